@@ -1,0 +1,1 @@
+//! How arguments and results travel under WebAssembly's Basic C ABI.

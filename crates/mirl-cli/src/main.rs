@@ -1,0 +1,3 @@
+//! The `mirl` program.
+
+fn main() {}

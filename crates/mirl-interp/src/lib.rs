@@ -1,0 +1,1 @@
+//! Runs mirl IR directly.

@@ -1,0 +1,1 @@
+//! The intermediate representation of mirl, a compiler back end for WebAssembly.

@@ -1,0 +1,1 @@
+//! Rewrites mirl IR into what a target allows.

@@ -1,0 +1,1 @@
+//! Reads LLVM IR text as mirl IR.

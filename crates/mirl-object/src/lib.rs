@@ -1,0 +1,1 @@
+//! The model of a WebAssembly object, and its binary form.

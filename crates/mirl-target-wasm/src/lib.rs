@@ -1,0 +1,1 @@
+//! Turns legal mirl IR into WebAssembly objects and modules.

@@ -1,0 +1,3 @@
+//! Chores of the mirl repository.
+
+fn main() {}
