@@ -1,0 +1,147 @@
+//! Checks that the parts of an object fit together.
+//!
+//! Invariant: after a successful check, every index in the object is in range and every hole lies in
+//! its owner's bytes, so the writer and the linker index without fear. Code is not looked into.
+//! Cost: one visit of each symbol and relocation.
+
+use crate::error::{ObjectError, Place};
+use crate::model::{CustomSection, InitFunction, Object, Segment};
+use crate::reloc::{Reloc, RelocValue};
+use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
+
+const RESERVED_SECTIONS: [&str; 6] =
+    ["linking", "name", "producers", "target_features", "dylink", "dylink.0"];
+
+impl Object<'_> {
+    /// Finds the first index, hole or flag that makes no sense.
+    pub fn check(&self) -> Result<(), ObjectError> {
+        for (index, symbol) in self.symbols.iter().enumerate() {
+            self.check_symbol(Place::Symbol(index), symbol)?;
+        }
+        for (index, function) in self.functions.iter().enumerate() {
+            let at = Place::Function(index);
+            item(at, "type", &self.types, function.ty)?;
+            self.check_comdat(at, function.comdat)?;
+            self.check_relocs(at, &function.body, &function.relocs)?;
+        }
+        for (index, segment) in self.segments.iter().enumerate() {
+            self.check_segment(Place::Segment(index), segment)?;
+        }
+        for (index, init) in self.init_functions.iter().enumerate() {
+            self.check_init_function(Place::InitFunction(index), init)?;
+        }
+        for (index, section) in self.custom_sections.iter().enumerate() {
+            self.check_custom_section(Place::CustomSection(index), section)?;
+        }
+        Ok(())
+    }
+
+    /// The index of the type that a symbol is defined or declared with, if it is a function.
+    pub fn function_type(&self, symbol: &Symbol<'_>) -> Option<u32> {
+        match symbol.kind {
+            SymbolKind::Function(index) => Some(self.functions[index as usize].ty),
+            SymbolKind::UndefinedFunction { ty } => Some(ty),
+            _ => None,
+        }
+    }
+
+    fn check_symbol(&self, at: Place, symbol: &Symbol<'_>) -> Result<(), ObjectError> {
+        match symbol.kind {
+            SymbolKind::Function(index) => _ = item(at, "function", &self.functions, index)?,
+            SymbolKind::UndefinedFunction { ty } => _ = item(at, "type", &self.types, ty)?,
+            SymbolKind::Global(index) => _ = item(at, "global", &self.globals, index)?,
+            SymbolKind::Section(index) => {
+                _ = item(at, "custom section", &self.custom_sections, index)?
+            }
+            SymbolKind::Data { segment, offset, .. } => {
+                if offset > item(at, "segment", &self.segments, segment)?.contents.size() {
+                    return Err(ObjectError::OutsideSegment { name: symbol.name.to_string() });
+                }
+            }
+            SymbolKind::UndefinedData
+            | SymbolKind::UndefinedGlobal(_)
+            | SymbolKind::FunctionTable => {}
+        }
+        let may_be_local = symbol.kind.is_defined() && !symbol.flags.contains(SymbolFlags::WEAK);
+        if symbol.flags.contains(SymbolFlags::LOCAL) && !may_be_local {
+            return Err(ObjectError::LocalBinding { name: symbol.name.to_string() });
+        }
+        Ok(())
+    }
+
+    fn check_segment(&self, at: Place, segment: &Segment<'_>) -> Result<(), ObjectError> {
+        if segment.align_log2 >= 32 {
+            return Err(ObjectError::Alignment {
+                name: segment.name.to_string(),
+                align_log2: segment.align_log2,
+            });
+        }
+        self.check_comdat(at, segment.comdat)?;
+        self.check_relocs(at, segment.contents.bytes(), &segment.relocs)
+    }
+
+    fn check_init_function(&self, at: Place, init: &InitFunction) -> Result<(), ObjectError> {
+        let symbol = item(at, "symbol", &self.symbols, init.symbol)?;
+        match self.function_type(symbol) {
+            Some(ty) if self.types[ty as usize].params().is_empty() => Ok(()),
+            _ => Err(ObjectError::Constructor { name: symbol.name.to_string() }),
+        }
+    }
+
+    fn check_custom_section(
+        &self,
+        at: Place,
+        section: &CustomSection<'_>,
+    ) -> Result<(), ObjectError> {
+        if RESERVED_SECTIONS.contains(&&*section.name) || section.name.starts_with("reloc.") {
+            return Err(ObjectError::ReservedSection { name: section.name.to_string() });
+        }
+        self.check_relocs(at, &section.bytes, &section.relocs)
+    }
+
+    fn check_comdat(&self, at: Place, comdat: Option<u32>) -> Result<(), ObjectError> {
+        comdat.map_or(Ok(()), |index| item(at, "comdat", &self.comdats, index).map(drop))
+    }
+
+    fn check_relocs(&self, at: Place, bytes: &[u8], relocs: &[Reloc]) -> Result<(), ObjectError> {
+        let mut free_from = 0;
+        for reloc in relocs {
+            if (reloc.offset as usize) < free_from || reloc.end() > bytes.len() {
+                return Err(ObjectError::MisplacedHole { at, offset: reloc.offset });
+            }
+            free_from = reloc.end();
+            let addend_suits = reloc.addend == 0 || reloc.kind.value().has_addend();
+            if !(self.target_suits(at, reloc)? && addend_suits) {
+                return Err(ObjectError::UnsuitableReloc { at, offset: reloc.offset });
+            }
+        }
+        Ok(())
+    }
+
+    fn target_suits(&self, at: Place, reloc: &Reloc) -> Result<bool, ObjectError> {
+        let kind = || item(at, "symbol", &self.symbols, reloc.index).map(|symbol| symbol.kind);
+        let in_custom_section = matches!(at, Place::CustomSection(_));
+        Ok(match reloc.kind.value() {
+            RelocValue::TypeIndex => item(at, "type", &self.types, reloc.index).map(|_| true)?,
+            RelocValue::FunctionIndex | RelocValue::TableSlot => kind()?.is_function(),
+            RelocValue::Address | RelocValue::TlsOffset => kind()?.is_data(),
+            RelocValue::GlobalIndex => kind()?.is_global(),
+            RelocValue::TableNumber => kind()? == SymbolKind::FunctionTable,
+            RelocValue::FunctionOffset => {
+                in_custom_section && matches!(kind()?, SymbolKind::Function(_))
+            }
+            RelocValue::SectionOffset => {
+                in_custom_section && matches!(kind()?, SymbolKind::Section(_))
+            }
+        })
+    }
+}
+
+fn item<'l, T>(
+    at: Place,
+    list: &'static str,
+    items: &'l [T],
+    index: u32,
+) -> Result<&'l T, ObjectError> {
+    items.get(index as usize).ok_or(ObjectError::Index { at, list, index })
+}

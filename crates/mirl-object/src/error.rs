@@ -1,0 +1,69 @@
+//! The ways in which an object can be malformed or too large.
+
+use std::fmt;
+
+/// Why an object cannot be written or linked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum ObjectError {
+    /// An index is past the end of its list.
+    #[error("{at}: there is no {list} {index}")]
+    Index { at: Place, list: &'static str, index: u32 },
+    /// A hole is out of order, overlaps another, or does not lie in its owner's bytes.
+    #[error(
+        "{at}: the hole at offset {offset} must follow the hole before it and end within the bytes"
+    )]
+    MisplacedHole { at: Place, offset: u32 },
+    /// A relocation names the wrong kind of symbol, or has an addend or an owner that its kind forbids.
+    #[error(
+        "{at}: the kind of the relocation at offset {offset} does not suit its symbol, addend or section"
+    )]
+    UnsuitableReloc { at: Place, offset: u32 },
+    /// A symbol is local, but also weak or undefined.
+    #[error("symbol `{name}` is local, so it must be defined and cannot be weak")]
+    LocalBinding { name: String },
+    /// A data symbol starts outside its segment.
+    #[error("symbol `{name}` starts past the end of its segment")]
+    OutsideSegment { name: String },
+    /// A segment asks for an alignment of 4 GiB or more.
+    #[error("segment `{name}` is aligned to 2^{align_log2} bytes, but the limit is 2^31")]
+    Alignment { name: String, align_log2: u8 },
+    /// A constructor is not a function, or has parameters.
+    #[error("constructor `{name}` must be a function without parameters")]
+    Constructor { name: String },
+    /// A custom section has a name that the object format uses itself.
+    #[error("a custom section cannot be named `{name}`, which the object format reserves")]
+    ReservedSection { name: String },
+    /// The binary form would be too large to build in memory on a 32-bit host.
+    #[error("the object would exceed the limit of 2 GiB")]
+    TooLarge,
+}
+
+/// An item of an object, by its position in the list of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// A symbol.
+    Symbol(usize),
+    /// A defined function.
+    Function(usize),
+    /// A data segment.
+    Segment(usize),
+    /// A constructor.
+    InitFunction(usize),
+    /// A custom section.
+    CustomSection(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Symbol(index) => write!(f, "symbol {index}"),
+            Self::Function(index) => write!(f, "function {index}"),
+            Self::Segment(index) => write!(f, "segment {index}"),
+            Self::InitFunction(index) => write!(f, "constructor {index}"),
+            Self::CustomSection(index) => write!(f, "custom section {index}"),
+        }
+    }
+}

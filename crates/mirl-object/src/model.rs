@@ -1,0 +1,197 @@
+//! The definitions of a relocatable object.
+//!
+//! Invariant: every index in the model points into one of [`Object`]'s own lists. Wasm's index
+//! spaces, which put imports first, exist only in the writer and the linker.
+
+use std::borrow::Cow;
+
+use bitflags::bitflags;
+use wasm_encoder::{ConstExpr, FuncType, Ieee32, Ieee64, ValType};
+
+use crate::reloc::Reloc;
+use crate::symbol::Symbol;
+
+/// The bytes in a page of linear memory.
+pub const PAGE_SIZE: u64 = 1 << 16;
+
+/// A relocatable object.
+#[derive(Clone, Debug, Default)]
+pub struct Object<'a> {
+    /// What the linker's errors call this object. It is not written.
+    pub name: Cow<'a, str>,
+    /// Whether addresses and table slots have 64 bits.
+    pub memory64: bool,
+    /// Whether threads share the memory. The binary form tells this through `features` alone.
+    pub shared_memory: bool,
+    /// Function types. They need not be distinct.
+    pub types: Vec<FuncType>,
+    /// Symbols, in any order. Several may name one definition.
+    pub symbols: Vec<Symbol<'a>>,
+    /// Defined functions.
+    pub functions: Vec<Function<'a>>,
+    /// Defined wasm globals.
+    pub globals: Vec<Global>,
+    /// Data. The linker keeps or drops a segment as a whole, so each variable should have its own.
+    pub segments: Vec<Segment<'a>>,
+    /// Constructors.
+    pub init_functions: Vec<InitFunction>,
+    /// The names of groups of definitions of which a link keeps only the first object's copy.
+    pub comdats: Vec<Cow<'a, str>>,
+    /// The contents of the `target_features` section.
+    pub features: Vec<Feature<'a>>,
+    /// Custom sections. The linker joins those of one name.
+    pub custom_sections: Vec<CustomSection<'a>>,
+}
+
+/// A defined function.
+#[derive(Clone, Debug, Default)]
+pub struct Function<'a> {
+    /// An index into [`Object::types`].
+    pub ty: u32,
+    /// The locals and the code with its last `end`, without a size in front.
+    pub body: Cow<'a, [u8]>,
+    /// The holes in `body`, by rising offset.
+    pub relocs: Vec<Reloc>,
+    /// An index into [`Object::comdats`].
+    pub comdat: Option<u32>,
+}
+
+/// The type of a wasm global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GlobalType {
+    /// The type of its value.
+    pub value: ValType,
+    /// Whether `global.set` may change it.
+    pub mutable: bool,
+}
+
+impl From<GlobalType> for wasm_encoder::GlobalType {
+    fn from(ty: GlobalType) -> Self {
+        Self { val_type: ty.value, mutable: ty.mutable, shared: false }
+    }
+}
+
+/// A defined wasm global.
+#[derive(Clone, Copy, Debug)]
+pub struct Global {
+    /// Its type.
+    pub ty: GlobalType,
+    /// Its first value, in as many low bits as the type has. A reference starts as null.
+    pub bits: u128,
+}
+
+impl Global {
+    /// The expression that gives the first value.
+    pub fn initializer(&self) -> ConstExpr {
+        match self.ty.value {
+            ValType::I32 => ConstExpr::i32_const(self.bits as i32),
+            ValType::I64 => ConstExpr::i64_const(self.bits as i64),
+            ValType::F32 => ConstExpr::f32_const(Ieee32::new(self.bits as u32)),
+            ValType::F64 => ConstExpr::f64_const(Ieee64::new(self.bits as u64)),
+            ValType::V128 => ConstExpr::v128_const(self.bits as i128),
+            ValType::Ref(reference) => ConstExpr::ref_null(reference.heap_type),
+        }
+    }
+}
+
+/// A piece of linear memory.
+#[derive(Clone, Debug, Default)]
+pub struct Segment<'a> {
+    /// `wasm-ld` groups by its prefix: `.rodata.`, `.data.`, `.bss.`, `.tdata.` or `.tbss.`.
+    pub name: Cow<'a, str>,
+    /// The logarithm of its alignment, below 32.
+    pub align_log2: u8,
+    /// How the linker may treat it.
+    pub flags: SegmentFlags,
+    /// What it holds when the program starts.
+    pub contents: Contents<'a>,
+    /// The holes in `contents`, by rising offset.
+    pub relocs: Vec<Reloc>,
+    /// An index into [`Object::comdats`].
+    pub comdat: Option<u32>,
+}
+
+bitflags! {
+    /// How the linker may treat a segment. The bits are those of the binary form.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct SegmentFlags: u32 {
+        /// It holds only strings that end in a zero byte, which may be merged with equal ones.
+        const STRINGS = 1;
+        /// Each thread has a copy.
+        const TLS = 2;
+        /// It stays even if nothing refers to it.
+        const RETAIN = 4;
+    }
+}
+
+/// What a segment holds when the program starts.
+#[derive(Clone, Debug)]
+pub enum Contents<'a> {
+    /// These bytes.
+    Bytes(Cow<'a, [u8]>),
+    /// So many zero bytes, with no holes.
+    Zeroed(u64),
+}
+
+impl Default for Contents<'_> {
+    fn default() -> Self {
+        Self::Zeroed(0)
+    }
+}
+
+impl Contents<'_> {
+    /// The number of bytes taken in linear memory.
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::Zeroed(size) => *size,
+        }
+    }
+
+    /// The bytes that are spelled out: none if the segment is zeroed.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Bytes(bytes) => bytes,
+            Self::Zeroed(_) => &[],
+        }
+    }
+}
+
+/// A function without parameters that runs before the program.
+#[derive(Clone, Copy, Debug)]
+pub struct InitFunction {
+    /// The lowest runs first; equal ones run in the order given.
+    pub priority: u32,
+    /// An index into [`Object::symbols`].
+    pub symbol: u32,
+}
+
+/// A statement about one feature of wasm.
+#[derive(Clone, Debug)]
+pub struct Feature<'a> {
+    /// What is stated.
+    pub policy: FeaturePolicy,
+    /// LLVM's name for the feature, such as `sign-ext`.
+    pub name: Cow<'a, str>,
+}
+
+/// What an object states about a feature. The values are those of the binary form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum FeaturePolicy {
+    /// This object may use it.
+    Used = b'+',
+    /// No object of the link may use it. `shared-mem` stands for a shared memory.
+    Disallowed = b'-',
+}
+
+/// A section that means nothing to an engine.
+#[derive(Clone, Debug, Default)]
+pub struct CustomSection<'a> {
+    /// Its name.
+    pub name: Cow<'a, str>,
+    /// What follows the name.
+    pub bytes: Cow<'a, [u8]>,
+    /// The holes in `bytes`, by rising offset.
+    pub relocs: Vec<Reloc>,
+}

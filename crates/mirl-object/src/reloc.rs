@@ -1,0 +1,181 @@
+//! Relocations: where a hole is, how it is encoded, and what belongs in it.
+//!
+//! Invariant: a kind is one row of the table below. The writer and the linker ask for its
+//! [`RelocValue`] and its [`Hole`], and keep no list of kinds.
+
+/// A hole in a function, a segment or a custom section. What the hole holds beforehand is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reloc {
+    /// What belongs in the hole, and in which encoding.
+    pub kind: RelocKind,
+    /// Where the hole starts in the bytes of its owner.
+    pub offset: u32,
+    /// The index of a symbol, or of a type for [`RelocKind::TypeIndexLeb`].
+    pub index: u32,
+    /// What to add to an address or an offset, wrapping at the hole's width. Zero for other kinds.
+    pub addend: i64,
+}
+
+impl Reloc {
+    /// Where the hole ends in the bytes of its owner.
+    pub fn end(&self) -> usize {
+        (self.offset as usize).saturating_add(self.kind.hole().size())
+    }
+}
+
+/// What belongs in a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocValue {
+    /// The index of a function.
+    FunctionIndex,
+    /// The address of a function: its slot in the table.
+    TableSlot,
+    /// The address of data.
+    Address,
+    /// The distance of thread-local data from `__tls_base`.
+    TlsOffset,
+    /// The index of a function type.
+    TypeIndex,
+    /// The index of a wasm global.
+    GlobalIndex,
+    /// The index of a table.
+    TableNumber,
+    /// The offset of a function's body in the code section.
+    FunctionOffset,
+    /// An offset in a custom section.
+    SectionOffset,
+}
+
+impl RelocValue {
+    /// Whether an addend has a meaning for it.
+    pub fn has_addend(self) -> bool {
+        matches!(self, Self::Address | Self::TlsOffset | Self::FunctionOffset | Self::SectionOffset)
+    }
+}
+
+/// The encoding of a hole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hole {
+    /// An unsigned LEB of 32 bits, padded to 5 bytes.
+    Leb32,
+    /// A signed LEB of 32 bits, padded to 5 bytes.
+    Sleb32,
+    /// An unsigned LEB of 64 bits, padded to 10 bytes.
+    Leb64,
+    /// A signed LEB of 64 bits, padded to 10 bytes.
+    Sleb64,
+    /// 4 bytes, the lowest first.
+    I32,
+    /// 8 bytes, the lowest first.
+    I64,
+}
+
+impl Hole {
+    /// The number of bytes that it takes in an object.
+    pub const fn size(self) -> usize {
+        match self {
+            Self::Leb32 | Self::Sleb32 => 5,
+            Self::Leb64 | Self::Sleb64 => 10,
+            Self::I32 => 4,
+            Self::I64 => 8,
+        }
+    }
+
+    /// Whether it holds 64 bits.
+    pub const fn is_wide(self) -> bool {
+        matches!(self, Self::Leb64 | Self::Sleb64 | Self::I64)
+    }
+
+    /// Overwrites the first [`size`](Self::size) of `bytes` with as many low bits of `value` as fit.
+    pub fn fill(self, bytes: &mut [u8], value: u64) {
+        let bytes = &mut bytes[..self.size()];
+        match self {
+            Self::Leb32 => fill_leb(bytes, (value as u32).into()),
+            Self::Sleb32 => fill_leb(bytes, (value as i32).into()),
+            Self::Leb64 => fill_leb(bytes, value.into()),
+            Self::Sleb64 => fill_leb(bytes, (value as i64).into()),
+            Self::I32 | Self::I64 => bytes.copy_from_slice(&value.to_le_bytes()[..self.size()]),
+        }
+    }
+}
+
+#[inline]
+fn fill_leb(bytes: &mut [u8], mut value: i128) {
+    for byte in bytes.iter_mut() {
+        *byte = value as u8 | 0x80;
+        value >>= 7;
+    }
+    bytes[bytes.len() - 1] &= 0x7f;
+}
+
+macro_rules! reloc_kinds {
+    ($($(#[$doc:meta])* $name:ident = $code:literal, $value:ident, $hole:ident;)*) => {
+        /// The `R_WASM_*` kinds, with their numbers in the binary form.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        pub enum RelocKind {
+            $($(#[$doc])* $name = $code,)*
+        }
+
+        impl RelocKind {
+            /// What belongs in the hole.
+            pub const fn value(self) -> RelocValue {
+                match self {
+                    $(Self::$name => RelocValue::$value,)*
+                }
+            }
+
+            /// How the hole is encoded.
+            pub const fn hole(self) -> Hole {
+                match self {
+                    $(Self::$name => Hole::$hole,)*
+                }
+            }
+        }
+    };
+}
+
+reloc_kinds! {
+    /// The callee of `call` or `return_call`.
+    FunctionIndexLeb    =  0, FunctionIndex,  Leb32;
+    /// A function's address in `i32.const`.
+    TableIndexSleb      =  1, TableSlot,      Sleb32;
+    /// A function's 32-bit address in data.
+    TableIndexI32       =  2, TableSlot,      I32;
+    /// An address in the offset of a 32-bit load or store.
+    MemoryAddrLeb       =  3, Address,        Leb32;
+    /// An address in `i32.const`.
+    MemoryAddrSleb      =  4, Address,        Sleb32;
+    /// A 32-bit address in data.
+    MemoryAddrI32       =  5, Address,        I32;
+    /// The type of `call_indirect` or of a block.
+    TypeIndexLeb        =  6, TypeIndex,      Leb32;
+    /// The operand of `global.get` or `global.set`.
+    GlobalIndexLeb      =  7, GlobalIndex,    Leb32;
+    /// A 32-bit place in the code, in debug information.
+    FunctionOffsetI32   =  8, FunctionOffset, I32;
+    /// A place in a custom section, in debug information.
+    SectionOffsetI32    =  9, SectionOffset,  I32;
+    /// A global, in debug information.
+    GlobalIndexI32      = 13, GlobalIndex,    I32;
+    /// An address in the offset of a 64-bit load or store.
+    MemoryAddrLeb64     = 14, Address,        Leb64;
+    /// An address in `i64.const`.
+    MemoryAddrSleb64    = 15, Address,        Sleb64;
+    /// A 64-bit address in data.
+    MemoryAddrI64       = 16, Address,        I64;
+    /// A function's address in `i64.const`.
+    TableIndexSleb64    = 18, TableSlot,      Sleb64;
+    /// A function's 64-bit address in data.
+    TableIndexI64       = 19, TableSlot,      I64;
+    /// The table of `call_indirect`, in the encoding of reference-types.
+    TableNumberLeb      = 20, TableNumber,    Leb32;
+    /// A distance from `__tls_base` in `i32.const`.
+    MemoryAddrTlsSleb   = 21, TlsOffset,      Sleb32;
+    /// A 64-bit place in the code, in debug information.
+    FunctionOffsetI64   = 22, FunctionOffset, I64;
+    /// A distance from `__tls_base` in `i64.const`.
+    MemoryAddrTlsSleb64 = 25, TlsOffset,      Sleb64;
+    /// A function's index in a custom section.
+    FunctionIndexI32    = 26, FunctionIndex,  I32;
+}
