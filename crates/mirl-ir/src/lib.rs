@@ -1,1 +1,45 @@
 //! The intermediate representation of mirl, a compiler back end for WebAssembly.
+//!
+//! A [`Module`] declares functions and data. A function's body is SSA with block parameters and any
+//! control flow; its instructions are the rows of [`Opcode`]. A [`Target`] states what the machine allows.
+//!
+//! This crate knows no other part of mirl.
+
+mod aggregate;
+mod analysis;
+mod body;
+mod flag_set;
+mod ids;
+mod layout;
+mod module;
+mod opcode;
+mod shape;
+mod signature;
+mod target;
+mod types;
+
+pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
+pub use body::Flags;
+pub use ids::{Block, Comdat, Slot, Symbol, Value};
+pub use layout::{Layout, Layouts};
+pub use module::{
+    Alias, Data, Declaration, Function, Import, Initializer, Inlining, Item, Linkage, Module,
+    ModuleError, Variable, Visibility,
+};
+pub use opcode::Opcode;
+pub use signature::{Extension, Param, Signature};
+pub use target::{Capabilities, Features, Target, TargetError};
+pub use types::Type;
+
+/// What only the other crates of mirl need. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::aggregate::FieldKind;
+    pub use crate::analysis::{Cfg, Dominators, Incoming, Liveness, Loops};
+    pub use crate::body::{Body, Inst, Origin, StackSlot};
+    pub use crate::ids::{Edge, SignatureRef};
+    pub use crate::module::{BodyReader, Constructor, CustomSection, Piece, Program};
+    pub use crate::opcode::Properties;
+    pub use crate::shape::{Class, Shape, Width};
+    pub use crate::target::{Host, Nan, Outcome, Threading};
+}

@@ -1,0 +1,97 @@
+//! The values that need no instruction: constants and addresses.
+//!
+//! Invariant: a constant's bits above its width are zero. A pointer counts as 64 bits, and the target
+//! drops those that it lacks. A vector's lanes are packed without gaps, lane 0 lowest. Equal constants
+//! may be different values.
+
+use super::{Body, Inst};
+use crate::{Opcode, Slot, Symbol, Type, Value};
+
+impl Type {
+    /// How many bits one lane of a constant of this type takes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn constant_lane_bits(self) -> u32 {
+        if self.lane_type() == Self::PTR { 64 } else { self.lane_bits() }
+    }
+
+    /// How many bits a constant of this type takes.
+    #[doc(hidden)]
+    #[inline]
+    pub fn constant_bits(self) -> u32 {
+        self.constant_lane_bits() * self.lane_count()
+    }
+}
+
+fn low_bits(word: u64, count: u32) -> u64 {
+    if count >= 64 { word } else { word & ((1 << count) - 1) }
+}
+
+impl Body {
+    /// A scalar or vector constant whose lowest bits are `bits`, cut to fit or widened with zeros.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        match ty.constant_bits() {
+            width @ ..=64 => self.make(Inst::wide(Opcode::Const, low_bits(bits, width), 0), ty),
+            _ => self.constant_from_words(ty, &[bits]),
+        }
+    }
+
+    /// The same for any width, from 64-bit words with the lowest first.
+    pub fn constant_from_words(&mut self, ty: Type, words: &[u64]) -> Value {
+        let width = ty.constant_bits();
+        let word = |index: u32| {
+            low_bits(words.get(index as usize).copied().unwrap_or(0), width - 64 * index)
+        };
+        if width <= 64 {
+            return self.constant(ty, word(0));
+        }
+        let start = self.constant_words.len() as u64;
+        self.constant_words.extend((0..width.div_ceil(64)).map(word));
+        self.make(Inst::wide(Opcode::Const, start, 0), ty)
+    }
+
+    /// An arbitrary value.
+    #[inline]
+    pub fn any(&mut self, ty: Type) -> Value {
+        self.make(Inst::raw(Opcode::Any, [0; 3]), ty)
+    }
+
+    /// The address `offset` bytes after `symbol`.
+    #[inline]
+    pub fn address(&mut self, symbol: Symbol, offset: i64) -> Value {
+        self.make(Inst::wide(Opcode::Address, offset as u64, symbol.as_bits()), Type::PTR)
+    }
+
+    /// The address `offset` bytes after the start of `slot`.
+    #[inline]
+    pub fn slot_address(&mut self, slot: Slot, offset: i64) -> Value {
+        self.make(Inst::wide(Opcode::SlotAddress, offset as u64, slot.as_bits()), Type::PTR)
+    }
+
+    /// The bits of `value`, if it is a constant of at most 64 bits.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        let node = &self.nodes[value];
+        (node.inst.opcode == Opcode::Const && node.ty.constant_bits() <= 64)
+            .then(|| node.inst.bits())
+    }
+
+    /// The word at `index` of a constant of any width; zero past its end.
+    #[inline]
+    pub fn constant_word(&self, constant: Value, index: u32) -> u64 {
+        let node = &self.nodes[constant];
+        match node.ty.constant_bits().div_ceil(64) {
+            count if index >= count => 0,
+            1 => node.inst.bits(),
+            _ => self.constant_words[node.inst.bits() as usize + index as usize],
+        }
+    }
+
+    /// Up to 64 bits of a constant, from bit `start` on.
+    pub fn constant_field(&self, constant: Value, start: u32, count: u32) -> u64 {
+        let word = |index| u128::from(self.constant_word(constant, index));
+        let pair = word(start / 64) | word(start / 64 + 1) << 64;
+        low_bits((pair >> (start % 64)) as u64, count)
+    }
+}

@@ -1,0 +1,183 @@
+//! One instruction, in 16 bytes.
+
+use bitflags::bitflags;
+
+use crate::flag_set::flag_set;
+use crate::ids::SignatureRef;
+use crate::opcode::Properties;
+use crate::{Opcode, Slot, Symbol, Value};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    struct Bits: u8 {
+        const UNCHECKED = 1;
+        const NOWRAP = 1 << 1;
+        const VOLATILE = 1 << 2;
+        const ATOMIC = 1 << 3;
+        const TAIL = 1 << 4;
+        const MUST_TAIL = 1 << 5;
+    }
+}
+
+flag_set! {
+    /// A front end's promises and demands about one instruction.
+    Flags(Bits) {
+        /// The operands are in range. If they are not, a shift or conversion gives an arbitrary value,
+        /// and a division does that or traps.
+        UNCHECKED "unchecked";
+        /// The sum of address and offset, both read as unsigned, does not wrap.
+        NOWRAP "nowrap";
+        /// The access happens as written, and in order with others of its kind.
+        VOLATILE "volatile";
+        /// The access is indivisible and sequentially consistent. Its address is naturally aligned.
+        ATOMIC "atomic";
+        /// The callee does not touch the caller's frame, so the call may become a jump.
+        TAIL "tail";
+        /// As `TAIL`, and the call must become a jump. A `ret` of its results follows it.
+        MUST_TAIL "musttail";
+    }
+}
+
+/// An opcode with its operands and immediates. Its type is kept beside it, in the [`Body`](super::Body).
+///
+/// The three words hold up to three operands, or the place and length of an operand list. The last one,
+/// where it is free, holds an immediate: a symbol, a signature or an offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    /// What the instruction does.
+    pub opcode: Opcode,
+    /// A subset of the opcode's allowed flags.
+    pub flags: Flags,
+    /// One more than the logarithm of the alignment; zero if none is stated.
+    align: u8,
+    /// How many bytes a lowered opcode works on.
+    pub part_bytes: u8,
+    pub(super) words: [Value; 3],
+}
+
+const _: () = assert!(size_of::<Inst>() == 16);
+
+impl Inst {
+    /// An instruction with as many operands as its opcode has. [`Body::list`](super::Body::list) makes the others.
+    #[inline]
+    pub fn new(opcode: Opcode, operands: &[Value]) -> Self {
+        debug_assert_eq!(opcode.arity().map(usize::from), Some(operands.len()), "{opcode}");
+        let word = |index: usize| operands.get(index).copied().unwrap_or(Value::from_bits(0));
+        Self { words: [word(0), word(1), word(2)], ..Self::raw(opcode, [0; 3]) }
+    }
+
+    #[inline]
+    pub(super) fn raw(opcode: Opcode, words: [u32; 3]) -> Self {
+        Self {
+            opcode,
+            flags: Flags::empty(),
+            align: 0,
+            part_bytes: 0,
+            words: words.map(Value::from_bits),
+        }
+    }
+
+    #[inline]
+    pub(super) fn wide(opcode: Opcode, bits: u64, immediate: u32) -> Self {
+        Self::raw(opcode, [bits as u32, (bits >> 32) as u32, immediate])
+    }
+
+    /// The same instruction with these flags.
+    #[inline]
+    #[must_use]
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// The same instruction, stating an alignment of `bytes`, a power of two.
+    #[inline]
+    #[must_use]
+    pub fn with_align(self, bytes: u32) -> Self {
+        Self { align: bytes.trailing_zeros() as u8 + 1, ..self }
+    }
+
+    /// The same instruction with an immediate. It has a list, or at most two operands.
+    #[inline]
+    #[must_use]
+    pub fn with_immediate(mut self, immediate: u32) -> Self {
+        debug_assert_ne!(self.opcode.arity(), Some(3));
+        self.words[2] = Value::from_bits(immediate);
+        self
+    }
+
+    /// The same instruction, naming a function or variable.
+    #[inline]
+    #[must_use]
+    pub fn with_symbol(self, symbol: Symbol) -> Self {
+        self.with_immediate(symbol.as_bits())
+    }
+
+    /// The same instruction, naming a signature.
+    #[inline]
+    #[must_use]
+    pub fn with_signature(self, signature: SignatureRef) -> Self {
+        self.with_immediate(signature.as_bits())
+    }
+
+    /// The operand at `index` of an instruction that has no list.
+    #[inline]
+    pub fn operand(&self, index: usize) -> Value {
+        debug_assert!(
+            self.opcode.arity().is_some_and(|arity| index < arity.into()),
+            "{}",
+            self.opcode
+        );
+        self.words[index]
+    }
+
+    /// The stated alignment in bytes. Without one, a load or store has its type's, a copy or fill has 1,
+    /// and `stack.alloc` has the stack's.
+    #[inline]
+    pub fn align(&self) -> Option<u32> {
+        self.align.checked_sub(1).map(|log| 1 << log.min(31))
+    }
+
+    /// The immediate: a lowered access's offset, or the position of a `Param` or `Result`.
+    #[inline]
+    pub fn immediate(&self) -> u32 {
+        self.words[2].as_bits()
+    }
+
+    /// The symbol of an `Address`, a call or an access to a variable.
+    #[inline]
+    pub fn symbol(&self) -> Symbol {
+        Symbol::from_bits(self.immediate())
+    }
+
+    /// The slot of a `SlotAddress`.
+    #[inline]
+    pub fn slot(&self) -> Slot {
+        Slot::from_bits(self.immediate())
+    }
+
+    /// The signature of an indirect call.
+    #[inline]
+    pub fn signature(&self) -> SignatureRef {
+        SignatureRef::from_bits(self.immediate())
+    }
+
+    /// The constant that an `Address` or `SlotAddress` adds.
+    #[inline]
+    pub fn offset(&self) -> i64 {
+        self.bits() as i64
+    }
+
+    /// The bits of a `Const` of at most 64 bits.
+    #[inline]
+    pub fn bits(&self) -> u64 {
+        u64::from(self.words[0].as_bits()) | u64::from(self.words[1].as_bits()) << 32
+    }
+
+    /// Whether the instruction must run even if its result is unused, and in order with others like it.
+    #[inline]
+    pub fn has_effect(&self) -> bool {
+        self.opcode.is(Properties::WRITES.union(Properties::TERMINATES))
+            || self.flags.intersects(Flags::VOLATILE.union(Flags::ATOMIC))
+            || self.opcode.is(Properties::MAY_TRAP) && !self.flags.contains(Flags::UNCHECKED)
+    }
+}

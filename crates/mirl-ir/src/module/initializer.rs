@@ -1,0 +1,84 @@
+//! The first contents of a global, independent of the target's pointer width.
+
+use crate::{Symbol, Type};
+
+/// Pieces of data, one after another with no padding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Initializer {
+    pieces: Vec<Piece>,
+}
+
+/// A run of an [`Initializer`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    /// These bytes.
+    Bytes(Vec<u8>),
+    /// So many zeros.
+    Zeros(u64),
+    /// A pointer, or a scalar of up to 128 bits in the fewest whole bytes, lowest first.
+    Scalar(Type, u128),
+    /// A pointer that holds the address of a symbol plus an offset.
+    Address(Symbol, i64),
+}
+
+impl Piece {
+    /// How many bytes the piece takes.
+    pub fn size(&self, pointer_bytes: u32) -> u64 {
+        match self {
+            Self::Bytes(bytes) => bytes.len() as u64,
+            Self::Zeros(count) => *count,
+            Self::Scalar(Type::PTR, _) | Self::Address(..) => pointer_bytes.into(),
+            Self::Scalar(ty, _) => ty.bits().div_ceil(8).into(),
+        }
+    }
+}
+
+impl Initializer {
+    /// No contents yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Appends bytes.
+    #[inline]
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        match self.pieces.last_mut() {
+            Some(Piece::Bytes(last)) => last.extend_from_slice(bytes),
+            _ => self.pieces.push(Piece::Bytes(bytes.to_vec())),
+        }
+        self
+    }
+
+    /// Appends zeros, which cost no memory while compiling.
+    pub fn zeros(&mut self, count: u64) -> &mut Self {
+        match self.pieces.last_mut() {
+            Some(Piece::Zeros(last)) => *last = last.saturating_add(count),
+            _ => self.pieces.push(Piece::Zeros(count)),
+        }
+        self
+    }
+
+    /// Appends the lowest bits of `bits` as an integer, float or pointer of at most 128 bits.
+    pub fn scalar(&mut self, ty: Type, bits: u128) -> &mut Self {
+        let unused = 128 - ty.constant_bits().clamp(1, 128);
+        self.pieces.push(Piece::Scalar(ty, bits << unused >> unused));
+        self
+    }
+
+    /// Appends a pointer to `offset` bytes after `symbol`.
+    pub fn address(&mut self, symbol: Symbol, offset: i64) -> &mut Self {
+        self.pieces.push(Piece::Address(symbol, offset));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    /// The size in bytes, saturating.
+    #[doc(hidden)]
+    pub fn size(&self, pointer_bytes: u32) -> u64 {
+        self.pieces.iter().fold(0, |total, piece| total.saturating_add(piece.size(pointer_bytes)))
+    }
+}

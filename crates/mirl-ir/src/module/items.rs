@@ -1,0 +1,206 @@
+//! What a symbol can stand for, and how it links.
+
+use super::Initializer;
+use crate::body::Origin;
+use crate::{Comdat, Signature, Symbol, Type};
+
+/// A symbol's meaning and its attributes for the linker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// What the symbol stands for.
+    pub item: Item,
+    /// How it binds across objects.
+    pub linkage: Linkage,
+    /// Whether it shows outside the final module.
+    pub visibility: Visibility,
+    /// The group that its definition belongs to.
+    pub comdat: Option<Comdat>,
+    /// Where a function or variable without a definition comes from, if not from the target's host under its own name.
+    pub import: Option<Import>,
+    /// A name under which the final module exports it, whatever its linkage.
+    pub export_name: Option<String>,
+    /// Whether it is kept even if nothing refers to it.
+    pub retained: bool,
+    /// Whether its address is never compared, so that it may share one with an equal definition.
+    pub unnamed_address: bool,
+    #[doc(hidden)]
+    pub origin: Origin,
+}
+
+impl Declaration {
+    /// A declaration with default visibility and no further attributes.
+    pub fn new(item: impl Into<Item>, linkage: Linkage) -> Self {
+        Self {
+            item: item.into(),
+            linkage,
+            visibility: Visibility::Default,
+            comdat: None,
+            import: None,
+            export_name: None,
+            retained: false,
+            unnamed_address: false,
+            origin: Origin::default(),
+        }
+    }
+}
+
+/// Whether a symbol is defined here, and how it binds across objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Linkage {
+    /// Defined elsewhere: in another object, or by the host.
+    Import,
+    /// Defined elsewhere or nowhere; then its address is null.
+    WeakImport,
+    /// Defined here, and seen only here.
+    Local,
+    /// Defined here, for all objects.
+    Export,
+    /// Defined here, unless another object's definition, which may differ, takes its place.
+    Weak,
+    /// As `Weak`, but all definitions mean the same, and an unused one may be dropped.
+    Shared,
+}
+
+impl Linkage {
+    /// Whether this module holds a definition.
+    #[inline]
+    pub fn is_definition(self) -> bool {
+        !matches!(self, Self::Import | Self::WeakImport)
+    }
+}
+
+/// Whether a symbol that objects share also shows outside the final module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// A final module exports it.
+    Default,
+    /// It stays inside.
+    Hidden,
+}
+
+/// The two-level name of an import.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Import {
+    /// The module; by default the target's.
+    pub module: Option<String>,
+    /// The name in it; by default the symbol's.
+    pub name: Option<String>,
+}
+
+/// What a symbol stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Item {
+    /// Code.
+    Function(Function),
+    /// Bytes in memory.
+    Data(Data),
+    /// A value outside memory.
+    Variable(Variable),
+    /// Another name for a function or a place in data.
+    Alias(Alias),
+}
+
+/// A function, without its body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// Its parameters and results.
+    pub signature: Signature,
+    /// Whether calls to it may be replaced with its body.
+    pub inlining: Inlining,
+}
+
+impl Function {
+    /// A function with no hints.
+    pub fn new(signature: Signature) -> Self {
+        Self { signature, inlining: Inlining::Auto }
+    }
+}
+
+/// A front end's wish about inlining a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Inlining {
+    /// The compiler decides.
+    Auto,
+    /// Wherever it is possible.
+    Always,
+    /// Nowhere.
+    Never,
+}
+
+/// A global in memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Data {
+    /// Its first contents, and so its size. Empty for an import.
+    pub initializer: Initializer,
+    /// Its alignment in bytes, a power of two.
+    pub align: u32,
+    /// Whether it is never written.
+    pub constant: bool,
+    /// Whether each thread has its own.
+    pub thread_local: bool,
+    /// The name of its segment, if not one made from the symbol's.
+    pub section: Option<String>,
+}
+
+impl Data {
+    /// Data that may be written.
+    pub fn new(initializer: Initializer, align: u32) -> Self {
+        Self { initializer, align, constant: false, thread_local: false, section: None }
+    }
+}
+
+/// A value that has no address: a WebAssembly global.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Variable {
+    /// `i32`, `i64`, `f32`, `f64` or `ptr`.
+    pub ty: Type,
+    /// Whether it may be written.
+    pub mutable: bool,
+    /// The bits that it starts with, if it is defined here.
+    pub initial: u64,
+}
+
+impl Variable {
+    /// A mutable variable that starts at zero.
+    pub fn new(ty: Type) -> Self {
+        Self { ty, mutable: true, initial: 0 }
+    }
+}
+
+/// Another name for a definition of this module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Alias {
+    /// A function or data that is defined here; not itself an alias.
+    pub of: Symbol,
+    /// The distance from its start. Zero for a function.
+    pub offset: u64,
+}
+
+impl Alias {
+    /// An alias of the start of `of`.
+    pub fn new(of: Symbol) -> Self {
+        Self { of, offset: 0 }
+    }
+}
+
+macro_rules! items {
+    ($($kind:ident)*) => {$(
+        impl From<$kind> for Item {
+            fn from(item: $kind) -> Self {
+                Self::$kind(item)
+            }
+        }
+    )*};
+}
+
+items!(Function Data Variable Alias);

@@ -1,0 +1,214 @@
+//! A module: a table of declarations, and bodies that can each be compiled alone.
+
+mod initializer;
+mod items;
+mod names;
+mod program;
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+
+pub use self::initializer::{Initializer, Piece};
+pub use self::items::{
+    Alias, Data, Declaration, Function, Import, Inlining, Item, Linkage, Variable, Visibility,
+};
+use self::names::NameTable;
+pub use self::program::{BodyReader, Program};
+use crate::body::Body;
+use crate::{Comdat, Features, Signature, Symbol, Types};
+
+/// Functions and data that are compiled together.
+///
+/// Methods that take a [`Symbol`] or a [`Comdat`] may panic on one from another module.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    types: Types,
+    names: NameTable,
+    declarations: PrimaryMap<Symbol, Declaration>,
+    bodies: SecondaryMap<Symbol, Option<Box<Body>>>,
+    comdats: NameTable,
+    constructors: Vec<Constructor>,
+    custom_sections: Vec<CustomSection>,
+    target: Option<String>,
+    features: Option<Features>,
+}
+
+/// A function that runs before the program does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Constructor {
+    /// It has no parameters and no results.
+    pub function: Symbol,
+    /// Lower priorities run first.
+    pub priority: u32,
+}
+
+/// Bytes that go into the output under a name, unread.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CustomSection {
+    /// The section's name.
+    pub name: String,
+    /// Its contents.
+    pub bytes: Vec<u8>,
+}
+
+/// Why something cannot be added to a module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModuleError {
+    /// The name is taken.
+    #[error("the symbol `{0}` is already declared")]
+    Duplicate(String),
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The module's aggregate types.
+    #[inline]
+    pub fn types(&self) -> &Types {
+        &self.types
+    }
+
+    /// The same, to add to.
+    pub fn types_mut(&mut self) -> &mut Types {
+        &mut self.types
+    }
+
+    /// Adds a symbol.
+    pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Symbol, ModuleError> {
+        self.names.insert(name).map_err(|_| ModuleError::Duplicate(name.to_owned()))?;
+        Ok(self.declarations.push(declaration))
+    }
+
+    /// Adds a function with no further attributes.
+    pub fn declare_function(
+        &mut self,
+        name: &str,
+        linkage: Linkage,
+        signature: Signature,
+    ) -> Result<Symbol, ModuleError> {
+        self.declare(name, Declaration::new(Function::new(signature), linkage))
+    }
+
+    /// Adds data with no further attributes.
+    pub fn declare_data(
+        &mut self,
+        name: &str,
+        linkage: Linkage,
+        data: Data,
+    ) -> Result<Symbol, ModuleError> {
+        self.declare(name, Declaration::new(data, linkage))
+    }
+
+    /// The symbol called `name`.
+    #[inline]
+    pub fn find(&self, name: impl AsRef<[u8]>) -> Option<Symbol> {
+        self.names.find(name.as_ref()).map(Symbol::from_bits)
+    }
+
+    /// Every symbol, in the order of declaration.
+    pub fn symbols(&self) -> impl DoubleEndedIterator<Item = Symbol> + ExactSizeIterator + use<> {
+        self.declarations.keys()
+    }
+
+    /// The name of `symbol`.
+    pub fn name(&self, symbol: Symbol) -> &str {
+        self.names.get(symbol.as_bits())
+    }
+
+    /// What `symbol` stands for.
+    #[inline]
+    pub fn declaration(&self, symbol: Symbol) -> &Declaration {
+        &self.declarations[symbol]
+    }
+
+    /// The same, to be changed.
+    pub fn declaration_mut(&mut self, symbol: Symbol) -> &mut Declaration {
+        &mut self.declarations[symbol]
+    }
+
+    /// The signature of `symbol`, if it is a function of this module or an alias of one.
+    #[inline]
+    pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
+        match self.resolved_item(symbol)? {
+            Item::Function(function) => Some(&function.signature),
+            _ => None,
+        }
+    }
+
+    /// The comdat called `name`, made if it is new.
+    pub fn comdat(&mut self, name: &str) -> Comdat {
+        Comdat::from_bits(self.comdats.insert(name).unwrap_or_else(|known| known))
+    }
+
+    /// The name of `comdat`.
+    pub fn comdat_name(&self, comdat: Comdat) -> &str {
+        self.comdats.get(comdat.as_bits())
+    }
+
+    /// Has `function`, which takes and gives nothing, run before the program. Lower priorities run first.
+    pub fn add_constructor(&mut self, function: Symbol, priority: u32) {
+        self.constructors.push(Constructor { function, priority });
+    }
+
+    /// Has the output carry a custom section.
+    pub fn add_custom_section(&mut self, name: &str, bytes: Vec<u8>) {
+        self.custom_sections.push(CustomSection { name: name.to_owned(), bytes });
+    }
+
+    /// The name or triple of the target that the module was written for, if it says.
+    pub fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    /// States the target that is used when the caller names none.
+    pub fn set_target(&mut self, name: &str) {
+        self.target = Some(name.to_owned());
+    }
+
+    /// The features that the module was written for, if it says.
+    pub fn features(&self) -> Option<Features> {
+        self.features
+    }
+
+    /// States the features that take the place of the target's own.
+    pub fn set_features(&mut self, features: Features) {
+        self.features = Some(features);
+    }
+}
+
+#[doc(hidden)]
+impl Module {
+    /// What `symbol` stands for, looking through an alias. `None` if it is not of this module.
+    #[inline]
+    pub fn resolved_item(&self, symbol: Symbol) -> Option<&Item> {
+        match &self.declarations.get(symbol)?.item {
+            Item::Alias(alias) => {
+                self.declarations.get(alias.of).map(|declaration| &declaration.item)
+            }
+            item => Some(item),
+        }
+    }
+
+    pub fn body(&self, function: Symbol) -> Option<&Body> {
+        self.bodies[function].as_deref()
+    }
+
+    pub fn set_body(&mut self, function: Symbol, body: Body) {
+        self.bodies[function] = Some(Box::new(body));
+    }
+
+    pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
+        (0..self.comdats.len()).map(Comdat::new)
+    }
+
+    pub fn constructors(&self) -> &[Constructor] {
+        &self.constructors
+    }
+
+    pub fn custom_sections(&self) -> &[CustomSection] {
+        &self.custom_sections
+    }
+}

@@ -1,0 +1,47 @@
+//! A module whose bodies are read one at a time, on any thread.
+
+use std::convert::Infallible;
+
+use crate::body::Body;
+use crate::{Module, Symbol};
+
+/// Declarations, and a way to get at each defined function's body.
+pub trait Program: Sync {
+    /// Why a body cannot be read.
+    type Error: std::error::Error + Send + Sync + 'static;
+
+    /// The declarations. Bodies need not be stored in it.
+    fn module(&self) -> &Module;
+
+    /// A reader for one thread, with that thread's buffers.
+    fn reader(&self) -> impl BodyReader<Error = Self::Error>;
+}
+
+/// Gives one body at a time.
+pub trait BodyReader {
+    /// Why a body cannot be read.
+    type Error;
+
+    /// The body of a function whose linkage says that it is defined; `None` if it was never given one.
+    fn read(&mut self, function: Symbol) -> Result<Option<&Body>, Self::Error>;
+}
+
+impl Program for Module {
+    type Error = Infallible;
+
+    fn module(&self) -> &Module {
+        self
+    }
+
+    fn reader(&self) -> impl BodyReader<Error = Infallible> {
+        self
+    }
+}
+
+impl BodyReader for &Module {
+    type Error = Infallible;
+
+    fn read(&mut self, function: Symbol) -> Result<Option<&Body>, Infallible> {
+        Ok(self.body(function))
+    }
+}

@@ -1,0 +1,154 @@
+//! The typing rules that opcodes share. An opcode's row names one, and whoever needs to know an
+//! instruction's operands or result asks the shape.
+
+use crate::Type;
+
+/// A set of scalar types. A vector belongs to the class of its lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Integers.
+    Int,
+    /// Floats.
+    Float,
+    /// Pointers.
+    Ptr,
+    /// Integers and pointers.
+    IntOrPtr,
+    /// Integers and floats.
+    Number,
+    /// Integers, floats and pointers.
+    Scalar,
+}
+
+impl Class {
+    /// Whether `ty`, or each of its lanes, is of this class.
+    #[inline]
+    pub fn contains(self, ty: Type) -> bool {
+        let lane = ty.lane_type();
+        match self {
+            Self::Int => lane.is_int(),
+            Self::Float => lane.is_float(),
+            Self::Ptr => lane == Type::PTR,
+            Self::IntOrPtr => lane.is_int() || lane == Type::PTR,
+            Self::Number => lane.is_int() || lane.is_float(),
+            Self::Scalar => lane.is_scalar(),
+        }
+    }
+}
+
+/// How the width of a conversion's result relates to that of its operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// Each lane gets strictly narrower.
+    Narrower,
+    /// Each lane gets strictly wider.
+    Wider,
+    /// Each lane gets any width.
+    Free,
+    /// The total stays, whatever the number of lanes.
+    SameTotal,
+}
+
+/// The operands and result of an instruction. `T` is the type that the instruction is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// A value that stands in no block: a constant, an address, a parameter or a later result of a call.
+    Floating,
+    /// `(T) -> T`, lane by lane.
+    Unary(Class),
+    /// `(T, T) -> T`, lane by lane.
+    Binary(Class),
+    /// `(T, T, T) -> T`, lane by lane.
+    Ternary(Class),
+    /// `(T, T) -> i1`, lane by lane.
+    Test(Class),
+    /// `(A) -> T` with `T` stated, from the first class to the second. Lane by lane, unless the total is kept.
+    Convert(Class, Class, Width),
+    /// `(float T, i32) -> T`, lane by lane; the `i32` is a vector like `T`.
+    Scale,
+    /// `(float T) -> i32`, lane by lane.
+    Exponent,
+    /// `(ptr, any integer) -> ptr`, lane by lane.
+    PtrAdd,
+    /// `(i1, T, T) -> T` for any `T`; for a vector `T` the condition may be a vector too.
+    Select,
+    /// `(vector) -> lane`.
+    Reduce(Class),
+    /// `(lane) -> vector T`, with `T` stated.
+    Splat,
+    /// `(vector, same vector, constant vector of i32) -> vector` with a lane for each index.
+    Shuffle,
+    /// `(members...) -> T`, with `T` stated: one operand per lane, element or field that holds a value.
+    /// `T` is not a union.
+    Make,
+    /// `(T, index) -> member`. The index is any integer, and a constant in range unless `T` is a vector.
+    Extract,
+    /// `(T, index, member) -> T`, with the index as for `Extract`.
+    Insert,
+    /// `(ptr) -> T` for any `T`, stated. Has an alignment.
+    Load,
+    /// `(ptr, T)` for any `T`. Has an alignment.
+    Store,
+    /// `(ptr, scalar T) -> T`.
+    Update(Class),
+    /// `(ptr, expected T, new T) -> T` for an integer or pointer `T`.
+    Exchange,
+    /// `(ptr, i32 or i64, i64) -> i32`.
+    Wait,
+    /// `(destination ptr, source ptr, length of any integer type)`. Has an alignment, that of both pointers.
+    Copy,
+    /// `(ptr, i8, length of any integer type)`. Has an alignment.
+    Fill,
+    /// `(size of any integer type) -> ptr`. Has an alignment.
+    Allocate,
+    /// `() -> integer T`, stated.
+    Query,
+    /// `(ptr) -> T` for any `T`, stated.
+    NextArgument,
+    /// Exactly these operands and this result, which may be `void`.
+    Fixed(&'static [Type], Type),
+    /// `(operands of any type...)`.
+    Consume,
+    /// `() -> T`. Names a variable of type `T`.
+    GetVariable,
+    /// `(T)`. Names a mutable variable of type `T`.
+    SetVariable,
+    /// `(arguments...) -> results`. Names a function, or an alias of one.
+    Call,
+    /// `(arguments..., ptr) -> results`. Names a signature.
+    CallIndirect,
+    /// `()`, with one edge.
+    Jump,
+    /// `(i1)`, with the edge for true and then that for false.
+    Branch,
+    /// `(integer T, distinct constant Ts...)`, with the default edge and then one per constant.
+    Switch,
+    /// `(results...)`.
+    Return,
+    /// `()`, with no edge.
+    Stop,
+    /// Made only by the legaliser, with this many operands, or with a list.
+    Lowered(Option<u8>),
+}
+
+impl Shape {
+    /// How many operands there are; `None` for a list of any length.
+    pub const fn arity(self) -> Option<u8> {
+        use Shape::*;
+        match self {
+            Floating | Query | GetVariable | Jump | Stop => Some(0),
+            Unary(_) | Convert(..) | Exponent | Reduce(_) | Splat | Load | Allocate => Some(1),
+            NextArgument | SetVariable | Branch => Some(1),
+            Binary(_) | Test(_) | Scale | PtrAdd | Extract | Store | Update(_) => Some(2),
+            Ternary(_) | Select | Shuffle | Insert | Exchange | Wait | Copy | Fill => Some(3),
+            Fixed(operands, _) => Some(operands.len() as u8),
+            Make | Consume | Call | CallIndirect | Switch | Return => None,
+            Lowered(arity) => arity,
+        }
+    }
+
+    /// Whether the instruction states the alignment of an address.
+    pub const fn has_alignment(self) -> bool {
+        matches!(self, Self::Load | Self::Store | Self::Copy | Self::Fill | Self::Allocate)
+    }
+}

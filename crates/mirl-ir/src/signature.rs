@@ -1,0 +1,68 @@
+//! What a function takes and gives, in the front end's types.
+
+use crate::Type;
+
+/// The parameters and results of a function, before any ABI is applied.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The fixed parameters.
+    pub params: Vec<Param>,
+    /// The results, of which there may be any number.
+    pub results: Vec<Param>,
+    /// Whether more arguments may follow the fixed ones.
+    pub variadic: bool,
+}
+
+impl Signature {
+    /// A signature with no variadic part.
+    pub fn new<P: Into<Param>>(
+        params: impl IntoIterator<Item = P>,
+        results: impl IntoIterator<Item = P>,
+    ) -> Self {
+        let params = params.into_iter().map(Into::into).collect();
+        Self { params, results: results.into_iter().map(Into::into).collect(), variadic: false }
+    }
+
+    /// The same signature, with a variadic part.
+    #[must_use]
+    pub fn variadic(self) -> Self {
+        Self { variadic: true, ..self }
+    }
+}
+
+/// A parameter or a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Param {
+    /// Its type.
+    pub ty: Type,
+    /// What the upper bits hold when a narrow integer travels in a wider one.
+    pub extension: Extension,
+}
+
+impl Param {
+    /// A parameter that states its extension.
+    pub fn new(ty: Type, extension: Extension) -> Self {
+        Self { ty, extension }
+    }
+}
+
+impl From<Type> for Param {
+    fn from(ty: Type) -> Self {
+        Self::new(ty, Extension::None)
+    }
+}
+
+/// What fills the upper bits of a widened integer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Extension {
+    /// Anything: the receiver does not look.
+    #[default]
+    None,
+    /// Zeros, as for C's unsigned types and `_Bool`.
+    Zero,
+    /// Copies of the sign bit, as for C's signed types.
+    Sign,
+}

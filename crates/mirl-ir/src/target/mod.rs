@@ -1,0 +1,205 @@
+//! A target is data. A pass reads what the row states, and never its name.
+
+mod features;
+mod row;
+
+pub use self::features::{Capabilities, Features};
+use self::row::Row;
+pub use self::row::{Host, Nan, Outcome};
+use crate::Type;
+
+const BUILT_IN: [&str; 2] =
+    [include_str!("../../targets/wasm32.ron"), include_str!("../../targets/wasm32-wasip1.ron")];
+
+/// The machine and the host that a module is compiled for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target(Row);
+
+/// What a target says about threads, with its present features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Threading {
+    /// The row has no address model.
+    Unstated,
+    /// One thread runs.
+    Single,
+    /// Threads run.
+    Threaded {
+        /// Whether there is a model for thread-locals.
+        thread_locals: bool,
+    },
+}
+
+/// Why there is no such target.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TargetError {
+    /// No built-in row has this name or triple.
+    #[error("no target is called `{0}`; the built-in ones are {names}", names = built_in_names())]
+    Unknown(String),
+    /// The text is not a row.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Syntax {
+        /// The line, from 1.
+        line: usize,
+        /// The column, from 1.
+        column: usize,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// A field has a value that cannot be.
+    #[error("`{field}` must be {expected}")]
+    #[non_exhaustive]
+    Field {
+        /// The field's path.
+        field: &'static str,
+        /// What it may hold.
+        expected: &'static str,
+    },
+}
+
+fn built_in_names() -> String {
+    Target::built_in().map(|target| target.0.name).collect::<Vec<_>>().join(", ")
+}
+
+impl Target {
+    /// Every row that comes with mirl.
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        BUILT_IN.iter().map(|text| Self::from_ron(text).expect("the built-in rows are valid"))
+    }
+
+    /// The built-in row with this name, or for this LLVM triple.
+    pub fn named(name: &str) -> Result<Self, TargetError> {
+        Self::built_in()
+            .find(|Self(row)| row.name == name || row.triples.iter().any(|triple| triple == name))
+            .ok_or_else(|| TargetError::Unknown(name.to_owned()))
+    }
+
+    /// Reads a row.
+    pub fn from_ron(text: &str) -> Result<Self, TargetError> {
+        let row = ron::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            TargetError::Syntax {
+                line: error.span.start.line,
+                column: error.span.start.col,
+                cause: error.code.to_string(),
+            }
+        })?;
+        check(&row)?;
+        Ok(Self(row))
+    }
+
+    /// The row's name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The kind of machine.
+    pub fn capabilities(&self) -> Capabilities {
+        self.0.capabilities
+    }
+
+    /// The extensions that the output may use.
+    #[inline]
+    pub fn features(&self) -> Features {
+        self.0.features
+    }
+
+    /// The same target with exactly these features.
+    #[must_use]
+    pub fn with_features(mut self, features: Features) -> Self {
+        self.0.features = Features::empty().enable(features);
+        self
+    }
+
+    /// The width of a pointer.
+    #[inline]
+    pub fn pointer_bits(&self) -> u32 {
+        self.0.layout.pointer_bits
+    }
+
+    /// The integer that is as wide as a pointer.
+    #[inline]
+    pub fn pointer_int(&self) -> Type {
+        Type::int(self.pointer_bits()).expect("the width was checked when the row was read")
+    }
+}
+
+#[doc(hidden)]
+impl Target {
+    pub fn max_scalar_align(&self) -> u32 {
+        self.0.layout.max_scalar_align
+    }
+
+    pub fn stack_align(&self) -> u32 {
+        self.0.layout.stack_align
+    }
+
+    pub fn division_by_zero(&self) -> Outcome {
+        self.0.division.by_zero
+    }
+
+    /// What signed division of MIN by -1 does.
+    pub fn quotient_overflow(&self) -> Outcome {
+        self.0.division.quotient_overflow
+    }
+
+    /// What the signed remainder of MIN by -1 does.
+    pub fn remainder_overflow(&self) -> Outcome {
+        self.0.division.remainder_overflow
+    }
+
+    pub fn nan(&self) -> Nan {
+        self.0.nan
+    }
+
+    pub fn threading(&self) -> Threading {
+        match &self.0.address_model {
+            None => Threading::Unstated,
+            Some(model) if !self.features().intersects(model.one_thread_unless) => {
+                Threading::Single
+            }
+            Some(model) => {
+                Threading::Threaded { thread_locals: !model.thread_local_models.is_empty() }
+            }
+        }
+    }
+
+    pub fn host(&self) -> Option<&Host> {
+        self.0.host.as_ref()
+    }
+}
+
+fn check(Row { layout, host, .. }: &Row) -> Result<(), TargetError> {
+    let require = |holds: bool, field, expected| {
+        if holds { Ok(()) } else { Err(TargetError::Field { field, expected }) }
+    };
+    let is_alignment = |bytes: u32| bytes.is_power_of_two() && (8..=4096).contains(&bytes);
+    require(matches!(layout.pointer_bits, 32 | 64), "layout.pointer_bits", "32 or 64")?;
+    require(
+        is_alignment(layout.max_scalar_align),
+        "layout.max_scalar_align",
+        "a power of two from 8 to 4096",
+    )?;
+    require(
+        is_alignment(layout.stack_align),
+        "layout.stack_align",
+        "a power of two from 8 to 4096",
+    )?;
+    let Some(host) = host else { return Ok(()) };
+    let is_aligned = |bytes: u64| bytes > 0 && bytes.is_multiple_of(layout.stack_align.into());
+    require(
+        is_aligned(host.image_base),
+        "host.image_base",
+        "a positive multiple of `layout.stack_align`",
+    )?;
+    require(
+        is_aligned(host.stack_size),
+        "host.stack_size",
+        "a positive multiple of `layout.stack_align`",
+    )?;
+    require(
+        host.stack_size <= host.image_base,
+        "host.stack_size",
+        "at most `host.image_base`, as it lies below it",
+    )
+}

@@ -1,0 +1,195 @@
+//! The type of a value, in 32 bits.
+//!
+//! Invariant: equal types have equal bits. Scalars and vectors spell themselves out, so threads make
+//! them without a lock; only aggregates are looked up, in their module's [`Types`](crate::Types).
+
+use std::fmt;
+
+/// The type of a value: an integer, a float, a pointer, a vector of those, or an aggregate.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub struct Type(u32);
+
+const KIND_MASK: u32 = 0b111;
+const INT: u32 = 1;
+const FLOAT: u32 = 2;
+const PTR: u32 = 3;
+const AGGREGATE: u32 = 4;
+const BITS_SHIFT: u32 = 3;
+const LANES_SHIFT: u32 = 16;
+const SCALAR_MASK: u32 = (1 << LANES_SHIFT) - 1;
+
+impl Type {
+    /// The width of the widest integer.
+    pub const MAX_INT_BITS: u32 = 4096;
+    /// The most lanes in a vector.
+    pub const MAX_LANES: u32 = 4096;
+
+    /// The type of an instruction that gives no value.
+    pub const VOID: Self = Self(0);
+    /// A truth value.
+    pub const I1: Self = Self::scalar(INT, 1);
+    /// An 8-bit integer.
+    pub const I8: Self = Self::scalar(INT, 8);
+    /// A 16-bit integer.
+    pub const I16: Self = Self::scalar(INT, 16);
+    /// A 32-bit integer.
+    pub const I32: Self = Self::scalar(INT, 32);
+    /// A 64-bit integer.
+    pub const I64: Self = Self::scalar(INT, 64);
+    /// A 128-bit integer.
+    pub const I128: Self = Self::scalar(INT, 128);
+    /// IEEE 754 binary16.
+    pub const F16: Self = Self::scalar(FLOAT, 16);
+    /// IEEE 754 binary32.
+    pub const F32: Self = Self::scalar(FLOAT, 32);
+    /// IEEE 754 binary64.
+    pub const F64: Self = Self::scalar(FLOAT, 64);
+    /// IEEE 754 binary128.
+    pub const F128: Self = Self::scalar(FLOAT, 128);
+    /// The address of data or of a function, as wide as the target says.
+    pub const PTR: Self = Self::scalar(PTR, 0);
+
+    const fn scalar(kind: u32, bits: u32) -> Self {
+        Self(kind | bits << BITS_SHIFT)
+    }
+
+    /// The integer of `bits` bits, from 1 to [`Self::MAX_INT_BITS`].
+    #[inline]
+    pub const fn int(bits: u32) -> Option<Self> {
+        if bits >= 1 && bits <= Self::MAX_INT_BITS { Some(Self::scalar(INT, bits)) } else { None }
+    }
+
+    /// The vector of `lanes` scalars of this type, from 1 to [`Self::MAX_LANES`].
+    #[inline]
+    pub const fn by(self, lanes: u32) -> Option<Self> {
+        if self.is_scalar() && lanes >= 1 && lanes <= Self::MAX_LANES {
+            Some(Self(self.0 | lanes << LANES_SHIFT))
+        } else {
+            None
+        }
+    }
+
+    /// Whether this is a scalar integer.
+    #[inline]
+    pub const fn is_int(self) -> bool {
+        self.0 & (KIND_MASK | !SCALAR_MASK) == INT
+    }
+
+    /// Whether this is a scalar float.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        self.0 & (KIND_MASK | !SCALAR_MASK) == FLOAT
+    }
+
+    /// Whether this is one integer, float or pointer.
+    #[inline]
+    pub const fn is_scalar(self) -> bool {
+        matches!(self.0 & (KIND_MASK | !SCALAR_MASK), INT | FLOAT | PTR)
+    }
+
+    /// Whether this is a vector.
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        self.0 > SCALAR_MASK && !self.is_aggregate()
+    }
+
+    /// Whether this is a struct, a union or an array.
+    #[inline]
+    pub const fn is_aggregate(self) -> bool {
+        self.0 & KIND_MASK == AGGREGATE
+    }
+
+    /// The type of a vector's lanes; any other type is its own lane.
+    #[inline]
+    pub const fn lane_type(self) -> Self {
+        if self.is_aggregate() { self } else { Self(self.0 & SCALAR_MASK) }
+    }
+
+    /// How many lanes a vector has; any other type has one.
+    #[inline]
+    pub const fn lane_count(self) -> u32 {
+        if self.is_vector() { self.0 >> LANES_SHIFT } else { 1 }
+    }
+
+    /// The width of an integer or float, or of a lane of them. Zero for pointers and aggregates.
+    #[inline]
+    pub const fn lane_bits(self) -> u32 {
+        if self.is_aggregate() { 0 } else { (self.0 & SCALAR_MASK) >> BITS_SHIFT }
+    }
+
+    /// The width of all lanes together. Zero for pointers and aggregates, whose size the target decides.
+    #[inline]
+    pub const fn bits(self) -> u32 {
+        self.lane_bits() * self.lane_count()
+    }
+
+    /// The scalar `lane` if this is a scalar, or a vector of it with as many lanes as this one.
+    #[inline]
+    pub const fn with_lane_type(self, lane: Self) -> Self {
+        if self.is_vector() && lane.is_scalar() {
+            Self(lane.0 | self.0 & !SCALAR_MASK)
+        } else {
+            lane
+        }
+    }
+
+    pub(crate) const MAX_AGGREGATES: usize = 1 << (32 - BITS_SHIFT);
+
+    pub(crate) const fn aggregate(index: usize) -> Self {
+        Self(AGGREGATE | (index as u32) << BITS_SHIFT)
+    }
+
+    /// An aggregate's position in its module's table.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn aggregate_index(self) -> Option<usize> {
+        if self.is_aggregate() { Some((self.0 >> BITS_SHIFT) as usize) } else { None }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_vector() {
+            return write!(f, "<{} x {}>", self.lane_count(), self.lane_type());
+        }
+        match self.0 & KIND_MASK {
+            INT => write!(f, "i{}", self.bits()),
+            FLOAT => write!(f, "f{}", self.bits()),
+            PTR => f.write_str("ptr"),
+            AGGREGATE => write!(f, "$t{}", self.0 >> BITS_SHIFT),
+            _ => f.write_str("void"),
+        }
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Type;
+
+    #[test]
+    fn the_widest_types_keep_their_parts() {
+        let lane = Type::int(Type::MAX_INT_BITS).unwrap();
+        let vector = lane.by(Type::MAX_LANES).unwrap();
+        assert_eq!((vector.lane_type(), vector.lane_count()), (lane, Type::MAX_LANES));
+        assert_eq!(vector.with_lane_type(Type::I1).to_string(), "<4096 x i1>");
+        assert!(lane.is_int() && !vector.is_int() && !vector.is_scalar());
+    }
+
+    #[test]
+    fn a_late_aggregate_is_not_mistaken_for_a_vector() {
+        let ty = Type::aggregate(1 << 20);
+        assert!(ty.is_aggregate() && !ty.is_vector() && !ty.is_scalar());
+        assert_eq!(ty.aggregate_index(), Some(1 << 20));
+    }
+
+    #[test]
+    fn types_out_of_range_do_not_exist() {
+        assert_eq!([Type::int(0), Type::int(4097), Type::I8.by(0), Type::VOID.by(2)], [None; 4]);
+    }
+}
