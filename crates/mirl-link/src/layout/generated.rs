@@ -1,0 +1,139 @@
+//! Writes the bodies of the linker's own functions.
+//!
+//! Invariant: only those for a shared memory use an instruction beyond wasm 1.0.
+
+use wasm_encoder::{BlockType, InstructionSink, MemArg, MemArgTarget};
+
+use super::holes::Holes;
+use super::image::{Image, Run};
+use crate::program::{CALL_CTORS, FunctionId, Generated, TLS_BASE};
+
+const NO_LOCALS: u8 = 0;
+const MEMORY: u32 = 0;
+const FLAG_ACCESS: MemArg =
+    MemArg { offset: 0, align: 2, target: MemArgTarget::Memory(MEMORY), ordering: None };
+
+/// The states of a shared memory, as its flag holds them.
+const EMPTY: i32 = 0;
+const FILLING: i32 = 1;
+const FILLED: i32 = 2;
+
+pub(super) struct Generator<'l> {
+    holes: Holes<'l>,
+    image: &'l Image,
+    code: InstructionSink<'l>,
+}
+
+impl<'l> Generator<'l> {
+    pub(super) fn write(
+        holes: Holes<'l>,
+        image: &'l Image,
+        function: Generated,
+        body: &'l mut Vec<u8>,
+    ) {
+        body.push(NO_LOCALS);
+        let mut generator = Self { holes, image, code: InstructionSink::new(body) };
+        match function {
+            Generated::NullStub | Generated::MismatchStub(_) => _ = generator.code.unreachable(),
+            Generated::CallCtors => generator.call_ctors(),
+            Generated::CtorsThen(entry) => generator.ctors_then(entry),
+            Generated::InitTls => generator.init_tls(),
+            Generated::InitMemory { then_ctors } => generator.init_memory(then_ctors),
+        }
+        generator.code.end();
+    }
+
+    fn call_ctors(&mut self) {
+        let program = self.holes.program;
+        let callee = |&(input, symbol)| program.inputs[input].symbols[symbol as usize].callee();
+        for constructor in program.constructors.iter().filter_map(callee) {
+            self.call(constructor);
+            for _ in program.types[program.functions[constructor].ty].results() {
+                self.code.drop();
+            }
+        }
+    }
+
+    fn ctors_then(&mut self, entry: FunctionId) {
+        let program = self.holes.program;
+        self.call(CALL_CTORS);
+        for parameter in 0..program.types[program.functions[entry].ty].params().len() {
+            self.code.local_get(parameter as u32);
+        }
+        self.call(entry);
+    }
+
+    /// Makes the block at parameter 0, whatever it held, this thread's thread-locals.
+    fn init_tls(&mut self) {
+        let Holes { program, indices, memory } = self.holes;
+        self.code.local_get(0).global_set(indices.globals.index(TLS_BASE));
+        self.code.local_get(0).i32_const(0);
+        self.pointer(memory.tls_size).memory_fill(MEMORY);
+        for (index, run) in (0..).zip(&self.image.runs[..self.image.thread_local_runs]) {
+            self.code.local_get(0);
+            let code = self.pointer(run.address - memory.tls_base);
+            if program.memory64 {
+                code.i64_add()
+            } else {
+                code.i32_add()
+            };
+            self.copy(index, run);
+        }
+    }
+
+    /// The first instance to get here fills the memory, and any other waits until it is filled.
+    fn init_memory(&mut self, then_ctors: bool) {
+        let flag = self.holes.memory.init_flag;
+        self.pointer(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
+        self.code.if_(BlockType::Empty);
+        // A browser's main thread may not wait at all, so it must not try once the memory is filled.
+        self.pointer(flag)
+            .i32_atomic_load(FLAG_ACCESS)
+            .i32_const(FILLING)
+            .i32_eq()
+            .if_(BlockType::Empty);
+        self.pointer(flag)
+            .i32_const(FILLING)
+            .i64_const(-1)
+            .memory_atomic_wait32(FLAG_ACCESS)
+            .drop()
+            .end();
+        self.code.else_();
+        self.fill_memory();
+        // Only now, because a constructor may start a thread and wait for it.
+        if then_ctors {
+            self.call(CALL_CTORS);
+        }
+        self.code.end();
+        for index in self.image.thread_local_runs..self.image.runs.len() {
+            self.code.data_drop(index as u32);
+        }
+    }
+
+    fn fill_memory(&mut self) {
+        for (index, run) in (0..).zip(&self.image.runs) {
+            self.pointer(run.address);
+            self.copy(index, run);
+        }
+        let flag = self.holes.memory.init_flag;
+        self.pointer(flag).i32_const(FILLED).i32_atomic_store(FLAG_ACCESS);
+        self.pointer(flag).i32_const(-1).memory_atomic_notify(FLAG_ACCESS).drop();
+    }
+
+    /// Copies a whole run to the address on the operand stack.
+    fn copy(&mut self, index: u32, run: &Run) {
+        self.code.i32_const(0).i32_const(run.bytes.len() as i32).memory_init(MEMORY, index);
+    }
+
+    fn call(&mut self, function: FunctionId) {
+        self.code.call(self.holes.indices.functions.index(function));
+    }
+
+    fn pointer(&mut self, value: u64) -> &mut InstructionSink<'l> {
+        if self.holes.program.memory64 {
+            self.code.i64_const(value as i64)
+        } else {
+            self.code.i32_const(value as i32)
+        }
+    }
+}

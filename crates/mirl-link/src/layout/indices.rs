@@ -1,0 +1,70 @@
+//! Numbers the live types, functions, globals and table slots.
+//!
+//! Invariant: imports come first, as wasm demands. The rest keep the order of the input, except that
+//! the most called functions get the indices that take one byte. Cost: one sort of the functions.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::live::Live;
+use crate::program::{FunctionId, FunctionSource, GlobalId, GlobalSource, Program, TypeId};
+
+/// The slot of the first function. Slot 0 stays empty, so that a call of null traps.
+pub(crate) const FIRST_SLOT: u32 = 1;
+
+const ONE_BYTE_INDICES: usize = 128;
+
+pub(crate) struct Indices {
+    pub(crate) types: Space<TypeId>,
+    pub(crate) functions: Space<FunctionId>,
+    pub(crate) globals: Space<GlobalId>,
+    /// The functions in the table, counted from [`FIRST_SLOT`].
+    pub(crate) elements: Space<FunctionId>,
+    pub(crate) has_table: bool,
+}
+
+impl Indices {
+    pub(super) fn new(program: &Program<'_>, live: &Live) -> Self {
+        let is_import =
+            |id: &FunctionId| matches!(program.functions[*id].source, FunctionSource::Import(_));
+        let (mut functions, mut defined): (Vec<_>, Vec<_>) =
+            live.functions.iter().partition(is_import);
+        if functions.len() + defined.len() > ONE_BYTE_INDICES {
+            defined.sort_by_key(|&id| Reverse(live.calls[id]));
+            let favoured = ONE_BYTE_INDICES.saturating_sub(functions.len());
+            defined[favoured..].sort_unstable_by_key(|id| id.index());
+        }
+        functions.append(&mut defined);
+
+        let mut globals: Vec<_> = live.globals.iter().collect();
+        globals.sort_by_key(|&id| !matches!(program.globals[id].source, GlobalSource::Import(_)));
+        Self {
+            types: Space::new(live.types.iter().collect()),
+            functions: Space::new(functions),
+            globals: Space::new(globals),
+            elements: Space::new(live.address_taken.iter().collect()),
+            has_table: live.table,
+        }
+    }
+}
+
+/// One of wasm's index spaces.
+pub(crate) struct Space<Id: EntityRef> {
+    pub(crate) order: Vec<Id>,
+    indices: SecondaryMap<Id, u32>,
+}
+
+impl<Id: EntityRef> Space<Id> {
+    fn new(order: Vec<Id>) -> Self {
+        let mut indices = SecondaryMap::new();
+        (0..).zip(&order).for_each(|(index, &id)| indices[id] = index);
+        Self { order, indices }
+    }
+
+    pub(crate) fn index(&self, id: Id) -> u32 {
+        let index = self.indices[id];
+        debug_assert!(self.order[index as usize] == id, "only what is live has an index");
+        index
+    }
+}

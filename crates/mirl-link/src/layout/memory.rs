@@ -1,0 +1,123 @@
+//! Gives every live segment its address.
+//!
+//! From 0 upwards: the stack, the main thread's thread-locals, data, zeroed data, the heap.
+//! Invariant: every address fits in a pointer, and no data lies at 0. A stack that overflows runs off
+//! the low end of the memory and traps, instead of overwriting data.
+
+use cranelift_entity::SecondaryMap;
+use mirl_object::internal::PAGE_SIZE;
+
+use crate::error::LinkError;
+use crate::live::Live;
+use crate::options::Options;
+use crate::program::{Address, Program, SegmentDef, SegmentId};
+
+/// The alignment of the stack and of the heap.
+const ALIGNMENT: u128 = 16;
+const FLAG_SIZE: u128 = 4;
+
+const LIMIT_32: u64 = 1 << 32;
+const LIMIT_64: u64 = 1 << 48;
+/// The largest 64-bit memory that the JavaScript API admits.
+const SHARED_MAXIMUM_64: u64 = 1 << 34;
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The live segments by rising address.
+    pub(super) thread_local: Vec<SegmentId>,
+    pub(super) ordinary: Vec<SegmentId>,
+    addresses: SecondaryMap<SegmentId, u64>,
+    image_base: u64,
+    pub(super) tls_base: u64,
+    pub(super) tls_size: u64,
+    tls_align: u64,
+    /// The word through which instances agree on who fills a shared memory.
+    pub(super) init_flag: u64,
+    data_end: u64,
+    heap_base: u64,
+    pub(crate) pages: u64,
+    pub(crate) max_pages: Option<u64>,
+}
+
+impl Memory {
+    pub(super) fn new(
+        program: &Program<'_>,
+        live: &Live,
+        options: &Options,
+    ) -> Result<Self, LinkError> {
+        let mut memory = Self::default();
+        (memory.thread_local, memory.ordinary) =
+            live.segments.iter().partition(|&id| program.segments[id].is_thread_local());
+        memory.ordinary.sort_by_cached_key(|&id| is_zeroed(&program.segments[id]));
+        let needed = memory.place(program, options);
+
+        let (widest, shared_maximum) =
+            if program.memory64 { (LIMIT_64, SHARED_MAXIMUM_64) } else { (LIMIT_32, LIMIT_32) };
+        let maximum = options.max_memory.or(program.shared_memory.then_some(shared_maximum));
+        memory.max_pages = maximum.map(|bytes| bytes.min(widest) / PAGE_SIZE);
+        // The end of the last page is `__heap_end`, so it too must fit in a pointer.
+        let limit =
+            memory.max_pages.map_or(widest, |pages| pages * PAGE_SIZE).min(widest - PAGE_SIZE);
+        if needed > limit.into() {
+            return Err(LinkError::MemoryOverflow { needed, limit });
+        }
+        memory.pages = memory.heap_base.div_ceil(PAGE_SIZE);
+        Ok(memory)
+    }
+
+    /// Returns the bytes needed. If they are too many, the addresses are cut short and must not be used.
+    fn place(&mut self, program: &Program<'_>, options: &Options) -> u128 {
+        let alignment = |id: SegmentId| 1_u128 << program.segments[id].segment.align_log2;
+        let mut cursor = Cursor(options.image_base.max(options.stack_size).max(1).into());
+        let mut place_all = |cursor: &mut Cursor, ids: &[SegmentId]| {
+            for &id in ids {
+                self.addresses[id] =
+                    cursor.take(program.segments[id].segment.contents.size().into(), alignment(id));
+            }
+            cursor.take(0, 1)
+        };
+        let tls_align = self.thread_local.iter().map(|&id| alignment(id)).max().unwrap_or(1);
+
+        self.image_base = cursor.take(0, ALIGNMENT);
+        self.tls_align = tls_align as u64;
+        self.tls_base = cursor.take(0, tls_align);
+        self.tls_size = place_all(&mut cursor, &self.thread_local).wrapping_sub(self.tls_base);
+        place_all(&mut cursor, &self.ordinary);
+        if program.shared_memory {
+            self.init_flag = cursor.take(FLAG_SIZE, FLAG_SIZE);
+        }
+        self.data_end = cursor.take(0, 1);
+        self.heap_base = cursor.take(0, ALIGNMENT);
+        cursor.0
+    }
+
+    pub(crate) fn value(&self, address: Address) -> u64 {
+        match address {
+            Address::InSegment(segment, offset) => self.addresses[segment] + offset,
+            Address::StackLow => 0,
+            Address::ImageBase => self.image_base,
+            Address::DataEnd => self.data_end,
+            Address::HeapBase => self.heap_base,
+            Address::HeapEnd => self.pages * PAGE_SIZE,
+            Address::TlsBase => self.tls_base,
+            Address::TlsSize => self.tls_size,
+            Address::TlsAlign => self.tls_align,
+        }
+    }
+}
+
+/// The first free address, in a type so wide that no sum of sizes overflows it.
+struct Cursor(u128);
+
+impl Cursor {
+    fn take(&mut self, size: u128, alignment: u128) -> u64 {
+        let address = self.0.next_multiple_of(alignment);
+        self.0 = address + size;
+        address as u64
+    }
+}
+
+fn is_zeroed(definition: &SegmentDef<'_>) -> bool {
+    definition.segment.relocs.is_empty()
+        && definition.segment.contents.bytes().iter().all(|&byte| byte == 0)
+}

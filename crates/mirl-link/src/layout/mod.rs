@@ -1,0 +1,44 @@
+//! Lays out what is live: indices and addresses first, then the bytes of data and code that hold them.
+//!
+//! Invariant: a layout is final. Writing only frames it, so whatever describes the code, as debug
+//! information does, can be made between the two.
+
+mod code;
+mod generated;
+mod holes;
+mod image;
+mod indices;
+mod memory;
+
+use crate::error::LinkError;
+use crate::live::Live;
+use crate::options::Options;
+use crate::program::Program;
+pub(crate) use holes::Holes;
+use image::Image;
+pub(crate) use indices::FIRST_SLOT;
+use indices::Indices;
+use memory::Memory;
+
+pub(crate) struct Layout {
+    pub(crate) indices: Indices,
+    pub(crate) memory: Memory,
+    pub(crate) image: Image,
+    /// The contents of the code section.
+    pub(crate) code: Vec<u8>,
+}
+
+impl Layout {
+    pub(crate) fn new(
+        program: &Program<'_>,
+        live: &Live,
+        options: &Options,
+    ) -> Result<Self, LinkError> {
+        let indices = Indices::new(program, live);
+        let memory = Memory::new(program, live, options)?;
+        let holes = Holes { program, indices: &indices, memory: &memory };
+        let image = Image::new(holes);
+        let code = code::encode(holes, &image);
+        Ok(Self { indices, memory, image, code })
+    }
+}

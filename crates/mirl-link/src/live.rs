@@ -1,0 +1,179 @@
+//! Finds what can be reached from the exports, the constructors and whatever is marked to stay.
+//!
+//! Invariant: every hole in a live definition or a custom section has a value, so no later step fails
+//! on one. Cost: one visit of each live relocation, from a work list.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use mirl_object::internal::{Reloc, RelocValue, SegmentFlags, SymbolFlags};
+
+use crate::error::{LinkError, LinkWarning};
+use crate::exports::Exports;
+use crate::program::{
+    Address, FunctionId, FunctionSource, Generated, GlobalId, Input, InputId, Program, SegmentId,
+    TLS_BASE, Target, TypeId,
+};
+
+#[derive(Default)]
+pub(crate) struct Live {
+    pub(crate) functions: EntitySet<FunctionId>,
+    pub(crate) globals: EntitySet<GlobalId>,
+    pub(crate) segments: EntitySet<SegmentId>,
+    pub(crate) types: EntitySet<TypeId>,
+    pub(crate) address_taken: EntitySet<FunctionId>,
+    /// How many holes hold each function's index.
+    pub(crate) calls: SecondaryMap<FunctionId, u32>,
+    pub(crate) table: bool,
+}
+
+impl Live {
+    pub(crate) fn mark(program: &Program<'_>, exports: &Exports<'_>) -> Result<Self, LinkError> {
+        let mut marker = Marker { program, live: Self::default(), pending: Vec::new() };
+        marker.roots(exports)?;
+        while let Some((input, relocs)) = marker.pending.pop() {
+            relocs.iter().try_for_each(|reloc| marker.reloc(&program.inputs[input], reloc))?;
+        }
+        Ok(marker.live)
+    }
+
+    /// Keeps a function, but not what it refers to. Tells whether it is new.
+    pub(crate) fn keep(&mut self, program: &Program<'_>, function: FunctionId) -> bool {
+        self.types.insert(program.functions[function].ty);
+        self.functions.insert(function)
+    }
+
+    pub(crate) fn warnings(&self, program: &Program<'_>) -> Vec<LinkWarning> {
+        let warning = |id| {
+            let function = &program.functions[id];
+            let FunctionSource::Generated(Generated::MismatchStub(input)) = function.source else {
+                return None;
+            };
+            Some(LinkWarning::SignatureMismatch {
+                name: function.name.to_owned(),
+                object: program.inputs[input].name(),
+            })
+        };
+        self.functions.iter().filter_map(warning).collect()
+    }
+}
+
+struct Marker<'p> {
+    program: &'p Program<'p>,
+    live: Live,
+    /// The holes of live definitions that are still to be followed.
+    pending: Vec<(InputId, &'p [Reloc])>,
+}
+
+impl Marker<'_> {
+    fn roots(&mut self, exports: &Exports<'_>) -> Result<(), LinkError> {
+        let program = self.program;
+        exports.iter().for_each(|(_, target)| self.target(target));
+        for &(input, symbol) in &program.constructors {
+            let input = &program.inputs[input];
+            self.function(
+                input.symbols[symbol as usize].callee().ok_or_else(|| undefined(input, symbol))?,
+            );
+        }
+        for (id, input) in &program.inputs {
+            for (symbol, binding) in input.object.symbols.iter().zip(&input.symbols) {
+                if symbol.flags.contains(SymbolFlags::NO_STRIP) {
+                    self.target(binding.target);
+                }
+            }
+            self.pending.extend(
+                input.object.custom_sections.iter().map(|section| (id, &section.relocs[..])),
+            );
+        }
+        for (id, definition) in &program.segments {
+            if definition.segment.flags.contains(SegmentFlags::RETAIN) {
+                self.segment(id);
+            }
+        }
+        Ok(())
+    }
+
+    fn reloc(&mut self, input: &Input<'_>, reloc: &Reloc) -> Result<(), LinkError> {
+        let value = reloc.kind.value();
+        if value == RelocValue::TypeIndex {
+            self.live.types.insert(input.types[reloc.index as usize]);
+            // Without reference-types, its type is the only hole in a `call_indirect`.
+            self.live.table = true;
+            return Ok(());
+        }
+        let binding = input.binding(reloc);
+        self.check(input, reloc, binding.target)?;
+        match (value, binding.callee(), binding.target) {
+            (RelocValue::FunctionIndex, Some(callee), _) => {
+                self.live.calls[callee] += 1;
+                self.function(callee);
+            }
+            (RelocValue::TableSlot, _, Target::Function(function)) => {
+                self.live.address_taken.insert(function);
+                self.live.table = true;
+                self.function(function);
+            }
+            (_, _, target) => self.target(target),
+        }
+        Ok(())
+    }
+
+    /// Refuses a hole that would have no value, or a wrong one.
+    fn check(&self, input: &Input<'_>, reloc: &Reloc, target: Target) -> Result<(), LinkError> {
+        let program = self.program;
+        let unsupported = |what| Err(LinkError::Unsupported { what, object: input.name() });
+        let threads_agree = match (reloc.kind.value(), target) {
+            (RelocValue::FunctionOffset | RelocValue::SectionOffset, _) => {
+                return unsupported("debug information");
+            }
+            (_, Target::Missing) => return Err(undefined(input, reloc.index)),
+            (RelocValue::Address, _) if program.memory64 && !reloc.kind.hole().is_wide() => {
+                return unsupported("a 32-bit address in a 64-bit memory");
+            }
+            (RelocValue::TlsOffset, Target::Null) => {
+                return unsupported("a weak thread-local that is undefined");
+            }
+            (RelocValue::TlsOffset, Target::Data(address)) => program.is_thread_local(address),
+            (_, Target::Data(address)) => program.is_fixed(address),
+            _ => true,
+        };
+        let name = || input.object.symbols[reloc.index as usize].name.to_string();
+        if threads_agree { Ok(()) } else { Err(LinkError::ThreadLocalMismatch { name: name() }) }
+    }
+
+    fn target(&mut self, target: Target) {
+        match target {
+            Target::Function(function) => self.function(function),
+            Target::Data(Address::InSegment(segment, _)) => self.segment(segment),
+            Target::Global(global) => _ = self.live.globals.insert(global),
+            Target::Table => self.live.table = true,
+            Target::Data(_) | Target::Null | Target::Missing => {}
+        }
+    }
+
+    fn function(&mut self, id: FunctionId) {
+        if self.live.keep(self.program, id) {
+            match self.program.functions[id].source {
+                FunctionSource::Object(input, function) => {
+                    self.pending.push((input, &function.relocs))
+                }
+                FunctionSource::Generated(Generated::InitTls) => {
+                    _ = self.live.globals.insert(TLS_BASE)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn segment(&mut self, id: SegmentId) {
+        if self.live.segments.insert(id) {
+            let definition = &self.program.segments[id];
+            self.pending.push((definition.input, &definition.segment.relocs));
+        }
+    }
+}
+
+fn undefined(input: &Input<'_>, symbol: u32) -> LinkError {
+    LinkError::Undefined {
+        name: input.object.symbols[symbol as usize].name.to_string(),
+        object: input.name(),
+    }
+}

@@ -1,0 +1,179 @@
+//! Enters the definitions of the linker and of each object into the program.
+//!
+//! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
+
+use mirl_object::internal::{FuncType, GlobalType, Object, Symbol, SymbolFlags, SymbolKind};
+
+use super::Resolver;
+use crate::error::LinkError;
+use crate::program::{
+    Address, Binding, CALL_CTORS, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef,
+    GlobalId, GlobalSource, Input, InputId, SegmentDef, SegmentId, TLS_BASE, Target, TypeId,
+    object_name,
+};
+
+const OWN_DATA: [(&str, Address); 7] = [
+    ("__stack_low", Address::StackLow),
+    ("__stack_high", Address::ImageBase),
+    ("__global_base", Address::ImageBase),
+    ("__dso_handle", Address::ImageBase),
+    ("__data_end", Address::DataEnd),
+    ("__heap_base", Address::HeapBase),
+    ("__heap_end", Address::HeapEnd),
+];
+
+/// The ids of one object's definitions.
+struct Ids {
+    functions: Vec<Option<FunctionId>>,
+    segments: Vec<Option<SegmentId>>,
+    globals: Vec<GlobalId>,
+}
+
+impl<'o> Resolver<'o> {
+    pub(super) fn define_own_symbols(&mut self) {
+        let call_ctors =
+            self.own_function("__wasm_call_ctors", FuncType::new([], []), Generated::CallCtors);
+        let tls_base = self.own_global("__tls_base", true, Address::TlsBase);
+        debug_assert!(call_ctors == CALL_CTORS && tls_base == TLS_BASE);
+        self.own_global("__stack_pointer", true, Address::ImageBase);
+        self.own_global("__tls_size", false, Address::TlsSize);
+        self.own_global("__tls_align", false, Address::TlsAlign);
+        if self.program.shared_memory {
+            self.own_function(
+                "__wasm_init_tls",
+                FuncType::new([self.program.pointer_type()], []),
+                Generated::InitTls,
+            );
+        }
+        self.program.names.extend(OWN_DATA.map(|(name, address)| (name, Target::Data(address))));
+        self.program.names.insert("__indirect_function_table", Target::Table);
+    }
+
+    fn own_function(&mut self, name: &'static str, ty: FuncType, body: Generated) -> FunctionId {
+        let ty = self.intern(&ty);
+        let id = self.program.functions.push(FunctionDef {
+            name,
+            ty,
+            source: FunctionSource::Generated(body),
+        });
+        self.program.names.insert(name, Target::Function(id));
+        id
+    }
+
+    fn own_global(&mut self, name: &'static str, mutable: bool, value: Address) -> GlobalId {
+        let ty = GlobalType { value: self.program.pointer_type(), mutable };
+        let id = self.program.globals.push(GlobalDef {
+            name,
+            ty,
+            source: GlobalSource::Generated(value),
+        });
+        self.program.names.insert(name, Target::Global(id));
+        id
+    }
+
+    pub(super) fn add_object(&mut self, object: &'o Object<'o>) -> Result<(), LinkError> {
+        let input = self.program.inputs.next_key();
+        let types: Vec<_> = object.types.iter().map(|ty| self.intern(ty)).collect();
+        let ids = self.add_definitions(input, object, &types);
+        let symbols = Vec::with_capacity(object.symbols.len());
+        self.program.inputs.push(Input { object, types, symbols });
+
+        for symbol in &object.symbols {
+            let target = ids.target(symbol.kind);
+            self.program.inputs[input].symbols.push(Binding {
+                target,
+                stub: None,
+                prevails: false,
+            });
+            self.label(target, &symbol.name);
+            if target != Target::Missing && !symbol.flags.contains(SymbolFlags::LOCAL) {
+                self.offer(input, symbol, target)?;
+            }
+        }
+        for init in &object.init_functions {
+            let kind = object.symbols[init.symbol as usize].kind;
+            let lost_with_comdat = kind.is_defined() && ids.target(kind) == Target::Missing;
+            if !lost_with_comdat {
+                self.constructors.push((init.priority, input, init.symbol));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_definitions(&mut self, input: InputId, object: &'o Object<'o>, types: &[TypeId]) -> Ids {
+        let Self { program, comdats, .. } = self;
+        let mut is_kept = |comdat: Option<u32>| {
+            comdat.is_none_or(|index| {
+                *comdats.entry(&object.comdats[index as usize]).or_insert(input) == input
+            })
+        };
+        let functions = object.functions.iter().map(|function| {
+            let source = FunctionSource::Object(input, function);
+            let definition = FunctionDef { name: "", ty: types[function.ty as usize], source };
+            is_kept(function.comdat).then(|| program.functions.push(definition))
+        });
+        let functions = functions.collect();
+        let segments = object.segments.iter().map(|segment| {
+            is_kept(segment.comdat).then(|| program.segments.push(SegmentDef { input, segment }))
+        });
+        let globals = object.globals.iter().map(|global| {
+            program.globals.push(GlobalDef {
+                name: "",
+                ty: global.ty,
+                source: GlobalSource::Object(global),
+            })
+        });
+        Ids { functions, segments: segments.collect(), globals: globals.collect() }
+    }
+
+    /// In the name section, a definition goes by the first of its names.
+    fn label(&mut self, target: Target, name: &'o str) {
+        let label = match target {
+            Target::Function(id) => &mut self.program.functions[id].name,
+            Target::Global(id) => &mut self.program.globals[id].name,
+            _ => return,
+        };
+        if label.is_empty() {
+            *label = name;
+        }
+    }
+
+    /// Lets a definition compete for its name.
+    fn offer(
+        &mut self,
+        input: InputId,
+        symbol: &'o Symbol<'o>,
+        target: Target,
+    ) -> Result<(), LinkError> {
+        if let Some(&(rival, rival_flags)) = self.definers.get(&*symbol.name) {
+            if symbol.flags.contains(SymbolFlags::WEAK) {
+                return Ok(());
+            }
+            if !rival_flags.contains(SymbolFlags::WEAK) {
+                let [first, second] =
+                    [rival, input].map(|id| object_name(self.program.inputs[id].object));
+                return Err(LinkError::Duplicate { name: symbol.name.to_string(), first, second });
+            }
+        }
+        self.definers.insert(&symbol.name, (input, symbol.flags));
+        // `__wasm_init_tls` would go on setting the linker's global, which no one would read.
+        if self.program.names.insert(&symbol.name, target) == Some(Target::Global(TLS_BASE)) {
+            let object = self.program.inputs[input].name();
+            return Err(LinkError::Unsupported { what: "a definition of `__tls_base`", object });
+        }
+        Ok(())
+    }
+}
+
+impl Ids {
+    fn target(&self, kind: SymbolKind) -> Target {
+        let target = match kind {
+            SymbolKind::Function(index) => self.functions[index as usize].map(Target::Function),
+            SymbolKind::Global(index) => Some(Target::Global(self.globals[index as usize])),
+            SymbolKind::Data { segment, offset, .. } => self.segments[segment as usize]
+                .map(|id| Target::Data(Address::InSegment(id, offset))),
+            _ => None,
+        };
+        target.unwrap_or(Target::Missing)
+    }
+}
