@@ -1,0 +1,140 @@
+//! What the linker refuses, and in which words.
+
+use mirl_link::{Options, link};
+use mirl_object::internal::{
+    Contents, Feature, FeaturePolicy, Object, SegmentFlags, SymbolFlags, SymbolKind, ValType,
+};
+
+use crate::support::*;
+
+/// The error from linking two objects, `a` and `b`, after `build` has filled them.
+fn error(build: impl FnOnce(&mut Object<'static>, &mut Object<'static>, &mut Options)) -> String {
+    let (mut a, mut b, mut options) = (object("a"), object("b"), Options::default());
+    build(&mut a, &mut b, &mut options);
+    link(&[a, b], &options).unwrap_err().to_string()
+}
+
+#[test]
+fn a_missing_library_routine() {
+    let message = error(|a, _, _| {
+        let fmod = a.declare("fmod", SymbolFlags::MUST_BE_DEFINED, VOID);
+        a.function("main", VISIBLE, VOID, &[call(fmod)]);
+    });
+    assert_eq!(message, "undefined symbol `fmod`, which a needs");
+}
+
+#[test]
+fn undefined_data() {
+    let message = error(|_, b, _| {
+        let errno = b.symbol("errno", SymbolKind::UndefinedData, VISIBLE);
+        b.function("main", VISIBLE, GIVES_I32, &[address(errno)]);
+    });
+    assert_eq!(message, "undefined symbol `errno`, which b needs");
+}
+
+#[test]
+fn options_that_name_nothing() {
+    assert_eq!(
+        error(|_, _, options| options.entry = Some("go".into())),
+        "the entry point `go` is not a defined function"
+    );
+    assert_eq!(
+        error(|_, _, options| options.exports.push("x".into())),
+        "cannot export the undefined symbol `x`"
+    );
+}
+
+#[test]
+fn two_strong_definitions() {
+    let message = error(|a, b, _| _ = [a, b].map(|object| object.function("f", HIDDEN, VOID, &[])));
+    assert_eq!(message, "symbol `f` is defined in both a and b");
+}
+
+#[test]
+fn one_name_for_different_kinds() {
+    let message = error(|a, b, _| _ = (a.declare("x", VISIBLE, VOID), b.data("x", 0, bytes(b"x"))));
+    assert_eq!(message, "a has symbol `x` with another kind or type than it has elsewhere");
+    let message = error(|a, _, _| _ = a.declare_global("__stack_pointer", ValType::I64, true));
+    assert_eq!(
+        message,
+        "a has symbol `__stack_pointer` with another kind or type than it has elsewhere"
+    );
+}
+
+#[test]
+fn one_import_from_two_modules() {
+    let message = error(|a, b, _| {
+        for object in [a, b] {
+            object.declare("f", VISIBLE, VOID);
+            object.symbols[0].import_module = Some(object.name.clone());
+        }
+    });
+    assert_eq!(
+        message,
+        "b imports `f` from another module or by another name than an earlier object does"
+    );
+}
+
+#[test]
+fn duplicate_exports() {
+    let message = error(|a, b, _| {
+        a.function("f", VISIBLE, VOID, &[]);
+        b.function("g", HIDDEN, VOID, &[]);
+        b.symbols[0].export_name = Some("f".into());
+    });
+    assert_eq!(message, "two different things are exported as `f`");
+    let message = error(|a, _, _| _ = a.function("memory", VISIBLE, VOID, &[]));
+    assert_eq!(message, "two different things are exported as `memory`");
+}
+
+#[test]
+fn memory_overflow() {
+    let overflow = |size, max_memory| {
+        error(|a, _, options| {
+            a.data("huge", 0, Contents::Zeroed(size));
+            a.segments[0].flags = SegmentFlags::RETAIN;
+            options.max_memory = max_memory;
+        })
+    };
+    assert_eq!(
+        overflow(16, Some(65536)),
+        "the stack and the data need 65552 bytes of memory, but the limit is 65536"
+    );
+    assert!(overflow(1 << 32, None).contains("need 4295032832 bytes"));
+    assert!(overflow(u64::MAX, None).contains("need 18446744073709617152 bytes"));
+}
+
+#[test]
+fn thread_locals_mixed_with_other_data() {
+    for (flags, access) in [(SegmentFlags::TLS, address(0)), (SegmentFlags::empty(), tls_offset(0))]
+    {
+        let message = error(|a, _, _| {
+            a.shared_memory = true;
+            a.data("x", 0, bytes(b"x"));
+            a.segments[0].flags = flags;
+            a.function("main", VISIBLE, GIVES_I32, &[access]);
+        });
+        assert_eq!(
+            message,
+            "`x` must be thread-local in its definition and in every use, or in none"
+        );
+    }
+}
+
+#[test]
+fn objects_that_do_not_go_together() {
+    assert_eq!(error(|_, b, _| b.memory64 = true), "a and b have pointers of different widths");
+    let message = error(|a, b, _| {
+        a.shared_memory = true;
+        b.features.push(Feature { policy: FeaturePolicy::Disallowed, name: "shared-mem".into() });
+    });
+    assert_eq!(message, "b forbids the feature `shared-mem`, which this link uses");
+}
+
+#[test]
+fn a_malformed_object() {
+    assert_eq!(
+        error(|a, _, _| _ = a.function("f", VISIBLE, VOID, &[call(9)])),
+        "a: function 0: there is no symbol 9"
+    );
+}

@@ -1,0 +1,111 @@
+//! Addresses, indices, table slots and the filling of holes.
+
+use insta::assert_snapshot;
+use mirl_link::{Options, link};
+use mirl_object::internal::{
+    Contents, CustomSection, FuncType, Reloc, RelocKind, SymbolKind, ValType,
+};
+use wasmparser::WasmFeatures;
+
+use crate::support::*;
+
+#[test]
+fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
+    let mut a = object("a");
+    let huge = a.data("huge", 4, Contents::Zeroed(3 << 30));
+    let text = a.data("text", 0, bytes(b"hi\0"));
+    let target = a.function("target", LOCAL, VOID, &[]);
+    let pointers = a.data("pointers", 2, bytes(&[0xff; 8]));
+    a.segments[2].relocs = vec![
+        Reloc { kind: RelocKind::MemoryAddrI32, offset: 0, index: text, addend: 1 },
+        Reloc { kind: RelocKind::TableIndexI32, offset: 4, index: target, addend: 0 },
+    ];
+    let sparse = a.data("sparse", 0, bytes(&[&[1], &[0; 100][..], &[2], &[0; 100]].concat()));
+    let [data_end, heap_base] = ["__data_end", "__heap_base"]
+        .map(|name| a.symbol(name, SymbolKind::UndefinedData, VISIBLE));
+    a.function(
+        "main",
+        VISIBLE,
+        VOID,
+        &[huge, pointers, sparse, data_end, heap_base].map(|at| [address(at), DROP]).concat(),
+    );
+
+    let mut options = Options::default();
+    (options.image_base, options.stack_size) = (1024, 512);
+    assert_snapshot!(wat_with(&[a], &options, WasmFeatures::empty()));
+}
+
+#[test]
+fn a_large_stack_raises_the_image_base() {
+    let mut options = Options::default();
+    options.stack_size = 100_001;
+    options.exports.push("__stack_pointer".into());
+    assert!(wat_with(&[], &options, WasmFeatures::empty()).contains("(mut i32) i32.const 100016)"));
+}
+
+#[test]
+fn wasm64_has_a_wide_memory_and_table() {
+    let mut a = object("a");
+    a.memory64 = true;
+    let huge = a.data("huge", 0, Contents::Zeroed(5 << 30));
+    let target = a.function("target", LOCAL, VOID, &[]);
+    let pointer = a.data("pointer", 3, bytes(&[0; 8]));
+    a.segments[1].relocs.push(Reloc {
+        kind: RelocKind::MemoryAddrI64,
+        offset: 0,
+        index: huge,
+        addend: 1 << 32,
+    });
+    let stack_pointer = a.declare_global("__stack_pointer", ValType::I64, true);
+    let load = [
+        global_get(stack_pointer),
+        Op::Bytes(&[0x29]),
+        Op::Hole(3, RelocKind::MemoryAddrLeb64, pointer, 0),
+        DROP,
+    ];
+    let callee = Op::Hole(0x42, RelocKind::TableIndexSleb64, target, 0);
+    let call_indirect = [callee, Op::Hole(0x11, RelocKind::TypeIndexLeb, VOID, 0), Op::Bytes(&[0])];
+    a.function("main", VISIBLE, VOID, &[&load[..], &call_indirect].concat());
+    assert_snapshot!(wat_with(&[a], &Options::default(), WasmFeatures::MEMORY64));
+}
+
+#[test]
+fn the_most_called_function_gets_a_one_byte_index() {
+    let mut a = object("a");
+    for index in 0..200 {
+        a.function(&format!("f{index}"), VISIBLE, VOID, &[]);
+    }
+    let popular = a.function("popular", LOCAL, VOID, &[]);
+    a.function("main", VISIBLE, VOID, &[call(popular), call(popular)]);
+    let module = link(&[a], &Options::default()).unwrap().bytes;
+    let main = [6, 0, 0x10, 0, 0x10, 0, 0x0b];
+    assert!(module.windows(main.len()).any(|window| window == main));
+}
+
+#[test]
+fn a_block_type_stays_a_signed_leb() {
+    let mut a = object("a");
+    let mut code = Vec::new();
+    for results in 2..80 {
+        a.types.push(FuncType::new([], vec![ValType::I32; results]));
+        let block = Op::Hole(0x02, RelocKind::TypeIndexLeb, a.types.len() as u32 - 1, 0);
+        code.extend([block, Op::Bytes(&[0x00, 0x0b])].into_iter().chain(vec![DROP; results]));
+    }
+    a.function("main", VISIBLE, VOID, &code);
+    assert!(
+        wat_with(&[a], &Options::default(), WasmFeatures::MULTI_VALUE).contains("block (type 64)")
+    );
+}
+
+#[test]
+fn custom_sections_of_one_name_are_joined_and_relocated() {
+    let objects = ["a", "b"].map(|name| {
+        let mut object = object(name);
+        let index = object.function(name, LOCAL, VOID, &[]);
+        let relocs = vec![Reloc { kind: RelocKind::FunctionIndexI32, offset: 1, index, addend: 0 }];
+        let bytes = format!("{name}....").into_bytes().into();
+        object.custom_sections.push(CustomSection { name: "notes".into(), bytes, relocs });
+        object
+    });
+    assert_snapshot!(wat(&objects));
+}

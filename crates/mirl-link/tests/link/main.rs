@@ -1,0 +1,7 @@
+//! Links small hand-made objects, validates each module and pins its text.
+
+mod errors;
+mod layout;
+mod startup;
+mod support;
+mod symbols;

@@ -1,0 +1,107 @@
+//! Which definition a symbol reaches, and what is imported, exported or dropped.
+
+use insta::assert_snapshot;
+use mirl_link::{Options, link};
+use mirl_object::internal::{Global, GlobalType, SymbolFlags, SymbolKind, ValType};
+use wasmparser::WasmFeatures;
+
+use crate::support::*;
+
+#[test]
+fn nothing_links_to_a_memory() {
+    assert_snapshot!(wat(&[]));
+}
+
+#[test]
+fn strong_beats_weak_and_local_stays_apart() {
+    let mut a = object("a");
+    let chosen = a.function("chosen", WEAK, GIVES_I32, &[ONE]);
+    let first_weak = a.function("first_weak", WEAK | HIDDEN, GIVES_I32, &[ONE]);
+    let local = a.function("helper", LOCAL, GIVES_I32, &[ONE]);
+    a.function(
+        "main",
+        VISIBLE,
+        VOID,
+        &[call(chosen), DROP, call(first_weak), DROP, call(local), DROP],
+    );
+    let mut b = object("b");
+    let two = Op::Bytes(&[0x41, 2]);
+    let helper = b.function("helper", HIDDEN, GIVES_I32, &[two]);
+    b.function("chosen", VISIBLE, GIVES_I32, &[call(helper)]);
+    b.function("first_weak", WEAK, GIVES_I32, &[two]);
+    assert_snapshot!(wat(&[a, b]));
+}
+
+#[test]
+fn undefined_weak_is_null_and_traps_when_called() {
+    let mut a = object("a");
+    let function = a.declare("hook", WEAK, VOID);
+    let data = a.symbol("setting", SymbolKind::UndefinedData, WEAK);
+    a.function("main", VISIBLE, VOID, &[slot(function), DROP, address(data), DROP, call(function)]);
+    assert_snapshot!(wat(&[a]));
+}
+
+#[test]
+fn a_call_with_the_wrong_type_traps_but_the_address_is_real() {
+    let (mut a, mut b) = (object("a"), object("b"));
+    let f = a.declare("f", VISIBLE, VOID);
+    a.function("main", VISIBLE, GIVES_I32, &[call(f), slot(f)]);
+    b.function("f", HIDDEN, TAKES_I32, &[]);
+    let objects = [a, b];
+    assert_snapshot!(wat(&objects));
+    let warnings = link(&objects, &Options::default()).unwrap().warnings;
+    let warnings: Vec<_> = warnings.iter().map(ToString::to_string).collect();
+    assert_eq!(warnings, ["a calls `f` with another type than it has, so the call traps"]);
+}
+
+#[test]
+fn a_comdat_is_kept_once_with_its_constructor() {
+    let objects = [("a", b"a"), ("b", b"b")].map(|(name, text)| {
+        let mut object = object(name);
+        object.comdats.push("inline".into());
+        let variable = object.data("variable", 0, bytes(text));
+        object.constructor("initialise", 0, &[address(variable), DROP]);
+        (object.functions[0].comdat, object.segments[0].comdat) = (Some(0), Some(0));
+        object.function(name, VISIBLE, GIVES_I32, &[address(variable)]);
+        object
+    });
+    assert_snapshot!(wat(&objects));
+}
+
+#[test]
+fn only_what_is_reached_or_marked_stays() {
+    let mut a = object("a");
+    let routine = a.declare("fmod", SymbolFlags::MUST_BE_DEFINED, VOID);
+    let import = a.declare("unused_import", VISIBLE, TAKES_I32);
+    let dead = a.data("dead", 0, bytes(b"dead"));
+    a.function("unreached", HIDDEN, VOID, &[call(routine), address(dead), call(import)]);
+    a.function("marked", LOCAL | SymbolFlags::NO_STRIP, VOID, &[]);
+    a.data("retained", 0, bytes(b"retained"));
+    a.segments[1].flags = mirl_object::internal::SegmentFlags::RETAIN;
+    assert_snapshot!(wat(&[a]));
+}
+
+#[test]
+fn imports_and_exports_take_their_stated_names() {
+    let mut a = object("a");
+    let plain = a.declare("plain", VISIBLE, VOID);
+    let named = a.declare("named", VISIBLE, VOID);
+    a.symbols[named as usize].import_module = Some("other".into());
+    a.symbols[named as usize].import_name = Some("field".into());
+    let stack_pointer = a.declare_global("__stack_pointer", ValType::I32, true);
+    let imported = a.declare_global("imported", ValType::F64, false);
+    let code =
+        [call(plain), call(named), global_get(stack_pointer), DROP, global_get(imported), DROP];
+    let main = a.function("main", LOCAL, VOID, &code);
+    a.symbols[main as usize].export_name = Some("run".into());
+    a.symbol("alias", SymbolKind::Function(0), VISIBLE);
+    a.globals.push(Global { ty: GlobalType { value: ValType::I64, mutable: true }, bits: 7 });
+    a.symbol("counter", SymbolKind::Global(0), SymbolFlags::EXPORTED);
+    let data = a.data("buffer", 0, bytes(b"x"));
+    a.symbols[data as usize].flags = SymbolFlags::EXPORTED;
+
+    let mut options = Options::default();
+    options.import_module = "host".into();
+    options.exports.push("__heap_base".into());
+    assert_snapshot!(wat_with(&[a], &options, WasmFeatures::empty()));
+}
