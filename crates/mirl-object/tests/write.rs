@@ -200,3 +200,18 @@ fn a_malformed_object_is_refused() {
     });
     insta::assert_snapshot!(messages.collect::<String>());
 }
+
+#[test]
+fn the_table_symbol_is_never_stripped() {
+    let mut object = sample(false);
+    object.symbols.push(Symbol::new(
+        "__indirect_function_table",
+        SymbolKind::FunctionTable,
+        SymbolFlags::empty(),
+    ));
+    let text = describe(&object.write().unwrap());
+    assert!(
+        text.contains("Table { flags: SymbolFlags(UNDEFINED | NO_STRIP), index: 0, name: None }"),
+        "{text}"
+    );
+}

@@ -103,6 +103,8 @@ impl Writer<'_> {
                 );
             }
             SymbolKind::Section(_) => flags = SymbolFlags::LOCAL,
+            // `wasm-ld` crashes if it has stripped the table and then has a function to put in it.
+            SymbolKind::FunctionTable => flags |= SymbolFlags::NO_STRIP,
             SymbolKind::UndefinedFunction { .. } | SymbolKind::UndefinedGlobal(_)
                 if symbol.import_name.is_some() =>
             {
