@@ -1,1 +1,54 @@
 //! How arguments and results travel under WebAssembly's Basic C ABI.
+//!
+//! Everything here is a pure function of a type and a target row, and can be read next to `BasicCABI.md`
+//! in WebAssembly/tool-conventions. A declaration, a definition and a call all ask the same [`Abi`].
+//!
+//! ```
+//! use mirl_abi::{Abi, Passing};
+//! use mirl_ir::{Aggregate, Record, Target, Type, Types};
+//!
+//! let mut types = Types::default();
+//! let meters = types.intern(Aggregate::Struct(Record::new([Type::F32])))?;
+//! let point = types.intern(Aggregate::Struct(Record::new([meters, meters])))?;
+//!
+//! let abi = Abi::new(&types, &Target::named("wasm32")?);
+//! assert_eq!(abi.argument(meters), Passing::Direct(Type::F32));
+//! assert_eq!(abi.argument(point), Passing::ByReference);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod classify;
+mod pieces;
+mod signature;
+
+use mirl_ir::{Features, Layouts, Target, Type, Types};
+
+pub use classify::Passing;
+pub use pieces::Pieces;
+
+/// The calling convention for the types of one module on one target.
+///
+/// Its methods panic on an aggregate that was not among those types.
+#[derive(Clone, Debug)]
+pub struct Abi {
+    layouts: Layouts,
+    /// How each aggregate travels.
+    aggregates: Vec<Passing>,
+    pointer: Type,
+    features: Features,
+}
+
+impl Abi {
+    /// Classifies all of `types`.
+    pub fn new(types: &Types, target: &Target) -> Self {
+        let layouts = Layouts::new(types, target);
+        let aggregates = classify::aggregates(types, &layouts);
+        Self { layouts, aggregates, pointer: target.pointer_int(), features: target.features() }
+    }
+
+    /// The sizes and alignments that the classification rests on.
+    #[inline]
+    pub fn layouts(&self) -> &Layouts {
+        &self.layouts
+    }
+}

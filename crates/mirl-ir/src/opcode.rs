@@ -71,6 +71,8 @@ opcodes! {
     Address "address" Floating, [];
     /// The address of a stack slot, plus a constant.
     SlotAddress "slot" Floating, [];
+    /// The lowest address of the function's frame. Made only by the legaliser.
+    FrameBase "frame.base" Floating, [];
     /// A parameter of a block.
     Param "param" Floating, [];
     /// A result of a call other than its first.
@@ -453,6 +455,10 @@ opcodes! {
     StorePart "store.part" Lowered(Some(2)), [WRITES] takes VOLATILE ATOMIC;
     /// Widens the lower bytes of a value with their sign.
     SextPart "sext.part" Lowered(Some(1)), [];
+    /// Whether an integer is zero.
+    IsZero "is_zero" Lowered(Some(1)), [];
+    /// The address of this thread's thread-locals.
+    ThreadBase "thread.base" Lowered(Some(0)), [];
     /// Calls a helper or library routine that the module need not declare.
     CallRoutine "call.routine" Lowered(None), [READS WRITES];
     /// Goes to the edge that a table holds for the operand, or to the first edge if that is out of

@@ -15,7 +15,7 @@ const FLOAT: u32 = 2;
 const PTR: u32 = 3;
 const AGGREGATE: u32 = 4;
 const BITS_SHIFT: u32 = 3;
-const LANES_SHIFT: u32 = 16;
+const LANES_SHIFT: u32 = 17;
 const SCALAR_MASK: u32 = (1 << LANES_SHIFT) - 1;
 
 impl Type {
@@ -57,6 +57,14 @@ impl Type {
     #[inline]
     pub const fn int(bits: u32) -> Option<Self> {
         if bits >= 1 && bits <= Self::MAX_INT_BITS { Some(Self::scalar(INT, bits)) } else { None }
+    }
+
+    /// The integer of `bits` bits, up to twice the usual limit: the legaliser works with whole products.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn working_int(bits: u32) -> Self {
+        assert!(bits >= 1 && bits <= 2 * Self::MAX_INT_BITS);
+        Self::scalar(INT, bits)
     }
 
     /// The vector of `lanes` scalars of this type, from 1 to [`Self::MAX_LANES`].

@@ -1,1 +1,24 @@
-//! Rewrites mirl IR into what a target allows.
+//! Rewrites mirl IR into what a target row allows.
+//!
+//! One scan lowers a verified body to machine types and machine operations, with the ABI applied. Every
+//! expansion that adds a branch happens here. Then the structuriser finds a region tree for the result.
+//! This crate knows nothing of operand stacks, locals or encodings.
+
+mod context;
+mod error;
+mod legal;
+mod lower;
+mod regions;
+mod routine;
+
+pub use error::{LegalError, Refusal};
+
+/// What only the other crates of mirl need. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::context::Context;
+    pub use crate::legal::Legal;
+    pub use crate::lower::Legaliser;
+    pub use crate::regions::{Follower, Regions};
+    pub use crate::routine::{Helper, Routine};
+}

@@ -1,0 +1,76 @@
+//! Whether a value travels as itself, by its address, or not at all.
+
+use mirl_ir::internal::FieldKind;
+use mirl_ir::{Aggregate, Layouts, Type, Types};
+
+use crate::Abi;
+
+/// How one argument or result travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Passing {
+    /// It holds nothing, and vanishes.
+    Ignored,
+    /// As the [pieces](Abi::pieces) of this scalar or vector, which is the whole of it.
+    Direct(Type),
+    /// By address. An argument is a copy that the callee may change; a result's address is the first parameter.
+    ByReference,
+}
+
+impl Abi {
+    /// How an argument of type `ty` travels.
+    #[inline]
+    pub fn argument(&self, ty: Type) -> Passing {
+        passing(&self.aggregates, ty)
+    }
+
+    /// How a function's only result travels.
+    #[inline]
+    pub fn result(&self, ty: Type) -> Passing {
+        match self.argument(ty) {
+            Passing::Direct(scalar) if self.pieces(scalar).count > 1 => Passing::ByReference,
+            passing => passing,
+        }
+    }
+}
+
+#[inline]
+fn passing(aggregates: &[Passing], ty: Type) -> Passing {
+    ty.aggregate_index().map_or(Passing::Direct(ty), |index| aggregates[index])
+}
+
+/// Classifies every aggregate. Members come first in the table, so their answers are at hand.
+pub(crate) fn aggregates(types: &Types, layouts: &Layouts) -> Vec<Passing> {
+    let mut known = Vec::new();
+    for (ty, aggregate) in types.iter() {
+        let contents = match aggregate {
+            Aggregate::Array(_, 0) => Passing::Ignored,
+            Aggregate::Array(element, _) => passing(&known, *element),
+            Aggregate::Struct(record) | Aggregate::Union(record) => {
+                record.fields.iter().fold(Passing::Ignored, |so_far, field| match field.kind() {
+                    FieldKind::Padding(_) => so_far,
+                    FieldKind::Flexible => Passing::ByReference,
+                    FieldKind::Plain | FieldKind::Bits(_) => {
+                        together(so_far, passing(&known, field.declared_type()))
+                    }
+                })
+            }
+            _ => Passing::ByReference,
+        };
+        // Further elements, padding or a larger alignment all show in the size.
+        known.push(match contents {
+            Passing::Direct(scalar) if layouts.of(scalar).size != layouts.of(ty).size => {
+                Passing::ByReference
+            }
+            contents => contents,
+        });
+    }
+    known
+}
+
+fn together(first: Passing, second: Passing) -> Passing {
+    match (first, second) {
+        (Passing::Ignored, only) | (only, Passing::Ignored) => only,
+        _ => Passing::ByReference,
+    }
+}

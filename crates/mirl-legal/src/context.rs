@@ -1,0 +1,71 @@
+//! What the legaliser knows about the whole module: shared by all threads, and never changed.
+
+use mirl_abi::Abi;
+use mirl_ir::internal::{Origin, Piece, Threading};
+use mirl_ir::{Item, Linkage, Module, Symbol, Target};
+
+use crate::{LegalError, Refusal};
+
+/// A verified module and the target that it is compiled for.
+#[derive(Debug)]
+pub struct Context<'m> {
+    /// The declarations.
+    pub module: &'m Module,
+    /// The row.
+    pub target: &'m Target,
+    /// The calling convention, with the layout of every type.
+    pub abi: Abi,
+}
+
+impl<'m> Context<'m> {
+    /// Refuses the declarations that the target does not allow.
+    pub fn new(module: &'m Module, target: &'m Target) -> Result<Self, LegalError> {
+        let context = Self { module, target, abi: Abi::new(module.types(), target) };
+        if target.threading() != Threading::Single {
+            for symbol in module.symbols() {
+                context
+                    .check_threads(symbol)
+                    .map_err(|refusal| context.refuse(symbol, Origin::default(), refusal))?;
+            }
+        }
+        Ok(context)
+    }
+
+    /// Whether each thread has its own copy of `symbol`. Where one thread runs, none is.
+    #[inline]
+    pub fn is_thread_local(&self, symbol: Symbol) -> bool {
+        matches!(self.module.resolved_item(symbol), Some(Item::Data(data)) if data.thread_local)
+            && self.target.threading() != Threading::Single
+    }
+
+    /// Whether the linker can add a constant to the address of `symbol`. It cannot to a table slot, nor to
+    /// a weak import, which stays null.
+    #[inline]
+    pub(crate) fn takes_addend(&self, symbol: Symbol) -> bool {
+        matches!(self.module.resolved_item(symbol), Some(Item::Data(_)))
+            && self.module.declaration(symbol).linkage != Linkage::WeakImport
+    }
+
+    pub(crate) fn refuse(&self, symbol: Symbol, origin: Origin, refusal: Refusal) -> LegalError {
+        let origin =
+            if origin.offset().is_some() { origin } else { self.module.declaration(symbol).origin };
+        LegalError { symbol: self.module.name(symbol).to_owned(), origin, refusal }
+    }
+
+    fn check_threads(&self, symbol: Symbol) -> Result<(), Refusal> {
+        let Item::Data(data) = &self.module.declaration(symbol).item else { return Ok(()) };
+        match self.target.threading() {
+            Threading::Unstated if data.thread_local => return Err(Refusal::ThreadsUnstated),
+            Threading::Threaded { thread_locals: false } if data.thread_local => {
+                return Err(Refusal::NoThreadLocalModel);
+            }
+            _ => {}
+        }
+        data.initializer.pieces().iter().try_for_each(|piece| match *piece {
+            Piece::Address(held, _) if self.is_thread_local(held) => {
+                Err(Refusal::ThreadLocalInInitializer(self.module.name(held).to_owned()))
+            }
+            _ => Ok(()),
+        })
+    }
+}

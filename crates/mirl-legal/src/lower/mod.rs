@@ -1,0 +1,140 @@
+//! The one scan that turns a verified body into a legal one.
+//!
+//! Each source value becomes a [`Val`], made of machine values. An expansion is written once, on `Val`s of
+//! any type, in terms of simpler operations, and those legalise themselves in turn: a vector becomes lanes,
+//! a compound operation basic ones, a wide integer limbs. That recursion is as deep as the list of layers,
+//! never as deep as the input. A legal instruction passes straight through.
+
+mod branch;
+mod call;
+mod emit;
+mod float;
+mod fold;
+mod helpers;
+mod instruction;
+mod int;
+mod memory;
+mod switch;
+mod tail_call;
+mod val;
+mod variadic;
+mod vector;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::{Body, Cfg, Origin, SignatureRef};
+use mirl_ir::{Block, Features, Slot, Symbol, Type, Value};
+
+use self::int::Extended;
+use self::val::Val;
+use crate::context::Context;
+use crate::legal::Legal;
+use crate::{LegalError, Refusal};
+
+/// Legalises the functions of one module, one after another, in buffers that it keeps.
+#[derive(Debug)]
+pub struct Legaliser<'m> {
+    cx: &'m Context<'m>,
+    pointer: Type,
+    features: Features,
+    out: Legal,
+    /// The block that instructions are added to. Source blocks keep their numbers.
+    block: Block,
+    /// What each source value became.
+    vals: SecondaryMap<Value, Val>,
+    /// The lanes and limbs of those that became several machine values.
+    parts: Vec<Val>,
+    /// The last extension of each machine value, for reuse within its block.
+    extensions: SecondaryMap<Value, Option<Extended>>,
+    /// The machine type of each signature of the source.
+    signatures: Vec<SignatureRef>,
+    frame: Frame,
+    /// The first thing that was refused. The scan goes on, which keeps every expansion infallible.
+    refusal: Option<(Origin, Refusal)>,
+}
+
+/// What the present function got from its caller, and what its calls share.
+#[derive(Debug, Default)]
+struct Frame {
+    result_area: Option<Value>,
+    variadic_arguments: Option<Value>,
+    outgoing_variadics: Option<Slot>,
+}
+
+impl<'m> Legaliser<'m> {
+    /// A legaliser with empty buffers.
+    pub fn new(cx: &'m Context<'m>) -> Self {
+        Self {
+            cx,
+            pointer: cx.target.pointer_int(),
+            features: cx.target.features(),
+            out: Legal::default(),
+            block: Block::new(0),
+            vals: SecondaryMap::new(),
+            parts: Vec::new(),
+            extensions: SecondaryMap::new(),
+            signatures: Vec::new(),
+            frame: Frame::default(),
+            refusal: None,
+        }
+    }
+
+    /// Legalises the verified body of `function`, whose graph is `cfg`.
+    pub fn function(
+        &mut self,
+        function: Symbol,
+        source: &Body,
+        cfg: &Cfg,
+    ) -> Result<&mut Legal, LegalError> {
+        let signature = self.cx.module.signature(function).expect("only a function has a body");
+        self.reset();
+        self.declare(source, cfg);
+        let params = self.enter(signature);
+        for (&param, val) in source.params(source.entry()).iter().zip(params) {
+            self.vals[param] = val;
+        }
+        for &block in cfg.order() {
+            self.lower_block(source, block, signature);
+        }
+        if let Some((origin, refusal)) = self.refusal.take() {
+            return Err(self.cx.refuse(function, origin, refusal));
+        }
+        self.out.structurise();
+        Ok(&mut self.out)
+    }
+
+    fn reset(&mut self) {
+        self.out.clear();
+        self.parts.clear();
+        self.extensions.clear();
+        self.signatures.clear();
+        self.frame = Frame::default();
+        self.block = self.out.body.add_block();
+    }
+
+    /// Makes the blocks, parameters, slots and signatures that instructions will name.
+    fn declare(&mut self, source: &Body, cfg: &Cfg) {
+        self.vals.resize(source.value_count());
+        for _ in 1..source.block_count() {
+            self.out.body.add_block();
+        }
+        for &block in &cfg.order()[1..] {
+            for &param in source.params(block) {
+                self.vals[param] = self.add_param(block, self.lowered_type(source.ty(param)));
+            }
+        }
+        for slot in source.slots.values() {
+            let element = self.cx.abi.layouts().of(slot.ty);
+            self.add_slot(
+                element.size.saturating_mul(slot.count),
+                slot.align.unwrap_or(element.align),
+            );
+        }
+        for signature in source.signatures().values() {
+            self.signatures.push(self.out.body.import_signature(&self.cx.abi.lower(signature)));
+        }
+    }
+
+    fn refuse(&mut self, refusal: Refusal) {
+        self.refusal.get_or_insert((self.out.body.cursor, refusal));
+    }
+}

@@ -1,0 +1,45 @@
+//! Functions that legal code calls although the module never asked for them.
+
+use mirl_ir::{Opcode, Signature, Type};
+
+/// A helper of our own, or a routine of the C library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Routine {
+    /// Its symbol.
+    pub name: String,
+    /// Its machine type.
+    pub signature: Signature,
+    /// What it computes, if mirl supplies its body.
+    pub helper: Option<Helper>,
+}
+
+/// One operation whose expansion is too long to repeat at each use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Helper {
+    pub(crate) opcode: Opcode,
+    pub(crate) operand: Type,
+    pub(crate) result: Type,
+}
+
+impl Helper {
+    pub(crate) fn name(self) -> String {
+        let Self { opcode, operand, result } = self;
+        if result == operand || result == Type::VOID {
+            format!("__mirl.{opcode}.{operand}")
+        } else {
+            format!("__mirl.{opcode}.{operand}.{result}")
+        }
+    }
+
+    pub(crate) fn signature(self) -> Signature {
+        let Self { opcode, operand, result } = self;
+        let params = match opcode {
+            Opcode::MemMove => vec![operand; 3],
+            Opcode::MemFill => vec![operand, Type::I8, operand],
+            Opcode::Powi => vec![operand, Type::I32],
+            Opcode::Udiv | Opcode::Urem => vec![operand; 2],
+            _ => vec![operand],
+        };
+        Signature::new(params, (result != Type::VOID).then_some(result))
+    }
+}
