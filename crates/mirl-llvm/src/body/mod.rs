@@ -1,0 +1,275 @@
+//! Translates one function at a time, in one pass over its text.
+//!
+//! Each instruction becomes mirl's as it is read. Only edges wait for the end of the body, since their
+//! arguments are written in the phis of blocks that may come later. Blocks keep the order of the text,
+//! and no expansion adds one. Cost: linear, and no allocation once the buffers have grown.
+
+mod aggregates;
+mod arithmetic;
+mod asm;
+mod calls;
+mod constants;
+mod control;
+mod edges;
+mod emit;
+mod gep;
+mod intrinsics;
+mod locals;
+mod memory;
+mod operands;
+
+use mirl_ir::internal::{Body, BodyReader, Origin};
+use mirl_ir::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
+use smallvec::SmallVec;
+
+use self::edges::Edges;
+pub(crate) use self::intrinsics::Intrinsic;
+use self::locals::{Held, Locals};
+use crate::error::{Error, Result};
+use crate::index::{Definition, Index};
+use crate::syntax::{Cursor, Name};
+use crate::types::{Ty, Types};
+
+/// The state of one thread's reading. Its methods are spread over this module's files, by subject.
+pub(crate) struct Translator<'m> {
+    index: &'m Index<'m>,
+    pub(crate) cursor: Cursor<'m>,
+    pub(crate) types: Types<'m>,
+    pub(crate) body: Body,
+    locals: Locals<'m>,
+    edges: Edges<'m>,
+    function: Name<'m>,
+    /// Where the function writes its result, if that has several leaves.
+    result_address: Option<Value>,
+    /// A `musttail` call has been given that address, so the next `ret` has nothing to write.
+    result_forwarded: bool,
+    block: Block,
+    /// The instructions of `block` so far.
+    insts: Vec<Value>,
+    /// The constant expressions of phis. They go to the start of the function, which dominates every edge.
+    hoisted: Vec<Value>,
+    /// The leaves of operands that have been read and not yet used.
+    stack: Vec<Value>,
+    /// The type of the call that is being read.
+    signature: Signature,
+    /// Where the instruction starts.
+    start: usize,
+    /// How many constant expressions are open.
+    nesting: u32,
+}
+
+impl BodyReader for Translator<'_> {
+    type Error = Error;
+
+    fn read(&mut self, function: Symbol) -> Result<Option<&Body>> {
+        let index = self.index;
+        let Some(definition) = index.definitions.get(&function) else {
+            return Ok(index.module.body(function));
+        };
+        self.translate(definition)?;
+        Ok(Some(&self.body))
+    }
+}
+
+impl<'m> Translator<'m> {
+    pub(crate) fn new(index: &'m Index<'m>) -> Self {
+        Self {
+            index,
+            cursor: Cursor::default(),
+            types: index.types.clone(),
+            body: Body::default(),
+            locals: Locals::default(),
+            edges: Edges::default(),
+            function: Name::Number(0),
+            result_address: None,
+            result_forwarded: false,
+            block: Block::from_bits(0),
+            insts: Vec::new(),
+            hoisted: Vec::new(),
+            stack: Vec::new(),
+            signature: Signature::default(),
+            start: 0,
+            nesting: 0,
+        }
+    }
+
+    /// Forgets the last body, even one that ended in an error, and expects `length` bytes of text.
+    fn reset(&mut self, length: usize) {
+        self.body.clear();
+        self.locals.reset(length);
+        self.edges.clear();
+        self.insts.clear();
+        self.hoisted.clear();
+        self.stack.clear();
+        self.result_forwarded = false;
+        self.nesting = 0;
+    }
+
+    fn translate(&mut self, definition: &Definition<'m>) -> Result<()> {
+        self.reset(definition.body.rest().len());
+        self.types.forget_own();
+        self.function = definition.name;
+        self.block = self.body.add_block();
+        self.read_parameters(definition)?;
+        self.cursor = definition.body;
+        self.cursor.expect(b'{')?;
+        self.read_block()?;
+        while !self.cursor.eat(b'}') {
+            if self.cursor.at_keyword("uselistorder") {
+                self.cursor.skip_line();
+                continue;
+            }
+            self.block = self.body.add_block();
+            self.read_block()?;
+        }
+        self.cursor.expect_end()?;
+        self.place_hoisted();
+        self.locals.settle(&mut self.body)?;
+        self.edges.connect(&mut self.body, &mut self.locals)
+    }
+
+    fn read_parameters(&mut self, definition: &Definition<'m>) -> Result<()> {
+        self.cursor = definition.params;
+        self.mark_start();
+        let in_memory = self.types.returns_in_memory(definition.result);
+        self.result_address = in_memory.then(|| self.body.add_param(self.block, Type::PTR));
+        let mut params = SmallVec::<[_; 8]>::new();
+        self.signature.params.clear();
+        let each = |name, leaves| params.push((name, leaves));
+        self.cursor.parameters(&mut self.types, &mut self.signature, each)?;
+        for (name, leaves) in params {
+            for param in &self.signature.params[leaves] {
+                self.stack.push(self.body.add_param(self.block, param.ty));
+            }
+            let held = self.hold(0);
+            self.locals.define(name, held, &mut self.body, self.start)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn mark_start(&mut self) {
+        self.start = self.cursor.offset();
+        self.body.cursor = Origin::at(self.start);
+    }
+
+    /// Reads a label, if there is one, and instructions up to a terminator.
+    fn read_block(&mut self) -> Result<()> {
+        let mut ahead = self.cursor;
+        let label = if ahead.peek() == b'%' { None } else { ahead.bare_name().ok() };
+        let label = label.filter(|_| ahead.eat(b':'));
+        self.locals.define_label(label, self.block, self.cursor.offset())?;
+        if label.is_some() {
+            self.cursor = ahead;
+        }
+        while !self.read_statement()? {}
+        self.body.set_insts(self.block, &self.insts);
+        self.insts.clear();
+        Ok(())
+    }
+
+    /// Reads an instruction or a debug record, and tells whether it ends the block.
+    #[inline]
+    fn read_statement(&mut self) -> Result<bool> {
+        self.mark_start();
+        let mut name = None;
+        match self.cursor.peek() {
+            b'%' => {
+                name = Some(self.cursor.name(b'%')?);
+                self.cursor.expect(b'=')?;
+            }
+            b'#' => {
+                self.cursor.name(b'#')?;
+                self.cursor.skip_brackets(b'(', b')')?;
+                return Ok(false);
+            }
+            _ => {}
+        }
+        let outcome = self.read_instruction()?;
+        self.cursor.skip_attachments()?;
+        match outcome {
+            Outcome::Gives(held) => self.locals.define(name, held, &mut self.body, self.start)?,
+            _ if name.is_some() => {
+                return Err(self.invalid("this instruction has no result to name"));
+            }
+            _ => {}
+        }
+        Ok(matches!(outcome, Outcome::EndsBlock))
+    }
+
+    #[inline]
+    fn read_instruction(&mut self) -> Result<Outcome> {
+        let start = self.cursor;
+        let one = |value| Outcome::Gives(Held::One(value));
+        let nothing = |()| Outcome::Nothing;
+        let end = |()| Outcome::EndsBlock;
+        match self.cursor.word() {
+            b"load" => self.load().map(Outcome::Gives),
+            b"store" => self.store().map(nothing),
+            b"getelementptr" => self.get_element_ptr(false).map(one),
+            b"alloca" => self.alloca().map(one),
+            b"icmp" => self.integer_comparison().map(one),
+            b"fcmp" => self.float_comparison().map(one),
+            b"fneg" => self.negation().map(one),
+            b"phi" => self.phi().map(Outcome::Gives),
+            b"select" => self.selection().map(Outcome::Gives),
+            b"freeze" => self.freeze().map(Outcome::Gives),
+            b"extractvalue" => self.extract_value().map(Outcome::Gives),
+            b"insertvalue" => self.insert_value().map(Outcome::Gives),
+            b"extractelement" => self.extract_element().map(one),
+            b"insertelement" => self.insert_element().map(one),
+            b"shufflevector" => self.shuffle_vector().map(one),
+            b"atomicrmw" => self.atomic_update().map(one),
+            b"cmpxchg" => self.compare_exchange().map(Outcome::Gives),
+            b"fence" => self.fence().map(nothing),
+            b"va_arg" => self.variadic_argument().map(one),
+            b"call" => self.call(Flags::empty()),
+            b"tail" => self.marked_call(Flags::TAIL),
+            b"musttail" => self.marked_call(Flags::MUST_TAIL),
+            b"notail" => self.marked_call(Flags::empty()),
+            b"br" => self.branch().map(end),
+            b"switch" => self.switch().map(end),
+            b"indirectbr" => self.indirect_branch().map(end),
+            b"ret" => self.ret().map(end),
+            b"unreachable" => {
+                self.effect(Opcode::Unreachable, &[]);
+                Ok(Outcome::EndsBlock)
+            }
+            b"invoke" | b"landingpad" | b"resume" | b"catchswitch" | b"catchpad" | b"catchret"
+            | b"cleanuppad" | b"cleanupret" => Err(start.unsupported("exception handling with")),
+            b"callbr" | b"addrspacecast" => Err(start.unsupported("the instruction")),
+            word => match (arithmetic::binary_opcode(word), arithmetic::cast_opcode(word)) {
+                (Some(opcode), _) => self.binary_operation(opcode).map(one),
+                (_, Some(opcode)) => self.cast(opcode).map(one),
+                _ => Err(start.expected("an instruction")),
+            },
+        }
+    }
+
+    fn place_hoisted(&mut self) {
+        if !self.hoisted.is_empty() {
+            let entry = self.body.entry();
+            self.hoisted.extend_from_slice(self.body.insts(entry));
+            self.body.set_insts(entry, &self.hoisted);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn ty(&mut self) -> Result<Ty> {
+        self.cursor.ty(&mut self.types)
+    }
+
+    /// The instruction breaks `rule`.
+    #[cold]
+    fn invalid(&self, rule: &'static str) -> Error {
+        Error::invalid(self.start, rule)
+    }
+}
+
+/// What an instruction means for those after it.
+#[derive(Clone, Copy)]
+enum Outcome {
+    Gives(Held),
+    Nothing,
+    EndsBlock,
+}

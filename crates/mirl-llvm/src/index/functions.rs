@@ -1,0 +1,201 @@
+//! Declares each function from its header.
+
+use std::borrow::Cow;
+
+use mirl_ir::{Declaration, Function, Import, Inlining, Linkage, Signature, Symbol, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::linkage::{Qualifiers, comdat_name};
+use super::outline::{FunctionText, Named, Outline};
+use super::startup::ORIGINAL_MAIN;
+use super::target::FeatureUnion;
+use super::{Definition, Global, Index, Namer};
+use crate::body::Intrinsic;
+use crate::error::{Error, Result};
+use crate::syntax::{Cursor, FunctionAttributes, Name, unescape_text};
+use crate::types::{Ty, Types};
+
+type Groups<'a> = FxHashMap<Name<'a>, FunctionAttributes<'a>>;
+
+/// The functions that need more work once all symbols are known.
+#[derive(Debug, Default)]
+pub(super) struct Unfinished {
+    pub(super) unprototyped: FxHashSet<Symbol>,
+    pub(super) renamed_main: Option<Symbol>,
+}
+
+struct Header<'a> {
+    qualifiers: Qualifiers,
+    result: Ty,
+    params: Cursor<'a>,
+    signature: Signature,
+    attributes: FunctionAttributes<'a>,
+    comdat: Option<Cow<'a, str>>,
+}
+
+impl<'a> Index<'a> {
+    pub(super) fn declare_functions(
+        &mut self,
+        outline: &Outline<'a>,
+        namer: &mut Namer<'_, 'a>,
+    ) -> Result<Unfinished> {
+        let groups = outline.attribute_groups.iter().map(read_group).collect::<Result<Groups>>()?;
+        let mut features = FeatureUnion::default();
+        let mut unfinished = Unfinished::default();
+        self.definitions.reserve(outline.functions.len());
+        for text in &outline.functions {
+            if text.name.is_reserved() {
+                self.declare_intrinsic(text)?;
+                continue;
+            }
+            let header = Header::read(text, &mut self.types, &groups)?;
+            if text.body.is_some() {
+                features.add(&header.attributes);
+            }
+            self.declare_function(text, header, namer, &mut unfinished)?;
+        }
+        if let Some(features) = features.stated() {
+            self.module.set_features(features);
+        }
+        Ok(unfinished)
+    }
+
+    /// An intrinsic that mirl lacks is refused only where it is called.
+    fn declare_intrinsic(&mut self, text: &FunctionText<'a>) -> Result<()> {
+        if text.body.is_some() {
+            return Err(Error::invalid(text.at, "an intrinsic cannot be defined"));
+        }
+        if let Some(intrinsic) = Intrinsic::named(text.name) {
+            self.globals.insert(text.name, Global::Intrinsic(intrinsic));
+        }
+        Ok(())
+    }
+
+    fn declare_function(
+        &mut self,
+        text: &FunctionText<'a>,
+        header: Header<'a>,
+        namer: &mut Namer<'_, 'a>,
+        unfinished: &mut Unfinished,
+    ) -> Result<()> {
+        let Header { qualifiers, result, params, mut signature, attributes, comdat } = header;
+        let unprototyped = attributes.unprototyped && text.body.is_none();
+        signature.variadic &= !unprototyped;
+        let is_plain_main =
+            text.name == Name::Text(b"main") && signature == Signature::new([], [Type::I32]);
+        let mut function = Function::new(signature);
+        function.inlining = attributes.inlining.unwrap_or(Inlining::Auto);
+        let mut declaration = qualifiers.declaration(function, text.body.is_some());
+        name_for_host(&mut declaration, &attributes, text.at)?;
+        let is_defined = declaration.linkage.is_definition();
+        declaration.comdat = comdat.filter(|_| is_defined).map(|name| self.module.comdat(&name));
+
+        let renamed = is_plain_main
+            && declaration.linkage != Linkage::Local
+            && !namer.is_taken(ORIGINAL_MAIN);
+        let name =
+            if renamed { ORIGINAL_MAIN.into() } else { namer.output_name(text.name, text.at)? };
+        let symbol = self.declare(text.name, &name, declaration, text.at)?;
+        if let Some(body) = text.body.filter(|_| is_defined) {
+            self.definitions.insert(symbol, Definition { name: text.name, result, params, body });
+            unfinished.renamed_main = unfinished.renamed_main.or(renamed.then_some(symbol));
+        }
+        if unprototyped {
+            unfinished.unprototyped.insert(symbol);
+        }
+        Ok(())
+    }
+}
+
+/// Sets the names under which a function is imported or exported.
+fn name_for_host(
+    declaration: &mut Declaration,
+    attributes: &FunctionAttributes<'_>,
+    at: usize,
+) -> Result<()> {
+    let text = |spelling: Option<&[u8]>| {
+        spelling.map(|spelling| unescape_text(spelling, at).map(Cow::into_owned)).transpose()
+    };
+    if declaration.linkage.is_definition() {
+        declaration.export_name = text(attributes.export_name)?;
+    } else if attributes.import_module.or(attributes.import_name).is_some() {
+        let mut import = Import::default();
+        import.module = text(attributes.import_module)?;
+        import.name = text(attributes.import_name)?;
+        declaration.import = Some(import);
+    }
+    Ok(())
+}
+
+fn read_group<'a>(group: &Named<'a>) -> Result<(Name<'a>, FunctionAttributes<'a>)> {
+    let mut cursor = group.cursor;
+    let mut attributes = FunctionAttributes::default();
+    cursor.expect(b'{')?;
+    while !cursor.eat(b'}') {
+        cursor.function_attribute(&mut attributes)?;
+    }
+    cursor.expect_end()?;
+    Ok((group.name, attributes))
+}
+
+impl<'a> Header<'a> {
+    fn read(text: &FunctionText<'a>, types: &mut Types<'a>, groups: &Groups<'a>) -> Result<Self> {
+        let mut cursor = text.header;
+        while cursor.peek() == b'!' {
+            cursor.skip_attachment()?;
+        }
+        let qualifiers = Qualifiers::read(&mut cursor)?;
+        let mut signature = Signature::default();
+        let result = cursor.result(types, &mut signature)?;
+        cursor.name(b'@')?;
+        let params = cursor;
+        cursor.parameters(types, &mut signature, |_, _| {})?;
+        let attributes = FunctionAttributes::default();
+        let mut header = Self { qualifiers, result, params, signature, attributes, comdat: None };
+        while !cursor.at_end() {
+            header.read_suffix(&mut cursor, text.name, groups)?;
+        }
+        Ok(header)
+    }
+
+    /// Reads one of the things that follow the parameters.
+    fn read_suffix(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        name: Name<'a>,
+        groups: &Groups<'a>,
+    ) -> Result<()> {
+        match (cursor.peek(), cursor.peek_word()) {
+            (b'!', _) => cursor.skip_attachment()?,
+            (b'#', _) => {
+                // LLVM, too, takes a group that is never defined for an empty one.
+                if let Some(group) = groups.get(&cursor.name(b'#')?) {
+                    self.attributes.include(group);
+                }
+            }
+            (_, b"addrspace") => cursor.expect_default_address_space()?,
+            (_, b"gc" | b"prefix" | b"prologue") => return Err(cursor.unsupported("a function's")),
+            (_, b"unnamed_addr") => {
+                self.qualifiers.unnamed_address = cursor.eat_keyword("unnamed_addr")
+            }
+            (_, b"comdat") => {
+                cursor.word();
+                self.comdat = Some(comdat_name(cursor, name)?);
+            }
+            // Code has no address, so neither its place nor its alignment can be seen.
+            (_, b"align" | b"section" | b"partition") => {
+                cursor.word();
+                cursor.skip_token()?;
+            }
+            // Only `invoke` and its kin need it, and they are refused.
+            (_, b"personality") => {
+                cursor.word();
+                cursor.leaf_type()?;
+                cursor.eat(b'@');
+                cursor.skip_token()?;
+            }
+            _ => cursor.function_attribute(&mut self.attributes)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! Everything in a file but the bodies of its functions: what a body needs in order to be read alone.
+//!
+//! LLVM lets anything be used before it is defined, so the file is first cut into entities, and those
+//! are then read kind by kind, each kind after all that it can refer to.
+
+mod functions;
+mod globals;
+mod initializer;
+mod linkage;
+mod named_types;
+mod outline;
+mod prototypes;
+mod special;
+mod startup;
+mod target;
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+
+use memchr::memmem;
+use mirl_ir::internal::Origin;
+use mirl_ir::{Declaration, Module, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::globals::VARIABLE_SPACE;
+use self::outline::Outline;
+use crate::body::Intrinsic;
+use crate::error::{Error, Result};
+use crate::syntax::{Cursor, Name, unescape_text};
+use crate::types::{Ty, Types};
+
+/// What a name with an `@` stands for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Global {
+    Symbol(Symbol),
+    Intrinsic(Intrinsic),
+}
+
+/// Where the text of a defined function is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Definition<'a> {
+    pub(crate) name: Name<'a>,
+    pub(crate) result: Ty,
+    /// At the `(` of the parameters.
+    pub(crate) params: Cursor<'a>,
+    /// At the `{` of the body. Its text ends with the `}`.
+    pub(crate) body: Cursor<'a>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Index<'a> {
+    pub(crate) module: Module,
+    pub(crate) types: Types<'a>,
+    pub(crate) globals: FxHashMap<Name<'a>, Global>,
+    pub(crate) definitions: FxHashMap<Symbol, Definition<'a>>,
+    /// The number that stands for the address of a label of a function.
+    pub(crate) block_addresses: FxHashMap<(Name<'a>, Name<'a>), u32>,
+}
+
+impl<'a> Index<'a> {
+    pub(crate) fn new(text: &'a [u8]) -> Result<Self> {
+        let outline = Outline::new(text)?;
+        let mut module = Module::new();
+        let pointer_int = target::read(&outline.targets, &mut module)?;
+        let mut index = Self {
+            module,
+            types: named_types::read(&outline.types, pointer_int)?,
+            globals: FxHashMap::default(),
+            definitions: FxHashMap::default(),
+            block_addresses: number_block_addresses(text),
+        };
+        index.globals.reserve(outline.globals.len() + outline.functions.len());
+        let mut namer = Namer { outline: &outline, taken: None };
+        let globals = index.declare_globals(&outline.globals, &mut namer)?;
+        let functions = index.declare_functions(&outline, &mut namer)?;
+        index.infer_prototypes(text, functions.unprototyped)?;
+        index.types.share();
+        index.define_globals(&globals)?;
+        index.apply_special_globals(&outline)?;
+        index.add_custom_sections(&outline)?;
+        if let Some(main) = functions.renamed_main {
+            index.wrap_main(main)?;
+        }
+        Ok(index)
+    }
+
+    /// Adds the symbol that the text calls `name`, and the output `output_name`.
+    fn declare(
+        &mut self,
+        name: Name<'a>,
+        output_name: &str,
+        mut declaration: Declaration,
+        at: usize,
+    ) -> Result<Symbol> {
+        declaration.origin = Origin::at(at);
+        match (self.module.declare(output_name, declaration), self.globals.entry(name)) {
+            (Ok(symbol), Entry::Vacant(entry)) => {
+                entry.insert(Global::Symbol(symbol));
+                Ok(symbol)
+            }
+            _ => Err(Error::redefined(at, '@', name)),
+        }
+    }
+}
+
+/// Gives symbols the names that they have in the output.
+struct Namer<'o, 'a> {
+    outline: &'o Outline<'a>,
+    /// The names in the file. Few files need them.
+    taken: Option<FxHashSet<Cow<'a, str>>>,
+}
+
+impl<'a> Namer<'_, 'a> {
+    fn output_name(&mut self, name: Name<'a>, at: usize) -> Result<Cow<'a, str>> {
+        match name {
+            Name::Text(spelling) => symbol_name(spelling, at),
+            Name::Number(number) => {
+                let mut name = format!("__unnamed_{number}");
+                while self.is_taken(&name) {
+                    name.push('_');
+                }
+                Ok(Cow::Owned(name))
+            }
+        }
+    }
+
+    fn is_taken(&mut self, name: &str) -> bool {
+        let Outline { globals, functions, .. } = self.outline;
+        let taken = self.taken.get_or_insert_with(|| {
+            let names = globals.iter().map(|global| global.name);
+            let names = names.chain(functions.iter().map(|function| function.name));
+            let spelled = names.filter_map(|name| match name {
+                Name::Text(spelling) => symbol_name(spelling, 0).ok(),
+                Name::Number(_) => None,
+            });
+            spelled.collect()
+        });
+        taken.contains(name)
+    }
+}
+
+/// A leading `\01` only asks that no prefix be added, and WebAssembly adds none.
+fn symbol_name(spelling: &[u8], at: usize) -> Result<Cow<'_, str>> {
+    unescape_text(spelling.strip_prefix(br"\01").unwrap_or(spelling), at)
+}
+
+/// Numbers the labels whose address is taken, from 1 in each function. A mention in a string or a comment
+/// only wastes a number.
+fn number_block_addresses(text: &[u8]) -> FxHashMap<(Name<'_>, Name<'_>), u32> {
+    const KEYWORD: &[u8] = b"blockaddress";
+    let mut counts = FxHashMap::default();
+    let mut numbers = FxHashMap::default();
+    for at in memmem::find_iter(text, KEYWORD) {
+        if let Ok(label @ (function, _)) = Cursor::new(text, at + KEYWORD.len()).block_address() {
+            numbers.entry(label).or_insert_with(|| {
+                *counts.entry(function).and_modify(|count| *count += 1).or_insert(1)
+            });
+        }
+    }
+    numbers
+}

@@ -1,0 +1,112 @@
+//! What a file says about its machine: the triple, the data layout and the features.
+
+use mirl_ir::{Features, Module, Type};
+
+use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::syntax::{Cursor, FunctionAttributes, unescape_text};
+
+/// Reads the `target` lines, and gives the integer that is as wide as a pointer. A file with none is wasm32.
+pub(super) fn read(lines: &[Cursor<'_>], module: &mut Module) -> Result<Type> {
+    let (mut triple, mut layout) = (None, None);
+    for mut cursor in lines.iter().copied() {
+        let stated = if cursor.eat_keyword("triple") {
+            &mut triple
+        } else {
+            cursor.expect_keyword("datalayout")?;
+            &mut layout
+        };
+        cursor.expect(b'=')?;
+        *stated = Some((cursor.offset(), cursor.string()?)).filter(|(_, text)| !text.is_empty());
+        cursor.expect_end()?;
+    }
+    let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
+    let mut pointer_int = None;
+    if let Some((at, triple)) = triple {
+        pointer_int = Some(pointer_of_triple(triple).ok_or_else(|| foreign(at, triple))?);
+        module.set_target(&unescape_text(triple, at)?);
+    }
+    if let Some((at, layout)) = layout {
+        let stated = pointer_of_layout(layout).ok_or_else(|| foreign(at, layout))?;
+        if *pointer_int.get_or_insert(stated) != stated {
+            return Err(Error::invalid(at, "the data layout and the triple differ on pointers"));
+        }
+        if triple.is_none() && stated == Type::I64 {
+            module.set_target("wasm64-unknown-unknown");
+        }
+        if let Some(entry) = entries(layout).find(|entry| !is_usual(entry)) {
+            return Err(Error::unsupported_word(at, "the data layout entry", entry));
+        }
+    }
+    Ok(pointer_int.unwrap_or(Type::I32))
+}
+
+fn entries(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'-')
+}
+
+fn pointer_of_triple(triple: &[u8]) -> Option<Type> {
+    match entries(triple).next()? {
+        b"wasm32" => Some(Type::I32),
+        b"wasm64" => Some(Type::I64),
+        _ => None,
+    }
+}
+
+fn pointer_of_layout(layout: &[u8]) -> Option<Type> {
+    entries(layout).find_map(|entry| match entry {
+        b"p:32:32" => Some(Type::I32),
+        b"p:64:64" => Some(Type::I64),
+        _ => None,
+    })
+}
+
+/// Whether an entry of a data layout agrees with the one layout that this crate knows.
+fn is_usual(entry: &[u8]) -> bool {
+    matches!(
+        entry,
+        b"e" | b"p:32:32"
+            | b"p:64:64"
+            | b"p10:8:8"
+            | b"p20:8:8"
+            | b"i64:64"
+            | b"i128:128"
+            | [b'm' | b'n' | b'S', ..]
+    )
+}
+
+/// The features of a module: those that any of its functions has.
+#[derive(Debug, Default)]
+pub(super) struct FeatureUnion {
+    features: Features,
+    stated: bool,
+}
+
+impl FeatureUnion {
+    pub(super) fn add(&mut self, function: &FunctionAttributes<'_>) {
+        let processor = function.processor.unwrap_or(b"generic");
+        let (on, off) = function.features.unwrap_or_default();
+        self.features = self.features.enable(features_of(processor).difference(off) | on);
+        self.stated |= function.features.is_some() || processor != b"generic";
+    }
+
+    /// `None` if the file leaves the choice to the target.
+    pub(super) fn stated(&self) -> Option<Features> {
+        self.stated.then_some(self.features)
+    }
+}
+
+/// What LLVM 22 turns on for a `target-cpu`.
+fn features_of(processor: &[u8]) -> Features {
+    let lime1 = Features::BULK_MEMORY_OPT
+        | Features::CALL_INDIRECT_OVERLONG
+        | Features::MULTIVALUE
+        | Features::MUTABLE_GLOBALS
+        | Features::NONTRAPPING_FPTOINT
+        | Features::SIGN_EXT;
+    match processor {
+        b"generic" | b"" => lime1 | Features::BULK_MEMORY | Features::REFERENCE_TYPES,
+        b"lime1" => lime1,
+        b"bleeding-edge" => Features::all(),
+        _ => Features::empty(),
+    }
+}

@@ -1,0 +1,11 @@
+//! The pieces of LLVM's grammar that declarations and bodies share.
+
+mod attributes;
+mod cursor;
+mod literals;
+mod signatures;
+mod types;
+
+pub(crate) use self::attributes::FunctionAttributes;
+pub(crate) use self::cursor::{Cursor, Name};
+pub(crate) use self::literals::{Words, unescape, unescape_text};

@@ -1,0 +1,170 @@
+//! The grammar of types.
+
+use mirl_ir::Type;
+use smallvec::SmallVec;
+
+use super::Cursor;
+use crate::error::{Error, Result};
+use crate::limits::{MAX_NESTING, MAX_VECTOR_BITS};
+use crate::types::{Ty, Types};
+
+impl<'a> Cursor<'a> {
+    /// Any type that a value can have.
+    #[inline]
+    pub(crate) fn ty(&mut self, types: &mut Types<'a>) -> Result<Ty> {
+        match self.common_type() {
+            Some(ty) => Ok(Ty::Leaf(ty)),
+            None => self.nested_type(types, 0),
+        }
+    }
+
+    /// The same, or `void`.
+    #[inline]
+    pub(crate) fn result_type(&mut self, types: &mut Types<'a>) -> Result<Ty> {
+        if self.eat_keyword("void") { Ok(Ty::VOID) } else { self.ty(types) }
+    }
+
+    /// A scalar or a vector.
+    #[inline]
+    pub(crate) fn leaf_type(&mut self) -> Result<Type> {
+        match self.common_type() {
+            Some(ty) => Ok(ty),
+            None if self.peek() == b'<' => self.vector_type(),
+            None => self.scalar_type(),
+        }
+    }
+
+    /// An integer or a plain pointer, which most types in a file are.
+    #[inline]
+    fn common_type(&mut self) -> Option<Type> {
+        let (ty, length) = match *self.rest() {
+            [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
+            [b'p', b't', b'r', b' ', b'a', b'd', ..] => return None,
+            [b'p', b't', b'r', b' ' | b',', ..] => (Type::PTR, 3),
+            [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
+            [b'i', b'1', b' ', ..] => (Type::I1, 2),
+            [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
+            _ => return None,
+        };
+        self.advance(length);
+        Some(ty)
+    }
+
+    fn nested_type(&mut self, types: &mut Types<'a>, depth: u32) -> Result<Ty> {
+        let at = self.offset();
+        if depth > MAX_NESTING {
+            return Err(Error::limit(at, "the nesting of a type", MAX_NESTING));
+        }
+        let ty = match self.peek() {
+            b'%' => {
+                let name = self.name(b'%')?;
+                types.named(name).ok_or_else(|| Error::undefined(at, '%', name))?
+            }
+            b'[' => {
+                self.advance(1);
+                let count = self.number()?;
+                self.expect_keyword("x")?;
+                let element = self.nested_type(types, depth + 1)?;
+                self.expect(b']')?;
+                types.add_array(element, count, at)?
+            }
+            b'{' => self.struct_type(types, false, depth)?,
+            b'<' if self.at_packed_struct() => {
+                self.advance(1);
+                let ty = self.struct_type(types, true, depth)?;
+                self.expect(b'>')?;
+                ty
+            }
+            _ => Ty::Leaf(self.leaf_type()?),
+        };
+        self.refuse_typed_pointer()?;
+        Ok(ty)
+    }
+
+    fn at_packed_struct(&self) -> bool {
+        let mut ahead = *self;
+        ahead.eat(b'<') && ahead.peek() == b'{'
+    }
+
+    fn struct_type(&mut self, types: &mut Types<'a>, packed: bool, depth: u32) -> Result<Ty> {
+        let at = self.offset();
+        self.expect(b'{')?;
+        let mut fields = SmallVec::<[Ty; 8]>::new();
+        while self.next_item(fields.is_empty(), b'}')? {
+            fields.push(self.nested_type(types, depth + 1)?);
+        }
+        types.add_struct(&fields, packed, at)
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        let at = self.offset();
+        self.expect(b'<')?;
+        if self.at_keyword("vscale") {
+            return Err(Error::unsupported(at, "a scalable vector"));
+        }
+        let lanes = self.number()?;
+        self.expect_keyword("x")?;
+        let lane = self.scalar_type()?;
+        self.expect(b'>')?;
+        match u32::try_from(lanes).ok().and_then(|lanes| lane.by(lanes)) {
+            Some(ty) if ty.constant_bits() <= MAX_VECTOR_BITS => Ok(ty),
+            Some(_) => Err(Error::limit(at, "the width of a vector", MAX_VECTOR_BITS)),
+            None if lanes == 0 => Err(Error::invalid(at, "a vector must have a lane")),
+            None => Err(Error::limit(at, "the number of lanes", Type::MAX_LANES)),
+        }
+    }
+
+    fn scalar_type(&mut self) -> Result<Type> {
+        let word = self.peek_word();
+        let ty = match word {
+            b"ptr" => Type::PTR,
+            b"half" => Type::F16,
+            b"float" => Type::F32,
+            b"double" => Type::F64,
+            b"fp128" => Type::F128,
+            [b'i', b'1'..=b'9', digits @ ..] if digits.iter().all(u8::is_ascii_digit) => {
+                let too_wide =
+                    || Error::limit(self.offset(), "the width of an integer", Type::MAX_INT_BITS);
+                u32::try_from(self.peek_digits(1).0)
+                    .ok()
+                    .and_then(Type::int)
+                    .ok_or_else(too_wide)?
+            }
+            b"bfloat" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"metadata"
+            | b"target" => return Err(self.unsupported("the type")),
+            _ => return Err(self.expected("a type")),
+        };
+        self.advance(word.len());
+        if ty == Type::PTR {
+            self.expect_default_address_space()?;
+        }
+        self.refuse_typed_pointer()?;
+        Ok(ty)
+    }
+
+    fn refuse_typed_pointer(&self) -> Result<()> {
+        if self.peek() == b'*' {
+            return Err(Error::unsupported(self.offset(), "a typed pointer, from before LLVM 15,"));
+        }
+        Ok(())
+    }
+
+    /// The number in `addrspace(1)`; zero if none is stated.
+    pub(crate) fn address_space(&mut self) -> Result<u64> {
+        if !self.eat_keyword("addrspace") {
+            return Ok(0);
+        }
+        self.expect(b'(')?;
+        let space = self.number()?;
+        self.expect(b')')?;
+        Ok(space)
+    }
+
+    pub(crate) fn expect_default_address_space(&mut self) -> Result<()> {
+        let at = self.offset();
+        match self.address_space()? {
+            0 => Ok(()),
+            space => Err(Error::unsupported(at, format_args!("this use of `addrspace({space})`"))),
+        }
+    }
+}
