@@ -15,8 +15,11 @@ mod module;
 mod opcode;
 mod shape;
 mod signature;
+mod spelling;
 mod target;
 mod types;
+mod typing;
+mod verify;
 
 pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
 pub use body::Flags;
@@ -30,6 +33,7 @@ pub use opcode::Opcode;
 pub use signature::{Extension, Param, Signature};
 pub use target::{Capabilities, Features, Target, TargetError};
 pub use types::Type;
+pub use verify::{VerifyCause, VerifyError};
 
 /// What only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
@@ -42,4 +46,5 @@ pub mod internal {
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};
+    pub use crate::verify::{Verifier, verify_declarations};
 }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::inst::{Flags, Inst};
 use crate::ids::{Edge, SignatureRef};
+use crate::spelling::LocalNames;
 use crate::{Block, Opcode, Signature, Slot, Type, Value};
 
 /// The byte offset in the source text at which something was written, if it came from text.
@@ -77,6 +78,7 @@ pub struct Body {
     constant_words: Vec<u64>,
     signatures: PrimaryMap<SignatureRef, Signature>,
     known_signatures: FxHashMap<Signature, SignatureRef>,
+    names: LocalNames,
     /// The function's stack slots.
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// The place given to each value that is made from now on.
@@ -95,7 +97,12 @@ impl Body {
         self.signatures.clear();
         self.known_signatures.clear();
         self.slots.clear();
+        self.names = LocalNames::default();
         self.cursor = Origin::default();
+    }
+
+    pub(crate) fn names(&self) -> &LocalNames {
+        &self.names
     }
 }
 

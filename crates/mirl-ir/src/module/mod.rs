@@ -14,7 +14,8 @@ pub use self::items::{
 use self::names::NameTable;
 pub use self::program::{BodyReader, Program};
 use crate::body::Body;
-use crate::{Comdat, Features, Signature, Symbol, Types};
+use crate::spelling::Spellings;
+use crate::{Comdat, Features, Signature, Symbol, Type, Types};
 
 /// Functions and data that are compiled together.
 ///
@@ -22,6 +23,7 @@ use crate::{Comdat, Features, Signature, Symbol, Types};
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     types: Types,
+    type_names: Spellings,
     names: NameTable,
     declarations: PrimaryMap<Symbol, Declaration>,
     bodies: SecondaryMap<Symbol, Option<Box<Body>>>,
@@ -176,6 +178,20 @@ impl Module {
     /// States the features that take the place of the target's own.
     pub fn set_features(&mut self, features: Features) {
         self.features = Some(features);
+    }
+}
+
+impl Module {
+    /// The declaration of `symbol`, if it is of this module.
+    #[inline]
+    pub(crate) fn get(&self, symbol: Symbol) -> Option<&Declaration> {
+        self.declarations.get(symbol)
+    }
+
+    /// What an error message calls `ty`.
+    pub(crate) fn type_name(&self, ty: Type) -> String {
+        let given = ty.aggregate_index().and_then(|index| self.type_names.get(index));
+        given.map_or_else(|| ty.to_string(), |name| format!("${name}"))
     }
 }
 

@@ -1,0 +1,84 @@
+//! The type of an instruction's result. The parser and the builder give an instruction this type, and
+//! the verifier demands it.
+
+use crate::body::{Body, Inst};
+use crate::shape::Shape;
+use crate::{Item, Module, Signature, Type, Value};
+
+impl Shape {
+    /// Whether the result's type is stated, because nothing else determines it.
+    pub(crate) fn states_type(self) -> bool {
+        use Shape::*;
+        matches!(self, Convert(..) | Splat | Make | Load | Query | NextArgument)
+    }
+}
+
+/// The signature that a call follows, if `inst` is a call and names one.
+#[inline]
+pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Option<&'a Signature> {
+    match inst.opcode.shape() {
+        Shape::Call => module.signature(inst.symbol()),
+        Shape::CallIndirect => body.signatures().get(inst.signature()),
+        _ => None,
+    }
+}
+
+/// The type of the first result of `inst`, whose operands are values of `body`; `void` if there is none.
+///
+/// `None` if the type is a stated one, or if the instruction is too wrong to have any.
+#[inline]
+pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<Type> {
+    use Shape::*;
+    let operands = body.operands(inst);
+    let inst = body.inst(inst);
+    let operand = |index: usize| body.ty(operands[index]);
+    Some(match inst.opcode.shape() {
+        Unary(_) | Binary(_) | Ternary(_) | Scale | PtrAdd | Insert => operand(0),
+        Select | Update(_) | Exchange => operand(1),
+        Test(_) => operand(0).with_lane_type(Type::I1),
+        Exponent => operand(0).with_lane_type(Type::I32),
+        Reduce(_) => operand(0).lane_type(),
+        Shuffle => operand(2).with_lane_type(operand(0).lane_type()),
+        Extract => member_type(module, body, operand(0), operands[1])?,
+        Wait => Type::I32,
+        Allocate => Type::PTR,
+        Fixed(_, result) => result,
+        GetVariable => variable_type(module, inst)?,
+        Call | CallIndirect => {
+            callee(module, body, inst)?.results.first().map_or(Type::VOID, |result| result.ty)
+        }
+        Store | Copy | Fill | Consume | SetVariable => Type::VOID,
+        Jump | Branch | Switch | Return | Stop => Type::VOID,
+        Convert(..) | Splat | Make | Load | Query | NextArgument => return None,
+        Floating | Lowered(_) => return None,
+    })
+}
+
+/// The type of the member of `whole` that `index` picks.
+pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Value) -> Option<Type> {
+    if whole.is_vector() {
+        return Some(whole.lane_type());
+    }
+    module.types().member_type(whole, body.as_constant(index)?)
+}
+
+/// The type of the variable that `inst` names.
+pub(crate) fn variable_type(module: &Module, inst: &Inst) -> Option<Type> {
+    match module.resolved_item(inst.symbol())? {
+        Item::Variable(variable) => Some(variable.ty),
+        _ => None,
+    }
+}
+
+/// The types of the operands of a `make` of `ty`, and their number.
+pub(crate) fn members(module: &Module, ty: Type) -> Option<(u64, impl Iterator<Item = Type>)> {
+    use crate::Aggregate::{Array, Struct};
+    let (fields, element, length) = match module.types().get(ty) {
+        Some(Struct(record)) => (record.fields.as_slice(), Type::VOID, 0),
+        Some(&Array(element, length)) => (&[][..], element, length),
+        None if ty.is_vector() => (&[][..], ty.lane_type(), ty.lane_count().into()),
+        _ => return None,
+    };
+    let fields = fields.iter().filter_map(|field| field.value_type());
+    Some((length + fields.clone().count() as u64, fields.chain((0..length).map(move |_| element))))
+}

@@ -1,0 +1,132 @@
+//! Checks all that a module holds outside its bodies.
+
+use cranelift_entity::EntityRef;
+
+use super::{VerifyCause, VerifyError};
+use crate::module::Piece;
+use crate::{Alias, Data, Declaration, Extension, Item, Module, Signature, Symbol, Type, Variable};
+
+/// Checks the declarations and constructors of `module`, and none of its bodies.
+pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
+    let mut errors = Vec::new();
+    for symbol in module.symbols() {
+        let mut fail = |cause| errors.push(VerifyError::of_symbol(module, symbol, cause));
+        let declaration = module.declaration(symbol);
+        attribute_faults(module, declaration, &mut fail);
+        match &declaration.item {
+            Item::Function(function) => signature_faults(module, &function.signature, fail),
+            Item::Data(data) => data_faults(module, data, fail),
+            Item::Variable(variable) => variable_faults(module, variable, fail),
+            Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
+        }
+    }
+    for function in module.constructors().iter().map(|constructor| constructor.function) {
+        if module.signature(function) != Some(&Signature::default()) {
+            let expected = "a function without parameters and results, as a constructor must be";
+            let cause = wrong_symbol(module, function, expected);
+            errors.push(VerifyError::of_symbol(module, function, cause));
+        }
+    }
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl FnMut(VerifyCause)) {
+    let Declaration { item, comdat, import, .. } = declaration;
+    if let Some(comdat) = comdat.filter(|comdat| comdat.index() >= module.comdats().len()) {
+        fail(VerifyCause::Foreign(comdat.to_string()));
+    }
+    let mut forbid = |is_present: bool, owner, attribute| {
+        if is_present {
+            fail(VerifyCause::Attribute(owner, attribute));
+        }
+    };
+    if declaration.linkage.is_definition() {
+        return forbid(import.is_some(), "a definition", "an import name");
+    }
+    forbid(comdat.is_some(), "an import", "a comdat");
+    match item {
+        Item::Function(_) => {}
+        Item::Data(data) => {
+            forbid(!data.initializer.pieces().is_empty(), "an import", "contents");
+            forbid(import.is_some(), "data", "an import name");
+        }
+        Item::Variable(variable) => forbid(variable.initial != 0, "an import", "an initial value"),
+        Item::Alias(_) => forbid(true, "an alias", "the linkage of an import"),
+    }
+}
+
+pub(super) fn signature_faults(
+    module: &Module,
+    signature: &Signature,
+    mut fail: impl FnMut(VerifyCause),
+) {
+    for param in signature.params.iter().chain(&signature.results) {
+        if !module.types().is_value_type(param.ty) {
+            fail(invalid_type(module, "a parameter or result", param.ty));
+        } else if param.extension != Extension::None && !param.ty.is_int() {
+            fail(invalid_type(module, "a parameter or result with an extension", param.ty));
+        }
+    }
+}
+
+fn data_faults(module: &Module, data: &Data, mut fail: impl FnMut(VerifyCause)) {
+    if !data.align.is_power_of_two() {
+        fail(VerifyCause::Alignment(data.align));
+    }
+    for piece in data.initializer.pieces() {
+        match *piece {
+            Piece::Scalar(ty, _) if !ty.is_scalar() || ty.bits() > 128 => {
+                fail(invalid_type(module, "a scalar in data, which has at most 128 bits,", ty));
+            }
+            Piece::Address(symbol, offset) => {
+                address_fault(module, symbol, offset).into_iter().for_each(&mut fail);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn variable_faults(module: &Module, variable: &Variable, mut fail: impl FnMut(VerifyCause)) {
+    match variable.ty {
+        Type::I32 | Type::F32 if variable.initial > u32::MAX.into() => {
+            fail(VerifyCause::Attribute("a variable of 32 bits", "a wider initial value"));
+        }
+        Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR => {}
+        ty => fail(invalid_type(module, "a variable", ty)),
+    }
+}
+
+fn alias_fault(module: &Module, alias: &Alias) -> Option<VerifyCause> {
+    match module.get(alias.of) {
+        Some(Declaration { item: Item::Function(_) | Item::Data(_), linkage, .. })
+            if linkage.is_definition() =>
+        {
+            address_fault(module, alias.of, alias.offset as i64)
+        }
+        _ => Some(wrong_symbol(module, alias.of, "a function or data that is defined here")),
+    }
+}
+
+/// Why there is no address `offset` bytes after `symbol`.
+#[inline]
+pub(super) fn address_fault(module: &Module, symbol: Symbol, offset: i64) -> Option<VerifyCause> {
+    match module.resolved_item(symbol) {
+        Some(Item::Function(_)) if offset != 0 => {
+            Some(VerifyCause::FunctionOffset(module.name(symbol).to_owned()))
+        }
+        Some(Item::Function(_) | Item::Data(_)) => None,
+        _ => Some(wrong_symbol(module, symbol, "a function or data, so it has no address")),
+    }
+}
+
+#[cold]
+pub(super) fn wrong_symbol(module: &Module, symbol: Symbol, expected: &'static str) -> VerifyCause {
+    match module.get(symbol) {
+        Some(_) => VerifyCause::WrongKind { found: format!("@{}", module.name(symbol)), expected },
+        None => VerifyCause::Foreign(symbol.to_string()),
+    }
+}
+
+fn invalid_type(module: &Module, what: &'static str, ty: Type) -> VerifyCause {
+    VerifyCause::InvalidType { what, found: module.type_name(ty) }
+}

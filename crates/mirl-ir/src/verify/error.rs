@@ -1,0 +1,144 @@
+//! What the verifier can find wrong, and where.
+
+use std::fmt;
+
+use crate::body::Origin;
+use crate::{Block, Module, Opcode, Symbol, Value};
+
+/// A rule of the IR that is broken, and the place where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerifyError {
+    pub(super) name: String,
+    /// The block, and what the text form calls it.
+    pub(super) block: Option<(Block, String)>,
+    /// The instruction, and words that tell it from the others in its block.
+    pub(super) instruction: Option<(Value, String)>,
+    pub(super) origin: Origin,
+    pub(super) cause: VerifyCause,
+}
+
+impl VerifyError {
+    /// An error in the declaration of `symbol`, or in its body as a whole.
+    pub(crate) fn of_symbol(module: &Module, symbol: Symbol, cause: VerifyCause) -> Self {
+        let (name, origin) = match module.get(symbol) {
+            Some(declaration) => (module.name(symbol).to_owned(), declaration.origin),
+            None => (symbol.to_string(), Origin::default()),
+        };
+        Self { name, block: None, instruction: None, origin, cause }
+    }
+
+    #[doc(hidden)]
+    pub fn missing_body(module: &Module, function: Symbol) -> Self {
+        Self::of_symbol(module, function, VerifyCause::MissingBody)
+    }
+
+    /// The name of the function or other symbol that is wrong.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The block, if the error lies in one.
+    pub fn block(&self) -> Option<Block> {
+        self.block.as_ref().map(|(block, _)| *block)
+    }
+
+    /// The instruction, if the error lies in one.
+    pub fn instruction(&self) -> Option<Value> {
+        self.instruction.as_ref().map(|(inst, _)| *inst)
+    }
+
+    /// The byte offset of the place in the source text, if the module was read from text.
+    pub fn offset(&self) -> Option<usize> {
+        self.origin.offset()
+    }
+
+    /// What is wrong.
+    pub fn cause(&self) -> &VerifyCause {
+        &self.cause
+    }
+}
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "in @{}", self.name)?;
+        if let Some((_, block)) = &self.block {
+            write!(f, ", block `{block}`")?;
+        }
+        if let Some((_, instruction)) = &self.instruction {
+            write!(f, ", {instruction}")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+impl std::error::Error for VerifyError {}
+
+/// The rule that is broken. Names and types are spelled as in the text form.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum VerifyCause {
+    #[error("the function is defined here, but has no body")]
+    MissingBody,
+    #[error("only a function that is defined here can have a body")]
+    UnexpectedBody,
+    #[error("{0} belongs to another function or module")]
+    Foreign(String),
+    #[error("{what} cannot have the type {found}")]
+    #[non_exhaustive]
+    InvalidType { what: &'static str, found: String },
+    #[error("{what} has type {found}, expected {expected}")]
+    #[non_exhaustive]
+    Type { what: String, found: String, expected: String },
+    #[error("expected {expected} {what}{}, found {found}", if *expected == 1 { "" } else { "s" })]
+    #[non_exhaustive]
+    Count { what: &'static str, found: u64, expected: u64 },
+    #[error("the alignment {0} is not a power of two")]
+    Alignment(u32),
+    #[error("{found} is not {expected}")]
+    #[non_exhaustive]
+    WrongKind { found: String, expected: &'static str },
+    #[error("the address of the function @{0} cannot have an offset")]
+    FunctionOffset(String),
+    #[error("{0} cannot have {1}")]
+    Attribute(&'static str, &'static str),
+
+    #[error("the block does not end in a terminator")]
+    MissingTerminator,
+    #[error("a terminator must be the last instruction of its block")]
+    EarlyTerminator,
+    #[error("no branch may lead to the entry block")]
+    BranchToEntry,
+    #[error("block `{block}` takes {expected} argument{}, found {found}", if *expected == 1 { "" } else { "s" })]
+    #[non_exhaustive]
+    BlockArguments { block: String, found: usize, expected: usize },
+    #[error("{0} is not defined on every path to this use")]
+    NotDominated(String),
+    #[error("{0} is an instruction that gives no value")]
+    NoValue(String),
+    #[error("{0} is defined in more than one place")]
+    Redefined(String),
+
+    #[error("`{0}` is not an instruction that a front end can use here")]
+    Opcode(Opcode),
+    #[error("`{0}` does not take the flag `{1}`")]
+    Flag(Opcode, &'static str),
+    #[error("`{0}` does not take an alignment")]
+    UnexpectedAlignment(Opcode),
+    #[error("cannot convert {from} to {to}: {rule}")]
+    #[non_exhaustive]
+    Conversion { from: String, to: String, rule: &'static str },
+    #[error("the index is not a constant that picks a member of {0}")]
+    Member(String),
+    #[error("the index {index} is past the {lanes} lanes of the two vectors")]
+    #[non_exhaustive]
+    ShuffleIndex { index: u64, lanes: u64 },
+    #[error("the case {0} occurs more than once")]
+    DuplicateCase(String),
+    #[error("the function is not variadic")]
+    NotVariadic,
+    #[error("a `musttail` call must be followed at once by a `ret` of exactly its results")]
+    MustTail,
+    #[error("there is no block to add to: call `switch_to_block` first")]
+    NoBlock,
+}

@@ -1,0 +1,262 @@
+//! Walks a body, and checks its blocks, its edges, and that each use follows its definition.
+//!
+//! Invariant: reachable blocks are visited in reverse postorder, so a definition that dominates a use
+//! has been seen by then. Dominance means nothing in the other blocks; there it is enough that a value
+//! is defined somewhere.
+
+use cranelift_entity::EntityRef;
+
+use super::VerifyCause;
+use super::declarations::{address_fault, signature_faults};
+use super::report::Report;
+use crate::analysis::{Cfg, Dominators};
+use crate::body::Body;
+use crate::opcode::Properties;
+use crate::shape::{Class, Shape};
+use crate::{Block, Module, Opcode, Signature, Type, Value};
+
+/// Where a value is defined: in the block of this number, or as one of the constants says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Home(u32);
+
+impl Home {
+    /// It has not been seen in a block.
+    const NOWHERE: Self = Self(u32::MAX);
+    /// It is a well-formed constant or address.
+    const EVERYWHERE: Self = Self(u32::MAX - 1);
+    /// It has been seen in a block, and cannot be an operand.
+    const VOID: Self = Self(u32::MAX - 2);
+
+    fn block(self) -> Option<Block> {
+        (self.0 < Self::VOID.0).then(|| Block::from_bits(self.0))
+    }
+}
+
+pub(super) struct Walk<'a> {
+    pub(super) module: &'a Module,
+    pub(super) body: &'a Body,
+    pub(super) signature: &'a Signature,
+    pub(super) dominators: &'a Dominators,
+    pub(super) homes: &'a mut Vec<Home>,
+    pub(super) cases: &'a mut Vec<(u64, Value)>,
+    pub(super) report: Report<'a>,
+}
+
+/// Whether there is an entry and every edge leads to a block, as the analyses need.
+pub(super) fn check_graph(report: &mut Report<'_>) -> bool {
+    let body = report.body;
+    if body.block_count() == 0 {
+        report.fail(VerifyCause::MissingBody);
+        return false;
+    }
+    let mut edges = body.blocks().flat_map(|block| body.edges(block));
+    edges.all(|edge| body.destination(edge).index() < body.block_count())
+}
+
+impl Walk<'_> {
+    pub(super) fn function(&mut self, cfg: Option<&Cfg>) {
+        self.tables();
+        self.find_constants();
+        let reachable = cfg.map_or(&[][..], Cfg::order);
+        for &block in reachable {
+            self.params(block);
+            self.instructions::<true>(block);
+        }
+        if reachable.len() == self.body.block_count() {
+            return;
+        }
+        let is_dead = |&block: &Block| cfg.is_none_or(|cfg| !cfg.is_reachable(block));
+        for block in self.body.blocks().filter(is_dead) {
+            self.params(block);
+            for (position, &inst) in self.body.insts(block).iter().enumerate() {
+                if inst.index() < self.homes.len() {
+                    self.report.inst = Some((inst, position));
+                    self.define_results(inst, block);
+                }
+            }
+        }
+        for block in self.body.blocks().filter(is_dead) {
+            self.instructions::<false>(block);
+        }
+    }
+
+    fn tables(&mut self) {
+        for slot in self.body.slots.values() {
+            if !self.module.types().is_value_type(slot.ty) {
+                self.report.invalid_type("a slot", slot.ty);
+            }
+            if let Some(align) = slot.align.filter(|align| !align.is_power_of_two()) {
+                self.report.fail(VerifyCause::Alignment(align));
+            }
+        }
+        for signature in self.body.signatures().values() {
+            signature_faults(self.module, signature, |cause| self.report.fail(cause));
+        }
+    }
+
+    fn find_constants(&mut self) {
+        let (module, body) = (self.module, self.body);
+        self.homes.clear();
+        self.homes.extend((0..body.value_count()).map(Value::new).map(|value| {
+            let (inst, ty) = (body.inst(value), body.ty(value));
+            let is_well_formed = match inst.opcode {
+                Opcode::Const => Class::Scalar.contains(ty),
+                Opcode::Any => module.types().is_value_type(ty),
+                Opcode::Address => {
+                    ty == Type::PTR && address_fault(module, inst.symbol(), inst.offset()).is_none()
+                }
+                Opcode::SlotAddress => ty == Type::PTR && body.slots.is_valid(inst.slot()),
+                _ => false,
+            };
+            if is_well_formed { Home::EVERYWHERE } else { Home::NOWHERE }
+        }));
+    }
+
+    fn params(&mut self, block: Block) {
+        let body = self.body;
+        (self.report.block, self.report.inst) = (Some(block), None);
+        for (position, &param) in body.params(block).iter().enumerate() {
+            let is_attached = body.opcode(param) == Opcode::Param
+                && body.block_of_param(param) == block
+                && body.inst(param).immediate() as usize == position;
+            if !is_attached {
+                self.report.fail(VerifyCause::Redefined(self.report.name(param)));
+            } else if !self.module.types().is_value_type(body.ty(param)) {
+                self.report.invalid_type("a parameter", body.ty(param));
+            }
+            self.homes[param.index()] = Home(block.as_bits());
+        }
+        if block == body.entry() {
+            let expected = self.signature.params.iter().map(|param| param.ty);
+            self.expect_list("parameter", body.params(block), expected.len() as u64, expected);
+        }
+    }
+
+    fn instructions<const REACHABLE: bool>(&mut self, block: Block) {
+        let body = self.body;
+        let insts = body.insts(block);
+        self.report.block = Some(block);
+        let mut is_terminated = false;
+        for (position, &inst) in insts.iter().enumerate() {
+            if inst.index() >= self.homes.len() {
+                self.report.inst = None;
+                self.report.fail(VerifyCause::Foreign(inst.to_string()));
+                continue;
+            }
+            self.report.inst = Some((inst, position));
+            let next = insts.get(position + 1).copied();
+            if self.uses::<REACHABLE>(body.operands(inst), block) {
+                self.instruction(inst, next);
+            }
+            if REACHABLE {
+                self.define_results(inst, block);
+            }
+            if body.opcode(inst).is(Properties::TERMINATES) {
+                is_terminated = true;
+                match next {
+                    Some(_) => self.report.fail(VerifyCause::EarlyTerminator),
+                    None => self.edges::<REACHABLE>(inst, block),
+                }
+            }
+        }
+        if !is_terminated {
+            self.report.inst = None;
+            self.report.fail(VerifyCause::MissingTerminator);
+        }
+    }
+
+    #[inline]
+    fn define_results(&mut self, inst: Value, block: Block) {
+        let body = self.body;
+        let home = if body.ty(inst) == Type::VOID { Home::VOID } else { Home(block.as_bits()) };
+        let earlier = std::mem::replace(&mut self.homes[inst.index()], home);
+        if earlier != Home::NOWHERE && !body.opcode(inst).is_floating() {
+            self.report.fail(VerifyCause::Redefined(self.report.name(inst)));
+        }
+        if matches!(body.opcode(inst), Opcode::Call | Opcode::CallIndirect) {
+            for result in body.results(inst).skip(1).filter(|&later| body.call_of(later) == inst) {
+                self.homes[result.index()] = home;
+            }
+        }
+    }
+
+    /// Checks that `values` can be used in `block`, and tells whether their types are worth a look.
+    #[inline]
+    fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
+        let mut are_typed = true;
+        for &value in values {
+            let home = self.homes.get(value.index()).copied().unwrap_or(Home::NOWHERE);
+            let is_available = home == Home(block.as_bits())
+                || home == Home::EVERYWHERE
+                || home
+                    .block()
+                    .is_some_and(|home| !REACHABLE || self.dominators.dominates(home, block));
+            if !is_available {
+                are_typed &= self.explain_use(value);
+            }
+        }
+        are_typed
+    }
+
+    #[cold]
+    fn explain_use(&mut self, value: Value) -> bool {
+        let (body, report) = (self.body, &mut self.report);
+        if value.index() >= body.value_count() {
+            report.fail(VerifyCause::Foreign(value.to_string()));
+            return false;
+        }
+        let (inst, ty) = (body.inst(value), body.ty(value));
+        match inst.opcode {
+            Opcode::Const | Opcode::Any => report.invalid_type("a constant", ty),
+            Opcode::Address | Opcode::SlotAddress if ty != Type::PTR => {
+                report.invalid_type("an address", ty);
+            }
+            Opcode::Address
+                if let Some(cause) = address_fault(self.module, inst.symbol(), inst.offset()) =>
+            {
+                report.fail(cause);
+            }
+            Opcode::SlotAddress => report.fail(VerifyCause::Foreign(inst.slot().to_string())),
+            Opcode::FrameBase => report.fail(VerifyCause::Opcode(inst.opcode)),
+            _ if ty == Type::VOID => report.fail(VerifyCause::NoValue(report.name(value))),
+            _ => {
+                report.fail(VerifyCause::NotDominated(report.name(value)));
+                return true;
+            }
+        }
+        false
+    }
+
+    fn edges<const REACHABLE: bool>(&mut self, terminator: Value, block: Block) {
+        let body = self.body;
+        let expected = match body.opcode(terminator).shape() {
+            Shape::Jump => 1,
+            Shape::Branch => 2,
+            Shape::Switch => body.operands(terminator).len(),
+            Shape::Lowered(_) => return,
+            _ => 0,
+        };
+        if body.edges(block).len() != expected {
+            self.report.wrong_count("successor", body.edges(block).len(), expected as u64);
+        }
+        for edge in body.edges(block) {
+            let (to, args) = (body.destination(edge), body.args(edge));
+            let are_typed = self.uses::<REACHABLE>(args, block);
+            if to.index() >= body.block_count() {
+                self.report.fail(VerifyCause::Foreign(to.to_string()));
+            } else if to == body.entry() {
+                self.report.fail(VerifyCause::BranchToEntry);
+            } else if args.len() != body.params(to).len() {
+                self.report.fail(VerifyCause::BlockArguments {
+                    block: body.names().block(to),
+                    found: args.len(),
+                    expected: body.params(to).len(),
+                });
+            } else if are_typed {
+                for (&arg, &param) in args.iter().zip(body.params(to)) {
+                    self.expect(arg, body.ty(param));
+                }
+            }
+        }
+    }
+}
