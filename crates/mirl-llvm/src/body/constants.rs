@@ -75,11 +75,10 @@ impl Translator<'_> {
             b"undef" | b"poison" => Ok(self.body.any(ty)),
             b"dso_local_equivalent" | b"no_cfi" if ty == Type::PTR => self.global_address(),
             b"blockaddress" if ty == Type::PTR => {
-                let label = self.cursor.block_address()?;
-                let number = self.index.block_addresses.get(&label);
-                let number =
-                    number.ok_or_else(|| Error::undefined(start.offset(), '%', label.1))?;
-                Ok(self.body.constant(ty, (*number).into()))
+                let (function, label) = self.cursor.block_address()?;
+                let number = self.index.block_address(function, label);
+                let number = number.ok_or_else(|| Error::undefined(start.offset(), '%', label))?;
+                Ok(self.body.constant(ty, number.into()))
             }
             b"addrspacecast" | b"ptrauth" => Err(start.unsupported("the constant")),
             word => match self.expression(word, ty, start.offset())? {

@@ -65,7 +65,7 @@ impl<'m> Translator<'m> {
         let mut is_first = true;
         while self.cursor.next_item(std::mem::take(&mut is_first), b']')? {
             let (label, at) = self.label()?;
-            if let Some(&case) = self.index.block_addresses.get(&(self.function, label))
+            if let Some(case) = self.index.block_address(self.function, label)
                 && seen.insert(case)
             {
                 let is_default = self.stack.is_empty();

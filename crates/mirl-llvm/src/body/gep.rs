@@ -9,7 +9,7 @@ use mirl_ir::{Flags, Item, Opcode, Type, Value};
 
 use super::Translator;
 use super::emit::sign_extend;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::types::{Parts, Ty};
 
 /// An address on its way through the indices.
@@ -53,7 +53,7 @@ impl Translator<'_> {
     /// Reads an index into `ty`, or for the first one into an array of `ty`. Gives the type that it leads to.
     #[inline]
     fn step(&mut self, walk: &mut Walk, ty: Ty, is_first: bool) -> Result<Ty> {
-        let start = self.cursor;
+        let at = self.cursor.offset();
         let index = self.index()?;
         if let Index::Value(value) = index {
             walk.address = self.spread(walk.address, self.body.ty(value));
@@ -64,7 +64,8 @@ impl Translator<'_> {
             Parts::Leaf(vector) if vector.is_vector() => Ty::Leaf(vector.lane_type()),
             _ => {
                 let field = self.field_number(index).and_then(|field| self.types.member(ty, field));
-                let field = field.ok_or_else(|| start.invalid("the type has no such member"))?;
+                let field =
+                    field.ok_or_else(|| Error::invalid(at, "the type has no such member"))?;
                 walk.pending = walk.pending.wrapping_add(field.offset);
                 return Ok(field.ty);
             }

@@ -7,15 +7,35 @@
 use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Block, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::syntax::Name;
 
-/// A run in the pool of leaves.
+type Few<T> = SmallVec<[T; 4]>;
+
+/// A run of leaves in the [`Pool`].
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    start: u32,
-    end: u32,
+pub(super) struct Span(u32);
+
+/// The leaves of aggregates, and placeholders.
+#[derive(Debug, Default)]
+struct Pool {
+    values: Vec<Value>,
+    ends: Vec<usize>,
+}
+
+impl Pool {
+    fn add(&mut self, values: impl IntoIterator<Item = Value>) -> Span {
+        self.values.extend(values);
+        self.ends.push(self.values.len());
+        Span(self.ends.len() as u32 - 1)
+    }
+
+    fn get(&self, Span(span): Span) -> &[Value] {
+        let start = span.checked_sub(1).map_or(0, |previous| self.ends[previous as usize]);
+        &self.values[start..self.ends[span as usize]]
+    }
 }
 
 /// The values that make up one of LLVM's.
@@ -50,8 +70,8 @@ pub(super) struct Locals<'a> {
     dense_limit: usize,
     hashed: FxHashMap<Name<'a>, Local>,
     /// The name of the next value or block that states none.
-    next_number: u32,
-    pool: Vec<Value>,
+    next_number: u64,
+    pool: Pool,
     placeholders: Vec<Placeholder<'a>>,
     /// Whether a placeholder may have become the operand of an instruction.
     pub(super) operands_wait: bool,
@@ -90,15 +110,16 @@ impl<'a> Locals<'a> {
         // Clearing costs the capacity, which one large function must not leave to many small ones.
         self.hashed.shrink_to(length.max(4096));
         self.next_number = 0;
-        self.pool.clear();
+        self.pool.values.clear();
+        self.pool.ends.clear();
         self.placeholders.clear();
         self.operands_wait = false;
     }
 
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, name: Name<'a>) -> &mut Local {
         match name {
-            Name::Number(number) if (number as usize) < self.numbered.len() => {
+            Name::Number(number) if number < self.numbered.len() as u64 => {
                 &mut self.numbered[number as usize]
             }
             _ => self.new_or_hashed_entry(name),
@@ -108,7 +129,7 @@ impl<'a> Locals<'a> {
     #[inline(never)]
     fn new_or_hashed_entry(&mut self, name: Name<'a>) -> &mut Local {
         match name {
-            Name::Number(number) if (number as usize) < self.dense_limit => {
+            Name::Number(number) if number < self.dense_limit as u64 => {
                 let length = (number as usize + 64).min(self.dense_limit);
                 self.numbered.resize(length, Local::Unseen);
                 &mut self.numbered[number as usize]
@@ -120,23 +141,17 @@ impl<'a> Locals<'a> {
     /// Keeps the leaves of a value.
     #[inline]
     pub(super) fn hold(&mut self, leaves: &[Value]) -> Held {
-        if let &[value] = leaves {
-            return Held::One(value);
+        match *leaves {
+            [value] => Held::One(value),
+            _ => Held::Leaves(self.pool.add(leaves.iter().copied())),
         }
-        let start = self.pool.len() as u32;
-        self.pool.extend_from_slice(leaves);
-        Held::Leaves(Span { start, end: self.pool.len() as u32 })
-    }
-
-    fn span(&self, span: Span) -> &[Value] {
-        &self.pool[span.start as usize..span.end as usize]
     }
 }
 
 /// Uses.
 impl<'a> Locals<'a> {
     /// The scalar or vector that `name` stands for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(
         &mut self,
         name: Name<'a>,
@@ -151,6 +166,7 @@ impl<'a> Locals<'a> {
     }
 
     /// The values that `name` stands for, one of each of `types`.
+    #[inline(never)]
     pub(super) fn leaves(
         &mut self,
         name: Name<'a>,
@@ -158,33 +174,27 @@ impl<'a> Locals<'a> {
         body: &mut Body,
         at: usize,
     ) -> Result<&[Value]> {
-        let start = self.pool.len() as u32;
         let span = match *self.entry(name) {
             Local::Label(_) => return Err(Error::invalid(at, "a label is used as a value")),
             Local::Leaves(span) => span,
-            Local::One(value) => {
-                self.pool.push(value);
-                Span { start, end: start + 1 }
-            }
+            Local::One(value) => self.pool.add([value]),
             Local::Awaited(span) => {
                 self.operands_wait = true;
                 span
             }
             Local::Unseen => {
-                for &ty in types {
+                let span = self.pool.add(types.iter().map(|&ty| {
                     self.placeholders.push(Placeholder { name, first_use: at, meaning: None });
-                    let any = Inst::new(Opcode::Any, &[]);
-                    self.pool
-                        .push(body.make(any.with_immediate(self.placeholders.len() as u32), ty));
-                }
-                let span = Span { start, end: self.pool.len() as u32 };
+                    let number = self.placeholders.len() as u32;
+                    body.make(Inst::new(Opcode::Any, &[]).with_immediate(number), ty)
+                }));
                 *self.entry(name) = Local::Awaited(span);
                 self.operands_wait = true;
                 span
             }
         };
-        check_types(body, self.span(span), types, at)?;
-        Ok(self.span(span))
+        check_types(body, self.pool.get(span), types, at)?;
+        Ok(self.pool.get(span))
     }
 
     /// The block that `name` stands for, once all are read.
@@ -209,7 +219,7 @@ impl<'a> Locals<'a> {
         name
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(
         &mut self,
         name: Option<Name<'a>>,
@@ -243,13 +253,13 @@ impl<'a> Locals<'a> {
         }
     }
 
+    #[inline(never)]
     fn fulfil(&mut self, placeholders: Span, held: Held, body: &mut Body, at: usize) -> Result<()> {
-        type Few<T> = smallvec::SmallVec<[T; 4]>;
         let values = match held {
             Held::One(value) => Few::from_slice(&[value]),
-            Held::Leaves(span) => Few::from_slice(self.span(span)),
+            Held::Leaves(span) => Few::from_slice(self.pool.get(span)),
         };
-        let placeholders = Few::from_slice(self.span(placeholders));
+        let placeholders = Few::from_slice(self.pool.get(placeholders));
         let expected: Few<Type> = placeholders.iter().map(|&value| body.ty(value)).collect();
         check_types(body, &values, &expected, at)?;
         for (placeholder, value) in placeholders.into_iter().zip(values) {

@@ -151,7 +151,7 @@ impl Translator<'_> {
         Access { flags: Flags::empty(), align: self.types.layout(ty).align }
     }
 
-    #[inline]
+    #[inline(always)]
     fn access_flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
         if self.cursor.eat_keyword("atomic") {
@@ -163,10 +163,12 @@ impl Translator<'_> {
         flags
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self) -> Result<Place> {
-        self.cursor.expect(b',')?;
-        self.cursor.expect_keyword("ptr")?;
+        if !self.cursor.eat_printed(", ptr ") {
+            self.cursor.expect(b',')?;
+            self.cursor.expect_keyword("ptr")?;
+        }
         if self.cursor.peek() == b'a' {
             self.place_in_address_space()
         } else {
@@ -186,7 +188,7 @@ impl Translator<'_> {
     }
 
     /// Reads what follows the operands of an access to a value of type `ty`.
-    #[inline]
+    #[inline(always)]
     fn access(&mut self, flags: Flags, ty: Ty) -> Result<Access> {
         if flags.contains(Flags::ATOMIC) {
             return self.atomic_access(flags, ty);
@@ -194,12 +196,14 @@ impl Translator<'_> {
         Ok(Access { flags, align: self.stated_alignment(ty)? })
     }
 
-    #[inline]
+    #[inline(always)]
     fn stated_alignment(&mut self, ty: Ty) -> Result<u32> {
-        if !self.cursor.eat_operand_comma() {
-            return Ok(self.types.layout(ty).align);
+        if !self.cursor.eat_printed(", align ") {
+            if !self.cursor.eat_operand_comma() {
+                return Ok(self.types.layout(ty).align);
+            }
+            self.cursor.expect_keyword("align")?;
         }
-        self.cursor.expect_keyword("align")?;
         self.cursor.known_alignment()
     }
 }

@@ -155,13 +155,13 @@ impl<'m> Translator<'m> {
 
     /// Reads a label, if there is one, and instructions up to a terminator.
     fn read_block(&mut self) -> Result<()> {
-        let mut ahead = self.cursor;
-        let label = if ahead.peek() == b'%' { None } else { ahead.bare_name().ok() };
-        let label = label.filter(|_| ahead.eat(b':'));
-        self.locals.define_label(label, self.block, self.cursor.offset())?;
-        if label.is_some() {
-            self.cursor = ahead;
+        let at = self.cursor.offset();
+        let label = if self.cursor.peek() == b'%' { None } else { self.cursor.bare_name().ok() };
+        let label = label.filter(|_| self.cursor.eat(b':'));
+        if label.is_none() {
+            self.cursor = self.cursor.moved_to(at);
         }
+        self.locals.define_label(label, self.block, at)?;
         while !self.read_statement()? {}
         self.body.set_insts(self.block, &self.insts);
         self.insts.clear();
@@ -199,10 +199,21 @@ impl<'m> Translator<'m> {
 
     #[inline]
     fn read_instruction(&mut self) -> Result<Outcome> {
-        let start = self.cursor;
         let one = |value| Outcome::Gives(Held::One(value));
         let nothing = |()| Outcome::Nothing;
         let end = |()| Outcome::EndsBlock;
+        // Most instructions are one of these, which are worth knowing without a scan for their end.
+        match self.cursor.peek() {
+            b'l' if self.cursor.eat_printed("load ") => return self.load().map(Outcome::Gives),
+            b's' if self.cursor.eat_printed("store ") => return self.store().map(nothing),
+            b'g' if self.cursor.eat_printed("getelementptr ") => {
+                return self.get_element_ptr(false).map(one);
+            }
+            b'b' if self.cursor.eat_printed("br ") => return self.branch().map(end),
+            b'i' if self.cursor.eat_printed("icmp ") => return self.integer_comparison().map(one),
+            _ => {}
+        }
+        let at = self.cursor.offset();
         match self.cursor.word() {
             b"load" => self.load().map(Outcome::Gives),
             b"store" => self.store().map(nothing),
@@ -236,12 +247,16 @@ impl<'m> Translator<'m> {
                 Ok(Outcome::EndsBlock)
             }
             b"invoke" | b"landingpad" | b"resume" | b"catchswitch" | b"catchpad" | b"catchret"
-            | b"cleanuppad" | b"cleanupret" => Err(start.unsupported("exception handling with")),
-            b"callbr" | b"addrspacecast" => Err(start.unsupported("the instruction")),
+            | b"cleanuppad" | b"cleanupret" => {
+                Err(self.cursor.moved_to(at).unsupported("exception handling with"))
+            }
+            b"callbr" | b"addrspacecast" => {
+                Err(self.cursor.moved_to(at).unsupported("the instruction"))
+            }
             word => match (arithmetic::binary_opcode(word), arithmetic::cast_opcode(word)) {
                 (Some(opcode), _) => self.binary_operation(opcode).map(one),
                 (_, Some(opcode)) => self.cast(opcode).map(one),
-                _ => Err(start.expected("an instruction")),
+                _ => Err(self.cursor.moved_to(at).expected("an instruction")),
             },
         }
     }
@@ -254,7 +269,7 @@ impl<'m> Translator<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ty(&mut self) -> Result<Ty> {
         self.cursor.ty(&mut self.types)
     }

@@ -10,7 +10,7 @@ use crate::types::{Leaves, Ty};
 
 impl Translator<'_> {
     /// An operand of type `ty`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
         if self.cursor.peek() != b'%' {
             return self.constant(ty);
@@ -34,7 +34,7 @@ impl Translator<'_> {
     }
 
     /// Puts the leaves of an operand of type `ty` on the stack.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_operand(&mut self, ty: Ty) -> Result<()> {
         let Ty::Leaf(ty) = ty else { return self.push_aggregate(ty) };
         let value = self.value(ty)?;
@@ -43,6 +43,7 @@ impl Translator<'_> {
     }
 
     /// Reads any type, and puts the leaves of an operand of it on the stack.
+    #[inline(always)]
     pub(super) fn push_typed_operand(&mut self) -> Result<Ty> {
         let ty = self.ty()?;
         self.push_operand(ty)?;

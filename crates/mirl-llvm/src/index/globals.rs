@@ -158,9 +158,7 @@ impl<'a> Index<'a> {
             Item::Alias(alias) => (alias.of, alias.offset) = constants.aliasee()?,
             _ => {}
         }
-        let mut cursor = global.cursor;
-        cursor.seek(constants.cursor().offset());
-        read_suffixes(cursor, global.name, item)
+        read_suffixes(global.cursor.moved_to(constants.cursor().offset()), global.name, item)
     }
 
     /// What `alias` stands for, through any other aliases.

@@ -3,6 +3,7 @@
 //! LLVM lets anything be used before it is defined, so the file is first cut into entities, and those
 //! are then read kind by kind, each kind after all that it can refer to.
 
+mod block_addresses;
 mod functions;
 mod globals;
 mod initializer;
@@ -16,12 +17,13 @@ mod target;
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
+use std::sync::OnceLock;
 
-use memchr::memmem;
 use mirl_ir::internal::Origin;
 use mirl_ir::{Declaration, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::block_addresses::BlockAddresses;
 pub(crate) use self::globals::VARIABLE_SPACE;
 use self::outline::Outline;
 use crate::body::Intrinsic;
@@ -53,8 +55,9 @@ pub(crate) struct Index<'a> {
     pub(crate) types: Types<'a>,
     pub(crate) globals: FxHashMap<Name<'a>, Global>,
     pub(crate) definitions: FxHashMap<Symbol, Definition<'a>>,
-    /// The number that stands for the address of a label of a function.
-    pub(crate) block_addresses: FxHashMap<(Name<'a>, Name<'a>), u32>,
+    text: &'a [u8],
+    /// Few files take the address of a label, so the search waits until one does.
+    block_addresses: OnceLock<BlockAddresses>,
 }
 
 impl<'a> Index<'a> {
@@ -67,13 +70,14 @@ impl<'a> Index<'a> {
             types: named_types::read(&outline.types, pointer_int)?,
             globals: FxHashMap::default(),
             definitions: FxHashMap::default(),
-            block_addresses: number_block_addresses(text),
+            text,
+            block_addresses: OnceLock::new(),
         };
         index.globals.reserve(outline.globals.len() + outline.functions.len());
         let mut namer = Namer { outline: &outline, taken: None };
         let globals = index.declare_globals(&outline.globals, &mut namer)?;
         let functions = index.declare_functions(&outline, &mut namer)?;
-        index.infer_prototypes(text, functions.unprototyped)?;
+        index.infer_prototypes(functions.unprototyped)?;
         index.types.share();
         index.define_globals(&globals)?;
         index.apply_special_globals(&outline)?;
@@ -82,6 +86,11 @@ impl<'a> Index<'a> {
             index.wrap_main(main)?;
         }
         Ok(index)
+    }
+
+    /// The number that stands for the address of `label` in `function`, if that address is ever taken.
+    pub(crate) fn block_address(&self, function: Name<'_>, label: Name<'_>) -> Option<u32> {
+        self.block_addresses.get_or_init(|| BlockAddresses::new(self.text)).get(function, label)
     }
 
     /// Adds the symbol that the text calls `name`, and the output `output_name`.
@@ -142,20 +151,4 @@ impl<'a> Namer<'_, 'a> {
 /// A leading `\01` only asks that no prefix be added, and WebAssembly adds none.
 fn symbol_name(spelling: &[u8], at: usize) -> Result<Cow<'_, str>> {
     unescape_text(spelling.strip_prefix(br"\01").unwrap_or(spelling), at)
-}
-
-/// Numbers the labels whose address is taken, from 1 in each function. A mention in a string or a comment
-/// only wastes a number.
-fn number_block_addresses(text: &[u8]) -> FxHashMap<(Name<'_>, Name<'_>), u32> {
-    const KEYWORD: &[u8] = b"blockaddress";
-    let mut counts = FxHashMap::default();
-    let mut numbers = FxHashMap::default();
-    for at in memmem::find_iter(text, KEYWORD) {
-        if let Ok(label @ (function, _)) = Cursor::new(text, at + KEYWORD.len()).block_address() {
-            numbers.entry(label).or_insert_with(|| {
-                *counts.entry(function).and_modify(|count| *count += 1).or_insert(1)
-            });
-        }
-    }
-    numbers
 }

@@ -166,7 +166,7 @@ impl<'a> Scanner<'a> {
         let open = self.cursor.offset();
         let length = body_length(self.cursor.rest());
         let end = open + length.ok_or_else(|| self.cursor.invalid("this body is never closed"))?;
-        self.cursor.seek(end);
+        self.cursor = self.cursor.moved_to(end);
         let (header, body) = (self.between(start, open), self.between(open, end));
         Ok(FunctionText { name, at, header, body: Some(body) })
     }

@@ -12,11 +12,8 @@ use crate::syntax::Cursor;
 use crate::types::Types;
 
 impl<'a> Index<'a> {
-    pub(super) fn infer_prototypes(
-        &mut self,
-        text: &'a [u8],
-        mut waiting: FxHashSet<Symbol>,
-    ) -> Result<()> {
+    pub(super) fn infer_prototypes(&mut self, mut waiting: FxHashSet<Symbol>) -> Result<()> {
+        let text = self.text;
         for at in memchr_iter(b'@', text) {
             if waiting.is_empty() {
                 break;

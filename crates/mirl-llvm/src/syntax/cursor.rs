@@ -11,7 +11,8 @@ use crate::error::{Error, ErrorKind, Result, excerpt};
 /// What follows a `%`, `@`, `$` or `!`, or precedes the colon of a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Name<'a> {
-    Number(u32),
+    /// A whole word, so that a name is two registers and never passes through memory in halves.
+    Number(u64),
     /// As it is spelled, without quotes but with its escapes.
     Text(&'a [u8]),
 }
@@ -43,97 +44,106 @@ static IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
-/// The offset of the first line feed from `at` on, or of the end.
-fn line_end(text: &[u8], at: usize) -> usize {
-    memchr(b'\n', &text[at..]).map_or(text.len(), |distance| at + distance)
+#[inline(always)]
+fn is_word_byte(byte: u8) -> bool {
+    IS_WORD_BYTE[usize::from(byte)]
+}
+
+/// `text` from its first line feed on.
+fn line_end(text: &[u8]) -> &[u8] {
+    &text[memchr(b'\n', text).unwrap_or(text.len())..]
+}
+
+/// `text` from its first token on. The gaps that LLVM prints within a line are tested in place.
+#[inline(always)]
+fn next_token(text: &[u8]) -> &[u8] {
+    let starts_token = |byte: u8| byte > b' ' && byte != b';';
+    match *text {
+        [b' ', next, ..] if starts_token(next) => &text[1..],
+        [next, ..] if starts_token(next) => text,
+        _ => after_blanks(text),
+    }
+}
+
+#[inline(never)]
+fn after_blanks(mut text: &[u8]) -> &[u8] {
+    if let [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] = text {
+        return &text[3..];
+    }
+    // LLVM pads each label with spaces, up to a comment in column 50.
+    while let Some(rest) = text.strip_prefix(b"        ") {
+        text = rest;
+    }
+    loop {
+        text = match text {
+            [b' ' | b'\n' | b'\t' | b'\r', rest @ ..] => rest,
+            [b';', ..] => line_end(text),
+            _ => return text,
+        };
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cursor<'a> {
     text: &'a [u8],
-    at: usize,
+    /// The end of `text` that is unread. As a slice it needs fewer bounds checks than an offset would.
+    rest: &'a [u8],
 }
 
 /// Moving.
 impl<'a> Cursor<'a> {
     /// A cursor on the first token from `at` on.
     pub(crate) fn new(text: &'a [u8], at: usize) -> Self {
-        let mut cursor = Self { text, at };
-        cursor.seek(at);
-        cursor
+        Self { text, rest: next_token(&text[at..]) }
     }
 
     #[inline]
     pub(crate) fn offset(&self) -> usize {
-        self.at
+        self.text.len() - self.rest.len()
     }
 
     #[inline]
     pub(crate) fn rest(&self) -> &'a [u8] {
-        self.text.get(self.at..).unwrap_or_default()
+        self.rest
     }
 
     #[inline]
     pub(crate) fn at_end(&self) -> bool {
-        self.at >= self.text.len()
+        self.rest.is_empty()
     }
 
     /// The first byte of the next token; zero at the end.
     #[inline]
     pub(crate) fn peek(&self) -> u8 {
-        self.byte(self.at)
+        self.peek_at(0)
     }
 
     /// The byte `distance` after that.
     #[inline]
     pub(crate) fn peek_at(&self, distance: usize) -> u8 {
-        self.byte(self.at + distance)
+        self.rest.get(distance).copied().unwrap_or(0)
     }
 
-    #[inline]
-    fn byte(&self, at: usize) -> u8 {
-        self.text.get(at).copied().unwrap_or(0)
-    }
-
-    /// Moves to the first token from `at` on.
-    #[inline]
-    pub(crate) fn seek(&mut self, at: usize) {
-        let at = at + usize::from(self.byte(at) == b' ');
-        let byte = self.byte(at);
-        self.at = if byte > b' ' && byte != b';' { at } else { self.after_blanks(at) };
-    }
-
-    #[inline(never)]
-    fn after_blanks(&self, mut at: usize) -> usize {
-        // LLVM pads each label with spaces, up to a comment in column 50.
-        const PADDING: &[u8] = b"        ";
-        while self.text.get(at..at + PADDING.len()) == Some(PADDING) {
-            at += PADDING.len();
-        }
-        loop {
-            match self.byte(at) {
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
-                b';' => at = line_end(self.text, at),
-                _ => return at,
-            }
-        }
+    /// A cursor on the same text, at the offset `at`.
+    pub(crate) fn moved_to(&self, at: usize) -> Self {
+        Self::new(self.text, at)
     }
 
     /// Moves past a token of `length` bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self, length: usize) {
-        self.seek(self.at + length);
+        self.rest = next_token(&self.rest[length..]);
     }
 
     /// Moves to the first token of a later line.
     pub(crate) fn skip_line(&mut self) {
-        self.seek(line_end(self.text, self.at));
+        self.rest = after_blanks(line_end(self.rest));
     }
 }
 
 /// Punctuation and keywords.
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == punctuation;
         if found {
@@ -142,12 +152,22 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expect(&mut self, punctuation: u8) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected_token(&[punctuation])) }
     }
 
-    #[inline]
+    /// Takes several tokens at once, if they are spelled as LLVM prints them. `spelling` ends with a space.
+    #[inline(always)]
+    pub(crate) fn eat_printed(&mut self, spelling: &str) -> bool {
+        let found = self.rest().starts_with(spelling.as_bytes());
+        if found {
+            self.advance(spelling.len() - 1);
+        }
+        found
+    }
+
+    #[inline(always)]
     pub(crate) fn at_keyword(&self, keyword: &str) -> bool {
         self.rest().starts_with(keyword.as_bytes()) && self.word_ends_at(keyword.len())
     }
@@ -155,10 +175,10 @@ impl<'a> Cursor<'a> {
     /// Whether a word cannot go on at `distance` from here.
     #[inline]
     pub(crate) fn word_ends_at(&self, distance: usize) -> bool {
-        !IS_WORD_BYTE[usize::from(self.peek_at(distance))]
+        !is_word_byte(self.peek_at(distance))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat_keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
         if found {
@@ -167,7 +187,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expect_keyword(&mut self, keyword: &str) -> Result<()> {
         if self.eat_keyword(keyword) {
             Ok(())
@@ -177,14 +197,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// The run of letters, digits and `_.$-` that starts here. It may be empty.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn peek_word(&self) -> &'a [u8] {
         let rest = self.rest();
-        let length = rest.iter().position(|&byte| !IS_WORD_BYTE[usize::from(byte)]);
-        &rest[..length.unwrap_or(rest.len())]
+        &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn word(&mut self) -> &'a [u8] {
         let word = self.peek_word();
         self.advance(word.len());
@@ -204,12 +223,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes a comma, unless it starts the metadata that is attached to an instruction or a global.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat_operand_comma(&mut self) -> bool {
-        let mut ahead = *self;
-        let found = ahead.eat(b',') && ahead.peek() != b'!';
-        if found {
-            *self = ahead;
+        let before = self.rest;
+        let found = self.eat(b',') && self.peek() != b'!';
+        if !found {
+            self.rest = before;
         }
         found
     }
@@ -222,49 +241,67 @@ impl<'a> Cursor<'a> {
 /// Names and strings.
 impl<'a> Cursor<'a> {
     /// The name after `sigil`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn name(&mut self, sigil: u8) -> Result<Name<'a>> {
         if self.peek() != sigil {
             return Err(self.expected_token(&[sigil]));
         }
-        self.at += 1;
+        if let Some(number) = self.eat_short_number(1) {
+            return Ok(Name::Number(number));
+        }
+        self.rest = &self.rest[1..];
         self.bare_name()
     }
 
     /// A name with no sigil.
-    #[inline]
     pub(crate) fn bare_name(&mut self) -> Result<Name<'a>> {
-        let (number, length) = self.peek_digits(0);
-        match u32::try_from(number) {
-            Ok(number) if length > 0 && self.word_ends_at(length) => {
-                self.advance(length);
-                Ok(Name::Number(number))
+        if self.peek() == b'"' {
+            return self.string().map(Name::Text);
+        }
+        if let Some(number) = self.eat_short_number(0) {
+            return Ok(Name::Number(number));
+        }
+        let word = self.peek_word();
+        let name = match word.first() {
+            None => return Err(self.expected("a name")),
+            Some(b'0'..=b'9')
+                if let (number, length) = self.peek_digits(0)
+                    && length == word.len() =>
+            {
+                Name::Number(number)
             }
-            _ => self.spelled_name().map(Name::Text),
-        }
-    }
-
-    fn spelled_name(&mut self) -> Result<&'a [u8]> {
-        match self.peek() {
-            b'"' => self.string(),
-            _ if self.word_ends_at(0) => Err(self.expected("a name")),
-            _ => Ok(self.word()),
-        }
+            Some(_) => Name::Text(word),
+        };
+        self.advance(word.len());
+        Ok(name)
     }
 
     /// The value and length of the digits at `distance`. It stops before a `u64` could overflow.
-    #[inline]
     pub(crate) fn peek_digits(&self, distance: usize) -> (u64, usize) {
-        let (mut value, mut length) = (0, 0);
-        while length < u64::MAX.ilog10() as usize {
-            let digit = self.peek_at(distance + length).wrapping_sub(b'0');
-            if digit > 9 {
-                break;
+        let rest = self.rest().get(distance..).unwrap_or_default();
+        let digits =
+            rest.iter().take(u64::MAX.ilog10() as usize).take_while(|byte| byte.is_ascii_digit());
+        digits.fold((0, 0), |(value, length), digit| {
+            (value * 10 + u64::from(digit - b'0'), length + 1)
+        })
+    }
+
+    /// Takes a number of up to seven digits that stands at `distance`. Most tokens in a file are such numbers.
+    #[inline(always)]
+    pub(crate) fn eat_short_number(&mut self, distance: usize) -> Option<u64> {
+        let rest = self.rest.get(distance..)?;
+        let mut number = 0;
+        for (length, &byte) in rest.first_chunk::<8>()?.iter().enumerate() {
+            match u64::from(byte).wrapping_sub(b'0'.into()) {
+                digit @ 0..=9 => number = number * 10 + digit,
+                _ if length == 0 || is_word_byte(byte) => break,
+                _ => {
+                    self.rest = next_token(&rest[length..]);
+                    return Some(number);
+                }
             }
-            value = value * 10 + u64::from(digit);
-            length += 1;
         }
-        (value, length)
+        None
     }
 
     /// The function and the label in the brackets after `blockaddress`.
@@ -326,8 +363,13 @@ impl Cursor<'_> {
 
     /// Skips one attachment, such as `!tbaa !7`.
     pub(crate) fn skip_attachment(&mut self) -> Result<()> {
-        self.expect(b'!')?;
-        self.word();
+        if !self.eat_printed("!tbaa ") && !self.eat_printed("!dbg ") {
+            self.expect(b'!')?;
+            self.word();
+        }
+        if self.peek() == b'!' && self.eat_short_number(1).is_some() {
+            return Ok(());
+        }
         self.expect(b'!')?;
         if self.peek() == b'{' {
             return self.skip_brackets(b'{', b'}');
@@ -337,7 +379,7 @@ impl Cursor<'_> {
     }
 
     /// Skips the attachments that end an instruction or a global.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn skip_attachments(&mut self) -> Result<()> {
         while self.eat(b',') {
             self.skip_attachment()?;
@@ -354,11 +396,11 @@ impl Cursor<'_> {
             [] => "nothing more".to_owned(),
             rest => {
                 let sigil = usize::from(self.word_ends_at(0));
-                let word = Self { at: self.at + sigil, ..*self }.peek_word();
+                let word = Self { rest: &rest[sigil..], ..*self }.peek_word();
                 format!("`{}`", excerpt(&rest[..sigil + word.len()]))
             }
         };
-        Error::new(self.at, ErrorKind::Syntax { expected: what.to_owned(), found })
+        Error::new(self.offset(), ErrorKind::Syntax { expected: what.to_owned(), found })
     }
 
     #[cold]
@@ -368,12 +410,12 @@ impl Cursor<'_> {
 
     #[cold]
     pub(crate) fn invalid(&self, rule: &'static str) -> Error {
-        Error::invalid(self.at, rule)
+        Error::invalid(self.offset(), rule)
     }
 
     /// Refuses the word that stands here, as one of `class`.
     #[cold]
     pub(crate) fn unsupported(&self, class: &str) -> Error {
-        Error::unsupported_word(self.at, class, self.peek_word())
+        Error::unsupported_word(self.offset(), class, self.peek_word())
     }
 }

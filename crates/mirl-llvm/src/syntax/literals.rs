@@ -17,8 +17,12 @@ pub(crate) type Words = SmallVec<[u64; 4]>;
 
 impl Cursor<'_> {
     /// A count, an index or an alignment.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self) -> Result<u64> {
+        self.eat_short_number(0).map_or_else(|| self.long_number(), Ok)
+    }
+
+    fn long_number(&mut self) -> Result<u64> {
         let (value, length) = self.peek_digits(0);
         if length == 0 || !self.word_ends_at(length) {
             return Err(self.expected("a number"));
@@ -28,7 +32,7 @@ impl Cursor<'_> {
     }
 
     /// The number after `align`, as a promise about an address: a smaller one is as true.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn known_alignment(&mut self) -> Result<u32> {
         let at = self.offset();
         match self.number()? {
@@ -46,8 +50,12 @@ impl Cursor<'_> {
     }
 
     /// An integer, modulo 2 to the 64.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn integer(&mut self) -> Result<u64> {
+        self.eat_short_number(0).map_or_else(|| self.long_integer(), Ok)
+    }
+
+    fn long_integer(&mut self) -> Result<u64> {
         let sign = usize::from(self.peek() == b'-');
         let (magnitude, length) = self.peek_digits(sign);
         if length == 0 || !self.word_ends_at(sign + length) {

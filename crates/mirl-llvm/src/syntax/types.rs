@@ -10,7 +10,7 @@ use crate::types::{Ty, Types};
 
 impl<'a> Cursor<'a> {
     /// Any type that a value can have.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ty(&mut self, types: &mut Types<'a>) -> Result<Ty> {
         match self.common_type() {
             Some(ty) => Ok(Ty::Leaf(ty)),
@@ -25,7 +25,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A scalar or a vector.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leaf_type(&mut self) -> Result<Type> {
         match self.common_type() {
             Some(ty) => Ok(ty),
@@ -34,8 +34,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// An integer or a plain pointer, which most types in a file are.
-    #[inline]
+    /// The few types that make up most of a file.
+    #[inline(always)]
     fn common_type(&mut self) -> Option<Type> {
         let (ty, length) = match *self.rest() {
             [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
@@ -43,6 +43,8 @@ impl<'a> Cursor<'a> {
             [b'p', b't', b'r', b' ' | b',', ..] => (Type::PTR, 3),
             [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
             [b'i', b'1', b' ', ..] => (Type::I1, 2),
+            [b'i', b'1', b'6', b' ' | b',', ..] => (Type::I16, 3),
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
             [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
             _ => return None,
         };
