@@ -1,0 +1,160 @@
+//! Bad input gives an error with its place and its cause, and never a panic.
+
+use mirl_llvm::{Error, ErrorKind};
+
+fn refusal(text: &[u8]) -> Error {
+    mirl_llvm::read(text).and_then(|file| file.into_module()).expect_err("the text was accepted")
+}
+
+/// Checks that `marked` is refused at its `^`, for `cause`.
+#[track_caller]
+fn check(marked: &str, cause: &str) {
+    let error = refusal(marked.replace('^', "").as_bytes());
+    assert_eq!((error.kind().to_string(), Some(error.offset())), (cause.into(), marked.find('^')));
+}
+
+#[track_caller]
+fn check_body(marked: &str, cause: &str) {
+    check(&format!("define void @f(i32 %x, ptr %p) {{\n{marked}\n  ret void\n}}"), cause);
+}
+
+#[test]
+fn other_formats_and_machines() {
+    assert_eq!(refusal(b"BC\xC0\xDE\x35").kind(), &ErrorKind::Bitcode);
+    assert_eq!(refusal(b"\xFF\xFE;\0").kind(), &ErrorKind::Utf16);
+    assert_eq!(refusal(b";\0 \0").kind(), &ErrorKind::Utf16);
+    check(
+        r#"target triple = ^"x86_64-pc-linux-gnu""#,
+        "the file is for `x86_64-pc-linux-gnu`, and mirl compiles only for wasm32 and wasm64",
+    );
+    check(
+        r#"target datalayout = ^"e-p:32:32-f128:64""#,
+        "the data layout entry `f128:64` is not supported",
+    );
+}
+
+#[test]
+fn what_mirl_lacks_is_named() {
+    check_body(
+        "^invoke void @f() to label %a unwind label %b",
+        "exception handling with `invoke` is not supported",
+    );
+    check_body(
+        "call void ^@llvm.coro.end.p0()",
+        "the intrinsic `llvm.coro.end.p0` is not supported",
+    );
+    check_body(
+        "call void ^@llvm.memcpy.element.unordered.atomic.p0()",
+        "the intrinsic `llvm.memcpy.element.unordered.atomic.p0` is not supported",
+    );
+    check_body(
+        r#"call void asm ^"nop", ""()"#,
+        "inline assembly that is not empty is not supported",
+    );
+    check_body("%y = alloca ^x86_fp80", "the type `x86_fp80` is not supported");
+    check_body(
+        "%y = load ptr ^addrspace(10), ptr %p",
+        "this use of `addrspace(10)` is not supported",
+    );
+    check_body("%y = load i8^*, i8** %p", "a typed pointer, from before LLVM 15, is not supported");
+    check_body("call ^swiftcc void @f()", "the calling convention `swiftcc` is not supported");
+    check_body(
+        "^%y = load atomic i32, ptr %p seq_cst, align 1",
+        "an atomic access that is not naturally aligned is not supported",
+    );
+    check(
+        "@a = global i16 ^ptrtoint (ptr @a to i16)",
+        "an initializer that no linker can compute is not supported",
+    );
+    check("$c = comdat ^largest", "the kind of comdat `largest` is not supported");
+}
+
+#[test]
+fn broken_rules() {
+    check_body("%y = add i32 %x, ^%z", "`%z` is not defined");
+    check_body("br label ^%nowhere", "`%nowhere` is not defined");
+    check_body("call void ^@g()", "`@g` is not defined");
+    check_body("^%x = add i32 1, 2", "`%x` is defined twice");
+    check_body("%y = add i64 ^%x, 1", "a value of type i32 is used as i64");
+    check_body("%y = add i32 %x ^1", "expected `,`, found `1`");
+    check_body("%y = load i32, ptr %p, align ^3", "an alignment must be a power of two");
+    check_body("top: br label ^%top", "no branch may lead to the entry block");
+    check_body(
+        "br label %a\na: ^%y = phi i32 [ 1, %0 ]\nbr label %a",
+        "a phi of this block lacks an entry for a predecessor",
+    );
+    check("@a = global [2 x i8] [i8 1^]", "this constant does not fit its type");
+    check("@a = global i8 1\n^stray", "expected the end of the line, found `stray`");
+    check("%t = type { ^%t }", "`%t` is not defined");
+    check("define void @f() ^{\n  ret void", "this body is never closed");
+}
+
+#[test]
+fn limits() {
+    let deep = 100_000;
+    let chain: String = (0..deep).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect();
+    for text in [
+        format!("@a = global {}", "[1 x ".repeat(deep)),
+        format!("{chain}%t{deep} = type {{}}"),
+        format!("@a = global {}", "ptr getelementptr (i8, ".repeat(deep)),
+        "@a = alias i8, ptr @b\n@b = alias i8, ptr @a".into(),
+        "declare void @f([1000000000 x i8])".into(),
+        "@a = external global [4000000000 x [4000000000 x i8]]".into(),
+        "@a = global i4097 0".into(),
+    ] {
+        let error = refusal(text.as_bytes());
+        assert!(matches!(error.kind(), ErrorKind::Limit { .. }), "{error}");
+    }
+}
+
+/// A seeded xorshift generator.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        (self.0 % bound as u64) as usize
+    }
+}
+
+/// Changes a byte, or drops, replaces or repeats a word. Words get past the grammar more often.
+fn mutate(text: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut words: Vec<&[u8]> = text.split_inclusive(|byte| b" \n(),".contains(byte)).collect();
+    let (place, other) = (random.below(words.len()), words[random.below(words.len())]);
+    match random.below(5) {
+        0 => _ = words.remove(place),
+        1 => words.insert(place, other),
+        2 | 3 => words[place] = other,
+        _ => {
+            let mut bytes = text.to_vec();
+            bytes[random.below(text.len())] = random.below(256) as u8;
+            return bytes;
+        }
+    }
+    words.concat()
+}
+
+/// Whether `text` is refused, by the reader or by the verifier.
+fn is_refused(text: &[u8]) -> bool {
+    match mirl_llvm::read(text).and_then(|file| file.into_module()) {
+        Ok(module) => module.verify().is_err(),
+        Err(error) => {
+            assert!(error.offset() <= text.len(), "{error}");
+            true
+        }
+    }
+}
+
+#[test]
+fn damaged_files_never_panic() {
+    const MUTANTS: usize = 1000;
+    insta::glob!("translation/*.ll", |path| {
+        let text = std::fs::read(path).unwrap();
+        let mut random = Random(text.len() as u64);
+        let cut = (0..text.len()).filter(|&length| is_refused(&text[..length])).count();
+        let mutated = (0..MUTANTS).filter(|_| is_refused(&mutate(&text, &mut random))).count();
+        assert!(cut > text.len() / 2 && mutated > MUTANTS / 2, "{cut} and {mutated} refused");
+    });
+}
