@@ -25,6 +25,8 @@ pub struct Legal {
     pub routines: Vec<Routine>,
     /// Each table of a `br_table`: its length, then its entries.
     pub(crate) tables: Vec<u32>,
+    /// Whether an atomic became a plain access, so that the code is wrong in a shared memory.
+    pub assumes_one_thread: bool,
     /// The body's graph.
     pub cfg: Cfg,
     /// Its dominator tree.
@@ -52,6 +54,7 @@ impl Legal {
         self.body.clear();
         self.routines.clear();
         self.tables.clear();
+        self.assumes_one_thread = false;
     }
 
     pub(crate) fn structurise(&mut self) {

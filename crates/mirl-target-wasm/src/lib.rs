@@ -1,1 +1,35 @@
 //! Turns legal mirl IR into WebAssembly objects and modules.
+//!
+//! Each function goes through five steps, each of which hands a named result to the next:
+//!
+//! | Step | Decides |
+//! |---|---|
+//! | `uses` | Which values are needed |
+//! | `stackify` | Which of them stay on the operand stack |
+//! | `locals` | Which local holds each of the others |
+//! | `control` | Which scopes and branches spell the region tree |
+//! | `encode` | The bytes, with holes for indices and addresses |
+//!
+//! Then `assemble` gathers the functions and the data into one object. No step here adds a branch that
+//! the legal IR does not have, and none decides a final index or address.
+
+mod assemble;
+mod code;
+mod control;
+mod encode;
+mod error;
+mod frame;
+mod generator;
+mod locals;
+mod stackify;
+mod uses;
+
+pub use error::{EmitError, Limit};
+
+/// What only the other crates of mirl need. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::assemble::{Assembly, Emitted};
+    pub use crate::code::Code;
+    pub use crate::generator::{Generator, Phase};
+}

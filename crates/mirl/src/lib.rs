@@ -1,1 +1,40 @@
 //! A fast compiler back end for WebAssembly.
+//!
+//! A front end hands over a [`Module`] of SSA with ordinary gotos and C-level types, and gets back a
+//! runnable module or a linkable object.
+//!
+//! ```
+//! let module = mirl::Module::parse(
+//!     "mirl 1
+//!      export func @twice(%x: i32) -> i32 {
+//!      entry:
+//!        %sum = add %x, %x
+//!        ret %sum
+//!      }",
+//! )?;
+//! let compiled = mirl::compile(&module, &mirl::Options::new())?;
+//! assert!(compiled.bytes().starts_with(b"\0asm"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+mod options;
+mod pipeline;
+mod timings;
+mod workers;
+
+pub use error::Error;
+pub use mirl_abi as abi;
+pub use mirl_ir::*;
+pub use mirl_legal::{LegalError, Refusal};
+pub use mirl_target_wasm::{EmitError, Limit};
+pub use options::{OptLevel, Options, OutputKind};
+pub use pipeline::{Compiled, compile};
+
+/// What only the `mirl` program needs. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::options::stated_target;
+    pub use crate::pipeline::compile_program;
+    pub use crate::timings::{Clock, Timings};
+}

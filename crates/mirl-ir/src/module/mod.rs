@@ -216,6 +216,16 @@ impl Module {
         self.bodies[function] = Some(Box::new(body));
     }
 
+    pub fn defined_functions(&self) -> impl Iterator<Item = Symbol> {
+        let is_defined = |found: &Declaration| {
+            matches!(found.item, Item::Function(_)) && found.linkage.is_definition()
+        };
+        self.declarations
+            .iter()
+            .filter(move |(_, found)| is_defined(found))
+            .map(|(symbol, _)| symbol)
+    }
+
     pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
         (0..self.comdats.len()).map(Comdat::new)
     }

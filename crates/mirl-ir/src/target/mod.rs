@@ -3,6 +3,8 @@
 mod features;
 mod row;
 
+use ron::error::Position;
+
 pub use self::features::{Capabilities, Features};
 use self::row::Row;
 pub use self::row::{Host, Nan, Outcome};
@@ -40,10 +42,8 @@ pub enum TargetError {
     #[error("{cause}")]
     #[non_exhaustive]
     Syntax {
-        /// The line, from 1.
-        line: usize,
-        /// The column, from 1.
-        column: usize,
+        /// The byte offset of the place in the text.
+        offset: usize,
         /// What is wrong there.
         cause: String,
     },
@@ -77,10 +77,13 @@ impl Target {
 
     /// Reads a row.
     pub fn from_ron(text: &str) -> Result<Self, TargetError> {
-        let row = ron::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+        let body = text.trim_start_matches('\u{feff}');
+        let row = ron::from_str(body).map_err(|error| {
+            let Position { line, col } = error.span.start;
+            let line_start = body.split_inclusive('\n').take(line - 1).map(str::len).sum();
+            let column: usize = body[line_start..].chars().take(col - 1).map(char::len_utf8).sum();
             TargetError::Syntax {
-                line: error.span.start.line,
-                column: error.span.start.col,
+                offset: text.len() - body.len() + line_start + column,
                 cause: error.code.to_string(),
             }
         })?;

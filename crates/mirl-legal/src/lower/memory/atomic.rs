@@ -13,7 +13,7 @@ impl Legaliser<'_> {
     /// Whether an atomic access of this type must really be one.
     fn is_shared(&mut self, ty: Type) -> bool {
         match self.cx.target.threading() {
-            Threading::Single => return false,
+            Threading::Single => self.out.assumes_one_thread = true,
             Threading::Unstated => self.refuse(Refusal::ThreadsUnstated),
             Threading::Threaded { .. } if is_machine_access(ty) && ty.bits().is_multiple_of(8) => {
                 return true;

@@ -1,0 +1,59 @@
+//! Adds encoded functions to the object, and the helpers that they call.
+
+use mirl_ir::Comdat;
+use mirl_legal::internal::Legaliser;
+use mirl_object::internal::{Function, Reloc, SymbolFlags, SymbolKind};
+
+use super::Assembly;
+use crate::code::{Code, Fixup, Referent};
+use crate::error::EmitError;
+use crate::generator::Generator;
+
+impl Assembly<'_> {
+    pub(super) fn add_functions(&mut self, codes: Vec<Code>) -> Result<(), EmitError> {
+        let module = self.cx.module;
+        self.object.functions.reserve(codes.len());
+        let comdats =
+            module.defined_functions().map(|function| module.declaration(function).comdat);
+        codes
+            .into_iter()
+            .zip(comdats)
+            .try_for_each(|(code, comdat)| self.add_function(code, comdat))
+    }
+
+    /// A helper is weak and hidden, so that a link keeps one copy and exports none.
+    pub(super) fn add_helpers(&mut self) -> Result<(), EmitError> {
+        let (mut legaliser, mut generator) = (Legaliser::new(self.cx), Generator::new(self.cx));
+        while let Some((symbol, routine)) = self.missing_helpers.pop() {
+            let code = generator
+                .helper(&routine, legaliser.helper(routine.helper.expect("it is a helper")))?;
+            let symbol = &mut self.object.symbols[symbol as usize];
+            symbol.kind = SymbolKind::Function(self.object.functions.len() as u32);
+            symbol.flags = SymbolFlags::WEAK | SymbolFlags::HIDDEN;
+            self.add_function(code, None)?;
+        }
+        Ok(())
+    }
+
+    fn add_function(&mut self, code: Code, comdat: Option<Comdat>) -> Result<(), EmitError> {
+        let relocate = |Fixup { kind, offset, referent, addend }| {
+            let index = match referent {
+                Referent::Symbol(symbol) => self.symbol(symbol)?,
+                Referent::Routine(routine) => self.routine(&code.routines[routine as usize])?,
+                Referent::CallType(ty) => self.type_index(code.call_types[ty as usize].clone()),
+                Referent::Linker(which) => self.synthetic(which)?,
+            };
+            Ok(Reloc { kind, offset, index, addend })
+        };
+        let relocs = code.fixups.into_iter().map(relocate).collect::<Result<_, EmitError>>()?;
+        let ty = self.type_index(code.ty);
+        self.object.functions.push(Function {
+            ty,
+            body: code.bytes.into(),
+            relocs,
+            comdat: comdat.map(Comdat::as_bits),
+        });
+        self.assumes_one_thread |= code.assumes_one_thread;
+        Ok(())
+    }
+}

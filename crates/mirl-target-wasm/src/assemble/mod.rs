@@ -1,0 +1,151 @@
+//! Gathers a module's functions and data into one object, and writes it or has it linked.
+//!
+//! Invariant: the object depends only on the module, never on which thread encoded what. Functions arrive
+//! in the order of their symbols, and everything else is numbered as it is first met.
+
+mod data;
+mod functions;
+mod symbols;
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Threading;
+use mirl_ir::{Capabilities, Features, Item, Symbol};
+use mirl_legal::internal::{Context, Routine};
+use mirl_object::internal::{
+    CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object,
+};
+use rustc_hash::FxHashMap;
+
+use crate::code::Code;
+use crate::error::EmitError;
+
+/// A final module.
+#[derive(Debug)]
+pub struct Emitted {
+    /// Its binary form.
+    pub bytes: Vec<u8>,
+    /// What the linker had to say.
+    pub warnings: Vec<String>,
+}
+
+/// The object of one module.
+#[derive(Debug)]
+pub struct Assembly<'m> {
+    cx: &'m Context<'m>,
+    object: Object<'m>,
+    /// The object's symbol for each of the module's. An import gets one when it is first used.
+    symbols: SecondaryMap<Symbol, Option<u32>>,
+    synthetics: [Option<u32>; 3],
+    routines: FxHashMap<String, u32>,
+    types: FxHashMap<FuncType, u32>,
+    /// The helpers that are called, with their symbols, until their code is added.
+    missing_helpers: Vec<(u32, Routine)>,
+    assumes_one_thread: bool,
+}
+
+impl<'m> Assembly<'m> {
+    /// Assembles the module. `codes` holds each function that it defines, in the order of their symbols.
+    pub fn new(cx: &'m Context<'m>, codes: Vec<Code>) -> Result<Self, EmitError> {
+        let (module, target) = (cx.module, cx.target);
+        let missing = Capabilities::all().difference(target.capabilities());
+        if missing != Capabilities::empty() {
+            return Err(EmitError::Capabilities(missing));
+        }
+        let object = Object {
+            name: "the module".into(),
+            memory64: target.pointer_bits() == 64,
+            shared_memory: matches!(target.threading(), Threading::Threaded { .. }),
+            comdats: module.comdats().map(|comdat| module.comdat_name(comdat).into()).collect(),
+            ..Object::default()
+        };
+        let (symbols, synthetics, routines, types, missing_helpers, assumes_one_thread) =
+            Default::default();
+        let mut assembly = Self {
+            cx,
+            object,
+            symbols,
+            synthetics,
+            routines,
+            types,
+            missing_helpers,
+            assumes_one_thread,
+        };
+        assembly.define_symbols()?;
+        assembly.add_functions(codes)?;
+        assembly.add_data()?;
+        assembly.add_helpers()?;
+        assembly.check_routine_names()?;
+        assembly.add_module_facts()?;
+        Ok(assembly)
+    }
+
+    /// The relocatable object.
+    pub fn write(self) -> Result<Vec<u8>, EmitError> {
+        Ok(self.object.write()?)
+    }
+
+    /// The final module that the object makes alone, for the row's host.
+    pub fn link(self) -> Result<Emitted, EmitError> {
+        let module = self.cx.module;
+        self.check_shared_variables()?;
+        let mut options = mirl_link::Options::default();
+        if let Some(host) = self.cx.target.host() {
+            let is_defined = |name: &String| {
+                module
+                    .find(name)
+                    .is_some_and(|entry| module.declaration(entry).linkage.is_definition())
+            };
+            options.import_module.clone_from(&host.import_module);
+            (options.image_base, options.stack_size) = (host.image_base, host.stack_size);
+            options.entry = host.entry.clone().filter(is_defined);
+        }
+        let linked = mirl_link::link(&[self.object], &options)?;
+        Ok(Emitted {
+            bytes: linked.bytes,
+            warnings: linked.warnings.iter().map(ToString::to_string).collect(),
+        })
+    }
+
+    fn add_module_facts(&mut self) -> Result<(), EmitError> {
+        let module = self.cx.module;
+        for constructor in module.constructors() {
+            let symbol = self.symbol(constructor.function)?;
+            self.object
+                .init_functions
+                .push(InitFunction { priority: constructor.priority, symbol });
+        }
+        self.object.custom_sections.extend(module.custom_sections().iter().map(|section| {
+            CustomSection {
+                name: section.name.as_str().into(),
+                bytes: section.bytes.as_slice().into(),
+                relocs: Vec::new(),
+            }
+        }));
+        let used = self.cx.target.features().names().map(|name| (FeaturePolicy::Used, name));
+        let disallowed =
+            self.assumes_one_thread.then_some((FeaturePolicy::Disallowed, "shared-mem"));
+        self.object.features.extend(
+            used.chain(disallowed).map(|(policy, name)| Feature { policy, name: name.into() }),
+        );
+        Ok(())
+    }
+
+    /// In an object the linker may yet resolve such a variable, so only a final module needs the feature.
+    fn check_shared_variables(&self) -> Result<(), EmitError> {
+        let module = self.cx.module;
+        let is_shared = |&symbol: &Symbol| {
+            let declaration = module.declaration(symbol);
+            let is_imported =
+                !declaration.linkage.is_definition() && self.symbols[symbol].is_some();
+            matches!(&declaration.item, Item::Variable(variable) if variable.mutable)
+                && (is_imported && module.name(symbol) != symbols::STACK_POINTER
+                    || symbols::exports_variable(declaration))
+        };
+        match module.symbols().find(is_shared) {
+            Some(variable) if !self.cx.target.features().contains(Features::MUTABLE_GLOBALS) => {
+                Err(EmitError::MutableVariable(module.name(variable).to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! The object's symbols: the module's own, the routines that its code calls, and the linker's.
+
+use mirl_ir::{Declaration, Item, Linkage, Symbol, Type, Variable, Visibility};
+use mirl_legal::internal::Routine;
+use mirl_object::internal::{
+    self as object, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
+};
+
+use super::Assembly;
+use crate::code::{Synthetic, func_type, val_type};
+use crate::error::{EmitError, Limit, Owner};
+
+pub(super) const STACK_POINTER: &str = "__stack_pointer";
+
+/// The linker exports only functions unasked.
+pub(super) fn exports_variable(declaration: &Declaration) -> bool {
+    let is_visible =
+        declaration.linkage != Linkage::Local && declaration.visibility == Visibility::Default;
+    matches!(declaration.item, Item::Variable(_))
+        && declaration.linkage.is_definition()
+        && (is_visible || declaration.export_name.is_some())
+}
+
+impl<'m> Assembly<'m> {
+    /// Numbers every definition, in the order in which its function, segment or global will be added.
+    pub(super) fn define_symbols(&mut self) -> Result<(), EmitError> {
+        let module = self.cx.module;
+        let definitions = || {
+            module.symbols().filter(|&symbol| module.declaration(symbol).linkage.is_definition())
+        };
+        let (mut functions, mut segments) = (0.., 0..);
+        for symbol in definitions() {
+            let kind = match &module.declaration(symbol).item {
+                Item::Function(_) => SymbolKind::Function(functions.next().unwrap_or_default()),
+                Item::Data(data) => {
+                    let size = data.initializer.size(self.cx.target.pointer_bits() / 8);
+                    SymbolKind::Data {
+                        segment: segments.next().unwrap_or_default(),
+                        offset: 0,
+                        size,
+                    }
+                }
+                Item::Variable(variable) => {
+                    self.object.globals.push(Global {
+                        ty: self.global_type(variable),
+                        bits: variable.initial.into(),
+                    });
+                    SymbolKind::Global(self.object.globals.len() as u32 - 1)
+                }
+                _ => continue,
+            };
+            self.add_symbol(symbol, kind);
+        }
+        for symbol in definitions() {
+            let Item::Alias(alias) = &module.declaration(symbol).item else { continue };
+            let of = self.symbol(alias.of)?;
+            let kind = match self.object.symbols[of as usize].kind {
+                SymbolKind::Data { segment, size, .. } => SymbolKind::Data {
+                    segment,
+                    offset: alias.offset,
+                    size: size.saturating_sub(alias.offset),
+                },
+                kind => kind,
+            };
+            self.add_symbol(symbol, kind);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn symbol(&mut self, symbol: Symbol) -> Result<u32, EmitError> {
+        self.symbols[symbol].map_or_else(|| self.import(symbol), Ok)
+    }
+
+    fn import(&mut self, symbol: Symbol) -> Result<u32, EmitError> {
+        let module = self.cx.module;
+        let kind = match &module.declaration(symbol).item {
+            Item::Function(function) => {
+                let machine = self.cx.abi.lower(&function.signature);
+                Limit::Parameters.check(machine.params.len() as u64, Owner::of(module, symbol))?;
+                SymbolKind::UndefinedFunction { ty: self.type_index(func_type(&machine)) }
+            }
+            Item::Variable(variable) => SymbolKind::UndefinedGlobal(self.global_type(variable)),
+            _ => SymbolKind::UndefinedData,
+        };
+        Ok(self.add_symbol(symbol, kind))
+    }
+
+    fn add_symbol(&mut self, symbol: Symbol, kind: SymbolKind) -> u32 {
+        let declaration = self.cx.module.declaration(symbol);
+        let mut flags = match declaration.linkage {
+            Linkage::Local => SymbolFlags::LOCAL,
+            Linkage::Import | Linkage::Export => SymbolFlags::empty(),
+            _ => SymbolFlags::WEAK,
+        };
+        flags.set(SymbolFlags::HIDDEN, declaration.visibility == Visibility::Hidden);
+        flags.set(SymbolFlags::NO_STRIP, declaration.retained);
+        flags.set(SymbolFlags::EXPORTED, exports_variable(declaration));
+        flags.set(SymbolFlags::TLS, self.cx.is_thread_local(symbol));
+        let mut entry = object::Symbol::new(self.cx.module.name(symbol), kind, flags);
+        if kind.is_defined() {
+            entry.export_name = declaration.export_name.as_deref().map(Into::into);
+        } else if let Some(import) = &declaration.import {
+            [entry.import_module, entry.import_name] =
+                [&import.module, &import.name].map(|name| name.as_deref().map(Into::into));
+        }
+        let index = self.push_symbol(entry);
+        self.symbols[symbol] = Some(index);
+        index
+    }
+
+    fn push_symbol(&mut self, symbol: object::Symbol<'m>) -> u32 {
+        self.object.symbols.push(symbol);
+        self.object.symbols.len() as u32 - 1
+    }
+
+    /// The module's own function of that name and type if it has one, and otherwise a new symbol.
+    pub(super) fn routine(&mut self, routine: &Routine) -> Result<u32, EmitError> {
+        if let Some(&known) = self.routines.get(&routine.name) {
+            return Ok(known);
+        }
+        let (module, abi) = (self.cx.module, &self.cx.abi);
+        let has_type = |&own: &Symbol| {
+            module.signature(own).is_some_and(|own| abi.lower(own) == routine.signature)
+        };
+        let index = if let Some(own) =
+            module.find(&routine.name).filter(has_type).filter(|_| routine.helper.is_none())
+        {
+            self.symbol(own)?
+        } else {
+            let kind = SymbolKind::UndefinedFunction {
+                ty: self.type_index(func_type(&routine.signature)),
+            };
+            let index = self.push_symbol(object::Symbol::new(
+                routine.name.clone(),
+                kind,
+                SymbolFlags::MUST_BE_DEFINED,
+            ));
+            self.missing_helpers.extend(routine.helper.map(|_| (index, routine.clone())));
+            index
+        };
+        self.routines.insert(routine.name.clone(), index);
+        Ok(index)
+    }
+
+    /// Two symbols of an object may share a name only if one of them is local.
+    pub(super) fn check_routine_names(&self) -> Result<(), EmitError> {
+        let module = self.cx.module;
+        let clashes = |&(name, &index): &(&String, &u32)| {
+            let namesake =
+                module.find(name).filter(|&own| module.declaration(own).linkage != Linkage::Local);
+            namesake.and_then(|own| self.symbols[own]).is_some_and(|own| own != index)
+        };
+        self.routines
+            .iter()
+            .filter(clashes)
+            .min()
+            .map_or(Ok(()), |(name, _)| Err(EmitError::NameConflict(name.clone())))
+    }
+
+    pub(super) fn synthetic(&mut self, which: Synthetic) -> Result<u32, EmitError> {
+        if let Some(known) = self.synthetics[which as usize] {
+            return Ok(known);
+        }
+        let pointer = SymbolKind::UndefinedGlobal(self.global_type(&Variable::new(Type::PTR)));
+        let (name, kind) = match which {
+            Synthetic::StackPointer => (STACK_POINTER, pointer),
+            Synthetic::ThreadBase => ("__tls_base", pointer),
+            Synthetic::FunctionTable => ("__indirect_function_table", SymbolKind::FunctionTable),
+        };
+        let index = match self.cx.module.find(name).map(|own| self.symbol(own)).transpose()? {
+            Some(own) if self.object.symbols[own as usize].kind == kind => own,
+            Some(_) => return Err(EmitError::NameConflict(name.to_owned())),
+            None => self.push_symbol(object::Symbol::new(name, kind, SymbolFlags::empty())),
+        };
+        self.synthetics[which as usize] = Some(index);
+        Ok(index)
+    }
+
+    pub(super) fn type_index(&mut self, ty: FuncType) -> u32 {
+        *self.types.entry(ty).or_insert_with_key(|ty| {
+            self.object.types.push(ty.clone());
+            self.object.types.len() as u32 - 1
+        })
+    }
+
+    fn global_type(&self, variable: &Variable) -> GlobalType {
+        GlobalType {
+            value: val_type(self.cx.abi.pieces(variable.ty).ty),
+            mutable: variable.mutable,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Spells the region tree as a flat list of scopes, branches and runs of steps.
+//!
+//! Each piece of code knows the label that control reaches by running off its end, and a branch there is
+//! left out. Labels stay symbolic, so a scope that nothing branches to can still be dropped afterwards.
+//! This runs after locals are assigned, because the best form of a branch depends on what its edges copy.
+//!
+//! Cost: linear. The tree is walked with a stack of tasks, and no scope is ever searched for.
+
+mod scopes;
+mod shortcuts;
+mod terminators;
+
+use std::ops::Range;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use mirl_ir::internal::Edge;
+use mirl_ir::{Block, Signature, Type, Value};
+use mirl_legal::internal::Legal;
+
+use crate::locals::Locals;
+use crate::stackify::Schedule;
+
+/// A scope, as the target of branches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Label(u32);
+entity_impl!(Label);
+
+impl Label {
+    /// The function's own scope.
+    pub(crate) const EXIT: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Block,
+    Loop,
+    If,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scope {
+    pub(crate) kind: Kind,
+    pub(crate) result: Option<Type>,
+    is_target: bool,
+}
+
+impl Scope {
+    pub(crate) fn is_needed(&self) -> bool {
+        self.is_target || self.kind == Kind::If
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    Open(Label),
+    /// `else` and `end` say whether control comes to them.
+    Else(Label, bool),
+    End(Label, bool),
+    Steps(Range<usize>),
+    /// Steps that leave a condition, which is then turned into its opposite.
+    NegatedSteps(Range<usize>),
+    Fetch(Value),
+    Copies(Edge),
+    SetSelector(u32),
+    GetSelector,
+    Br(Label),
+    BrIf(Label),
+    /// A range of [`Outline::table_labels`], the default last.
+    BrTable(Range<usize>),
+    Epilogue,
+    Trap,
+}
+
+/// How control gets to a block from the code in hand.
+#[derive(Clone, Copy, Debug, Default)]
+enum Route {
+    /// Its code stands at the one branch to it.
+    #[default]
+    Inline,
+    Label(Label),
+    /// Through the dispatch at this label, with this number in the selector.
+    Dispatch(Label, u32),
+}
+
+/// Where control goes on after running off the end of some code, if it may.
+type Next = Option<Label>;
+
+#[derive(Clone, Copy, Debug)]
+enum Task {
+    /// A block with its loop, and all that follows either.
+    Region(Block, Next),
+    /// A block with its followers.
+    Code(Block, Next),
+    Edge(Edge, Next),
+    /// After the first arm of an `if`: the edge of the second, unless that just runs on.
+    SecondArm(Label, Option<Edge>, Next),
+    Close(Label, Next),
+    SetRoute(Block, Route),
+    /// A range of [`Outline::followers`].
+    Dispatch(usize, usize, Next),
+}
+
+/// The control flow of one function.
+#[derive(Debug, Default)]
+pub(crate) struct Outline {
+    pub(crate) items: Vec<Item>,
+    pub(crate) scopes: PrimaryMap<Label, Scope>,
+    pub(crate) table_labels: Vec<Label>,
+    tasks: Vec<Task>,
+    routes: SecondaryMap<Block, Route>,
+    shortcuts: shortcuts::Shortcuts,
+    /// The members of every dispatch.
+    followers: Vec<Block>,
+}
+
+struct Writer<'a> {
+    legal: &'a Legal,
+    schedule: &'a Schedule,
+    locals: &'a Locals,
+    out: &'a mut Outline,
+    /// Whether control can come to the end of the items.
+    is_reachable: bool,
+    /// Several results cannot run off the end of a scope, whose type names only one.
+    has_several_results: bool,
+}
+
+impl Outline {
+    pub(crate) fn compute(
+        &mut self,
+        legal: &Legal,
+        schedule: &Schedule,
+        locals: &Locals,
+        signature: &Signature,
+        has_epilogue: bool,
+    ) {
+        self.items.clear();
+        self.scopes.clear();
+        self.table_labels.clear();
+        self.routes.clear();
+        self.followers.clear();
+        let has_several_results = signature.results.len() > 1;
+        self.shortcuts.compute(legal, schedule, locals, has_epilogue);
+        self.scopes.push(Scope {
+            kind: Kind::Block,
+            result: signature.results.first().map(|result| result.ty),
+            is_target: true,
+        });
+        self.tasks.extend([
+            Task::Close(Label::EXIT, None),
+            Task::Region(legal.body.entry(), Some(Label::EXIT)),
+        ]);
+        let mut writer =
+            Writer { legal, schedule, locals, out: self, is_reachable: true, has_several_results };
+        while let Some(task) = writer.out.tasks.pop() {
+            writer.perform(task);
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn perform(&mut self, task: Task) {
+        match task {
+            Task::Region(block, next) => self.region(block, next),
+            Task::Code(block, next) => self.code(block, next),
+            Task::Edge(edge, next) => self.edge(edge, next),
+            Task::SecondArm(label, edge, next) => self.second_arm(label, edge, next),
+            Task::Close(label, next) => self.close(label, next),
+            Task::SetRoute(block, route) => self.out.routes[block] = route,
+            Task::Dispatch(start, end, next) => self.dispatch(start..end, next),
+        }
+    }
+
+    fn add(&mut self, item: Item) {
+        self.out.items.push(item);
+    }
+
+    /// Adds an item after which control does not go on.
+    fn add_last(&mut self, item: Item) {
+        self.add(item);
+        self.is_reachable = false;
+    }
+
+    fn target(&mut self, label: Label) -> Label {
+        self.out.scopes[label].is_target = true;
+        label
+    }
+}

@@ -1,0 +1,92 @@
+//! The scopes of loops, followers and dispatches.
+
+use std::ops::Range;
+
+use mirl_ir::{Block, Type};
+use mirl_legal::internal::Follower;
+
+use super::{Item, Kind, Label, Next, Route, Scope, Task, Writer};
+
+impl Writer<'_> {
+    pub(super) fn region(&mut self, block: Block, next: Next) {
+        if !self.legal.loops.is_header(block) {
+            return self.code(block, next);
+        }
+        let next = self.open_followers(self.legal.regions.exits(block), next);
+        let label = self.open(Kind::Loop, None);
+        let from_outside = std::mem::replace(&mut self.out.routes[block], Route::Label(label));
+        self.out.tasks.extend([
+            Task::SetRoute(block, from_outside),
+            Task::Close(label, next),
+            Task::Code(block, next),
+        ]);
+    }
+
+    /// Opens a scope for each follower, the first innermost, and plans their code. Gives what comes first.
+    pub(super) fn open_followers(&mut self, followers: &[Follower], mut next: Next) -> Next {
+        for (position, &Follower { block, dispatch_length, .. }) in
+            followers.iter().enumerate().rev()
+        {
+            if dispatch_length > 0 {
+                next = Some(
+                    self.open_dispatch(&followers[position..][..dispatch_length as usize], next),
+                );
+            } else if !self.legal.regions.is_dispatched(block) && !self.out.shortcuts.skips(block) {
+                let label = self.open(
+                    Kind::Block,
+                    self.schedule.result(block).map(|param| self.legal.body.ty(param)),
+                );
+                self.out.routes[block] = Route::Label(label);
+                self.out.tasks.extend([Task::Region(block, next), Task::Close(label, None)]);
+                next = Some(label);
+            }
+        }
+        next
+    }
+
+    /// Opens the scope that ends where a dispatch starts.
+    fn open_dispatch(&mut self, members: &[Follower], next: Next) -> Label {
+        let (label, start) = (self.open(Kind::Block, None), self.out.followers.len());
+        for (member, number) in members.iter().zip(0..) {
+            self.out.routes[member.block] = Route::Dispatch(label, number);
+            self.out.followers.push(member.block);
+        }
+        self.out
+            .tasks
+            .extend([Task::Dispatch(start, start + members.len(), next), Task::Close(label, None)]);
+        label
+    }
+
+    /// A member that still lies ahead is reached directly, and one that has begun through the dispatch.
+    pub(super) fn dispatch(&mut self, members: Range<usize>, mut next: Next) {
+        let (again, start) = (self.open(Kind::Loop, None), self.out.table_labels.len());
+        self.out.tasks.push(Task::Close(again, next));
+        for (number, member) in members.enumerate().rev() {
+            let (block, label) = (self.out.followers[member], self.open(Kind::Block, None));
+            self.out.routes[block] = Route::Label(self.target(label));
+            self.out.table_labels.push(label);
+            let begun = Task::SetRoute(block, Route::Dispatch(again, number as u32));
+            self.out.tasks.extend([Task::Region(block, next), begun, Task::Close(label, None)]);
+            next = Some(label);
+        }
+        self.out.table_labels[start..].reverse();
+        self.add(Item::GetSelector);
+        self.add_last(Item::BrTable(start..self.out.table_labels.len()));
+    }
+
+    pub(super) fn open(&mut self, kind: Kind, result: Option<Type>) -> Label {
+        let label = self.out.scopes.push(Scope { kind, result, is_target: false });
+        self.add(Item::Open(label));
+        label
+    }
+
+    /// Ends a scope. If control runs on from there to `next`, the scope has to pass on what that takes.
+    pub(super) fn close(&mut self, label: Label, next: Next) {
+        self.add(Item::End(label, self.is_reachable));
+        let Scope { kind, is_target, .. } = self.out.scopes[label];
+        self.is_reachable |= is_target && kind != Kind::Loop;
+        if let Some(next) = next.filter(|_| self.is_reachable) {
+            self.out.scopes[label].result = self.out.scopes[next].result;
+        }
+    }
+}

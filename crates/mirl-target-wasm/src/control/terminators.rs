@@ -1,0 +1,248 @@
+//! Chooses the shortest form of each terminator.
+
+use mirl_ir::internal::Edge;
+use mirl_ir::{Block, Flags, Opcode};
+use smallvec::SmallVec;
+
+use super::shortcuts::Destination;
+use super::{Item, Kind, Label, Next, Route, Task, Writer};
+use crate::encode::negates_for_free;
+use crate::stackify::Step;
+
+/// One way out of a two-way branch.
+#[derive(Clone, Copy, Debug)]
+struct Arm {
+    edge: Edge,
+    /// Whether it is taken when the condition is true.
+    is_true: bool,
+    /// The label, if a branch there is all that the edge takes.
+    label: Option<Label>,
+}
+
+impl Writer<'_> {
+    pub(super) fn code(&mut self, block: Block, outer: Next) {
+        let (body, span) = (&self.legal.body, self.schedule.spans[block]);
+        self.add(Item::Steps(span.statements()));
+        let next = self.open_followers(self.legal.regions.followers(block), outer);
+        match body.opcode(body.terminator(block)) {
+            Opcode::BrIf => self.two_way(block, next, next != outer),
+            Opcode::BrTable => self.table(block, next),
+            Opcode::Br => {
+                self.add(Item::Steps(span.terminator_operands()));
+                self.take(body.edge(block, 0), next);
+            }
+            Opcode::Ret => {
+                self.add(Item::Steps(span.terminator_operands()));
+                self.add(Item::Epilogue);
+                self.jump(Label::EXIT, next);
+            }
+            _ if body
+                .insts(block)
+                .iter()
+                .any(|&inst| body.inst(inst).flags.contains(Flags::MUST_TAIL)) =>
+            {
+                self.is_reachable = false;
+            }
+            _ => self.add_last(Item::Trap),
+        }
+    }
+
+    /// Takes an edge of a branch that has several.
+    pub(super) fn edge(&mut self, edge: Edge, next: Next) {
+        if let Some(carried) = self.schedule.carried(&self.legal.body, edge) {
+            self.add(Item::Fetch(carried));
+        }
+        self.take(edge, next);
+    }
+
+    fn take(&mut self, edge: Edge, next: Next) {
+        if self.has_copies(edge) {
+            self.add(Item::Copies(edge));
+        }
+        match self.route(edge) {
+            Route::Inline => {
+                self.out.tasks.push(Task::Region(self.legal.body.destination(edge), next))
+            }
+            Route::Label(label) => self.jump(label, next),
+            Route::Dispatch(label, number) => {
+                self.add(Item::SetSelector(number));
+                self.jump(label, next);
+            }
+        }
+    }
+
+    fn jump(&mut self, label: Label, next: Next) {
+        if Some(label) != next || label == Label::EXIT && self.has_several_results {
+            let label = self.target(label);
+            self.add_last(Item::Br(label));
+        }
+    }
+
+    fn route(&self, edge: Edge) -> Route {
+        match self.out.shortcuts.destination(self.legal.body.destination(edge)) {
+            Destination::Block(block) => self.out.routes[block],
+            Destination::Return => Route::Label(Label::EXIT),
+        }
+    }
+
+    fn has_copies(&self, edge: Edge) -> bool {
+        self.locals.copies(&self.legal.body, self.schedule, edge).next().is_some()
+    }
+
+    /// The label that an edge goes to with nothing on the stack and nothing in the selector.
+    fn label_of(&self, edge: Edge) -> Option<Label> {
+        match self.route(edge) {
+            Route::Label(label) if self.schedule.carried(&self.legal.body, edge).is_none() => {
+                Some(label)
+            }
+            _ => None,
+        }
+    }
+
+    fn bare_label_of(&self, edge: Edge) -> Option<Label> {
+        self.label_of(edge).filter(|_| !self.has_copies(edge))
+    }
+
+    /// `has_own_scope` says that the scope of `next` was opened just now.
+    fn two_way(&mut self, block: Block, next: Next, has_own_scope: bool) {
+        let mut arms = [0, 1].map(|position| {
+            let edge = self.legal.body.edge(block, position);
+            Arm { edge, is_true: position == 0, label: self.bare_label_of(edge) }
+        });
+        let early = self.copy_early(block, &mut arms, next);
+        let leaves = |arm: &Arm| arm.label.is_some() && arm.label != next;
+        let repeats =
+            |arm: &Arm| arm.label.is_some_and(|label| self.out.scopes[label].kind == Kind::Loop);
+        let is_free = self.negates_for_free(block);
+
+        // A branch is shorter than an `if`, unless the `if` replaces a scope or saves a negation.
+        let branches = |arm: &Arm| {
+            leaves(arm) || arm.label.is_some() && !has_own_scope && (arm.is_true || is_free)
+        };
+        let [yes, no] = arms;
+        let preference =
+            |arm: &Arm| (branches(arm), leaves(arm), Some(arm.edge) == early, repeats(arm));
+        let (taken, other) = if preference(&no) > preference(&yes) { (no, yes) } else { (yes, no) };
+        if let Some(label) = taken.label.filter(|_| branches(&taken)) {
+            self.condition(block, taken, early);
+            let label = self.target(label);
+            self.add(Item::BrIf(label));
+            return match other.label {
+                Some(label) => self.jump(label, next),
+                None => self.edge(other.edge, next),
+            };
+        }
+
+        let swaps = yes.label.is_some()
+            || no.label.is_none() && is_free && self.weight(no.edge) < self.weight(yes.edge);
+        let (first, second) = if swaps { (no, yes) } else { (yes, no) };
+        let own_scope = next.filter(|_| has_own_scope);
+        if own_scope.is_some() {
+            self.out.items.pop();
+        }
+        self.condition(block, first, early);
+        let label = match own_scope {
+            Some(label) => {
+                self.out.scopes[label].kind = Kind::If;
+                self.add(Item::Open(label));
+                label
+            }
+            None => self.open(Kind::If, None),
+        };
+        self.out.tasks.push(Task::SecondArm(
+            label,
+            second.label.is_none().then_some(second.edge),
+            next,
+        ));
+        if first.label.is_none() {
+            self.edge(first.edge, next);
+        }
+    }
+
+    /// Lets one edge make its copies before the branch, which then needs no `if` around them. That costs
+    /// time when the other edge is taken, so it is done for a loop's way back, or for a single copy that
+    /// does not leave a loop.
+    fn copy_early(&self, block: Block, arms: &mut [Arm; 2], next: Next) -> Option<Edge> {
+        let (body, loops) = (&self.legal.body, &self.legal.loops);
+        let position = (0..2).find(|&position| {
+            let (arm, other) = (arms[position], arms[1 - position]);
+            let Some(label) = self.label_of(arm.edge).filter(|_| arm.label.is_none()) else {
+                return false;
+            };
+            let is_single = self.locals.copies(body, self.schedule, arm.edge).nth(1).is_none();
+            let stays = loops.depth(body.destination(arm.edge)) >= loops.depth(block);
+            let runs_on = Some(label) == next && other.label.is_some();
+            (self.out.scopes[label].kind == Kind::Loop && stays || is_single && stays && !runs_on)
+                && self.locals.can_copy_early(body, self.schedule, arm.edge, other.edge)
+        })?;
+        arms[position].label = self.label_of(arms[position].edge);
+        Some(arms[position].edge)
+    }
+
+    /// Leaves on the stack whether `arm` is taken.
+    fn condition(&mut self, block: Block, arm: Arm, early: Option<Edge>) {
+        let steps = self.schedule.spans[block].terminator_operands();
+        self.add(if arm.is_true { Item::Steps(steps) } else { Item::NegatedSteps(steps) });
+        self.out.items.extend(early.map(Item::Copies));
+    }
+
+    fn negates_for_free(&self, block: Block) -> bool {
+        let steps = &self.schedule.steps[self.schedule.spans[block].terminator_operands()];
+        matches!(steps.last(), Some(&Step::Run(test)) if negates_for_free(self.legal.body.opcode(test)).is_some())
+    }
+
+    /// How many blocks stand inline at an edge. The lighter arm goes inside an `if`, to keep nesting shallow.
+    fn weight(&self, edge: Edge) -> u32 {
+        match self.route(edge) {
+            Route::Inline => self.legal.dominators.subtree_size(self.legal.body.destination(edge)),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn second_arm(&mut self, label: Label, edge: Option<Edge>, next: Next) {
+        let is_own_scope = Some(label) == next;
+        match edge {
+            // The first arm never ends, so the second need not be nested.
+            Some(edge) if !self.is_reachable && !is_own_scope => {
+                self.close(label, None);
+                self.is_reachable = true;
+                self.edge(edge, next);
+            }
+            Some(edge) => {
+                self.add(Item::Else(label, self.is_reachable));
+                if self.is_reachable {
+                    self.target(label);
+                }
+                self.is_reachable = true;
+                self.out.tasks.extend((!is_own_scope).then_some(Task::Close(label, next)));
+                self.edge(edge, next);
+            }
+            None => {
+                self.target(label);
+                self.out.tasks.extend((!is_own_scope).then_some(Task::Close(label, next)));
+            }
+        }
+    }
+
+    /// An edge that needs more than a branch gets a scope of its own, with the rest after it.
+    fn table(&mut self, block: Block, mut next: Next) {
+        let body = &self.legal.body;
+        let mut labels = SmallVec::<[Label; 16]>::new();
+        for edge in body.edges(block) {
+            let label = self.bare_label_of(edge).unwrap_or_else(|| {
+                let label = self.open(Kind::Block, None);
+                self.out.tasks.extend([Task::Edge(edge, next), Task::Close(label, None)]);
+                next = Some(label);
+                label
+            });
+            labels.push(self.target(label));
+        }
+        let (start, entries) =
+            (self.out.table_labels.len(), self.legal.table(body.terminator(block)));
+        self.out
+            .table_labels
+            .extend(entries.iter().chain(&[0]).map(|&position| labels[position as usize]));
+        self.add(Item::Steps(self.schedule.spans[block].terminator_operands()));
+        self.add_last(Item::BrTable(start..self.out.table_labels.len()));
+    }
+}

@@ -1,0 +1,196 @@
+//! Writes the bytes of a function, with a padded hole wherever an index or an address belongs.
+
+mod calls;
+mod frame;
+mod memory;
+mod numeric;
+mod steps;
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Edge;
+use mirl_ir::{Type, Value};
+use mirl_legal::internal::{Context, Legal};
+use mirl_object::internal::RelocKind;
+use wasm_encoder::{BlockType, Encode, InstructionSink};
+
+pub(crate) use self::steps::negates_for_free;
+use crate::code::{Fixup, Referent, val_type};
+use crate::control::{Item, Kind, Label, Outline};
+use crate::frame::Frame;
+use crate::locals::{Locals, Reserved};
+use crate::stackify::{Schedule, Step};
+
+/// All that the earlier steps decided.
+pub(crate) struct Plan<'a> {
+    pub(crate) cx: &'a Context<'a>,
+    pub(crate) legal: &'a Legal,
+    pub(crate) schedule: &'a Schedule,
+    pub(crate) frame: &'a Frame,
+    pub(crate) locals: &'a Locals,
+    pub(crate) outline: &'a Outline,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) fixups: Vec<Fixup>,
+    /// How many scopes enclose each open one.
+    levels: SecondaryMap<Label, u32>,
+}
+
+struct Encoder<'a> {
+    plan: &'a Plan<'a>,
+    out: &'a mut Output,
+    pointer: Type,
+    /// How many scopes are open, the function's own not counted.
+    level: u32,
+    /// The end of the last instruction after which the validator accepts any stack.
+    dead_at: usize,
+}
+
+pub(crate) fn function(plan: &Plan<'_>, out: &mut Output) {
+    out.bytes.clear();
+    out.fixups.clear();
+    let mut encoder =
+        Encoder { plan, out, pointer: plan.cx.target.pointer_int(), level: 0, dead_at: 0 };
+    encoder.declare_locals();
+    encoder.prologue();
+    for item in &plan.outline.items {
+        encoder.item(item);
+    }
+}
+
+impl Encoder<'_> {
+    #[inline]
+    fn sink(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.out.bytes)
+    }
+
+    /// Turns the last immediate, which was written as a zero, into a hole.
+    #[inline]
+    fn hole(&mut self, kind: RelocKind, referent: Referent, addend: i64) {
+        let offset = self.out.bytes.len() - 1;
+        self.out.bytes.resize(offset + kind.hole().size(), 0);
+        self.out.fixups.push(Fixup { kind, offset: offset as u32, referent, addend });
+    }
+
+    /// One of two things, by the width of a pointer.
+    #[inline]
+    fn by_width<T>(&self, narrow: T, wide: T) -> T {
+        if self.pointer == Type::I32 { narrow } else { wide }
+    }
+
+    fn declare_locals(&mut self) {
+        let declarations = self.plan.locals.declarations();
+        declarations.len().encode(&mut self.out.bytes);
+        for &(count, ty) in declarations {
+            count.encode(&mut self.out.bytes);
+            val_type(ty).encode(&mut self.out.bytes);
+        }
+    }
+
+    fn item(&mut self, item: &Item) {
+        let Plan { schedule, locals, outline, .. } = self.plan;
+        match *item {
+            Item::Open(label) => self.open(label),
+            Item::Else(label, is_reached) => {
+                self.settle_stack(label, is_reached);
+                self.sink().else_();
+            }
+            Item::End(label, is_reached) if outline.scopes[label].is_needed() => {
+                self.settle_stack(label, is_reached);
+                self.sink().end();
+                self.level = self.level.saturating_sub(1);
+            }
+            Item::End(..) => {}
+            Item::Steps(ref range) => self.steps(&schedule.steps[range.clone()]),
+            Item::NegatedSteps(ref range) => self.negated_steps(&schedule.steps[range.clone()]),
+            Item::Fetch(value) => self.fetch(value),
+            Item::Copies(edge) => self.copies(edge),
+            Item::SetSelector(number) => {
+                _ = self
+                    .sink()
+                    .i32_const(number as i32)
+                    .local_set(locals.reserved(Reserved::Selector))
+            }
+            Item::GetSelector => _ = self.sink().local_get(locals.reserved(Reserved::Selector)),
+            Item::Br(Label::EXIT) => self.leave(|sink| sink.return_()),
+            Item::Br(label) => {
+                let depth = self.depth(label);
+                self.leave(|sink| sink.br(depth));
+            }
+            Item::BrIf(label) => {
+                let depth = self.depth(label);
+                self.sink().br_if(depth);
+            }
+            Item::BrTable(ref range) => {
+                let mut depths: Vec<_> = outline.table_labels[range.clone()]
+                    .iter()
+                    .map(|&label| self.depth(label))
+                    .collect();
+                let default = depths.pop().expect("a table has a default");
+                self.leave(|sink| sink.br_table(depths, default));
+            }
+            Item::Epilogue => self.epilogue(),
+            Item::Trap => self.trap(),
+        }
+    }
+
+    fn open(&mut self, label: Label) {
+        let scope = self.plan.outline.scopes[label];
+        if !scope.is_needed() {
+            return;
+        }
+        let ty = scope.result.map_or(BlockType::Empty, |ty| BlockType::Result(val_type(ty)));
+        let mut sink = self.sink();
+        match scope.kind {
+            Kind::Block => sink.block(ty),
+            Kind::Loop => sink.loop_(ty),
+            Kind::If => sink.if_(ty),
+        };
+        self.level += 1;
+        self.out.levels[label] = self.level;
+    }
+
+    /// The validator takes the end of an inner scope to be reached, and would miss this scope's result there.
+    fn settle_stack(&mut self, label: Label, is_reached: bool) {
+        if !is_reached && self.plan.outline.scopes[label].result.is_some() {
+            self.trap();
+        }
+    }
+
+    fn trap(&mut self) {
+        if self.dead_at != self.out.bytes.len() {
+            self.leave(|sink| sink.unreachable());
+        }
+    }
+
+    /// Writes an instruction after which control does not go on.
+    fn leave(
+        &mut self,
+        write: impl for<'s, 'b> FnOnce(&'s mut InstructionSink<'b>) -> &'s mut InstructionSink<'b>,
+    ) {
+        write(&mut self.sink());
+        self.dead_at = self.out.bytes.len();
+    }
+
+    fn depth(&self, label: Label) -> u32 {
+        self.level - self.out.levels[label]
+    }
+
+    fn fetch(&mut self, value: Value) {
+        self.steps(&[Step::fetch(&self.plan.legal.body, value)]);
+    }
+
+    /// All arguments go on the stack before any parameter is written, so they may swap freely.
+    fn copies(&mut self, edge: Edge) {
+        let Plan { legal, schedule, locals, .. } = self.plan;
+        let copies = locals.copies(&legal.body, schedule, edge);
+        for (arg, _) in copies.clone() {
+            self.fetch(arg);
+        }
+        for (_, param) in copies.rev() {
+            self.sink().local_set(locals.of(param));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Selects the wasm instruction for each step.
+
+use mirl_ir::internal::Shape;
+use mirl_ir::{Opcode, Type, Value};
+use mirl_object::internal::RelocKind;
+use wasm_encoder::{BlockType, Ieee32, Ieee64};
+
+use super::{Encoder, numeric};
+use crate::code::{Referent, Synthetic};
+use crate::locals::Reserved;
+use crate::stackify::Step;
+
+/// The machine's comparison that gives the opposite answer, if it has one.
+pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
+    match opcode {
+        Opcode::Folt | Opcode::Fole | Opcode::Fogt | Opcode::Foge => None,
+        _ => opcode.negated(),
+    }
+}
+
+impl Encoder<'_> {
+    pub(super) fn steps(&mut self, mut steps: &[Step]) {
+        let locals = self.plan.locals;
+        while let Some(step) = steps.split_off_first() {
+            match *step {
+                Step::Get(value) => _ = self.sink().local_get(locals.of(value)),
+                Step::Set(value) => _ = self.sink().local_set(locals.of(value)),
+                Step::Tee(value) => _ = self.sink().local_tee(locals.of(value)),
+                Step::Drop => _ = self.sink().drop(),
+                Step::Push(value) => self.push(value),
+                Step::Run(value) => self.run(value, &mut steps),
+            }
+        }
+    }
+
+    pub(super) fn negated_steps(&mut self, steps: &[Step]) {
+        let body = &self.plan.legal.body;
+        if let Some((&Step::Run(test), operands)) = steps.split_last()
+            && let Some(opposite) = negates_for_free(body.opcode(test))
+        {
+            self.steps(operands);
+            return numeric::operation(
+                &mut self.sink(),
+                opposite,
+                body.ty(body.inst(test).operand(0)),
+            );
+        }
+        self.steps(steps);
+        self.sink().i32_eqz();
+    }
+
+    fn push(&mut self, value: Value) {
+        let (inst, ty) = (self.plan.legal.body.inst(value), self.plan.legal.body.ty(value));
+        match inst.opcode {
+            Opcode::Const => self.constant(ty, inst.bits()),
+            Opcode::Address => {
+                let kind = if self.plan.cx.module.signature(inst.symbol()).is_some() {
+                    self.by_width(RelocKind::TableIndexSleb, RelocKind::TableIndexSleb64)
+                } else if self.plan.cx.is_thread_local(inst.symbol()) {
+                    self.by_width(RelocKind::MemoryAddrTlsSleb, RelocKind::MemoryAddrTlsSleb64)
+                } else {
+                    self.by_width(RelocKind::MemoryAddrSleb, RelocKind::MemoryAddrSleb64)
+                };
+                self.constant(ty, 0);
+                self.hole(kind, Referent::Symbol(inst.symbol()), inst.offset());
+            }
+            Opcode::FrameBase => self.above_frame_base(0),
+            Opcode::SlotAddress => self.above_frame_base(
+                self.plan.frame.offset(inst.slot()).wrapping_add_signed(inst.offset()),
+            ),
+            _ => self.constant(ty, 0),
+        }
+    }
+
+    pub(super) fn above_frame_base(&mut self, offset: u64) {
+        let base = self.plan.locals.reserved(Reserved::FrameBase);
+        self.sink().local_get(base);
+        if offset != 0 {
+            self.pointer_arithmetic(Opcode::Add, offset);
+        }
+    }
+
+    pub(super) fn pointer_arithmetic(&mut self, opcode: Opcode, bits: u64) {
+        let pointer = self.pointer;
+        self.constant(pointer, bits);
+        numeric::operation(&mut self.sink(), opcode, pointer);
+    }
+
+    #[inline]
+    fn constant(&mut self, ty: Type, bits: u64) {
+        let mut sink = self.sink();
+        match ty {
+            Type::I32 => sink.i32_const(bits as i32),
+            Type::I64 => sink.i64_const(bits as i64),
+            Type::F32 => sink.f32_const(Ieee32::new(bits as u32)),
+            _ => sink.f64_const(Ieee64::new(bits)),
+        };
+    }
+
+    /// Writes an instruction. It may take in some of the steps that follow it.
+    #[inline]
+    fn run(&mut self, value: Value, following: &mut &[Step]) {
+        let body = &self.plan.legal.body;
+        let (inst, ty) = (body.inst(value), body.ty(value));
+        match inst.opcode {
+            Opcode::Load | Opcode::LoadPart => self.load(value, following),
+            Opcode::Store | Opcode::StorePart => self.store(value),
+            Opcode::Call | Opcode::CallRoutine | Opcode::CallIndirect => self.call(inst),
+            Opcode::Select => _ = self.sink().select(),
+            Opcode::SextPart => numeric::extend_part(&mut self.sink(), ty, inst.part_bytes),
+            Opcode::Opaque => {}
+            Opcode::TrapIf => _ = self.sink().if_(BlockType::Empty).unreachable().end(),
+            Opcode::MemMove => _ = self.sink().memory_copy(0, 0),
+            Opcode::MemFill => _ = self.sink().memory_fill(0),
+            Opcode::MemorySize => _ = self.sink().memory_size(0),
+            Opcode::MemoryGrow => _ = self.sink().memory_grow(0),
+            Opcode::VariableGet => self.get_global(Referent::Symbol(inst.symbol())),
+            Opcode::VariableSet => self.set_global(Referent::Symbol(inst.symbol())),
+            Opcode::StackSave => self.get_global(Referent::Linker(Synthetic::StackPointer)),
+            Opcode::StackRestore => self.set_global(Referent::Linker(Synthetic::StackPointer)),
+            Opcode::ThreadBase => self.get_global(Referent::Linker(Synthetic::ThreadBase)),
+            Opcode::Fence => _ = self.sink().atomic_fence(wasm_encoder::Ordering::SeqCst),
+            opcode => match opcode.shape() {
+                Shape::Convert(..) => {
+                    numeric::conversion(&mut self.sink(), opcode, body.ty(inst.operand(0)), ty)
+                }
+                Shape::Update(_) | Shape::Exchange | Shape::Wait | Shape::Fixed(..) => {
+                    self.atomic(value)
+                }
+                _ => numeric::operation(&mut self.sink(), opcode, body.ty(inst.operand(0))),
+            },
+        }
+    }
+
+    pub(super) fn get_global(&mut self, global: Referent) {
+        self.sink().global_get(0);
+        self.hole(RelocKind::GlobalIndexLeb, global, 0);
+    }
+
+    pub(super) fn set_global(&mut self, global: Referent) {
+        self.sink().global_set(0);
+        self.hole(RelocKind::GlobalIndexLeb, global, 0);
+    }
+}

@@ -1,0 +1,115 @@
+//! Why legal IR does not become an object or a module.
+
+use mirl_ir::internal::Origin;
+use mirl_ir::{Capabilities, Module, Symbol};
+
+/// Something that WebAssembly, or an engine, has no room for.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum EmitError {
+    /// A function or a global passes a limit.
+    #[error("`{symbol}` needs {needed} {}, and the limit is {}", limit.unit(), limit.most())]
+    #[non_exhaustive]
+    Limit {
+        /// Its name.
+        symbol: String,
+        /// Which limit.
+        limit: Limit,
+        /// How much it needs.
+        needed: u64,
+        /// Where it is declared in the source text.
+        offset: Option<usize>,
+    },
+    /// The module has its own use for a name that the generated code needs.
+    #[error(
+        "`{0}` is declared with another type than the routine or global of that name that the generated code needs"
+    )]
+    NameConflict(String),
+    /// A mutable variable crosses the module's border, and the feature for that is off.
+    #[error(
+        "importing or exporting the mutable variable `{0}` needs the feature `mutable-globals`"
+    )]
+    MutableVariable(String),
+    /// The row describes another kind of machine.
+    #[error("the target is no WebAssembly machine: it lacks the capabilities {0:?}")]
+    Capabilities(Capabilities),
+    /// The object cannot be written.
+    #[error(transparent)]
+    Object(#[from] mirl_object::ObjectError),
+    /// The object cannot be made a final module.
+    #[error(transparent)]
+    Link(#[from] mirl_link::LinkError),
+}
+
+impl EmitError {
+    /// The byte offset of the place in the source text, if there is one.
+    pub fn offset(&self) -> Option<usize> {
+        match self {
+            Self::Limit { offset, .. } => *offset,
+            _ => None,
+        }
+    }
+}
+
+/// The limits that engines agree on, and two of our own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Locals of a function, its parameters included.
+    Locals,
+    /// Parameters of a function or of a call.
+    Parameters,
+    /// Bytes in the body of a function.
+    BodyBytes,
+    /// Bytes in the frame of a function.
+    FrameBytes,
+    /// Bytes in a global that is not all zeros.
+    DataBytes,
+}
+
+impl Limit {
+    /// The most that is allowed.
+    pub fn most(self) -> u64 {
+        match self {
+            Self::Locals => 50_000,
+            Self::Parameters => 1_000,
+            Self::BodyBytes => 7_654_321,
+            Self::FrameBytes | Self::DataBytes => 1 << 30,
+        }
+    }
+
+    fn unit(self) -> &'static str {
+        match self {
+            Self::Locals => "locals",
+            Self::Parameters => "parameters",
+            Self::BodyBytes => "bytes of code",
+            Self::FrameBytes => "bytes of frame",
+            Self::DataBytes => "bytes of initialised data",
+        }
+    }
+
+    pub(crate) fn check(self, needed: u64, owner: Owner<'_>) -> Result<(), EmitError> {
+        if needed <= self.most() {
+            return Ok(());
+        }
+        Err(EmitError::Limit {
+            symbol: owner.name.to_owned(),
+            limit: self,
+            needed,
+            offset: owner.origin.offset(),
+        })
+    }
+}
+
+/// What an error is about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Owner<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) origin: Origin,
+}
+
+impl<'a> Owner<'a> {
+    pub(crate) fn of(module: &'a Module, symbol: Symbol) -> Self {
+        Self { name: module.name(symbol), origin: module.declaration(symbol).origin }
+    }
+}

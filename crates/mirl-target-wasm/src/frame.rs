@@ -1,0 +1,62 @@
+//! Lays out the stack slots that a function uses.
+//!
+//! Small, busy slots come first, where their offsets are short. A function that calls nothing leaves
+//! `__stack_pointer` alone: nobody could use the bytes below it meanwhile.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::Slot;
+use mirl_ir::internal::Body;
+
+use crate::uses::Uses;
+
+#[derive(Debug, Default)]
+pub(crate) struct Frame {
+    /// A multiple of the stack's alignment. It saturates.
+    pub(crate) size: u64,
+    /// The alignment of the frame, if the stack's is not enough. Then the caller's top is kept in a local.
+    pub(crate) over_alignment: Option<u32>,
+    /// Whether the function moves `__stack_pointer`, and so has to put it back.
+    pub(crate) needs_epilogue: bool,
+    /// How often the frame's base is read; zero if there is no frame.
+    base_uses: u32,
+    offsets: SecondaryMap<Slot, u64>,
+    order: Vec<Slot>,
+}
+
+impl Frame {
+    pub(crate) fn compute(&mut self, body: &Body, uses: &Uses, stack_align: u32) {
+        self.order.clear();
+        self.order.extend(body.slots.keys().filter(|&slot| uses.slots[slot] > 0));
+        self.order.sort_by_key(|&slot| {
+            body.slots[slot].count.saturating_mul(16) / u64::from(uses.slots[slot])
+        });
+        let round_up =
+            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+        let (mut end, mut align) = (0, stack_align);
+        for &slot in &self.order {
+            let slot_align = body.slots[slot].align.unwrap_or(1);
+            self.offsets[slot] = round_up(end, slot_align);
+            end = self.offsets[slot].saturating_add(body.slots[slot].count);
+            align = align.max(slot_align);
+        }
+        self.size = round_up(end, stack_align);
+        self.over_alignment = (align > stack_align).then_some(align);
+        self.needs_epilogue = uses.moves_stack_top || uses.shares_stack && self.size > 0;
+        self.base_uses = self.order.iter().map(|&slot| uses.slots[slot]).sum::<u32>()
+            + u32::from(self.needs_epilogue);
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.base_uses > 0
+    }
+
+    /// How often the frame's base is read, and how often the caller's top is.
+    pub(crate) fn locals(&self) -> [u32; 2] {
+        [self.base_uses, u32::from(self.over_alignment.is_some() && self.needs_epilogue)]
+    }
+
+    #[inline]
+    pub(crate) fn offset(&self, slot: Slot) -> u64 {
+        self.offsets[slot]
+    }
+}

@@ -1,0 +1,114 @@
+//! Takes one legal function through every step, in buffers that outlive it.
+
+use mirl_ir::internal::Origin;
+use mirl_ir::{Signature, Symbol};
+use mirl_legal::internal::{Context, Legal, Routine};
+
+use crate::code::{Code, func_type};
+use crate::control::Outline;
+use crate::encode::{self, Output, Plan};
+use crate::error::{EmitError, Limit, Owner};
+use crate::frame::Frame;
+use crate::locals::Locals;
+use crate::stackify::Schedule;
+use crate::uses::Uses;
+
+/// A part of the work on one function, for whoever keeps the time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Finding the needed values, and ordering them for the operand stack.
+    Stackify,
+    /// Giving the others a local.
+    Locals,
+    /// Choosing scopes and branches, and writing the bytes.
+    Encode,
+}
+
+/// Encodes the functions of one module, one after another.
+#[derive(Debug)]
+pub struct Generator<'m> {
+    cx: &'m Context<'m>,
+    uses: Uses,
+    schedule: Schedule,
+    frame: Frame,
+    locals: Locals,
+    outline: Outline,
+    output: Output,
+}
+
+impl<'m> Generator<'m> {
+    /// A generator with empty buffers.
+    pub fn new(cx: &'m Context<'m>) -> Self {
+        let (uses, schedule, frame, locals, outline, output) = Default::default();
+        Self { cx, uses, schedule, frame, locals, outline, output }
+    }
+
+    /// Encodes a function of the module, and tells `done` of each phase as it ends.
+    pub fn function(
+        &mut self,
+        symbol: Symbol,
+        legal: &mut Legal,
+        done: impl FnMut(Phase),
+    ) -> Result<Code, EmitError> {
+        let signature = self.cx.module.signature(symbol).expect("only a function has a body");
+        self.generate(Owner::of(self.cx.module, symbol), &self.cx.abi.lower(signature), legal, done)
+    }
+
+    pub(crate) fn helper(
+        &mut self,
+        routine: &Routine,
+        legal: &mut Legal,
+    ) -> Result<Code, EmitError> {
+        self.generate(
+            Owner { name: &routine.name, origin: Origin::default() },
+            &routine.signature,
+            legal,
+            |_| (),
+        )
+    }
+
+    fn generate(
+        &mut self,
+        owner: Owner<'_>,
+        signature: &Signature,
+        legal: &mut Legal,
+        mut done: impl FnMut(Phase),
+    ) -> Result<Code, EmitError> {
+        for signature in legal.body.signatures().values().chain([signature]) {
+            Limit::Parameters.check(signature.params.len() as u64, owner)?;
+        }
+        self.uses.compute(legal);
+        self.schedule.compute(legal, &mut self.uses);
+        done(Phase::Stackify);
+
+        self.frame.compute(&legal.body, &self.uses, self.cx.target.stack_align());
+        Limit::FrameBytes.check(self.frame.size, owner)?;
+        self.locals.compute(
+            legal,
+            &self.uses,
+            &self.schedule,
+            self.frame.locals(),
+            self.cx.target.pointer_int(),
+        );
+        Limit::Locals.check(self.locals.count().into(), owner)?;
+        done(Phase::Locals);
+
+        let Self { cx, schedule, frame, locals, .. } = self;
+        self.outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
+        encode::function(
+            &Plan { cx, legal, schedule, frame, locals, outline: &self.outline },
+            &mut self.output,
+        );
+        Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
+        let code = Code {
+            ty: func_type(signature),
+            bytes: self.output.bytes.clone(),
+            fixups: self.output.fixups.clone(),
+            routines: std::mem::take(&mut legal.routines),
+            call_types: legal.body.signatures().values().map(func_type).collect(),
+            assumes_one_thread: legal.assumes_one_thread,
+        };
+        done(Phase::Encode);
+        Ok(code)
+    }
+}

@@ -1,0 +1,164 @@
+//! Gives a wasm local to every value that cannot stay on the operand stack.
+//!
+//! Invariant: two values share a local only if they have the same type and are never live together.
+//! Liveness is computed after stackification, because that moves code. First a parameter and its arguments
+//! are joined into a *web* wherever their exact ranges allow it, which removes the copy on that edge. Then
+//! webs share locals by the hulls of their ranges.
+//!
+//! Cost: the liveness walks, which have a budget in step with the function's size, and three sorts.
+
+mod coalesce;
+mod ranges;
+mod share;
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::{Body, Edge};
+use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_legal::internal::Legal;
+use smallvec::SmallVec;
+
+use self::ranges::{Range, Timeline};
+use self::share::Sharing;
+use crate::stackify::Schedule;
+use crate::uses::Uses;
+
+/// More copies than this are not tried before a branch, since each is compared with every argument.
+const MAX_EARLY_COPIES: usize = 32;
+
+/// A local that lives through the whole function and holds no value of the IR.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reserved {
+    FrameBase,
+    CallersStackTop,
+    /// Says where a dispatch goes. It is set just before each, so all of them share it.
+    Selector,
+}
+
+/// Values that share a local because they flow into each other.
+#[derive(Debug)]
+struct Web {
+    ty: Type,
+    /// The web that this one was joined to; itself if none.
+    leader: u32,
+    /// From the first position at which the local is taken, to the last.
+    hull: Range,
+    /// Exactly where it is live, sorted. Kept only for parameters and their arguments.
+    ranges: SmallVec<[Range; 2]>,
+    accesses: u32,
+    local: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Locals {
+    webs: Vec<Web>,
+    /// One more than the index of each value's web; zero for a value without a local.
+    web_numbers: SecondaryMap<Value, u32>,
+    reserved: [u32; 3],
+    timeline: Timeline,
+    copies: Vec<coalesce::Copy>,
+    sharing: Sharing,
+}
+
+impl Locals {
+    pub(crate) fn compute(
+        &mut self,
+        legal: &Legal,
+        uses: &Uses,
+        schedule: &Schedule,
+        frame_uses: [u32; 2],
+        pointer: Type,
+    ) {
+        self.webs.clear();
+        self.web_numbers.clear();
+        self.web_numbers.resize(legal.body.value_count());
+        self.find_ranges(legal, uses, schedule);
+        self.coalesce();
+        let dispatched =
+            legal.cfg.order().iter().filter(|&&block| legal.regions.is_dispatched(block)).count()
+                as u32;
+        let reserved =
+            [(pointer, frame_uses[0]), (pointer, frame_uses[1]), (Type::I32, dispatched)];
+        self.reserved = reserved.map(|(ty, accesses)| match accesses {
+            0 => u32::MAX,
+            _ => self.add_web(ty, Range { from: 0, to: u32::MAX }, accesses),
+        });
+        self.sharing.assign(&mut self.webs, legal.body.params(legal.body.entry()).len());
+    }
+
+    /// How many locals there are, the parameters included.
+    pub(crate) fn count(&self) -> u32 {
+        self.sharing.count()
+    }
+
+    /// The locals that are not parameters, as runs of one type.
+    pub(crate) fn declarations(&self) -> &[(u32, Type)] {
+        &self.sharing.declarations
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, value: Value) -> u32 {
+        self.webs[self.web_numbers[value] as usize - 1].local
+    }
+
+    #[inline]
+    pub(crate) fn reserved(&self, which: Reserved) -> u32 {
+        self.webs[self.reserved[which as usize] as usize].local
+    }
+
+    /// The arguments that `edge` has to copy, each with its parameter.
+    #[inline]
+    pub(crate) fn copies<'a>(
+        &'a self,
+        body: &'a Body,
+        schedule: &Schedule,
+        edge: Edge,
+    ) -> impl DoubleEndedIterator<Item = (Value, Value)> + Clone + use<'a> {
+        let to = body.destination(edge);
+        let result = schedule.result(to);
+        let pairs = body.args(edge).iter().copied().zip(body.params(to).iter().copied());
+        pairs.filter(move |&(arg, param)| {
+            let is_needed = self.web(param).is_some()
+                && Some(param) != result
+                && body.opcode(arg) != Opcode::Any;
+            is_needed && (self.web(arg).is_none() || self.of(arg) != self.of(param))
+        })
+    }
+
+    /// Whether the copies of `edge` may run before its branch: they overwrite nothing that `other` needs.
+    pub(crate) fn can_copy_early(
+        &self,
+        body: &Body,
+        schedule: &Schedule,
+        edge: Edge,
+        other: Edge,
+    ) -> bool {
+        self.copies(body, schedule, edge).enumerate().all(|(position, (_, param))| {
+            let web = self.leader(param);
+            position < MAX_EARLY_COPIES
+                && !self.is_live_at_start(param, body.destination(other))
+                && body.args(other).iter().all(|&arg| self.leader(arg) != web)
+        })
+    }
+
+    fn is_live_at_start(&self, value: Value, block: Block) -> bool {
+        let position = self.timeline.of(block).from;
+        self.leader(value).is_some_and(|web| {
+            Range { from: position, to: position + 1 }.overlaps(&self.webs[web].ranges)
+        })
+    }
+
+    #[inline]
+    fn web(&self, value: Value) -> Option<usize> {
+        (self.web_numbers[value] as usize).checked_sub(1)
+    }
+
+    fn leader(&self, value: Value) -> Option<usize> {
+        self.web(value).map(|web| self.webs[web].leader as usize)
+    }
+
+    fn add_web(&mut self, ty: Type, hull: Range, accesses: u32) -> u32 {
+        let leader = self.webs.len() as u32;
+        self.webs.push(Web { ty, leader, hull, ranges: SmallVec::new(), accesses, local: 0 });
+        leader
+    }
+}

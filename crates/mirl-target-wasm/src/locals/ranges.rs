@@ -1,0 +1,238 @@
+//! Where each value that needs a local is live, on one line of positions.
+//!
+//! Blocks lie in reverse postorder. Each has a position at which its parameters are defined, one per step,
+//! and a last one at which its edges read their arguments. A definition precedes all of its range.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Liveness;
+use mirl_ir::{Block, Opcode, Value};
+use mirl_legal::internal::Legal;
+
+use super::coalesce::Copy;
+use super::{Locals, Web};
+use crate::stackify::{Schedule, Step};
+use crate::uses::Uses;
+
+/// The edges that all walks together may follow, for each position. Real functions need about three.
+const BUDGET_PER_POSITION: usize = 32;
+/// The edges that any one walk may follow, even after that.
+const SHORT_WALK: usize = 64;
+const NONE: u32 = u32::MAX;
+
+/// The positions `from..to`. A value is dead at its last read, so its local may be written right after.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Range {
+    pub(super) from: u32,
+    pub(super) to: u32,
+}
+
+impl Range {
+    pub(super) fn overlaps(self, sorted: &[Self]) -> bool {
+        sorted
+            .get(sorted.partition_point(|other| other.to <= self.from))
+            .is_some_and(|other| other.from < self.to)
+    }
+
+    pub(super) fn hull(self, other: Self) -> Self {
+        Self { from: self.from.min(other.from), to: self.to.max(other.to) }
+    }
+}
+
+/// A read outside the value's own block, in a list per value.
+#[derive(Clone, Copy, Debug)]
+struct FarRead {
+    block: Block,
+    position: u32,
+    next: u32,
+}
+
+/// What is known of a web's one value while the steps are read.
+#[derive(Clone, Copy, Debug)]
+struct Definition {
+    home: Block,
+    far_reads: u32,
+    is_on_edge: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Timeline {
+    blocks: SecondaryMap<Block, Range>,
+    definitions: Vec<Definition>,
+    far_reads: Vec<FarRead>,
+    liveness: Liveness,
+    budget: usize,
+    /// The stretches that hold cycles, sorted and apart. Found when the budget runs out.
+    cycles: Option<Vec<Range>>,
+    scratch: Vec<Range>,
+}
+
+impl Timeline {
+    pub(super) fn of(&self, block: Block) -> Range {
+        self.blocks[block]
+    }
+
+    /// Grows a web from the range in its own block to all of its range.
+    fn complete(&mut self, legal: &Legal, definition: Definition, web: &mut Web) {
+        let Self { blocks, far_reads, liveness, scratch, .. } = self;
+        let reads = std::iter::successors(far_reads.get(definition.far_reads as usize), |read| {
+            far_reads.get(read.next as usize)
+        });
+        let limit = self.budget.max(SHORT_WALK);
+        let walked = liveness.compute(
+            &legal.cfg,
+            definition.home,
+            reads.clone().map(|read| read.block),
+            limit,
+        );
+        self.budget = self.budget.saturating_sub(walked.unwrap_or(limit));
+        if walked.is_none() {
+            let last_read = reads.map(|read| read.position).fold(web.hull.to, u32::max);
+            web.hull.to = self.end_of_cycles(legal, last_read);
+            return web.ranges.push(web.hull);
+        }
+        let first = web.hull.from;
+        let through = liveness
+            .live_out()
+            .iter()
+            .map(|&block| Range { from: blocks[block].from.max(first), ..blocks[block] });
+        let into = reads.map(|read| Range { from: blocks[read.block].from, to: read.position });
+        let pieces = through.chain(into).chain([web.hull]);
+        if !definition.is_on_edge {
+            web.hull = pieces.fold(web.hull, Range::hull);
+            return;
+        }
+        scratch.clear();
+        scratch.extend(pieces);
+        unite(scratch);
+        web.ranges.extend_from_slice(scratch);
+        web.hull = web.hull.hull(scratch[scratch.len() - 1]);
+    }
+
+    /// The last position from which control can come back to `position`, or else `position` itself.
+    fn end_of_cycles(&mut self, legal: &Legal, position: u32) -> u32 {
+        let cycles = self.cycles.get_or_insert_with(|| {
+            let edges = legal
+                .cfg
+                .order()
+                .iter()
+                .flat_map(|&to| legal.cfg.incoming(to).iter().map(move |edge| (edge.from, to)));
+            let spans = edges
+                .map(|(from, to)| Range { from: self.blocks[to].from, to: self.blocks[from].to });
+            let mut cycles = spans.filter(|span| span.from < span.to).collect();
+            unite(&mut cycles);
+            cycles
+        });
+        let around = cycles.get(cycles.partition_point(|cycle| cycle.to < position));
+        around.filter(|cycle| cycle.from < position).map_or(position, |cycle| cycle.to)
+    }
+}
+
+/// Sorts ranges, and joins those that touch.
+fn unite(ranges: &mut Vec<Range>) {
+    ranges.sort_unstable_by_key(|range| range.from);
+    ranges.dedup_by(|later, kept| {
+        let touches = later.from <= kept.to;
+        if touches {
+            *kept = kept.hull(*later);
+        }
+        touches
+    });
+}
+
+impl Locals {
+    /// Makes one web for each value that needs a local. The function's parameters get the first ones.
+    pub(super) fn find_ranges(&mut self, legal: &Legal, uses: &Uses, schedule: &Schedule) {
+        self.timeline.definitions.clear();
+        self.timeline.far_reads.clear();
+        let mut end = 0;
+        for &block in legal.cfg.order() {
+            let from = end;
+            end += schedule.spans[block].all().len() as u32 + 2;
+            self.timeline.blocks[block] = Range { from, to: end };
+            self.read_block(legal, uses, schedule, block);
+            self.read_edges(legal, uses, schedule, block);
+        }
+
+        let timeline = &mut self.timeline;
+        timeline.liveness.prepare(&legal.cfg);
+        (timeline.budget, timeline.cycles) = (BUDGET_PER_POSITION * end as usize, None);
+        for (index, web) in self.webs.iter_mut().enumerate() {
+            match timeline.definitions[index] {
+                Definition { far_reads: NONE, .. } => web.ranges.push(web.hull),
+                definition => timeline.complete(legal, definition, web),
+            }
+        }
+    }
+
+    fn read_block(&mut self, legal: &Legal, uses: &Uses, schedule: &Schedule, block: Block) {
+        let (body, start) = (&legal.body, self.timeline.of(block).from);
+        for &param in body.params(block) {
+            if block == body.entry()
+                || uses[param].count > 0 && schedule.result(block) != Some(param)
+            {
+                self.define(legal, param, block, start).is_on_edge = block != body.entry();
+            }
+        }
+        for (&step, position) in schedule.steps[schedule.spans[block].all()].iter().zip(start + 1..)
+        {
+            match step {
+                Step::Set(value) | Step::Tee(value) => {
+                    _ = self.define(legal, value, block, position)
+                }
+                Step::Get(value) => self.read(value, block, position),
+                Step::Push(_) | Step::Run(_) | Step::Drop => {}
+            }
+        }
+    }
+
+    fn read_edges(&mut self, legal: &Legal, uses: &Uses, schedule: &Schedule, block: Block) {
+        let (body, end) = (&legal.body, self.timeline.of(block).to);
+        let is_jump = body.opcode(body.terminator(block)) == Opcode::Br;
+        for edge in body.edges(block) {
+            let to = body.destination(edge);
+            for (&arg, &param) in body
+                .args(edge)
+                .iter()
+                .zip(body.params(to))
+                .filter(|(_, param)| uses[**param].count > 0)
+            {
+                let is_result = schedule.result(to) == Some(param);
+                // A jump computes its result among its steps.
+                if let Some(web) = self.web(arg).filter(|_| !(is_result && is_jump)) {
+                    self.read(arg, block, end);
+                    self.timeline.definitions[web].is_on_edge = true;
+                }
+                if !is_result {
+                    self.copies.push(Copy::new(legal, block, to, arg, param, end));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn define(
+        &mut self,
+        legal: &Legal,
+        value: Value,
+        home: Block,
+        position: u32,
+    ) -> &mut Definition {
+        self.web_numbers[value] =
+            1 + self.add_web(legal.body.ty(value), Range { from: position, to: position + 1 }, 1);
+        self.timeline.definitions.push_mut(Definition { home, far_reads: NONE, is_on_edge: false })
+    }
+
+    #[inline]
+    fn read(&mut self, value: Value, block: Block, position: u32) {
+        let index = self.web(value).expect("a definition precedes its uses");
+        let (web, definition) = (&mut self.webs[index], &mut self.timeline.definitions[index]);
+        web.accesses += 1;
+        if definition.home == block {
+            web.hull.to = position;
+        } else {
+            let next =
+                std::mem::replace(&mut definition.far_reads, self.timeline.far_reads.len() as u32);
+            self.timeline.far_reads.push(FarRead { block, position, next });
+        }
+    }
+}

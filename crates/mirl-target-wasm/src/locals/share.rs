@@ -1,0 +1,102 @@
+//! Shares locals among webs by a linear scan, then numbers the busiest first: an index below 128 is one byte.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use mirl_ir::Type;
+
+use super::Web;
+
+const SHORT_INDICES: usize = 128;
+const TYPE_COUNT: usize = 5;
+
+fn type_number(ty: Type) -> usize {
+    [Type::I32, Type::I64, Type::F32, Type::F64]
+        .iter()
+        .position(|&known| known == ty)
+        .unwrap_or(TYPE_COUNT - 1)
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Local {
+    ty: Type,
+    accesses: u32,
+    index: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Sharing {
+    pub(super) declarations: Vec<(u32, Type)>,
+    locals: Vec<Local>,
+    /// The locals in use, by the position at which they become free.
+    taken: BinaryHeap<Reverse<(u32, u32)>>,
+    free: [Vec<u32>; TYPE_COUNT],
+    order: Vec<u32>,
+}
+
+impl Sharing {
+    pub(super) fn count(&self) -> u32 {
+        self.locals.len() as u32
+    }
+
+    /// The first `params` webs are the function's parameters. They start first, so each gets a new local.
+    pub(super) fn assign(&mut self, webs: &mut [Web], params: usize) {
+        self.scan(webs);
+        self.number(params);
+        for web in (0..webs.len()).rev() {
+            webs[web].local = self.locals[webs[webs[web].leader as usize].local as usize].index;
+        }
+    }
+
+    fn scan(&mut self, webs: &mut [Web]) {
+        self.locals.clear();
+        self.taken.clear();
+        self.free.iter_mut().for_each(Vec::clear);
+        self.order.clear();
+        self.order.extend((0..webs.len() as u32).filter(|&web| webs[web as usize].leader == web));
+        self.order.sort_by_key(|&web| webs[web as usize].hull.from);
+        for &web in &self.order {
+            let web = &mut webs[web as usize];
+            while let Some(&Reverse((end, local))) = self.taken.peek()
+                && end <= web.hull.from
+            {
+                self.taken.pop();
+                self.free[type_number(self.locals[local as usize].ty)].push(local);
+            }
+            web.local = self.free[type_number(web.ty)].pop().unwrap_or_else(|| {
+                self.locals.push(Local {
+                    ty: web.ty,
+                    accesses: 0,
+                    index: self.locals.len() as u32,
+                });
+                self.locals.len() as u32 - 1
+            });
+            self.locals[web.local as usize].accesses += web.accesses;
+            self.taken.push(Reverse((web.hull.to, web.local)));
+        }
+    }
+
+    /// Within the short indices and within the rest, locals of one type stand together, as one declaration.
+    fn number(&mut self, params: usize) {
+        let Self { locals, order, declarations, .. } = self;
+        order.clear();
+        order.extend(params as u32..locals.len() as u32);
+        if locals.len() > SHORT_INDICES {
+            order.sort_by_key(|&local| Reverse(locals[local as usize].accesses));
+        }
+        let short_count = SHORT_INDICES.saturating_sub(params).min(order.len());
+        let (short, long) = order.split_at_mut(short_count);
+        for tier in [short, long] {
+            tier.sort_by_key(|&local| type_number(locals[local as usize].ty));
+        }
+        declarations.clear();
+        for (&local, index) in order.iter().zip(params as u32..) {
+            let local = &mut locals[local as usize];
+            local.index = index;
+            match declarations.last_mut() {
+                Some((count, ty)) if type_number(*ty) == type_number(local.ty) => *count += 1,
+                _ => declarations.push((1, local.ty)),
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Orders each block's instructions into trees, so that operands wait on the stack and not in locals.
+//!
+//! A block is scheduled from its end. An operand's instruction moves down to just before its user if that
+//! is its first use in the final order, and if it passes nothing that it must not. Whatever is already
+//! scheduled comes later in any case, so only the instructions that still wait can be in the way.
+//! A value with further uses is also kept in a local, by `local.tee`.
+//!
+//! Cost: linear. The last waiting reader and writer are the tops of two stacks.
+
+mod results;
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use mirl_ir::internal::{Body, Edge, Properties};
+use mirl_ir::{Block, Opcode, Value};
+use mirl_legal::internal::Legal;
+
+use crate::uses::{Uses, is_repeated};
+
+/// One step of the stack machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Pushes a constant or an address.
+    Push(Value),
+    /// Runs an instruction whose operands are on the stack.
+    Run(Value),
+    Get(Value),
+    Set(Value),
+    Tee(Value),
+    Drop,
+}
+
+impl Step {
+    /// The step that pushes a value which was computed earlier, or needs no computing.
+    #[inline]
+    pub(crate) fn fetch(body: &Body, value: Value) -> Self {
+        if is_repeated(body.opcode(value)) { Self::Push(value) } else { Self::Get(value) }
+    }
+}
+
+/// Where the steps of a block lie. The stack is empty at `split`, unless the block needs no scope there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    start: u32,
+    split: u32,
+    end: u32,
+}
+
+impl Span {
+    pub(crate) fn all(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(crate) fn statements(self) -> Range<usize> {
+        self.start as usize..self.split as usize
+    }
+
+    /// The steps that leave the terminator's operands on the stack.
+    pub(crate) fn terminator_operands(self) -> Range<usize> {
+        self.split as usize..self.end as usize
+    }
+}
+
+/// The steps of every reachable block.
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    pub(crate) steps: Vec<Step>,
+    pub(crate) spans: SecondaryMap<Block, Span>,
+    /// The parameter that arrives on the stack, as the result of a scope.
+    results: SecondaryMap<Block, PackedOption<Value>>,
+    /// Operands that the tree in hand still has to produce, the next one last.
+    operands: Vec<Value>,
+    readers: Vec<Value>,
+    writers: Vec<Value>,
+    edge_args: Vec<Value>,
+}
+
+impl Schedule {
+    pub(crate) fn compute(&mut self, legal: &mut Legal, uses: &mut Uses) {
+        self.steps.clear();
+        self.choose_results(legal, uses);
+        for rank in 0..legal.cfg.order().len() {
+            let (block, start) = (legal.cfg.order()[rank], self.steps.len());
+            let terminator_steps = self.schedule_backward(&mut legal.body, uses, block);
+            let terminator_steps = self.receive_result(legal, uses, block, start, terminator_steps);
+            self.steps[start..].reverse();
+            let end = self.steps.len();
+            self.spans[block] = Span {
+                start: start as u32,
+                split: (end - terminator_steps) as u32,
+                end: end as u32,
+            };
+        }
+    }
+
+    #[inline]
+    pub(crate) fn result(&self, block: Block) -> Option<Value> {
+        self.results[block].expand()
+    }
+
+    /// The argument that `edge` leaves on the stack.
+    #[inline]
+    pub(crate) fn carried(&self, body: &Body, edge: Edge) -> Option<Value> {
+        self.result(body.destination(edge))
+            .map(|param| body.args(edge)[body.inst(param).immediate() as usize])
+    }
+
+    /// Adds the block's steps, the last first, and says how many of them are for the terminator.
+    fn schedule_backward(&mut self, body: &mut Body, uses: &mut Uses, block: Block) -> usize {
+        self.note_effects(body, uses, block);
+        let (terminator, start) = (body.terminator(block), self.steps.len());
+        uses[terminator].is_waiting = false;
+        self.operands.extend_from_slice(body.operands(terminator));
+        if body.opcode(terminator) == Opcode::Br
+            && let Some(carried) = self.carried(body, body.edge(block, 0))
+        {
+            uses[carried].at_home += 1;
+            self.operands.push(carried);
+        }
+        self.produce_operands(body, uses, terminator);
+        let terminator_steps = self.steps.len() - start;
+
+        self.sink_edge_args(body, uses, block);
+        for position in (0..body.insts(block).len()).rev() {
+            let value = body.insts(block)[position];
+            if uses[value].is_waiting {
+                self.statement(body, uses, value);
+            }
+        }
+        terminator_steps
+    }
+
+    fn note_effects(&mut self, body: &Body, uses: &Uses, block: Block) {
+        self.readers.clear();
+        self.writers.clear();
+        for &value in body.insts(block).iter().filter(|&&value| uses[value].is_waiting) {
+            if body.inst(value).has_effect() {
+                self.writers.push(value);
+            } else if is_reader(body.opcode(value)) {
+                self.readers.push(value);
+            }
+        }
+    }
+
+    /// Computes the next value of a parameter after the last use of its present one, so that they can share a local.
+    fn sink_edge_args(&mut self, body: &mut Body, uses: &mut Uses, block: Block) {
+        let terminator = body.terminator(block);
+        let args = body.edges(block).flat_map(|edge| body.args(edge));
+        self.edge_args.extend(
+            args.filter(|&&arg| uses[arg].is_waiting && uses.are_together(arg, terminator)),
+        );
+        self.edge_args.sort_unstable_by_key(|&arg| uses[arg].position);
+        while let Some(arg) = self.edge_args.pop() {
+            if self.can_move(body, uses, arg) {
+                self.statement(body, uses, arg);
+            }
+        }
+    }
+
+    /// Schedules a tree that leaves nothing on the stack.
+    fn statement(&mut self, body: &mut Body, uses: &mut Uses, root: Value) {
+        let keep = |result| if uses[result].count == 0 { Step::Drop } else { Step::Set(result) };
+        self.steps.extend(body.results(root).map(keep));
+        self.run(body, uses, root);
+        self.produce_operands(body, uses, root);
+    }
+
+    fn produce_operands(&mut self, body: &mut Body, uses: &mut Uses, root: Value) {
+        while let Some(operand) = self.operands.pop() {
+            if uses[operand].is_waiting && uses.are_together(operand, root) {
+                uses[operand].at_home -= 1;
+                if self.can_move(body, uses, operand) {
+                    if uses[operand].count > 1 {
+                        self.steps.push(Step::Tee(operand));
+                    }
+                    self.run(body, uses, operand);
+                    continue;
+                }
+            }
+            self.steps.push(Step::fetch(body, operand));
+        }
+    }
+
+    #[inline]
+    fn run(&mut self, body: &mut Body, uses: &mut Uses, value: Value) {
+        uses[value].is_waiting = false;
+        self.steps.push(Step::Run(value));
+        commute(body, uses, value);
+        self.operands.extend_from_slice(body.operands(value));
+    }
+
+    /// Whether `value` can run after every other instruction that still waits.
+    #[inline]
+    fn can_move(&mut self, body: &Body, uses: &Uses, value: Value) -> bool {
+        let (usage, inst) = (uses[value], body.inst(value));
+        if !usage.is_waiting || usage.at_home > 0 {
+            return false;
+        }
+        let none_after = |stack: &mut Vec<Value>| {
+            while stack.pop_if(|top| !uses[*top].is_waiting).is_some() {}
+            stack.last().is_none_or(|&last| uses[last].position <= usage.position)
+        };
+        if inst.has_effect() {
+            return none_after(&mut self.writers)
+                && none_after(&mut self.readers)
+                && body.results(value).len() == 1;
+        }
+        !is_reader(inst.opcode) || none_after(&mut self.writers)
+    }
+}
+
+/// A division that is said to be safe may still trap, so no effect passes it.
+#[inline]
+fn is_reader(opcode: Opcode) -> bool {
+    opcode.is(Properties::READS | Properties::MAY_TRAP)
+}
+
+/// Puts the operand that was computed last on the right, where it need not pass the other.
+#[inline]
+fn commute(body: &mut Body, uses: &Uses, value: Value) {
+    if let &[left, right] = body.operands(value)
+        && uses[right].is_waiting
+        && uses[left].is_waiting
+        && uses[left].position > uses[right].position
+        && let Some(swapped) = body.opcode(value).swapped()
+    {
+        body.inst_mut(value).opcode = swapped;
+        body.operands_mut(value).swap(0, 1);
+    }
+}

@@ -1,0 +1,100 @@
+//! Lets one parameter of a merge arrive on the stack, where that is shorter than a local.
+
+use mirl_ir::internal::{Body, Incoming};
+use mirl_ir::{Block, Opcode, Value};
+use mirl_legal::internal::Legal;
+
+use super::{Schedule, Step};
+use crate::uses::{Uses, is_repeated};
+
+/// The bytes of a `local.get` or a `local.set`.
+const ACCESS: i32 = 2;
+/// The bytes of a scope that an edge needs only because it carries something.
+const SCOPE: i32 = 3;
+
+impl Schedule {
+    pub(super) fn choose_results(&mut self, legal: &Legal, uses: &Uses) {
+        self.results.clear();
+        for &block in legal.cfg.order() {
+            if legal.regions.is_follower(block)
+                && !legal.regions.is_dispatched(block)
+                && !legal.loops.is_header(block)
+            {
+                let needed =
+                    legal.body.params(block).iter().filter(|&&param| uses[param].count > 0);
+                let best = needed.map(|&param| (gain(legal, uses, block, param), param)).max();
+                self.results[block] =
+                    best.filter(|&(gain, _)| gain > 0).map(|(_, param)| param).into();
+            }
+        }
+    }
+
+    /// Takes the block's result from the stack, given the block's steps from `start` on, the last first.
+    /// Gives the new number of steps for the terminator.
+    pub(super) fn receive_result(
+        &mut self,
+        legal: &Legal,
+        uses: &Uses,
+        block: Block,
+        start: usize,
+        terminator_steps: usize,
+    ) -> usize {
+        let Some(result) = self.result(block) else { return terminator_steps };
+        let has_statements = self.steps.len() - start > terminator_steps;
+        // A scope that opens before the terminator would hide what is on the stack.
+        let opens_scope = !legal.regions.followers(block).is_empty();
+        if self.steps[start..].last() != Some(&Step::Get(result)) || opens_scope && !has_statements
+        {
+            self.steps.push(Step::Set(result));
+            return terminator_steps;
+        }
+        self.steps.pop();
+        self.steps.extend((uses[result].count > 1).then_some(Step::Tee(result)));
+        if has_statements { terminator_steps } else { self.steps.len() - start }
+    }
+}
+
+/// About how many bytes are saved if `param` arrives on the stack.
+fn gain(legal: &Legal, uses: &Uses, block: Block, param: Value) -> i32 {
+    let body = &legal.body;
+    let position = body.inst(param).immediate() as usize;
+    let on_edges =
+        legal.cfg.incoming(block).iter().map(|&incoming| edge_gain(body, uses, incoming, position));
+    let on_arrival = match is_used_first(legal, uses, block, param) {
+        true if uses[param].count == 1 => ACCESS,
+        true => 0,
+        false => -ACCESS,
+    };
+    on_edges.fold(on_arrival, i32::saturating_add)
+}
+
+fn edge_gain(body: &Body, uses: &Uses, Incoming { from, edge }: Incoming, position: usize) -> i32 {
+    let (arg, terminator) = (body.args(edge)[position], body.terminator(from));
+    let is_jump = body.opcode(terminator) == Opcode::Br;
+    // Any other argument is in a local already, most likely the parameter's own.
+    let is_fresh = match body.opcode(arg) {
+        Opcode::Any => false,
+        opcode => {
+            is_repeated(opcode)
+                || is_jump && uses[arg].count == 1 && uses.are_together(arg, terminator)
+        }
+    };
+    (if is_fresh { ACCESS } else { -ACCESS }) - if is_jump { 0 } else { SCOPE }
+}
+
+/// A guess, made before the block is scheduled.
+fn is_used_first(legal: &Legal, uses: &Uses, block: Block, param: Value) -> bool {
+    let body = &legal.body;
+    let first = body
+        .insts(block)
+        .iter()
+        .find(|&&inst| uses[inst].is_waiting)
+        .expect("the terminator is needed");
+    match body.operands(*first).first() {
+        Some(&operand) => {
+            operand == param
+                && (body.insts(block).len() > 2 || legal.regions.followers(block).is_empty())
+        }
+        None => body.opcode(*first) == Opcode::Br,
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds the values that a function needs, and counts their uses.
+//!
+//! A value is needed if an instruction with an effect depends on it. So unused parameters drop out too,
+//! even those that feed each other around a loop. Cost: one sweep, and one visit of each needed operand.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Flags, Opcode, Slot, Value};
+use mirl_legal::internal::Legal;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    /// Operands and edge arguments that name the value.
+    pub(crate) count: u32,
+    /// The operands among those that stand in the value's own block. Stackification counts it down.
+    pub(crate) at_home: u32,
+    /// Instructions are numbered from 1 through all blocks in order; other values have 0.
+    pub(crate) position: u32,
+    /// Whether the instruction is needed and has not been scheduled yet.
+    pub(crate) is_waiting: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Uses {
+    values: Vec<Usage>,
+    pending: Vec<Value>,
+    /// The position of the first instruction of each instruction's block.
+    block_starts: Vec<u32>,
+    pub(crate) slots: SecondaryMap<Slot, u32>,
+    /// Whether other code may take from the stack while this function runs.
+    pub(crate) shares_stack: bool,
+    pub(crate) moves_stack_top: bool,
+}
+
+impl std::ops::Index<Value> for Uses {
+    type Output = Usage;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Usage {
+        &self.values[value.index()]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Uses {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Usage {
+        &mut self.values[value.index()]
+    }
+}
+
+impl Uses {
+    pub(crate) fn compute(&mut self, legal: &Legal) {
+        self.values.clear();
+        self.values.resize(legal.body.value_count(), Usage::default());
+        self.slots.clear();
+        (self.shares_stack, self.moves_stack_top) = (false, false);
+        self.block_starts.clear();
+        self.block_starts.push(0);
+        for &block in legal.cfg.order() {
+            self.number(&legal.body, block);
+        }
+        while let Some(value) = self.pending.pop() {
+            self.visit(legal, value);
+        }
+    }
+
+    /// Whether two instructions stand in one block.
+    #[inline]
+    pub(crate) fn are_together(&self, a: Value, b: Value) -> bool {
+        self.block_starts[self[a].position as usize] == self.block_starts[self[b].position as usize]
+    }
+
+    fn number(&mut self, body: &Body, block: Block) {
+        let start = self.block_starts.len() as u32;
+        for &value in body.insts(block) {
+            let is_waiting = body.inst(value).has_effect();
+            self[value] =
+                Usage { position: self.block_starts.len() as u32, is_waiting, ..Usage::default() };
+            self.block_starts.push(start);
+            if is_waiting {
+                self.pending.push(value);
+            }
+        }
+    }
+
+    fn visit(&mut self, legal: &Legal, value: Value) {
+        let (body, inst) = (&legal.body, legal.body.inst(value));
+        match inst.opcode {
+            Opcode::Param => {
+                for incoming in legal.cfg.incoming(body.block_of_param(value)) {
+                    self.note(body, body.args(incoming.edge)[inst.immediate() as usize]);
+                }
+            }
+            Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine | Opcode::StackSave => {
+                self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
+            }
+            Opcode::StackRestore => self.moves_stack_top = true,
+            _ => {}
+        }
+        for &operand in body.operands(value) {
+            if body.opcode(operand) == Opcode::FrameBase {
+                self.note(body, legal.displacement(value));
+            }
+            self.note(body, operand);
+            self[operand].at_home += u32::from(self.are_together(operand, value));
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, body: &Body, value: Value) {
+        let usage = &mut self.values[value.index()];
+        usage.count += 1;
+        match body.opcode(value) {
+            Opcode::SlotAddress => self.slots[body.inst(value).slot()] += 1,
+            Opcode::Param if usage.count == 1 => self.pending.push(value),
+            _ if usage.position != 0 && !usage.is_waiting => {
+                usage.is_waiting = true;
+                self.pending.push(value);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether a value is spelled out at each use, and so needs no local.
+#[inline]
+pub(crate) fn is_repeated(opcode: Opcode) -> bool {
+    opcode.is_floating() && !matches!(opcode, Opcode::Param | Opcode::Result)
+}

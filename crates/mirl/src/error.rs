@@ -1,0 +1,59 @@
+//! Why a module does not compile.
+
+use std::fmt;
+
+use mirl_ir::{TargetError, VerifyError};
+use mirl_legal::LegalError;
+use mirl_target_wasm::EmitError;
+
+/// Why a module does not compile. If several functions fail, it is the same error at any thread count.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module breaks rules of the IR. This is every broken rule, in order.
+    #[error("{}", Lines(.0))]
+    Invalid(Vec<VerifyError>),
+    /// The module names a target that does not exist.
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    /// The target does not allow something.
+    #[error(transparent)]
+    Refused(#[from] LegalError),
+    /// The output cannot be made.
+    #[error(transparent)]
+    Emit(#[from] EmitError),
+    #[doc(hidden)]
+    #[error(transparent)]
+    Read(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<Vec<VerifyError>> for Error {
+    fn from(errors: Vec<VerifyError>) -> Self {
+        Self::Invalid(errors)
+    }
+}
+
+struct Lines<'a>(&'a [VerifyError]);
+
+impl fmt::Display for Lines<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(index, error)| {
+            write!(f, "{}{error}", if index > 0 { "\n" } else { "" })
+        })
+    }
+}
+
+/// All the values; or else the first failure, joined by the later ones if it is the verifier's.
+pub(crate) fn gather<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
+    let mut values = Vec::with_capacity(results.len());
+    let mut failure = None;
+    for result in results {
+        match (result, &mut failure) {
+            (Ok(value), _) => values.push(value),
+            (Err(error), None) => failure = Some(error),
+            (Err(Error::Invalid(more)), Some(Error::Invalid(errors))) => errors.extend(more),
+            (Err(_), Some(_)) => {}
+        }
+    }
+    failure.map_or(Ok(values), Err)
+}

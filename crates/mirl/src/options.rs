@@ -1,0 +1,81 @@
+//! What a caller can ask of a compilation.
+
+use mirl_ir::{Module, Target, TargetError};
+
+/// How to compile. The default is a final module for the module's own target, on every core.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The target, with exactly its features. Without one it is what the module states, or else `wasm32`.
+    pub target: Option<Target>,
+    /// What to make.
+    pub output: OutputKind,
+    /// How hard to work on the code.
+    pub level: OptLevel,
+    /// How many threads compile functions; zero for one per core. The output does not depend on it.
+    pub threads: usize,
+}
+
+impl Options {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The same options, for `target`.
+    #[must_use]
+    pub fn target(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
+    }
+
+    /// The same options, making `output`.
+    #[must_use]
+    pub fn output(self, output: OutputKind) -> Self {
+        Self { output, ..self }
+    }
+
+    /// The same options, at `level`.
+    #[must_use]
+    pub fn level(self, level: OptLevel) -> Self {
+        Self { level, ..self }
+    }
+
+    /// The same options, on so many threads.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+}
+
+/// What a compilation makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutputKind {
+    /// A module that an engine runs.
+    #[default]
+    Module,
+    /// A relocatable object, for a linker.
+    Object,
+}
+
+/// How hard to work on the code. The back end does the same work at every level.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// Compile as fast as possible.
+    #[default]
+    None,
+    /// Prefer fast code.
+    Speed,
+    /// Prefer small code.
+    Size,
+}
+
+/// The target and features that a module states, with the row `fallback` if it names none.
+pub fn stated_target(module: &Module, fallback: &str) -> Result<Target, TargetError> {
+    let target = Target::named(module.target().unwrap_or(fallback))?;
+    Ok(match module.features() {
+        Some(features) => target.with_features(features),
+        None => target,
+    })
+}
