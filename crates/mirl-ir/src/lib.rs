@@ -17,6 +17,7 @@ mod shape;
 mod signature;
 mod spelling;
 mod target;
+mod text;
 mod types;
 mod typing;
 mod verify;
@@ -32,6 +33,7 @@ pub use module::{
 pub use opcode::Opcode;
 pub use signature::{Extension, Param, Signature};
 pub use target::{Capabilities, Features, Target, TargetError};
+pub use text::ParseError;
 pub use types::Type;
 pub use verify::{VerifyCause, VerifyError};
 

@@ -29,6 +29,10 @@ impl Spellings {
         let (start, end) = (*self.spans.get(index)?)?;
         Some(&self.text[start..end])
     }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.spans.iter().flatten().map(|&(start, end)| &self.text[start..end])
+    }
 }
 
 /// The names within one body.

@@ -11,6 +11,14 @@ impl Shape {
         use Shape::*;
         matches!(self, Convert(..) | Splat | Make | Load | Query | NextArgument)
     }
+
+    /// Whether an instruction that is not a call gives a value.
+    pub(crate) fn has_result(self) -> bool {
+        use Shape::*;
+        let is_terminator = matches!(self, Jump | Branch | Switch | Return | Stop);
+        !is_terminator
+            && !matches!(self, Store | Copy | Fill | Consume | SetVariable | Fixed(_, Type::VOID))
+    }
 }
 
 /// The signature that a call follows, if `inst` is a call and names one.

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 pub use self::inst::{Flags, Inst};
 use crate::ids::{Edge, SignatureRef};
 use crate::spelling::LocalNames;
+use crate::text::notes::Notes;
 use crate::{Block, Opcode, Signature, Slot, Type, Value};
 
 /// The byte offset in the source text at which something was written, if it came from text.
@@ -79,6 +80,7 @@ pub struct Body {
     signatures: PrimaryMap<SignatureRef, Signature>,
     known_signatures: FxHashMap<Signature, SignatureRef>,
     names: LocalNames,
+    notes: Notes,
     /// The function's stack slots.
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// The place given to each value that is made from now on.
@@ -98,11 +100,24 @@ impl Body {
         self.known_signatures.clear();
         self.slots.clear();
         self.names = LocalNames::default();
+        self.notes = Notes::default();
         self.cursor = Origin::default();
     }
 
     pub(crate) fn names(&self) -> &LocalNames {
         &self.names
+    }
+
+    pub(crate) fn names_mut(&mut self) -> &mut LocalNames {
+        &mut self.names
+    }
+
+    pub(crate) fn notes(&self) -> &Notes {
+        &self.notes
+    }
+
+    pub(crate) fn notes_mut(&mut self) -> &mut Notes {
+        &mut self.notes
     }
 }
 

@@ -15,7 +15,8 @@ use self::names::NameTable;
 pub use self::program::{BodyReader, Program};
 use crate::body::Body;
 use crate::spelling::Spellings;
-use crate::{Comdat, Features, Signature, Symbol, Type, Types};
+use crate::text::notes::Notes;
+use crate::{Aggregate, Comdat, Features, Signature, Symbol, Type, Types};
 
 /// Functions and data that are compiled together.
 ///
@@ -32,6 +33,7 @@ pub struct Module {
     custom_sections: Vec<CustomSection>,
     target: Option<String>,
     features: Option<Features>,
+    notes: Notes,
 }
 
 /// A function that runs before the program does.
@@ -188,10 +190,37 @@ impl Module {
         self.declarations.get(symbol)
     }
 
+    pub(crate) fn body_mut(&mut self, function: Symbol) -> Option<&mut Body> {
+        self.bodies[function].as_deref_mut()
+    }
+
+    pub(crate) fn notes(&self) -> &Notes {
+        &self.notes
+    }
+
+    pub(crate) fn notes_mut(&mut self) -> &mut Notes {
+        &mut self.notes
+    }
+
+    /// Gives an aggregate a name for error messages, unless it has one.
+    pub(crate) fn name_type(&mut self, ty: Type, name: &str) {
+        if let Some(index) =
+            ty.aggregate_index().filter(|&index| self.type_names.get(index).is_none())
+        {
+            self.type_names.set(index, name);
+        }
+    }
+
     /// What an error message calls `ty`.
     pub(crate) fn type_name(&self, ty: Type) -> String {
-        let given = ty.aggregate_index().and_then(|index| self.type_names.get(index));
-        given.map_or_else(|| ty.to_string(), |name| format!("${name}"))
+        let name =
+            |ty: Type| self.type_names.get(ty.aggregate_index()?).map(|name| format!("${name}"));
+        name(ty).unwrap_or_else(|| match self.types.get(ty) {
+            Some(&Aggregate::Array(element, length)) => {
+                format!("[{length} x {}]", name(element).unwrap_or_else(|| element.to_string()))
+            }
+            _ => ty.to_string(),
+        })
     }
 }
 

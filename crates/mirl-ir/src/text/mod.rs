@@ -1,0 +1,71 @@
+//! The text form: a module as lines that people write and read. `docs/ir.md` gives its syntax.
+//!
+//! Invariant: what is printed from a valid module parses, and prints as the same text again.
+//! Instructions are read and written by their opcode's shape, so a new row needs no work here.
+
+mod context;
+mod error;
+mod lexer;
+pub(crate) mod notes;
+mod number;
+mod parse;
+mod print;
+mod quote;
+
+use std::fmt;
+
+pub use self::error::ParseError;
+use crate::body::Body;
+use crate::{Linkage, Module, Symbol};
+
+/// The version of the text form that is printed, and the newest that is read.
+const VERSION: u64 = 1;
+
+/// The words that state each linkage. A declaration with none of them is local.
+const LINKAGES: [(&[&str], Linkage); 5] = [
+    (&["weak", "import"], Linkage::WeakImport),
+    (&["import"], Linkage::Import),
+    (&["export"], Linkage::Export),
+    (&["weak"], Linkage::Weak),
+    (&["shared"], Linkage::Shared),
+];
+
+/// The priority of a constructor that states none.
+const DEFAULT_PRIORITY: u32 = 65535;
+
+impl Module {
+    /// Reads the text form. The module keeps the text's names and comments, and is not yet
+    /// [verified](Self::verify).
+    ///
+    /// ```
+    /// let text = "\
+    /// mirl 1
+    ///
+    /// export func @double(%x: i32) -> i32 {
+    /// entry:
+    ///   %twice = shl %x, 1
+    ///   ret %twice
+    /// }
+    /// ";
+    /// let module = mirl_ir::Module::parse(text)?;
+    /// assert!(module.verify().is_ok());
+    /// assert_eq!(module.to_string(), text);
+    /// # Ok::<(), mirl_ir::ParseError>(())
+    /// ```
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        parse::module(text)
+    }
+
+    /// The text of `function` with `body` in place of its own. The body may be invalid or legalised.
+    #[doc(hidden)]
+    pub fn display_function(&self, function: Symbol, body: &Body) -> String {
+        print::function(self, function, body)
+    }
+}
+
+/// Prints the text form.
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&print::module(self))
+    }
+}

@@ -1,0 +1,294 @@
+//! Reads the lines of a body into a draft: blocks, slots and instructions exist, but operands and
+//! branches are still as they were written.
+
+use cranelift_entity::EntityRef;
+
+use super::Parser;
+use super::cursor::{Cursor, Name};
+use super::operand::Operand;
+use super::resolve::{Draft, Local, Pending, Successor};
+use crate::body::{Inst, Origin, StackSlot};
+use crate::opcode::Properties;
+use crate::shape::Shape;
+use crate::text::error::{Cause, Parsed};
+use crate::text::lexer::Kind;
+use crate::text::notes::Anchor;
+use crate::{Block, Flags, Opcode, Symbol, Type, Value};
+
+/// A name before `=`, and the type written after it.
+type Binding<'a> = (Name<'a>, Option<Type>);
+
+/// All that follows an opcode and its flags.
+#[derive(Default)]
+struct Parts<'a> {
+    operands: Vec<Operand<'a>>,
+    /// The types of the results, if they do not depend on the operands.
+    results: Option<Vec<Type>>,
+    immediate: Option<u32>,
+    align: Option<u32>,
+}
+
+impl<'a> Parser<'a> {
+    /// What follows the `{` of a function.
+    pub(super) fn body(&mut self, function: Symbol, names: Vec<Option<Name<'a>>>) -> Parsed<()> {
+        let mut draft = Draft::new(function);
+        draft.body.cursor = self.module.declaration(function).origin;
+        let params = self.module.signature(function).into_iter().flat_map(|own| &own.params);
+        for (param, name) in params.zip(names) {
+            let value = draft.body.add_param(draft.body.entry(), param.ty);
+            name.map(|name| draft.define(name, Local::Value(value))).transpose()?;
+        }
+        self.at.skip_line_end();
+        while self.at.text() != "}" {
+            if self.at.kind() != Kind::Local && matches!(self.at.ahead(1).text(), ":" | "(") {
+                self.block_header(&mut draft)?;
+                self.at.skip_line_end();
+            } else {
+                self.line(&mut draft)?;
+                self.at.end_statement()?;
+            }
+        }
+        self.mark(self.at, Some(function), Anchor::End);
+        self.at.advance();
+        let body = draft.resolve(&self.module, &mut self.lines)?;
+        self.module.set_body(function, body);
+        Ok(())
+    }
+
+    fn block_header(&mut self, draft: &mut Draft<'a>) -> Parsed<()> {
+        let start = self.at;
+        let block = draft.start_block(self.at.label()?)?;
+        self.mark(start, Some(draft.function), Anchor::Block(block));
+        if self.at.text() == "(" {
+            self.list("(", ")", |parser| {
+                let name = parser.param_name()?;
+                if block == draft.body.entry() {
+                    return Err(Cause::EntryParams.at(name.offset));
+                }
+                draft.body.cursor = Origin::at(name.offset);
+                let param = draft.body.add_param(block, parser.ty()?);
+                draft.define(name, Local::Value(param))
+            })?;
+        }
+        self.at.expect(":")
+    }
+
+    /// An instruction or a slot.
+    fn line(&mut self, draft: &mut Draft<'a>) -> Parsed<()> {
+        let start = self.at;
+        let mut bindings = self.bindings()?;
+        let anchor = if let [(_, None)] = bindings[..]
+            && self.at.eat("slot")
+        {
+            let slot = draft.body.slots.push(self.slot()?);
+            draft.define(bindings.remove(0).0, Local::Slot(slot))?;
+            Anchor::Slot(slot)
+        } else {
+            Anchor::Value(self.instruction(draft, start, bindings)?)
+        };
+        self.mark(start, Some(draft.function), anchor);
+        Ok(())
+    }
+
+    fn bindings(&mut self) -> Parsed<Vec<Binding<'a>>> {
+        let mut bindings = Vec::new();
+        while self.at.kind() == Kind::Local || !bindings.is_empty() {
+            let name = self.at.name(Kind::Local, "the name of a result")?;
+            bindings.push((name, self.at.eat(":").then(|| self.ty()).transpose()?));
+            if !self.at.eat(",") {
+                self.at.expect("=")?;
+                break;
+            }
+        }
+        Ok(bindings)
+    }
+
+    fn slot(&mut self) -> Parsed<StackSlot> {
+        let ty = self.ty()?;
+        let count = if self.eat_clause("count") { self.at.number()? } else { 1 };
+        let align = self.eat_clause("align").then(|| self.at.alignment()).transpose()?;
+        Ok(StackSlot { ty, count, align })
+    }
+
+    /// Passes a comma and `keyword`, if both are there.
+    fn eat_clause(&mut self, keyword: &str) -> bool {
+        self.at.ahead(1).text() == keyword && self.at.eat(",") && self.at.eat(keyword)
+    }
+
+    fn instruction(
+        &mut self,
+        draft: &mut Draft<'a>,
+        start: Cursor<'a>,
+        bindings: Vec<Binding<'a>>,
+    ) -> Parsed<Value> {
+        let block = *draft.block.get_or_insert(draft.body.entry());
+        let last = draft.body.insts(block).last();
+        if last.is_some_and(|&last| draft.body.opcode(last).is(Properties::TERMINATES)) {
+            return Err(start.expected("a label or `}` after the terminator"));
+        }
+        let offset = self.at.offset();
+        let opcode = self.opcode()?;
+        let mut flags = Flags::empty();
+        while let Some(flag) = Flags::from_name(self.at.text()) {
+            flags = flags | flag;
+            self.at.advance();
+        }
+        let parts = self.parts(draft, block, opcode.shape())?;
+        let found = parts.operands.len();
+        let unresolved = std::iter::repeat_n(Value::new(0), found);
+        let mut inst = match opcode.arity().map(usize::from) {
+            None => draft.body.list(opcode, unresolved),
+            Some(expected) if expected == found => Inst::new(opcode, &[Value::new(0); 3][..found]),
+            Some(expected) => return Err(Cause::Operands { opcode, expected, found }.at(offset)),
+        };
+        inst = parts.immediate.map_or(inst, |immediate| inst.with_immediate(immediate));
+        inst = parts.align.map_or(inst, |bytes| inst.with_align(bytes));
+        draft.body.cursor = Origin::at(start.offset());
+        let value = draft.body.append(block, inst.with_flags(flags), Type::VOID);
+        let is_typed = self.results(draft, value, parts.results, bindings)?;
+        draft.pending.push(Pending::new(value, parts.operands, is_typed));
+        Ok(value)
+    }
+
+    fn opcode(&mut self) -> Parsed<Opcode> {
+        if self.at.kind() != Kind::Word {
+            return Err(self.at.expected("an instruction"));
+        }
+        let (offset, name) = (self.at.offset(), self.at.advance());
+        match Opcode::from_name(name) {
+            Some(opcode) if opcode.is_floating() => Err(Cause::Floating(opcode).at(offset)),
+            Some(opcode) if !matches!(opcode.shape(), Shape::Lowered(_)) => Ok(opcode),
+            _ => Err(Cause::UnknownOpcode(super::cursor::shorten(name)).at(offset)),
+        }
+    }
+
+    /// Makes and names the results of `inst`, and tells whether their types are known yet.
+    fn results(
+        &self,
+        draft: &mut Draft<'a>,
+        inst: Value,
+        types: Option<Vec<Type>>,
+        bindings: Vec<Binding<'a>>,
+    ) -> Parsed<bool> {
+        let expected = match &types {
+            Some(types) => types.len(),
+            None => draft.body.opcode(inst).shape().has_result().into(),
+        };
+        if let Some((first, _)) = bindings.first().filter(|_| bindings.len() != expected) {
+            return Err(Cause::Results { expected, found: bindings.len() }.at(first.offset));
+        }
+        if let Some([first, later @ ..]) = types.as_deref() {
+            draft.body.set_type(inst, *first);
+            later.iter().for_each(|&ty| _ = draft.body.add_result(inst, ty));
+        }
+        let mut is_typed = types.is_some();
+        for ((name, annotation), result) in
+            bindings.into_iter().zip((inst.index()..).map(Value::new))
+        {
+            if let Some(ty) = annotation {
+                if types.is_some() && ty != draft.body.ty(result) {
+                    let given = self.module.type_name(draft.body.ty(result));
+                    return Err(Cause::ResultType(given).at(name.offset));
+                }
+                draft.body.set_type(result, ty);
+                draft.body.notes_mut().annotated.insert(result);
+                is_typed = true;
+            }
+            draft.define(name, Local::Value(result))?;
+        }
+        Ok(is_typed)
+    }
+
+    fn parts(&mut self, draft: &mut Draft<'a>, block: Block, shape: Shape) -> Parsed<Parts<'a>> {
+        let mut parts = Parts::default();
+        match shape {
+            Shape::Call | Shape::CallIndirect => return self.call(draft, shape),
+            Shape::Jump | Shape::Branch | Shape::Switch => {
+                parts.operands = self.branch(draft, block, shape)?;
+            }
+            Shape::Convert(..) => {
+                parts.operands.push(self.operand()?);
+                self.at.expect("to")?;
+                parts.results = Some(vec![self.ty()?]);
+            }
+            Shape::GetVariable | Shape::SetVariable => {
+                parts.immediate = Some(self.symbol()?.as_bits());
+                parts.operands.extend(self.at.eat(",").then(|| self.operand()).transpose()?);
+            }
+            _ => {
+                parts.results =
+                    shape.states_type().then(|| self.ty().map(|ty| vec![ty])).transpose()?;
+                self.plain_operands(&mut parts)?;
+            }
+        }
+        Ok(parts)
+    }
+
+    fn plain_operands(&mut self, parts: &mut Parts<'a>) -> Parsed<()> {
+        let mut has_more = !self.at.at_statement_end();
+        while has_more {
+            parts.operands.push(self.operand()?);
+            parts.align = self.eat_clause("align").then(|| self.at.alignment()).transpose()?;
+            has_more = parts.align.is_none() && self.at.eat(",");
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, draft: &mut Draft<'a>, shape: Shape) -> Parsed<Parts<'a>> {
+        let types = |signature: &crate::Signature| {
+            signature.results.iter().map(|result| result.ty).collect()
+        };
+        let (operands, results, immediate) = if shape == Shape::Call {
+            let start = self.at;
+            let callee = self.symbol()?;
+            let results = self.module.signature(callee).map(types);
+            let results = results.ok_or_else(|| {
+                Cause::NotFunction(format!("`{}`", start.text())).at(start.offset())
+            })?;
+            (self.list("(", ")", Self::operand)?, results, callee.as_bits())
+        } else {
+            let address = self.operand()?;
+            let mut operands = self.list("(", ")", Self::operand)?;
+            operands.push(address);
+            self.at.expect(":")?;
+            let (signature, _) = self.signature()?;
+            (operands, types(&signature), draft.body.import_signature(&signature).as_bits())
+        };
+        Ok(Parts { operands, results: Some(results), immediate: Some(immediate), align: None })
+    }
+
+    /// The operands of a terminator that has successors. The successors go into the draft.
+    fn branch(
+        &mut self,
+        draft: &mut Draft<'a>,
+        from: Block,
+        shape: Shape,
+    ) -> Parsed<Vec<Operand<'a>>> {
+        let mut operands = Vec::new();
+        if shape != Shape::Jump {
+            operands.push(self.operand()?);
+            self.at.expect(",")?;
+        }
+        draft.successors.push(self.successor(from, None)?);
+        if shape == Shape::Branch {
+            self.at.expect(",")?;
+            draft.successors.push(self.successor(from, None)?);
+        } else if shape == Shape::Switch {
+            let cases = self.list("[", "]", |parser| {
+                let line = parser.at.starts_line().then(|| parser.at.offset());
+                operands.push(parser.operand()?);
+                parser.at.expect(":")?;
+                parser.successor(from, line)
+            })?;
+            draft.successors.extend(cases);
+        }
+        Ok(operands)
+    }
+
+    fn successor(&mut self, from: Block, line: Option<usize>) -> Parsed<Successor<'a>> {
+        let label = self.at.label()?;
+        let args =
+            if self.at.text() == "(" { self.list("(", ")", Self::operand)? } else { Vec::new() };
+        Ok(Successor { from, label, args, line })
+    }
+}

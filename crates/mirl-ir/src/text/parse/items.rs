@@ -1,0 +1,220 @@
+//! The declarations of symbols: functions, data, variables and aliases.
+
+use cranelift_entity::EntityRef;
+
+use super::cursor::Name;
+use super::{Deferred, Parser};
+use crate::body::Origin;
+use crate::text::error::{Cause, Parsed};
+use crate::text::lexer::Kind;
+use crate::text::notes::Anchor;
+use crate::text::{LINKAGES, number};
+use crate::{
+    Alias, Data, Declaration, Function, Initializer, Inlining, Item, Linkage, Symbol, Variable,
+    Visibility,
+};
+
+impl<'a> Parser<'a> {
+    pub(super) fn declaration(&mut self) -> Parsed<Symbol> {
+        let linkage = self.linkage();
+        let visibility =
+            if self.at.eat("hidden") { Visibility::Hidden } else { Visibility::Default };
+        if !matches!(self.at.text(), "func" | "data" | "var" | "alias") {
+            return Err(self
+                .at
+                .expected("a declaration, such as `func`, `data`, `var` or `alias`"));
+        }
+        let kind = self.at.advance();
+        let name = self.at.name(Kind::Global, "a symbol, such as `@name`")?;
+        let (item, param_names) = self.item(kind)?;
+        let origin = Origin::at(name.offset);
+        let mut declaration = Declaration { visibility, origin, ..Declaration::new(item, linkage) };
+        self.attributes(&mut declaration)?;
+        let symbol = self
+            .module
+            .declare(&name.text, declaration)
+            .map_err(|_| name.error(Cause::Duplicate))?;
+        match kind {
+            "func" => self.skip_body(symbol, param_names)?,
+            "var" if self.at.eat("=") => self.initial_value(symbol)?,
+            "data" if linkage.is_definition() || self.at.text() == "=" => {
+                self.at.expect("=")?;
+                self.defer_statement(Deferred::Contents(symbol));
+            }
+            "alias" => {
+                self.at.expect("=")?;
+                self.defer_statement(Deferred::Alias(symbol));
+            }
+            _ => {}
+        }
+        Ok(symbol)
+    }
+
+    fn linkage(&mut self) -> Linkage {
+        for (words, linkage) in LINKAGES {
+            let mut at = self.at;
+            if words.iter().all(|word| at.eat(word)) {
+                self.at = at;
+                return linkage;
+            }
+        }
+        Linkage::Local
+    }
+
+    /// What follows the name, and the names of a function's parameters.
+    fn item(&mut self, kind: &str) -> Parsed<(Item, Vec<Option<Name<'a>>>)> {
+        let item = match kind {
+            "func" => {
+                let (signature, names) = self.signature()?;
+                return Ok((Function::new(signature).into(), names));
+            }
+            "var" => {
+                self.at.expect(":")?;
+                Variable::new(self.ty()?).into()
+            }
+            "data" => Data::new(Initializer::new(), 1).into(),
+            // The second pass fills in what it is an alias of.
+            _ => Alias::new(Symbol::new(0)).into(),
+        };
+        Ok((item, Vec::new()))
+    }
+
+    fn attributes(&mut self, declaration: &mut Declaration) -> Parsed<()> {
+        let mut seen = Vec::new();
+        while self.at.kind() == Kind::Word {
+            if seen.contains(&self.at.text()) {
+                return Err(Cause::Repeated(format!("`{}`", self.at.text())).at(self.at.offset()));
+            }
+            seen.push(self.at.text());
+            self.attribute(declaration)?;
+        }
+        Ok(())
+    }
+
+    fn attribute(&mut self, declaration: &mut Declaration) -> Parsed<()> {
+        let (start, at) = (self.at, &mut self.at);
+        match (at.advance(), &mut declaration.item) {
+            ("comdat", _) => declaration.comdat = Some(self.module.comdat(&at.string()?)),
+            ("import_module", _) => {
+                let module = (!at.eat("default")).then(|| at.string()).transpose()?;
+                declaration.import.get_or_insert_default().module = module;
+            }
+            ("import_name", _) => {
+                declaration.import.get_or_insert_default().name = Some(at.string()?)
+            }
+            ("export_name", _) => declaration.export_name = Some(at.string()?),
+            ("retained", _) => declaration.retained = true,
+            ("unnamed_address", _) => declaration.unnamed_address = true,
+            ("inline", Item::Function(function)) => {
+                function.inlining = match at.text() {
+                    "always" => Inlining::Always,
+                    "never" => Inlining::Never,
+                    _ => return Err(at.expected("`always` or `never`")),
+                };
+                at.advance();
+            }
+            ("readonly", Item::Variable(variable)) => variable.mutable = false,
+            ("readonly", Item::Data(data)) => data.constant = true,
+            ("thread_local", Item::Data(data)) => data.thread_local = true,
+            ("align", Item::Data(data)) => data.align = at.alignment()?,
+            ("section", Item::Data(data)) => data.section = Some(at.string()?),
+            (_, Item::Function(_)) => return Err(start.expected("an attribute of a function")),
+            (_, Item::Data(_)) => return Err(start.expected("an attribute of data")),
+            (_, Item::Variable(_)) => return Err(start.expected("an attribute of a variable")),
+            (_, Item::Alias(_)) => return Err(start.expected("an attribute of an alias")),
+        }
+        Ok(())
+    }
+
+    /// Leaves the body, if there is one, to the second pass. No braces occur within a body.
+    fn skip_body(&mut self, function: Symbol, param_names: Vec<Option<Name<'a>>>) -> Parsed<()> {
+        if self.at.ahead(1).text() == "{" {
+            self.at.skip_line_end();
+        }
+        let open = self.at.offset();
+        if !self.at.eat("{") {
+            let named = param_names.into_iter().enumerate();
+            let named =
+                named.filter_map(|(index, name)| Some(((function, index), name?.text.into())));
+            self.module.notes_mut().param_names.extend(named);
+            return Ok(());
+        }
+        self.deferred.push((self.at, Deferred::Body(function, param_names)));
+        while !self.at.eat("}") {
+            if self.at.kind() == Kind::Invalid {
+                return Err(self.at.expected("`}`"));
+            }
+            if self.at.kind() == Kind::End || self.at.advance() == "{" {
+                return Err(Cause::OpenBody.at(open));
+            }
+        }
+        Ok(())
+    }
+
+    fn initial_value(&mut self, symbol: Symbol) -> Parsed<()> {
+        let literal = self.scalar()?;
+        if let Item::Variable(Variable { ty, .. }) = self.module.declaration(symbol).item {
+            let (words, notation) = literal.bits(&self.module, ty)?;
+            self.module.notes_mut().set_notation(Anchor::Piece(symbol, 0), notation);
+            if let Item::Variable(variable) = &mut self.module.declaration_mut(symbol).item {
+                variable.initial = words[0];
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn alias_target(&mut self, alias: Symbol) -> Parsed<()> {
+        let of = self.symbol()?;
+        let offset = self.at.displacement()?.unwrap_or(0);
+        self.module.declaration_mut(alias).item = Alias { of, offset }.into();
+        Ok(())
+    }
+
+    pub(super) fn contents(&mut self, symbol: Symbol) -> Parsed<()> {
+        let mut initializer = Initializer::new();
+        if self.at.text() == "[" {
+            self.list("[", "]", |parser| {
+                let start = parser.at;
+                parser.piece(symbol, &mut initializer)?;
+                parser.mark(start, None, Anchor::Piece(symbol, initializer.pieces().len() - 1));
+                Ok(())
+            })?;
+        } else {
+            self.piece(symbol, &mut initializer)?;
+        }
+        if let Item::Data(data) = &mut self.module.declaration_mut(symbol).item {
+            data.initializer = initializer;
+        }
+        Ok(())
+    }
+
+    fn piece(&mut self, data: Symbol, initializer: &mut Initializer) -> Parsed<()> {
+        let start = self.at;
+        match start.kind() {
+            Kind::String => initializer.bytes(&self.at.bytes()?),
+            Kind::Global => {
+                initializer.address(self.symbol()?, self.at.displacement()?.unwrap_or(0))
+            }
+            _ if self.at.eat("zeros") => initializer.zeros(self.at.number()?),
+            _ => {
+                let ty = match number::own_type(start.text()) {
+                    Some(ty) => ty,
+                    None if self.at_type() => self.ty()?,
+                    None => {
+                        return Err(
+                            start.expected("a string, an address, `zeros`, or a type and a number")
+                        );
+                    }
+                };
+                if !ty.is_scalar() || ty.bits() > 128 {
+                    return Err(Cause::DataScalar.at(start.offset()));
+                }
+                let (words, notation) = self.scalar()?.bits(&self.module, ty)?;
+                let anchor = Anchor::Piece(data, initializer.pieces().len());
+                self.module.notes_mut().set_notation(anchor, notation);
+                initializer.scalar(ty, number::low_bits(&words))
+            }
+        };
+        Ok(())
+    }
+}

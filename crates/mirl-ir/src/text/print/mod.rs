@@ -1,0 +1,101 @@
+//! Writes a module as text, in one layout. Any module can be printed, an invalid one too.
+
+mod body;
+mod items;
+mod operand;
+mod page;
+mod types;
+
+use self::page::Page;
+use self::types::TypeNames;
+use super::notes::Anchor;
+use super::{DEFAULT_PRIORITY, VERSION, quote};
+use crate::body::Body;
+use crate::{Module, Symbol};
+
+pub(super) fn module(module: &Module) -> String {
+    let (printer, mut page) = (Printer::new(module), Page::new(module.notes()));
+    page.line(Anchor::Version, &format!("mirl {VERSION}"));
+    printer.target(&mut page);
+    page.gap();
+    printer.types.definitions(&mut page);
+    page.gap();
+    printer.comdats(&mut page);
+    for symbol in module.symbols() {
+        printer.declaration(&mut page, symbol, module.body(symbol));
+    }
+    page.gap();
+    printer.constructors(&mut page);
+    for (position, section) in module.custom_sections().iter().enumerate() {
+        let (name, bytes) = (quote::string(&section.name), quote::string(&section.bytes));
+        page.line(Anchor::Section(position), &format!("section {name} = {bytes}"));
+    }
+    page.finish()
+}
+
+pub(super) fn function(module: &Module, function: Symbol, body: &Body) -> String {
+    let no_notes = super::notes::Notes::default();
+    let mut page = Page::new(&no_notes);
+    Printer::new(module).declaration(&mut page, function, Some(body));
+    page.finish()
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    types: TypeNames<'a>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(module: &'a Module) -> Self {
+        Self { module, types: TypeNames::new(module) }
+    }
+
+    fn target(&self, page: &mut Page<'_>) {
+        if let Some(target) = self.module.target() {
+            page.line(Anchor::Target, &format!("target {}", quote::string(target)));
+        }
+        if let Some(features) = self.module.features() {
+            let names = features.names().map(|name| (Anchor::Feature(name), quote::string(name)));
+            page.list(Anchor::Features, "features [", names.collect(), "]");
+        }
+    }
+
+    /// A comdat needs no line of its own, unless nothing belongs to it.
+    fn comdats(&self, page: &mut Page<'_>) {
+        let module = self.module;
+        let used: rustc_hash::FxHashSet<_> =
+            module.symbols().filter_map(|symbol| module.declaration(symbol).comdat).collect();
+        for comdat in module.comdats() {
+            if !used.contains(&comdat) || module.notes().declared_comdats.contains(&comdat) {
+                let name = quote::string(module.comdat_name(comdat));
+                page.line(Anchor::Comdat(comdat), &format!("comdat {name}"));
+            }
+        }
+    }
+
+    fn constructors(&self, page: &mut Page<'_>) {
+        for (position, constructor) in self.module.constructors().iter().enumerate() {
+            let mut text = format!("constructor {}", self.symbol(constructor.function));
+            if constructor.priority != DEFAULT_PRIORITY {
+                text += &format!(" priority {}", constructor.priority);
+            }
+            page.line(Anchor::Constructor(position), &text);
+        }
+    }
+
+    fn symbol(&self, symbol: Symbol) -> String {
+        match self.module.get(symbol) {
+            Some(_) => quote::name('@', self.module.name(symbol)),
+            None => format!("@{symbol}"),
+        }
+    }
+}
+
+/// `base + 4`, `base - 4`, or just `base`.
+fn displaced(base: String, offset: impl Into<i128>) -> String {
+    match offset.into() {
+        0 => base,
+        offset @ 1.. => format!("{base} + {offset}"),
+        offset => format!("{base} - {}", -offset),
+    }
+}

@@ -1,0 +1,135 @@
+//! Names the aggregates of a module, and writes types, their definitions and signatures.
+//!
+//! Every struct and union has a name. An array that was given none is written out where it is used.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::page::Page;
+use crate::aggregate::FieldKind;
+use crate::text::notes::Anchor;
+use crate::text::quote;
+use crate::{Aggregate, Extension, Field, Module, Param, Signature, Type};
+
+/// `wanted`, or a name like it that is not taken.
+pub(super) fn unused_name(mut wanted: String, taken: &FxHashSet<&str>) -> String {
+    while taken.contains(wanted.as_str()) {
+        wanted.push('_');
+    }
+    wanted
+}
+
+pub(super) struct TypeNames<'a> {
+    module: &'a Module,
+    /// Each name with its sigil, after those of its type's members. The text's own come in their order.
+    definitions: Vec<(String, Type)>,
+    /// The first definition of each type that has one.
+    first: FxHashMap<Type, usize>,
+}
+
+impl<'a> TypeNames<'a> {
+    pub(super) fn new(module: &'a Module) -> Self {
+        let mut names = Self { module, definitions: Vec::new(), first: FxHashMap::default() };
+        let given = &module.notes().definitions;
+        given.iter().for_each(|(name, ty)| names.define(name, *ty));
+        let taken = given.iter().map(|(name, _)| name.as_str()).collect();
+        for (index, (ty, aggregate)) in module.types().iter().enumerate() {
+            if !matches!(aggregate, Aggregate::Array(..)) && !names.first.contains_key(&ty) {
+                names.define(&unused_name(format!("t{index}"), &taken), ty);
+            }
+        }
+        names
+    }
+
+    fn define(&mut self, name: &str, ty: Type) {
+        self.first.entry(ty).or_insert(self.definitions.len());
+        self.definitions.push((quote::name('$', name), ty));
+    }
+
+    pub(super) fn ty(&self, ty: Type) -> String {
+        self.before(self.definitions.len(), ty)
+    }
+
+    /// `ty` in the words of the definitions that come before the one at `position`.
+    fn before(&self, position: usize, mut ty: Type) -> String {
+        let (mut text, mut depth) = (String::new(), 0);
+        let innermost = loop {
+            match (self.first.get(&ty), self.module.types().get(ty)) {
+                (Some(&first), _) if first < position => break self.definitions[first].0.clone(),
+                (_, Some(&Aggregate::Array(element, length))) => {
+                    text += &format!("[{length} x ");
+                    (ty, depth) = (element, depth + 1);
+                }
+                _ => break ty.to_string(),
+            }
+        };
+        text + &innermost + &"]".repeat(depth)
+    }
+
+    pub(super) fn definitions(&self, page: &mut Page<'_>) {
+        for (position, (name, ty)) in self.definitions.iter().enumerate() {
+            let anchor = Anchor::Type(position);
+            let (keyword, record) = match self.module.types().get(*ty) {
+                Some(Aggregate::Struct(record)) => ("struct", record),
+                Some(Aggregate::Union(record)) => ("union", record),
+                Some(&Aggregate::Array(element, length)) => {
+                    let element = self.before(position, element);
+                    page.line(anchor, &format!("type {name} = [{length} x {element}]"));
+                    continue;
+                }
+                None => continue,
+            };
+            let packed = if record.packed { " packed" } else { "" };
+            let align = record.align.map(|bytes| format!(" align {bytes}")).unwrap_or_default();
+            let (open, close) = if record.fields.is_empty() { ("{", "}") } else { ("{ ", " }") };
+            let fields = record.fields.iter().enumerate();
+            let fields = fields.map(|(index, &field)| {
+                (Anchor::Field(position, index), self.field(position, field))
+            });
+            page.list(
+                anchor,
+                &format!("type {name} = {keyword}{packed}{align} {open}"),
+                fields.collect(),
+                close,
+            );
+        }
+    }
+
+    fn field(&self, position: usize, field: Field) -> String {
+        let ty = self.before(position, field.declared_type());
+        match field.kind() {
+            FieldKind::Plain => ty,
+            FieldKind::Bits(width) => format!("{ty}:{width}"),
+            FieldKind::Padding(width) => format!("pad {ty}:{width}"),
+            FieldKind::Flexible => format!("[{ty}]"),
+        }
+    }
+
+    /// A signature, with the names that `name_of` gives to the parameters at each position.
+    pub(super) fn signature(
+        &self,
+        signature: &Signature,
+        name_of: impl Fn(usize) -> Option<String>,
+    ) -> String {
+        let params =
+            signature.params.iter().enumerate().map(|(index, param)| match name_of(index) {
+                Some(name) => format!("{name}: {}", self.param(param)),
+                None => self.param(param),
+            });
+        let params: Vec<_> = params.chain(signature.variadic.then(|| "...".to_owned())).collect();
+        let results: Vec<_> = signature.results.iter().map(|result| self.param(result)).collect();
+        match &results[..] {
+            [] => format!("({})", params.join(", ")),
+            [result] => format!("({}) -> {result}", params.join(", ")),
+            _ => format!("({}) -> ({})", params.join(", "), results.join(", ")),
+        }
+    }
+
+    fn param(&self, param: &Param) -> String {
+        let extension = match param.extension {
+            Extension::None => "",
+            Extension::Zero => " zext",
+            Extension::Sign => " sext",
+        };
+        self.ty(param.ty) + extension
+    }
+}

@@ -1,0 +1,3 @@
+//! The IR as a front end meets it: the text form, the verifier and the builder.
+
+mod text;
