@@ -1,3 +1,27 @@
-//! The `mirl` program.
+//! The `mirl` program. It is the only part of mirl that touches files, the terminal or the exit code.
+//!
+//! Exit 0 is success, 1 a refused input, 2 a wrong call.
 
-fn main() {}
+mod arguments;
+mod failure;
+mod input;
+mod output;
+mod source;
+mod verbs;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Arguments, Verb};
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().verb {
+        Verb::Emit(arguments) => verbs::emit(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Run(arguments) => verbs::run(&arguments),
+        Verb::Verify(arguments) => verbs::verify(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Targets => verbs::targets().map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|failure| failure.report())
+}

@@ -1,0 +1,91 @@
+//! Compiles a source as the command line asks.
+
+use std::path::Path;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use mirl::internal::{Timings, compile_program, stated_target};
+use mirl::{Options, OutputKind, Target, TargetError};
+
+use crate::arguments::{Compilation, FeatureChange};
+use crate::failure::{self, Failure};
+use crate::input::Input;
+use crate::source::Source;
+
+/// `fallback` is the row for an input that names none.
+pub(super) fn compile(
+    source: &Source,
+    flags: &Compilation,
+    output: OutputKind,
+    fallback: &str,
+) -> Result<Vec<u8>, Failure> {
+    let timings = if flags.time_passes { Timings::new(clock) } else { Timings::default() };
+    let mut watch = timings.start();
+    let input = Input::read(source)?;
+    watch.lap("read declarations");
+    let options =
+        Options::new().output(output).level(flags.level).threads(flags.jobs.map_or(0, usize::from));
+    let options = options.target(target(source, &input, flags, fallback)?);
+    let compiled = match &input {
+        Input::Mirl(module) => compile_program(&**module, &options, &timings),
+        Input::Llvm(module) => compile_program(&**module, &options, &timings),
+    };
+    let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
+    compiled.warnings().for_each(failure::warn);
+    if flags.time_passes {
+        report(&timings.into_totals());
+    }
+    Ok(compiled.into_bytes())
+}
+
+fn target(
+    source: &Source,
+    input: &Input<'_>,
+    flags: &Compilation,
+    fallback: &str,
+) -> Result<Target, Failure> {
+    let stated = stated_target(input.module(), fallback);
+    let target = match flags.target.as_deref() {
+        None => stated.clone().map_err(|error| Failure::at(source, None, error))?,
+        Some(path) if path.ends_with(".ron") => load_row(path.as_ref())?,
+        Some(name) => Target::named(name).map_err(Failure::wrong_call)?,
+    };
+    // LLVM IR has its sizes and offsets worked out already.
+    if let (Input::Llvm(_), Ok(stated)) = (input, stated)
+        && stated.pointer_bits() != target.pointer_bits()
+    {
+        let (theirs, ours) = (stated.pointer_bits(), target.pointer_bits());
+        let message = format!(
+            "this LLVM IR has {theirs}-bit pointers, and those of `{}` have {ours}",
+            target.name()
+        );
+        return Err(Failure::at(source, None, message));
+    }
+    let features =
+        flags.features.iter().fold(target.features(), |features, change| match *change {
+            FeatureChange::On(more) => features.enable(more),
+            FeatureChange::Off(fewer) => features.disable(fewer),
+        });
+    Ok(target.with_features(features))
+}
+
+fn load_row(path: &Path) -> Result<Target, Failure> {
+    let row = Source::read(path)?;
+    Target::from_ron(row.text()?).map_err(|error| match error {
+        TargetError::Syntax { offset, .. } => Failure::at(&row, Some(offset), error),
+        _ => Failure::at(&row, None, error),
+    })
+}
+
+fn clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}
+
+fn report(totals: &[(&str, Duration)]) {
+    let sum: Duration = totals.iter().map(|(_, time)| time).sum();
+    for (step, time) in totals.iter().chain(&[("total", sum)]) {
+        let (milliseconds, share) = (time.as_secs_f64() * 1e3, time.div_duration_f64(sum) * 1e2);
+        failure::tell(&format!("{step:<18} {milliseconds:9.3} ms {share:5.1}%"));
+    }
+}

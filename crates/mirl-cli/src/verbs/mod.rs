@@ -1,0 +1,21 @@
+//! What each verb does.
+
+mod compile;
+mod emit;
+mod inspect;
+#[cfg(feature = "run")]
+mod run;
+
+pub(crate) use self::emit::emit;
+pub(crate) use self::inspect::{format, targets, verify};
+#[cfg(feature = "run")]
+pub(crate) use self::run::run;
+
+#[cfg(not(feature = "run"))]
+pub(crate) fn run(
+    _: &crate::arguments::Run,
+) -> Result<std::process::ExitCode, crate::failure::Failure> {
+    Err(crate::failure::Failure::wrong_call(
+        "this mirl was built without the cargo feature `run`, so it has no engine",
+    ))
+}
