@@ -8,6 +8,7 @@
 mod aggregate;
 mod analysis;
 mod body;
+mod builder;
 mod flag_set;
 mod ids;
 mod layout;
@@ -24,6 +25,7 @@ mod verify;
 
 pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
 pub use body::Flags;
+pub use builder::{FunctionBuilder, Var};
 pub use ids::{Block, Comdat, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{

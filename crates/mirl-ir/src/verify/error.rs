@@ -139,6 +139,9 @@ pub enum VerifyCause {
     NotVariadic,
     #[error("a `musttail` call must be followed at once by a `ret` of exactly its results")]
     MustTail,
-    #[error("there is no block to add to: call `switch_to_block` first")]
-    NoBlock,
+
+    #[error("the block already has its terminator")]
+    Terminated,
+    #[error("`{0}` is made with `FunctionBuilder::{1}`")]
+    Method(Opcode, &'static str),
 }

@@ -1,0 +1,140 @@
+//! Iterated dominance frontiers, without storing the frontiers, whose total size can be quadratic.
+//!
+//! Number the dominator tree in preorder, so that a subtree is a range, and sort the edges by the
+//! numbers of their sources. An edge to `v` from within the subtree of `x` puts `v` in the frontier of
+//! `x` if the immediate dominator of `v` has a lower number than `x`. Give each edge a key: the number
+//! of the source of the previous edge to `v`, or for the first edge that of the immediate dominator.
+//! The edges in the subtree's range whose keys are below the number of `x` then name each block of the
+//! frontier once, and a tree of minima finds them.
+//! Cost: O(e log e) to build, and O(log e) for each block that is asked about or found.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::Block;
+use crate::analysis::{Cfg, Dominators};
+use crate::body::Body;
+
+/// The key of no edge, or of one that has been found already.
+const TAKEN: u32 = u32::MAX;
+
+/// The reachable blocks' numbers in a preorder of the dominator tree.
+pub(super) struct Preorder {
+    subtrees: SecondaryMap<Block, Range<u32>>,
+}
+
+impl Preorder {
+    pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut subtrees = SecondaryMap::<Block, Range<u32>>::new();
+        subtrees[cfg.order()[0]] = 0..1;
+        // A block ranks after its dominators. Each range grows as the block's children are met.
+        for &block in &cfg.order()[1..] {
+            let parent = dominators.immediate(block);
+            let number = subtrees[parent].end;
+            subtrees[parent].end += dominators.subtree_size(block);
+            subtrees[block] = number..number + 1;
+        }
+        Self { subtrees }
+    }
+
+    pub(super) fn number(&self, block: Block) -> u32 {
+        self.subtrees[block].start
+    }
+
+    /// The numbers of the blocks that `block` dominates.
+    pub(super) fn subtree(&self, block: Block) -> Range<u32> {
+        self.subtrees[block].clone()
+    }
+}
+
+pub(super) struct Frontiers {
+    /// The number of each edge's source, and its destination.
+    edges: Vec<(u32, Block)>,
+    /// A complete binary tree from index 1. Its leaves are the edges' keys.
+    least_keys: Vec<u32>,
+    /// The leaves that are `TAKEN` for now, with their keys.
+    taken: Vec<(usize, u32)>,
+}
+
+impl Frontiers {
+    pub(super) fn new(
+        body: &Body,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        preorder: &Preorder,
+    ) -> Self {
+        let leaving = |&from: &Block| {
+            body.edges(from).map(move |edge| (preorder.number(from), body.destination(edge)))
+        };
+        let mut edges: Vec<_> = cfg.order().iter().flat_map(leaving).collect();
+        edges.sort_unstable();
+        let leaves = edges.len().next_power_of_two();
+        let mut least_keys = vec![TAKEN; 2 * leaves];
+        let mut previous_source = SecondaryMap::<Block, Option<u32>>::new();
+        for (key, &(source, to)) in least_keys[leaves..].iter_mut().zip(&edges) {
+            *key = previous_source[to]
+                .replace(source)
+                .unwrap_or(preorder.number(dominators.immediate(to)));
+        }
+        for node in (1..leaves).rev() {
+            least_keys[node] = least_keys[2 * node].min(least_keys[2 * node + 1]);
+        }
+        Self { edges, least_keys, taken: Vec::new() }
+    }
+
+    /// Calls `admit` for each block in the iterated frontier of `blocks`, perhaps more than once, and
+    /// goes on from those for which it says so. It leaves `blocks` empty.
+    pub(super) fn iterate(
+        &mut self,
+        preorder: &Preorder,
+        blocks: &mut Vec<Block>,
+        mut admit: impl FnMut(Block) -> bool,
+    ) {
+        let leaves = self.least_keys.len() / 2;
+        while let Some(block) = blocks.pop() {
+            let subtree = preorder.subtree(block);
+            let position = |number| self.edges.partition_point(|&(source, _)| source < number);
+            let leaving = position(subtree.start)..position(subtree.end);
+            while let Some(edge) = self.find(1, 0..leaves, &leaving, subtree.start) {
+                self.taken.push((leaves + edge, self.least_keys[leaves + edge]));
+                self.set_key(leaves + edge, TAKEN);
+                blocks.extend(Some(self.edges[edge].1).filter(|&to| admit(to)));
+            }
+        }
+        while let Some((leaf, key)) = self.taken.pop() {
+            self.set_key(leaf, key);
+        }
+    }
+
+    /// An edge among `wanted` with a key below `limit`, under a `node` that covers the edges `covered`.
+    /// It recurses as deep as the tree is high.
+    fn find(
+        &self,
+        node: usize,
+        covered: Range<usize>,
+        wanted: &Range<usize>,
+        limit: u32,
+    ) -> Option<usize> {
+        if self.least_keys[node] >= limit
+            || covered.end <= wanted.start
+            || wanted.end <= covered.start
+        {
+            return None;
+        }
+        if covered.len() == 1 {
+            return Some(covered.start);
+        }
+        let middle = covered.start.midpoint(covered.end);
+        (self.find(2 * node, covered.start..middle, wanted, limit))
+            .or_else(|| self.find(2 * node + 1, middle..covered.end, wanted, limit))
+    }
+
+    fn set_key(&mut self, mut node: usize, key: u32) {
+        self.least_keys[node] = key;
+        while node > 1 {
+            node /= 2;
+            self.least_keys[node] = self.least_keys[2 * node].min(self.least_keys[2 * node + 1]);
+        }
+    }
+}
