@@ -1,0 +1,118 @@
+//! A test that is one file of mirl text or LLVM IR, with its expectations in comments:
+//!
+//! | Comment | Expects |
+//! |---|---|
+//! | `; run: f(1, 2.5) = 3, 4` | These results, bit for bit; `f() =` expects none |
+//! | `; run: f(0) = trap` | A trap |
+//! | `; prints: text` | This line on standard output, after all runs |
+//! | `; shows: text` and `; lacks: text` | That the WAT has the text, or has not |
+
+use std::path::Path;
+
+use mirl::{Module, Options, Target};
+use wasmtime::{Val, ValType};
+
+use crate::{Runner, validate};
+
+/// A module with its expectations. Its methods panic where one is not met.
+pub struct Case {
+    text: String,
+    module: Module,
+}
+
+impl Case {
+    /// Reads a `.mirl` or `.ll` file.
+    pub fn load(path: &Path) -> Self {
+        let text = std::fs::read_to_string(path).expect("the case can be read");
+        if path.extension().is_some_and(|extension| extension == "ll") {
+            let module =
+                mirl_llvm::read(text.as_bytes()).and_then(mirl_llvm::LlvmModule::into_module);
+            return Self { module: module.expect("the case is LLVM IR"), text };
+        }
+        Self::parse(&text)
+    }
+
+    /// Reads mirl text.
+    pub fn parse(text: &str) -> Self {
+        let module = Module::parse(text)
+            .unwrap_or_else(|error| panic!("{error}, at `{:.40}`", &text[error.offset()..]));
+        Self { text: text.to_owned(), module }
+    }
+
+    /// The module.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The target that the module states.
+    pub fn target(&self) -> Target {
+        mirl::internal::stated_target(&self.module, "wasm32").expect("the target exists")
+    }
+
+    /// Compiles to a final module, and validates that.
+    pub fn compile(&self, options: Options) -> Vec<u8> {
+        let bytes = mirl::compile(&self.module, &options)
+            .unwrap_or_else(|error| panic!("{error}"))
+            .into_bytes();
+        if let Err(error) = validate(&bytes, &options.target.unwrap_or_else(|| self.target())) {
+            panic!("{error}\n{}", wasmprinter::print_bytes(&bytes).unwrap_or_default());
+        }
+        bytes
+    }
+
+    /// Runs the module as the comments say.
+    pub fn assert_behaviour(&self, wasm: &[u8]) {
+        assert!(self.comments("run").next().is_some(), "a case runs something");
+        let mut runner = Runner::new(wasm);
+        for line in self.comments("run") {
+            let (name, rest) = line.split_once('(').expect("a run names a function");
+            let (args, expected) = rest.split_once(") =").expect("a run states its results");
+            let (params, results) = runner.signature(name);
+            let found = runner.call(name, &numbers(&params, args)).ok();
+            let expected = (expected.trim() != "trap").then(|| numbers(&results, expected));
+            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{line}");
+        }
+        assert_eq!(
+            runner.stdout(),
+            self.comments("prints").map(|line| format!("{line}\n")).collect::<String>()
+        );
+    }
+
+    /// Prints the module, and checks what the comments say of its text.
+    pub fn checked_wat(&self, wasm: &[u8]) -> String {
+        let wat = wasmprinter::print_bytes(wasm).expect("a valid module prints");
+        for (kind, is_wanted) in [("shows", true), ("lacks", false)] {
+            for text in self.comments(kind) {
+                assert_eq!(wat.contains(text), is_wanted, "{kind}: {text}\n{wat}");
+            }
+        }
+        wat
+    }
+
+    fn comments<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
+        self.text
+            .lines()
+            .filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(kind)?.strip_prefix(": "))
+    }
+}
+
+fn numbers(types: &[ValType], list: &str) -> Vec<Val> {
+    let words: Vec<_> = list.split(',').map(str::trim).filter(|word| !word.is_empty()).collect();
+    assert_eq!(words.len(), types.len(), "`{list}` is a list of {types:?}");
+    let integer = |word: &str| {
+        word.strip_prefix("0x")
+            .map_or_else(|| word.parse(), |digits| i128::from_str_radix(digits, 16))
+    };
+    let number = |(ty, word): (&ValType, &str)| match ty {
+        ValType::F32 => word.parse::<f32>().ok().map(Val::from),
+        ValType::F64 => word.parse::<f64>().ok().map(Val::from),
+        ValType::I32 => integer(word).ok().map(|number| Val::I32(number as i32)),
+        _ => integer(word).ok().map(|number| Val::I64(number as i64)),
+    };
+    types
+        .iter()
+        .zip(words)
+        .map(number)
+        .collect::<Option<_>>()
+        .unwrap_or_else(|| panic!("`{list}` is a list of numbers"))
+}

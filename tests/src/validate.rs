@@ -1,0 +1,30 @@
+//! Validates a module with exactly the features that it was compiled with.
+
+use mirl::{Features, Target};
+use wasmparser::{Validator, WasmFeatures};
+
+const PROPOSALS: [(Features, WasmFeatures); 11] = [
+    (Features::ATOMICS, WasmFeatures::THREADS),
+    (Features::BULK_MEMORY, WasmFeatures::BULK_MEMORY),
+    (Features::BULK_MEMORY_OPT, WasmFeatures::BULK_MEMORY_OPT),
+    (Features::CALL_INDIRECT_OVERLONG, WasmFeatures::CALL_INDIRECT_OVERLONG),
+    (Features::MULTIVALUE, WasmFeatures::MULTI_VALUE),
+    (Features::MUTABLE_GLOBALS, WasmFeatures::MUTABLE_GLOBAL),
+    (Features::NONTRAPPING_FPTOINT, WasmFeatures::SATURATING_FLOAT_TO_INT),
+    (Features::REFERENCE_TYPES, WasmFeatures::REFERENCE_TYPES),
+    (Features::SIGN_EXT, WasmFeatures::SIGN_EXTENSION),
+    (Features::SIMD128, WasmFeatures::SIMD),
+    (Features::TAIL_CALL, WasmFeatures::TAIL_CALL),
+];
+
+/// Checks that `bytes` is a module that uses nothing beyond wasm 1.0 and the features of `target`.
+pub fn validate(bytes: &[u8], target: &Target) -> Result<(), wasmparser::BinaryReaderError> {
+    let mut allowed = WasmFeatures::MVP;
+    allowed.set(WasmFeatures::MEMORY64, target.pointer_bits() == 64);
+    for (_, proposal) in
+        PROPOSALS.iter().filter(|(feature, _)| target.features().contains(*feature))
+    {
+        allowed |= *proposal;
+    }
+    Validator::new_with_features(allowed).validate_all(bytes).map(drop)
+}

@@ -1,0 +1,5 @@
+//! Tests that run what mirl emits. They are one program, so that the engine is linked once.
+
+mod files;
+mod limits;
+mod modules;

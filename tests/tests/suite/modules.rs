@@ -1,0 +1,103 @@
+//! What holds for a module or an object as a whole.
+
+use mirl::{Options, OutputKind, Target};
+use mirl_tests::{Case, Runner, Val, validate};
+
+/// Functions that need helpers, imports and call types, each of which is numbered when it is first met.
+fn many_functions() -> Case {
+    let function = |index: usize| {
+        let (ty, next) = (format!("i{}", 65 + index * 7), (index + 1) % 60);
+        format!(
+            "import func @host{index}(i32)\nexport func @f{index}(%a: {ty}, %b: {ty}, %g: ptr) {{\nentry:\n\
+             %q = udiv %a, %b\ncall_indirect %g(%q, @f{next}) : ({ty}, ptr)\ncall @host{next}({index})\nret\n}}\n"
+        )
+    };
+    Case::parse(&format!("mirl 1\n{}", (0..60).map(function).collect::<String>()))
+}
+
+#[test]
+fn the_output_is_the_same_bytes_on_any_number_of_threads() {
+    let case = many_functions();
+    for output in [OutputKind::Module, OutputKind::Object] {
+        let [one, two, seven] =
+            [1, 2, 7].map(|threads| case.compile(Options::new().output(output).threads(threads)));
+        assert!(one == two && one == seven);
+    }
+}
+
+#[test]
+fn an_object_has_relocations_and_states_its_features() {
+    let case = many_functions();
+    let object = mirl::compile(case.module(), &Options::new().output(OutputKind::Object)).unwrap();
+    validate(object.bytes(), &case.target()).unwrap();
+    let wat = wasmprinter::print_bytes(object.bytes()).unwrap();
+    for part in
+        ["\"linking\"", "\"reloc.CODE\"", "\"target_features\"", "sign-ext", "__linear_memory"]
+    {
+        assert!(wat.contains(part), "{part}");
+    }
+}
+
+#[test]
+fn a_missing_library_routine_is_an_error_that_names_it() {
+    for (ty, opcode, routine) in
+        [("f64", "frem", "`fmod`"), ("f128", "fadd", "`__addtf3`"), ("f32", "pow", "`powf`")]
+    {
+        let case = Case::parse(&format!(
+            "mirl 1\nexport func @f(%a: {ty}) -> {ty} {{\nentry:\n%r = {opcode} %a, %a\nret %r\n}}\n"
+        ));
+        let message = mirl::compile(case.module(), &Options::new()).unwrap_err().to_string();
+        assert!(message.contains(routine), "{message}");
+        case.compile(Options::new().output(OutputKind::Object));
+    }
+}
+
+#[test]
+fn a_library_routine_may_be_declared_as_an_import() {
+    let text = "mirl 1\nimport func @fmod(f64, f64) -> f64\nexport func @f(%a: f64) -> f64 {\nentry:\n%r = frem %a, 4\nret %r\n}\n";
+    let mut runner =
+        Runner::with_imports(&Case::parse(text).compile(Options::new()), |linker, _| {
+            linker.func_wrap("env", "fmod", |a: f64, b: f64| a % b).unwrap();
+        });
+    assert_eq!(runner.call("f", &[Val::from(9.5)]).unwrap()[0].f64(), Some(1.5));
+}
+
+#[test]
+fn a_routine_that_is_defined_with_another_type_is_an_error() {
+    let text = "mirl 1\nexport func @fmod(%a: f64) -> f64 {\nentry:\n%r = frem %a, 4\nret %r\n}\n";
+    let message =
+        mirl::compile(Case::parse(text).module(), &Options::new()).unwrap_err().to_string();
+    assert!(message.starts_with("`fmod` is declared with another type"), "{message}");
+}
+
+#[test]
+fn zeroed_globals_take_no_bytes_and_imports_come_from_the_rows_module() {
+    let case = Case::parse(
+        "mirl 1\ndata @heap = [zeros 100_000_000]\nimport func @plain(ptr)\n\
+         import func @named() import_module \"host\" import_name \"other\"\n\
+         export func @f() {\nentry:\ncall @plain(@heap)\ncall @named()\nret\n}\n",
+    );
+    for (row, module) in [("wasm32", "env"), ("wasm32-wasip1", "wasi_snapshot_preview1")] {
+        let wasm = case.compile(Options::new().target(Target::named(row).unwrap()));
+        let wat = wasmprinter::print_bytes(&wasm).unwrap();
+        assert!(
+            wasm.len() < 300 && wat.contains(&format!("(import \"{module}\" \"plain\"")),
+            "{wat}"
+        );
+        assert!(
+            wat.contains("(import \"host\" \"other\"") && wat.contains("(export \"memory\""),
+            "{wat}"
+        );
+    }
+}
+
+#[test]
+fn every_invalid_function_is_reported() {
+    let case = Case::parse(
+        "mirl 1\nfunc @a() -> i32 {\nentry:\nret i64 1\n}\nfunc @b() {\nentry:\nret i8 1\n}\n",
+    );
+    let Err(mirl::Error::Invalid(errors)) = mirl::compile(case.module(), &Options::new()) else {
+        panic!("it is invalid")
+    };
+    assert_eq!(errors.iter().map(mirl::VerifyError::name).collect::<Vec<_>>(), ["a", "b"]);
+}
