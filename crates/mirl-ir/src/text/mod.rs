@@ -15,6 +15,7 @@ mod quote;
 use std::fmt;
 
 pub use self::error::ParseError;
+pub(crate) use self::print::literal;
 use crate::body::Body;
 use crate::{Linkage, Module, Symbol};
 

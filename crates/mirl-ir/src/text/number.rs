@@ -12,6 +12,9 @@ use crate::Type;
 /// The most characters in a float. The exact decimal form of any `f128` is shorter.
 const MAX_FLOAT_LENGTH: usize = 20_000;
 
+/// The largest binary exponent of an `f128` that is printed in decimal.
+const MAX_DECIMAL_EXPONENT: i32 = 256;
+
 pub(super) type Words = SmallVec<[u64; 2]>;
 
 /// Why a literal has no value of a type.
@@ -157,7 +160,7 @@ pub(super) fn print(words: &[u64], ty: Type, notation: Notation) -> String {
         Type::F64 => {
             print_float(Double::from_bits(bits), |_| format!("{:?}", f64::from_bits(bits as u64)))
         }
-        Type::F128 => print_float(Quad::from_bits(bits), |finite| finite.to_string()),
+        Type::F128 => print_float(Quad::from_bits(bits), print_finite_quad),
         _ => print_int(words, ty.constant_bits(), notation),
     }
 }
@@ -174,6 +177,17 @@ fn print_int(words: &[u64], width: u32, notation: Notation) -> String {
     }
     let digits: String = words.iter().rev().map(|word| format!("{word:016x}")).collect();
     format!("0x{:0>1}", digits.trim_start_matches('0'))
+}
+
+/// The decimal digits of a very large or small `f128` take milliseconds to find, so those are in hex.
+fn print_finite_quad(number: Quad) -> String {
+    if number.is_zero() || number.ilogb().abs() <= MAX_DECIMAL_EXPONENT {
+        return number.to_string();
+    }
+    let sign = if number.is_negative() { "-" } else { "" };
+    let fraction = format!("{:028x}", number.to_bits() & ((1 << (Quad::PRECISION - 1)) - 1));
+    let (lead, exponent) = (u8::from(!number.is_denormal()), number.ilogb().max(Quad::MIN_EXP));
+    format!("{sign}0x{lead}.{:0<1}p{exponent}", fraction.trim_end_matches('0'))
 }
 
 fn print_float<F: Float>(number: F, print_finite: impl Fn(F) -> String) -> String {

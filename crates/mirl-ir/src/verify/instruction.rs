@@ -8,7 +8,7 @@ use super::VerifyCause;
 use super::flow::Walk;
 use crate::body::Inst;
 use crate::shape::{Class, Shape, Width};
-use crate::{Flags, Item, Opcode, Type, Value, typing};
+use crate::{Flags, Item, Opcode, Type, Value, text, typing};
 
 impl Class {
     fn words(self) -> &'static str {
@@ -300,7 +300,7 @@ impl Walk<'_> {
         };
         self.cases.sort_unstable_by(compare);
         for run in self.cases.chunk_by(|a, b| compare(a, b).is_eq()).filter(|run| run.len() > 1) {
-            self.report.fail(VerifyCause::DuplicateCase(run[0].0.to_string()));
+            self.report.fail(VerifyCause::DuplicateCase(text::literal(body, run[0].1)));
         }
     }
 

@@ -1,4 +1,14 @@
 //! The IR as a front end meets it: the text form, the verifier and the builder.
 
+mod builder;
+mod syntax_errors;
 mod text;
 mod variables;
+mod verifier;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same `cases` on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -3,7 +3,6 @@
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, FunctionBuilder, Linkage, Module, Opcode, Signature, Type, Value, Var};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use rustc_hash::FxHashMap;
 
 const VARIABLES: usize = 4;
@@ -134,12 +133,7 @@ fn param_count(body: &Body) -> usize {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 500,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn variables_keep_their_values_on_any_graph(

@@ -231,6 +231,9 @@ impl<'a> Parser<'a> {
             parts.align = self.eat_clause("align").then(|| self.at.alignment()).transpose()?;
             has_more = parts.align.is_none() && self.at.eat(",");
         }
+        if parts.align.is_none() && !self.at.at_statement_end() {
+            return Err(self.at.expected("`,` or the end of the line"));
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod operand;
 mod page;
 mod types;
 
+pub(crate) use self::operand::literal;
 use self::page::Page;
 use self::types::TypeNames;
 use super::notes::Anchor;

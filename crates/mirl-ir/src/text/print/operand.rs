@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::body::BodyPrinter;
 use super::displaced;
+use crate::body::Body;
 use crate::ids::Edge;
 use crate::shape::Class;
 use crate::text::context::{self, Context};
@@ -59,7 +60,7 @@ impl BodyPrinter<'_> {
         let offset = self.body.operands(inst)[index];
         self.body.opcode(inst) == Opcode::PtrAdd
             && self.body.as_constant(offset).is_some_and(|bits| bits >> 31 != 0)
-            && !self.constant(offset).starts_with(['-', '<'])
+            && !literal(self.body, offset).starts_with(['-', '<'])
     }
 
     pub(super) fn operand(&self, value: Value, shows_type: bool) -> String {
@@ -68,7 +69,7 @@ impl BodyPrinter<'_> {
         }
         let inst = self.body.inst(value);
         let literal = match inst.opcode {
-            Opcode::Const => self.constant(value),
+            Opcode::Const => literal(self.body, value),
             Opcode::Any => inst.opcode.to_string(),
             Opcode::Address => return displaced(self.printer.symbol(inst.symbol()), inst.offset()),
             Opcode::SlotAddress => return displaced(self.slot_name(inst.slot()), inst.offset()),
@@ -80,22 +81,22 @@ impl BodyPrinter<'_> {
             false => literal,
         }
     }
+}
 
-    fn constant(&self, value: Value) -> String {
-        let (body, ty) = (self.body, self.body.ty(value));
-        if !Class::Scalar.contains(ty) {
-            return Opcode::Const.to_string();
-        }
-        let (width, notation) =
-            (ty.constant_lane_bits(), body.notes().notation(Anchor::Value(value)));
-        let lane = |lane: u32| {
-            let word = |start: u32| body.constant_field(value, lane * width + start, width - start);
-            let words: Words = (0..width).step_by(64).map(word).collect();
-            number::print(&words, ty.lane_type(), notation)
-        };
-        match ty.is_vector() {
-            true => format!("<{}>", (0..ty.lane_count()).map(lane).collect::<Vec<_>>().join(", ")),
-            false => lane(0),
-        }
+/// The literal for a constant, without its type.
+pub(crate) fn literal(body: &Body, value: Value) -> String {
+    let ty = body.ty(value);
+    if !Class::Scalar.contains(ty) {
+        return Opcode::Const.to_string();
+    }
+    let (width, notation) = (ty.constant_lane_bits(), body.notes().notation(Anchor::Value(value)));
+    let lane = |lane: u32| {
+        let word = |start: u32| body.constant_field(value, lane * width + start, width - start);
+        let words: Words = (0..width).step_by(64).map(word).collect();
+        number::print(&words, ty.lane_type(), notation)
+    };
+    match ty.is_vector() {
+        true => format!("<{}>", (0..ty.lane_count()).map(lane).collect::<Vec<_>>().join(", ")),
+        false => lane(0),
     }
 }
