@@ -103,7 +103,9 @@ fn every_opcode_can_be_built_printed_and_parsed() {
         {
             continue;
         }
-        let text = (0..512).find_map(|choice| attempt(opcode, choice)).expect(opcode.name());
+        let text = (0..512)
+            .find_map(|choice| attempt(opcode, choice))
+            .unwrap_or_else(|| panic!("no valid `{opcode}`"));
         let parsed = Module::parse(&text).expect(&text);
         assert_eq!((parsed.verify(), parsed.to_string()), (Ok(()), text));
     }
