@@ -1,6 +1,6 @@
 //! The machine values that carry a scalar or a vector.
 
-use mirl_ir::Type;
+use mirl_ir::{Features, Type};
 
 use crate::Abi;
 
@@ -33,7 +33,20 @@ impl Abi {
         }
     }
 
+    /// As in LLVM: under `simd128` a vector is widened to a `v128` or split into several if its lanes are a
+    /// power of two in number, or become so by filling exactly one. Any other travels lane by lane.
     fn vector_pieces(&self, ty: Type) -> Pieces {
+        let (count, lane_bits) = (ty.lane_count(), self.layouts.bits(ty.lane_type()));
+        let fits = match lane_bits {
+            1 => matches!(count, 2 | 4 | 8 | 16),
+            8 | 16 | 32 | 64 if ty.lane_type() != Type::F16 => {
+                count.is_power_of_two() || count.next_power_of_two() * lane_bits == 128
+            }
+            _ => false,
+        };
+        if fits && self.features.contains(Features::SIMD128) {
+            return Pieces { ty: Pieces::V128, count: (count * lane_bits).div_ceil(128) };
+        }
         let lane = self.pieces(ty.lane_type());
         Pieces { count: lane.count * ty.lane_count(), ..lane }
     }

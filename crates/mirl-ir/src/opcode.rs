@@ -140,6 +140,19 @@ opcodes! {
     UsubSat "usub.sat" Binary(Int), [];
     /// Signed subtraction, clamped to the type's range.
     SsubSat "ssub.sat" Binary(Int), [];
+    /// The unsigned average, rounded up.
+    Uavg "uavg" Binary(Int), [COMMUTES];
+    /// The product of signed fractions that have all bits but the sign after the point: rounded to
+    /// nearest with ties upward, and clamped.
+    SmulFixed "smul.fixed" Binary(Int), [COMMUTES];
+    /// The sum of the operand's two halves, read as unsigned. The width is even.
+    UaddHalves "uadd.halves" Unary(Int), [];
+    /// The sum of the operand's two halves, read as signed. The width is even.
+    SaddHalves "sadd.halves" Unary(Int), [];
+    /// The product of the signed lower halves plus that of the upper ones, wrapping. The width is even.
+    DotHalves "dot.halves" Binary(Int), [COMMUTES];
+    /// The bits of the first operand where the third has ones, and elsewhere those of the second.
+    Bitselect "bitselect" Ternary(Int), [];
     /// Whether unsigned addition overflows.
     UaddOverflow "uadd.overflow" Test(Int), [COMMUTES];
     /// Whether signed addition overflows.
@@ -287,6 +300,10 @@ opcodes! {
 
     /// Drops upper bits.
     Trunc "trunc" Convert(Int, Int, Narrower), [];
+    /// A signed integer as the nearest narrower signed one.
+    TruncSsat "trunc.ssat" Convert(Int, Int, Narrower), [];
+    /// A signed integer as the nearest narrower unsigned one.
+    TruncUsat "trunc.usat" Convert(Int, Int, Narrower), [];
     /// Widens with zeros.
     Zext "zext" Convert(Int, Int, Wider), [];
     /// Widens with copies of the sign.
@@ -330,6 +347,8 @@ opcodes! {
     /// Picks lanes from two vectors by constant indices; those of the second follow those of the
     /// first.
     Shuffle "shuffle" Shuffle, [];
+    /// Picks lanes of the first vector by the unsigned indices in the second. One out of range picks zero.
+    Swizzle "swizzle" Binary(Int), [];
     /// The sum of all lanes.
     ReduceAdd "reduce.add" Reduce(Int), [];
     /// The product of all lanes.
@@ -455,6 +474,10 @@ opcodes! {
     StorePart "store.part" Lowered(Some(2)), [WRITES] takes VOLATILE ATOMIC;
     /// Widens the lower bytes of a value with their sign.
     SextPart "sext.part" Lowered(Some(1)), [];
+    /// An instruction on 128-bit vectors, which its immediate names.
+    Vector "simd" Lowered(None), [];
+    /// Picks bytes from two 128-bit vectors. Its immediate is the constant that holds their indices.
+    ByteShuffle "shuffle.bytes" Lowered(Some(2)), [];
     /// Whether an integer is zero.
     IsZero "is_zero" Lowered(Some(1)), [];
     /// The address of this thread's thread-locals.

@@ -10,6 +10,7 @@ mod legal;
 mod lower;
 mod regions;
 mod routine;
+mod simd;
 
 pub use error::{LegalError, Refusal};
 
@@ -21,4 +22,5 @@ pub mod internal {
     pub use crate::lower::Legaliser;
     pub use crate::regions::{Follower, Regions};
     pub use crate::routine::{Helper, Routine};
+    pub use crate::simd::{Extra, Simd};
 }

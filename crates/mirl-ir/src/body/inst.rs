@@ -173,6 +173,12 @@ impl Inst {
         u64::from(self.words[0].as_bits()) | u64::from(self.words[1].as_bits()) << 32
     }
 
+    /// Whether the instruction is an atomic load or store.
+    #[inline]
+    pub fn is_atomic(&self) -> bool {
+        self.flags.contains(Flags::ATOMIC)
+    }
+
     /// Whether the instruction must run even if its result is unused, and in order with others like it.
     #[inline]
     pub fn has_effect(&self) -> bool {

@@ -10,8 +10,12 @@ use self::row::Row;
 pub use self::row::{Host, Nan, Outcome};
 use crate::Type;
 
-const BUILT_IN: [&str; 2] =
-    [include_str!("../../targets/wasm32.ron"), include_str!("../../targets/wasm32-wasip1.ron")];
+const BUILT_IN: [&str; 4] = [
+    include_str!("../../targets/wasm32.ron"),
+    include_str!("../../targets/wasm64.ron"),
+    include_str!("../../targets/wasm32-wasip1.ron"),
+    include_str!("../../targets/wasm32-wasip1-threads.ron"),
+];
 
 /// The machine and the host that a module is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq)]

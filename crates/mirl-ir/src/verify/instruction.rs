@@ -150,6 +150,14 @@ impl Walk<'_> {
             Opcode::Bswap if !body.ty(operands[0]).lane_bits().is_multiple_of(8) => {
                 self.report.wrong_class(operands[0], "an integer of whole bytes");
             }
+            Opcode::UaddHalves | Opcode::SaddHalves | Opcode::DotHalves
+                if !body.ty(operands[0]).lane_bits().is_multiple_of(2) =>
+            {
+                self.report.wrong_class(operands[0], "an integer of even width");
+            }
+            Opcode::Swizzle if !body.ty(operands[0]).is_vector() => {
+                self.report.wrong_class(operands[0], "a vector")
+            }
             Opcode::MemoryGrow if body.ty(operands[0]).is_vector() => {
                 self.report.wrong_class(operands[0], Class::Int.words());
             }

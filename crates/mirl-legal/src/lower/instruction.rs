@@ -88,7 +88,7 @@ impl Legaliser<'_> {
                 );
             }
             Shape::Query | Shape::Fixed(..) => return self.lower_special(inst.opcode, ty, args),
-            _ if matches!(inst.opcode, Opcode::Opaque | Opcode::MemoryGrow) && !ty.is_vector() => {
+            _ if matches!(inst.opcode, Opcode::Opaque | Opcode::MemoryGrow) => {
                 return self.lower_special(inst.opcode, ty, args);
             }
             _ if ty.is_vector() || args[0].ty.is_vector() => {
@@ -123,7 +123,7 @@ impl Legaliser<'_> {
         })
     }
 
-    /// An operation without effects on memory, on scalars.
+    /// An operation without effects on memory, on scalars or on the packed vectors that its expansion takes.
     #[inline]
     pub(super) fn scalar_operation(
         &mut self,
@@ -139,11 +139,12 @@ impl Legaliser<'_> {
                 self.checked_binary(opcode, args[0], args[1])
             }
             Shape::Binary(Class::Int) => self.binary(opcode, args[0], args[1]),
-            Shape::Unary(Class::Int) if opcode == Opcode::MemoryGrow => {
-                self.lower_special(opcode, ty, args)
-            }
+
             Shape::Unary(Class::Int) => self.unary(opcode, args[0]),
-            Shape::Unary(Class::Scalar) => self.opaque(args[0]),
+
+            Shape::Ternary(Class::Int) if opcode == Opcode::Bitselect => {
+                self.bit_select(args[0], args[1], args[2])
+            }
             Shape::Ternary(Class::Int) => {
                 self.funnel_shift(opcode == Opcode::Fshl, args[0], args[1], args[2])
             }
@@ -164,6 +165,9 @@ impl Legaliser<'_> {
                 self.resize(val, to, false)
             }
             Opcode::Sext => self.resize(val, to, true),
+            Opcode::TruncSsat | Opcode::TruncUsat => {
+                self.clamp(val, to, opcode == Opcode::TruncSsat)
+            }
             Opcode::Bitcast => self.reinterpret(val, to),
             Opcode::Fptrunc | Opcode::Fpext => self.resize_float(val, to),
             Opcode::Uitofp | Opcode::Sitofp => self.int_to_float(val, to, opcode == Opcode::Sitofp),
@@ -177,6 +181,9 @@ impl Legaliser<'_> {
 
     /// The bits of a scalar as another scalar of the same width.
     pub(super) fn reinterpret(&mut self, val: Val, to: Type) -> Val {
+        if val.is_packed() {
+            return self.repack(val, to);
+        }
         if val.ty == to || !matches!(val.bits(), 32 | 64) {
             return val.retyped(to, val.upper);
         }

@@ -14,6 +14,7 @@ mod helpers;
 mod instruction;
 mod int;
 mod memory;
+mod simd;
 mod switch;
 mod tail_call;
 mod val;

@@ -4,17 +4,19 @@
 //! |---|---|
 //! | An integer of up to 64 bits, or `f16` | The low bits of an `i32` or `i64`, its *container* |
 //! | A wider integer, or `f128` | `i64` limbs, the lowest first |
-//! | A vector | Its lanes |
+//! | A vector | Its lanes, or 128-bit registers if it is [packed](super::simd) |
 //! | An aggregate | The address of a copy that is never written again |
 //!
 //! Invariant: a pointer has become an integer. The spare bits of a container hold what [`Upper`] says, and
 //! across an edge they are zero.
 
+use mirl_abi::Pieces;
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::Legaliser;
+use super::simd::usual_lane_bytes;
 
 pub(super) type Vals = SmallVec<[Val; 4]>;
 pub(super) type Values = SmallVec<[Value; 8]>;
@@ -44,24 +46,32 @@ pub(super) struct Val {
     /// The one machine value, or where the parts start.
     id: u32,
     pub(super) upper: Upper,
+    /// For a packed vector, the bytes of a lane in its registers; else zero.
+    lane_bytes: u8,
+    /// Whether the scalars that it was packed from follow its registers among the parts.
+    has_lanes: bool,
 }
 
 impl Val {
     #[inline]
     pub(super) fn new(ty: Type, value: Value, upper: Upper) -> Self {
-        Self { ty, id: value.as_bits(), upper }.retyped(ty, upper)
+        Self::whole(ty, value).retyped(ty, upper)
     }
 
     /// A value that fills its container.
     #[inline]
     pub(super) fn whole(ty: Type, value: Value) -> Self {
-        Self { ty, id: value.as_bits(), upper: Upper::BOTH }
+        Self { ty, id: value.as_bits(), upper: Upper::BOTH, lane_bytes: 0, has_lanes: false }
     }
 
     /// The same machine values, read as a type that has the same container.
     #[inline]
     pub(super) fn retyped(self, ty: Type, upper: Upper) -> Self {
-        Self { ty, id: self.id, upper: if spare_bits(ty) == 0 { Upper::BOTH } else { upper } }
+        Self {
+            ty,
+            upper: if spare_bits(ty) == 0 || self.is_packed() { Upper::BOTH } else { upper },
+            ..self
+        }
     }
 
     /// The one machine value.
@@ -78,6 +88,22 @@ impl Val {
     #[inline]
     pub(super) fn is_wide(self) -> bool {
         self.bits() > 64
+    }
+
+    #[inline]
+    pub(super) fn is_packed(self) -> bool {
+        self.lane_bytes > 0
+    }
+
+    pub(super) fn lane_bytes(self) -> u8 {
+        self.lane_bytes
+    }
+
+    fn part_count(self) -> usize {
+        match self.lane_bytes {
+            0 => part_count(self.ty) as usize,
+            bytes => (self.ty.lane_count() as usize * usize::from(bytes)).div_ceil(16),
+        }
     }
 }
 
@@ -144,14 +170,34 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn parts(&self, val: Val) -> Vals {
-        Vals::from_slice(&self.parts[val.id as usize..][..part_count(val.ty) as usize])
+        Vals::from_slice(&self.parts[val.id as usize..][..val.part_count()])
     }
 
     pub(super) fn join(&mut self, ty: Type, parts: &[Val], upper: Upper) -> Val {
         debug_assert_eq!(parts.len(), part_count(ty) as usize);
         let id = self.parts.len() as u32;
         self.parts.extend_from_slice(parts);
-        Val { ty, id, upper }.retyped(ty, upper)
+        Val { id, ..Val::default() }.retyped(ty, upper)
+    }
+
+    /// A packed vector, with the scalars that it was made from if there are any.
+    pub(super) fn join_packed(
+        &mut self,
+        ty: Type,
+        lane_bytes: u8,
+        registers: &[Value],
+        lanes: &[Val],
+    ) -> Val {
+        let id = self.parts.len() as u32;
+        self.parts.extend(registers.iter().map(|&register| Val::whole(Pieces::V128, register)));
+        self.parts.extend_from_slice(lanes);
+        Val { ty, id, upper: Upper::BOTH, lane_bytes, has_lanes: !lanes.is_empty() }
+    }
+
+    pub(super) fn known_lanes(&self, val: Val) -> Option<&[Val]> {
+        val.has_lanes.then(|| {
+            &self.parts[val.id as usize + val.part_count()..][..val.ty.lane_count() as usize]
+        })
     }
 
     /// The `Val` of a source operand.
@@ -190,12 +236,29 @@ impl Legaliser<'_> {
 
     /// The vector of these lanes, or for a scalar type the one lane.
     pub(super) fn vector(&mut self, ty: Type, lanes: &[Val]) -> Val {
-        if ty.is_vector() { self.join(ty, lanes, Upper::UNKNOWN) } else { lanes[0] }
+        match ty.is_vector() {
+            true if self.is_packed(ty) => self.pack(ty, lanes),
+            true => self.join(ty, lanes, Upper::UNKNOWN),
+            false => lanes[0],
+        }
+    }
+
+    /// The vector with `lane` in every lane, or for a scalar type `lane` itself.
+    pub(super) fn splat(&mut self, ty: Type, lane: Val) -> Val {
+        self.vector(ty, &Vals::from_elem(lane, ty.lane_count() as usize))
+    }
+
+    pub(super) fn lane(&mut self, val: Val, index: usize) -> Val {
+        match val.ty.is_vector() {
+            true if val.is_packed() => self.packed_lane(val, index),
+            true => self.parts[val.id as usize + index],
+            false => val,
+        }
     }
 
     /// The lanes of a vector, or a scalar as its own lane.
     pub(super) fn lanes(&mut self, val: Val) -> Vals {
-        if val.ty.is_vector() { self.parts(val) } else { Vals::from_slice(&[val]) }
+        (0..val.ty.lane_count() as usize).map(|index| self.lane(val, index)).collect()
     }
 
     #[inline]
@@ -205,11 +268,15 @@ impl Legaliser<'_> {
         Val::new(ty, value, Upper { zeros: true, signs: (bits << unused) as i64 >= 0 })
     }
 
-    /// A scalar constant from its words, cut to fit or widened with zeros.
+    /// A scalar constant from its words, cut to fit or widened with zeros; or a packed vector of it.
     pub(super) fn constant(&mut self, ty: Type, words: &[u64]) -> Val {
         let word = |index: u32| words.get(index as usize).copied().unwrap_or(0);
         match part_count(ty) {
             0 => self.small_constant(ty, word(0)),
+            count if ty.is_vector() => {
+                let lane = self.small_constant(ty.lane_type(), word(0));
+                self.pack(ty, &Vals::from_elem(lane, count as usize))
+            }
             count => {
                 let mask =
                     |index| if index + 1 == count { u64::MAX >> spare_bits(ty) } else { u64::MAX };
@@ -222,7 +289,7 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn int(&mut self, ty: Type, number: i64) -> Val {
-        let words = (0..ty.bits().div_ceil(64))
+        let words = (0..ty.lane_bits().div_ceil(64))
             .map(|index| if index == 0 { number } else { number >> 63 } as u64);
         self.constant(ty, &words.collect::<SmallVec<[u64; 2]>>())
     }
@@ -236,6 +303,9 @@ impl Legaliser<'_> {
 
     #[inline]
     pub(super) fn as_constant(&self, val: Val) -> Option<u64> {
+        if val.is_packed() {
+            return self.as_constant(self.splatted(val)?);
+        }
         if val.is_wide() {
             let limbs = self.parts(self.without_spare_limbs(val)?);
             return self.out.body.as_constant(limbs[0].value());
@@ -254,6 +324,11 @@ impl Legaliser<'_> {
     pub(super) fn any(&mut self, ty: Type) -> Val {
         if ty.is_aggregate() {
             return self.temporary(ty);
+        }
+        if self.is_packed(ty) {
+            let lane =
+                if ty.lane_bits() == 1 { self.int(Type::I1, 0) } else { self.any(ty.lane_type()) };
+            return self.splat(ty, lane);
         }
         // An edge skips the copy of an arbitrary value, which would leave spare bits that are not zero.
         let is_whole = spare_bits(ty) == 0;
@@ -277,6 +352,11 @@ impl Legaliser<'_> {
     ) -> Val {
         match part_count(ty) {
             0 => Val::new(ty, next(self, self.machine_type(ty)), upper),
+            _ if self.is_packed(ty) => {
+                let registers: Values =
+                    (0..self.cx.abi.pieces(ty).count).map(|_| next(self, Pieces::V128)).collect();
+                self.receive_packed(ty, upper, &registers)
+            }
             count => {
                 let part = if ty.is_vector() { ty.lane_type() } else { Type::I64 };
                 let parts: Vals = (0..count).map(|_| self.assemble(part, upper, next)).collect();
@@ -287,6 +367,10 @@ impl Legaliser<'_> {
 
     /// Appends the machine values of `val`, with their spare bits zero unless `signed`.
     pub(super) fn flatten(&mut self, val: Val, signed: bool, values: &mut Values) {
+        if val.is_packed() {
+            let val = self.with_lane_bytes(val, usual_lane_bytes(val.ty));
+            return values.extend(self.registers(val));
+        }
         let val = if val.ty.is_vector() { val } else { self.extend(val, signed) };
         if part_count(val.ty) == 0 {
             return values.push(val.value());
@@ -310,9 +394,20 @@ impl Legaliser<'_> {
         })
     }
 
-    /// `condition ? yes : no`, for a scalar condition and any type.
+    /// `condition ? yes : no`, for a scalar condition and any type, or for packed vectors.
     pub(super) fn select(&mut self, condition: Val, yes: Val, no: impl Operand) -> Val {
         let no = no.val(self, yes.ty);
+        if condition.is_packed() {
+            return self.packed_select(condition, yes, no);
+        }
+        if yes.is_packed() {
+            let (condition, no) =
+                (self.extend(condition, false).value(), self.with_lane_bytes(no, yes.lane_bytes));
+            let pairs = self.registers(yes).into_iter().zip(self.registers(no));
+            let registers: Values =
+                pairs.map(|(yes, no)| self.emit_select(condition, yes, no)).collect();
+            return self.pack_registers(yes.ty, yes.lane_bytes, &registers);
+        }
         let upper = yes.upper.and(no.upper);
         if part_count(yes.ty) == 0 {
             let condition = self.extend(condition, false).value();

@@ -1,8 +1,7 @@
-//! Vector operations, lane by lane.
+//! Vector operations, lane by lane where they are not [packed](super::simd).
 
 use mirl_ir::internal::{Inst, Shape};
-use mirl_ir::{Opcode, Type};
-use smallvec::SmallVec;
+use mirl_ir::{Flags, Opcode, Type};
 
 use super::Legaliser;
 use super::val::{Val, Vals};
@@ -10,29 +9,40 @@ use super::val::{Val, Vals};
 impl Legaliser<'_> {
     pub(super) fn vector_operation(&mut self, inst: &Inst, ty: Type, args: &[Val]) -> Val {
         match inst.opcode.shape() {
-            Shape::Splat => self.vector(ty, &Vals::from_elem(args[0], ty.lane_count() as usize)),
-            Shape::Extract => self.extract_lane(args[0], args[1]),
-            Shape::Insert => self.insert_lane(args[0], args[1], args[2]),
-            Shape::Shuffle => self.shuffle(ty, args[0], args[1], args[2]),
-            Shape::Reduce(_) => self.reduce(inst.opcode, args[0]),
-            Shape::Select if !args[0].ty.is_vector() => self.select(args[0], args[1], args[2]),
-            _ if inst.opcode == Opcode::Bitcast => {
+            Shape::Splat => return self.splat(ty, args[0]),
+            Shape::Extract => return self.extract_lane(args[0], args[1]),
+            Shape::Insert => return self.insert_lane(args[0], args[1], args[2]),
+            Shape::Select if !args[0].ty.is_vector() => {
+                return self.select(args[0], args[1], args[2]);
+            }
+            _ => {}
+        }
+        self.packed_operation(inst, ty, args).unwrap_or_else(|| match inst.opcode {
+            Opcode::Shuffle => self.shuffle(ty, args[0], args[1], args[2]),
+            Opcode::Swizzle => self.swizzle(args[0], args[1]),
+            Opcode::Bitcast => {
                 let from = self.lanes(args[0]);
                 let lanes = self.regroup(&from, ty.lane_type(), ty.lane_count());
                 self.vector(ty, &lanes)
             }
-            _ => {
-                let operands: SmallVec<[Vals; 3]> =
-                    args.iter().map(|&arg| self.lanes(arg)).collect();
-                let lane = |index: usize| {
-                    let args: Vals =
-                        operands.iter().map(|lanes| lanes[index.min(lanes.len() - 1)]).collect();
-                    self.scalar_operation(inst.opcode, inst.flags, ty.lane_type(), &args)
-                };
-                let lanes: Vals = (0..ty.lane_count() as usize).map(lane).collect();
-                self.vector(ty, &lanes)
-            }
-        }
+            opcode if !ty.is_vector() => self.reduce(opcode, args[0]),
+            opcode => self.scalarise(opcode, inst.flags, ty, args),
+        })
+    }
+
+    pub(super) fn scalarise(
+        &mut self,
+        opcode: Opcode,
+        flags: Flags,
+        ty: Type,
+        args: &[Val],
+    ) -> Val {
+        let lane = |index: usize| {
+            let args: Vals = args.iter().map(|&arg| self.lane(arg, index)).collect();
+            self.scalar_operation(opcode, flags, ty.lane_type(), &args)
+        };
+        let lanes: Vals = (0..ty.lane_count() as usize).map(lane).collect();
+        self.vector(ty, &lanes)
     }
 
     /// Lays scalars of one type end to end, and cuts the bits into `count` scalars of type `to`.
@@ -62,47 +72,73 @@ impl Legaliser<'_> {
     }
 
     fn extract_lane(&mut self, vector: Val, index: Val) -> Val {
-        let lanes = self.lanes(vector);
         if let Some(index) = self.as_constant(index) {
-            return lanes[index.min(lanes.len() as u64 - 1) as usize];
+            return self.lane(vector, index.min(u64::from(vector.ty.lane_count()) - 1) as usize);
         }
-        let index = self.resize(index, Type::I32, false);
-        (1..lanes.len()).fold(lanes[0], |found, position| {
-            let is_here = self.compare(Opcode::Eq, index, position as i64);
-            self.select(is_here, lanes[position], found)
+        let (lanes, index) = (self.lanes(vector), self.resize(index, Type::I32, false));
+        self.choose(&lanes, index, lanes[0])
+    }
+
+    /// The lane at `index`, or `otherwise`.
+    fn choose(&mut self, lanes: &[Val], index: Val, otherwise: Val) -> Val {
+        lanes.iter().zip(0..).fold(otherwise, |found, (&lane, position)| {
+            let is_here = self.compare(Opcode::Eq, index, position);
+            self.select(is_here, lane, found)
         })
     }
 
     fn insert_lane(&mut self, vector: Val, index: Val, new: Val) -> Val {
-        let mut lanes = self.lanes(vector);
         let index = self.resize(index, Type::I32, false);
-        if let Some(lane) = self.as_constant(index).and_then(|index| lanes.get_mut(index as usize))
-        {
-            *lane = new;
+        let known = self.as_constant(index).filter(|&index| index < vector.ty.lane_count().into());
+        if let Some(index) = known.filter(|_| vector.is_packed()) {
+            return self.replace_packed_lane(vector, index as usize, new);
+        }
+        let mut lanes = self.lanes(vector);
+        if let Some(index) = known {
+            lanes[index as usize] = new;
         } else {
-            for (position, lane) in lanes.iter_mut().enumerate() {
-                let is_here = self.compare(Opcode::Eq, index, position as i64);
+            for (lane, position) in lanes.iter_mut().zip(0..) {
+                let is_here = self.compare(Opcode::Eq, index, position);
                 *lane = self.select(is_here, new, *lane);
             }
         }
         self.vector(vector.ty, &lanes)
     }
 
+    pub(super) fn shuffle_indices(&mut self, indices: Val) -> Vec<usize> {
+        let constant = |this: &Self, index| {
+            this.as_constant(index).expect("a verified shuffle has constant indices")
+        };
+        self.lanes(indices).into_iter().map(|index| constant(self, index) as usize).collect()
+    }
+
     fn shuffle(&mut self, ty: Type, first: Val, second: Val, indices: Val) -> Val {
-        let mut pool = self.lanes(first);
-        pool.extend(self.lanes(second));
-        let pick = |index: Val| pool.get(self.as_constant(index)? as usize).copied();
-        let lanes: Vals =
-            self.parts(indices).into_iter().map(|index| pick(index).unwrap_or(pool[0])).collect();
+        let (count, indices) = (first.ty.lane_count() as usize, self.shuffle_indices(indices));
+        let pick =
+            |index: usize| self.lane(if index < count { first } else { second }, index % count);
+        let lanes: Vals = indices.into_iter().map(pick).collect();
         self.vector(ty, &lanes)
     }
 
-    fn reduce(&mut self, opcode: Opcode, vector: Val) -> Val {
-        let step = opcode.name().strip_prefix("reduce.").and_then(Opcode::from_name);
-        let step = step.expect("a reduction is named after its step");
-        self.lanes(vector)
+    pub(super) fn swizzle(&mut self, table: Val, indices: Val) -> Val {
+        let (mut entries, zero) = (self.lanes(table), self.int(table.ty.lane_type(), 0));
+        entries.truncate(1 << table.bits().min(16));
+        let lanes: Vals = self
+            .lanes(indices)
             .into_iter()
-            .reduce(|total, lane| self.binary(step, total, lane))
-            .expect("there is a lane")
+            .map(|index| self.choose(&entries, index, zero))
+            .collect();
+        self.vector(table.ty, &lanes)
     }
+
+    fn reduce(&mut self, opcode: Opcode, vector: Val) -> Val {
+        let lanes = self.lanes(vector);
+        let step = |total, lane| self.binary(reduction_step(opcode), total, lane);
+        lanes.into_iter().reduce(step).expect("there is a lane")
+    }
+}
+
+pub(super) fn reduction_step(reduction: Opcode) -> Opcode {
+    let step = reduction.name().strip_prefix("reduce.").and_then(Opcode::from_name);
+    step.expect("a reduction is named after its step")
 }

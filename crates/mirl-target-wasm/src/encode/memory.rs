@@ -1,6 +1,6 @@
 //! Loads, stores and atomic accesses.
 
-use mirl_ir::{Flags, Opcode, Type, Value};
+use mirl_ir::{Opcode, Type, Value};
 use mirl_object::internal::RelocKind;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 
@@ -13,8 +13,7 @@ impl Encoder<'_> {
     #[inline]
     pub(super) fn load(&mut self, load: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
-        let (bytes, is_atomic) =
-            (body.inst(load).part_bytes, body.inst(load).flags.contains(Flags::ATOMIC));
+        let (bytes, is_atomic) = (body.inst(load).part_bytes, body.inst(load).is_atomic());
         let (mut ty, mut is_signed) = (body.ty(load), false);
         while !is_atomic && let Some(&Step::Run(user)) = following.first() {
             match body.opcode(user) {
@@ -45,7 +44,8 @@ impl Encoder<'_> {
                 (Type::I64, _, false) => sink.i64_load32_u(place),
                 (Type::I64, _, true) => sink.i64_load32_s(place),
                 (Type::F32, ..) => sink.f32_load(place),
-                _ => sink.f64_load(place),
+                (Type::F64, ..) => sink.f64_load(place),
+                _ => sink.v128_load(place),
             };
         });
     }
@@ -54,7 +54,7 @@ impl Encoder<'_> {
     pub(super) fn store(&mut self, store: Value) {
         let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
         self.access(store, |sink, place| {
-            match (inst.flags.contains(Flags::ATOMIC), body.ty(inst.operand(1)), inst.part_bytes) {
+            match (inst.is_atomic(), body.ty(inst.operand(1)), inst.part_bytes) {
                 (false, Type::I32, 1) => sink.i32_store8(place),
                 (false, Type::I32, 2) => sink.i32_store16(place),
                 (false, Type::I32, _) => sink.i32_store(place),
@@ -63,7 +63,8 @@ impl Encoder<'_> {
                 (false, Type::I64, 4) => sink.i64_store32(place),
                 (false, Type::I64, _) => sink.i64_store(place),
                 (false, Type::F32, _) => sink.f32_store(place),
-                (false, ..) => sink.f64_store(place),
+                (false, Type::F64, _) => sink.f64_store(place),
+                (false, ..) => sink.v128_store(place),
                 (true, Type::I32, 1) => sink.i32_atomic_store8(place),
                 (true, Type::I32, 2) => sink.i32_atomic_store16(place),
                 (true, Type::I32, _) => sink.i32_atomic_store(place),
@@ -108,7 +109,22 @@ impl Encoder<'_> {
 
     /// Has `write` write an access, and gives that its alignment and displacement.
     #[inline]
-    fn access(&mut self, access: Value, write: impl FnOnce(&mut InstructionSink<'_>, MemArg)) {
+    pub(super) fn access(
+        &mut self,
+        access: Value,
+        write: impl FnOnce(&mut InstructionSink<'_>, MemArg),
+    ) {
+        self.access_before(access, 0, write);
+    }
+
+    /// The same, for an instruction that has so many bytes after its displacement.
+    #[inline]
+    pub(super) fn access_before(
+        &mut self,
+        access: Value,
+        trailing: usize,
+        write: impl FnOnce(&mut InstructionSink<'_>, MemArg),
+    ) {
         let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
         let mut place = MemArg {
             offset: 0,
@@ -130,7 +146,9 @@ impl Encoder<'_> {
         write(&mut self.sink(), place);
         if displacement.opcode == Opcode::Address {
             let kind = self.by_width(RelocKind::MemoryAddrLeb, RelocKind::MemoryAddrLeb64);
+            let rest = self.out.bytes.split_off(self.out.bytes.len() - trailing);
             self.hole(kind, Referent::Symbol(displacement.symbol()), displacement.offset());
+            self.out.bytes.extend(rest);
         }
     }
 }

@@ -4,6 +4,8 @@ mod calls;
 mod frame;
 mod memory;
 mod numeric;
+mod simd;
+mod simd_table;
 mod steps;
 
 use cranelift_entity::SecondaryMap;

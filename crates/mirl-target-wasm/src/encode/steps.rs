@@ -52,6 +52,10 @@ impl Encoder<'_> {
     fn push(&mut self, value: Value) {
         let (inst, ty) = (self.plan.legal.body.inst(value), self.plan.legal.body.ty(value));
         match inst.opcode {
+            Opcode::Const if ty.is_vector() => {
+                let bits = self.vector_bits(value);
+                self.sink().v128_const(bits);
+            }
             Opcode::Const => self.constant(ty, inst.bits()),
             Opcode::Address => {
                 let kind = if self.plan.cx.module.signature(inst.symbol()).is_some() {
@@ -93,7 +97,8 @@ impl Encoder<'_> {
             Type::I32 => sink.i32_const(bits as i32),
             Type::I64 => sink.i64_const(bits as i64),
             Type::F32 => sink.f32_const(Ieee32::new(bits as u32)),
-            _ => sink.f64_const(Ieee64::new(bits)),
+            Type::F64 => sink.f64_const(Ieee64::new(bits)),
+            _ => sink.v128_const(bits.into()),
         };
     }
 
@@ -103,11 +108,14 @@ impl Encoder<'_> {
         let body = &self.plan.legal.body;
         let (inst, ty) = (body.inst(value), body.ty(value));
         match inst.opcode {
+            Opcode::Load | Opcode::LoadPart if self.vector_load(value, following) => {}
             Opcode::Load | Opcode::LoadPart => self.load(value, following),
             Opcode::Store | Opcode::StorePart => self.store(value),
             Opcode::Call | Opcode::CallRoutine | Opcode::CallIndirect => self.call(inst),
             Opcode::Select => _ = self.sink().select(),
             Opcode::SextPart => numeric::extend_part(&mut self.sink(), ty, inst.part_bytes),
+            Opcode::Vector => self.simd(value, following),
+            Opcode::ByteShuffle => self.shuffle(value),
             Opcode::Opaque => {}
             Opcode::TrapIf => _ = self.sink().if_(BlockType::Empty).unreachable().end(),
             Opcode::MemMove => _ = self.sink().memory_copy(0, 0),

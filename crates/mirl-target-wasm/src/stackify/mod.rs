@@ -33,6 +33,12 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    /// The instruction that the step runs.
+    #[inline]
+    pub(crate) fn instruction(self) -> Option<Value> {
+        if let Self::Run(value) = self { Some(value) } else { None }
+    }
+
     /// The step that pushes a value which was computed earlier, or needs no computing.
     #[inline]
     pub(crate) fn fetch(body: &Body, value: Value) -> Self {

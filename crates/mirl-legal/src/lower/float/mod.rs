@@ -17,6 +17,11 @@ impl Legaliser<'_> {
     /// An operation whose result has the float type of its first operand.
     pub(super) fn float_operation(&mut self, opcode: Opcode, args: &[Val]) -> Val {
         let ty = args[0].ty;
+        if args[0].is_packed()
+            && let Some(result) = self.packed_float_operation(opcode, args)
+        {
+            return result;
+        }
         let is_machine = matches!(ty, Type::F32 | Type::F64);
         match opcode {
             Fadd | Fsub | Fmul | Fdiv | Fmin | Fmax | Copysign if is_machine => {
@@ -36,7 +41,7 @@ impl Legaliser<'_> {
                 self.resize_float(result, ty)
             }
             Powi => self.call_helper(opcode, args, ty),
-            FminNum | FmaxNum if is_machine => {
+            FminNum | FmaxNum if ty != Type::F128 => {
                 self.skipping_nan(if opcode == FminNum { Fmin } else { Fmax }, args)
             }
             Fmin | Fmax => self.passing_nan(if opcode == Fmin { FminNum } else { FmaxNum }, args),
@@ -81,7 +86,7 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn float_bits(&mut self, val: Val) -> Val {
-        self.reinterpret(val, Type::working_int(val.bits()))
+        self.reinterpret(val, val.ty.with_lane_type(Type::working_int(val.bits())))
     }
 
     /// Puts the other operand in the place of a NaN, so that only two NaNs give one.
@@ -109,6 +114,9 @@ impl Legaliser<'_> {
             (Foeq | Fune | Folt | Fole | Fogt | Foge | Funo, Type::F128) => {
                 self.compare_quads(opcode, a, b)
             }
+            (Foeq | Fune | Folt | Fole | Fogt | Foge, _) if a.is_packed() => {
+                self.packed_compare(opcode, a, b)
+            }
             (Foeq | Fune | Folt | Fole | Fogt | Foge, _) => Val::new(
                 Type::I1,
                 self.emit_plain(opcode, &[a.value(), b.value()], Type::I32),
@@ -134,7 +142,9 @@ impl Legaliser<'_> {
     pub(super) fn is_nan(&mut self, val: Val) -> Val {
         let format = Format::of(val.ty);
         match self.as_constant(val) {
-            Some(bits) => self.int(Type::I1, format.is_nan(bits.into()).into()),
+            Some(bits) => {
+                self.int(val.ty.with_lane_type(Type::I1), format.is_nan(bits.into()).into())
+            }
             None => self.compare_floats(Fune, val, val),
         }
     }

@@ -84,7 +84,7 @@ impl Legaliser<'_> {
         amount: Val,
     ) -> Val {
         let (ty, width) = (high.ty, i64::from(high.bits()));
-        if high == low && matches!(width, 32 | 64) {
+        if high == low && matches!(width, 32 | 64) && !high.is_packed() {
             let opcode = if is_left { Rotl } else { Rotr };
             return Val::whole(ty, self.emit_binary(opcode, high.value(), amount.value(), ty));
         }

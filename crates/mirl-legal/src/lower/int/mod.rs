@@ -8,6 +8,7 @@ mod bits;
 mod checked;
 mod extend;
 mod overflow;
+mod signal;
 mod wide;
 
 use mirl_ir::Opcode::{self, *};
@@ -25,6 +26,12 @@ impl Legaliser<'_> {
     }
 
     fn binary_on_vals(&mut self, opcode: Opcode, a: Val, b: Val) -> Val {
+        if a.is_packed()
+            && let Some(result) =
+                self.on_splats(opcode, a, b).or_else(|| self.packed_binary(opcode, a, b))
+        {
+            return result;
+        }
         let both = a.upper.and(b.upper);
         let (left, right, upper) = match opcode {
             Add | Sub | Mul => (a, b, Upper::UNKNOWN),
@@ -41,6 +48,9 @@ impl Legaliser<'_> {
             Srem => (self.extend(a, true), self.extend(b, true), Upper::SIGNS),
             Rotl | Rotr => return self.funnel_shift(opcode == Rotl, a, a, b),
             Umin | Umax | Smin | Smax => return self.min_or_max(opcode, a, b),
+            Uavg => return self.average(a, b),
+            SmulFixed => return self.fixed_product(a, b),
+            DotHalves => return self.dot_halves(a, b),
             _ => return self.saturating(opcode, a, b),
         };
         let whole = container(a.ty);
@@ -79,6 +89,9 @@ impl Legaliser<'_> {
     #[inline]
     pub(super) fn compare(&mut self, opcode: Opcode, a: Val, b: impl Operand) -> Val {
         let b = b.val(self, a.ty);
+        if a.is_packed() {
+            return self.packed_compare(opcode, a, b);
+        }
         let (a, b) = self.comparable(matches!(opcode, Slt | Sle | Sgt | Sge), a, b);
         if a.is_wide() {
             return self.wide_compare(opcode, a, b);
@@ -89,7 +102,7 @@ impl Legaliser<'_> {
     /// Extends both operands alike. Either extension keeps equality and the unsigned order.
     #[inline]
     fn comparable(&mut self, signed: bool, a: Val, b: Val) -> (Val, Val) {
-        if spare_bits(a.ty) == 0 {
+        if spare_bits(a.ty) == 0 || a.is_packed() {
             return (a, b);
         }
         let is_free = |val: Val| val.upper.signs || self.as_constant(val).is_some();
@@ -110,7 +123,13 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn unary(&mut self, opcode: Opcode, val: Val) -> Val {
+        if val.is_packed()
+            && let Some(result) = self.packed_unary(opcode, val)
+        {
+            return result;
+        }
         match opcode {
+            UaddHalves | SaddHalves => self.add_halves(val, opcode == SaddHalves),
             Abs => {
                 let val = self.extend(val, true);
                 let sign = self.binary(Ashr, val, i64::from(val.bits()) - 1);

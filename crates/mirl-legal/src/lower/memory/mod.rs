@@ -97,6 +97,9 @@ impl Legaliser<'_> {
         if ty.is_aggregate() {
             return self.load_aggregate(access, ty);
         }
+        if self.is_packed_in_memory(ty) {
+            return self.load_packed(access, ty);
+        }
         let (lane, count) = (ty.lane_type(), ty.lane_count());
         let lanes = if !ty.is_vector() {
             Vals::from_slice(&[self.load_in_chunks(access, ty)])
@@ -127,6 +130,9 @@ impl Legaliser<'_> {
         }
         if !val.ty.is_vector() {
             return self.store_in_chunks(access, val);
+        }
+        if self.is_packed_in_memory(val.ty) {
+            return self.store_packed(access, val);
         }
         let mut lanes = self.lanes(val);
         if !val.bits().is_multiple_of(8) {
@@ -195,7 +201,7 @@ impl Legaliser<'_> {
 
     /// An access of `bytes` bytes with at most one further operand.
     #[inline]
-    fn access_instruction(
+    pub(super) fn access_instruction(
         &mut self,
         opcode: Opcode,
         access: Access,

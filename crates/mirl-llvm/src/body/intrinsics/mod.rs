@@ -1,6 +1,7 @@
 //! Calls of intrinsics. Each becomes opcodes without a branch, and none becomes a symbol.
 
 mod numeric;
+mod simd;
 mod table;
 
 use mirl_ir::internal::Inst;
@@ -91,6 +92,7 @@ impl Translator<'_> {
             {
                 self.direct(opcode, rest, ty)?
             }
+            (Intrinsic::Simd(simd), _) => self.simd_intrinsic(simd, args, ty)?,
             (Intrinsic::IsConstant, _) => {
                 let is_constant = args.iter().all(|&leaf| self.body.opcode(leaf) == Opcode::Const);
                 self.uniform(ty, is_constant.into())

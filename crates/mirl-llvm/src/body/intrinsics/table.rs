@@ -34,6 +34,8 @@ pub(crate) enum Intrinsic {
     RoundToInteger(Opcode),
     /// This opcode across the lanes, in order.
     ReduceFloats(Opcode),
+    /// One of the instructions behind `wasm_simd128.h` that is no one opcode.
+    Simd(super::simd::Simd),
     MultiplyAdd,
     Canonicalize,
     SplitFraction,
@@ -125,6 +127,11 @@ fn direct(stem: &str) -> Option<Opcode> {
         "vector.reduce.smin" => ReduceSmin,
         "vector.reduce.smax" => ReduceSmax,
 
+        "wasm.swizzle" => Swizzle,
+        "wasm.avgr.unsigned" => Uavg,
+        "wasm.bitselect" => Bitselect,
+        "wasm.q15mulr.sat.signed" => SmulFixed,
+
         "stacksave" => StackSave,
         "stackrestore" => StackRestore,
         "wasm.memory.atomic.wait32" | "wasm.memory.atomic.wait64" => AtomicWait,
@@ -192,6 +199,6 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         "va_copy" => VariadicCopy,
         "wasm.memory.size" => OnMemory(MemorySize),
         "wasm.memory.grow" => OnMemory(MemoryGrow),
-        _ => return None,
+        _ => Intrinsic::Simd(super::simd::named(stem.strip_prefix("wasm.")?)?),
     })
 }

@@ -1,0 +1,131 @@
+//! The machine's instructions on 128-bit vectors.
+//!
+//! In legal IR every such vector has one type, and the instruction says how it reads the lanes: an opcode
+//! `simd` has one of these as its immediate, and the bytes of a lane as `part_bytes`.
+
+use mirl_ir::Opcode;
+use mirl_ir::internal::Inst;
+
+macro_rules! extras {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// An instruction that stands for no one opcode. One that widens states the lanes of its result.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Extra {
+            $($(#[$doc])* $name,)*
+        }
+
+        const EXTRAS: &[Extra] = &[$(Extra::$name),*];
+    };
+}
+
+extras! {
+    /// The complement.
+    Not,
+    /// The first operand without the bits of the second.
+    AndNot,
+    /// Zero minus each lane.
+    Negate,
+    /// `b < a ? b : a`.
+    PseudoMin,
+    /// `a < b ? b : a`.
+    PseudoMax,
+    /// Widens the lower lanes with zeros.
+    ZextLow,
+    /// Widens the upper lanes with zeros.
+    ZextHigh,
+    /// Widens the lower lanes with their sign.
+    SextLow,
+    /// Widens the upper lanes with their sign.
+    SextHigh,
+    /// The product of two `ZextLow`.
+    UmulLow,
+    /// The product of two `ZextHigh`.
+    UmulHigh,
+    /// The product of two `SextLow`.
+    SmulLow,
+    /// The product of two `SextHigh`.
+    SmulHigh,
+    /// Whether any bit is set.
+    AnyTrue,
+    /// Whether no lane is zero.
+    AllTrue,
+    /// The sign bit of each lane.
+    Bitmask,
+}
+
+/// What a `simd` instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simd {
+    /// An opcode, as far as [`Simd::exists`] says. A shift takes one `i32` for all lanes, a comparison gives
+    /// lanes of all ones or all zeros, and a conversion states its float lanes, or else those of its result.
+    Plain(Opcode),
+    /// An instruction of its own.
+    Extra(Extra),
+    /// A scalar in every lane.
+    Splat,
+    /// The scalar in this lane, with zeros above a narrow one.
+    Extract(u8),
+    /// The vector with a scalar in this lane.
+    Replace(u8),
+}
+
+impl Simd {
+    /// Whether the machine has `opcode` for lanes of so many bytes.
+    pub(crate) fn exists(opcode: Opcode, lane_bytes: u8) -> bool {
+        use Opcode::*;
+        match opcode {
+            Add | Sub | And | Or | Xor | Bitselect | Shl | Lshr | Ashr | Abs | Eq | Ne | Slt
+            | Sle | Sgt | Sge => true,
+            Mul => matches!(lane_bytes, 2 | 4 | 8),
+            Popcnt | Swizzle => lane_bytes == 1,
+            Umin | Umax | Smin | Smax | Ult | Ule | Ugt | Uge => matches!(lane_bytes, 1 | 2 | 4),
+            UaddSat | SaddSat | UsubSat | SsubSat | Uavg | TruncSsat | TruncUsat => {
+                matches!(lane_bytes, 1 | 2)
+            }
+            SmulFixed => lane_bytes == 2,
+            UaddHalves | SaddHalves => matches!(lane_bytes, 2 | 4),
+            DotHalves | Fptrunc => lane_bytes == 4,
+            Fadd | Fsub | Fmul | Fdiv | Fneg | Fabs | Sqrt | Ceil | Floor | Ftrunc | Nearest
+            | Fmin | Fmax | Foeq | Fune | Folt | Fole | Fogt | Foge | FptouiSat | FptosiSat
+            | Uitofp | Sitofp => matches!(lane_bytes, 4 | 8),
+            Fpext => lane_bytes == 8,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn to_immediate(self) -> u32 {
+        let (kind, detail) = match self {
+            Self::Plain(opcode) => (0, opcode as u8),
+            Self::Extra(extra) => (1, extra as u8),
+            Self::Splat => (2, 0),
+            Self::Extract(lane) => (3, lane),
+            Self::Replace(lane) => (4, lane),
+        };
+        u32::from_le_bytes([kind, detail, 0, 0])
+    }
+
+    /// What an instruction does, if its opcode is `simd`.
+    pub fn of(inst: &Inst) -> Option<Self> {
+        let [kind, detail, ..] = inst.immediate().to_le_bytes();
+        Some(match kind {
+            _ if inst.opcode != Opcode::Vector => return None,
+            0 => Self::Plain(Opcode::all().nth(detail.into())?),
+            1 => Self::Extra(EXTRAS[usize::from(detail)]),
+            2 => Self::Splat,
+            3 => Self::Extract(detail),
+            _ => Self::Replace(detail),
+        })
+    }
+}
+
+impl From<Opcode> for Simd {
+    fn from(opcode: Opcode) -> Self {
+        Self::Plain(opcode)
+    }
+}
+
+impl From<Extra> for Simd {
+    fn from(extra: Extra) -> Self {
+        Self::Extra(extra)
+    }
+}

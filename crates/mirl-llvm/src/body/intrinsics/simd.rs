@@ -1,0 +1,96 @@
+//! The `llvm.wasm.*` intrinsics behind `wasm_simd128.h`, as the patterns that the legaliser knows them by.
+
+use mirl_ir::{Opcode, Type, Value};
+
+use crate::body::Translator;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Simd {
+    /// Sixteen constant byte indices follow the two vectors.
+    Shuffle,
+    /// This reduction of whether each lane is not zero.
+    Test(Opcode),
+    Bitmask,
+    /// This opcode, on each pair of lanes read as one.
+    OnPairs(Opcode),
+    /// This truncation of two vectors, one after the other.
+    Narrow(Opcode),
+    /// The second operand if it compares so to the first, else the first.
+    Pseudo(Opcode),
+}
+
+pub(super) fn named(stem: &str) -> Option<Simd> {
+    Some(match stem {
+        "shuffle" => Simd::Shuffle,
+        "anytrue" => Simd::Test(Opcode::ReduceOr),
+        "alltrue" => Simd::Test(Opcode::ReduceAnd),
+        "bitmask" => Simd::Bitmask,
+        "dot" => Simd::OnPairs(Opcode::DotHalves),
+        "extadd.pairwise.signed" => Simd::OnPairs(Opcode::SaddHalves),
+        "extadd.pairwise.unsigned" => Simd::OnPairs(Opcode::UaddHalves),
+        "narrow.signed" => Simd::Narrow(Opcode::TruncSsat),
+        "narrow.unsigned" => Simd::Narrow(Opcode::TruncUsat),
+        "pmin" => Simd::Pseudo(Opcode::Folt),
+        "pmax" => Simd::Pseudo(Opcode::Fogt),
+        _ => return None,
+    })
+}
+
+impl Translator<'_> {
+    pub(super) fn simd_intrinsic(&mut self, simd: Simd, args: &[Value], ty: Type) -> Option<Value> {
+        let vector =
+            Some(self.body.ty(*args.first()?)).filter(|ty| ty.is_vector() && ty.bits() == 128)?;
+        let mask = vector.with_lane_type(Type::I1);
+        Some(match (simd, args) {
+            (Simd::Shuffle, &[a, b, ref indices @ ..]) if indices.len() == 16 => {
+                // An index that is `undef` may be any.
+                let indices =
+                    indices.iter().map(|&index| self.body.as_constant(index).unwrap_or(0) % 32);
+                let indices = self.lane_indices(&indices.collect::<Vec<_>>())?;
+                self.operation(Opcode::Shuffle, &[a, b, indices], ty)
+            }
+            (Simd::Test(reduction), &[lanes]) => {
+                let zero = self.uniform(vector, 0);
+                let is_set = self.operation(Opcode::Ne, &[lanes, zero], mask);
+                let verdict = self.operation(reduction, &[is_set], Type::I1);
+                self.operation(Opcode::Zext, &[verdict], ty)
+            }
+            (Simd::Bitmask, &[lanes]) => {
+                let zero = self.uniform(vector, 0);
+                let is_negative = self.operation(Opcode::Slt, &[lanes, zero], mask);
+                let bits = self.operation(
+                    Opcode::Bitcast,
+                    &[is_negative],
+                    Type::int(vector.lane_count())?,
+                );
+                self.operation(Opcode::Zext, &[bits], ty)
+            }
+            (Simd::OnPairs(opcode), _) => {
+                let pairs: Vec<_> =
+                    args.iter().map(|&arg| self.operation(Opcode::Bitcast, &[arg], ty)).collect();
+                self.direct(opcode, &pairs, ty)?
+            }
+            (Simd::Narrow(truncation), &[a, b]) => {
+                let count = 2 * vector.lane_count();
+                let indices = self.lane_indices(&(0..count.into()).collect::<Vec<_>>())?;
+                let both = self.operation(
+                    Opcode::Shuffle,
+                    &[a, b, indices],
+                    vector.lane_type().by(count)?,
+                );
+                self.operation(truncation, &[both], ty)
+            }
+            (Simd::Pseudo(order), &[a, b]) => {
+                let takes_second = self.operation(order, &[b, a], mask);
+                self.operation(Opcode::Select, &[takes_second, b, a], ty)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The constant of a shuffle, for an even number of indices.
+    fn lane_indices(&mut self, indices: &[u64]) -> Option<Value> {
+        let words: Vec<_> = indices.chunks_exact(2).map(|pair| pair[0] | pair[1] << 32).collect();
+        Some(self.body.constant_from_words(Type::I32.by(indices.len() as u32)?, &words))
+    }
+}
