@@ -1,9 +1,8 @@
 //! A target is data. A pass reads what the row states, and never its name.
 
 mod features;
+mod read;
 mod row;
-
-use ron::error::Position;
 
 pub use self::features::{Capabilities, Features};
 use self::row::Row;
@@ -81,18 +80,7 @@ impl Target {
 
     /// Reads a row.
     pub fn from_ron(text: &str) -> Result<Self, TargetError> {
-        let body = text.trim_start_matches('\u{feff}');
-        let row = ron::from_str(body).map_err(|error| {
-            let Position { line, col } = error.span.start;
-            let line_start = body.split_inclusive('\n').take(line - 1).map(str::len).sum();
-            let column: usize = body[line_start..].chars().take(col - 1).map(char::len_utf8).sum();
-            TargetError::Syntax {
-                offset: text.len() - body.len() + line_start + column,
-                cause: error.code.to_string(),
-            }
-        })?;
-        check(&row)?;
-        Ok(Self(row))
+        read::row(text).map(Self)
     }
 
     /// The row's name.
@@ -174,39 +162,4 @@ impl Target {
     pub fn host(&self) -> Option<&Host> {
         self.0.host.as_ref()
     }
-}
-
-fn check(Row { layout, host, .. }: &Row) -> Result<(), TargetError> {
-    let require = |holds: bool, field, expected| {
-        if holds { Ok(()) } else { Err(TargetError::Field { field, expected }) }
-    };
-    let is_alignment = |bytes: u32| bytes.is_power_of_two() && (8..=4096).contains(&bytes);
-    require(matches!(layout.pointer_bits, 32 | 64), "layout.pointer_bits", "32 or 64")?;
-    require(
-        is_alignment(layout.max_scalar_align),
-        "layout.max_scalar_align",
-        "a power of two from 8 to 4096",
-    )?;
-    require(
-        is_alignment(layout.stack_align),
-        "layout.stack_align",
-        "a power of two from 8 to 4096",
-    )?;
-    let Some(host) = host else { return Ok(()) };
-    let is_aligned = |bytes: u64| bytes > 0 && bytes.is_multiple_of(layout.stack_align.into());
-    require(
-        is_aligned(host.image_base),
-        "host.image_base",
-        "a positive multiple of `layout.stack_align`",
-    )?;
-    require(
-        is_aligned(host.stack_size),
-        "host.stack_size",
-        "a positive multiple of `layout.stack_align`",
-    )?;
-    require(
-        host.stack_size <= host.image_base,
-        "host.stack_size",
-        "at most `host.image_base`, as it lies below it",
-    )
 }

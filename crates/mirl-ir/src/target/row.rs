@@ -97,26 +97,22 @@ pub struct Host {
 fn format<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
     match u32::deserialize(input)? {
         FORMAT => Ok(FORMAT),
-        other => Err(de::Error::custom(format_args!(
-            "`format` is {other}, and this mirl reads format {FORMAT}"
-        ))),
+        other => {
+            Err(de::Error::custom(format_args!("this mirl reads format {FORMAT}, not {other}")))
+        }
     }
 }
 
 fn capabilities<'de, D: Deserializer<'de>>(input: D) -> Result<Capabilities, D::Error> {
     Vec::<String>::deserialize(input)?.iter().try_fold(Capabilities::empty(), |set, name| {
-        let unknown = || {
-            de::Error::custom(format_args!("`capabilities` has the unknown capability `{name}`"))
-        };
+        let unknown = || de::Error::custom(format_args!("no capability is called `{name}`"));
         Ok(set | Capabilities::from_name(name).ok_or_else(unknown)?)
     })
 }
 
 fn features<'de, D: Deserializer<'de>>(input: D) -> Result<Features, D::Error> {
     Vec::<String>::deserialize(input)?.iter().try_fold(Features::empty(), |set, name| {
-        let unknown = || {
-            de::Error::custom(format_args!("a list of features has the unknown feature `{name}`"))
-        };
+        let unknown = || de::Error::custom(format_args!("no feature is called `{name}`"));
         Ok(set.enable(Features::from_name(name).ok_or_else(unknown)?))
     })
 }
