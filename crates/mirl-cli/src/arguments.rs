@@ -30,6 +30,11 @@ pub(crate) enum Verb {
     /// Print the input as mirl text, in its usual layout
     #[command(after_help = "Example:\n  mirl fmt program.ll -o program.mirl")]
     Fmt(Format),
+    /// Explain how the arguments and results of a signature travel
+    #[command(
+        after_help = "Example:\n  mirl abi 'type $pair = struct { f32, f32 } ($pair, i8 sext, ...) -> i128'"
+    )]
+    Abi(Abi),
     /// List the built-in targets and the features
     #[command(after_help = "Example:\n  mirl targets")]
     Targets,
@@ -82,6 +87,14 @@ pub(crate) struct Format {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Abi {
+    /// A signature in mirl text, after a `type` definition for each struct and union in it
+    pub(crate) signature: String,
+    #[command(flatten)]
+    pub(crate) machine: Machine,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Compilation {
     /// 0, 2 or s; 1 and 3 mean 2, and z means s
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
@@ -89,15 +102,21 @@ pub(crate) struct Compilation {
     /// How many threads compile [default: one per core]
     #[arg(short = 'j', value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,
-    /// A built-in target, or a row in a .ron file [default: what the input states]
+    #[command(flatten)]
+    pub(crate) machine: Machine,
+    /// Print the time of each step to standard error
+    #[arg(long)]
+    pub(crate) time_passes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Machine {
+    /// A built-in target, or a row in a .ron file [default: what the input states, or wasm32]
     #[arg(long, value_name = "NAME | FILE.ron")]
     pub(crate) target: Option<String>,
     /// Features to turn on or off, such as +simd128,-sign-ext
     #[arg(long = "feature", value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = feature)]
     pub(crate) features: Vec<FeatureChange>,
-    /// Print the time of each step to standard error
-    #[arg(long)]
-    pub(crate) time_passes: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

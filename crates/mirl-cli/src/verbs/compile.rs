@@ -1,13 +1,13 @@
 //! Compiles a source as the command line asks.
 
-use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use mirl::internal::{Timings, compile_program, stated_target};
-use mirl::{Options, OutputKind, Target, TargetError};
+use mirl::{Options, OutputKind, Target};
 
-use crate::arguments::{Compilation, FeatureChange};
+use super::target;
+use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::source::Source;
@@ -45,11 +45,9 @@ fn target(
     fallback: &str,
 ) -> Result<Target, Failure> {
     let stated = stated_target(input.module(), fallback);
-    let target = match flags.target.as_deref() {
-        None => stated.clone().map_err(|error| Failure::at(source, None, error))?,
-        Some(path) if path.ends_with(".ron") => load_row(path.as_ref())?,
-        Some(name) => Target::named(name).map_err(Failure::wrong_call)?,
-    };
+    let target = target::chosen(&flags.machine, || {
+        stated.clone().map_err(|error| Failure::at(source, None, error))
+    })?;
     // LLVM IR has its sizes and offsets worked out already.
     if let (Input::Llvm(_), Ok(stated)) = (input, stated)
         && stated.pointer_bits() != target.pointer_bits()
@@ -61,20 +59,7 @@ fn target(
         );
         return Err(Failure::at(source, None, message));
     }
-    let features =
-        flags.features.iter().fold(target.features(), |features, change| match *change {
-            FeatureChange::On(more) => features.enable(more),
-            FeatureChange::Off(fewer) => features.disable(fewer),
-        });
-    Ok(target.with_features(features))
-}
-
-fn load_row(path: &Path) -> Result<Target, Failure> {
-    let row = Source::read(path)?;
-    Target::from_ron(row.text()?).map_err(|error| match error {
-        TargetError::Syntax { offset, .. } => Failure::at(&row, Some(offset), error),
-        _ => Failure::at(&row, None, error),
-    })
+    Ok(target)
 }
 
 fn clock() -> Duration {

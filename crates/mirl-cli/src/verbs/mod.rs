@@ -1,11 +1,14 @@
 //! What each verb does.
 
+mod abi;
 mod compile;
 mod emit;
 mod inspect;
 #[cfg(feature = "run")]
 mod run;
+mod target;
 
+pub(crate) use self::abi::abi;
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};
 #[cfg(feature = "run")]

@@ -17,7 +17,7 @@ use std::fmt;
 pub use self::error::ParseError;
 pub(crate) use self::print::literal;
 use crate::body::Body;
-use crate::{Linkage, Module, Symbol};
+use crate::{Linkage, Module, Symbol, Type};
 
 /// The version of the text form that is printed, and the newest that is read.
 const VERSION: u64 = 1;
@@ -61,6 +61,12 @@ impl Module {
     #[doc(hidden)]
     pub fn display_function(&self, function: Symbol, body: &Body) -> String {
         print::function(self, function, body)
+    }
+
+    /// The text of a type, by its name if it has one.
+    #[doc(hidden)]
+    pub fn display_type(&self, ty: Type) -> String {
+        print::ty(self, ty)
     }
 }
 

@@ -12,7 +12,7 @@ use self::types::TypeNames;
 use super::notes::Anchor;
 use super::{DEFAULT_PRIORITY, VERSION, quote};
 use crate::body::Body;
-use crate::{Module, Symbol};
+use crate::{Module, Symbol, Type};
 
 pub(super) fn module(module: &Module) -> String {
     let (printer, mut page) = (Printer::new(module), Page::new(module.notes()));
@@ -39,6 +39,10 @@ pub(super) fn function(module: &Module, function: Symbol, body: &Body) -> String
     let mut page = Page::new(&no_notes);
     Printer::new(module).declaration(&mut page, function, Some(body));
     page.finish()
+}
+
+pub(super) fn ty(module: &Module, ty: Type) -> String {
+    TypeNames::new(module).ty(ty)
 }
 
 struct Printer<'a> {

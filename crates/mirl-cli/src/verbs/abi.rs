@@ -1,0 +1,98 @@
+//! `mirl abi`: how each argument and result of one signature travels.
+
+use mirl::abi::{Abi, Passing, Pieces};
+use mirl::{Extension, Module, Param, Signature, Target, Type};
+
+use super::target;
+use crate::failure::Failure;
+use crate::source::Source;
+use crate::{arguments, output};
+
+const HEADER: &str = "mirl 1\n";
+const DECLARATION: &str = "\nimport func @f";
+
+pub(crate) fn abi(arguments: &arguments::Abi) -> Result<(), Failure> {
+    let target =
+        target::chosen(&arguments.machine, || Target::named("wasm32").map_err(Failure::new))?;
+    let module = read(&arguments.signature)?;
+    let signature = module.find("f").and_then(|function| module.signature(function));
+    let signature = signature.ok_or_else(|| Failure::new("this is no signature"))?;
+    let explainer = Explainer { abi: Abi::new(module.types(), &target), module: &module };
+    output::print(explainer.signature(signature).as_bytes())
+}
+
+/// Reads type definitions and a signature as a module that declares one function.
+fn read(text: &str) -> Result<Module, Failure> {
+    let source = Source { name: "<signature>".to_owned(), bytes: text.into() };
+    let start = text.find('(').ok_or_else(|| {
+        Failure::at(&source, Some(0), "a signature has parentheses, as in `(i32, ptr) -> f64`")
+    })?;
+    // Each definition gets its own line, and every byte keeps its offset.
+    let definitions = text[..start].replace(" type ", "\ntype ");
+    let fault = |offset: usize, message: String| {
+        let offset = offset.saturating_sub(HEADER.len());
+        let offset = offset.saturating_sub(DECLARATION.len()).max(offset.min(start));
+        Failure::at(&source, Some(offset), message)
+    };
+    let module = Module::parse(&[HEADER, &definitions, DECLARATION, &text[start..]].concat())
+        .map_err(|error| fault(error.offset(), error.to_string()))?;
+    module.verify().map_err(|errors| fault(HEADER.len() + start, errors[0].cause().to_string()))?;
+    Ok(module)
+}
+
+struct Explainer<'a> {
+    abi: Abi,
+    module: &'a Module,
+}
+
+impl Explainer<'_> {
+    fn signature(&self, signature: &Signature) -> String {
+        let lowered = self.abi.lower(signature);
+        let mut text = format!("({}) -> ({})\n", list(&lowered.params), list(&lowered.results));
+        for (index, param) in signature.params.iter().enumerate() {
+            text += &self.line("argument", index, param, &self.passing(param));
+        }
+        if signature.variadic {
+            text += "variadic arguments: in a buffer, whose address is the last parameter\n";
+        }
+        for (index, result) in signature.results.iter().enumerate() {
+            let way = if self.abi.returns_in_memory(signature) {
+                "in memory, whose address is the first parameter".to_owned()
+            } else {
+                self.passing(result)
+            };
+            text += &self.line("result", index, result, &way);
+        }
+        text
+    }
+
+    fn line(&self, role: &str, index: usize, param: &Param, way: &str) -> String {
+        let (ty, layout) = (self.module.display_type(param.ty), self.abi.layouts().of(param.ty));
+        format!("{role} {index}, {ty} (size {}, align {}): {way}\n", layout.size, layout.align)
+    }
+
+    fn passing(&self, param: &Param) -> String {
+        match self.abi.argument(param.ty) {
+            Passing::Ignored => "ignored, as it holds nothing".to_owned(),
+            Passing::Direct(scalar) => {
+                let Pieces { ty, count, .. } = self.abi.pieces(scalar);
+                let count = if count == 1 { String::new() } else { format!("{count} x ") };
+                let extension = match param.extension {
+                    Extension::Zero => ", zero-extended",
+                    Extension::Sign => ", sign-extended",
+                    _ => "",
+                };
+                format!("as {count}{}{extension}", machine_name(ty))
+            }
+            _ => "by the address of a copy".to_owned(),
+        }
+    }
+}
+
+fn list(values: &[Param]) -> String {
+    values.iter().map(|value| machine_name(value.ty)).collect::<Vec<_>>().join(", ")
+}
+
+fn machine_name(ty: Type) -> String {
+    if ty == Pieces::V128 { "v128".to_owned() } else { ty.to_string() }
+}

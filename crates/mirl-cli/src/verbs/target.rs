@@ -1,0 +1,34 @@
+//! The target that `--target` and `--feature` choose.
+
+use std::path::Path;
+
+use mirl::{Target, TargetError};
+
+use crate::arguments::{FeatureChange, Machine};
+use crate::failure::Failure;
+use crate::source::Source;
+
+pub(super) fn chosen(
+    flags: &Machine,
+    default: impl FnOnce() -> Result<Target, Failure>,
+) -> Result<Target, Failure> {
+    let target = match flags.target.as_deref() {
+        None => default()?,
+        Some(path) if path.ends_with(".ron") => load_row(path.as_ref())?,
+        Some(name) => Target::named(name).map_err(Failure::wrong_call)?,
+    };
+    let features =
+        flags.features.iter().fold(target.features(), |features, change| match *change {
+            FeatureChange::On(more) => features.enable(more),
+            FeatureChange::Off(fewer) => features.disable(fewer),
+        });
+    Ok(target.with_features(features))
+}
+
+fn load_row(path: &Path) -> Result<Target, Failure> {
+    let row = Source::read(path)?;
+    Target::from_ron(row.text()?).map_err(|error| match error {
+        TargetError::Syntax { offset, .. } => Failure::at(&row, Some(offset), error),
+        _ => Failure::at(&row, None, error),
+    })
+}
