@@ -1,11 +1,16 @@
 //! Chores of the mirl repository.
 
 mod docs;
+mod golden;
+mod interop;
+mod tool;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Chores of the mirl repository.
 #[derive(Parser)]
@@ -17,12 +22,26 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
+    /// Write the tables of the C ABI, and compare them with clang's answers.
+    Golden {
+        /// Write nothing, and fail if they are out of date.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Link mirl's objects with clang's and with wasi-libc, and run them.
+    Interop {
+        /// The seed of the random signatures.
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
 }
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match Chore::parse() {
         Chore::Docs { check } => docs::run(&root, check),
+        Chore::Golden { check } => golden::run(&root, check),
+        Chore::Interop { seed } => interop::run(&root, seed),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,94 @@
+//! The C programs of `tests/c`: through clang's front end and mirl, linked with wasi-libc, and run.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Bench;
+use crate::{Result, tool};
+
+const LEVELS: [&str; 2] = ["-O0", "-O2"];
+
+pub(super) fn check(bench: &Bench, folder: &Path) -> Result {
+    let wasi = Wasi::new(bench, folder)?;
+    let programs = fs::read_dir(folder.join("programs"))?.map(|entry| Ok(entry?.path()));
+    let mut programs = programs.collect::<Result<Vec<_>>>()?;
+    programs.sort();
+    for level in LEVELS {
+        // These check themselves, and tell by their exit code.
+        for program in &programs {
+            wasi.run(&wasi.by_mirl(program, &[level], &[level])?)?;
+        }
+        println!("{level}: {} programs pass", programs.len());
+        check_simd(&wasi, &folder.join("simd128.c"), level)?;
+    }
+    Ok(())
+}
+
+/// Each line of the program's output names a function, and has a digest of its results.
+fn check_simd(wasi: &Wasi<'_>, program: &Path, level: &str) -> Result {
+    let flags = [level, "-msimd128"];
+    let expected = wasi.run(&wasi.by_clang(program, &flags)?)?;
+    for feature in ["--feature=+simd128", "--feature=-simd128"] {
+        let found = wasi.run(&wasi.by_mirl(program, &flags, &[level, feature])?)?;
+        if found != expected {
+            let wrong: Vec<_> = expected.lines().filter(|line| !found.contains(line)).collect();
+            return Err(format!("{level} {feature}: mirl differs from clang in {wrong:#?}").into());
+        }
+    }
+    println!("{level}: {} SIMD functions agree with clang", expected.lines().count());
+    Ok(())
+}
+
+/// Builds and runs programs for `wasm32-wasip1`.
+struct Wasi<'a> {
+    bench: &'a Bench,
+    libraries: Vec<PathBuf>,
+}
+
+impl<'a> Wasi<'a> {
+    fn new(bench: &'a Bench, folder: &Path) -> Result<Self> {
+        let resources = tool::output(clang().arg("-print-resource-dir"))?;
+        let builtins = Path::new(resources.trim()).join("lib/wasi/libclang_rt.builtins-wasm32.a");
+        let libraries = vec![
+            tool::installed("/usr/lib/wasm32-wasi/crt1-command.o".into(), "wasi-libc")?,
+            tool::installed("/usr/lib/wasm32-wasi/libc.a".into(), "wasi-libc")?,
+            tool::installed(builtins, "libclang-rt-22-dev-wasm32")?,
+        ];
+        let mut wasi = Self { bench, libraries };
+        wasi.libraries.push(wasi.by_clang(&folder.join("stack-guard.c"), &[])?);
+        Ok(wasi)
+    }
+
+    fn by_clang(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
+        let object = self.product(source, "clang.o");
+        tool::output(clang().args(flags).arg("-c").arg(source).arg("-o").arg(&object))?;
+        Ok(object)
+    }
+
+    fn by_mirl(&self, source: &Path, clang_flags: &[&str], flags: &[&str]) -> Result<PathBuf> {
+        let (ir, object) = (self.product(source, "ll"), self.product(source, "o"));
+        let mut front_end = clang();
+        front_end.args(clang_flags).args(["-S", "-emit-llvm"]);
+        tool::output(front_end.arg(source).arg("-o").arg(&ir))?;
+        tool::output(self.bench.mirl("emit", &ir).args(flags).args(["-c", "-o"]).arg(&object))?;
+        Ok(object)
+    }
+
+    /// Links an object, and gives what it prints.
+    fn run(&self, object: &Path) -> Result<String> {
+        let module = object.with_extension("wasm");
+        tool::output(tool::linker().arg(object).args(&self.libraries).arg("-o").arg(&module))?;
+        tool::output(&mut self.bench.mirl("run", &module))
+    }
+
+    fn product(&self, source: &Path, extension: &str) -> PathBuf {
+        self.bench.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
+    }
+}
+
+fn clang() -> Command {
+    let mut command = tool::clang("wasm32-wasip1");
+    command.args(["-idirafter", "/usr/include/wasm32-wasi"]);
+    command
+}

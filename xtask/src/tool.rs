@@ -1,0 +1,60 @@
+//! Runs other programs. One that is missing is an error that names its package.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::Result;
+
+const CLANG: &str = "clang-22";
+const LINKER: &str = "wasm-ld-22";
+
+pub(crate) fn clang(triple: &str) -> Command {
+    let mut command = Command::new(CLANG);
+    command.arg(format!("--target={triple}")).args(["-w", "-nostdlibinc"]);
+    command
+}
+
+pub(crate) fn linker() -> Command {
+    let mut command = Command::new(LINKER);
+    // wasm-ld only warns of a function whose type differs between objects.
+    command.arg("--fatal-warnings");
+    command
+}
+
+/// The standard output of a command that must succeed.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().map_err(|error| match (error.kind(), program.as_str()) {
+        (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
+        (ErrorKind::NotFound, LINKER) => missing(LINKER, "lld-22"),
+        _ => format!("cannot run {program}: {error}"),
+    })?;
+    if !output.status.success() {
+        let messages = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?} ended with {}\n{messages}", output.status).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// A file that `package` installs.
+pub(crate) fn installed(path: PathBuf, package: &str) -> Result<PathBuf> {
+    if path.exists() { Ok(path) } else { Err(missing(&path.to_string_lossy(), package).into()) }
+}
+
+fn missing(what: &str, package: &str) -> String {
+    format!("{what} is missing; install the package {package}")
+}
+
+/// Where cargo puts the programs of this workspace.
+pub(crate) fn build_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.parent().map(Path::to_owned).ok_or("this program is in no folder")?)
+}
+
+/// A folder for a chore's files. They stay there, to be looked at after a failure.
+pub(crate) fn scratch(chore: &str) -> Result<PathBuf> {
+    let folder = build_folder()?.join(chore);
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
