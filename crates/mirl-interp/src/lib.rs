@@ -1,1 +1,31 @@
-//! Runs mirl IR directly.
+//! Runs mirl IR directly: the definition of what each opcode means, and the oracle of the tests.
+//!
+//! It shares no code with the compiler but the IR itself, and prefers being plainly right to being fast.
+//! Where the IR allows an arbitrary value it gives a fixed one: zero, or the positive quiet NaN.
+//!
+//! ```
+//! use mirl_interp::{Bits, Interpreter};
+//! use mirl_ir::{Module, Target};
+//!
+//! let module = Module::parse(
+//!     "mirl 1
+//!      export func @twice(%x: i7) -> i7 {
+//!      entry:
+//!        %sum = add %x, %x
+//!        ret %sum
+//!      }",
+//! )?;
+//! let mut interpreter = Interpreter::new(&module, &Target::named("wasm32")?)?;
+//! assert_eq!(interpreter.call("twice", &[Bits::from(100)])?, [Bits::from(72)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bits;
+mod error;
+mod machine;
+mod memory;
+mod ops;
+
+pub use bits::Bits;
+pub use error::{Error, Trap};
+pub use machine::{HostCall, Interpreter};

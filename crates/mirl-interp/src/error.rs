@@ -1,0 +1,84 @@
+//! Why a run gives no results: the program traps, or it cannot be run.
+
+use mirl_ir::{Opcode, Type, VerifyError};
+
+/// Why a module cannot be run, or a call gave no results.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module does not verify.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Invalid(Vec<VerifyError>),
+    /// The module's data, or one of its types, does not fit in the interpreter's memory.
+    #[error("`{0}` does not fit in the interpreter's memory")]
+    TooLarge(String),
+    /// The module imports data or a variable, which a host cannot give.
+    #[error("`{0}` is imported, but only functions can be")]
+    Import(String),
+    /// The module has no function of this name.
+    #[error("no function is called `{0}`")]
+    NoFunction(String),
+    /// The caller gave too few or too many arguments.
+    #[error("{found} arguments were given, expected {expected}")]
+    #[non_exhaustive]
+    Arguments {
+        /// How many there are.
+        found: usize,
+        /// How many the function takes.
+        expected: usize,
+    },
+    /// The program stopped.
+    #[error("in `{function}`: {trap}")]
+    #[non_exhaustive]
+    Trapped {
+        /// The innermost function.
+        function: String,
+        /// Why it stopped.
+        trap: Trap,
+    },
+}
+
+/// Why a running program stopped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Trap {
+    /// A `trap` or `trap_if`.
+    #[error("the program trapped")]
+    Requested,
+    /// The promise of an `unreachable` was broken.
+    #[error("`unreachable` was reached")]
+    Unreachable,
+    /// A divisor was zero.
+    #[error("division by zero")]
+    DivisionByZero,
+    /// MIN was divided by -1.
+    #[error("signed division overflows")]
+    DivisionOverflow,
+    /// A float was a NaN, or did not fit the integer.
+    #[error("the float has no such integer")]
+    Conversion,
+    /// An access left the memory.
+    #[error("the access at {0:#x} is out of bounds")]
+    OutOfBounds(u64),
+    /// No function has the address that was called.
+    #[error("no function is at {0:#x}")]
+    NotAFunction(u64),
+    /// An indirect call does not have its callee's machine type.
+    #[error("the call's type is not that of `{0}`")]
+    CallType(String),
+    /// The stack is full, or calls nest too deeply.
+    #[error("the stack is exhausted")]
+    StackExhausted,
+    /// The only thread waits with no time-out.
+    #[error("the only thread waits for ever")]
+    Deadlock,
+    /// The fuel is used up.
+    #[error("out of fuel")]
+    OutOfFuel,
+    /// The host has no such function, or it failed.
+    #[error("the host did not answer a call to `{0}`")]
+    Host(String),
+    /// The interpreter has no library routine for this: the transcendental functions of `f128`.
+    #[error("the interpreter cannot compute `{0}` of {1}")]
+    Unsupported(Opcode, Type),
+}

@@ -1,0 +1,113 @@
+//! The opcodes that touch memory, the stack or variables. One thread runs, so every access is atomic.
+
+use std::result::Result;
+
+use mirl_ir::Opcode::{self, *};
+use mirl_ir::Type;
+use mirl_ir::internal::{Inst, Shape};
+
+use super::Interpreter;
+use crate::ops::{Operand, float, int};
+use crate::{Bits, Trap};
+
+/// What `atomic.wait` gives when memory holds another value.
+const WAIT_DIFFERS: u64 = 1;
+/// What `atomic.wait` gives when its time is up.
+const WAIT_TIMED_OUT: u64 = 2;
+
+impl Interpreter<'_> {
+    /// Runs an instruction that neither calls nor ends a block, and gives its result of type `ty`.
+    pub(super) fn apply(
+        &mut self,
+        inst: &Inst,
+        ty: Type,
+        operands: &[Operand],
+    ) -> Result<Bits, Trap> {
+        if ty == Type::VOID {
+            return self.perform(inst, operands).map(|()| Bits::default());
+        }
+        let width = self.evaluator.width(ty);
+        let number = |index: usize| operands[index].bits.count();
+        Ok(match inst.opcode {
+            Load => self.memory.load(number(0), width)?,
+            MemorySize => Bits::wrap(self.memory.pages(), width),
+            MemoryGrow => Bits::wrap(self.memory.grow(number(0)).map_or(-1, i128::from), width),
+            VariableGet => self.symbols[inst.symbol().as_u32() as usize].into(),
+            StackAlloc => {
+                let align = inst.align().unwrap_or(self.target.stack_align());
+                self.memory.push(number(0), align)?.into()
+            }
+            StackSave => self.memory.stack_top.into(),
+            VaStart => self.frame().variadic_arguments.into(),
+            VaArg => self.next_variadic(number(0), ty)?,
+            AtomicWait => self.wait(number(0), &operands[1], number(2) as i64)?.into(),
+            AtomicNotify => self.memory.load(number(0), width).map(|_| Bits::default())?,
+            opcode if matches!(opcode.shape(), Shape::Update(_) | Shape::Exchange) => {
+                let old = self.memory.load(number(0), width)?;
+                self.memory.store(number(0), width, &updated(opcode, &old, &operands[1..])?)?;
+                old
+            }
+            opcode => self.evaluator.evaluate(opcode, ty, operands)?,
+        })
+    }
+
+    fn perform(&mut self, inst: &Inst, operands: &[Operand]) -> Result<(), Trap> {
+        let number = |index: usize| operands[index].bits.count();
+        match inst.opcode {
+            Store => {
+                let width = self.evaluator.width(operands[1].ty);
+                self.memory.store(number(0), width, &operands[1].bits)?;
+            }
+            MemCopy | MemMove => self.memory.copy(number(0), number(1), number(2))?,
+            MemFill => self.memory.fill(number(0), number(1) as u8, number(2))?,
+            VariableSet => self.symbols[inst.symbol().as_u32() as usize] = number(0),
+            StackRestore => self.memory.stack_top = number(0),
+            TrapIf if number(0) == 1 => return Err(Trap::Requested),
+            TrapIf | Fence | Barrier | LifetimeStart | LifetimeEnd => {}
+            opcode => unreachable!("{opcode} gives a value"),
+        }
+        Ok(())
+    }
+
+    fn next_variadic(&mut self, list: u64, ty: Type) -> Result<Bits, Trap> {
+        let width = self.pointer_width();
+        let (start, end) = self.variadic_place(self.memory.load(list, width)?.low_u64(), ty);
+        self.memory.store(list, width, &end.into())?;
+        self.memory.load(start, self.evaluator.width(ty))
+    }
+
+    fn wait(&self, address: u64, expected: &Operand, timeout: i64) -> Result<u64, Trap> {
+        match self.memory.load(address, expected.ty.bits().into())? {
+            found if found != expected.bits => Ok(WAIT_DIFFERS),
+            _ if timeout < 0 => Err(Trap::Deadlock),
+            _ => Ok(WAIT_TIMED_OUT),
+        }
+    }
+}
+
+/// What an atomic update leaves in memory that held `old`.
+fn updated(opcode: Opcode, old: &Bits, operands: &[Operand]) -> Result<Bits, Trap> {
+    let Operand { ty, bits } = &operands[0];
+    let width = ty.bits().into();
+    let int = |opcode| int::apply(opcode, width, &[old, bits]);
+    let float = |opcode| float::apply(opcode, *ty, &[old, bits]);
+    match opcode {
+        AtomicSwap => Ok(bits.clone()),
+        AtomicCas => Ok(if old == bits { &operands[1].bits } else { old }.clone()),
+        AtomicAdd => int(Add),
+        AtomicSub => int(Sub),
+        AtomicAnd => int(And),
+        AtomicOr => int(Or),
+        AtomicXor => int(Xor),
+        AtomicUmin => int(Umin),
+        AtomicUmax => int(Umax),
+        AtomicSmin => int(Smin),
+        AtomicSmax => int(Smax),
+        AtomicNand => Ok(Bits::wrap(!int(And)?.unsigned(), width)),
+        AtomicFadd => float(Fadd),
+        AtomicFsub => float(Fsub),
+        AtomicFminNum => float(FminNum),
+        AtomicFmaxNum => float(FmaxNum),
+        _ => unreachable!("{opcode} is no atomic update"),
+    }
+}
