@@ -34,6 +34,11 @@ fn other_formats_and_machines() {
 }
 
 #[test]
+fn a_comment_cannot_swallow_a_file_whose_lines_end_in_carriage_returns() {
+    check("; note^\rdeclare void @f()\r", "a carriage return alone as a line end is not supported");
+}
+
+#[test]
 fn what_mirl_lacks_is_named() {
     check_body(
         "^invoke void @f() to label %a unwind label %b",

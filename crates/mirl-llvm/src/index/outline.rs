@@ -89,12 +89,17 @@ impl<'a> Outline<'a> {
 
 /// The offset after a byte order mark, if the file is UTF-8 text at all.
 fn start_of_text(text: &[u8]) -> Result<usize> {
+    // Only a line feed ends a comment, so a text without any could pass for an empty module.
+    let lone_return = memchr(b'\n', text).is_none().then(|| memchr(b'\r', text)).flatten();
     match text {
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             Err(Error::new(0, ErrorKind::Bitcode))
         }
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => {
             Err(Error::new(0, ErrorKind::Utf16))
+        }
+        _ if let Some(offset) = lone_return => {
+            Err(Error::unsupported(offset, "a carriage return alone as a line end"))
         }
         [0xEF, 0xBB, 0xBF, ..] => Ok(3),
         _ => Ok(0),
