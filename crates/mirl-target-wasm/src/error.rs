@@ -30,6 +30,9 @@ pub enum EmitError {
         "importing or exporting the mutable variable `{0}` needs the feature `mutable-globals`"
     )]
     MutableVariable(String),
+    /// Threads run, and this feature, which a shared memory needs, is off.
+    #[error("a module with a shared memory needs the feature `{0}`")]
+    SharedMemory(&'static str),
     /// The row describes another kind of machine.
     #[error("the target is no WebAssembly machine: it lacks the capabilities {0:?}")]
     Capabilities(Capabilities),

@@ -88,6 +88,7 @@ impl<'m> Assembly<'m> {
     pub fn link(self) -> Result<Emitted, EmitError> {
         let module = self.cx.module;
         self.check_shared_variables()?;
+        self.check_shared_memory()?;
         let mut options = mirl_link::Options::default();
         if let Some(host) = self.cx.target.host() {
             let is_defined = |name: &String| {
@@ -104,6 +105,15 @@ impl<'m> Assembly<'m> {
             bytes: linked.bytes,
             warnings: linked.warnings.iter().map(ToString::to_string).collect(),
         })
+    }
+
+    /// The linker's code that fills a shared memory needs more than an object's own may.
+    fn check_shared_memory(&self) -> Result<(), EmitError> {
+        let needed = Features::ATOMICS | Features::BULK_MEMORY;
+        match needed.difference(self.cx.target.features()).names().next() {
+            Some(feature) if self.object.shared_memory => Err(EmitError::SharedMemory(feature)),
+            _ => Ok(()),
+        }
     }
 
     fn add_module_facts(&mut self) -> Result<(), EmitError> {
