@@ -61,7 +61,7 @@ fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
 /// error a file gets that starts like neither.
 fn is_mirl_text(source: &Source) -> bool {
     let text = source.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source.bytes);
-    let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let mut lines = text.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
     let starts_like_llvm =
         ["source_filename", "target triple", "target datalayout", "define", "declare"]

@@ -14,7 +14,7 @@ pub(super) fn chosen(
 ) -> Result<Target, Failure> {
     let target = match flags.target.as_deref() {
         None => default()?,
-        Some(path) if path.ends_with(".ron") => load_row(path.as_ref())?,
+        Some(path) if path.to_ascii_lowercase().ends_with(".ron") => load_row(path.as_ref())?,
         Some(name) => Target::named(name).map_err(Failure::wrong_call)?,
     };
     let features =

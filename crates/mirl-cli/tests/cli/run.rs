@@ -1,0 +1,37 @@
+//! `mirl run`.
+
+use crate::{Folder, assert_has};
+
+#[test]
+fn hello_world_runs_from_text_and_from_a_module() {
+    let folder = Folder::new();
+    folder.mirl("emit hello.mirl").bytes();
+    for line in ["run hello.mirl", "run hello.wasm"] {
+        assert_eq!(folder.mirl(line).text(), "Hello, world!\n");
+    }
+}
+
+#[test]
+fn invoke_prints_the_results() {
+    assert_eq!(Folder::new().mirl("run divide.mirl --invoke divide -- -17 5").text(), "-3\n-2\n");
+}
+
+#[test]
+fn a_trap_names_its_function() {
+    let messages = Folder::new().mirl("run divide.mirl --invoke divide -- 1 0").messages(1);
+    assert_has(&messages, &["divide by zero", "in divide"]);
+}
+
+#[test]
+fn a_wrong_call_says_what_would_do() {
+    let folder = Folder::new();
+    assert_has(&folder.mirl("run divide.mirl").messages(2), &["--invoke can call divide"]);
+    assert_has(&folder.mirl("run divide.mirl --invoke divide -- 1").messages(2), &["(i32, i32)"]);
+}
+
+#[test]
+fn the_programs_exit_code_is_passed_on() {
+    let text = "mirl 1\nimport func @proc_exit(i32)\n\
+                export func @_start() {\nentry:\ncall @proc_exit(42)\nunreachable\n}\n";
+    assert_eq!(Folder::new().piped(text, ["run", "-"]).messages(42), "");
+}
