@@ -1,5 +1,8 @@
 //! Tests that run what mirl emits. They are one program, so that the engine is linked once.
 
+mod boundary;
+mod features;
 mod files;
 mod limits;
 mod modules;
+mod threads;

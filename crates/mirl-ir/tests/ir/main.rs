@@ -1,6 +1,8 @@
 //! The IR as a front end meets it: the text form, the verifier and the builder.
 
 mod builder;
+mod layout;
+mod rows;
 mod syntax_errors;
 mod text;
 mod variables;

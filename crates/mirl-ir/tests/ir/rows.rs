@@ -1,0 +1,62 @@
+//! Target rows: the built-in ones, and what is said of a user's faulty one.
+
+use mirl_ir::{Features, Target, TargetError};
+
+const WASIP1: &str = include_str!("../../targets/wasm32-wasip1.ron");
+
+#[test]
+fn a_row_is_found_by_name_or_triple() {
+    for target in Target::built_in() {
+        assert_eq!(Target::named(target.name()).as_ref(), Ok(&target));
+    }
+    assert_eq!(Target::named("wasm64-unknown-unknown").unwrap().pointer_bits(), 64);
+    assert!(Target::named("wasm16").unwrap_err().to_string().contains("wasm32-wasip1-threads"));
+}
+
+#[test]
+fn a_row_may_be_saved_on_windows() {
+    let text = format!("\u{feff}{}", WASIP1.replace('\n', "\r\n"));
+    assert_eq!(Target::from_ron(&text), Target::named("wasm32-wasip1"));
+}
+
+#[test]
+fn a_feature_brings_its_parts_and_goes_with_them() {
+    let bulk = Features::empty().enable(Features::BULK_MEMORY);
+    assert!(bulk.contains(Features::BULK_MEMORY_OPT));
+    assert_eq!(bulk.disable(Features::BULK_MEMORY_OPT), Features::empty());
+}
+
+#[test]
+fn an_error_names_the_field() {
+    let faults = [
+        ("format: 1", "format: 2"),
+        ("name: \"wasm32-wasip1\"", "name: 5"),
+        ("\"typed-values\"", "\"typed\""),
+        ("\"sign-ext\"", "\"signext\""),
+        ("pointer_bits: 32", "pointer_bits: \"32\""),
+        ("pointer_bits: 32", "pointer_bits: 16"),
+        ("pointer_bits: 32", "pointer_width: 32"),
+        ("pointer_bits: 32,", ""),
+        ("stack_align: 16", "stack_align: 12"),
+        ("abi: BasicC,", ""),
+        ("abi: BasicC,", "abi: BasicC, abi: BasicC,"),
+        ("by_zero: Traps", "by_zero: Explodes"),
+        ("[\"atomics\"]", "[\"threads\"]"),
+        ("thread_local_models: []", "thread_local_models: LocalExec"),
+        ("image_base: 1048576", "image_base: -1"),
+        ("stack_size: 1048576", "stack_size: 2097152"),
+        ("Some(\"_start\")", "\"_start\""),
+    ];
+    let report = faults.map(|(good, bad)| {
+        let text = WASIP1.replace(good, bad);
+        let error = Target::from_ron(&text).expect_err(bad);
+        let line = match error {
+            TargetError::Syntax { offset, .. } => {
+                format!("line {}: ", text[..offset].split('\n').count())
+            }
+            _ => String::new(),
+        };
+        format!("{good} => {bad}\n  {line}{error}")
+    });
+    insta::assert_snapshot!(report.join("\n"));
+}
