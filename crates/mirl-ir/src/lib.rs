@@ -9,6 +9,7 @@ mod aggregate;
 mod analysis;
 mod body;
 mod builder;
+mod evaluate;
 mod flag_set;
 mod ids;
 mod layout;
@@ -45,6 +46,8 @@ pub mod internal {
     pub use crate::aggregate::FieldKind;
     pub use crate::analysis::{Cfg, Dominators, Incoming, Liveness, Loops};
     pub use crate::body::{Body, Inst, Origin, StackSlot};
+    pub use crate::builder::Variables;
+    pub use crate::evaluate::signed;
     pub use crate::ids::{Edge, SignatureRef};
     pub use crate::module::{BodyReader, Constructor, CustomSection, Piece, Program};
     pub use crate::opcode::Properties;

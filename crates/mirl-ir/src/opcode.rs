@@ -79,11 +79,11 @@ opcodes! {
     Result "result" Floating, [];
 
     /// Addition, wrapping on overflow.
-    Add "add" Binary(Int), [COMMUTES];
+    Add "add" Binary(Int), [COMMUTES] takes NOWRAP;
     /// Subtraction, wrapping on overflow.
     Sub "sub" Binary(Int), [];
     /// Multiplication, wrapping on overflow.
-    Mul "mul" Binary(Int), [COMMUTES];
+    Mul "mul" Binary(Int), [COMMUTES] takes NOWRAP;
     /// Unsigned division. Traps on a zero divisor.
     Udiv "udiv" Binary(Int), [MAY_TRAP] takes UNCHECKED;
     /// Signed division, rounding toward zero. Traps on a zero divisor, and on MIN by -1.
@@ -99,7 +99,7 @@ opcodes! {
     /// Bitwise exclusive or.
     Xor "xor" Binary(Int), [COMMUTES];
     /// Shift left, by the amount modulo the width.
-    Shl "shl" Binary(Int), [] takes UNCHECKED;
+    Shl "shl" Binary(Int), [] takes UNCHECKED NOWRAP;
     /// Shift right, filling with zeros, by the amount modulo the width.
     Lshr "lshr" Binary(Int), [] takes UNCHECKED;
     /// Shift right, filling with the sign, by the amount modulo the width.
@@ -533,6 +533,12 @@ impl Opcode {
     #[inline]
     pub fn is_floating(self) -> bool {
         self <= Self::Result
+    }
+
+    /// Whether values of this opcode are constants or addresses, which are spelled out at each use.
+    #[inline]
+    pub fn is_literal(self) -> bool {
+        self < Self::Param
     }
 
     /// The opcode that gives the same result with the first two operands exchanged.

@@ -147,6 +147,17 @@ impl Shape {
         }
     }
 
+    /// Whether the instruction makes a float from floats.
+    pub const fn is_on_floats(self) -> bool {
+        matches!(
+            self,
+            Self::Unary(Class::Float)
+                | Self::Binary(Class::Float)
+                | Self::Ternary(Class::Float)
+                | Self::Scale
+        )
+    }
+
     /// Whether the instruction states the alignment of an address.
     pub const fn has_alignment(self) -> bool {
         matches!(self, Self::Load | Self::Store | Self::Copy | Self::Fill | Self::Allocate)

@@ -1,5 +1,6 @@
 //! What the legaliser knows about the whole module: shared by all threads, and never changed.
 
+use cranelift_entity::SecondaryMap;
 use mirl_abi::Abi;
 use mirl_ir::internal::{Origin, Piece, Threading};
 use mirl_ir::{Item, Linkage, Module, Symbol, Target};
@@ -15,12 +16,19 @@ pub struct Context<'m> {
     pub target: &'m Target,
     /// The calling convention, with the layout of every type.
     pub abi: Abi,
+    /// The definitions that nothing can get at, and that the output leaves out.
+    is_dead: SecondaryMap<Symbol, bool>,
 }
 
 impl<'m> Context<'m> {
     /// Refuses the declarations that the target does not allow.
     pub fn new(module: &'m Module, target: &'m Target) -> Result<Self, LegalError> {
-        let context = Self { module, target, abi: Abi::new(module.types(), target) };
+        let context = Self {
+            module,
+            target,
+            abi: Abi::new(module.types(), target),
+            is_dead: SecondaryMap::new(),
+        };
         if target.threading() != Threading::Single {
             for symbol in module.symbols() {
                 context
@@ -29,6 +37,23 @@ impl<'m> Context<'m> {
             }
         }
         Ok(context)
+    }
+
+    /// Leaves out the definitions for which `is_needed` says no.
+    pub fn retain(&mut self, is_needed: impl Fn(Symbol) -> bool) {
+        self.module.symbols().for_each(|symbol| self.is_dead[symbol] = !is_needed(symbol));
+    }
+
+    /// The definitions that go into the output, in order.
+    pub fn definitions(&self) -> impl Iterator<Item = Symbol> {
+        self.module.symbols().filter(|&symbol| {
+            self.module.declaration(symbol).linkage.is_definition() && !self.is_dead[symbol]
+        })
+    }
+
+    /// The functions among those.
+    pub fn functions(&self) -> impl Iterator<Item = Symbol> {
+        self.module.defined_functions().filter(|&symbol| !self.is_dead[symbol])
     }
 
     /// Whether each thread has its own copy of `symbol`. Where one thread runs, none is.

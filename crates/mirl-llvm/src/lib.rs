@@ -74,7 +74,7 @@ impl Program for LlvmModule<'_> {
         &self.index.module
     }
 
-    fn reader(&self) -> impl BodyReader<Error = Error> {
+    fn reader(&self) -> impl BodyReader<Error = Error> + Send {
         Translator::new(&self.index)
     }
 }

@@ -121,9 +121,3 @@ impl Uses {
         }
     }
 }
-
-/// Whether a value is spelled out at each use, and so needs no local.
-#[inline]
-pub(crate) fn is_repeated(opcode: Opcode) -> bool {
-    opcode.is_floating() && !matches!(opcode, Opcode::Param | Opcode::Result)
-}

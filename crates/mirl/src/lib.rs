@@ -18,8 +18,10 @@
 //! ```
 
 mod error;
+mod optimise;
 mod options;
 mod pipeline;
+mod steps;
 mod timings;
 mod workers;
 
@@ -34,6 +36,9 @@ pub use pipeline::{Compiled, compile};
 /// What only the `mirl` program needs. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use mirl_opt::internal::Pass;
+
+    pub use crate::optimise::optimise;
     pub use crate::options::stated_target;
     pub use crate::pipeline::compile_program;
     pub use crate::timings::{Clock, Timings};

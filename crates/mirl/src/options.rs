@@ -58,11 +58,11 @@ pub enum OutputKind {
     Object,
 }
 
-/// How hard to work on the code. The back end does the same work at every level.
+/// How hard to work on the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptLevel {
-    /// Compile as fast as possible.
+    /// Run no optimiser: each function is read, compiled and dropped.
     #[default]
     None,
     /// Prefer fast code.

@@ -1,16 +1,17 @@
 //! The way from IR to bytes.
-//!
-//! One function goes through all its steps while it is hot in the cache, and only its encoding is kept.
 
-use mirl_ir::internal::{BodyReader, Program, Verifier, verify_declarations};
-use mirl_ir::{Module, Symbol, VerifyError};
-use mirl_legal::internal::{Context, Legaliser};
-use mirl_target_wasm::internal::{Assembly, Code, Emitted, Generator};
+use mirl_ir::Module;
+use mirl_ir::internal::{Cfg, Program, verify_declarations};
+use mirl_legal::internal::{Context, Routine};
+use mirl_opt::internal::{Functions, reachable_symbols};
+use mirl_target_wasm::internal::{Assembly, Code, Emitted};
 
 use crate::error::{Error, gather};
-use crate::options::{Options, OutputKind, stated_target};
+use crate::optimise::optimise;
+use crate::options::{OptLevel, Options, OutputKind, stated_target};
+use crate::steps::{Back, Front};
 use crate::timings::Timings;
-use crate::workers;
+use crate::workers::Workers;
 
 /// The output of a compilation.
 #[derive(Debug)]
@@ -47,12 +48,18 @@ pub fn compile_program(
     let module = program.module();
     let target = options.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)?;
     verify_declarations(module)?;
-    let cx = Context::new(module, &target)?;
+    let mut cx = Context::new(module, &target)?;
 
-    let functions: Vec<_> = module.defined_functions().collect();
-    let codes = gather(workers::map(&functions, options.threads, || {
-        function_compiler(program, &cx, timings)
-    }))?;
+    let codes = if options.level == OptLevel::None {
+        compile_directly(program, &cx, options, timings)?
+    } else {
+        let functions = optimise(program, &target, options, None, timings)?;
+        let is_needed = reachable_symbols(module, &functions, |symbol| {
+            Routine::may_be_called(module.name(symbol))
+        });
+        cx.retain(|symbol| is_needed[symbol]);
+        compile_optimised(&functions, &cx, options, timings)?
+    };
 
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes)?;
@@ -65,23 +72,37 @@ pub fn compile_program(
     Ok(Compiled(emitted))
 }
 
-/// One thread's buffers, and the steps that each function takes through them.
-fn function_compiler<'a>(
-    program: &'a impl Program,
-    cx: &'a Context<'a>,
-    timings: &'a Timings,
-) -> impl FnMut(&Symbol) -> Result<Code, Error> {
-    let (mut reader, mut verifier) = (program.reader(), Verifier::default());
-    let (mut legaliser, mut generator) = (Legaliser::new(cx), Generator::new(cx));
-    move |&function| {
+/// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.
+fn compile_directly(
+    program: &impl Program,
+    cx: &Context<'_>,
+    options: &Options,
+    timings: &Timings,
+) -> Result<Vec<Code>, Error> {
+    let symbols: Vec<_> = cx.functions().collect();
+    let mut workers = Workers::new(options.threads, symbols.len(), || {
+        (Front::new(program.reader()), Back::new(cx))
+    });
+    gather(workers.map(&symbols, |(front, back), &symbol| {
         let mut watch = timings.start();
-        let body = reader.read(function).map_err(|error| Error::Read(error.into()))?;
-        let body = body.ok_or_else(|| vec![VerifyError::missing_body(cx.module, function)])?;
-        watch.lap("read bodies");
-        let cfg = verifier.function(cx.module, function, body)?;
-        watch.lap("verify");
-        let legal = legaliser.function(function, body, cfg)?;
-        watch.lap("legalise");
-        Ok(generator.function(function, legal, |phase| watch.lap_phase(phase))?)
-    }
+        let (body, cfg) = front.read(cx.module, symbol, &mut watch)?;
+        back.emit(symbol, body, cfg, &mut watch)
+    }))
+}
+
+fn compile_optimised(
+    functions: &Functions,
+    cx: &Context<'_>,
+    options: &Options,
+    timings: &Timings,
+) -> Result<Vec<Code>, Error> {
+    let symbols: Vec<_> = cx.functions().collect();
+    let mut workers =
+        Workers::new(options.threads, symbols.len(), || (Cfg::default(), Back::new(cx)));
+    gather(workers.map(&symbols, |(cfg, back), &symbol| {
+        let (mut watch, body) =
+            (timings.start(), &functions[symbol].as_ref().expect("it was optimised").body);
+        cfg.compute(body);
+        back.emit(symbol, body, cfg, &mut watch)
+    }))
 }

@@ -3,34 +3,51 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-/// Does every job, and gives the results in the order of the jobs. Each thread calls `new_worker` once.
-///
-/// The calling thread works too, so a host that cannot start threads still gets everything done.
-pub(crate) fn map<J: Sync, R: Send, W: FnMut(&J) -> R>(
-    jobs: &[J],
-    threads: usize,
-    new_worker: impl Fn() -> W + Sync,
-) -> Vec<R> {
-    let threads =
-        if threads == 0 { thread::available_parallelism().map_or(1, usize::from) } else { threads };
-    if threads.min(jobs.len()) <= 1 {
-        return jobs.iter().map(new_worker()).collect();
+/// The buffers of each thread. They outlive one batch of jobs.
+pub(crate) struct Workers<W>(Vec<W>);
+
+impl<W: Send> Workers<W> {
+    /// So many workers, or one per core for zero, but no more than there will be `jobs`.
+    pub(crate) fn new(threads: usize, jobs: usize, worker: impl FnMut() -> W) -> Self {
+        let threads = if threads == 0 {
+            thread::available_parallelism().map_or(1, usize::from)
+        } else {
+            threads
+        };
+        Self(std::iter::repeat_with(worker).take(threads.min(jobs).max(1)).collect())
     }
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut worker = new_worker();
-        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claims.map_while(|index| Some((index, worker(jobs.get(index)?)))).collect::<Vec<_>>()
-    };
-    let mut results = thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..threads.min(jobs.len())).map_while(spawn).collect();
-        let mut results = work();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+
+    /// Does every job, and gives the results in the order of the jobs.
+    ///
+    /// The calling thread works too, so a host that cannot start threads still gets everything done.
+    pub(crate) fn map<J: Sync, R: Send>(
+        &mut self,
+        jobs: &[J],
+        perform: impl Fn(&mut W, &J) -> R + Sync,
+    ) -> Vec<R> {
+        let (own, others) = self.0.split_first_mut().expect("there is a worker");
+        if others.is_empty() || jobs.len() < 2 {
+            return jobs.iter().map(|job| perform(own, job)).collect();
         }
-        results
-    });
-    results.sort_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
+        let next = AtomicUsize::new(0);
+        let work = &|worker: &mut W| {
+            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            claims
+                .map_while(|index| Some((index, perform(worker, jobs.get(index)?))))
+                .collect::<Vec<_>>()
+        };
+        let mut results = thread::scope(|scope| {
+            let spawn =
+                |worker| thread::Builder::new().spawn_scoped(scope, move || work(worker)).ok();
+            let threads: Vec<_> = others.iter_mut().take(jobs.len() - 1).map_while(spawn).collect();
+            let mut results = work(own);
+            for thread in threads {
+                results
+                    .extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            results
+        });
+        results.sort_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
 }

@@ -67,6 +67,12 @@ impl Loops {
         }
     }
 
+    /// The innermost loop that holds `block`, not counting one that it heads.
+    #[inline]
+    pub fn enclosing(&self, block: Block) -> Option<Block> {
+        self.nodes[block.index()].enclosing.expand()
+    }
+
     /// How many loops hold `block`.
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {

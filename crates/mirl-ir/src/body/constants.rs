@@ -77,6 +77,13 @@ impl Body {
             .then(|| node.inst.bits())
     }
 
+    /// The same, for a scalar integer that is read as signed.
+    #[inline]
+    pub fn as_signed_constant(&self, value: Value) -> Option<i64> {
+        self.as_constant(value)
+            .map(|bits| crate::evaluate::signed(bits, self.ty(value).constant_bits()))
+    }
+
     /// The word at `index` of a constant of any width; zero past its end.
     #[inline]
     pub fn constant_word(&self, constant: Value, index: u32) -> u64 {

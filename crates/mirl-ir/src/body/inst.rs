@@ -25,7 +25,7 @@ flag_set! {
         /// The operands are in range. If they are not, a shift or conversion gives an arbitrary value,
         /// and a division does that or traps.
         UNCHECKED "unchecked";
-        /// The sum of address and offset, both read as unsigned, does not wrap.
+        /// The result, with the operands read as unsigned, does not wrap. If it does, it is arbitrary.
         NOWRAP "nowrap";
         /// The access happens as written, and in order with others of its kind.
         VOLATILE "volatile";

@@ -129,6 +129,12 @@ impl Body {
         self.nodes.len()
     }
 
+    /// Every value, used or not.
+    #[inline]
+    pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
+        self.nodes.keys()
+    }
+
     /// The instruction that defines `value`.
     #[inline]
     pub fn inst(&self, value: Value) -> &Inst {
@@ -180,6 +186,35 @@ impl Body {
         let start = self.operands.len();
         self.operands.extend(operands);
         Inst::raw(opcode, [start as u32, (self.operands.len() - start) as u32, 0])
+    }
+
+    /// The same instruction with other operands, as many as its opcode takes.
+    #[inline]
+    pub fn with_operands(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
+        match inst.opcode.arity() {
+            Some(_) => {
+                inst.words.iter_mut().zip(operands).for_each(|(word, &operand)| *word = operand)
+            }
+            None => inst.words[..2]
+                .copy_from_slice(&self.list(inst.opcode, operands.iter().copied()).words[..2]),
+        }
+        inst
+    }
+
+    /// Replaces each operand and edge argument in `block` with what `change` gives for it.
+    #[inline]
+    pub fn map_uses(&mut self, block: Block, mut change: impl FnMut(&mut Self, Value) -> Value) {
+        for position in 0..self.insts(block).len() {
+            let inst = self.insts(block)[position];
+            for position in 0..self.operands(inst).len() {
+                self.operands_mut(inst)[position] = change(self, self.operands(inst)[position]);
+            }
+        }
+        for edge in self.edges(block) {
+            for position in 0..self.args(edge).len() {
+                self.args_mut(edge)[position] = change(self, self.args(edge)[position]);
+            }
+        }
     }
 
     /// Makes a value without placing it in a block.
@@ -370,6 +405,19 @@ impl Body {
     #[inline]
     pub fn clear_edges(&mut self, block: Block) {
         self.blocks[block].edge_count = 0;
+    }
+
+    /// Takes every successor from `block` but one.
+    #[inline]
+    pub fn keep_only_edge(&mut self, block: Block, edge: Edge) {
+        (self.blocks[block].first_edge, self.blocks[block].edge_count) = (edge.as_bits(), 1);
+    }
+
+    /// Gives all the successors of one block to another, which has none.
+    pub fn move_edges(&mut self, from: Block, to: Block) {
+        let count = std::mem::take(&mut self.blocks[from].edge_count);
+        (self.blocks[to].first_edge, self.blocks[to].edge_count) =
+            (self.blocks[from].first_edge, count);
     }
 
     /// The edges that leave `block`, in the order that its terminator's shape states.

@@ -11,8 +11,7 @@ mod variables;
 
 use cranelift_entity::EntityRef;
 
-pub use self::variables::Var;
-use self::variables::Variables;
+pub use self::variables::{Var, Variables};
 use crate::body::{Body, StackSlot};
 use crate::opcode::Properties;
 use crate::verify::{Verifier, defined_signature};
@@ -101,7 +100,7 @@ impl<'a> FunctionBuilder<'a> {
         if !self.errors.is_empty() {
             return Err(self.errors);
         }
-        ssa::construct(&mut self.body, self.variables);
+        self.variables.resolve(&mut self.body);
         Verifier::default().function(module, function, &self.body)?;
         module.set_body(function, self.body);
         Ok(())

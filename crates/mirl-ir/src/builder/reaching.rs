@@ -85,11 +85,15 @@ impl<'a> Reaching<'a> {
     }
 
     /// Answers the uses among `accesses`: all those of one variable, in the order of their making.
-    pub(super) fn variable(&mut self, accesses: &[Access]) {
+    pub(super) fn variable(&mut self, accesses: &[Access], starts_arbitrary: bool) {
         let exposed = self.answer_within_blocks(accesses);
         let Some(&Access { var, value, .. }) = exposed.first() else { return };
         let ty = self.body.ty(value);
-        let initial = if ty.is_aggregate() { self.body.any(ty) } else { self.body.constant(ty, 0) };
+        let initial = if starts_arbitrary || ty.is_aggregate() {
+            self.body.any(ty)
+        } else {
+            self.body.constant(ty, 0)
+        };
         let knows_liveness = self.find_liveness(var, &exposed, LIVENESS_STEPS * accesses.len());
         // A lone definition that comes before every use has nothing to merge with.
         let is_always_defined =

@@ -30,7 +30,8 @@ pub(super) fn construct(body: &mut Body, variables: Variables) {
     }
     log.sort_by_key(|access| access.var);
     let mut reaching = Reaching::new(body, &cfg);
-    log.chunk_by(|a, b| a.var == b.var).for_each(|accesses| reaching.variable(accesses));
+    log.chunk_by(|a, b| a.var == b.var)
+        .for_each(|accesses| reaching.variable(accesses, variables.starts_arbitrary));
     let Reaching { mut merges, answers, .. } = reaching;
     let mut replacements = Replacements::default();
     answers.into_iter().for_each(|(placeholder, value)| replacements.replace(placeholder, value));
@@ -103,15 +104,7 @@ impl Replacements {
 
     fn apply(&mut self, body: &mut Body) {
         for block in body.blocks() {
-            for position in 0..body.insts(block).len() {
-                let inst = body.insts(block)[position];
-                body.operands_mut(inst)
-                    .iter_mut()
-                    .for_each(|operand| *operand = self.find(*operand));
-            }
-            for edge in body.edges(block) {
-                body.args_mut(edge).iter_mut().for_each(|arg| *arg = self.find(*arg));
-            }
+            body.map_uses(block, |_, used| self.find(used));
         }
     }
 }

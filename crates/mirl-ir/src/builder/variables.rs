@@ -30,13 +30,49 @@ struct State {
     latest: Option<(Block, Value)>,
 }
 
+/// The mutable variables of one body, until they become SSA.
 #[derive(Debug, Default)]
-pub(super) struct Variables {
+pub struct Variables {
     states: PrimaryMap<Var, State>,
     pub(super) log: Vec<Access>,
+    /// Whether a variable that was never defined is arbitrary, and not zero.
+    pub(super) starts_arbitrary: bool,
 }
 
 impl Variables {
+    /// Variables that hold arbitrary values until they are defined.
+    pub fn arbitrary_at_first() -> Self {
+        Self { starts_arbitrary: true, ..Self::default() }
+    }
+
+    /// Adds a variable.
+    pub fn declare(&mut self, ty: Type) -> Var {
+        self.states.push(State { ty, latest: None })
+    }
+
+    /// Gives `var` a value, after all the accesses in `block` so far.
+    #[inline]
+    pub fn define(&mut self, var: Var, block: Block, value: Value) {
+        self.record(Access { var, block, value, is_definition: true });
+    }
+
+    /// The value of `var` after all the accesses in `block` so far. It may be a placeholder.
+    #[inline]
+    pub fn read(&mut self, body: &mut Body, var: Var, block: Block) -> Value {
+        match self.states[var] {
+            State { latest: Some((known_in, value)), .. } if known_in == block => value,
+            State { ty, .. } => {
+                let value = placeholder(body, ty);
+                self.record(Access { var, block, value, is_definition: false });
+                value
+            }
+        }
+    }
+
+    /// Replaces every placeholder, and adds the parameters that this takes.
+    pub fn resolve(self, body: &mut Body) {
+        super::ssa::construct(body, self);
+    }
     fn record(&mut self, access: Access) {
         self.states[access.var].latest = Some((access.block, access.value));
         self.log.push(access);
@@ -55,7 +91,7 @@ impl FunctionBuilder<'_> {
             let found = self.module.type_name(ty);
             self.fail(VerifyCause::InvalidType { what: "a variable", found }, None);
         }
-        self.variables.states.push(State { ty, latest: None })
+        self.variables.declare(ty)
     }
 
     /// Gives `var` a new value, from here on.
@@ -69,36 +105,17 @@ impl FunctionBuilder<'_> {
                 found: self.module.type_name(self.body.ty(value)),
                 expected: self.module.type_name(state.ty),
             },
-            Some(_) => {
-                return self.variables.record(Access {
-                    var,
-                    block: self.block,
-                    value,
-                    is_definition: true,
-                });
-            }
+            Some(_) => return self.variables.define(var, self.block, value),
         };
         self.fail(cause, None);
     }
 
     /// The value that `var` has here.
     pub fn use_var(&mut self, var: Var) -> Value {
-        match self.variables.states.get(var) {
-            Some(&State { latest: Some((block, value)), .. }) if block == self.block => value,
-            Some(&State { ty, .. }) => {
-                let value = placeholder(&mut self.body, ty);
-                self.variables.record(Access {
-                    var,
-                    block: self.block,
-                    value,
-                    is_definition: false,
-                });
-                value
-            }
-            None => {
-                self.fail(VerifyCause::Foreign(var.to_string()), None);
-                self.body.any(Type::I32)
-            }
+        if self.variables.states.is_valid(var) {
+            return self.variables.read(&mut self.body, var, self.block);
         }
+        self.fail(VerifyCause::Foreign(var.to_string()), None);
+        self.body.any(Type::I32)
     }
 }

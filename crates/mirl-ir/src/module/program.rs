@@ -14,7 +14,7 @@ pub trait Program: Sync {
     fn module(&self) -> &Module;
 
     /// A reader for one thread, with that thread's buffers.
-    fn reader(&self) -> impl BodyReader<Error = Self::Error>;
+    fn reader(&self) -> impl BodyReader<Error = Self::Error> + Send;
 }
 
 /// Gives one body at a time.
@@ -33,7 +33,7 @@ impl Program for Module {
         self
     }
 
-    fn reader(&self) -> impl BodyReader<Error = Infallible> {
+    fn reader(&self) -> impl BodyReader<Error = Infallible> + Send {
         self
     }
 }

@@ -111,6 +111,6 @@ impl Legaliser<'_> {
     /// An offset, wrapped to the width of a pointer.
     #[inline]
     fn wrapped(&self, offset: i64) -> i64 {
-        super::fold::signed(offset as u64, self.pointer.bits())
+        mirl_ir::internal::signed(offset as u64, self.pointer.bits())
     }
 }

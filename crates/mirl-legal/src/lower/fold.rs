@@ -4,46 +4,10 @@
 //! when a limb is zero or an amount is known.
 
 use mirl_ir::Opcode::{self, *};
+use mirl_ir::internal::signed;
 use mirl_ir::{Type, Value};
 
 use super::Legaliser;
-
-/// The low `width` bits, read as a signed number.
-#[inline]
-pub(super) fn signed(bits: u64, width: u32) -> i64 {
-    (bits << (64 - width)) as i64 >> (64 - width)
-}
-
-/// The result of an operation on constants of `width` bits, before it is cut to that width.
-fn evaluate(opcode: Opcode, a: u64, b: u64, width: u32) -> Option<u64> {
-    let (signed_a, signed_b, amount) = (signed(a, width), signed(b, width), b % u64::from(width));
-    Some(match opcode {
-        Add => a.wrapping_add(b),
-        Sub => a.wrapping_sub(b),
-        Mul => a.wrapping_mul(b),
-        Udiv => a.checked_div(b)?,
-        Urem => a.checked_rem(b)?,
-        Sdiv => signed_a.checked_div(signed_b)? as u64,
-        Srem => signed_a.checked_rem(signed_b)? as u64,
-        And => a & b,
-        Or => a | b,
-        Xor => a ^ b,
-        Shl => a << amount,
-        Lshr => a >> amount,
-        Ashr => (signed_a >> amount) as u64,
-        Eq => (a == b).into(),
-        Ne => (a != b).into(),
-        Ult => (a < b).into(),
-        Ule => (a <= b).into(),
-        Ugt => (a > b).into(),
-        Uge => (a >= b).into(),
-        Slt => (signed_a < signed_b).into(),
-        Sle => (signed_a <= signed_b).into(),
-        Sgt => (signed_a > signed_b).into(),
-        Sge => (signed_a >= signed_b).into(),
-        _ => return None,
-    })
-}
 
 impl Legaliser<'_> {
     #[inline]
@@ -61,7 +25,7 @@ impl Legaliser<'_> {
             (Some(0), None) if matches!(opcode, Shl | Lshr | Ashr) => Some(a),
             (Some(_), None) => Some(self.emit_binary(opcode.swapped()?, b, a, ty)),
             (Some(left), Some(right)) => {
-                let bits = evaluate(opcode, left, right, body.ty(a).bits())?;
+                let bits = opcode.evaluate(left, right, body.ty(a).bits())?;
                 Some(body.constant(ty, bits))
             }
         }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Legaliser;
 use super::branch::Jump;
-use super::fold::signed;
 use super::val::{Val, spare_bits};
+use mirl_ir::internal::signed;
 
 /// Up to this many clusters are tested one after another.
 const FEW_CLUSTERS: usize = 3;
@@ -29,7 +29,7 @@ fn span(cases: &[Case]) -> u64 {
 }
 
 fn is_dense(cases: &[Case]) -> bool {
-    span(cases) < 4 * cases.len() as u64 + 4
+    span(cases).saturating_add(1) < 4 * cases.len() as u64 + 4
 }
 
 /// Whether the cases are consecutive and all go the same way, so that one comparison finds them.

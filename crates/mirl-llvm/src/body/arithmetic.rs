@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons, conversions and the instructions on lanes: one opcode each.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::{Type, Value};
+use mirl_ir::{Flags, Type, Value};
 
 use super::Translator;
 use super::locals::is_undefined;
@@ -97,9 +97,17 @@ impl Translator<'_> {
     }
 
     pub(super) fn binary_operation(&mut self, opcode: Opcode) -> Result<Value> {
+        // Without common bits there is no carry, and a sum is what an address can take in.
+        let is_sum = opcode == Or && self.cursor.eat_keyword("disjoint");
+        let never_wraps =
+            is_sum || matches!(opcode, Add | Mul | Shl) && self.cursor.eat_keyword("nuw");
         self.cursor.skip_flags();
         let (left, right) = self.pair()?;
-        Ok(self.binary(opcode, left, right))
+        let result = self.binary(if is_sum { Add } else { opcode }, left, right);
+        if never_wraps {
+            self.body.inst_mut(result).flags = self.body.inst(result).flags | Flags::NOWRAP;
+        }
+        Ok(result)
     }
 
     pub(super) fn negation(&mut self) -> Result<Value> {

@@ -118,7 +118,10 @@ impl Translator<'_> {
                 false => (Opcode::Mul, stride),
             };
             let factor = self.uniform(self.body.ty(offset), factor.into());
-            offset = self.binary(opcode, offset, factor);
+            let unchecked_if_shift = opcode.allowed_flags().intersection(Flags::UNCHECKED);
+            let scaling = Inst::new(opcode, &[offset, factor])
+                .with_flags(no_wrap_if(walk.no_unsigned_wrap) | unchecked_if_shift);
+            offset = self.emit(scaling, self.body.ty(offset));
         }
         let add = Inst::new(Opcode::PtrAdd, &[walk.address, self.spread(offset, address_type)]);
         walk.address = self.emit(add.with_flags(no_wrap_if(walk.no_unsigned_wrap)), address_type);

@@ -18,10 +18,8 @@ fn is_zero(piece: &Piece) -> bool {
 
 impl<'m> Assembly<'m> {
     pub(super) fn add_data(&mut self) -> Result<(), EmitError> {
-        let module = self.cx.module;
-        for symbol in
-            module.symbols().filter(|&symbol| module.declaration(symbol).linkage.is_definition())
-        {
+        let (cx, module) = (self.cx, self.cx.module);
+        for symbol in cx.definitions() {
             if let Item::Data(data) = &module.declaration(symbol).item {
                 let segment = self.segment(symbol, data)?;
                 self.object.segments.push(segment);

@@ -11,10 +11,9 @@ use crate::generator::Generator;
 
 impl Assembly<'_> {
     pub(super) fn add_functions(&mut self, codes: Vec<Code>) -> Result<(), EmitError> {
-        let module = self.cx.module;
+        let (cx, module) = (self.cx, self.cx.module);
         self.object.functions.reserve(codes.len());
-        let comdats =
-            module.defined_functions().map(|function| module.declaration(function).comdat);
+        let comdats = cx.functions().map(|function| module.declaration(function).comdat);
         codes
             .into_iter()
             .zip(comdats)

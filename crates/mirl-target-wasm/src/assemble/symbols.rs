@@ -24,12 +24,9 @@ pub(super) fn exports_variable(declaration: &Declaration) -> bool {
 impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
     pub(super) fn define_symbols(&mut self) -> Result<(), EmitError> {
-        let module = self.cx.module;
-        let definitions = || {
-            module.symbols().filter(|&symbol| module.declaration(symbol).linkage.is_definition())
-        };
+        let (cx, module) = (self.cx, self.cx.module);
         let (mut functions, mut segments) = (0.., 0..);
-        for symbol in definitions() {
+        for symbol in cx.definitions() {
             let kind = match &module.declaration(symbol).item {
                 Item::Function(_) => SymbolKind::Function(functions.next().unwrap_or_default()),
                 Item::Data(data) => {
@@ -51,7 +48,7 @@ impl<'m> Assembly<'m> {
             };
             self.add_symbol(symbol, kind);
         }
-        for symbol in definitions() {
+        for symbol in cx.definitions() {
             let Item::Alias(alias) = &module.declaration(symbol).item else { continue };
             let of = self.symbol(alias.of)?;
             let kind = match self.object.symbols[of as usize].kind {

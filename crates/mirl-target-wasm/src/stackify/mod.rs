@@ -17,7 +17,7 @@ use mirl_ir::internal::{Body, Edge, Properties};
 use mirl_ir::{Block, Opcode, Value};
 use mirl_legal::internal::Legal;
 
-use crate::uses::{Uses, is_repeated};
+use crate::uses::Uses;
 
 /// One step of the stack machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Step {
     /// The step that pushes a value which was computed earlier, or needs no computing.
     #[inline]
     pub(crate) fn fetch(body: &Body, value: Value) -> Self {
-        if is_repeated(body.opcode(value)) { Self::Push(value) } else { Self::Get(value) }
+        if body.opcode(value).is_literal() { Self::Push(value) } else { Self::Get(value) }
     }
 }
 

@@ -5,7 +5,7 @@ use mirl_ir::{Block, Opcode, Value};
 use mirl_legal::internal::Legal;
 
 use super::{Schedule, Step};
-use crate::uses::{Uses, is_repeated};
+use crate::uses::Uses;
 
 /// The bytes of a `local.get` or a `local.set`.
 const ACCESS: i32 = 2;
@@ -75,7 +75,7 @@ fn edge_gain(body: &Body, uses: &Uses, Incoming { from, edge }: Incoming, positi
     let is_fresh = match body.opcode(arg) {
         Opcode::Any => false,
         opcode => {
-            is_repeated(opcode)
+            opcode.is_literal()
                 || is_jump && uses[arg].count == 1 && uses.are_together(arg, terminator)
         }
     };

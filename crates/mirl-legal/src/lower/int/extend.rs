@@ -4,8 +4,8 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Block, Features, Opcode, Type, Value};
 
 use crate::lower::Legaliser;
-use crate::lower::fold::signed;
 use crate::lower::val::{Upper, Val, Vals, container};
+use mirl_ir::internal::signed;
 
 /// An extension that was already made.
 #[derive(Clone, Copy, Debug)]

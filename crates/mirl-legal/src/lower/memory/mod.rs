@@ -188,8 +188,10 @@ impl Legaliser<'_> {
             inst if inst.opcode == Opcode::Trunc => value = inst.operand(0),
             // Only the stored bits matter, and the number nearest to zero is the shortest.
             inst if inst.opcode == Opcode::Const && bytes < 4 => {
-                value = body
-                    .constant(Type::I32, super::fold::signed(inst.bits(), bytes as u32 * 8) as u64);
+                value = body.constant(
+                    Type::I32,
+                    mirl_ir::internal::signed(inst.bits(), bytes as u32 * 8) as u64,
+                );
             }
             _ => {}
         }

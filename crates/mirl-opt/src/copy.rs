@@ -1,0 +1,96 @@
+//! Copies instructions and edges from one body into another, renaming all that they refer to.
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Opcode, Slot, Value};
+
+/// What each thing of the source has become. Literals and slots are copied when they are first named.
+#[derive(Debug, Default)]
+pub(crate) struct Copier {
+    values: Vec<PackedOption<Value>>,
+    slots: SecondaryMap<Slot, PackedOption<Slot>>,
+    operands: Vec<Value>,
+}
+
+impl Copier {
+    pub(crate) fn start(&mut self, source: &Body) {
+        self.values.clear();
+        self.values.resize(source.value_count(), None.into());
+        self.slots.clear();
+    }
+
+    #[inline]
+    pub(crate) fn define(&mut self, value: Value, copy: Value) {
+        self.values[value.index()] = copy.into();
+    }
+
+    #[inline]
+    pub(crate) fn value(&mut self, source: &Body, out: &mut Body, value: Value) -> Value {
+        self.values[value.index()].expand().unwrap_or_else(|| self.literal(source, out, value))
+    }
+
+    fn literal(&mut self, source: &Body, out: &mut Body, value: Value) -> Value {
+        let (inst, ty) = (*source.inst(value), source.ty(value));
+        debug_assert!(inst.opcode.is_literal(), "a definition is copied before its uses");
+        let copy = match inst.opcode {
+            Opcode::SlotAddress => {
+                let slot = self.slots[inst.slot()]
+                    .expand()
+                    .unwrap_or_else(|| out.slots.push(source.slots[inst.slot()]));
+                self.slots[inst.slot()] = slot.into();
+                out.slot_address(slot, inst.offset())
+            }
+            Opcode::Const if ty.constant_bits() > 64 => {
+                let words = (0..ty.constant_bits().div_ceil(64))
+                    .map(|index| source.constant_word(value, index));
+                out.constant_from_words(ty, &words.collect::<Vec<_>>())
+            }
+            _ => out.make(inst, ty),
+        };
+        self.define(value, copy);
+        copy
+    }
+
+    /// The copies of `values`, valid until the next call.
+    #[inline]
+    pub(crate) fn values(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        values: impl IntoIterator<Item = Value>,
+    ) -> &[Value] {
+        self.operands.clear();
+        for value in values {
+            let copy = self.value(source, out, value);
+            self.operands.push(copy);
+        }
+        &self.operands
+    }
+
+    /// Appends a copy of an instruction, without its edges, to `block`.
+    #[inline]
+    pub(crate) fn instruction(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        block: Block,
+        value: Value,
+    ) -> Value {
+        let operands = self.values(source, out, source.operands(value).iter().copied());
+        let mut inst = out.with_operands(*source.inst(value), operands);
+        if inst.opcode == Opcode::CallIndirect {
+            inst =
+                inst.with_signature(out.import_signature(&source.signatures()[inst.signature()]));
+        }
+        out.cursor = source.origin(value);
+        let copy = out.append(block, inst, source.ty(value));
+        self.define(value, copy);
+        if inst.opcode.arity().is_none() {
+            for result in source.results(value).skip(1) {
+                self.define(result, out.add_result(copy, source.ty(result)));
+            }
+        }
+        copy
+    }
+}

@@ -1,0 +1,90 @@
+//! A function between the steps of optimisation, with what its callers want to know of it.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::{Body, Properties};
+use mirl_ir::{Flags, Opcode, Symbol, Value};
+
+use crate::work::Context;
+
+/// Every function that a module defines.
+pub type Functions = SecondaryMap<Symbol, Option<Box<Function>>>;
+
+/// A swept body.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The instructions.
+    pub body: Body,
+    /// The callee of each direct call.
+    pub(crate) callees: Vec<Symbol>,
+    /// The symbols that it names in any other way.
+    pub(crate) references: Vec<Symbol>,
+    /// About how many machine instructions it takes.
+    pub(crate) cost: u32,
+    pub(crate) frame_bytes: u64,
+    /// Whether it does something that only works in a frame of its own.
+    pub(crate) needs_own_frame: bool,
+    /// Whether it, or anything that it calls, may change memory that its caller can see.
+    pub(crate) writes: bool,
+}
+
+impl Function {
+    /// `may_write` answers for a callee.
+    pub(crate) fn new(cx: &Context<'_>, body: &Body, may_write: impl Fn(Symbol) -> bool) -> Self {
+        let sizes =
+            body.slots.values().map(|slot| cx.layouts.of(slot.ty).size.saturating_mul(slot.count));
+        let mut function = Self {
+            body: body.clone(),
+            callees: Vec::new(),
+            references: Vec::new(),
+            cost: 0,
+            frame_bytes: sizes.fold(0, u64::saturating_add),
+            needs_own_frame: false,
+            writes: false,
+        };
+        for value in body.values() {
+            let inst = body.inst(value);
+            match inst.opcode {
+                Opcode::Call => function.callees.push(inst.symbol()),
+                Opcode::Address | Opcode::VariableGet | Opcode::VariableSet => {
+                    function.references.push(inst.symbol())
+                }
+                Opcode::StackAlloc | Opcode::StackSave | Opcode::StackRestore | Opcode::VaStart => {
+                    function.needs_own_frame = true
+                }
+                _ => {}
+            }
+            function.needs_own_frame |= inst.flags.contains(Flags::MUST_TAIL);
+            function.cost = function.cost.saturating_add(cost(body, value));
+            function.writes |= match inst.opcode {
+                Opcode::Call => may_write(inst.symbol()),
+                opcode => {
+                    opcode.is(Properties::WRITES)
+                        || inst.flags.intersects(Flags::VOLATILE | Flags::ATOMIC)
+                }
+            };
+        }
+        function
+    }
+}
+
+/// About how many machine instructions a value takes, with the pushing of its operands.
+#[inline]
+pub(crate) fn cost(body: &Body, value: Value) -> u32 {
+    let inst = body.inst(value);
+    match inst.opcode {
+        opcode if opcode.is_floating() => 0,
+        Opcode::Br | Opcode::Ret | Opcode::LifetimeStart | Opcode::LifetimeEnd => 0,
+        Opcode::Zext | Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr => 0,
+        Opcode::PtrAdd
+            if inst.flags.contains(Flags::NOWRAP)
+                && body.opcode(inst.operand(1)) == Opcode::Const =>
+        {
+            0
+        }
+        Opcode::Call | Opcode::CallIndirect | Opcode::Switch => {
+            3 + body.operands(value).len() as u32
+        }
+        Opcode::BrIf | Opcode::Store | Opcode::Select => 3,
+        _ => 2,
+    }
+}

@@ -1,0 +1,182 @@
+//! Replaces calls with the bodies of their callees, which are optimised already.
+//!
+//! A callee is inlined if it is about as small as the call, if it is small and the call is in a loop, or if
+//! this is its only use. Cost: the size of the result, which a budget keeps in step with the input.
+
+use mirl_ir::internal::{Body, Inst};
+use mirl_ir::{Block, Flags, Inlining, Item, Linkage, Opcode, Symbol, Type, Value};
+
+use crate::call_graph::CallGraph;
+use crate::copy::Copier;
+use crate::function::{Function, Functions, cost};
+use crate::reachable::is_discardable;
+use crate::work::{Context, Goal, Known, Work, is_literal};
+
+/// How much more than the call a callee may cost: anywhere, and in a loop.
+const ALLOWANCE: u32 = 6;
+const LOOP_ALLOWANCE: u32 = 50;
+/// What a constant argument is expected to save.
+const CONSTANT_BONUS: u32 = 3;
+/// The most that a callee may cost if this is its only use, or if it asks to be inlined.
+const MAX_COST: u32 = 2000;
+/// The most that one function may grow. Engines compile huge functions slowly.
+const MAX_GROWTH: u32 = 20_000;
+/// The most that one frame may grow: in a recursion, each level pays for it.
+const MAX_FRAME_GROWTH: u64 = 512;
+
+/// The module around the function in hand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) own: Symbol,
+    pub(crate) functions: &'a Functions,
+    pub(crate) graph: &'a CallGraph,
+}
+
+impl<'a> Surroundings<'a> {
+    /// The body that a call of `symbol` is sure to run, if that is optimised already.
+    pub(crate) fn callee(&self, cx: &Context<'_>, symbol: Symbol) -> Option<&'a Function> {
+        let is_final = cx.module.declaration(symbol).linkage != Linkage::Weak
+            && self.graph.comes_before(symbol, self.own);
+        self.functions[symbol].as_deref().filter(|_| is_final)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Inliner {
+    copier: Copier,
+    insts: Vec<Value>,
+    growth: u32,
+    frame_growth: u64,
+}
+
+impl Inliner {
+    pub(crate) fn run(
+        &mut self,
+        cx: &Context<'_>,
+        around: Surroundings<'_>,
+        work: &mut Work,
+    ) -> bool {
+        let mut callees = around.functions[around.own].iter().flat_map(|own| &own.callees);
+        if !callees.any(|&callee| around.callee(cx, callee).is_some()) {
+            return false;
+        }
+        work.analyse(Known::Loops);
+        (self.growth, self.frame_growth) = (0, 0);
+        let block_count = work.body.block_count();
+        for &block in work.cfg.order() {
+            self.inline_in(cx, around, &mut work.body, block, work.loops.depth(block) > 0);
+        }
+        let has_changed = work.body.block_count() > block_count;
+        if has_changed {
+            work.graph_changed();
+        }
+        has_changed
+    }
+
+    fn inline_in(
+        &mut self,
+        cx: &Context<'_>,
+        around: Surroundings<'_>,
+        body: &mut Body,
+        block: Block,
+        is_in_loop: bool,
+    ) {
+        let mut insts = std::mem::take(&mut self.insts);
+        insts.clear();
+        insts.extend_from_slice(body.insts(block));
+        let (mut current, mut start) = (block, 0);
+        for (position, &call) in insts.iter().enumerate() {
+            let Some(callee) = self.choose(cx, around, body, call, is_in_loop) else { continue };
+            let rest = body.add_block();
+            body.move_edges(current, rest);
+            body.set_insts(current, &insts[start..position]);
+            self.splice(body, current, call, &callee.body, rest);
+            (current, start) = (rest, position + 1);
+        }
+        if current != block {
+            body.set_insts(current, &insts[start..]);
+        }
+        self.insts = insts;
+    }
+
+    #[inline]
+    fn choose<'a>(
+        &mut self,
+        cx: &Context<'_>,
+        around: Surroundings<'a>,
+        body: &Body,
+        call: Value,
+        is_in_loop: bool,
+    ) -> Option<&'a Function> {
+        let inst = Some(body.inst(call))
+            .filter(|inst| inst.opcode == Opcode::Call && !inst.flags.contains(Flags::MUST_TAIL))?;
+        let (callee, declaration) =
+            (around.callee(cx, inst.symbol())?, cx.module.declaration(inst.symbol()));
+        let Item::Function(wishes) = &declaration.item else { return None };
+        let constants =
+            body.operands(call).iter().filter(|&&arg| is_literal(body, arg)).count() as u32;
+        let affordable = match (wishes.inlining, cx.goal) {
+            (Inlining::Never, _) => return None,
+            (Inlining::Always, _) => MAX_COST,
+            _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
+            (_, Goal::Size) => cost(body, call),
+            _ => {
+                cost(body, call)
+                    + constants * CONSTANT_BONUS
+                    + if is_in_loop { LOOP_ALLOWANCE } else { ALLOWANCE }
+            }
+        };
+        let (growth, frame_growth) = (
+            self.growth.saturating_add(callee.cost),
+            self.frame_growth.saturating_add(callee.frame_bytes),
+        );
+        let is_possible = !callee.needs_own_frame && !wishes.signature.variadic;
+        // Jumps and conversions cost nothing, but copying them takes time.
+        let is_small =
+            callee.cost <= affordable && callee.body.value_count() <= 16 + 4 * affordable as usize;
+        if !is_possible || !is_small || growth > MAX_GROWTH || frame_growth > MAX_FRAME_GROWTH {
+            return None;
+        }
+        (self.growth, self.frame_growth) = (growth, frame_growth);
+        Some(callee)
+    }
+
+    /// Has `from` go on with a copy of `callee`, whose returns jump to `rest`. The call's results become its parameters.
+    fn splice(&mut self, body: &mut Body, from: Block, call: Value, callee: &Body, rest: Block) {
+        self.copier.start(callee);
+        for (&param, &arg) in callee.params(callee.entry()).iter().zip(body.operands(call)) {
+            self.copier.define(param, arg);
+        }
+        for result in body.results(call) {
+            body.attach_param(rest, result);
+        }
+        let first = body.block_count() as u32 - 1;
+        let copy_of = |block: Block| {
+            if block == callee.entry() { from } else { Block::from_bits(first + block.as_bits()) }
+        };
+        for block in callee.blocks().skip(1) {
+            let copy = body.add_block();
+            for &param in callee.params(block) {
+                self.copier.define(param, body.add_param(copy, callee.ty(param)));
+            }
+        }
+        for block in callee.blocks() {
+            for &inst in callee.insts(block) {
+                if callee.opcode(inst) == Opcode::Ret {
+                    let results =
+                        self.copier.values(callee, body, callee.operands(inst).iter().copied());
+                    body.append(copy_of(block), Inst::new(Opcode::Br, &[]), Type::VOID);
+                    body.add_edge(copy_of(block), rest, results);
+                } else {
+                    // A callee that left its own caller's frame alone may well use this one.
+                    let copy = self.copier.instruction(callee, body, copy_of(block), inst);
+                    body.inst_mut(copy).flags = callee.inst(inst).flags.difference(Flags::TAIL);
+                }
+            }
+            for edge in callee.edges(block) {
+                let args = self.copier.values(callee, body, callee.args(edge).iter().copied());
+                body.add_edge(copy_of(block), copy_of(callee.destination(edge)), args);
+            }
+        }
+    }
+}

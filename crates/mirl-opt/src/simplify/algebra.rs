@@ -1,0 +1,161 @@
+//! Identities of integer arithmetic, and of `select`.
+
+use mirl_ir::Opcode::*;
+use mirl_ir::internal::Inst;
+use mirl_ir::{Flags, Type, Value};
+
+use super::{Sweep, ones};
+
+const PLAIN: Flags = Flags::empty();
+
+impl Sweep<'_> {
+    pub(super) fn integer_rules(&mut self, value: Value) -> Option<Value> {
+        let (inst, ty) = (*self.body.inst(value), self.body.ty(value));
+        let (a, b) = (inst.operand(0), inst.operand(1));
+        if let Some(bits) = self.body.as_constant(b) {
+            return self.rules_with_constant(value, a, bits);
+        }
+        match inst.opcode {
+            Sub | Xor if a == b => Some(self.constant(ty, 0)),
+            And | Or | Umin | Umax | Smin | Smax if a == b => Some(a),
+            Sub if self.operand_of(a, Add) == Some(b) => Some(self.body.inst(a).operand(1)),
+            Or | Xor | Add => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(a, b)| self.rotation(a, b).or_else(|| self.joined_loads(a, b))),
+            _ => None,
+        }
+    }
+
+    fn rules_with_constant(&mut self, value: Value, a: Value, bits: u64) -> Option<Value> {
+        let (inst, ty, possible) = (*self.body.inst(value), self.body.ty(value), self.possible(a));
+        let (all, is_positive) = (ones(ty), bits > 0 && bits <= ones(ty) >> 1);
+        let nowrap = inst.flags.intersection(Flags::NOWRAP);
+        Some(match (inst.opcode, bits) {
+            (Add | Sub | Or | Xor | Shl | Lshr | Ashr | Rotl | Rotr, 0) | (Mul | Udiv, 1) => a,
+            (Sdiv, 1) if is_positive => a,
+            (And, _) if possible & !bits == 0 => a,
+            (And, _) if possible & bits == 0 => self.constant(ty, 0),
+            (Mul, 0) => inst.operand(1),
+            (Or, _) if bits == all => inst.operand(1),
+            (Xor, 1)
+                if ty == Type::I1
+                    && let Some(opposite) = self.opposite(a) =>
+            {
+                opposite
+            }
+            (Sub, _) => self.build_with(Add, PLAIN, a, bits.wrapping_neg()),
+            (Mul, _) if bits.is_power_of_two() => {
+                self.build_with(Shl, nowrap, a, bits.ilog2().into())
+            }
+            (Udiv, _) if bits.is_power_of_two() => {
+                self.build_with(Lshr, PLAIN, a, bits.ilog2().into())
+            }
+            (Urem, _) if bits.is_power_of_two() => self.build_with(And, PLAIN, a, bits - 1),
+            (Sdiv | Srem, _) if is_positive && self.is_non_negative(a) => {
+                self.build_with(if inst.opcode == Sdiv { Udiv } else { Urem }, PLAIN, a, bits)
+            }
+            (Ashr, _) if self.is_non_negative(a) => self.build_with(Lshr, inst.flags, a, bits),
+            _ => {
+                self.strengthen_flags(value, possible, bits);
+                return self.reassociate(value, a, bits);
+            }
+        })
+    }
+
+    /// Adds the promises that the operands show to hold.
+    fn strengthen_flags(&mut self, value: Value, greatest: u64, bits: u64) {
+        let ty = self.body.ty(value);
+        let nowrap_if = |exact: u128| if exact <= ones(ty).into() { Flags::NOWRAP } else { PLAIN };
+        let inst = self.body.inst_mut(value);
+        inst.flags = inst.flags
+            | match inst.opcode {
+                Shl if bits < ty.bits().into() => {
+                    Flags::UNCHECKED | nowrap_if(u128::from(greatest) << bits)
+                }
+                Lshr | Ashr if bits < ty.bits().into() => Flags::UNCHECKED,
+                Udiv | Urem | Sdiv | Srem if bits != 0 && bits != ones(ty) => Flags::UNCHECKED,
+                Add => nowrap_if(u128::from(greatest) + u128::from(bits)),
+                Mul => nowrap_if(u128::from(greatest) * u128::from(bits)),
+                _ => PLAIN,
+            };
+    }
+
+    /// Joins the constant with that of the operand's own instruction.
+    fn reassociate(&mut self, value: Value, a: Value, bits: u64) -> Option<Value> {
+        let (inst, width) = (*self.body.inst(value), u64::from(self.body.ty(value).bits()));
+        let (inner, inner_bits) = self.with_constant(a, inst.opcode)?;
+        let flags = inst.flags.intersection(self.body.inst(a).flags);
+        match inst.opcode {
+            Add | Mul | And | Or | Xor => Some(self.build_with(
+                inst.opcode,
+                flags,
+                inner,
+                inst.opcode.evaluate(inner_bits, bits, width as u32)?,
+            )),
+            Shl | Lshr | Ashr if bits.saturating_add(inner_bits) < width => {
+                Some(self.build_with(inst.opcode, flags, inner, bits + inner_bits))
+            }
+            _ => None,
+        }
+    }
+
+    /// `x << n` beside `x >> (width - n)`.
+    fn rotation(&mut self, left: Value, right: Value) -> Option<Value> {
+        let ((rotated, up), (same, down)) =
+            (self.with_constant(left, Shl)?, self.with_constant(right, Lshr)?);
+        let width = u64::from(self.body.ty(left).bits());
+        let is_rotation = rotated == same
+            && matches!(width, 32 | 64)
+            && (1..width).contains(&up)
+            && down == width - up;
+        is_rotation.then(|| self.build_with(Rotl, PLAIN, rotated, up))
+    }
+
+    /// The opposite of a truth value, if that takes no instruction of its own.
+    fn opposite(&mut self, truth: Value) -> Option<Value> {
+        let inst = *self.body.inst(truth);
+        let negated =
+            inst.opcode.negated().filter(|_| !self.body.ty(inst.operand(0)).is_float())?;
+        Some(self.build(negated, PLAIN, &[inst.operand(0), inst.operand(1)], Type::I1))
+    }
+
+    pub(super) fn not(&mut self, truth: Value) -> Value {
+        self.build_with(Xor, PLAIN, truth, 1)
+    }
+
+    pub(super) fn select_rules(&mut self, inst: &Inst, ty: Type) -> Option<Value> {
+        let [condition, yes, no] = [0, 1, 2].map(|index| inst.operand(index));
+        if let Some(truth) = self.known_truth(condition) {
+            return Some(if truth { yes } else { no });
+        }
+        if let Some((opposite, 1)) = self.with_constant(condition, Xor) {
+            return Some(self.build(Select, PLAIN, &[opposite, no, yes], ty));
+        }
+        Some(match (self.body.as_constant(yes), self.body.as_constant(no)) {
+            _ if yes == no => yes,
+            (Some(1), Some(0)) if ty.is_int() => self.resized(Zext, condition, ty),
+            (_, Some(0)) if ty == Type::I1 => self.build(And, PLAIN, &[condition, yes], ty),
+            (Some(1), _) if ty == Type::I1 => self.build(Or, PLAIN, &[condition, no], ty),
+            _ => return None,
+        })
+    }
+
+    /// The member that an `insert` or a `make` just put there.
+    pub(super) fn extracted(&mut self, inst: &Inst) -> Option<Value> {
+        let (whole, index) = (inst.operand(0), self.body.as_constant(inst.operand(1))?);
+        let (types, ty) = (self.cx.module.types(), self.body.ty(whole));
+        match *self.body.operands(whole) {
+            [_, at, member]
+                if self.body.opcode(whole) == Insert
+                    && self.body.as_constant(at) == Some(index) =>
+            {
+                types.member_type(ty, index).map(|_| member)
+            }
+            // Its operands leave out the fields that hold no value.
+            ref members if self.body.opcode(whole) == Make && index < 64 => members
+                .get((0..index).filter(|&earlier| types.member_type(ty, earlier).is_some()).count())
+                .copied(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Conversions of conversions.
+
+use mirl_ir::Opcode::{self, *};
+use mirl_ir::internal::Inst;
+use mirl_ir::{Flags, Type, Value};
+
+use super::{Sweep, ones};
+
+impl Sweep<'_> {
+    pub(super) fn cast_rules(&mut self, inst: &Inst, to: Type) -> Option<Value> {
+        let (operand, from) = (inst.operand(0), self.body.ty(inst.operand(0)));
+        if inst.opcode == Sext && self.is_non_negative(operand) {
+            return Some(self.resized(Zext, operand, to));
+        }
+        if inst.opcode == Bitcast && from == to {
+            return Some(operand);
+        }
+        let (inner, &source) = (self.body.opcode(operand), self.body.operands(operand).first()?);
+        Some(match (inst.opcode, inner) {
+            (Zext, Zext) | (Sext, Sext) | (Trunc, Zext | Sext | Trunc) => {
+                self.resized(inner, source, to)
+            }
+            (Zext, Trunc) if self.body.ty(source) == to => {
+                self.build_with(And, Flags::empty(), source, ones(from))
+            }
+            (Bitcast, Bitcast) => self.build(Bitcast, Flags::empty(), &[source], to),
+            (PtrToInt, IntToPtr) if to == self.cx.pointer => self.resized(Zext, source, to),
+            _ => return None,
+        })
+    }
+
+    /// An integer as another, by `extension` if that is wider.
+    pub(super) fn resized(&mut self, extension: Opcode, value: Value, to: Type) -> Value {
+        let from = self.body.ty(value);
+        if from == to {
+            return value;
+        }
+        self.build(
+            if from.bits() > to.bits() { Trunc } else { extension },
+            Flags::empty(),
+            &[value],
+            to,
+        )
+    }
+}

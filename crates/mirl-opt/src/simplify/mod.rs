@@ -1,0 +1,281 @@
+//! One sweep in reverse postorder that folds, numbers values, forwards loads and decides branches.
+//!
+//! Each instruction is settled after its operands are, so one rewrite feeds the next, and code behind a
+//! branch that was just decided is never visited. Equal literals become one value, so operands are compared
+//! by identity. Cost: one hash lookup per literal and per pure instruction.
+
+mod addresses;
+mod algebra;
+mod branches;
+mod casts;
+mod comparisons;
+mod constants;
+mod known_bits;
+mod memory;
+mod merge_accesses;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::{Body, Cfg, Dominators, Edge, Inst, Loops, Properties};
+use mirl_ir::{Block, Flags, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+
+use self::memory::{Memory, Version};
+use crate::inline::Surroundings;
+use crate::work::{Context, Known, Work, is_literal};
+
+/// How many rewrites may be in progress, each for an instruction that the one before made.
+const MAX_NESTING: u32 = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Fact {
+    /// The value that stands for this one. For a literal that was met, that may be itself.
+    replacement: PackedOption<Value>,
+    /// A block where this truth value is known, and what it is there and in all that the block dominates.
+    truth: Option<(Block, bool)>,
+    /// For a load, the state of memory in which it stands.
+    version: Version,
+    /// The bits of a small integer that are known to be zero.
+    zeros: u64,
+}
+
+/// An instruction, its type, and for a load the last write that may have touched its bytes.
+type Key = (Inst, Type, Version);
+
+#[derive(Debug, Default)]
+pub(crate) struct Simplifier {
+    facts: Vec<Fact>,
+    /// The latest instruction of each kind, with its block.
+    numbers: FxHashMap<Key, (Value, Block)>,
+    is_taken: SecondaryMap<Edge, bool>,
+    memory: Memory,
+    /// The settled instructions of the block in hand.
+    settled: Vec<Value>,
+}
+
+struct Sweep<'a> {
+    cx: &'a Context<'a>,
+    around: Surroundings<'a>,
+    body: &'a mut Body,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    loops: &'a Loops,
+    state: &'a mut Simplifier,
+    block: Block,
+    nesting: u32,
+    has_decided_branch: bool,
+}
+
+impl Simplifier {
+    pub(crate) fn run(&mut self, cx: &Context<'_>, around: Surroundings<'_>, work: &mut Work) {
+        work.analyse(Known::Loops);
+        self.facts.clear();
+        self.facts.resize(work.body.value_count(), Fact::default());
+        // Clearing takes as long as the table is large, so that of one huge function is not kept.
+        if self.numbers.capacity() > 8 * work.body.value_count() + 1024 {
+            self.numbers = FxHashMap::default();
+        }
+        self.numbers.clear();
+        self.numbers.reserve(work.body.value_count());
+        self.is_taken.clear();
+        let Work { body, cfg, dominators, loops, .. } = work;
+        let block = body.entry();
+        let mut sweep = Sweep {
+            cx,
+            around,
+            body,
+            cfg,
+            dominators,
+            loops,
+            state: self,
+            block,
+            nesting: 0,
+            has_decided_branch: false,
+        };
+        sweep.start_memory();
+        for &block in cfg.order() {
+            sweep.visit(block);
+        }
+        if sweep.has_decided_branch {
+            work.graph_changed();
+        }
+    }
+}
+
+impl Sweep<'_> {
+    fn visit(&mut self, block: Block) {
+        self.block = block;
+        if !self.enter_block() {
+            return;
+        }
+        self.enter_memory();
+        let count = self.body.insts(block).len();
+        for position in 0..count - 1 {
+            let value = self.body.insts(block)[position];
+            self.resolve_operands(value);
+            self.body.cursor = self.body.origin(value);
+            let settled = self.settle(value);
+            self.fact(value).replacement = Some(settled).filter(|&settled| settled != value).into();
+        }
+        self.settle_terminator();
+        self.leave_memory();
+        self.state.settled.retain(|&value| !self.body.opcode(value).is_floating());
+        if self.state.settled != self.body.insts(block) {
+            self.body.set_insts(block, &self.state.settled);
+        }
+        self.state.settled.clear();
+    }
+
+    #[inline]
+    fn fact(&mut self, value: Value) -> &mut Fact {
+        if value.index() >= self.state.facts.len() {
+            self.state.facts.resize(self.body.value_count(), Fact::default());
+        }
+        &mut self.state.facts[value.index()]
+    }
+
+    #[inline]
+    fn resolve(&mut self, value: Value) -> Value {
+        match self.fact(value).replacement.expand() {
+            Some(replacement) => replacement,
+            None if is_literal(self.body, value) => self.intern(value),
+            None => value,
+        }
+    }
+
+    fn intern(&mut self, literal: Value) -> Value {
+        let key = (*self.body.inst(literal), self.body.ty(literal), Version::default());
+        let first = self.state.numbers.entry(key).or_insert((literal, self.block)).0;
+        self.fact(literal).replacement = first.into();
+        first
+    }
+
+    #[inline]
+    fn resolve_operands(&mut self, value: Value) {
+        for position in 0..self.body.operands(value).len() {
+            let operand = self.resolve(self.body.operands(value)[position]);
+            self.body.operands_mut(value)[position] = operand;
+        }
+    }
+
+    /// Gives the value that an instruction comes to, and adds it to the block if that is itself.
+    fn settle(&mut self, value: Value) -> Value {
+        let inst = self.body.inst(value);
+        if inst.opcode.is(Properties::READS | Properties::WRITES) || inst.opcode == Opcode::TrapIf {
+            return self.settle_effect(value);
+        }
+        if inst.opcode.arity().is_none() {
+            return self.keep(value);
+        }
+        self.order_operands(value);
+        if self.nesting < MAX_NESTING {
+            self.nesting += 1;
+            let rewritten = self.rewrite(value);
+            self.nesting -= 1;
+            if let Some(rewritten) = rewritten {
+                return rewritten;
+            }
+        }
+        self.number(value, Version::default())
+    }
+
+    /// An equal instruction that dominates this one, or else this one.
+    #[inline]
+    fn number(&mut self, value: Value, version: Version) -> Value {
+        let mut inst = *self.body.inst(value);
+        if inst.opcode == Opcode::Load {
+            inst = inst.with_align(1);
+        }
+        let known = self
+            .state
+            .numbers
+            .entry((inst, self.body.ty(value), version))
+            .or_insert((value, self.block));
+        if known.0 != value && self.dominators.dominates(known.1, self.block) {
+            return known.0;
+        }
+        *known = (value, self.block);
+        self.fact(value).zeros = self.known_zeros(value);
+        self.keep(value)
+    }
+
+    #[inline]
+    fn keep(&mut self, value: Value) -> Value {
+        self.state.settled.push(value);
+        value
+    }
+
+    /// Puts a literal on the right. Other operands keep their order, which the operand stack likes.
+    #[inline]
+    fn order_operands(&mut self, value: Value) {
+        if let &[left, right] = self.body.operands(value)
+            && self.body.opcode(left) == Opcode::Const
+            && self.body.opcode(right) != Opcode::Const
+            && let Some(swapped) = self.body.opcode(value).swapped()
+        {
+            self.body.inst_mut(value).opcode = swapped;
+            self.body.operands_mut(value).swap(0, 1);
+        }
+    }
+
+    fn rewrite(&mut self, value: Value) -> Option<Value> {
+        use mirl_ir::internal::{Class, Shape};
+        let (inst, ty) = (*self.body.inst(value), self.body.ty(value));
+        let shape = inst.opcode.shape();
+        if matches!(shape, Shape::Extract) {
+            return self.extracted(&inst);
+        }
+        if !ty.is_scalar() || ty.bits() > 64 {
+            return None;
+        }
+        self.fold(value).or_else(|| match shape {
+            Shape::Binary(Class::Int) => self.integer_rules(value),
+            Shape::Test(Class::IntOrPtr) => self.comparison_rules(&inst),
+            Shape::Convert(..) => self.cast_rules(&inst, ty),
+            Shape::PtrAdd => self.address_rules(&inst),
+            Shape::Select => self.select_rules(&inst, ty),
+            _ => None,
+        })
+    }
+
+    /// Makes and settles an instruction.
+    fn build(&mut self, opcode: Opcode, flags: Flags, operands: &[Value], ty: Type) -> Value {
+        let value = self.body.make(Inst::new(opcode, operands).with_flags(flags), ty);
+        self.settle(value)
+    }
+
+    fn build_with(&mut self, opcode: Opcode, flags: Flags, operand: Value, bits: u64) -> Value {
+        let ty = self.body.ty(operand);
+        let constant = self.constant(ty, bits);
+        self.build(opcode, flags, &[operand, constant], ty)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let constant = self.body.constant(ty, bits);
+        self.intern(constant)
+    }
+
+    /// The other operand and the constant, if `value` applies `opcode` to those.
+    #[inline]
+    fn with_constant(&self, value: Value, opcode: Opcode) -> Option<(Value, u64)> {
+        let inst = Some(self.body.inst(value)).filter(|inst| inst.opcode == opcode)?;
+        Some((inst.operand(0), self.body.as_constant(inst.operand(1))?))
+    }
+
+    /// The only operand, if `value` applies `opcode` to it.
+    #[inline]
+    fn operand_of(&self, value: Value, opcode: Opcode) -> Option<Value> {
+        Some(self.body.inst(value)).filter(|inst| inst.opcode == opcode).map(|inst| inst.operand(0))
+    }
+}
+
+/// All the bits of an integer of at most 64.
+#[inline]
+fn ones(ty: Type) -> u64 {
+    u64::MAX >> (64 - ty.bits().clamp(1, 64))
+}
+
+#[inline]
+fn is_small_int(ty: Type) -> bool {
+    ty.is_int() && ty.bits() <= 64
+}

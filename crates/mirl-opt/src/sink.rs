@@ -1,0 +1,87 @@
+//! Moves a pure instruction into the one block that uses it, within the same loop.
+//!
+//! There it runs only if it is needed, and its value can stay on the operand stack. Cost: one backward sweep.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::{Block, Value};
+
+use crate::work::{Known, Work, is_movable};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Users {
+    #[default]
+    None,
+    In(Block),
+    Scattered,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sinker {
+    users: SecondaryMap<Value, Users>,
+    /// The instructions that go to the start of a block, the last first.
+    moved: Vec<(Block, Value)>,
+    insts: Vec<Value>,
+}
+
+impl Sinker {
+    pub(crate) fn run(&mut self, work: &mut Work) {
+        if work.body.block_count() == 1 {
+            return;
+        }
+        work.analyse(Known::Loops);
+        self.users.clear();
+        self.users.resize(work.body.value_count());
+        for position in (0..work.cfg.order().len()).rev() {
+            self.visit(work, work.cfg.order()[position]);
+        }
+        self.moved.reverse();
+        self.moved.sort_by_key(|&(block, _)| block);
+        for arrivals in self.moved.chunk_by(|a, b| a.0 == b.0) {
+            self.insts.clear();
+            self.insts.extend(arrivals.iter().map(|&(_, value)| value));
+            self.insts.extend_from_slice(work.body.insts(arrivals[0].0));
+            work.body.set_insts(arrivals[0].0, &self.insts);
+        }
+        self.moved.clear();
+    }
+
+    fn visit(&mut self, work: &mut Work, block: Block) {
+        let body = &work.body;
+        self.note(body.edges(block).flat_map(|edge| body.args(edge)), block);
+        self.insts.clear();
+        for &value in body.insts(block).iter().rev() {
+            let home = match self.users[value] {
+                Users::In(user)
+                    if user != block
+                        && is_movable(body, value)
+                        && work.loops.innermost(user) == work.loops.innermost(block) =>
+                {
+                    user
+                }
+                _ => block,
+            };
+            if home == block {
+                self.insts.push(value)
+            } else {
+                self.moved.push((home, value))
+            }
+            self.note(body.operands(value).iter(), home);
+        }
+        if self.insts.len() < body.insts(block).len() {
+            self.insts.reverse();
+            work.body.set_insts(block, &self.insts);
+        }
+    }
+
+    #[inline]
+    fn note<'v>(&mut self, used: impl Iterator<Item = &'v Value>, block: Block) {
+        for &value in used {
+            let users = &mut self.users[value];
+            *users = if *users == Users::None || *users == Users::In(block) {
+                Users::In(block)
+            } else {
+                Users::Scattered
+            };
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Copies what a body needs into a fresh one: this removes dead code, parameters, blocks and slots.
+//!
+//! On the way, a block that only one jump leads to is joined to it, and a branch to an empty block goes
+//! straight on. Afterwards the blocks are numbered in reverse postorder. Cost: two sweeps.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::{Body, Cfg, Edge};
+use mirl_ir::{Block, Opcode, Value};
+
+use crate::copy::Copier;
+use crate::work::{Known, Work};
+
+#[derive(Debug, Default)]
+pub(crate) struct Sweep {
+    is_needed: Vec<bool>,
+    pending: Vec<Value>,
+    /// The block that each one starts or is joined to.
+    blocks: SecondaryMap<Block, u32>,
+    copier: Copier,
+    spare: Body,
+}
+
+impl Sweep {
+    pub(crate) fn run(&mut self, work: &mut Work) {
+        work.analyse(Known::Cfg);
+        let mut out = std::mem::take(&mut self.spare);
+        self.copy(&work.body, &work.cfg, &mut out);
+        self.spare = std::mem::replace(&mut work.body, out);
+        work.graph_changed();
+    }
+
+    pub(crate) fn copy(&mut self, source: &Body, cfg: &Cfg, out: &mut Body) {
+        self.mark(source, cfg);
+        out.clear();
+        self.copier.start(source);
+        for &block in cfg.order() {
+            self.declare(source, cfg, out, block);
+        }
+        for &block in cfg.order().iter().filter(|&&block| !is_skipped(source, cfg, block)) {
+            self.copy_block(source, cfg, out, block);
+        }
+    }
+
+    fn mark(&mut self, body: &Body, cfg: &Cfg) {
+        self.is_needed.clear();
+        self.is_needed.resize(body.value_count(), false);
+        for &param in body.params(body.entry()) {
+            self.is_needed[param.index()] = true;
+        }
+        for &inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
+            if body.inst(inst).has_effect() {
+                self.need(body, inst);
+            }
+        }
+        while let Some(value) = self.pending.pop() {
+            if body.opcode(value) == Opcode::Param {
+                for incoming in cfg.incoming(body.block_of_param(value)) {
+                    self.need(
+                        body,
+                        body.args(incoming.edge)[body.inst(value).immediate() as usize],
+                    );
+                }
+            }
+            for &operand in body.operands(value) {
+                self.need(body, operand);
+            }
+        }
+    }
+
+    #[inline]
+    fn need(&mut self, body: &Body, value: Value) {
+        if !std::mem::replace(&mut self.is_needed[value.index()], true)
+            && !body.opcode(value).is_literal()
+        {
+            self.pending.push(value);
+        }
+    }
+
+    fn declare(&mut self, source: &Body, cfg: &Cfg, out: &mut Body, block: Block) {
+        if let Some(before) = joined_to(source, cfg, block) {
+            self.blocks[block] = self.blocks[before];
+        } else if !is_skipped(source, cfg, block) {
+            let copy = out.add_block();
+            self.blocks[block] = copy.as_bits();
+            for &param in source.params(block).iter().filter(|param| self.is_needed[param.index()])
+            {
+                self.copier.define(param, out.add_param(copy, source.ty(param)));
+            }
+        }
+    }
+
+    fn copy_block(&mut self, source: &Body, cfg: &Cfg, out: &mut Body, block: Block) {
+        let (copy, terminator) = (Block::from_bits(self.blocks[block]), source.terminator(block));
+        let goes_on = source
+            .edges(block)
+            .next()
+            .filter(|&edge| joined_to(source, cfg, source.destination(edge)).is_some());
+        for &inst in source.insts(block) {
+            if self.is_needed[inst.index()] && !(inst == terminator && goes_on.is_some()) {
+                self.copier.instruction(source, out, copy, inst);
+            }
+        }
+        for mut edge in source.edges(block) {
+            if is_skipped(source, cfg, source.destination(edge)) {
+                edge = source.edge(source.destination(edge), 0);
+            }
+            let to = source.destination(edge);
+            let pairs = source
+                .params(to)
+                .iter()
+                .zip(source.args(edge))
+                .filter(|(param, _)| self.is_needed[param.index()]);
+            if goes_on.is_some() {
+                for (&param, &arg) in pairs {
+                    let arg = self.copier.value(source, out, arg);
+                    self.copier.define(param, arg);
+                }
+            } else {
+                let args = self.copier.values(source, out, pairs.map(|(_, &arg)| arg));
+                out.add_edge(copy, Block::from_bits(self.blocks[to]), args);
+            }
+        }
+    }
+}
+
+/// The block whose jump is the only way to `block`.
+#[inline]
+fn joined_to(body: &Body, cfg: &Cfg, block: Block) -> Option<Block> {
+    match cfg.incoming(block) {
+        [only]
+            if body.edges(only.from).len() == 1
+                && body.opcode(body.terminator(only.from)) == Opcode::Br =>
+        {
+            Some(only.from)
+        }
+        _ => None,
+    }
+}
+
+/// The edge of a block that does nothing but jump.
+#[inline]
+fn bare_jump(body: &Body, block: Block) -> Option<Edge> {
+    matches!(body.insts(block), &[only] if body.opcode(only) == Opcode::Br)
+        .then(|| body.edge(block, 0))
+}
+
+/// Whether branches pass over `block`. Of a chain of empty blocks, each sweep takes the last.
+#[inline]
+fn is_skipped(body: &Body, cfg: &Cfg, block: Block) -> bool {
+    bare_jump(body, block).is_some_and(|edge| {
+        let to = body.destination(edge);
+        let is_plain = body.params(block).is_empty()
+            && block != body.entry()
+            && joined_to(body, cfg, block).is_none();
+        is_plain && cfg.incoming(to).len() > 1 && bare_jump(body, to).is_none()
+    })
+}

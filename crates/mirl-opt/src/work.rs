@@ -1,0 +1,116 @@
+//! What every pass works with.
+
+use mirl_ir::internal::{Body, Cfg, Dominators, Loops, Properties};
+use mirl_ir::{Layouts, Module, Opcode, Target, Type, Value};
+
+/// What the code should be good at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Speed, at a moderate cost in size.
+    Speed,
+    /// Size.
+    Size,
+}
+
+/// What is known of the whole module: shared by all threads, and never changed.
+#[derive(Debug)]
+pub struct Context<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) layouts: Layouts,
+    pub(crate) pointer: Type,
+    pub(crate) goal: Goal,
+}
+
+impl<'m> Context<'m> {
+    /// The context for a verified module.
+    pub fn new(module: &'m Module, target: &Target, goal: Goal) -> Self {
+        Self {
+            module,
+            layouts: Layouts::new(module.types(), target),
+            pointer: target.pointer_int(),
+            goal,
+        }
+    }
+
+    /// How many bytes a load or store of `ty` touches.
+    #[inline]
+    pub(crate) fn access_size(&self, ty: Type) -> u64 {
+        if ty.is_aggregate() {
+            self.layouts.of(ty).size
+        } else {
+            self.layouts.bits(ty).div_ceil(8).into()
+        }
+    }
+}
+
+/// The body in hand, with its analyses.
+///
+/// Between passes, all that can be reached is valid IR. Unused values and unreachable blocks may remain until
+/// the next sweep.
+#[derive(Debug, Default)]
+pub(crate) struct Work {
+    pub(crate) body: Body,
+    pub(crate) cfg: Cfg,
+    pub(crate) dominators: Dominators,
+    pub(crate) loops: Loops,
+    known: Known,
+}
+
+/// Which analyses are up to date. Each needs those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Known {
+    #[default]
+    Nothing,
+    Cfg,
+    Dominators,
+    Loops,
+}
+
+impl Work {
+    pub(crate) fn analyse(&mut self, wanted: Known) {
+        let is_missing = |analysis| self.known < analysis && analysis <= wanted;
+        if is_missing(Known::Cfg) {
+            self.cfg.compute(&self.body);
+        }
+        if is_missing(Known::Dominators) {
+            self.dominators.compute(&self.cfg);
+        }
+        if is_missing(Known::Loops) {
+            self.loops.compute(&self.cfg, &self.dominators);
+        }
+        self.known = self.known.max(wanted);
+    }
+
+    /// Says that blocks or edges have changed.
+    pub(crate) fn graph_changed(&mut self) {
+        self.known = Known::Nothing;
+    }
+
+    /// Whether any edge leads back. This needs only the graph.
+    pub(crate) fn has_cycle(&mut self) -> bool {
+        self.analyse(Known::Cfg);
+        let Self { cfg, .. } = self;
+        cfg.order().iter().any(|&block| {
+            cfg.incoming(block).last().is_some_and(|last| cfg.rank(last.from) >= cfg.rank(block))
+        })
+    }
+}
+
+/// Whether an instruction may run anywhere that its operands are defined, any number of times.
+#[inline]
+pub(crate) fn is_movable(body: &Body, value: Value) -> bool {
+    let (inst, ty) = (body.inst(value), body.ty(value));
+    let is_pure = !inst.opcode.is(Properties::READS | Properties::WRITES | Properties::TERMINATES);
+    let cannot_trap = match inst.opcode {
+        _ if !inst.opcode.is(Properties::MAY_TRAP) => true,
+        Opcode::Fptosi | Opcode::Fptoui => !inst.has_effect(),
+        _ => false,
+    };
+    is_pure && cannot_trap && !ty.is_aggregate()
+}
+
+/// Whether a value is a constant or an address, and so is defined everywhere.
+#[inline]
+pub(crate) fn is_literal(body: &Body, value: Value) -> bool {
+    body.opcode(value).is_literal()
+}

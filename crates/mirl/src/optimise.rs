@@ -1,0 +1,60 @@
+//! Reads every function, and then optimises them level by level up the call graph.
+
+use mirl_ir::Target;
+use mirl_ir::internal::Program;
+use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass};
+
+use crate::error::{Error, gather};
+use crate::options::{OptLevel, Options};
+use crate::steps::Front;
+use crate::timings::Timings;
+use crate::workers::Workers;
+
+/// The body of every function after `passes`, or after the usual ones. The declarations are verified already.
+pub fn optimise(
+    program: &impl Program,
+    target: &Target,
+    options: &Options,
+    passes: Option<&[Pass]>,
+    timings: &Timings,
+) -> Result<Functions, Error> {
+    let module = program.module();
+    let cx = Context::new(
+        module,
+        target,
+        if options.level == OptLevel::Size { Goal::Size } else { Goal::Speed },
+    );
+    let symbols: Vec<_> = module.defined_functions().collect();
+    let mut workers = Workers::new(options.threads, symbols.len(), || {
+        (Front::new(program.reader()), Optimiser::new(&cx))
+    });
+
+    let admitted = workers.map(&symbols, |(front, optimiser), &symbol| {
+        let mut watch = timings.start();
+        let (body, cfg) = front.read(module, symbol, &mut watch)?;
+        let function = Box::new(optimiser.admit(body, cfg));
+        watch.lap("optimise");
+        Ok(function)
+    });
+    let mut functions = Functions::new();
+    symbols
+        .iter()
+        .zip(gather(admitted)?)
+        .for_each(|(&symbol, function)| functions[symbol] = Some(function));
+
+    let graph = CallGraph::new(module, &functions);
+    // A batch is small enough that its old and new bodies together cost little memory.
+    for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
+        let optimised = workers.map(batch, |(_, optimiser), &symbol| {
+            let mut watch = timings.start();
+            let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
+            watch.lap("optimise");
+            function
+        });
+        batch
+            .iter()
+            .zip(optimised)
+            .for_each(|(&symbol, function)| functions[symbol] = Some(function));
+    }
+    Ok(functions)
+}

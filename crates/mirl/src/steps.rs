@@ -1,0 +1,59 @@
+//! The two ends of the way that one function takes, each with the buffers of one thread.
+
+use mirl_ir::internal::{Body, BodyReader, Cfg, Verifier};
+use mirl_ir::{Module, Symbol, VerifyError};
+use mirl_legal::internal::{Context, Legaliser};
+use mirl_target_wasm::internal::{Code, Generator};
+
+use crate::error::Error;
+use crate::timings::Stopwatch;
+
+/// Reads and verifies.
+pub(crate) struct Front<R> {
+    reader: R,
+    verifier: Verifier,
+}
+
+impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Front<R> {
+    pub(crate) fn new(reader: R) -> Self {
+        Self { reader, verifier: Verifier::default() }
+    }
+
+    pub(crate) fn read(
+        &mut self,
+        module: &Module,
+        function: Symbol,
+        watch: &mut Stopwatch<'_>,
+    ) -> Result<(&Body, &Cfg), Error> {
+        let body = self.reader.read(function).map_err(|error| Error::Read(error.into()))?;
+        let body = body.ok_or_else(|| vec![VerifyError::missing_body(module, function)])?;
+        watch.lap("read bodies");
+        let cfg = self.verifier.function(module, function, body)?;
+        watch.lap("verify");
+        Ok((body, cfg))
+    }
+}
+
+/// Legalises and encodes.
+pub(crate) struct Back<'m> {
+    legaliser: Legaliser<'m>,
+    generator: Generator<'m>,
+}
+
+impl<'m> Back<'m> {
+    pub(crate) fn new(cx: &'m Context<'m>) -> Self {
+        Self { legaliser: Legaliser::new(cx), generator: Generator::new(cx) }
+    }
+
+    pub(crate) fn emit(
+        &mut self,
+        function: Symbol,
+        body: &Body,
+        cfg: &Cfg,
+        watch: &mut Stopwatch<'_>,
+    ) -> Result<Code, Error> {
+        let legal = self.legaliser.function(function, body, cfg)?;
+        watch.lap("legalise");
+        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
+    }
+}
