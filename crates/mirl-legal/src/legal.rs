@@ -13,8 +13,8 @@ use crate::routine::Routine;
 /// - A condition is any `i32`, and is true unless it is zero. `select` takes it last.
 /// - Shifts take their amount modulo the width. A division or conversion does what the machine does,
 ///   and is `unchecked` if it need not run for its trap alone.
-/// - The immediate of a memory access is its displacement: a constant, the address of a symbol, or,
-///   from `frame.base`, that of a slot. `part_bytes` is the size of the access.
+/// - The immediate of a memory access is its displacement: a constant, the address of a symbol, or
+///   the offset of a slot from `frame.base`. `part_bytes` is the size of the access.
 /// - Signatures are machine types, slots are counted in bytes, and a `musttail` call ends its function.
 /// - Instructions whose results are unused, and blocks that cannot be reached, may remain.
 #[derive(Debug, Default)]

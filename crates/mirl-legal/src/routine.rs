@@ -3,7 +3,7 @@
 use mirl_ir::{Opcode, Signature, Type};
 
 /// A helper of our own, or a routine of the C library.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Routine {
     /// Its symbol.
     pub name: String,
@@ -28,7 +28,7 @@ impl Routine {
 }
 
 /// One operation whose expansion is too long to repeat at each use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Helper {
     pub(crate) opcode: Opcode,
     pub(crate) operand: Type,

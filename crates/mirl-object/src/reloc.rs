@@ -111,7 +111,7 @@ fn fill_leb(bytes: &mut [u8], mut value: i128) {
 macro_rules! reloc_kinds {
     ($($(#[$doc:meta])* $name:ident = $code:literal, $value:ident, $hole:ident;)*) => {
         /// The `R_WASM_*` kinds, with their numbers in the binary form.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
         pub enum RelocKind {
             $($(#[$doc])* $name = $code,)*

@@ -13,10 +13,10 @@ use crate::reachable::is_discardable;
 use crate::work::{Context, Goal, Known, Work, is_literal};
 
 /// How much more than the call a callee may cost: anywhere, and in a loop.
-const ALLOWANCE: u32 = 6;
-const LOOP_ALLOWANCE: u32 = 50;
+const ALLOWANCE: u32 = 2;
+const LOOP_ALLOWANCE: u32 = 24;
 /// What a constant argument is expected to save.
-const CONSTANT_BONUS: u32 = 3;
+const CONSTANT_BONUS: u32 = 2;
 /// The most that a callee may cost if this is its only use, or if it asks to be inlined.
 const MAX_COST: u32 = 2000;
 /// The most that one function may grow. Engines compile huge functions slowly.

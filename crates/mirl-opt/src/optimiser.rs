@@ -13,8 +13,8 @@ use crate::promote::Promoter;
 use crate::simplify::Simplifier;
 use crate::sink::Sinker;
 use crate::sweep::Sweep;
-use crate::thread;
 use crate::work::{Context, Work};
+use crate::{share_slots, thread};
 
 /// How often a pass is repeated while it uncovers more work for itself.
 const MAX_ROUNDS: usize = 3;
@@ -86,6 +86,8 @@ impl<'m> Optimiser<'m> {
         }
         // Last, because numbering values moves them up.
         self.run(Pass::Sink, around);
+        // After all promotion, since a shared slot escapes if any of its tenants does.
+        self.run(Pass::ShareSlots, around);
     }
 
     fn tidy(&mut self, around: Surroundings<'_>) {
@@ -116,6 +118,7 @@ impl<'m> Optimiser<'m> {
             Pass::Sweep => self.sweep.run(work),
             Pass::Hoist => self.hoister.run(cx, work),
             Pass::Sink => self.sinker.run(work),
+            Pass::ShareSlots => share_slots::run(cx, work),
         }
         true
     }

@@ -41,4 +41,6 @@ passes! {
     Hoist "hoist";
     /// Moves an instruction to the block that uses it.
     Sink "sink";
+    /// Lets slots that are never in use together share their bytes.
+    ShareSlots "share-slots";
 }

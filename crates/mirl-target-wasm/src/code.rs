@@ -5,7 +5,7 @@ use mirl_legal::internal::Routine;
 use mirl_object::internal::{FuncType, RelocKind, ValType};
 
 /// A function that depends on nothing but its own body and the module's declarations.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Code {
     pub(crate) ty: FuncType,
     pub(crate) bytes: Vec<u8>,
@@ -15,7 +15,7 @@ pub struct Code {
     pub(crate) assumes_one_thread: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fixup {
     pub(crate) kind: RelocKind,
     pub(crate) offset: u32,

@@ -95,14 +95,19 @@ impl Uses {
                 self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
             }
             Opcode::StackRestore => self.moves_stack_top = true,
+            _ if inst.has_displacement() => self.note_slot(body, legal.displacement(value)),
             _ => {}
         }
         for &operand in body.operands(value) {
-            if body.opcode(operand) == Opcode::FrameBase {
-                self.note(body, legal.displacement(value));
-            }
             self.note(body, operand);
             self[operand].at_home += u32::from(self.are_together(operand, value));
+        }
+    }
+
+    #[inline]
+    fn note_slot(&mut self, body: &Body, address: Value) {
+        if body.opcode(address) == Opcode::SlotAddress {
+            self.slots[body.inst(address).slot()] += 1;
         }
     }
 
@@ -111,7 +116,7 @@ impl Uses {
         let usage = &mut self.values[value.index()];
         usage.count += 1;
         match body.opcode(value) {
-            Opcode::SlotAddress => self.slots[body.inst(value).slot()] += 1,
+            Opcode::SlotAddress => self.note_slot(body, value),
             Opcode::Param if usage.count == 1 => self.pending.push(value),
             _ if usage.position != 0 && !usage.is_waiting => {
                 usage.is_waiting = true;

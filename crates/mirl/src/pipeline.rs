@@ -62,7 +62,7 @@ pub fn compile_program(
     };
 
     let mut watch = timings.start();
-    let assembly = Assembly::new(&cx, codes)?;
+    let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
     watch.lap("assemble");
     let emitted = match options.output {
         OutputKind::Object => Emitted { bytes: assembly.write()?, warnings: Vec::new() },

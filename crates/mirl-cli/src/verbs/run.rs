@@ -16,7 +16,7 @@ use crate::source::Source;
 pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
     let compiled;
-    let bytes = if source.is_wasm() {
+    let bytes: &[u8] = if source.is_wasm() {
         &source.bytes
     } else {
         compiled = compile(&source, &arguments.compilation, OutputKind::Module, "wasm32-wasip1")?;

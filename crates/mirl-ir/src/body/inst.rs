@@ -173,6 +173,14 @@ impl Inst {
         u64::from(self.words[0].as_bits()) | u64::from(self.words[1].as_bits()) << 32
     }
 
+    /// Whether the immediate of a lowered instruction is the displacement of an access.
+    #[inline]
+    pub fn has_displacement(&self) -> bool {
+        self.part_bytes > 0
+            && self.opcode.is(Properties::READS.union(Properties::WRITES))
+            && self.opcode.arity() != Some(3)
+    }
+
     /// Whether the instruction is an atomic load or store.
     #[inline]
     pub fn is_atomic(&self) -> bool {

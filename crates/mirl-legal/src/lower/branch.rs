@@ -1,7 +1,7 @@
 //! Terminators, and the branches that expansions add. A branch on a constant becomes a jump.
 
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Opcode, Signature, Type, Value};
+use mirl_ir::internal::{Body, Edge, Inst};
+use mirl_ir::{Block, Opcode, Signature, Value};
 
 use super::Legaliser;
 use super::val::{Val, Values};
@@ -38,7 +38,7 @@ impl Legaliser<'_> {
                 let results = self.operands(source, source.operands(terminator));
                 self.leave(signature, &results);
             }
-            stop => _ = self.emit_plain(stop, &[], Type::VOID),
+            stop => self.terminate(Inst::new(stop, &[])),
         }
     }
 
@@ -60,7 +60,7 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn jump(&mut self, jump: &Jump) {
-        self.emit_plain(Opcode::Br, &[], Type::VOID);
+        self.terminate(Inst::new(Opcode::Br, &[]));
         self.add_edge(jump);
     }
 
@@ -73,7 +73,7 @@ impl Legaliser<'_> {
             Some(_) => self.jump(yes),
             None if self.is_same_jump(yes, no) => self.jump(yes),
             None => {
-                self.emit_plain(Opcode::BrIf, &[condition], Type::VOID);
+                self.terminate(Inst::new(Opcode::BrIf, &[condition]));
                 self.add_edge(yes);
                 self.add_edge(no);
             }

@@ -170,7 +170,7 @@ impl Legaliser<'_> {
             }
         }
         let inst = self.out.body.list(Opcode::Ret, values);
-        self.emit(inst, Type::VOID);
+        self.terminate(inst);
     }
 }
 

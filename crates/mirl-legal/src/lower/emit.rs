@@ -9,7 +9,15 @@ use super::val::Val;
 impl Legaliser<'_> {
     #[inline]
     pub(super) fn emit(&mut self, inst: Inst, ty: Type) -> Value {
-        self.out.body.append(self.block, inst, ty)
+        *self.insts.push_mut(self.out.body.make(inst, ty))
+    }
+
+    /// Ends the present block. Its edges follow.
+    #[inline]
+    pub(super) fn terminate(&mut self, terminator: Inst) {
+        self.emit(terminator, Type::VOID);
+        self.out.body.set_insts(self.block, &self.insts);
+        self.insts.clear();
     }
 
     #[inline]

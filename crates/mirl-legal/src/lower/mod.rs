@@ -40,7 +40,9 @@ pub struct Legaliser<'m> {
     out: Legal,
     /// The block that instructions are added to. Source blocks keep their numbers.
     block: Block,
-    /// What each source value became.
+    /// Its instructions so far.
+    insts: Vec<Value>,
+    /// What each source value became; `void` until it is met.
     vals: SecondaryMap<Value, Val>,
     /// The lanes and limbs of those that became several machine values.
     parts: Vec<Val>,
@@ -59,6 +61,9 @@ struct Frame {
     result_area: Option<Value>,
     variadic_arguments: Option<Value>,
     outgoing_variadics: Option<Slot>,
+    base: Option<Value>,
+    /// The last sum of the base and an index, with the block and the address that it was made for.
+    indexed: Option<((Block, Value), Value)>,
 }
 
 impl<'m> Legaliser<'m> {
@@ -70,6 +75,7 @@ impl<'m> Legaliser<'m> {
             features: cx.target.features(),
             out: Legal::default(),
             block: Block::new(0),
+            insts: Vec::new(),
             vals: SecondaryMap::new(),
             parts: Vec::new(),
             extensions: SecondaryMap::new(),
@@ -105,6 +111,7 @@ impl<'m> Legaliser<'m> {
 
     fn reset(&mut self) {
         self.out.clear();
+        self.vals.clear();
         self.parts.clear();
         self.extensions.clear();
         self.signatures.clear();

@@ -150,10 +150,7 @@ impl Legaliser<'_> {
         let length = cases[cases.len() - 1].key.abs_diff(base) as usize + 1;
         self.out.tables.push(length as u32);
         self.out.tables.resize(start + 1 + length, 0);
-        self.emit(
-            Inst::new(Opcode::BrTable, &[index.value()]).with_immediate(start as u32),
-            Type::VOID,
-        );
+        self.terminate(Inst::new(Opcode::BrTable, &[index.value()]).with_immediate(start as u32));
         self.add_edge(otherwise);
         let mut positions = FxHashMap::default();
         for case in cases {

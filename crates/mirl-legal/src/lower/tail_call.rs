@@ -1,7 +1,7 @@
 //! Calls that give up the caller's frame first.
 
 use mirl_abi::Passing;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Features, Flags, Opcode, Signature, Type, Value};
 
 use super::Legaliser;
@@ -39,7 +39,7 @@ impl Legaliser<'_> {
         let inst =
             self.call_instruction(site.callee, site.signature, self.frame.result_area, &site.args);
         self.emit(inst.with_flags(Flags::MUST_TAIL), Type::VOID);
-        self.emit_plain(Opcode::Unreachable, &[], Type::VOID);
+        self.terminate(Inst::new(Opcode::Unreachable, &[]));
         true
     }
 

@@ -203,12 +203,20 @@ impl Legaliser<'_> {
     /// The `Val` of a source operand.
     #[inline]
     pub(super) fn operand(&mut self, source: &Body, value: Value) -> Val {
-        match source.opcode(value) {
-            Opcode::Const | Opcode::Any | Opcode::Address | Opcode::SlotAddress => {
-                self.floating(source, value)
-            }
-            _ => self.vals[value],
+        match self.vals[value] {
+            Val { ty: Type::VOID, .. } => self.literal(source, value),
+            known => known,
         }
+    }
+
+    /// Most literals take no instruction, and so serve every later use too.
+    fn literal(&mut self, source: &Body, value: Value) -> Val {
+        let emitted = self.insts.len();
+        let val = self.floating(source, value);
+        if self.insts.len() == emitted {
+            self.vals[value] = val;
+        }
+        val
     }
 
     fn floating(&mut self, source: &Body, value: Value) -> Val {

@@ -4,20 +4,24 @@ use mirl_ir::Comdat;
 use mirl_legal::internal::Legaliser;
 use mirl_object::internal::{Function, Reloc, SymbolFlags, SymbolKind};
 
-use super::Assembly;
+use super::{Assembly, Twins};
 use crate::code::{Code, Fixup, Referent};
 use crate::error::EmitError;
 use crate::generator::Generator;
 
 impl Assembly<'_> {
-    pub(super) fn add_functions(&mut self, codes: Vec<Code>) -> Result<(), EmitError> {
+    pub(super) fn add_functions(
+        &mut self,
+        codes: Vec<Code>,
+        twins: &Twins,
+    ) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module);
         self.object.functions.reserve(codes.len());
-        let comdats = cx.functions().map(|function| module.declaration(function).comdat);
-        codes
-            .into_iter()
-            .zip(comdats)
-            .try_for_each(|(code, comdat)| self.add_function(code, comdat))
+        let mut distinct =
+            cx.functions().zip(codes).filter(|&(function, _)| twins[function].is_none());
+        distinct.try_for_each(|(function, code)| {
+            self.add_function(code, module.declaration(function).comdat)
+        })
     }
 
     /// A helper is weak and hidden, so that a link keeps one copy and exports none.

@@ -6,6 +6,7 @@
 mod data;
 mod functions;
 mod symbols;
+mod twins;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Threading;
@@ -16,6 +17,7 @@ use mirl_object::internal::{
 };
 use rustc_hash::FxHashMap;
 
+use self::twins::Twins;
 use crate::code::Code;
 use crate::error::EmitError;
 
@@ -45,7 +47,8 @@ pub struct Assembly<'m> {
 
 impl<'m> Assembly<'m> {
     /// Assembles the module. `codes` holds each function that it defines, in the order of their symbols.
-    pub fn new(cx: &'m Context<'m>, codes: Vec<Code>) -> Result<Self, EmitError> {
+    /// If `merges`, functions with the same code may become one.
+    pub fn new(cx: &'m Context<'m>, codes: Vec<Code>, merges: bool) -> Result<Self, EmitError> {
         let (module, target) = (cx.module, cx.target);
         let missing = Capabilities::all().difference(target.capabilities());
         if missing != Capabilities::empty() {
@@ -70,8 +73,9 @@ impl<'m> Assembly<'m> {
             missing_helpers,
             assumes_one_thread,
         };
-        assembly.define_symbols()?;
-        assembly.add_functions(codes)?;
+        let twins = if merges { twins::find(cx, &codes) } else { Twins::new() };
+        assembly.define_symbols(&twins)?;
+        assembly.add_functions(codes, &twins)?;
         assembly.add_data()?;
         assembly.add_helpers()?;
         assembly.check_routine_names()?;

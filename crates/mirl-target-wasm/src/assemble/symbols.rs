@@ -6,7 +6,7 @@ use mirl_object::internal::{
     self as object, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
 };
 
-use super::Assembly;
+use super::{Assembly, Twins};
 use crate::code::{Synthetic, func_type, val_type};
 use crate::error::{EmitError, Limit, Owner};
 
@@ -23,11 +23,15 @@ pub(super) fn exports_variable(declaration: &Declaration) -> bool {
 
 impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
-    pub(super) fn define_symbols(&mut self) -> Result<(), EmitError> {
+    pub(super) fn define_symbols(&mut self, twins: &Twins) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module);
         let (mut functions, mut segments) = (0.., 0..);
         for symbol in cx.definitions() {
             let kind = match &module.declaration(symbol).item {
+                Item::Function(_) if let Some(twin) = twins[symbol] => {
+                    let twin = self.symbol(twin)?;
+                    self.object.symbols[twin as usize].kind
+                }
                 Item::Function(_) => SymbolKind::Function(functions.next().unwrap_or_default()),
                 Item::Data(data) => {
                     let size = data.initializer.size(self.cx.target.pointer_bits() / 8);

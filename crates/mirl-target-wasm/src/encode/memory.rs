@@ -132,7 +132,7 @@ impl Encoder<'_> {
             target: MemArgTarget::Memory(0),
             ordering: None,
         };
-        if inst.opcode.arity() == Some(3) {
+        if !inst.has_displacement() {
             return write(&mut self.sink(), place);
         }
         let displacement = legal.body.inst(legal.displacement(access));

@@ -14,7 +14,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::{Body, Edge, Properties};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::{Block, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
 use crate::uses::Uses;
@@ -168,7 +168,11 @@ impl Schedule {
     /// Schedules a tree that leaves nothing on the stack.
     fn statement(&mut self, body: &mut Body, uses: &mut Uses, root: Value) {
         let keep = |result| if uses[result].count == 0 { Step::Drop } else { Step::Set(result) };
-        self.steps.extend(body.results(root).map(keep));
+        match body.opcode(root).arity() {
+            _ if body.ty(root) == Type::VOID => {}
+            Some(_) => self.steps.push(keep(root)),
+            None => self.steps.extend(body.results(root).map(keep)),
+        }
         self.run(body, uses, root);
         self.produce_operands(body, uses, root);
     }
@@ -194,7 +198,10 @@ impl Schedule {
         uses[value].is_waiting = false;
         self.steps.push(Step::Run(value));
         commute(body, uses, value);
-        self.operands.extend_from_slice(body.operands(value));
+        // For so few, a loop is quicker than a call of `memcpy`.
+        for &operand in body.operands(value) {
+            self.operands.push(operand);
+        }
     }
 
     /// Whether `value` can run after every other instruction that still waits.

@@ -247,11 +247,13 @@ impl Legaliser<'_> {
                 let index = index.unwrap_or_else(|| self.out.body.constant(self.pointer, 0));
                 (index, self.symbol_address(anchor.symbol(), total as i64).value())
             }
-            (Opcode::SlotAddress, None, Some(total @ ..=MAX_DISPLACEMENT)) => {
-                let frame = self.out.body.make(Inst::new(Opcode::FrameBase, &[]), self.pointer);
+            (Opcode::SlotAddress, _, Some(total @ ..=MAX_DISPLACEMENT)) => {
+                let frame = self.frame_base();
+                let address = index.map_or(frame, |index| self.frame_plus(base, index));
+                let is_at_base = offset == 0 && index.is_none();
                 (
-                    frame,
-                    if offset == 0 {
+                    address,
+                    if is_at_base {
                         base
                     } else {
                         self.slot_address(anchor.slot(), total as i64).value()
@@ -260,6 +262,26 @@ impl Legaliser<'_> {
             }
             _ => (base, self.out.body.constant(self.pointer, offset)),
         }
+    }
+
+    #[inline]
+    fn frame_base(&mut self) -> Value {
+        *self.frame.base.get_or_insert_with(|| {
+            self.out.body.make(Inst::new(Opcode::FrameBase, &[]), self.pointer)
+        })
+    }
+
+    /// The frame's base plus `index`, made once per block for the accesses at `sum`.
+    fn frame_plus(&mut self, sum: Value, index: Value) -> Value {
+        if let Some((_, known)) =
+            self.frame.indexed.filter(|&(request, _)| request == (self.block, sum))
+        {
+            return known;
+        }
+        let frame = self.frame_base();
+        let indexed = self.emit_plain(Opcode::Add, &[frame, index], self.pointer);
+        self.frame.indexed = Some(((self.block, sum), indexed));
+        indexed
     }
 
     /// The address of a place, as one value.

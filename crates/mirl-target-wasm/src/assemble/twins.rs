@@ -1,0 +1,61 @@
+//! Finds functions with the same code, of which one copy will do.
+//!
+//! A function takes another's place only if nobody can tell: its address is said not to matter, or is never
+//! taken. Cost: one hash of all code.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Piece;
+use mirl_ir::{Item, Linkage, Symbol};
+use mirl_legal::internal::Context;
+use mirl_object::internal::RelocValue;
+use rustc_hash::FxHashMap;
+
+use crate::code::{Code, Referent};
+
+/// For each function, the earlier one whose code serves it too.
+pub(super) type Twins = SecondaryMap<Symbol, Option<Symbol>>;
+
+pub(super) fn find(cx: &Context<'_>, codes: &[Code]) -> Twins {
+    let is_taken = taken_addresses(cx, codes);
+    let (mut twins, mut firsts) = (SecondaryMap::new(), FxHashMap::default());
+    for (function, code) in cx.functions().zip(codes) {
+        let declaration = cx.module.declaration(function);
+        // The linker may drop a weak function or a group, whatever else uses its code.
+        if matches!(declaration.linkage, Linkage::Local | Linkage::Export)
+            && declaration.comdat.is_none()
+        {
+            let is_private = declaration.linkage == Linkage::Local
+                && declaration.export_name.is_none()
+                && !is_taken[function];
+            let first = *firsts.entry(code).or_insert(function);
+            twins[function] = Some(first)
+                .filter(|&first| first != function && (is_private || declaration.unnamed_address));
+        }
+    }
+    twins
+}
+
+fn taken_addresses(cx: &Context<'_>, codes: &[Code]) -> SecondaryMap<Symbol, bool> {
+    let mut is_taken = SecondaryMap::new();
+    for fixup in codes.iter().flat_map(|code| &code.fixups) {
+        if let (Referent::Symbol(symbol), RelocValue::TableSlot) =
+            (fixup.referent, fixup.kind.value())
+        {
+            is_taken[symbol] = true;
+        }
+    }
+    for symbol in cx.definitions() {
+        match &cx.module.declaration(symbol).item {
+            Item::Alias(alias) => is_taken[alias.of] = true,
+            Item::Data(data) => {
+                for piece in data.initializer.pieces() {
+                    if let Piece::Address(held, _) = *piece {
+                        is_taken[held] = true;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    is_taken
+}
