@@ -1,7 +1,7 @@
 //! Finds the values that a function needs, and counts their uses.
 //!
 //! A value is needed if an instruction with an effect depends on it. So unused parameters drop out too,
-//! even those that feed each other around a loop. Cost: one sweep, and one visit of each needed operand.
+//! even those that feed each other around a loop. Cost: two sweeps.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_ir::internal::Body;
@@ -23,7 +23,10 @@ pub(crate) struct Usage {
 #[derive(Debug, Default)]
 pub(crate) struct Uses {
     values: Vec<Usage>,
+    /// Needed values that the backward sweep will not come to: parameters, and what a loop brings back.
     pending: Vec<Value>,
+    /// The position that the sweep has got to.
+    swept_from: u32,
     /// The position of the first instruction of each instruction's block.
     block_starts: Vec<u32>,
     pub(crate) slots: SecondaryMap<Slot, u32>,
@@ -59,8 +62,16 @@ impl Uses {
         for &block in legal.cfg.order() {
             self.number(&legal.body, block);
         }
-        while let Some(value) = self.pending.pop() {
-            self.visit(legal, value);
+        for &block in legal.cfg.order().iter().rev() {
+            for &value in legal.body.insts(block).iter().rev() {
+                self.swept_from = self[value].position;
+                if self[value].is_waiting {
+                    self.visit(legal, value);
+                }
+            }
+            while let Some(value) = self.pending.pop() {
+                self.visit(legal, value);
+            }
         }
     }
 
@@ -77,12 +88,10 @@ impl Uses {
             self[value] =
                 Usage { position: self.block_starts.len() as u32, is_waiting, ..Usage::default() };
             self.block_starts.push(start);
-            if is_waiting {
-                self.pending.push(value);
-            }
         }
     }
 
+    #[inline(always)]
     fn visit(&mut self, legal: &Legal, value: Value) {
         let (body, inst) = (&legal.body, legal.body.inst(value));
         match inst.opcode {
@@ -115,13 +124,11 @@ impl Uses {
     fn note(&mut self, body: &Body, value: Value) {
         let usage = &mut self.values[value.index()];
         usage.count += 1;
+        let was_waiting = std::mem::replace(&mut usage.is_waiting, usage.position != 0);
         match body.opcode(value) {
+            _ if (usage.position >= self.swept_from) & !was_waiting => self.pending.push(value),
             Opcode::SlotAddress => self.note_slot(body, value),
             Opcode::Param if usage.count == 1 => self.pending.push(value),
-            _ if usage.position != 0 && !usage.is_waiting => {
-                usage.is_waiting = true;
-                self.pending.push(value);
-            }
             _ => {}
         }
     }

@@ -35,6 +35,8 @@ pub(super) fn compile(
     if flags.time_passes {
         report(&timings.into_totals());
     }
+    // The process ends soon, and that frees the declarations faster than one by one.
+    std::mem::forget(input);
     Ok(compiled.into_bytes())
 }
 

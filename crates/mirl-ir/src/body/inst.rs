@@ -190,8 +190,9 @@ impl Inst {
     /// Whether the instruction must run even if its result is unused, and in order with others like it.
     #[inline]
     pub fn has_effect(&self) -> bool {
+        // Every pass asks, and no branch predictor can guess, so nothing here short-circuits.
         self.opcode.is(Properties::WRITES.union(Properties::TERMINATES))
-            || self.flags.intersects(Flags::VOLATILE.union(Flags::ATOMIC))
-            || self.opcode.is(Properties::MAY_TRAP) && !self.flags.contains(Flags::UNCHECKED)
+            | self.flags.intersects(Flags::VOLATILE.union(Flags::ATOMIC))
+            | self.opcode.is(Properties::MAY_TRAP) & !self.flags.contains(Flags::UNCHECKED)
     }
 }

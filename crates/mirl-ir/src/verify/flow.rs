@@ -13,7 +13,7 @@ use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
 use crate::opcode::Properties;
 use crate::shape::{Class, Shape};
-use crate::{Block, Module, Opcode, Signature, Type, Value};
+use crate::{Block, Flags, Module, Opcode, Signature, Type, Value};
 
 /// Where a value is defined: in the block of this number, or as one of the constants says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +144,11 @@ impl Walk<'_> {
                 continue;
             }
             self.report.inst = Some((inst, position));
+            if REACHABLE && self.is_plain_access(inst, block) {
+                self.homes[inst.index()] =
+                    if body.ty(inst) == Type::VOID { Home::VOID } else { Home(block.as_bits()) };
+                continue;
+            }
             let next = insts.get(position + 1).copied();
             if self.uses::<REACHABLE>(body.operands(inst), block) {
                 self.instruction(inst, next);
@@ -165,7 +170,29 @@ impl Walk<'_> {
         }
     }
 
+    /// Whether this is a valid load or store of a scalar, on operands from its own block or from no block.
+    /// Half of all unoptimised code is, and this answers without a look at the opcode's row.
     #[inline]
+    fn is_plain_access(&self, value: Value, block: Block) -> bool {
+        let (inst, ty) = (self.body.inst(value), self.body.ty(value));
+        let is_at_hand = |operand: Value| {
+            self.homes
+                .get(operand.index())
+                .is_some_and(|&home| (home == Home(block.as_bits())) | (home == Home::EVERYWHERE))
+        };
+        let has_right_result = match inst.opcode {
+            Opcode::Load => ty.is_scalar(),
+            Opcode::Store => ty == Type::VOID && is_at_hand(inst.operand(1)),
+            _ => return false,
+        };
+        has_right_result
+            && inst.flags == Flags::empty()
+            && self.homes[value.index()] == Home::NOWHERE
+            && is_at_hand(inst.operand(0))
+            && self.body.ty(inst.operand(0)) == Type::PTR
+    }
+
+    #[inline(always)]
     fn define_results(&mut self, inst: Value, block: Block) {
         let body = self.body;
         let home = if body.ty(inst) == Type::VOID { Home::VOID } else { Home(block.as_bits()) };

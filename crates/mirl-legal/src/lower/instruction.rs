@@ -35,6 +35,20 @@ impl Legaliser<'_> {
 
     fn lower_instruction(&mut self, source: &Body, value: Value) {
         let (inst, ty) = (source.inst(value), self.lowered_type(source.ty(value)));
+        // The commonest instructions, on values that need no legalising, skip the layers.
+        match inst.opcode {
+            Opcode::Load if is_machine_word(ty) && !inst.is_atomic() => {
+                let address = self.operand(source, inst.operand(0));
+                self.vals[value] = self.load_word(self.access(inst, address, ty), ty);
+                return;
+            }
+            Opcode::Store if !inst.is_atomic() => {
+                let (address, val) =
+                    (self.operand(source, inst.operand(0)), self.operand(source, inst.operand(1)));
+                return self.store(self.access(inst, address, val.ty), val);
+            }
+            _ => {}
+        }
         let Some(arity) = inst.opcode.arity() else { return self.lower_list(source, value, ty) };
         if matches!(inst.opcode, Opcode::LifetimeStart | Opcode::LifetimeEnd) {
             return;
@@ -199,4 +213,9 @@ impl Legaliser<'_> {
         let align = inst.align().unwrap_or_else(|| self.cx.abi.layouts().of(ty).align);
         Access::new(address, align).with_flags(inst.flags)
     }
+}
+
+#[inline]
+fn is_machine_word(ty: Type) -> bool {
+    (ty == Type::I32) | (ty == Type::I64) | (ty == Type::F32) | (ty == Type::F64)
 }

@@ -201,7 +201,7 @@ impl Legaliser<'_> {
     }
 
     /// The `Val` of a source operand.
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self, source: &Body, value: Value) -> Val {
         match self.vals[value] {
             Val { ty: Type::VOID, .. } => self.literal(source, value),
@@ -210,6 +210,7 @@ impl Legaliser<'_> {
     }
 
     /// Most literals take no instruction, and so serve every later use too.
+    #[inline(never)]
     fn literal(&mut self, source: &Body, value: Value) -> Val {
         let emitted = self.insts.len();
         let val = self.floating(source, value);

@@ -21,6 +21,7 @@ impl Translator<'_> {
     }
 
     /// The type of a scalar or a vector, and an operand of it.
+    #[inline]
     pub(super) fn typed_value(&mut self) -> Result<Value> {
         let ty = self.cursor.leaf_type()?;
         self.value(ty)

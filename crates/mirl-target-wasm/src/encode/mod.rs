@@ -192,7 +192,7 @@ impl Encoder<'_> {
             self.fetch(arg);
         }
         for (_, param) in copies.rev() {
-            self.sink().local_set(locals.of(param));
+            self.steps(&[Step::Set(param)]);
         }
     }
 }

@@ -3,12 +3,16 @@
 use mirl_ir::internal::Shape;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_object::internal::RelocKind;
-use wasm_encoder::{BlockType, Ieee32, Ieee64};
+use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::code::{Referent, Synthetic};
 use crate::locals::Reserved;
 use crate::stackify::Step;
+
+const LOCAL_GET: u8 = 0x20;
+const LOCAL_SET: u8 = 0x21;
+const LOCAL_TEE: u8 = 0x22;
 
 /// The machine's comparison that gives the opposite answer, if it has one.
 pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
@@ -23,14 +27,24 @@ impl Encoder<'_> {
         let locals = self.plan.locals;
         while let Some(step) = steps.split_off_first() {
             match *step {
-                Step::Get(value) => _ = self.sink().local_get(locals.of(value)),
-                Step::Set(value) => _ = self.sink().local_set(locals.of(value)),
-                Step::Tee(value) => _ = self.sink().local_tee(locals.of(value)),
+                Step::Get(value) => self.local(LOCAL_GET, locals.of(value)),
+                Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
+                Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
                 Step::Drop => _ = self.sink().drop(),
                 Step::Push(value) => self.push(value),
                 Step::Run(value) => self.run(value, &mut steps),
             }
         }
+    }
+
+    /// Two in five instructions access a local, nearly always by one byte, so they are written in place.
+    #[inline]
+    fn local(&mut self, opcode: u8, index: u32) {
+        if index < 0x80 {
+            return self.out.bytes.extend_from_slice(&[opcode, index as u8]);
+        }
+        self.out.bytes.push(opcode);
+        index.encode(&mut self.out.bytes);
     }
 
     pub(super) fn negated_steps(&mut self, steps: &[Step]) {
@@ -77,8 +91,7 @@ impl Encoder<'_> {
     }
 
     pub(super) fn above_frame_base(&mut self, offset: u64) {
-        let base = self.plan.locals.reserved(Reserved::FrameBase);
-        self.sink().local_get(base);
+        self.local(LOCAL_GET, self.plan.locals.reserved(Reserved::FrameBase));
         if offset != 0 {
             self.pointer_arithmetic(Opcode::Add, offset);
         }

@@ -118,7 +118,7 @@ impl Schedule {
         self.note_effects(body, uses, block);
         let (terminator, start) = (body.terminator(block), self.steps.len());
         uses[terminator].is_waiting = false;
-        self.operands.extend_from_slice(body.operands(terminator));
+        self.operands.extend(body.operands(terminator).iter().copied());
         if body.opcode(terminator) == Opcode::Br
             && let Some(carried) = self.carried(body, body.edge(block, 0))
         {
@@ -152,6 +152,9 @@ impl Schedule {
 
     /// Computes the next value of a parameter after the last use of its present one, so that they can share a local.
     fn sink_edge_args(&mut self, body: &mut Body, uses: &mut Uses, block: Block) {
+        if body.edges(block).all(|edge| body.args(edge).is_empty()) {
+            return;
+        }
         let terminator = body.terminator(block);
         let args = body.edges(block).flat_map(|edge| body.args(edge));
         self.edge_args.extend(
@@ -193,7 +196,7 @@ impl Schedule {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, body: &mut Body, uses: &mut Uses, value: Value) {
         uses[value].is_waiting = false;
         self.steps.push(Step::Run(value));
@@ -205,7 +208,7 @@ impl Schedule {
     }
 
     /// Whether `value` can run after every other instruction that still waits.
-    #[inline]
+    #[inline(always)]
     fn can_move(&mut self, body: &Body, uses: &Uses, value: Value) -> bool {
         let (usage, inst) = (uses[value], body.inst(value));
         if !usage.is_waiting || usage.at_home > 0 {
@@ -218,7 +221,7 @@ impl Schedule {
         if inst.has_effect() {
             return none_after(&mut self.writers)
                 && none_after(&mut self.readers)
-                && body.results(value).len() == 1;
+                && (inst.opcode.arity().is_some() || body.results(value).len() == 1);
         }
         !is_reader(inst.opcode) || none_after(&mut self.writers)
     }

@@ -173,6 +173,13 @@ impl Legaliser<'_> {
     }
 
     #[inline]
+    pub(super) fn load_word(&mut self, access: Access, ty: Type) -> Val {
+        let inst =
+            self.access_instruction(Opcode::Load, access, u64::from(ty.lane_bits() / 8), &[]);
+        Val::whole(ty, self.emit(inst, ty))
+    }
+
+    #[inline]
     fn machine_load(&mut self, access: Access, ty: Type) -> Val {
         let (machine, bytes) = (self.machine_type(ty), stored_bytes(ty));
         let opcode = if bytes == stored_bytes(machine) { Opcode::Load } else { Opcode::LoadPart };
@@ -202,7 +209,7 @@ impl Legaliser<'_> {
     }
 
     /// An access of `bytes` bytes with at most one further operand.
-    #[inline]
+    #[inline(always)]
     pub(super) fn access_instruction(
         &mut self,
         opcode: Opcode,
@@ -210,7 +217,12 @@ impl Legaliser<'_> {
         bytes: u64,
         value: &[Value],
     ) -> Inst {
-        let (base, displacement) = self.split_address(access);
+        let address = self.out.body.inst(access.base);
+        let is_in_frame = address.opcode == Opcode::SlotAddress
+            && access.offset == 0
+            && address.bits() <= MAX_DISPLACEMENT;
+        let (base, displacement) =
+            if is_in_frame { (self.frame_base(), access.base) } else { self.split_address(access) };
         let inst = match *value {
             [value] => Inst::new(opcode, &[base, value]),
             _ => Inst::new(opcode, &[base]),
@@ -222,7 +234,6 @@ impl Legaliser<'_> {
 
     /// An address operand and a displacement whose sum is the place. The machine's sum does not wrap, so
     /// only what is known not to wrap moves into the displacement.
-    #[inline]
     fn split_address(&mut self, Access { mut base, mut offset, .. }: Access) -> (Value, Value) {
         let body = &self.out.body;
         let sum_of =
@@ -250,15 +261,7 @@ impl Legaliser<'_> {
             (Opcode::SlotAddress, _, Some(total @ ..=MAX_DISPLACEMENT)) => {
                 let frame = self.frame_base();
                 let address = index.map_or(frame, |index| self.frame_plus(base, index));
-                let is_at_base = offset == 0 && index.is_none();
-                (
-                    address,
-                    if is_at_base {
-                        base
-                    } else {
-                        self.slot_address(anchor.slot(), total as i64).value()
-                    },
-                )
+                (address, self.slot_address(anchor.slot(), total as i64).value())
             }
             _ => (base, self.out.body.constant(self.pointer, offset)),
         }
