@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use mirl::internal::Pass;
 use mirl::{Features, OptLevel};
 
 /// Compiles mirl IR and LLVM IR to WebAssembly.
@@ -30,6 +31,9 @@ pub(crate) enum Verb {
     /// Print the input as mirl text, in its usual layout
     #[command(after_help = "Example:\n  mirl fmt program.ll -o program.mirl")]
     Fmt(Format),
+    /// Optimise, and print the result as mirl text
+    #[command(after_help = "Example:\n  mirl opt program.mirl --passes promote,simplify")]
+    Opt(Opt),
     /// Explain how the arguments and results of a signature travel
     #[command(
         after_help = "Example:\n  mirl abi 'type $pair = struct { f32, f32 } ($pair, i8 sext, ...) -> i128'"
@@ -87,6 +91,23 @@ pub(crate) struct Format {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Opt {
+    /// mirl text or LLVM IR text; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// Where to write
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    pub(crate) output: PathBuf,
+    /// The passes to run, in order [default: those of the level]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pass)]
+    pub(crate) passes: Option<Vec<Pass>>,
+    /// 0, 2 or s; 1 and 3 mean 2, and z means s
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
+    pub(crate) level: OptLevel,
+    #[command(flatten)]
+    pub(crate) machine: Machine,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Abi {
     /// A signature in mirl text, after a `type` definition for each struct and union in it
     pub(crate) signature: String,
@@ -132,6 +153,13 @@ fn level(text: &str) -> Result<OptLevel, &'static str> {
         "s" | "z" => Ok(OptLevel::Size),
         _ => Err("the levels are 0, 1, 2, 3, s and z"),
     }
+}
+
+fn pass(text: &str) -> Result<Pass, String> {
+    Pass::ALL.iter().copied().find(|pass| pass.name() == text).ok_or_else(|| {
+        let names: Vec<_> = Pass::ALL.iter().map(|pass| pass.name()).collect();
+        format!("the passes are {}", names.join(", "))
+    })
 }
 
 fn feature(text: &str) -> Result<FeatureChange, String> {

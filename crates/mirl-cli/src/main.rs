@@ -21,6 +21,7 @@ fn main() -> ExitCode {
         Verb::Run(arguments) => verbs::run(&arguments),
         Verb::Verify(arguments) => verbs::verify(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Targets => verbs::targets().map(|()| ExitCode::SUCCESS),
     };

@@ -38,7 +38,7 @@ pub use pipeline::{Compiled, compile};
 pub mod internal {
     pub use mirl_opt::internal::Pass;
 
-    pub use crate::optimise::optimise;
+    pub use crate::optimise::optimise_module;
     pub use crate::options::stated_target;
     pub use crate::pipeline::compile_program;
     pub use crate::timings::{Clock, Timings};

@@ -1,7 +1,7 @@
 //! Reads every function, and then optimises them level by level up the call graph.
 
-use mirl_ir::Target;
-use mirl_ir::internal::Program;
+use mirl_ir::internal::{Program, verify_declarations};
+use mirl_ir::{Module, Target};
 use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass};
 
 use crate::error::{Error, gather};
@@ -11,7 +11,7 @@ use crate::timings::Timings;
 use crate::workers::Workers;
 
 /// The body of every function after `passes`, or after the usual ones. The declarations are verified already.
-pub fn optimise(
+pub(crate) fn optimise(
     program: &impl Program,
     target: &Target,
     options: &Options,
@@ -57,4 +57,22 @@ pub fn optimise(
             .for_each(|(&symbol, function)| functions[symbol] = Some(function));
     }
     Ok(functions)
+}
+
+/// Verifies a module, and replaces each body with what `passes`, or those of the level, make of it.
+pub fn optimise_module(
+    module: &mut Module,
+    target: &Target,
+    options: &Options,
+    passes: Option<&[Pass]>,
+) -> Result<(), Error> {
+    verify_declarations(module)?;
+    let passes = passes.or((options.level == OptLevel::None).then_some(&[]));
+    let mut functions = optimise(module, target, options, passes, &Timings::default())?;
+    for (symbol, function) in functions.iter_mut() {
+        if let Some(function) = function.take() {
+            module.set_body(symbol, function.body);
+        }
+    }
+    Ok(())
 }

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use mirl::internal::{Timings, compile_program, stated_target};
-use mirl::{Options, OutputKind, Target};
+use mirl::internal::{Timings, compile_program};
+use mirl::{Options, OutputKind};
 
 use super::target;
 use crate::arguments::Compilation;
@@ -25,7 +25,7 @@ pub(super) fn compile(
     watch.lap("read declarations");
     let options =
         Options::new().output(output).level(flags.level).threads(flags.jobs.map_or(0, usize::from));
-    let options = options.target(target(source, &input, flags, fallback)?);
+    let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let compiled = match &input {
         Input::Mirl(module) => compile_program(&**module, &options, &timings),
         Input::Llvm(module) => compile_program(&**module, &options, &timings),
@@ -38,30 +38,6 @@ pub(super) fn compile(
     // The process ends soon, and that frees the declarations faster than one by one.
     std::mem::forget(input);
     Ok(compiled.into_bytes())
-}
-
-fn target(
-    source: &Source,
-    input: &Input<'_>,
-    flags: &Compilation,
-    fallback: &str,
-) -> Result<Target, Failure> {
-    let stated = stated_target(input.module(), fallback);
-    let target = target::chosen(&flags.machine, || {
-        stated.clone().map_err(|error| Failure::at(source, None, error))
-    })?;
-    // LLVM IR has its sizes and offsets worked out already.
-    if let (Input::Llvm(_), Ok(stated)) = (input, stated)
-        && stated.pointer_bits() != target.pointer_bits()
-    {
-        let (theirs, ours) = (stated.pointer_bits(), target.pointer_bits());
-        let message = format!(
-            "this LLVM IR has {theirs}-bit pointers, and those of `{}` have {ours}",
-            target.name()
-        );
-        return Err(Failure::at(source, None, message));
-    }
-    Ok(target)
 }
 
 fn clock() -> Duration {

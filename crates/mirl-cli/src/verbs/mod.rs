@@ -4,6 +4,7 @@ mod abi;
 mod compile;
 mod emit;
 mod inspect;
+mod opt;
 #[cfg(feature = "run")]
 mod run;
 mod target;
@@ -11,6 +12,7 @@ mod target;
 pub(crate) use self::abi::abi;
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};
+pub(crate) use self::opt::opt;
 #[cfg(feature = "run")]
 pub(crate) use self::run::run;
 

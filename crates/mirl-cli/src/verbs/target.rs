@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use mirl::internal::stated_target;
 use mirl::{Target, TargetError};
 
 use crate::arguments::{FeatureChange, Machine};
 use crate::failure::Failure;
+use crate::input::Input;
 use crate::source::Source;
 
 pub(super) fn chosen(
@@ -23,6 +25,30 @@ pub(super) fn chosen(
             FeatureChange::Off(fewer) => features.disable(fewer),
         });
     Ok(target.with_features(features))
+}
+
+/// `fallback` is the row for an input that names none.
+pub(super) fn for_input(
+    source: &Source,
+    input: &Input<'_>,
+    flags: &Machine,
+    fallback: &str,
+) -> Result<Target, Failure> {
+    let stated = stated_target(input.module(), fallback);
+    let target =
+        chosen(flags, || stated.clone().map_err(|error| Failure::at(source, None, error)))?;
+    // LLVM IR has its sizes and offsets worked out already.
+    if let (Input::Llvm(_), Ok(stated)) = (input, stated)
+        && stated.pointer_bits() != target.pointer_bits()
+    {
+        let (theirs, ours) = (stated.pointer_bits(), target.pointer_bits());
+        let message = format!(
+            "this LLVM IR has {theirs}-bit pointers, and those of `{}` have {ours}",
+            target.name()
+        );
+        return Err(Failure::at(source, None, message));
+    }
+    Ok(target)
 }
 
 fn load_row(path: &Path) -> Result<Target, Failure> {

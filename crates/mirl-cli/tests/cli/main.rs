@@ -2,6 +2,7 @@
 
 mod emit;
 mod inspect;
+mod opt;
 #[cfg(feature = "run")]
 mod run;
 

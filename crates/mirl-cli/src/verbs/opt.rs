@@ -1,0 +1,22 @@
+//! `mirl opt`.
+
+use mirl::Options;
+use mirl::internal::optimise_module;
+
+use super::target;
+use crate::arguments::Opt;
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::output;
+use crate::source::Source;
+
+pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
+    let source = Source::read(&arguments.file)?;
+    let input = Input::read(&source)?;
+    let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
+    let mut module = input.into_module(&source)?;
+    let options = Options::new().level(arguments.level);
+    optimise_module(&mut module, &target, &options, arguments.passes.as_deref())
+        .map_err(|error| Failure::of_compilation(&source, &error))?;
+    output::write(&arguments.output, module.to_string().as_bytes())
+}
