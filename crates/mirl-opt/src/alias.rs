@@ -70,7 +70,9 @@ impl Place {
             Anchor::Slot(slot) => {
                 cx.layouts.of(body.slots[slot].ty).size.saturating_mul(body.slots[slot].count)
             }
-            Anchor::Symbol(symbol) if is_own_global(cx, symbol) => return self.offset == 0,
+            Anchor::Symbol(symbol) if self.offset == 0 && is_own_global(cx, symbol) => {
+                least_size(cx, symbol)
+            }
             _ => return false,
         };
         u64::try_from(self.offset)
@@ -153,6 +155,13 @@ fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {
     let declaration = cx.module.declaration(symbol);
     matches!(declaration.item, Item::Data(_))
         && matches!(declaration.linkage, Linkage::Local | Linkage::Export)
+}
+
+/// The size of a global's first pieces: enough for any scalar, without a walk over all of them.
+fn least_size(cx: &Context<'_>, global: Symbol) -> u64 {
+    let Item::Data(data) = &cx.module.declaration(global).item else { return 0 };
+    let first = data.initializer.pieces().iter().take(16);
+    first.map(|piece| piece.size(cx.pointer.bits() / 8)).fold(0, u64::saturating_add)
 }
 
 impl Context<'_> {

@@ -48,14 +48,10 @@ impl Renaming {
             self.0[value] = None.into();
         }
     }
-
-    pub(crate) fn clear(&mut self) {
-        self.0.clear();
-    }
 }
 
 /// The parameters of a block, and the results of its instructions.
-fn defined_in(body: &Body, block: Block) -> Vec<Value> {
+pub(crate) fn defined_in(body: &Body, block: Block) -> Vec<Value> {
     body.params(block)
         .iter()
         .copied()

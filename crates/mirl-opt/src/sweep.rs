@@ -10,6 +10,9 @@ use mirl_ir::{Block, Opcode, Value};
 use crate::copy::Copier;
 use crate::work::{Known, Work};
 
+/// The most arguments that each of several branches takes over from an empty block.
+const MAX_REPEATED_ARGUMENTS: usize = 64;
+
 #[derive(Debug, Default)]
 pub(crate) struct Sweep {
     is_needed: Vec<bool>,
@@ -150,6 +153,7 @@ fn is_skipped(body: &Body, cfg: &Cfg, block: Block) -> bool {
     bare_jump(body, block).is_some_and(|edge| {
         let to = body.destination(edge);
         let is_plain = body.params(block).is_empty()
+            && (body.args(edge).len() <= MAX_REPEATED_ARGUMENTS || cfg.incoming(block).len() == 1)
             && block != body.entry()
             && joined_to(body, cfg, block).is_none();
         is_plain && cfg.incoming(to).len() > 1 && bare_jump(body, to).is_none()

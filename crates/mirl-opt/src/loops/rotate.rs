@@ -12,6 +12,8 @@ use crate::work::{Context, Goal, Known, Work};
 /// The most that a test may cost, for speed and for size.
 const MAX_COST: u32 = 16;
 const MAX_COST_FOR_SIZE: u32 = 5;
+/// How many edges of a latch are looked at. Each case of a huge switch may lead back, and asks again.
+const MAX_LATCH_EDGES: usize = 64;
 
 /// Says whether it changed anything.
 pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
@@ -47,5 +49,6 @@ fn tests_at_top(work: &Work, header: Block, limit: u32) -> bool {
 
 /// Whether a latch is itself a test of the loop.
 fn leaves(work: &Work, header: Block, latch: Block) -> bool {
-    work.body.edges(latch).any(|edge| !work.loop_holds(header, work.body.destination(edge)))
+    let mut edges = work.body.edges(latch).take(MAX_LATCH_EDGES);
+    edges.any(|edge| !work.loop_holds(header, work.body.destination(edge)))
 }

@@ -5,7 +5,7 @@
 use mirl_ir::internal::{Body, Edge, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
-use crate::duplicate::Renaming;
+use crate::duplicate::{Renaming, defined_in};
 use crate::function::cost;
 use crate::work::{Context, Goal, Known, Work};
 
@@ -77,7 +77,6 @@ fn unroll(body: &mut Body, renaming: &mut Renaming, block: Block, again: usize, 
     body.set_insts(last, &insts);
     body.set_insts(block, &[]);
     body.clear_params(block);
-    renaming.clear();
 
     let mut current: Vec<Value> =
         params.iter().map(|&param| body.add_param(block, body.ty(param))).collect();
@@ -90,6 +89,7 @@ fn unroll(body: &mut Body, renaming: &mut Renaming, block: Block, again: usize, 
         current = renaming.all(body.args(back)).to_vec();
     }
     params.iter().for_each(|&param| body.attach_param(last, param));
+    renaming.forget(&defined_in(body, last));
     body.append(block, Inst::new(Opcode::Br, &[]), mirl_ir::Type::VOID);
     body.add_edge(block, last, &current);
 }

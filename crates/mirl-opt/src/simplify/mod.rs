@@ -195,6 +195,10 @@ impl Sweep<'_> {
             return known.0;
         }
         *known = (value, self.block);
+        // What was stored before a trap can be seen after it.
+        if self.body.inst(value).has_effect() {
+            self.state.memory.unread_store = None;
+        }
         self.fact(value).zeros = self.known_zeros(value);
         self.keep(value)
     }
