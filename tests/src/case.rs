@@ -9,7 +9,8 @@
 
 use std::path::Path;
 
-use mirl::{Module, Options, Target};
+use mirl::{Module, Options, Param, Target, Type};
+use mirl_interp::Bits;
 use wasmtime::{Val, ValType};
 
 use crate::{Runner, validate};
@@ -64,13 +65,11 @@ impl Case {
     pub fn assert_behaviour(&self, wasm: &[u8]) {
         assert!(self.comments("run").next().is_some(), "a case runs something");
         let mut runner = Runner::new(wasm);
-        for line in self.comments("run") {
-            let (name, rest) = line.split_once('(').expect("a run names a function");
-            let (args, expected) = rest.split_once(") =").expect("a run states its results");
+        for (name, args, expected) in self.runs() {
             let (params, results) = runner.signature(name);
             let found = runner.call(name, &numbers(&params, args)).ok();
             let expected = (expected.trim() != "trap").then(|| numbers(&results, expected));
-            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{line}");
+            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{name}({args})");
         }
         assert_eq!(
             runner.stdout(),
@@ -89,10 +88,45 @@ impl Case {
         wat
     }
 
+    /// The function that each run calls, with its arguments as the interpreter takes them.
+    pub fn calls(&self) -> Vec<(&str, Vec<Bits>)> {
+        let call = |(name, args, _): (_, &str, _)| {
+            let signature = self.module.find(name).and_then(|found| self.module.signature(found));
+            let params = &signature.expect("a run names a function").params;
+            let mut words = args.split(',');
+            let argument = |param: &Param| {
+                let count = if param.ty.is_int() { param.ty.bits().div_ceil(64) } else { 1 };
+                let parts = words.by_ref().take(count as usize);
+                let bytes = parts.flat_map(|word| bits(param.ty, word).to_le_bytes());
+                Bits::from_bytes(&bytes.collect::<Vec<_>>())
+            };
+            (name, params.iter().map(argument).collect())
+        };
+        self.runs().map(call).collect()
+    }
+
+    /// The function, the arguments and the results of each run.
+    fn runs(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.comments("run").map(|line| {
+            let (name, rest) = line.split_once('(').expect("a run names a function");
+            let (args, expected) = rest.split_once(") =").expect("a run states its results");
+            (name, args, expected)
+        })
+    }
+
     fn comments<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a str> {
         self.text
             .lines()
             .filter_map(move |line| line.strip_prefix("; ")?.strip_prefix(kind)?.strip_prefix(": "))
+    }
+}
+
+fn bits(ty: Type, word: &str) -> u64 {
+    let parse = |ty| numbers(&[ty], word).remove(0);
+    match ty {
+        Type::F32 => parse(ValType::F32).unwrap_f32().to_bits().into(),
+        Type::F64 => parse(ValType::F64).unwrap_f64().to_bits(),
+        _ => parse(ValType::I64).unwrap_i64() as u64,
     }
 }
 

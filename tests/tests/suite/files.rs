@@ -4,7 +4,7 @@ use mirl::{Features, OptLevel, Options};
 use mirl_tests::Case;
 
 /// Runs a case at every level, and also as wasm 1.0 unless it states its features.
-fn assert_behaviour_everywhere(case: &Case) {
+pub(crate) fn assert_behaviour_everywhere(case: &Case) {
     let plain =
         case.module().features().is_none().then(|| case.target().with_features(Features::empty()));
     for target in plain.into_iter().chain([case.target()]) {

@@ -5,4 +5,5 @@ mod features;
 mod files;
 mod limits;
 mod modules;
+mod optimiser;
 mod threads;

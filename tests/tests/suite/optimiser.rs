@@ -1,0 +1,156 @@
+//! The optimiser: what it makes of small cases, and that no list of passes changes what a program does.
+
+use std::fmt::Write;
+
+use mirl::internal::Pass::{self, *};
+use mirl::internal::optimise_module;
+use mirl::{Module, OptLevel, Options, Target};
+use mirl_interp::{Bits, Error, Interpreter, Trap};
+use mirl_tests::Case;
+
+use crate::files::assert_behaviour_everywhere;
+
+/// Each pass follows those that make work for it, and several meet what another left untidy.
+const REALISTIC: &[Pass] = &[
+    Inline, Promote, Simplify, Sweep, Promote, Thread, Simplify, Sweep, Rotate, Simplify, Sweep,
+    Unroll, Simplify, Promote, Hoist, Sink,
+];
+/// A run that takes more instructions ends the comparison of its program.
+const FUEL: u64 = 100_000;
+
+fn at(level: OptLevel) -> Options {
+    Options::new().level(level)
+}
+
+/// The module after `passes`, verified.
+fn optimised(module: &Module, target: &Target, passes: Option<&[Pass]>) -> Module {
+    let mut module = module.clone();
+    optimise_module(&mut module, target, &at(OptLevel::Speed).threads(1), passes).unwrap();
+    module.verify().unwrap_or_else(|errors| panic!("{passes:?}: {errors:#?}\n{module}"));
+    module
+}
+
+/// Each pass alone, each prefix of a realistic list, and the usual passes.
+fn lists() -> impl Iterator<Item = Option<&'static [Pass]>> {
+    let prefixes = (2..=REALISTIC.len()).map(|length| &REALISTIC[..length]);
+    Pass::ALL.chunks(1).chain(prefixes).map(Some).chain([None])
+}
+
+/// What the calls give, one after another, for as long as the fuel lasts.
+fn outcomes(
+    module: &Module,
+    target: &Target,
+    calls: &[(&str, Vec<Bits>)],
+    fuel: u64,
+) -> Vec<Result<Vec<Bits>, Trap>> {
+    let mut interpreter = Interpreter::new(module, target).unwrap();
+    let outcome = |(name, args): &(&str, Vec<Bits>)| {
+        interpreter.set_fuel(fuel);
+        match interpreter.call(name, args) {
+            Ok(results) => Some(Ok(results)),
+            Err(Error::Trapped { trap: Trap::OutOfFuel, .. }) => None,
+            Err(Error::Trapped { trap, .. }) => Some(Err(trap)),
+            Err(error) => panic!("{error}"),
+        }
+    };
+    calls.iter().map_while(outcome).collect()
+}
+
+/// Says how many of the calls were short enough to be compared.
+fn assert_no_list_changes(module: &Module, target: &Target, calls: &[(&str, Vec<Bits>)]) -> usize {
+    let expected = outcomes(module, target, calls, FUEL);
+    for passes in lists() {
+        let module = optimised(module, target, passes);
+        let found = outcomes(&module, target, &calls[..expected.len()], 10 * FUEL);
+        assert_eq!(found, expected, "{passes:?}\n{module}");
+    }
+    expected.len()
+}
+
+/// The snapshot shows what the passes do; running it shows that they are right.
+#[test]
+fn cases() {
+    insta::glob!("optimiser/*.mirl", |path| {
+        let case = Case::load(path);
+        assert_behaviour_everywhere(&case);
+        case.checked_wat(&case.compile(at(OptLevel::Speed)));
+        let text = optimised(case.module(), &case.target(), None).to_string();
+        insta::assert_snapshot!(text.split_once("mirl 1\n\n").unwrap().1);
+    });
+}
+
+#[test]
+fn no_list_of_passes_changes_a_case() {
+    let mut compared = 0;
+    insta::glob!("{optimiser,lowering,programs}/*", |path| {
+        let case = Case::load(path);
+        compared += assert_no_list_changes(case.module(), &case.target(), &case.calls());
+    });
+    assert!(compared > 100);
+}
+
+/// Many functions, which each call a helper in a short loop.
+fn sample() -> Case {
+    let mut text = String::from(
+        "mirl 1
+         func @mix(%x: i32, %y: i32) -> i32 {
+           %product = mul %x, %y
+           %turned = rotl %product, 5
+           %sum = add %turned, %x
+           %mixed = xor %sum, %y
+           ret %mixed
+         }",
+    );
+    for index in 0..300 {
+        let function = format!(
+            "export func @f{index}(%x: i32) -> i32 {{
+               br loop(0, {index})
+             loop(%turn: i32, %state: i32):
+               %mixed = call @mix(%state, %x)
+               %next = add %turn, 1
+               %is_done = icmp.eq %next, 4
+               br_if %is_done, exit, loop(%next, %mixed)
+             exit:
+               ret %mixed
+             }}"
+        );
+        write!(text, "\n{function}").unwrap();
+    }
+    Case::parse(&text)
+}
+
+#[test]
+fn code_for_size_is_smaller() {
+    let case = sample();
+    assert!(case.compile(at(OptLevel::Size)).len() < case.compile(at(OptLevel::Speed)).len());
+}
+
+#[test]
+fn threads_do_not_change_the_bytes() {
+    let case = sample();
+    let [one, two] = [1, 2].map(|threads| case.compile(at(OptLevel::Speed).threads(threads)));
+    assert!(one == two);
+}
+
+#[test]
+fn a_jump_with_many_arguments_is_not_copied_to_each_case() {
+    let list = |item: fn(u32) -> String| (0..200).map(item).collect::<Vec<_>>().join(", ");
+    let (cases, numbers) =
+        (list(|case| format!("{case}: jump")), list(|number| number.to_string()));
+    let (params, values) =
+        (list(|index| format!("%p{index}: i32")), list(|index| format!("%p{index}")));
+    let text = format!(
+        "mirl 1
+         export func @f(%x: i32) {{
+           switch %x, loop({numbers}) [{cases}]
+         jump:
+           br loop({numbers})
+         loop({params}):
+           barrier {values}
+           ret
+         }}"
+    );
+    let case = Case::parse(&text);
+    let swept = optimised(case.module(), &case.target(), Some(&[Sweep])).to_string();
+    assert!(swept.len() < 2 * text.len());
+}
