@@ -22,6 +22,7 @@
 
 mod bits;
 mod error;
+mod generate;
 mod machine;
 mod memory;
 mod ops;
@@ -29,3 +30,9 @@ mod ops;
 pub use bits::Bits;
 pub use error::{Error, Trap};
 pub use machine::{HostCall, Interpreter};
+
+/// What only mirl's own tests and fuzzers need. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::generate::{ENTRY, Program, ROWS, generate};
+}

@@ -6,4 +6,5 @@ mod files;
 mod limits;
 mod modules;
 mod optimiser;
+mod random;
 mod threads;

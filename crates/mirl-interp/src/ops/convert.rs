@@ -13,12 +13,14 @@ use super::int::{clamp, signed_range, unsigned_range};
 use crate::{Bits, Trap};
 
 /// Converts a value of `from` bits to one of `to` bits.
-pub(super) fn apply(opcode: Opcode, value: &Bits, from: u64, to: u64) -> Result<Bits, Trap> {
+pub(crate) fn apply(opcode: Opcode, value: &Bits, from: u64, to: u64) -> Result<Bits, Trap> {
     let float = || with_format!(F = from, reformat::<F, Quad>(decode(value)));
     let nearest = |number: BigInt| with_format!(F = to, encode(to_float::<F>(&number)));
     Ok(match opcode {
         Trunc | Zext | PtrToInt | IntToPtr => value.field(0, to),
         Sext => Bits::wrap(value.signed(from), to),
+        TruncSsat => Bits::wrap(clamp(value.signed(from), signed_range(to)), to),
+        TruncUsat => Bits::wrap(clamp(value.signed(from), unsigned_range(to)), to),
         Fptrunc | Fpext => with_format!(F = to, encode(reformat::<Quad, F>(float()))),
         Uitofp => nearest(value.unsigned()),
         Sitofp => nearest(value.signed(from)),

@@ -31,6 +31,8 @@ pub(crate) fn apply(opcode: Opcode, width: u64, operands: &[&Bits]) -> Result<Bi
     let s = |index: usize| operands[index].signed(width);
     let amount = || Bits(&operands[operands.len() - 1].0 % width).low_u64();
     let joined = |high, low| u(high) << width | u(low);
+    let half = |index: usize, which| operands[index].field(which * width / 2, width / 2);
+    let signed_half = |index, which| half(index, which).signed(width / 2);
     let a = &operands[0].0;
     let number = match opcode {
         Udiv | Urem | Sdiv | Srem if u(1) == BigInt::ZERO => return Err(Trap::DivisionByZero),
@@ -68,6 +70,16 @@ pub(crate) fn apply(opcode: Opcode, width: u64, operands: &[&Bits]) -> Result<Bi
         SaddSat => clamp(s(0) + s(1), signed_range(width)),
         UsubSat => clamp(u(0) - u(1), unsigned_range(width)),
         SsubSat => clamp(s(0) - s(1), signed_range(width)),
+        Uavg => (u(0) + u(1) + 1) >> 1,
+        // Doubled, so that the half which rounds it is an integer at width 1 too.
+        SmulFixed => {
+            let half = BigInt::from(1) << (width - 1);
+            clamp((s(0) * s(1) * 2 + half) >> width, signed_range(width))
+        }
+        UaddHalves => half(0, 0).unsigned() + half(0, 1).unsigned(),
+        SaddHalves => signed_half(0, 0) + signed_half(0, 1),
+        DotHalves => signed_half(0, 0) * signed_half(1, 0) + signed_half(0, 1) * signed_half(1, 1),
+        Bitselect => u(0) & u(2) | u(1) & !u(2),
         _ => unreachable!("{opcode} is no integer operation"),
     };
     Ok(Bits::wrap(number, width))

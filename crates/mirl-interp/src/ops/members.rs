@@ -22,6 +22,7 @@ impl Evaluator<'_> {
         })
     }
 
+    /// The member at `index`, or zero if there is none.
     pub(super) fn extract(&self, whole: &Operand, index: u64) -> Bits {
         let place = self.place(whole.ty, index);
         place.map(|place| whole.bits.field(place.start, place.width)).unwrap_or_default()
@@ -39,6 +40,13 @@ impl Evaluator<'_> {
             self.extract(if index < count { first } else { second }, index % count)
         });
         Bits::pack(lanes, self.width(first.ty.lane_type()))
+    }
+
+    pub(super) fn swizzle(&self, vector: &Operand, indices: &Operand) -> Bits {
+        let count = indices.ty.lane_count().into();
+        let lanes =
+            (0..count).map(|lane| self.extract(vector, self.extract(indices, lane).count()));
+        Bits::pack(lanes, self.width(vector.ty.lane_type()))
     }
 
     /// The place of the member at `index`, if there is one that holds a value.

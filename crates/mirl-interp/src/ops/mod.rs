@@ -2,7 +2,7 @@
 //!
 //! This file takes vectors apart into lanes; its children define each opcode on scalars.
 
-mod convert;
+pub(crate) mod convert;
 pub(crate) mod float;
 pub(crate) mod int;
 mod members;
@@ -48,6 +48,7 @@ impl Evaluator<'_> {
             }
             (Opcode::Splat, [lane]) => self.make(ty, &vec![lane.clone(); ty.lane_count() as usize]),
             (Opcode::Shuffle, [first, second, indices]) => self.shuffle(first, second, indices),
+            (Opcode::Swizzle, [vector, indices]) => self.swizzle(vector, indices),
             (_, [vector]) if matches!(opcode.shape(), Shape::Reduce(_)) => {
                 self.reduce(opcode, vector)?
             }

@@ -1,0 +1,146 @@
+//! Makes random programs whose every result is determined: they verify, they end, and they never
+//! observe an arbitrary value, an address or the payload of a computed NaN.
+//!
+//! A program exports `run(row: i32) -> i64`. The row picks one of several sets of inputs, which the
+//! compiler cannot know, and the result is a checksum of all that was computed. State lasts from one
+//! call to the next.
+
+mod calls;
+mod checksum;
+mod constants;
+mod flow;
+mod guards;
+mod inputs;
+mod memory;
+mod operations;
+mod palette;
+mod plan;
+mod random;
+mod writer;
+
+use mirl_ir::{
+    Data, Declaration, Initializer, Item, Linkage, Module, Symbol, Target, Type, Variable,
+};
+
+use self::calls::Callee;
+use self::inputs::Inputs;
+use self::memory::{REGION_ALIGN, REGION_BYTES};
+use self::palette::Palette;
+use self::random::Random;
+use self::writer::Writer;
+
+/// The name of the exported function.
+pub const ENTRY: &str = "run";
+/// The entry takes a number below this.
+pub const ROWS: u64 = 8;
+
+/// What every program has. `@digest` adds a region of memory to the checksum.
+const PRELUDE: &str = "mirl 1
+var @sum: i64 = 0
+var @row: ptr = null
+data @inputs readonly align 16 = []
+func @digest(%region: ptr, %size: i32) {
+entry:
+  %first = var.get @sum
+  br loop(%first, 0)
+loop(%sum: i64, %offset: i32):
+  %at = ptr.add %region, %offset
+  %word = load i64 %at
+  %turned = rotl %sum, 7
+  %mixed = add %turned, %word
+  %next = add %offset, 8
+  %is_done = icmp.eq %next, %size
+  br_if %is_done, exit, loop(%mixed, %next)
+exit:
+  var.set @sum, %mixed
+  ret
+}
+";
+
+/// A random program.
+#[derive(Debug)]
+pub struct Program {
+    /// The verified module.
+    pub module: Module,
+    /// Whether its code may call the C library, which the module does not declare.
+    pub needs_library: bool,
+}
+
+/// The program that `seed` stands for. It keeps to what `target` allows of atomics and tail calls.
+pub fn generate(seed: u64, target: &Target) -> Program {
+    let mut random = Random::new(seed);
+    let mut module = Module::parse(PRELUDE).expect("the prelude parses");
+    let world = World::new(&mut random, &mut module, target);
+    let mut inputs = Inputs::default();
+    for position in 0..world.callees.len() {
+        Writer::function(&mut module, &world, &mut random, &mut inputs, position);
+    }
+    Writer::entry(&mut module, &world, &mut random, &mut inputs);
+    if let Item::Data(data) = &mut module.declaration_mut(world.inputs).item {
+        data.initializer = inputs.into_initializer();
+    }
+    Program { module, needs_library: world.palette.has_library }
+}
+
+/// What is settled before any body is written.
+struct World<'a> {
+    target: &'a Target,
+    palette: Palette,
+    /// Whether operations that can trap sometimes go unguarded.
+    is_risky: bool,
+    callees: Vec<Callee>,
+    /// Data that holds the address of each callee.
+    table: Symbol,
+    regions: [Symbol; 2],
+    variables: [(Symbol, Type); 3],
+    sum: Symbol,
+    /// The variable that points to the present row of `inputs`.
+    row: Symbol,
+    inputs: Symbol,
+    digest: Symbol,
+}
+
+impl<'a> World<'a> {
+    fn new(random: &mut Random, module: &mut Module, target: &'a Target) -> Self {
+        let palette = Palette::new(random, module.types_mut(), target);
+        let callees = calls::declare(random, module, &palette);
+        let mut addresses = Initializer::new();
+        for callee in &callees {
+            addresses.address(callee.symbol, 0);
+        }
+        let [sum, row, inputs, digest] = ["sum", "row", "inputs", "digest"]
+            .map(|name| module.find(name).expect("the prelude declares it"));
+        Self {
+            target,
+            palette,
+            is_risky: random.one_in(6),
+            callees,
+            table: declare(module, "table", Data::new(addresses, target.pointer_bits() / 8)),
+            regions: ["left", "right"].map(|name| declare_region(random, module, name)),
+            variables: ["x", "y", "z"].map(|name| declare_variable(random, module, name)),
+            sum,
+            row,
+            inputs,
+            digest,
+        }
+    }
+}
+
+fn declare(module: &mut Module, name: &str, item: impl Into<Item>) -> Symbol {
+    module.declare(name, Declaration::new(item, Linkage::Local)).expect("the name is new")
+}
+
+fn declare_region(random: &mut Random, module: &mut Module, name: &str) -> Symbol {
+    let zeros = random.pick(&[0, 0, 24, REGION_BYTES]);
+    let bytes: Vec<_> = (zeros..REGION_BYTES).map(|_| random.word() as u8).collect();
+    let mut contents = Initializer::new();
+    contents.zeros(zeros).bytes(&bytes);
+    declare(module, name, Data::new(contents, REGION_ALIGN))
+}
+
+fn declare_variable(random: &mut Random, module: &mut Module, name: &str) -> (Symbol, Type) {
+    let ty = random.pick(&[Type::I32, Type::I64, Type::F32, Type::F64, Type::PTR]);
+    let mut variable = Variable::new(ty);
+    variable.initial = random.word() >> 32;
+    (declare(module, name, variable), ty)
+}

@@ -1,0 +1,57 @@
+//! The generator's programs are worth running: they use every opcode, and their answers tell runs apart.
+
+use std::collections::BTreeSet;
+
+use mirl_interp::Interpreter;
+use mirl_interp::internal::{ENTRY, ROWS, generate};
+use mirl_ir::internal::{Body, Shape};
+use mirl_ir::{Features, Opcode, Target};
+
+fn target() -> Target {
+    Target::named("wasm32").unwrap().with_features(Features::all())
+}
+
+fn opcodes(body: &Body) -> impl Iterator<Item = Opcode> {
+    let insts = body.blocks().flat_map(|block| body.insts(block));
+    insts
+        .flat_map(|inst| body.operands(*inst).iter().chain([inst]))
+        .map(|&value| body.opcode(value))
+}
+
+#[test]
+fn every_opcode_is_used() {
+    let is_lowered =
+        |opcode: Opcode| opcode == Opcode::FrameBase || matches!(opcode.shape(), Shape::Lowered(_));
+    let mut unused: BTreeSet<_> = Opcode::all().filter(|&opcode| !is_lowered(opcode)).collect();
+    let (target, mut seeds) = (target(), 0..1000);
+    while !unused.is_empty() {
+        let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
+        let module = generate(seed, &target).module;
+        for opcode in module.symbols().filter_map(|symbol| module.body(symbol)).flat_map(opcodes) {
+            unused.remove(&opcode);
+        }
+    }
+}
+
+#[test]
+fn a_seed_stands_for_one_program() {
+    let text = |seed| generate(seed, &target()).module.to_string();
+    assert!(text(1) == text(1) && text(1) != text(2));
+}
+
+#[test]
+fn some_runs_trap_and_all_others_differ() {
+    let (target, mut sums, mut traps) = (target(), Vec::new(), 0);
+    for seed in 0..40 {
+        let module = generate(seed, &target).module;
+        let mut interpreter = Interpreter::new(&module, &target).unwrap();
+        for row in [0, ROWS - 1] {
+            match interpreter.call(ENTRY, &[row.into()]) {
+                Ok(results) => sums.push(results[0].low_u64()),
+                Err(_) => traps += 1,
+            }
+        }
+    }
+    assert!((1..sums.len() / 8).contains(&traps), "{traps} runs trap");
+    assert_eq!(sums.iter().collect::<BTreeSet<_>>().len(), sums.len());
+}

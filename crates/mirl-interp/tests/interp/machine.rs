@@ -1,0 +1,94 @@
+//! Whole modules: the host, the limits, and what is refused.
+
+use mirl_interp::{Bits, Error, Interpreter, Trap};
+use mirl_ir::{Module, Target};
+
+fn parse(text: &str) -> Module {
+    Module::parse(&format!("mirl 1\n{text}")).unwrap()
+}
+
+fn start(module: &Module) -> Result<Interpreter<'_>, Error> {
+    Interpreter::new(module, &Target::named("wasm32").unwrap())
+}
+
+fn trap(outcome: Result<Vec<Bits>, Error>) -> Trap {
+    match outcome {
+        Err(Error::Trapped { trap, .. }) => trap,
+        other => panic!("{other:?} is no trap"),
+    }
+}
+
+#[test]
+fn the_host_sees_arguments_and_memory_after_the_constructors() {
+    let module = parse(
+        "import func @peek(ptr, ...) -> i8
+        data @text = \"ab\"
+        func @init() {
+          store @text + 1, i8 40
+          ret
+        }
+        constructor @init
+        func @f() -> i8 {
+          %byte = call @peek(@text + 1, i32 258)
+          ret %byte
+        }",
+    );
+    assert_eq!(trap(start(&module).unwrap().call("f", &[])), Trap::Host("peek".into()));
+    let mut hosted = start(&module).unwrap().with_host(|call| {
+        let byte = call.memory[call.arguments[0].low_u64() as usize];
+        Some(vec![(u64::from(byte) + call.arguments[1].low_u64()).into()])
+    });
+    assert_eq!(hosted.call("f", &[]).unwrap(), [42.into()]);
+}
+
+#[test]
+fn endless_recursion_ends_in_a_trap() {
+    let module = parse(
+        "func @nested() {
+          call @nested()
+          ret
+        }
+        func @jumping() {
+          call musttail @jumping()
+          ret
+        }",
+    );
+    let mut interpreter = start(&module).unwrap();
+    interpreter.set_fuel(250_000);
+    assert_eq!(trap(interpreter.call("nested", &[])), Trap::StackExhausted);
+    assert_eq!(trap(interpreter.call("jumping", &[])), Trap::OutOfFuel);
+}
+
+#[test]
+fn an_indirect_call_needs_only_the_machine_type() {
+    let module = parse(
+        "func @same(%x: i32) -> i32 {
+          ret %x
+        }
+        func @narrow() -> i16 {
+          %x = call_indirect @same(-2) : (i8 sext) -> i16
+          ret %x
+        }
+        func @wide() {
+          call_indirect @same(1) : (i64) -> i32
+          ret
+        }",
+    );
+    let mut interpreter = start(&module).unwrap();
+    assert_eq!(interpreter.call("narrow", &[]).unwrap(), [0xfffe.into()]);
+    assert_eq!(trap(interpreter.call("wide", &[])), Trap::CallType("same".into()));
+}
+
+#[test]
+fn what_cannot_run_is_refused_by_name() {
+    let refusal = |text, name| {
+        start(&parse(text)).and_then(|mut it| it.call(name, &[])).unwrap_err().to_string()
+    };
+    assert_eq!(refusal("import data @x", "f"), "`x` is imported, but only functions can be");
+    assert_eq!(
+        refusal("data @x = zeros 2000000000", "f"),
+        "`x` does not fit in the interpreter's memory"
+    );
+    assert_eq!(refusal("var @x: i32 = 0", "x"), "no function is called `x`");
+    assert_eq!(refusal("import func @f(i8)", "f"), "0 arguments were given, expected 1");
+}

@@ -1,0 +1,5 @@
+//! Tests of the interpreter and of the generator of programs.
+
+mod generator;
+mod machine;
+mod opcodes;

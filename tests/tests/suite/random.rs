@@ -1,0 +1,114 @@
+//! Random programs give the same answers in the interpreter and as wasm.
+//!
+//! `MIRL_SEEDS=1000..2000 cargo test -p mirl-tests random` tries other seeds.
+
+mod library;
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use mirl::{Features, Module, OptLevel, Options, Target};
+use mirl_interp::internal::{ENTRY, ROWS, generate};
+use mirl_interp::{Error, Interpreter, Trap};
+use mirl_tests::{Runner, Val, validate};
+
+const USUAL_SEEDS: Range<u64> = 0..16;
+/// Far more than any program needs.
+const FUEL: u64 = 10_000_000;
+
+/// For each row of inputs the checksum, or `None` for a trap.
+type Answers = Vec<Option<u64>>;
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("MIRL_SEEDS") else { return USUAL_SEEDS };
+    let bounds = range
+        .split_once("..")
+        .and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    bounds.expect("MIRL_SEEDS is a range, such as 1000..2000")
+}
+
+/// Every built-in row with its own features, with none, and with all.
+fn targets() -> Vec<Target> {
+    let variants = |row: Target| {
+        [row.features(), Features::empty(), Features::all()]
+            .map(|set| row.clone().with_features(set))
+    };
+    Target::built_in().flat_map(variants).collect()
+}
+
+#[test]
+fn compiled_programs_agree_with_the_interpreter() {
+    let targets = targets();
+    for seed in seeds() {
+        // Most targets get the same program, which need not be interpreted again.
+        let mut known = std::collections::HashMap::new();
+        for target in &targets {
+            let program = generate(seed, target);
+            let text = program.module.to_string();
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                let key = (text.clone(), target.pointer_bits());
+                let expected =
+                    known.entry(key).or_insert_with(|| interpret(&program.module, target));
+                assert_compiles_to(expected, &reread(&text, program.needs_library), target);
+            }));
+            if let Err(failure) = outcome {
+                eprintln!(
+                    "{text}\n; seed {seed} fails on {} with {:?}",
+                    target.name(),
+                    target.features()
+                );
+                resume_unwind(failure);
+            }
+        }
+    }
+}
+
+fn interpret(module: &Module, target: &Target) -> Answers {
+    let mut interpreter = Interpreter::new(module, target).expect("the program is valid");
+    interpreter.set_fuel(FUEL);
+    let answer = |row: u64| match interpreter.call(ENTRY, &[row.into()]) {
+        Ok(results) => Some(results[0].low_u64()),
+        Err(Error::Trapped {
+            trap:
+                Trap::Requested
+                | Trap::DivisionByZero
+                | Trap::DivisionOverflow
+                | Trap::Conversion
+                | Trap::NotAFunction(0),
+            ..
+        }) => None,
+        Err(error) => panic!("the program is faulty: {error}"),
+    };
+    (0..ROWS).map(answer).collect()
+}
+
+/// The module that `text` stands for. Compiling this one shows that the text lost nothing.
+fn reread(text: &str, needs_library: bool) -> Module {
+    let module = Module::parse(text).expect("what was printed parses");
+    let again = module.to_string();
+    let change = text.lines().zip(again.lines()).find(|(before, after)| before != after);
+    assert!(again == text, "the text prints differently once it is parsed: {change:?}");
+    if needs_library { library::add_to(text) } else { module }
+}
+
+fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {
+    let mut seen = HashSet::new();
+    for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+        let options = Options::new().target(target.clone()).level(level).threads(1);
+        let compiled =
+            mirl::compile(module, &options).unwrap_or_else(|error| panic!("at {level:?}: {error}"));
+        if seen.insert(compiled.bytes().to_vec()) {
+            validate(compiled.bytes(), target)
+                .unwrap_or_else(|error| panic!("at {level:?}: {error}"));
+            assert_eq!(&run(compiled.bytes()), expected, "at {level:?}; wasm is on the left");
+        }
+    }
+}
+
+fn run(wasm: &[u8]) -> Answers {
+    let mut runner = Runner::with_imports(wasm, |linker, _| library::define(linker));
+    let answer =
+        |row| Some(runner.call(ENTRY, &[Val::I32(row as i32)]).ok()?[0].unwrap_i64() as u64);
+    (0..ROWS).map(answer).collect()
+}
