@@ -1,5 +1,6 @@
 //! Chores of the mirl repository.
 
+mod bench;
 mod docs;
 mod golden;
 mod interop;
@@ -16,6 +17,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Measure mirl beside llc, and print the figures as Markdown.
+    Bench(bench::Arguments),
     /// Write the generated parts of the docs.
     Docs {
         /// Write nothing, and fail if they are out of date.
@@ -39,6 +42,7 @@ enum Chore {
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match Chore::parse() {
+        Chore::Bench(arguments) => bench::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),
         Chore::Golden { check } => golden::run(&root, check),
         Chore::Interop { seed } => interop::run(&root, seed),

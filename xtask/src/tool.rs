@@ -16,6 +16,13 @@ pub(crate) fn clang(triple: &str) -> Command {
     command
 }
 
+/// Debian keeps wasi-libc under the target's former name, where clang does not look for it.
+pub(crate) fn wasi_clang() -> Command {
+    let mut command = clang("wasm32-wasip1");
+    command.args(["-idirafter", "/usr/include/wasm32-wasi"]);
+    command
+}
+
 pub(crate) fn linker() -> Command {
     let mut command = Command::new(LINKER);
     // wasm-ld only warns of a function whose type differs between objects.
@@ -29,6 +36,7 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(|error| match (error.kind(), program.as_str()) {
         (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
         (ErrorKind::NotFound, LINKER) => missing(LINKER, "lld-22"),
+        (ErrorKind::NotFound, name) if name.ends_with("-22") => missing(name, "llvm-22"),
         _ => format!("cannot run {program}: {error}"),
     })?;
     if !output.status.success() {
@@ -36,6 +44,17 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
         return Err(format!("{command:?} ended with {}\n{messages}", output.status).into());
     }
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// What a program for `wasm32-wasip1` is linked with.
+pub(crate) fn wasi_libraries() -> Result<Vec<PathBuf>> {
+    let resources = output(clang("wasm32-wasip1").arg("-print-resource-dir"))?;
+    let builtins = Path::new(resources.trim()).join("lib/wasi/libclang_rt.builtins-wasm32.a");
+    Ok(vec![
+        installed("/usr/lib/wasm32-wasi/crt1-command.o".into(), "wasi-libc")?,
+        installed("/usr/lib/wasm32-wasi/libc.a".into(), "wasi-libc")?,
+        installed(builtins, "libclang-rt-22-dev-wasm32")?,
+    ])
 }
 
 /// A file that `package` installs.

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use super::Bench;
 use crate::{Result, tool};
@@ -48,27 +47,20 @@ struct Wasi<'a> {
 
 impl<'a> Wasi<'a> {
     fn new(bench: &'a Bench, folder: &Path) -> Result<Self> {
-        let resources = tool::output(clang().arg("-print-resource-dir"))?;
-        let builtins = Path::new(resources.trim()).join("lib/wasi/libclang_rt.builtins-wasm32.a");
-        let libraries = vec![
-            tool::installed("/usr/lib/wasm32-wasi/crt1-command.o".into(), "wasi-libc")?,
-            tool::installed("/usr/lib/wasm32-wasi/libc.a".into(), "wasi-libc")?,
-            tool::installed(builtins, "libclang-rt-22-dev-wasm32")?,
-        ];
-        let mut wasi = Self { bench, libraries };
+        let mut wasi = Self { bench, libraries: tool::wasi_libraries()? };
         wasi.libraries.push(wasi.by_clang(&folder.join("stack-guard.c"), &[])?);
         Ok(wasi)
     }
 
     fn by_clang(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
         let object = self.product(source, "clang.o");
-        tool::output(clang().args(flags).arg("-c").arg(source).arg("-o").arg(&object))?;
+        tool::output(tool::wasi_clang().args(flags).arg("-c").arg(source).arg("-o").arg(&object))?;
         Ok(object)
     }
 
     fn by_mirl(&self, source: &Path, clang_flags: &[&str], flags: &[&str]) -> Result<PathBuf> {
         let (ir, object) = (self.product(source, "ll"), self.product(source, "o"));
-        let mut front_end = clang();
+        let mut front_end = tool::wasi_clang();
         front_end.args(clang_flags).args(["-S", "-emit-llvm"]);
         tool::output(front_end.arg(source).arg("-o").arg(&ir))?;
         tool::output(self.bench.mirl("emit", &ir).args(flags).args(["-c", "-o"]).arg(&object))?;
@@ -85,10 +77,4 @@ impl<'a> Wasi<'a> {
     fn product(&self, source: &Path, extension: &str) -> PathBuf {
         self.bench.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
     }
-}
-
-fn clang() -> Command {
-    let mut command = tool::clang("wasm32-wasip1");
-    command.args(["-idirafter", "/usr/include/wasm32-wasi"]);
-    command
 }

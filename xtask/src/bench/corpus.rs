@@ -1,0 +1,138 @@
+//! Fetches the sources of a program, and joins them and its driver into one module of LLVM IR per flavour.
+//!
+//! The results are kept in the user's cache, under a name that changes with all that they depend on.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use serde::Deserialize;
+
+use super::cargo;
+use crate::{Result, tool};
+
+/// How clang compiles each file. mirl and llc then compile a flavour at the level of the same name.
+pub(super) const FLAVOURS: [(&str, &[&str]); 2] =
+    [("O0", &["-O0", "-Xclang", "-disable-O0-optnone"]), ("O2", &["-O2"])];
+
+/// A C library. Its `main` is in the driver of the same name.
+#[derive(Deserialize, Hash)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Program {
+    pub(super) name: String,
+    /// The crate that carries the sources.
+    package: String,
+    version: String,
+    /// A folder in the crate, from which the other paths start.
+    root: PathBuf,
+    /// Patterns of the files to compile, and of those to leave out.
+    sources: Vec<String>,
+    #[serde(default)]
+    exclude: Vec<String>,
+    /// Further folders of headers.
+    #[serde(default)]
+    include: Vec<String>,
+    /// Further arguments for clang.
+    #[serde(default)]
+    flags: Vec<String>,
+}
+
+impl Program {
+    /// The folder that holds a `.ll` and a `.bc` file for each flavour.
+    pub(super) fn prepare(&self, drivers: &Path) -> Result<PathBuf> {
+        let folder = cache()?.join(format!("{}-{:016x}", self.name, self.key(drivers)?));
+        if !folder.exists() {
+            let draft = folder.with_extension("draft");
+            fs::create_dir_all(&draft)?;
+            let root = self.fetch(&draft)?;
+            for (flavour, flags) in FLAVOURS {
+                let units = self.compile(&root, drivers, flags, &draft)?;
+                join(&units, &draft, flavour)?;
+            }
+            fs::rename(draft, &folder)?;
+        }
+        Ok(folder)
+    }
+
+    fn key(&self, drivers: &Path) -> Result<u64> {
+        let mut hasher = DefaultHasher::new();
+        (self, FLAVOURS, tool::output(tool::wasi_clang().arg("-dumpversion"))?).hash(&mut hasher);
+        for file in matching(drivers, &["*.h".to_owned(), format!("{}.c", self.name)])? {
+            fs::read(drivers.join(file))?.hash(&mut hasher);
+        }
+        Ok(hasher.finish())
+    }
+
+    /// Has cargo download the crate, none of which is built, and gives the root of the sources.
+    fn fetch(&self, folder: &Path) -> Result<PathBuf> {
+        let Self { package, version, .. } = self;
+        let manifest = format!(
+            "package = {{ name = 'fetch', edition = '2024' }}\nlib.path = 'lib.rs'\nworkspace = {{}}\n\
+             dependencies.{package} = {{ version = '={version}', default-features = false }}\n"
+        );
+        fs::write(folder.join("Cargo.toml"), manifest)?;
+        let query = ["metadata", "--format-version=1", "--filter-platform=wasm32-wasip1"];
+        let answer: serde_json::Value =
+            serde_json::from_str(&tool::output(cargo(folder).args(query))?)?;
+        let mut packages = answer["packages"].as_array().into_iter().flatten();
+        let found = packages.find(|found| found["name"] == **package);
+        let manifest = found.and_then(|found| found["manifest_path"].as_str());
+        Ok(Path::new(manifest.ok_or("cargo did not fetch the crate")?).with_file_name(&self.root))
+    }
+
+    /// Gives the bitcode of each file.
+    fn compile(
+        &self,
+        root: &Path,
+        drivers: &Path,
+        flags: &[&str],
+        folder: &Path,
+    ) -> Result<Vec<PathBuf>> {
+        let sources = &matching(root, &self.sources)? - &matching(root, &self.exclude)?;
+        let driver = drivers.join(&self.name).with_extension("c");
+        let compile = |(index, source): (usize, PathBuf)| {
+            let unit = folder.join(format!("{index}.bc"));
+            let mut clang = tool::wasi_clang();
+            clang.current_dir(root).args(["-DNDEBUG", "-I"]).arg(drivers).arg("-I.");
+            clang.args(self.include.iter().map(|folder| format!("-I{folder}")));
+            clang.args(&self.flags).args(flags).args(["-c", "-emit-llvm"]);
+            tool::output(clang.arg(source).arg("-o").arg(&unit)).map(|_| unit)
+        };
+        sources.into_iter().chain([driver]).enumerate().map(compile).collect()
+    }
+}
+
+fn join(units: &[PathBuf], folder: &Path, flavour: &str) -> Result {
+    let run = |program: &str, inputs: &[PathBuf], args: &[&str]| {
+        tool::output(Command::new(program).current_dir(folder).args(inputs).args(args))
+    };
+    let (bitcode, text) = (format!("{flavour}.bc"), format!("{flavour}.ll"));
+    run("llvm-link-22", units, &["-o", &bitcode])?;
+    if flavour == "O0" {
+        // clang -O0 marks every function `noinline`, which would tie an optimiser's hands.
+        let marked = [folder.join("marked.bc")];
+        fs::rename(folder.join(&bitcode), &marked[0])?;
+        let unmark = ["-passes=forceattrs", "-force-remove-attribute=noinline", "-o", &bitcode];
+        run("opt-22", &marked, &unmark)?;
+    }
+    run("llvm-dis-22", &[], &[&bitcode, "-o", &text]).map(drop)
+}
+
+/// The files that match, as paths from `root`.
+fn matching(root: &Path, patterns: &[String]) -> Result<BTreeSet<PathBuf>> {
+    let (mut files, start) = (BTreeSet::new(), glob::Pattern::escape(&root.to_string_lossy()));
+    for pattern in patterns {
+        for file in glob::glob(&format!("{start}/{pattern}"))? {
+            files.insert(file?.strip_prefix(root)?.to_owned());
+        }
+    }
+    Ok(files)
+}
+
+fn cache() -> Result<PathBuf> {
+    let stated = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = stated.or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(cache.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join("mirl-bench"))
+}

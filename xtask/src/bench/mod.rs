@@ -1,0 +1,92 @@
+//! Measures mirl beside llc on real programs, and alone on the builder path. Every ratio is mirl over llc.
+//!
+//! This program and the engine's compiler need no optimised build: what is timed runs in other processes.
+
+mod chart;
+mod corpus;
+mod measure;
+mod tables;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use self::corpus::Program;
+use self::measure::Tools;
+use crate::{Result, tool};
+
+/// What `--only` calls the figures of the builder path.
+const BUILDER: &str = "builder";
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Measure only these programs; `builder` stands for the builder path.
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<String>,
+    /// The mirl program to measure, in place of a fresh release build.
+    #[arg(long, value_name = "PATH")]
+    mirl: Option<PathBuf>,
+    /// Also write docs/performance.svg.
+    #[arg(long)]
+    chart: bool,
+}
+
+pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
+    let folder = root.join("xtask/bench");
+    let mut programs: Vec<Program> =
+        ron::from_str(&fs::read_to_string(folder.join("programs.ron"))?)?;
+    let names: Vec<_> = programs.iter().map(|program| &*program.name).chain([BUILDER]).collect();
+    if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
+        return Err(format!("`{unknown}` is not one of {}", names.join(", ")).into());
+    }
+    let is_chosen =
+        |name: &str| arguments.only.is_empty() || arguments.only.iter().any(|only| only == name);
+    programs.retain(|program| is_chosen(&program.name));
+
+    if !programs.is_empty() {
+        compare(root, arguments, &programs, &folder.join("drivers"))?;
+    }
+    if is_chosen(BUILDER) {
+        eprintln!("measuring the builder path");
+        let example = ["run", "--release", "--package", "mirl", "--example", "builder_speed"];
+        print!("## The builder path\n\n{}", tool::output(cargo(root).args(example))?);
+    }
+    Ok(())
+}
+
+fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &Path) -> Result {
+    let scratch = tool::scratch("bench")?;
+    let mirl = arguments.mirl.clone().map_or_else(|| build_mirl(root, &scratch), Ok)?;
+    let tools = Tools { mirl, meter: build_meter(root)?, scratch };
+    let mut figures = Vec::new();
+    for program in programs {
+        eprintln!("measuring {}", program.name);
+        figures.push(tools.measure(&program.name, &program.prepare(drivers)?)?);
+    }
+    println!("{}\n{}", tables::compilation(&figures), tables::quality(&figures));
+    if arguments.chart {
+        fs::write(root.join("docs/performance.svg"), chart::draw(&figures))?;
+    }
+    Ok(())
+}
+
+/// It has no engine, so it is built apart from the one that people use.
+fn build_mirl(root: &Path, scratch: &Path) -> Result<PathBuf> {
+    let build = ["build", "--release", "--package", "mirl-cli", "--no-default-features"];
+    tool::output(cargo(root).args(build).arg("--target-dir").arg(scratch))?;
+    Ok(scratch.join("release/mirl").with_extension(env::consts::EXE_EXTENSION))
+}
+
+/// It shares the build of the engine with the tests.
+fn build_meter(root: &Path) -> Result<PathBuf> {
+    let mut build = cargo(root);
+    build.args(["build", "--workspace", "--bin", "meter"]);
+    tool::output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
+    Ok(tool::build_folder()?.join("meter").with_extension(env::consts::EXE_EXTENSION))
+}
+
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder);
+    command
+}
