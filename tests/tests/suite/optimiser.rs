@@ -5,10 +5,12 @@ use std::fmt::Write;
 use mirl::internal::Pass::{self, *};
 use mirl::internal::optimise_module;
 use mirl::{Module, OptLevel, Options, Target};
+use mirl_interp::internal::{ENTRY, ROWS, generate};
 use mirl_interp::{Bits, Error, Interpreter, Trap};
 use mirl_tests::Case;
 
 use crate::files::assert_behaviour_everywhere;
+use crate::random::seeds;
 
 /// Each pass follows those that make work for it, and several meet what another left untidy.
 const REALISTIC: &[Pass] = &[
@@ -87,6 +89,19 @@ fn no_list_of_passes_changes_a_case() {
         compared += assert_no_list_changes(case.module(), &case.target(), &case.calls());
     });
     assert!(compared > 100);
+}
+
+#[test]
+fn no_list_of_passes_changes_a_random_program() {
+    let targets: Vec<_> = Target::built_in().collect();
+    let calls: Vec<_> = (0..ROWS).step_by(3).map(|row| (ENTRY, vec![row.into()])).collect();
+    // Each program goes through many lists, so fewer are tried.
+    for seed in seeds().step_by(3) {
+        println!("seed {seed}");
+        let target = &targets[seed as usize % targets.len()];
+        let module = generate(seed, target).module;
+        assert_eq!(assert_no_list_changes(&module, target, &calls), calls.len());
+    }
 }
 
 /// Many functions, which each call a helper in a short loop.

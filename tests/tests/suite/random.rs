@@ -20,7 +20,7 @@ const FUEL: u64 = 10_000_000;
 /// For each row of inputs the checksum, or `None` for a trap.
 type Answers = Vec<Option<u64>>;
 
-fn seeds() -> Range<u64> {
+pub(crate) fn seeds() -> Range<u64> {
     let Ok(range) = std::env::var("MIRL_SEEDS") else { return USUAL_SEEDS };
     let bounds = range
         .split_once("..")
