@@ -101,3 +101,21 @@ fn every_invalid_function_is_reported() {
     };
     assert_eq!(errors.iter().map(mirl::VerifyError::name).collect::<Vec<_>>(), ["a", "b"]);
 }
+
+#[test]
+fn identical_functions_are_merged_unless_their_addresses_could_be_compared() {
+    let function = |name| {
+        format!(
+            "func @{name}(%x: i32) -> i32 inline never {{\nentry:\n%r = mul %x, 77\nret %r\n}}\n"
+        )
+    };
+    let case = Case::parse(&format!(
+        "; run: f(1) = 5929\n; run: are_same() = 0\nmirl 1\n{}\
+         export func @f(%x: i32) -> i32 {{\nentry:\n%y = call @first(%x)\n%z = call @called(%y)\nret %z\n}}\n\
+         export func @are_same() -> i1 {{\nentry:\n%same = icmp.eq @first, @compared\nret %same\n}}\n",
+        ["first", "called", "compared"].map(function).concat()
+    ));
+    let wasm = case.compile(Options::new().level(mirl::OptLevel::Speed));
+    case.assert_behaviour(&wasm);
+    assert_eq!(case.checked_wat(&wasm).matches("i32.const 77").count(), 2);
+}

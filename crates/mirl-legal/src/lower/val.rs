@@ -339,7 +339,7 @@ impl Legaliser<'_> {
                 if ty.lane_bits() == 1 { self.int(Type::I1, 0) } else { self.any(ty.lane_type()) };
             return self.splat(ty, lane);
         }
-        // An edge skips the copy of an arbitrary value, which would leave spare bits that are not zero.
+        // Spare bits are known to be zero only in a constant.
         let is_whole = spare_bits(ty) == 0;
         self.assemble(ty, Upper::BOTH, &mut |this, machine| {
             if is_whole { this.out.body.any(machine) } else { this.out.body.constant(machine, 0) }

@@ -13,7 +13,7 @@ mod share;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::{Block, Type, Value};
 use mirl_legal::internal::Legal;
 use smallvec::SmallVec;
 
@@ -106,6 +106,9 @@ impl Locals {
     }
 
     /// The arguments that `edge` has to copy, each with its parameter.
+    ///
+    /// `any` is copied too, as the zero that it is everywhere else. The optimiser may have put it in the place
+    /// of a named value, and all uses of that have to agree.
     #[inline]
     pub(crate) fn copies<'a>(
         &'a self,
@@ -117,9 +120,7 @@ impl Locals {
         let result = schedule.result(to);
         let pairs = body.args(edge).iter().copied().zip(body.params(to).iter().copied());
         pairs.filter(move |&(arg, param)| {
-            let is_needed = self.web(param).is_some()
-                && Some(param) != result
-                && body.opcode(arg) != Opcode::Any;
+            let is_needed = self.web(param).is_some() && Some(param) != result;
             is_needed && (self.web(arg).is_none() || self.of(arg) != self.of(param))
         })
     }

@@ -72,13 +72,8 @@ fn edge_gain(body: &Body, uses: &Uses, Incoming { from, edge }: Incoming, positi
     let (arg, terminator) = (body.args(edge)[position], body.terminator(from));
     let is_jump = body.opcode(terminator) == Opcode::Br;
     // Any other argument is in a local already, most likely the parameter's own.
-    let is_fresh = match body.opcode(arg) {
-        Opcode::Any => false,
-        opcode => {
-            opcode.is_literal()
-                || is_jump && uses[arg].count == 1 && uses.are_together(arg, terminator)
-        }
-    };
+    let is_fresh = body.opcode(arg).is_literal()
+        || is_jump && uses[arg].count == 1 && uses.are_together(arg, terminator);
     (if is_fresh { ACCESS } else { -ACCESS }) - if is_jump { 0 } else { SCOPE }
 }
 
