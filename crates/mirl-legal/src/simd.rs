@@ -56,7 +56,7 @@ extras! {
 /// What a `simd` instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Simd {
-    /// An opcode, as far as [`Simd::exists`] says. A shift takes one `i32` for all lanes, a comparison gives
+    /// An opcode, for the lanes that the machine has it for. A shift takes one `i32` for all lanes, a comparison gives
     /// lanes of all ones or all zeros, and a conversion states its float lanes, or else those of its result.
     Plain(Opcode),
     /// An instruction of its own.
