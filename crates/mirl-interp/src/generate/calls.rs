@@ -81,7 +81,7 @@ impl<'a> Writer<'a> {
             writer.builder.def_var(variable, zero);
             writer.own_sum = Some(variable);
         }
-        if writer.random.one_in(3) {
+        if writer.random.one_in(3) || world.has_plain_addresses {
             let place = writer.new_slot();
             writer.open(place);
         }
@@ -204,10 +204,10 @@ impl<'a> Writer<'a> {
     }
 
     fn wind_up(&mut self) {
-        self.commit_sum();
         if let Some(&place @ Place::Slot(_)) = self.places.last() {
             self.digest(place);
         }
+        self.commit_sum();
     }
 
     fn arguments(&mut self, callee: &Callee, place: Place) -> Vec<Value> {

@@ -21,8 +21,11 @@ impl Writer<'_> {
                 self.scope = scope.clone();
                 self.enter(block);
             }
-            let count = self.random.pick(&[0, 1, 3, 5, 8]);
+            let count = self.random.pick(&[0, 1, 3, 6, 12]);
             self.statements(count);
+            if self.random.one_in(8) {
+                self.counted_loop();
+            }
             let targets: Vec<_> = node.targets.iter().map(|&target| blocks[target]).collect();
             self.terminate(&targets, node.is_counted);
             scopes.push(std::mem::take(&mut self.scope));
@@ -39,7 +42,7 @@ impl Writer<'_> {
     }
 
     /// The parameters have at most two types, so that edges can swap them.
-    fn block_with_params(&mut self) -> Block {
+    pub(super) fn block_with_params(&mut self) -> Block {
         let block = self.builder.create_block();
         let types = [self.any_type(), self.any_type()];
         let most = if types.iter().all(|ty| ty.is_scalar()) { 6 } else { 2 };
@@ -49,7 +52,7 @@ impl Writer<'_> {
         block
     }
 
-    fn enter(&mut self, block: Block) {
+    pub(super) fn enter(&mut self, block: Block) {
         self.builder.switch_to_block(block);
         let is_observed = !self.random.one_in(4);
         for param in self.builder.block_params(block).to_vec() {
@@ -88,7 +91,7 @@ impl Writer<'_> {
         self.builder.switch_to_block(rest);
     }
 
-    fn edge(&mut self, target: Block) -> Edge {
+    pub(super) fn edge(&mut self, target: Block) -> Edge {
         let params = self.builder.block_params(target).to_vec();
         let args = params.into_iter().map(|param| {
             let ty = self.ty(param);

@@ -84,11 +84,22 @@ impl Writer<'_> {
         self.sometimes(2, Flags::UNCHECKED);
     }
 
-    /// `number` if the integer type `to` holds it, else zero.
-    pub(super) fn guard_conversion(&mut self, opcode: Opcode, number: Value, to: Type) -> Value {
-        if self.takes_risk() {
-            return number;
+    /// Converts `number` if the integer type `to` holds it, and else gives zero.
+    pub(super) fn guarded_conversion(&mut self, opcode: Opcode, number: Value, to: Type) -> Value {
+        let fits = self.fits(opcode, number, to);
+        if self.random.one_in(3) {
+            // An arbitrary value that is not chosen does no harm.
+            let converted = self.builder.with_flags(Flags::UNCHECKED).convert(opcode, to, number);
+            let zero = self.number(to, 0);
+            return self.select(fits, converted, zero);
         }
+        let zero = self.number(self.ty(number), 0);
+        let safe = self.select(fits, number, zero);
+        self.sometimes(3, Flags::UNCHECKED);
+        self.builder.convert(opcode, to, safe)
+    }
+
+    fn fits(&mut self, opcode: Opcode, number: Value, to: Type) -> Value {
         let (ty, is_signed) = (self.ty(number), opcode == Opcode::Fptosi);
         let magnitude = u64::from(to.lane_bits()) - u64::from(is_signed);
         let power = Bits::wrap(BigInt::from(1) << magnitude, magnitude + 1);
@@ -102,10 +113,7 @@ impl Writer<'_> {
         let whole = self.builder.binary(Opcode::Fadd, whole, nothing);
         let is_high_enough = self.builder.binary(Opcode::Foge, whole, floor);
         let is_low_enough = self.builder.binary(Opcode::Folt, whole, ceiling);
-        let fits = self.builder.binary(Opcode::And, is_high_enough, is_low_enough);
-        let safe = self.select(fits, number, zero);
-        self.sometimes(2, Flags::UNCHECKED);
-        safe
+        self.builder.binary(Opcode::And, is_high_enough, is_low_enough)
     }
 
     /// An integer type that holds every number up to `most` with its sign bit clear.

@@ -7,6 +7,7 @@ use mirl_ir::{Aggregate, Flags, Opcode, Slot, Symbol, Type, Value};
 
 use super::palette;
 use super::writer::Writer;
+use crate::Bits;
 
 pub(super) const REGION_BYTES: u64 = 96;
 pub(super) const REGION_ALIGN: u32 = 16;
@@ -66,6 +67,15 @@ impl Writer<'_> {
 
     /// Adds a region to the checksum.
     pub(super) fn digest(&mut self, place: Place) {
+        if self.world.has_plain_addresses && matches!(place, Place::Slot(_)) {
+            for _ in 0..4 {
+                let ty = self.scalar_of(Class::Int);
+                let address = self.address(place, self.world.palette.layouts.of(ty).size, 1);
+                let part = self.builder.with_align(1).load(ty, address);
+                self.pending.push(part);
+            }
+            return self.observe_pending();
+        }
         let args = [self.start_of(place), self.number(Type::I32, REGION_BYTES as i64)];
         self.builder.call(self.world.digest, &args);
     }
@@ -98,7 +108,13 @@ impl Writer<'_> {
         // Accesses crowd at the start, where they often overlap.
         let crowd = self.random.pick(&[choices.min(3), choices]);
         let offset = self.random.below(crowd) * u64::from(align);
-        match self.random.below(6) {
+        match self.random.below(7) {
+            _ if self.world.has_plain_addresses => self.address_in(place, offset),
+            3 => {
+                let index = self.scaled_index(offset / u64::from(align), align);
+                let start = self.start_of(place);
+                self.advance(start, index)
+            }
             0 => {
                 let ty = self.type_for(REGION_BYTES);
                 let offset =
@@ -119,6 +135,26 @@ impl Writer<'_> {
                 self.address_in(Place::Pointer(start), offset)
             }
             _ => self.address_in(place, offset),
+        }
+    }
+
+    /// An offset of at most `most` units, as `(input + constant) * unit`. The sum may wrap, unless it says not.
+    fn scaled_index(&mut self, most: u64, unit: u32) -> Value {
+        let ty = self.type_for(REGION_BYTES);
+        let least = self.random.below(most + 1) as i64;
+        let addend = self.random.pick(&[least, least, 0, -3, 1000]);
+        let spread = most + 1 - least as u64;
+        let input = self.input_from(ty, |random| {
+            Bits::wrap(least + random.below(spread) as i64 - addend, ty.bits().into())
+        });
+        if (0..=least).contains(&addend) {
+            self.sometimes(2, Flags::NOWRAP);
+        }
+        let index = self.with_number(Opcode::Add, input, addend);
+        self.sometimes(2, Flags::NOWRAP);
+        match self.random.one_in(2) {
+            true => self.with_number(Opcode::Mul, index, unit.into()),
+            false => self.with_number(Opcode::Shl, index, unit.ilog2().into()),
         }
     }
 

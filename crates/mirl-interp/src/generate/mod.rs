@@ -11,6 +11,7 @@ mod constants;
 mod flow;
 mod guards;
 mod inputs;
+mod loops;
 mod memory;
 mod operations;
 mod palette;
@@ -19,7 +20,7 @@ mod random;
 mod writer;
 
 use mirl_ir::{
-    Data, Declaration, Initializer, Item, Linkage, Module, Symbol, Target, Type, Variable,
+    Data, Declaration, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type, Variable,
 };
 
 use self::calls::Callee;
@@ -88,6 +89,11 @@ struct World<'a> {
     palette: Palette,
     /// Whether operations that can trap sometimes go unguarded.
     is_risky: bool,
+    favourites: Vec<Opcode>,
+    /// How many of every eight new operands are constants, not inputs.
+    constants_in_eight: u64,
+    /// Whether regions are mostly reached at constant offsets, so that slots can become values.
+    has_plain_addresses: bool,
     callees: Vec<Callee>,
     /// Data that holds the address of each callee.
     table: Symbol,
@@ -114,6 +120,9 @@ impl<'a> World<'a> {
             target,
             palette,
             is_risky: random.one_in(6),
+            favourites: operations::favourites(random),
+            constants_in_eight: random.pick(&[2, 3, 3, 5, 7]),
+            has_plain_addresses: random.one_in(3),
             callees,
             table: declare(module, "table", Data::new(addresses, target.pointer_bits() / 8)),
             regions: ["left", "right"].map(|name| declare_region(random, module, name)),

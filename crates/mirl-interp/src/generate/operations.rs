@@ -6,12 +6,31 @@ use mirl_ir::internal::{Class, Properties, Shape, Width};
 use mirl_ir::{Flags, Opcode, Type, Value};
 
 use super::palette::{self, int_of, vector_of};
+use super::random::Random;
 use super::writer::Writer;
 
 /// The opcodes that a statement starts from, each as often as its weight.
 static STATEMENTS: LazyLock<Vec<Opcode>> = LazyLock::new(|| {
     Opcode::all().flat_map(|opcode| std::iter::repeat_n(opcode, weight(opcode))).collect()
 });
+
+/// What real programs are mostly made of, and so what the rules of folding look for.
+const EVERYDAY: [Opcode; 24] = {
+    use Opcode::*;
+    [
+        Add, Sub, Mul, And, Or, Xor, Shl, Lshr, Ashr, Udiv, Urem, Sdiv, Trunc, Zext, Sext, Eq, Ne,
+        Ult, Slt, Sge, Select, Load, Store, Bitcast,
+    ]
+};
+
+/// The opcodes that one program favours, if any. With few of them, each often meets each.
+pub(super) fn favourites(random: &mut Random) -> Vec<Opcode> {
+    match random.below(3) {
+        0 => random.several(4..16, |random| random.pick(&EVERYDAY)),
+        1 => random.several(3..9, |random| random.pick(&STATEMENTS)),
+        _ => Vec::new(),
+    }
+}
 
 /// Shapes that have few opcodes and many forms come up more often.
 fn weight(opcode: Opcode) -> usize {
@@ -47,10 +66,17 @@ impl Writer<'_> {
     pub(super) fn statements(&mut self, count: usize) {
         for _ in 0..count {
             // An opcode that has no place here writes nothing, and another gets its turn.
-            while let opcode = self.random.pick(&STATEMENTS)
+            while let opcode = self.next_opcode()
                 && self.statement(opcode).is_none()
             {}
         }
+    }
+
+    fn next_opcode(&mut self) -> Opcode {
+        let favourite = self.random.choose(self.world.favourites.iter().copied());
+        favourite
+            .filter(|_| !self.random.one_in(8))
+            .unwrap_or_else(|| self.random.pick(&STATEMENTS))
     }
 
     fn statement(&mut self, opcode: Opcode) -> Option<()> {
@@ -169,11 +195,11 @@ impl Writer<'_> {
         if !(self.can_compute(source) && self.can_compute(target)) {
             return None;
         }
-        let mut operand = self.value(source);
-        if opcode.is(Properties::MAY_TRAP) {
-            operand = self.guard_conversion(opcode, operand, target);
-        }
-        Some(self.builder.convert(opcode, target, operand))
+        let operand = self.value(source);
+        Some(match opcode.is(Properties::MAY_TRAP) && !self.takes_risk() {
+            true => self.guarded_conversion(opcode, operand, target),
+            false => self.builder.convert(opcode, target, operand),
+        })
     }
 
     fn bitcast(&mut self) -> Value {

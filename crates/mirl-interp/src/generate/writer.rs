@@ -112,8 +112,8 @@ impl<'a> Writer<'a> {
         match (self.random.choose(known.copied()), self.random.below(8)) {
             (Some(value), 0..3) => value,
             _ if ty.is_aggregate() => self.aggregate(ty),
-            (_, 3 | 4) => self.constant(ty),
-            (_, 5) if ty.lane_type().is_int() => self.truncated_input(ty),
+            _ if self.random.below(8) < self.world.constants_in_eight => self.constant(ty),
+            (_, 2..4) if ty.lane_type().is_int() => self.truncated_input(ty),
             _ => self.input(ty),
         }
     }
