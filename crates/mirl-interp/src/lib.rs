@@ -1,7 +1,7 @@
 //! Runs mirl IR directly: the definition of what each opcode means, and the oracle of the tests.
 //!
 //! It shares no code with the compiler but the IR itself, and prefers being plainly right to being fast.
-//! Where the IR allows an arbitrary value it gives a fixed one: zero, or the positive quiet NaN.
+//! Where the IR allows an arbitrary value it gives a fixed one, most often zero.
 //!
 //! ```
 //! use mirl_interp::{Bits, Interpreter};

@@ -7,7 +7,7 @@ use mirl_ir::{Flags, Opcode, Type, Value};
 
 use super::palette::{self, int_of, vector_of};
 use super::random::Random;
-use super::writer::Writer;
+use super::writer::{MAX_BITS, Writer};
 
 /// The opcodes that a statement starts from, each as often as its weight.
 static STATEMENTS: LazyLock<Vec<Opcode>> = LazyLock::new(|| {
@@ -191,6 +191,7 @@ impl Writer<'_> {
         let near = near.filter(|lane| source.is_vector() && lane.bits() <= 2 * source.lane_bits());
         let near = near.filter(|lane| to.contains(*lane) && 2 * lane.bits() >= source.lane_bits());
         let lanes = near.chain([self.scalar_of(to), palette::scalar(self.random, to)]);
+        let lanes = lanes.filter(|lane| lane.bits() * source.lane_count() <= 2 * MAX_BITS);
         let target = source.with_lane_type(self.random.choose(lanes.filter(|&lane| suits(lane)))?);
         if !(self.can_compute(source) && self.can_compute(target)) {
             return None;

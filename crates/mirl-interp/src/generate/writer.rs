@@ -12,6 +12,9 @@ use super::random::Random;
 use super::{World, constants, palette};
 use crate::Bits;
 
+/// No further instruction is built on a wider result, or types would grow without end.
+pub(super) const MAX_BITS: u32 = 512;
+
 pub(super) struct Writer<'a> {
     pub(super) builder: FunctionBuilder<'a>,
     pub(super) world: &'a World<'a>,
@@ -81,7 +84,8 @@ impl<'a> Writer<'a> {
     /// A type that `suits`: that of a pending value, or else one of the palette.
     pub(super) fn known_type(&mut self, suits: impl Fn(Type) -> bool) -> Option<Type> {
         let pending = self.pending.iter().map(|&value| self.builder.value_type(value));
-        let of_pending = self.random.choose(pending.filter(|&ty| suits(ty)));
+        let of_pending =
+            self.random.choose(pending.filter(|&ty| suits(ty) && ty.bits() <= MAX_BITS));
         let of_palette = self.world.palette.types.iter().copied().filter(|&ty| suits(ty));
         of_pending.filter(|_| !self.random.one_in(4)).or_else(|| self.random.choose(of_palette))
     }
@@ -113,7 +117,7 @@ impl<'a> Writer<'a> {
             (Some(value), 0..3) => value,
             _ if ty.is_aggregate() => self.aggregate(ty),
             _ if self.random.below(8) < self.world.constants_in_eight => self.constant(ty),
-            (_, 2..4) if ty.lane_type().is_int() => self.truncated_input(ty),
+            (_, 3..5) if ty.lane_type().is_int() => self.truncated_input(ty),
             _ => self.input(ty),
         }
     }

@@ -3,8 +3,8 @@
 use std::result::Result;
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::Type;
 use mirl_ir::internal::{Inst, Shape};
+use mirl_ir::{Flags, Type};
 
 use super::Interpreter;
 use crate::ops::{Operand, float, int};
@@ -28,6 +28,7 @@ impl Interpreter<'_> {
         }
         let width = self.evaluator.width(ty);
         let number = |index: usize| operands[index].bits.count();
+        let is_unchecked = inst.flags.contains(Flags::UNCHECKED);
         Ok(match inst.opcode {
             Load => self.memory.load(number(0), width)?,
             MemorySize => Bits::wrap(self.memory.pages(), width),
@@ -47,6 +48,9 @@ impl Interpreter<'_> {
                 self.memory.store(number(0), width, &updated(opcode, &old, &operands[1..])?)?;
                 old
             }
+            // Only the lanes that are out of range are arbitrary, and the nearest integer will do for them.
+            Fptoui if is_unchecked => self.evaluator.evaluate(FptouiSat, ty, operands)?,
+            Fptosi if is_unchecked => self.evaluator.evaluate(FptosiSat, ty, operands)?,
             opcode => self.evaluator.evaluate(opcode, ty, operands)?,
         })
     }

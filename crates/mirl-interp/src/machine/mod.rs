@@ -9,7 +9,7 @@ mod effects;
 mod image;
 
 use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{Block, Flags, Layouts, Module, Opcode, Symbol, Target, Value};
+use mirl_ir::{Block, Layouts, Module, Opcode, Symbol, Target, Value};
 
 pub use self::calls::HostCall;
 use crate::memory::Memory;
@@ -128,10 +128,7 @@ impl<'a> Interpreter<'a> {
         let result = match inst.opcode {
             Opcode::Call | Opcode::CallIndirect => return self.call_instruction(inst, operands),
             opcode if opcode.is(Properties::TERMINATES) => return self.terminate(opcode, operands),
-            _ => match self.apply(inst, ty, &operands) {
-                Err(Trap::Conversion) if inst.flags.contains(Flags::UNCHECKED) => Bits::default(),
-                result => result?,
-            },
+            _ => self.apply(inst, ty, &operands)?,
         };
         self.define([value], [result]);
         Ok(None)

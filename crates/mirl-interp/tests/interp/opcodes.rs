@@ -70,6 +70,13 @@ fn lane_zero_is_the_lowest() {
 }
 
 #[test]
+fn a_lane_out_of_range_leaves_the_others_alone() {
+    let lines =
+        "%both = fptoui unchecked <2 x f32> <nan, 3> to <2 x i8>\n%result = extract %both, 1";
+    assert_eq!(evaluate(lines, "i8"), Ok(3.into()));
+}
+
+#[test]
 fn operands_out_of_range_trap() {
     let trap = |instruction| evaluate(&format!("%result = {instruction}"), "i7").unwrap_err();
     assert_eq!(trap("urem i7 1, 0"), Trap::DivisionByZero);
