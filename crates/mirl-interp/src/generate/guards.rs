@@ -4,6 +4,7 @@ use mirl_ir::internal::Class;
 use mirl_ir::{Flags, Opcode, Type, Value};
 use num_bigint::BigInt;
 
+use super::random::Random;
 use super::writer::Writer;
 use super::{constants, palette};
 use crate::Bits;
@@ -29,12 +30,27 @@ impl Writer<'_> {
         self.input_from(Type::I1, |_| Bits::default())
     }
 
-    pub(super) fn guard_division(&mut self, opcode: Opcode, operands: &mut [Value]) {
-        if self.takes_risk() {
-            return;
+    /// An input that is the same in every lane.
+    fn uniform_input(&mut self, ty: Type, cell: impl FnMut(&mut Random) -> Bits) -> Value {
+        let lane = self.input_from(ty.lane_type(), cell);
+        if ty.is_vector() {
+            self.builder.typed_instruction(Opcode::Splat, ty, &[lane])
+        } else {
+            lane
         }
+    }
+
+    pub(super) fn guard_division(&mut self, opcode: Opcode, operands: &mut [Value]) {
         let (ty, [dividend, divisor]) = (self.ty(operands[0]), operands) else { return };
         let width = self.lane_width(ty);
+        let min = Bits::wrap(BigInt::from(1) << (width - 1), width);
+        if self.takes_risk() {
+            *dividend = self
+                .uniform_input(ty, |random| Bits::wrap(min.unsigned() + random.below(2), width));
+            *divisor = self
+                .uniform_input(ty, |random| Bits::wrap(random.pick(&[-2, -1, -1, 0, 1]), width));
+            return;
+        }
         *divisor = if self.random.one_in(4) {
             self.constant_from(ty, |random| Bits(constants::int(random, width).0.max(1u8.into())))
         } else {
@@ -42,7 +58,7 @@ impl Writer<'_> {
             self.select(is_zero, one, *divisor)
         };
         if matches!(opcode, Opcode::Sdiv | Opcode::Srem) {
-            let min = self.lanes(ty, |_| Bits::wrap(BigInt::from(1) << (width - 1), width));
+            let min = self.lanes(ty, |_| min.clone());
             let is_min = self.builder.binary(Opcode::Eq, *dividend, min);
             let negates = self.with_number(Opcode::Eq, *divisor, -1);
             let (overflows, zero) =
@@ -72,13 +88,10 @@ impl Writer<'_> {
     pub(super) fn vary_shift(&mut self, amount: &mut Value) {
         let ty = self.ty(*amount);
         let width = self.lane_width(ty);
-        *amount = match self.random.below(5) {
+        *amount = match self.random.below(6) {
             0 => self.constant_from(ty, |random| random.below(width).into()),
             1 => self.with_number(Opcode::Urem, *amount, width as i64),
-            2 if ty.is_vector() => {
-                let lane = self.input_from(ty.lane_type(), |random| random.below(width).into());
-                self.builder.typed_instruction(Opcode::Splat, ty, &[lane])
-            }
+            2 | 3 => self.uniform_input(ty, |random| random.below(width).into()),
             _ => return,
         };
         self.sometimes(2, Flags::UNCHECKED);

@@ -117,7 +117,6 @@ impl<'a> Writer<'a> {
             (Some(value), 0..3) => value,
             _ if ty.is_aggregate() => self.aggregate(ty),
             _ if self.random.below(8) < self.world.constants_in_eight => self.constant(ty),
-            (_, 3..5) if ty.lane_type().is_int() => self.truncated_input(ty),
             _ => self.input(ty),
         }
     }
@@ -166,19 +165,30 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// An input whose register holds other bits above it.
-    fn truncated_input(&mut self, ty: Type) -> Value {
-        let wider = (self.lane_width(ty) + 1).next_power_of_two();
-        let input = self.input(ty.with_lane_type(palette::int_of(wider)));
-        self.builder.convert(Opcode::Trunc, ty, input)
-    }
-
-    /// A value that `cell` gives anew for each row of inputs.
+    /// A value that `cell` gives anew for each row of inputs. An integer's register may hold other bits above it.
     pub(super) fn input_from(
         &mut self,
         ty: Type,
         mut cell: impl FnMut(&mut Random) -> Bits,
     ) -> Value {
+        if !ty.lane_type().is_int() || !self.random.one_in(3) {
+            return self.load_input(ty, cell);
+        }
+        let width = self.lane_width(ty);
+        let wider = (width + 1).next_power_of_two();
+        let input = self.load_input(ty.with_lane_type(palette::int_of(wider)), |random| {
+            let bits = cell(random);
+            let lanes =
+                (0..ty.lane_count().into()).map(|lane: u64| bits.field(lane * width, width));
+            Bits::pack(
+                lanes.map(|lane| constants::noise(random, wider).with_field(0, width, &lane)),
+                wider,
+            )
+        });
+        self.builder.convert(Opcode::Trunc, ty, input)
+    }
+
+    fn load_input(&mut self, ty: Type, mut cell: impl FnMut(&mut Random) -> Bits) -> Value {
         let size = self.world.palette.layouts.of(ty).size;
         let offset = self.inputs.add(size, || cell(self.random));
         let (row, offset) =
