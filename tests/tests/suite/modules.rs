@@ -119,3 +119,14 @@ fn identical_functions_are_merged_unless_their_addresses_could_be_compared() {
     case.assert_behaviour(&wasm);
     assert_eq!(case.checked_wat(&wasm).matches("i32.const 77").count(), 2);
 }
+
+#[test]
+fn the_library_compares_quads_with_a_result_as_wide_as_a_pointer() {
+    let case = Case::parse(
+        "mirl 1\nexport func @f(%a: f128, %b: f128) -> i1 {\nentry:\n%r = fcmp.une %a, %b\nret %r\n}\n",
+    );
+    let options =
+        Options::new().output(OutputKind::Object).target(Target::named("wasm64").unwrap());
+    let wat = wasmprinter::print_bytes(case.compile(options)).unwrap();
+    assert!(wat.contains("(param i64 i64 i64 i64) (result i64)"), "{wat}");
+}

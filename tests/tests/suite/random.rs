@@ -101,20 +101,9 @@ fn reread(text: &str, needs_library: bool) -> Module {
     let again = module.to_string();
     assert_eq!(again.lines().count(), text.lines().count());
     for (before, after) in text.lines().zip(again.lines()) {
-        // A vector keeps one notation for all lanes, so a huge lane in hex turns the others to hex.
-        let has_hex_lane = before.contains('<') && before.split([' ', '<']).any(is_huge_hex);
-        assert!(
-            before == after || has_hex_lane,
-            "`{before}` prints as `{after}` once it is parsed"
-        );
+        assert_eq!(before, after, "the line changes once it is parsed");
     }
     if needs_library { library::add_to(text) } else { module }
-}
-
-/// Whether `word` is a hexadecimal number of more than 128 bits.
-fn is_huge_hex(word: &str) -> bool {
-    word.strip_prefix("0x")
-        .is_some_and(|digits| digits.trim_end_matches([',', '>', ')']).len() > 32)
 }
 
 fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {

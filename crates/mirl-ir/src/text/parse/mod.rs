@@ -40,6 +40,8 @@ pub(super) fn module(text: &str) -> Parsed<Module> {
         parser.at.end_statement()?;
     }
     parser.lines.push(Line { offset: text.len(), function: None, anchor: Anchor::End });
+    // A call through an alias takes its types from what the alias names, wherever that is said.
+    parser.deferred.sort_by_key(|(_, part)| !matches!(part, Deferred::Alias(_)));
     for (at, part) in std::mem::take(&mut parser.deferred) {
         parser.at = at;
         parser.deferred_part(part)?;

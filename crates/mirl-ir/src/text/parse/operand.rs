@@ -124,6 +124,9 @@ fn pack(module: &Module, lanes: &[Scalar<'_>], ty: Type) -> Parsed<(Words, Notat
     let mut notation = Notation::default();
     for (index, lane) in lanes.iter().enumerate() {
         let (words, lane_notation) = lane.bits(module, ty.lane_type())?;
+        // A lane of more than 128 bits always prints in hex, so it says nothing of the others.
+        let is_huge = lane_notation == Notation::Hex && words.iter().skip(2).any(|&word| word != 0);
+        let lane_notation = if is_huge { Notation::default() } else { lane_notation };
         let start = index * ty.constant_lane_bits() as usize;
         for (position, &word) in (start / 64..).zip(&words) {
             let shifted = u128::from(word) << (start % 64);

@@ -160,7 +160,8 @@ impl Legaliser<'_> {
             Foge => ("ge", Sge),
             _ => ("unord", Ne),
         };
-        let order = self.call_library(format!("__{stem}tf2"), &[a, b], Type::I32);
+        // The result is a C `long`, which is as wide as a pointer.
+        let order = self.call_library(format!("__{stem}tf2"), &[a, b], self.pointer);
         self.compare(test, order, 0)
     }
 
