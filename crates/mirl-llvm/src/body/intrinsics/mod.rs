@@ -93,6 +93,7 @@ impl Translator<'_> {
                 self.direct(opcode, rest, ty)?
             }
             (Intrinsic::Simd(simd), _) => self.simd_intrinsic(simd, args, ty)?,
+            (Intrinsic::TrailingZeroLanes, &[lanes, _]) => self.trailing_zero_lanes(lanes, ty)?,
             (Intrinsic::IsConstant, _) => {
                 let is_constant = args.iter().all(|&leaf| self.body.opcode(leaf) == Opcode::Const);
                 self.uniform(ty, is_constant.into())

@@ -1,4 +1,4 @@
-//! The `llvm.wasm.*` intrinsics behind `wasm_simd128.h`, as the patterns that the legaliser knows them by.
+//! The intrinsics behind `wasm_simd128.h` and the vectoriser, as the patterns that the legaliser knows them by.
 
 use mirl_ir::{Opcode, Type, Value};
 
@@ -86,6 +86,18 @@ impl Translator<'_> {
             }
             _ => return None,
         })
+    }
+
+    pub(super) fn trailing_zero_lanes(&mut self, mut lanes: Value, ty: Type) -> Option<Value> {
+        let vector =
+            Some(self.body.ty(lanes)).filter(|vector| vector.is_vector() && ty.is_int())?;
+        if vector.lane_type() != Type::I1 {
+            let zero = self.uniform(vector, 0);
+            lanes = self.test(Opcode::Ne, lanes, zero);
+        }
+        let bits = self.operation(Opcode::Bitcast, &[lanes], Type::int(vector.lane_count())?);
+        let count = self.unary(Opcode::Ctz, bits);
+        Some(self.resize(count, ty, Opcode::Zext))
     }
 
     /// The constant of a shuffle, for an even number of indices.

@@ -36,6 +36,8 @@ pub(crate) enum Intrinsic {
     ReduceFloats(Opcode),
     /// One of the instructions behind `wasm_simd128.h` that is no one opcode.
     Simd(super::simd::Simd),
+    /// How many lanes are zero before the first that is not.
+    TrailingZeroLanes,
     MultiplyAdd,
     Canonicalize,
     SplitFraction,
@@ -170,6 +172,8 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         "scmp" => ThreeWay(Slt),
         "ushl.sat" => ShiftSaturating(Lshr),
         "sshl.sat" => ShiftSaturating(Ashr),
+
+        "experimental.cttz.elts" => TrailingZeroLanes,
 
         "fmuladd" => MultiplyAdd,
         "canonicalize" => Canonicalize,
