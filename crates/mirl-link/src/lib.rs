@@ -4,44 +4,26 @@
 //! decodes an instruction: it sees bytes, holes and symbols. Each step hands a named result to the next,
 //! and all of them together are linear in the input, but for a few sorts.
 
+mod custom;
 mod error;
 mod exports;
 mod layout;
 mod live;
 mod options;
+mod placement;
 mod program;
 mod resolve;
 mod startup;
+mod steps;
 mod write;
-
-use mirl_object::internal::Object;
 
 pub use error::{LinkError, LinkWarning};
 pub use options::Options;
+pub use steps::Linked;
 
-use exports::Exports;
-use layout::Layout;
-use live::Live;
-
-/// The result of a link.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Linked {
-    /// The final module.
-    pub bytes: Vec<u8>,
-    /// What is probably a mistake, but does not stop the module from running.
-    pub warnings: Vec<LinkWarning>,
-}
-
-/// Makes a final module of `objects`.
-///
-/// The module uses a feature beyond wasm 1.0 only if an object does.
-pub fn link(objects: &[Object<'_>], options: &Options) -> Result<Linked, LinkError> {
-    let mut program = resolve::resolve(objects, options)?;
-    let mut exports = Exports::collect(&program, options)?;
-    let mut live = Live::mark(&program, &exports)?;
-    let start = startup::arrange(&mut program, &mut exports, &mut live, options)?;
-    let layout = Layout::new(&program, &live, options)?;
-    let bytes = write::module(&program, &layout, &exports, start);
-    Ok(Linked { bytes, warnings: live.warnings(&program) })
+/// What the sibling crates need. It is outside the promise of compatibility.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::placement::{PlacedFunction, Placement};
+    pub use crate::steps::{link_described, link_objects};
 }

@@ -1,11 +1,12 @@
 //! Finds what can be reached from the exports, the constructors and whatever is marked to stay.
 //!
-//! Invariant: every hole in a live definition or a custom section has a value, so no later step fails
-//! on one. Cost: one visit of each live relocation, from a work list.
+//! Invariant: every hole in a live definition has a value, so no later step fails on one. Debug
+//! sections keep nothing alive. Cost: one visit of each live relocation, from a work list.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use mirl_object::internal::{Reloc, RelocValue, SegmentFlags, SymbolFlags};
 
+use crate::custom;
 use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::program::{
@@ -39,6 +40,22 @@ impl Live {
     pub(crate) fn keep(&mut self, program: &Program<'_>, function: FunctionId) -> bool {
         self.types.insert(program.functions[function].ty);
         self.functions.insert(function)
+    }
+
+    /// Whether what a hole names is kept, and has the index, slot or address that the hole asks for.
+    pub(crate) fn has_value(&self, input: &Input<'_>, reloc: &Reloc) -> bool {
+        let value = reloc.kind.value();
+        if value == RelocValue::TypeIndex {
+            return self.types.contains(input.types[reloc.index as usize]);
+        }
+        let binding = input.binding(reloc);
+        match (value, binding.callee(), binding.target) {
+            (RelocValue::FunctionIndex, Some(callee), _) => self.functions.contains(callee),
+            (_, _, Target::Function(function)) => self.address_taken.contains(function),
+            (_, _, Target::Data(Address::InSegment(segment, _))) => self.segments.contains(segment),
+            (_, _, Target::Global(global)) => self.globals.contains(global),
+            (_, _, target) => target != Target::Missing,
+        }
     }
 
     pub(crate) fn warnings(&self, program: &Program<'_>) -> Vec<LinkWarning> {
@@ -79,9 +96,12 @@ impl Marker<'_> {
                     self.target(binding.target);
                 }
             }
-            self.pending.extend(
-                input.object.custom_sections.iter().map(|section| (id, &section.relocs[..])),
-            );
+            let sections = input
+                .sections
+                .iter()
+                .flatten()
+                .filter(|section| custom::tombstone(&section.name).is_none());
+            self.pending.extend(sections.map(|section| (id, &section.relocs[..])));
         }
         for (id, definition) in &program.segments {
             if definition.segment.flags.contains(SegmentFlags::RETAIN) {
@@ -121,9 +141,7 @@ impl Marker<'_> {
         let program = self.program;
         let unsupported = |what| Err(LinkError::Unsupported { what, object: input.name() });
         let threads_agree = match (reloc.kind.value(), target) {
-            (RelocValue::FunctionOffset | RelocValue::SectionOffset, _) => {
-                return unsupported("debug information");
-            }
+            (RelocValue::SectionOffset, _) => true,
             (_, Target::Missing) => return Err(undefined(input, reloc.index)),
             (RelocValue::Address, _) if program.memory64 && !reloc.kind.hole().is_wide() => {
                 return unsupported("a 32-bit address in a 64-bit memory");

@@ -4,7 +4,8 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use mirl_object::internal::{
-    FuncType, Function, Global, GlobalType, Object, Reloc, Segment, SegmentFlags, ValType,
+    CustomSection, FuncType, Function, Global, GlobalType, Object, Reloc, Segment, SegmentFlags,
+    ValType,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,6 +18,7 @@ macro_rules! ids {
 }
 ids!(InputId, TypeId, FunctionId, GlobalId, SegmentId);
 
+pub(crate) const FIRST_INPUT: InputId = InputId(0);
 /// The linker's own function that calls every constructor.
 pub(crate) const CALL_CTORS: FunctionId = FunctionId(0);
 /// The linker's own global `__tls_base`.
@@ -58,6 +60,10 @@ pub(crate) struct Input<'o> {
     pub(crate) object: &'o Object<'o>,
     pub(crate) types: Vec<TypeId>,
     pub(crate) symbols: Vec<Binding>,
+    /// None for a function whose comdat lost.
+    pub(crate) functions: Vec<Option<FunctionId>>,
+    /// None for a custom section that is left out.
+    pub(crate) sections: Vec<Option<&'o CustomSection<'o>>>,
 }
 
 impl Input<'_> {

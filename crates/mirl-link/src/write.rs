@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
 use wasm_encoder::{
     ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
     ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection,
@@ -13,7 +12,7 @@ use wasm_encoder::{
 };
 
 use crate::exports::{self, Exports};
-use crate::layout::{FIRST_SLOT, Holes, Layout};
+use crate::layout::{FIRST_SLOT, Layout};
 use crate::program::{
     FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef, GlobalSource, Program, Target,
 };
@@ -21,39 +20,48 @@ use crate::program::{
 /// Where wasi-threads expects a shared memory to be imported from.
 const SHARED_MEMORY_MODULE: &str = "env";
 
-pub(crate) fn module(
-    program: &Program<'_>,
-    layout: &Layout,
-    exports: &Exports<'_>,
-    start: Option<FunctionId>,
-) -> Vec<u8> {
-    let mut writer = Writer { program, layout, module: Module::new() };
-    writer.types();
-    writer.imports();
-    writer.functions();
-    writer.table();
-    writer.memory();
-    writer.globals(exports);
-    writer.exports(exports);
-    if let Some(start) = start {
-        writer
-            .module
-            .section(&StartSection { function_index: layout.indices.functions.index(start) });
-    }
-    writer.elements();
-    writer.code_and_data();
-    writer.custom_sections();
-    writer.names();
-    writer.module.finish()
-}
-
-struct Writer<'l> {
+/// A module that is written up to its custom sections.
+pub(crate) struct Writer<'l> {
     program: &'l Program<'l>,
     layout: &'l Layout,
     module: Module,
+    /// Where the contents of the code section start.
+    pub(crate) code_offset: usize,
 }
 
 impl<'l> Writer<'l> {
+    pub(crate) fn new(
+        program: &'l Program<'l>,
+        layout: &'l Layout,
+        exports: &Exports<'_>,
+        start: Option<FunctionId>,
+    ) -> Self {
+        let mut writer = Self { program, layout, module: Module::new(), code_offset: 0 };
+        writer.types();
+        writer.imports();
+        writer.functions();
+        writer.table();
+        writer.memory();
+        writer.globals(exports);
+        writer.exports(exports);
+        if let Some(start) = start {
+            writer
+                .module
+                .section(&StartSection { function_index: layout.indices.functions.index(start) });
+        }
+        writer.elements();
+        writer.code_and_data();
+        writer
+    }
+
+    pub(crate) fn finish(mut self, custom_sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
+        for (name, bytes) in custom_sections {
+            self.module.section(&CustomSection { name: Cow::Borrowed(name), data: bytes.into() });
+        }
+        self.names();
+        self.module.finish()
+    }
+
     fn add_unless(&mut self, is_empty: bool, section: &impl Section) {
         if !is_empty {
             self.module.section(section);
@@ -211,7 +219,7 @@ impl<'l> Writer<'l> {
 
     /// Active segments would overwrite a shared memory each time a thread makes its instance.
     fn code_and_data(&mut self) {
-        let Layout { code, image, .. } = self.layout;
+        let (code, image) = (&self.layout.code.bytes, &self.layout.image);
         let is_passive = self.program.shared_memory;
         let mut data = DataSection::new();
         for run in &image.runs {
@@ -224,38 +232,8 @@ impl<'l> Writer<'l> {
         }
         self.add_unless(data.is_empty() || !is_passive, &DataCountSection { count: data.len() });
         self.add_unless(code.is_empty(), &RawSection { id: SectionId::Code as u8, data: code });
+        self.code_offset = self.module.len() - code.len();
         self.add_unless(data.is_empty(), &data);
-    }
-
-    /// Sections of one name are joined, at the place of the first.
-    fn custom_sections(&mut self) {
-        let holes = Holes {
-            program: self.program,
-            indices: &self.layout.indices,
-            memory: &self.layout.memory,
-        };
-        let mut joined: Vec<CustomSection<'_>> = Vec::new();
-        let mut positions = FxHashMap::default();
-        for (id, input) in &self.program.inputs {
-            for section in &input.object.custom_sections {
-                let position = *positions.entry(&*section.name).or_insert_with(|| {
-                    joined.push(CustomSection {
-                        name: Cow::Borrowed(&section.name),
-                        data: Cow::default(),
-                    });
-                    joined.len() - 1
-                });
-                holes.append_padded(
-                    joined[position].data.to_mut(),
-                    id,
-                    &section.bytes,
-                    &section.relocs,
-                );
-            }
-        }
-        for section in &joined {
-            self.module.section(section);
-        }
     }
 
     fn names(&mut self) {

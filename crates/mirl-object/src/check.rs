@@ -22,7 +22,7 @@ impl Object<'_> {
             let at = Place::Function(index);
             item(at, "type", &self.types, function.ty)?;
             self.check_comdat(at, function.comdat)?;
-            self.check_relocs(at, &function.body, &function.relocs)?;
+            self.check_relocs(at, &function.body, &function.relocs, 0)?;
         }
         for (index, segment) in self.segments.iter().enumerate() {
             self.check_segment(Place::Segment(index), segment)?;
@@ -31,9 +31,16 @@ impl Object<'_> {
             self.check_init_function(Place::InitFunction(index), init)?;
         }
         for (index, section) in self.custom_sections.iter().enumerate() {
-            self.check_custom_section(Place::CustomSection(index), section)?;
+            self.check_custom_section(Place::CustomSection(index), section, 0)?;
         }
         Ok(())
+    }
+
+    /// Checks sections as if [`add_sections`](Self::add_sections) had appended them.
+    pub fn check_added(&self, sections: &[CustomSection<'_>]) -> Result<(), ObjectError> {
+        (self.custom_sections.len()..).zip(sections).try_for_each(|(index, section)| {
+            self.check_custom_section(Place::CustomSection(index), section, sections.len())
+        })
     }
 
     /// The index of the type that a symbol is defined or declared with, if it is a function.
@@ -77,7 +84,7 @@ impl Object<'_> {
             });
         }
         self.check_comdat(at, segment.comdat)?;
-        self.check_relocs(at, segment.contents.bytes(), &segment.relocs)
+        self.check_relocs(at, segment.contents.bytes(), &segment.relocs, 0)
     }
 
     fn check_init_function(&self, at: Place, init: &InitFunction) -> Result<(), ObjectError> {
@@ -92,18 +99,26 @@ impl Object<'_> {
         &self,
         at: Place,
         section: &CustomSection<'_>,
+        added_symbols: usize,
     ) -> Result<(), ObjectError> {
         if RESERVED_SECTIONS.contains(&&*section.name) || section.name.starts_with("reloc.") {
             return Err(ObjectError::ReservedSection { name: section.name.to_string() });
         }
-        self.check_relocs(at, &section.bytes, &section.relocs)
+        self.check_comdat(at, section.comdat)?;
+        self.check_relocs(at, &section.bytes, &section.relocs, added_symbols)
     }
 
     fn check_comdat(&self, at: Place, comdat: Option<u32>) -> Result<(), ObjectError> {
         comdat.map_or(Ok(()), |index| item(at, "comdat", &self.comdats, index).map(drop))
     }
 
-    fn check_relocs(&self, at: Place, bytes: &[u8], relocs: &[Reloc]) -> Result<(), ObjectError> {
+    fn check_relocs(
+        &self,
+        at: Place,
+        bytes: &[u8],
+        relocs: &[Reloc],
+        added_symbols: usize,
+    ) -> Result<(), ObjectError> {
         let mut free_from = 0;
         for reloc in relocs {
             if (reloc.offset as usize) < free_from || reloc.end() > bytes.len() {
@@ -111,15 +126,26 @@ impl Object<'_> {
             }
             free_from = reloc.end();
             let addend_suits = reloc.addend == 0 || reloc.kind.value().has_addend();
-            if !(self.target_suits(at, reloc)? && addend_suits) {
+            if !(self.target_suits(at, reloc, added_symbols)? && addend_suits) {
                 return Err(ObjectError::UnsuitableReloc { at, offset: reloc.offset });
             }
         }
         Ok(())
     }
 
-    fn target_suits(&self, at: Place, reloc: &Reloc) -> Result<bool, ObjectError> {
-        let kind = || item(at, "symbol", &self.symbols, reloc.index).map(|symbol| symbol.kind);
+    fn target_suits(
+        &self,
+        at: Place,
+        reloc: &Reloc,
+        added_symbols: usize,
+    ) -> Result<bool, ObjectError> {
+        let kind = || {
+            if (reloc.index as usize) < self.symbols.len() + added_symbols {
+                Ok(self.symbol_kind(reloc.index))
+            } else {
+                Err(ObjectError::Index { at, list: "symbol", index: reloc.index })
+            }
+        };
         let in_custom_section = matches!(at, Place::CustomSection(_));
         Ok(match reloc.kind.value() {
             RelocValue::TypeIndex => item(at, "type", &self.types, reloc.index).map(|_| true)?,
@@ -127,9 +153,7 @@ impl Object<'_> {
             RelocValue::Address | RelocValue::TlsOffset => kind()?.is_data(),
             RelocValue::GlobalIndex => kind()?.is_global(),
             RelocValue::TableNumber => kind()? == SymbolKind::FunctionTable,
-            RelocValue::FunctionOffset => {
-                in_custom_section && matches!(kind()?, SymbolKind::Function(_))
-            }
+            RelocValue::FunctionOffset => in_custom_section && kind()?.is_function(),
             RelocValue::SectionOffset => {
                 in_custom_section && matches!(kind()?, SymbolKind::Section(_))
             }

@@ -9,7 +9,7 @@ use bitflags::bitflags;
 use wasm_encoder::{ConstExpr, FuncType, Ieee32, Ieee64, ValType};
 
 use crate::reloc::Reloc;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 
 /// The bytes in a page of linear memory.
 pub const PAGE_SIZE: u64 = 1 << 16;
@@ -41,6 +41,26 @@ pub struct Object<'a> {
     pub features: Vec<Feature<'a>>,
     /// Custom sections. The linker joins those of one name.
     pub custom_sections: Vec<CustomSection<'a>>,
+}
+
+impl<'a> Object<'a> {
+    /// Appends custom sections, and a symbol for each. So their holes name the `n`th of them by the
+    /// index `symbols.len() + n`.
+    pub fn add_sections(&mut self, sections: Vec<CustomSection<'a>>) {
+        for section in sections {
+            let kind = SymbolKind::Section(self.custom_sections.len() as u32);
+            self.symbols.push(Symbol::new("", kind, SymbolFlags::LOCAL));
+            self.custom_sections.push(section);
+        }
+    }
+
+    /// What a symbol names. Past the last, what it would name after [`add_sections`](Self::add_sections).
+    pub fn symbol_kind(&self, index: u32) -> SymbolKind {
+        match (index as usize).checked_sub(self.symbols.len()) {
+            None => self.symbols[index as usize].kind,
+            Some(added) => SymbolKind::Section((self.custom_sections.len() + added) as u32),
+        }
+    }
 }
 
 /// A defined function.
@@ -194,4 +214,6 @@ pub struct CustomSection<'a> {
     pub bytes: Cow<'a, [u8]>,
     /// The holes in `bytes`, by rising offset.
     pub relocs: Vec<Reloc>,
+    /// An index into [`Object::comdats`].
+    pub comdat: Option<u32>,
 }

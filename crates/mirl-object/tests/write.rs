@@ -93,6 +93,7 @@ fn sample(memory64: bool) -> Object<'static> {
             name: "notes".into(),
             bytes: vec![0; 8].into(),
             relocs: notes,
+            comdat: None,
         }],
         ..Object::default()
     }

@@ -2,9 +2,10 @@
 //!
 //! Invariant: only in code does a hole shrink. Data and custom sections keep their length.
 
-use mirl_object::internal::{Hole, Reloc, RelocKind, RelocValue};
+use mirl_object::internal::{Function, Hole, Reloc, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
+use super::Layout;
 use super::indices::{FIRST_SLOT, Indices};
 use super::memory::Memory;
 use crate::program::{Input, InputId, Program, Target};
@@ -20,9 +21,13 @@ pub(crate) struct Holes<'l> {
     pub(crate) memory: &'l Memory,
 }
 
-impl Holes<'_> {
+impl<'l> Holes<'l> {
+    pub(crate) fn new(program: &'l Program<'l>, layout: &'l Layout) -> Self {
+        Self { program, indices: &layout.indices, memory: &layout.memory }
+    }
+
     /// Appends `bytes`, with each hole filled at its full width.
-    pub(crate) fn append_padded(
+    pub(super) fn append_padded(
         self,
         out: &mut Vec<u8>,
         input: InputId,
@@ -45,22 +50,50 @@ impl Holes<'_> {
         self,
         out: &mut Vec<u8>,
         input: InputId,
-        body: &[u8],
-        relocs: &[Reloc],
+        function: &Function<'_>,
     ) {
         let input = &self.program.inputs[input];
         let mut copied = 0;
-        for reloc in relocs {
-            out.extend_from_slice(&body[copied..reloc.offset as usize]);
-            let hole =
-                if is_block_type(reloc, out.last()) { Hole::Sleb64 } else { reloc.kind.hole() };
-            push_shortest(out, hole, self.value(input, reloc));
+        for reloc in &function.relocs {
+            out.extend_from_slice(&function.body[copied..reloc.offset as usize]);
+            self.push_shortest(out, input, function, reloc);
             copied = reloc.end();
         }
-        out.extend_from_slice(&body[copied..]);
+        out.extend_from_slice(&function.body[copied..]);
     }
 
-    fn value(self, input: &Input<'_>, reloc: &Reloc) -> u64 {
+    /// For each hole of a function, its end and how many bytes shortening takes away up to there.
+    pub(crate) fn savings(self, input: &Input<'_>, function: &Function<'_>) -> Vec<(u32, u32)> {
+        let (mut padded, mut shortest) = (0, Vec::new());
+        let saving = |reloc: &Reloc| {
+            padded += reloc.kind.hole().size();
+            self.push_shortest(&mut shortest, input, function, reloc);
+            (reloc.end() as u32, (padded - shortest.len()) as u32)
+        };
+        function.relocs.iter().map(saving).collect()
+    }
+
+    fn push_shortest(
+        self,
+        out: &mut Vec<u8>,
+        input: &Input<'_>,
+        function: &Function<'_>,
+        reloc: &Reloc,
+    ) {
+        let value = self.value(input, reloc);
+        match reloc.kind.hole() {
+            Hole::Leb32 if is_block_type(function, reloc) => (value as i64).encode(out),
+            Hole::Leb32 => (value as u32).encode(out),
+            Hole::Sleb32 => (value as i32).encode(out),
+            Hole::Leb64 => value.encode(out),
+            Hole::Sleb64 => (value as i64).encode(out),
+            hole @ (Hole::I32 | Hole::I64) => {
+                out.extend_from_slice(&value.to_le_bytes()[..hole.size()])
+            }
+        }
+    }
+
+    pub(crate) fn value(self, input: &Input<'_>, reloc: &Reloc) -> u64 {
         let Self { indices, memory, .. } = self;
         let value = reloc.kind.value();
         if value == RelocValue::TypeIndex {
@@ -73,7 +106,7 @@ impl Holes<'_> {
                 (FIRST_SLOT + indices.elements.index(function)).into()
             }
             (RelocValue::TlsOffset, _, Target::Data(address)) => {
-                memory.value(address) - memory.tls_base
+                memory.value(address).wrapping_sub(memory.tls_base)
             }
             (_, _, Target::Data(address)) => memory.value(address),
             (_, _, Target::Global(global)) => indices.globals.index(global).into(),
@@ -88,17 +121,10 @@ impl Holes<'_> {
 
 /// A block's type has the same kind of relocation as a call's, but it is a signed LEB, which shows
 /// once the padding is gone: the one byte for 64 would mean "no results".
-fn is_block_type(reloc: &Reloc, opcode: Option<&u8>) -> bool {
+fn is_block_type(function: &Function<'_>, reloc: &Reloc) -> bool {
     reloc.kind == RelocKind::TypeIndexLeb
-        && !matches!(opcode, Some(&(CALL_INDIRECT | RETURN_CALL_INDIRECT)))
-}
-
-fn push_shortest(out: &mut Vec<u8>, hole: Hole, value: u64) {
-    match hole {
-        Hole::Leb32 => (value as u32).encode(out),
-        Hole::Sleb32 => (value as i32).encode(out),
-        Hole::Leb64 => value.encode(out),
-        Hole::Sleb64 => (value as i64).encode(out),
-        Hole::I32 | Hole::I64 => out.extend_from_slice(&value.to_le_bytes()[..hole.size()]),
-    }
+        && !matches!(
+            function.body[..reloc.offset as usize],
+            [.., CALL_INDIRECT | RETURN_CALL_INDIRECT]
+        )
 }

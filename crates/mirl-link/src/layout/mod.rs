@@ -14,6 +14,7 @@ use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::Options;
 use crate::program::Program;
+use code::Code;
 pub(crate) use holes::Holes;
 use image::Image;
 pub(crate) use indices::FIRST_SLOT;
@@ -24,8 +25,7 @@ pub(crate) struct Layout {
     pub(crate) indices: Indices,
     pub(crate) memory: Memory,
     pub(crate) image: Image,
-    /// The contents of the code section.
-    pub(crate) code: Vec<u8>,
+    pub(crate) code: Code,
 }
 
 impl Layout {
@@ -38,7 +38,7 @@ impl Layout {
         let memory = Memory::new(program, live, options)?;
         let holes = Holes { program, indices: &indices, memory: &memory };
         let image = Image::new(holes);
-        let code = code::encode(holes, &image);
+        let code = Code::new(holes, &image);
         Ok(Self { indices, memory, image, code })
     }
 }

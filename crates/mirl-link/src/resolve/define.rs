@@ -74,9 +74,16 @@ impl<'o> Resolver<'o> {
     pub(super) fn add_object(&mut self, object: &'o Object<'o>) -> Result<(), LinkError> {
         let input = self.program.inputs.next_key();
         let types: Vec<_> = object.types.iter().map(|ty| self.intern(ty)).collect();
-        let ids = self.add_definitions(input, object, &types);
+        let kept = self.claim_comdats(input, object);
+        let is_kept = |comdat: Option<u32>| comdat.is_none_or(|index| kept[index as usize]);
+        let ids = self.add_definitions(input, object, &types, is_kept);
+        let sections = object
+            .custom_sections
+            .iter()
+            .map(|section| is_kept(section.comdat).then_some(section))
+            .collect();
         let symbols = Vec::with_capacity(object.symbols.len());
-        self.program.inputs.push(Input { object, types, symbols });
+        self.program.inputs.push(Input { object, types, symbols, functions: Vec::new(), sections });
 
         for symbol in &object.symbols {
             let target = ids.target(symbol.kind);
@@ -97,16 +104,27 @@ impl<'o> Resolver<'o> {
                 self.constructors.push((init.priority, input, init.symbol));
             }
         }
+        self.program.inputs[input].functions = ids.functions;
         Ok(())
     }
 
-    fn add_definitions(&mut self, input: InputId, object: &'o Object<'o>, types: &[TypeId]) -> Ids {
-        let Self { program, comdats, .. } = self;
-        let mut is_kept = |comdat: Option<u32>| {
-            comdat.is_none_or(|index| {
-                *comdats.entry(&object.comdats[index as usize]).or_insert(input) == input
-            })
-        };
+    /// Tells for each of the object's comdats whether its copy is the one that is kept.
+    fn claim_comdats(&mut self, input: InputId, object: &'o Object<'o>) -> Vec<bool> {
+        object
+            .comdats
+            .iter()
+            .map(|name| *self.comdats.entry(name).or_insert(input) == input)
+            .collect()
+    }
+
+    fn add_definitions(
+        &mut self,
+        input: InputId,
+        object: &'o Object<'o>,
+        types: &[TypeId],
+        is_kept: impl Fn(Option<u32>) -> bool,
+    ) -> Ids {
+        let program = &mut self.program;
         let functions = object.functions.iter().map(|function| {
             let source = FunctionSource::Object(input, function);
             let definition = FunctionDef { name: "", ty: types[function.ty as usize], source };

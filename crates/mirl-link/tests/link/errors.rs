@@ -1,6 +1,7 @@
 //! What the linker refuses, and in which words.
 
-use mirl_link::{Options, link};
+use mirl_link::Options;
+use mirl_link::internal::link_objects;
 use mirl_object::internal::{
     Contents, Feature, FeaturePolicy, Object, SegmentFlags, SymbolFlags, SymbolKind, ValType,
 };
@@ -11,7 +12,7 @@ use crate::support::*;
 fn error(build: impl FnOnce(&mut Object<'static>, &mut Object<'static>, &mut Options)) -> String {
     let (mut a, mut b, mut options) = (object("a"), object("b"), Options::default());
     build(&mut a, &mut b, &mut options);
-    link(&[a, b], &options).unwrap_err().to_string()
+    link_objects(&[a, b], &options).unwrap_err().to_string()
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Addresses, indices, table slots and the filling of holes.
 
 use insta::assert_snapshot;
-use mirl_link::{Options, link};
+use mirl_link::Options;
+use mirl_link::internal::link_objects;
 use mirl_object::internal::{
     Contents, CustomSection, FuncType, Reloc, RelocKind, SymbolKind, ValType,
 };
@@ -77,7 +78,7 @@ fn the_most_called_function_gets_a_one_byte_index() {
     }
     let popular = a.function("popular", LOCAL, VOID, &[]);
     a.function("main", VISIBLE, VOID, &[call(popular), call(popular)]);
-    let module = link(&[a], &Options::default()).unwrap().bytes;
+    let module = link_objects(&[a], &Options::default()).unwrap().bytes;
     let main = [6, 0, 0x10, 0, 0x10, 0, 0x0b];
     assert!(module.windows(main.len()).any(|window| window == main));
 }
@@ -104,7 +105,12 @@ fn custom_sections_of_one_name_are_joined_and_relocated() {
         let index = object.function(name, LOCAL, VOID, &[]);
         let relocs = vec![Reloc { kind: RelocKind::FunctionIndexI32, offset: 1, index, addend: 0 }];
         let bytes = format!("{name}....").into_bytes().into();
-        object.custom_sections.push(CustomSection { name: "notes".into(), bytes, relocs });
+        object.custom_sections.push(CustomSection {
+            name: "notes".into(),
+            bytes,
+            relocs,
+            comdat: None,
+        });
         object
     });
     assert_snapshot!(wat(&objects));

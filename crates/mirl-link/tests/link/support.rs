@@ -1,11 +1,12 @@
 //! Builds objects in few words, and judges what the linker makes of them.
 
-use mirl_link::{Options, link};
+use mirl_link::Options;
+use mirl_link::internal::link_objects;
 use mirl_object::internal::{
     Contents, FuncType, Function, GlobalType, InitFunction, Object, Reloc, RelocKind, Segment,
     Symbol, SymbolFlags, SymbolKind, ValType,
 };
-use wasmparser::{Validator, WasmFeatures};
+use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 
 pub(crate) const VISIBLE: SymbolFlags = SymbolFlags::empty();
 pub(crate) const HIDDEN: SymbolFlags = SymbolFlags::HIDDEN;
@@ -131,7 +132,15 @@ pub(crate) fn wat_with(
     options: &Options,
     features: WasmFeatures,
 ) -> String {
-    let module = link(objects, options).unwrap().bytes;
+    let module = link_objects(objects, options).unwrap().bytes;
     Validator::new_with_features(WasmFeatures::WASM1 | features).validate_all(&module).unwrap();
     wasmprinter::print_bytes(&module).unwrap()
+}
+
+/// What follows the name of a custom section of `module`.
+pub(crate) fn custom_section<'m>(module: &'m [u8], name: &str) -> Option<&'m [u8]> {
+    Parser::new(0).parse_all(module).find_map(|payload| match payload.unwrap() {
+        Payload::CustomSection(section) if section.name() == name => Some(section.data()),
+        _ => None,
+    })
 }

@@ -1,7 +1,8 @@
 //! Which definition a symbol reaches, and what is imported, exported or dropped.
 
 use insta::assert_snapshot;
-use mirl_link::{Options, link};
+use mirl_link::Options;
+use mirl_link::internal::link_objects;
 use mirl_object::internal::{Global, GlobalType, SymbolFlags, SymbolKind, ValType};
 use wasmparser::WasmFeatures;
 
@@ -49,7 +50,7 @@ fn a_call_with_the_wrong_type_traps_but_the_address_is_real() {
     b.function("f", HIDDEN, TAKES_I32, &[]);
     let objects = [a, b];
     assert_snapshot!(wat(&objects));
-    let warnings = link(&objects, &Options::default()).unwrap().warnings;
+    let warnings = link_objects(&objects, &Options::default()).unwrap().warnings;
     let warnings: Vec<_> = warnings.iter().map(ToString::to_string).collect();
     assert_eq!(warnings, ["a calls `f` with another type than it has, so the call traps"]);
 }

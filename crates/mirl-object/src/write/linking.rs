@@ -32,6 +32,7 @@ enum SymbolTag {
 enum MemberTag {
     Segment = 0,
     Function = 1,
+    Section = 5,
 }
 
 impl Writer<'_> {
@@ -137,7 +138,10 @@ impl Writer<'_> {
         let functions = (self.plan.imported_functions..).zip(&self.object.functions);
         let functions = functions
             .filter_map(|(index, item)| Some((item.comdat?, MemberTag::Function as u8, index)));
-        let mut members: Vec<(u32, u8, u32)> = segments.chain(functions).collect();
+        let sections = (self.first_custom_section..).zip(&self.object.custom_sections);
+        let sections = sections
+            .filter_map(|(index, item)| Some((item.comdat?, MemberTag::Section as u8, index)));
+        let mut members: Vec<(u32, u8, u32)> = segments.chain(functions).chain(sections).collect();
         members.sort_unstable();
 
         // A comdat without members would only knock out another object's definitions.

@@ -104,7 +104,7 @@ impl<'m> Assembly<'m> {
             (options.image_base, options.stack_size) = (host.image_base, host.stack_size);
             options.entry = host.entry.clone().filter(is_defined);
         }
-        let linked = mirl_link::link(&[self.object], &options)?;
+        let linked = mirl_link::internal::link_objects(&[self.object], &options)?;
         Ok(Emitted {
             bytes: linked.bytes,
             warnings: linked.warnings.iter().map(ToString::to_string).collect(),
@@ -132,7 +132,7 @@ impl<'m> Assembly<'m> {
             CustomSection {
                 name: section.name.as_str().into(),
                 bytes: section.bytes.as_slice().into(),
-                relocs: Vec::new(),
+                ..CustomSection::default()
             }
         }));
         let used = self.cx.target.features().names().map(|name| (FeaturePolicy::Used, name));
