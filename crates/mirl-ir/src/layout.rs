@@ -116,6 +116,7 @@ impl Layouts {
     }
 }
 
-fn round_up(amount: u64, unit: u64) -> u64 {
+/// Saturates, as sizes do: what is that large is refused later.
+pub fn round_up(amount: u64, unit: u64) -> u64 {
     amount.checked_next_multiple_of(unit).unwrap_or(u64::MAX)
 }

@@ -49,6 +49,7 @@ pub mod internal {
     pub use crate::builder::Variables;
     pub use crate::evaluate::signed;
     pub use crate::ids::{Edge, SignatureRef};
+    pub use crate::layout::round_up;
     pub use crate::module::{BodyReader, Constructor, CustomSection, Piece, Program};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use mirl_ir::internal::round_up;
 use mirl_ir::{Extension, Param, Signature, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -83,12 +84,14 @@ pub(crate) struct Types<'a> {
     shared: Arc<Table<'a>>,
     /// Numbered on from the end of `shared`.
     own: Table<'a>,
+    /// The named type that was read last, with its spelling.
+    pub(crate) last_named: Option<(&'a [u8], Ty)>,
 }
 
 /// Adding types.
 impl<'a> Types<'a> {
     pub(crate) fn new(pointer_int: Type) -> Self {
-        Self { pointer_int, shared: Arc::default(), own: Table::default() }
+        Self { pointer_int, shared: Arc::default(), own: Table::default(), last_named: None }
     }
 
     /// Makes the types so far common to all clones. This happens once.
@@ -119,14 +122,12 @@ impl<'a> Types<'a> {
     }
 
     pub(crate) fn add_struct(&mut self, fields: &[Ty], packed: bool, at: usize) -> Result<Ty> {
-        let aligned =
-            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
         let stored = Stored::Struct { first_field: self.own.fields.len(), count: fields.len() };
         let mut whole = Layout { size: 0, align: 1, leaves: 0, depth: 1 };
         for &ty in fields {
             let field = self.layout(ty);
             let align = if packed { 1 } else { field.align };
-            let offset = aligned(whole.size, align);
+            let offset = round_up(whole.size, align.into());
             self.own.fields.push(Member { ty, offset, first_leaf: whole.leaves });
             whole = Layout {
                 size: offset.saturating_add(field.size),
@@ -135,7 +136,7 @@ impl<'a> Types<'a> {
                 depth: whole.depth.max(field.depth + 1),
             };
         }
-        self.add(Layout { size: aligned(whole.size, whole.align), ..whole }, stored, at)
+        self.add(Layout { size: round_up(whole.size, whole.align.into()), ..whole }, stored, at)
     }
 
     fn add(&mut self, layout: Layout, stored: Stored, at: usize) -> Result<Ty> {

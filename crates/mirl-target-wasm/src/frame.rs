@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Slot;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, round_up};
 
 use crate::uses::Uses;
 
@@ -30,16 +30,15 @@ impl Frame {
         self.order.sort_by_key(|&slot| {
             body.slots[slot].count.saturating_mul(16) / u64::from(uses.slots[slot])
         });
-        let round_up =
-            |size: u64, align: u32| size.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX);
+
         let (mut end, mut align) = (0, stack_align);
         for &slot in &self.order {
             let slot_align = body.slots[slot].align.unwrap_or(1);
-            self.offsets[slot] = round_up(end, slot_align);
+            self.offsets[slot] = round_up(end, slot_align.into());
             end = self.offsets[slot].saturating_add(body.slots[slot].count);
             align = align.max(slot_align);
         }
-        self.size = round_up(end, stack_align);
+        self.size = round_up(end, stack_align.into());
         self.over_alignment = (align > stack_align).then_some(align);
         self.needs_epilogue = uses.moves_stack_top || uses.shares_stack && self.size > 0;
         self.base_uses = self.order.iter().map(|&slot| uses.slots[slot]).sum::<u32>()

@@ -8,6 +8,8 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, Flags, Opcode, Slot, Value};
 use mirl_legal::internal::Legal;
 
+const NO_BLOCK: u32 = u32::MAX;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
     /// Operands and edge arguments that name the value.
@@ -16,6 +18,8 @@ pub(crate) struct Usage {
     pub(crate) at_home: u32,
     /// Instructions are numbered from 1 through all blocks in order; other values have 0.
     pub(crate) position: u32,
+    /// The position of the first instruction of its block.
+    block_start: u32,
     /// Whether the instruction is needed and has not been scheduled yet.
     pub(crate) is_waiting: bool,
 }
@@ -27,8 +31,7 @@ pub(crate) struct Uses {
     pending: Vec<Value>,
     /// The position that the sweep has got to.
     swept_from: u32,
-    /// The position of the first instruction of each instruction's block.
-    block_starts: Vec<u32>,
+
     pub(crate) slots: SecondaryMap<Slot, u32>,
     /// Whether other code may take from the stack while this function runs.
     pub(crate) shares_stack: bool,
@@ -57,10 +60,10 @@ impl Uses {
         self.values.resize(legal.body.value_count(), Usage::default());
         self.slots.clear();
         (self.shares_stack, self.moves_stack_top) = (false, false);
-        self.block_starts.clear();
-        self.block_starts.push(0);
+        let mut start = 1;
         for &block in legal.cfg.order() {
-            self.number(&legal.body, block);
+            self.number(&legal.body, block, start);
+            start += legal.body.insts(block).len() as u32;
         }
         for &block in legal.cfg.order().iter().rev() {
             for &value in legal.body.insts(block).iter().rev() {
@@ -78,16 +81,13 @@ impl Uses {
     /// Whether two instructions stand in one block.
     #[inline]
     pub(crate) fn are_together(&self, a: Value, b: Value) -> bool {
-        self.block_starts[self[a].position as usize] == self.block_starts[self[b].position as usize]
+        self[a].block_start == self[b].block_start
     }
 
-    fn number(&mut self, body: &Body, block: Block) {
-        let start = self.block_starts.len() as u32;
-        for &value in body.insts(block) {
+    fn number(&mut self, body: &Body, block: Block, block_start: u32) {
+        for (&value, position) in body.insts(block).iter().zip(block_start..) {
             let is_waiting = body.inst(value).has_effect();
-            self[value] =
-                Usage { position: self.block_starts.len() as u32, is_waiting, ..Usage::default() };
-            self.block_starts.push(start);
+            self[value] = Usage { position, block_start, is_waiting, ..Usage::default() };
         }
     }
 
@@ -97,7 +97,7 @@ impl Uses {
         match inst.opcode {
             Opcode::Param => {
                 for incoming in legal.cfg.incoming(body.block_of_param(value)) {
-                    self.note(body, body.args(incoming.edge)[inst.immediate() as usize]);
+                    self.note(body, body.args(incoming.edge)[inst.immediate() as usize], NO_BLOCK);
                 }
             }
             Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine | Opcode::StackSave => {
@@ -107,9 +107,9 @@ impl Uses {
             _ if inst.has_displacement() => self.note_slot(body, legal.displacement(value)),
             _ => {}
         }
+        let home = self[value].block_start;
         for &operand in body.operands(value) {
-            self.note(body, operand);
-            self[operand].at_home += u32::from(self.are_together(operand, value));
+            self.note(body, operand, home);
         }
     }
 
@@ -120,10 +120,12 @@ impl Uses {
         }
     }
 
+    /// Counts a use in the block that starts at the position `from`.
     #[inline]
-    fn note(&mut self, body: &Body, value: Value) {
+    fn note(&mut self, body: &Body, value: Value, from: u32) {
         let usage = &mut self.values[value.index()];
         usage.count += 1;
+        usage.at_home += u32::from(usage.block_start == from);
         let was_waiting = std::mem::replace(&mut usage.is_waiting, usage.position != 0);
         match body.opcode(value) {
             _ if (usage.position >= self.swept_from) & !was_waiting => self.pending.push(value),

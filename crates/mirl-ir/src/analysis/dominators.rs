@@ -42,7 +42,7 @@ impl Dominators {
     /// Analyses the reachable blocks.
     pub fn compute(&mut self, cfg: &Cfg) {
         self.find_immediate(cfg);
-        self.number(cfg);
+        self.number_tree(cfg);
     }
 
     /// The nearest strict dominator of a reachable block; for the entry, itself.
@@ -62,6 +62,18 @@ impl Dominators {
     #[inline]
     pub fn subtree_size(&self, block: Block) -> u32 {
         self.tree[block.index()].size
+    }
+
+    /// The number of a reachable block in a preorder of the tree.
+    #[inline]
+    pub(crate) fn number(&self, block: Block) -> u32 {
+        self.tree[block.index()].number
+    }
+
+    /// The numbers of the blocks that `block` dominates.
+    #[inline]
+    pub(crate) fn subtree(&self, block: Block) -> std::ops::Range<u32> {
+        self.number(block)..self.number(block) + self.subtree_size(block)
     }
 
     fn find_immediate(&mut self, cfg: &Cfg) {
@@ -131,7 +143,7 @@ impl Dominators {
     }
 
     /// Numbers the tree in preorder. A dominator ranks before all that it dominates, so two sweeps do.
-    fn number(&mut self, cfg: &Cfg) {
+    fn number_tree(&mut self, cfg: &Cfg) {
         let entry = cfg.order()[0];
         reset(
             &mut self.tree,

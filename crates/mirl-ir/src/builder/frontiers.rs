@@ -19,35 +19,6 @@ use crate::body::Body;
 /// The key of no edge, or of one that has been found already.
 const TAKEN: u32 = u32::MAX;
 
-/// The reachable blocks' numbers in a preorder of the dominator tree.
-pub(super) struct Preorder {
-    subtrees: SecondaryMap<Block, Range<u32>>,
-}
-
-impl Preorder {
-    pub(super) fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut subtrees = SecondaryMap::<Block, Range<u32>>::new();
-        subtrees[cfg.order()[0]] = 0..1;
-        // A block ranks after its dominators. Each range grows as the block's children are met.
-        for &block in &cfg.order()[1..] {
-            let parent = dominators.immediate(block);
-            let number = subtrees[parent].end;
-            subtrees[parent].end += dominators.subtree_size(block);
-            subtrees[block] = number..number + 1;
-        }
-        Self { subtrees }
-    }
-
-    pub(super) fn number(&self, block: Block) -> u32 {
-        self.subtrees[block].start
-    }
-
-    /// The numbers of the blocks that `block` dominates.
-    pub(super) fn subtree(&self, block: Block) -> Range<u32> {
-        self.subtrees[block].clone()
-    }
-}
-
 pub(super) struct Frontiers {
     /// The number of each edge's source, and its destination.
     edges: Vec<(u32, Block)>,
@@ -58,14 +29,9 @@ pub(super) struct Frontiers {
 }
 
 impl Frontiers {
-    pub(super) fn new(
-        body: &Body,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        preorder: &Preorder,
-    ) -> Self {
+    pub(super) fn new(body: &Body, cfg: &Cfg, dominators: &Dominators) -> Self {
         let leaving = |&from: &Block| {
-            body.edges(from).map(move |edge| (preorder.number(from), body.destination(edge)))
+            body.edges(from).map(move |edge| (dominators.number(from), body.destination(edge)))
         };
         let mut edges: Vec<_> = cfg.order().iter().flat_map(leaving).collect();
         edges.sort_unstable();
@@ -75,7 +41,7 @@ impl Frontiers {
         for (key, &(source, to)) in least_keys[leaves..].iter_mut().zip(&edges) {
             *key = previous_source[to]
                 .replace(source)
-                .unwrap_or(preorder.number(dominators.immediate(to)));
+                .unwrap_or(dominators.number(dominators.immediate(to)));
         }
         for node in (1..leaves).rev() {
             least_keys[node] = least_keys[2 * node].min(least_keys[2 * node + 1]);
@@ -87,13 +53,13 @@ impl Frontiers {
     /// goes on from those for which it says so. It leaves `blocks` empty.
     pub(super) fn iterate(
         &mut self,
-        preorder: &Preorder,
+        dominators: &Dominators,
         blocks: &mut Vec<Block>,
         mut admit: impl FnMut(Block) -> bool,
     ) {
         let leaves = self.least_keys.len() / 2;
         while let Some(block) = blocks.pop() {
-            let subtree = preorder.subtree(block);
+            let subtree = dominators.subtree(block);
             let position = |number| self.edges.partition_point(|&(source, _)| source < number);
             let leaving = position(subtree.start)..position(subtree.end);
             while let Some(edge) = self.find(1, 0..leaves, &leaving, subtree.start) {

@@ -8,7 +8,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::frontiers::{Frontiers, Preorder};
+use super::frontiers::Frontiers;
 use super::variables::{Access, Var, placeholder};
 use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
@@ -41,7 +41,6 @@ pub(super) struct Reaching<'a> {
     body: &'a mut Body,
     cfg: &'a Cfg,
     dominators: Dominators,
-    preorder: Preorder,
     frontiers: Frontiers,
     facts: SecondaryMap<Block, Facts>,
     /// The blocks that define or may merge the present variable.
@@ -66,22 +65,10 @@ impl<'a> Reaching<'a> {
     pub(super) fn new(body: &'a mut Body, cfg: &'a Cfg) -> Self {
         let mut dominators = Dominators::default();
         dominators.compute(cfg);
-        let preorder = Preorder::new(cfg, &dominators);
-        let frontiers = Frontiers::new(body, cfg, &dominators, &preorder);
+        let frontiers = Frontiers::new(body, cfg, &dominators);
         let (sources, nearest, merges, answers) = Default::default();
         let facts = SecondaryMap::new();
-        Self {
-            body,
-            cfg,
-            dominators,
-            preorder,
-            frontiers,
-            facts,
-            sources,
-            nearest,
-            merges,
-            answers,
-        }
+        Self { body, cfg, dominators, frontiers, facts, sources, nearest, merges, answers }
     }
 
     /// Answers the uses among `accesses`: all those of one variable, in the order of their making.
@@ -154,7 +141,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn place_merges(&mut self, var: Var, knows_liveness: bool) {
-        self.frontiers.iterate(&self.preorder, &mut self.sources.clone(), |block| {
+        self.frontiers.iterate(&self.dominators, &mut self.sources.clone(), |block| {
             let facts = facts(&mut self.facts, var, block);
             if facts.may_merge || knows_liveness && !facts.is_live_in {
                 return false;
@@ -168,16 +155,16 @@ impl<'a> Reaching<'a> {
 
     /// Fills `nearest`, in one sweep over the sources' nested subtrees.
     fn index_sources(&mut self) {
-        self.sources.sort_unstable_by_key(|&block| self.preorder.number(block));
+        self.sources.sort_unstable_by_key(|&block| self.dominators.number(block));
         self.nearest.clear();
         self.nearest.push((0, None));
         let mut open: Vec<Block> = Vec::new();
         for next in self.sources.iter().copied().map(Some).chain([None]) {
-            let number = next.map_or(u32::MAX, |block| self.preorder.number(block));
+            let number = next.map_or(u32::MAX, |block| self.dominators.number(block));
             while let Some(closed) =
-                open.pop_if(|block| self.preorder.subtree(*block).end <= number)
+                open.pop_if(|block| self.dominators.subtree(*block).end <= number)
             {
-                self.nearest.push((self.preorder.subtree(closed).end, open.last().copied()));
+                self.nearest.push((self.dominators.subtree(closed).end, open.last().copied()));
             }
             self.nearest.push((number, next));
             open.extend(next);
@@ -195,7 +182,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn at_end(&mut self, block: Block, initial: Value) -> Value {
-        let number = self.preorder.number(block);
+        let number = self.dominators.number(block);
         let position = self.nearest.partition_point(|&(start, _)| start <= number);
         let Some(source) = self.nearest[position - 1].1 else { return initial };
         self.facts[source].last_definition.unwrap_or_else(|| self.merge(source, initial))

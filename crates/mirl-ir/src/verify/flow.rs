@@ -36,7 +36,9 @@ pub(super) struct Walk<'a> {
     pub(super) module: &'a Module,
     pub(super) body: &'a Body,
     pub(super) signature: &'a Signature,
-    pub(super) dominators: &'a Dominators,
+    pub(super) cfg: &'a Cfg,
+    pub(super) dominators: &'a mut Dominators,
+    pub(super) knows_dominators: bool,
     pub(super) homes: &'a mut Vec<Home>,
     pub(super) cases: &'a mut Vec<(u64, Value)>,
     pub(super) report: Report<'a>,
@@ -54,7 +56,8 @@ pub(super) fn check_graph(report: &mut Report<'_>) -> bool {
 }
 
 impl Walk<'_> {
-    pub(super) fn function(&mut self, cfg: Option<&Cfg>) {
+    pub(super) fn function(&mut self, has_graph: bool) {
+        let cfg = has_graph.then_some(self.cfg);
         self.tables();
         self.find_constants();
         let reachable = cfg.map_or(&[][..], Cfg::order);
@@ -215,14 +218,21 @@ impl Walk<'_> {
             let home = self.homes.get(value.index()).copied().unwrap_or(Home::NOWHERE);
             let is_available = home == Home(block.as_bits())
                 || home == Home::EVERYWHERE
-                || home
-                    .block()
-                    .is_some_and(|home| !REACHABLE || self.dominators.dominates(home, block));
+                || home.block().is_some_and(|home| !REACHABLE || self.dominates(home, block));
             if !is_available {
                 are_typed &= self.explain_use(value);
             }
         }
         are_typed
+    }
+
+    /// Unoptimised code seldom carries a value from block to block, so the tree is built when it does.
+    #[inline]
+    fn dominates(&mut self, home: Block, block: Block) -> bool {
+        if !std::mem::replace(&mut self.knows_dominators, true) {
+            self.dominators.compute(self.cfg);
+        }
+        self.dominators.dominates(home, block)
     }
 
     #[cold]

@@ -69,21 +69,19 @@ impl Verifier {
         let has_graph = flow::check_graph(&mut report);
         if has_graph {
             self.cfg.compute(body);
-            // With one reachable block, no use in reachable code is in another block than its definition.
-            if self.cfg.order().len() > 1 {
-                self.dominators.compute(&self.cfg);
-            }
         }
         let mut walk = Walk {
             module,
             body,
             signature,
-            dominators: &self.dominators,
+            cfg: &self.cfg,
+            dominators: &mut self.dominators,
+            knows_dominators: false,
             homes: &mut self.homes,
             cases: &mut self.cases,
             report,
         };
-        walk.function(has_graph.then_some(&self.cfg));
+        walk.function(has_graph);
         let errors = walk.report.into_errors();
         if errors.is_empty() { Ok(&self.cfg) } else { Err(errors) }
     }

@@ -1,7 +1,7 @@
 //! Applies the ABI, on both sides of a call.
 
 use mirl_abi::Passing;
-use mirl_ir::internal::{Body, Inst, SignatureRef};
+use mirl_ir::internal::{Body, Inst, SignatureRef, round_up};
 use mirl_ir::{Extension, Opcode, Param, Signature, Symbol, Type, Value};
 
 use super::Legaliser;
@@ -131,7 +131,10 @@ impl<'m> Legaliser<'m> {
     fn result_area(&mut self, signature: &Signature) -> Access {
         let layouts = signature.results.iter().map(|result| self.cx.abi.layouts().of(result.ty));
         let (size, align) = layouts.fold((0u64, 1), |(size, align), layout| {
-            (place_after(size, layout.align).saturating_add(layout.size), align.max(layout.align))
+            (
+                round_up(size, layout.align.into()).saturating_add(layout.size),
+                align.max(layout.align),
+            )
         });
         let slot = self.add_slot(size, align);
         Access::new(self.slot_address(slot, 0), align)
@@ -207,15 +210,10 @@ impl Legaliser<'_> {
         let mut end = 0;
         let place = |result: &Param| {
             let layout = self.cx.abi.layouts().of(result.ty);
-            let offset = place_after(end, layout.align);
+            let offset = round_up(end, layout.align.into());
             end = offset.saturating_add(layout.size);
             (area.at(offset), self.lowered_type(result.ty))
         };
         signature.results.iter().map(place).collect()
     }
-}
-
-/// Saturates, as sizes do: a frame that large is refused later.
-pub(super) fn place_after(end: u64, align: u32) -> u64 {
-    end.checked_next_multiple_of(align.into()).unwrap_or(u64::MAX)
 }

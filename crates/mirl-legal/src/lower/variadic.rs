@@ -3,10 +3,10 @@
 //! All calls of a function share one buffer: it is filled just before a call, and dead after it.
 
 use mirl_abi::Passing;
+use mirl_ir::internal::round_up;
 use mirl_ir::{Opcode, Type, Value};
 
 use super::Legaliser;
-use super::call::place_after;
 use super::memory::Access;
 use super::val::Val;
 
@@ -33,7 +33,7 @@ impl Legaliser<'_> {
             } else {
                 stored
             };
-            let offset = place_after(end, room.align);
+            let offset = round_up(end, room.align.into());
             end = offset + room.size;
             let address = self.slot_address(buffer, offset as i64);
             self.store(Access::new(address, room.align), stored);

@@ -227,4 +227,31 @@ impl<'m> Translator<'m> {
         };
         if fits { Ok(member) } else { Err(start.invalid(WRONG_TYPE)) }
     }
+
+    /// Takes the further elements of an array of integers, for as long as they are plain numbers.
+    /// Tables are most of a file's data.
+    pub(crate) fn next_integers(
+        &mut self,
+        members: &mut Members,
+        mut each: impl FnMut(u64, u32),
+    ) -> Result<()> {
+        let Parts::Array { element: Ty::Leaf(ty), count } = self.types.parts(members.ty) else {
+            return Ok(());
+        };
+        let lead = match ty {
+            Type::I8 => ", i8 ",
+            Type::I16 => ", i16 ",
+            Type::I32 => ", i32 ",
+            Type::I64 => ", i64 ",
+            _ => return Ok(()),
+        };
+        while members.read < count
+            && matches!(self.cursor.peek_at(lead.len()), b'0'..=b'9' | b'-')
+            && self.cursor.eat_printed(lead)
+        {
+            each(self.cursor.integer()?, ty.bits());
+            members.read += 1;
+        }
+        Ok(())
+    }
 }

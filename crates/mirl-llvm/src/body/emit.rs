@@ -1,6 +1,6 @@
 //! Shorthands for making instructions and constants. All of them work on vectors too.
 
-use mirl_ir::internal::Inst;
+use mirl_ir::internal::{Inst, signed};
 use mirl_ir::{Flags, Opcode, Type, Value};
 use smallvec::smallvec;
 
@@ -96,7 +96,7 @@ impl Translator<'_> {
     /// `bits` as a signed distance between addresses.
     #[inline]
     pub(crate) fn wrap_offset(&self, bits: u64) -> i64 {
-        sign_extend(bits, self.types.pointer_int().bits())
+        signed(bits, self.types.pointer_int().bits())
     }
 
     /// A constant with `bits` in each lane.
@@ -155,11 +155,4 @@ impl Translator<'_> {
         }
         self.body.constant_from_words(ty, &words)
     }
-}
-
-/// The lowest `width` bits, read as a signed number. All 64 of them if `width` is more.
-#[inline]
-pub(super) fn sign_extend(bits: u64, width: u32) -> i64 {
-    let unused = 64 - width.clamp(1, 64);
-    (bits << unused) as i64 >> unused
 }

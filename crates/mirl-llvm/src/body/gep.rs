@@ -4,11 +4,11 @@
 //! promises it for the steps in any order, so there all constants move to the end, where they can become
 //! the offset of a load. `inbounds` and `nusw` promise it only for a step forward, in the stated order.
 
-use mirl_ir::internal::Inst;
+use mirl_ir::internal::{Inst, signed};
 use mirl_ir::{Flags, Item, Opcode, Type, Value};
 
 use super::Translator;
-use super::emit::sign_extend;
+
 use crate::error::{Error, Result};
 use crate::types::{Parts, Ty};
 
@@ -85,11 +85,11 @@ impl Translator<'_> {
     fn index(&mut self) -> Result<Index> {
         let ty = self.cursor.leaf_type()?;
         if ty.is_int() && matches!(self.cursor.peek(), b'0'..=b'9' | b'-') {
-            return Ok(Index::Known(sign_extend(self.cursor.integer()?, ty.bits()) as u64));
+            return Ok(Index::Known(signed(self.cursor.integer()?, ty.bits().min(64)) as u64));
         }
         let value = self.value(ty)?;
         Ok(match self.body.as_constant(value) {
-            Some(bits) if ty.is_int() => Index::Known(sign_extend(bits, ty.bits()) as u64),
+            Some(bits) if ty.is_int() => Index::Known(signed(bits, ty.bits().min(64)) as u64),
             _ => Index::Value(value),
         })
     }

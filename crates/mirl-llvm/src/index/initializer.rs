@@ -79,6 +79,9 @@ impl<'m> Constants<'m> {
                 while let Some(member) = self.translator.next_member(&mut members)? {
                     self.contents.pad_to(start + member.offset);
                     self.write(member.ty)?;
+                    self.translator.next_integers(&mut members, |bits, width| {
+                        self.contents.number(bits, width)
+                    })?;
                 }
             }
             _ => _ = self.translator.blank_aggregate()?,
@@ -219,7 +222,7 @@ impl Contents {
         if bytes.iter().all(|&byte| byte == 0) {
             return self.pad_to(self.length + bytes.len() as u64);
         }
-        if self.held_zeros <= Self::SHORT_RUN.len() as u64 {
+        if (1..=Self::SHORT_RUN.len() as u64).contains(&self.held_zeros) {
             let count = std::mem::take(&mut self.held_zeros) as usize;
             self.initializer.bytes(&Self::SHORT_RUN[..count]);
         }

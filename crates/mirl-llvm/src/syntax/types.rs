@@ -58,10 +58,7 @@ impl<'a> Cursor<'a> {
             return Err(Error::limit(at, "the nesting of a type", MAX_NESTING));
         }
         let ty = match self.peek() {
-            b'%' => {
-                let name = self.name(b'%')?;
-                types.named(name).ok_or_else(|| Error::undefined(at, '%', name))?
-            }
+            b'%' => self.named_type(types)?,
             b'[' => {
                 self.advance(1);
                 let count = self.number()?;
@@ -80,6 +77,22 @@ impl<'a> Cursor<'a> {
             _ => Ty::Leaf(self.leaf_type()?),
         };
         self.refuse_typed_pointer()?;
+        Ok(ty)
+    }
+
+    /// Most often it is the one that was named last, which takes neither a scan nor a hash.
+    fn named_type(&mut self, types: &mut Types<'a>) -> Result<Ty> {
+        if let Some((spelling, ty)) = types.last_named
+            && self.rest().starts_with(spelling)
+            && self.peek_at(spelling.len()) == b','
+        {
+            self.advance(spelling.len());
+            return Ok(ty);
+        }
+        let (at, text) = (self.offset(), self.rest());
+        let name = self.name(b'%')?;
+        let ty = types.named(name).ok_or_else(|| Error::undefined(at, '%', name))?;
+        types.last_named = Some((&text[..self.offset() - at], ty));
         Ok(ty)
     }
 

@@ -1,5 +1,6 @@
 //! Loads, stores and atomic accesses.
 
+use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_object::internal::RelocKind;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
@@ -7,6 +8,9 @@ use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 use super::Encoder;
 use crate::code::Referent;
 use crate::stackify::Step;
+
+const I32_LOAD: u8 = 0x28;
+const I32_STORE: u8 = 0x36;
 
 impl Encoder<'_> {
     /// A load takes in the extensions that are applied to its result at once.
@@ -24,6 +28,9 @@ impl Encoder<'_> {
             }
             ty = body.ty(user);
             following.split_off_first();
+        }
+        if (ty, bytes) == (Type::I32, 4) && self.short_access(I32_LOAD, load) {
+            return;
         }
         self.access(load, |sink, place| {
             match (ty, bytes, is_signed) {
@@ -53,6 +60,11 @@ impl Encoder<'_> {
     #[inline]
     pub(super) fn store(&mut self, store: Value) {
         let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
+        if (body.ty(inst.operand(1)), inst.part_bytes) == (Type::I32, 4)
+            && self.short_access(I32_STORE, store)
+        {
+            return;
+        }
         self.access(store, |sink, place| {
             match (inst.is_atomic(), body.ty(inst.operand(1)), inst.part_bytes) {
                 (false, Type::I32, 1) => sink.i32_store8(place),
@@ -136,19 +148,36 @@ impl Encoder<'_> {
             return write(&mut self.sink(), place);
         }
         let displacement = legal.body.inst(legal.displacement(access));
-        place.offset = match displacement.opcode {
-            Opcode::Const => displacement.bits(),
-            Opcode::SlotAddress => {
-                self.plan.frame.offset(displacement.slot()) + displacement.bits()
-            }
-            _ => 0,
-        };
+        place.offset = self.known_offset(displacement).unwrap_or(0);
         write(&mut self.sink(), place);
         if displacement.opcode == Opcode::Address {
             let kind = self.by_width(RelocKind::MemoryAddrLeb, RelocKind::MemoryAddrLeb64);
             let rest = self.out.bytes.split_off(self.out.bytes.len() - trailing);
             self.hole(kind, Referent::Symbol(displacement.symbol()), displacement.offset());
             self.out.bytes.extend(rest);
+        }
+    }
+
+    /// Most accesses are plain, to a word, and at a small offset. This writes those in place, and says if it did.
+    #[inline]
+    fn short_access(&mut self, opcode: u8, access: Value) -> bool {
+        let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
+        let offset = self.known_offset(legal.body.inst(legal.displacement(access)));
+        let Some(offset @ ..0x80) = offset.filter(|_| !inst.is_atomic()) else { return false };
+        let align = inst.align().unwrap_or(1).ilog2();
+        self.out.bytes.extend_from_slice(&[opcode, align as u8, offset as u8]);
+        true
+    }
+
+    /// A displacement, unless the linker decides it.
+    #[inline]
+    fn known_offset(&self, displacement: &Inst) -> Option<u64> {
+        match displacement.opcode {
+            Opcode::Const => Some(displacement.bits()),
+            Opcode::SlotAddress => {
+                Some(self.plan.frame.offset(displacement.slot()) + displacement.bits())
+            }
+            _ => None,
         }
     }
 }

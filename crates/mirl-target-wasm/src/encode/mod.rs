@@ -10,7 +10,7 @@ mod steps;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Edge;
-use mirl_ir::{Type, Value};
+use mirl_ir::{Features, Type, Value};
 use mirl_legal::internal::{Context, Legal};
 use mirl_object::internal::RelocKind;
 use wasm_encoder::{BlockType, Encode, InstructionSink};
@@ -44,6 +44,7 @@ struct Encoder<'a> {
     plan: &'a Plan<'a>,
     out: &'a mut Output,
     pointer: Type,
+    has_vectors: bool,
     /// How many scopes are open, the function's own not counted.
     level: u32,
     /// The end of the last instruction after which the validator accepts any stack.
@@ -53,8 +54,15 @@ struct Encoder<'a> {
 pub(crate) fn function(plan: &Plan<'_>, out: &mut Output) {
     out.bytes.clear();
     out.fixups.clear();
-    let mut encoder =
-        Encoder { plan, out, pointer: plan.cx.target.pointer_int(), level: 0, dead_at: 0 };
+    let target = plan.cx.target;
+    let mut encoder = Encoder {
+        plan,
+        out,
+        pointer: target.pointer_int(),
+        has_vectors: target.features().contains(Features::SIMD128),
+        level: 0,
+        dead_at: 0,
+    };
     encoder.declare_locals();
     encoder.prologue();
     for item in &plan.outline.items {

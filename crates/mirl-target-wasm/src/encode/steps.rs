@@ -13,6 +13,7 @@ use crate::stackify::Step;
 const LOCAL_GET: u8 = 0x20;
 const LOCAL_SET: u8 = 0x21;
 const LOCAL_TEE: u8 = 0x22;
+const I32_CONST: u8 = 0x41;
 
 /// The machine's comparison that gives the opposite answer, if it has one.
 pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
@@ -105,6 +106,9 @@ impl Encoder<'_> {
 
     #[inline]
     fn constant(&mut self, ty: Type, bits: u64) {
+        if ty == Type::I32 && bits < 0x40 {
+            return self.out.bytes.extend_from_slice(&[I32_CONST, bits as u8]);
+        }
         let mut sink = self.sink();
         match ty {
             Type::I32 => sink.i32_const(bits as i32),
@@ -121,7 +125,8 @@ impl Encoder<'_> {
         let body = &self.plan.legal.body;
         let (inst, ty) = (body.inst(value), body.ty(value));
         match inst.opcode {
-            Opcode::Load | Opcode::LoadPart if self.vector_load(value, following) => {}
+            Opcode::Load | Opcode::LoadPart
+                if self.has_vectors && self.vector_load(value, following) => {}
             Opcode::Load | Opcode::LoadPart => self.load(value, following),
             Opcode::Store | Opcode::StorePart => self.store(value),
             Opcode::Call | Opcode::CallRoutine | Opcode::CallIndirect => self.call(inst),
