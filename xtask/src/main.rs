@@ -2,6 +2,7 @@
 
 mod bench;
 mod docs;
+mod dyld;
 mod golden;
 mod interop;
 mod tool;
@@ -25,6 +26,8 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
+    /// Load the native objects of clang and gcc, and run them on the host, under qemu and under gdb.
+    Dyld(dyld::Arguments),
     /// Write the tables of the C ABI, and compare them with clang's answers.
     Golden {
         /// Write nothing, and fail if they are out of date.
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Bench(arguments) => bench::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),
+        Chore::Dyld(arguments) => dyld::run(&root, &arguments),
         Chore::Golden { check } => golden::run(&root, check),
         Chore::Interop { seed } => interop::run(&root, seed),
     };

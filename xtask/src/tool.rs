@@ -32,14 +32,24 @@ pub(crate) fn linker() -> Command {
 
 /// The standard output of a command that must succeed.
 pub(crate) fn output(command: &mut Command) -> Result<String> {
+    output_with_code(command, 0)
+}
+
+/// The standard output of a command that must exit with `code`.
+pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
     let output = command.output().map_err(|error| match (error.kind(), program.as_str()) {
         (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
-        (ErrorKind::NotFound, LINKER) => missing(LINKER, "lld-22"),
+        (ErrorKind::NotFound, name @ (LINKER | "ld.lld-22")) => missing(name, "lld-22"),
+        (ErrorKind::NotFound, name @ ("gcc" | "gdb")) => missing(name, name),
+        (ErrorKind::NotFound, name) if name.starts_with("qemu-") => missing(name, "qemu-user"),
+        (ErrorKind::NotFound, name) if let Some(triple) = name.strip_suffix("-gcc") => {
+            missing(name, &format!("gcc-{triple}"))
+        }
         (ErrorKind::NotFound, name) if name.ends_with("-22") => missing(name, "llvm-22"),
         _ => format!("cannot run {program}: {error}"),
     })?;
-    if !output.status.success() {
+    if output.status.code() != Some(code) {
         let messages = String::from_utf8_lossy(&output.stderr);
         return Err(format!("{command:?} ended with {}\n{messages}", output.status).into());
     }
@@ -64,6 +74,14 @@ pub(crate) fn installed(path: PathBuf, package: &str) -> Result<PathBuf> {
 
 fn missing(what: &str, package: &str) -> String {
     format!("{what} is missing; install the package {package}")
+}
+
+/// Builds a program of this workspace, and gives its path.
+pub(crate) fn build(root: &Path, program: &str) -> Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    build.current_dir(root).args(["build", "--workspace", "--bin", program]);
+    output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
+    Ok(build_folder()?.join(program).with_extension(env::consts::EXE_EXTENSION))
 }
 
 /// Where cargo puts the programs of this workspace.

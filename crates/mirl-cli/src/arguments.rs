@@ -39,6 +39,11 @@ pub(crate) enum Verb {
         after_help = "Example:\n  mirl abi 'type $pair = struct { f32, f32 } ($pair, i8 sext, ...) -> i128'"
     )]
     Abi(Abi),
+    /// Load native ELF objects and run them, or write them as an executable
+    #[command(
+        after_help = "Examples:\n  mirl dyld main.o library.o -- input.txt\n  mirl dyld arm.o --base 0x10000 -o program"
+    )]
+    Dyld(crate::verbs::Dyld),
     /// List the built-in targets and the features
     #[command(after_help = "Example:\n  mirl targets")]
     Targets,

@@ -23,6 +23,7 @@ fn main() -> ExitCode {
         Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Dyld(arguments) => verbs::dyld(&arguments),
         Verb::Targets => verbs::targets().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|failure| failure.report())

@@ -66,7 +66,7 @@ impl Program {
     }
 
     /// Has cargo download the crate, none of which is built, and gives the root of the sources.
-    fn fetch(&self, folder: &Path) -> Result<PathBuf> {
+    pub(super) fn fetch(&self, folder: &Path) -> Result<PathBuf> {
         let Self { package, version, .. } = self;
         let manifest = format!(
             "package = {{ name = 'fetch', edition = '2024' }}\nlib.path = 'lib.rs'\nworkspace = {{}}\n\

@@ -33,8 +33,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let folder = root.join("xtask/bench");
-    let mut programs: Vec<Program> =
-        ron::from_str(&fs::read_to_string(folder.join("programs.ron"))?)?;
+    let mut programs = programs(root)?;
     let names: Vec<_> = programs.iter().map(|program| &*program.name).chain([BUILDER]).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(format!("`{unknown}` is not one of {}", names.join(", ")).into());
@@ -54,10 +53,20 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     Ok(())
 }
 
+fn programs(root: &Path) -> Result<Vec<Program>> {
+    Ok(ron::from_str(&fs::read_to_string(root.join("xtask/bench/programs.ron"))?)?)
+}
+
+/// The folder with the sources of one of the programs.
+pub(crate) fn sources(root: &Path, name: &str, scratch: &Path) -> Result<PathBuf> {
+    let program = programs(root)?.into_iter().find(|program| program.name == name);
+    program.ok_or("there is no such program")?.fetch(scratch)
+}
+
 fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &Path) -> Result {
     let scratch = tool::scratch("bench")?;
     let mirl = arguments.mirl.clone().map_or_else(|| build_mirl(root, &scratch), Ok)?;
-    let tools = Tools { mirl, meter: build_meter(root)?, scratch };
+    let tools = Tools { mirl, meter: tool::build(root, "meter")?, scratch };
     let mut figures = Vec::new();
     for program in programs {
         eprintln!("measuring {}", program.name);
@@ -71,18 +80,10 @@ fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &P
 }
 
 /// It has no engine, so it is built apart from the one that people use.
-fn build_mirl(root: &Path, scratch: &Path) -> Result<PathBuf> {
+pub(crate) fn build_mirl(root: &Path, scratch: &Path) -> Result<PathBuf> {
     let build = ["build", "--release", "--package", "mirl-cli", "--no-default-features"];
     tool::output(cargo(root).args(build).arg("--target-dir").arg(scratch))?;
     Ok(scratch.join("release/mirl").with_extension(env::consts::EXE_EXTENSION))
-}
-
-/// It shares the build of the engine with the tests.
-fn build_meter(root: &Path) -> Result<PathBuf> {
-    let mut build = cargo(root);
-    build.args(["build", "--workspace", "--bin", "meter"]);
-    tool::output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
-    Ok(tool::build_folder()?.join("meter").with_extension(env::consts::EXE_EXTENSION))
 }
 
 fn cargo(folder: &Path) -> Command {

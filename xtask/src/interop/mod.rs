@@ -6,7 +6,6 @@ mod programs;
 mod random;
 mod signatures;
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -20,11 +19,7 @@ struct Bench {
 
 impl Bench {
     fn new(root: &Path) -> Result<Self> {
-        let mut build = Command::new(env!("CARGO"));
-        build.current_dir(root).args(["build", "--workspace", "--bin", "mirl"]);
-        tool::output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
-        let mirl = tool::build_folder()?.join("mirl").with_extension(env::consts::EXE_EXTENSION);
-        Ok(Self { mirl, scratch: tool::scratch("interop")? })
+        Ok(Self { mirl: tool::build(root, "mirl")?, scratch: tool::scratch("interop")? })
     }
 
     fn mirl(&self, verb: &str, file: &Path) -> Command {

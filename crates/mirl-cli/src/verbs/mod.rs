@@ -2,6 +2,7 @@
 
 mod abi;
 mod compile;
+mod dyld;
 mod emit;
 mod inspect;
 mod opt;
@@ -10,6 +11,7 @@ mod run;
 mod target;
 
 pub(crate) use self::abi::abi;
+pub(crate) use self::dyld::{Dyld, dyld};
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};
 pub(crate) use self::opt::opt;

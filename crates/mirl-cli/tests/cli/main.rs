@@ -1,5 +1,6 @@
 //! The `mirl` program, as a user calls it.
 
+mod dyld;
 mod emit;
 mod inspect;
 mod opt;

@@ -1,0 +1,67 @@
+//! Checks `mirl-dyld` and `mirl dyld` on the objects of clang and gcc. The host must be x86-64 Linux.
+
+mod debugger;
+mod hosted;
+mod lld;
+mod speed;
+mod targets;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Result, tool};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Also use gcc's cross compilers, and optimise SQLite.
+    #[arg(long)]
+    thorough: bool,
+    /// Check nothing, and measure loading beside llvm-jitlink.
+    #[arg(long, conflicts_with = "thorough")]
+    speed: bool,
+}
+
+/// The repository, the `mirl` program, and a folder for files.
+struct Workshop<'a> {
+    root: &'a Path,
+    mirl: PathBuf,
+    scratch: PathBuf,
+}
+
+impl Workshop<'_> {
+    fn source(&self, name: &str) -> PathBuf {
+        self.root.join("tests/c/native").join(name)
+    }
+
+    /// `compiler` is a program with its flags, in words.
+    fn compile(&self, compiler: &str, source: &Path) -> Result<PathBuf> {
+        let object = self.scratch.join(source.file_name().unwrap_or_default()).with_extension("o");
+        tool::output(command(compiler).args(["-w", "-c"]).arg(source).arg("-o").arg(&object))?;
+        Ok(object)
+    }
+
+    fn dyld(&self, objects: &[PathBuf]) -> Command {
+        let mut command = Command::new(&self.mirl);
+        command.arg("dyld").args(objects);
+        command
+    }
+}
+
+fn command(line: &str) -> Command {
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    command
+}
+
+pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
+    let scratch = tool::scratch("dyld")?;
+    if arguments.speed {
+        let mirl = crate::bench::build_mirl(root, &tool::scratch("bench")?)?;
+        return speed::measure(&Workshop { root, mirl, scratch });
+    }
+    let workshop = Workshop { root, mirl: tool::build(root, "mirl")?, scratch };
+    targets::check(&workshop, arguments.thorough)?;
+    debugger::check(&workshop)?;
+    hosted::check(&workshop, arguments.thorough)
+}
