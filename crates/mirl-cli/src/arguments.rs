@@ -1,7 +1,7 @@
 //! The command line.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 use mirl::internal::Pass;
@@ -13,6 +13,18 @@ use mirl::{Features, OptLevel};
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) verb: Verb,
+}
+
+impl Arguments {
+    /// Under a name that starts with `wasm-ld`, the program is the linker.
+    pub(crate) fn of_process() -> Self {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        let name = words.first().and_then(|path| Path::new(path).file_name()?.to_str());
+        if name.is_some_and(|name| name.starts_with("wasm-ld")) {
+            words.splice(..1, ["mirl".into(), "link".into()]);
+        }
+        Self::parse_from(words)
+    }
 }
 
 #[derive(Debug, Subcommand)]
@@ -44,6 +56,15 @@ pub(crate) enum Verb {
         after_help = "Examples:\n  mirl dyld main.o library.o -- input.txt\n  mirl dyld arm.o --base 0x10000 -o program"
     )]
     Dyld(crate::verbs::Dyld),
+    /// Link objects and archives into a module, with the flags of wasm-ld
+    #[command(after_help = crate::verbs::link_help())]
+    Link(Link),
+    /// Print an object or a module as YAML
+    #[command(after_help = "Example:\n  mirl obj2yaml program.o -o program.yaml")]
+    Obj2yaml(Obj2yaml),
+    /// Make an object or a module of YAML
+    #[command(after_help = "Example:\n  mirl yaml2obj program.yaml -D PAGES=2 -o program.o")]
+    Yaml2obj(Yaml2obj),
     /// List the built-in targets and the features
     #[command(after_help = "Example:\n  mirl targets")]
     Targets,
@@ -121,6 +142,42 @@ pub(crate) struct Abi {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Link {
+    /// Objects, archives and flags; @FILE stands for the words in a file
+    #[arg(
+        value_name = "INPUT | FLAG",
+        required = true,
+        allow_hyphen_values = true,
+        trailing_var_arg = true
+    )]
+    pub(crate) words: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Obj2yaml {
+    /// An object or a module; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// Where to write
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    pub(crate) output: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Yaml2obj {
+    /// YAML in LLVM's `--- !WASM` schema; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// Where to write
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    pub(crate) output: PathBuf,
+    /// Which document of the file to read
+    #[arg(long, value_name = "N", default_value = "1")]
+    pub(crate) docnum: NonZeroUsize,
+    /// Put VALUE in place of each `[[NAME]]` and `[[NAME=default]]`
+    #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = definition)]
+    pub(crate) macros: Vec<(String, String)>,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Compilation {
     /// 0, 2 or s; 1 and 3 mean 2, and z means s
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
@@ -158,6 +215,11 @@ fn level(text: &str) -> Result<OptLevel, &'static str> {
         "s" | "z" => Ok(OptLevel::Size),
         _ => Err("the levels are 0, 1, 2, 3, s and z"),
     }
+}
+
+fn definition(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
+    parts.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
 }
 
 fn pass(text: &str) -> Result<Pass, String> {

@@ -5,18 +5,17 @@
 mod arguments;
 mod failure;
 mod input;
+mod libraries;
 mod output;
 mod source;
 mod verbs;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use crate::arguments::{Arguments, Verb};
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().verb {
+    let outcome = match Arguments::of_process().verb {
         Verb::Emit(arguments) => verbs::emit(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Run(arguments) => verbs::run(&arguments),
         Verb::Verify(arguments) => verbs::verify(&arguments).map(|()| ExitCode::SUCCESS),
@@ -24,6 +23,9 @@ fn main() -> ExitCode {
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Dyld(arguments) => verbs::dyld(&arguments),
+        Verb::Link(arguments) => verbs::link(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Obj2yaml(arguments) => verbs::obj2yaml(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Yaml2obj(arguments) => verbs::yaml2obj(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Targets => verbs::targets().map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|failure| failure.report())

@@ -1,7 +1,7 @@
 //! Writes an output whole or not at all.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use crate::failure::Failure;
@@ -13,6 +13,14 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     }
     replace(path, bytes)
         .map_err(|error| Failure::new(format_args!("cannot write {}: {error}", path.display())))
+}
+
+/// Binary output would garble a terminal.
+pub(crate) fn refuse_terminal(path: &Path, advice: &str) -> Result<(), Failure> {
+    if is_standard(path) && io::stdout().is_terminal() {
+        return Err(Failure::wrong_call(format_args!("the output is binary: {advice}")));
+    }
+    Ok(())
 }
 
 /// A reader that has seen enough is no error.

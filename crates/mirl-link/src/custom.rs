@@ -16,13 +16,11 @@ pub(crate) fn tombstone(section: &str) -> Option<u64> {
     match section {
         // In these lists, all ones would select a new base address.
         ".debug_ranges" | ".debug_loc" => Some(u64::MAX - 1),
-        _ if is_debug(section) || section.starts_with("llvm.func_attr.") => Some(u64::MAX),
+        _ if section.starts_with(".debug_") || section.starts_with("llvm.func_attr.") => {
+            Some(u64::MAX)
+        }
         _ => None,
     }
-}
-
-pub(crate) fn is_debug(section: &str) -> bool {
-    section.starts_with(".debug_")
 }
 
 /// The name and bytes of each section of the module, in the order of their first pieces.

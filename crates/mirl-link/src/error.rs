@@ -7,10 +7,10 @@ use mirl_object::ObjectError;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum LinkError {
-    /// An object makes no sense on its own.
+    /// An input makes no sense on its own, or holds something that cannot be linked.
     #[error("{object}: {cause}")]
-    Malformed { object: String, cause: ObjectError },
-    /// Something that is kept refers to data, or to a library routine, that no object defines.
+    Malformed { object: String, cause: String },
+    /// Something that is kept refers to a symbol that no object defines and that may not be imported.
     #[error("undefined symbol `{name}`, which {object} needs")]
     Undefined { name: String, object: String },
     /// The options name an entry point that no object defines as a function.
@@ -39,15 +39,30 @@ pub enum LinkError {
     /// wasm32 and wasm64 objects are mixed.
     #[error("{first} and {second} have pointers of different widths")]
     MixedWidths { first: String, second: String },
+    /// The objects have another width of pointers than the options ask for.
+    #[error("{object} is for wasm{bits}, but this link is not")]
+    WrongWidth { object: String, bits: u32 },
+    /// The options ask for a shared memory, but no object is compiled for one.
+    #[error("a shared memory needs the feature `{feature}`, which no object uses")]
+    MissingFeature { feature: &'static str },
     /// An object forbids a feature that the link has.
     #[error("{object} forbids the feature `{feature}`, which this link uses")]
     ForbiddenFeature { feature: String, object: String },
     /// The stack and the data do not fit in the memory.
     #[error("the stack and the data need {needed} bytes of memory, but the limit is {limit}")]
     MemoryOverflow { needed: u128, limit: u64 },
+    /// The memory would start larger than it may be.
+    #[error("the memory would start with {initial} bytes, but the limit is {limit}")]
+    InitialMemory { initial: u64, limit: u64 },
     /// An object holds something that the linker cannot handle.
     #[error("{object}: {what} cannot be linked")]
     Unsupported { what: &'static str, object: String },
+}
+
+impl LinkError {
+    pub(crate) fn malformed(object: String, cause: &ObjectError) -> Self {
+        Self::Malformed { object, cause: cause.to_string() }
+    }
 }
 
 /// What is probably a mistake in the objects.

@@ -5,17 +5,22 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use mirl_object::internal::{Reloc, RelocValue, SegmentFlags, SymbolFlags};
+use rustc_hash::FxHashMap;
 
 use crate::custom;
 use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
+use crate::options::Options;
 use crate::program::{
     Address, FunctionId, FunctionSource, Generated, GlobalId, Input, InputId, Program, SegmentId,
-    TLS_BASE, Target, TypeId,
+    TLS_BASE, TagId, Target, TypeId,
 };
 
 #[derive(Default)]
 pub(crate) struct Live {
+    /// The objects whose constructors run.
+    pub(crate) inputs: EntitySet<InputId>,
+    pub(crate) tags: EntitySet<TagId>,
     pub(crate) functions: EntitySet<FunctionId>,
     pub(crate) globals: EntitySet<GlobalId>,
     pub(crate) segments: EntitySet<SegmentId>,
@@ -24,16 +29,32 @@ pub(crate) struct Live {
     /// How many holes hold each function's index.
     pub(crate) calls: SecondaryMap<FunctionId, u32>,
     pub(crate) table: bool,
+    /// What position-independent code finds through a global, each with its rank in the order of discovery.
+    pub(crate) pointers: FxHashMap<Target, u32>,
 }
 
 impl Live {
-    pub(crate) fn mark(program: &Program<'_>, exports: &Exports<'_>) -> Result<Self, LinkError> {
-        let mut marker = Marker { program, live: Self::default(), pending: Vec::new() };
-        marker.roots(exports)?;
-        while let Some((input, relocs)) = marker.pending.pop() {
-            relocs.iter().try_for_each(|reloc| marker.reloc(&program.inputs[input], reloc))?;
-        }
-        Ok(marker.live)
+    pub(crate) fn mark(
+        program: &Program<'_>,
+        exports: &Exports<'_>,
+        options: &Options,
+    ) -> Result<Self, LinkError> {
+        let mut live = Self { table: options.import_table, ..Self::default() };
+        let mut marker = Marker::new(program, &mut live);
+        marker.roots(exports, options);
+        marker.finish()?;
+        Ok(live)
+    }
+
+    /// Keeps a function, and all that it refers to.
+    pub(crate) fn reach(
+        &mut self,
+        program: &Program<'_>,
+        function: FunctionId,
+    ) -> Result<(), LinkError> {
+        let mut marker = Marker::new(program, self);
+        marker.function(function);
+        marker.finish()
     }
 
     /// Keeps a function, but not what it refers to. Tells whether it is new.
@@ -51,9 +72,11 @@ impl Live {
         let binding = input.binding(reloc);
         match (value, binding.callee(), binding.target) {
             (RelocValue::FunctionIndex, Some(callee), _) => self.functions.contains(callee),
+            (_, _, Target::Global(global)) => self.globals.contains(global),
+            (RelocValue::GlobalIndex, _, target) => self.pointers.contains_key(&target),
+            (_, _, Target::Tag(tag)) => self.tags.contains(tag),
             (_, _, Target::Function(function)) => self.address_taken.contains(function),
             (_, _, Target::Data(Address::InSegment(segment, _))) => self.segments.contains(segment),
-            (_, _, Target::Global(global)) => self.globals.contains(global),
             (_, _, target) => target != Target::Missing,
         }
     }
@@ -75,26 +98,35 @@ impl Live {
 
 struct Marker<'p> {
     program: &'p Program<'p>,
-    live: Live,
+    live: &'p mut Live,
     /// The holes of live definitions that are still to be followed.
     pending: Vec<(InputId, &'p [Reloc])>,
+    /// The live objects whose constructors and retained segments are still to be marked.
+    pending_inputs: Vec<InputId>,
 }
 
-impl Marker<'_> {
-    fn roots(&mut self, exports: &Exports<'_>) -> Result<(), LinkError> {
+impl<'p> Marker<'p> {
+    fn new(program: &'p Program<'p>, live: &'p mut Live) -> Self {
+        Self { program, live, pending: Vec::new(), pending_inputs: Vec::new() }
+    }
+
+    fn roots(&mut self, exports: &Exports<'_>, options: &Options) {
         let program = self.program;
         exports.iter().for_each(|(_, target)| self.target(target));
-        for &(input, symbol) in &program.constructors {
-            let input = &program.inputs[input];
-            self.function(
-                input.symbols[symbol as usize].callee().ok_or_else(|| undefined(input, symbol))?,
-            );
-        }
+        let kept = options.keep_symbols.iter().filter_map(|name| program.names.get(name.as_str()));
+        kept.for_each(|&target| self.target(target));
         for (id, input) in &program.inputs {
+            if !input.object.is_lazy {
+                self.input(id);
+            }
             for (symbol, binding) in input.object.symbols.iter().zip(&input.symbols) {
                 if symbol.flags.contains(SymbolFlags::NO_STRIP) {
                     self.target(binding.target);
                 }
+            }
+            if options.keep_unreached {
+                input.functions.iter().flatten().for_each(|&function| self.function(function));
+                input.segments.iter().flatten().for_each(|&segment| self.segment(segment));
             }
             let sections = input
                 .sections
@@ -103,8 +135,29 @@ impl Marker<'_> {
                 .filter(|section| custom::tombstone(&section.name).is_none());
             self.pending.extend(sections.map(|section| (id, &section.relocs[..])));
         }
-        for (id, definition) in &program.segments {
-            if definition.segment.flags.contains(SegmentFlags::RETAIN) {
+    }
+
+    fn finish(mut self) -> Result<(), LinkError> {
+        let inputs = &self.program.inputs;
+        loop {
+            if let Some((input, relocs)) = self.pending.pop() {
+                relocs.iter().try_for_each(|reloc| self.reloc(&inputs[input], reloc))?;
+            } else if let Some(input) = self.pending_inputs.pop() {
+                self.implied_by(&inputs[input])?;
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Marks what stays if its object does.
+    fn implied_by(&mut self, input: &Input<'_>) -> Result<(), LinkError> {
+        for init in input.constructors() {
+            let callee = input.symbols[init.symbol as usize].callee();
+            self.function(callee.ok_or_else(|| undefined(input, init.symbol))?);
+        }
+        for &id in input.segments.iter().flatten() {
+            if self.program.segments[id].segment.flags.contains(SegmentFlags::RETAIN) {
                 self.segment(id);
             }
         }
@@ -126,14 +179,23 @@ impl Marker<'_> {
                 self.live.calls[callee] += 1;
                 self.function(callee);
             }
-            (RelocValue::TableSlot, _, Target::Function(function)) => {
-                self.live.address_taken.insert(function);
-                self.live.table = true;
-                self.function(function);
+            (RelocValue::TableSlot | RelocValue::SlotFromBase, _, target) => self.address(target),
+            (RelocValue::GlobalIndex, _, target) if !matches!(target, Target::Global(_)) => {
+                let rank = self.live.pointers.len() as u32;
+                self.live.pointers.entry(target).or_insert(rank);
+                self.address(target);
             }
             (_, _, target) => self.target(target),
         }
         Ok(())
+    }
+
+    fn address(&mut self, target: Target) {
+        if let Target::Function(function) = target {
+            self.live.address_taken.insert(function);
+            self.live.table = true;
+        }
+        self.target(target);
     }
 
     /// Refuses a hole that would have no value, or a wrong one.
@@ -162,6 +224,10 @@ impl Marker<'_> {
             Target::Function(function) => self.function(function),
             Target::Data(Address::InSegment(segment, _)) => self.segment(segment),
             Target::Global(global) => _ = self.live.globals.insert(global),
+            Target::Tag(tag) => {
+                self.live.tags.insert(tag);
+                self.live.types.insert(self.program.tags[tag].ty);
+            }
             Target::Table => self.live.table = true,
             Target::Data(_) | Target::Null | Target::Missing => {}
         }
@@ -171,7 +237,8 @@ impl Marker<'_> {
         if self.live.keep(self.program, id) {
             match self.program.functions[id].source {
                 FunctionSource::Object(input, function) => {
-                    self.pending.push((input, &function.relocs))
+                    self.input(input);
+                    self.pending.push((input, &function.relocs));
                 }
                 FunctionSource::Generated(Generated::InitTls) => {
                     _ = self.live.globals.insert(TLS_BASE)
@@ -184,7 +251,14 @@ impl Marker<'_> {
     fn segment(&mut self, id: SegmentId) {
         if self.live.segments.insert(id) {
             let definition = &self.program.segments[id];
+            self.input(definition.input);
             self.pending.push((definition.input, &definition.segment.relocs));
+        }
+    }
+
+    fn input(&mut self, id: InputId) {
+        if self.live.inputs.insert(id) {
+            self.pending_inputs.push(id);
         }
     }
 }

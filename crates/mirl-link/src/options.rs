@@ -6,31 +6,121 @@ use mirl_object::internal::PAGE_SIZE;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Where undefined functions and globals come from, unless they name a module. The default is `env`.
+    /// Whether the objects must be for wasm64, or for wasm32. By default they only have to agree.
+    pub wasm64: Option<bool>,
+    /// The function that starts the program. It is exported, and it is an error if no object defines it.
+    pub entry: Option<String>,
+    /// Which symbols are exported without being named here.
+    pub export_scope: ExportScope,
+    /// More symbols to export. They may be the linker's own, such as `__heap_base`.
+    pub exports: Vec<String>,
+    /// More symbols to export, if they are defined.
+    pub optional_exports: Vec<String>,
+    /// Symbols to keep, if they are defined, even if nothing refers to them.
+    pub keep_symbols: Vec<String>,
+    /// Whether to keep the functions and data that nothing reaches.
+    pub keep_unreached: bool,
+    /// Whether an undefined symbol is no error. Then data is null, and anything else is imported.
+    pub allow_undefined: bool,
+    /// Where imports come from, unless they name a module. The default is `env`.
     pub import_module: String,
-    /// Where data starts. The stack grows down from there. It is raised as far as `stack_size` needs,
-    /// and to a multiple of 16. The default is one page.
+
+    /// Where data starts. It is raised to a multiple of 16, and as far as a stack below it needs.
+    /// The default is one page.
     pub image_base: u64,
     /// The least number of bytes for the stack. The default is one page.
     pub stack_size: u64,
-    /// The function that starts the program. It is exported, and it is an error if no object defines it.
-    pub entry: Option<String>,
-    /// More symbols to export. They may be the linker's own, such as `__heap_base`.
-    pub exports: Vec<String>,
+    /// Whether the stack lies below the data, so that an overflow traps. That is the default.
+    pub stack_first: bool,
+    /// Whether equal strings, and one that ends another, share their bytes. That is the default.
+    pub merge_strings: bool,
+    /// The bytes that the memory starts with, rounded up to whole pages. The default is as few as will do.
+    pub initial_memory: Option<u64>,
     /// The most bytes that the memory may grow to, rounded down to whole pages.
     /// A shared memory must have a maximum, which is by default 4 GiB, or 16 GiB for wasm64.
     pub max_memory: Option<u64>,
+    /// Whether threads share the memory.
+    pub shared_memory: bool,
+    /// The module and the name to import the memory from. By default the module has its own.
+    pub import_memory: Option<(String, String)>,
+    /// The name to export the memory by. The default is `memory`.
+    pub export_memory: Option<String>,
+    /// Whether the table of functions is imported, as `env.__indirect_function_table`.
+    pub import_table: bool,
+    /// Whether the table of functions may grow.
+    pub growable_table: bool,
+
+    /// Which custom sections to leave out.
+    pub strip: Strip,
+    /// Custom sections that stay whatever `strip` says. `target_features` is written only if it is named here.
+    pub keep_sections: Vec<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
+            wasm64: None,
+            entry: None,
+            export_scope: ExportScope::Marked,
+            exports: Vec::new(),
+            optional_exports: Vec::new(),
+            keep_symbols: Vec::new(),
+            keep_unreached: false,
+            allow_undefined: false,
             import_module: "env".to_owned(),
             image_base: PAGE_SIZE,
             stack_size: PAGE_SIZE,
-            entry: None,
-            exports: Vec::new(),
+            stack_first: true,
+            merge_strings: true,
+            initial_memory: None,
             max_memory: None,
+            shared_memory: false,
+            import_memory: None,
+            export_memory: Some("memory".to_owned()),
+            import_table: false,
+            growable_table: false,
+            strip: Strip::Nothing,
+            keep_sections: Vec::new(),
         }
     }
+}
+
+impl Options {
+    /// Whether the module may have a custom section of this name.
+    pub(crate) fn keeps_section(&self, name: &str) -> bool {
+        let is_wanted = match name {
+            // Bitcode for a later link-time optimiser, and the command that made it.
+            ".llvmbc" | ".llvmcmd" => return false,
+            // Hints for the engine, at offsets that shortening the code would make wrong.
+            _ if name.starts_with("metadata.code.") => return false,
+            "target_features" => false,
+            "name" => self.strip != Strip::All,
+            _ => self.strip == Strip::Nothing || !name.starts_with(".debug_"),
+        };
+        is_wanted || self.keep_sections.iter().any(|kept| kept == name)
+    }
+}
+
+/// Which symbols a module exports of its own accord. A local one is never among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportScope {
+    /// Those that their objects mark as exported.
+    Marked,
+    /// Also every function and variable that is not hidden.
+    Visible,
+    /// Also the hidden ones, and the linker's own.
+    All,
+}
+
+/// Which custom sections a module goes without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Strip {
+    /// None.
+    Nothing,
+    /// Those of DWARF.
+    Debug,
+    /// Those of DWARF, and the names.
+    All,
 }

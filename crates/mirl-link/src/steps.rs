@@ -6,6 +6,7 @@ use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::layout::Layout;
 use crate::live::Live;
+use crate::load::{Input, load};
 use crate::options::Options;
 use crate::placement::Placement;
 use crate::program::object_name;
@@ -20,6 +21,13 @@ pub struct Linked {
     pub bytes: Vec<u8>,
     /// What is probably a mistake, but does not stop the module from running.
     pub warnings: Vec<LinkWarning>,
+}
+
+/// Makes a final module of objects and archives.
+///
+/// The module uses a feature beyond wasm 1.0 only if an object or an option does.
+pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, LinkError> {
+    link_objects(&load(None, inputs, options)?, options)
 }
 
 /// Makes a final module of `objects`.
@@ -38,10 +46,10 @@ pub fn link_described<'d>(
 ) -> Result<Linked, LinkError> {
     let mut program = resolve::resolve(objects, options)?;
     let mut exports = Exports::collect(&program, options)?;
-    let mut live = Live::mark(&program, &exports)?;
+    let mut live = Live::mark(&program, &exports, options)?;
     let start = startup::arrange(&mut program, &mut exports, &mut live, options)?;
     let layout = Layout::new(&program, &live, options)?;
-    let writer = Writer::new(&program, &layout, &exports, start);
+    let writer = Writer::new(&program, &layout, options, &exports, start);
 
     let described = describe(&Placement {
         program: &program,
@@ -51,7 +59,7 @@ pub fn link_described<'d>(
     if let Some(first) = objects.first() {
         first
             .check_added(&described)
-            .map_err(|cause| LinkError::Malformed { object: object_name(first), cause })?;
+            .map_err(|cause| LinkError::malformed(object_name(first), &cause))?;
     }
     let bytes = writer.finish(&custom::join(&program, &layout, &live, &described));
     Ok(Linked { bytes, warnings: live.warnings(&program) })

@@ -5,16 +5,19 @@
 //! Cost: one visit of each symbol and relocation.
 
 use crate::error::{ObjectError, Place};
+use crate::file::{DYLINK, FEATURES, LINKING, NAMES, PRODUCERS, RELOC_PREFIX};
 use crate::model::{CustomSection, InitFunction, Object, Segment};
 use crate::reloc::{Reloc, RelocValue};
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 
-const RESERVED_SECTIONS: [&str; 6] =
-    ["linking", "name", "producers", "target_features", "dylink", "dylink.0"];
+const RESERVED_SECTIONS: [&str; 6] = [LINKING, NAMES, PRODUCERS, FEATURES, DYLINK, "dylink"];
 
 impl Object<'_> {
     /// Finds the first index, hole or flag that makes no sense.
     pub fn check(&self) -> Result<(), ObjectError> {
+        for (index, &ty) in self.tags.iter().enumerate() {
+            item(Place::Tag(index), "type", &self.types, ty)?;
+        }
         for (index, symbol) in self.symbols.iter().enumerate() {
             self.check_symbol(Place::Symbol(index), symbol)?;
         }
@@ -55,7 +58,10 @@ impl Object<'_> {
     fn check_symbol(&self, at: Place, symbol: &Symbol<'_>) -> Result<(), ObjectError> {
         match symbol.kind {
             SymbolKind::Function(index) => _ = item(at, "function", &self.functions, index)?,
-            SymbolKind::UndefinedFunction { ty } => _ = item(at, "type", &self.types, ty)?,
+            SymbolKind::Tag(index) => _ = item(at, "tag", &self.tags, index)?,
+            SymbolKind::UndefinedFunction { ty } | SymbolKind::UndefinedTag { ty } => {
+                _ = item(at, "type", &self.types, ty)?
+            }
             SymbolKind::Global(index) => _ = item(at, "global", &self.globals, index)?,
             SymbolKind::Section(index) => {
                 _ = item(at, "custom section", &self.custom_sections, index)?
@@ -101,7 +107,7 @@ impl Object<'_> {
         section: &CustomSection<'_>,
         added_symbols: usize,
     ) -> Result<(), ObjectError> {
-        if RESERVED_SECTIONS.contains(&&*section.name) || section.name.starts_with("reloc.") {
+        if RESERVED_SECTIONS.contains(&&*section.name) || section.name.starts_with(RELOC_PREFIX) {
             return Err(ObjectError::ReservedSection { name: section.name.to_string() });
         }
         self.check_comdat(at, section.comdat)?;
@@ -149,9 +155,16 @@ impl Object<'_> {
         let in_custom_section = matches!(at, Place::CustomSection(_));
         Ok(match reloc.kind.value() {
             RelocValue::TypeIndex => item(at, "type", &self.types, reloc.index).map(|_| true)?,
-            RelocValue::FunctionIndex | RelocValue::TableSlot => kind()?.is_function(),
+            RelocValue::FunctionIndex | RelocValue::TableSlot | RelocValue::SlotFromBase => {
+                kind()?.is_function()
+            }
             RelocValue::Address | RelocValue::TlsOffset => kind()?.is_data(),
-            RelocValue::GlobalIndex => kind()?.is_global(),
+            RelocValue::AddressFromHole => matches!(at, Place::Segment(_)) && kind()?.is_data(),
+            RelocValue::GlobalIndex => {
+                let kind = kind()?;
+                kind.is_global() || kind.is_function() || kind.is_data()
+            }
+            RelocValue::TagIndex => kind()?.is_tag(),
             RelocValue::TableNumber => kind()? == SymbolKind::FunctionTable,
             RelocValue::FunctionOffset => in_custom_section && kind()?.is_function(),
             RelocValue::SectionOffset => {

@@ -1,12 +1,55 @@
-//! The ways in which an object can be malformed or too large.
+//! The ways in which a file or an object can be malformed or too large.
 
 use std::fmt;
 
-/// Why an object cannot be written or linked.
+/// Why bytes are not a WebAssembly file. An `offset` counts bytes from the start of the file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum ReadError {
+    /// The file does not start as WebAssembly does.
+    #[error("this is not a WebAssembly file")]
+    NotWasm,
+    /// The file is LLVM bitcode.
+    #[error("this is LLVM bitcode, not WebAssembly; compile it without -flto or -emit-llvm")]
+    Bitcode,
+    /// The file or a section ends before its contents do.
+    #[error("at byte {offset}: the file or section ends before its contents do")]
+    Truncated { offset: usize },
+    /// A number stands for something that is unknown or unsupported.
+    #[error("at byte {offset}: unknown {what} {code:#x}")]
+    Unknown { offset: usize, what: &'static str, code: u32 },
+    /// A section comes twice, or too late.
+    #[error("at byte {offset}: section `{section}` is out of order")]
+    OutOfOrder { offset: usize, section: String },
+    /// Anything else that the format forbids.
+    #[error("at byte {offset}: {fault}")]
+    Malformed { offset: usize, fault: &'static str },
+}
+
+/// Why an object cannot be read, written or linked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum ObjectError {
+    /// The bytes are not a WebAssembly file.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// The file has no `linking` section.
+    #[error("this is a final module, not a relocatable object")]
+    NotRelocatable,
+    /// The sections of the file contradict one another.
+    #[error("{fault}")]
+    Inconsistent { fault: &'static str },
+    /// The file holds something that the model has no place for.
+    #[error("{what} cannot be linked")]
+    Unsupported { what: &'static str },
+    /// The framing or the index of an archive is broken.
+    #[error("the archive is damaged: {fault}")]
+    Archive { fault: String },
+    /// A member of an archive is at fault.
+    #[error("member {name}: {cause}")]
+    Member { name: String, cause: Box<ObjectError> },
     /// An index is past the end of its list.
     #[error("{at}: there is no {list} {index}")]
     Index { at: Place, list: &'static str, index: u32 },
@@ -48,6 +91,8 @@ pub enum Place {
     Symbol(usize),
     /// A defined function.
     Function(usize),
+    /// A defined tag.
+    Tag(usize),
     /// A data segment.
     Segment(usize),
     /// A constructor.
@@ -61,6 +106,7 @@ impl fmt::Display for Place {
         match self {
             Self::Symbol(index) => write!(f, "symbol {index}"),
             Self::Function(index) => write!(f, "function {index}"),
+            Self::Tag(index) => write!(f, "tag {index}"),
             Self::Segment(index) => write!(f, "segment {index}"),
             Self::InitFunction(index) => write!(f, "constructor {index}"),
             Self::CustomSection(index) => write!(f, "custom section {index}"),

@@ -6,8 +6,11 @@
 use std::borrow::Cow;
 
 use bitflags::bitflags;
-use wasm_encoder::{ConstExpr, FuncType, Ieee32, Ieee64, ValType};
+use wasm_encoder::{ConstExpr, FuncType, ValType};
 
+use crate::binary::Binary;
+use crate::coded::coded;
+use crate::file::Constant;
 use crate::reloc::Reloc;
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 
@@ -15,7 +18,7 @@ use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 pub const PAGE_SIZE: u64 = 1 << 16;
 
 /// A relocatable object.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Object<'a> {
     /// What the linker's errors call this object. It is not written.
     pub name: Cow<'a, str>,
@@ -23,6 +26,11 @@ pub struct Object<'a> {
     pub memory64: bool,
     /// Whether threads share the memory. The binary form tells this through `features` alone.
     pub shared_memory: bool,
+    /// Whether the final module exports the functions that are neither local nor hidden. It is not written.
+    pub exports_visible_functions: bool,
+    /// Whether it came out of an archive on demand. Then its constructors and retained segments stay only
+    /// if another of its definitions does. It is not written.
+    pub is_lazy: bool,
     /// Function types. They need not be distinct.
     pub types: Vec<FuncType>,
     /// Symbols, in any order. Several may name one definition.
@@ -31,6 +39,8 @@ pub struct Object<'a> {
     pub functions: Vec<Function<'a>>,
     /// Defined wasm globals.
     pub globals: Vec<Global>,
+    /// Defined tags of exceptions, each an index into `types`.
+    pub tags: Vec<u32>,
     /// Data. The linker keeps or drops a segment as a whole, so each variable should have its own.
     pub segments: Vec<Segment<'a>>,
     /// Constructors.
@@ -64,7 +74,7 @@ impl<'a> Object<'a> {
 }
 
 /// A defined function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function<'a> {
     /// An index into [`Object::types`].
     pub ty: u32,
@@ -92,7 +102,7 @@ impl From<GlobalType> for wasm_encoder::GlobalType {
 }
 
 /// A defined wasm global.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Global {
     /// Its type.
     pub ty: GlobalType,
@@ -101,21 +111,40 @@ pub struct Global {
 }
 
 impl Global {
+    /// The global that starts as `constant`, if that has its type.
+    pub(crate) fn new(ty: GlobalType, constant: Constant) -> Option<Self> {
+        let bits = match constant {
+            Constant::I32(value) => value.cast_unsigned().into(),
+            Constant::I64(value) => value.cast_unsigned().into(),
+            Constant::F32(bits) => bits.into(),
+            Constant::F64(bits) => bits.into(),
+            Constant::V128(bits) => bits,
+            Constant::Null(_) | Constant::Global(_) | Constant::Function(_) => 0,
+        };
+        Some(Self { ty, bits }).filter(|global| global.constant() == constant)
+    }
+
+    pub(crate) fn constant(&self) -> Constant {
+        match self.ty.value {
+            ValType::I32 => Constant::I32(self.bits as i32),
+            ValType::I64 => Constant::I64(self.bits as i64),
+            ValType::F32 => Constant::F32(self.bits as u32),
+            ValType::F64 => Constant::F64(self.bits as u64),
+            ValType::V128 => Constant::V128(self.bits),
+            ValType::Ref(_) => Constant::Null(self.ty.value),
+        }
+    }
+
     /// The expression that gives the first value.
     pub fn initializer(&self) -> ConstExpr {
-        match self.ty.value {
-            ValType::I32 => ConstExpr::i32_const(self.bits as i32),
-            ValType::I64 => ConstExpr::i64_const(self.bits as i64),
-            ValType::F32 => ConstExpr::f32_const(Ieee32::new(self.bits as u32)),
-            ValType::F64 => ConstExpr::f64_const(Ieee64::new(self.bits as u64)),
-            ValType::V128 => ConstExpr::v128_const(self.bits as i128),
-            ValType::Ref(reference) => ConstExpr::ref_null(reference.heap_type),
-        }
+        let mut bytes = Vec::new();
+        self.constant().write(&mut bytes);
+        ConstExpr::raw(bytes)
     }
 }
 
 /// A piece of linear memory.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Segment<'a> {
     /// `wasm-ld` groups by its prefix: `.rodata.`, `.data.`, `.bss.`, `.tdata.` or `.tbss.`.
     pub name: Cow<'a, str>,
@@ -145,7 +174,7 @@ bitflags! {
 }
 
 /// What a segment holds when the program starts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Contents<'a> {
     /// These bytes.
     Bytes(Cow<'a, [u8]>),
@@ -178,7 +207,7 @@ impl Contents<'_> {
 }
 
 /// A function without parameters that runs before the program.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InitFunction {
     /// The lowest runs first; equal ones run in the order given.
     pub priority: u32,
@@ -187,7 +216,7 @@ pub struct InitFunction {
 }
 
 /// A statement about one feature of wasm.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Feature<'a> {
     /// What is stated.
     pub policy: FeaturePolicy,
@@ -195,18 +224,18 @@ pub struct Feature<'a> {
     pub name: Cow<'a, str>,
 }
 
-/// What an object states about a feature. The values are those of the binary form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum FeaturePolicy {
-    /// This object may use it.
-    Used = b'+',
-    /// No object of the link may use it. `shared-mem` stands for a shared memory.
-    Disallowed = b'-',
+coded! {
+    /// What an object states about a feature.
+    pub enum FeaturePolicy: "prefix of a feature" {
+        /// This object may use it.
+        Used = b'+' "USED",
+        /// No object of the link may use it. `shared-mem` stands for a shared memory.
+        Disallowed = b'-' "DISALLOWED",
+    }
 }
 
 /// A section that means nothing to an engine.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CustomSection<'a> {
     /// Its name.
     pub name: Cow<'a, str>,

@@ -3,6 +3,8 @@
 //! Invariant: a kind is one row of the table below. The writer and the linker ask for its
 //! [`RelocValue`] and its [`Hole`], and keep no list of kinds.
 
+use crate::coded::coded;
+
 /// A hole in a function, a segment or a custom section. What the hole holds beforehand is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reloc {
@@ -30,14 +32,20 @@ pub enum RelocValue {
     FunctionIndex,
     /// The address of a function: its slot in the table.
     TableSlot,
-    /// The address of data.
+    /// The distance of a function's slot from `__table_base`.
+    SlotFromBase,
+    /// The address of data. In a final module that is also its distance from `__memory_base`.
     Address,
+    /// The distance from the hole to data.
+    AddressFromHole,
     /// The distance of thread-local data from `__tls_base`.
     TlsOffset,
     /// The index of a function type.
     TypeIndex,
-    /// The index of a wasm global.
+    /// The index of a wasm global. For a function or data, of a global that holds its address.
     GlobalIndex,
+    /// The index of a tag.
+    TagIndex,
     /// The index of a table.
     TableNumber,
     /// The offset of a function's body in the code section.
@@ -49,7 +57,14 @@ pub enum RelocValue {
 impl RelocValue {
     /// Whether an addend has a meaning for it.
     pub fn has_addend(self) -> bool {
-        matches!(self, Self::Address | Self::TlsOffset | Self::FunctionOffset | Self::SectionOffset)
+        matches!(
+            self,
+            Self::Address
+                | Self::AddressFromHole
+                | Self::TlsOffset
+                | Self::FunctionOffset
+                | Self::SectionOffset
+        )
     }
 }
 
@@ -100,7 +115,7 @@ impl Hole {
 }
 
 #[inline]
-fn fill_leb(bytes: &mut [u8], mut value: i128) {
+pub(crate) fn fill_leb(bytes: &mut [u8], mut value: i128) {
     for byte in bytes.iter_mut() {
         *byte = value as u8 | 0x80;
         value >>= 7;
@@ -109,12 +124,12 @@ fn fill_leb(bytes: &mut [u8], mut value: i128) {
 }
 
 macro_rules! reloc_kinds {
-    ($($(#[$doc:meta])* $name:ident = $code:literal, $value:ident, $hole:ident;)*) => {
-        /// The `R_WASM_*` kinds, with their numbers in the binary form.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[repr(u8)]
-        pub enum RelocKind {
-            $($(#[$doc])* $name = $code,)*
+    ($($(#[$doc:meta])* $name:ident = $code:literal $word:literal, $value:ident, $hole:ident;)*) => {
+        coded! {
+            /// The `R_WASM_*` kinds, with their numbers in the binary form.
+            pub enum RelocKind: "kind of relocation" {
+                $($(#[$doc])* $name = $code $word,)*
+            }
         }
 
         impl RelocKind {
@@ -137,45 +152,57 @@ macro_rules! reloc_kinds {
 
 reloc_kinds! {
     /// The callee of `call` or `return_call`.
-    FunctionIndexLeb    =  0, FunctionIndex,  Leb32;
+    FunctionIndexLeb    =  0 "R_WASM_FUNCTION_INDEX_LEB",      FunctionIndex,   Leb32;
     /// A function's address in `i32.const`.
-    TableIndexSleb      =  1, TableSlot,      Sleb32;
+    TableIndexSleb      =  1 "R_WASM_TABLE_INDEX_SLEB",        TableSlot,       Sleb32;
     /// A function's 32-bit address in data.
-    TableIndexI32       =  2, TableSlot,      I32;
+    TableIndexI32       =  2 "R_WASM_TABLE_INDEX_I32",         TableSlot,       I32;
     /// An address in the offset of a 32-bit load or store.
-    MemoryAddrLeb       =  3, Address,        Leb32;
+    MemoryAddrLeb       =  3 "R_WASM_MEMORY_ADDR_LEB",         Address,         Leb32;
     /// An address in `i32.const`.
-    MemoryAddrSleb      =  4, Address,        Sleb32;
+    MemoryAddrSleb      =  4 "R_WASM_MEMORY_ADDR_SLEB",        Address,         Sleb32;
     /// A 32-bit address in data.
-    MemoryAddrI32       =  5, Address,        I32;
+    MemoryAddrI32       =  5 "R_WASM_MEMORY_ADDR_I32",         Address,         I32;
     /// The type of `call_indirect` or of a block.
-    TypeIndexLeb        =  6, TypeIndex,      Leb32;
+    TypeIndexLeb        =  6 "R_WASM_TYPE_INDEX_LEB",          TypeIndex,       Leb32;
     /// The operand of `global.get` or `global.set`.
-    GlobalIndexLeb      =  7, GlobalIndex,    Leb32;
+    GlobalIndexLeb      =  7 "R_WASM_GLOBAL_INDEX_LEB",        GlobalIndex,     Leb32;
     /// A 32-bit place in the code, in debug information.
-    FunctionOffsetI32   =  8, FunctionOffset, I32;
+    FunctionOffsetI32   =  8 "R_WASM_FUNCTION_OFFSET_I32",     FunctionOffset,  I32;
     /// A place in a custom section, in debug information.
-    SectionOffsetI32    =  9, SectionOffset,  I32;
+    SectionOffsetI32    =  9 "R_WASM_SECTION_OFFSET_I32",      SectionOffset,   I32;
+    /// The tag of `throw` or `catch`.
+    TagIndexLeb         = 10 "R_WASM_TAG_INDEX_LEB",           TagIndex,        Leb32;
+    /// A distance from `__memory_base` in `i32.const`.
+    MemoryAddrRelSleb   = 11 "R_WASM_MEMORY_ADDR_REL_SLEB",    Address,         Sleb32;
+    /// A distance from `__table_base` in `i32.const`.
+    TableIndexRelSleb   = 12 "R_WASM_TABLE_INDEX_REL_SLEB",    SlotFromBase,    Sleb32;
     /// A global, in debug information.
-    GlobalIndexI32      = 13, GlobalIndex,    I32;
+    GlobalIndexI32      = 13 "R_WASM_GLOBAL_INDEX_I32",        GlobalIndex,     I32;
     /// An address in the offset of a 64-bit load or store.
-    MemoryAddrLeb64     = 14, Address,        Leb64;
+    MemoryAddrLeb64     = 14 "R_WASM_MEMORY_ADDR_LEB64",       Address,         Leb64;
     /// An address in `i64.const`.
-    MemoryAddrSleb64    = 15, Address,        Sleb64;
+    MemoryAddrSleb64    = 15 "R_WASM_MEMORY_ADDR_SLEB64",      Address,         Sleb64;
     /// A 64-bit address in data.
-    MemoryAddrI64       = 16, Address,        I64;
+    MemoryAddrI64       = 16 "R_WASM_MEMORY_ADDR_I64",         Address,         I64;
+    /// A distance from `__memory_base` in `i64.const`.
+    MemoryAddrRelSleb64 = 17 "R_WASM_MEMORY_ADDR_REL_SLEB64",  Address,         Sleb64;
     /// A function's address in `i64.const`.
-    TableIndexSleb64    = 18, TableSlot,      Sleb64;
+    TableIndexSleb64    = 18 "R_WASM_TABLE_INDEX_SLEB64",      TableSlot,       Sleb64;
     /// A function's 64-bit address in data.
-    TableIndexI64       = 19, TableSlot,      I64;
+    TableIndexI64       = 19 "R_WASM_TABLE_INDEX_I64",         TableSlot,       I64;
     /// The table of `call_indirect`, in the encoding of reference-types.
-    TableNumberLeb      = 20, TableNumber,    Leb32;
+    TableNumberLeb      = 20 "R_WASM_TABLE_NUMBER_LEB",        TableNumber,     Leb32;
     /// A distance from `__tls_base` in `i32.const`.
-    MemoryAddrTlsSleb   = 21, TlsOffset,      Sleb32;
+    MemoryAddrTlsSleb   = 21 "R_WASM_MEMORY_ADDR_TLS_SLEB",    TlsOffset,       Sleb32;
     /// A 64-bit place in the code, in debug information.
-    FunctionOffsetI64   = 22, FunctionOffset, I64;
+    FunctionOffsetI64   = 22 "R_WASM_FUNCTION_OFFSET_I64",     FunctionOffset,  I64;
+    /// The distance from the hole to an address, in data.
+    MemoryAddrLocrelI32 = 23 "R_WASM_MEMORY_ADDR_LOCREL_I32",  AddressFromHole, I32;
+    /// A distance from `__table_base` in `i64.const`.
+    TableIndexRelSleb64 = 24 "R_WASM_TABLE_INDEX_REL_SLEB64",  SlotFromBase,    Sleb64;
     /// A distance from `__tls_base` in `i64.const`.
-    MemoryAddrTlsSleb64 = 25, TlsOffset,      Sleb64;
+    MemoryAddrTlsSleb64 = 25 "R_WASM_MEMORY_ADDR_TLS_SLEB64",  TlsOffset,       Sleb64;
     /// A function's index in a custom section.
-    FunctionIndexI32    = 26, FunctionIndex,  I32;
+    FunctionIndexI32    = 26 "R_WASM_FUNCTION_INDEX_I32",      FunctionIndex,   I32;
 }

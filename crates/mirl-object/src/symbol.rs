@@ -8,8 +8,13 @@ use bitflags::bitflags;
 
 use crate::model::GlobalType;
 
+/// The module that an object imports from, unless a symbol names another.
+pub(crate) const DEFAULT_MODULE: &str = "env";
+/// The name of the table of functions.
+pub const FUNCTION_TABLE: &str = "__indirect_function_table";
+
 /// A name for a definition in this object or in another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Symbol<'a> {
     /// The name. Unless the symbol is local, no other of this object has it.
     pub name: Cow<'a, str>,
@@ -36,6 +41,16 @@ impl<'a> Symbol<'a> {
             import_name: None,
             export_name: None,
         }
+    }
+
+    /// Whether it is a definition that other objects can refer to.
+    pub fn is_offered(&self) -> bool {
+        self.kind.is_defined() && !self.flags.contains(SymbolFlags::LOCAL)
+    }
+
+    /// Whether it says where the host has it.
+    pub fn is_stated_import(&self) -> bool {
+        self.import_module.is_some() || self.import_name.is_some()
     }
 
     /// Whether the final module must export it, whatever its visibility.
@@ -69,6 +84,13 @@ pub enum SymbolKind {
     Global(u32),
     /// A global defined elsewhere, or by the linker, as `__stack_pointer` is.
     UndefinedGlobal(GlobalType),
+    /// The tag at this index of [`Object::tags`](crate::internal::Object::tags).
+    Tag(u32),
+    /// A tag defined elsewhere.
+    UndefinedTag {
+        /// Its type.
+        ty: u32,
+    },
     /// The table of functions, which the linker defines. Its name is `__indirect_function_table`.
     ///
     /// Only a [`TableNumberLeb`](crate::internal::RelocKind::TableNumberLeb) hole needs this symbol.
@@ -80,7 +102,14 @@ pub enum SymbolKind {
 impl SymbolKind {
     /// Whether this object holds the definition.
     pub fn is_defined(self) -> bool {
-        matches!(self, Self::Function(_) | Self::Data { .. } | Self::Global(_) | Self::Section(_))
+        matches!(
+            self,
+            Self::Function(_)
+                | Self::Data { .. }
+                | Self::Global(_)
+                | Self::Tag(_)
+                | Self::Section(_)
+        )
     }
 
     /// Whether it is a function, defined or not.
@@ -91,6 +120,11 @@ impl SymbolKind {
     /// Whether it is data, defined or not.
     pub fn is_data(self) -> bool {
         matches!(self, Self::Data { .. } | Self::UndefinedData)
+    }
+
+    /// Whether it is a tag, defined or not.
+    pub fn is_tag(self) -> bool {
+        matches!(self, Self::Tag(_) | Self::UndefinedTag { .. })
     }
 
     /// Whether it is a wasm global, defined or not.
@@ -115,7 +149,8 @@ bitflags! {
         const NO_STRIP = 0x80;
         /// It is thread-local data. A definition takes this from its segment.
         const TLS = 0x100;
-        /// If no object defines it, that is an error and not an import. The binary form lacks this flag.
+        /// If no object defines it, that is an error and not an import. In the binary form that
+        /// holds for each symbol that does not say where the host has it.
         const MUST_BE_DEFINED = 1 << 31;
     }
 }

@@ -1,4 +1,4 @@
-//! Writes an object that has something of everything, reads it back with `wasmparser`, and breaks it.
+//! Writes an object that has something of everything, reads it back, and breaks it.
 
 use std::fmt::Write;
 
@@ -215,4 +215,23 @@ fn the_table_symbol_is_never_stripped() {
         text.contains("Table { flags: SymbolFlags(UNDEFINED | NO_STRIP), index: 0, name: None }"),
         "{text}"
     );
+}
+
+#[test]
+fn an_object_survives_being_read() {
+    for mut object in [sample(false), sample(true)] {
+        object.symbols[0].flags = SymbolFlags::EXPORTED;
+        object.tags.push(1);
+        object.symbols.push(Symbol::new("thrown", SymbolKind::Tag(0), SymbolFlags::WEAK));
+        object.symbols.push(Symbol::new(
+            "caught",
+            SymbolKind::UndefinedTag { ty: 1 },
+            SymbolFlags::empty(),
+        ));
+        object.custom_sections[0].comdat = Some(0);
+        let bytes = object.write().unwrap();
+        let read = Object::read(&bytes).unwrap();
+        assert_eq!(read.write().unwrap(), bytes);
+        assert_eq!((read.memory64, &read.symbols[..4]), (object.memory64, &object.symbols[..4]));
+    }
 }

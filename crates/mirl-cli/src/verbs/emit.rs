@@ -1,6 +1,5 @@
 //! `mirl emit`.
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use mirl::OutputKind;
@@ -13,10 +12,8 @@ use crate::source::{Source, is_standard};
 
 pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     let path = arguments.output.clone().unwrap_or_else(|| default_path(arguments));
-    if is_standard(&path) && !arguments.wat && io::stdout().is_terminal() {
-        return Err(Failure::wrong_call(
-            "the output is binary: name a file with -o, or ask for text with --wat",
-        ));
+    if !arguments.wat {
+        output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;
     }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
     let bytes = compile(&Source::read(&arguments.file)?, &arguments.compilation, kind, "wasm32")?;

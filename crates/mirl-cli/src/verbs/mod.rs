@@ -5,18 +5,22 @@ mod compile;
 mod dyld;
 mod emit;
 mod inspect;
+mod link;
 mod opt;
 #[cfg(feature = "run")]
 mod run;
 mod target;
+mod yaml;
 
 pub(crate) use self::abi::abi;
 pub(crate) use self::dyld::{Dyld, dyld};
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};
+pub(crate) use self::link::{help as link_help, link};
 pub(crate) use self::opt::opt;
 #[cfg(feature = "run")]
 pub(crate) use self::run::run;
+pub(crate) use self::yaml::{obj2yaml, yaml2obj};
 
 #[cfg(not(feature = "run"))]
 pub(crate) fn run(

@@ -3,6 +3,7 @@
 mod dyld;
 mod emit;
 mod inspect;
+mod link;
 mod opt;
 #[cfg(feature = "run")]
 mod run;

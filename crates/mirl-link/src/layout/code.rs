@@ -29,9 +29,8 @@ pub(crate) struct Body {
 impl Code {
     pub(super) fn new(holes: Holes<'_>, image: &Image) -> Self {
         let (program, order) = (holes.program, &holes.indices.functions.order);
-        let is_import =
-            |id: &FunctionId| matches!(program.functions[*id].source, FunctionSource::Import(_));
-        let defined = &order[order.partition_point(is_import)..];
+        let defined =
+            &order[order.partition_point(|&id| program.functions[id].import().is_some())..];
         let pinned = pointed_into(program);
         let mut code = Self::default();
         if !defined.is_empty() {
@@ -46,7 +45,7 @@ impl Code {
                     holes.append_shortest(&mut body, input, function)
                 }
                 FunctionSource::Object(input, function) => {
-                    holes.append_padded(&mut body, input, &function.body, &function.relocs)
+                    holes.append_padded(&mut body, input, 0, &function.body, &function.relocs)
                 }
                 FunctionSource::Generated(function) => {
                     Generator::write(holes, image, function, &mut body)

@@ -36,7 +36,7 @@ impl<'l> Generator<'l> {
         match function {
             Generated::NullStub | Generated::MismatchStub(_) => _ = generator.code.unreachable(),
             Generated::CallCtors => generator.call_ctors(),
-            Generated::CtorsThen(entry) => generator.ctors_then(entry),
+            Generated::Entry { ctors, entry, dtors } => generator.entry(ctors, entry, dtors),
             Generated::InitTls => generator.init_tls(),
             Generated::InitMemory { then_ctors } => generator.init_memory(then_ctors),
         }
@@ -45,8 +45,7 @@ impl<'l> Generator<'l> {
 
     fn call_ctors(&mut self) {
         let program = self.holes.program;
-        let callee = |&(input, symbol)| program.inputs[input].symbols[symbol as usize].callee();
-        for constructor in program.constructors.iter().filter_map(callee) {
+        for &constructor in &program.constructors {
             self.call(constructor);
             for _ in program.types[program.functions[constructor].ty].results() {
                 self.code.drop();
@@ -54,13 +53,18 @@ impl<'l> Generator<'l> {
         }
     }
 
-    fn ctors_then(&mut self, entry: FunctionId) {
+    fn entry(&mut self, ctors: bool, entry: FunctionId, dtors: Option<FunctionId>) {
         let program = self.holes.program;
-        self.call(CALL_CTORS);
+        if ctors {
+            self.call(CALL_CTORS);
+        }
         for parameter in 0..program.types[program.functions[entry].ty].params().len() {
             self.code.local_get(parameter as u32);
         }
         self.call(entry);
+        if let Some(dtors) = dtors {
+            self.call(dtors);
+        }
     }
 
     /// Makes the block at parameter 0, whatever it held, this thread's thread-locals.

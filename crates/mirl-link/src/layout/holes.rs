@@ -26,11 +26,12 @@ impl<'l> Holes<'l> {
         Self { program, indices: &layout.indices, memory: &layout.memory }
     }
 
-    /// Appends `bytes`, with each hole filled at its full width.
+    /// Appends `bytes`, with each hole filled at its full width. Data lies at `address`.
     pub(super) fn append_padded(
         self,
         out: &mut Vec<u8>,
         input: InputId,
+        address: u64,
         bytes: &[u8],
         relocs: &[Reloc],
     ) {
@@ -38,10 +39,11 @@ impl<'l> Holes<'l> {
         let start = out.len();
         out.extend_from_slice(bytes);
         for reloc in relocs {
-            reloc
-                .kind
-                .hole()
-                .fill(&mut out[start + reloc.offset as usize..], self.value(input, reloc));
+            let mut value = self.value(input, reloc);
+            if reloc.kind.value() == RelocValue::AddressFromHole {
+                value = value.wrapping_sub(address + u64::from(reloc.offset));
+            }
+            reloc.kind.hole().fill(&mut out[start + reloc.offset as usize..], value);
         }
     }
 
@@ -102,20 +104,32 @@ impl<'l> Holes<'l> {
         let binding = input.binding(reloc);
         let base = match (value, binding.callee(), binding.target) {
             (RelocValue::FunctionIndex, Some(callee), _) => indices.functions.index(callee).into(),
-            (_, _, Target::Function(function)) => {
-                (FIRST_SLOT + indices.elements.index(function)).into()
-            }
-            (RelocValue::TlsOffset, _, Target::Data(address)) => {
-                memory.value(address).wrapping_sub(memory.tls_base)
-            }
-            (_, _, Target::Data(address)) => memory.value(address),
             (_, _, Target::Global(global)) => indices.globals.index(global).into(),
-            (_, _, Target::Table | Target::Null) => 0,
-            (_, _, Target::Missing) => {
-                unreachable!("marking refuses a live hole that has no target")
+            (RelocValue::GlobalIndex, _, target) => indices.pointers[&target].into(),
+            (_, _, Target::Tag(tag)) => indices.tags.index(tag).into(),
+            (RelocValue::TlsOffset, _, target) => {
+                self.address(target).wrapping_sub(memory.tls_base)
             }
+            (RelocValue::SlotFromBase, _, target) => {
+                self.address(target).wrapping_sub(FIRST_SLOT.into())
+            }
+            (_, _, target) => self.address(target),
         };
         base.wrapping_add_signed(reloc.addend)
+    }
+
+    /// The address of data, or the slot of a function. It is 0 for null, which is also the index of the table.
+    pub(crate) fn address(self, target: Target) -> u64 {
+        match target {
+            Target::Function(function) => {
+                (FIRST_SLOT + self.indices.elements.index(function)).into()
+            }
+            Target::Data(address) => self.memory.value(address),
+            Target::Table | Target::Null => 0,
+            Target::Global(_) | Target::Tag(_) | Target::Missing => {
+                unreachable!("marking refuses a live hole that has no target")
+            }
+        }
     }
 }
 

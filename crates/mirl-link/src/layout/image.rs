@@ -24,28 +24,33 @@ pub(crate) struct Run {
 }
 
 impl Image {
-    pub(super) fn new(holes: Holes<'_>) -> Self {
-        let mut runs = runs_of(holes, &holes.memory.thread_local);
+    /// A memory that the host brings may hold anything, so it `needs_zeroes` too.
+    pub(super) fn new(holes: Holes<'_>, needs_zeroes: bool) -> Self {
+        let mut runs = runs_of(holes, &holes.memory.thread_local, needs_zeroes);
         let thread_local_runs = runs.len();
-        runs.append(&mut runs_of(holes, &holes.memory.ordinary));
+        runs.append(&mut runs_of(holes, &holes.memory.ordinary, needs_zeroes));
         Self { runs, thread_local_runs }
     }
 }
 
-fn runs_of(holes: Holes<'_>, segments: &[SegmentId]) -> Vec<Run> {
+fn runs_of(holes: Holes<'_>, segments: &[SegmentId], needs_zeroes: bool) -> Vec<Run> {
     let mut runs = Vec::new();
     let mut bytes = Vec::new();
     for &id in segments {
         let definition = &holes.program.segments[id];
+        let mut address = holes.memory.value(Address::InSegment(id, 0));
         bytes.clear();
         holes.append_padded(
             &mut bytes,
             definition.input,
+            address,
             definition.segment.contents.bytes(),
             &definition.segment.relocs,
         );
-        let mut address = holes.memory.value(Address::InSegment(id, 0));
-        for stretch in bytes.split(|&byte| byte == 0) {
+        if needs_zeroes {
+            bytes.resize(definition.segment.contents.size() as usize, 0);
+        }
+        for stretch in bytes.split(|&byte| byte == 0 && !needs_zeroes) {
             if !stretch.is_empty() {
                 append(&mut runs, address, stretch);
             }

@@ -1,4 +1,4 @@
-//! Numbers the live types, functions, globals and table slots.
+//! Numbers the live types, functions, globals, tags and table slots.
 //!
 //! Invariant: imports come first, as wasm demands. The rest keep the order of the input, except that
 //! the most called functions get the indices that take one byte. Cost: one sort of the functions.
@@ -6,9 +6,10 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 use crate::live::Live;
-use crate::program::{FunctionId, FunctionSource, GlobalId, GlobalSource, Program, TypeId};
+use crate::program::{FunctionId, GlobalId, GlobalSource, Program, TagId, Target, TypeId};
 
 /// The slot of the first function. Slot 0 stays empty, so that a call of null traps.
 pub(crate) const FIRST_SLOT: u32 = 1;
@@ -22,12 +23,15 @@ pub(crate) struct Indices {
     /// The functions in the table, counted from [`FIRST_SLOT`].
     pub(crate) elements: Space<FunctionId>,
     pub(crate) has_table: bool,
+    pub(crate) tags: Space<TagId>,
+    /// The index of the global that holds each address which position-independent code asks for.
+    /// These come after [`globals`](Self::globals).
+    pub(crate) pointers: FxHashMap<Target, u32>,
 }
 
 impl Indices {
     pub(super) fn new(program: &Program<'_>, live: &Live) -> Self {
-        let is_import =
-            |id: &FunctionId| matches!(program.functions[*id].source, FunctionSource::Import(_));
+        let is_import = |id: &FunctionId| program.functions[*id].import().is_some();
         let (mut functions, mut defined): (Vec<_>, Vec<_>) =
             live.functions.iter().partition(is_import);
         if functions.len() + defined.len() > ONE_BYTE_INDICES {
@@ -39,7 +43,13 @@ impl Indices {
 
         let mut globals: Vec<_> = live.globals.iter().collect();
         globals.sort_by_key(|&id| !matches!(program.globals[id].source, GlobalSource::Import(_)));
+        let mut tags: Vec<_> = live.tags.iter().collect();
+        tags.sort_by_key(|&id| program.tags[id].import.is_none());
+        let pointers =
+            live.pointers.iter().map(|(&target, rank)| (target, globals.len() as u32 + rank));
         Self {
+            tags: Space::new(tags),
+            pointers: pointers.collect(),
             types: Space::new(live.types.iter().collect()),
             functions: Space::new(functions),
             globals: Space::new(globals),

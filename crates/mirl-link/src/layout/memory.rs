@@ -1,12 +1,15 @@
 //! Gives every live segment its address.
 //!
-//! From 0 upwards: the stack, the main thread's thread-locals, data, zeroed data, the heap.
+//! From 0 upwards: the stack, the main thread's thread-locals, data, groups, zeroed data, the heap.
 //! Invariant: every address fits in a pointer, and no data lies at 0. A stack that overflows runs off
-//! the low end of the memory and traps, instead of overwriting data.
+//! the low end of the memory and traps, instead of overwriting data, unless the options put it last.
 
-use cranelift_entity::SecondaryMap;
+use std::ops::Range;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
 use mirl_object::internal::PAGE_SIZE;
 
+use super::strings;
 use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::Options;
@@ -23,10 +26,12 @@ const SHARED_MAXIMUM_64: u64 = 1 << 34;
 
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// The live segments by rising address.
+    /// The live segments that have bytes of their own, by rising address.
     pub(super) thread_local: Vec<SegmentId>,
     pub(super) ordinary: Vec<SegmentId>,
     addresses: SecondaryMap<SegmentId, u64>,
+    groups: Vec<Range<u64>>,
+    stack: Range<u64>,
     image_base: u64,
     pub(super) tls_base: u64,
     pub(super) tls_size: u64,
@@ -48,27 +53,70 @@ impl Memory {
         let mut memory = Self::default();
         (memory.thread_local, memory.ordinary) =
             live.segments.iter().partition(|&id| program.segments[id].is_thread_local());
-        memory.ordinary.sort_by_cached_key(|&id| is_zeroed(&program.segments[id]));
+        let merged = if options.merge_strings {
+            strings::merge(program, &memory.ordinary)
+        } else {
+            Vec::new()
+        };
+        let mut guests = EntitySet::new();
+        guests.extend(merged.iter().map(|string| string.guest));
+        memory.ordinary.retain(|&id| !guests.contains(id));
+        memory.ordinary.sort_by_cached_key(|&id| {
+            let definition = &program.segments[id];
+            (definition.group.is_none() && is_zeroed(definition), definition.group)
+        });
         let needed = memory.place(program, options);
+        memory.size(program, options, needed)?;
+        for string in merged {
+            memory.addresses[string.guest] = memory.addresses[string.host] + string.offset;
+        }
+        memory.bound_groups(program);
+        Ok(memory)
+    }
 
+    /// Chooses the pages of the memory, if the `needed` bytes fit.
+    fn size(
+        &mut self,
+        program: &Program<'_>,
+        options: &Options,
+        needed: u128,
+    ) -> Result<(), LinkError> {
         let (widest, shared_maximum) =
             if program.memory64 { (LIMIT_64, SHARED_MAXIMUM_64) } else { (LIMIT_32, LIMIT_32) };
         let maximum = options.max_memory.or(program.shared_memory.then_some(shared_maximum));
-        memory.max_pages = maximum.map(|bytes| bytes.min(widest) / PAGE_SIZE);
+        self.max_pages = maximum.map(|bytes| bytes.min(widest) / PAGE_SIZE);
         // The end of the last page is `__heap_end`, so it too must fit in a pointer.
-        let limit =
-            memory.max_pages.map_or(widest, |pages| pages * PAGE_SIZE).min(widest - PAGE_SIZE);
+        let mut limit =
+            self.max_pages.map_or(widest, |pages| pages * PAGE_SIZE).min(widest - PAGE_SIZE);
+        if let Some(initial) = options.initial_memory {
+            if initial > limit {
+                return Err(LinkError::InitialMemory { initial, limit });
+            }
+            limit = initial.next_multiple_of(PAGE_SIZE);
+        }
         if needed > limit.into() {
             return Err(LinkError::MemoryOverflow { needed, limit });
         }
-        memory.pages = memory.heap_base.div_ceil(PAGE_SIZE);
-        Ok(memory)
+        self.pages = options.initial_memory.unwrap_or(self.heap_base).div_ceil(PAGE_SIZE);
+        Ok(())
+    }
+
+    fn bound_groups(&mut self, program: &Program<'_>) {
+        self.groups = vec![0..0; program.group_count as usize];
+        let group = |&id: &SegmentId| program.segments[id].group;
+        for run in self.ordinary.chunk_by(|a, b| group(a) == group(b)) {
+            if let (Some(group), Some(&last)) = (group(&run[0]), run.last()) {
+                let size = program.segments[last].segment.contents.size();
+                self.groups[group as usize] = self.addresses[run[0]]..self.addresses[last] + size;
+            }
+        }
     }
 
     /// Returns the bytes needed. If they are too many, the addresses are cut short and must not be used.
     fn place(&mut self, program: &Program<'_>, options: &Options) -> u128 {
         let alignment = |id: SegmentId| 1_u128 << program.segments[id].segment.align_log2;
-        let mut cursor = Cursor(options.image_base.max(options.stack_size).max(1).into());
+        let below = if options.stack_first { options.stack_size } else { 0 };
+        let mut cursor = Cursor(options.image_base.max(below).max(1).into());
         let mut place_all = |cursor: &mut Cursor, ids: &[SegmentId]| {
             for &id in ids {
                 self.addresses[id] =
@@ -87,6 +135,11 @@ impl Memory {
             self.init_flag = cursor.take(FLAG_SIZE, FLAG_SIZE);
         }
         self.data_end = cursor.take(0, 1);
+        self.stack = 0..self.image_base;
+        if !options.stack_first {
+            self.stack =
+                cursor.take(options.stack_size.into(), ALIGNMENT)..cursor.take(0, ALIGNMENT);
+        }
         self.heap_base = cursor.take(0, ALIGNMENT);
         cursor.0
     }
@@ -94,7 +147,11 @@ impl Memory {
     pub(crate) fn value(&self, address: Address) -> u64 {
         match address {
             Address::InSegment(segment, offset) => self.addresses[segment] + offset,
-            Address::StackLow => 0,
+            Address::Constant(value) => value,
+            Address::GroupStart(group) => self.groups[group as usize].start,
+            Address::GroupEnd(group) => self.groups[group as usize].end,
+            Address::StackLow => self.stack.start,
+            Address::StackHigh => self.stack.end,
             Address::ImageBase => self.image_base,
             Address::DataEnd => self.data_end,
             Address::HeapBase => self.heap_base,

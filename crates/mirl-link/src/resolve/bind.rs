@@ -3,22 +3,24 @@
 //! Invariant: afterwards a symbol's target has the symbol's kind, or is null or missing, and a call
 //! through it has the type that the object declared, if need be by reaching a stub that traps.
 
-use mirl_object::internal::{Object, Symbol, SymbolFlags, SymbolKind};
+use mirl_object::internal::{Symbol, SymbolFlags, SymbolKind};
 
 use super::Resolver;
 use crate::error::LinkError;
+use crate::options::Options;
 use crate::program::{
-    Binding, FunctionDef, FunctionId, FunctionSource, Generated, InputId, Target, object_name,
+    Binding, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef, GlobalSource, Input,
+    InputId, Target, object_name,
 };
 
 impl<'o> Resolver<'o> {
-    pub(super) fn bind_symbols(&mut self) -> Result<(), LinkError> {
+    pub(super) fn bind_symbols(&mut self, options: &Options) -> Result<(), LinkError> {
         for input in self.program.inputs.keys() {
             let object = self.program.inputs[input].object;
             for (index, symbol) in object.symbols.iter().enumerate() {
                 let own = self.program.inputs[input].symbols[index].target;
-                let target = self.target(symbol, own);
-                if !self.suits(object, symbol, target) {
+                let target = self.target(symbol, own, options);
+                if !self.suits(&self.program.inputs[input], symbol, target) {
                     return Err(LinkError::KindMismatch {
                         name: symbol.name.to_string(),
                         object: object_name(object),
@@ -32,7 +34,7 @@ impl<'o> Resolver<'o> {
         Ok(())
     }
 
-    fn target(&self, symbol: &Symbol<'_>, own: Target) -> Target {
+    fn target(&self, symbol: &Symbol<'_>, own: Target, options: &Options) -> Target {
         match symbol.kind {
             SymbolKind::FunctionTable => return Target::Table,
             SymbolKind::Section(_) => return Target::Missing,
@@ -44,23 +46,37 @@ impl<'o> Resolver<'o> {
         match self.program.names.get(&*symbol.name) {
             Some(&target) => target,
             None if can_be_null && symbol.flags.contains(SymbolFlags::WEAK) => Target::Null,
+            None if options.allow_undefined && symbol.kind == SymbolKind::UndefinedData => {
+                Target::Null
+            }
             None => Target::Missing,
         }
     }
 
-    fn suits(&self, object: &Object<'_>, symbol: &Symbol<'_>, target: Target) -> bool {
+    fn suits(&self, input: &Input<'_>, symbol: &Symbol<'_>, target: Target) -> bool {
+        let (program, object) = (&self.program, input.object);
         match (target, symbol.kind) {
             (Target::Null | Target::Missing, _) => true,
             (Target::Function(_), kind) => kind.is_function(),
             (Target::Data(_), kind) => kind.is_data(),
             (Target::Table, kind) => kind == SymbolKind::FunctionTable,
-            (Target::Global(id), SymbolKind::UndefinedGlobal(ty)) => {
-                self.program.globals[id].ty == ty
-            }
+            (Target::Global(id), SymbolKind::UndefinedGlobal(ty)) => match &program.globals[id] {
+                // Versions of LLVM differ on whether `__memory_base` and its like are mutable.
+                GlobalDef { source: GlobalSource::Generated(_), ty: own, .. } => {
+                    own.value == ty.value
+                }
+                global => global.ty == ty,
+            },
             (Target::Global(id), SymbolKind::Global(own)) => {
-                self.program.globals[id].ty == object.globals[own as usize].ty
+                program.globals[id].ty == object.globals[own as usize].ty
             }
-            (Target::Global(_), _) => false,
+            (Target::Tag(id), SymbolKind::UndefinedTag { ty }) => {
+                program.tags[id].ty == input.types[ty as usize]
+            }
+            (Target::Tag(id), SymbolKind::Tag(own)) => {
+                program.tags[id].ty == input.types[object.tags[own as usize] as usize]
+            }
+            (Target::Global(_) | Target::Tag(_), _) => false,
         }
     }
 

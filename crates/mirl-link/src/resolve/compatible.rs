@@ -1,37 +1,60 @@
 //! Checks that each object is well formed, and that all of them can live in one module.
 
+use std::collections::BTreeSet;
+
 use mirl_object::internal::{FeaturePolicy, Object};
-use rustc_hash::FxHashSet;
 
 use crate::error::LinkError;
-use crate::program::object_name;
+use crate::options::Options;
+use crate::program::{Program, object_name};
 
 /// The feature that an object forbids if its atomics or thread-locals were compiled for one thread.
 const SHARED_MEMORY: &str = "shared-mem";
+/// What the linker's own code for a shared memory uses.
+const FOR_SHARED_MEMORY: [&str; 2] = ["atomics", "bulk-memory"];
 
-pub(super) fn check(objects: &[Object<'_>]) -> Result<(), LinkError> {
+/// A program that is still empty, but has what the objects have in common.
+pub(super) fn check<'o>(
+    objects: &'o [Object<'o>],
+    options: &Options,
+) -> Result<Program<'o>, LinkError> {
     for object in objects {
-        object
-            .check()
-            .map_err(|cause| LinkError::Malformed { object: object_name(object), cause })?;
-        if object.memory64 != objects[0].memory64 {
-            return Err(LinkError::MixedWidths {
-                first: object_name(&objects[0]),
-                second: object_name(object),
-            });
-        }
+        object.check().map_err(|cause| LinkError::malformed(object_name(object), &cause))?;
     }
-    let mut used: FxHashSet<&str> =
-        features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect();
-    if objects.iter().any(|object| object.shared_memory) {
-        used.insert(SHARED_MEMORY);
-    }
-    match features(objects, FeaturePolicy::Disallowed).find(|(_, name)| used.contains(name)) {
-        Some((object, name)) => Err(LinkError::ForbiddenFeature {
+    let memory64 = is_wasm64(objects, options)?;
+    let shared_memory = options.shared_memory || objects.iter().any(|object| object.shared_memory);
+    let used: BTreeSet<_> = features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect();
+    let is_used = |name: &str| used.contains(name) || shared_memory && name == SHARED_MEMORY;
+    if let Some((object, name)) =
+        features(objects, FeaturePolicy::Disallowed).find(|(_, name)| is_used(name))
+    {
+        return Err(LinkError::ForbiddenFeature {
             feature: name.to_owned(),
             object: object_name(object),
-        }),
-        None => Ok(()),
+        });
+    }
+    match FOR_SHARED_MEMORY.into_iter().find(|&name| options.shared_memory && !used.contains(name))
+    {
+        Some(feature) => Err(LinkError::MissingFeature { feature }),
+        None => Ok(Program { memory64, shared_memory, features: used, ..Program::default() }),
+    }
+}
+
+fn is_wasm64(objects: &[Object<'_>], options: &Options) -> Result<bool, LinkError> {
+    // An object without code or data may not import a memory at all.
+    let mut telling = objects.iter().filter(|object| {
+        object.memory64 || !object.functions.is_empty() || !object.segments.is_empty()
+    });
+    let Some(first) = telling.next() else { return Ok(options.wasm64.unwrap_or(false)) };
+    if options.wasm64.is_some_and(|wasm64| wasm64 != first.memory64) {
+        let bits = if first.memory64 { 64 } else { 32 };
+        return Err(LinkError::WrongWidth { object: object_name(first), bits });
+    }
+    match telling.find(|object| object.memory64 != first.memory64) {
+        Some(second) => {
+            Err(LinkError::MixedWidths { first: object_name(first), second: object_name(second) })
+        }
+        None => Ok(first.memory64),
     }
 }
 

@@ -2,24 +2,29 @@
 //!
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
-use mirl_object::internal::{FuncType, GlobalType, Object, Symbol, SymbolFlags, SymbolKind};
+use mirl_object::internal::{
+    FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Symbol, SymbolFlags, SymbolKind,
+};
 
 use super::Resolver;
 use crate::error::LinkError;
+use crate::layout::FIRST_SLOT;
+use crate::options::Options;
 use crate::program::{
-    Address, Binding, CALL_CTORS, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef,
-    GlobalId, GlobalSource, Input, InputId, SegmentDef, SegmentId, TLS_BASE, Target, TypeId,
-    object_name,
+    Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId, FunctionSource,
+    Generated, GlobalDef, GlobalId, GlobalSource, Input, InputId, SegmentDef, SegmentId, TLS_BASE,
+    TagDef, TagId, Target, TypeId, object_name,
 };
 
-const OWN_DATA: [(&str, Address); 7] = [
+pub(crate) const OWN_DATA: [(&str, Address); 8] = [
     ("__stack_low", Address::StackLow),
-    ("__stack_high", Address::ImageBase),
+    ("__stack_high", Address::StackHigh),
     ("__global_base", Address::ImageBase),
     ("__dso_handle", Address::ImageBase),
     ("__data_end", Address::DataEnd),
     ("__heap_base", Address::HeapBase),
     ("__heap_end", Address::HeapEnd),
+    ("__wasm_first_page_end", Address::Constant(PAGE_SIZE)),
 ];
 
 /// The ids of one object's definitions.
@@ -27,15 +32,18 @@ struct Ids {
     functions: Vec<Option<FunctionId>>,
     segments: Vec<Option<SegmentId>>,
     globals: Vec<GlobalId>,
+    tags: Vec<TagId>,
 }
 
 impl<'o> Resolver<'o> {
     pub(super) fn define_own_symbols(&mut self) {
         let call_ctors =
-            self.own_function("__wasm_call_ctors", FuncType::new([], []), Generated::CallCtors);
+            self.own_function(CALL_CTORS_NAME, FuncType::new([], []), Generated::CallCtors);
         let tls_base = self.own_global("__tls_base", true, Address::TlsBase);
         debug_assert!(call_ctors == CALL_CTORS && tls_base == TLS_BASE);
-        self.own_global("__stack_pointer", true, Address::ImageBase);
+        self.own_global("__stack_pointer", true, Address::StackHigh);
+        self.own_global("__memory_base", false, Address::Constant(0));
+        self.own_global("__table_base", false, Address::Constant(FIRST_SLOT.into()));
         self.own_global("__tls_size", false, Address::TlsSize);
         self.own_global("__tls_align", false, Address::TlsAlign);
         if self.program.shared_memory {
@@ -46,7 +54,7 @@ impl<'o> Resolver<'o> {
             );
         }
         self.program.names.extend(OWN_DATA.map(|(name, address)| (name, Target::Data(address))));
-        self.program.names.insert("__indirect_function_table", Target::Table);
+        self.program.names.insert(FUNCTION_TABLE, Target::Table);
     }
 
     fn own_function(&mut self, name: &'static str, ty: FuncType, body: Generated) -> FunctionId {
@@ -71,7 +79,11 @@ impl<'o> Resolver<'o> {
         id
     }
 
-    pub(super) fn add_object(&mut self, object: &'o Object<'o>) -> Result<(), LinkError> {
+    pub(super) fn add_object(
+        &mut self,
+        object: &'o Object<'o>,
+        options: &Options,
+    ) -> Result<(), LinkError> {
         let input = self.program.inputs.next_key();
         let types: Vec<_> = object.types.iter().map(|ty| self.intern(ty)).collect();
         let kept = self.claim_comdats(input, object);
@@ -80,10 +92,19 @@ impl<'o> Resolver<'o> {
         let sections = object
             .custom_sections
             .iter()
-            .map(|section| is_kept(section.comdat).then_some(section))
+            .map(|section| {
+                (is_kept(section.comdat) && options.keeps_section(&section.name)).then_some(section)
+            })
             .collect();
         let symbols = Vec::with_capacity(object.symbols.len());
-        self.program.inputs.push(Input { object, types, symbols, functions: Vec::new(), sections });
+        self.program.inputs.push(Input {
+            object,
+            types,
+            symbols,
+            functions: Vec::new(),
+            segments: Vec::new(),
+            sections,
+        });
 
         for symbol in &object.symbols {
             let target = ids.target(symbol.kind);
@@ -97,14 +118,8 @@ impl<'o> Resolver<'o> {
                 self.offer(input, symbol, target)?;
             }
         }
-        for init in &object.init_functions {
-            let kind = object.symbols[init.symbol as usize].kind;
-            let lost_with_comdat = kind.is_defined() && ids.target(kind) == Target::Missing;
-            if !lost_with_comdat {
-                self.constructors.push((init.priority, input, init.symbol));
-            }
-        }
-        self.program.inputs[input].functions = ids.functions;
+        let input = &mut self.program.inputs[input];
+        (input.functions, input.segments) = (ids.functions, ids.segments);
         Ok(())
     }
 
@@ -132,7 +147,8 @@ impl<'o> Resolver<'o> {
         });
         let functions = functions.collect();
         let segments = object.segments.iter().map(|segment| {
-            is_kept(segment.comdat).then(|| program.segments.push(SegmentDef { input, segment }))
+            is_kept(segment.comdat)
+                .then(|| program.segments.push(SegmentDef { input, segment, group: None }))
         });
         let globals = object.globals.iter().map(|global| {
             program.globals.push(GlobalDef {
@@ -141,7 +157,16 @@ impl<'o> Resolver<'o> {
                 source: GlobalSource::Object(global),
             })
         });
-        Ids { functions, segments: segments.collect(), globals: globals.collect() }
+        let tags = object
+            .tags
+            .iter()
+            .map(|&ty| program.tags.push(TagDef { ty: types[ty as usize], import: None }));
+        Ids {
+            functions,
+            segments: segments.collect(),
+            globals: globals.collect(),
+            tags: tags.collect(),
+        }
     }
 
     /// In the name section, a definition goes by the first of its names.
@@ -188,6 +213,7 @@ impl Ids {
         let target = match kind {
             SymbolKind::Function(index) => self.functions[index as usize].map(Target::Function),
             SymbolKind::Global(index) => Some(Target::Global(self.globals[index as usize])),
+            SymbolKind::Tag(index) => Some(Target::Tag(self.tags[index as usize])),
             SymbolKind::Data { segment, offset, .. } => self.segments[segment as usize]
                 .map(|id| Target::Data(Address::InSegment(id, offset))),
             _ => None,

@@ -14,30 +14,29 @@ use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
 use crate::options::Options;
-use crate::program::{InputId, Program, Target, TypeId};
+use crate::program::{InputId, Program, TypeId};
+
+pub(crate) use self::define::OWN_DATA;
 
 pub(crate) fn resolve<'o>(
     objects: &'o [Object<'o>],
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
-    compatible::check(objects)?;
-    let mut resolver = Resolver::default();
-    resolver.program.memory64 = objects.iter().any(|object| object.memory64);
-    resolver.program.shared_memory = objects.iter().any(|object| object.shared_memory);
+    let mut resolver =
+        Resolver { program: compatible::check(objects, options)?, ..Resolver::default() };
     resolver.program.names.reserve(objects.iter().map(|object| object.symbols.len()).sum());
 
     resolver.define_own_symbols();
     for object in objects {
-        resolver.add_object(object)?;
+        resolver.add_object(object, options)?;
     }
     resolver.settle_undefined(options)?;
-    resolver.bind_symbols()?;
-    resolver.order_constructors();
+    resolver.bind_symbols(options)?;
     Ok(resolver.program)
 }
 
 /// Until [`Resolver::bind_symbols`], an input's bindings hold the symbols' own definitions, and
-/// [`Target::Missing`] for a symbol that is undefined or whose comdat lost.
+/// `Target::Missing` for a symbol that is undefined or whose comdat lost.
 #[derive(Default)]
 struct Resolver<'o> {
     program: Program<'o>,
@@ -46,8 +45,6 @@ struct Resolver<'o> {
     comdats: FxHashMap<&'o str, InputId>,
     /// The input that holds the prevailing definition of each name, and the flags it has there.
     definers: FxHashMap<&'o str, (InputId, SymbolFlags)>,
-    /// The priority, input and symbol of each constructor.
-    constructors: Vec<(u32, InputId, u32)>,
 }
 
 impl Resolver<'_> {
@@ -58,14 +55,5 @@ impl Resolver<'_> {
         let id = self.program.types.push(ty.clone());
         self.type_ids.insert(ty.clone(), id);
         id
-    }
-
-    fn order_constructors(&mut self) {
-        self.constructors.sort_by_key(|&(priority, ..)| priority);
-        for &(_, input, symbol) in &self.constructors {
-            if self.program.inputs[input].symbols[symbol as usize].target != Target::Null {
-                self.program.constructors.push((input, symbol));
-            }
-        }
     }
 }

@@ -1,34 +1,53 @@
-//! Makes imports of the functions and globals that no object defines.
+//! Settles the names that no object defines: as bounds of a group of segments, or as imports.
 //!
-//! Invariant: a name is imported only if some object needs it, which a weak reference does not, and
-//! only if no object insists on a definition. Imports are made in the order of their first mention.
+//! Invariant: a name is imported only if some object needs it, which a weak reference does not.
+//! Imports are made in the order of their first mention.
 
-use mirl_object::internal::{Symbol, SymbolFlags, SymbolKind};
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
+use mirl_object::internal::{RelocValue, Symbol, SymbolFlags, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;
 use crate::error::LinkError;
 use crate::options::Options;
 use crate::program::{
-    FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, InputId, Target,
+    Address, FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, Input, InputId, Program,
+    TagDef, Target, TypeId,
 };
+
+/// A symbol of an input.
+#[derive(Clone, Copy)]
+struct Mention<'o> {
+    input: InputId,
+    index: u32,
+    symbol: &'o Symbol<'o>,
+}
+
+impl Mention<'_> {
+    fn function_type(self, program: &Program<'_>) -> Option<TypeId> {
+        let input = &program.inputs[self.input];
+        Some(input.types[input.object.function_type(self.symbol)? as usize])
+    }
+}
 
 /// What all the objects together say of one undefined name.
 struct Wanted<'o> {
-    /// The first mention, which gives the import its type.
-    first: (InputId, &'o Symbol<'o>),
+    /// The mention that gives the import its type.
+    model: Mention<'o>,
     needed: bool,
     must_be_defined: bool,
+    lost_with_comdat: bool,
     import_module: Option<&'o str>,
     import_name: Option<&'o str>,
 }
 
 impl<'o> Wanted<'o> {
-    fn new(input: InputId, symbol: &'o Symbol<'o>) -> Self {
+    fn new(model: Mention<'o>) -> Self {
         Self {
-            first: (input, symbol),
+            model,
             needed: false,
             must_be_defined: false,
+            lost_with_comdat: false,
             import_module: None,
             import_name: None,
         }
@@ -40,71 +59,135 @@ impl<'o> Wanted<'o> {
             new.is_none_or(|new| *known.get_or_insert(new) == new)
         }
         self.needed |= !symbol.flags.contains(SymbolFlags::WEAK);
-        // A symbol whose definition went with its comdat counts on the kept copy, not on the host.
-        self.must_be_defined |=
-            symbol.flags.contains(SymbolFlags::MUST_BE_DEFINED) || symbol.kind.is_defined();
+        self.must_be_defined |= symbol.flags.contains(SymbolFlags::MUST_BE_DEFINED);
+        self.lost_with_comdat |= symbol.kind.is_defined();
         agree(&mut self.import_module, symbol.import_module.as_deref())
             && agree(&mut self.import_name, symbol.import_name.as_deref())
+    }
+
+    /// A symbol whose definition went with its comdat counts on the kept copy, not on the host.
+    fn is_import(&self, options: &Options) -> bool {
+        let is_stated = self.import_module.is_some() || self.import_name.is_some();
+        self.needed
+            && !self.lost_with_comdat
+            && (is_stated || options.allow_undefined || !self.must_be_defined)
     }
 }
 
 impl<'o> Resolver<'o> {
     pub(super) fn settle_undefined(&mut self, options: &'o Options) -> Result<(), LinkError> {
-        for wanted in self.wanted_names()? {
-            if wanted.needed && !wanted.must_be_defined {
-                self.import(&wanted, options);
-            }
+        let wanted = self.wanted_names()?;
+        self.bound_groups(&wanted);
+        for wanted in wanted.iter().filter(|wanted| wanted.is_import(options)) {
+            self.import(wanted, options);
         }
         Ok(())
     }
 
     fn wanted_names(&self) -> Result<Vec<Wanted<'o>>, LinkError> {
-        let mut wanted = Vec::new();
-        let mut positions = FxHashMap::default();
-        for (id, input) in &self.program.inputs {
-            for (symbol, own) in input.object.symbols.iter().zip(&input.symbols) {
-                let is_reference =
-                    own.target == Target::Missing && !symbol.flags.contains(SymbolFlags::LOCAL);
-                if !is_reference || self.program.names.contains_key(&*symbol.name) {
-                    continue;
-                }
-                let position = *positions.entry(&*symbol.name).or_insert_with(|| {
-                    wanted.push(Wanted::new(id, symbol));
-                    wanted.len() - 1
-                });
-                if !wanted[position].add(symbol) {
-                    return Err(LinkError::ImportMismatch {
-                        name: symbol.name.to_string(),
-                        object: input.name(),
-                    });
-                }
+        let program = &self.program;
+        let (mut wanted, mut positions) = (Vec::new(), FxHashMap::default());
+        let mut callees = SecondaryMap::<InputId, Option<FxHashSet<u32>>>::new();
+        for mention in self.references() {
+            let name = &*mention.symbol.name;
+            let position = *positions.entry(name).or_insert_with(|| {
+                wanted.push(Wanted::new(mention));
+                wanted.len() - 1
+            });
+            let wanted = &mut wanted[position];
+            if !wanted.add(mention.symbol) {
+                let object = program.inputs[mention.input].name();
+                return Err(LinkError::ImportMismatch { name: name.to_owned(), object });
+            }
+            // An object that only takes a function's address may declare it with any type.
+            let Mention { input, index, .. } = wanted.model;
+            if mention.function_type(program) != wanted.model.function_type(program)
+                && !callees[input]
+                    .get_or_insert_with(|| called_symbols(&program.inputs[input]))
+                    .contains(&index)
+            {
+                wanted.model = mention;
             }
         }
         Ok(wanted)
     }
 
+    /// Each symbol that has no definition.
+    fn references(&self) -> impl Iterator<Item = Mention<'o>> {
+        let all = self.program.inputs.iter().flat_map(|(id, input)| {
+            let symbols = (0..).zip(&input.object.symbols).zip(&input.symbols);
+            let unbound = symbols.filter(|(_, own)| own.target == Target::Missing);
+            unbound.map(move |((index, symbol), _)| Mention { input: id, index, symbol })
+        });
+        all.filter(|Mention { symbol, .. }| {
+            !symbol.flags.contains(SymbolFlags::LOCAL)
+                && !self.program.names.contains_key(&*symbol.name)
+        })
+    }
+
+    /// `__start_NAME` and `__stop_NAME` enclose the segments called `NAME`, if there are any.
+    fn bound_groups(&mut self, wanted: &[Wanted<'o>]) {
+        let symbols = wanted.iter().map(|wanted| wanted.model.symbol);
+        let bounds = symbols.filter(|symbol| symbol.kind.is_data()).filter_map(|symbol| {
+            let start = symbol
+                .name
+                .strip_prefix("__start_")
+                .map(|group| (group, Address::GroupStart as fn(_) -> _));
+            let (group, bound) = start.or(symbol
+                .name
+                .strip_prefix("__stop_")
+                .map(|group| (group, Address::GroupEnd as _)))?;
+            Some((&*symbol.name, group, bound))
+        });
+        let bounds: Vec<_> = bounds.collect();
+        let mut groups: FxHashMap<_, Option<u32>> =
+            bounds.iter().map(|&(_, group, _)| (group, None)).collect();
+        let Program { segments, group_count, names, .. } = &mut self.program;
+        for definition in segments.values_mut().filter(|definition| !definition.is_thread_local()) {
+            if let Some(group) = groups.get_mut(&*definition.segment.name) {
+                *group_count += u32::from(group.is_none());
+                definition.group = Some(*group.get_or_insert(*group_count - 1));
+            }
+        }
+        names.extend(
+            bounds.iter().filter_map(|&(name, group, bound)| {
+                Some((name, Target::Data(bound(groups[group]?))))
+            }),
+        );
+    }
+
     fn import(&mut self, wanted: &Wanted<'o>, options: &'o Options) {
         let program = &mut self.program;
-        let (input, symbol) = wanted.first;
-        let name = &*symbol.name;
+        let Mention { input, symbol, .. } = wanted.model;
+        let (name, types) = (&*symbol.name, &program.inputs[input].types);
         let module = wanted.import_module.unwrap_or(&options.import_module);
         let import = Import { module, name: wanted.import_name.unwrap_or(name) };
         let target = match symbol.kind {
             SymbolKind::UndefinedFunction { ty } => {
-                let ty = program.inputs[input].types[ty as usize];
+                let source = FunctionSource::Import(import);
                 Target::Function(program.functions.push(FunctionDef {
                     name,
-                    ty,
-                    source: FunctionSource::Import(import),
+                    ty: types[ty as usize],
+                    source,
                 }))
             }
-            SymbolKind::UndefinedGlobal(ty) => Target::Global(program.globals.push(GlobalDef {
-                name,
-                ty,
-                source: GlobalSource::Import(import),
-            })),
+            SymbolKind::UndefinedGlobal(ty) => {
+                let source = GlobalSource::Import(import);
+                Target::Global(program.globals.push(GlobalDef { name, ty, source }))
+            }
+            SymbolKind::UndefinedTag { ty } => Target::Tag(
+                program.tags.push(TagDef { ty: types[ty as usize], import: Some(import) }),
+            ),
             _ => return,
         };
         program.names.insert(name, target);
     }
+}
+
+fn called_symbols(input: &Input<'_>) -> FxHashSet<u32> {
+    let relocs = input.object.functions.iter().flat_map(|function| &function.relocs);
+    relocs
+        .filter(|reloc| reloc.kind.value() == RelocValue::FunctionIndex)
+        .map(|reloc| reloc.index)
+        .collect()
 }

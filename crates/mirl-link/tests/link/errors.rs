@@ -124,7 +124,11 @@ fn thread_locals_mixed_with_other_data() {
 
 #[test]
 fn objects_that_do_not_go_together() {
-    assert_eq!(error(|_, b, _| b.memory64 = true), "a and b have pointers of different widths");
+    let message = error(|a, b, _| {
+        a.function("f", VISIBLE, VOID, &[]);
+        b.memory64 = true;
+    });
+    assert_eq!(message, "a and b have pointers of different widths");
     let message = error(|a, b, _| {
         a.shared_memory = true;
         b.features.push(Feature { policy: FeaturePolicy::Disallowed, name: "shared-mem".into() });

@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use mirl_link::Options;
 use mirl_link::internal::link_objects;
 use mirl_object::internal::{
-    Contents, CustomSection, FuncType, Reloc, RelocKind, SymbolKind, ValType,
+    Contents, CustomSection, FuncType, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind, ValType,
 };
 use wasmparser::WasmFeatures;
 
@@ -114,4 +114,64 @@ fn custom_sections_of_one_name_are_joined_and_relocated() {
         object
     });
     assert_snapshot!(wat(&objects));
+}
+
+#[test]
+fn strings_share_their_ends() {
+    let mut a = object("a");
+    let texts: [&[u8]; 5] = [b"lo\0", b"hello\0", b"low\0", b"hello\0", b"o\0"];
+    let symbols =
+        (0..).zip(texts).map(|(index, text)| a.data(&format!("s{index}"), 0, bytes(text)));
+    let code: Vec<_> = symbols.flat_map(|symbol| [address(symbol), DROP]).collect();
+    a.segments[..4].iter_mut().for_each(|segment| segment.flags = SegmentFlags::STRINGS);
+    a.function("main", VISIBLE, VOID, &code);
+    assert_snapshot!(wat(&[a]));
+}
+
+#[test]
+fn segments_of_one_name_lie_between_start_and_stop() {
+    let mut a = object("a");
+    for (name, contents) in [
+        ("list", bytes(b"a")),
+        (".data", bytes(b"x")),
+        ("list", Contents::Zeroed(1)),
+        ("list", bytes(b"b")),
+    ] {
+        a.segments.push(Segment {
+            name: name.into(),
+            flags: SegmentFlags::RETAIN,
+            contents,
+            ..Segment::default()
+        });
+    }
+    let bounds = ["__start_list", "__stop_list", "__start_none"]
+        .map(|name| a.symbol(name, SymbolKind::UndefinedData, WEAK));
+    a.function("main", VISIBLE, VOID, &bounds.map(|bound| [address(bound), DROP]).concat());
+    assert_snapshot!(wat(&[a]));
+}
+
+#[test]
+fn position_independent_code_gets_fixed_addresses() {
+    let mut a = object("a");
+    let data = a.data("data", 2, bytes(&[0; 8]));
+    a.segments[0].relocs.push(Reloc {
+        kind: RelocKind::MemoryAddrLocrelI32,
+        offset: 4,
+        index: data,
+        addend: 0,
+    });
+    let function = a.function("function", LOCAL, VOID, &[]);
+    let [memory, table] =
+        ["__memory_base", "__table_base"].map(|name| a.declare_global(name, ValType::I32, false));
+    let code = [
+        global_get(memory),
+        Op::Hole(0x41, RelocKind::MemoryAddrRelSleb, data, 1),
+        global_get(table),
+        Op::Hole(0x41, RelocKind::TableIndexRelSleb, function, 0),
+        global_get(data),
+        global_get(function),
+    ];
+    a.function("main", VISIBLE, VOID, &code.map(|op| [op, DROP]).concat());
+    a.symbols[data as usize].export_name = Some("data".into());
+    assert_snapshot!(wat(&[a]));
 }

@@ -1,8 +1,10 @@
 //! Links small hand-made objects, validates each module and pins its text.
 
+mod archives;
 mod debug;
 mod errors;
 mod layout;
+mod options;
 mod startup;
 mod support;
 mod symbols;

@@ -58,7 +58,7 @@ pub(crate) fn object(name: &'static str) -> Object<'static> {
         FuncType::new([], [ValType::I32]),
         FuncType::new([ValType::I32], []),
     ];
-    Object { name: name.into(), types, ..Object::default() }
+    Object { name: name.into(), types, exports_visible_functions: true, ..Object::default() }
 }
 
 /// Each method that returns a number adds a symbol, and that is its index.

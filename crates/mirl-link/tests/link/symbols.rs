@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use mirl_link::Options;
 use mirl_link::internal::link_objects;
-use mirl_object::internal::{Global, GlobalType, SymbolFlags, SymbolKind, ValType};
+use mirl_object::internal::{Global, GlobalType, RelocKind, SymbolFlags, SymbolKind, ValType};
 use wasmparser::WasmFeatures;
 
 use crate::support::*;
@@ -105,4 +105,28 @@ fn imports_and_exports_take_their_stated_names() {
     options.import_module = "host".into();
     options.exports.push("__heap_base".into());
     assert_snapshot!(wat_with(&[a], &options, WasmFeatures::empty()));
+}
+
+#[test]
+fn tags_are_shared_or_imported() {
+    let throw = |tag| Op::Hole(0x08, RelocKind::TagIndexLeb, tag, 0);
+    let objects = ["a", "b"].map(|name| {
+        let mut object = object(name);
+        object.tags.push(TAKES_I32);
+        let own = object.symbol("own", SymbolKind::Tag(0), WEAK);
+        let foreign = object.symbol("foreign", SymbolKind::UndefinedTag { ty: VOID }, VISIBLE);
+        object.function(name, VISIBLE, VOID, &[ONE, throw(own), throw(foreign)]);
+        object
+    });
+    assert_snapshot!(wat_with(&objects, &Options::default(), WasmFeatures::EXCEPTIONS));
+}
+
+#[test]
+fn an_import_has_the_type_that_it_is_called_with() {
+    let (mut a, mut b) = (object("a"), object("b"));
+    let [taken, called] =
+        [(&mut a, VOID), (&mut b, GIVES_I32)].map(|(object, ty)| object.declare("f", VISIBLE, ty));
+    a.function("a", VISIBLE, GIVES_I32, &[slot(taken)]);
+    b.function("b", VISIBLE, GIVES_I32, &[call(called)]);
+    assert_eq!(link_objects(&[a, b], &Options::default()).unwrap().warnings, []);
 }

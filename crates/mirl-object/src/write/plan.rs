@@ -4,7 +4,7 @@
 //! Cost: two visits of each symbol, and one of each relocation.
 
 use crate::model::Object;
-use crate::reloc::RelocValue;
+use crate::reloc::{Reloc, RelocValue};
 use crate::symbol::SymbolKind;
 
 /// The slot of the first function. Slot 0 stays empty, so that a call of null traps.
@@ -13,17 +13,20 @@ pub(super) const FIRST_SLOT: u32 = 1;
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) imported_functions: u32,
-    pub(super) imported_globals: u32,
+    imported_globals: u32,
+    imported_tags: u32,
     pub(super) has_table: bool,
-    /// By symbol: the index of a function or global in wasm's index space, and otherwise 0.
+    /// By symbol: the index of a function, global or tag in wasm's index space, and otherwise 0.
     pub(super) indices: Vec<u32>,
     /// By function index: its table slot, or 0 if its address is not taken.
-    pub(super) slots: Vec<u32>,
+    slots: Vec<u32>,
     /// The function in each slot from [`FIRST_SLOT`] on.
     pub(super) elements: Vec<u32>,
     /// By segment.
     pub(super) addresses: Vec<u64>,
     pub(super) data_end: u64,
+    /// By function: where its body starts, once the code section is made.
+    pub(super) code_offsets: Vec<usize>,
 }
 
 impl Plan {
@@ -35,12 +38,34 @@ impl Plan {
         plan
     }
 
+    /// What a hole holds, before its addend.
+    pub(super) fn value(&self, object: &Object<'_>, reloc: &Reloc) -> u64 {
+        let symbol = reloc.index as usize;
+        match reloc.kind.value() {
+            RelocValue::TypeIndex => reloc.index.into(),
+            RelocValue::FunctionIndex | RelocValue::GlobalIndex | RelocValue::TagIndex => {
+                self.indices[symbol].into()
+            }
+            RelocValue::TableSlot => self.slots[self.indices[symbol] as usize].into(),
+            _ => match object.symbols[symbol].kind {
+                SymbolKind::Data { segment, offset, .. } => {
+                    self.addresses[segment as usize] + offset
+                }
+                SymbolKind::Function(function) => {
+                    self.code_offsets.get(function as usize).map_or(0, |&start| start as u64)
+                }
+                _ => 0,
+            },
+        }
+    }
+
     fn number_symbols(&mut self, object: &Object<'_>) {
         self.indices = vec![0; object.symbols.len()];
         for (symbol, index) in object.symbols.iter().zip(&mut self.indices) {
             let imported = match symbol.kind {
                 SymbolKind::UndefinedFunction { .. } => &mut self.imported_functions,
                 SymbolKind::UndefinedGlobal(_) => &mut self.imported_globals,
+                SymbolKind::UndefinedTag { .. } => &mut self.imported_tags,
                 _ => continue,
             };
             *index = *imported;
@@ -50,6 +75,7 @@ impl Plan {
             match symbol.kind {
                 SymbolKind::Function(function) => *index = self.imported_functions + function,
                 SymbolKind::Global(global) => *index = self.imported_globals + global,
+                SymbolKind::Tag(tag) => *index = self.imported_tags + tag,
                 SymbolKind::FunctionTable => self.has_table = true,
                 _ => {}
             }

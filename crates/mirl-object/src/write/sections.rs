@@ -1,201 +1,160 @@
-//! Writes the sections that make an object a wasm module. An empty one is left out.
+//! Makes the sections that make an object a wasm module, and its own custom ones. An empty one is left out.
 
-use wasm_encoder::{
-    EntityType, ExportKind, InstructionSink, MemoryType, RefType, SectionId, TableType,
-};
+use std::borrow::Cow;
+
+use wasm_encoder::ValType;
 
 use super::Writer;
 use super::plan::FIRST_SLOT;
+use crate::file::{
+    Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
+    GlobalEntry, Import, ImportType, Limits, Payload, Section, Table, Tag,
+};
 use crate::model::{Contents, PAGE_SIZE};
-use crate::symbol::SymbolKind;
+use crate::reloc::Reloc;
+use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, SymbolKind};
 
-const DEFAULT_MODULE: &str = "env";
-const FUNCTION_TYPE: u8 = 0x60;
-/// The flags of a segment that is copied into memory or table 0 at instantiation.
-const ACTIVE: u8 = 0;
-
-impl Writer<'_> {
+impl<'o> Writer<'o> {
     pub(super) fn module_sections(&mut self) {
-        self.types();
+        let object = self.object;
+        self.list(Payload::Type, object.types.iter().cloned());
         self.imports();
-        self.functions();
-        self.globals();
+        self.list(Payload::Function, object.functions.iter().map(|function| function.ty));
+        self.list(Payload::Tag, object.tags.iter().map(|&ty| Tag { ty }));
+        let globals = object.globals.iter();
+        self.list(
+            Payload::Global,
+            globals.map(|global| GlobalEntry { ty: global.ty, init: global.constant().into() }),
+        );
         self.exports();
         self.elements();
-        self.data_count();
+        if !object.segments.is_empty() {
+            self.add(Payload::DataCount(object.segments.len() as u32));
+        }
         self.code();
         self.data();
-        self.custom_sections();
-    }
-
-    /// Writes a section that starts with the number of its `items`.
-    fn list<T>(
-        &mut self,
-        id: SectionId,
-        items: impl Iterator<Item = T> + Clone,
-        write: impl Fn(&mut Self, T),
-    ) {
-        let count = items.clone().count();
-        if count > 0 {
-            let frame = self.out.section(id);
-            self.out.put(&count);
-            items.for_each(|item| write(self, item));
-            self.out.close(frame);
-        }
-    }
-
-    fn types(&mut self) {
-        self.list(SectionId::Type, self.object.types.iter(), |this, ty| {
-            this.out.byte(FUNCTION_TYPE);
-            this.out.put(ty.params());
-            this.out.put(ty.results());
-        });
     }
 
     fn imports(&mut self) {
         let memory64 = self.object.memory64;
-        let minimum = self.plan.data_end.div_ceil(PAGE_SIZE);
-        let memory =
-            MemoryType { minimum, maximum: None, memory64, shared: false, page_size_log2: None };
-        let minimum = u64::from(FIRST_SLOT) + self.plan.elements.len() as u64;
-        let table = TableType {
-            element_type: RefType::FUNCREF,
-            table64: memory64,
+        let limits = |minimum| Limits {
             minimum,
             maximum: None,
+            memory64,
             shared: false,
+            page_size_log2: None,
+        };
+        let import = |module: &'o str, field: &'o str, ty| Import {
+            module: module.into(),
+            field: field.into(),
+            ty,
         };
 
-        let memory = std::iter::once((DEFAULT_MODULE, "__linear_memory", memory.into()));
-        let table = self.plan.has_table.then_some((
-            DEFAULT_MODULE,
-            "__indirect_function_table",
-            table.into(),
-        ));
+        let memory = ImportType::Memory(limits(self.plan.data_end.div_ceil(PAGE_SIZE)));
+        let slots = u64::from(FIRST_SLOT) + self.plan.elements.len() as u64;
+        let table = ImportType::Table(Table { element: ValType::FUNCREF, limits: limits(slots) });
+        let table = self.plan.has_table.then(|| import(DEFAULT_MODULE, FUNCTION_TABLE, table));
         let symbols = self.object.symbols.iter().filter_map(|symbol| {
             let ty = match symbol.kind {
-                SymbolKind::UndefinedFunction { ty } => EntityType::Function(ty),
-                SymbolKind::UndefinedGlobal(ty) => EntityType::Global(ty.into()),
+                SymbolKind::UndefinedFunction { ty } => ImportType::Function(ty),
+                SymbolKind::UndefinedGlobal(ty) => ImportType::Global(ty),
+                SymbolKind::UndefinedTag { ty } => ImportType::Tag(Tag { ty }),
                 _ => return None,
             };
             let module = symbol.import_module.as_deref().unwrap_or(DEFAULT_MODULE);
-            Some((module, symbol.import_name.as_deref().unwrap_or(&symbol.name), ty))
+            Some(import(module, symbol.import_name.as_deref().unwrap_or(&symbol.name), ty))
         });
-        self.list(
-            SectionId::Import,
-            memory.chain(symbols).chain(table),
-            |this, (module, name, ty)| {
-                this.out.put(module);
-                this.out.put(name);
-                this.out.put(&ty);
-            },
-        );
-    }
-
-    fn functions(&mut self) {
-        self.list(SectionId::Function, self.object.functions.iter(), |this, function| {
-            this.out.put(&function.ty)
-        });
-    }
-
-    fn globals(&mut self) {
-        self.list(SectionId::Global, self.object.globals.iter(), |this, global| {
-            this.out.put(&wasm_encoder::GlobalType::from(global.ty));
-            this.out.put(&global.initializer());
-        });
+        let memory = import(DEFAULT_MODULE, "__linear_memory", memory);
+        self.list(Payload::Import, [memory].into_iter().chain(symbols).chain(table));
     }
 
     /// An export is how the format records that a symbol has an export name of its own.
     fn exports(&mut self) {
-        let exports = self.object.symbols.iter().enumerate().filter_map(|(index, symbol)| {
+        let symbols = self.object.symbols.iter().zip(&self.plan.indices);
+        let exports = symbols.filter_map(|(symbol, &index)| {
             let kind = match symbol.kind {
-                SymbolKind::Function(_) => ExportKind::Func,
-                SymbolKind::Global(_) => ExportKind::Global,
+                SymbolKind::Function(_) => ExternalKind::Function,
+                SymbolKind::Global(_) => ExternalKind::Global,
                 _ => return None,
             };
-            Some((symbol.export_name.as_deref()?, kind, index))
+            Some(Export { name: symbol.export_name.as_deref()?.into(), kind, index })
         });
-        self.list(SectionId::Export, exports, |this, (name, kind, symbol)| {
-            this.out.put(name);
-            this.out.put(&kind);
-            this.out.put(&this.plan.indices[symbol]);
-        });
+        self.list(Payload::Export, exports.collect::<Vec<_>>());
     }
 
     fn elements(&mut self) {
-        if !self.plan.elements.is_empty() {
-            let frame = self.out.section(SectionId::Element);
-            self.out.put(&1_u32);
-            self.active_at(FIRST_SLOT.into());
-            self.out.put(self.plan.elements.as_slice());
-            self.out.close(frame);
-        }
-    }
-
-    fn data_count(&mut self) {
-        if !self.object.segments.is_empty() {
-            let frame = self.out.section(SectionId::DataCount);
-            self.out.put(&self.object.segments.len());
-            self.out.close(frame);
-        }
+        let segment = ElementSegment {
+            flags: ElementFlags(0),
+            table: 0,
+            offset: Some(self.pointer(FIRST_SLOT.into())),
+            ty: ValType::FUNCREF,
+            functions: self.plan.elements.clone(),
+            expressions: Vec::new(),
+        };
+        self.list(Payload::Element, (!segment.functions.is_empty()).then_some(segment));
     }
 
     fn code(&mut self) {
-        let functions = &self.object.functions;
-        if functions.is_empty() {
-            return;
-        }
-        self.code.section = self.out.next_section();
-        let frame = self.out.section(SectionId::Code);
-        self.out.put(&functions.len());
-        for function in functions {
-            self.out.put(&function.body.len());
-            self.code.offsets.push(self.out.offset_in(&frame));
-            self.relocated(&function.body, &function.relocs);
-        }
-        self.out.close(frame);
+        let functions = self.object.functions.iter();
+        let bodies =
+            functions.clone().map(|function| Body(self.filled(&function.body, &function.relocs)));
+        let payload = Payload::Code(bodies.collect());
+        self.plan.code_offsets = payload.pieces().iter().map(|piece| piece.start).collect();
+        self.add_pieces(payload, functions.map(|function| &function.relocs[..]));
     }
 
     fn data(&mut self) {
-        let segments = &self.object.segments;
-        if segments.is_empty() {
-            return;
-        }
-        self.data.section = self.out.next_section();
-        let frame = self.out.section(SectionId::Data);
-        self.out.put(&segments.len());
-        for (index, segment) in segments.iter().enumerate() {
-            self.active_at(self.plan.addresses[index]);
-            self.out.put(&segment.contents.size());
-            self.data.offsets.push(self.out.offset_in(&frame));
-            match &segment.contents {
-                Contents::Bytes(bytes) => self.relocated(bytes, &segment.relocs),
-                Contents::Zeroed(size) => {
-                    self.out.bytes.resize(self.out.bytes.len() + *size as usize, 0)
-                }
-            }
-        }
-        self.out.close(frame);
+        let segments = self.object.segments.iter();
+        let data = segments.clone().zip(&self.plan.addresses).map(|(segment, &address)| {
+            let bytes = match &segment.contents {
+                Contents::Bytes(bytes) => self.filled(bytes, &segment.relocs),
+                Contents::Zeroed(size) => vec![0; *size as usize].into(),
+            };
+            DataSegment { memory: None, offset: Some(self.pointer(address)), bytes }
+        });
+        self.add_pieces(Payload::Data(data.collect()), segments.map(|segment| &segment.relocs[..]));
     }
 
-    /// Starts an element or data segment that is copied to `position`.
-    fn active_at(&mut self, position: u64) {
-        self.out.byte(ACTIVE);
-        let mut code = InstructionSink::new(&mut self.out.bytes);
-        if self.object.memory64 {
-            code.i64_const(position as i64)
-        } else {
-            code.i32_const(position as i32)
-        }
-        .end();
-    }
-
-    fn custom_sections(&mut self) {
-        self.first_custom_section = self.out.next_section();
+    pub(super) fn custom_sections(&mut self) {
         for section in &self.object.custom_sections {
-            let frame = self.out.custom_section(&section.name);
-            self.relocated(&section.bytes, &section.relocs);
-            self.out.close(frame);
+            let bytes = self.filled(&section.bytes, &section.relocs);
+            let payload = Payload::Custom { name: Cow::Borrowed(&section.name), bytes };
+            let relocs = section.relocs.iter().map(|reloc| in_section(reloc, 0)).collect();
+            self.sections.push(Section { relocs, ..Section::new(payload) });
         }
     }
+
+    /// Adds the code or the data, with a list of holes for each piece.
+    fn add_pieces(&mut self, payload: Payload<'o>, holes: impl Iterator<Item = &'o [Reloc]>) {
+        let pieces = payload.pieces();
+        let mut relocs = Vec::new();
+        for (piece, holes) in pieces.iter().zip(holes) {
+            relocs.extend(holes.iter().map(|reloc| in_section(reloc, piece.start)));
+        }
+        if !pieces.is_empty() {
+            self.sections.push(Section { relocs, ..Section::new(payload) });
+        }
+    }
+
+    /// `bytes`, with provisional values in their holes.
+    fn filled(&self, bytes: &'o [u8], relocs: &[Reloc]) -> Cow<'o, [u8]> {
+        let mut bytes = Cow::Borrowed(bytes);
+        for reloc in relocs {
+            let value = self.plan.value(self.object, reloc).wrapping_add_signed(reloc.addend);
+            reloc.kind.hole().fill(&mut bytes.to_mut()[reloc.offset as usize..], value);
+        }
+        bytes
+    }
+
+    fn pointer(&self, value: u64) -> Expression<'o> {
+        if self.object.memory64 { Constant::I64(value as i64) } else { Constant::I32(value as i32) }
+            .into()
+    }
+}
+
+/// A relocation as the file has it, if its owner starts at `start` of the section.
+fn in_section(reloc: &Reloc, start: usize) -> Reloc {
+    let addend =
+        if reloc.kind.hole().is_wide() { reloc.addend } else { (reloc.addend as i32).into() };
+    Reloc { offset: reloc.offset + start as u32, addend, ..*reloc }
 }

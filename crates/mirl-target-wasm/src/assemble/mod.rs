@@ -58,6 +58,7 @@ impl<'m> Assembly<'m> {
             name: "the module".into(),
             memory64: target.pointer_bits() == 64,
             shared_memory: matches!(target.threading(), Threading::Threaded { .. }),
+            exports_visible_functions: true,
             comdats: module.comdats().map(|comdat| module.comdat_name(comdat).into()).collect(),
             ..Object::default()
         };

@@ -2,28 +2,31 @@
 //!
 //! Invariant: nothing here can fail, or changes an index, an address or an offset in the code.
 
+mod notes;
+
 use std::borrow::Cow;
 
+use mirl_object::internal::FUNCTION_TABLE;
 use wasm_encoder::{
     ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
     ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection,
-    MemorySection, MemoryType, Module, NameMap, NameSection, RawSection, RefType, Section,
-    SectionId, StartSection, TableSection, TableType, TypeSection,
+    MemorySection, MemoryType, Module, RawSection, RefType, Section, SectionId, StartSection,
+    TableSection, TableType, TagKind, TagSection, TagType, TypeSection,
 };
 
-use crate::exports::{self, Exports};
-use crate::layout::{FIRST_SLOT, Layout};
-use crate::program::{
-    FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef, GlobalSource, Program, Target,
-};
+use crate::exports::Exports;
+use crate::layout::{FIRST_SLOT, Holes, Layout};
+use crate::options::Options;
+use crate::program::{FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target};
 
-/// Where wasi-threads expects a shared memory to be imported from.
-const SHARED_MEMORY_MODULE: &str = "env";
+/// Where a host is expected to have the table, and wasi-threads a shared memory.
+const HOST_MODULE: &str = "env";
 
 /// A module that is written up to its custom sections.
 pub(crate) struct Writer<'l> {
     program: &'l Program<'l>,
     layout: &'l Layout,
+    options: &'l Options,
     module: Module,
     /// Where the contents of the code section start.
     pub(crate) code_offset: usize,
@@ -33,15 +36,17 @@ impl<'l> Writer<'l> {
     pub(crate) fn new(
         program: &'l Program<'l>,
         layout: &'l Layout,
+        options: &'l Options,
         exports: &Exports<'_>,
         start: Option<FunctionId>,
     ) -> Self {
-        let mut writer = Self { program, layout, module: Module::new(), code_offset: 0 };
+        let mut writer = Self { program, layout, options, module: Module::new(), code_offset: 0 };
         writer.types();
         writer.imports();
         writer.functions();
         writer.table();
         writer.memory();
+        writer.tags();
         writer.globals(exports);
         writer.exports(exports);
         if let Some(start) = start {
@@ -58,7 +63,7 @@ impl<'l> Writer<'l> {
         for (name, bytes) in custom_sections {
             self.module.section(&CustomSection { name: Cow::Borrowed(name), data: bytes.into() });
         }
-        self.names();
+        self.notes();
         self.module.finish()
     }
 
@@ -96,6 +101,35 @@ impl<'l> Writer<'l> {
         }
     }
 
+    /// The threads of a program that asks for them itself must all get the same memory from their host.
+    fn memory_import(&self) -> Option<(&'l str, &'l str)> {
+        let stated = self.options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
+        let is_implied = self.program.inputs.values().any(|input| input.object.shared_memory);
+        stated.or(is_implied.then_some((HOST_MODULE, "memory")))
+    }
+
+    fn table_type(&self) -> TableType {
+        let minimum = u64::from(FIRST_SLOT) + self.layout.indices.elements.order.len() as u64;
+        let is_fixed = !self.options.growable_table && !self.options.import_table;
+        TableType {
+            element_type: RefType::FUNCREF,
+            table64: self.program.memory64,
+            minimum,
+            maximum: is_fixed.then_some(minimum),
+            shared: false,
+        }
+    }
+
+    fn live_tags(&self) -> impl Iterator<Item = (Option<Import<'l>>, TagType)> {
+        let indices = &self.layout.indices;
+        indices.tags.order.iter().map(|&id| &self.program.tags[id]).map(|tag| {
+            (
+                tag.import,
+                TagType { kind: TagKind::Exception, func_type_idx: indices.types.index(tag.ty) },
+            )
+        })
+    }
+
     fn types(&mut self) {
         let mut section = TypeSection::new();
         for &id in &self.layout.indices.types.order {
@@ -106,11 +140,14 @@ impl<'l> Writer<'l> {
 
     fn imports(&mut self) {
         let mut section = ImportSection::new();
-        if self.program.shared_memory {
-            section.import(SHARED_MEMORY_MODULE, exports::MEMORY, self.memory_type());
+        if let Some((module, name)) = self.memory_import() {
+            section.import(module, name, self.memory_type());
+        }
+        if self.options.import_table {
+            section.import(HOST_MODULE, FUNCTION_TABLE, self.table_type());
         }
         for function in self.live_functions() {
-            if let FunctionSource::Import(import) = function.source {
+            if let Some(import) = function.import() {
                 let ty = self.layout.indices.types.index(function.ty);
                 section.import(import.module, import.name, EntityType::Function(ty));
             }
@@ -120,39 +157,40 @@ impl<'l> Writer<'l> {
                 section.import(import.module, import.name, GlobalType::from(global.ty));
             }
         }
+        for (import, ty) in self.live_tags() {
+            if let Some(import) = import {
+                section.import(import.module, import.name, ty);
+            }
+        }
         self.add_unless(section.is_empty(), &section);
     }
 
     fn functions(&mut self) {
         let mut section = FunctionSection::new();
-        for function in self
-            .live_functions()
-            .filter(|function| !matches!(function.source, FunctionSource::Import(_)))
-        {
+        for function in self.live_functions().filter(|function| function.import().is_none()) {
             section.function(self.layout.indices.types.index(function.ty));
         }
         self.add_unless(section.is_empty(), &section);
     }
 
     fn table(&mut self) {
-        let indices = &self.layout.indices;
-        let minimum = u64::from(FIRST_SLOT) + indices.elements.order.len() as u64;
-        let table64 = self.program.memory64;
-        let ty = TableType {
-            element_type: RefType::FUNCREF,
-            table64,
-            minimum,
-            maximum: Some(minimum),
-            shared: false,
-        };
-        self.add_unless(!indices.has_table, TableSection::new().table(ty));
+        let is_own = self.layout.indices.has_table && !self.options.import_table;
+        self.add_unless(!is_own, TableSection::new().table(self.table_type()));
     }
 
     fn memory(&mut self) {
         self.add_unless(
-            self.program.shared_memory,
+            self.memory_import().is_some(),
             MemorySection::new().memory(self.memory_type()),
         );
+    }
+
+    fn tags(&mut self) {
+        let mut section = TagSection::new();
+        for (_, ty) in self.live_tags().filter(|(import, _)| import.is_none()) {
+            section.tag(ty);
+        }
+        self.add_unless(section.is_empty(), &section);
     }
 
     /// Data is exported as a constant global that holds its address. Those come after all others.
@@ -172,19 +210,26 @@ impl<'l> Writer<'l> {
         }
         let constant =
             GlobalType { val_type: self.program.pointer_type(), mutable: false, shared: false };
-        for (_, target) in exports.iter() {
-            if let Target::Data(value) = target {
-                section.global(constant, &address(value));
-            }
+        let mut pointers: Vec<_> = self.layout.indices.pointers.iter().collect();
+        pointers.sort_unstable_by_key(|(_, index)| **index);
+        let exported = exports
+            .iter()
+            .map(|(_, target)| target)
+            .filter(|target| matches!(target, Target::Data(_)));
+        let holes = Holes::new(self.program, self.layout);
+        for target in pointers.into_iter().map(|(&target, _)| target).chain(exported) {
+            section.global(constant, &self.pointer(holes.address(target)));
         }
         self.add_unless(section.is_empty(), &section);
     }
 
     fn exports(&mut self, exports: &Exports<'_>) {
         let indices = &self.layout.indices;
-        let mut next_global = indices.globals.order.len() as u32;
+        let mut next_global = (indices.globals.order.len() + indices.pointers.len()) as u32;
         let mut section = ExportSection::new();
-        section.export(exports::MEMORY, ExportKind::Memory, 0);
+        if let Some(name) = exports.memory {
+            section.export(name, ExportKind::Memory, 0);
+        }
         for (name, target) in exports.iter() {
             match target {
                 Target::Function(id) => {
@@ -193,6 +238,7 @@ impl<'l> Writer<'l> {
                 Target::Global(id) => {
                     section.export(name, ExportKind::Global, indices.globals.index(id))
                 }
+                Target::Tag(id) => section.export(name, ExportKind::Tag, indices.tags.index(id)),
                 Target::Table => section.export(name, ExportKind::Table, 0),
                 Target::Data(_) => {
                     next_global += 1;
@@ -201,7 +247,7 @@ impl<'l> Writer<'l> {
                 Target::Null | Target::Missing => unreachable!("only what exists is exported"),
             };
         }
-        self.module.section(&section);
+        self.add_unless(section.is_empty(), &section);
     }
 
     fn elements(&mut self) {
@@ -235,39 +281,4 @@ impl<'l> Writer<'l> {
         self.code_offset = self.module.len() - code.len();
         self.add_unless(data.is_empty(), &data);
     }
-
-    fn names(&mut self) {
-        let mut section = NameSection::new();
-        let functions = name_map(self.live_functions().map(function_name));
-        if !functions.is_empty() {
-            section.functions(&functions);
-        }
-        let globals = name_map(self.live_globals().map(|global| global.name.into()));
-        if !globals.is_empty() {
-            section.globals(&globals);
-        }
-        self.add_unless(functions.is_empty() && globals.is_empty(), &section);
-    }
-}
-
-/// The name of a stub tells in a stack trace why it trapped.
-fn function_name<'l>(function: &FunctionDef<'l>) -> Cow<'l, str> {
-    match function.source {
-        FunctionSource::Generated(Generated::NullStub) => {
-            format!("undefined_weak:{}", function.name).into()
-        }
-        FunctionSource::Generated(Generated::MismatchStub(_)) => {
-            format!("signature_mismatch:{}", function.name).into()
-        }
-        _ => function.name.into(),
-    }
-}
-
-fn name_map<'l>(names: impl Iterator<Item = Cow<'l, str>>) -> NameMap {
-    let mut map = NameMap::new();
-    (0..)
-        .zip(names)
-        .filter(|(_, name)| !name.is_empty())
-        .for_each(|(index, name)| map.append(index, &name));
-    map
 }

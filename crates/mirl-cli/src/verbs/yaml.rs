@@ -1,0 +1,49 @@
+//! `mirl obj2yaml` and `mirl yaml2obj`.
+
+use mirl_object::{File, YamlError, YamlOptions};
+
+use crate::arguments::{Obj2yaml, Yaml2obj};
+use crate::failure::Failure;
+use crate::output;
+use crate::source::Source;
+
+pub(crate) fn obj2yaml(arguments: &Obj2yaml) -> Result<(), Failure> {
+    let source = Source::read(&arguments.file)?;
+    if source.bytes.starts_with(b"!<arch>\n") {
+        return Err(Failure::at(
+            &source,
+            None,
+            "this is an archive; take its objects out with `ar x`",
+        ));
+    }
+    let file = File::read(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
+    let text = file.to_yaml().map_err(|error| Failure::at(&source, None, error))?;
+    output::write(&arguments.output, text.as_bytes())
+}
+
+pub(crate) fn yaml2obj(arguments: &Yaml2obj) -> Result<(), Failure> {
+    output::refuse_terminal(&arguments.output, "name a file with -o")?;
+    let source = Source::read(&arguments.file)?;
+    if source.is_wasm() {
+        return Err(Failure::at(
+            &source,
+            None,
+            "this is WebAssembly already; `mirl obj2yaml` makes YAML of it",
+        ));
+    }
+    let options = YamlOptions::new().document(arguments.docnum.get());
+    let options =
+        arguments.macros.iter().fold(options, |options, (name, value)| options.define(name, value));
+    let text = source.text()?;
+    let file = File::from_yaml(text, &options)
+        .map_err(|error| Failure::at(&source, Some(offset(text, &error)), error.cause()))?;
+    output::write(&arguments.output, &file.write())
+}
+
+/// The byte at the error's line and column, or the end of that line if a macro made it longer.
+fn offset(text: &str, error: &YamlError) -> usize {
+    let mut lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
+    let line = lines.nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let start = text.len() - lines.map(str::len).sum::<usize>() - line.len();
+    start + line.trim_end().chars().take(error.column() - 1).map(char::len_utf8).sum::<usize>()
+}

@@ -1,0 +1,123 @@
+//! `mirl link`, `mirl obj2yaml` and `mirl yaml2obj`.
+
+use crate::{Folder, assert_has};
+
+const CALLER: &str = "\
+mirl 1
+
+import func @answer() -> i32
+
+export func @ask() -> i32 {
+entry:
+  %it = call @answer()
+  ret %it
+}
+";
+const CALLEE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
+
+impl Folder {
+    /// It also has `caller.mirl`, `caller.o`, `callee.o` and `libcallee.a`.
+    pub(crate) fn with_objects() -> Self {
+        let folder = Self::new();
+        folder.write("caller.mirl", CALLER);
+        folder.write("callee.mirl", CALLEE);
+        folder.mirl("emit caller.mirl -c").bytes();
+        folder.mirl("emit callee.mirl -c").bytes();
+        let object = folder.read("callee.o");
+        let header = format!("!<arch>\n{:<48}{:<10}`\n", "callee.o/", object.len());
+        std::fs::write(folder.0.path().join("libcallee.a"), [header.as_bytes(), &object].concat())
+            .unwrap();
+        folder
+    }
+}
+
+#[test]
+fn flags_may_be_spelled_as_any_driver_does() {
+    let folder = Folder::with_objects();
+    let module = folder.mirl("link caller.o callee.o --entry ask -z stack-size=4096 -o -").bytes();
+    assert_has(&wasmprinter::print_bytes(&module).unwrap(), &["call $answer", "(export \"ask\""]);
+
+    folder.write("inner words", "'-z' stack-size=0x1000\r\n");
+    folder.write("words", "\u{feff}-flavor wasm\n--entry=ask @inner\\ words -O2 \"caller.o\"");
+    for line in [
+        "link -m wasm32 -L . caller.o -lcallee -e ask -zstack-size=4096 -o -",
+        "link --rsp-quoting=posix @words -l :libcallee.a -L. -mwasm32 -gc-sections -o-",
+    ] {
+        assert_eq!(folder.mirl(line).bytes(), module, "{line}");
+    }
+}
+
+#[test]
+fn what_cannot_be_linked_is_named() {
+    let folder = Folder::with_objects();
+    folder.write("loop", "@loop");
+    for (line, code, part) in [
+        ("link caller.o --relocatable", 2, "the flag `--relocatable` is not supported"),
+        ("link caller.o -mllvm x", 2, "the flag `-mllvm` is not supported"),
+        ("link caller.o -z relro", 2, "`-z` takes stack-size=N, not `relro`"),
+        ("link caller.o --max-memory=much", 2, "takes a number, not `much`"),
+        ("link caller.o --global-base=16", 2, "lies within the stack"),
+        ("link caller.o -o", 2, "`-o` needs a value"),
+        ("link --no-entry", 2, "no input"),
+        ("link @loop", 1, "does one name itself?"),
+        ("link caller.o -lnone", 1, "no folder given with -L has libnone.a"),
+        ("link caller.o -e ask", 1, "undefined symbol `answer`, which caller.o needs"),
+        ("link callee.o --whole-archive libcallee.a", 1, "both callee.o and libcallee.a(callee.o)"),
+        ("link caller.mirl", 1, "caller.mirl: this is not a WebAssembly file"),
+    ] {
+        assert_has(&folder.mirl(line).messages(code), &[part]);
+    }
+    assert!(!folder.0.path().join("a.out").exists());
+}
+
+#[test]
+fn a_call_of_the_wrong_type_is_a_warning_unless_that_is_fatal() {
+    let folder = Folder::with_objects();
+    folder.write("callee.mirl", &CALLEE.replace("i32", "i64"));
+    folder.mirl("emit callee.mirl -c").bytes();
+    let line = "link caller.o callee.o -e ask";
+    assert_has(
+        &folder.mirl(&format!("{line} --fatal-warnings")).messages(1),
+        &["caller.o calls `answer`"],
+    );
+    assert!(!folder.0.path().join("a.out").exists());
+    assert_has(&folder.mirl(line).messages(0), &["warning: caller.o calls `answer`"]);
+    assert!(folder.read("a.out").starts_with(b"\0asm"));
+}
+
+#[cfg(unix)]
+#[test]
+fn under_the_name_wasm_ld_it_is_the_linker() {
+    let folder = Folder::with_objects();
+    let linker = folder.0.path().join("wasm-ld");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_mirl"), &linker).unwrap();
+    let mut command = std::process::Command::new(linker);
+    let output =
+        command.args(["--no-entry", "callee.o", "-E", "-o", "-"]).current_dir(&folder.0).output();
+    assert_eq!(output.unwrap().stdout, folder.mirl("link --no-entry callee.o -E -o -").bytes());
+}
+
+#[test]
+fn an_object_is_edited_as_text() {
+    let folder = Folder::with_objects();
+    let text = folder.mirl("obj2yaml callee.o").text();
+    assert_eq!(folder.piped(&text, ["yaml2obj", "-"]).bytes(), folder.read("callee.o"));
+
+    folder.write("edited.yaml", &format!("--- !WASM\n{}", text.replace("412A", "41[[VALUE]]")));
+    folder.mirl("yaml2obj edited.yaml --docnum=2 -D VALUE=07 -o edited.o").bytes();
+    let module = folder.mirl("link edited.o -e answer -o -").bytes();
+    assert_has(&wasmprinter::print_bytes(&module).unwrap(), &["i32.const 7"]);
+}
+
+#[test]
+fn a_fault_in_either_form_is_shown() {
+    let folder = Folder::with_objects();
+    folder.write("bad.yaml", "--- !WASM\nFileHeader: { Version: 1 }\nSections:\n  - Type: CODES\n");
+    assert_has(
+        &folder.mirl("yaml2obj bad.yaml").messages(1),
+        &["unknown section `CODES`", "bad.yaml:4:11"],
+    );
+    assert_has(&folder.mirl("yaml2obj callee.o").messages(1), &["WebAssembly already"]);
+    assert_has(&folder.mirl("obj2yaml bad.yaml").messages(1), &["not a WebAssembly file"]);
+    assert_has(&folder.mirl("obj2yaml libcallee.a").messages(1), &["an archive"]);
+}

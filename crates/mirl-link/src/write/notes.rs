@@ -1,0 +1,70 @@
+//! Writes the custom sections that the linker makes itself: the names, and the features in use.
+
+use std::borrow::Cow;
+
+use mirl_object::internal::FeaturePolicy;
+use wasm_encoder::{CustomSection, Encode, NameMap, NameSection};
+
+use super::Writer;
+use crate::program::{FunctionDef, FunctionSource, Generated};
+
+const FEATURES: &str = "target_features";
+
+impl Writer<'_> {
+    pub(super) fn notes(&mut self) {
+        if self.options.keeps_section("name") {
+            self.names();
+        }
+        if self.options.keeps_section(FEATURES) {
+            self.features();
+        }
+    }
+
+    fn names(&mut self) {
+        let mut section = NameSection::new();
+        let functions = name_map(self.live_functions().map(function_name));
+        if !functions.is_empty() {
+            section.functions(&functions);
+        }
+        let globals = name_map(self.live_globals().map(|global| global.name.into()));
+        if !globals.is_empty() {
+            section.globals(&globals);
+        }
+        self.add_unless(functions.is_empty() && globals.is_empty(), &section);
+    }
+
+    fn features(&mut self) {
+        let (features, mut bytes) = (&self.program.features, Vec::new());
+        features.len().encode(&mut bytes);
+        for name in features {
+            bytes.push(FeaturePolicy::Used as u8);
+            name.encode(&mut bytes);
+        }
+        self.add_unless(
+            features.is_empty(),
+            &CustomSection { name: FEATURES.into(), data: bytes.into() },
+        );
+    }
+}
+
+/// The name of a stub tells in a stack trace why it trapped.
+fn function_name<'l>(function: &FunctionDef<'l>) -> Cow<'l, str> {
+    match function.source {
+        FunctionSource::Generated(Generated::NullStub) => {
+            format!("undefined_weak:{}", function.name).into()
+        }
+        FunctionSource::Generated(Generated::MismatchStub(_)) => {
+            format!("signature_mismatch:{}", function.name).into()
+        }
+        _ => function.name.into(),
+    }
+}
+
+fn name_map<'l>(names: impl Iterator<Item = Cow<'l, str>>) -> NameMap {
+    let mut map = NameMap::new();
+    (0..)
+        .zip(names)
+        .filter(|(_, name)| !name.is_empty())
+        .for_each(|(index, name)| map.append(index, &name));
+    map
+}

@@ -1,0 +1,228 @@
+//! Objects and archives in their binary form: which members are taken, and what damage does.
+
+use fastrand::Rng;
+use mirl_link::{Input, LinkError, Options, link};
+use mirl_object::internal::{
+    CustomSection, Object, Reloc, RelocKind, SegmentFlags, SymbolFlags, SymbolKind, ValType,
+};
+
+use crate::support::*;
+
+fn member(name: &str, bytes: &[u8]) -> Vec<u8> {
+    let header = format!(
+        "{:<16}{:<12}{:<6}{:<6}{:<8}{:<10}`\n",
+        format!("{name}/"),
+        0,
+        0,
+        0,
+        644,
+        bytes.len()
+    );
+    [header.as_bytes(), bytes, &b"\n"[..bytes.len() % 2]].concat()
+}
+
+/// An archive in GNU's format, which starts with a member that is no object.
+fn archive(objects: &[Object<'_>], has_index: bool) -> Vec<u8> {
+    let (mut members, mut names, mut offsets) = (member("notes", b"text"), Vec::new(), Vec::new());
+    for object in objects {
+        for symbol in object.symbols.iter().filter(|symbol| symbol.is_offered()) {
+            names.extend(symbol.name.bytes().chain([0]));
+            offsets.push(members.len());
+        }
+        members.extend(member(&object.name, &object.write().unwrap()));
+    }
+    let index = |start: usize| {
+        let numbers =
+            [offsets.len()].into_iter().chain(offsets.iter().map(|offset| start + offset));
+        let numbers: Vec<_> = numbers.flat_map(|number| (number as u32).to_be_bytes()).collect();
+        [b"!<arch>\n".to_vec(), member("", &[numbers, names.clone()].concat())].concat()
+    };
+    [if has_index { index(index(0).len()) } else { b"!<arch>\n".to_vec() }, members].concat()
+}
+
+/// An object that defines `function`, which calls the `callees`.
+fn calling(name: &'static str, function: &str, callees: &[(&str, SymbolFlags)]) -> Object<'static> {
+    let mut object = object(name);
+    let calls: Vec<_> =
+        callees.iter().map(|&(name, flags)| call(object.declare(name, flags, VOID))).collect();
+    object.function(function, VISIBLE, VOID, &calls);
+    object
+}
+
+fn file(object: &Object<'_>) -> Input<'static> {
+    Input::new(&*object.name, object.write().unwrap())
+}
+
+fn command() -> Options {
+    let mut options = Options::default();
+    options.entry = Some("_start".into());
+    options
+}
+
+/// The names of the functions that the command has, sorted.
+fn functions(inputs: &[Input<'_>]) -> Vec<String> {
+    let text = wasmprinter::print_bytes(link(inputs, &command()).unwrap().bytes).unwrap();
+    let names = text.lines().filter_map(|line| line.strip_prefix("  (func $")?.split(' ').next());
+    let mut names: Vec<_> = names.map(str::to_owned).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn only_needed_members_are_taken_wherever_the_archive_stands() {
+    let main = file(&calling("main.o", "_start", &[("first", VISIBLE), ("maybe", WEAK)]));
+    let members = [
+        calling("second.o", "second", &[]),
+        calling("first.o", "first", &[("second", VISIBLE)]),
+        calling("again.o", "first", &[("missing", VISIBLE)]),
+        calling("maybe.o", "maybe", &[]),
+    ];
+    for has_index in [true, false] {
+        let library = Input::new("lib.a", archive(&members, has_index));
+        for inputs in [[main.clone(), library.clone()], [library.clone(), main.clone()]] {
+            assert_eq!(functions(&inputs), ["_start", "first", "second", "undefined_weak:maybe"]);
+        }
+        let error = link(&[library.whole_archive()], &command()).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "symbol `first` is defined in both lib.a(first.o) and lib.a(again.o)"
+        );
+    }
+}
+
+#[test]
+fn an_undefined_function_is_an_error_unless_it_may_be_imported() {
+    let mut member = calling("start.o", "_start", &[("missing", VISIBLE)]);
+    let inputs = [Input::new("lib.a", archive(std::slice::from_ref(&member), true))];
+    let mut options = command();
+    assert_eq!(
+        link(&inputs, &options).unwrap_err().to_string(),
+        "undefined symbol `missing`, which lib.a(start.o) needs"
+    );
+
+    member.symbols[0].import_module = Some("host".into());
+    let text = |inputs: &[Input<'_>], options: &Options| {
+        wasmprinter::print_bytes(link(inputs, options).unwrap().bytes).unwrap()
+    };
+    assert!(text(&[file(&member)], &options).contains(r#"(import "host" "missing""#));
+    options.allow_undefined = true;
+    assert!(text(&inputs, &options).contains(r#"(import "env" "missing""#));
+}
+
+#[test]
+fn a_members_constructor_runs_only_if_the_member_is_reached() {
+    let mut main = calling("main.o", "_start", &[("used", VISIBLE)]);
+    main.declare("unused", VISIBLE, VOID);
+    let members = ["used", "unused"].map(|name| {
+        let mut member = calling(name, name, &[]);
+        member.constructor(&format!("before_{name}"), 1, &[]);
+        member
+    });
+    let inputs = [file(&main), Input::new("lib.a", archive(&members, true))];
+    assert_eq!(
+        functions(&inputs),
+        ["__wasm_call_ctors", "__wasm_entry", "_start", "before_used", "used"]
+    );
+}
+
+#[test]
+fn a_command_runs_the_destructors_unless_it_runs_the_constructors_itself() {
+    let library =
+        Input::new("lib.a", archive(&[calling("exit.o", "__wasm_call_dtors", &[])], true));
+    let inputs = [file(&calling("main.o", "_start", &[])), library.clone()];
+    let text = wasmprinter::print_bytes(link(&inputs, &command()).unwrap().bytes).unwrap();
+    assert!(text.contains("call $_start\n    call $__wasm_call_dtors"), "{text}");
+    let inputs = [file(&calling("main.o", "_start", &[("__wasm_call_ctors", VISIBLE)])), library];
+    assert_eq!(functions(&inputs), ["__wasm_call_ctors", "_start"]);
+}
+
+#[test]
+fn an_input_of_the_wrong_kind_is_named() {
+    let module = link(&[], &Options::default()).unwrap().bytes;
+    let cases: [(&[u8], _); 4] = [
+        (b"int main;", "x: this is not a WebAssembly file"),
+        (b"BC\xc0\xde", "x: this is LLVM bitcode"),
+        (b"!<thin>\n", "x: a thin archive cannot be linked"),
+        (&module, "x: this is a final module"),
+    ];
+    for (bytes, start) in cases {
+        let message = link(&[Input::new("x", bytes)], &command()).unwrap_err().to_string();
+        assert!(message.starts_with(start), "{message}");
+    }
+}
+
+/// An object with something of everything, all of it reached from `_start`.
+fn rich() -> Object<'static> {
+    let mut a = object("rich.o");
+    let (other, weak) = (a.declare("other", VISIBLE, VOID), a.declare("weak", WEAK, VOID));
+    let stack = a.declare_global("__stack_pointer", ValType::I32, true);
+    let [text, own, pointer] =
+        ["text", "own", "pointer"].map(|name| a.data(name, 0, bytes(b"abc\0")));
+    (a.segments[0].flags, a.segments[1].flags) = (SegmentFlags::STRINGS, SegmentFlags::TLS);
+    a.segments[2].relocs.push(Reloc {
+        kind: RelocKind::MemoryAddrI32,
+        offset: 0,
+        index: text,
+        addend: 1,
+    });
+    a.tags.push(VOID);
+    let throw =
+        Op::Hole(0x08, RelocKind::TagIndexLeb, a.symbol("tag", SymbolKind::Tag(0), WEAK), 0);
+    let code = [
+        call(other),
+        call(weak),
+        slot(other),
+        global_get(stack),
+        tls_offset(own),
+        address(pointer),
+        throw,
+    ];
+    let start = a.function("_start", VISIBLE, VOID, &code);
+    a.constructor("before", 1, &[]);
+    a.comdats.push("group".into());
+    a.functions[1].comdat = Some(0);
+    let relocs = vec![
+        Reloc { kind: RelocKind::FunctionOffsetI32, offset: 0, index: start, addend: 1 },
+        Reloc {
+            kind: RelocKind::SectionOffsetI32,
+            offset: 4,
+            index: a.symbols.len() as u32,
+            addend: 1,
+        },
+    ];
+    a.add_sections(vec![CustomSection {
+        name: ".debug_info".into(),
+        bytes: vec![0; 8].into(),
+        relocs,
+        comdat: None,
+    }]);
+    a
+}
+
+fn link_bytes(bytes: &[u8]) -> Result<(), LinkError> {
+    link(&[Input::new("x", bytes)], &command()).map(drop)
+}
+
+#[test]
+fn a_damaged_archive_or_object_never_panics() {
+    let members = [calling("other.o", "other", &[]), rich()];
+    let mut alone = rich();
+    alone.symbols[0].import_module = Some("host".into());
+    for bytes in [archive(&members, true), archive(&members, false), alone.write().unwrap()] {
+        link_bytes(&bytes).unwrap();
+        let survivors = (0..bytes.len()).filter(|&length| link_bytes(&bytes[..length]).is_ok());
+        // Only a cut between the object's last sections, or of the archive's padding, can go unnoticed.
+        assert!(survivors.count() <= 3);
+
+        let mut refused = 0;
+        for seed in 0..4000 {
+            let (mut altered, mut rng) = (bytes.clone(), Rng::with_seed(seed));
+            for _ in 0..rng.u8(1..3) {
+                let bound = if rng.bool() { u8::MAX } else { 26 };
+                altered[rng.usize(..bytes.len())] = rng.u8(..=bound);
+            }
+            refused += usize::from(link_bytes(&altered).is_err());
+        }
+        assert!(refused > 1000, "{refused}");
+    }
+}

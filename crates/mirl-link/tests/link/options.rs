@@ -1,0 +1,117 @@
+//! What each option changes in the module.
+
+use mirl_link::internal::link_objects;
+use mirl_link::{ExportScope, Options, Strip};
+use mirl_object::internal::{Contents, CustomSection, Feature, FeaturePolicy, Object};
+use wasmparser::WasmFeatures;
+
+use crate::support::*;
+
+/// As if read from a file, it exports nothing unasked.
+fn sample() -> Object<'static> {
+    let mut a = Object { exports_visible_functions: false, ..object("a") };
+    let zeroes = a.data("zeroes", 0, Contents::Zeroed(2));
+    let hidden = a.function("hidden", HIDDEN, VOID, &[]);
+    a.function("visible", VISIBLE, VOID, &[address(zeroes), DROP, slot(hidden), DROP]);
+    a.function("local", LOCAL, VOID, &[]);
+    a.features.push(Feature { policy: FeaturePolicy::Used, name: "sign-ext".into() });
+    let section =
+        |name: &'static str| CustomSection { name: name.into(), ..CustomSection::default() };
+    a.add_sections(
+        [".debug_info", ".llvmbc", "notes", "metadata.code.branch_hint"].map(section).into(),
+    );
+    a
+}
+
+fn options(set: impl FnOnce(&mut Options)) -> Options {
+    let mut options = Options::default();
+    set(&mut options);
+    options
+}
+
+fn text(set: impl FnOnce(&mut Options)) -> String {
+    wat_with(&[sample()], &options(set), WasmFeatures::empty())
+}
+
+fn exports(set: impl FnOnce(&mut Options)) -> String {
+    let text = text(set);
+    let names =
+        text.lines().filter_map(|line| line.strip_prefix("  (export \"")?.split('"').next());
+    names.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_scope_of_exports() {
+    assert_eq!(exports(|_| {}), "memory");
+    assert_eq!(exports(|o| o.export_scope = ExportScope::Visible), "memory zeroes visible");
+    assert!(
+        exports(|o| o.export_scope = ExportScope::All)
+            .starts_with("memory zeroes hidden visible __stack_low")
+    );
+    assert_eq!(
+        exports(|o| o.optional_exports = vec!["absent".into(), "hidden".into()]),
+        "memory hidden"
+    );
+    assert_eq!(exports(|o| o.export_memory = None), "");
+}
+
+#[test]
+fn what_nothing_reaches_can_be_kept() {
+    let count = |text: String| text.matches("(func $").count();
+    assert_eq!(count(text(|_| {})), 0);
+    assert_eq!(count(text(|o| o.keep_symbols.push("visible".into()))), 2);
+    assert_eq!(count(text(|o| o.keep_unreached = true)), 3);
+}
+
+#[test]
+fn an_imported_memory_gets_its_zeroes_written() {
+    insta::assert_snapshot!(text(|o| {
+        o.exports =
+            ["visible", "__stack_low", "__stack_high", "__heap_base"].map(Into::into).into();
+        (o.import_memory, o.import_table) = (Some(("host".into(), "heap".into())), true);
+        (o.stack_first, o.image_base, o.stack_size) = (false, 1024, 4096);
+        (o.initial_memory, o.max_memory) = (Some(2 << 16), Some(3 << 16));
+    }));
+}
+
+#[test]
+fn stripping() {
+    let kept = |strip, keep: &[&str]| {
+        let options = options(|o| {
+            (o.strip, o.keep_unreached) = (strip, true);
+            o.keep_sections = keep.iter().map(|&name| name.into()).collect();
+        });
+        let module = link_objects(&[sample()], &options).unwrap().bytes;
+        let all = [
+            ".debug_info",
+            ".llvmbc",
+            "notes",
+            "metadata.code.branch_hint",
+            "name",
+            "target_features",
+        ];
+        all.into_iter().filter(|name| custom_section(&module, name).is_some()).collect::<Vec<_>>()
+    };
+    assert_eq!(kept(Strip::Nothing, &[]), [".debug_info", "notes", "name"]);
+    assert_eq!(kept(Strip::Debug, &[]), ["notes", "name"]);
+    assert_eq!(kept(Strip::All, &["target_features"]), ["notes", "target_features"]);
+}
+
+#[test]
+fn options_that_cannot_be_met() {
+    let error =
+        |set: fn(&mut Options)| link_objects(&[sample()], &options(set)).unwrap_err().to_string();
+    assert_eq!(error(|o| o.wasm64 = Some(true)), "a is for wasm32, but this link is not");
+    assert_eq!(
+        error(|o| o.shared_memory = true),
+        "a shared memory needs the feature `atomics`, which no object uses"
+    );
+    assert_eq!(
+        error(|o| o.initial_memory = Some(0)),
+        "the stack and the data need 65536 bytes of memory, but the limit is 0"
+    );
+    assert_eq!(
+        error(|o| (o.initial_memory, o.max_memory) = (Some(2 << 16), Some(1 << 16))),
+        "the memory would start with 131072 bytes, but the limit is 65536"
+    );
+}

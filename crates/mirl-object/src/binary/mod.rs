@@ -1,0 +1,184 @@
+//! The binary form of a file.
+//!
+//! Invariant: what is written reads back as the same file. Reading borrows names and bytes from the input.
+//! Cost: linear in both directions.
+
+mod expression;
+mod items;
+mod metadata;
+mod pieces;
+mod reader;
+mod values;
+
+use std::borrow::Cow;
+
+use wasm_encoder::Encode;
+
+pub(crate) use self::reader::Reader;
+#[cfg(feature = "yaml")]
+pub(crate) use self::values::leb_width;
+use self::values::write_sized;
+use crate::coded::Coded;
+use crate::error::ReadError;
+use crate::file::{
+    DYLINK, FEATURES, File, LINKING, NAMES, Order, PRODUCERS, Payload, RELOC_PREFIX, Section,
+    SectionId, VERSION,
+};
+
+pub(crate) const MAGIC: &[u8] = b"\0asm";
+pub(crate) const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+/// A part of a file that has a binary form of at least one byte.
+pub(crate) trait Binary<'a>: Sized {
+    fn read(input: &mut Reader<'a>) -> Result<Self, ReadError>;
+    fn write(&self, out: &mut Vec<u8>);
+}
+
+impl<'a> File<'a> {
+    /// Reads the binary form. It checks the framing and order of sections, but no index and no code.
+    pub fn read(bytes: &'a [u8]) -> Result<Self, ReadError> {
+        let mut input = Reader::new(bytes);
+        match input.bytes(MAGIC.len()) {
+            Ok(MAGIC) => {}
+            Ok(BITCODE_MAGIC) => return Err(ReadError::Bitcode),
+            _ => return Err(ReadError::NotWasm),
+        }
+        let (offset, version) = (input.offset(), u32::from_le_bytes(input.array()?));
+        if version != VERSION {
+            return Err(ReadError::Unknown { offset, what: "version", code: version });
+        }
+        let mut sections = Sections::default();
+        while !input.rest().is_empty() {
+            sections.read(&mut input)?;
+        }
+        Ok(Self { version, sections: sections.finish() })
+    }
+
+    /// The binary form, with the sections of relocations last.
+    pub fn write(&self) -> Vec<u8> {
+        let mut out = [MAGIC, &self.version.to_le_bytes()].concat();
+        for Section { size_width, payload, .. } in &self.sections {
+            write_sized(&mut out, payload.id() as u8, (*size_width).into(), |out| {
+                payload.write(out)
+            });
+        }
+        for (index, Section { relocs, payload, .. }) in self.sections.iter().enumerate() {
+            if !relocs.is_empty() {
+                write_sized(&mut out, SectionId::Custom as u8, 1, |out| {
+                    [RELOC_PREFIX, payload.name()].concat().as_str().encode(out);
+                    index.encode(out);
+                    relocs.write(out);
+                });
+            }
+        }
+        out
+    }
+}
+
+/// The sections that are read so far.
+#[derive(Default)]
+struct Sections<'a> {
+    /// By index in the file: a section and the ends of its pieces, or none for one of relocations.
+    list: Vec<Option<(Section<'a>, Vec<usize>)>>,
+    order: Order,
+}
+
+impl<'a> Sections<'a> {
+    fn read(&mut self, input: &mut Reader<'a>) -> Result<(), ReadError> {
+        let (offset, id) = (input.offset(), input.coded::<SectionId>()?);
+        let section = input.sized(|contents| {
+            let size_width = (contents.offset() - offset - 1) as u8;
+            let name = contents.read_if(id == SectionId::Custom)?.unwrap_or(Cow::from(id.word()));
+            if !self.order.admits(id, &name) {
+                return Err(ReadError::OutOfOrder { offset, section: name.into() });
+            }
+            if name.starts_with(RELOC_PREFIX) {
+                return self.read_relocs(contents).map(|()| None);
+            }
+            let mut ends = Vec::new();
+            let payload = Payload::read(id, name, contents, &mut ends)?;
+            Ok(Some((Section { size_width, relocs: Vec::new(), payload }, ends)))
+        })?;
+        self.list.push(section);
+        Ok(())
+    }
+
+    fn read_relocs(&mut self, input: &mut Reader<'a>) -> Result<(), ReadError> {
+        let fault = input.malformed("relocations must name an earlier section that has none yet");
+        match self.list.get_mut(input.read::<u32>()? as usize) {
+            Some(Some((section, _))) if section.relocs.is_empty() => {
+                section.relocs = input.read()?
+            }
+            _ => return Err(fault),
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Vec<Section<'a>> {
+        let sections = self.list.into_iter().flatten().map(|(mut section, ends)| {
+            pieces::move_relocs(&section.payload, &ends, &mut section.relocs);
+            section
+        });
+        sections.collect()
+    }
+}
+
+impl<'a> Payload<'a> {
+    fn read(
+        id: SectionId,
+        name: Cow<'a, str>,
+        input: &mut Reader<'a>,
+        ends: &mut Vec<usize>,
+    ) -> Result<Self, ReadError> {
+        Ok(match id {
+            SectionId::Type => Self::Type(input.read()?),
+            SectionId::Import => Self::Import(input.read()?),
+            SectionId::Function => Self::Function(input.read()?),
+            SectionId::Table => Self::Table(input.read()?),
+            SectionId::Memory => Self::Memory(input.read()?),
+            SectionId::Tag => Self::Tag(input.read()?),
+            SectionId::Global => Self::Global(input.read()?),
+            SectionId::Export => Self::Export(input.read()?),
+            SectionId::Start => Self::Start(input.read()?),
+            SectionId::Element => Self::Element(input.read()?),
+            SectionId::DataCount => Self::DataCount(input.read()?),
+            SectionId::Code => Self::Code(pieces::read(input, ends)?),
+            SectionId::Data => Self::Data(pieces::read(input, ends)?),
+            SectionId::Custom => match &*name {
+                DYLINK => Self::Dylink(input.read()?),
+                LINKING => Self::Linking(input.read()?),
+                NAMES => Self::Names(input.read()?),
+                PRODUCERS => Self::Producers(input.read()?),
+                FEATURES => Self::Features(input.read()?),
+                _ => Self::Custom { name, bytes: input.take_rest().into() },
+            },
+        })
+    }
+
+    /// Writes all that follows the size of the section.
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        if self.id() == SectionId::Custom {
+            self.name().encode(out);
+        }
+        match self {
+            Self::Type(types) => types.write(out),
+            Self::Import(imports) => imports.write(out),
+            Self::Function(types) => types.write(out),
+            Self::Table(tables) => tables.write(out),
+            Self::Memory(memories) => memories.write(out),
+            Self::Tag(tags) => tags.write(out),
+            Self::Global(globals) => globals.write(out),
+            Self::Export(exports) => exports.write(out),
+            Self::Start(number) | Self::DataCount(number) => number.write(out),
+            Self::Element(segments) => segments.write(out),
+            Self::Code(bodies) => bodies.write(out),
+            Self::Data(segments) => segments.write(out),
+            Self::Dylink(dylink) => dylink.write(out),
+            Self::Linking(linking) => linking.write(out),
+            Self::Names(names) => names.write(out),
+            Self::Producers(producers) => producers.write(out),
+            Self::Features(features) => features.write(out),
+            Self::Custom { bytes, .. } => out.extend_from_slice(bytes),
+        }
+    }
+}

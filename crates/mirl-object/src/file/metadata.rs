@@ -1,0 +1,169 @@
+//! The contents of the custom sections that WebAssembly/tool-conventions defines.
+
+use std::borrow::Cow;
+
+use super::ExternalKind;
+use crate::coded::coded;
+use crate::model::InitFunction;
+
+pub(crate) const DYLINK: &str = "dylink.0";
+pub(crate) const LINKING: &str = "linking";
+pub(crate) const NAMES: &str = "name";
+pub(crate) const PRODUCERS: &str = "producers";
+pub(crate) const FEATURES: &str = "target_features";
+
+pub(crate) const LINKING_VERSION: u32 = 2;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Linking<'a> {
+    pub(crate) version: u32,
+    pub(crate) symbols: Vec<SymbolEntry<'a>>,
+    pub(crate) segments: Vec<SegmentInfo<'a>>,
+    pub(crate) init_functions: Vec<InitFunction>,
+    pub(crate) comdats: Vec<Comdat<'a>>,
+}
+
+coded! {
+    pub(crate) enum SymbolTag: "kind of symbol" {
+        Function = 0 "FUNCTION",
+        Data = 1 "DATA",
+        Global = 2 "GLOBAL",
+        Section = 3 "SECTION",
+        Tag = 4 "TAG",
+        Table = 5 "TABLE",
+    }
+}
+
+impl SymbolTag {
+    /// The index space of wasm that such a symbol points into.
+    pub(crate) fn space(self) -> Option<ExternalKind> {
+        match self {
+            Self::Function => Some(ExternalKind::Function),
+            Self::Global => Some(ExternalKind::Global),
+            Self::Tag => Some(ExternalKind::Tag),
+            Self::Table => Some(ExternalKind::Table),
+            Self::Data | Self::Section => None,
+        }
+    }
+}
+
+/// A field that the kind and the flags leave out of the file is empty or zero.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SymbolEntry<'a> {
+    pub(crate) tag: SymbolTag,
+    pub(crate) flags: u32,
+    pub(crate) name: Cow<'a, str>,
+    /// In wasm's index space of its kind, among the segments, or among the sections.
+    pub(crate) index: u32,
+    pub(crate) offset: u64,
+    pub(crate) size: u64,
+}
+
+impl SymbolEntry<'_> {
+    pub(crate) const UNDEFINED: u32 = 0x10;
+    pub(crate) const EXPLICIT_NAME: u32 = 0x40;
+    pub(crate) const ABSOLUTE: u32 = 0x200;
+
+    pub(crate) fn new(tag: SymbolTag, flags: u32) -> Self {
+        Self { tag, flags, name: Cow::default(), index: 0, offset: 0, size: 0 }
+    }
+
+    pub(crate) fn is_defined(&self) -> bool {
+        self.flags & Self::UNDEFINED == 0
+    }
+
+    /// Without a name of its own, a symbol goes by that of its import or section.
+    pub(crate) fn has_name(&self) -> bool {
+        match self.tag {
+            SymbolTag::Data => true,
+            SymbolTag::Section => false,
+            _ => self.is_defined() || self.flags & Self::EXPLICIT_NAME != 0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct SegmentInfo<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) align_log2: u32,
+    pub(crate) flags: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Comdat<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) members: Vec<Member>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Member {
+    pub(crate) kind: MemberKind,
+    pub(crate) index: u32,
+}
+
+coded! {
+    pub(crate) enum MemberKind: "kind of comdat member" {
+        Segment = 0 "DATA",
+        Function = 1 "FUNCTION",
+        Section = 5 "SECTION",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Names<'a> {
+    pub(crate) functions: Vec<Naming<'a>>,
+    pub(crate) globals: Vec<Naming<'a>>,
+    pub(crate) segments: Vec<Naming<'a>>,
+    /// The other subsections, with their ids. YAML has no place for them.
+    pub(crate) others: Vec<(u8, Cow<'a, [u8]>)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Naming<'a> {
+    pub(crate) index: u32,
+    pub(crate) name: Cow<'a, str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Producers<'a> {
+    pub(crate) languages: Vec<Producer<'a>>,
+    pub(crate) tools: Vec<Producer<'a>>,
+    pub(crate) sdks: Vec<Producer<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Producer<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) version: Cow<'a, str>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Dylink<'a> {
+    pub(crate) needs: Needs,
+    pub(crate) libraries: Vec<Cow<'a, str>>,
+    pub(crate) exports: Vec<ExportInfo<'a>>,
+    pub(crate) imports: Vec<ImportInfo<'a>>,
+    pub(crate) runtime_path: Vec<Cow<'a, str>>,
+}
+
+/// What a shared library needs of the memory and the table.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Needs {
+    pub(crate) memory_size: u32,
+    pub(crate) memory_align_log2: u32,
+    pub(crate) table_size: u32,
+    pub(crate) table_align_log2: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ExportInfo<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) flags: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ImportInfo<'a> {
+    pub(crate) module: Cow<'a, str>,
+    pub(crate) field: Cow<'a, str>,
+    pub(crate) flags: u32,
+}

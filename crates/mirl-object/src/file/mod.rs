@@ -1,0 +1,131 @@
+//! A wasm file, section by section. Both the binary form and the YAML form map onto it.
+//!
+//! Invariant: the sections are in order. A relocation lies with the section that it applies to, and its
+//! offset counts in that section as it would be written. No index is checked, so that a faulty file can be
+//! looked at, or made for a test.
+
+mod items;
+mod metadata;
+mod order;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+use wasm_encoder::FuncType;
+
+pub(crate) use self::items::*;
+pub(crate) use self::metadata::*;
+pub(crate) use self::order::Order;
+use crate::coded::{Coded, coded};
+use crate::model::Feature;
+use crate::reloc::Reloc;
+
+/// What the name of a custom section of relocations starts with.
+pub(crate) const RELOC_PREFIX: &str = "reloc.";
+pub(crate) const VERSION: u32 = 1;
+
+/// A WebAssembly object or module.
+#[derive(Clone, Debug, PartialEq)]
+pub struct File<'a> {
+    pub(crate) version: u32,
+    pub(crate) sections: Vec<Section<'a>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Section<'a> {
+    /// The least number of bytes that its size takes.
+    pub(crate) size_width: u8,
+    pub(crate) relocs: Vec<Reloc>,
+    pub(crate) payload: Payload<'a>,
+}
+
+impl<'a> Section<'a> {
+    /// The width to which LLVM pads a size, and the most that wasm allows.
+    pub(crate) const PADDED: u8 = 5;
+
+    pub(crate) fn new(payload: Payload<'a>) -> Self {
+        Self { size_width: Self::PADDED, relocs: Vec::new(), payload }
+    }
+}
+
+coded! {
+    /// The variants stand in the order that a file must keep.
+    pub(crate) enum SectionId: "section" {
+        Custom = 0 "CUSTOM",
+        Type = 1 "TYPE",
+        Import = 2 "IMPORT",
+        Function = 3 "FUNCTION",
+        Table = 4 "TABLE",
+        Memory = 5 "MEMORY",
+        Tag = 13 "TAG",
+        Global = 6 "GLOBAL",
+        Export = 7 "EXPORT",
+        Start = 8 "START",
+        Element = 9 "ELEM",
+        DataCount = 12 "DATACOUNT",
+        Code = 10 "CODE",
+        Data = 11 "DATA",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Payload<'a> {
+    Type(Vec<FuncType>),
+    Import(Vec<Import<'a>>),
+    Function(Vec<u32>),
+    Table(Vec<Table>),
+    Memory(Vec<Limits>),
+    Tag(Vec<Tag>),
+    Global(Vec<GlobalEntry<'a>>),
+    Export(Vec<Export<'a>>),
+    Start(u32),
+    Element(Vec<ElementSegment<'a>>),
+    DataCount(u32),
+    Code(Vec<Body<'a>>),
+    Data(Vec<DataSegment<'a>>),
+    Dylink(Dylink<'a>),
+    Linking(Linking<'a>),
+    Names(Names<'a>),
+    Producers(Producers<'a>),
+    Features(Vec<Feature<'a>>),
+    /// Any other custom section.
+    Custom {
+        name: Cow<'a, str>,
+        bytes: Cow<'a, [u8]>,
+    },
+}
+
+impl Payload<'_> {
+    pub(crate) fn id(&self) -> SectionId {
+        match self {
+            Self::Type(_) => SectionId::Type,
+            Self::Import(_) => SectionId::Import,
+            Self::Function(_) => SectionId::Function,
+            Self::Table(_) => SectionId::Table,
+            Self::Memory(_) => SectionId::Memory,
+            Self::Tag(_) => SectionId::Tag,
+            Self::Global(_) => SectionId::Global,
+            Self::Export(_) => SectionId::Export,
+            Self::Start(_) => SectionId::Start,
+            Self::Element(_) => SectionId::Element,
+            Self::DataCount(_) => SectionId::DataCount,
+            Self::Code(_) => SectionId::Code,
+            Self::Data(_) => SectionId::Data,
+            _ => SectionId::Custom,
+        }
+    }
+
+    /// The name of a custom section, or the word for any other.
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Dylink(_) => DYLINK,
+            Self::Linking(_) => LINKING,
+            Self::Names(_) => NAMES,
+            Self::Producers(_) => PRODUCERS,
+            Self::Features(_) => FEATURES,
+            Self::Custom { name, .. } => name,
+            _ => self.id().word(),
+        }
+    }
+}

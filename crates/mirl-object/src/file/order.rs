@@ -1,0 +1,31 @@
+//! The order of sections: wasm's own, and for the known custom ones that which LLVM demands.
+
+use super::{DYLINK, FEATURES, LINKING, NAMES, PRODUCERS, RELOC_PREFIX, SectionId};
+use crate::coded::Coded;
+
+/// The custom sections that follow all of wasm's own.
+const LAST: [&str; 4] = [LINKING, NAMES, PRODUCERS, FEATURES];
+
+/// Follows the sections of one file.
+#[derive(Default)]
+pub(crate) struct Order {
+    /// The lowest rank that may still come.
+    next: usize,
+}
+
+impl Order {
+    /// Tells whether this section may come next.
+    pub(crate) fn admits(&mut self, id: SectionId, name: &str) -> bool {
+        let linking = SectionId::ROWS.len();
+        let rank = match id {
+            SectionId::Custom if name == DYLINK => Some(0),
+            SectionId::Custom if name.starts_with(RELOC_PREFIX) => {
+                self.next = self.next.max(linking + 1);
+                None
+            }
+            SectionId::Custom => LAST.iter().position(|&last| last == name).map(|at| linking + at),
+            _ => SectionId::ROWS.iter().position(|row| row.0 == id),
+        };
+        rank.is_none_or(|rank| rank >= std::mem::replace(&mut self.next, rank + 1))
+    }
+}

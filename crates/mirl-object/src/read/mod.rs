@@ -1,0 +1,188 @@
+//! Turns a file into an object: wasm's index spaces become lists of definitions, and each relocation goes
+//! to the function, segment or custom section that it lies in.
+//!
+//! Invariant: what the model has no place for is refused by name. Indices that need no translation are
+//! left to [`Object::check`]. Cost: linear, and no code or data is copied.
+
+mod symbols;
+
+use std::ops::Range;
+
+use crate::error::ObjectError;
+use crate::file::{
+    Body, DataSegment, Export, ExternalKind, File, GlobalEntry, Import, ImportType, Imported,
+    Linking, Member, MemberKind, Payload, Section, SegmentInfo,
+};
+use crate::model::{Contents, CustomSection, Function, Global, Object, Segment, SegmentFlags};
+use crate::reloc::Reloc;
+
+impl<'a> Object<'a> {
+    /// Reads the binary form. The result still has to pass [`check`](Self::check).
+    pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
+        let sections = File::read(bytes)?.sections;
+        if !sections.iter().any(|section| matches!(section.payload, Payload::Linking(_))) {
+            return Err(ObjectError::NotRelocatable);
+        }
+        let mut reader = Reader::default();
+        sections.into_iter().try_for_each(|section| reader.section(section))?;
+        Ok(reader.object)
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    object: Object<'a>,
+    imports: Vec<Import<'a>>,
+    exports: Vec<Export<'a>>,
+    function_types: Vec<u32>,
+    /// By section of the file: its index among the object's custom sections.
+    custom_sections: Vec<Option<u32>>,
+}
+
+impl<'a> Reader<'a> {
+    fn section(&mut self, Section { relocs, payload, .. }: Section<'a>) -> Result<(), ObjectError> {
+        let is_custom = matches!(payload, Payload::Custom { .. });
+        self.custom_sections.push(is_custom.then_some(self.object.custom_sections.len() as u32));
+        let unsupported = |what| Err(ObjectError::Unsupported { what });
+        let pieces = payload.pieces();
+        match payload {
+            Payload::Code(bodies) => self.code(bodies, share_out(&relocs, &pieces)?)?,
+            Payload::Data(segments) => self.data(segments, share_out(&relocs, &pieces)?),
+            Payload::Custom { name, bytes } => {
+                self.object.custom_sections.push(CustomSection {
+                    name,
+                    bytes,
+                    relocs,
+                    comdat: None,
+                });
+            }
+            _ if !relocs.is_empty() => {
+                return unsupported("a relocation outside code, data and custom sections");
+            }
+            Payload::Type(types) => self.object.types = types,
+            Payload::Import(imports) => self.imports = imports,
+            Payload::Function(types) => self.function_types = types,
+            Payload::Tag(tags) => self.object.tags = tags.iter().map(|tag| tag.ty).collect(),
+            Payload::Global(globals) => {
+                self.object.globals = globals.iter().map(global).collect::<Result<_, _>>()?
+            }
+            Payload::Export(exports) => self.exports = exports,
+            Payload::Linking(linking) => self.linking(linking)?,
+            Payload::Features(features) => self.object.features = features,
+            Payload::Table(tables) if !tables.is_empty() => {
+                return unsupported("a table of its own");
+            }
+            Payload::Start(_) => return unsupported("a start section"),
+            Payload::Dylink(_) => return unsupported("a shared library"),
+            // The linker makes the memory, the elements and the names anew.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn code(&mut self, bodies: Vec<Body<'a>>, holes: Vec<Vec<Reloc>>) -> Result<(), ObjectError> {
+        if bodies.len() != self.function_types.len() {
+            return Err(inconsistent("the function and code sections differ in length"));
+        }
+        let functions = bodies.into_iter().zip(holes).zip(&self.function_types);
+        let functions = functions.map(|((Body(body), relocs), &ty)| Function {
+            ty,
+            body,
+            relocs,
+            comdat: None,
+        });
+        self.object.functions = functions.collect();
+        Ok(())
+    }
+
+    fn data(&mut self, segments: Vec<DataSegment<'a>>, holes: Vec<Vec<Reloc>>) {
+        let segments = segments.into_iter().zip(holes).map(|(segment, relocs)| Segment {
+            contents: Contents::Bytes(segment.bytes),
+            relocs,
+            ..Segment::default()
+        });
+        self.object.segments = segments.collect();
+    }
+
+    /// All of wasm's own sections have come by now.
+    fn linking(&mut self, linking: Linking<'a>) -> Result<(), ObjectError> {
+        let imports = std::mem::take(&mut self.imports);
+        let imported = Imported::new(&imports);
+        self.object.memory64 = imports
+            .iter()
+            .any(|import| matches!(import.ty, ImportType::Memory(limits) if limits.memory64));
+        self.object.symbols = self.symbols(linking.symbols, &imported)?;
+        self.object.init_functions = linking.init_functions;
+        self.segment_info(linking.segments)?;
+        for (index, comdat) in (0..).zip(linking.comdats) {
+            self.object.comdats.push(comdat.name);
+            for member in comdat.members {
+                let slot = self.comdat_of(member, &imported).filter(|slot| slot.is_none());
+                *slot.ok_or(inconsistent(
+                    "a member of a comdat is undefined, or in another too",
+                ))? = Some(index);
+            }
+        }
+        Ok(())
+    }
+
+    fn segment_info(&mut self, infos: Vec<SegmentInfo<'a>>) -> Result<(), ObjectError> {
+        if infos.len() > self.object.segments.len() {
+            return Err(inconsistent("more segments are described than there are"));
+        }
+        for (segment, info) in self.object.segments.iter_mut().zip(infos) {
+            segment.align_log2 = info.align_log2.try_into().unwrap_or(u8::MAX);
+            segment.flags = SegmentFlags::from_bits(info.flags)
+                .ok_or(ObjectError::Unsupported { what: "an unknown flag of a segment" })?;
+            segment.name = info.name;
+        }
+        Ok(())
+    }
+
+    fn comdat_of(
+        &mut self,
+        member: Member,
+        imported: &Imported<'_, '_>,
+    ) -> Option<&mut Option<u32>> {
+        let (object, index) = (&mut self.object, member.index as usize);
+        Some(match member.kind {
+            MemberKind::Segment => &mut object.segments.get_mut(index)?.comdat,
+            MemberKind::Function => {
+                let index = member.index.checked_sub(imported.count(ExternalKind::Function))?;
+                &mut object.functions.get_mut(index as usize)?.comdat
+            }
+            MemberKind::Section => {
+                &mut object.custom_sections[(*self.custom_sections.get(index)?)? as usize].comdat
+            }
+        })
+    }
+}
+
+fn global(entry: &GlobalEntry<'_>) -> Result<Global, ObjectError> {
+    let global = entry.init.constant().and_then(|constant| Global::new(entry.ty, constant));
+    global.ok_or(ObjectError::Unsupported {
+        what: "a global that does not start as a plain constant of its type",
+    })
+}
+
+/// Gives each piece of a section the relocations that start in it.
+fn share_out(
+    mut relocs: &[Reloc],
+    pieces: &[Range<usize>],
+) -> Result<Vec<Vec<Reloc>>, ObjectError> {
+    let holes = pieces.iter().map(|piece| {
+        let count =
+            relocs.iter().take_while(|reloc| piece.contains(&(reloc.offset as usize))).count();
+        let own = relocs.split_off(..count).unwrap_or_default().iter();
+        own.map(|reloc| Reloc { offset: reloc.offset - piece.start as u32, ..*reloc }).collect()
+    });
+    let holes = holes.collect();
+    relocs
+        .is_empty()
+        .then_some(holes)
+        .ok_or(inconsistent("a relocation is out of order, or in no function or segment"))
+}
+
+fn inconsistent(fault: &'static str) -> ObjectError {
+    ObjectError::Inconsistent { fault }
+}

@@ -1,0 +1,90 @@
+//! Gives each entry of the symbol table its meaning, from the imports and exports.
+//!
+//! Invariant: a symbol has the same index in the object as in the file.
+
+use std::collections::HashMap;
+
+use super::{Reader, inconsistent};
+use crate::error::ObjectError;
+use crate::file::{ExternalKind, ImportType, Imported, SymbolEntry, SymbolTag};
+use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
+
+impl<'a> Reader<'a> {
+    pub(super) fn symbols(
+        &self,
+        entries: Vec<SymbolEntry<'a>>,
+        imported: &Imported<'_, 'a>,
+    ) -> Result<Vec<Symbol<'a>>, ObjectError> {
+        // Only a relocation can tell which of several tables an instruction means, and old objects have none.
+        if imported.count(ExternalKind::Table) > 1 {
+            return Err(OTHER_TABLE);
+        }
+        let exports = self.exports.iter().map(|export| ((export.kind, export.index), &export.name));
+        let export_names: HashMap<_, _> = exports.collect();
+        let symbol = |entry: SymbolEntry<'a>| {
+            let flags = SymbolFlags::from_bits_truncate(entry.flags) - SymbolFlags::MUST_BE_DEFINED;
+            if !entry.is_defined() {
+                return undefined(entry, flags, imported);
+            }
+            let space = entry.tag.space().filter(|_| flags.contains(SymbolFlags::EXPORTED));
+            let export_name = space.and_then(|space| export_names.get(&(space, entry.index)));
+            let kind = self.definition(&entry, imported)?;
+            Ok(Symbol {
+                export_name: export_name.copied().cloned(),
+                ..Symbol::new(entry.name, kind, flags)
+            })
+        };
+        entries.into_iter().map(symbol).collect()
+    }
+
+    fn definition(
+        &self,
+        entry: &SymbolEntry<'_>,
+        imported: &Imported<'_, '_>,
+    ) -> Result<SymbolKind, ObjectError> {
+        let &SymbolEntry { index, offset, size, .. } = entry;
+        let own = |space| index.checked_sub(imported.count(space));
+        let kind = match entry.tag {
+            SymbolTag::Data if entry.flags & SymbolEntry::ABSOLUTE != 0 => {
+                return Err(ObjectError::Unsupported { what: "an absolute symbol" });
+            }
+            SymbolTag::Data => Some(SymbolKind::Data { segment: index, offset, size }),
+            SymbolTag::Function => own(ExternalKind::Function).map(SymbolKind::Function),
+            SymbolTag::Global => own(ExternalKind::Global).map(SymbolKind::Global),
+            SymbolTag::Tag => own(ExternalKind::Tag).map(SymbolKind::Tag),
+            SymbolTag::Section => {
+                self.custom_sections.get(index as usize).copied().flatten().map(SymbolKind::Section)
+            }
+            SymbolTag::Table => None,
+        };
+        kind.ok_or(inconsistent("a defined symbol names no definition"))
+    }
+}
+
+const OTHER_TABLE: ObjectError =
+    ObjectError::Unsupported { what: "a table other than the table of functions" };
+
+fn undefined<'a>(
+    entry: SymbolEntry<'a>,
+    flags: SymbolFlags,
+    imported: &Imported<'_, 'a>,
+) -> Result<Symbol<'a>, ObjectError> {
+    if entry.tag == SymbolTag::Data {
+        return Ok(Symbol::new(entry.name, SymbolKind::UndefinedData, flags));
+    }
+    let import = entry.tag.space().and_then(|space| imported.get(space, entry.index));
+    let import = import.ok_or(inconsistent("an undefined symbol names no import"))?;
+    let import_module = (import.module != DEFAULT_MODULE).then(|| import.module.clone());
+    let import_name = entry.has_name().then(|| import.field.clone());
+    let name = if entry.has_name() { entry.name } else { import.field.clone() };
+    let kind = match import.ty {
+        ImportType::Function(ty) => SymbolKind::UndefinedFunction { ty },
+        ImportType::Global(ty) => SymbolKind::UndefinedGlobal(ty),
+        ImportType::Tag(tag) => SymbolKind::UndefinedTag { ty: tag.ty },
+        ImportType::Table(_) if name == FUNCTION_TABLE => SymbolKind::FunctionTable,
+        ImportType::Table(_) | ImportType::Memory(_) => return Err(OTHER_TABLE),
+    };
+    let mut symbol = Symbol { import_module, import_name, ..Symbol::new(name, kind, flags) };
+    symbol.flags.set(SymbolFlags::MUST_BE_DEFINED, !symbol.is_stated_import());
+    Ok(symbol)
+}

@@ -1,0 +1,66 @@
+//! Why a text is not a file, and why a file has no text.
+
+/// Why a text does not describe a file.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}:{}: {}", .0.0.line, .0.0.column, .0.1)]
+pub struct YamlError(Box<(Position, Fault)>);
+
+impl YamlError {
+    /// The line of the fault, counted from 1.
+    pub fn line(&self) -> usize {
+        self.0.0.line
+    }
+
+    /// The column of the fault, counted from 1, in characters of the line with its macros replaced.
+    pub fn column(&self) -> usize {
+        self.0.0.column
+    }
+
+    /// What is wrong, without the place.
+    pub fn cause(&self) -> &impl std::fmt::Display {
+        &self.0.1
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Position {
+    pub(super) line: usize,
+    pub(super) column: usize,
+}
+
+impl Position {
+    pub(super) fn error(self, fault: Fault) -> YamlError {
+        YamlError(Box::new((self, fault)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(super) enum Fault {
+    #[error("{0}")]
+    Syntax(String),
+    #[error("there is no document {wanted}, as the text has {count}")]
+    NoDocument { wanted: usize, count: usize },
+    #[error("expected {0}")]
+    Expected(&'static str),
+    #[error("expected a whole number from {min} to {max}")]
+    Number { min: i128, max: i128 },
+    #[error("unknown {what} `{word}`; the known ones are {known}")]
+    Unknown { what: &'static str, word: String, known: String },
+    #[error("unknown key `{0}`")]
+    UnknownKey(String),
+    #[error("the key `{0}` comes twice")]
+    DuplicateKey(String),
+    #[error("the key `{0}` is missing")]
+    MissingKey(&'static str),
+    #[error("index {found} is out of sequence; expected {expected}")]
+    Index { found: u32, expected: u32 },
+    #[error("section `{0}` is out of order")]
+    OutOfOrder(String),
+    #[error("the size of this section takes from {least} to 5 bytes")]
+    SizeWidth { least: usize },
+}
+
+/// A file holds something that the YAML form has no words for.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the YAML form cannot express {0}")]
+pub struct Inexpressible(pub(super) &'static str);

@@ -1,0 +1,93 @@
+//! The YAML form as a user writes it: macros, documents, numbers for words, and the place of each fault.
+
+use mirl_object::{File, YamlOptions};
+
+/// A document whose sections start on line 4.
+fn document(sections: &str) -> String {
+    format!("--- !WASM\nFileHeader: {{ Version: 1 }}\nSections:\n{sections}\n")
+}
+
+/// The bytes after the header.
+fn bytes(text: &str, options: &YamlOptions) -> Vec<u8> {
+    File::from_yaml(text, options).unwrap().write().split_off(8)
+}
+
+fn error(text: &str) -> String {
+    File::from_yaml(text, &YamlOptions::new()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_size_is_padded_unless_its_width_is_stated() {
+    let text = document(
+        "- { Type: START, StartFunction: 7 }\n- { Type: 12, Count: 0x10, HeaderSecSizeEncodingLen: 2 }",
+    );
+    assert_eq!(bytes(&text, &YamlOptions::new()), b"\x08\x81\x80\x80\x80\x00\x07\x0c\x81\x00\x10");
+}
+
+#[test]
+fn macros_take_their_values_or_defaults() {
+    let text = document(
+        "- { Type: FUNCTION, HeaderSecSizeEncodingLen: 1, FunctionTypes: [[[A]], [[B=2]], [[C=3]]] }",
+    );
+    let options = YamlOptions::new().define("A", "1").define("C", "010");
+    assert_eq!(bytes(&text, &options), [3, 4, 3, 1, 2, 8]);
+}
+
+#[test]
+fn a_document_is_chosen_by_its_number() {
+    let text = "--- !ELF\nOther: 1\n".to_owned() + &document("- { Type: START, StartFunction: 2 }");
+    assert_eq!(bytes(&text, &YamlOptions::new().document(2)).last(), Some(&2));
+    let error = File::from_yaml(&text, &YamlOptions::new().document(3)).unwrap_err();
+    assert_eq!(error.cause().to_string(), "there is no document 3, as the text has 2");
+}
+
+#[test]
+fn text_is_read_as_people_save_it() {
+    let text = document(
+        "- Type: TYPE\n  Signatures:\n  - Index: 0\n    ParamTypes:\n    ReturnTypes: [ I32 ]",
+    );
+    let saved = format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n").replace(": ", ":\t"));
+    assert_eq!(bytes(&saved, &YamlOptions::new()), bytes(&text, &YamlOptions::new()));
+}
+
+#[test]
+fn each_fault_has_its_line_and_column() {
+    let faults = [
+        "- Type: CODE\n- Type: TYPE",
+        "- { Type: CUSTOM, Name: name }\n- { Type: CUSTOM, Name: linking, Version: 2 }",
+        "- Type: TYPES",
+        "- Type: TYPE\n  Signature: []",
+        "- Type: START\n  Type: START",
+        "- Type: DATACOUNT",
+        "- Type: DATACOUNT\n  Count: -1",
+        "- Type: START\n  HeaderSecSizeEncodingLen: 0",
+        "- Type: IMPORT\n  Imports:\n  - { Module: a, Field: b, Kind: EVENT }",
+        "- Type: IMPORT\n  Imports:\n  - { Module: a, Field: b, Kind: FUNCTION, SigIndex: 0 }\n\
+         - Type: CODE\n  Functions:\n  - { Index: 0, Locals: [], Body: 0B }",
+        "- Type: GLOBAL\n  Globals:\n  - { Index: 0, Type: I32, Mutable: false, InitExpr: { Opcode: I32_ADD } }",
+        "- Type: CUSTOM\n  Name: linking\n  Version: 2\n  SymbolTable:\n  - { Index: 0, Kind: LABEL }",
+        "- Type: MEMORY\n  Memories:\n  - { Flags: [ HAS_MIN ], Minimum: 1 }",
+        "- { Type: CUSTOM, Name: notes, Payload: ABC }",
+        "- &first { Type: START }\n- *first",
+        "- { Type: START",
+    ];
+    let others = ["", "--- !ELF\nFileHeader: {}", "int main() {}"].map(error);
+    insta::assert_snapshot!(
+        [&faults.map(|sections| error(&document(sections)))[..], &others].concat().join("\n")
+    );
+}
+
+#[test]
+fn deep_nesting_is_an_error_like_any_other() {
+    assert_eq!(error(&document(&"- ".repeat(100_000))), "4:3: expected a mapping");
+    assert!(error(&document(&" [".repeat(100_000))).starts_with("4:"));
+}
+
+#[test]
+fn what_has_no_words_is_refused() {
+    let file = File::read(b"\0asm\x01\0\0\0\x09\x07\x01\x05\x70\x01\xd0\x70\x0b").unwrap();
+    assert_eq!(
+        file.to_yaml().unwrap_err().to_string(),
+        "the YAML form cannot express an element that is not a function"
+    );
+}
