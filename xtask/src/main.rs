@@ -5,6 +5,7 @@ mod docs;
 mod dyld;
 mod golden;
 mod interop;
+mod link;
 mod tool;
 
 use std::path::Path;
@@ -40,6 +41,8 @@ enum Chore {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
+    /// Link C and C++ programs with mirl in the place of wasm-ld, and compare the YAML form with LLVM's.
+    Link(link::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Chore::Dyld(arguments) => dyld::run(&root, &arguments),
         Chore::Golden { check } => golden::run(&root, check),
         Chore::Interop { seed } => interop::run(&root, seed),
+        Chore::Link(arguments) => link::run(&root, &arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

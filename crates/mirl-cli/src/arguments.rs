@@ -34,7 +34,7 @@ pub(crate) enum Verb {
     Emit(Emit),
     /// Compile if need be, then run under WASI
     #[command(
-        after_help = "Examples:\n  mirl run hello.mirl\n  mirl run math.mirl --invoke gcd -- 12 18"
+        after_help = "Examples:\n  mirl run hello.mirl\n  mirl run math.mirl --invoke gcd -- 12 18\n  mirl run program.ll -L/usr/lib/wasm32-wasi -lc"
     )]
     Run(Run),
     /// Report every broken rule of the IR
@@ -78,7 +78,7 @@ pub(crate) struct Emit {
     #[arg(short, value_name = "OUT")]
     pub(crate) output: Option<PathBuf>,
     /// Write a relocatable object, not a final module
-    #[arg(short = 'c', conflicts_with = "wat")]
+    #[arg(short = 'c', conflicts_with_all = ["wat", "inputs", "libraries"])]
     pub(crate) object: bool,
     /// Write the final module as text
     #[arg(long)]
@@ -190,6 +190,21 @@ pub(crate) struct Compilation {
     /// Print the time of each step to standard error
     #[arg(long)]
     pub(crate) time_passes: bool,
+    #[command(flatten)]
+    pub(crate) linking: Linking,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Linking {
+    /// Objects and archives to link with
+    #[arg(value_name = "INPUT")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Look for libraries here
+    #[arg(short = 'L', value_name = "FOLDER")]
+    pub(crate) folders: Vec<PathBuf>,
+    /// Link with libNAME.a
+    #[arg(short = 'l', value_name = "NAME")]
+    pub(crate) libraries: Vec<String>,
 }
 
 #[derive(Debug, Args)]

@@ -29,6 +29,7 @@ pub use error::Error;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
 pub use mirl_legal::{LegalError, Refusal};
+pub use mirl_link::Input as LinkInput;
 pub use mirl_target_wasm::{EmitError, Limit};
 pub use options::{OptLevel, Options, OutputKind};
 pub use pipeline::{Compiled, compile};

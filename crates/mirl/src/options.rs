@@ -1,6 +1,7 @@
 //! What a caller can ask of a compilation.
 
 use mirl_ir::{Module, Target, TargetError};
+use mirl_link::Input as LinkInput;
 
 /// How to compile. The default is a final module for the module's own target, on every core.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,8 @@ pub struct Options {
     pub level: OptLevel,
     /// How many threads compile functions; zero for one per core. The output does not depend on it.
     pub threads: usize,
+    /// The objects and archives that a final module is linked with. They play no part in an object.
+    pub link_inputs: Vec<LinkInput<'static>>,
 }
 
 impl Options {
@@ -44,6 +47,13 @@ impl Options {
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// The same options, linking with one more object or archive.
+    #[must_use]
+    pub fn link_with(mut self, input: LinkInput<'static>) -> Self {
+        self.link_inputs.push(input);
+        self
     }
 }
 

@@ -66,7 +66,7 @@ pub fn compile_program(
     watch.lap("assemble");
     let emitted = match options.output {
         OutputKind::Object => Emitted { bytes: assembly.write()?, warnings: Vec::new() },
-        OutputKind::Module => assembly.link()?,
+        OutputKind::Module => assembly.link(&options.link_inputs)?,
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
     Ok(Compiled(emitted))

@@ -10,6 +10,7 @@ use super::target;
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::input::Input;
+use crate::libraries;
 use crate::source::Source;
 
 /// `fallback` is the row for an input that names none.
@@ -26,6 +27,8 @@ pub(super) fn compile(
     let options =
         Options::new().output(output).level(flags.level).threads(flags.jobs.map_or(0, usize::from));
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
+    let inputs = libraries::for_module(input.module(), &flags.linking)?;
+    let options = inputs.into_iter().fold(options, Options::link_with);
     let compiled = match &input {
         Input::Mirl(module) => compile_program(&**module, &options, &timings),
         Input::Llvm(module) => compile_program(&**module, &options, &timings),

@@ -8,7 +8,7 @@ use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
 use super::compile::compile;
-use crate::arguments::Run;
+use crate::arguments::{Linking, Run};
 use crate::failure::Failure;
 use crate::output;
 use crate::source::Source;
@@ -17,6 +17,12 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
     let compiled;
     let bytes: &[u8] = if source.is_wasm() {
+        let Linking { inputs, libraries, .. } = &arguments.compilation.linking;
+        if !inputs.is_empty() || !libraries.is_empty() {
+            return Err(Failure::wrong_call(
+                "a module takes no further inputs; its own arguments come after `--`, and objects are for `mirl link`",
+            ));
+        }
         &source.bytes
     } else {
         compiled = compile(&source, &arguments.compilation, OutputKind::Module, "wasm32-wasip1")?;

@@ -17,7 +17,7 @@ const CALLEE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42
 
 impl Folder {
     /// It also has `caller.mirl`, `caller.o`, `callee.o` and `libcallee.a`.
-    pub(crate) fn with_objects() -> Self {
+    fn with_objects() -> Self {
         let folder = Self::new();
         folder.write("caller.mirl", CALLER);
         folder.write("callee.mirl", CALLEE);
@@ -120,4 +120,32 @@ fn a_fault_in_either_form_is_shown() {
     assert_has(&folder.mirl("yaml2obj callee.o").messages(1), &["WebAssembly already"]);
     assert_has(&folder.mirl("obj2yaml bad.yaml").messages(1), &["not a WebAssembly file"]);
     assert_has(&folder.mirl("obj2yaml libcallee.a").messages(1), &["an archive"]);
+}
+
+#[test]
+fn emit_links_further_inputs_and_exports_only_its_own_functions() {
+    let folder = Folder::with_objects();
+    for inputs in ["callee.o", "libcallee.a", "-L . -lcallee"] {
+        let text = folder.mirl(&format!("emit caller.mirl {inputs} --wat")).text();
+        assert_has(&text, &["i32.const 42", "(export \"ask\""]);
+        assert!(!text.contains("import") && !text.contains("(export \"answer\""), "{text}");
+    }
+    assert_has(&folder.mirl("emit caller.mirl callee.o -c").messages(2), &["cannot be used with"]);
+}
+
+#[cfg(feature = "run")]
+#[test]
+fn the_c_library_brings_a_start_for_main() {
+    let folder = Folder::with_objects();
+    folder.write("main.mirl", &CALLER.replace("@ask", "@main"));
+    folder.write("start.mirl", &CALLER.replace("@ask", "@_start").replace("@answer", "@main"));
+    std::fs::copy(folder.0.path().join("libcallee.a"), folder.0.path().join("libc.a")).unwrap();
+    folder.mirl("emit start.mirl -c").bytes();
+    assert_has(&folder.mirl("run main.mirl -L. -lc").messages(1), &["crt1-command.o"]);
+
+    folder.mirl("emit start.mirl -c -o crt1-command.o").bytes();
+    for inputs in ["", "start.o"] {
+        assert_eq!(folder.mirl(&format!("run main.mirl {inputs} -L. -lc")).text(), "42\n");
+    }
+    assert_has(&folder.mirl("run callee.o start.o").messages(2), &["no further inputs"]);
 }

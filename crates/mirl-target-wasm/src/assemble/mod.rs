@@ -89,8 +89,8 @@ impl<'m> Assembly<'m> {
         Ok(self.object.write()?)
     }
 
-    /// The final module that the object makes alone, for the row's host.
-    pub fn link(self) -> Result<Emitted, EmitError> {
+    /// The final module that the object makes with further `inputs`, for the row's host.
+    pub fn link(self, inputs: &[mirl_link::Input<'_>]) -> Result<Emitted, EmitError> {
         let module = self.cx.module;
         self.check_shared_variables()?;
         self.check_shared_memory()?;
@@ -104,8 +104,13 @@ impl<'m> Assembly<'m> {
             options.import_module.clone_from(&host.import_module);
             (options.image_base, options.stack_size) = (host.image_base, host.stack_size);
             options.entry = host.entry.clone().filter(is_defined);
+            options.optional_exports.extend(host.entry.clone().filter(|_| !inputs.is_empty()));
         }
-        let linked = mirl_link::internal::link_objects(&[self.object], &options)?;
+        if !inputs.is_empty() {
+            options.strip = mirl_link::Strip::Debug;
+        }
+        let objects = mirl_link::internal::load(Some(self.object), inputs, &options)?;
+        let linked = mirl_link::internal::link_objects(&objects, &options)?;
         Ok(Emitted {
             bytes: linked.bytes,
             warnings: linked.warnings.iter().map(ToString::to_string).collect(),

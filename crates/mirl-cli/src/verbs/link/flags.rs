@@ -157,9 +157,8 @@ pub(super) fn parse(words: &[String]) -> Result<Job, String> {
             || joined.or_else(|| words.next()).ok_or_else(|| format!("`{word}` needs a value"));
         let refusal = |form: &str, value: &str| format!("`{word}` takes {form}, not `{value}`");
         match action {
-            Switch(set) => {
-                joined.map_or_else(|| Ok(set(&mut job)), |value| Err(refusal("no value", value)))?
-            }
+            Switch(_) if let Some(value) = joined => return Err(refusal("no value", value)),
+            Switch(set) => set(&mut job),
             Text(_, set) => set(&mut job, value()?.to_owned()),
             Number(set) => {
                 let value = value()?;

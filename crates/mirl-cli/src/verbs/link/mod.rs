@@ -9,6 +9,7 @@ pub(crate) use self::flags::help;
 use self::flags::{Job, Named};
 use crate::arguments::Link;
 use crate::failure::{self, Failure};
+use crate::source::Source;
 use crate::{libraries, output};
 
 pub(crate) fn link(arguments: &Link) -> Result<(), Failure> {
@@ -30,10 +31,10 @@ pub(crate) fn link(arguments: &Link) -> Result<(), Failure> {
 
 fn inputs(job: &Job) -> Result<Vec<Input<'static>>, Failure> {
     let read = |(named, is_whole): &(Named, bool)| {
-        let input = match named {
-            Named::File(path) => libraries::read(path)?,
-            Named::Library(name) => libraries::read(&libraries::find(name, &job.folders)?)?,
-        };
+        let input = libraries::input(match named {
+            Named::File(path) => Source::read(path)?,
+            Named::Library(name) => Source::read(&libraries::find(name, &job.folders)?)?,
+        });
         Ok(if *is_whole { input.whole_archive() } else { input })
     };
     job.inputs.iter().map(read).collect()

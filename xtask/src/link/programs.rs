@@ -1,0 +1,126 @@
+//! Programs that clang links through mirl, and that mirl takes from IR to a run in one command.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use super::{LIBRARY_FOLDER, Workshop};
+use crate::{Result, tool};
+
+const CPP_OUTPUT: &str = "+early +late cake=3 tea=1.5 0 1 -late -early ";
+
+pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
+    let driver = Driver::new(workshop, folder)?;
+    let pattern = format!("{}/programs/*.c", glob::Pattern::escape(&folder.to_string_lossy()));
+    let programs = glob::glob(&pattern)?.collect::<std::result::Result<Vec<_>, _>>()?;
+    // These check themselves, and tell by their exit code.
+    for program in &programs {
+        driver.link_and_run(program, &["-O2", "-fPIC"])?;
+        driver.run_from_ir(program)?;
+    }
+    println!("{} C programs pass, linked for clang and run from IR", programs.len());
+
+    for (library, package) in
+        [("libc++.a", "libc++-22-dev-wasm32"), ("libc++abi.a", "libc++abi-22-dev-wasm32")]
+    {
+        tool::installed(Path::new(LIBRARY_FOLDER).join(library), package)?;
+    }
+    let flags = [
+        "-g",
+        "-fno-exceptions",
+        "-isystem",
+        "/usr/include/wasm32-wasi/c++/v1",
+        "-lc++",
+        "-lc++abi",
+    ];
+    let printed = driver.link_and_run(&folder.join("linked/streams.cpp"), &flags)?;
+    if printed != CPP_OUTPUT {
+        return Err(format!("the C++ program printed `{printed}`, not `{CPP_OUTPUT}`").into());
+    }
+    driver.check_dwarf()?;
+    println!("the C++ program runs, and its DWARF is sound");
+    Ok(())
+}
+
+struct Driver<'w> {
+    workshop: &'w Workshop,
+    /// `mirl`, under the name `wasm-ld`.
+    linker: PathBuf,
+    stack_guard: PathBuf,
+    module: PathBuf,
+}
+
+impl<'w> Driver<'w> {
+    fn new(workshop: &'w Workshop, folder: &Path) -> Result<Self> {
+        let [linker, stack_guard, module] =
+            ["wasm-ld", "stack-guard.o", "program.wasm"].map(|name| workshop.scratch.join(name));
+        let linker = linker.with_extension(env::consts::EXE_EXTENSION);
+        _ = fs::remove_file(&linker);
+        fs::hard_link(&workshop.mirl, &linker)?;
+        tool::output(
+            tool::wasi_clang()
+                .arg("-c")
+                .arg(folder.join("stack-guard.c"))
+                .arg("-o")
+                .arg(&stack_guard),
+        )?;
+        Ok(Self { workshop, linker, stack_guard, module })
+    }
+
+    fn link_and_run(&self, source: &Path, flags: &[&str]) -> Result<String> {
+        let mut clang = tool::wasi_clang();
+        clang.arg(format!("-fuse-ld={}", self.linker.display())).arg("-Wl,--fatal-warnings");
+        clang.args(["-B", LIBRARY_FOLDER, "-L", LIBRARY_FOLDER]).args([source, &self.stack_guard]);
+        tool::output(clang.args(flags).arg("-o").arg(&self.module))?;
+        tool::output(self.workshop.mirl("run").arg(&self.module))
+    }
+
+    fn run_from_ir(&self, source: &Path) -> Result<String> {
+        let ir = self.module.with_extension("ll");
+        tool::output(
+            tool::wasi_clang().args(["-O2", "-S", "-emit-llvm"]).arg(source).arg("-o").arg(&ir),
+        )?;
+        let archives =
+            tool::wasi_libraries()?.into_iter().filter(|path| !path.starts_with(LIBRARY_FOLDER));
+        let mut run = self.workshop.mirl("run");
+        tool::output(run.args([&ir, &self.stack_guard]).args(archives).args([
+            "-L",
+            LIBRARY_FOLDER,
+            "-lc",
+        ]))
+    }
+
+    /// The DWARF of the last module must verify, and must place `main` where the code section has it.
+    fn check_dwarf(&self) -> Result {
+        let run = |program, flags: &[&str]| {
+            tool::output(Command::new(program).args(flags).arg(&self.module))
+        };
+        run("llvm-dwarfdump-22", &["--verify"])?;
+        let hex = |digits: &str| u64::from_str_radix(digits, 16).ok();
+        let described = run("llvm-dwarfdump-22", &["--name=main"])?;
+        let described =
+            described.split("DW_AT_low_pc\t(0x").nth(1).and_then(|rest| hex(rest.get(..8)?));
+        let headers = run("llvm-readobj-22", &["--sections"])?;
+        let code = headers
+            .split("Type: CODE")
+            .nth(1)
+            .and_then(|rest| rest.split("Offset: ").nth(1)?.lines().next()?.parse::<u64>().ok());
+        let symbols = run("llvm-nm-22", &[])?;
+        let actual = symbols
+            .lines()
+            .find(|line| line.ends_with(" __original_main"))
+            .and_then(|line| hex(line.get(..8)?));
+        // The section's id and size, and the function's size, lie in between.
+        match (described, code, actual) {
+            (Some(described), Some(code), Some(actual))
+                if (code + described).abs_diff(actual) <= 5 =>
+            {
+                Ok(())
+            }
+            found => {
+                Err(format!("DWARF, the code section and the symbol disagree on `main`: {found:?}")
+                    .into())
+            }
+        }
+    }
+}
