@@ -124,12 +124,17 @@ impl<'o> Resolver<'o> {
     }
 
     /// Tells for each of the object's comdats whether its copy is the one that is kept.
+    /// A comdat without members is no copy.
     fn claim_comdats(&mut self, input: InputId, object: &'o Object<'o>) -> Vec<bool> {
-        object
-            .comdats
-            .iter()
-            .map(|name| *self.comdats.entry(name).or_insert(input) == input)
-            .collect()
+        let functions = object.functions.iter().map(|function| function.comdat);
+        let segments = object.segments.iter().map(|segment| segment.comdat);
+        let sections = object.custom_sections.iter().map(|section| section.comdat);
+        let mut kept = vec![false; object.comdats.len()];
+        for index in functions.chain(segments).chain(sections).flatten() {
+            let name = &object.comdats[index as usize];
+            kept[index as usize] = *self.comdats.entry(name).or_insert(input) == input;
+        }
+        kept
     }
 
     fn add_definitions(

@@ -130,3 +130,12 @@ fn an_import_has_the_type_that_it_is_called_with() {
     b.function("b", VISIBLE, GIVES_I32, &[call(called)]);
     assert_eq!(link_objects(&[a, b], &Options::default()).unwrap().warnings, []);
 }
+
+#[test]
+fn a_comdat_without_members_knocks_out_nothing() {
+    let (mut a, mut b) = (object("a"), object("b"));
+    (a.comdats, b.comdats) = (vec!["f".into()], vec!["f".into()]);
+    b.function("f", VISIBLE, VOID, &[]);
+    b.functions[0].comdat = Some(0);
+    assert!(wat(&[a, b]).contains("(export \"f\""));
+}
