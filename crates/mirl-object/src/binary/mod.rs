@@ -56,7 +56,8 @@ impl<'a> File<'a> {
 
     /// The binary form, with the sections of relocations last.
     pub fn write(&self) -> Vec<u8> {
-        let mut out = [MAGIC, &self.version.to_le_bytes()].concat();
+        let mut out = Vec::with_capacity(self.sections.iter().map(Section::likely_size).sum());
+        out.extend(MAGIC.iter().chain(&self.version.to_le_bytes()));
         for Section { size_width, payload, .. } in &self.sections {
             write_sized(&mut out, payload.id() as u8, (*size_width).into(), |out| {
                 payload.write(out)
@@ -72,6 +73,20 @@ impl<'a> File<'a> {
             }
         }
         out
+    }
+}
+
+impl Section<'_> {
+    /// A guess at the bytes that it and its relocations take, which spares the output from growing.
+    fn likely_size(&self) -> usize {
+        const RELOC: usize = 8;
+        const SYMBOL: usize = 64;
+        RELOC * self.relocs.len()
+            + match &self.payload {
+                Payload::Custom { bytes, .. } => bytes.len(),
+                Payload::Linking(linking) => SYMBOL * linking.symbols.len(),
+                payload => payload.pieces().last().map_or(0, |last| last.end),
+            }
     }
 }
 

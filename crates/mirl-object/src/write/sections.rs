@@ -125,9 +125,13 @@ impl<'o> Writer<'o> {
     }
 
     /// Adds the code or the data, with a list of holes for each piece.
-    fn add_pieces(&mut self, payload: Payload<'o>, holes: impl Iterator<Item = &'o [Reloc]>) {
+    fn add_pieces(
+        &mut self,
+        payload: Payload<'o>,
+        holes: impl Iterator<Item = &'o [Reloc]> + Clone,
+    ) {
         let pieces = payload.pieces();
-        let mut relocs = Vec::new();
+        let mut relocs = Vec::with_capacity(holes.clone().map(<[Reloc]>::len).sum());
         for (piece, holes) in pieces.iter().zip(holes) {
             relocs.extend(holes.iter().map(|reloc| in_section(reloc, piece.start)));
         }
