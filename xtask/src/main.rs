@@ -6,6 +6,8 @@ mod dyld;
 mod golden;
 mod interop;
 mod link;
+mod race;
+mod spirv;
 mod tool;
 
 use std::path::Path;
@@ -43,6 +45,8 @@ enum Chore {
     },
     /// Link C and C++ programs with mirl in the place of wasm-ld, and compare the YAML form with LLVM's.
     Link(link::Arguments),
+    /// Rewrite shaders, validate them, and run them on software Vulkan.
+    Spirv(spirv::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Chore::Golden { check } => golden::run(&root, check),
         Chore::Interop { seed } => interop::run(&root, seed),
         Chore::Link(arguments) => link::run(&root, &arguments),
+        Chore::Spirv(arguments) => spirv::run(&root, &arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

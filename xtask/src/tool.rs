@@ -30,6 +30,14 @@ pub(crate) fn linker() -> Command {
     command
 }
 
+/// A program with its flags, in words.
+pub(crate) fn command(line: &str) -> Command {
+    let mut words = line.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words);
+    command
+}
+
 /// The standard output of a command that must succeed.
 pub(crate) fn output(command: &mut Command) -> Result<String> {
     output_with_code(command, 0)
@@ -42,6 +50,8 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
         (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
         (ErrorKind::NotFound, name @ (LINKER | "ld.lld-22")) => missing(name, "lld-22"),
         (ErrorKind::NotFound, name @ ("gcc" | "gdb")) => missing(name, name),
+        (ErrorKind::NotFound, name @ "glslangValidator") => missing(name, "glslang-tools"),
+        (ErrorKind::NotFound, name) if name.starts_with("spirv-") => missing(name, "spirv-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("qemu-") => missing(name, "qemu-user"),
         (ErrorKind::NotFound, name) if let Some(triple) = name.strip_suffix("-gcc") => {
             missing(name, &format!("gcc-{triple}"))

@@ -56,6 +56,11 @@ pub(crate) enum Verb {
         after_help = "Examples:\n  mirl dyld main.o library.o -- input.txt\n  mirl dyld arm.o --base 0x10000 -o program"
     )]
     Dyld(crate::verbs::Dyld),
+    /// Rewrite a SPIR-V module
+    #[command(
+        after_help = "Example:\n  mirl spirv shader.spv --pass clamp-indices --pass limit-loops -o safe.spv"
+    )]
+    Spirv(crate::verbs::Spirv),
     /// Link objects and archives into a module, with the flags of wasm-ld
     #[command(after_help = crate::verbs::link_help())]
     Link(Link),

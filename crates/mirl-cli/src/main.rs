@@ -23,6 +23,7 @@ fn main() -> ExitCode {
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Dyld(arguments) => verbs::dyld(&arguments),
+        Verb::Spirv(arguments) => verbs::spirv(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Link(arguments) => verbs::link(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Obj2yaml(arguments) => verbs::obj2yaml(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Yaml2obj(arguments) => verbs::yaml2obj(&arguments).map(|()| ExitCode::SUCCESS),

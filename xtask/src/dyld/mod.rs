@@ -9,7 +9,8 @@ mod targets;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Result, tool};
+use crate::Result;
+use crate::tool::{self, command};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -45,13 +46,6 @@ impl Workshop<'_> {
         command.arg("dyld").args(objects);
         command
     }
-}
-
-fn command(line: &str) -> Command {
-    let mut words = line.split_whitespace();
-    let mut command = Command::new(words.next().unwrap_or_default());
-    command.args(words);
-    command
 }
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {

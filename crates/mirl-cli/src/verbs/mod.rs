@@ -9,6 +9,7 @@ mod link;
 mod opt;
 #[cfg(feature = "run")]
 mod run;
+mod spirv;
 mod target;
 mod yaml;
 
@@ -20,6 +21,7 @@ pub(crate) use self::link::{help as link_help, link};
 pub(crate) use self::opt::opt;
 #[cfg(feature = "run")]
 pub(crate) use self::run::run;
+pub(crate) use self::spirv::{Spirv, spirv};
 pub(crate) use self::yaml::{obj2yaml, yaml2obj};
 
 #[cfg(not(feature = "run"))]

@@ -7,6 +7,7 @@ mod link;
 mod opt;
 #[cfg(feature = "run")]
 mod run;
+mod spirv;
 
 use std::fs;
 use std::io::{Seek, Write};

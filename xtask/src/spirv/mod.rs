@@ -1,0 +1,84 @@
+//! Checks `mirl spirv` with Khronos' validator, and on Mesa's software Vulkan.
+
+mod cases;
+mod corpus;
+mod speed;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use crate::{Result, tool};
+
+const PASSES: [&str; 4] = ["count-blocks", "clamp-indices", "limit-loops", "strip-debug"];
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Run nothing, and validate each pass's output for every module in this folder.
+    #[arg(long, value_name = "FOLDER")]
+    corpus: Option<PathBuf>,
+    /// The environment for which the corpus is valid.
+    #[arg(long, default_value = "vulkan1.1", requires = "corpus")]
+    target_env: String,
+    /// Check nothing, and measure strip-debug beside spirv-opt.
+    #[arg(long, conflicts_with = "corpus")]
+    speed: bool,
+}
+
+/// The `mirl` program, and a folder for files.
+struct Workshop {
+    mirl: PathBuf,
+    scratch: PathBuf,
+}
+
+impl Workshop {
+    fn output(&self) -> PathBuf {
+        self.scratch.join("output.spv")
+    }
+
+    /// The call that rewrites `module` into [`Self::output`].
+    fn rewrite(&self, module: &Path, flags: &str) -> Command {
+        let mut command = Command::new(&self.mirl);
+        command.arg("spirv").arg(module).args(flags.split_whitespace());
+        command.arg("-o").arg(self.output());
+        command
+    }
+
+    fn check_lossless(&self, module: &Path) -> Result {
+        tool::output(&mut self.rewrite(module, ""))?;
+        if fs::read(module)? != fs::read(self.output())? {
+            return Err(format!("{} changes with no pass", module.display()).into());
+        }
+        Ok(())
+    }
+
+    fn validate_output(&self, environment: &str) -> Result {
+        let mut validator = Command::new("spirv-val");
+        tool::output(validator.args(["--target-env", environment]).arg(self.output())).map(drop)
+    }
+}
+
+/// The files of a folder that have this extension, in order.
+fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension() == Some(extension.as_ref()));
+    paths.sort();
+    if paths.is_empty() {
+        return Err(format!("{} has no .{extension} file", folder.display()).into());
+    }
+    Ok(paths)
+}
+
+pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
+    let scratch = tool::scratch("spirv")?;
+    if arguments.speed {
+        let mirl = crate::bench::build_mirl(root, &tool::scratch("bench")?)?;
+        return speed::measure(&Workshop { mirl, scratch });
+    }
+    let workshop = Workshop { mirl: tool::build(root, "mirl")?, scratch };
+    match &arguments.corpus {
+        Some(folder) => corpus::check(&workshop, folder, &arguments.target_env),
+        None => cases::check(&workshop, &root.join("tests/spirv")),
+    }
+}
