@@ -1,15 +1,14 @@
 //! Dense 32-bit names for the things in a module and in a body.
 
-use cranelift_entity::entity_impl;
-
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
-        entity_impl!($name, $prefix);
+        cranelift_entity::entity_impl!($name, $prefix);
     )*};
 }
+pub(crate) use ids;
 
 ids! {
     /// A value of one function, and also the instruction that defines it.

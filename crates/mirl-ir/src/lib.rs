@@ -9,6 +9,7 @@ mod aggregate;
 mod analysis;
 mod body;
 mod builder;
+pub mod debug;
 mod evaluate;
 mod flag_set;
 mod ids;
@@ -47,6 +48,9 @@ pub mod internal {
     pub use crate::analysis::{Cfg, Dominators, Incoming, Liveness, Loops};
     pub use crate::body::{Body, Inst, Origin, StackSlot};
     pub use crate::builder::Variables;
+    pub use crate::debug::facts::{Base, Binding, Facts, Holder, Home, Site};
+    pub use crate::debug::info::{FunctionFacts, GlobalFacts, ScopeFacts, VariableFacts};
+    pub use crate::debug::types::TypeFacts;
     pub use crate::evaluate::signed;
     pub use crate::ids::{Edge, SignatureRef};
     pub use crate::layout::round_up;
@@ -54,5 +58,7 @@ pub mod internal {
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};
-    pub use crate::verify::{Verifier, verify_declarations};
+    pub use crate::verify::{
+        Verifier, debug_info_fault, global_fault, location_fault, part_fault, verify_declarations,
+    };
 }

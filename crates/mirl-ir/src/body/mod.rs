@@ -13,12 +13,14 @@ use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 pub use self::inst::{Flags, Inst};
+use crate::debug::facts::Facts;
 use crate::ids::{Edge, SignatureRef};
 use crate::spelling::LocalNames;
 use crate::text::notes::Notes;
 use crate::{Block, Opcode, Signature, Slot, Type, Value};
 
-/// The byte offset in the source text at which something was written, if it came from text.
+/// The byte offset in the source text at which something was written, if it came from text. In a body with
+/// [`Facts`] it is the number of a site.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Origin(Option<std::num::NonZeroU32>);
 
@@ -85,6 +87,8 @@ pub struct Body {
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// The place given to each value that is made from now on.
     pub cursor: Origin,
+    /// What a debugger should know.
+    pub facts: Option<Box<Facts>>,
 }
 
 impl Body {
@@ -102,6 +106,7 @@ impl Body {
         self.names = LocalNames::default();
         self.notes = Notes::default();
         self.cursor = Origin::default();
+        self.facts = None;
     }
 
     pub(crate) fn names(&self) -> &LocalNames {
@@ -157,6 +162,12 @@ impl Body {
     #[inline]
     pub fn origin(&self, value: Value) -> Origin {
         self.nodes[value].origin
+    }
+
+    /// Changes where `value` was written.
+    #[inline]
+    pub fn set_origin(&mut self, value: Value, origin: Origin) {
+        self.nodes[value].origin = origin;
     }
 
     /// The operands of an instruction, without the arguments of its edges.

@@ -191,6 +191,7 @@ impl FunctionBuilder<'_> {
         let mut inst =
             self.inst(opcode, operands, immediate).with_flags(std::mem::take(&mut self.next_flags));
         inst = self.next_align.take().map_or(inst, |bytes| inst.with_align(bytes));
+        self.start_site();
         let value = self.body.append(self.block, inst, Type::VOID);
         // An instruction without a type is wrong, and the verifier says why. Until then any type will do.
         let ty = stated.or_else(|| typing::result_type(self.module, &self.body, value));

@@ -3,6 +3,7 @@
 //! Invariant: no call panics. One that cannot be carried out is remembered as an error, and gives a
 //! stand-in value; all other checks are the verifier's, which `finish` runs.
 
+mod debug;
 mod frontiers;
 mod instructions;
 mod reaching;
@@ -13,6 +14,7 @@ use cranelift_entity::EntityRef;
 
 pub use self::variables::{Var, Variables};
 use crate::body::{Body, StackSlot};
+use crate::debug::Location;
 use crate::opcode::Properties;
 use crate::verify::{Verifier, defined_signature};
 use crate::{Block, Flags, Module, Slot, Symbol, Type, Value, VerifyCause, VerifyError};
@@ -56,6 +58,7 @@ pub struct FunctionBuilder<'a> {
     variables: Variables,
     next_flags: Flags,
     next_align: Option<u32>,
+    location: Option<Location>,
     errors: Vec<VerifyError>,
 }
 
@@ -75,6 +78,7 @@ impl<'a> FunctionBuilder<'a> {
             variables: Variables::default(),
             next_flags: Flags::empty(),
             next_align: None,
+            location: None,
             errors: Vec::new(),
         }
     }

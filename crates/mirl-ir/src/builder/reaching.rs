@@ -20,6 +20,7 @@ const LIVENESS_STEPS: usize = 32;
 
 /// A block parameter that a variable needs.
 pub(super) struct Merge {
+    pub(super) var: Var,
     pub(super) block: Block,
     pub(super) param: Value,
     /// One for each incoming edge, in the graph's order.
@@ -190,10 +191,11 @@ impl<'a> Reaching<'a> {
 
     /// The parameter that merges the present variable in `block`. A new one has no arguments yet.
     fn merge(&mut self, block: Block, initial: Value) -> Value {
+        let var = self.facts[block].var.expect("only a block with facts merges");
         *self.facts[block].merge.get_or_insert_with(|| {
             let ty = self.body.ty(initial);
             let param = placeholder(self.body, ty);
-            self.merges.push(Merge { block, param, args: Vec::new() });
+            self.merges.push(Merge { var, block, param, args: Vec::new() });
             param
         })
     }

@@ -10,13 +10,14 @@ use super::reaching::{Merge, Reaching};
 use super::variables::Variables;
 use crate::analysis::Cfg;
 use crate::body::{Body, Inst};
+use crate::debug::facts::{Base, Binding, Holder};
 use crate::{Block, Opcode, Type, Value};
 
 /// Dropping a merge can make another one needless. Chains of those are followed for this many sweeps;
 /// what is left after that is harmless.
 const MAX_SWEEPS: usize = 8;
 
-pub(super) fn construct(body: &mut Body, variables: Variables) {
+pub(super) fn construct(body: &mut Body, mut variables: Variables) {
     let mut cfg = Cfg::default();
     cfg.compute(body);
     for block in body.blocks().filter(|&block| !cfg.is_reachable(block)) {
@@ -24,7 +25,7 @@ pub(super) fn construct(body: &mut Body, variables: Variables) {
             body.append(block, Inst::new(Opcode::Unreachable, &[]), Type::VOID);
         }
     }
-    let mut log = variables.log;
+    let mut log = std::mem::take(&mut variables.log);
     if log.iter().all(|access| access.is_definition) {
         return;
     }
@@ -35,9 +36,27 @@ pub(super) fn construct(body: &mut Body, variables: Variables) {
     let Reaching { mut merges, answers, .. } = reaching;
     let mut replacements = Replacements::default();
     answers.into_iter().for_each(|(placeholder, value)| replacements.replace(placeholder, value));
+    bind_merges(body, &merges, &variables);
     drop_needless(&mut merges, &mut replacements, &cfg);
     add_params(body, &cfg, &merges);
     replacements.apply(body);
+}
+
+/// Tells a debugger of each merge, before all else that its block binds.
+fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
+    let Some(facts) = &mut body.facts else { return };
+    let mut merged = SecondaryMap::<Block, Vec<Binding>>::new();
+    for merge in merges {
+        let holder = Some(Holder { base: Base::Value(merge.param), offset: 0, is_address: false });
+        merged[merge.block].extend(variables.parts(merge.var).iter().map(|&part| Binding {
+            since: 0,
+            part,
+            holder,
+        }));
+    }
+    for (block, first) in merged.iter_mut() {
+        facts.bindings[block].splice(..0, first.drain(..));
+    }
 }
 
 /// Drops the merges that are given just one value besides themselves.
@@ -62,7 +81,7 @@ fn drop_needless(merges: &mut Vec<Merge>, replacements: &mut Replacements, cfg: 
 
 fn add_params(body: &mut Body, cfg: &Cfg, merges: &[Merge]) {
     let mut added = SecondaryMap::<Block, usize>::new();
-    for Merge { block, param, args } in merges {
+    for Merge { block, param, args, .. } in merges {
         body.attach_param(*block, *param);
         added[*block] += 1;
         cfg.incoming(*block)
@@ -105,6 +124,7 @@ impl Replacements {
     fn apply(&mut self, body: &mut Body) {
         for block in body.blocks() {
             body.map_uses(block, |_, used| self.find(used));
+            body.map_bound(block, |bound| Some(self.find(bound)));
         }
     }
 }

@@ -3,10 +3,12 @@
 //! A use gives the variable's value if that is known from the same block. Otherwise it gives a
 //! placeholder, a parameter of no block, which SSA construction replaces.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::SmallVec;
 
 use super::FunctionBuilder;
 use crate::body::{Body, Inst};
+use crate::debug::Part;
 use crate::{Block, Opcode, Type, Value, VerifyCause};
 
 /// A mutable variable of one function, which exists only while its body is built.
@@ -37,6 +39,8 @@ pub struct Variables {
     pub(super) log: Vec<Access>,
     /// Whether a variable that was never defined is arbitrary, and not zero.
     pub(super) starts_arbitrary: bool,
+    /// What a debugger shows each of them as.
+    pub(super) shown: SecondaryMap<Var, SmallVec<[Part; 1]>>,
 }
 
 impl Variables {
@@ -69,10 +73,27 @@ impl Variables {
         }
     }
 
+    /// The value of `var` in `block`, if that was the last to access it. This makes no use of the variable.
+    pub fn peek(&self, var: Var, block: Block) -> Option<Value> {
+        self.states[var].latest.filter(|&(known_in, _)| known_in == block).map(|(_, value)| value)
+    }
+
+    /// Has `part` bound to each parameter that merges `var`. Says whether there is such a variable.
+    pub fn show(&mut self, var: Var, part: Part) -> bool {
+        self.states.is_valid(var).then(|| self.shown[var].push(part)).is_some()
+    }
+
+    /// What `var` is shown as.
+    #[inline]
+    pub fn parts(&self, var: Var) -> &[Part] {
+        &self.shown[var]
+    }
+
     /// Replaces every placeholder, and adds the parameters that this takes.
     pub fn resolve(self, body: &mut Body) {
         super::ssa::construct(body, self);
     }
+
     fn record(&mut self, access: Access) {
         self.states[access.var].latest = Some((access.block, access.value));
         self.log.push(access);
@@ -105,7 +126,12 @@ impl FunctionBuilder<'_> {
                 found: self.module.type_name(self.body.ty(value)),
                 expected: self.module.type_name(state.ty),
             },
-            Some(_) => return self.variables.define(var, self.block, value),
+            Some(_) => {
+                for part in SmallVec::<[Part; 1]>::from_slice(self.variables.parts(var)) {
+                    self.bind(part, value, false);
+                }
+                return self.variables.define(var, self.block, value);
+            }
         };
         self.fail(cause, None);
     }

@@ -16,7 +16,7 @@ pub use self::program::{BodyReader, Program};
 use crate::body::Body;
 use crate::spelling::Spellings;
 use crate::text::notes::Notes;
-use crate::{Aggregate, Comdat, Features, Signature, Symbol, Type, Types};
+use crate::{Aggregate, Comdat, Features, Signature, Symbol, Type, Types, debug};
 
 /// Functions and data that are compiled together.
 ///
@@ -33,6 +33,7 @@ pub struct Module {
     custom_sections: Vec<CustomSection>,
     target: Option<String>,
     features: Option<Features>,
+    debug: debug::Info,
     notes: Notes,
 }
 
@@ -78,6 +79,16 @@ impl Module {
     /// The same, to add to.
     pub fn types_mut(&mut self) -> &mut Types {
         &mut self.types
+    }
+
+    /// What the module states about its source.
+    pub fn debug(&self) -> &debug::Info {
+        &self.debug
+    }
+
+    /// The same, to add to.
+    pub fn debug_mut(&mut self) -> &mut debug::Info {
+        &mut self.debug
     }
 
     /// Adds a symbol.

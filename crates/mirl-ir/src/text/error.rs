@@ -87,6 +87,8 @@ pub(super) enum Cause {
     Results { expected: usize, found: usize },
     #[error("the instruction gives a value of type {0}")]
     ResultType(String),
+    #[error("{0} is not {1}")]
+    WrongFact(String, &'static str),
     #[error("{0} is not a function")]
     NotFunction(String),
     #[error("{0} is not a slot, so it takes no offset; use `ptr.add`")]

@@ -19,6 +19,8 @@ pub(super) enum Kind {
     Global,
     /// `$name`
     TypeName,
+    /// `!name`
+    Fact,
     Punctuation,
     LineEnd,
     End,
@@ -103,6 +105,7 @@ impl<'a> Lexer<'a> {
             '%' => self.name(first).map(|()| Kind::Local)?,
             '@' => self.name(first).map(|()| Kind::Global)?,
             '$' => self.name(first).map(|()| Kind::TypeName)?,
+            '!' => self.name(first).map(|()| Kind::Fact)?,
             '"' => self.string().map(|()| Kind::String)?,
             '0'..='9' => self.word(start, Kind::Number),
             '-' if self.rest().starts_with(is_name_char) => self.word(start, Kind::Number),

@@ -17,6 +17,7 @@ use std::fmt;
 pub use self::error::ParseError;
 pub(crate) use self::print::literal;
 use crate::body::Body;
+use crate::debug::{Encoding, Language};
 use crate::{Linkage, Module, Symbol, Type};
 
 /// The version of the text form that is printed, and the newest that is read.
@@ -29,6 +30,20 @@ const LINKAGES: [(&[&str], Linkage); 5] = [
     (&["export"], Linkage::Export),
     (&["weak"], Linkage::Weak),
     (&["shared"], Linkage::Shared),
+];
+
+const LANGUAGES: [(&str, Language); 3] =
+    [("c", Language::C), ("cpp", Language::Cpp), ("rust", Language::Rust)];
+
+const ENCODINGS: [(&str, Encoding); 8] = [
+    ("signed", Encoding::Signed),
+    ("unsigned", Encoding::Unsigned),
+    ("float", Encoding::Float),
+    ("complex", Encoding::Complex),
+    ("boolean", Encoding::Boolean),
+    ("signed_char", Encoding::SignedChar),
+    ("unsigned_char", Encoding::UnsignedChar),
+    ("unicode", Encoding::Unicode),
 ];
 
 /// The priority of a constructor that states none.

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::Edge;
-use crate::{Block, Comdat, Slot, Symbol, Value};
+use crate::{Block, Comdat, Slot, Symbol, Value, debug};
 
 /// Something that can start a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,8 +29,27 @@ pub(crate) enum Anchor {
     Block(Block),
     Value(Value),
     Case(Edge),
+    DebugUnit,
+    Fact(Fact),
+    /// A member or a case of a debug type.
+    Member(debug::Type, usize),
+    DebugGlobal(usize),
+    Home(usize),
+    Binding(Block, usize),
+    /// The line that says where this instruction comes from.
+    Location(Value),
     /// The end of the body or of the text.
     End,
+}
+
+/// What a name after `!` stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fact {
+    File(debug::File),
+    Type(debug::Type),
+    Scope(debug::Scope),
+    Variable(debug::Variable),
+    Call(debug::InlinedCall),
 }
 
 /// How an integer is written.
@@ -69,6 +88,7 @@ pub(crate) struct Notes {
     pub(super) definitions: Vec<(String, crate::Type)>,
     /// The comdats that have lines of their own.
     pub(super) declared_comdats: FxHashSet<Comdat>,
+    pub(super) fact_names: FxHashMap<Fact, String>,
 }
 
 impl Notes {

@@ -27,6 +27,7 @@ pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
             errors.push(VerifyError::of_symbol(module, function, cause));
         }
     }
+    errors.extend(super::debug::check_module(module).err().map(VerifyError::of_debug_facts));
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 

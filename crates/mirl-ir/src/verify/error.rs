@@ -27,12 +27,22 @@ impl VerifyError {
         Self { name, block: None, instruction: None, origin, cause }
     }
 
+    pub(crate) fn of_debug_facts(cause: VerifyCause) -> Self {
+        Self {
+            name: String::new(),
+            block: None,
+            instruction: None,
+            origin: Origin::default(),
+            cause,
+        }
+    }
+
     #[doc(hidden)]
     pub fn missing_body(module: &Module, function: Symbol) -> Self {
         Self::of_symbol(module, function, VerifyCause::MissingBody)
     }
 
-    /// The name of the function or other symbol that is wrong.
+    /// The name of the function or other symbol that is wrong; empty for the debug facts of the module.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -60,7 +70,10 @@ impl VerifyError {
 
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "in @{}", self.name)?;
+        match &*self.name {
+            "" => write!(f, "in the module")?,
+            name => write!(f, "in @{name}")?,
+        }
         if let Some((_, block)) = &self.block {
             write!(f, ", block `{block}`")?;
         }

@@ -5,12 +5,14 @@
 //! Cost: the dominator tree, one pass over the code, and a sort of each switch's cases. Valid code
 //! causes no allocation once the buffers have grown.
 
+mod debug;
 mod declarations;
 mod error;
 mod flow;
 mod instruction;
 mod report;
 
+pub use self::debug::{debug_info_fault, global_fault, location_fault, part_fault};
 pub use self::declarations::verify_declarations;
 pub use self::error::{VerifyCause, VerifyError};
 use self::flow::{Home, Walk};
@@ -66,6 +68,11 @@ impl Verifier {
             report.fail(VerifyCause::UnexpectedBody);
             return Err(report.into_errors());
         };
+        if let Some(Err(cause)) =
+            body.facts.as_ref().map(|facts| debug::check_body(module.debug(), body, facts))
+        {
+            report.fail(cause);
+        }
         let has_graph = flow::check_graph(&mut report);
         if has_graph {
             self.cfg.compute(body);

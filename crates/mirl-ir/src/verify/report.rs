@@ -112,7 +112,9 @@ impl VerifyError {
             let block = block?;
             body.insts(block).last().or(body.params(block).last()).copied()
         });
-        let origin = nearest.filter(|v| v.index() < body.value_count()).map(|v| body.origin(v));
+        let origin = nearest
+            .filter(|v| v.index() < body.value_count())
+            .map(|v| body.text_origin(body.origin(v)));
         self.origin = origin.filter(|origin| origin.offset().is_some()).unwrap_or(self.origin);
         self
     }

@@ -43,6 +43,9 @@ impl<'a> Parser<'a> {
             if self.at.kind() != Kind::Local && matches!(self.at.ahead(1).text(), ":" | "(") {
                 self.block_header(&mut draft)?;
                 self.at.skip_line_end();
+            } else if self.at_body_fact() {
+                self.body_fact(&mut draft)?;
+                self.at.end_statement()?;
             } else {
                 self.line(&mut draft)?;
                 self.at.end_statement()?;
@@ -121,11 +124,7 @@ impl<'a> Parser<'a> {
         start: Cursor<'a>,
         bindings: Vec<Binding<'a>>,
     ) -> Parsed<Value> {
-        let block = *draft.block.get_or_insert(draft.body.entry());
-        let last = draft.body.insts(block).last();
-        if last.is_some_and(|&last| draft.body.opcode(last).is(Properties::TERMINATES)) {
-            return Err(start.expected("a label or `}` after the terminator"));
-        }
+        let block = draft.open_block(start)?;
         let offset = self.at.offset();
         let opcode = self.opcode()?;
         let mut flags = Flags::empty();
@@ -145,6 +144,7 @@ impl<'a> Parser<'a> {
         inst = parts.align.map_or(inst, |bytes| inst.with_align(bytes));
         draft.body.cursor = Origin::at(start.offset());
         let value = draft.body.append(block, inst.with_flags(flags), Type::VOID);
+        self.add_site(draft, value, start.offset(), opcode.is(Properties::TERMINATES));
         let is_typed = self.results(draft, value, parts.results, bindings)?;
         draft.pending.push(Pending::new(value, parts.operands, is_typed));
         Ok(value)

@@ -5,7 +5,9 @@
 //! Cost: linear in the text, but for one sort of the lines. Nothing recurses.
 
 mod body;
+mod body_facts;
 mod cursor;
+mod debug_info;
 mod items;
 mod operand;
 mod resolve;
@@ -16,6 +18,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use self::cursor::{Cursor, Name};
+use self::debug_info::FactNames;
 use super::error::{Cause, Parsed};
 use super::lexer::{self, Kind};
 use super::notes::{Anchor, Remark};
@@ -31,6 +34,7 @@ pub(super) fn module(text: &str) -> Parsed<Module> {
         at: Cursor::new(text, &lexed),
         module: Module::new(),
         types: FxHashMap::default(),
+        facts: FactNames::default(),
         deferred: Vec::new(),
         lines: Vec::new(),
     };
@@ -55,6 +59,7 @@ struct Parser<'a> {
     at: Cursor<'a>,
     module: Module,
     types: FxHashMap<Cow<'a, str>, Type>,
+    facts: FactNames<'a>,
     deferred: Vec<(Cursor<'a>, Deferred<'a>)>,
     lines: Vec<Line>,
 }
@@ -64,6 +69,7 @@ enum Deferred<'a> {
     Contents(Symbol),
     Alias(Symbol),
     Constructor,
+    DebugInfo,
     /// With the names of the function's parameters.
     Body(Symbol, Vec<Option<Name<'a>>>),
 }
@@ -111,6 +117,12 @@ impl<'a> Parser<'a> {
             "constructor" => {
                 self.at = start;
                 self.defer_statement(Deferred::Constructor);
+                return Ok(());
+            }
+            word if start.kind() == Kind::Fact || word.starts_with("debug.") => {
+                self.at = start;
+                self.declare_fact()?;
+                self.defer_statement(Deferred::DebugInfo);
                 return Ok(());
             }
             _ => {
@@ -166,6 +178,7 @@ impl<'a> Parser<'a> {
             Deferred::Contents(data) => self.contents(data),
             Deferred::Alias(alias) => self.alias_target(alias),
             Deferred::Constructor => self.constructor(),
+            Deferred::DebugInfo => self.debug_statement(),
             Deferred::Body(function, params) => self.body(function, params),
         }
     }

@@ -9,9 +9,11 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::Line;
-use super::cursor::Name;
+use super::body_facts::DraftFacts;
+use super::cursor::{Cursor, Name};
 use super::operand::Operand;
 use crate::body::Body;
+use crate::opcode::Properties;
 use crate::text::context::{self, Context};
 use crate::text::error::{Cause, Parsed};
 use crate::text::notes::Anchor;
@@ -56,6 +58,7 @@ pub(super) struct Draft<'a> {
     /// In the order of their values.
     pub(super) pending: Vec<Pending<'a>>,
     pub(super) successors: Vec<Successor<'a>>,
+    pub(super) facts: DraftFacts<'a>,
     locals: FxHashMap<Cow<'a, str>, Local>,
     labels: FxHashMap<Cow<'a, str>, Block>,
 }
@@ -70,6 +73,7 @@ impl<'a> Draft<'a> {
             block: None,
             pending: Vec::new(),
             successors: Vec::new(),
+            facts: DraftFacts::default(),
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
         }
@@ -83,6 +87,21 @@ impl<'a> Draft<'a> {
         match self.locals.insert(name.text.clone(), local) {
             Some(_) => Err(name.error(Cause::Duplicate)),
             None => Ok(()),
+        }
+    }
+
+    pub(super) fn local(&self, name: &Name<'_>) -> Parsed<Local> {
+        self.locals.get(&name.text).copied().ok_or_else(|| name.error(Cause::Undefined))
+    }
+
+    /// The block that the line at `start` belongs to.
+    pub(super) fn open_block(&mut self, start: Cursor<'_>) -> Parsed<Block> {
+        let block = *self.block.get_or_insert(self.body.entry());
+        match self.body.insts(block).last() {
+            Some(&last) if self.body.opcode(last).is(Properties::TERMINATES) => {
+                Err(start.expected("a label or `}` after the terminator"))
+            }
+            _ => Ok(block),
         }
     }
 
@@ -108,6 +127,7 @@ impl<'a> Draft<'a> {
             let (function, anchor) = (Some(self.function), Anchor::Case(edge));
             lines.extend(successor.line.map(|offset| Line { offset, function, anchor }));
         }
+        self.resolve_facts()?;
         Ok(self.body)
     }
 
@@ -194,13 +214,10 @@ impl<'a> Draft<'a> {
     ) -> Parsed<Value> {
         match operand {
             Operand::Address(symbol, offset) => Ok(self.body.address(*symbol, *offset)),
-            Operand::Local(name, offset) => match (self.locals.get(&name.text), offset) {
-                (Some(&Local::Slot(slot)), _) => {
-                    Ok(self.body.slot_address(slot, offset.unwrap_or(0)))
-                }
-                (Some(&Local::Value(value)), None) => Ok(value),
-                (Some(_), Some(_)) => Err(name.error(Cause::NotSlot)),
-                (None, _) => Err(name.error(Cause::Undefined)),
+            Operand::Local(name, offset) => match (self.local(name)?, offset) {
+                (Local::Slot(slot), _) => Ok(self.body.slot_address(slot, offset.unwrap_or(0))),
+                (Local::Value(value), None) => Ok(value),
+                (Local::Value(_), Some(_)) => Err(name.error(Cause::NotSlot)),
             },
             Operand::Literal(literal, stated) => {
                 let ty = stated.or(suggested.map(|ty| literal.type_in(ty)));

@@ -4,9 +4,12 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use super::Printer;
+use super::body_facts::Progress;
+use super::debug_info::FactNames;
 use super::page::{INDENT, Page};
 use super::types::unused_name;
 use crate::body::{Body, Inst};
+use crate::debug::facts::Base;
 use crate::ids::Edge;
 use crate::opcode::Properties;
 use crate::shape::Shape;
@@ -18,6 +21,7 @@ pub(super) struct BodyPrinter<'a> {
     pub(super) printer: &'a Printer<'a>,
     pub(super) function: Symbol,
     pub(super) body: &'a Body,
+    pub(super) calls: FactNames<'a>,
     /// Whether the entry has the parameters of the signature, as it does until it is legalised.
     entry_fits: bool,
     local_names: FxHashSet<&'a str>,
@@ -42,6 +46,7 @@ impl<'a> BodyPrinter<'a> {
             printer,
             function,
             body,
+            calls: FactNames::new(body.notes()),
             entry_fits: entry_types.eq(signature.params.iter().map(|param| param.ty)),
             local_names: names.values.iter().chain(names.slots.iter()).collect(),
             labels: names.blocks.iter().collect(),
@@ -54,6 +59,11 @@ impl<'a> BodyPrinter<'a> {
 
     fn find_uses(&mut self) {
         let body = self.body;
+        let bindings = body.facts.iter().flat_map(|facts| facts.bindings.values().flatten());
+        self.used.extend(bindings.filter_map(|binding| match binding.holder?.base {
+            Base::Value(value) => Some(value),
+            _ => None,
+        }));
         let reachable = reachable_blocks(body);
         let mut used_in_dead_code = FxHashSet::default();
         for block in body.blocks() {
@@ -113,13 +123,18 @@ impl<'a> BodyPrinter<'a> {
             text.extend(room.align.map(|bytes| format!(", align {bytes}")));
             page.line(Anchor::Slot(slot), &text);
         }
+        self.calls_and_homes(page);
         for block in self.body.blocks() {
+            let mut written = Progress::default();
             page.indent = "";
             page.line(Anchor::Block(block), &self.block_header(block));
             page.indent = INDENT;
             for &inst in self.body.insts(block) {
                 match self.has(inst) {
-                    true => self.instruction(page, block, inst),
+                    true => {
+                        self.facts_before(page, block, inst, &mut written);
+                        self.instruction(page, block, inst);
+                    }
                     false => page.line(Anchor::Value(inst), &self.value_name(inst)),
                 }
             }

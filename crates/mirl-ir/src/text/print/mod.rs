@@ -1,11 +1,14 @@
 //! Writes a module as text, in one layout. Any module can be printed, an invalid one too.
 
 mod body;
+mod body_facts;
+mod debug_info;
 mod items;
 mod operand;
 mod page;
 mod types;
 
+use self::debug_info::FactNames;
 pub(crate) use self::operand::literal;
 use self::page::Page;
 use self::types::TypeNames;
@@ -31,6 +34,8 @@ pub(super) fn module(module: &Module) -> String {
         let (name, bytes) = (quote::string(&section.name), quote::string(&section.bytes));
         page.line(Anchor::Section(position), &format!("section {name} = {bytes}"));
     }
+    page.gap();
+    printer.debug_info(&mut page);
     page.finish()
 }
 
@@ -48,11 +53,12 @@ pub(super) fn ty(module: &Module, ty: Type) -> String {
 struct Printer<'a> {
     module: &'a Module,
     types: TypeNames<'a>,
+    facts: FactNames<'a>,
 }
 
 impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Self {
-        Self { module, types: TypeNames::new(module) }
+        Self { module, types: TypeNames::new(module), facts: FactNames::new(module.notes()) }
     }
 
     fn target(&self, page: &mut Page<'_>) {

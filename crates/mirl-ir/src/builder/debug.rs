@@ -1,0 +1,69 @@
+//! The builder's methods that state debug facts.
+
+use super::{FunctionBuilder, Var};
+use crate::body::Origin;
+use crate::debug::facts::{Facts, Holder, Home, Site};
+use crate::debug::{InlinedCall, Location, Part};
+use crate::{Slot, Value, VerifyCause};
+
+/// Facts for [debuggers](crate::debug). None of them changes the code.
+impl FunctionBuilder<'_> {
+    /// Says where the instructions that follow come from.
+    pub fn set_location(&mut self, location: impl Into<Option<Location>>) {
+        self.facts();
+        self.location = location.into();
+    }
+
+    /// Says that the front end has put a callee's code in the place of the call at `location`.
+    /// The result goes into the `inlined_at` of that code's locations and variables.
+    pub fn inlined_call(&mut self, location: Location) -> InlinedCall {
+        self.facts().calls.push(location)
+    }
+
+    /// Says that a variable lies in `slot`, `offset` bytes after its start, wherever the variable is in scope.
+    pub fn debug_slot(&mut self, variable: impl Into<Part>, slot: Slot, offset: i64) {
+        self.facts().homes.push(Home { part: variable.into(), slot, offset });
+    }
+
+    /// Says that a variable is whatever `var` is given from now on.
+    pub fn debug_var(&mut self, variable: impl Into<Part>, var: Var) {
+        self.facts();
+        if !self.variables.show(var, variable.into()) {
+            self.fail(VerifyCause::Foreign(var.to_string()), None);
+        }
+    }
+
+    /// Says that a variable has `value` from here on. If that is [`any`](Self::any), it has none.
+    pub fn debug_value(&mut self, variable: impl Into<Part>, value: Value) {
+        self.bind(variable.into(), value, false);
+    }
+
+    /// Says that a variable lies in memory at `address` from here on.
+    pub fn debug_address(&mut self, variable: impl Into<Part>, address: Value) {
+        self.bind(variable.into(), address, true);
+    }
+
+    pub(super) fn bind(&mut self, part: Part, value: Value, is_address: bool) {
+        if !self.owns_value(value) {
+            return self.fail(VerifyCause::Foreign(value.to_string()), None);
+        }
+        if self.is_terminated() {
+            return self.fail(VerifyCause::Terminated, None);
+        }
+        let (block, holder) = (self.block, Holder::of(&self.body, value, is_address));
+        self.facts().bind(block, part, holder);
+    }
+
+    /// Gives the next instruction a site of its own, so that a binding can stand between any two.
+    #[inline]
+    pub(super) fn start_site(&mut self) {
+        if let Some(facts) = &mut self.body.facts {
+            self.body.cursor =
+                facts.add_site(Site { text: Origin::default(), location: self.location });
+        }
+    }
+
+    fn facts(&mut self) -> &mut Facts {
+        self.body.facts.get_or_insert_default()
+    }
+}

@@ -1,0 +1,244 @@
+//! The debug facts of one body.
+//!
+//! In a body that has them, an [`Origin`] numbers a *site* and no longer a byte of text. Whatever replaces an
+//! instruction inherits its origin, so a pass that rewrites in place keeps the facts true without knowing them.
+//!
+//! Invariant: within a block, sites never fall. A binding takes effect at the first instruction whose site
+//! is at least its own, so it needs no instruction to hang on. An instruction that moves loses its site.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+
+use super::{InlinedCall, Location, Part};
+use crate::body::{Body, Origin};
+use crate::{Block, Opcode, Slot, Value};
+
+/// How many unused instructions are looked through for a value that still exists.
+const MAX_RECOVERY_STEPS: usize = 4;
+
+/// Where some instructions come from.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    /// The place in the text of the IR, for errors.
+    pub text: Origin,
+    /// The place in the source.
+    pub location: Option<Location>,
+}
+
+/// What a [`Holder`] starts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Base {
+    /// Zero, so that the offset is a constant.
+    Zero,
+    /// A parameter or a result.
+    Value(Value),
+    /// The address of a slot.
+    Slot(Slot),
+}
+
+/// A sum that is a variable's value, or its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Holder {
+    /// The first term.
+    pub base: Base,
+    /// The second.
+    pub offset: i64,
+    /// Whether the variable lies in memory there.
+    pub is_address: bool,
+}
+
+impl Holder {
+    /// The holder of `value` itself, or of what lies at it, if it can be told.
+    pub fn of(body: &Body, value: Value, is_address: bool) -> Option<Self> {
+        Self { base: Base::Zero, offset: 0, is_address }.based_on(body, value)
+    }
+
+    /// The same sum with `value` as its base.
+    pub fn based_on(self, body: &Body, value: Value) -> Option<Self> {
+        let inst = body.inst(value);
+        let (base, offset) = match inst.opcode {
+            Opcode::Const => (Base::Zero, body.as_constant(value)? as i64),
+            Opcode::SlotAddress => (Base::Slot(inst.slot()), inst.offset()),
+            opcode if opcode.is_literal() => return None,
+            _ => (Base::Value(value), 0),
+        };
+        Some(Self { base, offset: self.offset.wrapping_add(offset), ..self })
+    }
+
+    /// The same sum in terms of a value that `exists`, by undoing conversions and additions of constants.
+    pub fn recovered(mut self, body: &Body, exists: impl Fn(Value) -> bool) -> Option<Self> {
+        for _ in 0..=MAX_RECOVERY_STEPS {
+            let lost = match self.base {
+                Base::Value(value) if !exists(value) => value,
+                _ => return Some(self),
+            };
+            let (inst, ty) = (body.inst(lost), body.ty(lost));
+            // A debugger adds at the width of an address, and reads whole bytes.
+            let is_exact = ty.is_scalar() && ty.bits() <= 32 && ty.bits().is_multiple_of(8);
+            let addend = match inst.opcode {
+                Opcode::Add | Opcode::PtrAdd if is_exact => {
+                    body.as_signed_constant(inst.operand(1))?
+                }
+                Opcode::Sub if is_exact => body.as_signed_constant(inst.operand(1))?.wrapping_neg(),
+
+                Opcode::Trunc if is_exact && !self.is_address => 0,
+                Opcode::Opaque => 0,
+                _ => return None,
+            };
+            self.offset = self.offset.wrapping_add(addend);
+            self = self.based_on(body, inst.operand(0))?;
+        }
+        None
+    }
+}
+
+/// From here on a variable is there, or nowhere.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    /// The first site that sees it.
+    pub since: u32,
+    /// What is bound.
+    pub part: Part,
+    /// Where it is.
+    pub holder: Option<Holder>,
+}
+
+impl Binding {
+    /// A binding that takes effect once the instruction with this origin has run.
+    pub fn after(origin: Origin, part: Part, holder: Option<Holder>) -> Self {
+        Self { since: origin.offset().map_or(0, |site| site as u32 + 1), part, holder }
+    }
+}
+
+/// A variable lies in a slot, for all of its scope unless a binding says otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct Home {
+    /// The variable.
+    pub part: Part,
+    /// The slot.
+    pub slot: Slot,
+    /// Where in it the variable starts.
+    pub offset: i64,
+}
+
+impl Home {
+    /// The same place, for a binding.
+    pub fn holder(&self) -> Holder {
+        Holder { base: Base::Slot(self.slot), offset: self.offset, is_address: true }
+    }
+}
+
+/// Where a body's code comes from, and where its variables are.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// What origins stand for.
+    pub sites: Vec<Site>,
+    /// Where each inlined call stood. One that lies in another comes after it.
+    pub calls: PrimaryMap<InlinedCall, Location>,
+    /// Each block's, by rising site.
+    pub bindings: SecondaryMap<Block, Vec<Binding>>,
+    /// The variables that lie in slots.
+    pub homes: Vec<Home>,
+}
+
+impl Facts {
+    /// Adds a site, above all others.
+    pub fn add_site(&mut self, site: Site) -> Origin {
+        self.sites.push(site);
+        Origin::at(self.sites.len() - 1)
+    }
+
+    /// The site that an origin of the body numbers.
+    #[inline]
+    pub fn site(&self, origin: Origin) -> Option<&Site> {
+        self.sites.get(origin.offset()?)
+    }
+
+    /// The place in the source that an origin of the body stands for.
+    #[inline]
+    pub fn location(&self, origin: Origin) -> Option<Location> {
+        self.site(origin)?.location
+    }
+
+    /// Binds `part` for the sites that are still to be added.
+    pub fn bind(&mut self, block: Block, part: Part, holder: Option<Holder>) {
+        self.bindings[block].push(Binding { since: self.sites.len() as u32, part, holder });
+    }
+
+    /// Takes from the front of `bindings` those that an instruction with this origin sees.
+    #[inline]
+    pub fn take_due<'b>(bindings: &mut &'b [Binding], origin: Origin) -> &'b [Binding] {
+        let is_due =
+            |binding: &&Binding| origin.offset().is_some_and(|site| binding.since as usize <= site);
+        let due;
+        (due, *bindings) = bindings.split_at(bindings.iter().take_while(is_due).count());
+        due
+    }
+}
+
+/// Debug facts.
+impl Body {
+    /// The place in the text of the IR that an origin of this body stands for.
+    pub fn text_origin(&self, origin: Origin) -> Origin {
+        self.facts
+            .as_ref()
+            .map_or(origin, |facts| facts.site(origin).map(|site| site.text).unwrap_or_default())
+    }
+
+    /// Gives a body that was read from text the facts that were read with it. Their sites are in the text's order.
+    pub fn adopt_facts(&mut self, facts: Box<Facts>) {
+        let mut site = 0;
+        for value in (0..self.value_count()).map(Value::new) {
+            let text = self.origin(value);
+            let is_at = |site: usize| facts.sites.get(site).is_some_and(|site| site.text == text);
+            let found = [site, site + 1].into_iter().find(|&near| is_at(near)).or_else(|| {
+                facts.sites.binary_search_by_key(&text.offset(), |site| site.text.offset()).ok()
+            });
+            site = found.unwrap_or(site);
+            self.set_origin(value, found.map(Origin::at).unwrap_or_default());
+        }
+        self.facts = Some(facts);
+    }
+
+    /// Says that an instruction no longer runs where its source stands.
+    #[inline]
+    pub fn forget_site(&mut self, inst: Value) {
+        if self.facts.is_some() {
+            self.set_origin(inst, Origin::default());
+        }
+    }
+
+    /// Gives `block` other bindings, and returns those that it had.
+    #[inline]
+    pub fn replace_bindings(&mut self, block: Block, bindings: &[Binding]) -> Vec<Binding> {
+        self.facts
+            .as_mut()
+            .map(|facts| std::mem::replace(&mut facts.bindings[block], bindings.to_vec()))
+            .unwrap_or_default()
+    }
+
+    /// The bindings of `block`.
+    #[inline]
+    pub fn bindings(&self, block: Block) -> &[Binding] {
+        self.facts.as_ref().map_or(&[], |facts| &facts.bindings[block])
+    }
+
+    /// Adds bindings in any order, each after those that `block` has at the same site, and leaves none in `bindings`.
+    #[inline]
+    pub fn add_bindings(&mut self, block: Block, bindings: &mut Vec<Binding>) {
+        if let Some(facts) = self.facts.as_mut().filter(|_| !bindings.is_empty()) {
+            facts.bindings[block].append(bindings);
+            facts.bindings[block].sort_by_key(|binding| binding.since);
+        }
+    }
+
+    /// Has each binding of `block` name what `change` gives for its value, or nothing.
+    pub fn map_bound(&mut self, block: Block, mut change: impl FnMut(Value) -> Option<Value>) {
+        let Some(mut facts) = self.facts.take() else { return };
+        for binding in &mut facts.bindings[block] {
+            if let Some(holder @ Holder { base: Base::Value(value), .. }) = binding.holder {
+                binding.holder = change(value).and_then(|value| holder.based_on(self, value));
+            }
+        }
+        self.facts = Some(facts);
+    }
+}

@@ -1,0 +1,102 @@
+//! Writes the debug facts within a body.
+
+use super::body::BodyPrinter;
+use super::debug_info::clause;
+use super::displaced;
+use super::page::Page;
+use crate::debug::facts::{Base, Binding, Facts};
+use crate::debug::{InlinedCall, Location, Part};
+use crate::opcode::Properties;
+use crate::text::notes::{Anchor, Fact};
+use crate::{Block, Value};
+
+/// How far the facts of a block have been written.
+#[derive(Default)]
+pub(super) struct Progress {
+    bindings: usize,
+    location: Option<Location>,
+}
+
+impl BodyPrinter<'_> {
+    /// What stands before the first block.
+    pub(super) fn calls_and_homes(&self, page: &mut Page<'_>) {
+        let Some(facts) = &self.body.facts else { return };
+        for (call, location) in &facts.calls {
+            let fact = Fact::Call(call);
+            page.line(
+                Anchor::Fact(fact),
+                &format!("{} = debug.call {}", self.calls.get(fact), self.location(location)),
+            );
+        }
+        for (position, home) in facts.homes.iter().enumerate() {
+            let place = displaced(self.slot_name(home.slot), home.offset);
+            page.line(
+                Anchor::Home(position),
+                &format!("debug.slot {}, {place}", self.part(home.part)),
+            );
+        }
+    }
+
+    /// What stands before `inst`.
+    pub(super) fn facts_before(
+        &self,
+        page: &mut Page<'_>,
+        block: Block,
+        inst: Value,
+        written: &mut Progress,
+    ) {
+        let Some(facts) = &self.body.facts else { return };
+        let (origin, mut rest) =
+            (self.body.origin(inst), &facts.bindings[block][written.bindings..]);
+        let is_last = self.body.opcode(inst).is(Properties::TERMINATES);
+        for binding in if is_last { rest } else { Facts::take_due(&mut rest, origin) } {
+            page.line(Anchor::Binding(block, written.bindings), &self.binding(binding));
+            written.bindings += 1;
+        }
+        let location = facts.location(origin);
+        if std::mem::replace(&mut written.location, location) != location
+            || page.has_comments(Anchor::Location(inst))
+        {
+            let text = location.map_or("none".to_owned(), |location| self.location(&location));
+            page.line(Anchor::Location(inst), &format!("debug.at {text}"));
+        }
+    }
+
+    fn binding(&self, Binding { part, holder, .. }: &Binding) -> String {
+        let Some(holder) = holder else { return format!("debug.value {}, any", self.part(*part)) };
+        let sum = match holder.base {
+            Base::Zero => holder.offset.to_string(),
+            Base::Value(value) => displaced(self.value_name(value), holder.offset),
+            Base::Slot(slot) => displaced(self.slot_name(slot), holder.offset),
+        };
+        format!(
+            "debug.{} {}, {sum}",
+            if holder.is_address { "address" } else { "value" },
+            self.part(*part)
+        )
+    }
+
+    fn location(&self, &Location { scope, line, column, file, inlined_at }: &Location) -> String {
+        let names = &self.printer.facts;
+        let column = if column == 0 { String::new() } else { format!(":{column}") };
+        let file = clause("in", file, |file| names.get(Fact::File(file)));
+        format!(
+            "{} {line}{column}{file}{}",
+            names.get(Fact::Scope(scope)),
+            self.inlined_at(inlined_at)
+        )
+    }
+
+    fn part(&self, Part { variable, bytes, inlined_at }: Part) -> String {
+        let bytes = clause("bytes", bytes, |(offset, size)| format!("{offset} {size}"));
+        format!(
+            "{}{bytes}{}",
+            self.printer.facts.get(Fact::Variable(variable)),
+            self.inlined_at(inlined_at)
+        )
+    }
+
+    fn inlined_at(&self, call: Option<InlinedCall>) -> String {
+        clause("inlined", call, |call| self.calls.get(Fact::Call(call)))
+    }
+}

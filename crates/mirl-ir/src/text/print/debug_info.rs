@@ -1,0 +1,203 @@
+//! Writes the debug facts that stand outside bodies.
+
+use super::Printer;
+use super::page::Page;
+use super::types::unused_name;
+use crate::debug::info::{ScopeFacts, VariableFacts};
+use crate::debug::types::TypeFacts;
+use crate::debug::{Language, Member, Type};
+use crate::text::notes::{Anchor, Fact, Notes};
+use crate::text::quote::{self, string};
+use crate::text::{ENCODINGS, LANGUAGES};
+
+/// The given names of facts, and made-up ones for the others.
+pub(super) struct FactNames<'a> {
+    notes: &'a Notes,
+    taken: rustc_hash::FxHashSet<&'a str>,
+}
+
+impl<'a> FactNames<'a> {
+    pub(super) fn new(notes: &'a Notes) -> Self {
+        Self { notes, taken: notes.fact_names.values().map(String::as_str).collect() }
+    }
+
+    pub(super) fn get(&self, fact: Fact) -> String {
+        let id = match fact {
+            _ if let Some(given) = self.notes.fact_names.get(&fact) => {
+                return quote::name('!', given);
+            }
+            Fact::File(id) => id.to_string(),
+            Fact::Type(id) => id.to_string(),
+            Fact::Scope(id) => id.to_string(),
+            Fact::Variable(id) => id.to_string(),
+            Fact::Call(id) => id.to_string(),
+        };
+        format!("!{}", unused_name(id, &self.taken))
+    }
+}
+
+/// A space, `keyword` and the text for something that may be absent.
+pub(super) fn clause<T>(keyword: &str, value: Option<T>, text: impl FnOnce(T) -> String) -> String {
+    value
+        .map(|value| {
+            format!(" {keyword}{}{}", if keyword.is_empty() { "" } else { " " }, text(value))
+        })
+        .unwrap_or_default()
+}
+
+fn word_for<T: PartialEq>(table: &[(&'static str, T)], meaning: T) -> &'static str {
+    table.iter().find(|(_, known)| *known == meaning).expect("the table is complete").0
+}
+
+impl Printer<'_> {
+    pub(super) fn debug_info(&self, page: &mut Page<'_>) {
+        let (info, names) = (self.module.debug(), &self.facts);
+        if info.language != Language::default()
+            || !info.directory.is_empty()
+            || page.has_comments(Anchor::DebugUnit)
+        {
+            page.line(
+                Anchor::DebugUnit,
+                &format!(
+                    "debug.unit {} {}",
+                    word_for(&LANGUAGES, info.language),
+                    string(&info.directory)
+                ),
+            );
+        }
+        for (file, path) in &info.files {
+            self.fact(page, Fact::File(file), &format!("file {}", string(path)));
+        }
+        for (ty, facts) in &info.types {
+            self.type_facts(page, ty, facts);
+        }
+        for (scope, facts) in &info.scopes {
+            self.fact(page, Fact::Scope(scope), &self.scope_facts(facts));
+        }
+        for (variable, facts) in &info.variables {
+            self.fact(page, Fact::Variable(variable), &self.variable_facts(facts));
+        }
+        for (position, global) in info.globals.iter().enumerate() {
+            let (symbol, ty, file) = (
+                self.symbol(global.symbol),
+                self.debug_type(global.ty),
+                names.get(Fact::File(global.file)),
+            );
+            let scope = clause("in", global.scope, |scope| names.get(Fact::Scope(scope)));
+            let text = format!(
+                "debug.global {symbol} {} {ty} {file} {}{scope}",
+                string(&global.name),
+                global.line
+            );
+            page.line(Anchor::DebugGlobal(position), &text);
+        }
+    }
+
+    fn fact(&self, page: &mut Page<'_>, fact: Fact, text: &str) {
+        page.line(Anchor::Fact(fact), &format!("{} = debug.{text}", self.facts.get(fact)));
+    }
+
+    fn scope_facts(&self, facts: &ScopeFacts) -> String {
+        match facts {
+            ScopeFacts::Block { parent, .. } => {
+                format!("block {}", self.facts.get(Fact::Scope(*parent)))
+            }
+            ScopeFacts::Function(function) => {
+                let (file, ty) = (
+                    self.facts.get(Fact::File(function.file)),
+                    clause("", function.ty, |ty| self.debug_type(ty)),
+                );
+                format!("function {} {file} {}{ty}", string(&function.name), function.line)
+            }
+        }
+    }
+
+    fn variable_facts(
+        &self,
+        VariableFacts { name, ty, scope, line, position }: &VariableFacts,
+    ) -> String {
+        let kind = position.map_or("local".to_owned(), |position| format!("param {position}"));
+        format!(
+            "{kind} {} {} {} {line}",
+            string(name),
+            self.debug_type(*ty),
+            self.facts.get(Fact::Scope(*scope))
+        )
+    }
+
+    fn type_facts(&self, page: &mut Page<'_>, ty: Type, facts: &TypeFacts) {
+        let number = |number: &Option<u64>| clause("", *number, |number| number.to_string());
+        let text = match facts {
+            TypeFacts::Base { name, encoding, size } => {
+                format!("base {} {} {size}", string(name), word_for(&ENCODINGS, *encoding))
+            }
+            TypeFacts::Pointer(to) => format!("pointer {}", self.debug_type(*to)),
+            TypeFacts::Constant(of) => format!("const {}", self.debug_type(*of)),
+            TypeFacts::Volatile(of) => format!("volatile {}", self.debug_type(*of)),
+            TypeFacts::Alias { name, of } => {
+                format!("alias {} {}", string(name), self.debug_type(*of))
+            }
+            TypeFacts::Array { element, length } => {
+                format!("array {}{}", self.debug_type(*element), number(length))
+            }
+            TypeFacts::Function { params, result, variadic } => {
+                let params: Vec<_> = params.iter().map(|&param| self.debug_type(param)).collect();
+                let result = clause("->", *result, |result| self.debug_type(result));
+                format!(
+                    "signature ({}){}{result}",
+                    params.join(", "),
+                    if *variadic { " ..." } else { "" }
+                )
+            }
+            TypeFacts::Record { name, is_union, size, members } => {
+                let head = format!(
+                    "{} {}{}",
+                    if *is_union { "union" } else { "struct" },
+                    string(name),
+                    number(size)
+                );
+                return self.debug_list(
+                    page,
+                    ty,
+                    &head,
+                    members.iter().map(|member| self.member(member)),
+                );
+            }
+            TypeFacts::Enum { name, base, cases } => {
+                let head = format!("enum {} {}", string(name), self.debug_type(*base));
+                return self.debug_list(
+                    page,
+                    ty,
+                    &head,
+                    cases.iter().map(|(name, value)| format!("{} {value}", string(name))),
+                );
+            }
+        };
+        self.fact(page, Fact::Type(ty), &text);
+    }
+
+    fn debug_list(
+        &self,
+        page: &mut Page<'_>,
+        ty: Type,
+        head: &str,
+        items: impl Iterator<Item = String>,
+    ) {
+        let items = items.enumerate().map(|(position, text)| (Anchor::Member(ty, position), text));
+        page.list(
+            Anchor::Fact(Fact::Type(ty)),
+            &format!("{} = debug.{head} [", self.debug_type(ty)),
+            items.collect(),
+            "]",
+        );
+    }
+
+    fn member(&self, Member { name, ty, offset, bits }: &Member) -> String {
+        let bits = clause("bits", *bits, |(first, width)| format!("{first} {width}"));
+        format!("{} {} {offset}{bits}", string(name), self.debug_type(*ty))
+    }
+
+    fn debug_type(&self, ty: impl Into<Option<Type>>) -> String {
+        ty.into().map_or("void".to_owned(), |ty| self.facts.get(Fact::Type(ty)))
+    }
+}
