@@ -5,50 +5,11 @@
 //! Cost: the copies, one sweep over the function, and the construction of SSA.
 
 use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Body, Edge, Inst, Variables};
-use mirl_ir::{Block, Opcode, Type, Value, Var};
-use smallvec::SmallVec;
+use mirl_ir::internal::{Body, Edge, Variables};
+use mirl_ir::{Block, Value, Var};
 
+use crate::renaming::{Renaming, append_jump};
 use crate::work::Work;
-
-/// What each value of a block is in the copy in hand. Other values stay themselves.
-#[derive(Debug, Default)]
-pub(crate) struct Renaming(SecondaryMap<Value, PackedOption<Value>>);
-
-impl Renaming {
-    #[inline]
-    pub(crate) fn get(&self, value: Value) -> Value {
-        self.0[value].expand().unwrap_or(value)
-    }
-
-    pub(crate) fn set(&mut self, value: Value, copy: Value) {
-        self.0[value] = copy.into();
-    }
-
-    pub(crate) fn all(&self, values: &[Value]) -> SmallVec<[Value; 8]> {
-        values.iter().map(|&value| self.get(value)).collect()
-    }
-
-    /// Makes a copy of an instruction in its own body, without placing it.
-    pub(crate) fn copy(&mut self, body: &mut Body, value: Value) -> Value {
-        let (operands, results) = (self.all(body.operands(value)), body.results(value));
-        let inst = body.with_operands(*body.inst(value), &operands);
-        body.cursor = body.origin(value);
-        let copy = body.make(inst, body.ty(value));
-        self.set(value, copy);
-        for result in results.skip(1) {
-            self.set(result, body.add_result(copy, body.ty(result)));
-        }
-        copy
-    }
-
-    pub(crate) fn forget(&mut self, values: &[Value]) {
-        for &value in values {
-            self.0[value] = None.into();
-        }
-    }
-}
 
 /// The parameters of a block, and the results of its instructions.
 pub(crate) fn defined_in(body: &Body, block: Block) -> Vec<Value> {
@@ -87,6 +48,11 @@ pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
             Some((var, home)) if home != block => variables.read(body, var, block),
             _ => used,
         });
+        // A binding must not cause a parameter, so it learns its value only from a use in its block.
+        body.map_bound(block, |bound| match homes[bound] {
+            Some((var, home)) if home != block => variables.peek(var, block),
+            _ => Some(bound),
+        });
     }
     variables.resolve(body);
     work.graph_changed();
@@ -103,18 +69,14 @@ fn copy_block(
         let param = body.params(original)[position];
         renaming.set(param, body.add_param(copy, body.ty(param)));
     }
-    for position in 0..body.insts(original).len() - usize::from(way_out.is_some()) {
-        let inst = renaming.copy(body, body.insts(original)[position]);
-        body.place(copy, inst);
+    renaming.copy_work(body, original, copy);
+    let terminator = body.terminator(original);
+    match way_out {
+        Some(_) => append_jump(body, copy, Some(terminator)),
+        None => renaming.copy(body, terminator, copy),
     }
-    if way_out.is_some() {
-        body.append(copy, Inst::new(Opcode::Br, &[]), Type::VOID);
-    }
-    for edge in body.edges(original).skip(way_out.unwrap_or(0)).take(if way_out.is_some() {
-        1
-    } else {
-        usize::MAX
-    }) {
+    let taken = way_out.map_or(0..usize::MAX, |position| position..position + 1);
+    for edge in body.edges(original).take(taken.end).skip(taken.start) {
         let args = renaming.all(body.args(edge));
         body.add_edge(copy, body.destination(edge), &args);
     }

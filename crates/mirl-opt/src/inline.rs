@@ -3,7 +3,7 @@
 //! A callee is inlined if it is about as small as the call, if it is small and the call is in a loop, or if
 //! this is its only use. Cost: the size of the result, which a budget keeps in step with the input.
 
-use mirl_ir::internal::{Body, Inst};
+use mirl_ir::internal::{Body, Facts, Inst};
 use mirl_ir::{Block, Flags, Inlining, Item, Linkage, Opcode, Symbol, Type, Value};
 
 use crate::call_graph::CallGraph;
@@ -84,18 +84,21 @@ impl Inliner {
         let mut insts = std::mem::take(&mut self.insts);
         insts.clear();
         insts.extend_from_slice(body.insts(block));
-        let (mut current, mut start) = (block, 0);
+        let bindings = body.replace_bindings(block, &[]);
+        let (mut current, mut start, mut later) = (block, 0, &bindings[..]);
         for (position, &call) in insts.iter().enumerate() {
             let Some(callee) = self.choose(cx, around, body, call, is_in_loop) else { continue };
             let rest = body.add_block();
             body.move_edges(current, rest);
             body.set_insts(current, &insts[start..position]);
+            body.replace_bindings(current, Facts::take_due(&mut later, body.origin(call)));
             self.splice(body, current, call, &callee.body, rest);
             (current, start) = (rest, position + 1);
         }
         if current != block {
             body.set_insts(current, &insts[start..]);
         }
+        body.replace_bindings(current, later);
         self.insts = insts;
     }
 
@@ -143,7 +146,7 @@ impl Inliner {
 
     /// Has `from` go on with a copy of `callee`, whose returns jump to `rest`. The call's results become its parameters.
     fn splice(&mut self, body: &mut Body, from: Block, call: Value, callee: &Body, rest: Block) {
-        self.copier.start(callee);
+        self.copier.start(callee, body, Some(call));
         for (&param, &arg) in callee.params(callee.entry()).iter().zip(body.operands(call)) {
             self.copier.define(param, arg);
         }
@@ -161,10 +164,13 @@ impl Inliner {
             }
         }
         for block in callee.blocks() {
+            self.copier.enter(block);
             for &inst in callee.insts(block) {
                 if callee.opcode(inst) == Opcode::Ret {
+                    self.copier.locate(callee, body, copy_of(block), inst);
                     let results =
                         self.copier.values(callee, body, callee.operands(inst).iter().copied());
+
                     body.append(copy_of(block), Inst::new(Opcode::Br, &[]), Type::VOID);
                     body.add_edge(copy_of(block), rest, results);
                 } else {
@@ -173,10 +179,12 @@ impl Inliner {
                     body.inst_mut(copy).flags = callee.inst(inst).flags.difference(Flags::TAIL);
                 }
             }
+            self.copier.leave(callee, body, copy_of(block));
             for edge in callee.edges(block) {
                 let args = self.copier.values(callee, body, callee.args(edge).iter().copied());
                 body.add_edge(copy_of(block), copy_of(callee.destination(edge)), args);
             }
         }
+        self.copier.finish(callee, body);
     }
 }

@@ -17,6 +17,7 @@ mod optimiser;
 mod pass;
 mod promote;
 mod reachable;
+mod renaming;
 mod share_slots;
 mod simplify;
 mod sink;

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::StackSlot;
+use mirl_ir::internal::{Base, StackSlot};
 use mirl_ir::{Block, Opcode, Slot, Type};
 
 use crate::work::{Context, Known, Work};
@@ -53,6 +53,18 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) {
         {
             *work.body.inst_mut(value) = inst.with_immediate(host.as_bits());
         }
+    }
+    let Some(facts) = &mut work.body.facts else { return };
+    let bases = facts
+        .bindings
+        .values_mut()
+        .flatten()
+        .filter_map(|binding| binding.holder.as_mut())
+        .map(|holder| &mut holder.base);
+    let bound =
+        bases.filter_map(|base| if let Base::Slot(slot) = base { Some(slot) } else { None });
+    for slot in bound.chain(facts.homes.iter_mut().map(|home| &mut home.slot)) {
+        *slot = hosts[*slot].unwrap_or(*slot);
     }
 }
 

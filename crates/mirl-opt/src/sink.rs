@@ -42,7 +42,7 @@ impl Sinker {
             self.insts.extend_from_slice(work.body.insts(arrivals[0].0));
             work.body.set_insts(arrivals[0].0, &self.insts);
         }
-        self.moved.clear();
+        self.moved.drain(..).for_each(|(_, value)| work.body.forget_site(value));
     }
 
     fn visit(&mut self, work: &mut Work, block: Block) {

@@ -35,13 +35,14 @@ impl Sweep {
     pub(crate) fn copy(&mut self, source: &Body, cfg: &Cfg, out: &mut Body) {
         self.mark(source, cfg);
         out.clear();
-        self.copier.start(source);
+        self.copier.start(source, out, None);
         for &block in cfg.order() {
             self.declare(source, cfg, out, block);
         }
         for &block in cfg.order().iter().filter(|&&block| !is_skipped(source, cfg, block)) {
             self.copy_block(source, cfg, out, block);
         }
+        self.copier.finish(source, out);
     }
 
     fn mark(&mut self, body: &Body, cfg: &Cfg) {
@@ -98,11 +99,20 @@ impl Sweep {
             .edges(block)
             .next()
             .filter(|&edge| joined_to(source, cfg, source.destination(edge)).is_some());
+        if source.facts.is_some() {
+            for incoming in
+                cfg.incoming(block).iter().filter(|edge| is_skipped(source, cfg, edge.from))
+            {
+                self.copier.pass_over(source, out, copy, incoming.from);
+            }
+        }
+        self.copier.enter(block);
         for &inst in source.insts(block) {
             if self.is_needed[inst.index()] && !(inst == terminator && goes_on.is_some()) {
                 self.copier.instruction(source, out, copy, inst);
             }
         }
+        self.copier.leave(source, out, copy);
         for mut edge in source.edges(block) {
             if is_skipped(source, cfg, source.destination(edge)) {
                 edge = source.edge(source.destination(edge), 0);

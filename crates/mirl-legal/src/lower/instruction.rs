@@ -1,6 +1,6 @@
 //! Sends each source instruction to the expansion for its shape.
 
-use mirl_ir::internal::{Body, Class, Inst, Shape};
+use mirl_ir::internal::{Body, Class, Facts, Inst, Origin, Shape};
 use mirl_ir::{Block, Flags, Opcode, Signature, Type, Value};
 
 use super::Legaliser;
@@ -10,6 +10,8 @@ use super::val::{Upper, Val, Vals};
 impl Legaliser<'_> {
     pub(super) fn lower_block(&mut self, source: &Body, block: Block, signature: &Signature) {
         self.block = block;
+        self.out.body.cursor = Origin::default();
+        let mut bindings = source.bindings(block);
         if block != source.entry() {
             self.copy_aggregate_params(source.params(block));
         }
@@ -17,6 +19,9 @@ impl Legaliser<'_> {
             source.insts(block).split_last().expect("a verified block has a terminator");
         for (position, &value) in insts.iter().enumerate() {
             self.out.body.cursor = source.origin(value);
+            if !bindings.is_empty() {
+                self.place_bindings(Facts::take_due(&mut bindings, source.origin(value)));
+            }
             let may_leave = source.inst(value).flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
             if may_leave
                 && self.tail_call(source, value, source.insts(block)[position + 1], signature)
@@ -26,6 +31,7 @@ impl Legaliser<'_> {
             self.lower_instruction(source, value);
         }
         self.out.body.cursor = source.origin(terminator);
+        self.place_bindings(bindings);
         self.lower_terminator(source, block, signature);
     }
 

@@ -8,6 +8,7 @@
 mod branch;
 mod call;
 mod emit;
+mod facts;
 mod float;
 mod fold;
 mod helpers;
@@ -22,7 +23,7 @@ mod variadic;
 mod vector;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_ir::internal::{Body, Cfg, Origin, SignatureRef};
+use mirl_ir::internal::{Binding, Body, Cfg, Origin, SignatureRef};
 use mirl_ir::{Block, Features, Slot, Symbol, Type, Value};
 
 use self::int::Extended;
@@ -51,6 +52,8 @@ pub struct Legaliser<'m> {
     /// The machine type of each signature of the source.
     signatures: Vec<SignatureRef>,
     frame: Frame,
+    /// The bindings of the source so far, each with the block that it has come to.
+    bindings: Vec<(Block, Binding)>,
     /// The first thing that was refused. The scan goes on, which keeps every expansion infallible.
     refusal: Option<(Origin, Refusal)>,
 }
@@ -81,6 +84,7 @@ impl<'m> Legaliser<'m> {
             extensions: SecondaryMap::new(),
             signatures: Vec::new(),
             frame: Frame::default(),
+            bindings: Vec::new(),
             refusal: None,
         }
     }
@@ -102,8 +106,9 @@ impl<'m> Legaliser<'m> {
         for &block in cfg.order() {
             self.lower_block(source, block, signature);
         }
+        self.finish_facts(source);
         if let Some((origin, refusal)) = self.refusal.take() {
-            return Err(self.cx.refuse(function, origin, refusal));
+            return Err(self.cx.refuse(function, source.text_origin(origin), refusal));
         }
         self.out.structurise();
         Ok(&mut self.out)

@@ -5,11 +5,12 @@
 //! Cost: two sweeps. Each instruction leaves one loop at a time, since its new block was visited before.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::alias::{Clobber, Place, is_ordered};
+use crate::renaming::append_jump;
 use crate::work::{Context, Known, Work, is_movable};
 
 /// A loop with more writes is taken to write everything.
@@ -143,11 +144,12 @@ fn place_before(work: &mut Work, header: Block, insts: &[Value]) {
     if body.opcode(body.terminator(block)) != Opcode::Br {
         let args = body.args(entry.edge).to_vec();
         block = body.add_block();
-        body.append(block, Inst::new(Opcode::Br, &[]), Type::VOID);
+        append_jump(body, block, None);
         body.add_edge(block, header, &args);
         body.set_destination(entry.edge, block);
         body.set_args(entry.edge, &[]);
     }
+    insts.iter().for_each(|&inst| body.forget_site(inst));
     let (terminator, earlier) = body.insts(block).split_last().expect("a block has a terminator");
     body.set_insts(block, &[earlier, insts, &[*terminator]].concat());
 }

@@ -5,8 +5,9 @@
 use mirl_ir::internal::{Body, Edge, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
-use crate::duplicate::{Renaming, defined_in};
+use crate::duplicate::defined_in;
 use crate::function::cost;
+use crate::renaming::{Renaming, append_jump};
 use crate::work::{Context, Goal, Known, Work};
 
 const MAX_TURNS: u32 = 32;
@@ -69,27 +70,26 @@ fn count_turns(body: &Body, block: Block, entry: Edge, again: usize) -> Option<u
 /// The copies come first, in a new start of the block. The original is the last turn, so its values keep their uses.
 fn unroll(body: &mut Body, renaming: &mut Renaming, block: Block, again: usize, turns: u32) {
     let (params, insts) = (body.params(block).to_vec(), body.insts(block).to_vec());
-    let (&terminator, work) = insts.split_last().expect("a block has a terminator");
+    let terminator = body.terminator(block);
     let (last, back) = (body.add_block(), body.edge(block, again));
     body.keep_only_edge(block, body.edge(block, 1 - again));
     *body.inst_mut(terminator) = Inst::new(Opcode::Br, &[]);
     body.move_edges(block, last);
     body.set_insts(last, &insts);
     body.set_insts(block, &[]);
+    let bindings = body.replace_bindings(block, &[]);
+    body.replace_bindings(last, &bindings);
     body.clear_params(block);
 
     let mut current: Vec<Value> =
         params.iter().map(|&param| body.add_param(block, body.ty(param))).collect();
     for _ in 1..turns {
         params.iter().zip(&current).for_each(|(&param, &value)| renaming.set(param, value));
-        for &inst in work {
-            let copy = renaming.copy(body, inst);
-            body.place(block, copy);
-        }
+        renaming.copy_work(body, last, block);
         current = renaming.all(body.args(back)).to_vec();
     }
     params.iter().for_each(|&param| body.attach_param(last, param));
     renaming.forget(&defined_in(body, last));
-    body.append(block, Inst::new(Opcode::Br, &[]), mirl_ir::Type::VOID);
+    append_jump(body, block, None);
     body.add_edge(block, last, &current);
 }

@@ -150,11 +150,16 @@ impl Cells {
         self.slots[slot].cells.is_some()
     }
 
+    /// The cells of a slot; none unless it is promoted.
+    #[inline]
+    pub(super) fn of(&self, slot: Slot) -> &[Cell] {
+        &self.cells[self.slots[slot].cells.clone().unwrap_or_default()]
+    }
+
     /// The cell that holds an address in a promoted slot.
     #[inline]
     pub(super) fn find(&self, address: &Inst) -> Cell {
-        let cells =
-            &self.cells[self.slots[address.slot()].cells.clone().expect("the slot is promoted")];
+        let cells = self.of(address.slot());
         cells[cells.partition_point(|cell| cell.offset <= address.offset()) - 1]
     }
 }

@@ -6,10 +6,11 @@
 
 mod cells;
 mod copies;
+mod shown;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Body, Inst, Variables};
+use mirl_ir::internal::{Binding, Body, Holder, Inst, Variables};
 use mirl_ir::{Block, Flags, Opcode, Type, Value};
 
 use self::cells::{Cell, Cells};
@@ -30,6 +31,7 @@ struct Rewriter<'a> {
     variables: &'a mut Variables,
     block: Block,
     kept: &'a mut Vec<Value>,
+    bindings: Vec<Binding>,
 }
 
 impl Promoter {
@@ -46,9 +48,13 @@ impl Promoter {
         if !self.cells.partition(cx, &mut variables) {
             return false;
         }
+        shown::show_cells(cx, &work.body, &self.cells, &mut variables);
         self.loaded.clear();
         for &block in work.cfg.order() {
             self.rewrite_block(cx, &mut work.body, &mut variables, block);
+        }
+        for &block in work.cfg.order() {
+            work.body.map_bound(block, |bound| self.loaded[bound].expand().or(Some(bound)));
         }
         variables.resolve(&mut work.body);
         true
@@ -62,7 +68,7 @@ impl Promoter {
         block: Block,
     ) {
         let Self { cells, loaded, kept } = self;
-        let mut rewriter = Rewriter { cx, body, variables, block, kept };
+        let mut rewriter = Rewriter { cx, body, variables, block, kept, bindings: Vec::new() };
         for position in 0..rewriter.body.insts(block).len() {
             let value = rewriter.body.insts(block)[position];
             for operand in rewriter.body.operands_mut(value) {
@@ -77,6 +83,7 @@ impl Promoter {
                 rewriter.kept.push(value);
                 continue;
             };
+            rewriter.body.cursor = rewriter.body.origin(value);
             match inst.opcode {
                 Opcode::Load => {
                     loaded[value] = rewriter
@@ -90,6 +97,7 @@ impl Promoter {
                 _ => {}
             }
         }
+        rewriter.body.add_bindings(block, &mut rewriter.bindings);
         for edge in body.edges(block) {
             for arg in body.args_mut(edge) {
                 *arg = loaded[*arg].expand().unwrap_or(*arg);
@@ -137,6 +145,9 @@ impl Rewriter<'_> {
             value = self.emit(Inst::new(Opcode::Or, &[rest, placed]), cell.ty);
         }
         self.variables.define(cell.var, self.block, value);
+        let bind =
+            |&part| Binding::after(self.body.cursor, part, Holder::of(self.body, value, false));
+        self.bindings.extend(self.variables.parts(cell.var).iter().map(bind));
     }
 
     fn shift(&mut self, opcode: Opcode, value: Value, bytes: i64) -> Value {

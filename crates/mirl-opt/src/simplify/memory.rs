@@ -4,13 +4,15 @@
 //! writes that cannot touch it, for a bounded number of steps. Where it stops is part of its value number.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Inst;
+use mirl_ir::internal::{Binding, Home, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
 use super::Sweep;
 use crate::alias::{Clobber, Place, is_ordered};
 
 const MAX_STEPS: usize = 16;
+/// How many variables of one slot are told of a deleted store.
+const MAX_HOMES: usize = 256;
 
 /// The state of memory after a write or a merge. The default is that at the function's entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -32,6 +34,9 @@ pub(super) struct Memory {
     loop_writes: SecondaryMap<Block, bool>,
     /// The block's last plain store, if nothing since could have read it, trapped or written.
     pub(super) unread_store: Option<Value>,
+    /// The homes of variables, sorted by slot, and what deleted stores have made of them in this block.
+    homes: Vec<Home>,
+    pub(super) bindings: Vec<Binding>,
 }
 
 impl Memory {
@@ -45,6 +50,9 @@ impl Sweep<'_> {
     pub(super) fn start_memory(&mut self) {
         self.state.memory.writes.clear();
         self.state.memory.loop_writes.clear();
+        self.state.memory.homes.clear();
+        self.state.memory.homes.extend(self.body.facts.iter().flat_map(|facts| &facts.homes));
+        self.state.memory.homes.sort_by_key(|home| home.slot);
         self.state.memory.write(Clobber::Everything, None);
         for &block in self.cfg.order().iter().rev() {
             let Some(header) = self.loops.innermost(block) else { continue };
@@ -171,9 +179,9 @@ impl Sweep<'_> {
         }
         if let Some(earlier) = self.state.memory.unread_store {
             if Place::of_access(self.cx, self.body, earlier) == place {
-                self.delete(earlier);
+                self.delete(earlier, store);
             } else if let Some(joined) = self.joined_stores(earlier, store) {
-                self.delete(earlier);
+                self.delete(earlier, store);
                 self.state.memory.unread_store = None;
                 return self.settle(joined);
             }
@@ -183,8 +191,23 @@ impl Sweep<'_> {
         self.keep(store)
     }
 
-    /// Takes a settled store of the block in hand out again.
-    fn delete(&mut self, store: Value) {
+    /// Takes a settled store of the block in hand out again. A variable that it wrote is out of date until `later`.
+    fn delete(&mut self, store: Value, later: Value) {
+        let (address, Memory { homes, bindings, .. }) =
+            (self.body.inst(self.body.inst(store).operand(0)), &mut self.state.memory);
+        if address.opcode == Opcode::SlotAddress {
+            let own = homes[homes.partition_point(|home| home.slot < address.slot())..]
+                .iter()
+                .take_while(|home| home.slot == address.slot());
+            for home in own.take(MAX_HOMES) {
+                bindings.push(Binding::after(self.body.origin(store), home.part, None));
+                bindings.push(Binding::after(
+                    self.body.origin(later),
+                    home.part,
+                    Some(home.holder()),
+                ));
+            }
+        }
         *self.body.inst_mut(store) = Inst::new(Opcode::Any, &[]);
     }
 }

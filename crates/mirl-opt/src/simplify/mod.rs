@@ -96,6 +96,11 @@ impl Simplifier {
         for &block in cfg.order() {
             sweep.visit(block);
         }
+        for &block in cfg.order() {
+            let replacement =
+                |value: Value| sweep.state.facts.get(value.index())?.replacement.expand();
+            sweep.body.map_bound(block, |bound| replacement(bound).or(Some(bound)));
+        }
         if sweep.has_decided_branch {
             work.graph_changed();
         }
@@ -124,6 +129,7 @@ impl Sweep<'_> {
             self.body.set_insts(block, &self.state.settled);
         }
         self.state.settled.clear();
+        self.body.add_bindings(block, &mut self.state.memory.bindings);
     }
 
     #[inline]

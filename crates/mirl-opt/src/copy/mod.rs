@@ -1,5 +1,7 @@
 //! Copies instructions and edges from one body into another, renaming all that they refer to.
 
+mod facts;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_ir::internal::Body;
@@ -11,10 +13,13 @@ pub(crate) struct Copier {
     values: Vec<PackedOption<Value>>,
     slots: SecondaryMap<Slot, PackedOption<Slot>>,
     operands: Vec<Value>,
+    facts: facts::FactCopier,
 }
 
 impl Copier {
-    pub(crate) fn start(&mut self, source: &Body) {
+    /// `replaced` is the call in `out` whose place the copy takes, if it does.
+    pub(crate) fn start(&mut self, source: &Body, out: &mut Body, replaced: Option<Value>) {
+        self.facts.start(source, out, replaced);
         self.values.clear();
         self.values.resize(source.value_count(), None.into());
         self.slots.clear();
@@ -27,7 +32,12 @@ impl Copier {
 
     #[inline]
     pub(crate) fn value(&mut self, source: &Body, out: &mut Body, value: Value) -> Value {
-        self.values[value.index()].expand().unwrap_or_else(|| self.literal(source, out, value))
+        self.copy_of(value).unwrap_or_else(|| self.literal(source, out, value))
+    }
+
+    #[inline]
+    fn copy_of(&self, value: Value) -> Option<Value> {
+        self.values[value.index()].expand()
     }
 
     fn literal(&mut self, source: &Body, out: &mut Body, value: Value) -> Value {
@@ -83,7 +93,7 @@ impl Copier {
             inst =
                 inst.with_signature(out.import_signature(&source.signatures()[inst.signature()]));
         }
-        out.cursor = source.origin(value);
+        self.locate(source, out, block, value);
         let copy = out.append(block, inst, source.ty(value));
         self.define(value, copy);
         if inst.opcode.arity().is_none() {

@@ -1,0 +1,204 @@
+//! Carries debug facts along with the instructions that are copied into another body.
+//!
+//! Each copy gets a new site, so sites rise within a block however blocks are joined. An inlined call is
+//! copied when an instruction first names it: the facts of one that has no code left are dropped.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::debug::{InlinedCall, Location, Part};
+use mirl_ir::internal::{Base, Binding, Body, Facts, Holder, Home, Origin, Site};
+use mirl_ir::{Block, Value};
+
+use super::Copier;
+
+/// Code that is inlined more deeply counts as part of the call. Each level costs time in all above it.
+const MAX_INLINED_DEPTH: u32 = 32;
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Mode {
+    /// The copy stands for the whole source.
+    #[default]
+    Whole,
+    /// It takes the place of this call.
+    Inlined(InlinedCall),
+    /// It does too, but all of it is shown at the place of the call.
+    Flat(Option<Location>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct FactCopier {
+    mode: Mode,
+    calls: SecondaryMap<InlinedCall, Option<InlinedCall>>,
+    /// The source block in hand, and how many of its bindings are taken.
+    progress: Option<(Block, usize)>,
+    /// Bindings with their new blocks and sites, that still name things of the source.
+    taken: Vec<(Block, Binding)>,
+}
+
+fn inlined_depth(facts: &Facts) -> u32 {
+    let mut depths = SecondaryMap::<InlinedCall, u32>::new();
+    for (call, location) in &facts.calls {
+        depths[call] = 1 + location.inlined_at.map_or(0, |outer| depths[outer]);
+    }
+    depths.values().copied().max().unwrap_or(0)
+}
+
+impl FactCopier {
+    /// `replaced` is the call in `out` whose place the copy takes, if it does.
+    pub(super) fn start(&mut self, source: &Body, out: &mut Body, replaced: Option<Value>) {
+        self.calls.clear();
+        self.progress = None;
+        let Some(origin) = replaced.map(|call| out.origin(call)) else {
+            out.facts = source.facts.as_ref().map(|_| Box::default());
+            self.mode = Mode::Whole;
+            return;
+        };
+        let location = out.facts.as_ref().and_then(|facts| facts.location(origin));
+        self.mode = match (&source.facts, &mut out.facts, location) {
+            (Some(callee), Some(caller), Some(call))
+                if inlined_depth(callee) < MAX_INLINED_DEPTH =>
+            {
+                Mode::Inlined(caller.calls.push(call))
+            }
+            _ => Mode::Flat(location),
+        };
+    }
+
+    /// The facts of the source and of the copy, if the former's are carried over.
+    fn both<'a>(&self, source: &'a Body, out: &'a mut Body) -> Option<(&'a Facts, &'a mut Facts)> {
+        source
+            .facts
+            .as_deref()
+            .zip(out.facts.as_deref_mut())
+            .filter(|_| !matches!(self.mode, Mode::Flat(_)))
+    }
+
+    fn copy_site(&mut self, source: &Body, out: &mut Body, block: Block, origin: Origin) -> Origin {
+        self.take_bindings(source, out, block, Some(origin));
+        let text = source.text_origin(origin);
+        let location = match (self.both(source, out), self.mode) {
+            (_, Mode::Flat(call)) => call,
+            (Some((from, to)), _) if let Some(site) = from.site(origin) => {
+                site.location.map(|location| self.location(from, to, location))
+            }
+            _ => return Origin::default(),
+        };
+        out.facts.as_mut().map_or(text, |facts| facts.add_site(Site { text, location }))
+    }
+
+    /// Takes the bindings that an instruction with this origin sees, or else all that the block has left.
+    fn take_bindings(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        block: Block,
+        origin: Option<Origin>,
+    ) {
+        let (Some((from, to)), Some((own, taken))) = (self.both(source, out), &mut self.progress)
+        else {
+            return;
+        };
+        let mut rest = &from.bindings[*own][*taken..];
+        let due = origin.map_or(rest, |origin| Facts::take_due(&mut rest, origin));
+        *taken += due.len();
+        self.taken.extend(
+            due.iter().map(|&binding| (block, Binding { since: to.sites.len() as u32, ..binding })),
+        );
+    }
+
+    fn location(&mut self, from: &Facts, to: &mut Facts, location: Location) -> Location {
+        let outward =
+            std::iter::successors(location.inlined_at, |&call| from.calls[call].inlined_at);
+        let missing: Vec<_> = outward.take_while(|&call| self.calls[call].is_none()).collect();
+        for call in missing.into_iter().rev() {
+            self.calls[call] = Some(to.calls.push(self.renamed(from.calls[call])));
+        }
+        self.renamed(location)
+    }
+
+    fn renamed(&self, mut location: Location) -> Location {
+        location.inlined_at = self.call(location.inlined_at).expect("outer calls are copied first");
+        location
+    }
+
+    /// What stands for a call, or for the source's own code. `None` if the call has not been copied.
+    fn call(&self, call: Option<InlinedCall>) -> Option<Option<InlinedCall>> {
+        match (call, self.mode) {
+            (Some(call), _) => self.calls[call].map(Some),
+            (None, Mode::Inlined(call)) => Some(Some(call)),
+            (None, _) => Some(None),
+        }
+    }
+
+    fn part(&self, mut part: Part) -> Option<Part> {
+        part.inlined_at = self.call(part.inlined_at)?;
+        Some(part)
+    }
+}
+
+impl Copier {
+    /// Says which block of the source the coming instructions are from.
+    #[inline]
+    pub(crate) fn enter(&mut self, block: Block) {
+        self.facts.progress = Some((block, 0));
+    }
+
+    /// Sets the cursor for the copy of an instruction, or for what takes its place.
+    #[inline]
+    pub(crate) fn locate(&mut self, source: &Body, out: &mut Body, block: Block, inst: Value) {
+        out.cursor = match (&source.facts, &out.facts) {
+            (None, None) => source.origin(inst),
+            _ => self.facts.copy_site(source, out, block, source.origin(inst)),
+        };
+    }
+
+    /// Ends the block of the source, whose copy lies in `block`.
+    #[inline]
+    pub(crate) fn leave(&mut self, source: &Body, out: &mut Body, block: Block) {
+        self.facts.take_bindings(source, out, block, None);
+    }
+
+    /// A block of the source gets no copy, so what it bound is unknown from here on.
+    pub(crate) fn pass_over(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        block: Block,
+        skipped: Block,
+    ) {
+        let Some((from, to)) = self.facts.both(source, out) else { return };
+        let unknown = |binding: &Binding| {
+            (block, Binding { since: to.sites.len() as u32, part: binding.part, holder: None })
+        };
+        self.facts.taken.extend(from.bindings[skipped].iter().map(unknown));
+    }
+
+    /// Completes the facts, now that it is known which values and slots have copies.
+    pub(crate) fn finish(&mut self, source: &Body, out: &mut Body) {
+        let Some(from) = self.facts.both(source, out).and(source.facts.as_deref()) else { return };
+        let mut to = out.facts.take().expect("both have facts");
+        for &(block, Binding { since, part, holder }) in &self.facts.taken {
+            let holder = holder.and_then(|holder| self.holder(source, out, holder));
+            to.bindings[block].extend(self.facts.part(part).map(|part| Binding {
+                since,
+                part,
+                holder,
+            }));
+        }
+        self.facts.taken.clear();
+        to.homes.extend(from.homes.iter().filter_map(|&Home { part, slot, offset }| {
+            Some(Home { part: self.facts.part(part)?, slot: self.slots[slot].expand()?, offset })
+        }));
+        out.facts = Some(to);
+    }
+
+    fn holder(&self, source: &Body, out: &Body, holder: Holder) -> Option<Holder> {
+        let holder = holder.recovered(source, |value| self.copy_of(value).is_some())?;
+        match holder.base {
+            Base::Zero => Some(holder),
+            Base::Value(value) => holder.based_on(out, self.copy_of(value)?),
+            Base::Slot(slot) => {
+                Some(Holder { base: Base::Slot(self.slots[slot].expand()?), ..holder })
+            }
+        }
+    }
+}
