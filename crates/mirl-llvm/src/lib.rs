@@ -17,6 +17,7 @@
 //! are left to mirl's verifier.
 
 mod body;
+mod debug;
 mod error;
 mod index;
 mod limits;
@@ -38,7 +39,15 @@ use crate::index::Index;
 /// If the text is not LLVM IR for WebAssembly, or uses something that mirl lacks. A fault inside a
 /// body shows only when that body is read.
 pub fn read(text: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    Index::new(text).map(|index| LlvmModule { index })
+    Index::new(text, false).map(|index| LlvmModule { index })
+}
+
+/// The same as [`read`], and the file's debug metadata becomes the module's [debug facts](mirl_ir::debug).
+///
+/// # Errors
+/// As for `read`, or if a node of that metadata is malformed.
+pub fn read_with_debug(text: &[u8]) -> Result<LlvmModule<'_>, Error> {
+    Index::new(text, true).map(|index| LlvmModule { index })
 }
 
 /// An indexed file, whose bodies are read on demand.

@@ -197,6 +197,12 @@ impl<'a> Locals<'a> {
         Ok(self.pool.get(span))
     }
 
+    /// The scalar or vector that `name` stands for once all are read, if it does.
+    pub(super) fn defined(&mut self, body: &Body, name: Name<'a>) -> Option<Value> {
+        let Local::One(value) = *self.entry(name) else { return None };
+        Some(self.meaning(body, value))
+    }
+
     /// The block that `name` stands for, once all are read.
     #[inline]
     pub(super) fn block(&mut self, name: Name<'a>, at: usize) -> Result<Block> {

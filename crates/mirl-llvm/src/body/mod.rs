@@ -10,6 +10,7 @@ mod asm;
 mod calls;
 mod constants;
 mod control;
+mod debug;
 mod edges;
 mod emit;
 mod gep;
@@ -22,6 +23,7 @@ use mirl_ir::internal::{Body, BodyReader, Origin};
 use mirl_ir::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
 use smallvec::SmallVec;
 
+use self::debug::Describer;
 use self::edges::Edges;
 pub(crate) use self::intrinsics::Intrinsic;
 use self::locals::{Held, Locals};
@@ -56,6 +58,8 @@ pub(crate) struct Translator<'m> {
     start: usize,
     /// How many constant expressions are open.
     nesting: u32,
+    /// What reads the body's debug facts, if those are wanted.
+    describer: Option<Describer<'m>>,
 }
 
 impl BodyReader for Translator<'_> {
@@ -90,6 +94,7 @@ impl<'m> Translator<'m> {
             signature: Signature::default(),
             start: 0,
             nesting: 0,
+            describer: None,
         }
     }
 
@@ -103,6 +108,7 @@ impl<'m> Translator<'m> {
         self.stack.clear();
         self.result_forwarded = false;
         self.nesting = 0;
+        self.describer = self.index.metadata.as_ref().map(Describer::new);
     }
 
     fn translate(&mut self, definition: &Definition<'m>) -> Result<()> {
@@ -123,9 +129,14 @@ impl<'m> Translator<'m> {
             self.read_block()?;
         }
         self.cursor.expect_end()?;
-        self.place_hoisted();
+        let hoisted = self.place_hoisted();
         self.locals.settle(&mut self.body)?;
-        self.edges.connect(&mut self.body, &mut self.locals)
+        self.edges.connect(&mut self.body, &mut self.locals)?;
+        if let Some(describer) = self.describer.take() {
+            describer.finish(&mut self.body, &mut self.locals);
+            self.hoisted[..hoisted].iter().for_each(|&inst| self.body.forget_site(inst));
+        }
+        Ok(())
     }
 
     fn read_parameters(&mut self, definition: &Definition<'m>) -> Result<()> {
@@ -179,14 +190,18 @@ impl<'m> Translator<'m> {
                 self.cursor.expect(b'=')?;
             }
             b'#' => {
-                self.cursor.name(b'#')?;
-                self.cursor.skip_brackets(b'(', b')')?;
-                return Ok(false);
+                return self.read_record().map(|()| false);
             }
             _ => {}
         }
+        let first = self.cursor.rest();
         let outcome = self.read_instruction()?;
-        self.cursor.skip_attachments()?;
+        match &mut self.describer {
+            Some(describer) => {
+                describer.attachments(&mut self.cursor, self.start, first.starts_with(b"alloca"))?
+            }
+            None => self.cursor.skip_attachments()?,
+        }
         match outcome {
             Outcome::Gives(held) => self.locals.define(name, held, &mut self.body, self.start)?,
             _ if name.is_some() => {
@@ -195,6 +210,14 @@ impl<'m> Translator<'m> {
             _ => {}
         }
         Ok(matches!(outcome, Outcome::EndsBlock))
+    }
+
+    fn read_record(&mut self) -> Result<()> {
+        let name = self.cursor.name(b'#')?;
+        match &mut self.describer {
+            Some(describer) => describer.record(&mut self.cursor, name, self.block),
+            None => self.cursor.skip_brackets(b'(', b')'),
+        }
     }
 
     #[inline]
@@ -261,12 +284,15 @@ impl<'m> Translator<'m> {
         }
     }
 
-    fn place_hoisted(&mut self) {
-        if !self.hoisted.is_empty() {
+    /// Gives their number.
+    fn place_hoisted(&mut self) -> usize {
+        let count = self.hoisted.len();
+        if count > 0 {
             let entry = self.body.entry();
             self.hoisted.extend_from_slice(self.body.insts(entry));
             self.body.set_insts(entry, &self.hoisted);
         }
+        count
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ use super::initializer::{Constants, Resolved};
 use super::linkage::{Qualifiers, comdat_name};
 use super::outline::Named;
 use super::{Index, Namer};
+use crate::debug::Field;
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
 use crate::syntax::{Cursor, Name, unescape_text};
@@ -33,6 +34,8 @@ pub(super) struct Declared<'a> {
 struct Defined<'a> {
     item: Item,
     comdat: Option<Cow<'a, str>>,
+    /// The variables of the source that it holds.
+    described: Vec<Field<'a>>,
 }
 
 impl<'a> Index<'a> {
@@ -117,12 +120,17 @@ impl<'a> Index<'a> {
         let mut constants = Constants::new(self);
         let defined = globals.iter().map(|global| self.read_rest(global, &mut constants));
         let defined = defined.collect::<Result<Vec<_>>>()?;
-        for (global, Defined { item, comdat }) in globals.iter().zip(defined) {
+        for (global, Defined { item, comdat, described }) in globals.iter().zip(defined) {
             let is_defined = self.module.declaration(global.symbol).linkage.is_definition();
             let comdat = comdat.filter(|_| is_defined).map(|name| self.module.comdat(&name));
             let declaration = self.module.declaration_mut(global.symbol);
             declaration.item = item;
             declaration.comdat = comdat;
+            if let Some(metadata) = &self.metadata {
+                described.into_iter().try_for_each(|node| {
+                    metadata.describe_global(self.module.debug_mut(), global.symbol, node)
+                })?;
+            }
         }
         Ok(())
     }
@@ -197,12 +205,17 @@ fn read_suffixes<'a>(
             _ => return Err(start.expected("a property of a global")),
         }
     }
-    cursor.skip_attachments()?;
+    let mut described = Vec::new();
+    while cursor.eat(b',') {
+        if let (b"dbg", node) = cursor.attachment()? {
+            described.push(node);
+        }
+    }
     cursor.skip_call_attributes()?;
     cursor.expect_end()?;
     if let Item::Data(data) = &mut item {
         data.align = align.unwrap_or(data.align);
         data.section = section.filter(|name| name != "llvm.metadata").map(Cow::into_owned);
     }
-    Ok(Defined { item, comdat })
+    Ok(Defined { item, comdat, described })
 }

@@ -27,6 +27,7 @@ use self::block_addresses::BlockAddresses;
 pub(crate) use self::globals::VARIABLE_SPACE;
 use self::outline::Outline;
 use crate::body::Intrinsic;
+use crate::debug::Metadata;
 use crate::error::{Error, Result};
 use crate::syntax::{Cursor, Name, unescape_text};
 use crate::types::{Ty, Types};
@@ -55,17 +56,25 @@ pub(crate) struct Index<'a> {
     pub(crate) types: Types<'a>,
     pub(crate) globals: FxHashMap<Name<'a>, Global>,
     pub(crate) definitions: FxHashMap<Symbol, Definition<'a>>,
+    /// The debug metadata, if there is any and it is wanted.
+    pub(crate) metadata: Option<Metadata<'a>>,
     text: &'a [u8],
     /// Few files take the address of a label, so the search waits until one does.
     block_addresses: OnceLock<BlockAddresses>,
 }
 
 impl<'a> Index<'a> {
-    pub(crate) fn new(text: &'a [u8]) -> Result<Self> {
-        let outline = Outline::new(text)?;
+    pub(crate) fn new(text: &'a [u8], reads_debug: bool) -> Result<Self> {
+        let mut outline = Outline::new(text, reads_debug)?;
         let mut module = Module::new();
         let pointer_int = target::read(&outline.targets, &mut module)?;
+        let metadata = outline
+            .nodes
+            .take()
+            .map(|nodes| Metadata::read(text, nodes, module.debug_mut()))
+            .transpose()?;
         let mut index = Self {
+            metadata: metadata.filter(|_| !module.debug().is_empty()),
             module,
             types: named_types::read(&outline.types, pointer_int)?,
             globals: FxHashMap::default(),

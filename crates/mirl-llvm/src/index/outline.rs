@@ -38,14 +38,16 @@ pub(super) struct Outline<'a> {
     pub(super) attribute_groups: Vec<Named<'a>>,
     /// The metadata that may describe custom sections.
     pub(super) metadata: FxHashMap<Name<'a>, Cursor<'a>>,
+    /// The number of each node, and the offset after its `=`, if debug facts are wanted.
+    pub(super) nodes: Option<Vec<(u64, usize)>>,
 }
 
 pub(super) const CUSTOM_SECTIONS: Name<'static> = Name::Text(b"wasm.custom_sections");
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(text: &'a [u8]) -> Result<Self> {
+    pub(super) fn new(text: &'a [u8], keeps_nodes: bool) -> Result<Self> {
         let mut scanner = Scanner { text, cursor: Cursor::new(text, start_of_text(text)?) };
-        let mut outline = Self::default();
+        let mut outline = Self { nodes: keeps_nodes.then(Vec::new), ..Self::default() };
         while !scanner.cursor.at_end() {
             outline.add_entity(&mut scanner)?;
         }
@@ -78,11 +80,12 @@ impl<'a> Outline<'a> {
     fn add_metadata(&mut self, cursor: &mut Cursor<'a>) {
         let mut node = *cursor;
         cursor.skip_line();
-        if let Ok(name) = node.name(b'!')
-            && node.eat(b'=')
-            && (name == CUSTOM_SECTIONS || node.rest().starts_with(b"!{!\""))
-        {
+        let Some(name) = node.name(b'!').ok().filter(|_| node.eat(b'=')) else { return };
+        if name == CUSTOM_SECTIONS || node.rest().starts_with(b"!{!\"") {
             self.metadata.insert(name, node);
+        }
+        if let (Some(nodes), Name::Number(number)) = (&mut self.nodes, name) {
+            nodes.push((number, node.offset()));
         }
     }
 }
