@@ -63,8 +63,12 @@ impl Case {
 
     /// Runs the module as the comments say.
     pub fn assert_behaviour(&self, wasm: &[u8]) {
+        self.assert_runs(&mut Runner::new(wasm));
+    }
+
+    /// The same, in an instance that exists already.
+    pub fn assert_runs(&self, runner: &mut Runner) {
         assert!(self.comments("run").next().is_some(), "a case runs something");
-        let mut runner = Runner::new(wasm);
         for (name, args, expected) in self.runs() {
             let (params, results) = runner.signature(name);
             let found = runner.call(name, &numbers(&params, args)).ok();

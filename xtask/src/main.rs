@@ -1,8 +1,10 @@
 //! Chores of the mirl repository.
 
 mod bench;
+mod debug;
 mod docs;
 mod dyld;
+mod gdb;
 mod golden;
 mod interop;
 mod link;
@@ -23,6 +25,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Chore {
     /// Measure mirl beside llc, and print the figures as Markdown.
     Bench(bench::Arguments),
+    /// Check debug information with llvm-dwarfdump and gdb.
+    Debug(debug::Arguments),
     /// Write the generated parts of the docs.
     Docs {
         /// Write nothing, and fail if they are out of date.
@@ -53,6 +57,7 @@ fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match Chore::parse() {
         Chore::Bench(arguments) => bench::run(&root, &arguments),
+        Chore::Debug(arguments) => debug::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),
         Chore::Dyld(arguments) => dyld::run(&root, &arguments),
         Chore::Golden { check } => golden::run(&root, check),

@@ -88,6 +88,9 @@ pub(crate) struct Emit {
     /// Write the final module as text
     #[arg(long)]
     pub(crate) wat: bool,
+    /// Also write a source map for browsers, to the output's name with .map added
+    #[arg(long, conflicts_with_all = ["object", "wat"])]
+    pub(crate) source_map: bool,
     #[command(flatten)]
     pub(crate) compilation: Compilation,
 }
@@ -134,6 +137,9 @@ pub(crate) struct Opt {
     /// 0, 2 or s; 1 and 3 mean 2, and z means s
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
+    /// Keep debug facts, or make them up from mirl text that has none
+    #[arg(short = 'g')]
+    pub(crate) debug: bool,
     #[command(flatten)]
     pub(crate) machine: Machine,
 }
@@ -187,6 +193,9 @@ pub(crate) struct Compilation {
     /// 0, 2 or s; 1 and 3 mean 2, and z means s
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
+    /// Write DWARF, for backtraces and debuggers
+    #[arg(short = 'g')]
+    pub(crate) debug: bool,
     /// How many threads compile [default: one per core]
     #[arg(short = 'j', value_name = "N")]
     pub(crate) jobs: Option<NonZeroUsize>,

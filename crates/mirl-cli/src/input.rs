@@ -15,7 +15,8 @@ pub(crate) enum Input<'s> {
 }
 
 impl<'s> Input<'s> {
-    pub(crate) fn read(source: &'s Source) -> Result<Self, Failure> {
+    /// With `debug`, LLVM's metadata is read, and mirl text that states no debug facts is its own source.
+    pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
         if source.is_wasm() {
             return Err(Failure::at(
                 source,
@@ -24,12 +25,19 @@ impl<'s> Input<'s> {
             ));
         }
         if is_mirl_text(source) {
-            let module = Module::parse(source.text()?);
-            return module
-                .map(|module| Self::Mirl(module.into()))
-                .map_err(|error| Failure::at(source, Some(error.offset()), error));
+            let text = source.text()?;
+            let mut module = Module::parse(text)
+                .map_err(|error| Failure::at(source, Some(error.offset()), error))?;
+            if debug && module.debug().is_empty() {
+                module.describe_by_text(&source.name, text);
+                module
+                    .debug_mut()
+                    .set_directory(&std::env::current_dir().unwrap_or_default().to_string_lossy());
+            }
+            return Ok(Self::Mirl(module.into()));
         }
-        mirl_llvm::read(&source.bytes)
+        let read = if debug { mirl_llvm::read_with_debug } else { mirl_llvm::read };
+        read(&source.bytes)
             .map(|module| Self::Llvm(module.into()))
             .map_err(|error| llvm_failure(source, &error))
     }

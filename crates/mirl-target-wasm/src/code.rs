@@ -4,9 +4,16 @@ use mirl_ir::{Signature, Symbol, Type};
 use mirl_legal::internal::Routine;
 use mirl_object::internal::{FuncType, RelocKind, ValType};
 
+/// A function's code, and what a debugger should know of it.
+#[derive(Debug)]
+pub struct Encoded {
+    pub(crate) code: Code,
+    pub(crate) marks: Option<Box<mirl_dwarf::Function>>,
+}
+
 /// A function that depends on nothing but its own body and the module's declarations.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Code {
+pub(crate) struct Code {
     pub(crate) ty: FuncType,
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,

@@ -36,6 +36,9 @@ pub enum EmitError {
     /// The row describes another kind of machine.
     #[error("the target is no WebAssembly machine: it lacks the capabilities {0:?}")]
     Capabilities(Capabilities),
+    /// The debug information cannot be written.
+    #[error(transparent)]
+    Debug(#[from] mirl_dwarf::Error),
     /// The object cannot be written.
     #[error(transparent)]
     Object(#[from] mirl_object::ObjectError),

@@ -9,6 +9,8 @@ use mirl_ir::internal::{Body, round_up};
 
 use crate::uses::Uses;
 
+const UNPLACED: u64 = u64::MAX;
+
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
     /// A multiple of the stack's alignment. It saturates.
@@ -26,6 +28,7 @@ pub(crate) struct Frame {
 impl Frame {
     pub(crate) fn compute(&mut self, body: &Body, uses: &Uses, stack_align: u32) {
         self.order.clear();
+        body.slots.keys().for_each(|slot| self.offsets[slot] = UNPLACED);
         self.order.extend(body.slots.keys().filter(|&slot| uses.slots[slot] > 0));
         self.order.sort_by_key(|&slot| {
             body.slots[slot].count.saturating_mul(16) / u64::from(uses.slots[slot])
@@ -52,6 +55,11 @@ impl Frame {
     /// How often the frame's base is read, and how often the caller's top is.
     pub(crate) fn locals(&self) -> [u32; 2] {
         [self.base_uses, u32::from(self.over_alignment.is_some() && self.needs_epilogue)]
+    }
+
+    /// Whether the frame has room for `slot`.
+    pub(crate) fn holds(&self, slot: Slot) -> bool {
+        self.exists() && self.offsets[slot] != UNPLACED
     }
 
     #[inline]

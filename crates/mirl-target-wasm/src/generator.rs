@@ -4,12 +4,13 @@ use mirl_ir::internal::Origin;
 use mirl_ir::{Signature, Symbol};
 use mirl_legal::internal::{Context, Legal, Routine};
 
-use crate::code::{Code, func_type};
+use crate::code::{Code, Encoded, func_type};
 use crate::control::Outline;
 use crate::encode::{self, Output, Plan};
 use crate::error::{EmitError, Limit, Owner};
 use crate::frame::Frame;
 use crate::locals::Locals;
+use crate::marks;
 use crate::stackify::Schedule;
 use crate::uses::Uses;
 
@@ -28,6 +29,7 @@ pub enum Phase {
 #[derive(Debug)]
 pub struct Generator<'m> {
     cx: &'m Context<'m>,
+    makes_marks: bool,
     uses: Uses,
     schedule: Schedule,
     frame: Frame,
@@ -38,9 +40,9 @@ pub struct Generator<'m> {
 
 impl<'m> Generator<'m> {
     /// A generator with empty buffers.
-    pub fn new(cx: &'m Context<'m>) -> Self {
+    pub fn new(cx: &'m Context<'m>, makes_marks: bool) -> Self {
         let (uses, schedule, frame, locals, outline, output) = Default::default();
-        Self { cx, uses, schedule, frame, locals, outline, output }
+        Self { cx, makes_marks, uses, schedule, frame, locals, outline, output }
     }
 
     /// Encodes a function of the module, and tells `done` of each phase as it ends.
@@ -49,7 +51,7 @@ impl<'m> Generator<'m> {
         symbol: Symbol,
         legal: &mut Legal,
         done: impl FnMut(Phase),
-    ) -> Result<Code, EmitError> {
+    ) -> Result<Encoded, EmitError> {
         let signature = self.cx.module.signature(symbol).expect("only a function has a body");
         self.generate(Owner::of(self.cx.module, symbol), &self.cx.abi.lower(signature), legal, done)
     }
@@ -58,7 +60,7 @@ impl<'m> Generator<'m> {
         &mut self,
         routine: &Routine,
         legal: &mut Legal,
-    ) -> Result<Code, EmitError> {
+    ) -> Result<Encoded, EmitError> {
         self.generate(
             Owner { name: &routine.name, origin: Origin::default() },
             &routine.signature,
@@ -73,7 +75,7 @@ impl<'m> Generator<'m> {
         signature: &Signature,
         legal: &mut Legal,
         mut done: impl FnMut(Phase),
-    ) -> Result<Code, EmitError> {
+    ) -> Result<Encoded, EmitError> {
         for signature in legal.body.signatures().values().chain([signature]) {
             Limit::Parameters.check(signature.params.len() as u64, owner)?;
         }
@@ -95,11 +97,16 @@ impl<'m> Generator<'m> {
 
         let Self { cx, schedule, frame, locals, .. } = self;
         self.outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
-        encode::function(
-            &Plan { cx, legal, schedule, frame, locals, outline: &self.outline },
+        let plan = Plan { cx, legal, schedule, frame, locals, outline: &self.outline };
+        let trace = encode::function(
+            &plan,
             &mut self.output,
+            self.makes_marks && legal.body.facts.is_some(),
         );
         Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
+        let size = self.output.bytes.len() as u32;
+        let marks =
+            trace.and_then(|trace| marks::function(&plan, &self.uses, &trace, size)).map(Box::new);
         let code = Code {
             ty: func_type(signature),
             bytes: self.output.bytes.clone(),
@@ -109,6 +116,6 @@ impl<'m> Generator<'m> {
             assumes_one_thread: legal.assumes_one_thread,
         };
         done(Phase::Encode);
-        Ok(code)
+        Ok(Encoded { code, marks })
     }
 }

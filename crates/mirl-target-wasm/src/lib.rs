@@ -10,6 +10,7 @@
 //! | `control` | Which scopes and branches spell the region tree |
 //! | `encode` | The bytes, with holes for indices and addresses |
 //!
+//! With debug information, `marks` reads from all that where lines and variables are.
 //! Then `assemble` gathers the functions and the data into one object. No step here adds a branch that
 //! the legal IR does not have, and none decides a final index or address.
 
@@ -21,6 +22,7 @@ mod error;
 mod frame;
 mod generator;
 mod locals;
+mod marks;
 mod stackify;
 mod uses;
 
@@ -29,7 +31,7 @@ pub use error::{EmitError, Limit};
 /// What only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::assemble::{Assembly, Emitted};
-    pub use crate::code::Code;
+    pub use crate::assemble::{Assembly, Descriptions, Emitted};
+    pub use crate::code::Encoded;
     pub use crate::generator::{Generator, Phase};
 }

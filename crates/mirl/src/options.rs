@@ -17,6 +17,10 @@ pub struct Options {
     pub threads: usize,
     /// The objects and archives that a final module is linked with. They play no part in an object.
     pub link_inputs: Vec<LinkInput<'static>>,
+    /// Whether the module's [debug facts](crate::debug) are written as DWARF. The code does not depend on it.
+    pub debug: bool,
+    /// The URL at which browsers will find a source map, if one is to be made of the same facts.
+    pub source_map: Option<String>,
 }
 
 impl Options {
@@ -54,6 +58,18 @@ impl Options {
     pub fn link_with(mut self, input: LinkInput<'static>) -> Self {
         self.link_inputs.push(input);
         self
+    }
+
+    /// The same options, with or without DWARF.
+    #[must_use]
+    pub fn debug(self, debug: bool) -> Self {
+        Self { debug, ..self }
+    }
+
+    /// The same options, making a source map that will be served at `url`.
+    #[must_use]
+    pub fn source_map(self, url: &str) -> Self {
+        Self { source_map: Some(url.to_owned()), ..self }
     }
 }
 

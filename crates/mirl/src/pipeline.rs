@@ -4,7 +4,7 @@ use mirl_ir::Module;
 use mirl_ir::internal::{Cfg, Program, verify_declarations};
 use mirl_legal::internal::{Context, Routine};
 use mirl_opt::internal::{Functions, reachable_symbols};
-use mirl_target_wasm::internal::{Assembly, Code, Emitted};
+use mirl_target_wasm::internal::{Assembly, Descriptions, Emitted, Encoded};
 
 use crate::error::{Error, gather};
 use crate::optimise::optimise;
@@ -26,6 +26,11 @@ impl Compiled {
     /// The same, to keep.
     pub fn into_bytes(self) -> Vec<u8> {
         self.0.bytes
+    }
+
+    /// The source map as JSON, if one was [asked for](Options::source_map) and the output is a final module.
+    pub fn source_map(&self) -> Option<&str> {
+        self.0.source_map.as_deref()
     }
 
     /// What is suspect, but did not stop the compilation.
@@ -64,9 +69,11 @@ pub fn compile_program(
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
     watch.lap("assemble");
+    let wanted =
+        Descriptions { dwarf: options.debug, source_map_url: options.source_map.as_deref() };
     let emitted = match options.output {
-        OutputKind::Object => Emitted { bytes: assembly.write()?, warnings: Vec::new() },
-        OutputKind::Module => assembly.link(&options.link_inputs)?,
+        OutputKind::Object => assembly.write(wanted)?,
+        OutputKind::Module => assembly.link(&options.link_inputs, wanted)?,
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
     Ok(Compiled(emitted))
@@ -78,10 +85,10 @@ fn compile_directly(
     cx: &Context<'_>,
     options: &Options,
     timings: &Timings,
-) -> Result<Vec<Code>, Error> {
+) -> Result<Vec<Encoded>, Error> {
     let symbols: Vec<_> = cx.functions().collect();
     let mut workers = Workers::new(options.threads, symbols.len(), || {
-        (Front::new(program.reader()), Back::new(cx))
+        (Front::new(program.reader()), Back::new(cx, options))
     });
     gather(workers.map(&symbols, |(front, back), &symbol| {
         let mut watch = timings.start();
@@ -95,10 +102,10 @@ fn compile_optimised(
     cx: &Context<'_>,
     options: &Options,
     timings: &Timings,
-) -> Result<Vec<Code>, Error> {
+) -> Result<Vec<Encoded>, Error> {
     let symbols: Vec<_> = cx.functions().collect();
     let mut workers =
-        Workers::new(options.threads, symbols.len(), || (Cfg::default(), Back::new(cx)));
+        Workers::new(options.threads, symbols.len(), || (Cfg::default(), Back::new(cx, options)));
     gather(workers.map(&symbols, |(cfg, back), &symbol| {
         let (mut watch, body) =
             (timings.start(), &functions[symbol].as_ref().expect("it was optimised").body);

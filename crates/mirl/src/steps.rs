@@ -3,9 +3,10 @@
 use mirl_ir::internal::{Body, BodyReader, Cfg, Verifier};
 use mirl_ir::{Module, Symbol, VerifyError};
 use mirl_legal::internal::{Context, Legaliser};
-use mirl_target_wasm::internal::{Code, Generator};
+use mirl_target_wasm::internal::{Encoded, Generator};
 
 use crate::error::Error;
+use crate::options::Options;
 use crate::timings::Stopwatch;
 
 /// Reads and verifies.
@@ -41,8 +42,9 @@ pub(crate) struct Back<'m> {
 }
 
 impl<'m> Back<'m> {
-    pub(crate) fn new(cx: &'m Context<'m>) -> Self {
-        Self { legaliser: Legaliser::new(cx), generator: Generator::new(cx) }
+    pub(crate) fn new(cx: &'m Context<'m>, options: &Options) -> Self {
+        let makes_marks = options.debug || options.source_map.is_some();
+        Self { legaliser: Legaliser::new(cx), generator: Generator::new(cx, makes_marks) }
     }
 
     pub(crate) fn emit(
@@ -51,7 +53,7 @@ impl<'m> Back<'m> {
         body: &Body,
         cfg: &Cfg,
         watch: &mut Stopwatch<'_>,
-    ) -> Result<Code, Error> {
+    ) -> Result<Encoded, Error> {
         let legal = self.legaliser.function(function, body, cfg)?;
         watch.lap("legalise");
         Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)

@@ -36,7 +36,7 @@ pub(super) struct Program {
     include: Vec<String>,
     /// Further arguments for clang.
     #[serde(default)]
-    flags: Vec<String>,
+    pub(super) flags: Vec<String>,
 }
 
 impl Program {

@@ -14,8 +14,8 @@ const ROUNDS: usize = 3;
 
 /// What a compiler's whole process takes, on one thread.
 #[derive(Clone, Copy)]
-pub(super) struct Cost {
-    pub(super) seconds: f64,
+pub(crate) struct Cost {
+    pub(crate) seconds: f64,
     pub(super) mebibytes: f64,
 }
 
@@ -53,7 +53,7 @@ impl Tools {
     /// `folder` holds the program's IR.
     pub(super) fn measure(&self, name: &str, folder: &Path) -> Result<Figures> {
         let [naive, optimised] = FLAVOURS.map(|(flavour, _)| flavour);
-        let compilations = [self.race(folder, naive)?, self.race(folder, optimised)?];
+        let compilations = [self.compilation(folder, naive)?, self.compilation(folder, optimised)?];
         tool::output(&mut self.mirl(folder, naive, optimised))?;
 
         let mut meter = Command::new(&self.meter);
@@ -69,13 +69,10 @@ impl Tools {
         Ok(Figures { name: name.to_owned(), compilations, llc, mirl: [from_naive, from_optimised] })
     }
 
-    fn race(&self, folder: &Path, flavour: &str) -> Result<Compilation> {
-        let (mut theirs, mut ours) = (Vec::new(), Vec::new());
-        for _ in 0..ROUNDS {
-            theirs.push(cost(&mut self.llc(folder, flavour))?);
-            ours.push(cost(&mut self.mirl(folder, flavour, flavour))?);
-        }
-        Ok(Compilation { llc: median(theirs), mirl: median(ours) })
+    fn compilation(&self, folder: &Path, flavour: &str) -> Result<Compilation> {
+        let [llc, mirl] =
+            race([&mut self.llc(folder, flavour), &mut self.mirl(folder, flavour, flavour)])?;
+        Ok(Compilation { llc, mirl })
     }
 
     fn llc(&self, folder: &Path, flavour: &str) -> Command {
@@ -95,6 +92,17 @@ impl Tools {
     fn object(&self, name: &str) -> PathBuf {
         self.scratch.join(name).with_extension("o")
     }
+}
+
+/// The median cost of each command, when they take turns.
+pub(crate) fn race(mut commands: [&mut Command; 2]) -> Result<[Cost; 2]> {
+    let mut runs = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        for (command, runs) in commands.iter_mut().zip(&mut runs) {
+            runs.push(cost(command)?);
+        }
+    }
+    Ok(runs.map(median))
 }
 
 fn cost(command: &mut Command) -> Result<Cost> {

@@ -13,6 +13,7 @@ use std::{env, fs};
 
 use self::corpus::Program;
 use self::measure::Tools;
+pub(crate) use self::measure::{Cost, race};
 use crate::{Result, tool};
 
 /// What `--only` calls the figures of the builder path.
@@ -61,6 +62,15 @@ fn programs(root: &Path) -> Result<Vec<Program>> {
 pub(crate) fn sources(root: &Path, name: &str, scratch: &Path) -> Result<PathBuf> {
     let program = programs(root)?.into_iter().find(|program| program.name == name);
     program.ok_or("there is no such program")?.fetch(scratch)
+}
+
+/// The name of each program, and the folder with its IR from `clang -g`.
+pub(crate) fn with_debug_information(root: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let prepare = |mut program: Program| {
+        program.flags.push("-g".to_owned());
+        Ok((program.name.clone(), program.prepare(&root.join("xtask/bench/drivers"))?))
+    };
+    programs(root)?.into_iter().map(prepare).collect()
 }
 
 fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &Path) -> Result {

@@ -3,19 +3,18 @@
 use std::fs;
 use std::process::Command;
 
-use super::{Workshop, command};
-use crate::{Result, tool};
+use super::Workshop;
+use crate::{Result, gdb, tool};
 
 const MODULE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
 
 pub(super) fn check(workshop: &Workshop<'_>) -> Result {
     let source = workshop.source("debugged.c");
-    let index = fs::read_to_string(&source)?.lines().position(|line| line.contains("/* stop */"));
-    let line = index.ok_or("debugged.c has no marked line")? + 1;
+    let line = gdb::marked_line(&source, "stop")?;
     let (stop, stopped) = (format!("break debugged.c:{line}"), format!("debugged.c:{line}\n"));
     for compiler in ["gcc", "clang-22"] {
         let object = workshop.compile(&format!("{compiler} -g -fcommon"), &source)?;
-        session(
+        gdb::expect(
             &workshop.dyld(&[object]),
             &[&stop, "run", "backtrace 2", "print counter", "print shared", "continue"],
             &[
@@ -34,26 +33,11 @@ pub(super) fn check(workshop: &Workshop<'_>) -> Result {
     fs::write(&text, MODULE)?;
     tool::output(Command::new(&workshop.mirl).arg("emit").arg(text).arg("-o").arg(&module))?;
     let mut both = Command::new(tool::build(workshop.root, "two_jits")?);
-    session(
+    gdb::expect(
         both.arg(workshop.scratch.join("debugged.o")).arg(module),
         &[&stop, "run", "break answer", "continue", "continue"],
         &["add (amount=4) at ", &stopped, "Breakpoint 2, ", "answer", "exited normally"],
     )?;
     println!("gdb stops in both an object and wasmtime's code, in one process");
-    Ok(())
-}
-
-/// Runs `program` under gdb, whose output must have the `expected` texts in order.
-fn session(program: &Command, commands: &[&str], expected: &[&str]) -> Result {
-    let mut gdb = command("gdb -batch -nx");
-    gdb.args(["-iex", "set debuginfod enabled off", "-ex", "set breakpoint pending on"]);
-    gdb.args(commands.iter().flat_map(|command| ["-ex", command]));
-    let output =
-        tool::output(gdb.arg("--args").arg(program.get_program()).args(program.get_args()))?;
-    let mut rest = output.as_str();
-    for text in expected {
-        let missing = || format!("gdb did not print `{text}` in its turn:\n{output}");
-        rest = rest.split_once(text).ok_or_else(missing)?.1;
-    }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use mirl::internal::{Timings, compile_program};
-use mirl::{Options, OutputKind};
+use mirl::{Compiled, Options};
 
 use super::target;
 use crate::arguments::Compilation;
@@ -13,19 +13,19 @@ use crate::input::Input;
 use crate::libraries;
 use crate::source::Source;
 
-/// `fallback` is the row for an input that names none.
+/// `fallback` is the row for an input that names none. The flags are added to `options`.
 pub(super) fn compile(
     source: &Source,
     flags: &Compilation,
-    output: OutputKind,
+    options: Options,
     fallback: &str,
-) -> Result<Vec<u8>, Failure> {
+) -> Result<Compiled, Failure> {
     let timings = if flags.time_passes { Timings::new(clock) } else { Timings::default() };
     let mut watch = timings.start();
-    let input = Input::read(source)?;
+    let input = Input::read(source, flags.debug || options.source_map.is_some())?;
     watch.lap("read declarations");
     let options =
-        Options::new().output(output).level(flags.level).threads(flags.jobs.map_or(0, usize::from));
+        options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let inputs = libraries::for_module(input.module(), &flags.linking)?;
     let options = inputs.into_iter().fold(options, Options::link_with);
@@ -40,7 +40,7 @@ pub(super) fn compile(
     }
     // The process ends soon, and that frees the declarations faster than one by one.
     std::mem::forget(input);
-    Ok(compiled.into_bytes())
+    Ok(compiled)
 }
 
 fn clock() -> Duration {

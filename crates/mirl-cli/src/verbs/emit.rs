@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mirl::OutputKind;
+use mirl::{Options, OutputKind};
 
 use super::compile::compile;
 use crate::arguments::Emit;
@@ -16,7 +16,21 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
         output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;
     }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
-    let bytes = compile(&Source::read(&arguments.file)?, &arguments.compilation, kind, "wasm32")?;
+    let (mut options, map_path) = (Options::new().output(kind), path.with_added_extension("map"));
+    if arguments.source_map {
+        if is_standard(&path) {
+            return Err(Failure::wrong_call(
+                "a source map goes beside the module: name a file with -o",
+            ));
+        }
+        options = options.source_map(&relative_url(&map_path));
+    }
+    let compiled =
+        compile(&Source::read(&arguments.file)?, &arguments.compilation, options, "wasm32")?;
+    if let Some(map) = compiled.source_map() {
+        output::write(&map_path, map.as_bytes())?;
+    }
+    let bytes = compiled.into_bytes();
     if arguments.wat {
         return output::write(
             &path,
@@ -24,6 +38,17 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
         );
     }
     output::write(&path, &bytes)
+}
+
+/// The URL of a file, as seen from its own folder.
+fn relative_url(path: &Path) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    path.file_name().unwrap_or_default().as_encoded_bytes().iter().map(escape).collect()
 }
 
 /// In the present folder, as with a C compiler, and never the input itself.

@@ -10,13 +10,13 @@ use crate::source::Source;
 
 pub(crate) fn verify(arguments: &Verify) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
-    let module = Input::read(&source)?.into_module(&source)?;
+    let module = Input::read(&source, false)?.into_module(&source)?;
     module.verify().map_err(|errors| Failure::of_compilation(&source, &errors.into()))
 }
 
 pub(crate) fn format(arguments: &Format) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
-    let module = Input::read(&source)?.into_module(&source)?;
+    let module = Input::read(&source, false)?.into_module(&source)?;
     output::write(&arguments.output, module.to_string().as_bytes())
 }
 

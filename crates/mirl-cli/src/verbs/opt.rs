@@ -12,7 +12,7 @@ use crate::source::Source;
 
 pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
-    let input = Input::read(&source)?;
+    let input = Input::read(&source, arguments.debug)?;
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
     let mut module = input.into_module(&source)?;
     let options = Options::new().level(arguments.level);

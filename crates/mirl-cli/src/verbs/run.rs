@@ -2,8 +2,11 @@
 
 use std::process::ExitCode;
 
-use mirl::OutputKind;
-use wasmtime::{Config, Engine, Func, Linker, Module, Store, Trap, Val, ValType, WasmBacktrace};
+use mirl::Options;
+use wasmtime::{
+    Config, Engine, FrameInfo, Func, Linker, Module, OptLevel, Store, Trap, Val, ValType,
+    WasmBacktrace, WasmBacktraceDetails,
+};
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
@@ -25,8 +28,8 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
         }
         &source.bytes
     } else {
-        compiled = compile(&source, &arguments.compilation, OutputKind::Module, "wasm32-wasip1")?;
-        &compiled
+        compiled = compile(&source, &arguments.compilation, Options::new(), "wasm32-wasip1")?;
+        compiled.bytes()
     };
     match execute(&source.name, bytes, arguments) {
         Ok(outcome) => outcome.map(|()| ExitCode::SUCCESS),
@@ -39,7 +42,7 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
 
 /// The outer error is the engine's, and the inner one the caller's.
 fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result<(), Failure>> {
-    let engine = Engine::new(Config::new().wasm_memory64(true).shared_memory(true))?;
+    let engine = engine(arguments.compilation.debug)?;
     let module = Module::from_binary(&engine, bytes)?;
     let mut store = Store::new(
         &engine,
@@ -69,6 +72,19 @@ fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result
         initialize.call(&mut store, &[], &mut [])?;
     }
     invoke(&mut store, function, if arguments.invoke.is_some() { &arguments.args } else { &[] })
+}
+
+/// For a debugger, the engine translates the module's DWARF, and leaves its code as it is.
+fn engine(debug: bool) -> wasmtime::Result<Engine> {
+    let mut config = Config::new();
+    config.wasm_memory64(true).shared_memory(true);
+    if debug {
+        config
+            .wasm_backtrace_details(WasmBacktraceDetails::Enable)
+            .debug_info(true)
+            .cranelift_opt_level(OptLevel::None);
+    }
+    Engine::new(&config)
 }
 
 fn invoke(
@@ -135,7 +151,20 @@ fn describe(error: &wasmtime::Error) -> String {
     let Some(trap) = error.downcast_ref::<Trap>() else { return format!("{error:#}") };
     let frames =
         error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::frames).unwrap_or_default();
-    frames.iter().fold(trap.to_string(), |text, frame| {
-        format!("{text}\nin {}", frame.func_name().unwrap_or("a function without a name"))
-    })
+    [trap.to_string()]
+        .into_iter()
+        .chain(frames.iter().flat_map(describe_frame))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A line for the frame's function, after one for each that was inlined there.
+fn describe_frame(frame: &FrameInfo) -> Vec<String> {
+    let own = frame.func_name().unwrap_or("a function without a name");
+    let lines = frame.symbols().iter().map(|symbol| {
+        let place =
+            symbol.file().zip(symbol.line()).map(|(file, line)| format!(" at {file}:{line}"));
+        format!("in {}{}", symbol.name().unwrap_or(own), place.unwrap_or_default())
+    });
+    if frame.symbols().is_empty() { vec![format!("in {own}")] } else { lines.collect() }
 }

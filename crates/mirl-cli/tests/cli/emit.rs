@@ -88,3 +88,12 @@ fn a_users_row_works_like_a_built_in_one() {
     let messages = folder.mirl("emit hello.mirl --target my.ron").messages(1);
     assert_has(&messages, &["`layout.stack_align`", "my.ron:20:"]);
 }
+
+#[test]
+fn a_source_map_goes_beside_the_module() {
+    let folder = Folder::new();
+    folder.piped("", ["emit", "divide.mirl", "--source-map", "-o", "a b.wasm"]).bytes();
+    assert_has(&String::from_utf8_lossy(&folder.read("a b.wasm")), &["\x0ea%20b.wasm.map"]);
+    assert_has(&String::from_utf8(folder.read("a b.wasm.map")).unwrap(), &["\"divide.mirl\""]);
+    assert_has(&folder.mirl("emit divide.mirl --source-map -o -").messages(2), &["-o"]);
+}

@@ -35,3 +35,9 @@ fn the_programs_exit_code_is_passed_on() {
                 export func @_start() {\nentry:\ncall @proc_exit(42)\nunreachable\n}\n";
     assert_eq!(Folder::new().piped(text, ["run", "-"]).messages(42), "");
 }
+
+#[test]
+fn with_debug_information_a_trap_names_its_line() {
+    let messages = Folder::new().mirl("run -g divide.mirl --invoke divide -- 1 0").messages(1);
+    assert_has(&messages, &["in divide at ", "divide.mirl:5"]);
+}

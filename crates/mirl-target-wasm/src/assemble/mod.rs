@@ -4,6 +4,7 @@
 //! in the order of their symbols, and everything else is numbered as it is first met.
 
 mod data;
+mod describe;
 mod functions;
 mod symbols;
 mod twins;
@@ -17,17 +18,21 @@ use mirl_object::internal::{
 };
 use rustc_hash::FxHashMap;
 
+pub use self::describe::Descriptions;
+use self::describe::Marked;
 use self::twins::Twins;
-use crate::code::Code;
+use crate::code::Encoded;
 use crate::error::EmitError;
 
-/// A final module.
+/// An object or a final module.
 #[derive(Debug)]
 pub struct Emitted {
     /// Its binary form.
     pub bytes: Vec<u8>,
     /// What the linker had to say.
     pub warnings: Vec<String>,
+    /// Its source map, as JSON.
+    pub source_map: Option<String>,
 }
 
 /// The object of one module.
@@ -42,13 +47,14 @@ pub struct Assembly<'m> {
     types: FxHashMap<FuncType, u32>,
     /// The helpers that are called, with their symbols, until their code is added.
     missing_helpers: Vec<(u32, Routine)>,
+    marked: Vec<Marked>,
     assumes_one_thread: bool,
 }
 
 impl<'m> Assembly<'m> {
     /// Assembles the module. `codes` holds each function that it defines, in the order of their symbols.
     /// If `merges`, functions with the same code may become one.
-    pub fn new(cx: &'m Context<'m>, codes: Vec<Code>, merges: bool) -> Result<Self, EmitError> {
+    pub fn new(cx: &'m Context<'m>, codes: Vec<Encoded>, merges: bool) -> Result<Self, EmitError> {
         let (module, target) = (cx.module, cx.target);
         let missing = Capabilities::all().difference(target.capabilities());
         if missing != Capabilities::empty() {
@@ -72,6 +78,7 @@ impl<'m> Assembly<'m> {
             routines,
             types,
             missing_helpers,
+            marked: Vec::new(),
             assumes_one_thread,
         };
         let twins = if merges { twins::find(cx, &codes) } else { Twins::new() };
@@ -85,12 +92,18 @@ impl<'m> Assembly<'m> {
     }
 
     /// The relocatable object.
-    pub fn write(self) -> Result<Vec<u8>, EmitError> {
-        Ok(self.object.write()?)
+    pub fn write(mut self, wanted: Descriptions<'_>) -> Result<Emitted, EmitError> {
+        let sections = self.describer(wanted).dwarf()?;
+        self.object.add_sections(sections);
+        Ok(Emitted { bytes: self.object.write()?, warnings: Vec::new(), source_map: None })
     }
 
     /// The final module that the object makes with further `inputs`, for the row's host.
-    pub fn link(self, inputs: &[mirl_link::Input<'_>]) -> Result<Emitted, EmitError> {
+    pub fn link(
+        mut self,
+        inputs: &[mirl_link::Input<'_>],
+        wanted: Descriptions<'_>,
+    ) -> Result<Emitted, EmitError> {
         let module = self.cx.module;
         self.check_shared_variables()?;
         self.check_shared_memory()?;
@@ -106,13 +119,20 @@ impl<'m> Assembly<'m> {
             options.entry = host.entry.clone().filter(is_defined);
             options.optional_exports.extend(host.entry.clone().filter(|_| !inputs.is_empty()));
         }
+        // Code that DWARF of its own points into cannot be shortened, and ours must not depend on `wanted`.
         if !inputs.is_empty() {
             options.strip = mirl_link::Strip::Debug;
         }
+        let (describer, mut source_map) = (self.describer(wanted), Ok(None));
         let objects = mirl_link::internal::load(Some(self.object), inputs, &options)?;
-        let linked = mirl_link::internal::link_objects(&objects, &options)?;
+        let linked = mirl_link::internal::link_described(&objects, &options, |placement| {
+            let mut sections = Vec::new();
+            source_map = describer.describe_linked(placement, &mut sections);
+            sections
+        })?;
         Ok(Emitted {
             bytes: linked.bytes,
+            source_map: source_map?,
             warnings: linked.warnings.iter().map(ToString::to_string).collect(),
         })
     }

@@ -10,15 +10,15 @@ use mirl_legal::internal::Context;
 use mirl_object::internal::RelocValue;
 use rustc_hash::FxHashMap;
 
-use crate::code::{Code, Referent};
+use crate::code::{Encoded, Referent};
 
 /// For each function, the earlier one whose code serves it too.
 pub(super) type Twins = SecondaryMap<Symbol, Option<Symbol>>;
 
-pub(super) fn find(cx: &Context<'_>, codes: &[Code]) -> Twins {
+pub(super) fn find(cx: &Context<'_>, codes: &[Encoded]) -> Twins {
     let is_taken = taken_addresses(cx, codes);
     let (mut twins, mut firsts) = (SecondaryMap::new(), FxHashMap::default());
-    for (function, code) in cx.functions().zip(codes) {
+    for (function, Encoded { code, .. }) in cx.functions().zip(codes) {
         let declaration = cx.module.declaration(function);
         // The linker may drop a weak function or a group, whatever else uses its code.
         if matches!(declaration.linkage, Linkage::Local | Linkage::Export)
@@ -35,9 +35,9 @@ pub(super) fn find(cx: &Context<'_>, codes: &[Code]) -> Twins {
     twins
 }
 
-fn taken_addresses(cx: &Context<'_>, codes: &[Code]) -> SecondaryMap<Symbol, bool> {
+fn taken_addresses(cx: &Context<'_>, codes: &[Encoded]) -> SecondaryMap<Symbol, bool> {
     let mut is_taken = SecondaryMap::new();
-    for fixup in codes.iter().flat_map(|code| &code.fixups) {
+    for fixup in codes.iter().flat_map(|encoded| &encoded.code.fixups) {
         if let (Referent::Symbol(symbol), RelocValue::TableSlot) =
             (fixup.referent, fixup.kind.value())
         {

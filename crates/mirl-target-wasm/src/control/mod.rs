@@ -56,6 +56,8 @@ pub(crate) enum Item {
     /// `else` and `end` say whether control comes to them.
     Else(Label, bool),
     End(Label, bool),
+    /// A block's steps, but for those of its terminator, which follow.
+    Statements(Block),
     Steps(Range<usize>),
     /// Steps that leave a condition, which is then turned into its opposite.
     NegatedSteps(Range<usize>),

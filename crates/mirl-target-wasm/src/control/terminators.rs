@@ -22,7 +22,7 @@ struct Arm {
 impl Writer<'_> {
     pub(super) fn code(&mut self, block: Block, outer: Next) {
         let (body, span) = (&self.legal.body, self.schedule.spans[block]);
-        self.add(Item::Steps(span.statements()));
+        self.add(Item::Statements(block));
         let next = self.open_followers(self.legal.regions.followers(block), outer);
         match body.opcode(body.terminator(block)) {
             Opcode::BrIf => self.two_way(block, next, next != outer),

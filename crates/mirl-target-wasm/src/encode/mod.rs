@@ -7,6 +7,7 @@ mod numeric;
 mod simd;
 mod simd_table;
 mod steps;
+mod trace;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Edge;
@@ -16,6 +17,7 @@ use mirl_object::internal::RelocKind;
 use wasm_encoder::{BlockType, Encode, InstructionSink};
 
 pub(crate) use self::steps::negates_for_free;
+pub(crate) use self::trace::{Trace, TracedBlock};
 use crate::code::{Fixup, Referent, val_type};
 use crate::control::{Item, Kind, Label, Outline};
 use crate::frame::Frame;
@@ -51,7 +53,8 @@ struct Encoder<'a> {
     dead_at: usize,
 }
 
-pub(crate) fn function(plan: &Plan<'_>, out: &mut Output) {
+/// Gives a trace of what it wrote where, if it `traces`.
+pub(crate) fn function(plan: &Plan<'_>, out: &mut Output, traces: bool) -> Option<Trace> {
     out.bytes.clear();
     out.fixups.clear();
     let target = plan.cx.target;
@@ -65,9 +68,11 @@ pub(crate) fn function(plan: &Plan<'_>, out: &mut Output) {
     };
     encoder.declare_locals();
     encoder.prologue();
-    for item in &plan.outline.items {
-        encoder.item(item);
+    if traces {
+        return Some(encoder.trace_items());
     }
+    plan.outline.items.iter().for_each(|item| encoder.item(item));
+    None
 }
 
 impl Encoder<'_> {
@@ -113,8 +118,15 @@ impl Encoder<'_> {
                 self.level = self.level.saturating_sub(1);
             }
             Item::End(..) => {}
+            Item::Statements(block) => {
+                self.steps(&schedule.steps[schedule.spans[block].statements()])
+            }
             Item::Steps(ref range) => self.steps(&schedule.steps[range.clone()]),
-            Item::NegatedSteps(ref range) => self.negated_steps(&schedule.steps[range.clone()]),
+            Item::NegatedSteps(ref range) => {
+                let (operands, opposite) = self.split_test(&schedule.steps[range.clone()]);
+                self.steps(operands);
+                self.negate(opposite);
+            }
             Item::Fetch(value) => self.fetch(value),
             Item::Copies(edge) => self.copies(edge),
             Item::SetSelector(number) => {

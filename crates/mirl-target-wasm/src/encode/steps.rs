@@ -25,16 +25,22 @@ pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
+        while let Some(&step) = steps.split_off_first() {
+            self.step(step, &mut steps);
+        }
+    }
+
+    /// Writes a step. It may take in some of those that follow it.
+    #[inline(always)]
+    pub(super) fn step(&mut self, step: Step, following: &mut &[Step]) {
         let locals = self.plan.locals;
-        while let Some(step) = steps.split_off_first() {
-            match *step {
-                Step::Get(value) => self.local(LOCAL_GET, locals.of(value)),
-                Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
-                Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
-                Step::Drop => _ = self.sink().drop(),
-                Step::Push(value) => self.push(value),
-                Step::Run(value) => self.run(value, &mut steps),
-            }
+        match step {
+            Step::Get(value) => self.local(LOCAL_GET, locals.of(value)),
+            Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
+            Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
+            Step::Drop => _ = self.sink().drop(),
+            Step::Push(value) => self.push(value),
+            Step::Run(value) => self.run(value, following),
         }
     }
 
@@ -48,20 +54,25 @@ impl Encoder<'_> {
         index.encode(&mut self.out.bytes);
     }
 
-    pub(super) fn negated_steps(&mut self, steps: &[Step]) {
+    /// Takes the last step off, if it is a comparison that has an opposite.
+    pub(super) fn split_test<'s>(&self, steps: &'s [Step]) -> (&'s [Step], Option<(Opcode, Type)>) {
         let body = &self.plan.legal.body;
-        if let Some((&Step::Run(test), operands)) = steps.split_last()
-            && let Some(opposite) = negates_for_free(body.opcode(test))
-        {
-            self.steps(operands);
-            return numeric::operation(
-                &mut self.sink(),
-                opposite,
-                body.ty(body.inst(test).operand(0)),
-            );
+        match steps.split_last() {
+            Some((&Step::Run(test), operands))
+                if let Some(opposite) = negates_for_free(body.opcode(test)) =>
+            {
+                (operands, Some((opposite, body.ty(body.inst(test).operand(0)))))
+            }
+            _ => (steps, None),
         }
-        self.steps(steps);
-        self.sink().i32_eqz();
+    }
+
+    /// Writes that opposite, or else negates what is on the stack.
+    pub(super) fn negate(&mut self, opposite: Option<(Opcode, Type)>) {
+        match opposite {
+            Some((opcode, ty)) => numeric::operation(&mut self.sink(), opcode, ty),
+            None => _ = self.sink().i32_eqz(),
+        }
     }
 
     fn push(&mut self, value: Value) {
@@ -119,8 +130,7 @@ impl Encoder<'_> {
         };
     }
 
-    /// Writes an instruction. It may take in some of the steps that follow it.
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, value: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
         let (inst, ty) = (body.inst(value), body.ty(value));

@@ -100,6 +100,11 @@ impl Locals {
         self.webs[self.web_numbers[value] as usize - 1].local
     }
 
+    /// The local of a value that may have none.
+    pub(crate) fn try_of(&self, value: Value) -> Option<u32> {
+        self.web(value).map(|web| self.webs[web].local)
+    }
+
     #[inline]
     pub(crate) fn reserved(&self, which: Reserved) -> u32 {
         self.webs[self.reserved[which as usize] as usize].local

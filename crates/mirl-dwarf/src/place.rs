@@ -1,0 +1,85 @@
+//! Where a variable is, and the DWARF expression that says so.
+
+use gimli::write::Expression;
+
+use crate::section::Symbol;
+
+/// Something that gives a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// The wasm local with this index.
+    Local(u32),
+    /// The entry of the operand stack that has so many below it.
+    Stack(u32),
+    /// The wasm global with this symbol.
+    Global(u32),
+    /// The address of the data with this symbol.
+    Data(u32),
+    /// The function's [frame base](crate::Function::set_frame_base).
+    Frame,
+    /// These bits.
+    Constant(u64),
+}
+
+/// Where a variable is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    storage: Storage,
+    offset: i64,
+    is_address: bool,
+}
+
+impl Place {
+    /// The number is the variable's value.
+    pub fn value(storage: Storage) -> Self {
+        Self { storage, offset: 0, is_address: false }
+    }
+
+    /// The number is the variable's address.
+    pub fn memory(storage: Storage) -> Self {
+        Self { storage, offset: 0, is_address: true }
+    }
+
+    /// The same, with `offset` added to the number.
+    #[must_use]
+    pub fn plus(self, offset: i64) -> Self {
+        Self { offset: self.offset.wrapping_add(offset), ..self }
+    }
+
+    pub(crate) fn append_to(self, out: &mut Expression) {
+        let mut offset = self.offset;
+        match self.storage {
+            Storage::Local(index) => out.op_wasm_local(index),
+            Storage::Stack(depth) => out.op_wasm_stack(depth),
+            // The form with a fixed width is `DW_OP_WASM_location 3`, which gimli lacks. But 3 is also
+            // `DW_OP_addr`, and the section writes an index in the place of that address.
+            Storage::Global(symbol) => {
+                out.op(gimli::DW_OP_WASM_location);
+                out.op_addr(Symbol::Global(symbol).address(0));
+            }
+            Storage::Data(symbol) => out.op_addr(Symbol::Data(symbol).address(0)),
+            Storage::Frame => out.op_fbreg(std::mem::take(&mut offset)),
+            Storage::Constant(bits) => {
+                out.op_constu(bits.wrapping_add_signed(std::mem::take(&mut offset)))
+            }
+        }
+        match offset {
+            0 => {}
+            1.. => out.op_plus_uconst(offset as u64),
+            _ => {
+                out.op_constu(offset.unsigned_abs());
+                out.op(gimli::DW_OP_minus);
+            }
+        }
+        if !self.is_address {
+            out.op(gimli::DW_OP_stack_value);
+        }
+    }
+
+    pub(crate) fn expression(self) -> Expression {
+        let mut expression = Expression::new();
+        self.append_to(&mut expression);
+        expression
+    }
+}

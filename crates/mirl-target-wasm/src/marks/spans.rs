@@ -1,0 +1,219 @@
+//! Turns what is known at the start of each block into stretches of code in which a variable has a place.
+//!
+//! In one block, a value is on the operand stack for one stretch and in its local for another. A part equals
+//! a value for stretches too: the changes are applied and undone as the sites of the steps rise and fall.
+//! Where the two meet, the part has a place. The code of edges, between blocks, shows no such variable.
+//!
+//! Cost: the states and the changes, and a budget for undoing those.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use mirl_dwarf::{Function, Place, Storage};
+use mirl_ir::Value;
+use mirl_ir::internal::{Base, Holder, Origin};
+use rustc_hash::FxHashMap;
+
+use super::changes::{Change, Changes};
+use super::flow::{State, States};
+use super::{Marker, place};
+use crate::encode::TracedBlock;
+use crate::stackify::Step;
+
+/// How many changes may be applied or undone, for each step and change of a block.
+const BUDGET_PER_STEP: usize = 64;
+
+/// Where a value is in the block in hand.
+#[derive(Clone, Debug, Default)]
+struct Whereabouts {
+    block_start: u32,
+    in_local: Range<u32>,
+    on_stack: Range<u32>,
+    depth: u32,
+}
+
+struct Spans<'a> {
+    marker: &'a Marker<'a>,
+    values: SecondaryMap<Value, Whereabouts>,
+    block_start: u32,
+    /// For each part, its holder and the offset since which it has had that.
+    open: Vec<Option<(Holder, u32)>>,
+    /// For each part, its stretches so far.
+    found: Vec<Vec<(Range<u32>, Place)>>,
+}
+
+pub(super) fn add(marker: &Marker<'_>, changes: &Changes, states: &States, out: &mut Function) {
+    let count = changes.parts.len();
+    let mut spans = Spans {
+        marker,
+        values: SecondaryMap::new(),
+        block_start: 0,
+        open: vec![None; count],
+        found: vec![Vec::new(); count],
+    };
+    let nothing = State::default();
+    for traced in marker.trace.blocks.iter().filter(|traced| traced.start < traced.end) {
+        let (state, own) =
+            (states[traced.block].as_ref().unwrap_or(&nothing), &changes.blocks[traced.block]);
+        spans.block_start = traced.start;
+        spans.follow_locals(traced, state);
+        spans.follow_stack(traced);
+        spans.open_parts(state);
+        let end = spans.follow_changes(traced, own);
+        for part in
+            state.bound.iter().map(|&(part, _)| part).chain(own.iter().map(|change| change.part))
+        {
+            spans.set(part, None, end);
+        }
+    }
+    for (&part, found) in changes.parts.iter().zip(spans.found) {
+        found.into_iter().for_each(|(code, place)| out.locate(part, code, place));
+    }
+}
+
+impl Spans<'_> {
+    fn value(&mut self, value: Value) -> &mut Whereabouts {
+        let own = &mut self.values[value];
+        if own.block_start != self.block_start {
+            *own = Whereabouts { block_start: self.block_start, ..Whereabouts::default() };
+        }
+        own
+    }
+
+    /// Each step of a block, with the end of its code.
+    fn steps<'m>(
+        marker: &'m Marker<'_>,
+        traced: &'m TracedBlock,
+    ) -> impl DoubleEndedIterator<Item = (Step, u32)> + 'm {
+        let span = marker.plan.schedule.spans[traced.block].all();
+        span.clone().map(move |step| {
+            (
+                marker.plan.schedule.steps[step],
+                if step + 1 < span.end { marker.trace.steps[step + 1] } else { traced.steps_end },
+            )
+        })
+    }
+
+    /// A value stays in its local until the next write of that has run.
+    fn follow_locals(&mut self, traced: &TracedBlock, state: &State) {
+        let (locals, mut next_writes) = (self.marker.plan.locals, FxHashMap::default());
+        for (step, end) in Self::steps(self.marker, traced).rev() {
+            if let Step::Set(value) | Step::Tee(value) = step {
+                self.value(value).in_local =
+                    end..next_writes.insert(locals.of(value), end).unwrap_or(traced.end);
+            }
+        }
+        for &value in &state.held {
+            self.value(value).in_local =
+                traced.start..next_writes.get(&locals.of(value)).copied().unwrap_or(traced.end);
+        }
+    }
+
+    fn follow_stack(&mut self, traced: &TracedBlock) {
+        let (body, schedule) = (&self.marker.plan.legal.body, self.marker.plan.schedule);
+        // A result, with the offset at which it came; or what a local or a constant gave.
+        let mut stack: Vec<_> = schedule
+            .result(traced.block)
+            .map(|result| Some((result, traced.start)))
+            .into_iter()
+            .collect();
+        for (step, end) in Self::steps(self.marker, traced) {
+            let taken = match step {
+                Step::Run(inst) => body.operands(inst).len(),
+                Step::Set(_) | Step::Drop => 1,
+                Step::Push(_) | Step::Get(_) | Step::Tee(_) => 0,
+            };
+            self.pop(&mut stack, taken, end);
+            match step {
+                Step::Run(inst) => {
+                    stack.extend(body.results(inst).map(|result| Some((result, end))))
+                }
+                Step::Push(_) | Step::Get(_) => stack.push(None),
+                Step::Set(_) | Step::Drop | Step::Tee(_) => {}
+            }
+        }
+        self.pop(&mut stack, usize::MAX, traced.steps_end);
+    }
+
+    fn pop(&mut self, stack: &mut Vec<Option<(Value, u32)>>, count: usize, end: u32) {
+        for _ in 0..count.min(stack.len()) {
+            if let Some((value, start)) = stack.pop().flatten() {
+                let own = self.value(value);
+                (own.on_stack, own.depth) = (start..end, stack.len() as u32);
+            }
+        }
+    }
+
+    /// Of the holders that a part equals, takes the one that lasts longest.
+    fn open_parts(&mut self, state: &State) {
+        for equal in state.bound.chunk_by(|a, b| a.0 == b.0) {
+            let best = equal.iter().max_by_key(|(_, holder)| match holder.base {
+                Base::Value(value) => self.value(value).in_local.end,
+                _ => u32::MAX,
+            });
+            self.open[equal[0].0] = best.map(|&(_, holder)| (holder, self.block_start));
+        }
+    }
+
+    /// Gives the offset up to which the parts are known: the end of the block, unless the budget ran out.
+    fn follow_changes(&mut self, traced: &TracedBlock, changes: &[Change]) -> u32 {
+        let (marker, body) = (self.marker, &self.marker.plan.legal.body);
+        let span = marker.plan.schedule.spans[traced.block].all();
+        let mut budget = BUDGET_PER_STEP * (span.len() + changes.len());
+        let steps = span.map(|step| (marker.trace.steps[step], marker.sites[step]));
+        // For each change that is applied, what it replaced.
+        let mut replaced = Vec::new();
+        for (offset, site) in steps.chain([(traced.steps_end, Origin::default())]) {
+            let site = site.offset().filter(|_| site != body.origin(body.terminator(traced.block)));
+            let due = site.map_or(changes.len(), |site| {
+                changes.partition_point(|change| change.since as usize <= site)
+            });
+            let Some(left) = budget.checked_sub(due.abs_diff(replaced.len())) else {
+                return offset;
+            };
+            budget = left;
+            for change in changes.iter().take(due).skip(replaced.len()) {
+                replaced.push(self.set(change.part, change.holder, offset));
+            }
+            for position in (due..replaced.len()).rev() {
+                self.set(changes[position].part, replaced.pop().flatten(), offset);
+            }
+        }
+        traced.end
+    }
+
+    /// Gives a part another holder from `offset` on, and returns the one that it had.
+    fn set(&mut self, part: usize, holder: Option<Holder>, offset: u32) -> Option<Holder> {
+        let (old, since) =
+            std::mem::replace(&mut self.open[part], holder.map(|holder| (holder, offset)))?;
+        if let Base::Value(value) = old.base {
+            let Whereabouts { in_local, on_stack, depth, .. } = self.value(value).clone();
+            // More debuggers can read a local.
+            let stack_end =
+                if in_local.is_empty() { on_stack.end } else { on_stack.end.min(in_local.start) };
+            self.note(
+                part,
+                on_stack.start.max(since)..stack_end.min(offset),
+                place(old, Storage::Stack(depth)),
+            );
+            if let Some(local) = self.marker.plan.locals.try_of(value) {
+                self.note(
+                    part,
+                    in_local.start.max(since)..in_local.end.min(offset),
+                    place(old, Storage::Local(local)),
+                );
+            }
+        } else if let Some(place) = self.marker.fixed_place(old) {
+            self.note(part, since..offset, place);
+        }
+        Some(old)
+    }
+
+    fn note(&mut self, part: usize, code: Range<u32>, place: Place) {
+        match self.found[part].last_mut() {
+            _ if code.is_empty() => {}
+            Some((last, same)) if last.end == code.start && *same == place => last.end = code.end,
+            _ => self.found[part].push((code, place)),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Debug information changes no code, and what it shows of optimised code is what the source says.
+
+use mirl::{Module, OptLevel, Options, OutputKind, Target};
+use mirl_interp::internal::{ENTRY, ROWS, generate};
+use mirl_tests::{Case, Val};
+
+use super::probes::{Answers, PRELUDE, observe};
+use super::reader::code_range;
+use super::{LEVELS, compile, described};
+use crate::random::seeds;
+
+#[test]
+fn code_is_the_same_with_and_without() {
+    let targets: Vec<_> = Target::built_in().collect();
+    for seed in seeds() {
+        let target = &targets[seed as usize % targets.len()];
+        let program = generate(seed, target);
+        let text = program.module.to_string();
+        let outputs =
+            &[OutputKind::Object, OutputKind::Module][..2 - usize::from(program.needs_library)];
+        let (plain, with_facts) = (Module::parse(&text).unwrap(), described(&text));
+        // The facts have to survive their own text.
+        let printed = with_facts.to_string();
+        let reread = Module::parse(&printed).unwrap();
+        assert!(reread.to_string() == printed, "seed {seed}");
+        for (level, output) in
+            LEVELS.into_iter().flat_map(|level| outputs.iter().map(move |&output| (level, output)))
+        {
+            let options =
+                Options::new().target(target.clone()).level(level).output(output).threads(1);
+            let code = |module, options: Options| {
+                let bytes = mirl::compile(module, &options).unwrap().into_bytes();
+                bytes[code_range(&bytes)].to_vec()
+            };
+            assert!(
+                code(&plain, options.clone()) == code(&reread, options.debug(true)),
+                "seed {seed}, {level:?}, {output:?}"
+            );
+        }
+    }
+}
+
+/// Gives how many answers could be compared.
+fn assert_among(optimised: &Answers, plain: &Answers, context: &str) -> usize {
+    let compared = optimised
+        .iter()
+        .filter_map(|(question, shown)| Some((question, shown, plain.get(question)?)));
+    compared
+        .inspect(|(question, shown, right)| {
+            assert!(
+                shown.is_subset(right),
+                "{context}: {question:?} shows {shown:x?}, but is {right:x?}"
+            )
+        })
+        .count()
+}
+
+#[test]
+fn random_programs_show_the_same_values_when_optimised() {
+    let (target, mut compared) = (Target::named("wasm32").unwrap(), 0);
+    for seed in seeds().step_by(2) {
+        let program = generate(seed, &target);
+        if program.needs_library {
+            continue;
+        }
+        let module = described(&(program.module.to_string() + PRELUDE));
+        let [plain, optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
+            observe(
+                &compile(&module, level),
+                8,
+                |_| (),
+                |runner| (0..ROWS).for_each(|row| _ = runner.call(ENTRY, &[Val::I32(row as i32)])),
+            )
+        });
+        compared += assert_among(&optimised, &plain, &format!("seed {seed}"));
+    }
+    assert!(compared > 100, "only {compared} values were shown");
+}
+
+/// Each file has `; shows: NAME` for the variables that must still be seen somewhere.
+#[test]
+fn variables_follow_each_pass() {
+    insta::glob!("cases/*.mirl", |path| {
+        let text = std::fs::read_to_string(path).unwrap() + PRELUDE;
+        let (case, module) = (Case::parse(&text), described(&text));
+        let [plain, optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
+            observe(&compile(&module, level), 1, |_| (), |runner| case.assert_runs(runner))
+        });
+        assert_among(&optimised, &plain, &path.to_string_lossy());
+        for name in text.lines().filter_map(|line| line.strip_prefix("; shows: ")) {
+            assert!(
+                optimised.keys().any(|question| question.1 == name && plain.contains_key(question)),
+                "`{name}` is never shown"
+            );
+        }
+    });
+}

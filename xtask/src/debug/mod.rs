@@ -1,0 +1,116 @@
+//! Holds mirl's DWARF to llvm-dwarfdump, to gdb and to llc.
+
+mod programs;
+mod sessions;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Result, tool};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// In place of the usual checks, verify the benchmark's programs and compare SQLite with llc's.
+    #[arg(long)]
+    programs: bool,
+    /// The mirl program for those, in place of a fresh release build.
+    #[arg(long, value_name = "PATH", requires = "programs")]
+    mirl: Option<PathBuf>,
+}
+
+struct Workshop {
+    mirl: PathBuf,
+    scratch: PathBuf,
+    libraries: Vec<PathBuf>,
+}
+
+pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
+    let (scratch, libraries) = (tool::scratch("debug")?, tool::wasi_libraries()?);
+    if arguments.programs {
+        let mirl =
+            arguments.mirl.clone().map_or_else(|| crate::bench::build_mirl(root, &scratch), Ok)?;
+        return programs::check(root, &Workshop { mirl, scratch, libraries });
+    }
+    let (workshop, folder) = (
+        Workshop { mirl: tool::build(root, "mirl")?, scratch, libraries },
+        root.join("tests/c/debug"),
+    );
+    for source in fs::read_dir(&folder)? {
+        let source = source?.path();
+        for level in ["-O0", "-O2"] {
+            workshop.verify(&workshop.ir(&source, &[level])?, level)?;
+        }
+        if source.ends_with("shapes.c") {
+            let wide = workshop.ir(&source, &["--target=wasm64"])?;
+            verify(&workshop.emit(&wide, &["-g", "-c"], "64.o")?)?;
+            verify(&workshop.emit(&wide, &["-g"], "64.wasm")?)?;
+        }
+    }
+    println!("llvm-dwarfdump verifies objects and modules, for wasm32 and wasm64");
+    sessions::check(&workshop, &folder)
+}
+
+impl Workshop {
+    fn ir(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
+        let (mut clang, ir) = (
+            tool::wasi_clang(),
+            self.scratch.join(source.file_name().unwrap_or_default()).with_extension("ll"),
+        );
+        tool::output(
+            clang.args(["-g", "-S", "-emit-llvm"]).args(flags).arg(source).arg("-o").arg(&ir),
+        )?;
+        Ok(ir)
+    }
+
+    fn mirl(&self, verb: &str, ir: &Path, flags: &[&str]) -> Command {
+        let mut command = Command::new(&self.mirl);
+        command.arg(verb).arg(ir).args(flags);
+        command
+    }
+
+    fn emit(&self, ir: &Path, flags: &[&str], name: &str) -> Result<PathBuf> {
+        let product = self.scratch.join(name);
+        tool::output(self.mirl("emit", ir, flags).arg("-o").arg(&product))?;
+        Ok(product)
+    }
+
+    /// Verifies the object, what wasm-ld makes of it, and mirl's own module; and that `-g` changes no code.
+    fn verify(&self, ir: &Path, level: &str) -> Result {
+        let (object, linked) =
+            (self.emit(ir, &[level, "-g", "-c"], "described.o")?, self.scratch.join("linked.wasm"));
+        tool::output(tool::linker().arg(&object).args(&self.libraries).arg("-o").arg(&linked))?;
+        let libraries =
+            self.libraries.iter().map(|path| path.to_str().ok_or("a path is not UTF-8"));
+        let flags = libraries.chain([Ok(level)]).collect::<std::result::Result<Vec<_>, _>>()?;
+        let module = self.emit(ir, &[&flags[..], &["-g"]].concat(), "described.wasm")?;
+        [&object, &linked, &module].into_iter().try_for_each(|file| verify(file))?;
+        for (described, plain) in [
+            (object, self.emit(ir, &[level, "-c"], "plain.o")?),
+            (module, self.emit(ir, &flags, "plain.wasm")?),
+        ] {
+            if code(&described)? != code(&plain)? {
+                return Err(format!("-g changes the code of {} at {level}", ir.display()).into());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn verify(file: &Path) -> Result {
+    match tool::output(Command::new("llvm-dwarfdump-22").arg("--verify").arg(file))? {
+        report if report.contains("Verifying unit: 1 /") => Ok(()),
+        _ => Err(format!("{} has no DWARF", file.display()).into()),
+    }
+}
+
+fn code(file: &Path) -> Result<Vec<u8>> {
+    let (dump, rest) = (file.with_extension("code"), file.with_extension("copy"));
+    tool::output(
+        Command::new("llvm-objcopy-22")
+            .arg(format!("--dump-section=CODE={}", dump.display()))
+            .arg(file)
+            .arg(rest),
+    )?;
+    Ok(fs::read(dump)?)
+}

@@ -1,0 +1,98 @@
+//! What a person sees of a running program: in gdb, and in the backtrace of a trap.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::Workshop;
+use crate::{Result, gdb};
+
+const VARIABLES: [&str; 5] = ["turn", "total", "scale", "twist", "bonus"];
+const TURNS: usize = 5;
+
+pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
+    let (shapes, optimised) = (folder.join("shapes.c"), folder.join("optimised.c"));
+    stop_in_plain_code(workshop, &shapes)?;
+    println!("gdb shows the backtrace, a parameter, a local and an array");
+    trap(workshop, &shapes)?;
+    println!("a trap names its function, file and line");
+    for flags in [&["-O2"][..], &["-Xclang", "-disable-O0-optnone"]] {
+        stop_in_optimised_code(workshop, &optimised, flags)?;
+    }
+    println!(
+        "gdb shows {} right values in -O2 code, from clang's -O2 and from its -O0",
+        TURNS * VARIABLES.len()
+    );
+    Ok(())
+}
+
+fn program(
+    workshop: &Workshop,
+    source: &Path,
+    clang_flags: &[&str],
+    level: &str,
+) -> Result<Command> {
+    let mut command = workshop.mirl("run", &workshop.ir(source, clang_flags)?, &["-g", level]);
+    command.args(&workshop.libraries);
+    Ok(command)
+}
+
+fn stop_in_plain_code(workshop: &Workshop, source: &Path) -> Result {
+    let place = |mark| gdb::marked_line(source, mark).map(|line| format!("shapes.c:{line}"));
+    let (stop, middle, outer) = (place("stop")?, place("middle")?, place("outer")?);
+    gdb::expect(
+        &program(workshop, source, &[], "-O0")?,
+        &[
+            &format!("break {stop}"),
+            "run",
+            "backtrace 3",
+            "print factor",
+            "print sum",
+            "print weights",
+            "up",
+            "print corner",
+            "continue",
+        ],
+        &[
+            "#0  weigh (",
+            &stop,
+            "in measure (side=3)",
+            &middle,
+            "in main (count=1",
+            &outer,
+            "$1 = 7",
+            "$2 = 7",
+            "$3 = {3, 4, 7}",
+            "$4 = {x = 3, y = 4}",
+            "exited normally",
+        ],
+    )
+}
+
+fn trap(workshop: &Workshop, source: &Path) -> Result {
+    let messages = program(workshop, source, &[], "-O0")?.args(["--", "trap"]).output()?.stderr;
+    let (messages, place) =
+        (String::from_utf8(messages)?, format!("shapes.c:{}", gdb::marked_line(source, "trap")?));
+    let is_named =
+        messages.lines().any(|line| line.contains("in main at ") && line.ends_with(&place));
+    if is_named { Ok(()) } else { Err(format!("the backtrace lacks {place}:\n{messages}").into()) }
+}
+
+/// At each stop gdb prints the line that the program is about to print.
+fn stop_in_optimised_code(workshop: &Workshop, source: &Path, clang_flags: &[&str]) -> Result {
+    let stop = format!("break optimised.c:{}", gdb::marked_line(source, "stop")?);
+    let show = format!(
+        r#"printf "shown {}\n", {}"#,
+        VARIABLES.map(|name| format!("{name}=%d")).join(" "),
+        VARIABLES.join(", ")
+    );
+    let commands = [vec![&*stop, "run"], [&*show, "continue"].repeat(TURNS)].concat();
+    let output = gdb::run(&program(workshop, source, clang_flags, "-O2")?, &commands)?;
+    let [shown, right] = ["shown ", "is "].map(|start| {
+        output.lines().filter_map(|line| line.strip_prefix(start)).collect::<Vec<_>>()
+    });
+    if shown == right && shown.len() == TURNS {
+        Ok(())
+    } else {
+        Err(format!("gdb shows other values than the program has:\n{output}").into())
+    }
+}
