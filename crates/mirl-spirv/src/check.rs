@@ -6,16 +6,16 @@
 
 use rspirv::grammar::reflect::is_block_terminator;
 
+use crate::definitions::Definitions;
 use crate::grammar::{self, Form};
 use crate::instruction::word_count;
 use crate::module::{BOUND, HEADER_WORDS};
 use crate::section::Section;
-use crate::{Error, ErrorKind, Id, Instruction, Module, Op};
+use crate::{Error, ErrorKind, Id, Instruction, Op};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
-    /// For each id, the offset of its definition, or 0.
-    pub(crate) definitions: Vec<usize>,
+    pub(crate) definitions: Definitions,
     /// For each section, the offset of its end.
     pub(crate) ends: [usize; Section::COUNT],
 }
@@ -42,7 +42,7 @@ struct Checker {
 pub(crate) fn check(words: &[u32]) -> Result<Index, Error> {
     let mut checker = Checker {
         index: Index {
-            definitions: vec![0; check_header(words)?],
+            definitions: Definitions::new(check_header(words)?, words.len()),
             ends: [HEADER_WORDS; Section::COUNT],
         },
         section: Section::Capabilities,
@@ -61,15 +61,13 @@ pub(crate) fn check(words: &[u32]) -> Result<Index, Error> {
 }
 
 /// Gives the id bound.
-fn check_header(words: &[u32]) -> Result<usize, Error> {
+fn check_header(words: &[u32]) -> Result<u32, Error> {
     if words.first() != Some(&spirv::MAGIC_NUMBER) {
         Err(Error::new(0, ErrorKind::NotSpirv))
     } else if words.len() < HEADER_WORDS {
         Err(Error::new(words.len(), ErrorKind::CutHeader))
-    } else if words[BOUND] > Module::MAX_BOUND {
-        Err(Error::new(BOUND, ErrorKind::TooManyIds(Module::MAX_BOUND)))
     } else {
-        Ok(words[BOUND] as usize)
+        Ok(words[BOUND])
     }
 }
 
@@ -102,7 +100,9 @@ impl Checker {
         let misplaced = || Error::new(instruction.offset(), ErrorKind::Misplaced(op));
         self.place = self.place.after(form.op).ok_or_else(misplaced)?;
         self.uses(instruction, form)?;
-        self.define(instruction).map_err(|kind| Error::new(instruction.offset(), kind))
+        let Some(id) = instruction.result() else { return Ok(()) };
+        let offset = instruction.offset();
+        self.index.definitions.define(id, offset).map_err(|kind| Error::new(offset, kind))
     }
 
     /// A section ends with its last known instruction, so an unknown one goes with what follows it.
@@ -123,7 +123,7 @@ impl Checker {
         // Some tools leave the names and decorations of what they have deleted.
         let may_dangle = matches!(self.section, Section::Names | Section::Annotations);
         let mut note = |offset: usize, id: Id| {
-            if !may_dangle && self.index.definitions.get(id as usize).is_none_or(|&at| at == 0) {
+            if !may_dangle && self.index.definitions.offset(id).is_none() {
                 self.forward.push((offset, id));
             }
         };
@@ -134,18 +134,6 @@ impl Checker {
             .map_err(|index| Error::new(first + index, ErrorKind::CutString(instruction.op())))
     }
 
-    fn define(&mut self, instruction: Instruction<'_>) -> Result<(), ErrorKind> {
-        let Some(id) = instruction.result() else { return Ok(()) };
-        let definition = self.index.definitions.get_mut(id as usize).filter(|_| id != 0);
-        match std::mem::replace(
-            definition.ok_or(ErrorKind::IdOutOfBounds(id))?,
-            instruction.offset(),
-        ) {
-            0 => Ok(()),
-            _ => Err(ErrorKind::Redefined(id)),
-        }
-    }
-
     fn finish(mut self, end: usize) -> Result<Index, Error> {
         if self.place != Place::Outside {
             return Err(Error::new(end, ErrorKind::Missing(Op::FunctionEnd)));
@@ -154,12 +142,9 @@ impl Checker {
             return Err(Error::new(end, ErrorKind::Missing(Op::MemoryModel)));
         }
         for &(offset, id) in &self.forward {
-            match self.index.definitions.get(id as usize).filter(|_| id != 0) {
-                None => return Err(Error::new(offset, ErrorKind::IdOutOfBounds(id))),
-                Some(0) if !self.has_unknown => {
-                    return Err(Error::new(offset, ErrorKind::Undefined(id)));
-                }
-                Some(_) => {}
+            self.index.definitions.check_bounds(id).map_err(|kind| Error::new(offset, kind))?;
+            if !self.has_unknown && self.index.definitions.offset(id).is_none() {
+                return Err(Error::new(offset, ErrorKind::Undefined(id)));
             }
         }
         let first_open = self.section.max(Section::Declarations);

@@ -66,8 +66,8 @@ pub enum ErrorKind {
     /// The module lacks an instruction that it must have.
     #[error("the module lacks {0}")]
     Missing(Op),
-    /// The id bound is, or would be, above this limit.
-    #[error("the id bound is above the limit of {0}")]
+    /// A pass would take the id bound above this limit.
+    #[error("the id bound would be above the limit of {0}")]
     TooManyIds(u32),
     /// A pass would write an instruction whose length does not fit its first word.
     #[error("{0} would have more than 65,535 words")]

@@ -30,6 +30,7 @@
 mod check;
 mod declarations;
 mod decorations;
+mod definitions;
 mod error;
 mod grammar;
 mod instruction;

@@ -22,9 +22,6 @@ pub struct Module {
 }
 
 impl Module {
-    /// The highest id bound that is read: 16 times what the specification asks a consumer to take.
-    pub const MAX_BOUND: u32 = 1 << 26;
-
     /// Reads a file in either byte order.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let is_big_endian = bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes());
@@ -80,8 +77,7 @@ impl Module {
 
     /// The instruction whose result is `id`, unless its opcode is unknown.
     pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
-        let offset = *self.index.definitions.get(id as usize)?;
-        (offset != 0).then(|| Instruction::at(&self.words, offset))
+        Some(Instruction::at(&self.words, self.index.definitions.offset(id)?))
     }
 
     /// The instruction that declares the type of a value.

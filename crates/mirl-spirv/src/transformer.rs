@@ -68,7 +68,7 @@ impl<'a> Transformer<'a> {
     pub fn fresh_id(&mut self) -> Id {
         // A module that every consumer takes must stay one.
         let is_portable = self.module.bound() <= PORTABLE_BOUND;
-        let limit = if is_portable { PORTABLE_BOUND } else { Module::MAX_BOUND };
+        let limit = if is_portable { PORTABLE_BOUND } else { u32::MAX };
         if self.bound == limit {
             self.note(Err(ErrorKind::TooManyIds(limit)));
             return limit;

@@ -65,10 +65,10 @@ pub(crate) fn spirv(arguments: &Spirv) -> Result<(), Failure> {
         module = run(pass, &module, arguments, &place, &mut report)
             .map_err(|error| Failure::new(format_args!("{place}: {error}")))?;
     }
-    if has_report {
-        output::write(&arguments.report, report.as_bytes())?;
+    if let Some(path) = &arguments.output {
+        output::write(path, &module.to_bytes())?;
     }
-    arguments.output.as_ref().map_or(Ok(()), |path| output::write(path, &module.to_bytes()))
+    if has_report { output::write(&arguments.report, report.as_bytes()) } else { Ok(()) }
 }
 
 fn run(

@@ -31,7 +31,6 @@ fn each_fault_has_its_word_and_cause() {
         "word 5: OpCapability has a length of 0 words"
     );
     assert_eq!(message(header[..3].to_vec()), "word 3: the module ends inside its header");
-    assert!(message(vec![header[0], 0, 0, u32::MAX, 0]).starts_with("word 3: the id bound"));
     assert!(message(vec![1; 9]).starts_with("word 0: this is not a SPIR-V binary"));
 }
 

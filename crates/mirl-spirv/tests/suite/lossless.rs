@@ -33,3 +33,12 @@ fn an_unknown_opcode_may_define_an_id_and_end_a_block() {
     let module = Module::from_words(words.clone()).unwrap();
     assert_eq!(module.transform_to_words(&mut Nothing).unwrap(), words);
 }
+
+#[test]
+fn ids_may_be_sparse() {
+    let mut words = words("MemoryModel 0 1; TypeBool 4000000000; ConstantTrue 4000000000 1");
+    words[3] = u32::MAX;
+    let module = Module::from_words(words.clone()).unwrap();
+    assert_eq!(module.type_of(1).unwrap().result(), Some(4_000_000_000));
+    assert_eq!(module.transform_to_words(&mut Nothing).unwrap(), words);
+}
