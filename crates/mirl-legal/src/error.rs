@@ -53,4 +53,7 @@ pub enum Refusal {
     /// A call that must be a tail call, and cannot be.
     #[error("the required tail call cannot be made: {0}")]
     TailCall(&'static str),
+    /// A function that becomes more machine operations than this limit.
+    #[error("it expands to more than {0} machine operations; split it, or use narrower types")]
+    TooLarge(usize),
 }

@@ -29,6 +29,9 @@ impl Legaliser<'_> {
                 return;
             }
             self.lower_instruction(source, value);
+            if self.is_too_large() {
+                return;
+            }
         }
         self.out.body.cursor = source.origin(terminator);
         self.place_bindings(bindings);

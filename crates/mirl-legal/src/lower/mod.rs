@@ -32,6 +32,9 @@ use crate::context::Context;
 use crate::legal::Legal;
 use crate::{LegalError, Refusal};
 
+/// Engines take no function that is so large. One product of wide vectors could ask for far more.
+const MAX_VALUES: usize = 1 << 22;
+
 /// Legalises the functions of one module, one after another, in buffers that it keeps.
 #[derive(Debug)]
 pub struct Legaliser<'m> {
@@ -105,6 +108,10 @@ impl<'m> Legaliser<'m> {
         }
         for &block in cfg.order() {
             self.lower_block(source, block, signature);
+            if self.is_too_large() {
+                let origin = source.text_origin(self.out.body.cursor);
+                return Err(self.cx.refuse(function, origin, Refusal::TooLarge(MAX_VALUES)));
+            }
         }
         self.finish_facts(source);
         if let Some((origin, refusal)) = self.refusal.take() {
@@ -120,6 +127,7 @@ impl<'m> Legaliser<'m> {
         self.parts.clear();
         self.extensions.clear();
         self.signatures.clear();
+        self.bindings.clear();
         self.frame = Frame::default();
         self.block = self.out.body.add_block();
     }
@@ -145,6 +153,11 @@ impl<'m> Legaliser<'m> {
         for signature in source.signatures().values() {
             self.signatures.push(self.out.body.import_signature(&self.cx.abi.lower(signature)));
         }
+    }
+
+    /// From then on the scan only has to end soon.
+    fn is_too_large(&self) -> bool {
+        self.out.body.value_count() > MAX_VALUES
     }
 
     fn refuse(&mut self, refusal: Refusal) {

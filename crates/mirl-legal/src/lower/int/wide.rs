@@ -70,6 +70,10 @@ impl Legaliser<'_> {
     fn long_multiply(&mut self, left: &[Val], right: &[Val]) -> Vals {
         let zero = self.int(Type::I64, 0);
         let mut product = Vals::from_elem(zero, left.len());
+        // This is the one quadratic expansion, and a vector repeats it for each lane.
+        if self.is_too_large() {
+            return product;
+        }
         for (row, &a) in left.iter().enumerate() {
             let mut carry = zero;
             for (column, &b) in (row..left.len()).zip(right) {
