@@ -5,6 +5,7 @@ use mirl_ir::internal::Program;
 use mirl_llvm::LlvmModule;
 
 use crate::failure::Failure;
+use crate::foreign;
 use crate::source::Source;
 
 #[derive(Debug)]
@@ -17,14 +18,16 @@ pub(crate) enum Input<'s> {
 impl<'s> Input<'s> {
     /// With `debug`, LLVM's metadata is read, and mirl text that states no debug facts is its own source.
     pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
-        if source.is_wasm() {
-            return Err(Failure::at(
-                source,
-                None,
-                "this is WebAssembly already; mirl compiles mirl text and LLVM IR text",
-            ));
-        }
-        if is_mirl_text(source) {
+        let first_line = first_line(source.text_bytes()?);
+        // Only a file that cannot be read is suspected, so IR may have any name.
+        Self::parse(source, is_mirl_text(&source.name, first_line), debug).map_err(|failure| {
+            let language = foreign::other_language(&source.name, first_line);
+            language.map_or(failure, |advice| Failure::at(source, None, advice))
+        })
+    }
+
+    fn parse(source: &'s Source, is_mirl_text: bool, debug: bool) -> Result<Self, Failure> {
+        if is_mirl_text {
             let text = source.text()?;
             let mut module = Module::parse(text)
                 .map_err(|error| Failure::at(source, Some(error.offset()), error))?;
@@ -65,15 +68,18 @@ fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
     Failure::at(source, Some(error.offset()), error)
 }
 
-/// Both languages have `;` comments, and mirl's first word is `mirl`. The name of the file only decides whose
-/// error a file gets that starts like neither.
-fn is_mirl_text(source: &Source) -> bool {
-    let text = source.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source.bytes);
+/// The first line that is neither blank nor a comment, which starts with `;` in both languages.
+fn first_line(text: &[u8]) -> &[u8] {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let mut lines = text.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
-    let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default();
+    lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default()
+}
+
+/// mirl's first word is `mirl`. The name only decides whose error a file gets that starts like neither language.
+fn is_mirl_text(name: &str, first: &[u8]) -> bool {
     let starts_like_llvm =
         ["source_filename", "target triple", "target datalayout", "define", "declare"]
             .iter()
             .any(|word| first.starts_with(word.as_bytes()));
-    first.starts_with(b"mirl") || source.name.ends_with(".mirl") && !starts_like_llvm
+    first.starts_with(b"mirl") || name.ends_with(".mirl") && !starts_like_llvm
 }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod failure;
+mod foreign;
 mod input;
 mod libraries;
 mod output;

@@ -8,6 +8,7 @@ use std::path::Path;
 use memmap2::{Mmap, MmapOptions};
 
 use crate::failure::Failure;
+use crate::foreign;
 
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -74,8 +75,14 @@ impl Source {
         }
     }
 
+    /// The bytes, for a reader of text that checks their encoding as far as it needs to.
+    pub(crate) fn text_bytes(&self) -> Result<&[u8], Failure> {
+        foreign::not_text(&self.bytes)
+            .map_or(Ok(&self.bytes), |it| Err(Failure::at(self, None, it)))
+    }
+
     pub(crate) fn text(&self) -> Result<&str, Failure> {
-        str::from_utf8(&self.bytes).map_err(|error| {
+        str::from_utf8(self.text_bytes()?).map_err(|error| {
             Failure::at(
                 self,
                 Some(error.valid_up_to()),

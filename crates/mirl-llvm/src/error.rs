@@ -77,7 +77,9 @@ pub enum ErrorKind {
     #[error("this is UTF-16, and mirl reads only UTF-8")]
     Utf16,
     /// The file was written for another machine, with this triple or data layout.
-    #[error("the file is for `{0}`, and mirl compiles only for wasm32 and wasm64")]
+    #[error(
+        "the file is for `{0}`, and mirl compiles only for wasm32 and wasm64: make it with `--target=wasm32-wasip1`"
+    )]
     Target(String),
     /// The text does not follow LLVM's grammar.
     #[error("expected {expected}, found {found}")]

@@ -25,7 +25,7 @@ fn other_formats_and_machines() {
     assert_eq!(refusal(b";\0 \0").kind(), &ErrorKind::Utf16);
     check(
         r#"target triple = ^"x86_64-pc-linux-gnu""#,
-        "the file is for `x86_64-pc-linux-gnu`, and mirl compiles only for wasm32 and wasm64",
+        "the file is for `x86_64-pc-linux-gnu`, and mirl compiles only for wasm32 and wasm64: make it with `--target=wasm32-wasip1`",
     );
     check(
         r#"target datalayout = ^"e-p:32:32-f128:64""#,

@@ -24,13 +24,6 @@ pub(crate) fn obj2yaml(arguments: &Obj2yaml) -> Result<(), Failure> {
 pub(crate) fn yaml2obj(arguments: &Yaml2obj) -> Result<(), Failure> {
     output::refuse_terminal(&arguments.output, "name a file with -o")?;
     let source = Source::read(&arguments.file)?;
-    if source.is_wasm() {
-        return Err(Failure::at(
-            &source,
-            None,
-            "this is WebAssembly already; `mirl obj2yaml` makes YAML of it",
-        ));
-    }
     let options = YamlOptions::new().document(arguments.docnum.get());
     let options =
         arguments.macros.iter().fold(options, |options, (name, value)| options.define(name, value));

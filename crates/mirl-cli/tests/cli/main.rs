@@ -2,6 +2,7 @@
 
 mod dyld;
 mod emit;
+mod inputs;
 mod inspect;
 mod link;
 mod opt;

@@ -97,9 +97,9 @@ pub struct Host {
 fn format<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
     match u32::deserialize(input)? {
         FORMAT => Ok(FORMAT),
-        other => {
-            Err(de::Error::custom(format_args!("this mirl reads format {FORMAT}, not {other}")))
-        }
+        other => Err(de::Error::custom(format_args!(
+            "the row has format {other}, but this mirl reads only format {FORMAT}; use a newer mirl"
+        ))),
     }
 }
 

@@ -33,8 +33,9 @@ impl fmt::Display for Name<'_> {
     }
 }
 
+/// All beyond ASCII counts as a letter, so a name in any script needs no quotes.
 static IS_WORD_BYTE: [bool; 256] = {
-    let mut table = [false; 256];
+    let mut table = [true; 256];
     let mut byte = 0u8;
     while byte < 128 {
         table[byte as usize] =

@@ -38,6 +38,8 @@ impl Position {
 pub(super) enum Fault {
     #[error("{0}")]
     Syntax(String),
+    #[error("YAML forbids tabs in indentation; indent with spaces")]
+    Tab,
     #[error("there is no document {wanted}, as the text has {count}")]
     NoDocument { wanted: usize, count: usize },
     #[error("expected {0}")]

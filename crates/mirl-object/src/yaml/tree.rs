@@ -33,7 +33,11 @@ impl<'t> Tree<'t> {
         let mut at = Position { line: 1, column: 1 };
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| {
-                position(error.marker()).error(Fault::Syntax(error.info().to_owned()))
+                let fault = match error.info() {
+                    info if info.starts_with("tabs disallowed") => Fault::Tab,
+                    info => Fault::Syntax(info.to_owned()),
+                };
+                position(error.marker()).error(fault)
             })?;
             let previous = std::mem::replace(&mut at, position(&span.start));
             count += usize::from(matches!(event, Event::DocumentStart(_)));
