@@ -1,9 +1,11 @@
 //! Chores of the mirl repository.
 
 mod bench;
+mod conformance;
 mod debug;
 mod docs;
 mod dyld;
+mod fuzz;
 mod gdb;
 mod golden;
 mod interop;
@@ -25,6 +27,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Chore {
     /// Measure mirl beside llc, and print the figures as Markdown.
     Bench(bench::Arguments),
+    /// Compare mirl with llc on GCC's execute tests and on Csmith's programs.
+    Conformance(conformance::Arguments),
     /// Check debug information with llvm-dwarfdump and gdb.
     Debug(debug::Arguments),
     /// Write the generated parts of the docs.
@@ -35,6 +39,8 @@ enum Chore {
     },
     /// Load the native objects of clang and gcc, and run them on the host, under qemu and under gdb.
     Dyld(dyld::Arguments),
+    /// Feed damaged inputs to every reader, and random programs to the compiler.
+    Fuzz(fuzz::Arguments),
     /// Write the tables of the C ABI, and compare them with clang's answers.
     Golden {
         /// Write nothing, and fail if they are out of date.
@@ -57,9 +63,11 @@ fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match Chore::parse() {
         Chore::Bench(arguments) => bench::run(&root, &arguments),
+        Chore::Conformance(arguments) => conformance::run(&root, &arguments),
         Chore::Debug(arguments) => debug::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),
         Chore::Dyld(arguments) => dyld::run(&root, &arguments),
+        Chore::Fuzz(arguments) => fuzz::run(&root, &arguments),
         Chore::Golden { check } => golden::run(&root, check),
         Chore::Interop { seed } => interop::run(&root, seed),
         Chore::Link(arguments) => link::run(&root, &arguments),

@@ -49,7 +49,7 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
     let output = command.output().map_err(|error| match (error.kind(), program.as_str()) {
         (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
         (ErrorKind::NotFound, name @ (LINKER | "ld.lld-22")) => missing(name, "lld-22"),
-        (ErrorKind::NotFound, name @ ("gcc" | "gdb")) => missing(name, name),
+        (ErrorKind::NotFound, name @ ("csmith" | "gcc" | "gdb")) => missing(name, name),
         (ErrorKind::NotFound, name @ "glslangValidator") => missing(name, "glslang-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("spirv-") => missing(name, "spirv-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("qemu-") => missing(name, "qemu-user"),
@@ -104,4 +104,18 @@ pub(crate) fn scratch(chore: &str) -> Result<PathBuf> {
     let folder = build_folder()?.join(chore);
     fs::create_dir_all(&folder)?;
     Ok(folder)
+}
+
+/// The files under `folder` that match `pattern`, in order. There must be some.
+pub(crate) fn files(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
+    let files = glob::glob(&pattern)?.collect::<std::result::Result<Vec<_>, _>>()?;
+    if files.is_empty() { Err(format!("no file matches {pattern}").into()) } else { Ok(files) }
+}
+
+/// A folder in the user's cache, for what is slow to fetch.
+pub(crate) fn cache(name: &str) -> Result<PathBuf> {
+    let stated = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = stated.or_else(|| Some(env::home_dir()?.join(".cache")));
+    Ok(cache.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join(name))
 }

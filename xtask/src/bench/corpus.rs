@@ -3,10 +3,10 @@
 //! The results are kept in the user's cache, under a name that changes with all that they depend on.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use serde::Deserialize;
 
@@ -42,7 +42,8 @@ pub(super) struct Program {
 impl Program {
     /// The folder that holds a `.ll` and a `.bc` file for each flavour.
     pub(super) fn prepare(&self, drivers: &Path) -> Result<PathBuf> {
-        let folder = cache()?.join(format!("{}-{:016x}", self.name, self.key(drivers)?));
+        let folder =
+            tool::cache("mirl-bench")?.join(format!("{}-{:016x}", self.name, self.key(drivers)?));
         if !folder.exists() {
             let draft = folder.with_extension("draft");
             fs::create_dir_all(&draft)?;
@@ -129,10 +130,4 @@ fn matching(root: &Path, patterns: &[String]) -> Result<BTreeSet<PathBuf>> {
         }
     }
     Ok(files)
-}
-
-fn cache() -> Result<PathBuf> {
-    let stated = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = stated.or_else(|| Some(env::home_dir()?.join(".cache")));
-    Ok(cache.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join("mirl-bench"))
 }

@@ -14,7 +14,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::{PASSES, Workshop, files};
+use super::{PASSES, Workshop};
 use crate::{Result, tool};
 
 struct Build {
@@ -119,7 +119,7 @@ pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
     extras.extend(PASSES.map(|pass| format!("--pass {pass}")));
     let mut runs = 0;
     for build in BUILDS {
-        for source in files(folder, build.extension)? {
+        for source in tool::files(folder, &format!("*.{}", build.extension))? {
             build.compile(&source, &module)?;
             workshop.check_lossless(&module)?;
             let case = Case(fs::read_to_string(&source)?);

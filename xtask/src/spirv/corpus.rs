@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{PASSES, Workshop, files};
-use crate::Result;
+use super::{PASSES, Workshop};
+use crate::{Result, tool};
 
 pub(super) fn check(workshop: &Workshop, folder: &Path, environment: &str) -> Result {
-    let modules = files(folder, "spv")?;
+    let modules = tool::files(folder, "*.spv")?;
     modules.iter().try_for_each(|module| workshop.check_lossless(module))?;
     println!("no pass: {} identical", modules.len());
     for pass in PASSES {

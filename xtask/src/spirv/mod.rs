@@ -4,9 +4,9 @@ mod cases;
 mod corpus;
 mod speed;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
 
 use crate::{Result, tool};
 
@@ -56,18 +56,6 @@ impl Workshop {
         let mut validator = Command::new("spirv-val");
         tool::output(validator.args(["--target-env", environment]).arg(self.output())).map(drop)
     }
-}
-
-/// The files of a folder that have this extension, in order.
-fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| path.extension() == Some(extension.as_ref()));
-    paths.sort();
-    if paths.is_empty() {
-        return Err(format!("{} has no .{extension} file", folder.display()).into());
-    }
-    Ok(paths)
 }
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {

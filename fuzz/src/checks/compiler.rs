@@ -1,0 +1,79 @@
+//! The readers in front of the compiler. What they accept is printed, compiled and validated.
+
+use mirl::internal::{Timings, compile_program, stated_target};
+use mirl::{Compiled, Error, Features, Module, OptLevel, Options, OutputKind, Target};
+use mirl_interp::internal::generate;
+
+use super::validate::validate;
+use super::{Checked, Verdict, dwarf, ensure, fault, refused};
+
+pub(super) fn mirl_text(text: &str) -> Checked {
+    let mut module = Module::parse(text).map_err(refused)?;
+    if module.debug().is_empty() {
+        module.describe_by_text("input.mirl", text);
+    }
+    any_module(&module)
+}
+
+pub(super) fn llvm_text(text: &[u8]) -> Checked {
+    // This one reads each body only when it is compiled.
+    let plain = mirl_llvm::read(text).map_err(refused)?;
+    let options = Options::new().output(OutputKind::Object).threads(1);
+    let compiled = compile_program(&plain, &options, &Timings::default()).map_err(refused);
+    let described = mirl_llvm::read_with_debug(text).and_then(|module| module.into_module());
+    any_module(&described.map_err(refused)?)?;
+    compiled.map(drop)
+}
+
+pub(super) fn row(text: &str) -> Checked {
+    let target = Target::from_ron(text).map_err(refused)?;
+    let module = generate(text.len() as u64, &target).module;
+    compile(&module, &target, OptLevel::None).map(drop)
+}
+
+fn any_module(module: &Module) -> Checked {
+    module.verify().map_err(|errors| refused(Error::Invalid(errors)))?;
+    let reread = Module::parse(&module.to_string()).map_err(fault("printed text is refused"))?;
+    reread.verify().map_err(Error::Invalid).map_err(fault("printed text is invalid"))?;
+    let target = stated_target(module, "wasm32").map_err(refused)?;
+    let other_width = if target.pointer_bits() == 32 { "wasm64" } else { "wasm32" };
+    let builds = [
+        (target.clone(), OptLevel::None),
+        (target.clone(), OptLevel::Speed),
+        (target.with_features(Features::empty()), OptLevel::Size),
+        (
+            Target::named(other_width).map_err(refused)?.with_features(Features::all()),
+            OptLevel::Speed,
+        ),
+    ];
+    let compiled = builds.map(|(target, level)| compile(module, &target, level));
+    // A refusal of one build must not hide a fault of another.
+    let stops = compiled.into_iter().filter_map(Result::err);
+    stops.max_by_key(|verdict| *verdict != Verdict::Refused).map_or(Ok(()), Err)
+}
+
+/// The final module. The object and the forms with debug information are checked on the way.
+pub(super) fn compile(module: &Module, target: &Target, level: OptLevel) -> Checked<Compiled> {
+    let plain = Options::new().target(target.clone()).level(level).threads(1);
+    let described = plain.clone().debug(true).source_map("map");
+
+    let object = described.clone().output(OutputKind::Object);
+    let object = mirl::compile(module, &object).map_err(refused)?;
+    mirl_object::File::read(object.bytes()).map_err(fault("our object is refused"))?;
+
+    let compiled = mirl::compile(module, &plain).map_err(refused)?;
+    validate(compiled.bytes(), target).map_err(fault("invalid wasm"))?;
+    let described = mirl::compile(module, &described).map_err(refused)?;
+    ensure(code(described.bytes()) == code(compiled.bytes()), "debug facts change the code")?;
+    dwarf::read_all(described.bytes()).map_err(fault("unreadable DWARF"))?;
+    Ok(compiled)
+}
+
+fn code(wasm: &[u8]) -> Vec<&[u8]> {
+    let payloads = wasmparser::Parser::new(0).parse_all(wasm).map_while(Result::ok);
+    let body = |payload| match payload {
+        wasmparser::Payload::CodeSectionEntry(body) => Some(body.as_bytes()),
+        _ => None,
+    };
+    payloads.filter_map(body).collect()
+}

@@ -1,0 +1,90 @@
+//! A random program gives the same answers in the interpreter, once optimised, and in an engine.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use mirl::internal::{optimise_module, stated_target};
+use mirl::{Module, OptLevel, Options, Target};
+use mirl_interp::internal::{ENTRY, ROWS};
+use mirl_interp::{Error, Interpreter, Trap};
+
+use super::{Checked, compiler, ensure, fault, refused};
+
+const FUEL: u64 = 10_000_000;
+const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
+
+pub(super) fn check(text: &str, mirl: &Path) -> Checked {
+    let original = Module::parse(text).map_err(refused)?;
+    let target = stated_target(&original, "wasm32").map_err(refused)?;
+    let expected = answers(&original, &target).map_err(refused)?;
+    for level in [OptLevel::Speed, OptLevel::Size] {
+        let mut module = original.clone();
+        optimise_module(&mut module, &target, &Options::new().level(level).threads(1), None)
+            .map_err(fault("the optimiser refuses"))?;
+        let found = answers(&module, &target).map_err(fault("the optimised program fails"))?;
+        ensure(found == expected, "the optimiser changes an answer")?;
+    }
+
+    let text = text.to_owned() + &driver(&expected);
+    let mut module = Module::parse(&text).map_err(refused)?;
+    module.describe_by_text("input.mirl", &text);
+    // The engine is the slowest step, so each program meets it at one level. Shrinking keeps the first answer.
+    let level = LEVELS[expected[0].unwrap_or(1) as usize % LEVELS.len()];
+    let compiled = compiler::compile(&module, &target, level)?;
+    if imports_anything(compiled.bytes()) {
+        return Ok(());
+    }
+    let sum = Interpreter::new(&module, &target).and_then(|mut it| it.call("driver", &[]));
+    let sum = sum.map_err(refused)?[0].low_u64() as i64;
+    let printed = run(mirl, compiled.bytes()).map_err(fault("the engine does not start"))?;
+    ensure(printed.trim() == sum.to_string(), "the engine gives another answer")
+}
+
+/// For each row of inputs the checksum, or `None` for a trap that the IR defines.
+fn answers(module: &Module, target: &Target) -> Result<Vec<Option<u64>>, Error> {
+    let mut interpreter = Interpreter::new(module, target)?;
+    interpreter.set_fuel(FUEL);
+    let answer = |row: u64| match interpreter.call(ENTRY, &[row.into()]) {
+        Ok(results) => Ok(results.first().map(|sum| sum.low_u64())),
+        Err(Error::Trapped {
+            trap:
+                Trap::Requested
+                | Trap::DivisionByZero
+                | Trap::DivisionOverflow
+                | Trap::Conversion
+                | Trap::NotAFunction(0),
+            ..
+        }) => Ok(None),
+        Err(error) => Err(error),
+    };
+    (0..ROWS).map(answer).collect()
+}
+
+/// A function that adds up the rows that do not trap, so that one run of the engine tries them all.
+fn driver(answers: &[Option<u64>]) -> String {
+    let mut text = "\nexport func @driver() -> i64 {\n".to_owned();
+    let mut sum = "0".to_owned();
+    for row in (0..answers.len()).filter(|&row| answers[row].is_some()) {
+        text += &format!("%row{row} = call @{ENTRY}({row})\n%sum{row} = add %row{row}, {sum}\n");
+        sum = format!("%sum{row}");
+    }
+    text + &format!("ret {sum}\n}}\n")
+}
+
+/// `mirl run` has no C library to give.
+fn imports_anything(wasm: &[u8]) -> bool {
+    let mut payloads = wasmparser::Parser::new(0).parse_all(wasm);
+    payloads.any(|payload| matches!(payload, Ok(wasmparser::Payload::ImportSection(_))))
+}
+
+fn run(mirl: &Path, wasm: &[u8]) -> std::io::Result<String> {
+    // An engine reserves far more addresses than the checks may.
+    let script =
+        "ulimit -S -v \"$(ulimit -H -v)\"; ulimit -t 20; exec \"$0\" run - --invoke driver 2>&1";
+    let mut command = Command::new("sh");
+    command.args(["-c", script]).arg(mirl).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut engine = command.spawn()?;
+    engine.stdin.take().expect("it is piped").write_all(wasm)?;
+    Ok(String::from_utf8_lossy(&engine.wait_with_output()?.stdout).into_owned())
+}

@@ -1,0 +1,51 @@
+//! What can be fuzzed.
+
+use std::path::Path;
+
+use clap::ValueEnum;
+
+/// A reader, or the compiler as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Subject {
+    Mirl,
+    Llvm,
+    Row,
+    Yaml,
+    Object,
+    Archive,
+    Elf,
+    Spirv,
+    Program,
+}
+
+impl Subject {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::value_variants().iter().copied()
+    }
+
+    pub(crate) fn of_file(path: &Path) -> Option<Self> {
+        Self::all().find(|subject| path.extension() == Some(subject.extension().as_ref()))
+    }
+
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Mirl => "mirl",
+            Self::Llvm => "ll",
+            Self::Row => "ron",
+            Self::Yaml => "yaml",
+            Self::Object => "o",
+            Self::Archive => "a",
+            Self::Elf => "elf",
+            Self::Spirv => "spv",
+            Self::Program => "program",
+        }
+    }
+
+    pub(crate) fn is_text(self) -> bool {
+        matches!(self, Self::Mirl | Self::Llvm | Self::Row | Self::Yaml | Self::Program)
+    }
+}
