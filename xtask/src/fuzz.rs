@@ -15,8 +15,17 @@ const COMMITTED: [&str; 6] = [
     "tests/**/*.mirl",
     "tests/**/*.ll",
 ];
-const NATIVE_TRIPLES: [&str; 7] =
-    ["x86_64", "i386", "armv7a", "thumbv7a", "aarch64", "aarch64_be", "mips"];
+const PLAIN: &[&str] = &["-fno-pic", "-fPIC"];
+/// Architectures, each with the flags of its models of code.
+const NATIVE: [(&str, &[&str]); 7] = [
+    ("x86_64", PLAIN),
+    ("i386", PLAIN),
+    ("armv7a", PLAIN),
+    ("thumbv7a", PLAIN),
+    ("aarch64", PLAIN),
+    ("aarch64_be", PLAIN),
+    ("mips", &["-fno-pic -mno-abicalls -G0"]),
+];
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cargo xtask fuzz --seconds 3600 --seed 7")]
@@ -106,12 +115,11 @@ impl Seeds<'_> {
 
     fn native(&self) -> Result {
         let source = self.root.join("tests/c/native/main.c");
-        for triple in NATIVE_TRIPLES {
-            for model in ["-fno-pic", "-fPIC"] {
-                let mut clang = tool::clang(&format!("{triple}-linux-gnu"));
-                clang.args(["-c", "-O1", "-ffreestanding", "-fcommon", model]);
-                clang.args((triple == "mips" && model == "-fno-pic").then_some("-mno-abicalls"));
-                self.convert(&mut clang, &source, &format!("-{triple}{model}"), "elf")?;
+        for (architecture, models) in NATIVE {
+            for (index, model) in models.iter().enumerate() {
+                let mut clang = tool::clang(&format!("{architecture}-linux-gnu"));
+                clang.args(["-c", "-O1", "-ffreestanding", "-fcommon"]).args(model.split(' '));
+                self.convert(&mut clang, &source, &format!("-{architecture}-{index}"), "elf")?;
             }
         }
         Ok(())

@@ -28,7 +28,7 @@ pub(super) fn llvm_text(text: &[u8]) -> Checked {
 pub(super) fn row(text: &str) -> Checked {
     let target = Target::from_ron(text).map_err(refused)?;
     let module = generate(text.len() as u64, &target).module;
-    compile(&module, &target, OptLevel::None).map(drop)
+    compile(&module, &target, OptLevel::None)
 }
 
 fn any_module(module: &Module) -> Checked {
@@ -52,21 +52,39 @@ fn any_module(module: &Module) -> Checked {
     stops.max_by_key(|verdict| *verdict != Verdict::Refused).map_or(Ok(()), Err)
 }
 
-/// The final module. The object and the forms with debug information are checked on the way.
-pub(super) fn compile(module: &Module, target: &Target, level: OptLevel) -> Checked<Compiled> {
-    let plain = Options::new().target(target.clone()).level(level).threads(1);
-    let described = plain.clone().debug(true).source_map("map");
+fn compile(module: &Module, target: &Target, level: OptLevel) -> Checked {
+    object(module, target, level)?;
+    final_module(module, target, level).map(drop)
+}
 
-    let object = described.clone().output(OutputKind::Object);
-    let object = mirl::compile(module, &object).map_err(refused)?;
+/// The object is linked so that all its functions stay, and whatever it lacks is imported.
+pub(super) fn object(module: &Module, target: &Target, level: OptLevel) -> Checked {
+    let options = options(target, level).output(OutputKind::Object).debug(true);
+    let object = mirl::compile(module, &options).map_err(refused)?;
     mirl_object::File::read(object.bytes()).map_err(fault("our object is refused"))?;
+    let mut options = mirl_link::Options::default();
+    (options.allow_undefined, options.keep_unreached) = (true, true);
+    let input = mirl_link::Input::new("object", object.bytes());
+    // A name or a size can be fit for an object, and not for a module.
+    let Ok(linked) = mirl_link::link(&[input], &options) else { return Ok(()) };
+    // A variable that is imported here would come from another object.
+    let target = target.clone().with_features(target.features() | Features::MUTABLE_GLOBALS);
+    validate(&linked.bytes, &target).map_err(fault("invalid object"))?;
+    dwarf::read_all(&linked.bytes).map_err(fault("unreadable DWARF of an object"))
+}
 
-    let compiled = mirl::compile(module, &plain).map_err(refused)?;
-    validate(compiled.bytes(), target).map_err(fault("invalid wasm"))?;
-    let described = mirl::compile(module, &described).map_err(refused)?;
+pub(super) fn final_module(module: &Module, target: &Target, level: OptLevel) -> Checked<Compiled> {
+    let compiled = mirl::compile(module, &options(target, level)).map_err(refused)?;
+    validate(compiled.bytes(), target).map_err(fault("invalid module"))?;
+    let options = options(target, level).debug(true).source_map("map");
+    let described = mirl::compile(module, &options).map_err(fault("refused with debug facts"))?;
     ensure(code(described.bytes()) == code(compiled.bytes()), "debug facts change the code")?;
-    dwarf::read_all(described.bytes()).map_err(fault("unreadable DWARF"))?;
+    dwarf::read_all(described.bytes()).map_err(fault("unreadable DWARF of a module"))?;
     Ok(compiled)
+}
+
+fn options(target: &Target, level: OptLevel) -> Options {
+    Options::new().target(target.clone()).level(level).threads(1)
 }
 
 fn code(wasm: &[u8]) -> Vec<&[u8]> {

@@ -10,6 +10,7 @@ use mirl_interp::internal::{ENTRY, ROWS};
 use mirl_interp::{Error, Interpreter, Trap};
 
 use super::{Checked, compiler, ensure, fault, refused};
+use crate::verdict::{Fault, Verdict};
 
 const FUEL: u64 = 10_000_000;
 const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
@@ -31,10 +32,15 @@ pub(super) fn check(text: &str, mirl: &Path) -> Checked {
     module.describe_by_text("input.mirl", &text);
     // The engine is the slowest step, so each program meets it at one level. Shrinking keeps the first answer.
     let level = LEVELS[expected[0].unwrap_or(1) as usize % LEVELS.len()];
-    let compiled = compiler::compile(&module, &target, level)?;
-    if imports_anything(compiled.bytes()) {
-        return Ok(());
-    }
+    compiler::object(&module, &target, level).map_err(|verdict| match verdict {
+        Verdict::Refused => Verdict::Fault(Fault::new("a random program is refused")),
+        other => other,
+    })?;
+    let compiled = match compiler::final_module(&module, &target, level) {
+        // It calls the C library.
+        Err(Verdict::Refused) => return Ok(()),
+        compiled => compiled?,
+    };
     let sum = Interpreter::new(&module, &target).and_then(|mut it| it.call("driver", &[]));
     let sum = sum.map_err(refused)?[0].low_u64() as i64;
     let printed = run(mirl, compiled.bytes()).map_err(fault("the engine does not start"))?;
@@ -70,12 +76,6 @@ fn driver(answers: &[Option<u64>]) -> String {
         sum = format!("%sum{row}");
     }
     text + &format!("ret {sum}\n}}\n")
-}
-
-/// `mirl run` has no C library to give.
-fn imports_anything(wasm: &[u8]) -> bool {
-    let mut payloads = wasmparser::Parser::new(0).parse_all(wasm);
-    payloads.any(|payload| matches!(payload, Ok(wasmparser::Payload::ImportSection(_))))
 }
 
 fn run(mirl: &Path, wasm: &[u8]) -> std::io::Result<String> {
