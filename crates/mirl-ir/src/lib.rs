@@ -32,7 +32,7 @@ pub use ids::{Block, Comdat, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
     Alias, Data, Declaration, Function, Import, Initializer, Inlining, Item, Linkage, Module,
-    ModuleError, Variable, Visibility,
+    ModuleError, Secrets, Variable, Visibility,
 };
 pub use opcode::Opcode;
 pub use signature::{Extension, Param, Signature};

@@ -444,6 +444,8 @@ opcodes! {
 
     /// Its operand, but nothing may be assumed about the result.
     Opaque "opaque" Unary(Scalar), [READS WRITES];
+    /// Its operand, which is no longer secret. Nothing is folded through it.
+    Declassify "declassify" Unary(Scalar), [READS WRITES];
     /// Nothing, but it counts as using its operands and as touching any memory.
     Barrier "barrier" Consume, [READS WRITES];
     /// Traps if the operand is true.

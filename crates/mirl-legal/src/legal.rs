@@ -1,10 +1,11 @@
 //! A function as the legaliser leaves it.
 
-use mirl_ir::Value;
+use mirl_ir::{Opcode, Value};
 use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
 
 use crate::regions::Regions;
 use crate::routine::Routine;
+use crate::simd::{Extra, Simd};
 
 /// A body that the machine can run instruction by instruction, with its region tree.
 ///
@@ -50,7 +51,18 @@ impl Legal {
         Value::from_bits(self.body.inst(access).immediate())
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// The operation that a `simd` or a `call.routine` carries out. For the C library's it is some float operation.
+pub fn operation(&self, value: Value) -> Option<Opcode> {
+let inst = self.body.inst(value);
+match Simd::of(inst) {
+Some(Simd::Plain(opcode)) => Some(opcode),
+Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
+_ if inst.opcode == Opcode::CallRoutine => Some(self.routines[inst.immediate() as usize].helper.map_or(Opcode::Fadd, |helper| helper.opcode)),
+_ => None,
+}
+}
+
+pub(crate) fn clear(&mut self) {
         self.body.clear();
         self.routines.clear();
         self.tables.clear();

@@ -8,6 +8,7 @@ mod context;
 mod error;
 mod legal;
 mod lower;
+mod masks;
 mod regions;
 mod routine;
 mod simd;

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::{Module, Symbol};
 
 use crate::function::Functions;
-use crate::reachable::references_outside_code;
+use crate::reachable::{reached_from, references_outside_code};
 
 const ON_PATH: u32 = u32::MAX;
 
@@ -18,13 +18,15 @@ pub struct CallGraph {
     levels: SecondaryMap<Symbol, u32>,
     uses: SecondaryMap<Symbol, u32>,
     by_level: Vec<Vec<Symbol>>,
+is_guarded: SecondaryMap<Symbol, bool>,
 }
 
 impl CallGraph {
     /// The graph of a module's functions.
     pub fn new(module: &Module, functions: &Functions) -> Self {
-        let mut graph =
-            Self { levels: SecondaryMap::new(), uses: SecondaryMap::new(), by_level: Vec::new() };
+        let constant_time = module.constant_time_functions().map(|(function, _)| function).collect();
+let (levels, uses, by_level) = Default::default();
+let mut graph = Self { levels, uses, by_level, is_guarded: reached_from(module, functions, constant_time) };
         let in_code = functions
             .values()
             .flatten()
@@ -46,7 +48,10 @@ impl CallGraph {
         &self.by_level
     }
 
-    /// Whether `callee` is optimised by the time that `caller` is.
+    /// Whether a constant-time function may run `function`, or is that.
+pub fn is_guarded(&self, function: Symbol) -> bool { self.is_guarded[function] }
+
+/// Whether `callee` is optimised by the time that `caller` is.
     pub(crate) fn comes_before(&self, callee: Symbol, caller: Symbol) -> bool {
         (1..self.levels[caller]).contains(&self.levels[callee])
     }

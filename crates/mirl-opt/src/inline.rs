@@ -119,7 +119,9 @@ impl Inliner {
         let constants =
             body.operands(call).iter().filter(|&&arg| is_literal(body, arg)).count() as u32;
         let affordable = match (wishes.inlining, cx.goal) {
-            (Inlining::Never, _) => return None,
+            // Its marks hold for its own code, and would be lost in a copy.
+_ if wishes.constant_time.is_some() => return None,
+(Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
             _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
             (_, Goal::Size) => cost(body, call),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mirl_ct::Report;
 use mirl_ir::{TargetError, VerifyError};
 use mirl_legal::LegalError;
 use mirl_target_wasm::EmitError;
@@ -19,7 +20,10 @@ pub enum Error {
     /// The target does not allow something.
     #[error(transparent)]
     Refused(#[from] LegalError),
-    /// The output cannot be made.
+    /// A secret of a constant-time function would show in its timing.
+#[error("{}", Lines(.0.findings()))]
+Leak(Report),
+/// The output cannot be made.
     #[error(transparent)]
     Emit(#[from] EmitError),
     #[doc(hidden)]
@@ -33,9 +37,9 @@ impl From<Vec<VerifyError>> for Error {
     }
 }
 
-struct Lines<'a>(&'a [VerifyError]);
+struct Lines<'a, T>(&'a [T]);
 
-impl fmt::Display for Lines<'_> {
+impl<T: fmt::Display> fmt::Display for Lines<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().enumerate().try_for_each(|(index, error)| {
             write!(f, "{}{error}", if index > 0 { "\n" } else { "" })

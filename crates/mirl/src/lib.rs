@@ -17,22 +17,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod constant_time;
 mod error;
 mod optimise;
 mod options;
 mod pipeline;
 mod steps;
 mod timings;
+mod warning;
 mod workers;
 
+pub use constant_time::check_constant_time;
 pub use error::Error;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
 pub use mirl_legal::{LegalError, Refusal};
-pub use mirl_link::Input as LinkInput;
+pub use mirl_link::{Input as LinkInput, LinkError, LinkWarning};
 pub use mirl_target_wasm::{EmitError, Limit};
 pub use options::{OptLevel, Options, OutputKind};
 pub use pipeline::{Compiled, compile};
+pub use warning::Warning;
+
+/// What the [constant-time check](check_constant_time) finds.
+pub mod ct { pub use mirl_ct::{Cause, Finding, Place, Report, Verdict}; }
 
 /// What only the `mirl` program needs. Nothing here is promised to stay.
 #[doc(hidden)]

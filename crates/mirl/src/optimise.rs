@@ -1,7 +1,7 @@
 //! Reads every function, and then optimises them level by level up the call graph.
 
-use mirl_ir::internal::{Program, verify_declarations};
-use mirl_ir::{Module, Target};
+use mirl_ir::internal::{Body, Program, verify_declarations};
+use mirl_ir::{Module, Symbol, Target};
 use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass};
 
 use crate::error::{Error, gather};
@@ -10,6 +10,13 @@ use crate::steps::Front;
 use crate::timings::Timings;
 use crate::workers::Workers;
 
+/// Every function's body, and who called whom.
+pub(crate) struct Optimised { pub(crate) functions: Functions, pub(crate) graph: CallGraph, }
+
+impl Optimised {
+pub(crate) fn body(&self, function: Symbol) -> &Body { &self.functions[function].as_ref().expect("it is defined").body }
+}
+
 /// The body of every function after `passes`, or after the usual ones. The declarations are verified already.
 pub(crate) fn optimise(
     program: &impl Program,
@@ -17,7 +24,7 @@ pub(crate) fn optimise(
     options: &Options,
     passes: Option<&[Pass]>,
     timings: &Timings,
-) -> Result<Functions, Error> {
+) -> Result<Optimised, Error> {
     let module = program.module();
     let cx = Context::new(
         module,
@@ -47,7 +54,8 @@ pub(crate) fn optimise(
     for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
         let optimised = workers.map(batch, |(_, optimiser), &symbol| {
             let mut watch = timings.start();
-            let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
+            let passes = passes.or_else(|| passes_of_level(options.level, graph.is_guarded(symbol)));
+let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
             watch.lap("optimise");
             function
         });
@@ -56,7 +64,12 @@ pub(crate) fn optimise(
             .zip(optimised)
             .for_each(|(&symbol, function)| functions[symbol] = Some(function));
     }
-    Ok(functions)
+    Ok(Optimised { functions, graph })
+}
+
+/// `None` for all of them. The constant-time check bounds a loop's counter only once it has left its slot.
+fn passes_of_level(level: OptLevel, is_guarded: bool) -> Option<&'static [Pass]> {
+(level == OptLevel::None).then_some(if is_guarded { &[Pass::Promote] } else { &[] })
 }
 
 /// Verifies a module, and replaces each body with what `passes`, or those of the level, make of it.
@@ -67,8 +80,8 @@ pub fn optimise_module(
     passes: Option<&[Pass]>,
 ) -> Result<(), Error> {
     verify_declarations(module)?;
-    let passes = passes.or((options.level == OptLevel::None).then_some(&[]));
-    let mut functions = optimise(module, target, options, passes, &Timings::default())?;
+    
+    let mut functions = optimise(module, target, options, passes, &Timings::default())?.functions;
     for (symbol, function) in functions.iter_mut() {
         if let Some(function) = function.take() {
             module.set_body(symbol, function.body);

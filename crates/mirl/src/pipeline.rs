@@ -1,42 +1,42 @@
 //! The way from IR to bytes.
 
-use mirl_ir::Module;
+use mirl_ir::{Module, Symbol};
 use mirl_ir::internal::{Cfg, Program, verify_declarations};
-use mirl_legal::internal::{Context, Routine};
-use mirl_opt::internal::{Functions, reachable_symbols};
-use mirl_target_wasm::internal::{Assembly, Descriptions, Emitted, Encoded};
+use mirl_legal::internal::{Context, Legal, Routine};
+use mirl_opt::internal::reachable_symbols;
+use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded};
 
 use crate::error::{Error, gather};
-use crate::optimise::optimise;
-use crate::options::{OptLevel, Options, OutputKind, stated_target};
+use crate::constant_time::legalise_guarded;
+use crate::optimise::{Optimised, optimise};
+use crate::warning::Warning;
+use crate::options::{OptLevel, Options, OutputKind};
 use crate::steps::{Back, Front};
 use crate::timings::Timings;
 use crate::workers::Workers;
 
 /// The output of a compilation.
 #[derive(Debug)]
-pub struct Compiled(Emitted);
+pub struct Compiled { bytes: Vec<u8>, source_map: Option<String>, warnings: Vec<Warning>, }
 
 impl Compiled {
     /// The module or object, in binary form.
     pub fn bytes(&self) -> &[u8] {
-        &self.0.bytes
+        &self.bytes
     }
 
     /// The same, to keep.
     pub fn into_bytes(self) -> Vec<u8> {
-        self.0.bytes
+        self.bytes
     }
 
     /// The source map as JSON, if one was [asked for](Options::source_map) and the output is a final module.
     pub fn source_map(&self) -> Option<&str> {
-        self.0.source_map.as_deref()
+        self.source_map.as_deref()
     }
 
     /// What is suspect, but did not stop the compilation.
-    pub fn warnings(&self) -> impl Iterator<Item = &impl std::fmt::Display> {
-        self.0.warnings.iter()
-    }
+    pub fn warnings(&self) -> &[Warning] { &self.warnings }
 }
 
 /// Verifies a module and compiles it.
@@ -51,20 +51,24 @@ pub fn compile_program(
     timings: &Timings,
 ) -> Result<Compiled, Error> {
     let module = program.module();
-    let target = options.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)?;
+    let target = options.target_for(module)?;
     verify_declarations(module)?;
     let mut cx = Context::new(module, &target)?;
 
-    let codes = if options.level == OptLevel::None {
-        compile_directly(program, &cx, options, timings)?
-    } else {
-        let functions = optimise(program, &target, options, None, timings)?;
-        let is_needed = reachable_symbols(module, &functions, |symbol| {
-            Routine::may_be_called(module.name(symbol))
-        });
-        cx.retain(|symbol| is_needed[symbol]);
-        compile_optimised(&functions, &cx, options, timings)?
-    };
+let mut warnings = Vec::new();
+let codes = if options.level == OptLevel::None && module.constant_time_functions().next().is_none() {
+compile_directly(program, &cx, options, timings)?
+} else {
+let optimised = optimise(program, &target, options, None, timings)?;
+if options.level != OptLevel::None {
+let is_needed = reachable_symbols(module, &optimised.functions, |symbol| Routine::may_be_called(module.name(symbol)));
+cx.retain(|symbol| is_needed[symbol]);
+}
+let mut watch = timings.start();
+let guarded = legalise_guarded(&optimised, &cx, options, &mut warnings)?;
+watch.lap("constant time");
+compile_optimised(&optimised, guarded, &cx, options, timings)?
+};
 
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
@@ -76,7 +80,8 @@ pub fn compile_program(
         OutputKind::Module => assembly.link(&options.link_inputs, wanted)?,
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
-    Ok(Compiled(emitted))
+    warnings.extend(emitted.warnings.into_iter().map(Warning::Link));
+Ok(Compiled { bytes: emitted.bytes, source_map: emitted.source_map, warnings })
 }
 
 /// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.
@@ -97,19 +102,17 @@ fn compile_directly(
     }))
 }
 
-fn compile_optimised(
-    functions: &Functions,
-    cx: &Context<'_>,
-    options: &Options,
-    timings: &Timings,
-) -> Result<Vec<Encoded>, Error> {
-    let symbols: Vec<_> = cx.functions().collect();
-    let mut workers =
-        Workers::new(options.threads, symbols.len(), || (Cfg::default(), Back::new(cx, options)));
-    gather(workers.map(&symbols, |(cfg, back), &symbol| {
-        let (mut watch, body) =
-            (timings.start(), &functions[symbol].as_ref().expect("it was optimised").body);
-        cfg.compute(body);
-        back.emit(symbol, body, cfg, &mut watch)
-    }))
+/// The `guarded` functions, in the order of their symbols, are legal already.
+fn compile_optimised(optimised: &Optimised, guarded: Vec<(Symbol, Legal)>, cx: &Context<'_>, options: &Options, timings: &Timings) -> Result<Vec<Encoded>, Error> {
+let others: Vec<_> = cx.functions().filter(|&symbol| !optimised.graph.is_guarded(symbol)).collect();
+let mut workers = Workers::new(options.threads, others.len(), || (Cfg::default(), Back::new(cx, options)));
+let codes = workers.map(&others, |(cfg, back), &symbol| {
+let (mut watch, body) = (timings.start(), optimised.body(symbol));
+cfg.compute(body);
+back.emit(symbol, body, cfg, &mut watch)
+});
+let (mut back, mut all) = (Back::new(cx, options), Vec::from_iter(others.into_iter().zip(codes)));
+all.extend(guarded.into_iter().map(|(symbol, mut legal)| (symbol, back.encode(symbol, &mut legal, &mut timings.start()))));
+all.sort_by_key(|&(symbol, _)| symbol);
+gather(all.into_iter().map(|(_, code)| code).collect())
 }

@@ -2,7 +2,7 @@
 
 use mirl_ir::internal::{Body, BodyReader, Cfg, Verifier};
 use mirl_ir::{Module, Symbol, VerifyError};
-use mirl_legal::internal::{Context, Legaliser};
+use mirl_legal::internal::{Context, Legal, Legaliser};
 use mirl_target_wasm::internal::{Encoded, Generator};
 
 use crate::error::Error;
@@ -56,6 +56,9 @@ impl<'m> Back<'m> {
     ) -> Result<Encoded, Error> {
         let legal = self.legaliser.function(function, body, cfg)?;
         watch.lap("legalise");
-        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
-    }
+        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?) }
+
+pub(crate) fn encode(&mut self, function: Symbol, legal: &mut Legal, watch: &mut Stopwatch<'_>) -> Result<Encoded, Error> {
+Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
+}
 }

@@ -1,6 +1,6 @@
 //! What a symbol can stand for, and how it links.
 
-use super::Initializer;
+use super::{Initializer, Secrets};
 use crate::body::Origin;
 use crate::{Comdat, Signature, Symbol, Type};
 
@@ -113,12 +113,14 @@ pub struct Function {
     pub signature: Signature,
     /// Whether calls to it may be replaced with its body.
     pub inlining: Inlining,
+/// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
+pub constant_time: Option<Secrets>,
 }
 
 impl Function {
     /// A function with no hints.
     pub fn new(signature: Signature) -> Self {
-        Self { signature, inlining: Inlining::Auto }
+        Self { signature, inlining: Inlining::Auto, constant_time: None }
     }
 }
 
@@ -148,12 +150,14 @@ pub struct Data {
     pub thread_local: bool,
     /// The name of its segment, if not one made from the symbol's.
     pub section: Option<String>,
+/// Whether constant-time functions must treat its bytes as secret.
+pub secret: bool,
 }
 
 impl Data {
     /// Data that may be written.
     pub fn new(initializer: Initializer, align: u32) -> Self {
-        Self { initializer, align, constant: false, thread_local: false, section: None }
+        Self { initializer, align, constant: false, thread_local: false, section: None, secret: false }
     }
 }
 
@@ -167,12 +171,14 @@ pub struct Variable {
     pub mutable: bool,
     /// The bits that it starts with, if it is defined here.
     pub initial: u64,
+/// Whether constant-time functions must treat it as secret.
+pub secret: bool,
 }
 
 impl Variable {
     /// A mutable variable that starts at zero.
     pub fn new(ty: Type) -> Self {
-        Self { ty, mutable: true, initial: 0 }
+        Self { ty, mutable: true, initial: 0, secret: false }
     }
 }
 

@@ -4,6 +4,7 @@ mod initializer;
 mod items;
 mod names;
 mod program;
+mod secrets;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
@@ -13,6 +14,7 @@ pub use self::items::{
 };
 use self::names::NameTable;
 pub use self::program::{BodyReader, Program};
+pub use self::secrets::Secrets;
 use crate::body::Body;
 use crate::spelling::Spellings;
 use crate::text::notes::Notes;
@@ -266,7 +268,15 @@ impl Module {
             .map(|(symbol, _)| symbol)
     }
 
-    pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
+    /// Each function that is constant-time and defined here, with its secrets.
+pub fn constant_time_functions(&self) -> impl Iterator<Item = (Symbol, &Secrets)> {
+self.declarations.iter().filter_map(|(symbol, declaration)| match &declaration.item {
+Item::Function(function) if declaration.linkage.is_definition() => Some((symbol, function.constant_time.as_ref()?)),
+_ => None,
+})
+}
+
+pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
         (0..self.comdats.len()).map(Comdat::new)
     }
 

@@ -117,7 +117,7 @@ impl<'a> Lexer<'a> {
                 self.depth = self.depth.saturating_sub(1);
                 Kind::Punctuation
             }
-            '{' | '}' | '<' | '>' | ',' | ':' | '=' | '+' | '-' => Kind::Punctuation,
+            '{' | '}' | '<' | '>' | ',' | ':' | '=' | '+' | '-' | '*' => Kind::Punctuation,
             _ if starts_word(first) => self.word(start, Kind::Word),
             _ => return Err(Cause::Character(first).at(start)),
         })

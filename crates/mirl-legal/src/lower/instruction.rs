@@ -111,7 +111,7 @@ impl Legaliser<'_> {
                 );
             }
             Shape::Query | Shape::Fixed(..) => return self.lower_special(inst.opcode, ty, args),
-            _ if matches!(inst.opcode, Opcode::Opaque | Opcode::MemoryGrow) => {
+            _ if matches!(inst.opcode, Opcode::Opaque | Opcode::Declassify | Opcode::MemoryGrow) => {
                 return self.lower_special(inst.opcode, ty, args);
             }
             _ if ty.is_vector() || args[0].ty.is_vector() => {
@@ -124,7 +124,7 @@ impl Legaliser<'_> {
 
     fn lower_special(&mut self, opcode: Opcode, ty: Type, args: &[Val]) -> Val {
         match opcode {
-            Opcode::Opaque => return self.opaque(args[0]),
+            Opcode::Opaque | Opcode::Declassify => return self.hide(opcode, args[0]),
             Opcode::MemorySize | Opcode::MemoryGrow => {
                 return self.memory_pages(ty, args.first().copied());
             }
@@ -139,10 +139,10 @@ impl Legaliser<'_> {
         Val::default()
     }
 
-    /// Hides a value from folding. The machine's `opaque` takes no code.
-    fn opaque(&mut self, val: Val) -> Val {
+    /// Hides a value from folding. The machine's `opaque` and `declassify` take no code.
+fn hide(&mut self, opcode: Opcode, val: Val) -> Val {
         self.map_values(val, |this, value| {
-            this.emit_plain(Opcode::Opaque, &[value], this.out.body.ty(value))
+            this.emit_plain(opcode, &[value], this.out.body.ty(value))
         })
     }
 

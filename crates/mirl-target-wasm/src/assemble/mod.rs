@@ -30,7 +30,7 @@ pub struct Emitted {
     /// Its binary form.
     pub bytes: Vec<u8>,
     /// What the linker had to say.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<mirl_link::LinkWarning>,
     /// Its source map, as JSON.
     pub source_map: Option<String>,
 }
@@ -133,7 +133,7 @@ impl<'m> Assembly<'m> {
         Ok(Emitted {
             bytes: linked.bytes,
             source_map: source_map?,
-            warnings: linked.warnings.iter().map(ToString::to_string).collect(),
+            warnings: linked.warnings,
         })
     }
 

@@ -144,7 +144,7 @@ impl Encoder<'_> {
             Opcode::SextPart => numeric::extend_part(&mut self.sink(), ty, inst.part_bytes),
             Opcode::Vector => self.simd(value, following),
             Opcode::ByteShuffle => self.shuffle(value),
-            Opcode::Opaque => {}
+            Opcode::Opaque | Opcode::Declassify => {}
             Opcode::TrapIf => _ = self.sink().if_(BlockType::Empty).unreachable().end(),
             Opcode::MemMove => _ = self.sink().memory_copy(0, 0),
             Opcode::MemFill => _ = self.sink().memory_fill(0),

@@ -1,0 +1,60 @@
+//! Finds where a secret steers a branch, an address or a slow operation.
+//!
+//! Each [constant-time](mirl_ir::Function::constant_time) function is run on abstract values: whether a value
+//! is secret, what it may point to, and the range that it lies in. Memory is followed by ranges of bytes, and
+//! each callee once for each state that it is called in.
+//!
+//! ```
+//! use mirl_ct::{Cause, Verdict};
+//! use mirl_ir::{Module, Target};
+//!
+//! let module = Module::parse(
+//!     "mirl 1
+//!      export func @look_up(%table: ptr, %key: i32) -> i8 constant_time [1] {
+//!        %entry = ptr.add %table, %key
+//!        %byte = load i8 %entry
+//!        ret %byte
+//!      }",
+//! )?;
+//! let report = mirl_ct::check(&module, &Target::named("wasm32")?).unwrap();
+//! assert_eq!(report.verdict(), Verdict::Leak);
+//! assert_eq!(report.findings()[0].cause(), &Cause::Address);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod contents;
+mod fact;
+mod memory;
+mod program;
+mod range;
+mod report;
+mod trail;
+mod walk;
+
+use mirl_ir::{Module, Target, VerifyError};
+
+use crate::program::{Function, Program};
+pub use crate::report::{Cause, Finding, Place, Report, Verdict};
+
+/// Checks the constant-time functions of a module, as it is.
+///
+/// A loop's counter is bounded only where it is an SSA value. `mirl::check_constant_time` promotes slots first,
+/// and so finds fewer false leaks in unoptimised code.
+///
+/// # Errors
+/// If the module does not verify.
+pub fn check(module: &Module, target: &Target) -> Result<Report, Vec<VerifyError>> {
+    module.verify()?;
+    let mut program = Program::new(module, target);
+    for symbol in module.defined_functions() {
+        program.functions[symbol] = module.body(symbol).map(Function::new);
+    }
+    Ok(walk::check(&program, &program::roots(module, |_, inputs| inputs)))
+}
+
+/// What only the other crates of mirl need. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::program::{Function, Input, Program, roots};
+    pub use crate::walk::check;
+}

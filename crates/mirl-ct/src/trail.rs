@@ -1,0 +1,152 @@
+//! Remembers the way that each secret took, and puts findings into words.
+
+use std::hash::{Hash, Hasher};
+
+use mirl_ir::debug::Location;
+use mirl_ir::{Symbol, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::program::Program;
+use crate::report::{Cause, Finding, Place, Report};
+
+/// How many places are shown at each end of a path.
+const SHOWN_STEPS: usize = 4;
+
+/// An instruction of a function.
+pub(crate) type Spot = (Symbol, Value);
+
+/// Whether something is secret, and if so one way by which that came about. The way is no part of its identity.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+pub(crate) struct Taint(Option<u32>);
+
+impl Taint {
+    pub(crate) const PUBLIC: Self = Self(None);
+
+    pub(crate) fn is_secret(self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(crate) fn or(self, other: Self) -> Self {
+        Self(self.0.or(other.0))
+    }
+}
+
+impl PartialEq for Taint {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_secret() == other.is_secret()
+    }
+}
+
+impl Hash for Taint {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.is_secret().hash(state);
+    }
+}
+
+#[derive(Debug)]
+enum Step {
+    Source(String),
+    /// An instruction, and the step before it.
+    Through(Spot, u32),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Trail {
+    steps: Vec<Step>,
+    /// Each instruction keeps the first way by which each source came to it, so loops add no steps.
+    known: FxHashMap<(Spot, u32), u32>,
+    /// For each step, its source.
+    sources: Vec<u32>,
+    reported: FxHashSet<(Spot, Cause)>,
+    findings: Vec<Finding>,
+}
+
+impl Trail {
+    pub(crate) fn source(&mut self, words: String) -> Taint {
+        self.sources.push(self.steps.len() as u32);
+        self.steps.push(Step::Source(words));
+        Taint(self.sources.last().copied())
+    }
+
+    pub(crate) fn through(&mut self, taint: Taint, spot: Spot) -> Taint {
+        Taint(taint.0.map(|before| {
+            let source = self.sources[before as usize];
+            *self.known.entry((spot, source)).or_insert_with(|| {
+                self.steps.push(Step::Through(spot, before));
+                self.sources.push(source);
+                self.steps.len() as u32 - 1
+            })
+        }))
+    }
+
+    /// `calls` lead to `spot`, the outermost first.
+    pub(crate) fn report(&mut self, program: &Program<'_>, cause: Cause, spot: Spot, taint: Taint, calls: &[Spot]) {
+        if !self.reported.insert((spot, cause.clone())) {
+            return;
+        }
+        let mut chain: Vec<_> = [spot].iter().chain(calls.iter().rev()).flat_map(|&spot| places(program, spot)).collect();
+        let is_allowed = |(function, line): &(String, u32)| {
+            let is_named = *function == chain[0].function || function == program.module.name(spot.0);
+            is_named && chain[0].line.as_ref().is_some_and(|(_, own)| own == line)
+        };
+        if !program.allowed.iter().any(is_allowed) {
+            let (place, (secret, mut path)) = (chain.remove(0), self.path(program, taint));
+            path.pop_if(|last| is_same_line(last, &place));
+            self.findings.push(Finding { cause, place, secret, path, callers: chain });
+        }
+    }
+
+    /// One finding for each cause on each line.
+    pub(crate) fn finish(mut self) -> Report {
+        let mut seen = FxHashSet::default();
+        self.findings.retain(|Finding { cause, place, .. }| seen.insert((cause.clone(), place.function.clone(), place.line.clone().ok_or(place.offset))));
+        self.findings.sort_by_key(|finding| !finding.cause.is_leak());
+        Report { findings: self.findings }
+    }
+
+    fn path(&self, program: &Program<'_>, taint: Taint) -> (Option<String>, Vec<Place>) {
+        let Some(mut step) = taint.0 else { return (None, Vec::new()) };
+        let mut spots = Vec::new();
+        let words = loop {
+            match &self.steps[step as usize] {
+                Step::Source(words) => break words.clone(),
+                &Step::Through(spot, before) => { spots.push(spot); step = before; }
+            }
+        };
+        (Some(words), shown(program, &spots))
+    }
+}
+
+/// The first and last few lines among `spots`, which are given from the last.
+fn shown(program: &Program<'_>, spots: &[Spot]) -> Vec<Place> {
+    let lines = |spots: &mut dyn Iterator<Item = &Spot>| {
+        let mut lines = Vec::<Place>::new();
+        for place in spots.map(|&spot| places(program, spot).remove(0)).filter(|place| place.line.is_some()) {
+            if lines.len() == SHOWN_STEPS { break; }
+if !lines.iter().any(|known| is_same_line(known, &place)) { lines.push(place); }
+        }
+        lines
+    };
+    let (mut first, last) = (lines(&mut spots.iter().rev()), lines(&mut spots.iter()));
+    first.retain(|place| !last.iter().any(|known| is_same_line(known, place)));
+    first.into_iter().chain(last.into_iter().rev()).collect()
+}
+
+fn is_same_line(a: &Place, b: &Place) -> bool {
+    a.line == b.line
+}
+
+/// The place of an instruction, and then those of the inlined calls that it lies in.
+fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
+    let (info, body) = (program.module.debug(), program.body(function));
+    let offset = body.text_origin(body.origin(inst)).offset();
+    let Some((facts, own)) = body.facts.as_ref().and_then(|facts| Some((facts, facts.location(body.origin(inst))?))) else {
+        return vec![Place { function: program.module.name(function).to_owned(), line: None, offset }];
+    };
+    let place = |location: Location| Place {
+        function: info.function_facts(location.scope).name.clone(),
+        line: (location.line > 0).then(|| (info.files[info.file_of(&location)].clone(), location.line)),
+        offset,
+    };
+    std::iter::successors(Some(own), |inner| Some(facts.calls[inner.inlined_at?])).map(place).collect()
+}

@@ -1,0 +1,168 @@
+//! Runs one function in one context: its blocks, again and again, until their states stop growing.
+//!
+//! Where a loop makes a range grow, the range jumps to the next number that anything has been compared with.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::{Body, Cfg, Dominators, Edge};
+use mirl_ir::{Block, Symbol, Value};
+
+use super::{Checker, Handover, Walked};
+use crate::fact::Fact;
+use crate::memory::Memory;
+use crate::range::Range;
+
+/// How often a range may jump before it is given up.
+const MAX_JUMPS: u8 = 16;
+
+/// What holds at one point of a function.
+#[derive(Clone, Debug, Default)]
+pub(super) struct State {
+    pub(super) memory: Memory,
+    /// The ranges that branches have told of, the latest last.
+    pub(super) assumed: Vec<(Value, Range)>,
+}
+
+/// The shape of a function, which all its runs share.
+#[derive(Default)]
+pub(super) struct Graph {
+pub(super) cfg: Cfg,
+pub(super) dominators: Dominators,
+/// The block of each value that has one.
+pub(super) homes: SecondaryMap<Value, Option<Block>>,
+}
+
+impl Graph {
+fn new(body: &Body) -> Self {
+let mut graph = Self::default();
+graph.cfg.compute(body);
+graph.dominators.compute(&graph.cfg);
+for &block in graph.cfg.order() {
+let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
+results.chain(body.params(block).iter().copied()).for_each(|value| graph.homes[value] = Some(block));
+}
+graph
+}
+}
+
+/// One run of a function.
+pub(super) struct Frame<'f, 'a> {
+    pub(super) checker: &'f mut Checker<'a>,
+    pub(super) function: Symbol,
+    pub(super) body: &'a Body,
+    pub(super) graph: Rc<Graph>,
+    /// What holds for each value wherever it is used.
+    facts: SecondaryMap<Value, Option<Fact>>,
+    /// The state at the instruction in hand.
+    pub(super) state: State,
+    pub(super) thresholds: BTreeSet<i128>,
+    pub(super) outcome: Option<Handover>,
+    at_start: SecondaryMap<Block, Option<State>>,
+    jumps: SecondaryMap<Value, u8>,
+    /// How often a fact has changed: so far, and when each block last started.
+changes: usize,
+changes_seen: SecondaryMap<Block, usize>,
+/// The ranks of the blocks to run.
+    waiting: BTreeSet<u32>,
+}
+
+impl Checker<'_> {
+    /// Gives `None` if the function never returns.
+    pub(super) fn enter(&mut self, function: Symbol, Handover { values, memory }: Handover) -> Walked<Option<Handover>> {
+        let body = self.program.body(function);
+        self.spend(body.value_count())?;
+        let graph = Rc::clone(self.graphs[function].get_or_insert_with(|| Rc::new(Graph::new(body))));
+        let (facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen) = Default::default();
+        let mut frame = Frame { checker: self, function, body, graph, facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen, waiting: [0].into() };
+        body.params(body.entry()).iter().zip(values).for_each(|(&param, fact)| frame.define(param, fact));
+        frame.at_start[body.entry()] = Some(State { memory, assumed: Vec::new() });
+        while let Some(rank) = frame.waiting.pop_first() {
+            frame.block(frame.graph.cfg.order()[rank as usize])?;
+        }
+        frame.outcome.iter_mut().for_each(|outcome| outcome.memory.0.retain(|object, _| object.owner() != Some(function)));
+        Ok(frame.outcome)
+    }
+}
+
+impl Frame<'_, '_> {
+    pub(super) fn defined(&self, value: Value) -> Option<&Fact> { self.facts[value].as_ref() }
+
+pub(super) fn define(&mut self, value: Value, fact: Fact) {
+self.changes += usize::from(self.defined(value) != Some(&fact));
+self.facts[value] = Some(fact);
+}
+
+fn block(&mut self, block: Block) -> Walked {
+self.changes_seen[block] = self.changes;
+        self.state = self.at_start[block].clone().expect("an edge has led here");
+        let (&terminator, insts) = self.body.insts(block).split_last().expect("a block has a terminator");
+        self.checker.spend(1 + insts.len())?;
+        for &inst in insts {
+            if !self.instruction(inst)? {
+                return Ok(());
+            }
+        }
+        self.terminator(block, terminator)
+    }
+
+    /// Passes the state on. A block further down runs again in any case, since values that it uses may have grown.
+    pub(super) fn take(&mut self, from: Block, edge: Edge) -> Walked {
+        self.checker.spend(self.state.memory.size() + self.body.args(edge).len())?;
+        let to = self.body.destination(edge);
+        let (leads_back, params) = (self.graph.cfg.rank(to) <= self.graph.cfg.rank(from), self.body.params(to));
+        let args: Vec<_> = self.body.args(edge).iter().map(|&arg| self.fact(arg)).collect();
+        let mut has_grown = false;
+        for (&param, arg) in params.iter().zip(args) {
+            has_grown |= self.give(param, arg, leads_back);
+        }
+        let mut assumed = self.state.assumed.clone();
+        assumed.retain(|(value, _)| !params.contains(value));
+        match &mut self.at_start[to] {
+            Some(known) => {
+                has_grown |= known.memory.join(&self.checker.initial, &self.state.memory, leads_back);
+                has_grown |= keep_common(&mut known.assumed, &assumed, leads_back);
+            }
+            unknown => { *unknown = Some(State { memory: self.state.memory.clone(), assumed }); has_grown = true; }
+        }
+        // A cycle with several entries may be entered here alone, with values that have grown since.
+has_grown |= !self.graph.dominators.dominates(to, from) && self.changes_seen[to] != self.changes;
+self.waiting.extend((has_grown || !leads_back).then(|| self.graph.cfg.rank(to)));
+        Ok(())
+    }
+
+    /// Says whether the parameter's fact grew.
+    fn give(&mut self, param: Value, arg: Fact, widens: bool) -> bool {
+        let Some(old) = self.defined(param).cloned() else { self.define(param, arg); return true; };
+        let (mut new, width) = (old.join(&arg), self.width(param).unwrap_or(64));
+        new.range = new.range.wrapped(width);
+        if widens && new.range != old.range && new.targets == old.targets {
+            self.jumps[param] = self.jumps[param].saturating_add(1);
+            new.range = if self.jumps[param] > MAX_JUMPS { Range::ANY } else { self.widened(old.range, new.range, width) };
+        }
+        let has_grown = new != old;
+self.define(param, new);
+has_grown
+    }
+
+    fn widened(&self, old: Range, new: Range, width: u32) -> Range {
+        let (least, most) = (-(1 << (width - 1)), (1 << (width - 1)) - 1);
+        let below = || self.thresholds.range(..=new.low).next_back().map_or(least, |&low| low.max(least));
+        let above = || self.thresholds.range(new.high..).next().map_or(most, |&high| high.min(most));
+        if new.high > most {
+            return Range::ANY;
+        }
+        new.stretched(if new.low < old.low { below() } else { new.low }, if new.high > old.high { above() } else { new.high }).wrapped(width)
+    }
+}
+
+/// Keeps what both lists tell of, and says whether that is less than before.
+fn keep_common(known: &mut Vec<(Value, Range)>, arriving: &[(Value, Range)], widens: bool) -> bool {
+    let common = known.iter().filter_map(|&(value, range)| {
+        let joined = range.join(arriving.iter().find(|(own, _)| *own == value)?.1);
+        (!widens || joined == range).then_some((value, joined))
+    });
+    let common = common.collect();
+    std::mem::replace(known, common) != *known
+}

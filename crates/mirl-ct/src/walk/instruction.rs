@@ -1,0 +1,115 @@
+//! The facts of operands, and what each kind of instruction does with them.
+
+use mirl_ir::internal::{Class, Shape};
+use mirl_ir::{Opcode, Type, Value};
+use smallvec::SmallVec;
+
+use super::Walked;
+use super::flow::Frame;
+use crate::fact::{Fact, Object};
+use crate::memory::address_of;
+use crate::range::Range;
+use crate::report::Cause;
+
+/// Why an operation must not see a secret, if it takes a time that depends on its operands.
+pub(super) fn variable_time(opcode: Opcode) -> Option<Cause> {
+    match (opcode, opcode.shape()) {
+        (Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem, _) => Some(Cause::Division),
+        (Opcode::TrapIf, _) => Some(Cause::Branch),
+        (Opcode::MemoryGrow | Opcode::StackAlloc | Opcode::StackRestore, _) => Some(Cause::Length),
+        (_, Shape::Convert(from, to, _)) => (from == Class::Float || to == Class::Float).then_some(Cause::Float),
+        (_, shape) => (shape.is_on_floats() || matches!(shape, Shape::Exponent | Shape::Test(Class::Float))).then_some(Cause::Float),
+    }
+}
+
+impl Frame<'_, '_> {
+    /// Says whether control goes on.
+    pub(super) fn instruction(&mut self, inst: Value) -> Walked<bool> {
+        let opcode = self.body.opcode(inst);
+        let operands: SmallVec<[Fact; 3]> = self.body.operands(inst).iter().map(|&operand| self.fact(operand)).collect();
+        if let Some(cause) = variable_time(self.operation(inst)) {
+            operands.iter().for_each(|operand| self.require_public(inst, operand, cause.clone()));
+        }
+        let mut fact = match (opcode, opcode.shape()) {
+            (Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine, _) => return self.call(inst, &operands),
+            (Opcode::Declassify, _) => Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) },
+            (Opcode::Opaque, _) => operands[0].clone(),
+            (Opcode::StackAlloc | Opcode::StackSave, _) => Fact::pointer(Object::Stack(self.function), Range::ANY),
+            (Opcode::VaStart, _) => Fact::pointer(Object::Variadic(self.function), Range::ANY),
+            (Opcode::ThreadBase, _) => Fact::number(Range::just(0)),
+            (Opcode::Select, _) => self.select(inst),
+            _ => self.access(inst, &operands)?.unwrap_or_else(|| self.arithmetic(inst, &operands)),
+        };
+        if self.body.ty(inst) != Type::VOID {
+            fact.taint = self.checker.trail.through(fact.taint, (self.function, inst));
+            self.define(inst, fact);
+        }
+        Ok(true)
+    }
+
+    /// The opcode of an instruction, or that of the operation which it carries out.
+    pub(super) fn operation(&self, inst: Value) -> Opcode {
+        let own = self.checker.program.functions[self.function].as_ref().and_then(|function| function.operations[inst]);
+        own.unwrap_or(self.body.opcode(inst))
+    }
+
+    /// The legaliser puts the condition last. There it is an `i32`, as no condition of a front end is.
+    fn select(&mut self, inst: Value) -> Fact {
+        let &[first, second, third] = self.body.operands(inst) else { unreachable!("a select has three operands") };
+        let (condition, arms) = if self.body.ty(first).lane_type() == Type::I1 { (first, [second, third]) } else { (third, [first, second]) };
+        let before = self.state.assumed.clone();
+        let possible = [true, false].into_iter().zip(arms).filter_map(|(is_true, arm)| {
+            let fact = self.assume(condition, is_true, None).then(|| self.fact(arm));
+            self.state.assumed.clone_from(&before);
+            fact
+        });
+        let chosen = possible.reduce(|a, b| a.join(&b)).unwrap_or_default();
+        chosen.tainted(self.fact(condition).taint)
+    }
+
+    pub(super) fn require_public(&mut self, inst: Value, fact: &Fact, cause: Cause) {
+        if fact.taint.is_secret() {
+            let checker = &mut *self.checker;
+            checker.trail.report(checker.program, cause, (self.function, inst), fact.taint, &checker.calls);
+        }
+    }
+
+    /// The bits of a value whose range is followed.
+    pub(super) fn width(&self, value: Value) -> Option<u32> {
+        match self.body.ty(value) {
+            Type::PTR => Some(self.checker.program.pointer_bits),
+            ty => (ty.is_int() && ty.bits() <= 64).then(|| ty.bits()),
+        }
+    }
+
+    /// What holds for an operand here. A sum learns from a branch on its first term, which may have come later.
+    pub(super) fn fact(&self, value: Value) -> Fact {
+        let mut fact = self.known(value).expect("a definition runs before its uses");
+        let assumed = |value| self.state.assumed.iter().find(|(own, _)| *own == value).map(|&(_, range)| range);
+        if let Some(width) = self.width(value).filter(|_| !self.state.assumed.is_empty()) {
+            let summed = self.constant_sum(value).and_then(|(term, addend)| Some(assumed(term)?.plus(Range::just(addend.into())).wrapped(width)));
+            fact.range = assumed(value).into_iter().chain(summed).fold(fact.range, Range::narrower);
+        }
+        fact
+    }
+
+    /// What holds for a value everywhere, once it has been computed.
+    pub(super) fn known(&self, value: Value) -> Option<Fact> {
+        let inst = self.body.inst(value);
+        Some(match inst.opcode {
+            Opcode::Const => Fact::number(self.width(value).map_or(Range::ANY, |width| Range::just(inst.bits().into()).wrapped(width))),
+            Opcode::Any => Fact::default(),
+            Opcode::Address => address_of(self.checker.program.module, inst.symbol(), inst.offset()),
+            Opcode::SlotAddress => Fact::pointer(Object::Slot(self.function, inst.slot()), Range::just(inst.offset().into())),
+            // The displacement of the access names the slot.
+            Opcode::FrameBase => Fact::number(Range::just(0)),
+            _ => return self.defined(value).cloned(),
+        })
+    }
+
+    /// The other term and the constant, if `value` is such a sum.
+    pub(super) fn constant_sum(&self, value: Value) -> Option<(Value, i64)> {
+        let inst = Some(self.body.inst(value)).filter(|inst| matches!(inst.opcode, Opcode::Add | Opcode::PtrAdd))?;
+        Some((inst.operand(0), self.body.as_signed_constant(inst.operand(1))?))
+    }
+}
