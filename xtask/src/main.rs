@@ -2,6 +2,7 @@
 
 mod bench;
 mod conformance;
+mod ct;
 mod debug;
 mod docs;
 mod dyld;
@@ -29,6 +30,12 @@ enum Chore {
     Bench(bench::Arguments),
     /// Compare mirl with llc on GCC's execute tests and on Csmith's programs.
     Conformance(conformance::Arguments),
+    /// Check the constant-time verdicts on real cryptography.
+    Ct {
+        /// The mirl program to check, in place of this workspace's own.
+        #[arg(long, value_name = "PATH")]
+        mirl: Option<std::path::PathBuf>,
+    },
     /// Check debug information with llvm-dwarfdump and gdb.
     Debug(debug::Arguments),
     /// Write the generated parts of the docs.
@@ -64,6 +71,7 @@ fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Bench(arguments) => bench::run(&root, &arguments),
         Chore::Conformance(arguments) => conformance::run(&root, &arguments),
+        Chore::Ct { mirl } => ct::run(&root, mirl),
         Chore::Debug(arguments) => debug::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),
         Chore::Dyld(arguments) => dyld::run(&root, &arguments),

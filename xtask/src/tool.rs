@@ -119,3 +119,24 @@ pub(crate) fn cache(name: &str) -> Result<PathBuf> {
     let cache = stated.or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(cache.ok_or("there is no home folder; set XDG_CACHE_HOME")?.join(name))
 }
+
+/// Has cargo download the crate, none of which is built, and gives its folder.
+pub(crate) fn fetch_crate(package: &str, version: &str, folder: &Path) -> Result<PathBuf> {
+    let manifest = format!(
+        "package = {{ name = 'fetch', edition = '2024' }}\nlib.path = 'lib.rs'\nworkspace = {{}}\n\
+             dependencies.{package} = {{ version = '={version}', default-features = false }}\n"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    let query = ["metadata", "--format-version=1", "--filter-platform=wasm32-wasip1"];
+    let answer: serde_json::Value = serde_json::from_str(&output(cargo(folder).args(query))?)?;
+    let mut packages = answer["packages"].as_array().into_iter().flatten();
+    let found = packages.find(|found| found["name"] == *package);
+    let manifest = found.and_then(|found| found["manifest_path"].as_str());
+    Ok(Path::new(manifest.ok_or("cargo did not fetch the crate")?).with_file_name(""))
+}
+
+pub(crate) fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder);
+    command
+}

@@ -51,6 +51,11 @@ pub(crate) enum Verb {
         after_help = "Example:\n  mirl abi 'type $pair = struct { f32, f32 } ($pair, i8 sext, ...) -> i128'"
     )]
     Abi(Abi),
+    /// Check that no secret steers a branch, an address or a slow operation
+    #[command(
+        after_help = "Exit code: 0 clean, 1 leak, 2 wrong call, 3 unread.\n\nExample:\n  mirl ct cipher.ll --secret 'encrypt:*0[0..32]' --secret 'encrypt:*1'"
+    )]
+    Ct(crate::verbs::Ct),
     /// Load native ELF objects and run them, or write them as an executable
     #[command(
         after_help = "Examples:\n  mirl dyld main.o library.o -- input.txt\n  mirl dyld arm.o --base 0x10000 -o program"
@@ -206,6 +211,8 @@ pub(crate) struct Compilation {
     pub(crate) time_passes: bool,
     #[command(flatten)]
     pub(crate) linking: Linking,
+    #[command(flatten)]
+    pub(crate) policy: crate::policy::Policy,
 }
 
 #[derive(Debug, Args)]

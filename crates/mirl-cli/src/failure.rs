@@ -7,6 +7,9 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use mirl::ct::Finding;
+
+use crate::findings;
 use crate::source::Source;
 
 /// Rendered messages, with the exit code that they lead to.
@@ -59,12 +62,20 @@ impl Failure {
             mirl::Error::Invalid(errors) => {
                 return Self::at_each(source, errors.iter().map(|error| (error.offset(), error)));
             }
+            mirl::Error::Leak(report) => return Self::of_findings(source, report.findings()),
             mirl::Error::Refused(error) => error.offset(),
             mirl::Error::Emit(error) => error.offset(),
             mirl::Error::Read(error) => error.downcast_ref().map(mirl_llvm::Error::offset),
             _ => None,
         };
         Self::at(source, offset, error)
+    }
+
+    pub(crate) fn of_findings(source: &Source, all: &[Finding]) -> Self {
+        Self {
+            messages: all.iter().map(|finding| findings::message(source, finding)).collect(),
+            code: 1,
+        }
     }
 
     pub(crate) fn report(&self) -> ExitCode {
@@ -82,7 +93,7 @@ pub(crate) fn tell(text: &str) {
     _ = writeln!(anstream::stderr(), "{text}");
 }
 
-fn render(group: Group<'_>) -> String {
+pub(crate) fn render(group: Group<'_>) -> String {
     Renderer::styled().render(&[group])
 }
 

@@ -1,13 +1,15 @@
 //! The `mirl` program. It is the only part of mirl that touches files, the terminal or the exit code.
 //!
-//! Exit 0 is success, 1 a refused input, 2 a wrong call.
+//! Exit 0 is success, 1 a refused input, 2 a wrong call, 3 a constant-time check that could not see everything.
 
 mod arguments;
 mod failure;
+mod findings;
 mod foreign;
 mod input;
 mod libraries;
 mod output;
+mod policy;
 mod source;
 mod verbs;
 
@@ -23,6 +25,7 @@ fn main() -> ExitCode {
         Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Ct(arguments) => verbs::ct(&arguments),
         Verb::Dyld(arguments) => verbs::dyld(&arguments),
         Verb::Spirv(arguments) => verbs::spirv(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Link(arguments) => verbs::link(&arguments).map(|()| ExitCode::SUCCESS),

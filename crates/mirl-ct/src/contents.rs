@@ -20,7 +20,11 @@ struct Cell {
 
 impl Cell {
     fn cut(&self, bytes: Range<i128>) -> Self {
-        if bytes == self.bytes { self.clone() } else { Self { bytes, fact: self.fact.blurred(), is_whole: false } }
+        if bytes == self.bytes {
+            self.clone()
+        } else {
+            Self { bytes, fact: self.fact.blurred(), is_whole: false }
+        }
     }
 }
 
@@ -35,7 +39,11 @@ impl Contents {
 
     /// Bytes that are made of any number of such values.
     pub(crate) fn spread(bytes: Range<i128>, fact: &Fact) -> Self {
-        Self(Vec::from_iter((!bytes.is_empty()).then(|| Cell { bytes, fact: fact.blurred(), is_whole: false })))
+        Self(Vec::from_iter((!bytes.is_empty()).then(|| Cell {
+            bytes,
+            fact: fact.blurred(),
+            is_whole: false,
+        })))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -48,33 +56,54 @@ impl Contents {
 
     fn touching(&self, bytes: &Range<i128>) -> Range<usize> {
         let first = self.0.partition_point(|cell| cell.bytes.end <= bytes.start);
-        first..if bytes.is_empty() { first } else { self.0.partition_point(|cell| cell.bytes.start < bytes.end) }
+        first..if bytes.is_empty() {
+            first
+        } else {
+            self.0.partition_point(|cell| cell.bytes.start < bytes.end)
+        }
     }
 
     /// The value of exactly these bytes.
     pub(crate) fn read(&self, bytes: &Range<i128>) -> Fact {
         match &self.0[self.touching(bytes)] {
             [] => Fact::default(),
-            [only] if only.bytes.start <= bytes.start && bytes.end <= only.bytes.end => only.cut(bytes.clone()).fact,
-            _ => Fact { pieces: Some(Rc::new(self.slice(bytes).moved(-bytes.start))), ..self.any_of(bytes) },
+            [only] if only.bytes.start <= bytes.start && bytes.end <= only.bytes.end => {
+                only.cut(bytes.clone()).fact
+            }
+            _ => Fact {
+                pieces: Some(Rc::new(self.slice(bytes).moved(-bytes.start))),
+                ..self.any_of(bytes)
+            },
         }
     }
 
     /// What holds for any value that is read from among these bytes.
     pub(crate) fn any_of(&self, bytes: &Range<i128>) -> Fact {
         let cells = &self.0[self.touching(bytes)];
-        let covered: i128 = cells.iter().map(|cell| cell.bytes.end.min(bytes.end) - cell.bytes.start.max(bytes.start)).sum();
+        let covered: i128 = cells
+            .iter()
+            .map(|cell| cell.bytes.end.min(bytes.end) - cell.bytes.start.max(bytes.start))
+            .sum();
         let gap = (cells.is_empty() || covered < bytes.end - bytes.start).then(Fact::default);
-        cells.iter().map(|cell| cell.fact.blurred()).chain(gap).reduce(|all, fact| all.join(&fact)).expect("there is a cell or a gap")
+        cells
+            .iter()
+            .map(|cell| cell.fact.blurred())
+            .chain(gap)
+            .reduce(|all, fact| all.join(&fact))
+            .expect("there is a cell or a gap")
     }
 
     pub(crate) fn slice(&self, bytes: &Range<i128>) -> Self {
-        let cut = |cell: &Cell| cell.cut(cell.bytes.start.max(bytes.start)..cell.bytes.end.min(bytes.end));
+        let cut = |cell: &Cell| {
+            cell.cut(cell.bytes.start.max(bytes.start)..cell.bytes.end.min(bytes.end))
+        };
         Self(self.0[self.touching(bytes)].iter().map(cut).collect())
     }
 
     pub(crate) fn moved(mut self, distance: i128) -> Self {
-        self.0.iter_mut().for_each(|cell| cell.bytes = cell.bytes.start + distance..cell.bytes.end + distance);
+        self.0
+            .iter_mut()
+            .for_each(|cell| cell.bytes = cell.bytes.start + distance..cell.bytes.end + distance);
         self
     }
 
@@ -82,8 +111,14 @@ impl Contents {
     pub(crate) fn replace(&mut self, bytes: &Range<i128>, new: Self) {
         let touching = self.touching(bytes);
         let old = &self.0[touching.clone()];
-        let before = old.first().filter(|first| first.bytes.start < bytes.start).map(|first| first.cut(first.bytes.start..bytes.start));
-        let after = old.last().filter(|last| last.bytes.end > bytes.end).map(|last| last.cut(bytes.end..last.bytes.end));
+        let before = old
+            .first()
+            .filter(|first| first.bytes.start < bytes.start)
+            .map(|first| first.cut(first.bytes.start..bytes.start));
+        let after = old
+            .last()
+            .filter(|last| last.bytes.end > bytes.end)
+            .map(|last| last.cut(bytes.end..last.bytes.end));
         self.0.splice(touching, before.into_iter().chain(new.0).chain(after));
     }
 
@@ -94,13 +129,21 @@ impl Contents {
 
     /// What holds for both. If it `widens`, a range that would grow is given up, so that a loop comes to an end.
     pub(crate) fn join(&self, other: &Self, widens: bool) -> Self {
-        let mut edges: Vec<_> = self.0.iter().chain(&other.0).flat_map(|cell| [cell.bytes.start, cell.bytes.end]).collect();
+        let mut edges: Vec<_> = self
+            .0
+            .iter()
+            .chain(&other.0)
+            .flat_map(|cell| [cell.bytes.start, cell.bytes.end])
+            .collect();
         edges.sort_unstable();
         edges.dedup();
         let mut joined = Vec::<Cell>::new();
         for bytes in edges.windows(2).map(|pair| pair[0]..pair[1]) {
-            let [own, new] = [self, other].map(|side| side.0[side.touching(&bytes)].first().map(|cell| cell.cut(bytes.clone())));
-            let is_whole = [&own, &new].iter().all(|side| side.as_ref().is_some_and(|cell| cell.is_whole));
+            let [own, new] = [self, other].map(|side| {
+                side.0[side.touching(&bytes)].first().map(|cell| cell.cut(bytes.clone()))
+            });
+            let is_whole =
+                [&own, &new].iter().all(|side| side.as_ref().is_some_and(|cell| cell.is_whole));
             let [own, new] = [own, new].map(|side| side.map(|cell| cell.fact).unwrap_or_default());
             let mut fact = own.join(&new);
             if widens && fact.range != own.range && fact.targets == own.targets {
@@ -108,7 +151,14 @@ impl Contents {
             }
             match joined.last_mut() {
                 _ if fact == Fact::default() => {}
-                Some(last) if !is_whole && !last.is_whole && last.bytes.end == bytes.start && last.fact == fact => last.bytes.end = bytes.end,
+                Some(last)
+                    if !is_whole
+                        && !last.is_whole
+                        && last.bytes.end == bytes.start
+                        && last.fact == fact =>
+                {
+                    last.bytes.end = bytes.end
+                }
                 _ => joined.push(Cell { bytes, fact, is_whole }),
             }
         }
@@ -118,6 +168,14 @@ impl Contents {
     /// Only which bytes are secret.
     pub(crate) fn secrets(&self) -> Self {
         let secret = self.0.iter().filter(|cell| cell.fact.taint.is_secret());
-        Self(secret.map(|cell| Cell { bytes: cell.bytes.clone(), fact: Fact::default().tainted(cell.fact.taint), is_whole: false }).collect())
+        Self(
+            secret
+                .map(|cell| Cell {
+                    bytes: cell.bytes.clone(),
+                    fact: Fact::default().tainted(cell.fact.taint),
+                    is_whole: false,
+                })
+                .collect(),
+        )
     }
 }

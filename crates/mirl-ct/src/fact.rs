@@ -57,7 +57,11 @@ impl Fact {
     }
 
     pub(crate) fn tainted(self, taint: Taint) -> Self {
-        Self { taint: self.taint.or(taint), pieces: self.pieces.filter(|_| !taint.is_secret()), ..self }
+        Self {
+            taint: self.taint.or(taint),
+            pieces: self.pieces.filter(|_| !taint.is_secret()),
+            ..self
+        }
     }
 
     pub(crate) fn with_range(&self, range: Range) -> Self {
@@ -71,7 +75,10 @@ impl Fact {
 
     /// Whether both surely point into one and the same object, so that their offsets can be compared.
     pub(crate) fn shares_object(&self, other: &Self) -> bool {
-        !self.is_loose && !other.is_loose && self.targets == other.targets && matches!(self.targets[..], [only] if only.is_single())
+        !self.is_loose
+            && !other.is_loose
+            && self.targets == other.targets
+            && matches!(self.targets[..], [only] if only.is_single())
     }
 
     /// The same for a part of the value, or for something that it is a part of. A pointer may come out whole.
@@ -81,7 +88,10 @@ impl Fact {
 
     /// Anything that can be computed from `operands`.
     pub(crate) fn from_any<'f>(operands: impl IntoIterator<Item = &'f Self>) -> Self {
-        operands.into_iter().fold(Self::default(), |all, operand| all.join(operand)).with_range(Range::ANY)
+        operands
+            .into_iter()
+            .fold(Self::default(), |all, operand| all.join(operand))
+            .with_range(Range::ANY)
     }
 
     pub(crate) fn join(&self, other: &Self) -> Self {
@@ -97,13 +107,22 @@ impl Fact {
             _ => self.range.join(other.range).wrapped(64),
         };
         let pieces = self.pieces.clone().filter(|_| self.pieces == other.pieces);
-        Self { taint: self.taint.or(other.taint), targets, is_loose: self.is_loose || other.is_loose, range, pieces }
+        Self {
+            taint: self.taint.or(other.taint),
+            targets,
+            is_loose: self.is_loose || other.is_loose,
+            range,
+            pieces,
+        }
     }
 
     /// Each object that an access at this address may touch, with the offsets.
     pub(crate) fn places(&self, pointer_bits: u32) -> impl Iterator<Item = (Object, Range)> {
         let offsets = self.range.signed(pointer_bits);
-        self.targets.iter().map(move |&object| (object, offsets)).chain(self.is_loose.then_some((Object::Outside, Range::just(0))))
+        self.targets
+            .iter()
+            .map(move |&object| (object, offsets))
+            .chain(self.is_loose.then_some((Object::Outside, Range::just(0))))
     }
 }
 
@@ -116,7 +135,9 @@ impl Object {
     /// The function whose return ends it.
     pub(crate) fn owner(self) -> Option<Symbol> {
         match self {
-            Self::Slot(function, _) | Self::Stack(function) | Self::Variadic(function) => Some(function),
+            Self::Slot(function, _) | Self::Stack(function) | Self::Variadic(function) => {
+                Some(function)
+            }
             _ => None,
         }
     }

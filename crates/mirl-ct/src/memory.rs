@@ -27,8 +27,10 @@ impl Initial {
         let mut initial = Self::default();
         for symbol in program.module.symbols() {
             let contents = match &program.module.declaration(symbol).item {
-                Item::Data(Data { secret: true, .. }) | Item::Variable(mirl_ir::Variable { secret: true, .. }) => {
-                    initial.taint = trail.source(format!("the global `{}`", program.module.name(symbol)));
+                Item::Data(Data { secret: true, .. })
+                | Item::Variable(mirl_ir::Variable { secret: true, .. }) => {
+                    initial.taint =
+                        trail.source(format!("the global `{}`", program.module.name(symbol)));
                     Contents::spread(ALL, &Fact::default().tainted(initial.taint))
                 }
                 Item::Data(data) => addresses_in(program, data),
@@ -40,7 +42,8 @@ impl Initial {
     }
 
     fn of(&self, object: Object) -> &Rc<Contents> {
-        let own = if let Object::Symbol(symbol) = object { self.symbols[symbol].as_ref() } else { None };
+        let own =
+            if let Object::Symbol(symbol) = object { self.symbols[symbol].as_ref() } else { None };
         own.unwrap_or(&self.blank)
     }
 }
@@ -91,7 +94,9 @@ impl Memory {
         let mut has_changed = false;
         for object in self.0.keys().chain(other.0.keys()).copied().collect::<BTreeSet<_>>() {
             let (own, new) = (self.get(initial, object), other.get(initial, object));
-            if let Some(joined) = (own != new).then(|| own.join(new, widens)).filter(|joined| *joined != **own) {
+            if let Some(joined) =
+                (own != new).then(|| own.join(new, widens)).filter(|joined| *joined != **own)
+            {
                 self.0.insert(object, Rc::new(joined));
                 has_changed = true;
             }
@@ -100,7 +105,11 @@ impl Memory {
     }
 
     /// `objects`, and all that pointers lead to from there.
-    pub(crate) fn reachable(&self, initial: &Initial, objects: impl IntoIterator<Item = Object>) -> BTreeSet<Object> {
+    pub(crate) fn reachable(
+        &self,
+        initial: &Initial,
+        objects: impl IntoIterator<Item = Object>,
+    ) -> BTreeSet<Object> {
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(objects));
         while let Some(object) = waiting.pop() {
             if reached.insert(object) {

@@ -21,7 +21,13 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// A program with no bodies yet.
     pub fn new(module: &'a Module, target: &Target) -> Self {
-        Self { module, layouts: Layouts::new(module.types(), target), pointer_bits: target.pointer_bits(), functions: SecondaryMap::new(), allowed: &[] }
+        Self {
+            module,
+            layouts: Layouts::new(module.types(), target),
+            pointer_bits: target.pointer_bits(),
+            functions: SecondaryMap::new(),
+            allowed: &[],
+        }
     }
 
     pub(crate) fn body(&self, function: Symbol) -> &'a Body {
@@ -56,7 +62,10 @@ pub struct Input {
 }
 
 /// Each constant-time function, with what `lower` makes of the inputs that its marks state.
-pub fn roots(module: &Module, lower: impl Fn(&Signature, Vec<Input>) -> Vec<Input>) -> Vec<(Symbol, Vec<Input>)> {
+pub fn roots(
+    module: &Module,
+    lower: impl Fn(&Signature, Vec<Input>) -> Vec<Input>,
+) -> Vec<(Symbol, Vec<Input>)> {
     let root = |(symbol, secrets): (Symbol, &mirl_ir::Secrets)| {
         let signature = module.signature(symbol).expect("it is a function");
         let inputs = signature.params.iter().enumerate().map(|(position, param)| {
@@ -64,7 +73,8 @@ pub fn roots(module: &Module, lower: impl Fn(&Signature, Vec<Input>) -> Vec<Inpu
             Input {
                 position,
                 is_secret: secrets.values().contains(&(position as u32)),
-                pointee: (param.ty == Type::PTR).then(|| own.map(|(_, bytes)| bytes.clone()).collect()),
+                pointee: (param.ty == Type::PTR)
+                    .then(|| own.map(|(_, bytes)| bytes.clone()).collect()),
             }
         });
         (symbol, lower(signature, inputs.collect()))

@@ -58,7 +58,11 @@ impl Range {
     }
 
     pub(crate) fn join(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high), step: gcd(gcd(self.step, other.step), self.low - other.low) }
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            step: gcd(gcd(self.step, other.step), self.low - other.low),
+        }
     }
 
     /// Those of its numbers that lie from `low` to `high`.
@@ -77,11 +81,19 @@ impl Range {
     /// The same steps, carried on as far as they get between these bounds.
     pub(crate) fn stretched(self, low: i128, high: i128) -> Self {
         let step = self.step.max(1);
-        Self { low: self.low - (self.low - low) / step * step, high: self.high + (high - self.high) / step * step, ..self }
+        Self {
+            low: self.low - (self.low - low) / step * step,
+            high: self.high + (high - self.high) / step * step,
+            ..self
+        }
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
-        Self { low: self.low + other.low, high: self.high + other.high, step: gcd(self.step, other.step) }
+        Self {
+            low: self.low + other.low,
+            high: self.high + other.high,
+            step: gcd(self.step, other.step),
+        }
     }
 
     pub(crate) fn times(self, factor: i128) -> Self {
@@ -106,5 +118,58 @@ impl Range {
     pub(crate) fn few(self, most: i128) -> Option<impl Iterator<Item = i128>> {
         let further = (self.high - self.low) / self.step.max(1);
         (further < most).then(|| (0..=further).map(move |index| self.low + index * self.step))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Range;
+
+    const WIDTH: u32 = 4;
+
+    fn numbers(range: Range) -> Vec<i128> {
+        range.few(1000).map_or((0..16).collect(), Iterator::collect)
+    }
+
+    fn holds(range: Range, number: i128) -> bool {
+        numbers(range).iter().any(|own| (own - number) % 16 == 0)
+    }
+
+    fn all() -> Vec<Range> {
+        let range = |low, step, further| Range {
+            low,
+            high: low + step * further,
+            step: step * further.min(1),
+        };
+        let of = |low| {
+            (1..4).flat_map(move |step| [0, 1, 3, 5].map(|further| range(low, step, further)))
+        };
+        (-8..8).step_by(3).flat_map(of).chain([Range::ANY]).collect()
+    }
+
+    #[test]
+    fn no_operation_loses_a_value() {
+        for a in all() {
+            for x in numbers(a) {
+                assert!(numbers(a.unsigned(WIDTH)).contains(&(x & 15)), "{a:?} {x}");
+                assert!(
+                    numbers(a.signed(WIDTH)).contains(&((x + 8).rem_euclid(16) - 8)),
+                    "{a:?} {x}"
+                );
+                assert!(holds(a.times(-3).wrapped(WIDTH), -3 * x), "{a:?} {x}");
+                assert!(holds(a.stretched(a.low - 2, a.high + 4), x), "{a:?} {x}");
+                assert!(!(-2..=5).contains(&x) || holds(a.clipped(-2, 5).unwrap(), x), "{a:?} {x}");
+                for b in all() {
+                    assert!(
+                        holds(a.join(b).wrapped(WIDTH), x) && holds(b.join(a), x),
+                        "{a:?} {b:?}"
+                    );
+                    assert!(
+                        numbers(b).iter().all(|y| holds(a.plus(b).wrapped(WIDTH), x + y)),
+                        "{a:?} {b:?}"
+                    );
+                }
+            }
+        }
     }
 }

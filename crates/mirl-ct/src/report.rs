@@ -85,11 +85,20 @@ impl Cause {
             Self::Length => ("length", "a length depends on a secret"),
             Self::Division => ("division", "a division depends on a secret"),
             Self::Float => ("float", "a float operation depends on a secret"),
-            Self::Comparison => ("comparison", "memory that holds a secret is compared up to its first difference"),
-            Self::Atomic => ("atomic", "an atomic operation that may wait or try again depends on a secret"),
+            Self::Comparison => {
+                ("comparison", "memory that holds a secret is compared up to its first difference")
+            }
+            Self::Atomic => {
+                ("atomic", "an atomic operation that may wait or try again depends on a secret")
+            }
             Self::Import(_) => ("import", "a secret may get to a function that cannot be checked"),
-            Self::UnknownCallee => ("unknown-callee", "a secret may get to a function that is not known"),
-            Self::Recursion => ("recursion", "a secret may get to a recursive or deeply nested call, which is not checked"),
+            Self::UnknownCallee => {
+                ("unknown-callee", "a secret may get to a function that is not known")
+            }
+            Self::Recursion => (
+                "recursion",
+                "a secret may get to a recursive or deeply nested call, which is not checked",
+            ),
             Self::TooLarge => ("too-large", "the function is too large to be checked"),
         }
     }

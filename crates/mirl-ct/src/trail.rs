@@ -80,13 +80,25 @@ impl Trail {
     }
 
     /// `calls` lead to `spot`, the outermost first.
-    pub(crate) fn report(&mut self, program: &Program<'_>, cause: Cause, spot: Spot, taint: Taint, calls: &[Spot]) {
+    pub(crate) fn report(
+        &mut self,
+        program: &Program<'_>,
+        cause: Cause,
+        spot: Spot,
+        taint: Taint,
+        calls: &[Spot],
+    ) {
         if !self.reported.insert((spot, cause.clone())) {
             return;
         }
-        let mut chain: Vec<_> = [spot].iter().chain(calls.iter().rev()).flat_map(|&spot| places(program, spot)).collect();
+        let mut chain: Vec<_> = [spot]
+            .iter()
+            .chain(calls.iter().rev())
+            .flat_map(|&spot| places(program, spot))
+            .collect();
         let is_allowed = |(function, line): &(String, u32)| {
-            let is_named = *function == chain[0].function || function == program.module.name(spot.0);
+            let is_named =
+                *function == chain[0].function || function == program.module.name(spot.0);
             is_named && chain[0].line.as_ref().is_some_and(|(_, own)| own == line)
         };
         if !program.allowed.iter().any(is_allowed) {
@@ -99,7 +111,13 @@ impl Trail {
     /// One finding for each cause on each line.
     pub(crate) fn finish(mut self) -> Report {
         let mut seen = FxHashSet::default();
-        self.findings.retain(|Finding { cause, place, .. }| seen.insert((cause.clone(), place.function.clone(), place.line.clone().ok_or(place.offset))));
+        self.findings.retain(|Finding { cause, place, .. }| {
+            seen.insert((
+                cause.clone(),
+                place.function.clone(),
+                place.line.clone().ok_or(place.offset),
+            ))
+        });
         self.findings.sort_by_key(|finding| !finding.cause.is_leak());
         Report { findings: self.findings }
     }
@@ -110,7 +128,10 @@ impl Trail {
         let words = loop {
             match &self.steps[step as usize] {
                 Step::Source(words) => break words.clone(),
-                &Step::Through(spot, before) => { spots.push(spot); step = before; }
+                &Step::Through(spot, before) => {
+                    spots.push(spot);
+                    step = before;
+                }
             }
         };
         (Some(words), shown(program, &spots))
@@ -121,9 +142,15 @@ impl Trail {
 fn shown(program: &Program<'_>, spots: &[Spot]) -> Vec<Place> {
     let lines = |spots: &mut dyn Iterator<Item = &Spot>| {
         let mut lines = Vec::<Place>::new();
-        for place in spots.map(|&spot| places(program, spot).remove(0)).filter(|place| place.line.is_some()) {
-            if lines.len() == SHOWN_STEPS { break; }
-if !lines.iter().any(|known| is_same_line(known, &place)) { lines.push(place); }
+        for place in
+            spots.map(|&spot| places(program, spot).remove(0)).filter(|place| place.line.is_some())
+        {
+            if lines.len() == SHOWN_STEPS {
+                break;
+            }
+            if !lines.iter().any(|known| is_same_line(known, &place)) {
+                lines.push(place);
+            }
         }
         lines
     };
@@ -140,13 +167,22 @@ fn is_same_line(a: &Place, b: &Place) -> bool {
 fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
     let (info, body) = (program.module.debug(), program.body(function));
     let offset = body.text_origin(body.origin(inst)).offset();
-    let Some((facts, own)) = body.facts.as_ref().and_then(|facts| Some((facts, facts.location(body.origin(inst))?))) else {
-        return vec![Place { function: program.module.name(function).to_owned(), line: None, offset }];
+    let Some((facts, own)) =
+        body.facts.as_ref().and_then(|facts| Some((facts, facts.location(body.origin(inst))?)))
+    else {
+        return vec![Place {
+            function: program.module.name(function).to_owned(),
+            line: None,
+            offset,
+        }];
     };
     let place = |location: Location| Place {
         function: info.function_facts(location.scope).name.clone(),
-        line: (location.line > 0).then(|| (info.files[info.file_of(&location)].clone(), location.line)),
+        line: (location.line > 0)
+            .then(|| (info.files[info.file_of(&location)].clone(), location.line)),
         offset,
     };
-    std::iter::successors(Some(own), |inner| Some(facts.calls[inner.inlined_at?])).map(place).collect()
+    std::iter::successors(Some(own), |inner| Some(facts.calls[inner.inlined_at?]))
+        .map(place)
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! A function as the legaliser leaves it.
 
-use mirl_ir::{Opcode, Value};
 use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
+use mirl_ir::{Opcode, Value};
 
 use crate::regions::Regions;
 use crate::routine::Routine;
@@ -52,17 +52,21 @@ impl Legal {
     }
 
     /// The operation that a `simd` or a `call.routine` carries out. For the C library's it is some float operation.
-pub fn operation(&self, value: Value) -> Option<Opcode> {
-let inst = self.body.inst(value);
-match Simd::of(inst) {
-Some(Simd::Plain(opcode)) => Some(opcode),
-Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
-_ if inst.opcode == Opcode::CallRoutine => Some(self.routines[inst.immediate() as usize].helper.map_or(Opcode::Fadd, |helper| helper.opcode)),
-_ => None,
-}
-}
+    pub fn operation(&self, value: Value) -> Option<Opcode> {
+        let inst = self.body.inst(value);
+        match Simd::of(inst) {
+            Some(Simd::Plain(opcode)) => Some(opcode),
+            Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
+            _ if inst.opcode == Opcode::CallRoutine => Some(
+                self.routines[inst.immediate() as usize]
+                    .helper
+                    .map_or(Opcode::Fadd, |helper| helper.opcode),
+            ),
+            _ => None,
+        }
+    }
 
-pub(crate) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.body.clear();
         self.routines.clear();
         self.tables.clear();

@@ -33,8 +33,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Writes all but the last instruction of `no ^ ((yes ^ no) & mask)`, and gives that.
     fn masked(&mut self, select: Value) -> Inst {
-        let (ty, [yes, no, condition]) = (self.body.ty(select), [0, 1, 2].map(|index| self.body.inst(select).operand(index)));
-        let (is_false, one) = (self.emit(Opcode::IsZero, &[condition], Type::I32), self.body.constant(Type::I32, 1));
+        let (ty, [yes, no, condition]) =
+            (self.body.ty(select), [0, 1, 2].map(|index| self.body.inst(select).operand(index)));
+        let (is_false, one) =
+            (self.emit(Opcode::IsZero, &[condition], Type::I32), self.body.constant(Type::I32, 1));
         let mask = self.emit(Opcode::Sub, &[is_false, one], Type::I32);
         if ty.is_vector() {
             let splat = self.simd(Simd::Splat, &[mask]);
@@ -43,7 +45,8 @@ impl Writer<'_> {
         }
         let bits = Type::working_int(ty.bits());
         let mask = if bits == Type::I32 { mask } else { self.emit(Opcode::Sext, &[mask], bits) };
-        let [yes, no] = [yes, no].map(|arm| if ty == bits { arm } else { self.emit(Opcode::Bitcast, &[arm], bits) });
+        let [yes, no] = [yes, no]
+            .map(|arm| if ty == bits { arm } else { self.emit(Opcode::Bitcast, &[arm], bits) });
         let difference = self.emit(Opcode::Xor, &[yes, no], bits);
         let chosen = [self.emit(Opcode::And, &[difference, mask], bits), no];
         match ty == bits {

@@ -18,15 +18,21 @@ pub struct CallGraph {
     levels: SecondaryMap<Symbol, u32>,
     uses: SecondaryMap<Symbol, u32>,
     by_level: Vec<Vec<Symbol>>,
-is_guarded: SecondaryMap<Symbol, bool>,
+    is_guarded: SecondaryMap<Symbol, bool>,
 }
 
 impl CallGraph {
     /// The graph of a module's functions.
     pub fn new(module: &Module, functions: &Functions) -> Self {
-        let constant_time = module.constant_time_functions().map(|(function, _)| function).collect();
-let (levels, uses, by_level) = Default::default();
-let mut graph = Self { levels, uses, by_level, is_guarded: reached_from(module, functions, constant_time) };
+        let constant_time =
+            module.constant_time_functions().map(|(function, _)| function).collect();
+        let (levels, uses, by_level) = Default::default();
+        let mut graph = Self {
+            levels,
+            uses,
+            by_level,
+            is_guarded: reached_from(module, functions, constant_time),
+        };
         let in_code = functions
             .values()
             .flatten()
@@ -49,9 +55,11 @@ let mut graph = Self { levels, uses, by_level, is_guarded: reached_from(module, 
     }
 
     /// Whether a constant-time function may run `function`, or is that.
-pub fn is_guarded(&self, function: Symbol) -> bool { self.is_guarded[function] }
+    pub fn is_guarded(&self, function: Symbol) -> bool {
+        self.is_guarded[function]
+    }
 
-/// Whether `callee` is optimised by the time that `caller` is.
+    /// Whether `callee` is optimised by the time that `caller` is.
     pub(crate) fn comes_before(&self, callee: Symbol, caller: Symbol) -> bool {
         (1..self.levels[caller]).contains(&self.levels[callee])
     }

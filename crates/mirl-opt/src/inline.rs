@@ -120,8 +120,8 @@ impl Inliner {
             body.operands(call).iter().filter(|&&arg| is_literal(body, arg)).count() as u32;
         let affordable = match (wishes.inlining, cx.goal) {
             // Its marks hold for its own code, and would be lost in a copy.
-_ if wishes.constant_time.is_some() => return None,
-(Inlining::Never, _) => return None,
+            _ if wishes.constant_time.is_some() => return None,
+            (Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
             _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
             (_, Goal::Size) => cost(body, call),

@@ -75,7 +75,7 @@ impl<'m> Optimiser<'m> {
         self.repeat(Pass::Promote, around);
         self.repeat(Pass::Thread, around);
         let has_loops = self.work.has_cycle();
-if has_loops {
+        if has_loops {
             // Rotation leaves a simple loop as one block, which is what unrolling looks for.
             if self.run(Pass::Rotate, around) {
                 self.tidy(around);
@@ -83,10 +83,14 @@ if has_loops {
             if self.repeat(Pass::Unroll, around) {
                 self.repeat(Pass::Promote, around);
             }
-            }
-// Moved code loses its line, which a leak must name; and a shared slot would mix secrets with what is public.
-if around.graph.is_guarded(around.own) { return; }
-if has_loops { self.run(Pass::Hoist, around); }
+        }
+        // Moved code loses its line, which a leak must name; and a shared slot would mix secrets with what is public.
+        if around.graph.is_guarded(around.own) {
+            return;
+        }
+        if has_loops {
+            self.run(Pass::Hoist, around);
+        }
         // Last, because numbering values moves them up.
         self.run(Pass::Sink, around);
         // After all promotion, since a shared slot escapes if any of its tenants does.

@@ -36,13 +36,23 @@ pub fn reachable_symbols(
     functions: &Functions,
     is_root: impl Fn(Symbol) -> bool,
 ) -> SecondaryMap<Symbol, bool> {
-let roots = module.symbols().filter(|&symbol| !is_discardable(module.declaration(symbol)) || is_root(symbol));
-reached_from(module, functions, roots.chain(module.constructors().iter().map(|constructor| constructor.function)).collect())
+    let roots = module
+        .symbols()
+        .filter(|&symbol| !is_discardable(module.declaration(symbol)) || is_root(symbol));
+    reached_from(
+        module,
+        functions,
+        roots.chain(module.constructors().iter().map(|constructor| constructor.function)).collect(),
+    )
 }
 
 /// For each symbol, whether it is among `pending` or something that is reached names it.
-pub(crate) fn reached_from(module: &Module, functions: &Functions, mut pending: Vec<Symbol>) -> SecondaryMap<Symbol, bool> {
-let mut members = SecondaryMap::<Comdat, Vec<Symbol>>::new();
+pub(crate) fn reached_from(
+    module: &Module,
+    functions: &Functions,
+    mut pending: Vec<Symbol>,
+) -> SecondaryMap<Symbol, bool> {
+    let mut members = SecondaryMap::<Comdat, Vec<Symbol>>::new();
     for symbol in module.symbols() {
         if let Some(comdat) = module.declaration(symbol).comdat {
             members[comdat].push(symbol);

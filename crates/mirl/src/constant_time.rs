@@ -23,7 +23,13 @@ use crate::warning::Warning;
 pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report, Error> {
     let target = options.target_for(module)?;
     verify_declarations(module)?;
-    let Optimised { functions, .. } = optimise(module, &target, &options.clone().level(OptLevel::None), None, &Timings::default())?;
+    let Optimised { functions, .. } = optimise(
+        module,
+        &target,
+        &options.clone().level(OptLevel::None),
+        None,
+        &Timings::default(),
+    )?;
     let mut program = Program::new(module, &target);
     program.allowed = &options.allowed_leaks;
     for (symbol, function) in functions.iter() {
@@ -42,12 +48,16 @@ pub(crate) fn legalise_guarded(
     let (mut legaliser, mut cfg, mut guarded) = (Legaliser::new(cx), Cfg::default(), Vec::new());
     for symbol in cx.functions().filter(|&symbol| optimised.graph.is_guarded(symbol)) {
         cfg.compute(optimised.body(symbol));
-        guarded.push((symbol, std::mem::take(legaliser.function(symbol, optimised.body(symbol), &cfg)?)));
+        guarded.push((
+            symbol,
+            std::mem::take(legaliser.function(symbol, optimised.body(symbol), &cfg)?),
+        ));
     }
     let mut program = Program::new(cx.module, cx.target);
     program.allowed = &options.allowed_leaks;
     guarded.iter().for_each(|(symbol, legal)| program.functions[*symbol] = Some(checkable(legal)));
-    let mut roots = roots(cx.module, |signature, inputs| machine_inputs(&cx.abi, signature, inputs));
+    let mut roots =
+        roots(cx.module, |signature, inputs| machine_inputs(&cx.abi, signature, inputs));
     roots.retain(|(root, _)| program.functions[*root].is_some());
 
     let report = check(&program, &roots);
@@ -62,18 +72,29 @@ pub(crate) fn legalise_guarded(
 
 fn checkable(legal: &Legal) -> Function<'_> {
     let mut function = Function::new(&legal.body);
-    function.operations = legal.body.values().filter_map(|value| Some((value, Some(legal.operation(value)?)))).collect::<SecondaryMap<_, _>>();
+    function.operations = legal
+        .body
+        .values()
+        .filter_map(|value| Some((value, Some(legal.operation(value)?))))
+        .collect::<SecondaryMap<_, _>>();
     function
 }
 
 /// The inputs once the ABI is applied.
 fn machine_inputs(abi: &Abi, signature: &Signature, inputs: Vec<Input>) -> Vec<Input> {
-    let pointer = |position, is_secret: bool| Input { position, is_secret: false, pointee: Some(Vec::from_iter(is_secret.then_some(0..u64::MAX))) };
-    let declared = signature.params.iter().zip(inputs).flat_map(|(param, input)| match abi.argument(param.ty) {
-        Passing::Direct(scalar) => vec![input; abi.pieces(scalar).count as usize],
-        Passing::ByReference => vec![pointer(input.position, input.is_secret)],
-        _ => Vec::new(),
+    let pointer = |position, is_secret: bool| Input {
+        position,
+        is_secret: false,
+        pointee: Some(Vec::from_iter(is_secret.then_some(0..u64::MAX))),
+    };
+    let declared = signature.params.iter().zip(inputs).flat_map(|(param, input)| {
+        match abi.argument(param.ty) {
+            Passing::Direct(scalar) => vec![input; abi.pieces(scalar).count as usize],
+            Passing::ByReference => vec![pointer(input.position, input.is_secret)],
+            _ => Vec::new(),
+        }
     });
-    let [results, variadic] = [abi.returns_in_memory(signature), signature.variadic].map(|exists| exists.then(|| pointer(0, false)));
+    let [results, variadic] = [abi.returns_in_memory(signature), signature.variadic]
+        .map(|exists| exists.then(|| pointer(0, false)));
     results.into_iter().chain(declared).chain(variadic).collect()
 }

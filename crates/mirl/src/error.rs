@@ -21,9 +21,9 @@ pub enum Error {
     #[error(transparent)]
     Refused(#[from] LegalError),
     /// A secret of a constant-time function would show in its timing.
-#[error("{}", Lines(.0.findings()))]
-Leak(Report),
-/// The output cannot be made.
+    #[error("{}", Lines(.0.findings()))]
+    Leak(Report),
+    /// The output cannot be made.
     #[error(transparent)]
     Emit(#[from] EmitError),
     #[doc(hidden)]

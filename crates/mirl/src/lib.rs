@@ -39,7 +39,9 @@ pub use pipeline::{Compiled, compile};
 pub use warning::Warning;
 
 /// What the [constant-time check](check_constant_time) finds.
-pub mod ct { pub use mirl_ct::{Cause, Finding, Place, Report, Verdict}; }
+pub mod ct {
+    pub use mirl_ct::{Cause, Finding, Place, Report, Verdict};
+}
 
 /// What only the `mirl` program needs. Nothing here is promised to stay.
 #[doc(hidden)]

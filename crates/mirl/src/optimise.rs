@@ -11,10 +11,15 @@ use crate::timings::Timings;
 use crate::workers::Workers;
 
 /// Every function's body, and who called whom.
-pub(crate) struct Optimised { pub(crate) functions: Functions, pub(crate) graph: CallGraph, }
+pub(crate) struct Optimised {
+    pub(crate) functions: Functions,
+    pub(crate) graph: CallGraph,
+}
 
 impl Optimised {
-pub(crate) fn body(&self, function: Symbol) -> &Body { &self.functions[function].as_ref().expect("it is defined").body }
+    pub(crate) fn body(&self, function: Symbol) -> &Body {
+        &self.functions[function].as_ref().expect("it is defined").body
+    }
 }
 
 /// The body of every function after `passes`, or after the usual ones. The declarations are verified already.
@@ -54,8 +59,9 @@ pub(crate) fn optimise(
     for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
         let optimised = workers.map(batch, |(_, optimiser), &symbol| {
             let mut watch = timings.start();
-            let passes = passes.or_else(|| passes_of_level(options.level, graph.is_guarded(symbol)));
-let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
+            let passes =
+                passes.or_else(|| passes_of_level(options.level, graph.is_guarded(symbol)));
+            let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
             watch.lap("optimise");
             function
         });
@@ -69,7 +75,7 @@ let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
 
 /// `None` for all of them. The constant-time check bounds a loop's counter only once it has left its slot.
 fn passes_of_level(level: OptLevel, is_guarded: bool) -> Option<&'static [Pass]> {
-(level == OptLevel::None).then_some(if is_guarded { &[Pass::Promote] } else { &[] })
+    (level == OptLevel::None).then_some(if is_guarded { &[Pass::Promote] } else { &[] })
 }
 
 /// Verifies a module, and replaces each body with what `passes`, or those of the level, make of it.
@@ -80,7 +86,7 @@ pub fn optimise_module(
     passes: Option<&[Pass]>,
 ) -> Result<(), Error> {
     verify_declarations(module)?;
-    
+
     let mut functions = optimise(module, target, options, passes, &Timings::default())?.functions;
     for (symbol, function) in functions.iter_mut() {
         if let Some(function) = function.take() {

@@ -21,8 +21,8 @@ pub struct Options {
     pub debug: bool,
     /// The URL at which browsers will find a source map, if one is to be made of the same facts.
     pub source_map: Option<String>,
-/// The functions and source lines at which constant-time code may leak.
-pub allowed_leaks: Vec<(String, u32)>,
+    /// The functions and source lines at which constant-time code may leak.
+    pub allowed_leaks: Vec<(String, u32)>,
 }
 
 impl Options {
@@ -71,15 +71,19 @@ impl Options {
     /// The same options, making a source map that will be served at `url`.
     #[must_use]
     pub fn source_map(self, url: &str) -> Self {
-        Self { source_map: Some(url.to_owned()), ..self } }
+        Self { source_map: Some(url.to_owned()), ..self }
+    }
 
-/// The same options, accepting a leak on a line of a function. That takes [debug facts](crate::debug).
-#[must_use]
-pub fn allow_leak(mut self, function: &str, line: u32) -> Self { self.allowed_leaks.push((function.to_owned(), line)); self }
+    /// The same options, accepting a leak on a line of a function. That takes [debug facts](crate::debug).
+    #[must_use]
+    pub fn allow_leak(mut self, function: &str, line: u32) -> Self {
+        self.allowed_leaks.push((function.to_owned(), line));
+        self
+    }
 
-pub(crate) fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
-self.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)
-}
+    pub(crate) fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
+        self.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)
+    }
 }
 
 /// What a compilation makes.

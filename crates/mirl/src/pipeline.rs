@@ -1,23 +1,27 @@
 //! The way from IR to bytes.
 
-use mirl_ir::{Module, Symbol};
 use mirl_ir::internal::{Cfg, Program, verify_declarations};
+use mirl_ir::{Module, Symbol};
 use mirl_legal::internal::{Context, Legal, Routine};
 use mirl_opt::internal::reachable_symbols;
 use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded};
 
-use crate::error::{Error, gather};
 use crate::constant_time::legalise_guarded;
+use crate::error::{Error, gather};
 use crate::optimise::{Optimised, optimise};
-use crate::warning::Warning;
 use crate::options::{OptLevel, Options, OutputKind};
 use crate::steps::{Back, Front};
 use crate::timings::Timings;
+use crate::warning::Warning;
 use crate::workers::Workers;
 
 /// The output of a compilation.
 #[derive(Debug)]
-pub struct Compiled { bytes: Vec<u8>, source_map: Option<String>, warnings: Vec<Warning>, }
+pub struct Compiled {
+    bytes: Vec<u8>,
+    source_map: Option<String>,
+    warnings: Vec<Warning>,
+}
 
 impl Compiled {
     /// The module or object, in binary form.
@@ -36,7 +40,9 @@ impl Compiled {
     }
 
     /// What is suspect, but did not stop the compilation.
-    pub fn warnings(&self) -> &[Warning] { &self.warnings }
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
 }
 
 /// Verifies a module and compiles it.
@@ -55,20 +61,23 @@ pub fn compile_program(
     verify_declarations(module)?;
     let mut cx = Context::new(module, &target)?;
 
-let mut warnings = Vec::new();
-let codes = if options.level == OptLevel::None && module.constant_time_functions().next().is_none() {
-compile_directly(program, &cx, options, timings)?
-} else {
-let optimised = optimise(program, &target, options, None, timings)?;
-if options.level != OptLevel::None {
-let is_needed = reachable_symbols(module, &optimised.functions, |symbol| Routine::may_be_called(module.name(symbol)));
-cx.retain(|symbol| is_needed[symbol]);
-}
-let mut watch = timings.start();
-let guarded = legalise_guarded(&optimised, &cx, options, &mut warnings)?;
-watch.lap("constant time");
-compile_optimised(&optimised, guarded, &cx, options, timings)?
-};
+    let mut warnings = Vec::new();
+    let codes =
+        if options.level == OptLevel::None && module.constant_time_functions().next().is_none() {
+            compile_directly(program, &cx, options, timings)?
+        } else {
+            let optimised = optimise(program, &target, options, None, timings)?;
+            if options.level != OptLevel::None {
+                let is_needed = reachable_symbols(module, &optimised.functions, |symbol| {
+                    Routine::may_be_called(module.name(symbol))
+                });
+                cx.retain(|symbol| is_needed[symbol]);
+            }
+            let mut watch = timings.start();
+            let guarded = legalise_guarded(&optimised, &cx, options, &mut warnings)?;
+            watch.lap("constant time");
+            compile_optimised(&optimised, guarded, &cx, options, timings)?
+        };
 
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
@@ -81,7 +90,7 @@ compile_optimised(&optimised, guarded, &cx, options, timings)?
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
     warnings.extend(emitted.warnings.into_iter().map(Warning::Link));
-Ok(Compiled { bytes: emitted.bytes, source_map: emitted.source_map, warnings })
+    Ok(Compiled { bytes: emitted.bytes, source_map: emitted.source_map, warnings })
 }
 
 /// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.
@@ -103,16 +112,27 @@ fn compile_directly(
 }
 
 /// The `guarded` functions, in the order of their symbols, are legal already.
-fn compile_optimised(optimised: &Optimised, guarded: Vec<(Symbol, Legal)>, cx: &Context<'_>, options: &Options, timings: &Timings) -> Result<Vec<Encoded>, Error> {
-let others: Vec<_> = cx.functions().filter(|&symbol| !optimised.graph.is_guarded(symbol)).collect();
-let mut workers = Workers::new(options.threads, others.len(), || (Cfg::default(), Back::new(cx, options)));
-let codes = workers.map(&others, |(cfg, back), &symbol| {
-let (mut watch, body) = (timings.start(), optimised.body(symbol));
-cfg.compute(body);
-back.emit(symbol, body, cfg, &mut watch)
-});
-let (mut back, mut all) = (Back::new(cx, options), Vec::from_iter(others.into_iter().zip(codes)));
-all.extend(guarded.into_iter().map(|(symbol, mut legal)| (symbol, back.encode(symbol, &mut legal, &mut timings.start()))));
-all.sort_by_key(|&(symbol, _)| symbol);
-gather(all.into_iter().map(|(_, code)| code).collect())
+fn compile_optimised(
+    optimised: &Optimised,
+    guarded: Vec<(Symbol, Legal)>,
+    cx: &Context<'_>,
+    options: &Options,
+    timings: &Timings,
+) -> Result<Vec<Encoded>, Error> {
+    let others: Vec<_> =
+        cx.functions().filter(|&symbol| !optimised.graph.is_guarded(symbol)).collect();
+    let mut workers =
+        Workers::new(options.threads, others.len(), || (Cfg::default(), Back::new(cx, options)));
+    let codes = workers.map(&others, |(cfg, back), &symbol| {
+        let (mut watch, body) = (timings.start(), optimised.body(symbol));
+        cfg.compute(body);
+        back.emit(symbol, body, cfg, &mut watch)
+    });
+    let (mut back, mut all) =
+        (Back::new(cx, options), Vec::from_iter(others.into_iter().zip(codes)));
+    all.extend(guarded.into_iter().map(|(symbol, mut legal)| {
+        (symbol, back.encode(symbol, &mut legal, &mut timings.start()))
+    }));
+    all.sort_by_key(|&(symbol, _)| symbol);
+    gather(all.into_iter().map(|(_, code)| code).collect())
 }

@@ -56,9 +56,15 @@ impl<'m> Back<'m> {
     ) -> Result<Encoded, Error> {
         let legal = self.legaliser.function(function, body, cfg)?;
         watch.lap("legalise");
-        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?) }
+        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
+    }
 
-pub(crate) fn encode(&mut self, function: Symbol, legal: &mut Legal, watch: &mut Stopwatch<'_>) -> Result<Encoded, Error> {
-Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
-}
+    pub(crate) fn encode(
+        &mut self,
+        function: Symbol,
+        legal: &mut Legal,
+        watch: &mut Stopwatch<'_>,
+    ) -> Result<Encoded, Error> {
+        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
+    }
 }

@@ -1,9 +1,11 @@
 //! Tests that run what mirl emits. They are one program, so that the engine is linked once.
 
 mod boundary;
+mod constant_time;
 mod debug;
 mod features;
 mod files;
+mod instrument;
 mod limits;
 mod modules;
 mod optimiser;

@@ -25,7 +25,7 @@ pub(crate) fn seeds() -> Range<u64> {
 }
 
 /// The seeds that `MIRL_SEEDS` names, or else the usual ones.
-fn seeds_or(usual: Range<u64>) -> Range<u64> {
+pub(crate) fn seeds_or(usual: Range<u64>) -> Range<u64> {
     let Ok(range) = std::env::var("MIRL_SEEDS") else { return usual };
     let bounds = range
         .split_once("..")

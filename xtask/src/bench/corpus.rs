@@ -10,7 +10,6 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::cargo;
 use crate::{Result, tool};
 
 /// How clang compiles each file. mirl and llc then compile a flavour at the level of the same name.
@@ -66,21 +65,9 @@ impl Program {
         Ok(hasher.finish())
     }
 
-    /// Has cargo download the crate, none of which is built, and gives the root of the sources.
+    /// The root of the sources.
     pub(super) fn fetch(&self, folder: &Path) -> Result<PathBuf> {
-        let Self { package, version, .. } = self;
-        let manifest = format!(
-            "package = {{ name = 'fetch', edition = '2024' }}\nlib.path = 'lib.rs'\nworkspace = {{}}\n\
-             dependencies.{package} = {{ version = '={version}', default-features = false }}\n"
-        );
-        fs::write(folder.join("Cargo.toml"), manifest)?;
-        let query = ["metadata", "--format-version=1", "--filter-platform=wasm32-wasip1"];
-        let answer: serde_json::Value =
-            serde_json::from_str(&tool::output(cargo(folder).args(query))?)?;
-        let mut packages = answer["packages"].as_array().into_iter().flatten();
-        let found = packages.find(|found| found["name"] == **package);
-        let manifest = found.and_then(|found| found["manifest_path"].as_str());
-        Ok(Path::new(manifest.ok_or("cargo did not fetch the crate")?).with_file_name(&self.root))
+        Ok(tool::fetch_crate(&self.package, &self.version, folder)?.join(&self.root))
     }
 
     /// Gives the bitcode of each file.

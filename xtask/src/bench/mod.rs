@@ -8,7 +8,7 @@ mod measure;
 mod tables;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::{env, fs};
 
 use self::corpus::Program;
@@ -49,7 +49,7 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if is_chosen(BUILDER) {
         eprintln!("measuring the builder path");
         let example = ["run", "--release", "--package", "mirl", "--example", "builder_speed"];
-        print!("## The builder path\n\n{}", tool::output(cargo(root).args(example))?);
+        print!("## The builder path\n\n{}", tool::output(tool::cargo(root).args(example))?);
     }
     Ok(())
 }
@@ -92,12 +92,6 @@ fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &P
 /// It has no engine, so it is built apart from the one that people use.
 pub(crate) fn build_mirl(root: &Path, scratch: &Path) -> Result<PathBuf> {
     let build = ["build", "--release", "--package", "mirl-cli", "--no-default-features"];
-    tool::output(cargo(root).args(build).arg("--target-dir").arg(scratch))?;
+    tool::output(tool::cargo(root).args(build).arg("--target-dir").arg(scratch))?;
     Ok(scratch.join("release/mirl").with_extension(env::consts::EXE_EXTENSION))
-}
-
-fn cargo(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO"));
-    command.current_dir(folder);
-    command
 }

@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use mirl::internal::{Timings, compile_program};
-use mirl::{Compiled, Options};
+use mirl::{Compiled, Options, Warning};
 
-use super::target;
+use super::{ct, target};
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::input::Input;
-use crate::libraries;
 use crate::source::Source;
+use crate::{findings, libraries};
 
 /// `fallback` is the row for an input that names none. The flags are added to `options`.
 pub(super) fn compile(
@@ -22,19 +22,30 @@ pub(super) fn compile(
 ) -> Result<Compiled, Failure> {
     let timings = if flags.time_passes { Timings::new(clock) } else { Timings::default() };
     let mut watch = timings.start();
-    let input = Input::read(source, flags.debug || options.source_map.is_some())?;
+    let has_policy = !flags.policy.is_empty();
+    let mut input = Input::read(source, flags.debug || options.source_map.is_some() || has_policy)?;
     watch.lap("read declarations");
     let options =
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let inputs = libraries::for_module(input.module(), &flags.linking)?;
-    let options = inputs.into_iter().fold(options, Options::link_with);
+    let mut options = inputs.into_iter().fold(options, Options::link_with);
+    if has_policy || input.module().constant_time_functions().next().is_some() {
+        let module;
+        (module, options) = ct::marked(source, input, &flags.policy, options)?;
+        input = Input::Mirl(module.into());
+    }
     let compiled = match &input {
         Input::Mirl(module) => compile_program(&**module, &options, &timings),
         Input::Llvm(module) => compile_program(&**module, &options, &timings),
     };
     let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
-    compiled.warnings().for_each(failure::warn);
+    for warning in compiled.warnings() {
+        match warning {
+            Warning::Unread(finding) => failure::tell(&findings::message(source, finding)),
+            _ => failure::warn(warning),
+        }
+    }
     if flags.time_passes {
         report(&timings.into_totals());
     }

@@ -2,6 +2,7 @@
 
 mod abi;
 mod compile;
+mod ct;
 mod dyld;
 mod emit;
 mod inspect;
@@ -14,6 +15,7 @@ mod target;
 mod yaml;
 
 pub(crate) use self::abi::abi;
+pub(crate) use self::ct::{Ct, ct};
 pub(crate) use self::dyld::{Dyld, dyld};
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};

@@ -34,14 +34,28 @@ impl Frame<'_, '_> {
     /// Gives `None` if the instruction is no access.
     pub(super) fn access(&mut self, inst: Value, operands: &[Fact]) -> Walked<Option<Fact>> {
         let (opcode, values) = (self.body.opcode(inst), self.body.operands(inst));
-        let variable = || Fact::pointer(Object::Symbol(self.body.inst(inst).symbol()), Range::just(0));
+        let variable =
+            || Fact::pointer(Object::Symbol(self.body.inst(inst).symbol()), Range::just(0));
         match (opcode, opcode.shape()) {
-            (Opcode::Load | Opcode::LoadPart, _) => return Ok(Some(self.load_as(inst, &self.address(inst, &operands[0]))?)),
+            (Opcode::Load | Opcode::LoadPart, _) => {
+                return Ok(Some(self.load_as(inst, &self.address(inst, &operands[0]))?));
+            }
             (_, Shape::GetVariable) => return Ok(Some(self.load_as(inst, &variable())?)),
-            (Opcode::Store | Opcode::StorePart, _) => self.store(inst, &self.address(inst, &operands[0]), &self.in_memory(values[1], &operands[1]), self.size(inst, values[1]))?,
-            (_, Shape::SetVariable) => self.store(inst, &variable(), &operands[0], self.size(inst, values[0]))?,
-            (_, Shape::Update(_) | Shape::Exchange | Shape::Wait) | (Opcode::AtomicNotify, _) => return self.atomic(inst, operands).map(Some),
-            (_, Shape::Copy | Shape::Fill) => self.bulk(inst, opcode == Opcode::MemFill, operands, values[2])?,
+            (Opcode::Store | Opcode::StorePart, _) => self.store(
+                inst,
+                &self.address(inst, &operands[0]),
+                &self.in_memory(values[1], &operands[1]),
+                self.size(inst, values[1]),
+            )?,
+            (_, Shape::SetVariable) => {
+                self.store(inst, &variable(), &operands[0], self.size(inst, values[0]))?
+            }
+            (_, Shape::Update(_) | Shape::Exchange | Shape::Wait) | (Opcode::AtomicNotify, _) => {
+                return self.atomic(inst, operands).map(Some);
+            }
+            (_, Shape::Copy | Shape::Fill) => {
+                self.bulk(inst, opcode == Opcode::MemFill, operands, values[2])?
+            }
             (_, Shape::NextArgument) => {
                 let size = self.checker.program.pointer_bits / 8;
                 let buffer = self.load(inst, &operands[0], size.into())?.with_range(Range::ANY);
@@ -56,10 +70,16 @@ impl Frame<'_, '_> {
     /// The address operand with the displacement of a legal access.
     fn address(&self, inst: Value, base: &Fact) -> Fact {
         let inst = self.body.inst(inst);
-        let Some(displacement) = inst.has_displacement().then(|| self.fact(Value::from_bits(inst.immediate()))) else { return base.clone() };
+        let Some(displacement) =
+            inst.has_displacement().then(|| self.fact(Value::from_bits(inst.immediate())))
+        else {
+            return base.clone();
+        };
         match (base.targets.is_empty(), displacement.targets.is_empty()) {
             (_, true) => base.with_range(base.range.plus(displacement.range)),
-            (true, _) => displacement.with_range(displacement.range.plus(base.range)).tainted(base.taint),
+            (true, _) => {
+                displacement.with_range(displacement.range.plus(base.range)).tainted(base.taint)
+            }
             _ => Fact::from_any([base, &displacement]),
         }
     }
@@ -75,16 +95,21 @@ impl Frame<'_, '_> {
     }
 
     /// The bits that only fill up the last byte become zeros.
-fn in_memory(&self, value: Value, fact: &Fact) -> Fact {
-match self.width(value).filter(|width| !width.is_multiple_of(8)) { Some(width) => fact.with_range(fact.range.unsigned(width)), None => fact.clone(), }
-}
+    fn in_memory(&self, value: Value, fact: &Fact) -> Fact {
+        match self.width(value).filter(|width| !width.is_multiple_of(8)) {
+            Some(width) => fact.with_range(fact.range.unsigned(width)),
+            None => fact.clone(),
+        }
+    }
 
-/// A load with the type of `inst`, which widens with zeros.
+    /// A load with the type of `inst`, which widens with zeros.
     fn load_as(&mut self, inst: Value, address: &Fact) -> Walked<Fact> {
         let size = self.size(inst, inst);
         let mut fact = self.load(inst, address, size)?;
         if fact.targets.is_empty() {
-            fact.range = self.width(inst).map_or(Range::ANY, |width| fact.range.unsigned(8 * size as u32).wrapped(width));
+            fact.range = self
+                .width(inst)
+                .map_or(Range::ANY, |width| fact.range.unsigned(8 * size as u32).wrapped(width));
         }
         Ok(fact)
     }
@@ -94,7 +119,8 @@ match self.width(value).filter(|width| !width.is_multiple_of(8)) { Some(width) =
         let mut all: Option<Fact> = None;
         for (object, offsets) in address.places(self.checker.program.pointer_bits) {
             let contents = self.state.memory.get(&self.checker.initial, object);
-            let is_exact = object.is_single() && (offsets.step == 0 || offsets.step > size && offsets.few(MAX_OFFSETS).is_some());
+            let is_exact = object.is_single()
+                && (offsets.step == 0 || offsets.step > size && offsets.few(MAX_OFFSETS).is_some());
             for bytes in touched(object, offsets, size) {
                 let fact = if is_exact { contents.read(&bytes) } else { contents.any_of(&bytes) };
                 all = Some(all.map_or_else(|| fact.clone(), |all| all.join(&fact)));
@@ -105,23 +131,42 @@ match self.width(value).filter(|width| !width.is_multiple_of(8)) { Some(width) =
     }
 
     fn store(&mut self, inst: Value, address: &Fact, value: &Fact, size: i128) -> Walked {
-        let value = Fact { taint: self.checker.trail.through(value.taint, (self.function, inst)), ..value.clone() };
-        let new = value.pieces.as_ref().map_or_else(|| Contents::whole(0..size, &value), |pieces| pieces.slice(&(0..size)));
+        let value = Fact {
+            taint: self.checker.trail.through(value.taint, (self.function, inst)),
+            ..value.clone()
+        };
+        let new = value
+            .pieces
+            .as_ref()
+            .map_or_else(|| Contents::whole(0..size, &value), |pieces| pieces.slice(&(0..size)));
         self.write(inst, address, Range::just(size), &new, &value)
     }
 
     /// Writes as many bytes as `sizes` allows: `new` if both their place and their number are known, and
     /// otherwise any part of `any`.
-    fn write(&mut self, inst: Value, address: &Fact, sizes: Range, new: &Contents, any: &Fact) -> Walked {
+    fn write(
+        &mut self,
+        inst: Value,
+        address: &Fact,
+        sizes: Range,
+        new: &Contents,
+        any: &Fact,
+    ) -> Walked {
         self.require_public(inst, address, Cause::Address);
-        let is_certain = address.targets.len() == 1 && !address.is_loose && !address.taint.is_secret();
+        let is_certain =
+            address.targets.len() == 1 && !address.is_loose && !address.taint.is_secret();
         let any = any.clone().tainted(address.taint);
-        for (object, offsets) in address.places(self.checker.program.pointer_bits).filter(|_| sizes.high > 0) {
+        for (object, offsets) in
+            address.places(self.checker.program.pointer_bits).filter(|_| sizes.high > 0)
+        {
             let contents = self.state.memory.get_mut(&self.checker.initial, object);
             if is_certain && object.is_single() && offsets.step == 0 && sizes.step == 0 {
-                contents.replace(&hull(object, offsets, sizes.high), new.clone().moved(offsets.low));
+                contents
+                    .replace(&hull(object, offsets, sizes.high), new.clone().moved(offsets.low));
             } else {
-                touched(object, offsets, sizes.high).into_iter().for_each(|bytes| contents.add(&bytes, &Contents::spread(bytes.clone(), &any)));
+                touched(object, offsets, sizes.high)
+                    .into_iter()
+                    .for_each(|bytes| contents.add(&bytes, &Contents::spread(bytes.clone(), &any)));
             }
             let steps = contents.len() / 8;
             self.checker.spend(steps)?;
@@ -132,9 +177,13 @@ match self.width(value).filter(|width| !width.is_multiple_of(8)) { Some(width) =
     /// Where the machine has no such operation, it is a loop that tries until nobody has interfered.
     fn atomic(&mut self, inst: Value, operands: &[Fact]) -> Walked<Fact> {
         use Opcode::*;
-        let (address, size) = (self.address(inst, &operands[0]), self.size(inst, self.body.operands(inst)[1]));
+        let (address, size) =
+            (self.address(inst, &operands[0]), self.size(inst, self.body.operands(inst)[1]));
         let all = Fact::from_any(operands[1..].iter().chain([&self.load(inst, &address, size)?]));
-        if !matches!(self.body.opcode(inst), AtomicSwap | AtomicAdd | AtomicSub | AtomicAnd | AtomicOr | AtomicXor) {
+        if !matches!(
+            self.body.opcode(inst),
+            AtomicSwap | AtomicAdd | AtomicSub | AtomicAnd | AtomicOr | AtomicXor
+        ) {
             self.require_public(inst, &all, Cause::Atomic);
         }
         self.store(inst, &address, &all, size)?;
@@ -149,11 +198,25 @@ match self.width(value).filter(|width| !width.is_multiple_of(8)) { Some(width) =
         fact.numbers().unsigned(width)
     }
 
-    pub(super) fn bulk(&mut self, inst: Value, is_fill: bool, operands: &[Fact], length: Value) -> Walked {
+    pub(super) fn bulk(
+        &mut self,
+        inst: Value,
+        is_fill: bool,
+        operands: &[Fact],
+        length: Value,
+    ) -> Walked {
         let (source, lengths) = (&operands[1], self.lengths(inst, length));
-        let read = if is_fill { Fact::from_any([source]) } else { self.load(inst, source, lengths.high)? };
-        let any = Fact { taint: self.checker.trail.through(read.taint, (self.function, inst)), ..read.blurred() };
-        let new = read.pieces.as_deref().cloned().unwrap_or_else(|| Contents::spread(0..lengths.high, &any));
+        let read =
+            if is_fill { Fact::from_any([source]) } else { self.load(inst, source, lengths.high)? };
+        let any = Fact {
+            taint: self.checker.trail.through(read.taint, (self.function, inst)),
+            ..read.blurred()
+        };
+        let new = read
+            .pieces
+            .as_deref()
+            .cloned()
+            .unwrap_or_else(|| Contents::spread(0..lengths.high, &any));
         self.write(inst, &operands[0], lengths, &new, &any)
     }
 }

@@ -15,14 +15,22 @@ impl Frame<'_, '_> {
     pub(super) fn arithmetic(&self, inst: Value, operands: &[Fact]) -> Fact {
         let opcode = self.body.opcode(inst);
         let taint = operands.iter().fold(Default::default(), |all, operand| operand.taint.or(all));
-        let widths = self.width(inst).zip(self.body.operands(inst).last().and_then(|&last| self.width(last)));
+        let widths = self
+            .width(inst)
+            .zip(self.body.operands(inst).last().and_then(|&last| self.width(last)));
         let exact = match (opcode.shape(), widths) {
             (Shape::Test(_), Some(_)) => Some(Fact::number(Range::between(0, 1))),
-            (Shape::Make | Shape::Splat, _) => operands.iter().map(Fact::blurred).reduce(|a, b| a.join(&b)),
+            (Shape::Make | Shape::Splat, _) => {
+                operands.iter().map(Fact::blurred).reduce(|a, b| a.join(&b))
+            }
             (Shape::Extract, _) => Some(operands[0].blurred()),
             (Shape::Insert, _) => Some(operands[0].blurred().join(&operands[2].blurred())),
             (_, Some((width, last_width))) => {
-                let from = if opcode == SextPart { 8 * u32::from(self.body.inst(inst).part_bytes) } else { last_width };
+                let from = if opcode == SextPart {
+                    8 * u32::from(self.body.inst(inst).part_bytes)
+                } else {
+                    last_width
+                };
                 let fact = match operands {
                     [only] => unary(opcode, only, from, width),
                     [a, b] => binary(opcode, a, b, from),
@@ -56,7 +64,9 @@ fn binary(opcode: Opcode, a: &Fact, b: &Fact, width: u32) -> Option<Fact> {
         (Add | PtrAdd, true, false) => Some(b.with_range(b.range.plus(a.range))),
         (Sub, _, true) => Some(a.with_range(a.range.plus(b.range.times(-1)))),
         (Sub, ..) if a.shares_object(b) => Some(Fact::number(a.range.plus(b.range.times(-1)))),
-        (And, false, true) if b.range.unsigned(width).high < LEAST_ADDRESS => on_numbers(opcode, a.numbers(), b.range, width).map(Fact::number),
+        (And, false, true) if b.range.unsigned(width).high < LEAST_ADDRESS => {
+            on_numbers(opcode, a.numbers(), b.range, width).map(Fact::number)
+        }
         (_, true, true) => on_numbers(opcode, a.range, b.range, width).map(Fact::number),
         _ => None,
     }
@@ -66,19 +76,34 @@ fn on_numbers(opcode: Opcode, a: Range, b: Range, width: u32) -> Option<Range> {
     let (left, right) = (a.unsigned(width), b.unsigned(width));
     let power = right.constant().filter(|&amount| amount < width.into()).map(|amount| 1 << amount);
     let divisor = right.constant().filter(|&divisor| divisor > 0);
-    let extremes = |a: Range, b: Range, pick: fn(i128, i128) -> i128| Range::between(pick(a.low, b.low), pick(a.high, b.high));
+    let extremes = |a: Range, b: Range, pick: fn(i128, i128) -> i128| {
+        Range::between(pick(a.low, b.low), pick(a.high, b.high))
+    };
     Some(match opcode {
-        Mul => b.constant().map(|factor| a.times(factor)).or(a.constant().map(|factor| b.times(factor)))?,
+        Mul => b
+            .constant()
+            .map(|factor| a.times(factor))
+            .or(a.constant().map(|factor| b.times(factor)))?,
         Shl => a.times(power?),
         Lshr => left.divided(power?),
         Ashr => a.signed(width).divided(power?),
         Udiv => left.divided(divisor?),
         Urem => Range::between(0, left.high.min(divisor? - 1)),
         Sdiv if a.signed(width).low >= 0 && b.signed(width).low > 0 => left.divided(divisor?),
-        Srem if a.signed(width).low >= 0 && b.signed(width).low > 0 => Range::between(0, left.high.min(divisor? - 1)),
-        And => { let unit = 1 << left.trailing_zeros().max(right.trailing_zeros()); Range::between(0, left.high.min(right.high) / unit).times(unit) }
+        Srem if a.signed(width).low >= 0 && b.signed(width).low > 0 => {
+            Range::between(0, left.high.min(divisor? - 1))
+        }
+        And => {
+            let unit = 1 << left.trailing_zeros().max(right.trailing_zeros());
+            Range::between(0, left.high.min(right.high) / unit).times(unit)
+        }
         // No bit is in both, so nothing carries.
-        Or | Xor if right.high >> left.trailing_zeros() == 0 || left.high >> right.trailing_zeros() == 0 => left.plus(right),
+        Or | Xor
+            if right.high >> left.trailing_zeros() == 0
+                || left.high >> right.trailing_zeros() == 0 =>
+        {
+            left.plus(right)
+        }
         Or | Xor => Range::between(0, (2 << (left.high | right.high | 1).ilog2()) - 1),
         Umin => extremes(left, right, i128::min),
         Umax => extremes(left, right, i128::max),

@@ -43,31 +43,55 @@ impl Frame<'_, '_> {
         match (test.filter(|&test| is_comparison(test)), operands) {
             (Some(test), &[left, right]) if !self.body.ty(condition).is_vector() => {
                 let swapped = test.swapped().expect("a comparison has a mirror");
-                self.narrow(left, test, Some(right), edge) && self.narrow(right, swapped, Some(left), None)
+                self.narrow(left, test, Some(right), edge)
+                    && self.narrow(right, swapped, Some(left), None)
             }
-            (_, &[tested]) if opcode == Opcode::IsZero => self.narrow(tested, if is_true { Opcode::Eq } else { Opcode::Ne }, None, edge),
+            (_, &[tested]) if opcode == Opcode::IsZero => {
+                self.narrow(tested, if is_true { Opcode::Eq } else { Opcode::Ne }, None, edge)
+            }
             _ => self.narrow(condition, if is_true { Opcode::Ne } else { Opcode::Eq }, None, edge),
         }
     }
 
     /// Narrows `value` to where it passes `test` against `other`, or against zero.
-    fn narrow(&mut self, value: Value, mut test: Opcode, other: Option<Value>, edge: Option<Edge>) -> bool {
+    fn narrow(
+        &mut self,
+        value: Value,
+        mut test: Opcode,
+        other: Option<Value>,
+        edge: Option<Edge>,
+    ) -> bool {
         use Opcode::*;
-        let (own, bound) = (self.fact(value), other.map_or(Fact::number(Range::just(0)), |other| self.fact(other)));
+        let (own, bound) = (
+            self.fact(value),
+            other.map_or(Fact::number(Range::just(0)), |other| self.fact(other)),
+        );
         let are_offsets = own.shares_object(&bound);
-        let Some(width) = self.width(value).filter(|_| are_offsets || own.targets.is_empty() && bound.targets.is_empty()) else { return true };
-        if test == Ne && edge.is_some_and(|edge| self.counts_up_to(value, other, bound.range, edge)) {
+        let Some(width) = self
+            .width(value)
+            .filter(|_| are_offsets || own.targets.is_empty() && bound.targets.is_empty())
+        else {
+            return true;
+        };
+        if test == Ne && edge.is_some_and(|edge| self.counts_up_to(value, other, bound.range, edge))
+        {
             test = Slt;
         }
-        let is_signed = are_offsets || matches!(test, Slt | Sle | Sgt | Sge) || matches!(test, Eq | Ne) && own.range.low < 0 && own.range != Range::ANY;
-        let [own, bound] = [own.range, bound.range].map(|range| if is_signed { range.signed(width) } else { range.unsigned(width) });
-        self.thresholds.extend([bound.low, bound.high].into_iter().flat_map(|end| end - 1..=end + 1));
+        let is_signed = are_offsets
+            || matches!(test, Slt | Sle | Sgt | Sge)
+            || matches!(test, Eq | Ne) && own.range.low < 0 && own.range != Range::ANY;
+        let [own, bound] = [own.range, bound.range]
+            .map(|range| if is_signed { range.signed(width) } else { range.unsigned(width) });
+        self.thresholds
+            .extend([bound.low, bound.high].into_iter().flat_map(|end| end - 1..=end + 1));
         let narrowed = match (test, bound.constant()) {
             (Eq, _) => own.clipped(bound.low, bound.high),
             (Ne, Some(avoided)) if avoided == own.low => own.clipped(avoided + 1, own.high),
             (Ne, Some(avoided)) if avoided == own.high => own.clipped(own.low, avoided - 1),
             (Ne, _) => Some(own),
-            (Ult | Slt | Ule | Sle, _) => own.clipped(own.low, bound.high - i128::from(matches!(test, Ult | Slt))),
+            (Ult | Slt | Ule | Sle, _) => {
+                own.clipped(own.low, bound.high - i128::from(matches!(test, Ult | Slt)))
+            }
             _ => own.clipped(bound.low + i128::from(matches!(test, Ugt | Sgt)), own.high),
         };
         if let Some(narrowed) = narrowed.filter(|&narrowed| narrowed != own) {
@@ -83,13 +107,21 @@ impl Frame<'_, '_> {
     /// and `edge` is the loop's only way back. Then it has not passed the limit unless it has met it.
     fn counts_up_to(&self, next: Value, limit: Option<Value>, limits: Range, edge: Edge) -> bool {
         let (body, header) = (self.body, self.body.destination(edge));
-        let (Some((counter, 1)), Some(limit), Some(width), &[entry, back]) = (self.constant_sum(next), limit, self.width(next), self.graph.cfg.incoming(header)) else { return false };
-        let Some(position) = body.params(header).iter().position(|&param| param == counter) else { return false };
-        
+        let (Some((counter, 1)), Some(limit), Some(width), &[entry, back]) =
+            (self.constant_sum(next), limit, self.width(next), self.graph.cfg.incoming(header))
+        else {
+            return false;
+        };
+        let Some(position) = body.params(header).iter().position(|&param| param == counter) else {
+            return false;
+        };
+
         let Some(first) = self.known(body.args(entry.edge)[position]) else { return false };
         back.edge == edge
             && body.args(edge)[position] == next
-            && self.graph.dominators.dominates(header, back.from) && self.graph.homes[limit].is_none_or(|home| home != header && self.graph.dominators.dominates(home, header))
+            && self.graph.dominators.dominates(header, back.from)
+            && self.graph.homes[limit]
+                .is_none_or(|home| home != header && self.graph.dominators.dominates(home, header))
             && first.range.signed(width).high < limits.signed(width).low
     }
 }

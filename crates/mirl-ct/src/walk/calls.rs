@@ -21,18 +21,28 @@ impl Frame<'_, '_> {
         let (callee, args) = match self.body.opcode(call) {
             Opcode::CallRoutine => return self.routine(call, operands).map(|()| true),
             Opcode::Call => (address_of(module, self.body.inst(call).symbol(), 0), operands),
-            _ => operands.split_last().map(|(callee, args)| (callee.clone(), args)).expect("a verified call has its address last"),
+            _ => operands
+                .split_last()
+                .map(|(callee, args)| (callee.clone(), args))
+                .expect("a verified call has its address last"),
         };
         self.require_public(call, &callee, Cause::CallTarget);
         let functions = callee.targets.iter().map(|&target| match target {
-            Object::Symbol(symbol) if module.signature(symbol).is_some() && callee.range == Range::just(0) => Some(symbol),
+            Object::Symbol(symbol)
+                if module.signature(symbol).is_some() && callee.range == Range::just(0) =>
+            {
+                Some(symbol)
+            }
             _ => None,
         });
         let (before, mut outcome) = (self.state.memory.clone(), None);
         for function in functions.chain(callee.is_loose.then_some(None)) {
             self.state.memory.clone_from(&before);
             if let Some(values) = self.call_one(call, function, args)? {
-                outcome = Some(self.checker.either(outcome, Handover { values, memory: self.state.memory.clone() }));
+                outcome = Some(
+                    self.checker
+                        .either(outcome, Handover { values, memory: self.state.memory.clone() }),
+                );
             }
         }
         let Some(Handover { values, memory }) = outcome else { return Ok(false) };
@@ -42,7 +52,11 @@ impl Frame<'_, '_> {
     }
 
     fn set_results(&mut self, call: Value, values: impl IntoIterator<Item = Fact>) {
-        for (result, mut fact) in self.body.results(call).zip(values.into_iter().chain(std::iter::repeat_with(Fact::default))) {
+        for (result, mut fact) in self
+            .body
+            .results(call)
+            .zip(values.into_iter().chain(std::iter::repeat_with(Fact::default)))
+        {
             fact.taint = self.checker.trail.through(fact.taint, (self.function, call));
             self.define(result, fact);
         }
@@ -53,39 +67,80 @@ impl Frame<'_, '_> {
     fn routine(&mut self, call: Value, args: &[Fact]) -> Walked {
         let (operation, all) = (self.operation(call), Fact::from_any(args));
         if variable_time(operation).is_none() {
-            return self.bulk(call, operation == Opcode::MemFill, args, self.body.operands(call)[2]);
+            return self.bulk(
+                call,
+                operation == Opcode::MemFill,
+                args,
+                self.body.operands(call)[2],
+            );
         }
         for &area in args.first().iter().flat_map(|first| &first.targets) {
-            self.state.memory.get_mut(&self.checker.initial, area).add(&ALL, &Contents::spread(ALL, &Fact::default().tainted(all.taint)));
+            self.state
+                .memory
+                .get_mut(&self.checker.initial, area)
+                .add(&ALL, &Contents::spread(ALL, &Fact::default().tainted(all.taint)));
         }
-        self.set_results(call, vec![Fact::default().tainted(all.taint); self.body.results(call).len()]);
+        self.set_results(
+            call,
+            vec![Fact::default().tainted(all.taint); self.body.results(call).len()],
+        );
         Ok(())
     }
 
-    fn call_one(&mut self, call: Value, function: Option<Symbol>, args: &[Fact]) -> Walked<Option<Vec<Fact>>> {
+    fn call_one(
+        &mut self,
+        call: Value,
+        function: Option<Symbol>,
+        args: &[Fact],
+    ) -> Walked<Option<Vec<Fact>>> {
         let (program, calls) = (self.checker.program, &self.checker.calls);
-        let Some(function) = function else { return self.pass_by(call, args, Cause::UnknownCallee).map(Some) };
+        let Some(function) = function else {
+            return self.pass_by(call, args, Cause::UnknownCallee).map(Some);
+        };
         let name = program.module.name(function);
-        if program.functions[function].is_none() || program.module.declaration(function).linkage == Linkage::Weak {
+        if program.functions[function].is_none()
+            || program.module.declaration(function).linkage == Linkage::Weak
+        {
             return self.library(call, name, args).map(Some);
         }
-        if function == self.function || calls.iter().any(|&(caller, _)| caller == function) || calls.len() == MAX_DEPTH {
+        if function == self.function
+            || calls.iter().any(|&(caller, _)| caller == function)
+            || calls.len() == MAX_DEPTH
+        {
             return self.pass_by(call, args, Cause::Recursion).map(Some);
         }
         self.follow(call, function, args)
     }
 
     /// The callee gets only the memory that it can reach, so that calls which differ in nothing else share one run.
-    fn follow(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Option<Vec<Fact>>> {
-        let (body, checker, memory) = (self.checker.program.body(function), &mut *self.checker, &mut self.state.memory);
+    fn follow(
+        &mut self,
+        call: Value,
+        function: Symbol,
+        args: &[Fact],
+    ) -> Walked<Option<Vec<Fact>>> {
+        let (body, checker, memory) =
+            (self.checker.program.body(function), &mut *self.checker, &mut self.state.memory);
         // Only a call with the wrong type, which traps, has too few.
-        let Some((values, variadic)) = args.split_at_checked(body.params(body.entry()).len()) else { return Ok(None) };
-        let global = memory.0.keys().copied().filter(|object| matches!(object, Object::Outside | Object::Symbol(_)));
-        let reached = memory.reachable(&checker.initial, global.chain(args.iter().flat_map(|arg| arg.targets.clone())));
+        let Some((values, variadic)) = args.split_at_checked(body.params(body.entry()).len())
+        else {
+            return Ok(None);
+        };
+        let global = memory
+            .0
+            .keys()
+            .copied()
+            .filter(|object| matches!(object, Object::Outside | Object::Symbol(_)));
+        let reached = memory.reachable(
+            &checker.initial,
+            global.chain(args.iter().flat_map(|arg| arg.targets.clone())),
+        );
         checker.spend(memory.size() + reached.len())?;
-        let mut given = Memory(reached.iter().filter_map(|object| memory.0.remove_entry(object)).collect());
+        let mut given =
+            Memory(reached.iter().filter_map(|object| memory.0.remove_entry(object)).collect());
         if !variadic.is_empty() {
-            *given.get_mut(&checker.initial, Object::Variadic(function)) = Contents::spread(ALL, &Fact::from_any(variadic));
+            *given.get_mut(&checker.initial, Object::Variadic(function)) =
+                Contents::spread(ALL, &Fact::from_any(variadic));
         }
         let context = (function, Handover { values: values.to_vec(), memory: given });
         if !checker.outcomes.contains_key(&context) {
@@ -122,13 +177,22 @@ impl Frame<'_, '_> {
         let (initial, memory) = (&self.checker.initial, &mut self.state.memory);
         // Code of this module may name any global. Other code sees those that it is shown.
         let sees_globals = !matches!(cause, Cause::Import(_));
-        let globals: Vec<_> = memory.0.keys().copied().filter(|object| matches!(object, Object::Symbol(_))).collect();
+        let globals: Vec<_> =
+            memory.0.keys().copied().filter(|object| matches!(object, Object::Symbol(_))).collect();
         let shown = args.iter().flat_map(|arg| arg.targets.clone()).chain([Object::Outside]);
-        let reached = memory.reachable(initial, shown.chain(globals.iter().copied().filter(|_| sees_globals)));
-        let seen = reached.iter().flat_map(|&object| memory.get(initial, object).facts()).chain(args);
-        let taint = seen.map(|fact| fact.taint).chain(sees_globals.then_some(initial.taint)).find(|taint| taint.is_secret());
+        let reached = memory
+            .reachable(initial, shown.chain(globals.iter().copied().filter(|_| sees_globals)));
+        let seen =
+            reached.iter().flat_map(|&object| memory.get(initial, object).facts()).chain(args);
+        let taint = seen
+            .map(|fact| fact.taint)
+            .chain(sees_globals.then_some(initial.taint))
+            .find(|taint| taint.is_secret());
 
-        let kept = Fact { targets: reached.iter().copied().filter(|&object| object != Object::Outside).collect(), ..Fact::default() };
+        let kept = Fact {
+            targets: reached.iter().copied().filter(|&object| object != Object::Outside).collect(),
+            ..Fact::default()
+        };
         for object in reached.iter().copied().chain(globals) {
             memory.get_mut(initial, object).add(&ALL, &Contents::spread(ALL, &kept));
         }

@@ -28,23 +28,25 @@ pub(super) struct State {
 /// The shape of a function, which all its runs share.
 #[derive(Default)]
 pub(super) struct Graph {
-pub(super) cfg: Cfg,
-pub(super) dominators: Dominators,
-/// The block of each value that has one.
-pub(super) homes: SecondaryMap<Value, Option<Block>>,
+    pub(super) cfg: Cfg,
+    pub(super) dominators: Dominators,
+    /// The block of each value that has one.
+    pub(super) homes: SecondaryMap<Value, Option<Block>>,
 }
 
 impl Graph {
-fn new(body: &Body) -> Self {
-let mut graph = Self::default();
-graph.cfg.compute(body);
-graph.dominators.compute(&graph.cfg);
-for &block in graph.cfg.order() {
-let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
-results.chain(body.params(block).iter().copied()).for_each(|value| graph.homes[value] = Some(block));
-}
-graph
-}
+    fn new(body: &Body) -> Self {
+        let mut graph = Self::default();
+        graph.cfg.compute(body);
+        graph.dominators.compute(&graph.cfg);
+        for &block in graph.cfg.order() {
+            let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
+            results
+                .chain(body.params(block).iter().copied())
+                .for_each(|value| graph.homes[value] = Some(block));
+        }
+        graph
+    }
 }
 
 /// One run of a function.
@@ -62,42 +64,70 @@ pub(super) struct Frame<'f, 'a> {
     at_start: SecondaryMap<Block, Option<State>>,
     jumps: SecondaryMap<Value, u8>,
     /// How often a fact has changed: so far, and when each block last started.
-changes: usize,
-changes_seen: SecondaryMap<Block, usize>,
-/// The ranks of the blocks to run.
+    changes: usize,
+    changes_seen: SecondaryMap<Block, usize>,
+    /// The ranks of the blocks to run.
     waiting: BTreeSet<u32>,
 }
 
 impl Checker<'_> {
     /// Gives `None` if the function never returns.
-    pub(super) fn enter(&mut self, function: Symbol, Handover { values, memory }: Handover) -> Walked<Option<Handover>> {
+    pub(super) fn enter(
+        &mut self,
+        function: Symbol,
+        Handover { values, memory }: Handover,
+    ) -> Walked<Option<Handover>> {
         let body = self.program.body(function);
         self.spend(body.value_count())?;
-        let graph = Rc::clone(self.graphs[function].get_or_insert_with(|| Rc::new(Graph::new(body))));
-        let (facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen) = Default::default();
-        let mut frame = Frame { checker: self, function, body, graph, facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen, waiting: [0].into() };
-        body.params(body.entry()).iter().zip(values).for_each(|(&param, fact)| frame.define(param, fact));
+        let graph =
+            Rc::clone(self.graphs[function].get_or_insert_with(|| Rc::new(Graph::new(body))));
+        let (facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen) =
+            Default::default();
+        let mut frame = Frame {
+            checker: self,
+            function,
+            body,
+            graph,
+            facts,
+            state,
+            thresholds,
+            outcome,
+            at_start,
+            jumps,
+            changes,
+            changes_seen,
+            waiting: [0].into(),
+        };
+        body.params(body.entry())
+            .iter()
+            .zip(values)
+            .for_each(|(&param, fact)| frame.define(param, fact));
         frame.at_start[body.entry()] = Some(State { memory, assumed: Vec::new() });
         while let Some(rank) = frame.waiting.pop_first() {
             frame.block(frame.graph.cfg.order()[rank as usize])?;
         }
-        frame.outcome.iter_mut().for_each(|outcome| outcome.memory.0.retain(|object, _| object.owner() != Some(function)));
+        frame.outcome.iter_mut().for_each(|outcome| {
+            outcome.memory.0.retain(|object, _| object.owner() != Some(function))
+        });
         Ok(frame.outcome)
     }
 }
 
 impl Frame<'_, '_> {
-    pub(super) fn defined(&self, value: Value) -> Option<&Fact> { self.facts[value].as_ref() }
+    pub(super) fn defined(&self, value: Value) -> Option<&Fact> {
+        self.facts[value].as_ref()
+    }
 
-pub(super) fn define(&mut self, value: Value, fact: Fact) {
-self.changes += usize::from(self.defined(value) != Some(&fact));
-self.facts[value] = Some(fact);
-}
+    pub(super) fn define(&mut self, value: Value, fact: Fact) {
+        self.changes += usize::from(self.defined(value) != Some(&fact));
+        self.facts[value] = Some(fact);
+    }
 
-fn block(&mut self, block: Block) -> Walked {
-self.changes_seen[block] = self.changes;
+    fn block(&mut self, block: Block) -> Walked {
+        self.changes_seen[block] = self.changes;
         self.state = self.at_start[block].clone().expect("an edge has led here");
-        let (&terminator, insts) = self.body.insts(block).split_last().expect("a block has a terminator");
+        let (&terminator, insts) =
+            self.body.insts(block).split_last().expect("a block has a terminator");
         self.checker.spend(1 + insts.len())?;
         for &inst in insts {
             if !self.instruction(inst)? {
@@ -111,7 +141,8 @@ self.changes_seen[block] = self.changes;
     pub(super) fn take(&mut self, from: Block, edge: Edge) -> Walked {
         self.checker.spend(self.state.memory.size() + self.body.args(edge).len())?;
         let to = self.body.destination(edge);
-        let (leads_back, params) = (self.graph.cfg.rank(to) <= self.graph.cfg.rank(from), self.body.params(to));
+        let (leads_back, params) =
+            (self.graph.cfg.rank(to) <= self.graph.cfg.rank(from), self.body.params(to));
         let args: Vec<_> = self.body.args(edge).iter().map(|&arg| self.fact(arg)).collect();
         let mut has_grown = false;
         for (&param, arg) in params.iter().zip(args) {
@@ -121,39 +152,57 @@ self.changes_seen[block] = self.changes;
         assumed.retain(|(value, _)| !params.contains(value));
         match &mut self.at_start[to] {
             Some(known) => {
-                has_grown |= known.memory.join(&self.checker.initial, &self.state.memory, leads_back);
+                has_grown |=
+                    known.memory.join(&self.checker.initial, &self.state.memory, leads_back);
                 has_grown |= keep_common(&mut known.assumed, &assumed, leads_back);
             }
-            unknown => { *unknown = Some(State { memory: self.state.memory.clone(), assumed }); has_grown = true; }
+            unknown => {
+                *unknown = Some(State { memory: self.state.memory.clone(), assumed });
+                has_grown = true;
+            }
         }
         // A cycle with several entries may be entered here alone, with values that have grown since.
-has_grown |= !self.graph.dominators.dominates(to, from) && self.changes_seen[to] != self.changes;
-self.waiting.extend((has_grown || !leads_back).then(|| self.graph.cfg.rank(to)));
+        has_grown |=
+            !self.graph.dominators.dominates(to, from) && self.changes_seen[to] != self.changes;
+        self.waiting.extend((has_grown || !leads_back).then(|| self.graph.cfg.rank(to)));
         Ok(())
     }
 
     /// Says whether the parameter's fact grew.
     fn give(&mut self, param: Value, arg: Fact, widens: bool) -> bool {
-        let Some(old) = self.defined(param).cloned() else { self.define(param, arg); return true; };
+        let Some(old) = self.defined(param).cloned() else {
+            self.define(param, arg);
+            return true;
+        };
         let (mut new, width) = (old.join(&arg), self.width(param).unwrap_or(64));
         new.range = new.range.wrapped(width);
         if widens && new.range != old.range && new.targets == old.targets {
             self.jumps[param] = self.jumps[param].saturating_add(1);
-            new.range = if self.jumps[param] > MAX_JUMPS { Range::ANY } else { self.widened(old.range, new.range, width) };
+            new.range = if self.jumps[param] > MAX_JUMPS {
+                Range::ANY
+            } else {
+                self.widened(old.range, new.range, width)
+            };
         }
         let has_grown = new != old;
-self.define(param, new);
-has_grown
+        self.define(param, new);
+        has_grown
     }
 
     fn widened(&self, old: Range, new: Range, width: u32) -> Range {
         let (least, most) = (-(1 << (width - 1)), (1 << (width - 1)) - 1);
-        let below = || self.thresholds.range(..=new.low).next_back().map_or(least, |&low| low.max(least));
-        let above = || self.thresholds.range(new.high..).next().map_or(most, |&high| high.min(most));
+        let below =
+            || self.thresholds.range(..=new.low).next_back().map_or(least, |&low| low.max(least));
+        let above =
+            || self.thresholds.range(new.high..).next().map_or(most, |&high| high.min(most));
         if new.high > most {
             return Range::ANY;
         }
-        new.stretched(if new.low < old.low { below() } else { new.low }, if new.high > old.high { above() } else { new.high }).wrapped(width)
+        new.stretched(
+            if new.low < old.low { below() } else { new.low },
+            if new.high > old.high { above() } else { new.high },
+        )
+        .wrapped(width)
     }
 }
 

@@ -17,8 +17,12 @@ pub(super) fn variable_time(opcode: Opcode) -> Option<Cause> {
         (Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem, _) => Some(Cause::Division),
         (Opcode::TrapIf, _) => Some(Cause::Branch),
         (Opcode::MemoryGrow | Opcode::StackAlloc | Opcode::StackRestore, _) => Some(Cause::Length),
-        (_, Shape::Convert(from, to, _)) => (from == Class::Float || to == Class::Float).then_some(Cause::Float),
-        (_, shape) => (shape.is_on_floats() || matches!(shape, Shape::Exponent | Shape::Test(Class::Float))).then_some(Cause::Float),
+        (_, Shape::Convert(from, to, _)) => {
+            (from == Class::Float || to == Class::Float).then_some(Cause::Float)
+        }
+        (_, shape) => (shape.is_on_floats()
+            || matches!(shape, Shape::Exponent | Shape::Test(Class::Float)))
+        .then_some(Cause::Float),
     }
 }
 
@@ -26,15 +30,22 @@ impl Frame<'_, '_> {
     /// Says whether control goes on.
     pub(super) fn instruction(&mut self, inst: Value) -> Walked<bool> {
         let opcode = self.body.opcode(inst);
-        let operands: SmallVec<[Fact; 3]> = self.body.operands(inst).iter().map(|&operand| self.fact(operand)).collect();
+        let operands: SmallVec<[Fact; 3]> =
+            self.body.operands(inst).iter().map(|&operand| self.fact(operand)).collect();
         if let Some(cause) = variable_time(self.operation(inst)) {
             operands.iter().for_each(|operand| self.require_public(inst, operand, cause.clone()));
         }
         let mut fact = match (opcode, opcode.shape()) {
-            (Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine, _) => return self.call(inst, &operands),
-            (Opcode::Declassify, _) => Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) },
+            (Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine, _) => {
+                return self.call(inst, &operands);
+            }
+            (Opcode::Declassify, _) => {
+                Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) }
+            }
             (Opcode::Opaque, _) => operands[0].clone(),
-            (Opcode::StackAlloc | Opcode::StackSave, _) => Fact::pointer(Object::Stack(self.function), Range::ANY),
+            (Opcode::StackAlloc | Opcode::StackSave, _) => {
+                Fact::pointer(Object::Stack(self.function), Range::ANY)
+            }
             (Opcode::VaStart, _) => Fact::pointer(Object::Variadic(self.function), Range::ANY),
             (Opcode::ThreadBase, _) => Fact::number(Range::just(0)),
             (Opcode::Select, _) => self.select(inst),
@@ -49,14 +60,22 @@ impl Frame<'_, '_> {
 
     /// The opcode of an instruction, or that of the operation which it carries out.
     pub(super) fn operation(&self, inst: Value) -> Opcode {
-        let own = self.checker.program.functions[self.function].as_ref().and_then(|function| function.operations[inst]);
+        let own = self.checker.program.functions[self.function]
+            .as_ref()
+            .and_then(|function| function.operations[inst]);
         own.unwrap_or(self.body.opcode(inst))
     }
 
     /// The legaliser puts the condition last. There it is an `i32`, as no condition of a front end is.
     fn select(&mut self, inst: Value) -> Fact {
-        let &[first, second, third] = self.body.operands(inst) else { unreachable!("a select has three operands") };
-        let (condition, arms) = if self.body.ty(first).lane_type() == Type::I1 { (first, [second, third]) } else { (third, [first, second]) };
+        let &[first, second, third] = self.body.operands(inst) else {
+            unreachable!("a select has three operands")
+        };
+        let (condition, arms) = if self.body.ty(first).lane_type() == Type::I1 {
+            (first, [second, third])
+        } else {
+            (third, [first, second])
+        };
         let before = self.state.assumed.clone();
         let possible = [true, false].into_iter().zip(arms).filter_map(|(is_true, arm)| {
             let fact = self.assume(condition, is_true, None).then(|| self.fact(arm));
@@ -70,7 +89,13 @@ impl Frame<'_, '_> {
     pub(super) fn require_public(&mut self, inst: Value, fact: &Fact, cause: Cause) {
         if fact.taint.is_secret() {
             let checker = &mut *self.checker;
-            checker.trail.report(checker.program, cause, (self.function, inst), fact.taint, &checker.calls);
+            checker.trail.report(
+                checker.program,
+                cause,
+                (self.function, inst),
+                fact.taint,
+                &checker.calls,
+            );
         }
     }
 
@@ -85,9 +110,13 @@ impl Frame<'_, '_> {
     /// What holds for an operand here. A sum learns from a branch on its first term, which may have come later.
     pub(super) fn fact(&self, value: Value) -> Fact {
         let mut fact = self.known(value).expect("a definition runs before its uses");
-        let assumed = |value| self.state.assumed.iter().find(|(own, _)| *own == value).map(|&(_, range)| range);
+        let assumed = |value| {
+            self.state.assumed.iter().find(|(own, _)| *own == value).map(|&(_, range)| range)
+        };
         if let Some(width) = self.width(value).filter(|_| !self.state.assumed.is_empty()) {
-            let summed = self.constant_sum(value).and_then(|(term, addend)| Some(assumed(term)?.plus(Range::just(addend.into())).wrapped(width)));
+            let summed = self.constant_sum(value).and_then(|(term, addend)| {
+                Some(assumed(term)?.plus(Range::just(addend.into())).wrapped(width))
+            });
             fact.range = assumed(value).into_iter().chain(summed).fold(fact.range, Range::narrower);
         }
         fact
@@ -97,10 +126,18 @@ impl Frame<'_, '_> {
     pub(super) fn known(&self, value: Value) -> Option<Fact> {
         let inst = self.body.inst(value);
         Some(match inst.opcode {
-            Opcode::Const => Fact::number(self.width(value).map_or(Range::ANY, |width| Range::just(inst.bits().into()).wrapped(width))),
+            Opcode::Const => Fact::number(
+                self.width(value)
+                    .map_or(Range::ANY, |width| Range::just(inst.bits().into()).wrapped(width)),
+            ),
             Opcode::Any => Fact::default(),
-            Opcode::Address => address_of(self.checker.program.module, inst.symbol(), inst.offset()),
-            Opcode::SlotAddress => Fact::pointer(Object::Slot(self.function, inst.slot()), Range::just(inst.offset().into())),
+            Opcode::Address => {
+                address_of(self.checker.program.module, inst.symbol(), inst.offset())
+            }
+            Opcode::SlotAddress => Fact::pointer(
+                Object::Slot(self.function, inst.slot()),
+                Range::just(inst.offset().into()),
+            ),
             // The displacement of the access names the slot.
             Opcode::FrameBase => Fact::number(Range::just(0)),
             _ => return self.defined(value).cloned(),
@@ -109,7 +146,8 @@ impl Frame<'_, '_> {
 
     /// The other term and the constant, if `value` is such a sum.
     pub(super) fn constant_sum(&self, value: Value) -> Option<(Value, i64)> {
-        let inst = Some(self.body.inst(value)).filter(|inst| matches!(inst.opcode, Opcode::Add | Opcode::PtrAdd))?;
+        let inst = Some(self.body.inst(value))
+            .filter(|inst| matches!(inst.opcode, Opcode::Add | Opcode::PtrAdd))?;
         Some((inst.operand(0), self.body.as_signed_constant(inst.operand(1))?))
     }
 }

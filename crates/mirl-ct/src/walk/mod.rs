@@ -60,7 +60,8 @@ pub fn check(program: &Program<'_>, roots: &[(Symbol, Vec<Input>)]) -> Report {
     let (graphs, outcomes, calls) = Default::default();
     let mut checker = Checker { program, initial, trail, graphs, outcomes, calls, budget: 0 };
     // A secret that one call leaves in a global is there for the next.
-    let (mut lasting, mut budgets, mut is_settled) = (Memory::default(), vec![Some(MAX_STEPS); roots.len()], false);
+    let (mut lasting, mut budgets, mut is_settled) =
+        (Memory::default(), vec![Some(MAX_STEPS); roots.len()], false);
     while !std::mem::replace(&mut is_settled, true) {
         for ((function, inputs), budget) in roots.iter().zip(&mut budgets) {
             let Some(left) = *budget else { continue };
@@ -77,42 +78,68 @@ impl Checker<'_> {
     /// Adds to `lasting` the secrets that the function leaves in globals, and says whether all were there already.
     fn root(&mut self, function: Symbol, inputs: &[Input], lasting: &mut Memory) -> Walked<bool> {
         let mut memory = lasting.clone();
-        let values = inputs.iter().enumerate().map(|(index, input)| self.input(function, Object::Pointee(index), input, &mut memory)).collect();
+        let values = inputs
+            .iter()
+            .enumerate()
+            .map(|(index, input)| self.input(function, Object::Pointee(index), input, &mut memory))
+            .collect();
         self.calls.clear();
         let outcome = self.enter(function, Handover { values, memory }).inspect_err(|_| {
             let body = self.program.body(function);
-            self.trail.report(self.program, Cause::TooLarge, (function, body.insts(body.entry())[0]), Taint::PUBLIC, &[]);
+            self.trail.report(
+                self.program,
+                Cause::TooLarge,
+                (function, body.insts(body.entry())[0]),
+                Taint::PUBLIC,
+                &[],
+            );
         })?;
         let mut left = lasting.clone();
-        for (&object, contents) in outcome.iter().flat_map(|outcome| &outcome.memory.0).filter(|(object, _)| matches!(object, Object::Symbol(_))) {
-            if contents.facts().any(|fact| fact.taint.is_secret()) { left.0.insert(object, Rc::new(contents.secrets())); }
+        for (&object, contents) in outcome
+            .iter()
+            .flat_map(|outcome| &outcome.memory.0)
+            .filter(|(object, _)| matches!(object, Object::Symbol(_)))
+        {
+            if contents.facts().any(|fact| fact.taint.is_secret()) {
+                left.0.insert(object, Rc::new(contents.secrets()));
+            }
         }
         Ok(!lasting.join(&self.initial, &left, true))
     }
 
-    fn input(&mut self, function: Symbol, object: Object, input: &Input, memory: &mut Memory) -> Fact {
-        let words = format!("parameter {} of `{}`", input.position, self.program.module.name(function));
+    fn input(
+        &mut self,
+        function: Symbol,
+        object: Object,
+        input: &Input,
+        memory: &mut Memory,
+    ) -> Fact {
+        let words =
+            format!("parameter {} of `{}`", input.position, self.program.module.name(function));
         let taint = if input.is_secret { self.trail.source(words.clone()) } else { Taint::PUBLIC };
         let Some(secrets) = &input.pointee else { return Fact::default().tainted(taint) };
         let secret = Fact::default().tainted(self.trail.source(format!("what {words} points to")));
         for bytes in secrets {
             // A pointer to an object that is all secret need not point to its start.
             let end = if bytes.end == u64::MAX { ALL.end } else { bytes.end.into() };
-            let bytes = if (bytes.start, end) == (0, ALL.end) { ALL } else { bytes.start.into()..end };
-            memory.get_mut(&self.initial, object).replace(&bytes, Contents::spread(bytes.clone(), &secret));
+            let bytes =
+                if (bytes.start, end) == (0, ALL.end) { ALL } else { bytes.start.into()..end };
+            memory
+                .get_mut(&self.initial, object)
+                .replace(&bytes, Contents::spread(bytes.clone(), &secret));
         }
         Fact::pointer(object, Range::just(0)).tainted(taint)
     }
 
     /// What holds for both, if there are two.
-fn either(&self, known: Option<Handover>, other: Handover) -> Handover {
-let Some(mut known) = known else { return other };
-known.values.iter_mut().zip(&other.values).for_each(|(own, other)| *own = own.join(other));
-known.memory.join(&self.initial, &other.memory, false);
-known
-}
+    fn either(&self, known: Option<Handover>, other: Handover) -> Handover {
+        let Some(mut known) = known else { return other };
+        known.values.iter_mut().zip(&other.values).for_each(|(own, other)| *own = own.join(other));
+        known.memory.join(&self.initial, &other.memory, false);
+        known
+    }
 
-fn spend(&mut self, steps: usize) -> Walked {
+    fn spend(&mut self, steps: usize) -> Walked {
         self.budget = self.budget.checked_sub(steps).ok_or(Exhausted)?;
         Ok(())
     }

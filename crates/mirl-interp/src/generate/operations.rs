@@ -136,7 +136,9 @@ impl Writer<'_> {
     /// Whether both the interpreter and a final module can compute `opcode` on `ty`.
     fn is_available(&self, opcode: Opcode, ty: Type) -> bool {
         let is_transcendental = (Opcode::Sin..=Opcode::Pow).contains(&opcode);
-        (self.can_compute(ty) || only_changes_sign(opcode) || matches!(opcode, Opcode::Opaque | Opcode::Declassify))
+        (self.can_compute(ty)
+            || only_changes_sign(opcode)
+            || matches!(opcode, Opcode::Opaque | Opcode::Declassify))
             && (self.world.palette.has_library || !opcode.summary().contains("library"))
             && !(is_transcendental && ty.lane_type() == Type::F128)
     }

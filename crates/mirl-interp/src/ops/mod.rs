@@ -39,7 +39,9 @@ impl Evaluator<'_> {
         operands: &[Operand],
     ) -> Result<Bits, Trap> {
         Ok(match (opcode, operands) {
-            (Opcode::Bitcast | Opcode::Opaque | Opcode::Declassify, [operand]) => operand.bits.clone(),
+            (Opcode::Bitcast | Opcode::Opaque | Opcode::Declassify, [operand]) => {
+                operand.bits.clone()
+            }
             (Opcode::Select, [condition, ..]) if condition.ty == Type::I1 => select(operands),
             (Opcode::Make, _) => self.make(ty, operands),
             (Opcode::Extract, [whole, index]) => self.extract(whole, index.bits.count()),

@@ -113,8 +113,8 @@ pub struct Function {
     pub signature: Signature,
     /// Whether calls to it may be replaced with its body.
     pub inlining: Inlining,
-/// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
-pub constant_time: Option<Secrets>,
+    /// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
+    pub constant_time: Option<Secrets>,
 }
 
 impl Function {
@@ -150,14 +150,21 @@ pub struct Data {
     pub thread_local: bool,
     /// The name of its segment, if not one made from the symbol's.
     pub section: Option<String>,
-/// Whether constant-time functions must treat its bytes as secret.
-pub secret: bool,
+    /// Whether constant-time functions must treat its bytes as secret.
+    pub secret: bool,
 }
 
 impl Data {
     /// Data that may be written.
     pub fn new(initializer: Initializer, align: u32) -> Self {
-        Self { initializer, align, constant: false, thread_local: false, section: None, secret: false }
+        Self {
+            initializer,
+            align,
+            constant: false,
+            thread_local: false,
+            section: None,
+            secret: false,
+        }
     }
 }
 
@@ -171,8 +178,8 @@ pub struct Variable {
     pub mutable: bool,
     /// The bits that it starts with, if it is defined here.
     pub initial: u64,
-/// Whether constant-time functions must treat it as secret.
-pub secret: bool,
+    /// Whether constant-time functions must treat it as secret.
+    pub secret: bool,
 }
 
 impl Variable {

@@ -269,14 +269,16 @@ impl Module {
     }
 
     /// Each function that is constant-time and defined here, with its secrets.
-pub fn constant_time_functions(&self) -> impl Iterator<Item = (Symbol, &Secrets)> {
-self.declarations.iter().filter_map(|(symbol, declaration)| match &declaration.item {
-Item::Function(function) if declaration.linkage.is_definition() => Some((symbol, function.constant_time.as_ref()?)),
-_ => None,
-})
-}
+    pub fn constant_time_functions(&self) -> impl Iterator<Item = (Symbol, &Secrets)> {
+        self.declarations.iter().filter_map(|(symbol, declaration)| match &declaration.item {
+            Item::Function(function) if declaration.linkage.is_definition() => {
+                Some((symbol, function.constant_time.as_ref()?))
+            }
+            _ => None,
+        })
+    }
 
-pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
+    pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
         (0..self.comdats.len()).map(Comdat::new)
     }
 

@@ -42,10 +42,18 @@ impl Secrets {
     pub fn pointee(mut self, position: u32, bytes: impl RangeBounds<u64>, is_secret: bool) -> Self {
         let bytes = half_open(&bytes);
         let outside = |(own, known): (u32, Range<u64>)| match own == position && !bytes.is_empty() {
-            true => [known.start..known.end.min(bytes.start), known.start.max(bytes.end)..known.end].map(|rest| (own, rest)),
+            true => {
+                [known.start..known.end.min(bytes.start), known.start.max(bytes.end)..known.end]
+                    .map(|rest| (own, rest))
+            }
             false => [(own, known), (own, 0..0)],
         };
-        self.pointees = self.pointees.into_iter().flat_map(outside).chain(is_secret.then(|| (position, bytes.clone()))).collect();
+        self.pointees = self
+            .pointees
+            .into_iter()
+            .flat_map(outside)
+            .chain(is_secret.then(|| (position, bytes.clone())))
+            .collect();
         self.pointees.retain(|(_, bytes)| !bytes.is_empty());
         self.pointees.sort_by_key(|(position, bytes)| (*position, bytes.start));
         self

@@ -4,7 +4,9 @@ use cranelift_entity::EntityRef;
 
 use super::{VerifyCause, VerifyError};
 use crate::module::Piece;
-use crate::{Alias, Data, Declaration, Extension, Function, Item, Module, Signature, Symbol, Type, Variable};
+use crate::{
+    Alias, Data, Declaration, Extension, Function, Item, Module, Signature, Symbol, Type, Variable,
+};
 
 /// Checks the declarations and constructors of `module`, and none of its bodies.
 pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
@@ -14,7 +16,10 @@ pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
         let declaration = module.declaration(symbol);
         attribute_faults(module, declaration, &mut fail);
         match &declaration.item {
-            Item::Function(function) => { signature_faults(module, &function.signature, &mut fail); secrets_fault(function).into_iter().for_each(fail); }
+            Item::Function(function) => {
+                signature_faults(module, &function.signature, &mut fail);
+                secrets_fault(function).into_iter().for_each(fail);
+            }
             Item::Data(data) => data_faults(module, data, fail),
             Item::Variable(variable) => variable_faults(module, variable, fail),
             Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
@@ -71,11 +76,18 @@ pub(super) fn signature_faults(
 }
 
 fn secrets_fault(function: &Function) -> Option<VerifyCause> {
-let (secrets, ty) = (function.constant_time.as_ref()?, |position: u32| function.signature.params.get(position as usize).map(|param| param.ty));
-let wrong = |position, expected| VerifyCause::WrongKind { found: format!("the secret {position}"), expected };
-let missing = secrets.values().iter().find(|&&position| ty(position).is_none());
-let plain = secrets.pointees().iter().find(|&&(position, _)| ty(position) != Some(Type::PTR));
-missing.map(|&position| wrong(position, "a parameter")).or(plain.map(|&(position, _)| wrong(position, "a parameter of type ptr")))
+    let (secrets, ty) = (function.constant_time.as_ref()?, |position: u32| {
+        function.signature.params.get(position as usize).map(|param| param.ty)
+    });
+    let wrong = |position, expected| VerifyCause::WrongKind {
+        found: format!("the secret {position}"),
+        expected,
+    };
+    let missing = secrets.values().iter().find(|&&position| ty(position).is_none());
+    let plain = secrets.pointees().iter().find(|&&(position, _)| ty(position) != Some(Type::PTR));
+    missing
+        .map(|&position| wrong(position, "a parameter"))
+        .or(plain.map(|&(position, _)| wrong(position, "a parameter of type ptr")))
 }
 
 fn data_faults(module: &Module, data: &Data, mut fail: impl FnMut(VerifyCause)) {

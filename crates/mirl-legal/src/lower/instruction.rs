@@ -111,7 +111,11 @@ impl Legaliser<'_> {
                 );
             }
             Shape::Query | Shape::Fixed(..) => return self.lower_special(inst.opcode, ty, args),
-            _ if matches!(inst.opcode, Opcode::Opaque | Opcode::Declassify | Opcode::MemoryGrow) => {
+            _ if matches!(
+                inst.opcode,
+                Opcode::Opaque | Opcode::Declassify | Opcode::MemoryGrow
+            ) =>
+            {
                 return self.lower_special(inst.opcode, ty, args);
             }
             _ if ty.is_vector() || args[0].ty.is_vector() => {
@@ -140,7 +144,7 @@ impl Legaliser<'_> {
     }
 
     /// Hides a value from folding. The machine's `opaque` and `declassify` take no code.
-fn hide(&mut self, opcode: Opcode, val: Val) -> Val {
+    fn hide(&mut self, opcode: Opcode, val: Val) -> Val {
         self.map_values(val, |this, value| {
             this.emit_plain(opcode, &[value], this.out.body.ty(value))
         })

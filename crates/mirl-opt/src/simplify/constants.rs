@@ -92,7 +92,8 @@ impl Sweep<'_> {
             .module
             .declaration(Some(address).filter(|inst| inst.opcode == Address)?.symbol());
         let Item::Data(data) = &declaration.item else { return None };
-        if !data.constant || data.secret
+        if !data.constant
+            || data.secret
             || !matches!(declaration.linkage, Linkage::Local | Linkage::Export | Linkage::Shared)
         {
             return None;

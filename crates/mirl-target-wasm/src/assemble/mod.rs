@@ -130,11 +130,7 @@ impl<'m> Assembly<'m> {
             source_map = describer.describe_linked(placement, &mut sections);
             sections
         })?;
-        Ok(Emitted {
-            bytes: linked.bytes,
-            source_map: source_map?,
-            warnings: linked.warnings,
-        })
+        Ok(Emitted { bytes: linked.bytes, source_map: source_map?, warnings: linked.warnings })
     }
 
     /// The linker's code that fills a shared memory needs more than an object's own may.

@@ -4,9 +4,10 @@ use mirl::{Module, OptLevel, Options, OutputKind, Target};
 use mirl_interp::internal::{ENTRY, ROWS, generate};
 use mirl_tests::{Case, Val};
 
-use super::probes::{Answers, PRELUDE, observe};
+use super::probes::{Answers, observe};
 use super::reader::code_range;
 use super::{LEVELS, compile, described};
+use crate::instrument::PRELUDE;
 use crate::random::seeds;
 
 #[test]
@@ -65,12 +66,9 @@ fn random_programs_show_the_same_values_when_optimised() {
         }
         let module = described(&(program.module.to_string() + PRELUDE));
         let [plain, optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
-            observe(
-                &compile(&module, level),
-                8,
-                |_| (),
-                |runner| (0..ROWS).for_each(|row| _ = runner.call(ENTRY, &[Val::I32(row as i32)])),
-            )
+            observe(&compile(&module, level), 8, |runner| {
+                (0..ROWS).for_each(|row| _ = runner.call(ENTRY, &[Val::I32(row as i32)]))
+            })
         });
         compared += assert_among(&optimised, &plain, &format!("seed {seed}"));
     }
@@ -83,9 +81,8 @@ fn variables_follow_each_pass() {
     insta::glob!("cases/*.mirl", |path| {
         let text = std::fs::read_to_string(path).unwrap() + PRELUDE;
         let (case, module) = (Case::parse(&text), described(&text));
-        let [plain, optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
-            observe(&compile(&module, level), 1, |_| (), |runner| case.assert_runs(runner))
-        });
+        let [plain, optimised] = [OptLevel::None, OptLevel::Speed]
+            .map(|level| observe(&compile(&module, level), 1, |runner| case.assert_runs(runner)));
         assert_among(&optimised, &plain, &path.to_string_lossy());
         for name in text.lines().filter_map(|line| line.strip_prefix("; shows: ")) {
             assert!(

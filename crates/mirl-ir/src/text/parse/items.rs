@@ -12,8 +12,8 @@ use crate::text::lexer::Kind;
 use crate::text::notes::Anchor;
 use crate::text::{LINKAGES, number};
 use crate::{
-    Alias, Data, Declaration, Function, Initializer, Inlining, Item, Linkage, Secrets, Symbol, Variable,
-    Visibility,
+    Alias, Data, Declaration, Function, Initializer, Inlining, Item, Linkage, Secrets, Symbol,
+    Variable, Visibility,
 };
 
 impl<'a> Parser<'a> {
@@ -115,9 +115,14 @@ impl<'a> Parser<'a> {
                 };
                 at.advance();
             }
-            ("constant_time", Item::Function(function)) => function.constant_time = Some(self.secrets()?),
-("secret", Item::Data(Data { secret, .. }) | Item::Variable(Variable { secret, .. })) => *secret = true,
-("readonly", Item::Variable(variable)) => variable.mutable = false,
+            ("constant_time", Item::Function(function)) => {
+                function.constant_time = Some(self.secrets()?)
+            }
+            (
+                "secret",
+                Item::Data(Data { secret, .. }) | Item::Variable(Variable { secret, .. }),
+            ) => *secret = true,
+            ("readonly", Item::Variable(variable)) => variable.mutable = false,
             ("readonly", Item::Data(data)) => data.constant = true,
             ("thread_local", Item::Data(data)) => data.thread_local = true,
             ("align", Item::Data(data)) => data.align = at.alignment()?,
@@ -131,27 +136,38 @@ impl<'a> Parser<'a> {
     }
 
     /// The list after `constant_time`, if there is one.
-fn secrets(&mut self) -> Parsed<Secrets> {
-let mut secrets = Secrets::new();
-let is_listed = self.at.text() == "[";
-for (position, bytes) in is_listed.then(|| self.list("[", "]", Self::secret)).transpose()?.into_iter().flatten() {
-secrets = match bytes { Some(bytes) => secrets.pointee(position, bytes, true), None => secrets.value(position, true), };
-}
-Ok(secrets)
-}
+    fn secrets(&mut self) -> Parsed<Secrets> {
+        let mut secrets = Secrets::new();
+        let is_listed = self.at.text() == "[";
+        for (position, bytes) in
+            is_listed.then(|| self.list("[", "]", Self::secret)).transpose()?.into_iter().flatten()
+        {
+            secrets = match bytes {
+                Some(bytes) => secrets.pointee(position, bytes, true),
+                None => secrets.value(position, true),
+            };
+        }
+        Ok(secrets)
+    }
 
-/// `1`, `*1`, `*1[0..32]` or `*1[32..]`.
-fn secret(&mut self) -> Parsed<(u32, Option<Range<u64>>)> {
-let (is_pointee, position) = (self.at.eat("*"), self.at.number()?);
-if !is_pointee || !self.at.eat("[") { return Ok((position, is_pointee.then_some(0..u64::MAX))); }
-let bounds = self.at.text().split_once("..");
-let bytes = bounds.and_then(|(start, end)| Some(start.parse().ok()?..if end.is_empty() { u64::MAX } else { end.parse().ok()? }));
-let bytes = bytes.filter(|bytes| !bytes.is_empty()).ok_or_else(|| self.at.expected("a range of bytes, such as `0..32`"))?;
-self.at.advance();
-self.at.expect("]").map(|()| (position, Some(bytes)))
-}
+    /// `1`, `*1`, `*1[0..32]` or `*1[32..]`.
+    fn secret(&mut self) -> Parsed<(u32, Option<Range<u64>>)> {
+        let (is_pointee, position) = (self.at.eat("*"), self.at.number()?);
+        if !is_pointee || !self.at.eat("[") {
+            return Ok((position, is_pointee.then_some(0..u64::MAX)));
+        }
+        let bounds = self.at.text().split_once("..");
+        let bytes = bounds.and_then(|(start, end)| {
+            Some(start.parse().ok()?..if end.is_empty() { u64::MAX } else { end.parse().ok()? })
+        });
+        let bytes = bytes
+            .filter(|bytes| !bytes.is_empty())
+            .ok_or_else(|| self.at.expected("a range of bytes, such as `0..32`"))?;
+        self.at.advance();
+        self.at.expect("]").map(|()| (position, Some(bytes)))
+    }
 
-/// Leaves the body, if there is one, to the second pass. No braces occur within a body.
+    /// Leaves the body, if there is one, to the second pass. No braces occur within a body.
     fn skip_body(&mut self, function: Symbol, param_names: Vec<Option<Name<'a>>>) -> Parsed<()> {
         if self.at.ahead(1).text() == "{" {
             self.at.skip_line_end();

@@ -9,7 +9,9 @@ use crate::body::Body;
 use crate::module::Piece;
 use crate::text::notes::Anchor;
 use crate::text::{LINKAGES, number, quote};
-use crate::{Data, Declaration, Inlining, Item, Secrets, Signature, Symbol, Type, Variable, Visibility};
+use crate::{
+    Data, Declaration, Inlining, Item, Secrets, Signature, Symbol, Type, Variable, Visibility,
+};
 
 impl<'a> Printer<'a> {
     pub(super) fn declaration<'p>(
@@ -49,16 +51,18 @@ impl<'a> Printer<'a> {
             Item::Function(function) => vec![
                 flag(function.inlining == Inlining::Always, "inline always"),
                 flag(function.inlining == Inlining::Never, "inline never"),
-function.constant_time.as_ref().map(constant_time),
+                function.constant_time.as_ref().map(constant_time),
             ],
             Item::Data(data) => vec![
                 flag(data.constant, "readonly"),
                 flag(data.secret, "secret"),
-flag(data.thread_local, "thread_local"),
+                flag(data.thread_local, "thread_local"),
                 flag(data.align != 1, &format!("align {}", data.align)),
                 named("section", data.section.as_deref()),
             ],
-            Item::Variable(variable) => vec![flag(!variable.mutable, "readonly"), flag(variable.secret, "secret")],
+            Item::Variable(variable) => {
+                vec![flag(!variable.mutable, "readonly"), flag(variable.secret, "secret")]
+            }
             Item::Alias(_) => Vec::new(),
         };
         if let Some(import) = &declaration.import {
@@ -154,11 +158,16 @@ flag(data.thread_local, "thread_local"),
 }
 
 fn constant_time(secrets: &Secrets) -> String {
-let pointees = secrets.pointees().iter().map(|(position, bytes)| match (bytes.start, bytes.end) {
-(0, u64::MAX) => format!("*{position}"),
-(start, u64::MAX) => format!("*{position}[{start}..]"),
-(start, end) => format!("*{position}[{start}..{end}]"),
-});
-let all: Vec<_> = secrets.values().iter().map(u32::to_string).chain(pointees).collect();
-if all.is_empty() { " constant_time".to_owned() } else { format!(" constant_time [{}]", all.join(", ")) }
+    let pointees =
+        secrets.pointees().iter().map(|(position, bytes)| match (bytes.start, bytes.end) {
+            (0, u64::MAX) => format!("*{position}"),
+            (start, u64::MAX) => format!("*{position}[{start}..]"),
+            (start, end) => format!("*{position}[{start}..{end}]"),
+        });
+    let all: Vec<_> = secrets.values().iter().map(u32::to_string).chain(pointees).collect();
+    if all.is_empty() {
+        " constant_time".to_owned()
+    } else {
+        format!(" constant_time [{}]", all.join(", "))
+    }
 }

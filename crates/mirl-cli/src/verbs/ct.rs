@@ -1,0 +1,103 @@
+//! `mirl ct`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use mirl::Options;
+use mirl::ct::{Finding, Place, Report, Verdict};
+use serde_json::{Value, json};
+
+use super::target;
+use crate::arguments::Machine;
+use crate::failure::{self, Failure};
+use crate::input::Input;
+use crate::output;
+use crate::policy::Policy;
+use crate::source::Source;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Ct {
+    /// mirl text or LLVM IR text; `-` is standard input
+    file: PathBuf,
+    /// Print the verdict and the findings as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    machine: Machine,
+    #[command(flatten)]
+    policy: Policy,
+}
+
+pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
+    let source = Source::read(&arguments.file)?;
+    let input = Input::read(&source, true)?;
+    let options =
+        Options::new().target(target::for_input(&source, &input, &arguments.machine, "wasm32")?);
+    let (module, options) = marked(&source, input, &arguments.policy, options)?;
+    let report = mirl::check_constant_time(&module, &options)
+        .map_err(|error| Failure::of_compilation(&source, &error))?;
+    let (verdict, code) = match report.verdict() {
+        Verdict::Clean => ("clean", 0),
+        Verdict::Unread => ("unread", 3),
+        _ => ("leak", 1),
+    };
+    let checked: Vec<_> =
+        module.constant_time_functions().map(|(function, _)| module.name(function)).collect();
+    if arguments.json {
+        let findings: Vec<_> = report.findings().iter().map(finding_json).collect();
+        output::print(
+            format!(
+                "{}\n",
+                json!({ "verdict": verdict, "functions": checked, "findings": findings })
+            )
+            .as_bytes(),
+        )?;
+    } else {
+        tell(&source, &report, &checked);
+        output::print(format!("{verdict}\n").as_bytes())?;
+    }
+    Ok(ExitCode::from(code))
+}
+
+/// The whole module with the policy's marks, and a line for each instruction: its own, if the input names no other.
+pub(super) fn marked(
+    source: &Source,
+    input: Input<'_>,
+    policy: &Policy,
+    options: Options,
+) -> Result<(mirl::Module, Options), Failure> {
+    let mut module = input.into_module(source)?;
+    module.verify().map_err(|errors| Failure::of_compilation(source, &errors.into()))?;
+    if let Ok(text) = source.text() {
+        module.describe_by_text(&source.name, text);
+    }
+    let options = policy.apply(&mut module, options)?;
+    Ok((module, options))
+}
+
+fn tell(source: &Source, report: &Report, checked: &[&str]) {
+    if checked.is_empty() {
+        failure::warn(
+            "no function is constant-time, so nothing was checked; name a secret with --secret",
+        );
+    }
+    if !report.findings().is_empty() {
+        Failure::of_findings(source, report.findings()).report();
+    }
+}
+
+fn finding_json(finding: &Finding) -> Value {
+    let place = |place: &Place| {
+        let (file, line) = place.line.clone().unzip();
+        json!({ "function": place.function, "file": file, "line": line })
+    };
+    json!({
+        "kind": finding.cause().name(),
+        "leak": finding.cause().is_leak(),
+        "message": finding.cause().to_string(),
+        "place": place(finding.place()),
+        "secret": finding.secret(),
+        "path": finding.path().iter().map(place).collect::<Value>(),
+        "callers": finding.callers().iter().map(place).collect::<Value>(),
+    })
+}
