@@ -145,6 +145,8 @@ fn selects_and_wide_arithmetic_take_no_branch() {
         &choose("f64", "i64"),
         &choose("<4 x i32>", "i128"),
         "%c = icmp.slt %s, %n | %x = bitcast %s to f32 | %z = select %c, %x, 1.0 | %r = bitcast %z to i32 | ret %r",
+        "%a = sext %s to i200 | %b = rotl %a, %a | %r = trunc %b to i32 | ret %r",
+        "%a = trunc %s to i24 | %b = lshr %a, %a | %r = zext %b to i32 | ret %r",
         "%a = sext %s to i256 | %b = mul %a, %a | %c = shl %b, %a | %d = smax %c, %b | %e = clz %d | %r = trunc %e to i32 | ret %r",
     ] {
         assert_clean(&case(text));

@@ -1,10 +1,11 @@
 //! Shifts and divisions whose operands nobody vouched for.
 
 use mirl_ir::Opcode::{self, *};
+use mirl_ir::Type;
 use mirl_ir::internal::Outcome;
 
 use crate::lower::Legaliser;
-use crate::lower::val::{Upper, Val, container};
+use crate::lower::val::{Upper, Val, Vals, container};
 
 impl Legaliser<'_> {
     pub(in crate::lower) fn checked_binary(&mut self, opcode: Opcode, a: Val, b: Val) -> Val {
@@ -50,8 +51,34 @@ impl Legaliser<'_> {
             width => match self.as_constant(amount) {
                 Some(known) => self.int(amount.ty, (known % u64::from(width)) as i64),
                 None if width.is_power_of_two() => self.binary(And, amount, i64::from(width) - 1),
-                None => self.binary(Urem, amount, i64::from(width)),
+                None => self.modulo_odd_width(amount),
             },
         }
+    }
+
+    /// By Horner's rule and without a division, since the amount may be secret.
+    fn modulo_odd_width(&mut self, amount: Val) -> Val {
+        const DIGIT_BITS: i64 = 16;
+        // Exact for what is below `width << DIGIT_BITS`, as no width is above 2^12.
+        const FRACTION_BITS: i64 = DIGIT_BITS + 2 * 12;
+        let width = i64::from(amount.bits());
+        let reciprocal = (1 << FRACTION_BITS) / width + 1;
+        let exact = self.extend(amount, false);
+        let limbs = match exact.is_wide() {
+            true => self.parts(exact),
+            false => Vals::from_slice(&[self.resize(exact, Type::I64, false)]),
+        };
+        let mut rest = self.int(Type::I64, 0);
+        for position in (0..=(width - 1) / DIGIT_BITS).rev().map(|digit| digit * DIGIT_BITS) {
+            let upper = self.binary(Lshr, limbs[position as usize / 64], position % 64);
+            let digit = self.binary(And, upper, (1 << DIGIT_BITS) - 1);
+            let carried = self.binary(Shl, rest, DIGIT_BITS);
+            let number = self.binary(Or, carried, digit);
+            let scaled = self.binary(Mul, number, reciprocal);
+            let quotient = self.binary(Lshr, scaled, FRACTION_BITS);
+            let multiple = self.binary(Mul, quotient, width);
+            rest = self.binary(Sub, number, multiple);
+        }
+        self.resize(rest, amount.ty, false)
     }
 }
