@@ -49,7 +49,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let mirl = tool::build(root, "mirl")?;
-    let mut fuzzer = Command::new(env!("CARGO"));
+    let mut fuzzer = tool::cargo(root);
     fuzzer.args(["run", "--quiet", "--profile=fuzz", "--manifest-path"]);
     fuzzer.arg(root.join("fuzz/Cargo.toml")).args(["--", "lead", "--mirl"]).arg(&mirl);
     fuzzer.arg("--findings").arg(tool::scratch("findings")?);

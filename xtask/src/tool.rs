@@ -88,8 +88,8 @@ fn missing(what: &str, package: &str) -> String {
 
 /// Builds a program of this workspace, and gives its path.
 pub(crate) fn build(root: &Path, program: &str) -> Result<PathBuf> {
-    let mut build = Command::new(env!("CARGO"));
-    build.current_dir(root).args(["build", "--workspace", "--bin", program]);
+    let mut build = cargo(root);
+    build.args(["build", "--workspace", "--bin", program]);
     output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
     Ok(build_folder()?.join(program).with_extension(env::consts::EXE_EXTENSION))
 }

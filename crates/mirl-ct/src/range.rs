@@ -81,11 +81,9 @@ impl Range {
     /// The same steps, carried on as far as they get between these bounds.
     pub(crate) fn stretched(self, low: i128, high: i128) -> Self {
         let step = self.step.max(1);
-        Self {
-            low: self.low - (self.low - low) / step * step,
-            high: self.high + (high - self.high) / step * step,
-            ..self
-        }
+        let low = self.low - (self.low - low) / step * step;
+        let high = self.high + (high - self.high) / step * step;
+        Self { low, high, step: if low < high { step } else { 0 } }
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
@@ -136,7 +134,7 @@ mod tests {
     }
 
     fn all() -> Vec<Range> {
-        let range = |low, step, further| Range {
+        let range = |low, step, further: i128| Range {
             low,
             high: low + step * further,
             step: step * further.min(1),
