@@ -34,5 +34,5 @@ pub use machine::{HostCall, Interpreter};
 /// What only mirl's own tests and fuzzers need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::generate::{ENTRY, Program, ROWS, generate};
+    pub use crate::generate::{Answers, ENTRY, Program, ROWS, answers, generate};
 }

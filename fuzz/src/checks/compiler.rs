@@ -1,7 +1,7 @@
 //! The readers in front of the compiler. What they accept is printed, compiled and validated.
 
 use mirl::internal::{Timings, compile_program, stated_target};
-use mirl::{Compiled, Error, Features, Module, OptLevel, Options, OutputKind, Target};
+use mirl::{Compiled, Error, Features, Item, Module, OptLevel, Options, OutputKind, Target};
 use mirl_interp::internal::generate;
 
 use super::validate::validate;
@@ -36,6 +36,9 @@ fn any_module(module: &Module) -> Checked {
     let reread = Module::parse(&module.to_string()).map_err(fault("printed text is refused"))?;
     reread.verify().map_err(Error::Invalid).map_err(fault("printed text is invalid"))?;
     let target = stated_target(module, "wasm32").map_err(refused)?;
+    if module.symbols().any(|symbol| is_bulky(&module.declaration(symbol).item)) {
+        return Ok(());
+    }
     let other_width = if target.pointer_bits() == 32 { "wasm64" } else { "wasm32" };
     let builds = [
         (target.clone(), OptLevel::None),
@@ -50,6 +53,11 @@ fn any_module(module: &Module) -> Checked {
     // A refusal of one build must not hide a fault of another.
     let stops = compiled.into_iter().filter_map(Result::err);
     stops.max_by_key(|verdict| *verdict != Verdict::Refused).map_or(Ok(()), Err)
+}
+
+/// An object holds all its data, even zeros, so data below the limit on size rightly takes that much memory.
+fn is_bulky(item: &Item) -> bool {
+    matches!(item, Item::Data(data) if (1 << 24..1 << 31).contains(&data.initializer.size(4)))
 }
 
 fn compile(module: &Module, target: &Target, level: OptLevel) -> Checked {

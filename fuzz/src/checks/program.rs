@@ -5,14 +5,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use mirl::internal::{optimise_module, stated_target};
-use mirl::{Module, OptLevel, Options, Target};
-use mirl_interp::internal::{ENTRY, ROWS};
-use mirl_interp::{Error, Interpreter, Trap};
+use mirl::{Module, OptLevel, Options};
+use mirl_interp::Interpreter;
+use mirl_interp::internal::{ENTRY, answers};
 
 use super::{Checked, compiler, ensure, fault, refused};
 use crate::verdict::{Fault, Verdict};
 
-const FUEL: u64 = 10_000_000;
 const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
 
 pub(super) fn check(text: &str, mirl: &Path) -> Checked {
@@ -45,26 +44,6 @@ pub(super) fn check(text: &str, mirl: &Path) -> Checked {
     let sum = sum.map_err(refused)?[0].low_u64() as i64;
     let printed = run(mirl, compiled.bytes()).map_err(fault("the engine does not start"))?;
     ensure(printed.trim() == sum.to_string(), "the engine gives another answer")
-}
-
-/// For each row of inputs the checksum, or `None` for a trap that the IR defines.
-fn answers(module: &Module, target: &Target) -> Result<Vec<Option<u64>>, Error> {
-    let mut interpreter = Interpreter::new(module, target)?;
-    interpreter.set_fuel(FUEL);
-    let answer = |row: u64| match interpreter.call(ENTRY, &[row.into()]) {
-        Ok(results) => Ok(results.first().map(|sum| sum.low_u64())),
-        Err(Error::Trapped {
-            trap:
-                Trap::Requested
-                | Trap::DivisionByZero
-                | Trap::DivisionOverflow
-                | Trap::Conversion
-                | Trap::NotAFunction(0),
-            ..
-        }) => Ok(None),
-        Err(error) => Err(error),
-    };
-    (0..ROWS).map(answer).collect()
 }
 
 /// A function that adds up the rows that do not trap, so that one run of the engine tries them all.

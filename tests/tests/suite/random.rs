@@ -9,15 +9,8 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use mirl::{Features, Module, OptLevel, Options, Target};
-use mirl_interp::internal::{ENTRY, ROWS, generate};
-use mirl_interp::{Error, Interpreter, Trap};
+use mirl_interp::internal::{Answers, ENTRY, ROWS, answers, generate};
 use mirl_tests::{Runner, Val, validate};
-
-/// Far more than any program needs.
-const FUEL: u64 = 10_000_000;
-
-/// For each row of inputs the checksum, or `None` for a trap.
-type Answers = Vec<Option<u64>>;
 
 /// The seeds for a test that does much with each program.
 pub(crate) fn seeds() -> Range<u64> {
@@ -65,7 +58,9 @@ fn assert_agreement(seed: u64, targets: &[Target]) {
         let text = program.module.to_string();
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let key = (text.clone(), target.pointer_bits());
-            let expected = known.entry(key).or_insert_with(|| interpret(&program.module, target));
+            let expected = known
+                .entry(key)
+                .or_insert_with(|| answers(&program.module, target).expect("the program is sound"));
             assert_compiles_to(expected, &reread(&text, program.needs_library), target);
         }));
         if let Err(failure) = outcome {
@@ -74,25 +69,6 @@ fn assert_agreement(seed: u64, targets: &[Target]) {
             resume_unwind(failure);
         }
     }
-}
-
-fn interpret(module: &Module, target: &Target) -> Answers {
-    let mut interpreter = Interpreter::new(module, target).expect("the program is valid");
-    interpreter.set_fuel(FUEL);
-    let answer = |row: u64| match interpreter.call(ENTRY, &[row.into()]) {
-        Ok(results) => Some(results[0].low_u64()),
-        Err(Error::Trapped {
-            trap:
-                Trap::Requested
-                | Trap::DivisionByZero
-                | Trap::DivisionOverflow
-                | Trap::Conversion
-                | Trap::NotAFunction(0),
-            ..
-        }) => None,
-        Err(error) => panic!("the program is faulty: {error}"),
-    };
-    (0..ROWS).map(answer).collect()
 }
 
 /// The module that `text` stands for. Compiling this one shows that the text lost nothing.

@@ -5,6 +5,7 @@
 //! compiler cannot know, and the result is a checksum of all that was computed. State lasts from one
 //! call to the next.
 
+mod answers;
 mod calls;
 mod checksum;
 mod constants;
@@ -23,6 +24,7 @@ use mirl_ir::{
     Data, Declaration, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type, Variable,
 };
 
+pub use self::answers::{Answers, answers};
 use self::calls::Callee;
 use self::inputs::Inputs;
 use self::memory::{REGION_ALIGN, REGION_BYTES};
