@@ -31,7 +31,7 @@ mod report;
 mod trail;
 mod walk;
 
-use mirl_ir::{Module, Target, VerifyError};
+use mirl_ir::{Module, Target, VerifyErrors};
 
 use crate::program::{Function, Program};
 pub use crate::report::{Cause, Finding, Place, Report, Verdict};
@@ -43,7 +43,7 @@ pub use crate::report::{Cause, Finding, Place, Report, Verdict};
 ///
 /// # Errors
 /// If the module does not verify.
-pub fn check(module: &Module, target: &Target) -> Result<Report, Vec<VerifyError>> {
+pub fn check(module: &Module, target: &Target) -> Result<Report, VerifyErrors> {
     module.verify()?;
     let mut program = Program::new(module, target);
     for symbol in module.defined_functions() {

@@ -1,14 +1,14 @@
 //! Why a run gives no results: the program traps, or it cannot be run.
 
-use mirl_ir::{Opcode, Type, VerifyError};
+use mirl_ir::{Opcode, Type, VerifyErrors};
 
 /// Why a module cannot be run, or a call gave no results.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The module does not verify.
-    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
-    Invalid(Vec<VerifyError>),
+    #[error("{0}")]
+    Invalid(VerifyErrors),
     /// The module's data, or one of its types, does not fit in the interpreter's memory.
     #[error("`{0}` does not fit in the interpreter's memory")]
     TooLarge(String),

@@ -39,7 +39,7 @@ pub use signature::{Extension, Param, Signature};
 pub use target::{Capabilities, Features, Target, TargetError};
 pub use text::ParseError;
 pub use types::Type;
-pub use verify::{VerifyCause, VerifyError};
+pub use verify::{VerifyCause, VerifyError, VerifyErrors};
 
 /// What only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
@@ -59,6 +59,7 @@ pub mod internal {
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};
     pub use crate::verify::{
-        Verifier, debug_info_fault, global_fault, location_fault, part_fault, verify_declarations,
+        Lines, Verifier, debug_info_fault, global_fault, location_fault, part_fault,
+        verify_declarations,
     };
 }

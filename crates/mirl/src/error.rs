@@ -1,9 +1,8 @@
 //! Why a module does not compile.
 
-use std::fmt;
-
 use mirl_ct::Report;
-use mirl_ir::{TargetError, VerifyError};
+use mirl_ir::internal::Lines;
+use mirl_ir::{TargetError, VerifyError, VerifyErrors};
 use mirl_legal::LegalError;
 use mirl_target_wasm::EmitError;
 
@@ -12,8 +11,8 @@ use mirl_target_wasm::EmitError;
 #[non_exhaustive]
 pub enum Error {
     /// The module breaks rules of the IR. This is every broken rule, in order.
-    #[error("{}", Lines(.0))]
-    Invalid(Vec<VerifyError>),
+    #[error(transparent)]
+    Invalid(#[from] VerifyErrors),
     /// The module names a target that does not exist.
     #[error(transparent)]
     Target(#[from] TargetError),
@@ -33,17 +32,7 @@ pub enum Error {
 
 impl From<Vec<VerifyError>> for Error {
     fn from(errors: Vec<VerifyError>) -> Self {
-        Self::Invalid(errors)
-    }
-}
-
-struct Lines<'a, T>(&'a [T]);
-
-impl<T: fmt::Display> fmt::Display for Lines<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(index, error)| {
-            write!(f, "{}{error}", if index > 0 { "\n" } else { "" })
-        })
+        Self::Invalid(errors.into())
     }
 }
 

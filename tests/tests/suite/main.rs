@@ -11,3 +11,4 @@ mod modules;
 mod optimiser;
 mod random;
 mod threads;
+mod tutorial;

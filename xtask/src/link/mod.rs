@@ -2,6 +2,7 @@
 
 mod programs;
 mod speed;
+mod tutorial;
 mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -43,5 +44,6 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     }
     let workshop = Workshop { mirl: tool::build(root, "mirl")?, scratch };
     programs::check(&workshop, &root.join("tests/c"))?;
+    tutorial::check(&workshop, root)?;
     yaml::check(&workshop, if arguments.all { 1 } else { 10 })
 }

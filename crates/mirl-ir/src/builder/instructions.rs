@@ -70,6 +70,12 @@ impl FunctionBuilder<'_> {
         self.typed_instruction(opcode, ty, &[operand])
     }
 
+    /// The member at `index` of an aggregate or a vector.
+    pub fn extract(&mut self, whole: Value, index: u32) -> Value {
+        let index = self.iconst(Type::I32, index.into());
+        self.binary(Opcode::Extract, whole, index)
+    }
+
     /// Reads a `ty` from `address`.
     pub fn load(&mut self, ty: Type, address: Value) -> Value {
         self.typed_instruction(Opcode::Load, ty, &[address])

@@ -17,7 +17,9 @@ use crate::body::{Body, StackSlot};
 use crate::debug::Location;
 use crate::opcode::Properties;
 use crate::verify::{Verifier, defined_signature};
-use crate::{Block, Flags, Module, Slot, Symbol, Type, Value, VerifyCause, VerifyError};
+use crate::{
+    Block, Flags, Module, Slot, Symbol, Type, Value, VerifyCause, VerifyError, VerifyErrors,
+};
 
 /// Gives a declared function its body.
 ///
@@ -95,14 +97,14 @@ impl<'a> FunctionBuilder<'a> {
     /// # Errors
     /// The calls of this builder that could not be carried out or, if there were none, all that the
     /// verifier finds. The function then stays as it was.
-    pub fn finish(mut self) -> Result<(), Vec<VerifyError>> {
+    pub fn finish(mut self) -> Result<(), VerifyErrors> {
         let (module, function) = (self.module, self.function);
         if defined_signature(module, function).is_some() && module.body(function).is_some() {
             let cause = VerifyCause::Redefined(format!("@{}", module.name(function)));
             self.errors.push(VerifyError::of_symbol(module, function, cause));
         }
         if !self.errors.is_empty() {
-            return Err(self.errors);
+            return Err(self.errors.into());
         }
         self.variables.resolve(&mut self.body);
         Verifier::default().function(module, function, &self.body)?;

@@ -33,6 +33,12 @@ impl Piece {
     }
 }
 
+impl From<&[u8]> for Initializer {
+    fn from(bytes: &[u8]) -> Self {
+        Self { pieces: vec![Piece::Bytes(bytes.to_vec())] }
+    }
+}
+
 impl Initializer {
     /// No contents yet.
     pub fn new() -> Self {

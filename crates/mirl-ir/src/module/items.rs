@@ -156,7 +156,8 @@ pub struct Data {
 
 impl Data {
     /// Data that may be written.
-    pub fn new(initializer: Initializer, align: u32) -> Self {
+    pub fn new(initializer: impl Into<Initializer>, align: u32) -> Self {
+        let initializer = initializer.into();
         Self {
             initializer,
             align,
@@ -165,6 +166,11 @@ impl Data {
             section: None,
             secret: false,
         }
+    }
+
+    /// Data that is never written, such as a string.
+    pub fn constant(initializer: impl Into<Initializer>, align: u32) -> Self {
+        Self { constant: true, ..Self::new(initializer, align) }
     }
 }
 

@@ -119,6 +119,16 @@ impl Module {
         self.declare(name, Declaration::new(data, linkage))
     }
 
+    /// Adds local data under a name of the module's choosing, such as a literal. Its address may be that of equal data.
+    pub fn declare_anonymous_data(&mut self, data: Data) -> Symbol {
+        let mut number = self.declarations.len();
+        while self.names.insert(&format!("anonymous.{number}")).is_err() {
+            number += 1;
+        }
+        self.declarations
+            .push(Declaration { unnamed_address: true, ..Declaration::new(data, Linkage::Local) })
+    }
+
     /// The symbol called `name`.
     #[inline]
     pub fn find(&self, name: impl AsRef<[u8]>) -> Option<Symbol> {

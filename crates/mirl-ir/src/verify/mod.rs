@@ -8,6 +8,7 @@
 mod debug;
 mod declarations;
 mod error;
+mod errors;
 mod flow;
 mod instruction;
 mod report;
@@ -15,6 +16,7 @@ mod report;
 pub use self::debug::{debug_info_fault, global_fault, location_fault, part_fault};
 pub use self::declarations::verify_declarations;
 pub use self::error::{VerifyCause, VerifyError};
+pub use self::errors::{Lines, VerifyErrors};
 use self::flow::{Home, Walk};
 use self::report::Report;
 use crate::analysis::{Cfg, Dominators};
@@ -26,7 +28,7 @@ impl Module {
     ///
     /// # Errors
     /// All that is wrong: first with declarations, then with each body in turn.
-    pub fn verify(&self) -> Result<(), Vec<VerifyError>> {
+    pub fn verify(&self) -> Result<(), VerifyErrors> {
         let mut errors = verify_declarations(self).err().unwrap_or_default();
         let mut verifier = Verifier::default();
         for symbol in self.symbols() {
@@ -42,7 +44,7 @@ impl Module {
                 None => {}
             }
         }
-        if errors.is_empty() { Ok(()) } else { Err(errors) }
+        if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
     }
 }
 

@@ -1,0 +1,113 @@
+//! Reads S-expressions. Nothing here knows of mirl.
+
+use std::iter::Peekable;
+use std::str::Chars;
+
+use crate::Result;
+
+/// The later steps recurse as deep as the lists nest.
+const MAX_DEPTH: usize = 100;
+
+/// An expression with its place.
+pub(crate) struct Form {
+    pub(crate) kind: Kind,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+pub(crate) enum Kind {
+    Number(i32),
+    Text(String),
+    Name(String),
+    List(Vec<Form>),
+}
+
+impl Form {
+    pub(crate) fn fail<T>(&self, message: &str) -> Result<T> {
+        Err(format!("{}:{}: {message}", self.line, self.column).into())
+    }
+
+    pub(crate) fn name(&self) -> Result<&str> {
+        let Kind::Name(name) = &self.kind else { return self.fail("expected a name") };
+        Ok(name)
+    }
+
+    pub(crate) fn list(&self) -> Result<&[Form]> {
+        let Kind::List(forms) = &self.kind else { return self.fail("expected a list") };
+        Ok(forms)
+    }
+
+    /// The name that a list starts with, and the rest of it.
+    pub(crate) fn split(&self) -> Result<(&str, &[Form])> {
+        let [head, rest @ ..] = self.list()? else { return self.fail("the list is empty") };
+        Ok((head.name()?, rest))
+    }
+}
+
+pub(crate) fn read(source: &str) -> Result<Vec<Form>> {
+    let mut reader = Reader { chars: source.chars().peekable(), line: 1, column: 1 };
+    let forms = reader.forms(0)?;
+    if reader.chars.peek().is_some() { reader.fail("no list is open") } else { Ok(forms) }
+}
+
+struct Reader<'a> {
+    chars: Peekable<Chars<'a>>,
+    line: u32,
+    column: u32,
+}
+
+impl Reader<'_> {
+    /// Reads up to a closing bracket or the end.
+    fn forms(&mut self, depth: usize) -> Result<Vec<Form>> {
+        let mut forms = Vec::new();
+        loop {
+            self.take_while(char::is_whitespace);
+            let (line, column) = (self.line, self.column);
+            let kind = match self.chars.peek() {
+                None | Some(')') => return Ok(forms),
+                Some(';') => {
+                    self.take_while(|c| c != '\n');
+                    continue;
+                }
+                Some('(') if depth == MAX_DEPTH => return self.fail("the lists nest too deeply"),
+                Some('(') => Kind::List(self.between('(', ')', |this| this.forms(depth + 1))?),
+                Some('"') => {
+                    let text = self.between('"', '"', |this| Ok(this.take_while(|c| c != '"')))?;
+                    Kind::Text(text.replace("\\n", "\n"))
+                }
+                Some(_) => {
+                    let word = self.take_while(|c| !c.is_whitespace() && !"();\"".contains(c));
+                    word.parse().map_or(Kind::Name(word), Kind::Number)
+                }
+            };
+            forms.push(Form { kind, line, column });
+        }
+    }
+
+    fn between<T>(
+        &mut self,
+        open: char,
+        close: char,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.take(|c| c == open);
+        let inside = read(self)?;
+        self.take(|c| c == close)
+            .map_or_else(|| self.fail(&format!("expected `{close}`")), |_| Ok(inside))
+    }
+
+    fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> String {
+        std::iter::from_fn(|| self.take(&wanted)).collect()
+    }
+
+    fn take(&mut self, wanted: impl Fn(char) -> bool) -> Option<char> {
+        let taken = self.chars.next_if(|&c| wanted(c))?;
+        (self.line, self.column) =
+            if taken == '\n' { (self.line + 1, 1) } else { (self.line, self.column + 1) };
+        Some(taken)
+    }
+
+    fn fail<T>(&self, message: &str) -> Result<T> {
+        Err(format!("{}:{}: {message}", self.line, self.column).into())
+    }
+}

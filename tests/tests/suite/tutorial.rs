@@ -1,0 +1,76 @@
+//! The tutorial quotes real code, and what its language emits runs.
+
+use mirl::{OptLevel, Options};
+use mirl_tests::{Runner, Val};
+
+const NUMBERS: &str = include_str!("../../../examples/toy/programs/numbers.toy");
+
+fn compile(source: &str, level: OptLevel) -> Vec<u8> {
+    let module = toy::translate("test.toy", source).unwrap();
+    mirl::compile(&module, &Options::new().level(level).debug(true)).unwrap().into_bytes()
+}
+
+fn check(source: &str, function: &str, argument: i32, expected: i32) {
+    for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+        let results = Runner::new(&compile(source, level)).call(function, &[Val::I32(argument)]);
+        assert_eq!(results.unwrap()[0].unwrap_i32(), expected, "{function} at {level:?}");
+    }
+}
+
+#[test]
+fn programs_run() {
+    check(NUMBERS, "fibonacci", 20, 6765);
+    check(NUMBERS, "factorial", 10, 3_628_800);
+    check("(fn f ((x int)) int (+ (do (let x (* x 2)) (set x (+ x 1))) x))", "f", 5, 16);
+    let nested = "(struct a (x int) (s str)) (struct b (first a) (second a))
+        (fn f ((n int)) int (. (. (b (a 1 \"\") (if (= n 0) (a 2 \"\") (a n \"\"))) second) x))";
+    check(nested, "f", 7, 7);
+}
+
+#[test]
+fn a_string_reaches_an_import() {
+    let wasm = compile("(extern puts (str) int) (fn f () int (puts \"héllo\"))", OptLevel::Speed);
+    let mut runner = Runner::with_imports(&wasm, |linker, _| {
+        let puts = |mut caller: wasmtime::Caller<'_, _>, address: u32| {
+            let memory = caller.get_export("memory").unwrap().into_memory().unwrap();
+            i32::from(memory.data(&caller)[address as usize..].starts_with("héllo\0".as_bytes()))
+        };
+        linker.func_wrap("wasi_snapshot_preview1", "puts", puts).unwrap();
+    });
+    assert_eq!(runner.call("f", &[]).unwrap()[0].unwrap_i32(), 1);
+}
+
+#[test]
+fn mistakes_have_a_place() {
+    for (source, message) in [
+        ("(fn f () int\n  (+ 1 \"2\"))", "2:8: this has the wrong type"),
+        ("(fn f () int (do (let x 1)) x)", "1:29: `x` is not declared"),
+        ("(fn f () int (f 1))", "1:15: expected 0 arguments"),
+        ("(struct s) (fn s () int)", "1:16: `s` is already declared"),
+        ("(fn f () int", "1:13: expected `)`"),
+        (&"(".repeat(100_000), "1:101: the lists nest too deeply"),
+    ] {
+        assert_eq!(toy::translate("test.toy", source).unwrap_err().to_string(), message);
+    }
+}
+
+/// Each block of code starts with a comment that names its file.
+#[test]
+fn the_tutorial_quotes_its_sources() {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let blocks = include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2);
+    let quotes: Vec<_> = blocks
+        .filter(|block| block.starts_with("rust") || block.starts_with("lisp"))
+        .map(|block| block.splitn(3, '\n').collect::<Vec<_>>())
+        .collect();
+    assert!(!quotes.is_empty());
+    for quote in quotes {
+        let path = quote[1].trim_start_matches(['/', ';']).trim();
+        let source = std::fs::read_to_string(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR")));
+        assert!(
+            words(&source.expect(path)).contains(&words(quote[2])),
+            "{path} lacks:\n{}",
+            quote[2]
+        );
+    }
+}
