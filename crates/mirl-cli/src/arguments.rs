@@ -46,6 +46,11 @@ pub(crate) enum Verb {
     /// Optimise, and print the result as mirl text
     #[command(after_help = "Example:\n  mirl opt program.mirl --passes promote,simplify")]
     Opt(Opt),
+    /// Draw the control flow and the region tree of functions, as Graphviz DOT
+    #[command(
+        after_help = "Example:\n  mirl cfg program.mirl --function main | dot -Tsvg -o main.svg"
+    )]
+    Cfg(Cfg),
     /// Explain how the arguments and results of a signature travel
     #[command(
         after_help = "Example:\n  mirl abi 'type $pair = struct { f32, f32 } ($pair, i8 sext, ...) -> i128'"
@@ -96,6 +101,9 @@ pub(crate) struct Emit {
     /// Also write a source map for browsers, to the output's name with .map added
     #[arg(long, conflicts_with_all = ["object", "wat"])]
     pub(crate) source_map: bool,
+    /// List the largest functions and data on standard error
+    #[arg(long)]
+    pub(crate) size_report: bool,
     #[command(flatten)]
     pub(crate) compilation: Compilation,
 }
@@ -139,6 +147,8 @@ pub(crate) struct Opt {
     /// The passes to run, in order [default: those of the level]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pass)]
     pub(crate) passes: Option<Vec<Pass>>,
+    #[command(flatten)]
+    pub(crate) trace: Trace,
     /// 0, 2 or s; 1 and 3 mean 2, and z means s
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
@@ -147,6 +157,25 @@ pub(crate) struct Opt {
     pub(crate) debug: bool,
     #[command(flatten)]
     pub(crate) machine: Machine,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Cfg {
+    /// mirl text or LLVM IR text; `-` is standard input
+    pub(crate) file: PathBuf,
+    /// Where to write
+    #[arg(short, value_name = "OUT", default_value = "-")]
+    pub(crate) output: PathBuf,
+    /// Draw only this function
+    #[arg(long, value_name = "NAME")]
+    pub(crate) function: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Trace {
+    /// Print a function to standard error each time that one of these passes has run on it
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass)]
+    pub(crate) print_after: Vec<Pass>,
 }
 
 #[derive(Debug, Args)]
@@ -209,6 +238,8 @@ pub(crate) struct Compilation {
     /// Print the time of each step to standard error
     #[arg(long)]
     pub(crate) time_passes: bool,
+    #[command(flatten)]
+    pub(crate) trace: Trace,
     #[command(flatten)]
     pub(crate) linking: Linking,
     #[command(flatten)]

@@ -10,6 +10,7 @@ mod input;
 mod libraries;
 mod output;
 mod policy;
+mod size_report;
 mod source;
 mod verbs;
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         Verb::Verify(arguments) => verbs::verify(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),
+        Verb::Cfg(arguments) => verbs::cfg(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Abi(arguments) => verbs::abi(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Ct(arguments) => verbs::ct(&arguments),
         Verb::Dyld(arguments) => verbs::dyld(&arguments),

@@ -75,13 +75,8 @@ impl Regions {
         &self.followers[start as usize..end as usize]
     }
 
-    pub(crate) fn compute(
-        &mut self,
-        body: &Body,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        loops: &Loops,
-    ) {
+    /// Finds the tree of `body`, from the analyses of its graph.
+    pub fn compute(&mut self, body: &Body, cfg: &Cfg, dominators: &Dominators, loops: &Loops) {
         self.placements.clear();
         self.placements.resize(body.block_count());
         self.followers.clear();

@@ -1,15 +1,17 @@
-//! Tells where the first object's code went, so that debug information can be written for it.
+//! Tells where the objects' code went and how large it is, for debug information and size reports.
 //!
 //! Cost: nothing until a function is asked for, then one visit of its holes. An offset is a binary search.
 
 use crate::layout::{Holes, Layout};
-use crate::program::{FIRST_INPUT, Program};
+use crate::live::Live;
+use crate::program::{FIRST_INPUT, Input, Program};
 
 /// Where the functions of the first object lie in the final module.
 #[derive(Clone, Copy)]
 pub struct Placement<'l> {
     pub(crate) program: &'l Program<'l>,
     pub(crate) layout: &'l Layout,
+    pub(crate) live: &'l Live,
     pub(crate) code_offset: usize,
 }
 
@@ -21,7 +23,29 @@ impl Placement<'_> {
 
     /// The place of the function at `index` of the first object's functions, if it is kept.
     pub fn function(&self, index: u32) -> Option<PlacedFunction> {
-        let input = self.program.inputs.get(FIRST_INPUT)?;
+        self.place(self.program.inputs.get(FIRST_INPUT)?, index)
+    }
+
+    /// The name and final size of each function that is kept, of all objects.
+    pub fn function_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.program.inputs.values().flat_map(move |input| {
+            (0..).zip(&input.object.functions).filter_map(move |(index, function)| {
+                let size = self.place(input, index)?.offset(function.body.len() as u32);
+                Some((self.program.functions[input.functions[index as usize]?].name, size.into()))
+            })
+        })
+    }
+
+    /// The name and size in memory of each segment that is kept, of all objects.
+    pub fn segment_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        let inputs = self.program.inputs.values();
+        inputs
+            .flat_map(|input| input.segments.iter().zip(&input.object.segments))
+            .filter(|(id, _)| id.is_some_and(|id| self.live.segments.contains(id)))
+            .map(|(_, segment)| (&*segment.name, segment.contents.size()))
+    }
+
+    fn place(&self, input: &Input<'_>, index: u32) -> Option<PlacedFunction> {
         let id = (*input.functions.get(index as usize)?)?;
         let body = self.layout.code.bodies[id]?;
         let mut savings = Vec::new();

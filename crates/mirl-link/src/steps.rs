@@ -54,6 +54,7 @@ pub fn link_described<'d>(
     let described = describe(&Placement {
         program: &program,
         layout: &layout,
+        live: &live,
         code_offset: writer.code_offset,
     });
     if let Some(first) = objects.first() {

@@ -30,13 +30,31 @@ pub struct Optimiser<'m> {
     sweep: Sweep,
     hoister: Hoister,
     sinker: Sinker,
+    watched: &'m [Pass],
+    snapshots: Vec<(Pass, Body)>,
 }
 
 impl<'m> Optimiser<'m> {
-    /// An optimiser with empty buffers.
-    pub fn new(cx: &'m Context<'m>) -> Self {
+    /// An optimiser with empty buffers. It keeps a copy of the body after each run of a `watched` pass.
+    pub fn new(cx: &'m Context<'m>, watched: &'m [Pass]) -> Self {
         let (work, inliner, promoter, simplifier, sweep, hoister, sinker) = Default::default();
-        Self { cx, work, inliner, promoter, simplifier, sweep, hoister, sinker }
+        Self {
+            cx,
+            work,
+            inliner,
+            promoter,
+            simplifier,
+            sweep,
+            hoister,
+            sinker,
+            watched,
+            snapshots: Vec::new(),
+        }
+    }
+
+    /// The copies that were kept since the last call.
+    pub fn take_snapshots(&mut self) -> Vec<(Pass, Body)> {
+        std::mem::take(&mut self.snapshots)
     }
 
     /// Keeps a verified body, whose graph is `cfg`, until its turn comes.
@@ -114,6 +132,14 @@ impl<'m> Optimiser<'m> {
 
     /// Says whether the pass may have changed anything.
     fn run(&mut self, pass: Pass, around: Surroundings<'_>) -> bool {
+        let may_have_changed = self.apply(pass, around);
+        if self.watched.contains(&pass) {
+            self.snapshots.push((pass, self.work.body.clone()));
+        }
+        may_have_changed
+    }
+
+    fn apply(&mut self, pass: Pass, around: Surroundings<'_>) -> bool {
         let Self { cx, work, .. } = self;
         match pass {
             Pass::Inline => return self.inliner.run(cx, around, work),

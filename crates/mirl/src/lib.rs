@@ -18,6 +18,7 @@
 //! ```
 
 mod constant_time;
+mod dot;
 mod error;
 mod optimise;
 mod options;
@@ -47,9 +48,11 @@ pub mod ct {
 #[doc(hidden)]
 pub mod internal {
     pub use mirl_opt::internal::Pass;
+    pub use mirl_target_wasm::internal::Sizes;
 
+    pub use crate::dot::draw;
     pub use crate::optimise::optimise_module;
-    pub use crate::options::stated_target;
+    pub use crate::options::{PrintAfter, stated_target};
     pub use crate::pipeline::compile_program;
     pub use crate::timings::{Clock, Timings};
 }

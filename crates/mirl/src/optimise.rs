@@ -5,7 +5,7 @@ use mirl_ir::{Module, Symbol, Target};
 use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass};
 
 use crate::error::{Error, gather};
-use crate::options::{OptLevel, Options};
+use crate::options::{OptLevel, Options, PrintAfter};
 use crate::steps::Front;
 use crate::timings::Timings;
 use crate::workers::Workers;
@@ -36,9 +36,10 @@ pub(crate) fn optimise(
         target,
         if options.level == OptLevel::Size { Goal::Size } else { Goal::Speed },
     );
+    let watched = options.print_after.as_ref().map_or(&[][..], |after| &after.passes);
     let symbols: Vec<_> = module.defined_functions().collect();
     let mut workers = Workers::new(options.threads, symbols.len(), || {
-        (Front::new(program.reader()), Optimiser::new(&cx))
+        (Front::new(program.reader()), Optimiser::new(&cx, watched))
     });
 
     let admitted = workers.map(&symbols, |(front, optimiser), &symbol| {
@@ -63,12 +64,20 @@ pub(crate) fn optimise(
                 passes.or_else(|| passes_of_level(options.level, graph.is_guarded(symbol)));
             let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
             watch.lap("optimise");
-            function
+            (function, optimiser.take_snapshots())
         });
-        batch
-            .iter()
-            .zip(optimised)
-            .for_each(|(&symbol, function)| functions[symbol] = Some(function));
+        for (&symbol, (function, snapshots)) in batch.iter().zip(optimised) {
+            functions[symbol] = Some(function);
+            if let Some(PrintAfter { print, .. }) = options.print_after {
+                for (pass, body) in snapshots {
+                    print(&format!(
+                        "; after {}\n{}",
+                        pass.name(),
+                        module.display_function(symbol, &body)
+                    ));
+                }
+            }
+        }
     }
     Ok(Optimised { functions, graph })
 }

@@ -2,6 +2,7 @@
 
 use mirl_ir::{Module, Target, TargetError};
 use mirl_link::Input as LinkInput;
+use mirl_opt::internal::Pass;
 
 /// How to compile. The default is a final module for the module's own target, on every core.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,19 @@ pub struct Options {
     pub source_map: Option<String>,
     /// The functions and source lines at which constant-time code may leak.
     pub allowed_leaks: Vec<(String, u32)>,
+    #[doc(hidden)]
+    pub print_after: Option<PrintAfter>,
+    #[doc(hidden)]
+    pub reports_sizes: bool,
+}
+
+/// Asks for the text of a function each time that one of some passes has run on it.
+#[derive(Clone, Debug)]
+pub struct PrintAfter {
+    /// The passes.
+    pub passes: Vec<Pass>,
+    /// Takes the texts, in an order that does not depend on threads.
+    pub print: fn(&str),
 }
 
 impl Options {

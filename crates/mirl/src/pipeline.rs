@@ -4,7 +4,7 @@ use mirl_ir::internal::{Cfg, Program, verify_declarations};
 use mirl_ir::{Module, Symbol};
 use mirl_legal::internal::{Context, Legal, Routine};
 use mirl_opt::internal::reachable_symbols;
-use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded};
+use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded, Sizes};
 
 use crate::constant_time::legalise_guarded;
 use crate::error::{Error, gather};
@@ -21,6 +21,7 @@ pub struct Compiled {
     bytes: Vec<u8>,
     source_map: Option<String>,
     warnings: Vec<Warning>,
+    sizes: Option<Sizes>,
 }
 
 impl Compiled {
@@ -42,6 +43,11 @@ impl Compiled {
     /// What is suspect, but did not stop the compilation.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    #[doc(hidden)]
+    pub fn sizes(&self) -> Option<&Sizes> {
+        self.sizes.as_ref()
     }
 }
 
@@ -82,15 +88,23 @@ pub fn compile_program(
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
     watch.lap("assemble");
-    let wanted =
-        Descriptions { dwarf: options.debug, source_map_url: options.source_map.as_deref() };
+    let wanted = Descriptions {
+        dwarf: options.debug,
+        source_map_url: options.source_map.as_deref(),
+        sizes: options.reports_sizes,
+    };
     let emitted = match options.output {
         OutputKind::Object => assembly.write(wanted)?,
         OutputKind::Module => assembly.link(&options.link_inputs, wanted)?,
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
     warnings.extend(emitted.warnings.into_iter().map(Warning::Link));
-    Ok(Compiled { bytes: emitted.bytes, source_map: emitted.source_map, warnings })
+    Ok(Compiled {
+        bytes: emitted.bytes,
+        source_map: emitted.source_map,
+        warnings,
+        sizes: emitted.sizes,
+    })
 }
 
 /// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.

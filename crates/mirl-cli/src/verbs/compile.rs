@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use mirl::internal::{Timings, compile_program};
-use mirl::{Compiled, Options, Warning};
+use mirl::{Compiled, OptLevel, Options, Warning};
 
-use super::{ct, target};
+use super::{ct, target, trace};
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::input::Input;
@@ -35,6 +35,7 @@ pub(super) fn compile(
         (module, options) = ct::marked(source, input, &flags.policy, options)?;
         input = Input::Mirl(module.into());
     }
+    options.print_after = trace::print_after(&flags.trace, flags.level != OptLevel::None)?;
     let compiled = match &input {
         Input::Mirl(module) => compile_program(&**module, &options, &timings),
         Input::Llvm(module) => compile_program(&**module, &options, &timings),

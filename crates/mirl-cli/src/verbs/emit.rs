@@ -7,8 +7,8 @@ use mirl::{Options, OutputKind};
 use super::compile::compile;
 use crate::arguments::Emit;
 use crate::failure::Failure;
-use crate::output;
 use crate::source::{Source, is_standard};
+use crate::{output, size_report};
 
 pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     let path = arguments.output.clone().unwrap_or_else(|| default_path(arguments));
@@ -17,6 +17,7 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
     let (mut options, map_path) = (Options::new().output(kind), path.with_added_extension("map"));
+    options.reports_sizes = arguments.size_report;
     if arguments.source_map {
         if is_standard(&path) {
             return Err(Failure::wrong_call(
@@ -27,6 +28,9 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     }
     let compiled =
         compile(&Source::read(&arguments.file)?, &arguments.compilation, options, "wasm32")?;
+    if let Some(sizes) = compiled.sizes() {
+        size_report::tell(sizes, compiled.bytes().len());
+    }
     if let Some(map) = compiled.source_map() {
         output::write(&map_path, map.as_bytes())?;
     }

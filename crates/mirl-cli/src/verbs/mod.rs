@@ -1,6 +1,7 @@
 //! What each verb does.
 
 mod abi;
+mod cfg;
 mod compile;
 mod ct;
 mod dyld;
@@ -12,9 +13,11 @@ mod opt;
 mod run;
 mod spirv;
 mod target;
+mod trace;
 mod yaml;
 
 pub(crate) use self::abi::abi;
+pub(crate) use self::cfg::cfg;
 pub(crate) use self::ct::{Ct, ct};
 pub(crate) use self::dyld::{Dyld, dyld};
 pub(crate) use self::emit::emit;

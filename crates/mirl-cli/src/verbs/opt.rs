@@ -1,9 +1,9 @@
 //! `mirl opt`.
 
-use mirl::Options;
 use mirl::internal::optimise_module;
+use mirl::{OptLevel, Options};
 
-use super::target;
+use super::{target, trace};
 use crate::arguments::Opt;
 use crate::failure::Failure;
 use crate::input::Input;
@@ -15,7 +15,9 @@ pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
     let input = Input::read(&source, arguments.debug)?;
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
     let mut module = input.into_module(&source)?;
-    let options = Options::new().level(arguments.level);
+    let mut options = Options::new().level(arguments.level);
+    let optimises = arguments.passes.is_some() || arguments.level != OptLevel::None;
+    options.print_after = trace::print_after(&arguments.trace, optimises)?;
     optimise_module(&mut module, &target, &options, arguments.passes.as_deref())
         .map_err(|error| Failure::of_compilation(&source, &error))?;
     output::write(&arguments.output, module.to_string().as_bytes())

@@ -9,6 +9,7 @@ mod link;
 mod opt;
 #[cfg(feature = "run")]
 mod run;
+mod seeing;
 mod spirv;
 
 use std::fs;

@@ -78,6 +78,12 @@ impl Module {
         print::function(self, function, body)
     }
 
+    /// The label and the text of each block of `body`, which is one of `function`.
+    #[doc(hidden)]
+    pub fn display_blocks(&self, function: Symbol, body: &Body) -> Vec<(String, String)> {
+        print::blocks(self, function, body)
+    }
+
     /// The text of a type, by its name if it has one.
     #[doc(hidden)]
     pub fn display_type(&self, ty: Type) -> String {

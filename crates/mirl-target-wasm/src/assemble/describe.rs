@@ -19,6 +19,8 @@ pub struct Descriptions<'a> {
     pub dwarf: bool,
     /// Where a browser finds the source map, if one is. Only a final module has one.
     pub source_map_url: Option<&'a str>,
+    /// Whether the sizes of functions and data are.
+    pub sizes: bool,
 }
 
 #[derive(Debug)]

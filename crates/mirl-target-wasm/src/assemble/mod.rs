@@ -6,6 +6,7 @@
 mod data;
 mod describe;
 mod functions;
+mod sizes;
 mod symbols;
 mod twins;
 
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::describe::Descriptions;
 use self::describe::Marked;
+pub use self::sizes::Sizes;
 use self::twins::Twins;
 use crate::code::Encoded;
 use crate::error::EmitError;
@@ -33,6 +35,8 @@ pub struct Emitted {
     pub warnings: Vec<mirl_link::LinkWarning>,
     /// Its source map, as JSON.
     pub source_map: Option<String>,
+    /// The sizes of its parts.
+    pub sizes: Option<Sizes>,
 }
 
 /// The object of one module.
@@ -95,7 +99,8 @@ impl<'m> Assembly<'m> {
     pub fn write(mut self, wanted: Descriptions<'_>) -> Result<Emitted, EmitError> {
         let sections = self.describer(wanted).dwarf()?;
         self.object.add_sections(sections);
-        Ok(Emitted { bytes: self.object.write()?, warnings: Vec::new(), source_map: None })
+        let sizes = wanted.sizes.then(|| Sizes::of_object(&self.object));
+        Ok(Emitted { bytes: self.object.write()?, warnings: Vec::new(), source_map: None, sizes })
     }
 
     /// The final module that the object makes with further `inputs`, for the row's host.
@@ -123,14 +128,20 @@ impl<'m> Assembly<'m> {
         if !inputs.is_empty() {
             options.strip = mirl_link::Strip::Debug;
         }
-        let (describer, mut source_map) = (self.describer(wanted), Ok(None));
+        let (describer, mut source_map, mut sizes) = (self.describer(wanted), Ok(None), None);
         let objects = mirl_link::internal::load(Some(self.object), inputs, &options)?;
         let linked = mirl_link::internal::link_described(&objects, &options, |placement| {
+            sizes = wanted.sizes.then(|| Sizes::of_module(placement));
             let mut sections = Vec::new();
             source_map = describer.describe_linked(placement, &mut sections);
             sections
         })?;
-        Ok(Emitted { bytes: linked.bytes, source_map: source_map?, warnings: linked.warnings })
+        Ok(Emitted {
+            bytes: linked.bytes,
+            source_map: source_map?,
+            sizes,
+            warnings: linked.warnings,
+        })
     }
 
     /// The linker's code that fills a shared memory needs more than an object's own may.

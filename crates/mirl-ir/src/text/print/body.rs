@@ -124,19 +124,21 @@ impl<'a> BodyPrinter<'a> {
             page.line(Anchor::Slot(slot), &text);
         }
         self.calls_and_homes(page);
-        for block in self.body.blocks() {
-            let mut written = Progress::default();
-            page.indent = "";
-            page.line(Anchor::Block(block), &self.block_header(block));
-            page.indent = INDENT;
-            for &inst in self.body.insts(block) {
-                match self.has(inst) {
-                    true => {
-                        self.facts_before(page, block, inst, &mut written);
-                        self.instruction(page, block, inst);
-                    }
-                    false => page.line(Anchor::Value(inst), &self.value_name(inst)),
+        self.body.blocks().for_each(|block| self.block(page, block));
+    }
+
+    pub(super) fn block(&self, page: &mut Page<'_>, block: Block) {
+        let mut written = Progress::default();
+        page.indent = "";
+        page.line(Anchor::Block(block), &self.block_header(block));
+        page.indent = INDENT;
+        for &inst in self.body.insts(block) {
+            match self.has(inst) {
+                true => {
+                    self.facts_before(page, block, inst, &mut written);
+                    self.instruction(page, block, inst);
                 }
+                false => page.line(Anchor::Value(inst), &self.value_name(inst)),
             }
         }
     }

@@ -46,6 +46,18 @@ pub(super) fn function(module: &Module, function: Symbol, body: &Body) -> String
     page.finish()
 }
 
+pub(super) fn blocks(module: &Module, function: Symbol, body: &Body) -> Vec<(String, String)> {
+    let (printer, no_notes) = (Printer::new(module), super::notes::Notes::default());
+    let signature = module.signature(function).expect("only a function has a body");
+    let printer = body::BodyPrinter::new(&printer, function, signature, body);
+    let label_and_text = |block| {
+        let mut page = Page::new(&no_notes);
+        printer.block(&mut page, block);
+        (printer.label(block), page.finish())
+    };
+    body.blocks().map(label_and_text).collect()
+}
+
 pub(super) fn ty(module: &Module, ty: Type) -> String {
     TypeNames::new(module).ty(ty)
 }
