@@ -9,6 +9,7 @@ mod dyld;
 mod fuzz;
 mod gdb;
 mod golden;
+mod hosted;
 mod interop;
 mod link;
 mod race;
@@ -54,6 +55,8 @@ enum Chore {
         #[arg(long)]
         check: bool,
     },
+    /// Build the library for wasm32-unknown-unknown, and compare its output with the native build's.
+    Hosted,
     /// Link mirl's objects with clang's and with wasi-libc, and run them.
     Interop {
         /// The seed of the random signatures.
@@ -77,6 +80,7 @@ fn main() -> ExitCode {
         Chore::Dyld(arguments) => dyld::run(&root, &arguments),
         Chore::Fuzz(arguments) => fuzz::run(&root, &arguments),
         Chore::Golden { check } => golden::run(&root, check),
+        Chore::Hosted => hosted::run(&root),
         Chore::Interop { seed } => interop::run(&root, seed),
         Chore::Link(arguments) => link::run(&root, &arguments),
         Chore::Spirv(arguments) => spirv::run(&root, &arguments),
