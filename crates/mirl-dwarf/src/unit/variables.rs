@@ -138,8 +138,26 @@ fn expression(pieces: &[&Span], size: Option<u64>) -> Option<Expression> {
         expression.op_piece(length);
         end = offset + length;
     }
-    if let Some(size) = size.filter(|&size| size > end) {
-        expression.op_piece(size - end);
+    // Readers count a piece in bits, which could overflow. A rest that is left out is unknown too.
+    if let Some(rest @ 1..=0xffff_ffff) = size.map(|size| size - end) {
+        expression.op_piece(rest);
     }
     (end > 0).then_some(expression)
+}
+
+#[cfg(test)]
+mod tests {
+    use mirl_ir::debug::{Part, Variable};
+
+    use super::*;
+    use crate::{Place, Storage};
+
+    #[test]
+    fn the_rest_of_a_huge_variable_is_no_piece() {
+        let mut part = Part::from(Variable::from_u32(0));
+        part.bytes = Some((0, 1));
+        let span = Span { part, code: 0..1, place: Place::value(Storage::Constant(7)) };
+        assert_eq!(expression(&[&span], Some(1 << 63)), expression(&[&span], None));
+        assert_ne!(expression(&[&span], Some(8)), expression(&[&span], None));
+    }
 }
