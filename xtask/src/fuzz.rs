@@ -49,9 +49,16 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let mirl = tool::build(root, "mirl")?;
-    let mut fuzzer = tool::cargo(root);
-    fuzzer.args(["run", "--quiet", "--profile=fuzz", "--manifest-path"]);
-    fuzzer.arg(root.join("fuzz/Cargo.toml")).args(["--", "lead", "--mirl"]).arg(&mirl);
+    let mut fuzzer = match arguments.rounds {
+        // A few rounds take less time than the optimised build would.
+        Some(_) => Command::new(tool::build(root, "mirl-fuzz")?),
+        None => {
+            let mut cargo = tool::cargo(root);
+            cargo.args(["run", "--quiet", "--profile=fuzz", "--package=mirl-fuzz", "--"]);
+            cargo
+        }
+    };
+    fuzzer.args(["lead", "--mirl"]).arg(&mirl);
     fuzzer.arg("--findings").arg(tool::scratch("findings")?);
     fuzzer.arg(format!("--seed={}", arguments.seed));
     fuzzer.arg(match arguments.rounds {
