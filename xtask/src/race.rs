@@ -10,21 +10,28 @@ use crate::Result;
 const ROUNDS: usize = 11;
 
 /// Prints the median times of two named commands.
-pub(crate) fn compare(ours: (&str, Command), theirs: (&str, Command)) -> Result {
-    let mut programs = [ours, theirs].map(|(name, program)| (name, program, Vec::new()));
-    for _ in 0..ROUNDS {
-        for (_, program, runs) in &mut programs {
-            runs.push(milliseconds(program)?);
-        }
-    }
-    for (index, clock) in ["elapsed", "CPU"].into_iter().enumerate() {
-        let [(us, ours), (them, theirs)] = programs.each_mut().map(|(name, _, runs)| {
-            runs.sort_by(|a, b| a[index].total_cmp(&b[index]));
-            (*name, runs[ROUNDS / 2][index])
-        });
+pub(crate) fn compare((us, ours): (&str, Command), (them, theirs): (&str, Command)) -> Result {
+    let times = medians(&mut [ours, theirs], ROUNDS)?;
+    for (clock, [ours, theirs]) in ["elapsed", "CPU"].into_iter().zip(times) {
         println!("{clock}: {us} {ours:.0} ms, {them} {theirs:.0} ms, ratio {:.2}", ours / theirs);
     }
     Ok(())
+}
+
+/// The median elapsed times of the two programs in milliseconds, and then their CPU times.
+pub(crate) fn medians(programs: &mut [Command; 2], rounds: usize) -> Result<[[f64; 2]; 2]> {
+    let mut runs = [Vec::new(), Vec::new()];
+    for _ in 0..rounds {
+        for (program, runs) in programs.iter_mut().zip(&mut runs) {
+            runs.push(milliseconds(program)?);
+        }
+    }
+    Ok([0, 1].map(|clock| {
+        runs.each_mut().map(|runs| {
+            runs.sort_by(|a, b| a[clock].total_cmp(&b[clock]));
+            runs[rounds / 2][clock]
+        })
+    }))
 }
 
 /// The elapsed time and the CPU time of a run.

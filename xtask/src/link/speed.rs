@@ -3,12 +3,9 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
-
-use wait4::Wait4;
 
 use super::Workshop;
-use crate::{Result, tool};
+use crate::{Result, race, tool};
 
 const ROUNDS: usize = 21;
 
@@ -24,31 +21,24 @@ pub(super) fn measure(workshop: &Workshop, object: &Path) -> Result {
     tool::output(Command::new("obj2yaml-22").arg(object).arg("-o").arg(&text))?;
 
     println!("| Step | mirl | LLVM | Bytes by mirl | Bytes by LLVM |\n|---|---|---|---|---|");
-    race(workshop, "link", linkers)?;
+    print_row(workshop, "link", linkers)?;
     for (verb, input) in [("obj2yaml", object), ("yaml2obj", &text)] {
         let mut sides = [workshop.mirl(verb), Command::new(format!("{verb}-22"))];
         sides.iter_mut().for_each(|side| _ = side.arg(input));
-        race(workshop, verb, sides)?;
+        print_row(workshop, verb, sides)?;
     }
     Ok(())
 }
 
 /// Prints the median CPU time of each side, and the size of its output.
-fn race(workshop: &Workshop, step: &str, mut sides: [Command; 2]) -> Result {
+fn print_row(workshop: &Workshop, step: &str, mut sides: [Command; 2]) -> Result {
     let output = workshop.scratch.join("speed.out");
-    let (mut sizes, mut times) = ([0; 2], [[Duration::ZERO; ROUNDS]; 2]);
+    let mut sizes = [0; 2];
     for (side, size) in sides.iter_mut().zip(&mut sizes) {
         tool::output(side.arg("-o").arg(&output))?;
         *size = fs::metadata(&output)?.len();
     }
-    for round in 0..ROUNDS {
-        for (side, times) in sides.iter_mut().zip(&mut times) {
-            let usage = side.spawn()?.wait4()?.rusage;
-            times[round] = usage.utime + usage.stime;
-        }
-    }
-    let [ours, theirs] =
-        times.map(|mut times| times.select_nth_unstable(ROUNDS / 2).1.as_secs_f64() * 1e3);
+    let [_, [ours, theirs]] = race::medians(&mut sides, ROUNDS)?;
     println!("| `{step}` | {ours:.0} ms | {theirs:.0} ms | {} | {} |", sizes[0], sizes[1]);
     Ok(())
 }
