@@ -52,7 +52,7 @@ pub fn check(module: &Module, target: &Target) -> Result<Report, VerifyErrors> {
     Ok(walk::check(&program, &program::roots(module, |_, inputs| inputs)))
 }
 
-/// What only the other crates of mirl need. Nothing here is promised to stay.
+/// What the sibling crates need. It is outside the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::program::{Function, Input, Program, roots};

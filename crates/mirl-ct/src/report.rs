@@ -15,7 +15,7 @@ pub enum Verdict {
 }
 
 /// All that a check found.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Report {
     pub(crate) findings: Vec<Finding>,
 }

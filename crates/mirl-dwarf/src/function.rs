@@ -55,7 +55,7 @@ impl Function {
         self.frame_base = Some(base);
     }
 
-    /// What was stated so.
+    /// The frame base, if one has been stated.
     pub fn frame_base(&self) -> Option<Storage> {
         self.frame_base
     }

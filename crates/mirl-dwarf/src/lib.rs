@@ -35,6 +35,6 @@ pub use error::Error;
 pub use function::Function;
 pub use mirl_ir::debug;
 pub use place::{Place, Storage};
-pub use section::{Relocation, Section, Target};
+pub use section::{Relocation, RelocationTarget, Section};
 pub use source_map::SourceMap;
 pub use unit::{AddressSize, Unit};

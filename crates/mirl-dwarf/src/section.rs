@@ -24,7 +24,7 @@ pub struct Relocation {
     /// How many bytes it has: 4 or 8.
     pub size: u8,
     /// What it refers to.
-    pub target: Target,
+    pub target: RelocationTarget,
     /// What is added.
     pub addend: i64,
 }
@@ -32,7 +32,7 @@ pub struct Relocation {
 /// What a hole refers to. The numbers are the caller's symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Target {
+pub enum RelocationTarget {
     /// The offset of a function's body in the contents of the code section.
     Function(u32),
     /// The address of data.
@@ -85,7 +85,7 @@ impl SectionWriter {
         }
     }
 
-    fn hole(&mut self, size: u8, target: Target, addend: u64) -> Result<()> {
+    fn hole(&mut self, size: u8, target: RelocationTarget, addend: u64) -> Result<()> {
         self.relocations.push(Relocation {
             offset: self.len(),
             size,
@@ -121,17 +121,17 @@ impl Writer for SectionWriter {
             Address::Symbol { symbol, addend } => (symbol as u32, addend),
         };
         match addend >> KIND_SHIFT {
-            0 => self.hole(size, Target::Function(symbol), addend as u64),
-            1 => self.hole(size, Target::Data(symbol), 0),
+            0 => self.hole(size, RelocationTarget::Function(symbol), addend as u64),
+            1 => self.hole(size, RelocationTarget::Data(symbol), 0),
             // An index has four bytes even on wasm64, where gimli has counted eight.
             _ => {
-                self.hole(4, Target::Global(symbol), 0)?;
+                self.hole(4, RelocationTarget::Global(symbol), 0)?;
                 (4..size).try_for_each(|_| self.write_u8(gimli::DW_OP_nop.0))
             }
         }
     }
 
     fn write_offset(&mut self, offset: usize, section: SectionId, size: u8) -> Result<()> {
-        self.hole(size, Target::Section(section.name()), offset as u64)
+        self.hole(size, RelocationTarget::Section(section.name()), offset as u64)
     }
 }

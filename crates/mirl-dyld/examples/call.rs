@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for path in paths {
         let file = std::fs::read(path)?;
         // SAFETY: the user vouches for the objects.
-        unsafe { loader.load([Object::parse(path, &file)?])? };
+        unsafe { loader.load([Object::from_bytes(path, &file)?])? };
     }
     let address = loader.symbol(name).ok_or("there is no such function")?;
     // SAFETY: the user vouches for the function's type, and the loader outlives the call.

@@ -10,7 +10,7 @@
 //!
 //! let file = std::fs::read("program.o")?;
 //! let mut linker = Linker::new();
-//! linker.add(Object::parse("program.o", &file)?)?;
+//! linker.add(Object::from_bytes("program.o", &file)?)?;
 //! linker.lay_out(0x10000)?;
 //! let image = linker.resolve(|name| (name == "uart").then_some(0x900_0000))?;
 //! std::fs::write("program", image.executable("main")?)?;

@@ -1,62 +1,149 @@
 //! Why a link fails, and what it warns of.
 
-use mirl_object::ObjectError;
+use mirl_object::internal::ObjectError;
 
-/// Why objects cannot be linked. `object`, `first` and `second` are names of objects.
+/// Why objects cannot be linked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum LinkError {
     /// An input makes no sense on its own, or holds something that cannot be linked.
     #[error("{object}: {cause}")]
-    Malformed { object: String, cause: String },
+    #[non_exhaustive]
+    Malformed {
+        /// The object's name.
+        object: String,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// Something that is kept refers to a symbol that no object defines and that may not be imported.
     #[error("undefined symbol `{name}`, which {object} needs")]
-    Undefined { name: String, object: String },
+    #[non_exhaustive]
+    Undefined {
+        /// The symbol's name.
+        name: String,
+        /// The name of an object that needs it.
+        object: String,
+    },
     /// The options name an entry point that no object defines as a function.
     #[error("the entry point `{name}` is not a defined function")]
-    UndefinedEntry { name: String },
+    #[non_exhaustive]
+    UndefinedEntry {
+        /// The symbol's name.
+        name: String,
+    },
     /// The options ask to export a symbol that nothing defines.
     #[error("cannot export the undefined symbol `{name}`")]
-    UndefinedExport { name: String },
+    #[non_exhaustive]
+    UndefinedExport {
+        /// The symbol's name.
+        name: String,
+    },
     /// A symbol has two strong definitions.
     #[error("symbol `{name}` is defined in both {first} and {second}")]
-    Duplicate { name: String, first: String, second: String },
+    #[non_exhaustive]
+    Duplicate {
+        /// The symbol's name.
+        name: String,
+        /// The earlier object's name.
+        first: String,
+        /// The later object's name.
+        second: String,
+    },
     /// One name stands for different kinds of things, or for globals of different types.
     #[error("{object} has symbol `{name}` with another kind or type than it has elsewhere")]
-    KindMismatch { name: String, object: String },
+    #[non_exhaustive]
+    KindMismatch {
+        /// The symbol's name.
+        name: String,
+        /// The object's name.
+        object: String,
+    },
     /// Two objects import one symbol from different places.
     #[error(
         "{object} imports `{name}` from another module or by another name than an earlier object does"
     )]
-    ImportMismatch { name: String, object: String },
+    #[non_exhaustive]
+    ImportMismatch {
+        /// The symbol's name.
+        name: String,
+        /// The object's name.
+        object: String,
+    },
     /// Thread-local data is used as if it had one address, or other data as if it were thread-local.
     #[error("`{name}` must be thread-local in its definition and in every use, or in none")]
-    ThreadLocalMismatch { name: String },
+    #[non_exhaustive]
+    ThreadLocalMismatch {
+        /// The symbol's name.
+        name: String,
+    },
     /// Two different things would be exported by one name.
     #[error("two different things are exported as `{name}`")]
-    DuplicateExport { name: String },
+    #[non_exhaustive]
+    DuplicateExport {
+        /// The export's name.
+        name: String,
+    },
     /// wasm32 and wasm64 objects are mixed.
     #[error("{first} and {second} have pointers of different widths")]
-    MixedWidths { first: String, second: String },
+    #[non_exhaustive]
+    MixedWidths {
+        /// The earlier object's name.
+        first: String,
+        /// The later object's name.
+        second: String,
+    },
     /// The objects have another width of pointers than the options ask for.
     #[error("{object} is for wasm{bits}, but this link is not")]
-    WrongWidth { object: String, bits: u32 },
+    #[non_exhaustive]
+    WrongWidth {
+        /// The object's name.
+        object: String,
+        /// The width of its pointers.
+        bits: u32,
+    },
     /// The options ask for a shared memory, but no object is compiled for one.
     #[error("a shared memory needs the feature `{feature}`, which no object uses")]
-    MissingFeature { feature: &'static str },
+    #[non_exhaustive]
+    MissingFeature {
+        /// LLVM's name for the feature.
+        feature: &'static str,
+    },
     /// An object forbids a feature that the link has.
     #[error("{object} forbids the feature `{feature}`, which this link uses")]
-    ForbiddenFeature { feature: String, object: String },
+    #[non_exhaustive]
+    ForbiddenFeature {
+        /// LLVM's name for the feature.
+        feature: String,
+        /// The object's name.
+        object: String,
+    },
     /// The stack and the data do not fit in the memory.
     #[error("the stack and the data need {needed} bytes of memory, but the limit is {limit}")]
-    MemoryOverflow { needed: u128, limit: u64 },
+    #[non_exhaustive]
+    MemoryOverflow {
+        /// The bytes that they take.
+        needed: u128,
+        /// The most bytes that there may be.
+        limit: u64,
+    },
     /// The memory would start larger than it may be.
     #[error("the memory would start with {initial} bytes, but the limit is {limit}")]
-    InitialMemory { initial: u64, limit: u64 },
+    #[non_exhaustive]
+    InitialMemory {
+        /// The bytes that the options ask for.
+        initial: u64,
+        /// The most bytes that there may be.
+        limit: u64,
+    },
     /// An object holds something that the linker cannot handle.
     #[error("{object}: {what} cannot be linked")]
-    Unsupported { what: &'static str, object: String },
+    #[non_exhaustive]
+    Unsupported {
+        /// What it holds.
+        what: &'static str,
+        /// The object's name.
+        object: String,
+    },
 }
 
 impl LinkError {
@@ -68,9 +155,14 @@ impl LinkError {
 /// What is probably a mistake in the objects.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum LinkWarning {
     /// A function is called with a type that it does not have.
     #[error("{object} calls `{name}` with another type than it has, so the call traps")]
-    SignatureMismatch { name: String, object: String },
+    #[non_exhaustive]
+    SignatureMismatch {
+        /// The function's name.
+        name: String,
+        /// The name of the object that calls it.
+        object: String,
+    },
 }

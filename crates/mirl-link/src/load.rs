@@ -8,8 +8,7 @@ use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::fmt;
 
-use mirl_object::ObjectError;
-use mirl_object::internal::{Archive, MemberRef, Object, SymbolFlags};
+use mirl_object::internal::{Archive, MemberRef, Object, ObjectError, SymbolFlags};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;

@@ -2,6 +2,6 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let bytes = std::fs::read(std::env::args_os().nth(1).ok_or("name a file")?)?;
-    print!("{}", mirl_object::File::read(&bytes)?.to_yaml()?);
+    print!("{}", mirl_object::File::from_bytes(&bytes)?.to_yaml()?);
     Ok(())
 }

@@ -5,7 +5,6 @@ use std::fmt;
 /// Why bytes are not a WebAssembly file. An `offset` counts bytes from the start of the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum ReadError {
     /// The file does not start as WebAssembly does.
     #[error("this is not a WebAssembly file")]
@@ -15,16 +14,40 @@ pub enum ReadError {
     Bitcode,
     /// The file or a section ends before its contents do.
     #[error("at byte {offset}: the file or section ends before its contents do")]
-    Truncated { offset: usize },
+    #[non_exhaustive]
+    Truncated {
+        /// Where it ends.
+        offset: usize,
+    },
     /// A number stands for something that is unknown or unsupported.
     #[error("at byte {offset}: unknown {what} {code:#x}")]
-    Unknown { offset: usize, what: &'static str, code: u32 },
+    #[non_exhaustive]
+    Unknown {
+        /// Where it starts.
+        offset: usize,
+        /// What the number should stand for.
+        what: &'static str,
+        /// The number.
+        code: u32,
+    },
     /// A section comes twice, or too late.
     #[error("at byte {offset}: section `{section}` is out of order")]
-    OutOfOrder { offset: usize, section: String },
+    #[non_exhaustive]
+    OutOfOrder {
+        /// Where it starts.
+        offset: usize,
+        /// The section's name.
+        section: String,
+    },
     /// Anything else that the format forbids.
     #[error("at byte {offset}: {fault}")]
-    Malformed { offset: usize, fault: &'static str },
+    #[non_exhaustive]
+    Malformed {
+        /// Where the fault is.
+        offset: usize,
+        /// What is wrong.
+        fault: &'static str,
+    },
 }
 
 /// Why an object cannot be read, written or linked.

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! let bytes = b"\0asm\x01\0\0\0\x05\x03\x01\x00\x02";
-//! assert_eq!(mirl_object::File::read(bytes)?.write(), bytes);
+//! assert_eq!(mirl_object::File::from_bytes(bytes)?.to_bytes(), bytes);
 //! # Ok::<(), mirl_object::ReadError>(())
 //! ```
 //!
@@ -28,7 +28,7 @@ mod write;
 #[cfg(feature = "yaml")]
 mod yaml;
 
-pub use error::{ObjectError, Place, ReadError};
+pub use error::ReadError;
 pub use file::File;
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};
@@ -37,6 +37,7 @@ pub use yaml::{Inexpressible, YamlError, YamlOptions};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::archive::{Archive, Member, MemberRef};
+    pub use crate::error::{ObjectError, Place};
     pub use crate::model::{
         Contents, CustomSection, Feature, FeaturePolicy, Function, Global, GlobalType,
         InitFunction, Object, PAGE_SIZE, Segment, SegmentFlags,

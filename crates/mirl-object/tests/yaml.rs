@@ -9,7 +9,7 @@ fn document(sections: &str) -> String {
 
 /// The bytes after the header.
 fn bytes(text: &str, options: &YamlOptions) -> Vec<u8> {
-    File::from_yaml(text, options).unwrap().write().split_off(8)
+    File::from_yaml(text, options).unwrap().to_bytes().split_off(8)
 }
 
 fn error(text: &str) -> String {
@@ -85,7 +85,7 @@ fn deep_nesting_is_an_error_like_any_other() {
 
 #[test]
 fn what_has_no_words_is_refused() {
-    let file = File::read(b"\0asm\x01\0\0\0\x09\x07\x01\x05\x70\x01\xd0\x70\x0b").unwrap();
+    let file = File::from_bytes(b"\0asm\x01\0\0\0\x09\x07\x01\x05\x70\x01\xd0\x70\x0b").unwrap();
     assert_eq!(
         file.to_yaml().unwrap_err().to_string(),
         "the YAML form cannot express an element that is not a function"

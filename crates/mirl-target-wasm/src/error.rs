@@ -39,9 +39,9 @@ pub enum EmitError {
     /// The debug information cannot be written.
     #[error(transparent)]
     Debug(#[from] mirl_dwarf::Error),
-    /// The object cannot be written.
-    #[error(transparent)]
-    Object(#[from] mirl_object::ObjectError),
+    /// The object cannot be written, for this reason.
+    #[error("{0}")]
+    Object(String),
     /// The object cannot be made a final module.
     #[error(transparent)]
     Link(#[from] mirl_link::LinkError),

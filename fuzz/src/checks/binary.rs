@@ -10,13 +10,13 @@ use mirl_spirv::passes::{ClampIndices, CountBlocks, LimitLoops, StripDebug};
 use super::{Checked, ensure, fault, refused};
 
 pub(super) fn yaml(text: &str) -> Checked {
-    object(&File::from_yaml(text, &YamlOptions::new()).map_err(refused)?.write())
+    object(&File::from_yaml(text, &YamlOptions::new()).map_err(refused)?.to_bytes())
 }
 
 pub(super) fn object(bytes: &[u8]) -> Checked {
     let linked = link(bytes);
-    let file = File::read(bytes).map_err(refused)?;
-    File::read(&file.write()).map_err(fault("a rewritten object is refused"))?;
+    let file = File::from_bytes(bytes).map_err(refused)?;
+    File::from_bytes(&file.to_bytes()).map_err(fault("a rewritten object is refused"))?;
     if let Ok(text) = file.to_yaml() {
         File::from_yaml(&text, &YamlOptions::new()).map_err(fault("our YAML is refused"))?;
     }
@@ -37,7 +37,7 @@ pub(super) fn link(bytes: &[u8]) -> Checked {
 
 pub(super) fn elf(bytes: &[u8]) -> Checked {
     let mut linker = mirl_dyld::Linker::new();
-    linker.add(mirl_dyld::Object::parse("input", bytes).map_err(refused)?).map_err(refused)?;
+    linker.add(mirl_dyld::Object::from_bytes("input", bytes).map_err(refused)?).map_err(refused)?;
     linker.lay_out(0x40_0000).map_err(refused)?;
     // Far symbols need stubs.
     let images = [0x50_0000, 0x7000_0000].map(|address| {

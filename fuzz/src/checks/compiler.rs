@@ -69,7 +69,7 @@ fn compile(module: &Module, target: &Target, level: OptLevel) -> Checked {
 pub(super) fn object(module: &Module, target: &Target, level: OptLevel) -> Checked {
     let options = options(target, level).output(OutputKind::Object).debug(true);
     let object = mirl::compile(module, &options).map_err(refused)?;
-    mirl_object::File::read(object.bytes()).map_err(fault("our object is refused"))?;
+    mirl_object::File::from_bytes(object.bytes()).map_err(fault("our object is refused"))?;
     let mut options = mirl_link::Options::default();
     (options.allow_undefined, options.keep_unreached) = (true, true);
     let input = mirl_link::Input::new("object", object.bytes());

@@ -13,7 +13,7 @@ fn main() -> wasmtime::Result<()> {
     };
     let (mut loader, file) = (Loader::new(), std::fs::read(object)?);
     // SAFETY: the user vouches for the object, and wasmtime has not started.
-    unsafe { loader.load([Object::parse(object, &file)?])? };
+    unsafe { loader.load([Object::from_bytes(object, &file)?])? };
     let engine = Engine::new(Config::new().debug_info(true))?;
     let mut store = Store::new(&engine, ());
     let instance = Instance::new(&mut store, &Module::new(&engine, std::fs::read(module)?)?, &[])?;

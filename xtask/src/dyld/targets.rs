@@ -102,7 +102,7 @@ impl Build {
         let files = objects.iter().map(fs::read).collect::<std::io::Result<Vec<_>>>()?;
         let mut linker = Linker::new();
         for (name, file) in ["main.o", "library.o"].into_iter().zip(&files) {
-            linker.add(Object::parse(name, file)?)?;
+            linker.add(Object::from_bytes(name, file)?)?;
         }
         linker.lay_out(BASE)?;
         let packed = linker.resolve(|_| None)?;

@@ -105,5 +105,6 @@ fn describe(pass: &CountBlocks) -> String {
         json!({ "function": counter.function, "name": name, "block": counter.block })
     });
     let counters: Vec<_> = counters.collect();
-    format!("{}\n", json!({ "set": pass.set(), "binding": pass.binding(), "counters": counters }))
+    let (set, binding) = (pass.descriptor_set(), pass.binding());
+    format!("{}\n", json!({ "set": set, "binding": binding, "counters": counters }))
 }

@@ -16,7 +16,8 @@ pub(crate) fn obj2yaml(arguments: &Obj2yaml) -> Result<(), Failure> {
             "this is an archive; take its objects out with `ar x`",
         ));
     }
-    let file = File::read(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
+    let file =
+        File::from_bytes(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
     let text = file.to_yaml().map_err(|error| Failure::at(&source, None, error))?;
     output::write(&arguments.output, text.as_bytes())
 }
@@ -30,7 +31,7 @@ pub(crate) fn yaml2obj(arguments: &Yaml2obj) -> Result<(), Failure> {
     let text = source.text()?;
     let file = File::from_yaml(text, &options)
         .map_err(|error| Failure::at(&source, Some(offset(text, &error)), error.cause()))?;
-    output::write(&arguments.output, &file.write())
+    output::write(&arguments.output, &file.to_bytes())
 }
 
 /// The byte at the error's line and column, or the end of that line if a macro made it longer.

@@ -96,15 +96,8 @@ pub(crate) struct Relocation {
 }
 
 impl<'data> Object<'data> {
-    /// The most memory that the sections of one object may take, in bytes.
-    pub const MAX_SIZE: u64 = 1 << 36;
-    /// The greatest alignment of a section or a common symbol.
-    pub const MAX_ALIGNMENT: u64 = 1 << 24;
-    /// The most bytes that the names of an object's sections and symbols may come to.
-    pub const MAX_NAME_BYTES: usize = 1 << 30;
-
     /// Reads `file`. Errors call it `name`.
-    pub fn parse(name: &'data str, file: &'data [u8]) -> Result<Self, Error> {
+    pub fn from_bytes(name: &'data str, file: &'data [u8]) -> Result<Self, Error> {
         read::object(name, file)
     }
 

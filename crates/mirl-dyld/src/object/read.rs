@@ -13,6 +13,12 @@ use super::{Binding, Object, Part, Place, Role, Symbol};
 use crate::target::Target;
 use crate::{Access, Error};
 
+/// The most memory that the sections of one object may take, in bytes.
+const MAX_SIZE: u64 = 1 << 36;
+/// The greatest alignment of a section or a common symbol.
+const MAX_ALIGNMENT: u64 = 1 << 24;
+/// The most bytes that the names of an object's sections and symbols may come to.
+const MAX_NAME_BYTES: usize = 1 << 30;
 /// The priority of constructors and destructors that state none.
 const LAST_PRIORITY: i32 = 1 << 16;
 
@@ -79,8 +85,8 @@ impl<'data, Elf: FileHeader<Endian = Endianness>> Reader<'data, Elf> {
         }
         relocations.finish(&mut reader.object);
         let sizes = reader.object.parts.iter().map(|part| part.size);
-        if sizes.fold(0, u64::saturating_add) > Object::MAX_SIZE {
-            return Err(unsupported(format_args!("sections of over {} bytes", Object::MAX_SIZE)));
+        if sizes.fold(0, u64::saturating_add) > MAX_SIZE {
+            return Err(unsupported(format_args!("sections of over {MAX_SIZE} bytes")));
         }
         Ok(reader.object)
     }
@@ -246,11 +252,8 @@ impl<'data, Elf: FileHeader<Endian = Endianness>> Reader<'data, Elf> {
 
     fn name(&mut self, bytes: &'data [u8]) -> Result<&'data str, Fault> {
         self.name_bytes += bytes.len();
-        if self.name_bytes > Object::MAX_NAME_BYTES {
-            return Err(unsupported(format_args!(
-                "names of over {} bytes",
-                Object::MAX_NAME_BYTES
-            )));
+        if self.name_bytes > MAX_NAME_BYTES {
+            return Err(unsupported(format_args!("names of over {MAX_NAME_BYTES} bytes")));
         }
         str::from_utf8(bytes).map_err(|_| {
             unsupported(format_args!("the name `{}`, which is not UTF-8", bytes.escape_ascii()))
@@ -278,7 +281,7 @@ fn role(kind: u32, name: &str) -> Result<Role, Fault> {
 fn alignment(stated: u64, name: &str) -> Result<u64, Fault> {
     match stated.max(1) {
         odd if !odd.is_power_of_two() => Err(malformed(format_args!("{name} has alignment {odd}"))),
-        huge if huge > Object::MAX_ALIGNMENT => {
+        huge if huge > MAX_ALIGNMENT => {
             Err(unsupported(format_args!("alignment {huge}, of {name}")))
         }
         alignment => Ok(alignment),

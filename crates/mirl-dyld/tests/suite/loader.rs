@@ -19,7 +19,7 @@ fn alone() -> MutexGuard<'static, ()> {
 fn load(loader: &mut Loader, objects: impl IntoIterator<Item = Builder>) -> Result<(), Error> {
     let files: Vec<_> = objects.into_iter().map(Builder::finish).collect();
     // SAFETY: the code is the tests' own.
-    unsafe { loader.load(files.iter().map(|file| Object::parse("a.o", file).unwrap())) }
+    unsafe { loader.load(files.iter().map(|file| Object::from_bytes("a.o", file).unwrap())) }
 }
 
 fn call(loader: &Loader, name: &str, argument: i32) -> i32 {
@@ -183,7 +183,7 @@ fn altered_objects_are_refused_or_stay_in_their_pages() {
         let runs_nothing = crate::link(&files)
             .is_ok_and(|image| image.constructors().is_empty() && image.destructors().is_empty());
         if runs_nothing {
-            let object = Object::parse("a.o", &files[0]).unwrap();
+            let object = Object::from_bytes("a.o", &files[0]).unwrap();
             // SAFETY: none of its code runs.
             loaded += usize::from(unsafe { Loader::new().load([object]) }.is_ok());
         }

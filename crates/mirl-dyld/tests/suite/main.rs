@@ -18,7 +18,7 @@ use mirl_dyld::{Error, Image, Linker, Object, Section};
 fn linker(files: &[Vec<u8>]) -> Result<Linker<'_>, Error> {
     let mut linker = Linker::new();
     for (name, file) in ["a.o", "b.o", "c.o"].into_iter().zip(files) {
-        linker.add(Object::parse(name, file)?)?;
+        linker.add(Object::from_bytes(name, file)?)?;
     }
     Ok(linker)
 }

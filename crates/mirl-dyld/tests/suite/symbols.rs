@@ -62,7 +62,7 @@ fn a_missing_symbol_can_be_added_later() {
     let mut linker = linker(&files[..1]).unwrap();
     linker.lay_out(0x1000).unwrap();
     assert_eq!(message(linker.resolve(|_| None)), "a.o: .rodata+0x0: `x` is not defined");
-    linker.add(mirl_dyld::Object::parse("b.o", &files[1]).unwrap()).unwrap();
+    linker.add(mirl_dyld::Object::from_bytes("b.o", &files[1]).unwrap()).unwrap();
     linker.set_address(linker.sections()[1].id(), 0x5000);
     assert_eq!(bytes(&linker.resolve(|_| Some(1)).unwrap(), ".rodata"), little(&[0x5000]));
 }

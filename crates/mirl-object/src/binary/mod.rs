@@ -36,7 +36,7 @@ pub(crate) trait Binary<'a>: Sized {
 
 impl<'a> File<'a> {
     /// Reads the binary form. It checks the framing and order of sections, but no index and no code.
-    pub fn read(bytes: &'a [u8]) -> Result<Self, ReadError> {
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, ReadError> {
         let mut input = Reader::new(bytes);
         match input.bytes(MAGIC.len()) {
             Ok(MAGIC) => {}
@@ -55,7 +55,7 @@ impl<'a> File<'a> {
     }
 
     /// The binary form, with the sections of relocations last.
-    pub fn write(&self) -> Vec<u8> {
+    pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(self.sections.iter().map(Section::likely_size).sum());
         out.extend(MAGIC.iter().chain(&self.version.to_le_bytes()));
         for Section { size_width, payload, .. } in &self.sections {

@@ -226,7 +226,7 @@ fn random_file(seed: u64) -> File<'static> {
 fn a_file_survives_the_binary_form() {
     for seed in 0..1000 {
         let file = random_file(seed);
-        assert_eq!(File::read(&file.write()), Ok(file), "seed {seed}");
+        assert_eq!(File::from_bytes(&file.to_bytes()), Ok(file), "seed {seed}");
     }
 }
 
@@ -243,10 +243,10 @@ fn a_file_survives_yaml() {
 #[test]
 fn a_truncated_file_is_refused_unless_it_ends_between_sections() {
     for seed in 0..50 {
-        let bytes = random_file(seed).write();
+        let bytes = random_file(seed).to_bytes();
         for length in 0..bytes.len() {
-            if let Ok(file) = File::read(&bytes[..length]) {
-                assert_eq!(file.write(), bytes[..length], "seed {seed}");
+            if let Ok(file) = File::from_bytes(&bytes[..length]) {
+                assert_eq!(file.to_bytes(), bytes[..length], "seed {seed}");
             }
         }
     }
@@ -256,15 +256,15 @@ fn a_truncated_file_is_refused_unless_it_ends_between_sections() {
 fn an_altered_file_is_refused_or_survives() {
     let mut refused = 0;
     for seed in 0..5000 {
-        let (mut bytes, mut rng) = (random_file(seed / 10).write(), Rng::with_seed(seed));
+        let (mut bytes, mut rng) = (random_file(seed / 10).to_bytes(), Rng::with_seed(seed));
         let at = rng.usize(..bytes.len());
         bytes[at] = rng.u8(..);
-        let Ok(file) = File::read(&bytes) else {
+        let Ok(file) = File::from_bytes(&bytes) else {
             refused += 1;
             continue;
         };
-        let written = file.write();
-        assert_eq!(File::read(&written).unwrap().write(), written, "seed {seed}");
+        let written = file.to_bytes();
+        assert_eq!(File::from_bytes(&written).unwrap().to_bytes(), written, "seed {seed}");
         _ = Object::read(&bytes).and_then(|object| object.check());
     }
     assert!((1000..4000).contains(&refused), "{refused}");
@@ -281,7 +281,7 @@ fn altered_yaml_is_refused_with_a_place_in_the_text() {
         text[at] = rng.choice("\n\t -:[]{},&*!|>'\"#%?0xZ\0é".chars().collect::<Vec<_>>()).unwrap();
         let text = String::from_iter(text);
         match File::from_yaml(&text, &crate::YamlOptions::new()) {
-            Ok(file) => _ = file.write(),
+            Ok(file) => _ = file.to_bytes(),
             Err(error) => {
                 assert!((1..=text.lines().count() + 2).contains(&error.line()), "{error}\n{text}");
                 refused += 1;
@@ -296,21 +296,21 @@ const HEADER: &[u8] = b"\0asm\x01\0\0\0";
 #[test]
 fn a_count_beyond_the_bytes_is_refused_at_once() {
     let bytes = [HEADER, b"\x01\x05\xff\xff\xff\xff\x0f"].concat();
-    assert_eq!(File::read(&bytes), Err(ReadError::Truncated { offset: bytes.len() }));
+    assert_eq!(File::from_bytes(&bytes), Err(ReadError::Truncated { offset: bytes.len() }));
 }
 
 #[test]
 fn relocations_follow_their_function_when_padding_goes() {
     let code = b"\x0a\x0e\x81\x00\x88\x80\x80\x00\x00\x10\x80\x80\x80\x80\x00\x0b";
     let bytes = [HEADER, code, b"\x00\x10\x0areloc.CODE\x00\x01\x00\x08\x00"].concat();
-    let file = File::read(&bytes).unwrap();
+    let file = File::from_bytes(&bytes).unwrap();
     assert_eq!(file.sections[0].relocs[0].offset, 4);
-    assert_eq!(file.write()[HEADER.len() + 2..][..5], *b"\x01\x08\x00\x10\x80");
+    assert_eq!(file.to_bytes()[HEADER.len() + 2..][..5], *b"\x01\x08\x00\x10\x80");
 }
 
 #[test]
 fn the_binary_form_keeps_every_kind_of_name() {
     let bytes =
         [HEADER, b"\x00\x12\x04name\x00\x02\x01m\x01\x04\x01\x00\x01f\x04\x01\x00"].concat();
-    assert_eq!(File::read(&bytes).unwrap().write(), bytes);
+    assert_eq!(File::from_bytes(&bytes).unwrap().to_bytes(), bytes);
 }

@@ -19,7 +19,7 @@ use crate::reloc::Reloc;
 impl<'a> Object<'a> {
     /// Reads the binary form. The result still has to pass [`check`](Self::check).
     pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
-        let sections = File::read(bytes)?.sections;
+        let sections = File::from_bytes(bytes)?.sections;
         if !sections.iter().any(|section| matches!(section.payload, Payload::Linking(_))) {
             return Err(ObjectError::NotRelocatable);
         }

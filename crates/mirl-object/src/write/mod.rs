@@ -31,7 +31,7 @@ impl Object<'_> {
         writer.custom_sections();
         writer.add(Payload::Linking(writer.linking(first_custom_section)));
         writer.list(Payload::Features, self.features.iter().cloned());
-        Ok(File { version: VERSION, sections: writer.sections }.write())
+        Ok(File { version: VERSION, sections: writer.sections }.to_bytes())
     }
 }
 

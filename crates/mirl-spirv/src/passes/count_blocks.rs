@@ -43,7 +43,7 @@ impl CountBlocks {
     }
 
     /// The buffer's descriptor set.
-    pub fn set(&self) -> u32 {
+    pub fn descriptor_set(&self) -> u32 {
         self.set
     }
 

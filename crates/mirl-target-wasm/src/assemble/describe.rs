@@ -2,7 +2,9 @@
 //!
 //! Invariant: they name only symbols that the object has anyway, so no index in the code depends on them.
 
-use mirl_dwarf::{AddressSize, Function, Place, Section, SourceMap, Storage, Target, Unit};
+use mirl_dwarf::{
+    AddressSize, Function, Place, RelocationTarget, Section, SourceMap, Storage, Unit,
+};
 use mirl_ir::debug::Info;
 use mirl_link::internal::Placement;
 use mirl_object::internal::{CustomSection, Reloc, RelocKind, SymbolKind};
@@ -145,15 +147,15 @@ impl Describer<'_> {
     fn custom_section(&self, section: Section, names: &[&str]) -> CustomSection<'static> {
         let relocs = section.relocations.iter().map(|hole| {
             let (kind, index) = match (hole.target, hole.size) {
-                (Target::Function(symbol), 4) => (RelocKind::FunctionOffsetI32, symbol),
-                (Target::Function(symbol), _) => (RelocKind::FunctionOffsetI64, symbol),
-                (Target::Data(symbol), 4) => (RelocKind::MemoryAddrI32, symbol),
-                (Target::Data(symbol), _) => (RelocKind::MemoryAddrI64, symbol),
-                (Target::Global(symbol), _) => (RelocKind::GlobalIndexI32, symbol),
+                (RelocationTarget::Function(symbol), 4) => (RelocKind::FunctionOffsetI32, symbol),
+                (RelocationTarget::Function(symbol), _) => (RelocKind::FunctionOffsetI64, symbol),
+                (RelocationTarget::Data(symbol), 4) => (RelocKind::MemoryAddrI32, symbol),
+                (RelocationTarget::Data(symbol), _) => (RelocKind::MemoryAddrI64, symbol),
+                (RelocationTarget::Global(symbol), _) => (RelocKind::GlobalIndexI32, symbol),
                 (target, _) => {
-                    let position = names
-                        .iter()
-                        .position(|&name| matches!(target, Target::Section(own) if own == name));
+                    let position = names.iter().position(
+                        |&name| matches!(target, RelocationTarget::Section(own) if own == name),
+                    );
                     (
                         RelocKind::SectionOffsetI32,
                         (self.symbol_count + position.expect("what is named is written")) as u32,

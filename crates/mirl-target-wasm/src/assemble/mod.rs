@@ -100,7 +100,8 @@ impl<'m> Assembly<'m> {
         let sections = self.describer(wanted).dwarf()?;
         self.object.add_sections(sections);
         let sizes = wanted.sizes.then(|| Sizes::of_object(&self.object));
-        Ok(Emitted { bytes: self.object.write()?, warnings: Vec::new(), source_map: None, sizes })
+        let bytes = self.object.write().map_err(|error| EmitError::Object(error.to_string()))?;
+        Ok(Emitted { bytes, warnings: Vec::new(), source_map: None, sizes })
     }
 
     /// The final module that the object makes with further `inputs`, for the row's host.
