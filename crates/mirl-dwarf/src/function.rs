@@ -97,6 +97,11 @@ impl Function {
         self.rows.push(row);
     }
 
+    /// Where the code before the first row comes from: the line that declares the function.
+    pub(crate) fn prologue(&self, info: &Info) -> Location {
+        Location::new(self.scope, info.function_facts(self.scope).line, 0)
+    }
+
     /// Each row that covers code, with the end of that code.
     pub(crate) fn stretches(&self) -> impl Iterator<Item = (&Row, u32)> {
         let ends = self.rows.iter().skip(1).map(|next| next.offset).chain([self.size]);

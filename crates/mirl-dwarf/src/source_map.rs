@@ -38,8 +38,7 @@ impl<'a> SourceMap<'a> {
                 location.column.saturating_sub(1),
             ])
         };
-        let prologue =
-            Location::new(function.scope, self.info.function_facts(function.scope).line, 0);
+        let prologue = function.prologue(self.info);
         let rows = function.stretches().map(|(row, _)| (row.offset, source(&row.location)));
         let all = [(0, source(&prologue))].into_iter().chain(rows).chain([(function.size, None)]);
         self.segments

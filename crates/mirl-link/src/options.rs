@@ -1,6 +1,6 @@
 //! What the host of a module expects of it.
 
-use mirl_object::internal::PAGE_SIZE;
+use mirl_object::internal::{DEFAULT_MODULE, FEATURES, NAMES, PAGE_SIZE};
 
 /// The choices of a link that the objects do not make.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Default for Options {
             keep_symbols: Vec::new(),
             keep_unreached: false,
             allow_undefined: false,
-            import_module: "env".to_owned(),
+            import_module: DEFAULT_MODULE.to_owned(),
             image_base: PAGE_SIZE,
             stack_size: PAGE_SIZE,
             stack_first: true,
@@ -93,8 +93,8 @@ impl Options {
             ".llvmbc" | ".llvmcmd" => return false,
             // Hints for the engine, at offsets that shortening the code would make wrong.
             _ if name.starts_with("metadata.code.") => return false,
-            "target_features" => false,
-            "name" => self.strip != Strip::All,
+            FEATURES => false,
+            NAMES => self.strip != Strip::All,
             _ => self.strip == Strip::Nothing || !name.starts_with(".debug_"),
         };
         is_wanted || self.keep_sections.iter().any(|kept| kept == name)

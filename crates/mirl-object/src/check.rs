@@ -46,15 +46,6 @@ impl Object<'_> {
         })
     }
 
-    /// The index of the type that a symbol is defined or declared with, if it is a function.
-    pub fn function_type(&self, symbol: &Symbol<'_>) -> Option<u32> {
-        match symbol.kind {
-            SymbolKind::Function(index) => Some(self.functions[index as usize].ty),
-            SymbolKind::UndefinedFunction { ty } => Some(ty),
-            _ => None,
-        }
-    }
-
     fn check_symbol(&self, at: Place, symbol: &Symbol<'_>) -> Result<(), ObjectError> {
         match symbol.kind {
             SymbolKind::Function(index) => _ = item(at, "function", &self.functions, index)?,

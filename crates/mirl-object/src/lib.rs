@@ -38,11 +38,12 @@ pub use yaml::{Inexpressible, YamlError, YamlOptions};
 pub mod internal {
     pub use crate::archive::{Archive, Member, MemberRef};
     pub use crate::error::{ObjectError, Place};
+    pub use crate::file::{FEATURES, NAMES};
     pub use crate::model::{
-        Contents, CustomSection, Feature, FeaturePolicy, Function, Global, GlobalType,
+        Contents, CustomSection, FIRST_SLOT, Feature, FeaturePolicy, Function, Global, GlobalType,
         InitFunction, Object, PAGE_SIZE, Segment, SegmentFlags,
     };
     pub use crate::reloc::{Hole, Reloc, RelocKind, RelocValue};
-    pub use crate::symbol::{FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
+    pub use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
     pub use wasm_encoder::{FuncType, ValType};
 }

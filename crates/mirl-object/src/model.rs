@@ -16,6 +16,8 @@ use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 
 /// The bytes in a page of linear memory.
 pub const PAGE_SIZE: u64 = 1 << 16;
+/// The table slot of the first function. Slot 0 stays empty, so that a call of null traps.
+pub const FIRST_SLOT: u32 = 1;
 
 /// A relocatable object.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,6 +63,15 @@ impl<'a> Object<'a> {
             let kind = SymbolKind::Section(self.custom_sections.len() as u32);
             self.symbols.push(Symbol::new("", kind, SymbolFlags::LOCAL));
             self.custom_sections.push(section);
+        }
+    }
+
+    /// The index of the type that a symbol is defined or declared with, if it is a function.
+    pub fn function_type(&self, symbol: &Symbol<'_>) -> Option<u32> {
+        match symbol.kind {
+            SymbolKind::Function(index) => Some(self.functions[index as usize].ty),
+            SymbolKind::UndefinedFunction { ty } => Some(ty),
+            _ => None,
         }
     }
 

@@ -9,7 +9,7 @@ use bitflags::bitflags;
 use crate::model::GlobalType;
 
 /// The module that an object imports from, unless a symbol names another.
-pub(crate) const DEFAULT_MODULE: &str = "env";
+pub const DEFAULT_MODULE: &str = "env";
 /// The name of the table of functions.
 pub const FUNCTION_TABLE: &str = "__indirect_function_table";
 

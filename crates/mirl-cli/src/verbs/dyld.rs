@@ -1,12 +1,12 @@
 //! `mirl dyld`: runs native ELF objects in this process, or writes them as an executable.
 
 use std::ffi::OsString;
-use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use mirl_dyld::{Error, Linker, Object};
 
+use super::number;
 use crate::failure::Failure;
 use crate::output;
 use crate::source::Source;
@@ -20,7 +20,7 @@ pub(crate) struct Dyld {
     #[arg(long, value_name = "SYMBOL", default_value = "main")]
     entry: String,
     /// The address of the first section in the executable
-    #[arg(long, value_name = "ADDRESS", requires = "output", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", requires = "output", value_parser = number::parse)]
     base: Option<u64>,
     /// Run nothing, and write a static executable for the objects' machine
     #[arg(short, value_name = "EXECUTABLE", requires = "base", conflicts_with = "args")]
@@ -28,10 +28,6 @@ pub(crate) struct Dyld {
     /// The arguments of the program
     #[arg(last = true, value_name = "ARG")]
     args: Vec<OsString>,
-}
-
-fn address(text: &str) -> Result<u64, ParseIntError> {
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
 }
 
 pub(crate) fn dyld(arguments: &Dyld) -> Result<ExitCode, Failure> {

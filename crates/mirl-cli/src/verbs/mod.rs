@@ -8,6 +8,7 @@ mod dyld;
 mod emit;
 mod inspect;
 mod link;
+mod number;
 mod opt;
 #[cfg(feature = "run")]
 mod run;

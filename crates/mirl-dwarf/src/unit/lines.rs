@@ -30,10 +30,8 @@ impl Unit<'_> {
 
     pub(super) fn add_lines(&mut self, symbol: u32, function: &Function) {
         self.dwarf.unit.line_program.begin_sequence(Some(Symbol::Function(symbol).address(0)));
-        let prologue =
-            Location::new(function.scope, self.info.function_facts(function.scope).line, 0);
         if function.rows.first().is_none_or(|first| first.offset > 0) {
-            self.add_row(0, &prologue, true);
+            self.add_row(0, &function.prologue(self.info), true);
         }
         self.dwarf.unit.line_program.row().prologue_end = true;
         for (row, _) in function.stretches() {

@@ -2,11 +2,11 @@
 //!
 //! Invariant: only in code does a hole shrink. Data and custom sections keep their length.
 
-use mirl_object::internal::{Function, Hole, Reloc, RelocKind, RelocValue};
+use mirl_object::internal::{FIRST_SLOT, Function, Hole, Reloc, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
 use super::Layout;
-use super::indices::{FIRST_SLOT, Indices};
+use super::indices::Indices;
 use super::memory::Memory;
 use crate::program::{Input, InputId, Program, Target};
 

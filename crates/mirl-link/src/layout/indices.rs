@@ -11,16 +11,13 @@ use rustc_hash::FxHashMap;
 use crate::live::Live;
 use crate::program::{FunctionId, GlobalId, GlobalSource, Program, TagId, Target, TypeId};
 
-/// The slot of the first function. Slot 0 stays empty, so that a call of null traps.
-pub(crate) const FIRST_SLOT: u32 = 1;
-
 const ONE_BYTE_INDICES: usize = 128;
 
 pub(crate) struct Indices {
     pub(crate) types: Space<TypeId>,
     pub(crate) functions: Space<FunctionId>,
     pub(crate) globals: Space<GlobalId>,
-    /// The functions in the table, counted from [`FIRST_SLOT`].
+    /// The functions in the table, counted from the first slot that is not null.
     pub(crate) elements: Space<FunctionId>,
     pub(crate) has_table: bool,
     pub(crate) tags: Space<TagId>,

@@ -18,7 +18,6 @@ use crate::program::Program;
 use code::Code;
 pub(crate) use holes::Holes;
 use image::Image;
-pub(crate) use indices::FIRST_SLOT;
 use indices::Indices;
 use memory::Memory;
 

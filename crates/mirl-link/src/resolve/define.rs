@@ -3,12 +3,12 @@
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
 use mirl_object::internal::{
-    FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Symbol, SymbolFlags, SymbolKind,
+    FIRST_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Symbol, SymbolFlags,
+    SymbolKind,
 };
 
 use super::Resolver;
 use crate::error::LinkError;
-use crate::layout::FIRST_SLOT;
 use crate::options::Options;
 use crate::program::{
     Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId, FunctionSource,

@@ -6,7 +6,7 @@ mod notes;
 
 use std::borrow::Cow;
 
-use mirl_object::internal::FUNCTION_TABLE;
+use mirl_object::internal::{DEFAULT_MODULE, FIRST_SLOT, FUNCTION_TABLE};
 use wasm_encoder::{
     ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
     ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection,
@@ -15,12 +15,9 @@ use wasm_encoder::{
 };
 
 use crate::exports::Exports;
-use crate::layout::{FIRST_SLOT, Holes, Layout};
+use crate::layout::{Holes, Layout};
 use crate::options::Options;
 use crate::program::{FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target};
-
-/// Where a host is expected to have the table, and wasi-threads a shared memory.
-const HOST_MODULE: &str = "env";
 
 /// A module that is written up to its custom sections.
 pub(crate) struct Writer<'l> {
@@ -102,10 +99,11 @@ impl<'l> Writer<'l> {
     }
 
     /// The threads of a program that asks for them itself must all get the same memory from their host.
+    /// wasi-threads has it as `env.memory`.
     fn memory_import(&self) -> Option<(&'l str, &'l str)> {
         let stated = self.options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
         let is_implied = self.program.inputs.values().any(|input| input.object.shared_memory);
-        stated.or(is_implied.then_some((HOST_MODULE, "memory")))
+        stated.or(is_implied.then_some((DEFAULT_MODULE, "memory")))
     }
 
     fn table_type(&self) -> TableType {
@@ -144,7 +142,7 @@ impl<'l> Writer<'l> {
             section.import(module, name, self.memory_type());
         }
         if self.options.import_table {
-            section.import(HOST_MODULE, FUNCTION_TABLE, self.table_type());
+            section.import(DEFAULT_MODULE, FUNCTION_TABLE, self.table_type());
         }
         for function in self.live_functions() {
             if let Some(import) = function.import() {

@@ -2,17 +2,15 @@
 
 use std::borrow::Cow;
 
-use mirl_object::internal::FeaturePolicy;
+use mirl_object::internal::{FEATURES, FeaturePolicy, NAMES};
 use wasm_encoder::{CustomSection, Encode, NameMap, NameSection};
 
 use super::Writer;
 use crate::program::{FunctionDef, FunctionSource, Generated};
 
-const FEATURES: &str = "target_features";
-
 impl Writer<'_> {
     pub(super) fn notes(&mut self) {
-        if self.options.keeps_section("name") {
+        if self.options.keeps_section(NAMES) {
             self.names();
         }
         if self.options.keeps_section(FEATURES) {

@@ -15,9 +15,9 @@ use std::borrow::Cow;
 use wasm_encoder::Encode;
 
 pub(crate) use self::reader::Reader;
-#[cfg(feature = "yaml")]
-pub(crate) use self::values::leb_width;
 use self::values::write_sized;
+#[cfg(feature = "yaml")]
+pub(crate) use self::values::{fields, leb_width};
 use crate::coded::Coded;
 use crate::error::ReadError;
 use crate::file::{

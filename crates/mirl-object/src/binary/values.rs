@@ -116,7 +116,7 @@ macro_rules! fields {
         }
     )*};
 }
-pub(super) use fields;
+pub(crate) use fields;
 
 /// The bytes in the shortest LEB of `value`.
 pub(crate) fn leb_width(value: usize) -> usize {

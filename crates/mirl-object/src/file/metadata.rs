@@ -8,9 +8,11 @@ use crate::model::InitFunction;
 
 pub(crate) const DYLINK: &str = "dylink.0";
 pub(crate) const LINKING: &str = "linking";
-pub(crate) const NAMES: &str = "name";
+/// The custom section that names functions and other items.
+pub const NAMES: &str = "name";
 pub(crate) const PRODUCERS: &str = "producers";
-pub(crate) const FEATURES: &str = "target_features";
+/// The custom section that lists the features in use.
+pub const FEATURES: &str = "target_features";
 
 pub(crate) const LINKING_VERSION: u32 = 2;
 

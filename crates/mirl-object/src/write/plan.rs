@@ -3,12 +3,9 @@
 //! A linker replaces them all. They make the object a valid module that a disassembler can read.
 //! Cost: two visits of each symbol, and one of each relocation.
 
-use crate::model::Object;
+use crate::model::{FIRST_SLOT, Object};
 use crate::reloc::{Reloc, RelocValue};
 use crate::symbol::SymbolKind;
-
-/// The slot of the first function. Slot 0 stays empty, so that a call of null traps.
-pub(super) const FIRST_SLOT: u32 = 1;
 
 #[derive(Default)]
 pub(super) struct Plan {

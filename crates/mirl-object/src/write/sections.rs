@@ -5,12 +5,11 @@ use std::borrow::Cow;
 use wasm_encoder::ValType;
 
 use super::Writer;
-use super::plan::FIRST_SLOT;
 use crate::file::{
     Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
     GlobalEntry, Import, ImportType, Limits, Payload, Section, Table, Tag,
 };
-use crate::model::{Contents, PAGE_SIZE};
+use crate::model::{Contents, FIRST_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
 use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, SymbolKind};
 

@@ -2,23 +2,26 @@
 
 /// Why a text does not describe a file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}:{}: {}", .0.0.line, .0.0.column, .0.1)]
-pub struct YamlError(Box<(Position, Fault)>);
+#[error("{}:{}: {fault}", position.line, position.column)]
+pub struct YamlError {
+    position: Position,
+    fault: Box<Fault>,
+}
 
 impl YamlError {
     /// The line of the fault, counted from 1.
     pub fn line(&self) -> usize {
-        self.0.0.line
+        self.position.line
     }
 
     /// The column of the fault, counted from 1, in characters of the line with its macros replaced.
     pub fn column(&self) -> usize {
-        self.0.0.column
+        self.position.column
     }
 
     /// What is wrong, without the place.
     pub fn cause(&self) -> &impl std::fmt::Display {
-        &self.0.1
+        &self.fault
     }
 }
 
@@ -30,7 +33,7 @@ pub(super) struct Position {
 
 impl Position {
     pub(super) fn error(self, fault: Fault) -> YamlError {
-        YamlError(Box::new((self, fault)))
+        YamlError { position: self, fault: Box::new(fault) }
     }
 }
 

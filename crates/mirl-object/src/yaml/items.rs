@@ -8,7 +8,7 @@ use super::error::{Fault, Inexpressible, YamlError};
 use super::scalars::{FlagWords, hex, print_list};
 use super::tree::Node;
 use super::{Fields, INDEX, Printer, Record, Scalar, records};
-use crate::binary::{Binary, Reader};
+use crate::binary::{Binary, Reader, fields};
 use crate::coded::coded;
 use crate::error::ReadError;
 use crate::file::limit_flags::{HAS_MAX, HAS_PAGE_SIZE, IS_64, IS_SHARED};
@@ -257,15 +257,8 @@ struct Locals {
     ty: ValType,
 }
 
-impl Binary<'_> for Locals {
-    fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
-        Ok(Self { count: input.read()?, ty: input.read()? })
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        self.count.write(out);
-        self.ty.write(out);
-    }
+fields! {
+    Locals { count, ty }
 }
 
 impl Body<'_> {

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 
 use mirl_link::{ExportScope, Options, Strip};
 
+use crate::verbs::number;
+
 /// What a command line asks for.
 #[derive(Debug, Default)]
 pub(super) struct Job {
@@ -69,7 +71,7 @@ const FLAGS: &[Flag] = &[
     (&["no-gc-sections"], "Keep it", Switch(|job| job.options.keep_unreached = true)),
 
     (&["z"], "Give the stack N bytes [default: 65536]", Choice("stack-size=N", |job, setting| {
-        job.options.stack_size = number(setting.strip_prefix("stack-size=")?)?;
+        job.options.stack_size = number::parse(setting.strip_prefix("stack-size=")?).ok()?;
         Some(())
     })),
     (&["stack-first"], "Put the stack below the data (the default)", Switch(|job| job.options.stack_first = true)),
@@ -162,7 +164,7 @@ pub(super) fn parse(words: &[String]) -> Result<Job, String> {
             Text(_, set) => set(&mut job, value()?.to_owned()),
             Number(set) => {
                 let value = value()?;
-                set(&mut job, number(value).ok_or_else(|| refusal("a number", value))?);
+                set(&mut job, number::parse(value).map_err(|_| refusal("a number", value))?);
             }
             Choice(form, set) => {
                 let value = value()?;
@@ -186,12 +188,6 @@ fn recognise(word: &str) -> Option<(&'static Action, Option<&str>)> {
         Some((find(&word[1..2])?, Some(value)))
     };
     find(name).map(|action| (action, value)).or_else(joined)
-}
-
-fn number(text: &str) -> Option<u64> {
-    text.strip_prefix("0x")
-        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
-        .ok()
 }
 
 pub(crate) fn help() -> String {
