@@ -10,6 +10,8 @@ use crate::program::{Address, SegmentId};
 const MIN_GAP: u64 = 32;
 /// Past this many runs no zeroes are left out, as engines accept at most 100,000 segments.
 const MAX_RUNS: usize = 40_000;
+/// More zeroes than this that no object spells out are left out even then, or alignment could fill terabytes.
+const MAX_PADDING: u64 = 4096;
 
 pub(crate) struct Image {
     /// The thread-local runs, then the others.
@@ -36,6 +38,7 @@ impl Image {
 fn runs_of(holes: Holes<'_>, segments: &[SegmentId], needs_zeroes: bool) -> Vec<Run> {
     let mut runs = Vec::new();
     let mut bytes = Vec::new();
+    let (mut spelled_end, mut padding) = (0, 0);
     for &id in segments {
         let definition = &holes.program.segments[id];
         let mut address = holes.memory.value(Address::InSegment(id, 0));
@@ -50,9 +53,11 @@ fn runs_of(holes: Holes<'_>, segments: &[SegmentId], needs_zeroes: bool) -> Vec<
         if needs_zeroes {
             bytes.resize(definition.segment.contents.size() as usize, 0);
         }
+        padding += address - spelled_end;
+        spelled_end = address + bytes.len() as u64;
         for stretch in bytes.split(|&byte| byte == 0 && !needs_zeroes) {
             if !stretch.is_empty() {
-                append(&mut runs, address, stretch);
+                append(&mut runs, address, stretch, std::mem::take(&mut padding));
             }
             address += stretch.len() as u64 + 1;
         }
@@ -60,10 +65,11 @@ fn runs_of(holes: Holes<'_>, segments: &[SegmentId], needs_zeroes: bool) -> Vec<
     runs
 }
 
-fn append(runs: &mut Vec<Run>, address: u64, bytes: &[u8]) {
-    let is_full = runs.len() >= MAX_RUNS;
+/// `padding` counts the zeroes since the last run that no object spells out.
+fn append(runs: &mut Vec<Run>, address: u64, bytes: &[u8], padding: u64) {
+    let must_join = runs.len() >= MAX_RUNS && padding <= MAX_PADDING;
     match runs.last_mut() {
-        Some(run) if is_full || address - run.address < run.bytes.len() as u64 + MIN_GAP => {
+        Some(run) if must_join || address - run.address < run.bytes.len() as u64 + MIN_GAP => {
             run.bytes.resize((address - run.address) as usize, 0);
             run.bytes.extend_from_slice(bytes);
         }

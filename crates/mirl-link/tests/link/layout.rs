@@ -6,7 +6,7 @@ use mirl_link::internal::link_objects;
 use mirl_object::internal::{
     Contents, CustomSection, FuncType, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind, ValType,
 };
-use wasmparser::WasmFeatures;
+use wasmparser::{Parser, Payload, WasmFeatures};
 
 use crate::support::*;
 
@@ -34,6 +34,30 @@ fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
     let mut options = Options::default();
     (options.image_base, options.stack_size) = (1024, 512);
     assert_snapshot!(wat_with(&[a], &options, WasmFeatures::empty()));
+}
+
+#[test]
+fn past_the_limit_of_segments_only_spelled_zeroes_take_bytes() {
+    const MANY: usize = 40_010;
+    let link = |segments: Vec<(u8, Vec<u8>)>| {
+        let mut a = object("a");
+        a.memory64 = true;
+        a.segments.extend(segments.iter().map(|(align_log2, contents)| Segment {
+            align_log2: *align_log2,
+            flags: SegmentFlags::RETAIN,
+            contents: bytes(contents),
+            ..Segment::default()
+        }));
+        link_objects(&[a], &Options::default()).unwrap().bytes
+    };
+    assert!(link(vec![(20, vec![1]); MANY]).len() < 1 << 20);
+
+    let sparse = link(vec![(0, [&[1], &[0; 39][..]].concat().repeat(MANY))]);
+    let count = Parser::new(0).parse_all(&sparse).find_map(|payload| match payload.unwrap() {
+        Payload::DataSection(section) => Some(section.count()),
+        _ => None,
+    });
+    assert_eq!(count, Some(40_000));
 }
 
 #[test]
