@@ -45,6 +45,18 @@ fn clamp_indices_tells_of_an_array_that_it_cannot_measure() {
 }
 
 #[test]
+fn clamp_indices_refuses_a_chain_whose_measuring_would_be_quadratic() {
+    let clamp = |indices: usize| {
+        let chain = format!("AccessChain 13 41 14 {}", "5 ".repeat(indices));
+        let nested = RICH.replace("TypeRuntimeArray 10 4", "TypeRuntimeArray 10 11");
+        module(&nested.replace("AccessChain 13 41 14 5 40", &chain))
+            .transform(&mut ClampIndices::new())
+    };
+    assert_eq!(count(&clamp(255).unwrap(), Op::ArrayLength), 127);
+    assert!(clamp(256).unwrap_err().to_string().ends_with("this has more than 255 indices"));
+}
+
+#[test]
 fn strip_debug_keeps_only_the_strings_that_are_used() {
     let stripped = module(RICH).transform(&mut StripDebug::new()).unwrap();
     let ops =

@@ -12,6 +12,8 @@ use self::clamp::{Length, clamp, constant_value};
 use crate::{Error, Id, Instruction, Module, Op, Pass, Transformer};
 
 const NON_UNIFORM: u32 = Decoration::NonUniform as u32;
+/// The specification's limit for an access chain. Each index may cost a copy of those before it.
+const MAX_INDICES: usize = 255;
 
 /// Clamps dynamic indices into arrays, run-time arrays, vectors and matrices.
 ///
@@ -54,6 +56,11 @@ impl Chain {
         };
         Some(Self { is_untyped, has_element })
     }
+
+    /// The position of the first index among the operands.
+    fn first_index(self) -> usize {
+        1 + usize::from(self.is_untyped) + usize::from(self.has_element)
+    }
 }
 
 impl ClampIndices {
@@ -77,7 +84,7 @@ impl ClampIndices {
     fn access_chain(&mut self, at: Instruction<'_>, chain: Chain, out: &mut Transformer<'_>) {
         let module = out.module();
         let mut operands = at.operands().to_vec();
-        let first = 1 + usize::from(chain.is_untyped) + usize::from(chain.has_element);
+        let first = chain.first_index();
         if chain.has_element && constant_value(module, operands[first - 1]).is_none() {
             self.leave(at);
         }
@@ -182,7 +189,12 @@ impl Pass for ClampIndices {
 
     fn visit(&mut self, at: Instruction<'_>, out: &mut Transformer<'_>) -> Result<(), Error> {
         match at.op() {
-            op if let Some(chain) = Chain::of(op) => self.access_chain(at, chain, out),
+            op if let Some(chain) = Chain::of(op) => {
+                if at.operands().len() > chain.first_index() + MAX_INDICES {
+                    return Err(at.refuse(format!("this has more than {MAX_INDICES} indices")));
+                }
+                self.access_chain(at, chain, out);
+            }
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => self.vector_access(at, out),
             Op::CopyObject => {
                 let owner = self.owners.get(&at.operands()[0]).cloned();

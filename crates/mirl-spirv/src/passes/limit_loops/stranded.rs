@@ -161,7 +161,7 @@ pub(super) fn is_plain_data(module: &Module, ty: Id) -> bool {
             Some((Op::TypeVector | Op::TypeMatrix | Op::TypeArray, operands)) => {
                 parts.push(operands[0])
             }
-            Some((Op::TypeStruct, members)) if members.len() < MAX_TYPE_PARTS => {
+            Some((Op::TypeStruct, members)) if parts.len() + members.len() < MAX_TYPE_PARTS => {
                 parts.extend(members)
             }
             _ => return false,
