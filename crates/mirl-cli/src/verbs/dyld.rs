@@ -38,6 +38,7 @@ pub(crate) fn dyld(arguments: &Dyld) -> Result<ExitCode, Failure> {
     let Some((base, path)) = arguments.base.zip(arguments.output.as_deref()) else {
         return run(objects, arguments);
     };
+    output::refuse_terminal(path, "name a file with -o")?;
     let file = link(objects, base, &arguments.entry).map_err(Failure::new)?;
     output::write(path, &file)?;
     let refused = |error| format!("cannot make {} executable: {error}", path.display());

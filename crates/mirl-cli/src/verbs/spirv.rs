@@ -52,6 +52,9 @@ pub(crate) fn spirv(arguments: &Spirv) -> Result<(), Failure> {
             "the module and the counters cannot both go to {place}; name a file with --report"
         )));
     }
+    if let Some(path) = &arguments.output {
+        output::refuse_terminal(path, "name a file with -o")?;
+    }
     let source = Source::read(&arguments.file)?;
     let mut module =
         Module::from_bytes(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
