@@ -7,7 +7,7 @@ use mirl_ir::{Opcode, Type, VerifyErrors};
 #[non_exhaustive]
 pub enum Error {
     /// The module does not verify.
-    #[error("{0}")]
+    #[error(transparent)]
     Invalid(VerifyErrors),
     /// The module's data, or one of its types, does not fit in the interpreter's memory.
     #[error("`{0}` does not fit in the interpreter's memory")]

@@ -37,6 +37,16 @@ pub struct Interpreter<'a> {
     fuel: u64,
 }
 
+impl std::fmt::Debug for Interpreter<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Interpreter")
+            .field("target", &self.target.name())
+            .field("pages", &self.memory.pages())
+            .field("fuel", &self.fuel)
+            .finish_non_exhaustive()
+    }
+}
+
 /// One call of a function.
 struct Frame<'a> {
     function: Symbol,
@@ -74,13 +84,13 @@ impl<'a> Interpreter<'a> {
         Ok(interpreter)
     }
 
-    /// Has `host` answer calls to imported functions with their results, or with `None` to trap.
+    /// Has `host` answer calls to imported functions with their results, or with `None` for [`Trap::Host`].
     #[must_use]
     pub fn with_host(self, host: impl FnMut(HostCall<'_>) -> Option<Vec<Bits>> + 'a) -> Self {
         Self { host: Box::new(host), ..self }
     }
 
-    /// Allows so many more instructions to run.
+    /// Allows so many instructions to run from now on. One more ends its call with [`Trap::OutOfFuel`].
     pub fn set_fuel(&mut self, instructions: u64) {
         self.fuel = instructions;
     }

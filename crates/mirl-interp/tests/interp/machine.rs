@@ -92,3 +92,13 @@ fn what_cannot_run_is_refused_by_name() {
     assert_eq!(refusal("var @x: i32 = 0", "x"), "no function is called `x`");
     assert_eq!(refusal("import func @f(i8)", "f"), "0 arguments were given, expected 1");
 }
+
+#[test]
+fn errors_can_be_passed_on() {
+    fn is_error<E: std::error::Error + Send + Sync + 'static>(error: E) -> String {
+        error.to_string()
+    }
+    assert_eq!(is_error(Trap::OutOfFuel), "out of fuel");
+    let invalid = parse("func @f() -> i8 {\nret i16 1\n}");
+    assert_eq!(is_error(start(&invalid).unwrap_err()), is_error(invalid.verify().unwrap_err()));
+}

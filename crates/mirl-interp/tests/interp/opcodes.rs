@@ -3,11 +3,15 @@
 use mirl_interp::{Error, Interpreter, Trap};
 use mirl_ir::{Module, Target};
 
-/// Checks that `instruction` gives the bits of `expected`, a literal of type `ty`.
+/// Checks each line `INSTRUCTION = TYPE: LITERAL`: the instruction gives the bits of the literal.
 #[track_caller]
-fn check(instruction: &str, ty: &str, expected: &str) {
-    let found = evaluate(&format!("%result = {instruction}"), ty);
-    assert_eq!(found, evaluate(&format!("%result = opaque {ty} {expected}"), ty), "{instruction}");
+fn check(lines: &str) {
+    for line in lines.lines() {
+        let (instruction, result) = line.split_once(" = ").unwrap();
+        let (ty, literal) = result.split_once(": ").unwrap();
+        let found = evaluate(&format!("%result = {instruction}"), ty);
+        assert_eq!(found, evaluate(&format!("%result = opaque {ty} {literal}"), ty), "{line}");
+    }
 }
 
 fn evaluate(line: &str, ty: &str) -> Result<mirl_interp::Bits, Trap> {
@@ -22,51 +26,57 @@ fn evaluate(line: &str, ty: &str) -> Result<mirl_interp::Bits, Trap> {
 
 #[test]
 fn integers_wrap_and_clamp_at_their_own_width() {
-    check("sdiv i7 -7, 2", "i7", "-3");
-    check("srem i65 -7, 2", "i65", "-1");
-    check("shl i3 1, 4", "i3", "2");
-    check("ashr i13 -8, 15", "i13", "-2");
-    check("rotl i3 6, 1", "i3", "5");
-    check("fshr i8 0x12, 0x34, 12", "i8", "0x23");
-    check("clz i129 0", "i129", "129");
-    check("bswap i24 0x010203", "i24", "0x030201");
-    check("abs i8 -128", "i8", "-128");
-    check("ssub.sat i7 -60, 9", "i7", "-64");
-    check("smul.overflow i1 -1, -1", "i1", "true");
-    check("smul.fixed i16 -32768, -32768", "i16", "32767");
-    check("dot.halves i16 0xff02, 0x0304", "i16", "5");
-    check("trunc.usat i16 -5 to i8", "i8", "0");
+    check(
+        "sdiv i7 -7, 2 = i7: -3
+         srem i65 -7, 2 = i65: -1
+         shl i3 1, 4 = i3: 2
+         ashr i13 -8, 15 = i13: -2
+         rotl i3 6, 1 = i3: 5
+         fshr i8 0x12, 0x34, 12 = i8: 0x23
+         clz i129 0 = i129: 129
+         bswap i24 0x010203 = i24: 0x030201
+         abs i8 -128 = i8: -128
+         ssub.sat i7 -60, 9 = i7: -64
+         smul.overflow i1 -1, -1 = i1: true
+         smul.fixed i16 -32768, -32768 = i16: 32767
+         dot.halves i16 0xff02, 0x0304 = i16: 5
+         trunc.usat i16 -5 to i8 = i8: 0",
+    );
 }
 
 #[test]
 fn floats_round_once() {
-    check("fadd f16 2048, 1", "f16", "2048");
-    check("fmin f32 0.0, -0.0", "f32", "-0.0");
-    check("fmax.num f64 nan, -1", "f64", "-1");
-    check("fsub f64 inf, inf", "f64", "nan");
-    check("fneg f32 nan:0x1", "f32", "-nan:0x1");
-    check("nearest f128 2.5", "f128", "2");
-    check("round f32 -2.5", "f32", "-3");
-    check("powi f64 2, -3", "f64", "0.125");
-    check("frexp.exponent f32 0x1p-149", "i32", "-148");
-    check("uitofp i129 0x1000001000000000000000001 to f32", "f32", "0x1.000002p96");
-    check("fptosi.sat f16 -inf to i96", "i96", "0x800000000000000000000000");
-    check("fptoui f32 -0.9 to i3", "i3", "0");
+    check(
+        "fadd f16 2048, 1 = f16: 2048
+         fmin f32 0.0, -0.0 = f32: -0.0
+         fmax.num f64 nan, -1 = f64: -1
+         fsub f64 inf, inf = f64: nan
+         fneg f32 nan:0x1 = f32: -nan:0x1
+         nearest f128 2.5 = f128: 2
+         round f32 -2.5 = f32: -3
+         powi f64 2, -3 = f64: 0.125
+         frexp.exponent f32 0x1p-149 = i32: -148
+         uitofp i129 0x1000001000000000000000001 to f32 = f32: 0x1.000002p96
+         fptosi.sat f16 -inf to i96 = i96: 0x800000000000000000000000
+         fptoui f32 -0.9 to i3 = i3: 0",
+    );
 }
 
 #[test]
 fn square_roots_are_correctly_rounded() {
     for number in [2.0, 3.0, 0.1, 5e-324, 1e-310, f64::MAX, 1.0 + f64::EPSILON, -0.0] {
-        check(&format!("sqrt f64 {number:e}"), "f64", &format!("{:e}", f64::sqrt(number)));
+        check(&format!("sqrt f64 {number:e} = f64: {:e}", f64::sqrt(number)));
     }
 }
 
 #[test]
 fn lane_zero_is_the_lowest() {
-    check("bitcast <3 x i1> <true, true, false> to i3", "i3", "3");
-    check("shuffle <2 x i8> <1, 2>, <3, 4>, <3, 0, 2>", "<3 x i8>", "<4, 1, 3>");
-    check("swizzle <3 x i8> <1, 2, 3>, <2, 3, 0>", "<3 x i8>", "<3, 0, 1>");
-    check("reduce.smin <3 x i4> <1, 15, 7>", "i4", "-1");
+    check(
+        "bitcast <3 x i1> <true, true, false> to i3 = i3: 3
+         shuffle <2 x i8> <1, 2>, <3, 4>, <3, 0, 2> = <3 x i8>: <4, 1, 3>
+         swizzle <3 x i8> <1, 2, 3>, <2, 3, 0> = <3 x i8>: <3, 0, 1>
+         reduce.smin <3 x i4> <1, 15, 7> = i4: -1",
+    );
 }
 
 #[test]
