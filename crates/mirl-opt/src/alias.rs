@@ -67,9 +67,7 @@ impl Place {
     /// Whether the place lies within a slot or a global of this module, so that reading it cannot trap.
     pub(crate) fn is_always_readable(self, cx: &Context<'_>, body: &Body) -> bool {
         let room = match self.anchor {
-            Anchor::Slot(slot) => {
-                cx.layouts.of(body.slots[slot].ty).size.saturating_mul(body.slots[slot].count)
-            }
+            Anchor::Slot(slot) => cx.slot_size(body.slots[slot]),
             Anchor::Symbol(symbol) if self.offset == 0 && is_own_global(cx, symbol) => {
                 least_size(cx, symbol)
             }

@@ -4,11 +4,13 @@
 //! not count. The functions of one level are independent. Cost: one depth-first walk.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Module, Symbol};
+use mirl_ir::{Linkage, Module, Symbol};
 
-use crate::function::Functions;
+use crate::function::{Function, Functions};
 use crate::reachable::{reached_from, references_outside_code};
+use crate::work::Context;
 
+/// The level of a function that the walk has entered and not left.
 const ON_PATH: u32 = u32::MAX;
 
 /// Who calls whom, before any inlining.
@@ -26,11 +28,10 @@ impl CallGraph {
     pub fn new(module: &Module, functions: &Functions) -> Self {
         let constant_time =
             module.constant_time_functions().map(|(function, _)| function).collect();
-        let (levels, uses, by_level) = Default::default();
         let mut graph = Self {
-            levels,
-            uses,
-            by_level,
+            levels: SecondaryMap::new(),
+            uses: SecondaryMap::new(),
+            by_level: Vec::new(),
             is_guarded: reached_from(module, functions, constant_time),
         };
         let in_code = functions
@@ -60,7 +61,7 @@ impl CallGraph {
     }
 
     /// Whether `callee` is optimised by the time that `caller` is.
-    pub(crate) fn comes_before(&self, callee: Symbol, caller: Symbol) -> bool {
+    fn comes_before(&self, callee: Symbol, caller: Symbol) -> bool {
         (1..self.levels[caller]).contains(&self.levels[callee])
     }
 
@@ -96,5 +97,22 @@ impl CallGraph {
                 path.pop();
             }
         }
+    }
+}
+
+/// The module around the function in hand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) own: Symbol,
+    pub(crate) functions: &'a Functions,
+    pub(crate) graph: &'a CallGraph,
+}
+
+impl<'a> Surroundings<'a> {
+    /// The body that a call of `symbol` is sure to run, if that is optimised already.
+    pub(crate) fn callee(&self, cx: &Context<'_>, symbol: Symbol) -> Option<&'a Function> {
+        let is_final = cx.module.declaration(symbol).linkage != Linkage::Weak
+            && self.graph.comes_before(symbol, self.own);
+        self.functions[symbol].as_deref().filter(|_| is_final)
     }
 }

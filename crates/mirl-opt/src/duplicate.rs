@@ -9,16 +9,7 @@ use mirl_ir::internal::{Body, Edge, Variables};
 use mirl_ir::{Block, Value, Var};
 
 use crate::renaming::{Renaming, append_jump};
-use crate::work::Work;
-
-/// The parameters of a block, and the results of its instructions.
-pub(crate) fn defined_in(body: &Body, block: Block) -> Vec<Value> {
-    body.params(block)
-        .iter()
-        .copied()
-        .chain(body.insts(block).iter().flat_map(|&inst| body.results(inst)))
-        .collect()
-}
+use crate::work::{Work, defined_in};
 
 /// Each edge gets a copy of its destination. If its position is given, the copy takes only that edge out.
 /// No edge of the list may leave a block that another leads to.
@@ -29,7 +20,7 @@ pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
     let mut copies = Vec::new();
     for &(edge, way_out) in edges {
         let original = body.destination(edge);
-        let values = defined_in(body, original);
+        let values: Vec<_> = defined_in(body, original).collect();
         let copy = copy_block(body, &mut renaming, original, way_out);
         body.set_destination(edge, copy);
         for &value in &values {
@@ -40,7 +31,7 @@ pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
             });
             variables.define(var, copy, renaming.get(value));
         }
-        renaming.forget(&values);
+        renaming.forget(values);
         copies.push(copy);
     }
     for &block in work.cfg.order().iter().chain(&copies) {

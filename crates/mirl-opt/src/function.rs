@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Properties};
 use mirl_ir::{Flags, Opcode, Symbol, Value};
 
+use crate::alias::is_ordered;
 use crate::work::Context;
 
 /// Every function that a module defines.
@@ -30,8 +31,7 @@ pub struct Function {
 impl Function {
     /// `may_write` answers for a callee.
     pub(crate) fn new(cx: &Context<'_>, body: &Body, may_write: impl Fn(Symbol) -> bool) -> Self {
-        let sizes =
-            body.slots.values().map(|slot| cx.layouts.of(slot.ty).size.saturating_mul(slot.count));
+        let sizes = body.slots.values().map(|&slot| cx.slot_size(slot));
         let mut function = Self {
             body: body.clone(),
             callees: Vec::new(),
@@ -57,10 +57,7 @@ impl Function {
             function.cost = function.cost.saturating_add(cost(body, value));
             function.writes |= match inst.opcode {
                 Opcode::Call => may_write(inst.symbol()),
-                opcode => {
-                    opcode.is(Properties::WRITES)
-                        || inst.flags.intersects(Flags::VOLATILE | Flags::ATOMIC)
-                }
+                opcode => opcode.is(Properties::WRITES) || is_ordered(inst),
             };
         }
         function

@@ -4,11 +4,11 @@
 //! this is its only use. Cost: the size of the result, which a budget keeps in step with the input.
 
 use mirl_ir::internal::{Body, Facts, Inst};
-use mirl_ir::{Block, Flags, Inlining, Item, Linkage, Opcode, Symbol, Type, Value};
+use mirl_ir::{Block, Flags, Inlining, Item, Opcode, Type, Value};
 
-use crate::call_graph::CallGraph;
+use crate::call_graph::Surroundings;
 use crate::copy::Copier;
-use crate::function::{Function, Functions, cost};
+use crate::function::{Function, cost};
 use crate::reachable::is_discardable;
 use crate::work::{Context, Goal, Known, Work, is_literal};
 
@@ -23,23 +23,6 @@ const MAX_COST: u32 = 2000;
 const MAX_GROWTH: u32 = 20_000;
 /// The most that one frame may grow: in a recursion, each level pays for it.
 const MAX_FRAME_GROWTH: u64 = 512;
-
-/// The module around the function in hand.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Surroundings<'a> {
-    pub(crate) own: Symbol,
-    pub(crate) functions: &'a Functions,
-    pub(crate) graph: &'a CallGraph,
-}
-
-impl<'a> Surroundings<'a> {
-    /// The body that a call of `symbol` is sure to run, if that is optimised already.
-    pub(crate) fn callee(&self, cx: &Context<'_>, symbol: Symbol) -> Option<&'a Function> {
-        let is_final = cx.module.declaration(symbol).linkage != Linkage::Weak
-            && self.graph.comes_before(symbol, self.own);
-        self.functions[symbol].as_deref().filter(|_| is_final)
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Inliner {
@@ -172,11 +155,10 @@ impl Inliner {
                     self.copier.locate(callee, body, copy_of(block), inst);
                     let results =
                         self.copier.values(callee, body, callee.operands(inst).iter().copied());
-
                     body.append(copy_of(block), Inst::new(Opcode::Br, &[]), Type::VOID);
                     body.add_edge(copy_of(block), rest, results);
                 } else {
-                    // A callee that left its own caller's frame alone may well use this one.
+                    // A tail call promised to leave the callee's frame alone, but not the caller's.
                     let copy = self.copier.instruction(callee, body, copy_of(block), inst);
                     body.inst_mut(copy).flags = callee.inst(inst).flags.difference(Flags::TAIL);
                 }

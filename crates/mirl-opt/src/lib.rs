@@ -5,6 +5,7 @@
 //! order. Volatile and atomic accesses, traps and opaque values keep theirs.
 //!
 //! This crate knows nothing of WebAssembly, and starts no threads: it says which functions are independent.
+//! It promises no API of its own. A front end uses it through the crate `mirl`, by choosing an `OptLevel`.
 
 mod alias;
 mod call_graph;

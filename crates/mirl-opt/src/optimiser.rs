@@ -3,9 +3,9 @@
 use mirl_ir::Symbol;
 use mirl_ir::internal::{Body, Cfg};
 
-use crate::call_graph::CallGraph;
+use crate::call_graph::{CallGraph, Surroundings};
 use crate::function::{Function, Functions};
-use crate::inline::{Inliner, Surroundings};
+use crate::inline::Inliner;
 use crate::loops::hoist::Hoister;
 use crate::loops::{rotate, unroll};
 use crate::pass::Pass;
@@ -72,7 +72,7 @@ impl<'m> Optimiser<'m> {
         passes: Option<&[Pass]>,
     ) -> Function {
         let around = Surroundings { own, functions, graph };
-        self.work.body.clone_from(&functions[own].as_ref().expect("it was admitted").body);
+        self.work.body = functions[own].as_ref().expect("it was admitted").body.clone();
         self.work.graph_changed();
         match passes {
             Some(passes) => passes.iter().for_each(|&pass| _ = self.run(pass, around)),

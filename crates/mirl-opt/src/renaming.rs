@@ -30,8 +30,8 @@ impl Renaming {
         values.iter().map(|&value| self.get(value)).collect()
     }
 
-    pub(crate) fn forget(&mut self, values: &[Value]) {
-        for &value in values {
+    pub(crate) fn forget(&mut self, values: impl IntoIterator<Item = Value>) {
+        for value in values {
             self.copies[value] = None.into();
         }
     }

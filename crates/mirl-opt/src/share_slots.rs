@@ -95,7 +95,8 @@ impl Timeline {
     /// The positions at which one slot may be in use; `None` if it never starts, or the budget is spent.
     fn hull(&mut self, work: &Work, markers: &[Marker]) -> Option<Range<u32>> {
         let first = markers.iter().find(|marker| marker.is_start)?;
-        let mut hull = first.position..markers[markers.len() - 1].position + 1;
+        // An end before any start counts too: it would end the life of another slot in the same bytes.
+        let mut hull = markers[0].position..markers[markers.len() - 1].position + 1;
         let open_ended = markers
             .chunk_by(|a, b| a.block == b.block)
             .filter_map(|run| run.last().filter(|last| last.is_start));
@@ -126,7 +127,7 @@ fn choose_hosts(
     hulls: &[(Range<u32>, Slot)],
 ) -> SecondaryMap<Slot, Option<Slot>> {
     let slots = &mut work.body.slots;
-    let size = |slot: StackSlot| cx.layouts.of(slot.ty).size.saturating_mul(slot.count);
+    let size = |slot| cx.slot_size(slot);
     let align = |slot: StackSlot| slot.align.unwrap_or(cx.layouts.of(slot.ty).align);
     let (mut hosts, mut taken, mut free) =
         (SecondaryMap::new(), BinaryHeap::new(), Vec::<Slot>::new());

@@ -9,11 +9,13 @@ use mirl_ir::internal::{Body, Edge};
 use mirl_ir::{Block, Opcode, Type, Value};
 
 use crate::duplicate::duplicate;
-use crate::work::{Known, Work, is_movable};
+use crate::work::{Known, Work, edge_for, is_movable};
 
 const MAX_INSTRUCTIONS: usize = 4;
 /// Finding a switch's case takes a search, and each parameter has to be copied.
 const MAX_OPERANDS: usize = 64;
+/// Each threaded edge repeats the arguments of its way out.
+const MAX_REPEATED_ARGUMENTS: usize = 256;
 
 /// Says whether it changed anything.
 pub(crate) fn run(work: &mut Work) -> bool {
@@ -22,10 +24,7 @@ pub(crate) fn run(work: &mut Work) -> bool {
     let (mut edges, mut is_copied) = (Vec::new(), SecondaryMap::<Block, bool>::new());
     for &block in cfg.order() {
         let incoming = cfg.incoming(block);
-        if incoming.len() < 2
-            || cfg.rank(incoming[incoming.len() - 1].from) >= cfg.rank(block)
-            || !is_passable(body, block)
-        {
+        if incoming.len() < 2 || work.is_led_back_to(block) || !is_passable(body, block) {
             continue;
         }
         for incoming in incoming {
@@ -55,6 +54,7 @@ fn is_passable(body: &Body, block: Block) -> bool {
     is_branch
         && (1..=MAX_OPERANDS).contains(&body.params(block).len())
         && body.operands(terminator).len() <= MAX_OPERANDS
+        && body.edges(block).all(|edge| body.args(edge).len() <= MAX_REPEATED_ARGUMENTS)
         && insts.len() <= MAX_INSTRUCTIONS
         && insts.iter().all(|&inst| is_movable(body, inst))
 }
@@ -80,18 +80,7 @@ fn way_out(body: &Body, block: Block, entry: Edge) -> Option<usize> {
     }
 }
 
-/// The position of the edge that a two-way branch or a switch takes for a known operand.
-pub(crate) fn edge_for(body: &Body, terminator: Value, selector: Option<u64>) -> Option<usize> {
-    let (selector, cases) = (selector?, &body.operands(terminator)[1..]);
-    Some(match body.opcode(terminator) {
-        Opcode::BrIf => usize::from(selector == 0),
-        _ => cases
-            .iter()
-            .position(|&case| body.as_constant(case) == Some(selector))
-            .map_or(0, |position| position + 1),
-    })
-}
-
+/// The constant that `value` is when `block` is entered by `entry`, if `depth` instructions of the block tell.
 fn evaluate(body: &Body, block: Block, entry: Edge, value: Value, depth: usize) -> Option<u64> {
     let (inst, ty) = (body.inst(value), body.ty(value));
     if inst.opcode == Opcode::Param && body.block_of_param(value) == block {

@@ -1,7 +1,7 @@
 //! What every pass works with.
 
-use mirl_ir::internal::{Body, Cfg, Dominators, Loops, Properties};
-use mirl_ir::{Layouts, Module, Opcode, Target, Type, Value};
+use mirl_ir::internal::{Body, Cfg, Dominators, Loops, Properties, StackSlot};
+use mirl_ir::{Block, Layouts, Module, Opcode, Target, Type, Value};
 
 /// What the code should be good at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,12 @@ impl<'m> Context<'m> {
             pointer: target.pointer_int(),
             goal,
         }
+    }
+
+    /// How many bytes a slot has.
+    #[inline]
+    pub(crate) fn slot_size(&self, slot: StackSlot) -> u64 {
+        self.layouts.of(slot.ty).size.saturating_mul(slot.count)
     }
 
     /// How many bytes a load or store of `ty` touches.
@@ -89,11 +95,22 @@ impl Work {
     /// Whether any edge leads back. This needs only the graph.
     pub(crate) fn has_cycle(&mut self) -> bool {
         self.analyse(Known::Cfg);
-        let Self { cfg, .. } = self;
-        cfg.order().iter().any(|&block| {
-            cfg.incoming(block).last().is_some_and(|last| cfg.rank(last.from) >= cfg.rank(block))
-        })
+        self.cfg.order().iter().any(|&block| self.is_led_back_to(block))
     }
+
+    /// Whether an edge leads back to `block`: it heads a loop, or lies in a cycle with several entries.
+    #[inline]
+    pub(crate) fn is_led_back_to(&self, block: Block) -> bool {
+        let latest = self.cfg.incoming(block).last();
+        latest.is_some_and(|latest| self.cfg.rank(latest.from) >= self.cfg.rank(block))
+    }
+}
+
+/// The parameters of a block, and the results of its instructions.
+#[inline]
+pub(crate) fn defined_in(body: &Body, block: Block) -> impl Iterator<Item = Value> {
+    let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
+    body.params(block).iter().copied().chain(results)
 }
 
 /// Whether an instruction may run anywhere that its operands are defined, any number of times.
@@ -113,4 +130,16 @@ pub(crate) fn is_movable(body: &Body, value: Value) -> bool {
 #[inline]
 pub(crate) fn is_literal(body: &Body, value: Value) -> bool {
     body.opcode(value).is_literal()
+}
+
+/// The position of the edge that a two-way branch or a switch takes for a known operand.
+pub(crate) fn edge_for(body: &Body, terminator: Value, selector: Option<u64>) -> Option<usize> {
+    let (selector, cases) = (selector?, &body.operands(terminator)[1..]);
+    Some(match body.opcode(terminator) {
+        Opcode::BrIf => usize::from(selector == 0),
+        _ => cases
+            .iter()
+            .position(|&case| body.as_constant(case) == Some(selector))
+            .map_or(0, |position| position + 1),
+    })
 }

@@ -147,25 +147,30 @@ fn threads_do_not_change_the_bytes() {
     assert!(one == two);
 }
 
+/// The jump and the branch each have many ways in, and many arguments on their way out.
 #[test]
-fn a_jump_with_many_arguments_is_not_copied_to_each_case() {
-    let list = |item: fn(u32) -> String| (0..200).map(item).collect::<Vec<_>>().join(", ");
-    let (cases, numbers) =
-        (list(|case| format!("{case}: jump")), list(|number| number.to_string()));
+fn many_arguments_are_not_copied_to_each_case() {
+    let list = |item: &dyn Fn(u32) -> String| (0..300).map(item).collect::<Vec<_>>().join(", ");
+    let numbers = list(&|number| number.to_string());
     let (params, values) =
-        (list(|index| format!("%p{index}: i32")), list(|index| format!("%p{index}")));
-    let text = format!(
-        "mirl 1
-         export func @f(%x: i32) {{
-           switch %x, loop({numbers}) [{cases}]
-         jump:
-           br loop({numbers})
-         loop({params}):
-           barrier {values}
-           ret
-         }}"
-    );
-    let case = Case::parse(&text);
-    let swept = optimised(case.module(), &case.target(), Some(&[Sweep])).to_string();
-    assert!(swept.len() < 2 * text.len());
+        (list(&|index| format!("%p{index}: i32")), list(&|index| format!("%p{index}")));
+    for (pass, way_in) in [(Sweep, "jump"), (Thread, "branch(true)")] {
+        let cases = list(&|case| format!("{case}: {way_in}"));
+        let text = format!(
+            "mirl 1
+             export func @f(%x: i32) {{
+               switch %x, wide({numbers}) [{cases}]
+             jump:
+               br wide({numbers})
+             branch(%goes_on: i1):
+               br_if %goes_on, wide({numbers}), jump
+             wide({params}):
+               barrier {values}
+               ret
+             }}"
+        );
+        let case = Case::parse(&text);
+        let after = optimised(case.module(), &case.target(), Some(&[pass])).to_string();
+        assert!(after.len() < 2 * text.len(), "{pass:?}");
+    }
 }

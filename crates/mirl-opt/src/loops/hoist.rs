@@ -11,10 +11,12 @@ use smallvec::SmallVec;
 
 use crate::alias::{Clobber, Place, is_ordered};
 use crate::renaming::append_jump;
-use crate::work::{Context, Known, Work, is_movable};
+use crate::work::{Context, Known, Work, defined_in, is_movable};
 
 /// A loop with more writes is taken to write everything.
 const MAX_WRITES: usize = 8;
+/// A loop whose header has more edges is left alone: each of its blocks searches them for the entry.
+const MAX_HEADER_EDGES: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 struct Summary {
@@ -78,18 +80,14 @@ impl Hoister {
     /// A value that a loop uses is defined outside it exactly if its block ranks before the header.
     fn visit(&mut self, cx: &Context<'_>, work: &mut Work, block: Block) {
         let (body, rank) = (&work.body, work.cfg.rank(block));
-        for value in body
-            .params(block)
-            .iter()
-            .copied()
-            .chain(body.insts(block).iter().flat_map(|&inst| body.results(inst)))
-        {
+        for value in defined_in(body, block) {
             self.ranks[value] = rank;
         }
         let latch =
             |header: Block| work.cfg.incoming(header).last().expect("a loop has a latch").from;
         let runs_each_turn = |&header: &Block| {
-            work.dominators.dominates(block, latch(header)) && work.cfg.incoming(header).len() <= 64
+            work.dominators.dominates(block, latch(header))
+                && work.cfg.incoming(header).len() <= MAX_HEADER_EDGES
         };
         let Some(header) = work
             .loops

@@ -5,10 +5,9 @@
 use mirl_ir::internal::{Body, Edge, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
-use crate::duplicate::defined_in;
 use crate::function::cost;
 use crate::renaming::{Renaming, append_jump};
-use crate::work::{Context, Goal, Known, Work};
+use crate::work::{Context, Goal, Known, Work, defined_in};
 
 const MAX_TURNS: u32 = 32;
 /// The most that all copies together may cost, before their indices fold.
@@ -89,7 +88,7 @@ fn unroll(body: &mut Body, renaming: &mut Renaming, block: Block, again: usize, 
         current = renaming.all(body.args(back)).to_vec();
     }
     params.iter().for_each(|&param| body.attach_param(last, param));
-    renaming.forget(&defined_in(body, last));
+    renaming.forget(defined_in(body, last));
     append_jump(body, block, None);
     body.add_edge(block, last, &current);
 }

@@ -114,7 +114,7 @@ impl Cells {
                 length
             }
         };
-        let room = cx.layouts.of(slot.ty).size.saturating_mul(slot.count).min(i32::MAX as u64);
+        let room = cx.slot_size(slot).min(i32::MAX as u64);
         survey.escapes |= u64::try_from(offset)
             .ok()
             .zip(size)

@@ -5,9 +5,9 @@ use mirl_ir::Opcode::*;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Item, Type, Value};
 
-use super::Sweep;
+use super::Walk;
 
-impl Sweep<'_> {
+impl Walk<'_> {
     pub(super) fn address_rules(&mut self, inst: &Inst) -> Option<Value> {
         let (base, offset) = (inst.operand(0), inst.operand(1));
         if let Some(offset) = self.body.as_signed_constant(offset) {

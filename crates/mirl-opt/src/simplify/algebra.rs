@@ -4,11 +4,11 @@ use mirl_ir::Opcode::*;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Type, Value};
 
-use super::{Sweep, ones};
+use super::{Walk, ones};
 
 const PLAIN: Flags = Flags::empty();
 
-impl Sweep<'_> {
+impl Walk<'_> {
     pub(super) fn integer_rules(&mut self, value: Value) -> Option<Value> {
         let (inst, ty) = (*self.body.inst(value), self.body.ty(value));
         let (a, b) = (inst.operand(0), inst.operand(1));

@@ -3,9 +3,10 @@
 use mirl_ir::internal::{Incoming, Inst};
 use mirl_ir::{Opcode, Type, Value};
 
-use super::Sweep;
+use super::Walk;
+use crate::work::edge_for;
 
-impl Sweep<'_> {
+impl Walk<'_> {
     /// Whether the source of an edge into the block in hand is still to be visited.
     pub(super) fn is_retreating(&self, incoming: &Incoming) -> bool {
         self.cfg.rank(incoming.from) >= self.cfg.rank(self.block)
@@ -22,7 +23,7 @@ impl Sweep<'_> {
             return true;
         }
         if !cfg.incoming(block).iter().any(may_enter) {
-            // Edges that lead here may outlive the sweep's verdict, so the block has to stay valid.
+            // Edges that lead here may outlive this verdict, so the block has to stay valid.
             let stop = self.body.make(Inst::new(Opcode::Unreachable, &[]), Type::VOID);
             self.body.set_insts(block, &[stop]);
             self.body.clear_edges(block);
@@ -91,7 +92,7 @@ impl Sweep<'_> {
             Opcode::BrIf => self
                 .known_truth(self.body.inst(terminator).operand(0))
                 .map(|truth| usize::from(!truth)),
-            Opcode::Switch => crate::thread::edge_for(
+            Opcode::Switch => edge_for(
                 self.body,
                 terminator,
                 self.body.as_constant(self.body.operands(terminator)[0]),

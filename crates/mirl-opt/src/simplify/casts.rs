@@ -4,9 +4,9 @@ use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Type, Value};
 
-use super::{Sweep, ones};
+use super::{Walk, ones};
 
-impl Sweep<'_> {
+impl Walk<'_> {
     pub(super) fn cast_rules(&mut self, inst: &Inst, to: Type) -> Option<Value> {
         let (operand, from) = (inst.operand(0), self.body.ty(inst.operand(0)));
         if inst.opcode == Sext && self.is_non_negative(operand) {

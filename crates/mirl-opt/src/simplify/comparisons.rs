@@ -4,9 +4,9 @@ use mirl_ir::Opcode::*;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Linkage, Type, Value};
 
-use super::{Sweep, is_small_int};
+use super::{Walk, is_small_int};
 
-impl Sweep<'_> {
+impl Walk<'_> {
     pub(super) fn comparison_rules(&mut self, inst: &Inst) -> Option<Value> {
         let (opcode, a, b) = (inst.opcode, inst.operand(0), inst.operand(1));
         let ty = self.body.ty(a);

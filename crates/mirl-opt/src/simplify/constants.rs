@@ -4,7 +4,7 @@ use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::{Inst, Piece, signed};
 use mirl_ir::{Item, Linkage, Type, Value};
 
-use super::{Sweep, is_small_int};
+use super::{Walk, is_small_int};
 
 /// A load is folded only from so many leading pieces of a global, since finding its piece is a search.
 const MAX_PIECES: usize = 64;
@@ -65,7 +65,7 @@ fn on_one(opcode: Opcode, bits: u64, from: Type, to: Type) -> Option<u64> {
     }
 }
 
-impl Sweep<'_> {
+impl Walk<'_> {
     #[inline]
     pub(super) fn fold(&mut self, value: Value) -> Option<Value> {
         let (body, opcode) = (&*self.body, self.body.opcode(value));

@@ -3,7 +3,7 @@
 use mirl_ir::Opcode::*;
 use mirl_ir::Value;
 
-use super::{Sweep, is_small_int, ones};
+use super::{Walk, is_small_int, ones};
 
 /// All bits up to the highest one that is set.
 fn up_to(bits: u64) -> u64 {
@@ -15,7 +15,7 @@ fn from_lowest(bits: u64) -> u64 {
     bits | bits.wrapping_neg()
 }
 
-impl Sweep<'_> {
+impl Walk<'_> {
     /// The bits that may be set, which is also the greatest that the value can be.
     #[inline]
     pub(super) fn possible(&self, value: Value) -> u64 {

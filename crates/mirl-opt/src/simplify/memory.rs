@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Binding, Home, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
-use super::Sweep;
+use super::Walk;
 use crate::alias::{Clobber, Place, is_ordered};
 
 const MAX_STEPS: usize = 16;
@@ -46,7 +46,7 @@ impl Memory {
     }
 }
 
-impl Sweep<'_> {
+impl Walk<'_> {
     pub(super) fn start_memory(&mut self) {
         self.state.memory.writes.clear();
         self.state.memory.loop_writes.clear();

@@ -6,14 +6,14 @@ use mirl_ir::Opcode::*;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Type, Value};
 
-use super::{Sweep, is_small_int};
+use super::{Walk, is_small_int};
 use crate::alias::{Place, is_ordered};
 
 fn is_whole_bytes(ty: Type) -> bool {
     is_small_int(ty) && ty.bits().is_multiple_of(8)
 }
 
-impl Sweep<'_> {
+impl Walk<'_> {
     /// `zext (load p)` beside `zext (load (p + n)) << 8 n`.
     pub(super) fn joined_loads(&mut self, low: Value, high: Value) -> Option<Value> {
         let (ty, (raised, shift)) = (self.body.ty(low), self.with_constant(high, Shl)?);

@@ -1,4 +1,4 @@
-//! One sweep in reverse postorder that folds, numbers values, forwards loads and decides branches.
+//! One walk in reverse postorder that folds, numbers values, forwards loads and decides branches.
 //!
 //! Each instruction is settled after its operands are, so one rewrite feeds the next, and code behind a
 //! branch that was just decided is never visited. Equal literals become one value, so operands are compared
@@ -21,7 +21,7 @@ use mirl_ir::{Block, Flags, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::memory::{Memory, Version};
-use crate::inline::Surroundings;
+use crate::call_graph::Surroundings;
 use crate::work::{Context, Known, Work, is_literal};
 
 /// How many rewrites may be in progress, each for an instruction that the one before made.
@@ -53,7 +53,8 @@ pub(crate) struct Simplifier {
     settled: Vec<Value>,
 }
 
-struct Sweep<'a> {
+/// The walk over one body, at one of its blocks.
+struct Walk<'a> {
     cx: &'a Context<'a>,
     around: Surroundings<'a>,
     body: &'a mut Body,
@@ -80,7 +81,7 @@ impl Simplifier {
         self.is_taken.clear();
         let Work { body, cfg, dominators, loops, .. } = work;
         let block = body.entry();
-        let mut sweep = Sweep {
+        let mut walk = Walk {
             cx,
             around,
             body,
@@ -92,22 +93,22 @@ impl Simplifier {
             nesting: 0,
             has_decided_branch: false,
         };
-        sweep.start_memory();
+        walk.start_memory();
         for &block in cfg.order() {
-            sweep.visit(block);
+            walk.visit(block);
         }
         for &block in cfg.order() {
             let replacement =
-                |value: Value| sweep.state.facts.get(value.index())?.replacement.expand();
-            sweep.body.map_bound(block, |bound| replacement(bound).or(Some(bound)));
+                |value: Value| walk.state.facts.get(value.index())?.replacement.expand();
+            walk.body.map_bound(block, |bound| replacement(bound).or(Some(bound)));
         }
-        if sweep.has_decided_branch {
+        if walk.has_decided_branch {
             work.graph_changed();
         }
     }
 }
 
-impl Sweep<'_> {
+impl Walk<'_> {
     fn visit(&mut self, block: Block) {
         self.block = block;
         if !self.enter_block() {
@@ -272,7 +273,7 @@ impl Sweep<'_> {
         Some((inst.operand(0), self.body.as_constant(inst.operand(1))?))
     }
 
-    /// The only operand, if `value` applies `opcode` to it.
+    /// The first operand, if `value` applies `opcode`.
     #[inline]
     fn operand_of(&self, value: Value, opcode: Opcode) -> Option<Value> {
         Some(self.body.inst(value)).filter(|inst| inst.opcode == opcode).map(|inst| inst.operand(0))
