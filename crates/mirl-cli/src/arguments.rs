@@ -34,7 +34,7 @@ pub(crate) enum Verb {
     Emit(Emit),
     /// Compile if need be, then run under WASI
     #[command(
-        after_help = "Examples:\n  mirl run hello.mirl\n  mirl run math.mirl --invoke gcd -- 12 18\n  mirl run program.ll -L/usr/lib/wasm32-wasi -lc"
+        after_help = "Examples:\n  mirl run hello.mirl\n  mirl run gcd.mirl --invoke gcd -- 12 18\n  mirl run program.ll -L/usr/lib/wasm32-wasi -lc"
     )]
     Run(Run),
     /// Report every broken rule of the IR
@@ -118,7 +118,7 @@ pub(crate) struct Run {
     #[command(flatten)]
     pub(crate) compilation: Compilation,
     /// The arguments of the program or function
-    #[arg(last = true, value_name = "ARG")]
+    #[arg(last = true, value_name = "ARG", help_heading = None)]
     pub(crate) args: Vec<String>,
 }
 
@@ -149,7 +149,7 @@ pub(crate) struct Opt {
     pub(crate) passes: Option<Vec<Pass>>,
     #[command(flatten)]
     pub(crate) trace: Trace,
-    /// 0, 2 or s; 1 and 3 mean 2, and z means s
+    /// Optimise not at all (0), for speed (2, also 1 and 3) or for size (s, also z)
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
     /// Keep debug facts, or make them up from mirl text that has none
@@ -224,7 +224,7 @@ pub(crate) struct Yaml2obj {
 
 #[derive(Debug, Args)]
 pub(crate) struct Compilation {
-    /// 0, 2 or s; 1 and 3 mean 2, and z means s
+    /// Optimise not at all (0), for speed (2, also 1 and 3) or for size (s, also z)
     #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
     /// Write DWARF, for backtraces and debuggers

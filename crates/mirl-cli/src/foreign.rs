@@ -4,7 +4,7 @@
 pub(crate) fn not_text(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [0, b'a', b's', b'm', ..] => {
-            "this is WebAssembly already; `mirl run`, `mirl link` and `mirl obj2yaml` take it"
+            "this is WebAssembly already; `mirl run` takes a module, `mirl link` an object, and `mirl obj2yaml` both"
         }
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             "this is LLVM bitcode; make text of it with `llvm-dis`, or give clang `-S -emit-llvm`"

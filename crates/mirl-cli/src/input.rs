@@ -1,6 +1,6 @@
 //! Recognises an input by its content, and reads it.
 
-use mirl::Module;
+use mirl::{Item, Module, Symbol};
 use mirl_ir::internal::Program;
 use mirl_llvm::LlvmModule;
 
@@ -62,6 +62,26 @@ impl<'s> Input<'s> {
             }
         }
     }
+
+    /// The same, if it breaks no rule of the IR.
+    pub(crate) fn into_verified_module(self, source: &Source) -> Result<Module, Failure> {
+        let module = self.into_module(source)?;
+        module.verify().map_err(|errors| Failure::of_compilation(source, &errors.into()))?;
+        Ok(module)
+    }
+}
+
+/// The function with a body that the command line calls `name`, with or without its `@`.
+pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Failure> {
+    let symbol = module.find(name).or_else(|| module.find(name.strip_prefix('@')?));
+    let aliased = |symbol| match &module.declaration(symbol).item {
+        Item::Alias(alias) => alias.of,
+        _ => symbol,
+    };
+    symbol
+        .map(aliased)
+        .filter(|&symbol| module.body(symbol).is_some())
+        .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))
 }
 
 fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
@@ -75,11 +95,10 @@ fn first_line(text: &[u8]) -> &[u8] {
     lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default()
 }
 
-/// mirl's first word is `mirl`. The name only decides whose error a file gets that starts like neither language.
-fn is_mirl_text(name: &str, first: &[u8]) -> bool {
+/// mirl's first word is `mirl`. The other words and the name only decide whose error a faulty file gets.
+fn is_mirl_text(name: &str, first_line: &[u8]) -> bool {
+    let starts = |words: &[&str]| words.iter().any(|word| first_line.starts_with(word.as_bytes()));
     let starts_like_llvm =
-        ["source_filename", "target triple", "target datalayout", "define", "declare"]
-            .iter()
-            .any(|word| first.starts_with(word.as_bytes()));
-    first.starts_with(b"mirl") || name.ends_with(".mirl") && !starts_like_llvm
+        starts(&["source_filename", "target triple", "target datalayout", "define", "declare"]);
+    starts(&["mirl", "func ", "export ", "import "]) || name.ends_with(".mirl") && !starts_like_llvm
 }

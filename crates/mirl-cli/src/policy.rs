@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use mirl::{Item, Module, Opcode, Options, Symbol, Type};
+use mirl::{Item, Module, Opcode, Options, Type};
 use mirl_ir::internal::{Inst, ScopeFacts};
 
 use crate::failure::Failure;
+use crate::input::defined_function;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Constant time")]
@@ -83,7 +84,7 @@ impl Policy {
             // One that the front end has inlined everywhere has no symbol.
             let is_named = |scope: &ScopeFacts| matches!(scope, ScopeFacts::Function(own) if own.name == *function);
             if !module.debug().scopes.values().any(is_named) {
-                defined(module, function)?;
+                defined_function(module, function)?;
             }
             Ok(options.allow_leak(function, *line))
         })
@@ -93,7 +94,7 @@ impl Policy {
 impl Mark {
     fn apply(&self, module: &mut Module, is_secret: bool) -> Result<(), Failure> {
         let (Self { function: name, position, bytes }, symbol) =
-            (self, defined(module, &self.function)?);
+            (self, defined_function(module, &self.function)?);
         let Item::Function(function) = &mut module.declaration_mut(symbol).item else {
             unreachable!("it has a body")
         };
@@ -120,21 +121,9 @@ impl Mark {
     }
 }
 
-fn defined(module: &Module, name: &str) -> Result<Symbol, Failure> {
-    let symbol = module.find(name).map(|symbol| match &module.declaration(symbol).item {
-        Item::Alias(alias) => alias.of,
-        _ => symbol,
-    });
-    let is_function =
-        |&symbol: &Symbol| module.body(symbol).is_some() && module.signature(symbol).is_some();
-    symbol
-        .filter(is_function)
-        .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))
-}
-
 /// Puts a `declassify` before each return. The module has been verified.
 fn declassify_results(module: &mut Module, name: &str) -> Result<(), Failure> {
-    let symbol = defined(module, name)?;
+    let symbol = defined_function(module, name)?;
     let results = module.signature(symbol).map_or(&[][..], |signature| &signature.results);
     if results.is_empty() || results.iter().any(|result| result.ty.is_aggregate()) {
         return Err(Failure::wrong_call(format_args!(

@@ -90,9 +90,4 @@ impl Source {
             )
         })
     }
-
-    #[cfg(feature = "run")]
-    pub(crate) fn is_wasm(&self) -> bool {
-        self.bytes.starts_with(b"\0asm")
-    }
 }

@@ -66,8 +66,7 @@ pub(super) fn marked(
     policy: &Policy,
     options: Options,
 ) -> Result<(mirl::Module, Options), Failure> {
-    let mut module = input.into_module(source)?;
-    module.verify().map_err(|errors| Failure::of_compilation(source, &errors.into()))?;
+    let mut module = input.into_verified_module(source)?;
     if let Ok(text) = source.text() {
         module.describe_by_text(&source.name, text);
     }

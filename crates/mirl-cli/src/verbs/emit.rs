@@ -15,6 +15,9 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     if !arguments.wat {
         output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;
     }
+    if is_same_file(&path, &arguments.file) {
+        return Err(Failure::wrong_call("the output would overwrite the input"));
+    }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
     let (mut options, map_path) = (Options::new().output(kind), path.with_added_extension("map"));
     options.reports_sizes = arguments.size_report;
@@ -42,6 +45,12 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
         );
     }
     output::write(&path, &bytes)
+}
+
+fn is_same_file(output: &Path, input: &Path) -> bool {
+    let real =
+        |path: &Path| path.canonicalize().ok().filter(|_| !is_standard(path) && path.is_file());
+    real(output).is_some_and(|output| Some(output) == real(input))
 }
 
 /// The URL of a file, as seen from its own folder.

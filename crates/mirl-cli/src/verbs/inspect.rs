@@ -10,8 +10,7 @@ use crate::source::Source;
 
 pub(crate) fn verify(arguments: &Verify) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
-    let module = Input::read(&source, false)?.into_module(&source)?;
-    module.verify().map_err(|errors| Failure::of_compilation(&source, &errors.into()))
+    Input::read(&source, false)?.into_verified_module(&source).map(drop)
 }
 
 pub(crate) fn format(arguments: &Format) -> Result<(), Failure> {

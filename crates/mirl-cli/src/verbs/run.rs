@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use mirl::Options;
 use wasmtime::{
-    Config, Engine, FrameInfo, Func, Linker, Module, OptLevel, Store, Trap, Val, ValType,
-    WasmBacktrace, WasmBacktraceDetails,
+    Config, Engine, FrameInfo, Func, Linker, Module, OptLevel, SharedMemory, Store, Trap, Val,
+    ValType, WasmBacktrace, WasmBacktraceDetails, bail,
 };
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
@@ -14,13 +14,19 @@ use super::compile::compile;
 use crate::arguments::{Linking, Run};
 use crate::failure::Failure;
 use crate::output;
-use crate::source::Source;
+use crate::source::{Source, is_standard};
 
 pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
+    let Linking { inputs, libraries, .. } = &arguments.compilation.linking;
+    if let Some(word) = inputs.iter().find(|input| !is_standard(input) && !input.exists()) {
+        return Err(Failure::wrong_call(format_args!(
+            "`{}` is no file to link with; the program's own arguments come after `--`",
+            word.display()
+        )));
+    }
     let compiled;
-    let bytes: &[u8] = if source.is_wasm() {
-        let Linking { inputs, libraries, .. } = &arguments.compilation.linking;
+    let bytes: &[u8] = if source.bytes.starts_with(b"\0asm") {
         if !inputs.is_empty() || !libraries.is_empty() {
             return Err(Failure::wrong_call(
                 "a module takes no further inputs; its own arguments come after `--`, and objects are for `mirl link`",
@@ -48,19 +54,7 @@ fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result
         &engine,
         WasiCtxBuilder::new().inherit_stdio().arg(name).args(&arguments.args).build_p1(),
     );
-    let mut linker = Linker::new(&engine);
-    p1::add_to_linker_sync(&mut linker, |wasi| wasi)?;
-    for import in module.imports() {
-        if let Some(memory) = import.ty().memory().filter(|memory| memory.is_shared()) {
-            linker.define(
-                &store,
-                import.module(),
-                import.name(),
-                wasmtime::SharedMemory::new(&engine, memory.clone())?,
-            )?;
-        }
-    }
-    let instance = linker.instantiate(&mut store, &module)?;
+    let instance = host(&mut store, &module)?.instantiate(&mut store, &module)?;
 
     let entry = arguments.invoke.as_deref().unwrap_or("_start");
     let Some(function) = instance.get_func(&mut store, entry) else {
@@ -72,6 +66,31 @@ fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result
         initialize.call(&mut store, &[], &mut [])?;
     }
     invoke(&mut store, function, if arguments.invoke.is_some() { &arguments.args } else { &[] })
+}
+
+/// All that `module` imports: WASI, and a shared memory.
+fn host(store: &mut Store<WasiP1Ctx>, module: &Module) -> wasmtime::Result<Linker<WasiP1Ctx>> {
+    let mut linker = Linker::new(module.engine());
+    p1::add_to_linker_sync(linker.allow_shadowing(true), |wasi| wasi)?;
+    // The engine's own refuses the codes from 126 on, and so the -1 of many C programs.
+    linker.func_wrap(
+        "wasi_snapshot_preview1",
+        "proc_exit",
+        |code: i32| -> wasmtime::Result<()> { Err(I32Exit(code).into()) },
+    )?;
+    for import in module.imports() {
+        let (from, name) = (import.module(), import.name());
+        if name == "__linear_memory" {
+            bail!("this is an object; make a module of it with `mirl link`");
+        } else if let Some(ty) = import.ty().memory().filter(|ty| ty.is_shared()) {
+            linker.define(&*store, from, name, SharedMemory::new(module.engine(), ty.clone())?)?;
+        } else if linker.get_by_import(&mut *store, &import).is_none() {
+            bail!(
+                "nothing defines `{name}` of `{from}`: `mirl run` has only WASI preview 1, so link with what does, such as `-lc`"
+            );
+        }
+    }
+    Ok(linker)
 }
 
 /// For a debugger, the engine translates the module's DWARF, and leaves its code as it is.

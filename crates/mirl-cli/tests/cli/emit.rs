@@ -46,6 +46,7 @@ fn a_refused_input_is_1_and_a_wrong_call_is_2() {
         ("emit absent.mirl", 1, "absent.mirl"),
         ("emit divide.mirl -o absent/out.wasm", 1, "absent/out.wasm"),
         ("emit", 2, "<FILE>"),
+        ("emit divide.mirl -o ./divide.mirl", 2, "overwrite"),
         ("emit divide.mirl -c --wat", 2, "--wat"),
         ("emit divide.mirl -O7", 2, "levels"),
         ("emit divide.mirl --target wasm16", 2, "wasm32-wasip1"),

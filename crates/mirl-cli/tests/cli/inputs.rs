@@ -88,6 +88,7 @@ fn text_of_another_kind_gets_advice() {
         (emit, "x.rs", "fn main() {}\n", ["Rust", "--emit=llvm-ir"]),
         (emit, "x", ";; Nothing.\n(module)\n", ["WebAssembly text", "wat2wasm"]),
         (emit, "x.ll", "target triple = \"x86_64-linux\"\n", ["x86_64-linux", "--target=wasm32"]),
+        (emit, "x", "export func @f() {\nret\n}\n", ["`mirl 1`", "starts every module"]),
         (emit, "x.mirl", "mirl 2\n", ["version 2", "newer mirl"]),
         (LANGUAGES[2].2, "x.ron", "Target(format: 2)", ["format 2", "newer mirl"]),
         (LANGUAGES[3].2, "x.yaml", &YAML.replace("\n  ", "\n\t"), ["tabs", "spaces"]),

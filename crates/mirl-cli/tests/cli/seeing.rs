@@ -30,8 +30,11 @@ fn cfg_draws_flow_and_regions_with_names_escaped() {
 #[test]
 fn cfg_takes_one_function() {
     let folder = Folder::new();
-    assert_has(&folder.mirl("cfg hello.mirl --function _start").text(), &["@_start: region tree"]);
-    let messages = folder.mirl("cfg hello.mirl --function fd_write").messages(1);
+    for name in ["_start", "@_start"] {
+        let dot = folder.mirl(&format!("cfg hello.mirl --function {name}")).text();
+        assert_has(&dot, &["@_start: region tree"]);
+    }
+    let messages = folder.mirl("cfg hello.mirl --function fd_write").messages(2);
     assert_has(&messages, &["defines no function `fd_write`"]);
 }
 
