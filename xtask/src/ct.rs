@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 struct Case {
@@ -60,8 +61,10 @@ const CASES: [Case; 7] = [
 
 /// `mirl` is the program to check, in place of this workspace's own.
 pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
-    let (mirl, scratch) =
-        (mirl.map_or_else(|| tool::build(root, "mirl"), Ok)?, tool::scratch("ct")?);
+    let Workshop { mirl, scratch, .. } = match mirl {
+        Some(mirl) => Workshop::with_program(root, "ct", mirl)?,
+        None => Workshop::new(root, "ct")?,
+    };
     let mut last = None;
     for case in &CASES {
         let ir = scratch.join("case.ll");

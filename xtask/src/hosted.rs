@@ -12,26 +12,15 @@ const TRIPLE: &str = "wasm32-unknown-unknown";
 const CASES: [&str; 3] = ["examples", "tests/tests/suite/lowering", "tests/tests/suite/programs"];
 
 pub(crate) fn run(root: &Path) -> Result {
-    let (scratch, mut build) = (tool::scratch("in-wasm")?, Command::new(env!("CARGO")));
-    build.current_dir(root).args([
-        "build",
-        "-p",
-        "mirl",
-        "--example",
-        "in_wasm",
-        "--target",
-        TRIPLE,
-    ]);
+    let (scratch, mut build) = (tool::scratch("in-wasm")?, tool::cargo(root));
+    build.args(["build", "--package=mirl", "--example=in_wasm", "--target", TRIPLE]);
     build.envs(env::var_os("WASM_RUSTC").map(|rustc| ("RUSTC", rustc)));
     tool::output(build.arg("--target-dir").arg(&scratch))?;
 
     let mut hosted = Command::new(tool::build(root, "hosted")?);
     hosted.arg(scratch.join(TRIPLE).join("debug/examples/in_wasm.wasm"));
     for folder in CASES {
-        let folder = glob::Pattern::escape(&root.join(folder).to_string_lossy());
-        for file in glob::glob(&format!("{folder}/*.mirl"))? {
-            hosted.arg(file?);
-        }
+        hosted.args(tool::files(&root.join(folder), "*.mirl")?);
     }
     print!("{}", tool::output(&mut hosted)?);
     Ok(())

@@ -15,6 +15,7 @@ mod link;
 mod race;
 mod spirv;
 mod tool;
+mod workshop;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use std::{fmt, fs};
 
 use super::sources::CSMITH_HEADERS;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
@@ -49,9 +50,8 @@ impl fmt::Display for Outcome {
 type Step<T = ()> = std::result::Result<T, Outcome>;
 
 pub(super) struct Judge {
-    mirl: PathBuf,
+    workshop: Workshop,
     libraries: Vec<PathBuf>,
-    scratch: PathBuf,
 }
 
 impl Judge {
@@ -59,20 +59,17 @@ impl Judge {
         // Later a tool that fails only leaves a program out.
         tool::output(tool::linker().arg("--version"))?;
         tool::output(&mut tool::command("llc-22 --version"))?;
-        let scratch = tool::scratch("conformance")?;
+        let workshop = Workshop::new(root, "conformance")?;
         let mut libraries = tool::wasi_libraries()?;
-        let guard = scratch.join("stack-guard.o");
-        let source = root.join("tests/c/stack-guard.c");
-        tool::output(tool::wasi_clang().arg("-c").arg(source).arg("-o").arg(&guard))?;
         let long_double = libraries[0].with_file_name("libc-printscan-long-double.a");
-        libraries.splice(1..1, [guard, long_double]);
-        Ok(Self { mirl: tool::build(root, "mirl")?, libraries, scratch })
+        libraries.splice(1..1, [workshop.stack_guard()?, long_double]);
+        Ok(Self { workshop, libraries })
     }
 
     /// The outcome and the name of each build.
     pub(super) fn compare(&self, source: &Path) -> Result<Vec<(Outcome, String)>> {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
-        let folder = self.scratch.join(&*name);
+        let folder = self.workshop.scratch.join(&*name);
         fs::create_dir_all(&folder)?;
         let mut outcomes = Vec::new();
         for ir_level in LEVELS {
@@ -138,7 +135,7 @@ impl Judge {
     /// The limit is on CPU time, so that a busy machine changes no outcome.
     fn mirl(&self, seconds: u32, verb: &str) -> Command {
         let mut command = tool::command(&format!("prlimit --core=0 --cpu={seconds}"));
-        command.arg(&self.mirl).arg(verb);
+        command.arg(&self.workshop.mirl).arg(verb);
         command
     }
 }

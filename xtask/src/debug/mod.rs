@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 #[derive(clap::Args)]
@@ -19,25 +20,15 @@ pub(crate) struct Arguments {
     mirl: Option<PathBuf>,
 }
 
-struct Workshop {
-    mirl: PathBuf,
-    scratch: PathBuf,
-    libraries: Vec<PathBuf>,
-}
-
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
-    let (scratch, libraries) = (tool::scratch("debug")?, tool::wasi_libraries()?);
     if arguments.programs {
-        let mirl =
-            arguments.mirl.clone().map_or_else(|| crate::bench::build_mirl(root, &scratch), Ok)?;
-        return programs::check(root, &Workshop { mirl, scratch, libraries });
+        return programs::check(&match &arguments.mirl {
+            Some(mirl) => Workshop::with_program(root, "debug", mirl.clone())?,
+            None => Workshop::for_timing(root, "debug")?,
+        });
     }
-    let (workshop, folder) = (
-        Workshop { mirl: tool::build(root, "mirl")?, scratch, libraries },
-        root.join("tests/c/debug"),
-    );
-    for source in fs::read_dir(&folder)? {
-        let source = source?.path();
+    let (workshop, folder) = (Workshop::new(root, "debug")?, root.join("tests/c/debug"));
+    for source in tool::files(&folder, "*")? {
         for level in ["-O0", "-O2"] {
             workshop.verify(&workshop.ir(&source, &[level])?, level)?;
         }
@@ -63,25 +54,19 @@ impl Workshop {
         Ok(ir)
     }
 
-    fn mirl(&self, verb: &str, ir: &Path, flags: &[&str]) -> Command {
-        let mut command = Command::new(&self.mirl);
-        command.arg(verb).arg(ir).args(flags);
-        command
-    }
-
     fn emit(&self, ir: &Path, flags: &[&str], name: &str) -> Result<PathBuf> {
         let product = self.scratch.join(name);
-        tool::output(self.mirl("emit", ir, flags).arg("-o").arg(&product))?;
+        tool::output(self.mirl("emit").arg(ir).args(flags).arg("-o").arg(&product))?;
         Ok(product)
     }
 
     /// Verifies the object, what wasm-ld makes of it, and mirl's own module; and that `-g` changes no code.
     fn verify(&self, ir: &Path, level: &str) -> Result {
+        let libraries = tool::wasi_libraries()?;
         let (object, linked) =
             (self.emit(ir, &[level, "-g", "-c"], "described.o")?, self.scratch.join("linked.wasm"));
-        tool::output(tool::linker().arg(&object).args(&self.libraries).arg("-o").arg(&linked))?;
-        let libraries =
-            self.libraries.iter().map(|path| path.to_str().ok_or("a path is not UTF-8"));
+        tool::output(tool::linker().arg(&object).args(&libraries).arg("-o").arg(&linked))?;
+        let libraries = libraries.iter().map(|path| path.to_str().ok_or("a path is not UTF-8"));
         let flags = libraries.chain([Ok(level)]).collect::<std::result::Result<Vec<_>, _>>()?;
         let module = self.emit(ir, &[&flags[..], &["-g"]].concat(), "described.wasm")?;
         [&object, &linked, &module].into_iter().try_for_each(|file| verify(file))?;

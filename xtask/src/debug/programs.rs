@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::Workshop;
 use crate::bench::{self, Cost};
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
-pub(super) fn check(root: &Path, workshop: &Workshop) -> Result {
-    for (name, folder) in bench::with_debug_information(root)? {
+pub(super) fn check(workshop: &Workshop) -> Result {
+    for (name, folder) in bench::with_debug_information(&workshop.root)? {
         for level in ["-O0", "-O2"] {
             let ir = folder.join(&level[1..]).with_extension("ll");
             workshop.verify(&ir, level)?;
@@ -25,8 +25,8 @@ pub(super) fn check(root: &Path, workshop: &Workshop) -> Result {
 
 fn compare(workshop: &Workshop, ir: &Path, level: &str) -> Result {
     let [theirs, ours] = ["llc.o", "mirl.o"].map(|name| workshop.scratch.join(name));
-    let (mut llc, mut mirl) =
-        (Command::new("llc-22"), workshop.mirl("emit", ir, &[level, "-g", "-c", "-j1"]));
+    let (mut llc, mut mirl) = (Command::new("llc-22"), workshop.mirl("emit"));
+    mirl.arg(ir).args([level, "-g", "-c", "-j1"]);
     llc.arg(ir.with_extension("bc")).args([level, "-filetype=obj", "-o"]).arg(&theirs);
     let [Cost { seconds: slow, .. }, Cost { seconds: quick, .. }] =
         bench::race([&mut llc, mirl.arg("-o").arg(&ours)])?;

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::Workshop;
-use crate::{Result, gdb};
+use crate::workshop::Workshop;
+use crate::{Result, gdb, tool};
 
 const VARIABLES: [&str; 5] = ["turn", "total", "scale", "twist", "bonus"];
 const TURNS: usize = 5;
@@ -31,8 +31,11 @@ fn program(
     clang_flags: &[&str],
     level: &str,
 ) -> Result<Command> {
-    let mut command = workshop.mirl("run", &workshop.ir(source, clang_flags)?, &["-g", level]);
-    command.args(&workshop.libraries);
+    let mut command = workshop.mirl("run");
+    command
+        .arg(workshop.ir(source, clang_flags)?)
+        .args(["-g", level])
+        .args(tool::wasi_libraries()?);
     Ok(command)
 }
 

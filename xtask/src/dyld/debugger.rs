@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
-use super::Workshop;
+use crate::workshop::Workshop;
 use crate::{Result, gdb, tool};
 
 const MODULE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
 
-pub(super) fn check(workshop: &Workshop<'_>) -> Result {
+pub(super) fn check(workshop: &Workshop) -> Result {
     let source = workshop.source("debugged.c");
     let line = gdb::marked_line(&source, "stop")?;
     let (stop, stopped) = (format!("break debugged.c:{line}"), format!("debugged.c:{line}\n"));
@@ -31,8 +31,8 @@ pub(super) fn check(workshop: &Workshop<'_>) -> Result {
 
     let [text, module] = ["answer.mirl", "answer.wasm"].map(|name| workshop.scratch.join(name));
     fs::write(&text, MODULE)?;
-    tool::output(Command::new(&workshop.mirl).arg("emit").arg(text).arg("-o").arg(&module))?;
-    let mut both = Command::new(tool::build(workshop.root, "two_jits")?);
+    tool::output(workshop.mirl("emit").arg(text).arg("-o").arg(&module))?;
+    let mut both = Command::new(tool::build(&workshop.root, "two_jits")?);
     gdb::expect(
         both.arg(workshop.scratch.join("debugged.o")).arg(module),
         &[&stop, "run", "break answer", "continue", "continue"],

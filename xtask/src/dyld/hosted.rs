@@ -2,19 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::{Workshop, command};
+use crate::tool::command;
+use crate::workshop::Workshop;
 use crate::{Result, bench, tool};
 
 const COMPILERS: [&str; 2] = ["gcc", "clang-22"];
 
-pub(super) fn check(workshop: &Workshop<'_>, thorough: bool) -> Result {
-    let programs = workshop.root.join("tests/c/programs").read_dir()?;
-    let mut programs = programs.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    programs.sort();
+pub(super) fn check(workshop: &Workshop, thorough: bool) -> Result {
+    let programs = workshop.c_programs()?;
     for compiler in COMPILERS {
         for flags in ["-O0", "-O2", "-O2 -fno-pic"] {
             let compiler = format!("{compiler} {flags}");
-            // These check themselves, and tell by their exit code.
             for program in &programs {
                 tool::output(&mut workshop.dyld(&[workshop.compile(&compiler, program)?]))?;
             }
@@ -29,8 +27,8 @@ pub(super) fn check(workshop: &Workshop<'_>, thorough: bool) -> Result {
     Ok(())
 }
 
-fn check_sqlite(workshop: &Workshop<'_>, compiler: &str) -> Result {
-    let folder = bench::sources(workshop.root, "sqlite", &tool::scratch("dyld-sqlite")?)?;
+fn check_sqlite(workshop: &Workshop, compiler: &str) -> Result {
+    let folder = bench::sources(&workshop.root, "sqlite", &tool::scratch("dyld-sqlite")?)?;
     let library = workshop.compile(compiler, &folder.join("sqlite3.c"))?;
     // The driver includes a header from there, and a path may have spaces, so it is no word of `compiler`.
     let driver = workshop.scratch.join("database.o");
@@ -44,7 +42,7 @@ fn check_sqlite(workshop: &Workshop<'_>, compiler: &str) -> Result {
 }
 
 /// Gives the number of lines that both print.
-fn compare(workshop: &Workshop<'_>, objects: &[PathBuf], arguments: &[&str]) -> Result<usize> {
+fn compare(workshop: &Workshop, objects: &[PathBuf], arguments: &[&str]) -> Result<usize> {
     let linked = workshop.scratch.join("linked");
     tool::output(command("gcc").args(objects).args(["-lm", "-o"]).arg(&linked))?;
     let expected = tool::output(std::process::Command::new(linked).args(arguments))?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use mirl_dyld::{Image, Section};
 use object::{Object, ObjectSection};
 
-use super::command;
+use crate::tool::command;
 use crate::{Result, tool};
 
 /// lld merges these into sections of its own making.

@@ -11,6 +11,7 @@ use std::process::Command;
 
 use crate::Result;
 use crate::tool::{self, command};
+use crate::workshop::Workshop;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,14 +23,7 @@ pub(crate) struct Arguments {
     speed: bool,
 }
 
-/// The repository, the `mirl` program, and a folder for files.
-struct Workshop<'a> {
-    root: &'a Path,
-    mirl: PathBuf,
-    scratch: PathBuf,
-}
-
-impl Workshop<'_> {
+impl Workshop {
     fn source(&self, name: &str) -> PathBuf {
         self.root.join("tests/c/native").join(name)
     }
@@ -42,19 +36,17 @@ impl Workshop<'_> {
     }
 
     fn dyld(&self, objects: &[PathBuf]) -> Command {
-        let mut command = Command::new(&self.mirl);
-        command.arg("dyld").args(objects);
+        let mut command = self.mirl("dyld");
+        command.args(objects);
         command
     }
 }
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
-    let scratch = tool::scratch("dyld")?;
     if arguments.speed {
-        let mirl = crate::bench::build_mirl(root, &tool::scratch("bench")?)?;
-        return speed::measure(&Workshop { root, mirl, scratch });
+        return speed::measure(&Workshop::for_timing(root, "dyld")?);
     }
-    let workshop = Workshop { root, mirl: tool::build(root, "mirl")?, scratch };
+    let workshop = Workshop::new(root, "dyld")?;
     targets::check(&workshop, arguments.thorough)?;
     debugger::check(&workshop)?;
     hosted::check(&workshop, arguments.thorough)

@@ -2,13 +2,14 @@
 
 use std::fs;
 
-use super::{Workshop, command};
+use crate::tool::command;
+use crate::workshop::Workshop;
 use crate::{Result, race};
 
 /// Each has four relocations.
 const FUNCTIONS: usize = 50_000;
 
-pub(super) fn measure(workshop: &Workshop<'_>) -> Result {
+pub(super) fn measure(workshop: &Workshop) -> Result {
     let source = workshop.scratch.join("relocations.s");
     fs::write(&source, assembly())?;
     let object = workshop.compile("clang-22", &source)?;

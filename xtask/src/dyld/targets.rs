@@ -6,7 +6,8 @@ use std::process::Command;
 
 use mirl_dyld::{Image, Linker, Object};
 
-use super::{Workshop, lld};
+use super::lld;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const BASE: u64 = 0x40_0000;
@@ -70,7 +71,7 @@ struct Tally {
     like_lld: usize,
 }
 
-pub(super) fn check(workshop: &Workshop<'_>, thorough: bool) -> Result {
+pub(super) fn check(workshop: &Workshop, thorough: bool) -> Result {
     for build in BUILDS.iter().chain(CROSS_GCC_BUILDS.iter().filter(|_| thorough)) {
         let name = [build.compiler, &build.modes.join(" ")].join(" ").trim().to_owned();
         let mut tally = Tally::default();
@@ -92,7 +93,7 @@ pub(super) fn check(workshop: &Workshop<'_>, thorough: bool) -> Result {
 }
 
 impl Build {
-    fn check(&self, workshop: &Workshop<'_>, flags: &str, tally: &mut Tally) -> Result {
+    fn check(&self, workshop: &Workshop, flags: &str, tally: &mut Tally) -> Result {
         let objects = self.compile(workshop, flags)?;
         let program = workshop.scratch.join("program");
         let mut packing = workshop.dyld(&objects);
@@ -123,7 +124,7 @@ impl Build {
         Ok(())
     }
 
-    fn compile(&self, workshop: &Workshop<'_>, flags: &str) -> Result<Vec<PathBuf>> {
+    fn compile(&self, workshop: &Workshop, flags: &str) -> Result<Vec<PathBuf>> {
         // Unwind tables hold 32-bit distances to code, and lld rewrites them.
         let common = "-ffreestanding -fcommon -fno-asynchronous-unwind-tables -fno-unwind-tables";
         let compile = |(name, mode)| {

@@ -6,31 +6,13 @@ mod programs;
 mod random;
 mod signatures;
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use crate::{Result, tool};
-
-/// The `mirl` program, and a folder for its files.
-struct Bench {
-    mirl: PathBuf,
-    scratch: PathBuf,
-}
-
-impl Bench {
-    fn new(root: &Path) -> Result<Self> {
-        Ok(Self { mirl: tool::build(root, "mirl")?, scratch: tool::scratch("interop")? })
-    }
-
-    fn mirl(&self, verb: &str, file: &Path) -> Command {
-        let mut command = Command::new(&self.mirl);
-        command.arg(verb).arg(file);
-        command
-    }
-}
+use crate::Result;
+use crate::workshop::Workshop;
 
 pub(crate) fn run(root: &Path, seed: u64) -> Result {
-    let bench = Bench::new(root)?;
-    signatures::check(&bench, seed)?;
-    programs::check(&bench, &root.join("tests/c"))
+    let workshop = Workshop::new(root, "interop")?;
+    signatures::check(&workshop, seed)?;
+    programs::check(&workshop)
 }

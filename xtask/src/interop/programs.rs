@@ -1,25 +1,21 @@
 //! The C programs of `tests/c`: through clang's front end and mirl, linked with wasi-libc, and run.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Bench;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
 
-pub(super) fn check(bench: &Bench, folder: &Path) -> Result {
-    let wasi = Wasi::new(bench, folder)?;
-    let programs = fs::read_dir(folder.join("programs"))?.map(|entry| Ok(entry?.path()));
-    let mut programs = programs.collect::<Result<Vec<_>>>()?;
-    programs.sort();
+pub(super) fn check(workshop: &Workshop) -> Result {
+    let wasi = Wasi::new(workshop)?;
+    let programs = workshop.c_programs()?;
     for level in LEVELS {
-        // These check themselves, and tell by their exit code.
         for program in &programs {
             wasi.run(&wasi.by_mirl(program, &[level], &[level])?)?;
         }
         println!("{level}: {} programs pass", programs.len());
-        check_simd(&wasi, &folder.join("simd128.c"), level)?;
+        check_simd(&wasi, &workshop.root.join("tests/c/simd128.c"), level)?;
     }
     Ok(())
 }
@@ -41,15 +37,15 @@ fn check_simd(wasi: &Wasi<'_>, program: &Path, level: &str) -> Result {
 
 /// Builds and runs programs for `wasm32-wasip1`.
 struct Wasi<'a> {
-    bench: &'a Bench,
+    workshop: &'a Workshop,
     libraries: Vec<PathBuf>,
 }
 
 impl<'a> Wasi<'a> {
-    fn new(bench: &'a Bench, folder: &Path) -> Result<Self> {
-        let mut wasi = Self { bench, libraries: tool::wasi_libraries()? };
-        wasi.libraries.push(wasi.by_clang(&folder.join("stack-guard.c"), &[])?);
-        Ok(wasi)
+    fn new(workshop: &'a Workshop) -> Result<Self> {
+        let mut libraries = tool::wasi_libraries()?;
+        libraries.push(workshop.stack_guard()?);
+        Ok(Self { workshop, libraries })
     }
 
     fn by_clang(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
@@ -63,7 +59,9 @@ impl<'a> Wasi<'a> {
         let mut front_end = tool::wasi_clang();
         front_end.args(clang_flags).args(["-S", "-emit-llvm"]);
         tool::output(front_end.arg(source).arg("-o").arg(&ir))?;
-        tool::output(self.bench.mirl("emit", &ir).args(flags).args(["-c", "-o"]).arg(&object))?;
+        tool::output(
+            self.workshop.mirl("emit").arg(&ir).args(flags).args(["-c", "-o"]).arg(&object),
+        )?;
         Ok(object)
     }
 
@@ -71,10 +69,10 @@ impl<'a> Wasi<'a> {
     fn run(&self, object: &Path) -> Result<String> {
         let module = object.with_extension("wasm");
         tool::output(tool::linker().arg(object).args(&self.libraries).arg("-o").arg(&module))?;
-        tool::output(&mut self.bench.mirl("run", &module))
+        tool::output(self.workshop.mirl("run").arg(&module))
     }
 
     fn product(&self, source: &Path, extension: &str) -> PathBuf {
-        self.bench.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
+        self.workshop.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
     }
 }

@@ -6,11 +6,9 @@ mod tutorial;
 mod yaml;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::{Result, bench, tool};
-
-const LIBRARY_FOLDER: &str = "/usr/lib/wasm32-wasi";
+use crate::Result;
+use crate::workshop::Workshop;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,28 +20,12 @@ pub(crate) struct Arguments {
     speed: Option<PathBuf>,
 }
 
-/// The `mirl` program, and a folder for its files.
-struct Workshop {
-    mirl: PathBuf,
-    scratch: PathBuf,
-}
-
-impl Workshop {
-    fn mirl(&self, verb: &str) -> Command {
-        let mut command = Command::new(&self.mirl);
-        command.arg(verb);
-        command
-    }
-}
-
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
-    let scratch = tool::scratch("link")?;
     if let Some(object) = &arguments.speed {
-        let mirl = bench::build_mirl(root, &tool::scratch("bench")?)?;
-        return speed::measure(&Workshop { mirl, scratch }, object);
+        return speed::measure(&Workshop::for_timing(root, "link")?, object);
     }
-    let workshop = Workshop { mirl: tool::build(root, "mirl")?, scratch };
-    programs::check(&workshop, &root.join("tests/c"))?;
-    tutorial::check(&workshop, root)?;
+    let workshop = Workshop::new(root, "link")?;
+    programs::check(&workshop)?;
+    tutorial::check(&workshop)?;
     yaml::check(&workshop, if arguments.all { 1 } else { 10 })
 }

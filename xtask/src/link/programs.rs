@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use super::{LIBRARY_FOLDER, Workshop};
+use crate::tool::LIBRARY_FOLDER;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const CPP_OUTPUT: &str = "+early +late cake=3 tea=1.5 0 1 -late -early ";
 
-pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
-    let driver = Driver::new(workshop, folder)?;
-    let pattern = format!("{}/programs/*.c", glob::Pattern::escape(&folder.to_string_lossy()));
-    let programs = glob::glob(&pattern)?.collect::<std::result::Result<Vec<_>, _>>()?;
-    // These check themselves, and tell by their exit code.
+pub(super) fn check(workshop: &Workshop) -> Result {
+    let driver = Driver::new(workshop)?;
+    let programs = workshop.c_programs()?;
     for program in &programs {
         driver.link_and_run(program, &["-O2", "-fPIC"])?;
         driver.run_from_ir(program)?;
@@ -33,7 +32,7 @@ pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
         "-lc++",
         "-lc++abi",
     ];
-    let printed = driver.link_and_run(&folder.join("linked/streams.cpp"), &flags)?;
+    let printed = driver.link_and_run(&workshop.root.join("tests/c/linked/streams.cpp"), &flags)?;
     if printed != CPP_OUTPUT {
         return Err(format!("the C++ program printed `{printed}`, not `{CPP_OUTPUT}`").into());
     }
@@ -51,20 +50,12 @@ struct Driver<'w> {
 }
 
 impl<'w> Driver<'w> {
-    fn new(workshop: &'w Workshop, folder: &Path) -> Result<Self> {
-        let [linker, stack_guard, module] =
-            ["wasm-ld", "stack-guard.o", "program.wasm"].map(|name| workshop.scratch.join(name));
+    fn new(workshop: &'w Workshop) -> Result<Self> {
+        let [linker, module] = ["wasm-ld", "program.wasm"].map(|name| workshop.scratch.join(name));
         let linker = linker.with_extension(env::consts::EXE_EXTENSION);
         _ = fs::remove_file(&linker);
         fs::hard_link(&workshop.mirl, &linker)?;
-        tool::output(
-            tool::wasi_clang()
-                .arg("-c")
-                .arg(folder.join("stack-guard.c"))
-                .arg("-o")
-                .arg(&stack_guard),
-        )?;
-        Ok(Self { workshop, linker, stack_guard, module })
+        Ok(Self { workshop, linker, stack_guard: workshop.stack_guard()?, module })
     }
 
     fn link_and_run(&self, source: &Path, flags: &[&str]) -> Result<String> {

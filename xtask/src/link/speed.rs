@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use super::Workshop;
+use crate::workshop::Workshop;
 use crate::{Result, race, tool};
 
 const ROUNDS: usize = 21;

@@ -1,17 +1,16 @@
 //! Has the tutorial's compiler link a program with the C library, and runs that.
 
-use std::path::Path;
 use std::process::Command;
 
-use super::Workshop;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const OUTPUT: &str = "2 hours and 15 minutes\nthe vowels from i on: iou\n";
 
-pub(super) fn check(workshop: &Workshop, root: &Path) -> Result {
-    let source = root.join("examples/toy/programs/clock.toy");
+pub(super) fn check(workshop: &Workshop) -> Result {
+    let source = workshop.root.join("examples/toy/programs/clock.toy");
     let module = workshop.scratch.join("clock.wasm");
-    let mut toy = Command::new(tool::build(root, "toy")?);
+    let mut toy = Command::new(tool::build(&workshop.root, "toy")?);
     tool::output(toy.args([&source, &module]).args(tool::wasi_libraries()?))?;
     tool::output(tool::command("llvm-dwarfdump-22 --verify").arg(&module))?;
     let printed = tool::output(workshop.mirl("run").arg(&module))?;

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use mirl_object::internal::Archive;
 
-use super::{LIBRARY_FOLDER, Workshop};
+use crate::tool::LIBRARY_FOLDER;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 /// Checks every `step`th member.

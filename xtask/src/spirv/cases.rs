@@ -14,7 +14,8 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::{PASSES, Workshop};
+use super::PASSES;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 struct Build {

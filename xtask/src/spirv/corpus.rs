@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{PASSES, Workshop};
+use super::PASSES;
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 pub(super) fn check(workshop: &Workshop, folder: &Path, environment: &str) -> Result {

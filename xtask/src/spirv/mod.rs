@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const PASSES: [&str; 4] = ["count-blocks", "clamp-indices", "limit-loops", "strip-debug"];
@@ -25,12 +26,6 @@ pub(crate) struct Arguments {
     speed: bool,
 }
 
-/// The `mirl` program, and a folder for files.
-struct Workshop {
-    mirl: PathBuf,
-    scratch: PathBuf,
-}
-
 impl Workshop {
     fn output(&self) -> PathBuf {
         self.scratch.join("output.spv")
@@ -38,8 +33,8 @@ impl Workshop {
 
     /// The call that rewrites `module` into [`Self::output`].
     fn rewrite(&self, module: &Path, flags: &str) -> Command {
-        let mut command = Command::new(&self.mirl);
-        command.arg("spirv").arg(module).args(flags.split_whitespace());
+        let mut command = self.mirl("spirv");
+        command.arg(module).args(flags.split_whitespace());
         command.arg("-o").arg(self.output());
         command
     }
@@ -59,12 +54,10 @@ impl Workshop {
 }
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
-    let scratch = tool::scratch("spirv")?;
     if arguments.speed {
-        let mirl = crate::bench::build_mirl(root, &tool::scratch("bench")?)?;
-        return speed::measure(&Workshop { mirl, scratch });
+        return speed::measure(&Workshop::for_timing(root, "spirv")?);
     }
-    let workshop = Workshop { mirl: tool::build(root, "mirl")?, scratch };
+    let workshop = Workshop::new(root, "spirv")?;
     match &arguments.corpus {
         Some(folder) => corpus::check(&workshop, folder, &arguments.target_env),
         None => cases::check(&workshop, &root.join("tests/spirv")),

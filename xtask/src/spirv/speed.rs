@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::Workshop;
+use crate::workshop::Workshop;
 use crate::{Result, race, tool};
 
 const FUNCTIONS: usize = 5000;
