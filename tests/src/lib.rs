@@ -4,7 +4,12 @@ mod case;
 mod runner;
 mod validate;
 
+use mirl::OptLevel;
+
 pub use case::Case;
 pub use runner::{Runner, engine};
 pub use validate::validate;
 pub use wasmtime::{Trap, Val};
+
+/// Every level of optimisation.
+pub const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];

@@ -4,6 +4,7 @@ mod binary;
 mod compiler;
 mod dwarf;
 mod program;
+// The package of the tests would bring its engine along.
 #[path = "../../../tests/src/validate.rs"]
 #[expect(unreachable_pub)]
 mod validate;

@@ -1,14 +1,14 @@
 //! The cases that are files. A new test is a new small file; `mirl_tests::Case` explains its comments.
 
-use mirl::{Features, OptLevel, Options};
-use mirl_tests::Case;
+use mirl::{Features, Options};
+use mirl_tests::{Case, LEVELS};
 
 /// Runs a case at every level, and also as wasm 1.0 unless it states its features.
 pub(crate) fn assert_behaviour_everywhere(case: &Case) {
     let plain =
         case.module().features().is_none().then(|| case.target().with_features(Features::empty()));
     for target in plain.into_iter().chain([case.target()]) {
-        for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+        for level in LEVELS {
             case.assert_behaviour(
                 &case.compile(Options::new().target(target.clone()).level(level)),
             );

@@ -8,9 +8,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use mirl::{Features, Module, OptLevel, Options, Target};
+use mirl::{Features, Module, Options, Target};
 use mirl_interp::internal::{Answers, ENTRY, ROWS, answers, generate};
-use mirl_tests::{Runner, Val, validate};
+use mirl_tests::{LEVELS, Runner, Val, validate};
 
 /// The seeds for a test that does much with each program.
 pub(crate) fn seeds() -> Range<u64> {
@@ -84,7 +84,7 @@ fn reread(text: &str, needs_library: bool) -> Module {
 
 fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {
     let mut seen = HashSet::new();
-    for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+    for level in LEVELS {
         let options = Options::new().target(target.clone()).level(level).threads(1);
         let compiled =
             mirl::compile(module, &options).unwrap_or_else(|error| panic!("at {level:?}: {error}"));

@@ -1,7 +1,7 @@
 //! The tutorial quotes real code, and what its language emits runs.
 
 use mirl::{OptLevel, Options};
-use mirl_tests::{Runner, Val};
+use mirl_tests::{LEVELS, Runner, Val};
 
 const NUMBERS: &str = include_str!("../../../examples/toy/programs/numbers.toy");
 
@@ -11,7 +11,7 @@ fn compile(source: &str, level: OptLevel) -> Vec<u8> {
 }
 
 fn check(source: &str, function: &str, argument: i32, expected: i32) {
-    for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+    for level in LEVELS {
         let results = Runner::new(&compile(source, level)).call(function, &[Val::I32(argument)]);
         assert_eq!(results.unwrap()[0].unwrap_i32(), expected, "{function} at {level:?}");
     }

@@ -10,10 +10,9 @@ use gimli::Operation::{
 };
 use mirl::debug::{Encoding, Location, Member};
 use mirl::{FunctionBuilder, Linkage, Module, Opcode, OptLevel, Options, Signature, Target, Type};
+use mirl_tests::LEVELS;
 
 use self::reader::{Described, Steps, custom_sections};
-
-const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
 
 /// The module of a text, which is its own source.
 fn described(text: &str) -> Module {
