@@ -72,10 +72,8 @@ impl Failure {
     }
 
     pub(crate) fn of_findings(source: &Source, all: &[Finding]) -> Self {
-        Self {
-            messages: all.iter().map(|finding| findings::message(source, finding)).collect(),
-            code: 1,
-        }
+        let mut messages = findings::Messages::new(source);
+        Self { messages: all.iter().map(|finding| messages.of(finding)).collect(), code: 1 }
     }
 
     pub(crate) fn report(&self) -> ExitCode {

@@ -1,5 +1,8 @@
 //! Shows what the constant-time check found, each with its line of source.
+//!
+//! Cost: each file of source is read and split into lines once.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
@@ -8,46 +11,58 @@ use mirl::ct::Finding;
 use crate::failure::render;
 use crate::source::Source;
 
-/// A larger file is not opened for the sake of one line.
+/// A larger file is not opened for the sake of a few lines.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
-pub(crate) fn message(input: &Source, finding: &Finding) -> String {
-    let (level, place) =
-        (if finding.cause().is_leak() { Level::ERROR } else { Level::WARNING }, finding.place());
-    let mut group = Group::with_title(level.primary_title(format!(
-        "{}, in `{}`",
-        finding.cause(),
-        place.function
-    )));
-    group = match &place.line {
-        Some((file, line)) if let Some(text) = source_line(input, file, *line) => {
-            let code = text.len() - text.trim_start().len()..text.len();
-            group.element(
-                Snippet::source(text)
-                    .line_start(*line as usize)
-                    .path(file)
-                    .annotation(AnnotationKind::Primary.span(code)),
-            )
-        }
-        Some((file, line)) => group.element(Origin::path(file).line(*line as usize)),
-        None => group.element(Origin::path(&input.name)),
-    };
-    let notes = finding.to_string();
-    render(group.elements(notes.lines().skip(1).map(|note| Level::NOTE.message(note))))
+/// Makes the messages for the findings in one input.
+pub(crate) struct Messages<'a> {
+    input: &'a Source,
+    /// The lines of each file that a finding has named. One that is not at hand has none.
+    files: HashMap<String, Vec<String>>,
 }
 
-/// `None` if the file is not at hand.
-fn source_line(input: &Source, file: &str, line: u32) -> Option<String> {
-    let other;
-    let source = if file == input.name {
-        input
-    } else {
-        std::fs::metadata(file)
-            .ok()
-            .filter(|found| found.is_file() && found.len() <= MAX_SOURCE_BYTES)?;
-        other = Source::read(&Path::new(".").join(file)).ok()?;
-        &other
-    };
-    let text = source.bytes.split(|&byte| byte == b'\n').nth(line as usize - 1)?;
-    Some(String::from_utf8_lossy(text).trim_end().to_owned())
+impl<'a> Messages<'a> {
+    pub(crate) fn new(input: &'a Source) -> Self {
+        Self { input, files: HashMap::new() }
+    }
+
+    pub(crate) fn of(&mut self, finding: &Finding) -> String {
+        let (cause, place) = (finding.cause(), finding.place());
+        let level = if cause.is_leak() { Level::ERROR } else { Level::WARNING };
+        let title = level.primary_title(format!("{cause}, in `{}`", place.function));
+        let group = Group::with_title(title);
+        let group = match &place.line {
+            Some((file, line)) if let Some(text) = self.source_line(file, *line) => {
+                let code = text.len() - text.trim_start().len()..text.len();
+                let snippet = Snippet::source(text).line_start(*line as usize).path(file);
+                group.element(snippet.annotation(AnnotationKind::Primary.span(code)))
+            }
+            Some((file, line)) => group.element(Origin::path(file).line(*line as usize)),
+            None => group.element(Origin::path(&self.input.name)),
+        };
+        let notes = finding.to_string();
+        render(group.elements(notes.lines().skip(1).map(|note| Level::NOTE.message(note))))
+    }
+
+    fn source_line(&mut self, file: &str, line: u32) -> Option<String> {
+        let all = self.files.entry(file.to_owned()).or_insert_with(|| {
+            if file == self.input.name {
+                lines(self.input)
+            } else {
+                open(file).as_ref().map(lines).unwrap_or_default()
+            }
+        });
+        all.get(line as usize - 1).cloned()
+    }
+}
+
+fn open(file: &str) -> Option<Source> {
+    // With a folder in front, the name `-` is not standard input.
+    let path = Path::new(".").join(file);
+    path.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_SOURCE_BYTES)?;
+    Source::read(&path).ok()
+}
+
+fn lines(source: &Source) -> Vec<String> {
+    String::from_utf8_lossy(&source.bytes).lines().map(|line| line.trim_end().to_owned()).collect()
 }

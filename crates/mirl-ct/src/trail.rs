@@ -1,4 +1,6 @@
 //! Remembers the way that each secret took, and puts findings into words.
+//!
+//! Cost: constant for each step and each finding, however long the way.
 
 use std::hash::{Hash, Hasher};
 
@@ -11,6 +13,8 @@ use crate::report::{Cause, Finding, Place, Report};
 
 /// How many places are shown at each end of a path.
 const SHOWN_STEPS: usize = 4;
+/// How many steps at each end are searched for those.
+const SEARCHED_STEPS: usize = 256;
 
 /// An instruction of a function.
 pub(crate) type Spot = (Symbol, Value);
@@ -43,38 +47,51 @@ impl Hash for Taint {
     }
 }
 
-#[derive(Debug)]
-enum Step {
-    Source(String),
-    /// An instruction, and the step before it.
-    Through(Spot, u32),
+/// The end of one way of a secret.
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    /// An index into [`Trail::sources`].
+    source: usize,
+    /// The instruction, and the step before it. The first step has neither.
+    through: Option<(Spot, u32)>,
+    /// How many instructions lie on the way.
+    length: usize,
+    /// The step that ends the searched start of the way.
+    early: u32,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Trail {
+    /// Words for each secret.
+    sources: Vec<String>,
     steps: Vec<Step>,
     /// Each instruction keeps the first way by which each source came to it, so loops add no steps.
-    known: FxHashMap<(Spot, u32), u32>,
-    /// For each step, its source.
-    sources: Vec<u32>,
+    known: FxHashMap<(Spot, usize), u32>,
     reported: FxHashSet<(Spot, Cause)>,
     findings: Vec<Finding>,
 }
 
 impl Trail {
     pub(crate) fn source(&mut self, words: String) -> Taint {
-        self.sources.push(self.steps.len() as u32);
-        self.steps.push(Step::Source(words));
-        Taint(self.sources.last().copied())
+        let own = self.steps.len() as u32;
+        self.steps.push(Step { source: self.sources.len(), through: None, length: 0, early: own });
+        self.sources.push(words);
+        Taint(Some(own))
     }
 
     pub(crate) fn through(&mut self, taint: Taint, spot: Spot) -> Taint {
         Taint(taint.0.map(|before| {
-            let source = self.sources[before as usize];
+            let Step { source, length, early, .. } = self.steps[before as usize];
             *self.known.entry((spot, source)).or_insert_with(|| {
-                self.steps.push(Step::Through(spot, before));
-                self.sources.push(source);
-                self.steps.len() as u32 - 1
+                let own = self.steps.len() as u32;
+                let early = if length < SEARCHED_STEPS { own } else { early };
+                self.steps.push(Step {
+                    source,
+                    through: Some((spot, before)),
+                    length: length + 1,
+                    early,
+                });
+                own
             })
         }))
     }
@@ -122,41 +139,38 @@ impl Trail {
         Report { findings: self.findings }
     }
 
+    /// Words for the secret, and the first and last few lines on its way.
     fn path(&self, program: &Program<'_>, taint: Taint) -> (Option<String>, Vec<Place>) {
-        let Some(mut step) = taint.0 else { return (None, Vec::new()) };
-        let mut spots = Vec::new();
-        let words = loop {
-            match &self.steps[step as usize] {
-                Step::Source(words) => break words.clone(),
-                &Step::Through(spot, before) => {
-                    spots.push(spot);
-                    step = before;
-                }
-            }
-        };
-        (Some(words), shown(program, &spots))
+        let Some(end) = taint.0 else { return (None, Vec::new()) };
+        let Step { source, early, .. } = self.steps[end as usize];
+        let start: Vec<_> = self.back_from(early).collect();
+        let mut first = distinct_lines(program, start.into_iter().rev());
+        let last = distinct_lines(program, self.back_from(end));
+        first.retain(|place| !last.iter().any(|known| is_same_line(known, place)));
+        first.extend(last.into_iter().rev());
+        (Some(self.sources[source].clone()), first)
+    }
+
+    /// The instructions that are searched on the way to `step`, the last first.
+    fn back_from(&self, step: u32) -> impl Iterator<Item = Spot> {
+        let through = |step: u32| self.steps[step as usize].through;
+        let way = std::iter::successors(through(step), move |&(_, before)| through(before));
+        way.map(|(spot, _)| spot).take(SEARCHED_STEPS)
     }
 }
 
-/// The first and last few lines among `spots`, which are given from the last.
-fn shown(program: &Program<'_>, spots: &[Spot]) -> Vec<Place> {
-    let lines = |spots: &mut dyn Iterator<Item = &Spot>| {
-        let mut lines = Vec::<Place>::new();
-        for place in
-            spots.map(|&spot| places(program, spot).remove(0)).filter(|place| place.line.is_some())
-        {
-            if lines.len() == SHOWN_STEPS {
-                break;
-            }
-            if !lines.iter().any(|known| is_same_line(known, &place)) {
-                lines.push(place);
-            }
+/// The places of the first few among `spots` that lie on different lines.
+fn distinct_lines(program: &Program<'_>, spots: impl Iterator<Item = Spot>) -> Vec<Place> {
+    let mut lines = Vec::new();
+    for place in spots.map(|spot| places(program, spot).remove(0)) {
+        if place.line.is_some() && !lines.iter().any(|known| is_same_line(known, &place)) {
+            lines.push(place);
         }
-        lines
-    };
-    let (mut first, last) = (lines(&mut spots.iter().rev()), lines(&mut spots.iter()));
-    first.retain(|place| !last.iter().any(|known| is_same_line(known, place)));
-    first.into_iter().chain(last.into_iter().rev()).collect()
+        if lines.len() == SHOWN_STEPS {
+            break;
+        }
+    }
+    lines
 }
 
 fn is_same_line(a: &Place, b: &Place) -> bool {

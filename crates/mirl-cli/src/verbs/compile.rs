@@ -41,9 +41,10 @@ pub(super) fn compile(
         Input::Llvm(module) => compile_program(&**module, &options, &timings),
     };
     let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
+    let mut messages = findings::Messages::new(source);
     for warning in compiled.warnings() {
         match warning {
-            Warning::Unread(finding) => failure::tell(&findings::message(source, finding)),
+            Warning::Unread(finding) => failure::tell(&messages.of(finding)),
             _ => failure::warn(warning),
         }
     }
