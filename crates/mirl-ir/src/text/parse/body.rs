@@ -128,7 +128,8 @@ impl<'a> Parser<'a> {
         let offset = self.at.offset();
         let opcode = self.opcode()?;
         let mut flags = Flags::empty();
-        while let Some(flag) = Flags::from_name(self.at.text()) {
+        // The word after `br` is a label, even if it is spelled like a flag.
+        while let Some(flag) = Flags::from_name(self.at.text()).filter(|_| opcode != Opcode::Br) {
             flags = flags | flag;
             self.at.advance();
         }
