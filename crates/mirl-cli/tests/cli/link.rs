@@ -48,6 +48,19 @@ fn flags_may_be_spelled_as_any_driver_does() {
 }
 
 #[test]
+fn identical_functions_keep_their_export_names_through_an_object() {
+    let function = |name| {
+        format!("export func @{name}() export_name \"{name}.out\" unnamed_address {{\n  ret\n}}\n")
+    };
+    let folder = Folder::new();
+    folder.write("twins.mirl", &format!("mirl 1\n{}{}", function("a"), function("b")));
+    folder.mirl("emit twins.mirl -O2 -c").bytes();
+    let module = folder.mirl("link twins.o --no-entry -o -").bytes();
+    let wat = wasmprinter::print_bytes(&module).unwrap();
+    assert_has(&wat, &["(export \"a.out\"", "(export \"b.out\""]);
+}
+
+#[test]
 fn what_cannot_be_linked_is_named() {
     let folder = Folder::with_objects();
     folder.write("loop", "@loop");

@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Piece;
-use mirl_ir::{Item, Linkage, Symbol};
+use mirl_ir::{Declaration, Item, Linkage, Symbol};
 use mirl_legal::internal::Context;
 use mirl_object::internal::RelocValue;
 use rustc_hash::FxHashMap;
@@ -20,19 +20,22 @@ pub(super) fn find(cx: &Context<'_>, codes: &[Encoded]) -> Twins {
     let (mut twins, mut firsts) = (SecondaryMap::new(), FxHashMap::default());
     for (function, Encoded { code, .. }) in cx.functions().zip(codes) {
         let declaration = cx.module.declaration(function);
-        // The linker may drop a weak function or a group, whatever else uses its code.
-        if matches!(declaration.linkage, Linkage::Local | Linkage::Export)
-            && declaration.comdat.is_none()
-        {
-            let is_private = declaration.linkage == Linkage::Local
-                && declaration.export_name.is_none()
-                && !is_taken[function];
+        if can_share_code(declaration) {
+            let is_private = declaration.linkage == Linkage::Local && !is_taken[function];
             let first = *firsts.entry(code).or_insert(function);
             twins[function] = Some(first)
                 .filter(|&first| first != function && (is_private || declaration.unnamed_address));
         }
     }
     twins
+}
+
+/// The linker may drop a weak function or a group, whatever else uses its code. And in an object the name
+/// of an export belongs to the code, not to the symbol.
+fn can_share_code(declaration: &Declaration) -> bool {
+    matches!(declaration.linkage, Linkage::Local | Linkage::Export)
+        && declaration.comdat.is_none()
+        && declaration.export_name.is_none()
 }
 
 fn taken_addresses(cx: &Context<'_>, codes: &[Encoded]) -> SecondaryMap<Symbol, bool> {
