@@ -37,12 +37,23 @@ impl Legaliser<'_> {
         ty: Type,
         args: &[Val],
     ) -> Val {
-        let lane = |index: usize| {
-            let args: Vals = args.iter().map(|&arg| self.lane(arg, index)).collect();
-            self.scalar_operation(opcode, flags, ty.lane_type(), &args)
-        };
-        let lanes: Vals = (0..ty.lane_count() as usize).map(lane).collect();
+        let lanes = self.expand_each(ty.lane_type(), ty.lane_count(), |this, index| {
+            let args: Vals = args.iter().map(|&arg| this.lane(arg, index as usize)).collect();
+            this.scalar_operation(opcode, flags, ty.lane_type(), &args)
+        });
         self.vector(ty, &lanes)
+    }
+
+    /// `count` scalars of type `ty`. Thousands of long expansions would fill memory before the scan
+    /// could refuse the function, so those past the limit are left out.
+    fn expand_each(
+        &mut self,
+        ty: Type,
+        count: u32,
+        mut expand: impl FnMut(&mut Self, u32) -> Val,
+    ) -> Vals {
+        let scalar = |index| if self.is_too_large() { self.any(ty) } else { expand(self, index) };
+        (0..count).map(scalar).collect()
     }
 
     /// Lays scalars of one type end to end, and cuts the bits into `count` scalars of type `to`.
@@ -51,24 +62,23 @@ impl Legaliser<'_> {
         let (from_bits, to_bits) = (from[0].bits(), to.bits());
         let ints: Vals =
             from.iter().map(|&val| self.reinterpret(val, Type::working_int(from_bits))).collect();
-        let group = |index: u32| {
+        self.expand_each(to, count, |this, index| {
             let start = index * to_bits;
-            let mut bits = self.int(Type::working_int(to_bits), 0);
+            let mut bits = this.int(Type::working_int(to_bits), 0);
             for source in
                 start / from_bits..(start + to_bits).div_ceil(from_bits).min(ints.len() as u32)
             {
                 let offset = i64::from(source * from_bits) - i64::from(start);
                 let mut piece = ints[source as usize];
                 if offset < 0 {
-                    piece = self.binary(Opcode::Lshr, piece, -offset);
+                    piece = this.binary(Opcode::Lshr, piece, -offset);
                 }
-                piece = self.resize(piece, bits.ty, false);
-                piece = self.binary(Opcode::Shl, piece, offset.max(0));
-                bits = self.binary(Opcode::Or, bits, piece);
+                piece = this.resize(piece, bits.ty, false);
+                piece = this.binary(Opcode::Shl, piece, offset.max(0));
+                bits = this.binary(Opcode::Or, bits, piece);
             }
-            self.reinterpret(bits, to)
-        };
-        (0..count).map(group).collect()
+            this.reinterpret(bits, to)
+        })
     }
 
     fn extract_lane(&mut self, vector: Val, index: Val) -> Val {
@@ -123,11 +133,10 @@ impl Legaliser<'_> {
     pub(super) fn swizzle(&mut self, table: Val, indices: Val) -> Val {
         let (mut entries, zero) = (self.lanes(table), self.int(table.ty.lane_type(), 0));
         entries.truncate(1 << table.bits().min(16));
-        let lanes: Vals = self
-            .lanes(indices)
-            .into_iter()
-            .map(|index| self.choose(&entries, index, zero))
-            .collect();
+        let indices = self.lanes(indices);
+        let lanes = self.expand_each(zero.ty, table.ty.lane_count(), |this, position| {
+            this.choose(&entries, indices[position as usize], zero)
+        });
         self.vector(table.ty, &lanes)
     }
 
@@ -141,4 +150,32 @@ impl Legaliser<'_> {
 pub(super) fn reduction_step(reduction: Opcode) -> Opcode {
     let step = reduction.name().strip_prefix("reduce.").and_then(Opcode::from_name);
     step.expect("a reduction is named after its step")
+}
+
+#[cfg(test)]
+mod tests {
+    use mirl_ir::internal::Cfg;
+    use mirl_ir::{Module, Target};
+
+    use crate::Refusal;
+    use crate::context::Context;
+    use crate::lower::{Legaliser, MAX_VALUES};
+
+    #[test]
+    fn one_instruction_stops_growing_at_the_limit() {
+        let text = "mirl 1
+            func @f(%table: <4096 x i16>, %indices: <4096 x i16>) {
+              swizzle %table, %indices
+              ret
+            }";
+        let (module, target) = (Module::parse(text).unwrap(), Target::named("wasm32").unwrap());
+        let function = module.find("f").unwrap();
+        let (body, mut cfg) = (module.body(function).unwrap(), Cfg::default());
+        cfg.compute(body);
+        let cx = Context::new(&module, &target).unwrap();
+        let mut legaliser = Legaliser::new(&cx);
+        let error = legaliser.function(function, body, &cfg).unwrap_err();
+        assert_eq!(error.refusal(), &Refusal::TooLarge(MAX_VALUES));
+        assert!(legaliser.out.body.value_count() < 2 * MAX_VALUES);
+    }
 }

@@ -70,7 +70,7 @@ impl Legaliser<'_> {
     fn long_multiply(&mut self, left: &[Val], right: &[Val]) -> Vals {
         let zero = self.int(Type::I64, 0);
         let mut product = Vals::from_elem(zero, left.len());
-        // This is the one quadratic expansion, and a vector repeats it for each lane.
+        // This expansion is quadratic, and a reduction repeats it for each lane.
         if self.is_too_large() {
             return product;
         }
