@@ -8,7 +8,7 @@ use crate::legal::Legal;
 use crate::simd::Simd;
 
 impl Legal {
-    /// No block or edge changes.
+    /// Replaces each `select` where it stands, so the graph and its analyses stay true.
     pub fn mask_selects(&mut self) {
         let mut writer = Writer { body: &mut self.body, insts: Vec::new() };
         for &block in self.cfg.order() {

@@ -79,7 +79,6 @@ impl Holder {
                     body.as_signed_constant(inst.operand(1))?
                 }
                 Opcode::Sub if is_exact => body.as_signed_constant(inst.operand(1))?.wrapping_neg(),
-
                 Opcode::Trunc if is_exact && !self.is_address => 0,
                 Opcode::Opaque | Opcode::Declassify => 0,
                 _ => return None,

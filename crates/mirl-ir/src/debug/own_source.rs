@@ -52,7 +52,6 @@ fn line_starts(text: &str) -> Vec<usize> {
 
 struct Describer<'a> {
     info: Info,
-
     line_starts: Vec<usize>,
     types: &'a Types,
     described: FxHashMap<Type, super::Type>,

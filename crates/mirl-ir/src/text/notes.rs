@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::Edge;
-use crate::{Block, Comdat, Slot, Symbol, Value, debug};
+use crate::{Block, Comdat, Slot, Symbol, Type, Value, debug};
 
 /// Something that can start a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,7 +85,7 @@ pub(crate) struct Notes {
     /// The names of the parameters of functions without bodies.
     pub(super) param_names: FxHashMap<(Symbol, usize), String>,
     /// The types that were given names, in order. One type may have several.
-    pub(super) definitions: Vec<(String, crate::Type)>,
+    pub(super) definitions: Vec<(String, Type)>,
     /// The comdats that have lines of their own.
     pub(super) declared_comdats: FxHashSet<Comdat>,
     pub(super) fact_names: FxHashMap<Fact, String>,

@@ -129,13 +129,7 @@ impl<'m> Legaliser<'m> {
     }
 
     fn result_area(&mut self, signature: &Signature) -> Access {
-        let layouts = signature.results.iter().map(|result| self.cx.abi.layouts().of(result.ty));
-        let (size, align) = layouts.fold((0u64, 1), |(size, align), layout| {
-            (
-                round_up(size, layout.align.into()).saturating_add(layout.size),
-                align.max(layout.align),
-            )
-        });
+        let (size, align) = self.result_layout(signature);
         let slot = self.add_slot(size, align);
         Access::new(self.slot_address(slot, 0), align)
     }
@@ -157,11 +151,7 @@ impl Legaliser<'_> {
     pub(super) fn leave(&mut self, signature: &Signature, results: &[Val]) {
         let mut values = Values::new();
         if let Some(area) = self.frame.result_area {
-            let align = results
-                .iter()
-                .map(|result| self.cx.abi.layouts().of(result.ty).align)
-                .max()
-                .unwrap_or(1);
+            let (_, align) = self.result_layout(signature);
             let places =
                 self.result_places(Access::new(Val::whole(self.pointer, area), align), signature);
             for ((place, _), &result) in places.into_iter().zip(results) {
@@ -204,6 +194,17 @@ impl Legaliser<'_> {
             Passing::ByReference => Val::whole(param.ty, next(self, self.pointer)),
             _ => self.temporary(param.ty),
         }
+    }
+
+    /// The size and alignment of the area for results that travel in memory.
+    fn result_layout(&self, signature: &Signature) -> (u64, u32) {
+        let layouts = signature.results.iter().map(|result| self.cx.abi.layouts().of(result.ty));
+        layouts.fold((0, 1), |(size, align), layout| {
+            (
+                round_up(size, layout.align.into()).saturating_add(layout.size),
+                align.max(layout.align),
+            )
+        })
     }
 
     fn result_places(&self, area: Access, signature: &Signature) -> Vec<(Access, Type)> {

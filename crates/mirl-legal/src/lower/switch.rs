@@ -3,14 +3,13 @@
 //! Cases that lie close together form a cluster, which is one `br_table`. A few clusters are tested in
 //! turn, and many are searched by halves. Cost: one sort; the search recurses as deep as its logarithm.
 
-use mirl_ir::internal::{Body, Inst};
+use mirl_ir::internal::{Body, Inst, signed};
 use mirl_ir::{Block, Opcode, Type};
 use rustc_hash::FxHashMap;
 
 use super::Legaliser;
 use super::branch::Jump;
 use super::val::{Val, spare_bits};
-use mirl_ir::internal::signed;
 
 /// Up to this many clusters are tested one after another.
 const FEW_CLUSTERS: usize = 3;

@@ -6,6 +6,7 @@ use mirl_ir::debug::{InlinedCall, Location, Part};
 use mirl_ir::internal::{Base, Binding, Body, Facts, Holder, Home, Origin, Site};
 use mirl_ir::{Block, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::locals::Locals;
 use crate::debug::{Expression, Field, Meaning, Metadata, Node};
@@ -119,7 +120,7 @@ impl<'a> Describer<'a> {
         name: Name<'a>,
         block: Block,
     ) -> Result<()> {
-        let mut fields = smallvec::SmallVec::<[_; 7]>::new();
+        let mut fields = SmallVec::<[_; 7]>::new();
         cursor.expect(b'(')?;
         while cursor.next_item(fields.is_empty(), b')')? {
             fields.push((*cursor, Field::read(cursor)?));

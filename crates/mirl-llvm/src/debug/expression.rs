@@ -1,5 +1,7 @@
 //! The expressions of debug records that mirl can follow: a sum with constants, perhaps read through.
 
+use smallvec::SmallVec;
+
 use super::node::{Field, Node};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,8 +18,7 @@ pub(crate) struct Expression {
 impl Expression {
     pub(crate) fn of(node: &Node<'_>) -> Self {
         use Field::{Number, Words};
-        let (items, mut own) =
-            (node.items().collect::<smallvec::SmallVec<[_; 8]>>(), Self::default());
+        let (items, mut own) = (node.items().collect::<SmallVec<[_; 8]>>(), Self::default());
         let mut rest = &items[..];
         if let [before @ .., Words(b"DW_OP_LLVM_fragment"), Number(offset), Number(size)] = rest {
             // Bits that are no whole bytes make all the bytes around them unknown.

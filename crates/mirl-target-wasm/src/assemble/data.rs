@@ -1,5 +1,7 @@
 //! Gives each global a segment of its own, so that the linker can drop it alone.
 
+use std::ffi::CStr;
+
 use mirl_ir::internal::Piece;
 use mirl_ir::{Comdat, Data, Item, Symbol};
 use mirl_object::internal::{Contents, Reloc, RelocKind, Segment, SegmentFlags};
@@ -49,8 +51,7 @@ impl<'m> Assembly<'m> {
             && declaration.unnamed_address
             && data.align == 1
             && data.section.is_none();
-        let is_string =
-            || relocs.is_empty() && std::ffi::CStr::from_bytes_with_nul(contents.bytes()).is_ok();
+        let is_string = || relocs.is_empty() && CStr::from_bytes_with_nul(contents.bytes()).is_ok();
         let mut flags = SegmentFlags::empty();
         flags.set(SegmentFlags::TLS, is_thread_local);
         flags.set(SegmentFlags::STRINGS, may_merge && !is_thread_local && is_string());

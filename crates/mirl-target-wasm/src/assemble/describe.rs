@@ -5,6 +5,7 @@
 use mirl_dwarf::{
     AddressSize, Function, Place, RelocationTarget, Section, SourceMap, Storage, Unit,
 };
+use mirl_ir::Symbol;
 use mirl_ir::debug::Info;
 use mirl_link::internal::Placement;
 use mirl_object::internal::{CustomSection, Reloc, RelocKind, SymbolKind};
@@ -67,7 +68,7 @@ impl<'m> Assembly<'m> {
     }
 
     /// Linkers differ in what they make of a thread-local's address here.
-    fn place_of_global(&self, global: mirl_ir::Symbol) -> Option<Place> {
+    fn place_of_global(&self, global: Symbol) -> Option<Place> {
         let symbol = self.symbols[global]?;
         match self.object.symbols[symbol as usize].kind {
             SymbolKind::Data { .. } if !self.cx.is_thread_local(global) => {

@@ -1,5 +1,7 @@
 //! Records where each block and step was written, for debug information.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Block;
 use mirl_ir::internal::Edge;
@@ -73,7 +75,7 @@ impl Encoder<'_> {
         }
     }
 
-    fn trace_steps(&mut self, trace: &mut Trace, range: std::ops::Range<usize>, is_negated: bool) {
+    fn trace_steps(&mut self, trace: &mut Trace, range: Range<usize>, is_negated: bool) {
         let all = &self.plan.schedule.steps[range.clone()];
         let (mut steps, last) = if is_negated { self.split_test(all) } else { (all, None) };
         let (end, mut next) = (range.start + steps.len(), range.start);

@@ -2,6 +2,8 @@
 //!
 //! Invariant: two parts that overlap are never known at once, since binding one makes the others unknown.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Block;
 use mirl_ir::debug::Part;
@@ -9,7 +11,7 @@ use mirl_ir::internal::{Binding, Holder};
 
 use super::Marker;
 
-/// A variable that is bound in more ways is not shown: each binding has to look at all of them.
+/// A variable with more parts than this is not shown: each binding has to look at all of them.
 const MAX_PARTS: usize = 64;
 
 /// From a site on, the part with this number is there, or nowhere.
@@ -57,7 +59,7 @@ impl Changes {
         !self.siblings(part).is_empty()
     }
 
-    fn siblings(&self, part: Part) -> std::ops::Range<usize> {
+    fn siblings(&self, part: Part) -> Range<usize> {
         let key = |part: &Part| (part.inlined_at, part.variable);
         self.parts.partition_point(|other| key(other) < key(&part))
             ..self.parts.partition_point(|other| key(other) <= key(&part))

@@ -6,6 +6,8 @@
 //!
 //! Cost: the blocks times their states, within a budget. Past it, nothing is known at the start of a block.
 
+use std::collections::BTreeSet;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::InlinedCall;
 use mirl_ir::internal::{Base, Body, Edge, Holder};
@@ -88,7 +90,7 @@ fn last_ranks(marker: &Marker<'_>) -> SecondaryMap<InlinedCall, u32> {
 impl Flow<'_> {
     fn iterate(&self, mut states: States, mut budget: usize) -> Option<States> {
         let (body, cfg) = (&self.marker.plan.legal.body, &self.marker.plan.legal.cfg);
-        let mut waiting = std::collections::BTreeSet::from([0]);
+        let mut waiting = BTreeSet::from([0]);
         while let Some(rank) = waiting.pop_first() {
             let block = cfg.order()[rank as usize];
             let at_end = self.through_block(block, states[block].as_ref()?);

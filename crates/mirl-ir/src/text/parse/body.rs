@@ -4,7 +4,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Parser;
-use super::cursor::{Cursor, Name};
+use super::cursor::{Cursor, Name, shorten};
 use super::operand::Operand;
 use super::resolve::{Draft, Local, Pending, Successor};
 use crate::body::{Inst, Origin, StackSlot};
@@ -13,7 +13,7 @@ use crate::shape::Shape;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::text::notes::Anchor;
-use crate::{Block, Flags, Opcode, Symbol, Type, Value};
+use crate::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
 
 /// A name before `=`, and the type written after it.
 type Binding<'a> = (Name<'a>, Option<Type>);
@@ -159,7 +159,7 @@ impl<'a> Parser<'a> {
         match Opcode::from_name(name) {
             Some(opcode) if opcode.is_floating() => Err(Cause::Floating(opcode).at(offset)),
             Some(opcode) if !matches!(opcode.shape(), Shape::Lowered(_)) => Ok(opcode),
-            _ => Err(Cause::UnknownOpcode(super::cursor::shorten(name)).at(offset)),
+            _ => Err(Cause::UnknownOpcode(shorten(name)).at(offset)),
         }
     }
 
@@ -239,9 +239,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, draft: &mut Draft<'a>, shape: Shape) -> Parsed<Parts<'a>> {
-        let types = |signature: &crate::Signature| {
-            signature.results.iter().map(|result| result.ty).collect()
-        };
+        let types =
+            |signature: &Signature| signature.results.iter().map(|result| result.ty).collect();
         let (operands, results, immediate) = if shape == Shape::Call {
             let start = self.at;
             let callee = self.symbol()?;

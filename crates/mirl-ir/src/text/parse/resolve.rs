@@ -13,6 +13,7 @@ use super::body_facts::DraftFacts;
 use super::cursor::{Cursor, Name};
 use super::operand::Operand;
 use crate::body::Body;
+use crate::ids::Edge;
 use crate::opcode::Properties;
 use crate::text::context::{self, Context};
 use crate::text::error::{Cause, Parsed};
@@ -192,7 +193,7 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn add_edge(&mut self, module: &Module, successor: &Successor<'_>) -> Parsed<crate::ids::Edge> {
+    fn add_edge(&mut self, module: &Module, successor: &Successor<'_>) -> Parsed<Edge> {
         let Successor { from, label, args, .. } = successor;
         let undefined = || label.error(|label| Cause::Undefined(format!("the block {label}")));
         let to = *self.labels.get(&label.text).ok_or_else(undefined)?;

@@ -1,5 +1,7 @@
 //! Writes the debug facts that stand outside bodies.
 
+use rustc_hash::FxHashSet;
+
 use super::Printer;
 use super::page::Page;
 use super::types::unused_name;
@@ -13,7 +15,7 @@ use crate::text::{ENCODINGS, LANGUAGES};
 /// The given names of facts, and made-up ones for the others.
 pub(super) struct FactNames<'a> {
     notes: &'a Notes,
-    taken: rustc_hash::FxHashSet<&'a str>,
+    taken: FxHashSet<&'a str>,
 }
 
 impl<'a> FactNames<'a> {

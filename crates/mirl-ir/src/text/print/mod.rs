@@ -8,11 +8,14 @@ mod operand;
 mod page;
 mod types;
 
+use rustc_hash::FxHashSet;
+
+use self::body::BodyPrinter;
 use self::debug_info::FactNames;
 pub(crate) use self::operand::literal;
 use self::page::Page;
 use self::types::TypeNames;
-use super::notes::Anchor;
+use super::notes::{Anchor, Notes};
 use super::{DEFAULT_PRIORITY, VERSION, quote};
 use crate::body::Body;
 use crate::{Module, Symbol, Type};
@@ -40,16 +43,16 @@ pub(super) fn module(module: &Module) -> String {
 }
 
 pub(super) fn function(module: &Module, function: Symbol, body: &Body) -> String {
-    let no_notes = super::notes::Notes::default();
+    let no_notes = Notes::default();
     let mut page = Page::new(&no_notes);
     Printer::new(module).declaration(&mut page, function, Some(body));
     page.finish()
 }
 
 pub(super) fn blocks(module: &Module, function: Symbol, body: &Body) -> Vec<(String, String)> {
-    let (printer, no_notes) = (Printer::new(module), super::notes::Notes::default());
+    let (printer, no_notes) = (Printer::new(module), Notes::default());
     let signature = module.signature(function).expect("only a function has a body");
-    let printer = body::BodyPrinter::new(&printer, function, signature, body);
+    let printer = BodyPrinter::new(&printer, function, signature, body);
     let label_and_text = |block| {
         let mut page = Page::new(&no_notes);
         printer.block(&mut page, block);
@@ -86,7 +89,7 @@ impl<'a> Printer<'a> {
     /// A comdat needs no line of its own, unless nothing belongs to it.
     fn comdats(&self, page: &mut Page<'_>) {
         let module = self.module;
-        let used: rustc_hash::FxHashSet<_> =
+        let used: FxHashSet<_> =
             module.symbols().filter_map(|symbol| module.declaration(symbol).comdat).collect();
         for comdat in module.comdats() {
             if !used.contains(&comdat) || module.notes().declared_comdats.contains(&comdat) {

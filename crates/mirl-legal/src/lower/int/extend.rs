@@ -1,11 +1,10 @@
 //! Settles the spare bits of a container, and changes the width of an integer.
 
-use mirl_ir::internal::Inst;
+use mirl_ir::internal::{Inst, signed};
 use mirl_ir::{Block, Features, Opcode, Type, Value};
 
 use crate::lower::Legaliser;
 use crate::lower::val::{Upper, Val, Vals, container};
-use mirl_ir::internal::signed;
 
 /// An extension that was already made.
 #[derive(Clone, Copy, Debug)]

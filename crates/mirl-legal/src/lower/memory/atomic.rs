@@ -2,7 +2,7 @@
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::{Inst, Threading};
-use mirl_ir::{Flags, Type};
+use mirl_ir::{Flags, Type, Value};
 
 use super::{Access, is_machine_access, loaded_upper, stored_bytes};
 use crate::Refusal;
@@ -154,7 +154,7 @@ impl Legaliser<'_> {
     }
 
     /// An access as wide as its second operand. With three operands it has no room for a displacement.
-    fn emit_sized(&mut self, opcode: Opcode, operands: [Val; 3], ty: Type) -> mirl_ir::Value {
+    fn emit_sized(&mut self, opcode: Opcode, operands: [Val; 3], ty: Type) -> Value {
         let bytes = stored_bytes(operands[1].ty) as u8;
         let mut inst = Inst::new(opcode, &operands.map(Val::value)).with_align(bytes.into());
         inst.part_bytes = bytes;

@@ -6,7 +6,7 @@ use mirl_ir::{Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::REGISTER;
-use super::packing::usual_lane_bytes;
+use super::packing::{int_lanes, usual_lane_bytes};
 use crate::lower::Legaliser;
 use crate::lower::val::{Val, Values};
 
@@ -35,7 +35,7 @@ impl Legaliser<'_> {
         let start = |index: usize| {
             if index < count { index * bytes } else { second_start + (index - count) * bytes }
         };
-        let shape = super::packing::int_lanes(ty, first.lane_bytes());
+        let shape = int_lanes(ty, first.lane_bytes());
         let gathered =
             self.gather(&sources, shape, |byte| start(indices[byte / bytes]) + byte % bytes);
         Some(self.repack(gathered, ty))

@@ -21,7 +21,7 @@ pub(crate) enum Intrinsic {
     Pair(Opcode, Opcode),
     /// A funnel shift, or this rotation if both halves are one value.
     Funnel(Opcode, Opcode),
-    /// A float and an integer exponent of any width.
+    /// This opcode, of a float and an exponent of at most 32 bits.
     Scale(Opcode),
     /// A copy or a fill.
     Bulk(Opcode),
