@@ -55,7 +55,9 @@ impl Case {
         let bytes = mirl::compile(&self.module, &options)
             .unwrap_or_else(|error| panic!("{error}"))
             .into_bytes();
-        if let Err(error) = validate(&bytes, &options.target.unwrap_or_else(|| self.target())) {
+        if let Err(error) =
+            validate(&bytes, &options.target_for(&self.module).expect("the target exists"))
+        {
             panic!("{error}\n{}", wasmprinter::print_bytes(&bytes).unwrap_or_default());
         }
         bytes

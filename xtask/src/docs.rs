@@ -1,27 +1,20 @@
 //! Writes the table of opcodes in `docs/ir.md` from the opcodes' own rows.
 
-use std::error::Error;
-use std::fs;
 use std::path::Path;
 
 use mirl_ir::internal::{Class, Shape, Width};
 use mirl_ir::{Opcode, Type};
 
+use crate::{Result, generated};
+
 const PAGE: &str = "docs/ir.md";
 const START: &str = "<!-- Written by `cargo xtask docs`. -->\n";
 const END: &str = "<!-- End of the written part. -->";
 
-pub(crate) fn run(root: &Path, check: bool) -> Result<(), Box<dyn Error>> {
-    let path = root.join(PAGE);
-    let old = fs::read_to_string(&path).map_err(|error| format!("cannot read {PAGE}: {error}"))?;
-    let old = old.replace("\r\n", "\n");
-    let new =
-        with_table(&old).ok_or(format!("{PAGE} lacks the marks around its table of opcodes"))?;
-    match check {
-        _ if new == old => Ok(()),
-        true => Err(format!("{PAGE} is out of date; run `cargo xtask docs`").into()),
-        false => Ok(fs::write(path, new).map_err(|error| format!("cannot write {PAGE}: {error}"))?),
-    }
+pub(crate) fn run(root: &Path, check: bool) -> Result {
+    let page = with_table(&generated::read(root, PAGE)?);
+    let page = page.ok_or(format!("{PAGE} lacks the marks around its table of opcodes"))?;
+    generated::update(root, PAGE, &page, "docs", check)
 }
 
 fn with_table(page: &str) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Chores of the mirl repository.
 
+mod api;
 mod bench;
 mod conformance;
 mod ct;
@@ -8,6 +9,7 @@ mod docs;
 mod dyld;
 mod fuzz;
 mod gdb;
+mod generated;
 mod golden;
 mod hosted;
 mod interop;
@@ -28,6 +30,12 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Write the listing of each crate's public API.
+    Api {
+        /// Write nothing, and fail if they are out of date.
+        #[arg(long)]
+        check: bool,
+    },
     /// Measure mirl beside llc, and print the figures as Markdown.
     Bench(bench::Arguments),
     /// Compare mirl with llc on GCC's execute tests and on Csmith's programs.
@@ -73,6 +81,7 @@ enum Chore {
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match Chore::parse() {
+        Chore::Api { check } => api::run(&root, check),
         Chore::Bench(arguments) => bench::run(&root, &arguments),
         Chore::Conformance(arguments) => conformance::run(&root, &arguments),
         Chore::Ct { mirl } => ct::run(&root, mirl),

@@ -1,11 +1,63 @@
 //! Dense 32-bit names for the things in a module and in a body.
 
+/// Like `cranelift_entity::entity_impl`, but neither that library's traits nor an id's number are promised.
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
-        cranelift_entity::entity_impl!($name, $prefix);
+
+        #[doc(hidden)]
+        impl $name {
+            #[inline]
+            pub fn from_bits(bits: u32) -> Self {
+                Self(bits)
+            }
+
+            #[inline]
+            pub fn as_bits(self) -> u32 {
+                self.0
+            }
+        }
+
+        #[doc(hidden)]
+        impl cranelift_entity::EntityRef for $name {
+            #[inline]
+            fn new(index: usize) -> Self {
+                debug_assert!(index < u32::MAX as usize);
+                Self(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        #[doc(hidden)]
+        impl cranelift_entity::packed_option::ReservedValue for $name {
+            #[inline]
+            fn reserved_value() -> Self {
+                Self(u32::MAX)
+            }
+
+            #[inline]
+            fn is_reserved_value(&self) -> bool {
+                self.0 == u32::MAX
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, concat!($prefix, "{}"), self.0)
+            }
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
     )*};
 }
 pub(crate) use ids;

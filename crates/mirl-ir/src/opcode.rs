@@ -1,5 +1,6 @@
 //! The opcode table: one row per instruction, with its name, its typing rule, its properties and the
 //! flags that it takes. Everything else asks this table and keeps no list of its own.
+//! The hidden rows are those that no front end can name: values in no block, and what the legaliser makes.
 
 use bitflags::bitflags;
 
@@ -31,12 +32,15 @@ struct Row {
 }
 
 macro_rules! opcodes {
-    ($($(#[doc = $doc:literal])+ $opcode:ident $name:literal $shape:expr, [$($property:ident)*] $(takes $($flag:ident)+)?;)*) => {
+    ($(
+        $(#[doc = $doc:literal])+ $(#[doc($hidden:ident)])?
+        $opcode:ident $name:literal $shape:expr, [$($property:ident)*] $(takes $($flag:ident)+)?;
+    )*) => {
         /// What an instruction does. Operations on scalars also work on vectors, lane by lane.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Opcode {
-            $($(#[doc = $doc])+ $opcode,)*
+            $($(#[doc = $doc])+ $(#[doc($hidden)])? $opcode,)*
         }
 
         const ALL: &[Opcode] = &[$(Opcode::$opcode),*];
@@ -64,18 +68,25 @@ macro_rules! opcodes {
 
 opcodes! {
     /// The stated bits.
+    #[doc(hidden)]
     Const "const" Floating, [];
     /// An arbitrary value, which may differ at each use.
+    #[doc(hidden)]
     Any "any" Floating, [];
     /// The address of a symbol, plus a constant. That of a function is an opaque table slot.
+    #[doc(hidden)]
     Address "address" Floating, [];
     /// The address of a stack slot, plus a constant.
+    #[doc(hidden)]
     SlotAddress "slot" Floating, [];
     /// The lowest address of the function's frame. Made only by the legaliser.
+    #[doc(hidden)]
     FrameBase "frame.base" Floating, [];
     /// A parameter of a block.
+    #[doc(hidden)]
     Param "param" Floating, [];
     /// A result of a call other than its first.
+    #[doc(hidden)]
     Result "result" Floating, [];
 
     /// Addition, wrapping on overflow.
@@ -469,25 +480,32 @@ opcodes! {
     Unreachable "unreachable" Stop, [TERMINATES];
 
     /// Reads fewer bytes than its type has, and widens them with zeros.
+    #[doc(hidden)]
     LoadPart "load.part" Lowered(Some(1)), [READS] takes VOLATILE ATOMIC;
-    /// Reads fewer bytes than its type has, and widens them with the sign.
-    LoadSigned "load.signed" Lowered(Some(1)), [READS] takes VOLATILE;
     /// Writes the lower bytes of a value.
+    #[doc(hidden)]
     StorePart "store.part" Lowered(Some(2)), [WRITES] takes VOLATILE ATOMIC;
     /// Widens the lower bytes of a value with their sign.
+    #[doc(hidden)]
     SextPart "sext.part" Lowered(Some(1)), [];
     /// An instruction on 128-bit vectors, which its immediate names.
+    #[doc(hidden)]
     Vector "simd" Lowered(None), [];
     /// Picks bytes from two 128-bit vectors. Its immediate is the constant that holds their indices.
+    #[doc(hidden)]
     ByteShuffle "shuffle.bytes" Lowered(Some(2)), [];
     /// Whether an integer is zero.
+    #[doc(hidden)]
     IsZero "is_zero" Lowered(Some(1)), [];
     /// The address of this thread's thread-locals.
+    #[doc(hidden)]
     ThreadBase "thread.base" Lowered(Some(0)), [];
     /// Calls a helper or library routine that the module need not declare.
+    #[doc(hidden)]
     CallRoutine "call.routine" Lowered(None), [READS WRITES];
     /// Goes to the edge that a table holds for the operand, or to the first edge if that is out of
     /// range.
+    #[doc(hidden)]
     BrTable "br_table" Lowered(Some(1)), [TERMINATES];
 }
 

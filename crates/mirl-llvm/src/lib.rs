@@ -76,6 +76,7 @@ impl LlvmModule<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Program for LlvmModule<'_> {
     type Error = Error;
 

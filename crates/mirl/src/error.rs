@@ -30,6 +30,7 @@ pub enum Error {
     Read(Box<dyn std::error::Error + Send + Sync>),
 }
 
+#[doc(hidden)]
 impl From<Vec<VerifyError>> for Error {
     fn from(errors: Vec<VerifyError>) -> Self {
         Self::Invalid(errors.into())

@@ -6,24 +6,15 @@ use mirl_opt::internal::Pass;
 
 /// How to compile. The default is a final module for the module's own target, on every core.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
-    /// The target, with exactly its features. Without one it is what the module states, or else `wasm32`.
-    pub target: Option<Target>,
-    /// What to make.
-    pub output: OutputKind,
-    /// How hard to work on the code.
-    pub level: OptLevel,
-    /// How many threads compile functions; zero for one per core. The output does not depend on it.
-    pub threads: usize,
-    /// The objects and archives that a final module is linked with. They play no part in an object.
-    pub link_inputs: Vec<LinkInput<'static>>,
-    /// Whether the module's [debug facts](crate::debug) are written as DWARF. The code does not depend on it.
-    pub debug: bool,
-    /// The URL at which browsers will find a source map, if one is to be made of the same facts.
-    pub source_map: Option<String>,
-    /// The functions and source lines at which constant-time code may leak.
-    pub allowed_leaks: Vec<(String, u32)>,
+    pub(crate) target: Option<Target>,
+    pub(crate) output: OutputKind,
+    pub(crate) level: OptLevel,
+    pub(crate) threads: usize,
+    pub(crate) link_inputs: Vec<LinkInput<'static>>,
+    pub(crate) debug: bool,
+    pub(crate) source_map: Option<String>,
+    pub(crate) allowed_leaks: Vec<(String, u32)>,
     #[doc(hidden)]
     pub print_after: Option<PrintAfter>,
     #[doc(hidden)]
@@ -45,7 +36,8 @@ impl Options {
         Self::default()
     }
 
-    /// The same options, for `target`.
+    /// The same options, for `target` with exactly its features. Without one it is what the module states, or
+    /// else `wasm32`.
     #[must_use]
     pub fn target(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
@@ -63,26 +55,26 @@ impl Options {
         Self { level, ..self }
     }
 
-    /// The same options, on so many threads.
+    /// The same options, on so many threads; zero for one per core. The output does not depend on it.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// The same options, linking with one more object or archive.
+    /// The same options, linking a final module with one more object or archive. An object ignores it.
     #[must_use]
     pub fn link_with(mut self, input: LinkInput<'static>) -> Self {
         self.link_inputs.push(input);
         self
     }
 
-    /// The same options, with or without DWARF.
+    /// The same options, with or without DWARF for the module's [debug facts](crate::debug). The code is the same.
     #[must_use]
     pub fn debug(self, debug: bool) -> Self {
         Self { debug, ..self }
     }
 
-    /// The same options, making a source map that will be served at `url`.
+    /// The same options, making a source map of those facts that will be served at `url`.
     #[must_use]
     pub fn source_map(self, url: &str) -> Self {
         Self { source_map: Some(url.to_owned()), ..self }
@@ -95,7 +87,13 @@ impl Options {
         self
     }
 
-    pub(crate) fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
+    #[doc(hidden)]
+    pub fn needs_debug_facts(&self) -> bool {
+        self.debug || self.source_map.is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
         self.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)
     }
 }

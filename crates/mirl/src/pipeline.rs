@@ -10,7 +10,7 @@ use crate::constant_time::legalise_guarded;
 use crate::error::{Error, gather};
 use crate::optimise::{Optimised, optimise};
 use crate::options::{OptLevel, Options, OutputKind};
-use crate::steps::{Back, Front};
+use crate::steps::{Back, Form, Front};
 use crate::timings::Timings;
 use crate::warning::Warning;
 use crate::workers::Workers;
@@ -121,7 +121,7 @@ fn compile_directly(
     gather(workers.map(&symbols, |(front, back), &symbol| {
         let mut watch = timings.start();
         let (body, cfg) = front.read(cx.module, symbol, &mut watch)?;
-        back.emit(symbol, body, cfg, &mut watch)
+        back.emit(symbol, Form::Verified(body, cfg), &mut watch)
     }))
 }
 
@@ -133,20 +133,24 @@ fn compile_optimised(
     options: &Options,
     timings: &Timings,
 ) -> Result<Vec<Encoded>, Error> {
-    let others: Vec<_> =
-        cx.functions().filter(|&symbol| !optimised.graph.is_guarded(symbol)).collect();
+    let mut guarded = guarded.into_iter().peekable();
+    let jobs: Vec<_> = cx
+        .functions()
+        .map(|symbol| {
+            (symbol, guarded.next_if(|(own, _)| *own == symbol).map(|(_, legal)| Box::new(legal)))
+        })
+        .collect();
     let mut workers =
-        Workers::new(options.threads, others.len(), || (Cfg::default(), Back::new(cx, options)));
-    let codes = workers.map(&others, |(cfg, back), &symbol| {
-        let (mut watch, body) = (timings.start(), optimised.body(symbol));
-        cfg.compute(body);
-        back.emit(symbol, body, cfg, &mut watch)
-    });
-    let (mut back, mut all) =
-        (Back::new(cx, options), Vec::from_iter(others.into_iter().zip(codes)));
-    all.extend(guarded.into_iter().map(|(symbol, mut legal)| {
-        (symbol, back.encode(symbol, &mut legal, &mut timings.start()))
-    }));
-    all.sort_by_key(|&(symbol, _)| symbol);
-    gather(all.into_iter().map(|(_, code)| code).collect())
+        Workers::new(options.threads, jobs.len(), || (Cfg::default(), Back::new(cx, options)));
+    gather(workers.map(jobs, |(cfg, back), (symbol, mut legal)| {
+        let mut watch = timings.start();
+        let form = match &mut legal {
+            Some(legal) => Form::Legal(legal),
+            None => {
+                cfg.compute(optimised.body(symbol));
+                Form::Verified(optimised.body(symbol), cfg)
+            }
+        };
+        back.emit(symbol, form, &mut watch)
+    }))
 }

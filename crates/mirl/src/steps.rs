@@ -35,6 +35,13 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Front<R> {
     }
 }
 
+/// How far a function has come.
+pub(crate) enum Form<'a> {
+    Verified(&'a Body, &'a Cfg),
+    /// Constant-time code is legalised early, to be checked as a whole.
+    Legal(&'a mut Legal),
+}
+
 /// Legalises and encodes.
 pub(crate) struct Back<'m> {
     legaliser: Legaliser<'m>,
@@ -43,28 +50,23 @@ pub(crate) struct Back<'m> {
 
 impl<'m> Back<'m> {
     pub(crate) fn new(cx: &'m Context<'m>, options: &Options) -> Self {
-        let makes_marks = options.debug || options.source_map.is_some();
-        Self { legaliser: Legaliser::new(cx), generator: Generator::new(cx, makes_marks) }
+        Self {
+            legaliser: Legaliser::new(cx),
+            generator: Generator::new(cx, options.needs_debug_facts()),
+        }
     }
 
     pub(crate) fn emit(
         &mut self,
         function: Symbol,
-        body: &Body,
-        cfg: &Cfg,
+        form: Form<'_>,
         watch: &mut Stopwatch<'_>,
     ) -> Result<Encoded, Error> {
-        let legal = self.legaliser.function(function, body, cfg)?;
+        let legal = match form {
+            Form::Verified(body, cfg) => self.legaliser.function(function, body, cfg)?,
+            Form::Legal(legal) => legal,
+        };
         watch.lap("legalise");
-        Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
-    }
-
-    pub(crate) fn encode(
-        &mut self,
-        function: Symbol,
-        legal: &mut Legal,
-        watch: &mut Stopwatch<'_>,
-    ) -> Result<Encoded, Error> {
         Ok(self.generator.function(function, legal, |phase| watch.lap_phase(phase))?)
     }
 }

@@ -1,6 +1,6 @@
 //! Spreads independent jobs over threads, each of which keeps one set of buffers.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 use std::thread;
 
 /// The buffers of each thread. They outlive one batch of jobs.
@@ -20,26 +20,26 @@ impl<W: Send> Workers<W> {
     /// Does every job, and gives the results in the order of the jobs.
     ///
     /// The calling thread works too, so a host that cannot start threads still gets everything done.
-    pub(crate) fn map<J: Sync, R: Send>(
+    pub(crate) fn map<J, R: Send>(
         &mut self,
-        jobs: &[J],
-        perform: impl Fn(&mut W, &J) -> R + Sync,
+        jobs: impl IntoIterator<Item = J, IntoIter: ExactSizeIterator + Send>,
+        perform: impl Fn(&mut W, J) -> R + Sync,
     ) -> Vec<R> {
+        let jobs = jobs.into_iter();
+        let count = jobs.len();
         let (own, others) = self.0.split_first_mut().expect("there is a worker");
-        if others.is_empty() || jobs.len() < 2 {
-            return jobs.iter().map(|job| perform(own, job)).collect();
+        if others.is_empty() || count < 2 {
+            return jobs.map(|job| perform(own, job)).collect();
         }
-        let next = AtomicUsize::new(0);
+        let queue = Mutex::new(jobs.enumerate());
         let work = &|worker: &mut W| {
-            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            claims
-                .map_while(|index| Some((index, perform(worker, jobs.get(index)?))))
-                .collect::<Vec<_>>()
+            let claims = std::iter::from_fn(|| queue.lock().ok()?.next());
+            claims.map(|(index, job)| (index, perform(worker, job))).collect::<Vec<_>>()
         };
         let mut results = thread::scope(|scope| {
             let spawn =
                 |worker| thread::Builder::new().spawn_scoped(scope, move || work(worker)).ok();
-            let threads: Vec<_> = others.iter_mut().take(jobs.len() - 1).map_while(spawn).collect();
+            let threads: Vec<_> = others.iter_mut().take(count - 1).map_while(spawn).collect();
             let mut results = work(own);
             for thread in threads {
                 results

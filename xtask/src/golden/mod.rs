@@ -6,14 +6,13 @@
 mod clang;
 mod types;
 
-use std::fs;
 use std::path::Path;
 
 use mirl::abi::{Abi, Passing, Pieces};
 use mirl::{Extension, Features, Module, Param, Signature, Target};
 
 use self::types::TYPES;
-use crate::Result;
+use crate::{Result, generated};
 
 const ROWS: [&str; 2] = ["wasm32", "wasm64"];
 
@@ -33,12 +32,7 @@ pub(crate) fn run(root: &Path, check: bool) -> Result {
     for row in ROWS {
         let ours = answers(row)?;
         compare(row, &ours, &clang::answers(row)?)?;
-        let (page, table) = (page(row), table(row, &ours));
-        if !check {
-            fs::write(root.join(page), table)?;
-        } else if committed(root, row)? != table {
-            return Err(format!("{page} is out of date; run `cargo xtask golden`").into());
-        }
+        generated::update(root, &page(row), &table(row, &ours), "golden", check)?;
         println!("{row}: no difference from clang in {} types", ours.len());
     }
     Ok(())
@@ -46,12 +40,6 @@ pub(crate) fn run(root: &Path, check: bool) -> Result {
 
 fn page(row: &str) -> String {
     format!("crates/mirl-abi/golden/{row}.md")
-}
-
-fn committed(root: &Path, row: &str) -> Result<String> {
-    let page = page(row);
-    let text = fs::read_to_string(root.join(&page));
-    Ok(text.map_err(|error| format!("cannot read {page}: {error}"))?.replace("\r\n", "\n"))
 }
 
 fn compare(row: &str, ours: &[Answer], theirs: &[Answer]) -> Result {
@@ -124,7 +112,7 @@ fn list(values: &[Param]) -> String {
 fn the_abi_is_that_of_the_committed_tables() -> Result {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     for row in ROWS {
-        let (found, expected) = (table(row, &answers(row)?), committed(&root, row)?);
+        let (found, expected) = (table(row, &answers(row)?), generated::read(&root, &page(row))?);
         found.lines().zip(expected.lines()).for_each(|(ours, golden)| assert_eq!(ours, golden));
         assert_eq!(found.len(), expected.len());
     }

@@ -23,10 +23,10 @@ pub(super) fn compile(
     let timings = if flags.time_passes { Timings::new(clock) } else { Timings::default() };
     let mut watch = timings.start();
     let has_policy = !flags.policy.is_empty();
-    let mut input = Input::read(source, flags.debug || options.source_map.is_some() || has_policy)?;
-    watch.lap("read declarations");
     let options =
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
+    let mut input = Input::read(source, options.needs_debug_facts() || has_policy)?;
+    watch.lap("read declarations");
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let inputs = libraries::for_module(input.module(), &flags.linking)?;
     let mut options = inputs.into_iter().fold(options, Options::link_with);

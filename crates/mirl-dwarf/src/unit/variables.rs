@@ -154,7 +154,7 @@ mod tests {
 
     #[test]
     fn the_rest_of_a_huge_variable_is_no_piece() {
-        let mut part = Part::from(Variable::from_u32(0));
+        let mut part = Part::from(Variable::from_bits(0));
         part.bytes = Some((0, 1));
         let span = Span { part, code: 0..1, place: Place::value(Storage::Constant(7)) };
         assert_eq!(expression(&[&span], Some(1 << 63)), expression(&[&span], None));

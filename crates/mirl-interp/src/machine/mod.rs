@@ -159,7 +159,7 @@ impl<'a> Interpreter<'a> {
     ) {
         let frame = self.frame_mut();
         for (value, bits) in values.into_iter().zip(all_bits) {
-            frame.values[value.as_u32() as usize] = bits;
+            frame.values[value.as_bits() as usize] = bits;
         }
     }
 
@@ -175,9 +175,9 @@ impl<'a> Interpreter<'a> {
             Opcode::Const => self.constant(frame.body, value),
             Opcode::Address => self.address(inst.symbol(), inst.offset()),
             Opcode::SlotAddress => {
-                self.pointer(frame.slots[inst.slot().as_u32() as usize], inst.offset())
+                self.pointer(frame.slots[inst.slot().as_bits() as usize], inst.offset())
             }
-            _ => frame.values[value.as_u32() as usize].clone(),
+            _ => frame.values[value.as_bits() as usize].clone(),
         }
     }
 
@@ -192,7 +192,7 @@ impl<'a> Interpreter<'a> {
     }
 
     fn address(&self, symbol: Symbol, offset: i64) -> Bits {
-        self.pointer(self.symbols[symbol.as_u32() as usize], offset)
+        self.pointer(self.symbols[symbol.as_bits() as usize], offset)
     }
 
     fn pointer(&self, base: u64, offset: i64) -> Bits {

@@ -3,7 +3,7 @@
 //! A use gives the variable's value if that is known from the same block. Otherwise it gives a
 //! placeholder, a parameter of no block, which SSA construction replaces.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::FunctionBuilder;
@@ -11,10 +11,10 @@ use crate::body::{Body, Inst};
 use crate::debug::Part;
 use crate::{Block, Opcode, Type, Value, VerifyCause};
 
-/// A mutable variable of one function, which exists only while its body is built.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(u32);
-entity_impl!(Var, "var");
+crate::ids::ids! {
+    /// A mutable variable of one function, which exists only while its body is built.
+    Var "var";
+}
 
 /// A variable is given `value`, or is read into the placeholder `value`.
 #[derive(Clone, Copy, Debug)]

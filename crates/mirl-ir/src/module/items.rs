@@ -91,6 +91,13 @@ pub struct Import {
     pub name: Option<String>,
 }
 
+impl Import {
+    /// The import `name` of `module`.
+    pub fn new(module: &str, name: &str) -> Self {
+        Self { module: Some(module.to_owned()), name: Some(name.to_owned()) }
+    }
+}
+
 /// What a symbol stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

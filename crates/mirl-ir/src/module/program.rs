@@ -26,6 +26,7 @@ pub trait BodyReader {
     fn read(&mut self, function: Symbol) -> Result<Option<&Body>, Self::Error>;
 }
 
+#[doc(hidden)]
 impl Program for Module {
     type Error = Infallible;
 
@@ -38,6 +39,7 @@ impl Program for Module {
     }
 }
 
+#[doc(hidden)]
 impl BodyReader for &Module {
     type Error = Infallible;
 

@@ -22,6 +22,7 @@ impl<T: fmt::Display> fmt::Display for Lines<'_, T> {
     }
 }
 
+#[doc(hidden)]
 impl From<Vec<VerifyError>> for VerifyErrors {
     fn from(errors: Vec<VerifyError>) -> Self {
         Self(errors)
@@ -45,6 +46,16 @@ impl IntoIterator for VerifyErrors {
     }
 }
 
+impl<'a> IntoIterator for &'a VerifyErrors {
+    type Item = &'a VerifyError;
+    type IntoIter = std::slice::Iter<'a, VerifyError>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
+#[doc(hidden)]
 impl Extend<VerifyError> for VerifyErrors {
     fn extend<I: IntoIterator<Item = VerifyError>>(&mut self, errors: I) {
         self.0.extend(errors);

@@ -114,18 +114,18 @@ fn every_opcode_can_be_built_printed_and_parsed() {
 #[test]
 fn calls_that_cannot_be_carried_out() {
     let errors = build(|b, _, [number, address]| {
-        b.binary(Opcode::Add, number, Value::from_u32(99));
+        b.binary(Opcode::Add, number, Value::from_bits(99));
         b.unary(Opcode::Add, number);
         b.unary(Opcode::Load, address);
         b.convert(Opcode::Clz, Type::I32, number);
         b.unary(Opcode::IsZero, number);
         b.with_align(3).load(Type::I32, address);
         b.iconst(Type::F32, 1);
-        b.jump(Block::from_u32(9), &[]);
+        b.jump(Block::from_bits(9), &[]);
         b.declare_var(Type::VOID);
         let var = b.declare_var(Type::I32);
         b.def_var(var, address);
-        b.use_var(Var::from_u32(9));
+        b.use_var(Var::from_bits(9));
         b.ret(&[number, address]);
         b.ret(&[number, address]);
         b.def_var(var, number);
@@ -144,9 +144,9 @@ fn mistakes_that_the_verifier_finds() {
         b.def_var(var, from_the_future);
         let nothing = b.instruction(Opcode::Fence, &[]);
         b.store(address, nothing);
-        let stray = b.slot_address(Slot::from_u32(9), 0);
+        let stray = b.slot_address(Slot::from_bits(9), 0);
         b.store(stray, number);
-        b.call(Symbol::from_u32(9), &[]);
+        b.call(Symbol::from_bits(9), &[]);
         b.jump(later, &[number]);
     });
     insta::assert_snapshot!(errors.unwrap_err());
@@ -157,7 +157,7 @@ fn only_a_function_that_awaits_a_body_gets_one() {
     let mut module = Module::parse("mirl 1\nimport func @far()\nfunc @done() { trap }").unwrap();
     let before = module.to_string();
     let messages = [0, 1, 2].map(|index| {
-        let mut builder = FunctionBuilder::new(&mut module, Symbol::from_u32(index));
+        let mut builder = FunctionBuilder::new(&mut module, Symbol::from_bits(index));
         builder.ret(&[]);
         builder.finish().unwrap_err()[0].to_string()
     });
@@ -189,7 +189,7 @@ proptest! {
                     0 => values.push(b.instruction(opcode, operands)),
                     1 => values.push(b.typed_instruction(opcode, b.value_type(values[0]), operands)),
                     2 => values.push(b.use_var(var)),
-                    3 => values.extend(b.call(Symbol::from_u32(first as u32 % 2), operands)),
+                    3 => values.extend(b.call(Symbol::from_bits(first as u32 % 2), operands)),
                     4 => b.def_var(var, values[first % values.len()]),
                     5 => b.jump(block, &[]),
                     _ => b.switch_to_block(block),

@@ -90,9 +90,9 @@ fn an_invalid_body_is_refused_and_can_be_printed() {
     let mut body = Body::default();
     let entry = body.add_block();
     let (stray, frame) =
-        (Value::from_u32(99), body.make(Inst::new(Opcode::FrameBase, &[]), Type::PTR));
+        (Value::from_bits(99), body.make(Inst::new(Opcode::FrameBase, &[]), Type::PTR));
     let mut load =
-        Inst::new(Opcode::LoadPart, &[frame]).with_immediate(body.constant(Type::I32, 8).as_u32());
+        Inst::new(Opcode::LoadPart, &[frame]).with_immediate(body.constant(Type::I32, 8).as_bits());
     load.part_bytes = 2;
     let loaded = body.append(entry, load, Type::I32);
     body.append(entry, Inst::new(Opcode::IsZero, &[loaded]), Type::I32);
@@ -100,7 +100,7 @@ fn an_invalid_body_is_refused_and_can_be_printed() {
     body.place(entry, sum);
     body.place(entry, stray);
     body.append(entry, Inst::new(Opcode::BrIf, &[sum]), Type::VOID);
-    body.add_edge(entry, mirl_ir::Block::from_u32(7), &[stray]);
+    body.add_edge(entry, mirl_ir::Block::from_bits(7), &[stray]);
     module.set_body(function, body);
     let errors: String =
         module.verify().unwrap_err().iter().map(|error| format!("{error}\n")).collect();

@@ -35,11 +35,11 @@ fn an_error_names_its_place_in_the_words_of_the_text() {
 
 #[test]
 fn declarations_that_no_text_can_hold() {
-    let (mut module, stray) = (Module::new(), Symbol::from_u32(99));
+    let (mut module, stray) = (Module::new(), Symbol::from_bits(99));
     let mut contents = Initializer::new();
     contents.address(stray, 0).scalar(Type::I8.by(2).unwrap(), 0);
     let mut data = Declaration::new(Data::new(contents, 3), Linkage::Local);
-    data.comdat = Some(Comdat::from_u32(0));
+    data.comdat = Some(Comdat::from_bits(0));
     module.declare("data", data).unwrap();
     let mut variable = Variable::new(Type::I32);
     variable.initial = 1 << 32;
