@@ -4,11 +4,31 @@
 //! even those that feed each other around a loop. Cost: two sweeps.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Flags, Opcode, Slot, Value};
 use mirl_legal::internal::Legal;
 
 const NO_BLOCK: u32 = u32::MAX;
+
+/// What limits the motion of an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Order {
+    #[default]
+    Free,
+    /// It passes no writer. A division that is said to be safe may still trap, so it is one too.
+    Reader,
+    /// It has an effect, and passes no reader or writer.
+    Writer,
+}
+
+impl Order {
+    #[inline]
+    fn of(inst: &Inst) -> Self {
+        let reads = inst.opcode.is(Properties::READS | Properties::MAY_TRAP);
+        let unless_writer = if reads { Self::Reader } else { Self::Free };
+        if inst.has_effect() { Self::Writer } else { unless_writer }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
@@ -22,6 +42,15 @@ pub(crate) struct Usage {
     block_start: u32,
     /// Whether the instruction is needed and has not been scheduled yet.
     pub(crate) is_waiting: bool,
+    pub(crate) order: Order,
+}
+
+impl Usage {
+    /// How many instructions of its block come before this one.
+    #[inline]
+    pub(crate) fn rank_in_block(self) -> usize {
+        (self.position - self.block_start) as usize
+    }
 }
 
 #[derive(Debug, Default)]
@@ -86,8 +115,9 @@ impl Uses {
 
     fn number(&mut self, body: &Body, block: Block, block_start: u32) {
         for (&value, position) in body.insts(block).iter().zip(block_start..) {
-            let is_waiting = body.inst(value).has_effect();
-            self[value] = Usage { position, block_start, is_waiting, ..Usage::default() };
+            let order = Order::of(body.inst(value));
+            let is_waiting = order == Order::Writer;
+            self[value] = Usage { position, block_start, is_waiting, order, ..Usage::default() };
         }
     }
 

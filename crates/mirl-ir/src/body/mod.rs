@@ -397,8 +397,11 @@ impl Body {
     /// of another block between them.
     #[inline]
     pub fn add_edge(&mut self, from: Block, to: Block, args: &[Value]) -> Edge {
-        let edge =
-            self.edges.push(EdgeData { to, args: EntityList::from_slice(args, &mut self.lists) });
+        let args = match args {
+            [] => EntityList::new(),
+            _ => EntityList::from_slice(args, &mut self.lists),
+        };
+        let edge = self.edges.push(EdgeData { to, args });
         let block = &mut self.blocks[from];
         if block.edge_count == 0 {
             block.first_edge = edge.as_bits();

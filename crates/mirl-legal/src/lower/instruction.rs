@@ -56,6 +56,12 @@ impl Legaliser<'_> {
                     (self.operand(source, inst.operand(0)), self.operand(source, inst.operand(1)));
                 return self.store(self.access(inst, address, val.ty), val);
             }
+            Opcode::PtrAdd if !ty.is_vector() => {
+                let (address, offset) =
+                    (self.operand(source, inst.operand(0)), self.operand(source, inst.operand(1)));
+                self.vals[value] = self.pointer_add(address, offset, inst.flags);
+                return;
+            }
             _ => {}
         }
         let Some(arity) = inst.opcode.arity() else { return self.lower_list(source, value, ty) };
@@ -166,9 +172,7 @@ impl Legaliser<'_> {
                 self.checked_binary(opcode, args[0], args[1])
             }
             Shape::Binary(Class::Int) => self.binary(opcode, args[0], args[1]),
-
             Shape::Unary(Class::Int) => self.unary(opcode, args[0]),
-
             Shape::Ternary(Class::Int) if opcode == Opcode::Bitselect => {
                 self.bit_select(args[0], args[1], args[2])
             }

@@ -213,13 +213,19 @@ impl Legaliser<'_> {
     #[inline(never)]
     fn literal(&mut self, source: &Body, value: Value) -> Val {
         let emitted = self.insts.len();
-        let val = self.floating(source, value);
+        let val = match source.as_constant(value) {
+            Some(bits) if source.ty(value) == Type::I32 => {
+                Val::whole(Type::I32, self.out.body.constant(Type::I32, bits))
+            }
+            _ => self.floating(source, value),
+        };
         if self.insts.len() == emitted {
             self.vals[value] = val;
         }
         val
     }
 
+    #[inline(never)]
     fn floating(&mut self, source: &Body, value: Value) -> Val {
         let (inst, source_type) = (source.inst(value), source.ty(value));
         let ty = self.lowered_type(source_type);

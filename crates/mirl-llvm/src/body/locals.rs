@@ -214,6 +214,28 @@ impl<'a> Locals<'a> {
     }
 }
 
+/// The short way, for names that are small numbers.
+impl Locals<'_> {
+    /// The scalar or vector that is defined under `number`.
+    #[inline(always)]
+    pub(super) fn numbered_value(&self, number: u32) -> Option<Value> {
+        let &Local::One(value) = self.numbered.get(number as usize)? else { return None };
+        Some(value)
+    }
+
+    /// Whether there is room for `number`, and nothing has used or defined it.
+    #[inline(always)]
+    pub(super) fn is_new(&self, number: u32) -> bool {
+        matches!(self.numbered.get(number as usize), Some(Local::Unseen))
+    }
+
+    #[inline(always)]
+    pub(super) fn define_new(&mut self, number: u32, value: Value) {
+        self.numbered[number as usize] = Local::One(value);
+        self.next_number = u64::from(number) + 1;
+    }
+}
+
 /// Definitions.
 impl<'a> Locals<'a> {
     #[inline]

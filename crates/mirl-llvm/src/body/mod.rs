@@ -18,6 +18,7 @@ mod intrinsics;
 mod locals;
 mod memory;
 mod operands;
+mod plain;
 
 use mirl_ir::internal::{Body, BodyReader, Origin};
 use mirl_ir::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
@@ -179,9 +180,12 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 
-    /// Reads an instruction or a debug record, and tells whether it ends the block.
+    /// Reads any plain instructions, then one other or a debug record, and tells whether it ends the block.
     #[inline]
     fn read_statement(&mut self) -> Result<bool> {
+        if self.describer.is_none() {
+            self.read_plain_statements()?;
+        }
         self.mark_start();
         let mut name = None;
         match self.cursor.peek() {
@@ -225,10 +229,8 @@ impl<'m> Translator<'m> {
         let one = |value| Outcome::Gives(Held::One(value));
         let nothing = |()| Outcome::Nothing;
         let end = |()| Outcome::EndsBlock;
-        // Most instructions are one of these, which are worth knowing without a scan for their end.
+        // These are common, and worth knowing without a scan for their end.
         match self.cursor.peek() {
-            b'l' if self.cursor.eat_printed("load ") => return self.load().map(Outcome::Gives),
-            b's' if self.cursor.eat_printed("store ") => return self.store().map(nothing),
             b'g' if self.cursor.eat_printed("getelementptr ") => {
                 return self.get_element_ptr(false).map(one);
             }

@@ -136,6 +136,12 @@ impl<'a> Cursor<'a> {
         self.rest = next_token(&self.rest[length..]);
     }
 
+    /// Moves to `rest`, an end of the same text that starts with a token.
+    #[inline(always)]
+    pub(crate) fn resume(&mut self, rest: &'a [u8]) {
+        self.rest = rest;
+    }
+
     /// Moves to the first token of a later line.
     pub(crate) fn skip_line(&mut self) {
         self.rest = after_blanks(line_end(self.rest));

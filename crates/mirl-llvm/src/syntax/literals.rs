@@ -19,7 +19,10 @@ impl Cursor<'_> {
     /// A count, an index or an alignment.
     #[inline(always)]
     pub(crate) fn number(&mut self) -> Result<u64> {
-        self.eat_short_number(0).map_or_else(|| self.long_number(), Ok)
+        match self.eat_short_number(0) {
+            Some(number) => Ok(number),
+            None => self.long_number(),
+        }
     }
 
     fn long_number(&mut self) -> Result<u64> {
@@ -52,7 +55,10 @@ impl Cursor<'_> {
     /// An integer, modulo 2 to the 64.
     #[inline(always)]
     pub(crate) fn integer(&mut self) -> Result<u64> {
-        self.eat_short_number(0).map_or_else(|| self.long_integer(), Ok)
+        match self.eat_short_number(0) {
+            Some(number) => Ok(number),
+            None => self.long_integer(),
+        }
     }
 
     fn long_integer(&mut self) -> Result<u64> {
@@ -118,10 +124,15 @@ fn float_bits(token: &str, ty: Type) -> Option<u128> {
     };
     match ty {
         Type::F16 => exactly::<Half>(double),
-        Type::F32 => exactly::<Single>(double),
+        Type::F32 => narrowed(f64::from_bits(double)).or_else(|| exactly::<Single>(double)),
         Type::F64 => Some(double.into()),
         _ => exactly::<Quad>(double),
     }
+}
+
+/// The quick way to a `float`, for all but NaNs.
+fn narrowed(double: f64) -> Option<u128> {
+    (f64::from(double as f32) == double).then(|| (double as f32).to_bits().into())
 }
 
 /// The bits of the same number in another format, if it has one.

@@ -8,6 +8,23 @@ use crate::error::{Error, Result};
 use crate::limits::{MAX_NESTING, MAX_VECTOR_BITS};
 use crate::types::{Ty, Types};
 
+/// One of the few types that make up most of a file, and the length of its name.
+#[inline(always)]
+pub(super) fn common_type(text: &[u8]) -> Option<(Type, usize)> {
+    Some(match *text {
+        [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
+        [b'p', b't', b'r', b' ', b'a', b'd', ..] => return None,
+        [b'p', b't', b'r', b' ' | b',', ..] => (Type::PTR, 3),
+        [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
+        [b'i', b'1', b' ', ..] => (Type::I1, 2),
+        [b'i', b'1', b'6', b' ' | b',', ..] => (Type::I16, 3),
+        [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
+        [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
+        [b'd', b'o', b'u', b'b', b'l', b'e', b' ' | b',', ..] => (Type::F64, 6),
+        _ => return None,
+    })
+}
+
 impl<'a> Cursor<'a> {
     /// Any type that a value can have.
     #[inline(always)]
@@ -34,20 +51,9 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The few types that make up most of a file.
     #[inline(always)]
     fn common_type(&mut self) -> Option<Type> {
-        let (ty, length) = match *self.rest() {
-            [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
-            [b'p', b't', b'r', b' ', b'a', b'd', ..] => return None,
-            [b'p', b't', b'r', b' ' | b',', ..] => (Type::PTR, 3),
-            [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
-            [b'i', b'1', b' ', ..] => (Type::I1, 2),
-            [b'i', b'1', b'6', b' ' | b',', ..] => (Type::I16, 3),
-            [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
-            _ => return None,
-        };
+        let (ty, length) = common_type(self.rest())?;
         self.advance(length);
         Some(ty)
     }

@@ -14,7 +14,7 @@ const I32_STORE: u8 = 0x36;
 
 impl Encoder<'_> {
     /// A load takes in the extensions that are applied to its result at once.
-    #[inline]
+    #[inline(always)]
     pub(super) fn load(&mut self, load: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
         let (bytes, is_atomic) = (body.inst(load).part_bytes, body.inst(load).is_atomic());
@@ -32,6 +32,13 @@ impl Encoder<'_> {
         if (ty, bytes) == (Type::I32, 4) && self.short_access(I32_LOAD, load) {
             return;
         }
+        self.any_load(load, ty, is_signed);
+    }
+
+    #[inline(never)]
+    fn any_load(&mut self, load: Value, ty: Type, is_signed: bool) {
+        let inst = self.plan.legal.body.inst(load);
+        let (bytes, is_atomic) = (inst.part_bytes, inst.is_atomic());
         self.access(load, |sink, place| {
             match (ty, bytes, is_signed) {
                 (Type::I32, 1, _) if is_atomic => sink.i32_atomic_load8_u(place),
@@ -158,14 +165,14 @@ impl Encoder<'_> {
         }
     }
 
-    /// Most accesses are plain, to a word, and at a small offset. This writes those in place, and says if it did.
-    #[inline]
+    /// Most accesses are plain, to a word, and at a known offset. This writes those in place, and says if it did.
+    #[inline(always)]
     fn short_access(&mut self, opcode: u8, access: Value) -> bool {
         let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
         let offset = self.known_offset(legal.body.inst(legal.displacement(access)));
-        let Some(offset @ ..0x80) = offset.filter(|_| !inst.is_atomic()) else { return false };
+        let Some(offset) = offset.filter(|_| !inst.is_atomic()) else { return false };
         let align = inst.align().unwrap_or(1).ilog2();
-        self.out.bytes.extend_from_slice(&[opcode, align as u8, offset as u8]);
+        self.with_unsigned([opcode, align as u8], offset);
         true
     }
 

@@ -39,19 +39,29 @@ impl Encoder<'_> {
             Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
             Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
             Step::Drop => _ = self.sink().drop(),
+            Step::Push(value) if self.plan.legal.body.opcode(value) == Opcode::FrameBase => {
+                self.above_frame_base(0)
+            }
             Step::Push(value) => self.push(value),
             Step::Run(value) => self.run(value, following),
         }
     }
 
-    /// Two in five instructions access a local, nearly always by one byte, so they are written in place.
-    #[inline]
+    #[inline(always)]
     fn local(&mut self, opcode: u8, index: u32) {
-        if index < 0x80 {
-            return self.out.bytes.extend_from_slice(&[opcode, index as u8]);
+        self.with_unsigned([opcode], index.into());
+    }
+
+    /// Most instructions end in a number of one or two bytes, and writing those in place saves a call and a copy.
+    #[inline(always)]
+    pub(super) fn with_unsigned<const N: usize>(&mut self, start: [u8; N], number: u64) {
+        let bytes = &mut self.out.bytes;
+        bytes.extend_from_slice(&start);
+        match number {
+            ..0x80 => bytes.push(number as u8),
+            0x80..0x4000 => bytes.extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
+            _ => number.encode(bytes),
         }
-        self.out.bytes.push(opcode);
-        index.encode(&mut self.out.bytes);
     }
 
     /// Takes the last step off, if it is a comparison that has an opposite.
@@ -94,7 +104,6 @@ impl Encoder<'_> {
                 self.constant(ty, 0);
                 self.hole(kind, Referent::Symbol(inst.symbol()), inst.offset());
             }
-            Opcode::FrameBase => self.above_frame_base(0),
             Opcode::SlotAddress => self.above_frame_base(
                 self.plan.frame.offset(inst.slot()).wrapping_add_signed(inst.offset()),
             ),
@@ -102,6 +111,7 @@ impl Encoder<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn above_frame_base(&mut self, offset: u64) {
         self.local(LOCAL_GET, self.plan.locals.reserved(Reserved::FrameBase));
         if offset != 0 {
@@ -117,8 +127,9 @@ impl Encoder<'_> {
 
     #[inline]
     fn constant(&mut self, ty: Type, bits: u64) {
-        if ty == Type::I32 && bits < 0x40 {
-            return self.out.bytes.extend_from_slice(&[I32_CONST, bits as u8]);
+        // These are the same bytes with or without a sign.
+        if ty == Type::I32 && matches!(bits, ..0x40 | 0x80..0x2000) {
+            return self.with_unsigned([I32_CONST], bits);
         }
         let mut sink = self.sink();
         match ty {

@@ -5,7 +5,7 @@
 //! scheduled comes later in any case, so only the instructions that still wait can be in the way.
 //! A value with further uses is also kept in a local, by `local.tee`.
 //!
-//! Cost: linear. The last waiting reader and writer are the tops of two stacks.
+//! Cost: linear. The searches for the last waiting reader and writer each pass over a block once.
 
 mod results;
 
@@ -13,11 +13,11 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Body, Edge, Properties};
+use mirl_ir::internal::{Body, Edge};
 use mirl_ir::{Block, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
-use crate::uses::Uses;
+use crate::uses::{Order, Uses};
 
 /// One step of the stack machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,8 +78,11 @@ pub(crate) struct Schedule {
     results: SecondaryMap<Block, PackedOption<Value>>,
     /// Operands that the tree in hand still has to produce, the next one last.
     operands: Vec<Value>,
-    readers: Vec<Value>,
-    writers: Vec<Value>,
+    /// The instructions of the block in hand.
+    insts: Vec<Value>,
+    /// How many of them, from the first, may hold a waiting reader.
+    readers_end: usize,
+    writers_end: usize,
     edge_args: Vec<Value>,
 }
 
@@ -115,7 +118,9 @@ impl Schedule {
 
     /// Adds the block's steps, the last first, and says how many of them are for the terminator.
     fn schedule_backward(&mut self, body: &mut Body, uses: &mut Uses, block: Block) -> usize {
-        self.note_effects(body, uses, block);
+        self.insts.clear();
+        self.insts.extend_from_slice(body.insts(block));
+        (self.readers_end, self.writers_end) = (self.insts.len(), self.insts.len());
         let (terminator, start) = (body.terminator(block), self.steps.len());
         uses[terminator].is_waiting = false;
         self.operands.extend(body.operands(terminator).iter().copied());
@@ -129,25 +134,13 @@ impl Schedule {
         let terminator_steps = self.steps.len() - start;
 
         self.sink_edge_args(body, uses, block);
-        for position in (0..body.insts(block).len()).rev() {
-            let value = body.insts(block)[position];
+        for position in (0..self.insts.len()).rev() {
+            let value = self.insts[position];
             if uses[value].is_waiting {
                 self.statement(body, uses, value);
             }
         }
         terminator_steps
-    }
-
-    fn note_effects(&mut self, body: &Body, uses: &Uses, block: Block) {
-        self.readers.clear();
-        self.writers.clear();
-        for &value in body.insts(block).iter().filter(|&&value| uses[value].is_waiting) {
-            if body.inst(value).has_effect() {
-                self.writers.push(value);
-            } else if is_reader(body.opcode(value)) {
-                self.readers.push(value);
-            }
-        }
     }
 
     /// Computes the next value of a parameter after the last use of its present one, so that they can share a local.
@@ -200,49 +193,52 @@ impl Schedule {
     fn run(&mut self, body: &mut Body, uses: &mut Uses, value: Value) {
         uses[value].is_waiting = false;
         self.steps.push(Step::Run(value));
-        commute(body, uses, value);
-        // For so few, a loop is quicker than a call of `memcpy`.
-        for &operand in body.operands(value) {
-            self.operands.push(operand);
+        match *body.operands(value) {
+            [only] => self.operands.push(only),
+            [left, right] => self.operands.extend(commute(body, uses, value, [left, right])),
+            ref others => self.operands.extend_from_slice(others),
         }
     }
 
     /// Whether `value` can run after every other instruction that still waits.
     #[inline(always)]
     fn can_move(&mut self, body: &Body, uses: &Uses, value: Value) -> bool {
-        let (usage, inst) = (uses[value], body.inst(value));
+        let usage = uses[value];
         if !usage.is_waiting || usage.at_home > 0 {
             return false;
         }
-        let none_after = |stack: &mut Vec<Value>| {
-            while stack.pop_if(|top| !uses[*top].is_waiting).is_some() {}
-            stack.last().is_none_or(|&last| uses[last].position <= usage.position)
+        let none_after = |end: &mut usize, order: Order| {
+            while *end > usage.rank_in_block() + 1 {
+                let last = &uses[self.insts[*end - 1]];
+                if last.is_waiting & (last.order == order) {
+                    return false;
+                }
+                *end -= 1;
+            }
+            true
         };
-        if inst.has_effect() {
-            return none_after(&mut self.writers)
-                && none_after(&mut self.readers)
-                && (inst.opcode.arity().is_some() || body.results(value).len() == 1);
+        match usage.order {
+            Order::Free => true,
+            Order::Reader => none_after(&mut self.writers_end, Order::Writer),
+            Order::Writer => {
+                none_after(&mut self.writers_end, Order::Writer)
+                    && none_after(&mut self.readers_end, Order::Reader)
+                    && (body.opcode(value).arity().is_some() || body.results(value).len() == 1)
+            }
         }
-        !is_reader(inst.opcode) || none_after(&mut self.writers)
     }
 }
 
-/// A division that is said to be safe may still trap, so no effect passes it.
-#[inline]
-fn is_reader(opcode: Opcode) -> bool {
-    opcode.is(Properties::READS | Properties::MAY_TRAP)
-}
-
 /// Puts the operand that was computed last on the right, where it need not pass the other.
-#[inline]
-fn commute(body: &mut Body, uses: &Uses, value: Value) {
-    if let &[left, right] = body.operands(value)
-        && uses[right].is_waiting
-        && uses[left].is_waiting
-        && uses[left].position > uses[right].position
+#[inline(always)]
+fn commute(body: &mut Body, uses: &Uses, value: Value, [left, right]: [Value; 2]) -> [Value; 2] {
+    let (first, second) = (&uses[left], &uses[right]);
+    if first.is_waiting & second.is_waiting & (first.position > second.position)
         && let Some(swapped) = body.opcode(value).swapped()
     {
         body.inst_mut(value).opcode = swapped;
         body.operands_mut(value).swap(0, 1);
+        return [right, left];
     }
+    [left, right]
 }
