@@ -18,6 +18,10 @@ use std::process::ExitCode;
 
 use crate::arguments::{Arguments, Verb};
 
+/// It asks for huge pages, which spares most page faults. `docs/performance.md` has the gain.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let outcome = match Arguments::of_process().verb {
         Verb::Emit(arguments) => verbs::emit(&arguments).map(|()| ExitCode::SUCCESS),
