@@ -163,3 +163,16 @@ fn damaged_files_never_panic() {
         assert!(cut > text.len() / 2 && mutated > MUTANTS / 2, "{cut} and {mutated} refused");
     });
 }
+
+#[test]
+fn a_line_as_llvm_prints_it_is_checked_like_any_other() {
+    let check = |line: &str, cause| {
+        check(&format!("define void @f(i32 %0, ptr %1) {{\n  {line}\n  ret void\n}}"), cause);
+    };
+    check("^%1 = load i32, ptr %1, align 4", "`%1` is defined twice");
+    check("%3 = load i32, ptr ^%0, align 4", "a value of type i32 is used as ptr");
+    check("%3 = load i32, ptr %1, align ^3", "an alignment must be a power of two");
+    check("store i64 ^%0, ptr %1, align 8", "a value of type i32 is used as i64");
+    check("%3 = add i32 %0, ^%1x", "`%1x` is not defined");
+    check("%3 = icmp eq ptr %1, ^0", "expected a value of type ptr, found `0`");
+}

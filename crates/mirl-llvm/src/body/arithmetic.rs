@@ -51,7 +51,7 @@ pub(super) fn cast_opcode(word: &[u8]) -> Option<Opcode> {
     })
 }
 
-fn integer_predicate(word: &[u8]) -> Option<Opcode> {
+pub(super) fn integer_predicate(word: &[u8]) -> Option<Opcode> {
     Some(match word {
         b"eq" => Eq,
         b"ne" => Ne,

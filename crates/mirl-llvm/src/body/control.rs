@@ -11,14 +11,14 @@ use crate::syntax::Name;
 use crate::types::Ty;
 
 impl<'m> Translator<'m> {
-    #[inline]
+    #[inline(always)]
     fn label(&mut self) -> Result<(Name<'m>, usize)> {
         self.cursor.expect_keyword("label")?;
         let at = self.cursor.offset();
         Ok((self.cursor.name(b'%')?, at))
     }
 
-    #[inline]
+    #[inline(always)]
     fn successor(&mut self) -> Result<()> {
         let (label, at) = self.label()?;
         self.edges.add_jump(self.block, label, at);

@@ -235,7 +235,6 @@ impl<'m> Translator<'m> {
                 return self.get_element_ptr(false).map(one);
             }
             b'b' if self.cursor.eat_printed("br ") => return self.branch().map(end),
-            b'i' if self.cursor.eat_printed("icmp ") => return self.integer_comparison().map(one),
             _ => {}
         }
         let at = self.cursor.offset();

@@ -1,12 +1,13 @@
-//! Loads, stores and addresses of fields, where they are spelled as LLVM prints them.
+//! Loads, stores, addresses of fields and arithmetic, where they are spelled as LLVM prints them.
 //!
-//! They are three in five instructions of unoptimised code, and this reads them in a third of the time.
+//! They are three in four instructions of unoptimised code, and need none of the cursor's searching.
 //! Invariant: each gives just what the general reader would. Anything else is left to that, unread.
 
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Opcode, Type, Value};
 
 use super::Translator;
+use super::arithmetic::{binary_opcode, integer_predicate};
 use crate::error::Result;
 use crate::syntax::Printed;
 
@@ -28,9 +29,12 @@ impl<'m> Translator<'m> {
             return self.plain_store(line);
         }
         let name = line.number().filter(|&name| self.locals.is_new(name))?;
-        let value = match line.take(" = load ") {
-            Some(()) => self.plain_load(line)?,
-            None => self.plain_field(line)?,
+        line.take(" = ")?;
+        let value = match line.0.first()? {
+            b'l' if line.take("load ").is_some() => self.plain_load(line)?,
+            b'g' => self.plain_field(line)?,
+            b'i' => self.plain_comparison(line)?,
+            _ => self.plain_arithmetic(line)?,
         };
         self.locals.define_new(name, value);
         Some(())
@@ -47,8 +51,7 @@ impl<'m> Translator<'m> {
     fn plain_store(&mut self, line: &mut Printed<'m>) -> Option<()> {
         line.take("store ")?;
         let ty = line.ty()?;
-        line.take(" %")?;
-        let value = self.plain_value(line, ty)?;
+        let value = self.plain_operand(line, ty)?;
         let (address, align) = (self.plain_address(line)?, line.alignment()?);
         line.end()?;
         self.emit(Inst::new(Opcode::Store, &[address, value]).with_align(align), Type::VOID);
@@ -58,7 +61,7 @@ impl<'m> Translator<'m> {
     /// The address of a field of the struct that was named last.
     #[inline(always)]
     fn plain_field(&mut self, line: &mut Printed<'m>) -> Option<Value> {
-        line.take(" = getelementptr inbounds nuw ")?;
+        line.take("getelementptr inbounds nuw ")?;
         let (spelling, ty) = self.types.last_named?;
         line.take(spelling)?;
         let base = self.plain_address(line)?;
@@ -66,6 +69,40 @@ impl<'m> Translator<'m> {
         let field = self.types.member(ty, line.number()?.into())?;
         line.end()?;
         Some(self.offset_address(base, self.wrap_offset(field.offset), Flags::NOWRAP))
+    }
+
+    fn plain_comparison(&mut self, line: &mut Printed<'m>) -> Option<Value> {
+        line.take("icmp ")?;
+        let opcode = integer_predicate(line.word()?)?;
+        let (left, right) = self.plain_pair(line)?;
+        Some(self.test(opcode, left, right))
+    }
+
+    fn plain_arithmetic(&mut self, line: &mut Printed<'m>) -> Option<Value> {
+        let opcode = binary_opcode(line.word()?)?;
+        line.take("nsw ");
+        let (left, right) = self.plain_pair(line)?;
+        Some(self.binary(opcode, left, right))
+    }
+
+    /// A type and two operands of it, which end the instruction.
+    fn plain_pair(&mut self, line: &mut Printed<'m>) -> Option<(Value, Value)> {
+        let ty = line.ty()?;
+        let left = self.plain_operand(line, ty)?;
+        line.take(",")?;
+        let right = self.plain_operand(line, ty)?;
+        line.end().map(|()| (left, right))
+    }
+
+    /// A space, and then a value or a small integer.
+    #[inline(always)]
+    fn plain_operand(&mut self, line: &mut Printed<'m>, ty: Type) -> Option<Value> {
+        if line.take(" %").is_some() {
+            return self.plain_value(line, ty);
+        }
+        line.take(" ")?;
+        let bits = line.number().filter(|_| ty.is_int())?;
+        Some(self.body.constant(ty, bits.into()))
     }
 
     #[inline(always)]

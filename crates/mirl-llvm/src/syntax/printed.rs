@@ -11,11 +11,20 @@ use super::types::common_type;
 #[derive(Clone, Copy)]
 pub(crate) struct Printed<'a>(pub(crate) &'a [u8]);
 
-impl Printed<'_> {
+impl<'a> Printed<'a> {
     #[inline(always)]
     pub(crate) fn take(&mut self, spelling: impl AsRef<[u8]>) -> Option<()> {
         self.0 = self.0.strip_prefix(spelling.as_ref())?;
         Some(())
+    }
+
+    /// A short word, and the space after it.
+    #[inline(always)]
+    pub(crate) fn word(&mut self) -> Option<&'a [u8]> {
+        let length = self.0.first_chunk::<5>()?.iter().position(|&byte| byte == b' ')?;
+        let word = &self.0[..length];
+        self.0 = &self.0[length + 1..];
+        Some(word)
     }
 
     /// Up to seven digits. All are converted at once, since no branch predictor can guess their number.
