@@ -4,6 +4,8 @@ mod features;
 mod read;
 mod row;
 
+use std::sync::OnceLock;
+
 pub use self::features::{Capabilities, Features};
 use self::row::Row;
 pub use self::row::{Host, Nan, Outcome};
@@ -68,7 +70,10 @@ fn built_in_names() -> String {
 impl Target {
     /// Every row that comes with mirl.
     pub fn built_in() -> impl Iterator<Item = Self> {
-        BUILT_IN.iter().map(|text| Self::from_ron(text).expect("the built-in rows are valid"))
+        // Reading a row takes longer than compiling a small function.
+        static READ: [OnceLock<Target>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let read = |text| Self::from_ron(text).expect("the built-in rows are valid");
+        READ.iter().zip(BUILT_IN).map(move |(row, text)| row.get_or_init(|| read(text)).clone())
     }
 
     /// The built-in row with this name, or for this LLVM triple.

@@ -1,5 +1,7 @@
 //! Reads a row from RON and checks it. An error names the field that it is about.
 
+use std::borrow::Cow;
+
 use ron::Deserializer;
 use ron::error::{Position, SpannedError};
 
@@ -7,6 +9,9 @@ use super::TargetError;
 use super::row::Row;
 
 pub(super) fn row(text: &str) -> Result<Row, TargetError> {
+    // RON ends a comment only at a line feed.
+    let text =
+        &if text.contains('\n') { Cow::Borrowed(text) } else { text.replace('\r', "\n").into() };
     let body = text.trim_start_matches('\u{feff}');
     let syntax = |field: String, error: SpannedError| TargetError::Syntax {
         offset: text.len() - body.len() + offset(body, error.span.start),

@@ -14,9 +14,11 @@ fn a_row_is_found_by_name_or_triple() {
 }
 
 #[test]
-fn a_row_may_be_saved_on_windows() {
-    let text = format!("\u{feff}{}", WASIP1.replace('\n', "\r\n"));
-    assert_eq!(Target::from_ron(&text), Target::named("wasm32-wasip1"));
+fn a_row_may_have_any_line_ends() {
+    for line_end in ["\r\n", "\r"] {
+        let text = format!("\u{feff}{}", WASIP1.replace('\n', line_end));
+        assert_eq!(Target::from_ron(&text), Target::named("wasm32-wasip1"));
+    }
 }
 
 #[test]
