@@ -7,40 +7,56 @@ use wait4::Wait4;
 
 use crate::Result;
 
-const ROUNDS: usize = 11;
+/// What a whole process takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub(crate) elapsed_seconds: f64,
+    pub(crate) cpu_seconds: f64,
+    pub(crate) mebibytes: f64,
+}
 
 /// Prints the median times of two named commands.
 pub(crate) fn compare((us, ours): (&str, Command), (them, theirs): (&str, Command)) -> Result {
-    let times = medians(&mut [ours, theirs], ROUNDS)?;
-    for (clock, [ours, theirs]) in ["elapsed", "CPU"].into_iter().zip(times) {
+    let costs = medians([ours, theirs], 11)?;
+    let elapsed = costs.map(|cost| cost.elapsed_seconds * 1e3);
+    let cpu = costs.map(|cost| cost.cpu_seconds * 1e3);
+    for (clock, [ours, theirs]) in [("elapsed", elapsed), ("CPU", cpu)] {
         println!("{clock}: {us} {ours:.0} ms, {them} {theirs:.0} ms, ratio {:.2}", ours / theirs);
     }
     Ok(())
 }
 
-/// The median elapsed times of the two programs in milliseconds, and then their CPU times.
-pub(crate) fn medians(programs: &mut [Command; 2], rounds: usize) -> Result<[[f64; 2]; 2]> {
+/// For each program, the median of each of its costs.
+pub(crate) fn medians(mut programs: [Command; 2], rounds: usize) -> Result<[Cost; 2]> {
     let mut runs = [Vec::new(), Vec::new()];
     for _ in 0..rounds {
         for (program, runs) in programs.iter_mut().zip(&mut runs) {
-            runs.push(milliseconds(program)?);
+            runs.push(cost(program)?);
         }
     }
-    Ok([0, 1].map(|clock| {
-        runs.each_mut().map(|runs| {
-            runs.sort_by(|a, b| a[clock].total_cmp(&b[clock]));
-            runs[rounds / 2][clock]
-        })
+    Ok(runs.map(|runs| Cost {
+        elapsed_seconds: median(&runs, |run| run.elapsed_seconds),
+        cpu_seconds: median(&runs, |run| run.cpu_seconds),
+        mebibytes: median(&runs, |run| run.mebibytes),
     }))
 }
 
-/// The elapsed time and the CPU time of a run.
-fn milliseconds(program: &mut Command) -> Result<[f64; 2]> {
+fn median(runs: &[Cost], quantity: fn(&Cost) -> f64) -> f64 {
+    let mut values: Vec<_> = runs.iter().map(quantity).collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn cost(program: &mut Command) -> Result<Cost> {
     let start = Instant::now();
     let ended =
         program.spawn().map_err(|error| format!("cannot run {program:?}: {error}"))?.wait4()?;
     if !ended.status.success() {
         return Err(format!("{program:?} ended with {}", ended.status).into());
     }
-    Ok([start.elapsed(), ended.rusage.utime + ended.rusage.stime].map(|it| it.as_secs_f64() * 1e3))
+    Ok(Cost {
+        elapsed_seconds: start.elapsed().as_secs_f64(),
+        cpu_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
+        mebibytes: ended.rusage.maxrss as f64 / f64::from(1 << 20),
+    })
 }

@@ -13,7 +13,7 @@ const ROW_HEIGHT: usize = 2 * BAR_HEIGHT + 14;
 const COLOURS: [&str; 2] = ["#8fb8de", "#1f5f99"];
 
 fn speed_up(compilation: &Compilation) -> f64 {
-    compilation.llc.seconds / compilation.mirl.seconds
+    compilation.llc.cpu_seconds / compilation.mirl.cpu_seconds
 }
 
 pub(super) fn draw(figures: &[Figures]) -> String {

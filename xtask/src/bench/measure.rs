@@ -5,19 +5,11 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use wait4::Wait4;
-
 use super::corpus::FLAVOURS;
+use crate::race::{self, Cost};
 use crate::{Result, tool};
 
-const ROUNDS: usize = 3;
-
-/// What a compiler's whole process takes, on one thread.
-#[derive(Clone, Copy)]
-pub(crate) struct Cost {
-    pub(crate) seconds: f64,
-    pub(super) mebibytes: f64,
-}
+const ROUNDS: usize = 5;
 
 /// One flavour at its level. llc reads bitcode, and mirl reads text.
 pub(super) struct Compilation {
@@ -70,8 +62,10 @@ impl Tools {
     }
 
     fn compilation(&self, folder: &Path, flavour: &str) -> Result<Compilation> {
-        let [llc, mirl] =
-            race([&mut self.llc(folder, flavour), &mut self.mirl(folder, flavour, flavour)])?;
+        let [llc, mirl] = race::medians(
+            [self.llc(folder, flavour), self.mirl(folder, flavour, flavour)],
+            ROUNDS,
+        )?;
         Ok(Compilation { llc, mirl })
     }
 
@@ -92,35 +86,6 @@ impl Tools {
     fn object(&self, name: &str) -> PathBuf {
         self.scratch.join(name).with_extension("o")
     }
-}
-
-/// The median cost of each command, when they take turns.
-pub(crate) fn race(mut commands: [&mut Command; 2]) -> Result<[Cost; 2]> {
-    let mut runs = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        for (command, runs) in commands.iter_mut().zip(&mut runs) {
-            runs.push(cost(command)?);
-        }
-    }
-    Ok(runs.map(median))
-}
-
-fn cost(command: &mut Command) -> Result<Cost> {
-    let started = command.spawn().map_err(|error| format!("cannot run {command:?}: {error}"));
-    let ended = started?.wait4()?;
-    if !ended.status.success() {
-        return Err(format!("{command:?} ended with {}", ended.status).into());
-    }
-    Ok(Cost {
-        seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
-        mebibytes: ended.rusage.maxrss as f64 / f64::from(1 << 20),
-    })
-}
-
-/// The run whose time is in the middle.
-fn median(mut runs: Vec<Cost>) -> Cost {
-    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    runs[runs.len() / 2]
 }
 
 fn link(object: &Path) -> Result<PathBuf> {

@@ -8,12 +8,10 @@ mod measure;
 mod tables;
 
 use std::path::{Path, PathBuf};
-
 use std::{env, fs};
 
 use self::corpus::Program;
 use self::measure::Tools;
-pub(crate) use self::measure::{Cost, race};
 use crate::{Result, tool};
 
 /// What `--only` calls the figures of the builder path.

@@ -18,7 +18,7 @@ pub(super) fn compilation(figures: &[Figures]) -> String {
         table(&format!("Compiling at -{level}"), columns, figures, |figures| {
             let Compilation { llc, mirl } = figures.compilations[index];
             [
-                Pair { llc: llc.seconds * 1e3, mirl: mirl.seconds * 1e3 },
+                Pair { llc: llc.cpu_seconds * 1e3, mirl: mirl.cpu_seconds * 1e3 },
                 Pair { llc: llc.mebibytes, mirl: mirl.mebibytes },
             ]
         })

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::bench::{self, Cost};
 use crate::workshop::Workshop;
-use crate::{Result, tool};
+use crate::{Result, bench, race, tool};
 
 pub(super) fn check(workshop: &Workshop) -> Result {
     for (name, folder) in bench::with_debug_information(&workshop.root)? {
@@ -28,8 +27,8 @@ fn compare(workshop: &Workshop, ir: &Path, level: &str) -> Result {
     let (mut llc, mut mirl) = (Command::new("llc-22"), workshop.mirl("emit"));
     mirl.arg(ir).args([level, "-g", "-c", "-j1"]);
     llc.arg(ir.with_extension("bc")).args([level, "-filetype=obj", "-o"]).arg(&theirs);
-    let [Cost { seconds: slow, .. }, Cost { seconds: quick, .. }] =
-        bench::race([&mut llc, mirl.arg("-o").arg(&ours)])?;
+    mirl.arg("-o").arg(&ours);
+    let [slow, quick] = race::medians([llc, mirl], 3)?.map(|cost| cost.cpu_seconds);
     println!(
         "sqlite {level}: mirl {quick:.2} s, llc {slow:.2} s, {:.1} times as fast",
         slow / quick

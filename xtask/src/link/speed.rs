@@ -38,7 +38,7 @@ fn print_row(workshop: &Workshop, step: &str, mut sides: [Command; 2]) -> Result
         tool::output(side.arg("-o").arg(&output))?;
         *size = fs::metadata(&output)?.len();
     }
-    let [_, [ours, theirs]] = race::medians(&mut sides, ROUNDS)?;
+    let [ours, theirs] = race::medians(sides, ROUNDS)?.map(|cost| cost.cpu_seconds * 1e3);
     println!("| `{step}` | {ours:.0} ms | {theirs:.0} ms | {} | {} |", sizes[0], sizes[1]);
     Ok(())
 }
