@@ -11,6 +11,13 @@ use super::arithmetic::{binary_opcode, integer_predicate};
 use crate::error::Result;
 use crate::syntax::Printed;
 
+/// A literal becomes a value only once its whole line has matched.
+#[derive(Clone, Copy)]
+enum Operand {
+    Value(Value),
+    Literal(u32),
+}
+
 impl<'m> Translator<'m> {
     /// Reads instructions for as long as they are plain.
     pub(super) fn read_plain_statements(&mut self) -> Result<()> {
@@ -54,6 +61,7 @@ impl<'m> Translator<'m> {
         let value = self.plain_operand(line, ty)?;
         let (address, align) = (self.plain_address(line)?, line.alignment()?);
         line.end()?;
+        let value = self.value_of(value, ty);
         self.emit(Inst::new(Opcode::Store, &[address, value]).with_align(align), Type::VOID);
         Some(())
     }
@@ -91,18 +99,25 @@ impl<'m> Translator<'m> {
         let left = self.plain_operand(line, ty)?;
         line.take(",")?;
         let right = self.plain_operand(line, ty)?;
-        line.end().map(|()| (left, right))
+        line.end().map(|()| (self.value_of(left, ty), self.value_of(right, ty)))
     }
 
     /// A space, and then a value or a small integer.
     #[inline(always)]
-    fn plain_operand(&mut self, line: &mut Printed<'m>, ty: Type) -> Option<Value> {
+    fn plain_operand(&self, line: &mut Printed<'m>, ty: Type) -> Option<Operand> {
         if line.take(" %").is_some() {
-            return self.plain_value(line, ty);
+            return self.plain_value(line, ty).map(Operand::Value);
         }
         line.take(" ")?;
-        let bits = line.number().filter(|_| ty.is_int())?;
-        Some(self.body.constant(ty, bits.into()))
+        line.number().filter(|_| ty.is_int()).map(Operand::Literal)
+    }
+
+    #[inline(always)]
+    fn value_of(&mut self, operand: Operand, ty: Type) -> Value {
+        match operand {
+            Operand::Value(value) => value,
+            Operand::Literal(bits) => self.body.constant(ty, bits.into()),
+        }
     }
 
     #[inline(always)]
