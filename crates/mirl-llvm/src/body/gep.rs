@@ -8,7 +8,6 @@ use mirl_ir::internal::{Inst, signed};
 use mirl_ir::{Flags, Item, Opcode, Type, Value};
 
 use super::Translator;
-
 use crate::error::{Error, Result};
 use crate::types::{Parts, Ty};
 

@@ -125,13 +125,7 @@ impl<'a> Field<'a> {
             (b'A'..=b'Z', _) => Self::Words(b""),
             _ => Self::Absent,
         };
-        while !matches!(cursor.peek(), b',' | b')' | b'}') {
-            match cursor.peek() {
-                open @ (b'{' | b'[' | b'<') => cursor.skip_brackets(open, open + 2)?,
-                b'(' => cursor.skip_brackets(b'(', b')')?,
-                _ => cursor.skip_token()?,
-            }
-        }
+        cursor.skip_item()?;
         let spelling = || start.rest()[..cursor.offset() - start.offset()].trim_ascii();
         Ok(if let Self::Words(_) = field { Self::Words(spelling()) } else { field })
     }

@@ -14,6 +14,7 @@ use crate::types::Types;
 impl<'a> Index<'a> {
     pub(super) fn infer_prototypes(&mut self, mut waiting: FxHashSet<Symbol>) -> Result<()> {
         let text = self.text;
+        let mut searched = 0;
         for at in memchr_iter(b'@', text) {
             if waiting.is_empty() {
                 break;
@@ -23,7 +24,7 @@ impl<'a> Index<'a> {
                 && after.peek() == b'('
                 && let Some(&Global::Symbol(symbol)) = self.globals.get(&name)
                 && waiting.contains(&symbol)
-                && let Some(call) = call_of(text, at)
+                && let Some(call) = call_of(text, std::mem::replace(&mut searched, at), at)
                 && let Item::Function(function) = &mut self.module.declaration_mut(symbol).item
             {
                 function.signature = signature_of_call(call, &mut self.types)?;
@@ -35,8 +36,9 @@ impl<'a> Index<'a> {
 }
 
 /// The place after the word `call`, if the name at `callee` is called and not declared or just mentioned.
-fn call_of(text: &[u8], callee: usize) -> Option<Cursor<'_>> {
-    let mut cursor = Cursor::new(text, memrchr(b'\n', &text[..callee]).unwrap_or(0));
+/// No text before `from` is searched, so none is searched twice.
+fn call_of(text: &[u8], from: usize, callee: usize) -> Option<Cursor<'_>> {
+    let mut cursor = Cursor::new(text, from + memrchr(b'\n', &text[from..callee]).unwrap_or(0));
     let mut call = None;
     while cursor.offset() < callee {
         if cursor.eat_keyword("call") {
@@ -61,20 +63,7 @@ fn signature_of_call<'a>(mut cursor: Cursor<'a>, types: &mut Types<'a>) -> Resul
         let ty = cursor.ty(types)?;
         let extension = cursor.value_attributes(types)?.extension;
         types.push_params(&mut signature.params, ty, extension, at)?;
-        skip_argument(&mut cursor)?;
+        cursor.skip_item()?;
     }
     Ok(signature)
-}
-
-fn skip_argument(cursor: &mut Cursor<'_>) -> Result<()> {
-    loop {
-        match cursor.peek() {
-            b',' | b')' => return Ok(()),
-            b'(' => cursor.skip_brackets(b'(', b')')?,
-            b'[' => cursor.skip_brackets(b'[', b']')?,
-            b'{' => cursor.skip_brackets(b'{', b'}')?,
-            b'<' => cursor.skip_brackets(b'<', b'>')?,
-            _ => cursor.skip_token()?,
-        }
-    }
 }

@@ -368,6 +368,20 @@ impl Cursor<'_> {
         Err(self.invalid("this bracket is never closed"))
     }
 
+    /// Skips the rest of an item of a list, up to its comma or the list's end.
+    pub(crate) fn skip_item(&mut self) -> Result<()> {
+        loop {
+            match self.peek() {
+                b',' | b')' | b'}' => return Ok(()),
+                b'(' => self.skip_to_partner(b'(', b')')?,
+                b'[' => self.skip_to_partner(b'[', b']')?,
+                b'{' => self.skip_to_partner(b'{', b'}')?,
+                b'<' => self.skip_to_partner(b'<', b'>')?,
+                _ => self.skip_token()?,
+            }
+        }
+    }
+
     /// Skips one attachment, such as `!tbaa !7`.
     pub(crate) fn skip_attachment(&mut self) -> Result<()> {
         if !self.eat_printed("!tbaa ") && !self.eat_printed("!dbg ") {
