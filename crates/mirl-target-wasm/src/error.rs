@@ -30,6 +30,9 @@ pub enum EmitError {
         "importing or exporting the mutable variable `{0}` needs the feature `mutable-globals`"
     )]
     MutableVariable(String),
+    /// This alias has an export name, and so has another symbol of its function.
+    #[error("`{0}` gives its function a second export name, and an object can hold only one")]
+    SecondExportName(String),
     /// Threads run, and this feature, which a shared memory needs, is off.
     #[error("a module with a shared memory needs the feature `{0}`")]
     SharedMemory(&'static str),

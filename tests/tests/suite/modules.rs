@@ -130,3 +130,12 @@ fn the_library_compares_quads_with_a_result_as_wide_as_a_pointer() {
     let wat = wasmprinter::print_bytes(case.compile(options)).unwrap();
     assert!(wat.contains("(param i64 i64 i64 i64) (result i64)"), "{wat}");
 }
+
+#[test]
+fn an_object_refuses_two_export_names_for_one_function() {
+    let text = "mirl 1\nfunc @a() export_name \"x\" {\n  ret\n}\nalias @b export_name \"y\" = @a\n";
+    let module = mirl::Module::parse(text).unwrap();
+    assert!(mirl::compile(&module, &mirl::Options::new()).is_ok());
+    let error = mirl::compile(&module, &mirl::Options::new().output(mirl::OutputKind::Object));
+    assert!(error.unwrap_err().to_string().starts_with("`b` gives its function a second"));
+}

@@ -97,6 +97,7 @@ impl<'m> Assembly<'m> {
 
     /// The relocatable object.
     pub fn write(mut self, wanted: Descriptions<'_>) -> Result<Emitted, EmitError> {
+        self.check_export_names()?;
         let sections = self.describer(wanted).dwarf()?;
         self.object.add_sections(sections);
         let sizes = wanted.sizes.then(|| Sizes::of_object(&self.object));

@@ -5,6 +5,7 @@ use mirl_legal::internal::Routine;
 use mirl_object::internal::{
     self as object, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
 };
+use rustc_hash::FxHashSet;
 
 use super::{Assembly, Twins};
 use crate::code::{Synthetic, func_type, val_type};
@@ -66,6 +67,16 @@ impl<'m> Assembly<'m> {
             self.add_symbol(symbol, kind);
         }
         Ok(())
+    }
+
+    /// The binary form of an object ties an export name to a function, and not to one of its symbols.
+    pub(super) fn check_export_names(&self) -> Result<(), EmitError> {
+        let mut named = FxHashSet::default();
+        let repeated = self.object.symbols.iter().find(|symbol| match symbol.kind {
+            SymbolKind::Function(index) => symbol.export_name.is_some() && !named.insert(index),
+            _ => false,
+        });
+        repeated.map_or(Ok(()), |symbol| Err(EmitError::SecondExportName(symbol.name.to_string())))
     }
 
     #[inline]
