@@ -11,6 +11,7 @@ mod opt;
 mod run;
 mod seeing;
 mod spirv;
+mod stored;
 
 use std::fs;
 use std::io::{Seek, Write};
