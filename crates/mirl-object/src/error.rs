@@ -57,7 +57,7 @@ pub enum ReadError {
 pub enum ObjectError {
     /// The bytes are not a WebAssembly file.
     #[error(transparent)]
-    Read(#[from] ReadError),
+    Read(ReadError),
     /// The file has no `linking` section.
     #[error("this is a final module, not a relocatable object")]
     NotRelocatable,
@@ -104,6 +104,13 @@ pub enum ObjectError {
     /// The binary form would be too large to build in memory on a 32-bit host.
     #[error("the object would exceed the limit of 2 GiB")]
     TooLarge,
+}
+
+#[doc(hidden)]
+impl From<ReadError> for ObjectError {
+    fn from(error: ReadError) -> Self {
+        Self::Read(error)
+    }
 }
 
 /// An item of an object, by its position in the list of its kind.
