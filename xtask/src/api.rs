@@ -1,7 +1,6 @@
 //! Lists the promised API of each library crate, so that a change to it shows in review.
 
 use std::collections::HashSet;
-
 use std::path::Path;
 
 use public_api::{Builder, PublicItem};

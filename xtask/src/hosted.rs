@@ -17,7 +17,7 @@ pub(crate) fn run(root: &Path) -> Result {
     build.envs(env::var_os("WASM_RUSTC").map(|rustc| ("RUSTC", rustc)));
     tool::output(build.arg("--target-dir").arg(&scratch))?;
 
-    let mut hosted = Command::new(tool::build(root, "hosted")?);
+    let mut hosted = Command::new(tool::build_example(root, "hosted")?);
     hosted.arg(scratch.join(TRIPLE).join("debug/examples/in_wasm.wasm"));
     for folder in CASES {
         hosted.args(tool::files(&root.join(folder), "*.mirl")?);

@@ -74,7 +74,7 @@ pub(crate) fn with_debug_information(root: &Path) -> Result<Vec<(String, PathBuf
 fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &Path) -> Result {
     let scratch = tool::scratch("bench")?;
     let mirl = arguments.mirl.clone().map_or_else(|| build_mirl(root, &scratch), Ok)?;
-    let tools = Tools { mirl, meter: tool::build(root, "meter")?, scratch };
+    let tools = Tools { mirl, meter: tool::build_example(root, "meter")?, scratch };
     let mut figures = Vec::new();
     for program in programs {
         eprintln!("measuring {}", program.name);

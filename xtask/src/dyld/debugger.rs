@@ -32,7 +32,7 @@ pub(super) fn check(workshop: &Workshop) -> Result {
     let [text, module] = ["answer.mirl", "answer.wasm"].map(|name| workshop.scratch.join(name));
     fs::write(&text, MODULE)?;
     tool::output(workshop.mirl("emit").arg(text).arg("-o").arg(&module))?;
-    let mut both = Command::new(tool::build(&workshop.root, "two_jits")?);
+    let mut both = Command::new(tool::build_example(&workshop.root, "two_jits")?);
     gdb::expect(
         both.arg(workshop.scratch.join("debugged.o")).arg(module),
         &[&stop, "run", "break answer", "continue", "continue"],

@@ -14,13 +14,22 @@ pub(crate) fn cargo(folder: &Path) -> Command {
     command
 }
 
-/// Builds a program of this workspace, and gives its path. With `--workspace`, its libraries have the
-/// features that the tests gave them, and so are not built again.
+/// Builds a program of this workspace, and gives its path.
 pub(crate) fn build(root: &Path, program: &str) -> Result<PathBuf> {
+    build_target(root, "--bin", program, &build_folder()?)
+}
+
+/// The chores' programs that embed an engine are examples, which spares `cargo build --release` minutes for each.
+pub(crate) fn build_example(root: &Path, example: &str) -> Result<PathBuf> {
+    build_target(root, "--example", example, &build_folder()?.join("examples"))
+}
+
+/// With `--workspace`, the libraries have the features that the tests gave them, and so are not built again.
+fn build_target(root: &Path, kind: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let mut build = cargo(root);
-    build.args(["build", "--workspace", "--bin", program]);
+    build.args(["build", "--workspace", kind, name]);
     output(build.args((!cfg!(debug_assertions)).then_some("--release")))?;
-    Ok(build_folder()?.join(program).with_extension(env::consts::EXE_EXTENSION))
+    Ok(folder.join(name).with_extension(env::consts::EXE_EXTENSION))
 }
 
 /// Has cargo download the crate, none of which is built, and gives its folder.

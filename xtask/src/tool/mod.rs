@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::Command;
 
-pub(crate) use self::cargo::{build, cargo, fetch_crate};
+pub(crate) use self::cargo::{build, build_example, cargo, fetch_crate};
 pub(crate) use self::folders::{cache, files, scratch};
 use self::llvm::{CLANG, LINKER};
 pub(crate) use self::llvm::{LIBRARY_FOLDER, clang, linker, wasi_clang, wasi_libraries};
