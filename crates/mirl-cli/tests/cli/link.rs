@@ -146,6 +146,14 @@ fn emit_links_further_inputs_and_exports_only_its_own_functions() {
     assert_has(&folder.mirl("emit caller.mirl callee.o -c").messages(2), &["cannot be used with"]);
 }
 
+#[test]
+fn a_fault_in_a_further_input_is_not_blamed_on_the_source() {
+    let folder = Folder::with_objects();
+    folder.write("junk.o", "junk");
+    let messages = folder.mirl("emit caller.mirl junk.o").messages(1);
+    assert_eq!(messages, "error: junk.o: this is not a WebAssembly file\n");
+}
+
 #[cfg(feature = "run")]
 #[test]
 fn the_c_library_brings_a_start_for_main() {
