@@ -2,13 +2,12 @@
 
 mod case;
 mod runner;
-mod validate;
 
 use mirl::OptLevel;
 
 pub use case::Case;
+pub use mirl_interp::internal::validate;
 pub use runner::{Runner, engine};
-pub use validate::validate;
 pub use wasmtime::{Trap, Val};
 
 /// Every level of optimisation.

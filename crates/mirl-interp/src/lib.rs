@@ -26,6 +26,8 @@ mod generate;
 mod machine;
 mod memory;
 mod ops;
+#[cfg(feature = "internal-validate")]
+mod validate;
 
 pub use bits::Bits;
 pub use error::{Error, Trap};
@@ -35,4 +37,6 @@ pub use machine::{HostCall, Interpreter};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::generate::{Answers, ENTRY, Program, ROWS, answers, generate};
+    #[cfg(feature = "internal-validate")]
+    pub use crate::validate::validate;
 }

@@ -2,9 +2,8 @@
 
 use mirl::internal::{Timings, compile_program, stated_target};
 use mirl::{Compiled, Error, Features, Item, Module, OptLevel, Options, OutputKind, Target};
-use mirl_interp::internal::generate;
+use mirl_interp::internal::{generate, validate};
 
-use super::validate::validate;
 use super::{Checked, Verdict, dwarf, ensure, fault, refused};
 
 pub(super) fn mirl_text(text: &str) -> Checked {

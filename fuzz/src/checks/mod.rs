@@ -4,10 +4,6 @@ mod binary;
 mod compiler;
 mod dwarf;
 mod program;
-// The package of the tests would bring its engine along.
-#[path = "../../../tests/src/validate.rs"]
-#[expect(unreachable_pub)]
-mod validate;
 
 use std::fmt::Display;
 use std::hint::black_box;

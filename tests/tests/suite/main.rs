@@ -9,6 +9,7 @@ mod instrument;
 mod limits;
 mod modules;
 mod optimiser;
+mod packages;
 mod random;
 mod threads;
 mod tutorial;

@@ -1,6 +1,6 @@
 //! Validates a module with exactly the features that it was compiled with.
 
-use mirl::{Features, Target};
+use mirl_ir::{Features, Target};
 use wasmparser::{Validator, WasmFeatures};
 
 const PROPOSALS: [(Features, WasmFeatures); 11] = [
