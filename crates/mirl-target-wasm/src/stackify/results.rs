@@ -41,10 +41,8 @@ impl Schedule {
     ) -> usize {
         let Some(result) = self.result(block) else { return terminator_steps };
         let has_statements = self.steps.len() - start > terminator_steps;
-        // A scope that opens before the terminator would hide what is on the stack.
-        let opens_scope = !legal.regions.followers(block).is_empty();
-        if self.steps[start..].last() != Some(&Step::Get(result)) || opens_scope && !has_statements
-        {
+        let is_hidden = !has_statements && may_open_scope(legal, block);
+        if self.steps[start..].last() != Some(&Step::Get(result)) || is_hidden {
             self.steps.push(Step::Set(result));
             return terminator_steps;
         }
@@ -52,6 +50,13 @@ impl Schedule {
         self.steps.extend((uses[result].count > 1).then_some(Step::Tee(result)));
         if has_statements { terminator_steps } else { self.steps.len() - start }
     }
+}
+
+/// Whether a scope may open between the block's statements and its terminator, and so hide what is on the stack.
+/// Each follower has one, and so has each edge of a table that turns out to need copies.
+fn may_open_scope(legal: &Legal, block: Block) -> bool {
+    !legal.regions.followers(block).is_empty()
+        || legal.body.opcode(legal.body.terminator(block)) == Opcode::BrTable
 }
 
 /// About how many bytes are saved if `param` arrives on the stack.
@@ -87,8 +92,7 @@ fn is_used_first(legal: &Legal, uses: &Uses, block: Block, param: Value) -> bool
         .expect("the terminator is needed");
     match body.operands(*first).first() {
         Some(&operand) => {
-            operand == param
-                && (body.insts(block).len() > 2 || legal.regions.followers(block).is_empty())
+            operand == param && (body.insts(block).len() > 2 || !may_open_scope(legal, block))
         }
         None => body.opcode(*first) == Opcode::Br,
     }
