@@ -75,7 +75,8 @@ impl Inliner {
             body.move_edges(current, rest);
             body.set_insts(current, &insts[start..position]);
             body.replace_bindings(current, Facts::take_due(&mut later, body.origin(call)));
-            self.splice(body, current, call, &callee.body, rest);
+            let is_tail = is_tail_call(body, call, insts[position + 1]);
+            self.splice(body, current, (call, is_tail), &callee.body, rest);
             (current, start) = (rest, position + 1);
         }
         if current != block {
@@ -130,7 +131,15 @@ impl Inliner {
     }
 
     /// Has `from` go on with a copy of `callee`, whose returns jump to `rest`. The call's results become its parameters.
-    fn splice(&mut self, body: &mut Body, from: Block, call: Value, callee: &Body, rest: Block) {
+    /// If the call is a tail call, those of the callee stay tail calls: the program may count on them not to grow the stack.
+    fn splice(
+        &mut self,
+        body: &mut Body,
+        from: Block,
+        (call, is_tail): (Value, bool),
+        callee: &Body,
+        rest: Block,
+    ) {
         self.copier.start(callee, body, Some(call));
         for (&param, &arg) in callee.params(callee.entry()).iter().zip(body.operands(call)) {
             self.copier.define(param, arg);
@@ -150,8 +159,12 @@ impl Inliner {
         }
         for block in callee.blocks() {
             self.copier.enter(block);
+            let stays_tail = is_tail
+                && matches!(callee.insts(block), &[.., last, ret] if is_tail_call(callee, last, ret));
             for &inst in callee.insts(block) {
-                if callee.opcode(inst) == Opcode::Ret {
+                if stays_tail {
+                    self.copier.instruction(callee, body, copy_of(block), inst);
+                } else if callee.opcode(inst) == Opcode::Ret {
                     self.copier.locate(callee, body, copy_of(block), inst);
                     let results =
                         self.copier.values(callee, body, callee.operands(inst).iter().copied());
@@ -171,4 +184,9 @@ impl Inliner {
         }
         self.copier.finish(callee, body);
     }
+}
+
+/// Whether `call` may become a jump: it says so, and `next` returns just its results.
+fn is_tail_call(body: &Body, call: Value, next: Value) -> bool {
+    body.inst(call).flags.contains(Flags::TAIL) && body.returns_results_of(next, call)
 }

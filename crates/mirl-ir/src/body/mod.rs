@@ -276,6 +276,12 @@ impl Body {
         (inst.index()..inst.index() + count).map(Value::new)
     }
 
+    /// Whether `inst` is a `ret` of exactly the results of `call`.
+    pub fn returns_results_of(&self, inst: Value, call: Value) -> bool {
+        self.opcode(inst) == Opcode::Ret
+            && self.results(call).eq(self.operands(inst).iter().copied())
+    }
+
     /// Enters the signature of an indirect call in the body's table.
     pub fn import_signature(&mut self, signature: &Signature) -> SignatureRef {
         if let Some(&known) = self.known_signatures.get(signature) {

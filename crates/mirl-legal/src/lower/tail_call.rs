@@ -24,9 +24,7 @@ impl Legaliser<'_> {
             }
             return false;
         }
-        if source.opcode(next) != Opcode::Ret
-            || !source.results(call).eq(source.operands(next).iter().copied())
-        {
+        if !source.returns_results_of(next, call) {
             return false;
         }
         let site = self.site(source, call);
