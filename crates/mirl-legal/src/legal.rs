@@ -51,17 +51,15 @@ impl Legal {
         Value::from_bits(self.body.inst(access).immediate())
     }
 
-    /// The operation that a `simd` or a `call.routine` carries out. For the C library's it is some float operation.
+    /// The operation that a `simd` or a `call.routine` carries out.
     pub fn operation(&self, value: Value) -> Option<Opcode> {
         let inst = self.body.inst(value);
         match Simd::of(inst) {
             Some(Simd::Plain(opcode)) => Some(opcode),
             Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
-            _ if inst.opcode == Opcode::CallRoutine => Some(
-                self.routines[inst.immediate() as usize]
-                    .helper
-                    .map_or(Opcode::Fadd, |helper| helper.opcode),
-            ),
+            _ if inst.opcode == Opcode::CallRoutine => {
+                Some(self.routines[inst.immediate() as usize].opcode)
+            }
             _ => None,
         }
     }

@@ -7,6 +7,7 @@
 mod context;
 mod error;
 mod legal;
+mod libcalls;
 mod lower;
 mod masks;
 mod regions;
@@ -20,7 +21,8 @@ pub use error::{LegalError, Refusal};
 pub mod internal {
     pub use crate::context::Context;
     pub use crate::legal::Legal;
-    pub use crate::lower::Legaliser;
+    pub use crate::libcalls::is_libcall;
+    pub use crate::lower::{Legaliser, MAX_TABLE_ENTRIES};
     pub use crate::regions::{Follower, Regions};
     pub use crate::routine::{Helper, Routine};
     pub use crate::simd::{Extra, Simd};

@@ -2,29 +2,17 @@
 
 use mirl_ir::{Opcode, Signature, Type};
 
-/// A helper of our own, or a routine of the C library.
+/// A helper of our own, or a libcall.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Routine {
     /// Its symbol.
     pub name: String,
     /// Its machine type.
     pub signature: Signature,
-    /// What it computes, if mirl supplies its body.
+    /// The operation that it carries out.
+    pub opcode: Opcode,
+    /// How to make its body, if mirl supplies that.
     pub helper: Option<Helper>,
-}
-
-impl Routine {
-    /// Whether legal code may call a library routine of this name, so that a definition of it is never dead.
-    pub fn may_be_called(name: &str) -> bool {
-        let is_math = |stem| {
-            matches!(stem, "fmod" | "rint" | "frexp")
-                || Opcode::from_name(stem)
-                    .is_some_and(|opcode| opcode == Opcode::Trunc || opcode.shape().is_on_floats())
-        };
-        name.starts_with("__") && name.contains("tf")
-            || is_math(name)
-            || name.strip_suffix(['f', 'l']).is_some_and(is_math)
-    }
 }
 
 /// One operation whose expansion is too long to repeat at each use.

@@ -1,8 +1,8 @@
 //! The way from IR to bytes.
 
 use mirl_ir::internal::{Cfg, Program, verify_declarations};
-use mirl_ir::{Module, Symbol};
-use mirl_legal::internal::{Context, Legal, Routine};
+use mirl_ir::{Linkage, Module, Symbol};
+use mirl_legal::internal::{Context, Legal, is_libcall};
 use mirl_opt::internal::reachable_symbols;
 use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded, Sizes};
 
@@ -75,7 +75,8 @@ pub fn compile_program(
             let optimised = optimise(program, &target, options, None, timings)?;
             if options.level != OptLevel::None {
                 let is_needed = reachable_symbols(module, &optimised.functions, |symbol| {
-                    Routine::may_be_called(module.name(symbol))
+                    module.declaration(symbol).linkage != Linkage::Local
+                        && is_libcall(module.name(symbol))
                 });
                 cx.retain(|symbol| is_needed[symbol]);
             }

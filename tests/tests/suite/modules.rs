@@ -1,7 +1,7 @@
 //! What holds for a module or an object as a whole.
 
-use mirl::{Options, OutputKind, Target};
-use mirl_tests::{Case, Runner, Val, validate};
+use mirl::{LinkInput, OptLevel, Options, OutputKind, Target};
+use mirl_tests::{Case, LEVELS, Runner, Val, validate};
 
 /// Functions that need helpers, imports and call types, each of which is numbered when it is first met.
 fn many_functions() -> Case {
@@ -63,6 +63,33 @@ fn a_library_routine_may_be_declared_as_an_import() {
 }
 
 #[test]
+fn a_private_function_does_not_stand_in_for_a_libcall() {
+    let case = Case::parse(
+        "mirl 1\nfunc @fmod(%a: f64, %b: f64) -> f64 inline never {\nret %a\n}\n\
+         export func @f(%a: f64) -> f64 {\n%own = call @fmod(%a, 4)\n%r = frem %own, 4\nret %r\n}\n",
+    );
+    let library =
+        Case::parse("mirl 1\nexport hidden func @fmod(%a: f64, %b: f64) -> f64 {\nret 1.5\n}\n");
+    let object = library.compile(Options::new().output(OutputKind::Object));
+    for level in LEVELS {
+        let library = LinkInput::new("library.o", object.clone());
+        let wasm = case.compile(Options::new().level(level).link_with(library));
+        assert_eq!(Runner::new(&wasm).call("f", &[Val::from(9.5)]).unwrap()[0].f64(), Some(1.5));
+    }
+}
+
+#[test]
+fn only_a_definition_that_a_libcall_may_need_outlives_its_uses() {
+    let names = ["__platform_unused", "fadd", "sqrt", "__addtf3", "powf"];
+    let functions = names.map(|name| format!("shared func @{name}() {{\nret\n}}\n"));
+    let case = Case::parse(&format!("mirl 1\n{}func @sin() {{\nret\n}}\n", functions.concat()));
+    let object = case.compile(Options::new().level(OptLevel::Size).output(OutputKind::Object));
+    let wat = wasmprinter::print_bytes(object).unwrap();
+    let kept: Vec<_> = names.into_iter().chain(["sin"]).filter(|name| wat.contains(name)).collect();
+    assert_eq!(kept, ["__addtf3", "powf"]);
+}
+
+#[test]
 fn a_routine_that_is_defined_with_another_type_is_an_error() {
     let text = "mirl 1\nexport func @fmod(%a: f64) -> f64 {\nentry:\n%r = frem %a, 4\nret %r\n}\n";
     let message =
@@ -115,7 +142,7 @@ fn identical_functions_are_merged_unless_their_addresses_could_be_compared() {
          export func @are_same() -> i1 {{\nentry:\n%same = icmp.eq @first, @compared\nret %same\n}}\n",
         ["first", "called", "compared"].map(function).concat()
     ));
-    let wasm = case.compile(Options::new().level(mirl::OptLevel::Speed));
+    let wasm = case.compile(Options::new().level(OptLevel::Speed));
     case.assert_behaviour(&wasm);
     assert_eq!(case.checked_wat(&wasm).matches("i32.const 77").count(), 2);
 }

@@ -7,6 +7,7 @@ use mirl_ir::{Extension, Opcode, Param, Signature, Symbol, Type, Value};
 use super::Legaliser;
 use super::memory::Access;
 use super::val::{Upper, Val, Vals, Values};
+use crate::libcalls::libcall;
 use crate::routine::{Helper, Routine};
 
 #[derive(Clone, Copy, Debug)]
@@ -47,29 +48,34 @@ impl<'m> Legaliser<'m> {
         Site { callee, signature: &source.signatures()[inst.signature()], args }
     }
 
-    /// Calls a routine of the C library, or of a compiler's run-time library.
-    pub(super) fn call_library(&mut self, name: String, args: &[Val], result: Type) -> Val {
-        self.call_routine(
-            name,
-            &Signature::new(args.iter().map(|arg| arg.ty), [result]),
-            None,
-            args,
-        )
+    /// Calls the libcall that the table has for `opcode` on `ty`.
+    pub(super) fn call_library(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        args: &[Val],
+        result: Type,
+    ) -> Val {
+        let name = libcall(opcode, ty).expect("what the machine lacks has a libcall");
+        let signature = Signature::new(args.iter().map(|arg| arg.ty), [result]);
+        self.call_routine(name.to_owned(), &signature, opcode, None, args)
     }
 
     pub(super) fn call_helper(&mut self, opcode: Opcode, args: &[Val], result: Type) -> Val {
         let helper = Helper { opcode, operand: args[0].ty, result };
-        self.call_routine(helper.name(), &helper.signature(), Some(helper), args)
+        self.call_routine(helper.name(), &helper.signature(), opcode, Some(helper), args)
     }
 
     fn call_routine(
         &mut self,
         name: String,
         signature: &Signature,
+        opcode: Opcode,
         helper: Option<Helper>,
         args: &[Val],
     ) -> Val {
-        self.out.routines.push(Routine { name, signature: self.cx.abi.lower(signature), helper });
+        let machine = self.cx.abi.lower(signature);
+        self.out.routines.push(Routine { name, signature: machine, opcode, helper });
         let results = self.call(Callee::Routine(self.out.routines.len() - 1), signature, args);
         results.first().copied().unwrap_or_default()
     }

@@ -27,6 +27,7 @@ use mirl_ir::internal::{Binding, Body, Cfg, Origin, SignatureRef};
 use mirl_ir::{Block, Features, Slot, Symbol, Type, Value};
 
 use self::int::Extended;
+pub use self::switch::MAX_TABLE_ENTRIES;
 use self::val::Val;
 use crate::context::Context;
 use crate::legal::Legal;

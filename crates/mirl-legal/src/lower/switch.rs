@@ -11,6 +11,10 @@ use super::Legaliser;
 use super::branch::Jump;
 use super::val::{Val, spare_bits};
 
+/// The most entries that a `br_table` may have, its default included, in V8.
+pub const MAX_TABLE_ENTRIES: usize = 65_520;
+/// A table starts at zero if its first case is at most this: a few more entries are shorter than a subtraction.
+const MAX_LEADING_GAP: i64 = 3;
 /// Up to this many clusters are tested one after another.
 const FEW_CLUSTERS: usize = 3;
 /// Within a sparse switch, fewer cases than this are not worth a table of their own.
@@ -27,8 +31,10 @@ fn span(cases: &[Case]) -> u64 {
     cases[cases.len() - 1].key.abs_diff(cases[0].key)
 }
 
+/// Whether the cases fit one table, and fill enough of it.
 fn is_dense(cases: &[Case]) -> bool {
-    span(cases).saturating_add(1) < 4 * cases.len() as u64 + 4
+    let room = MAX_TABLE_ENTRIES - MAX_LEADING_GAP as usize;
+    span(cases).saturating_add(1) < (4 * cases.len() + 4).min(room) as u64
 }
 
 /// Whether the cases are consecutive and all go the same way, so that one comparison finds them.
@@ -126,9 +132,8 @@ impl Legaliser<'_> {
             let matches = self.compare(Opcode::Eq, selector, only.key);
             return self.branch(matches, &jumps[only.jump], otherwise);
         }
-        // A few more entries are shorter than the subtraction.
-        let base =
-            if (0..=3).contains(&cases[0].key) && !is_range(cases) { 0 } else { cases[0].key };
+        let starts_low = (0..=MAX_LEADING_GAP).contains(&cases[0].key);
+        let base = if starts_low && !is_range(cases) { 0 } else { cases[0].key };
         let mut index = self.binary(Opcode::Sub, selector, base);
         let last = cases[cases.len() - 1].key.wrapping_sub(base);
         if is_range(cases) {

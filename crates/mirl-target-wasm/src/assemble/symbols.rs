@@ -126,17 +126,18 @@ impl<'m> Assembly<'m> {
         self.object.symbols.len() as u32 - 1
     }
 
-    /// The module's own function of that name and type if it has one, and otherwise a new symbol.
+    /// The module's own function of that name and type, unless that is private; otherwise a new symbol.
     pub(super) fn routine(&mut self, routine: &Routine) -> Result<u32, EmitError> {
         if let Some(&known) = self.routines.get(&routine.name) {
             return Ok(known);
         }
         let (module, abi) = (self.cx.module, &self.cx.abi);
-        let has_type = |&own: &Symbol| {
-            module.signature(own).is_some_and(|own| abi.lower(own) == routine.signature)
+        let serves = |&own: &Symbol| {
+            module.declaration(own).linkage != Linkage::Local
+                && module.signature(own).is_some_and(|own| abi.lower(own) == routine.signature)
         };
         let index = if let Some(own) =
-            module.find(&routine.name).filter(has_type).filter(|_| routine.helper.is_none())
+            module.find(&routine.name).filter(serves).filter(|_| routine.helper.is_none())
         {
             self.symbol(own)?
         } else {

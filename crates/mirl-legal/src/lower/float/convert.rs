@@ -8,19 +8,6 @@ use super::Format;
 use crate::lower::Legaliser;
 use crate::lower::val::{Upper, Val, container, spare_bits};
 
-/// What run-time libraries call a type in the names of their routines.
-fn mode(ty: Type) -> &'static str {
-    match ty {
-        Type::I32 => "si",
-        Type::I64 => "di",
-        Type::I128 => "ti",
-        Type::F16 => "hf",
-        Type::F32 => "sf",
-        Type::F64 => "df",
-        _ => "tf",
-    }
-}
-
 impl Legaliser<'_> {
     pub(in crate::lower) fn resize_float(&mut self, val: Val, to: Type) -> Val {
         match (val.ty, to) {
@@ -29,10 +16,8 @@ impl Legaliser<'_> {
                 let single = self.call_helper(Fpext, &[val], Type::F32);
                 self.resize_float(single, to)
             }
-            (Type::F128, _) => self.call_library(format!("__trunctf{}2", mode(to)), &[val], to),
-            (from, Type::F128) => {
-                self.call_library(format!("__extend{}tf2", mode(from)), &[val], to)
-            }
+            (Type::F128, _) => self.call_library(Fptrunc, to, &[val], to),
+            (from, Type::F128) => self.call_library(Fpext, from, &[val], to),
             (_, Type::F16) => {
                 let double = self.resize_float(val, Type::F64);
                 self.call_helper(Fptrunc, &[double], to)
@@ -52,10 +37,7 @@ impl Legaliser<'_> {
                 let single = self.int_to_float(whole, Type::F32, signed);
                 self.resize_float(single, to)
             }
-            Type::F128 if whole.bits() <= 128 => {
-                let name = format!("__float{}{}tf", if signed { "" } else { "un" }, mode(whole.ty));
-                self.call_library(name, &[whole], to)
-            }
+            Type::F128 if whole.bits() <= 128 => self.call_library(opcode, whole.ty, &[whole], to),
             _ if whole.is_wide() => self.call_helper(opcode, &[whole], to),
             _ => Val::whole(to, self.emit_plain(opcode, &[whole.value()], to)),
         }
@@ -65,11 +47,7 @@ impl Legaliser<'_> {
     pub(in crate::lower) fn float_to_int(&mut self, val: Val, to: Type, signed: bool) -> Val {
         let (val, whole) = (self.at_least_single(val), container(to));
         let converted = if val.ty == Type::F128 && whole.bits() <= 128 {
-            self.call_library(
-                format!("__fix{}tf{}", if signed { "" } else { "uns" }, mode(whole)),
-                &[val],
-                whole,
-            )
+            self.call_library(if signed { Fptosi } else { Fptoui }, whole, &[val], whole)
         } else if whole.bits() > 64 {
             // The helper wraps, so it serves both signs.
             let val = if val.ty == Type::F32 { self.resize_float(val, Type::F64) } else { val };

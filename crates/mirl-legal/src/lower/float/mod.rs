@@ -45,10 +45,7 @@ impl Legaliser<'_> {
                 self.skipping_nan(if opcode == FminNum { Fmin } else { Fmax }, args)
             }
             Fmin | Fmax => self.passing_nan(if opcode == Fmin { FminNum } else { FmaxNum }, args),
-            Fadd | Fsub | Fmul | Fdiv => {
-                self.call_library(format!("__{}tf3", &opcode.name()[1..]), args, ty)
-            }
-            _ => self.call_library(math_name(opcode, ty), args, ty),
+            _ => self.call_library(opcode, ty, args, ty),
         }
     }
 
@@ -61,8 +58,7 @@ impl Legaliser<'_> {
         let wider = if val.ty == Type::F16 { self.resize_float(val, Type::F32) } else { val };
         let slot = self.add_slot(4, 4);
         let address = self.slot_address(slot, 0);
-        let fraction =
-            self.call_library(math_name(FrexpFraction, wider.ty), &[wider, address], wider.ty);
+        let fraction = self.call_library(FrexpFraction, wider.ty, &[wider, address], wider.ty);
         (
             self.resize_float(fraction, val.ty),
             self.load(self.natural(address, Type::I32), Type::I32),
@@ -151,17 +147,16 @@ impl Legaliser<'_> {
 
     /// Each routine gives a number that relates to zero as `a` does to `b`, and fails that test for a NaN.
     fn compare_quads(&mut self, opcode: Opcode, a: Val, b: Val) -> Val {
-        let (stem, test) = match opcode {
-            Foeq => ("eq", Eq),
-            Fune => ("ne", Ne),
-            Folt => ("lt", Slt),
-            Fole => ("le", Sle),
-            Fogt => ("gt", Sgt),
-            Foge => ("ge", Sge),
-            _ => ("unord", Ne),
+        let test = match opcode {
+            Foeq => Eq,
+            Folt => Slt,
+            Fole => Sle,
+            Fogt => Sgt,
+            Foge => Sge,
+            _ => Ne,
         };
         // The result is a C `long`, which is as wide as a pointer.
-        let order = self.call_library(format!("__{stem}tf2"), &[a, b], self.pointer);
+        let order = self.call_library(opcode, Type::F128, &[a, b], self.pointer);
         self.compare(test, order, 0)
     }
 
@@ -173,23 +168,4 @@ impl Legaliser<'_> {
     pub(super) fn power_of_two(&mut self, ty: Type, exponent: i64) -> Val {
         self.float_constant(ty, Format::of(ty).power_of_two(exponent))
     }
-}
-
-/// What `<math.h>` calls an operation.
-fn math_name(opcode: Opcode, ty: Type) -> String {
-    let stem = match opcode {
-        Frem => "fmod",
-        Ftrunc => "trunc",
-        Nearest => "rint",
-        FminNum => "fmin",
-        FmaxNum => "fmax",
-        FrexpFraction => "frexp",
-        _ => opcode.name(),
-    };
-    let suffix = match ty {
-        Type::F32 => "f",
-        Type::F64 => "",
-        _ => "l",
-    };
-    format!("{stem}{suffix}")
 }
