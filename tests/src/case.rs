@@ -52,7 +52,7 @@ impl Case {
 
     /// Compiles to a final module, and validates that.
     pub fn compile(&self, options: Options) -> Vec<u8> {
-        let bytes = mirl::compile(&self.module, &options)
+        let bytes = mirl::compile(&self.module, &options.clone().verify_each(true))
             .unwrap_or_else(|error| panic!("{error}"))
             .into_bytes();
         if let Err(error) =

@@ -235,6 +235,9 @@ pub(crate) struct Compilation {
     pub(crate) jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     pub(crate) machine: Machine,
+    /// Check the code of each function against its IR, to find faults in mirl itself
+    #[arg(long)]
+    pub(crate) verify_each: bool,
     /// Print the time of each step to standard error
     #[arg(long)]
     pub(crate) time_passes: bool,

@@ -442,7 +442,7 @@ opcodes! {
     LifetimeStart "lifetime.start" Fixed(&[Type::PTR], Type::VOID), [WRITES];
     /// The slot at this address goes out of use.
     LifetimeEnd "lifetime.end" Fixed(&[Type::PTR], Type::VOID), [WRITES];
-    /// Takes bytes from the stack until the function returns.
+    /// Takes bytes from the stack until the function returns. Traps if the stack would pass address zero.
     StackAlloc "stack.alloc" Allocate, [READS WRITES];
     /// The present top of the stack.
     StackSave "stack.save" Fixed(&[], Type::PTR), [READS];

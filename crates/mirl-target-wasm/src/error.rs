@@ -2,6 +2,7 @@
 
 use mirl_ir::internal::Origin;
 use mirl_ir::{Capabilities, Module, Symbol};
+use mirl_legal::internal::MAX_TABLE_ENTRIES;
 
 /// Something that WebAssembly, or an engine, has no room for.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +40,15 @@ pub enum EmitError {
     /// The row describes another kind of machine.
     #[error("the target is no WebAssembly machine: it lacks the capabilities {0:?}")]
     Capabilities(Capabilities),
+    /// The code that was made for a function does not do what its IR says. This is a fault in mirl.
+    #[error("internal error: the code for `{symbol}` is wrong: {fault}")]
+    #[non_exhaustive]
+    Miscompiled {
+        /// The function.
+        symbol: String,
+        /// What the checker found.
+        fault: String,
+    },
     /// The debug information cannot be written.
     #[error(transparent)]
     Debug(#[from] mirl_dwarf::Error),
@@ -74,6 +84,8 @@ pub enum Limit {
     FrameBytes,
     /// Bytes in a global that is not all zeros.
     DataBytes,
+    /// Blocks behind the dispatch of one cycle with several entries.
+    LoopEntries,
 }
 
 impl Limit {
@@ -82,6 +94,7 @@ impl Limit {
         match self {
             Self::Locals => 50_000,
             Self::Parameters => 1_000,
+            Self::LoopEntries => MAX_TABLE_ENTRIES as u64,
             Self::BodyBytes => 7_654_321,
             Self::FrameBytes | Self::DataBytes => 1 << 30,
         }
@@ -91,6 +104,7 @@ impl Limit {
         match self {
             Self::Locals => "locals",
             Self::Parameters => "parameters",
+            Self::LoopEntries => "entries to one irreducible loop",
             Self::BodyBytes => "bytes of code",
             Self::FrameBytes => "bytes of frame",
             Self::DataBytes => "bytes of initialised data",

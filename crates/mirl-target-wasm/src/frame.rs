@@ -10,6 +10,8 @@ use mirl_ir::internal::{Body, round_up};
 use crate::uses::Uses;
 
 const UNPLACED: u64 = u64::MAX;
+/// A smaller frame that passes address zero starts in the last page of the address space, where an access traps.
+const SMALLEST_CHECKED: u64 = 4096;
 
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
@@ -50,6 +52,11 @@ impl Frame {
 
     pub(crate) fn exists(&self) -> bool {
         self.base_uses > 0
+    }
+
+    /// Whether the frame is so large that the stack could wrap round to addresses that are in use.
+    pub(crate) fn needs_check(&self) -> bool {
+        self.size >= SMALLEST_CHECKED
     }
 
     /// How often the frame's base is read, and how often the caller's top is.

@@ -4,6 +4,7 @@ use mirl_ir::internal::Origin;
 use mirl_ir::{Signature, Symbol};
 use mirl_legal::internal::{Context, Legal, Routine};
 
+use crate::check::{self, Listing};
 use crate::code::{Code, Encoded, func_type};
 use crate::control::Outline;
 use crate::encode::{self, Output, Plan};
@@ -39,10 +40,23 @@ pub struct Generator<'m> {
 }
 
 impl<'m> Generator<'m> {
-    /// A generator with empty buffers.
+    /// A generator with empty buffers. In a build with debug assertions it checks all that it emits.
     pub fn new(cx: &'m Context<'m>, makes_marks: bool) -> Self {
         let (uses, schedule, frame, locals, outline, output) = Default::default();
-        Self { cx, makes_marks, uses, schedule, frame, locals, outline, output }
+        Self { cx, makes_marks, uses, schedule, frame, locals, outline, output }.checking(false)
+    }
+
+    /// The same generator, which checks all that it emits if `is_asked`, in any build.
+    #[must_use]
+    pub fn checking(mut self, is_asked: bool) -> Self {
+        self.output.listing = (is_asked || cfg!(debug_assertions)).then(Listing::default);
+        self
+    }
+
+    /// What was emitted for the last function, if it was checked.
+    #[cfg(test)]
+    pub(crate) fn listing(&self) -> Option<&Listing> {
+        self.output.listing.as_ref()
     }
 
     /// Encodes a function of the module, and tells `done` of each phase as it ends.
@@ -97,13 +111,20 @@ impl<'m> Generator<'m> {
 
         let Self { cx, schedule, frame, locals, .. } = self;
         self.outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
-        let plan = Plan { cx, legal, schedule, frame, locals, outline: &self.outline };
+        Limit::LoopEntries.check(self.outline.widest_dispatch as u64, owner)?;
+        let plan = Plan { cx, signature, legal, schedule, frame, locals, outline: &self.outline };
         let trace = encode::function(
             &plan,
             &mut self.output,
             self.makes_marks && legal.body.facts.is_some(),
         );
         Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
+        if let Some(listing) = &self.output.listing {
+            check::function(legal, listing).map_err(|fault| EmitError::Miscompiled {
+                symbol: owner.name.to_owned(),
+                fault: fault.to_string(),
+            })?;
+        }
         let size = self.output.bytes.len() as u32;
         let marks =
             trace.and_then(|trace| marks::function(&plan, &self.uses, &trace, size)).map(Box::new);

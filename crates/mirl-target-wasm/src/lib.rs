@@ -10,11 +10,12 @@
 //! | `control` | Which scopes and branches spell the region tree |
 //! | `encode` | The bytes, with holes for indices and addresses |
 //!
-//! With debug information, `marks` reads from all that where lines and variables are.
-//! Then `assemble` gathers the functions and the data into one object. No step here adds a branch that
-//! the legal IR does not have, and none decides a final index or address.
+//! `check` holds the result to the legal IR, if it is asked to. With debug information, `marks` reads from all
+//! that where lines and variables are. Then `assemble` gathers the functions and the data into one object.
+//! No step here adds a branch on a value of the program, and none decides a final index or address.
 
 mod assemble;
+mod check;
 mod code;
 mod control;
 mod encode;

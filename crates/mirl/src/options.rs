@@ -15,6 +15,7 @@ pub struct Options {
     pub(crate) debug: bool,
     pub(crate) source_map: Option<String>,
     pub(crate) allowed_leaks: Vec<(String, u32)>,
+    pub(crate) verify_each: bool,
     #[doc(hidden)]
     pub print_after: Option<PrintAfter>,
     #[doc(hidden)]
@@ -85,6 +86,13 @@ impl Options {
     pub fn allow_leak(mut self, function: &str, line: u32) -> Self {
         self.allowed_leaks.push((function.to_owned(), line));
         self
+    }
+
+    /// The same options, with or without a check of the code of each function against its IR. The check finds
+    /// faults in mirl, not in the module. A build of mirl with debug assertions always makes it.
+    #[must_use]
+    pub fn verify_each(self, verify_each: bool) -> Self {
+        Self { verify_each, ..self }
     }
 
     #[doc(hidden)]

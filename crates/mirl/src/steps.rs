@@ -52,7 +52,8 @@ impl<'m> Back<'m> {
     pub(crate) fn new(cx: &'m Context<'m>, options: &Options) -> Self {
         Self {
             legaliser: Legaliser::new(cx),
-            generator: Generator::new(cx, options.needs_debug_facts()),
+            generator: Generator::new(cx, options.needs_debug_facts())
+                .checking(options.verify_each),
         }
     }
 

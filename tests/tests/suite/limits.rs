@@ -121,3 +121,19 @@ fn values_survive_a_loop_when_their_ranges_are_estimated() {
     let expected = 3 * (0..COUNT as i32).map(|i| 5 + i).sum::<i32>();
     assert_eq!(Runner::new(&wasm).call("f", &[Val::I32(5)]).unwrap()[0].i32(), Some(expected));
 }
+
+#[test]
+fn a_dense_switch_is_split_into_tables_that_engines_take() {
+    let cases = repeat(17_000, |i| format!("{}: b{},", 3 + 4 * i, i % 3));
+    let exits = repeat(4, |i| format!("b{i}:\nret {i}"));
+    let wasm = function("f", &format!("switch %x, b3 [{cases}]\n{exits}")).compile(Options::new());
+    let wat = wasmprinter::print_bytes(&wasm).unwrap();
+    let tables = wat.lines().filter(|line| line.contains("br_table"));
+    let lengths: Vec<_> = tables.map(|line| line.matches("(;").count()).collect();
+    assert!(lengths.len() == 2 && (65_000..=65_520).contains(&lengths[0]), "{lengths:?}");
+    let mut runner = Runner::new(&wasm);
+    for i in [0, 1, 16_378, 16_379, 16_380, 16_381, 16_999] {
+        let mut answer = |x| runner.call("f", &[Val::I32(x)]).unwrap()[0].unwrap_i32();
+        assert_eq!((answer(3 + 4 * i), answer(4 + 4 * i)), (i % 3, 3));
+    }
+}

@@ -85,7 +85,8 @@ fn reread(text: &str, needs_library: bool) -> Module {
 fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {
     let mut seen = HashSet::new();
     for level in LEVELS {
-        let options = Options::new().target(target.clone()).level(level).threads(1);
+        let options =
+            Options::new().target(target.clone()).level(level).threads(1).verify_each(true);
         let compiled =
             mirl::compile(module, &options).unwrap_or_else(|error| panic!("at {level:?}: {error}"));
         if seen.insert(compiled.bytes().to_vec()) {

@@ -25,6 +25,7 @@ pub(super) fn compile(
     let has_policy = !flags.policy.is_empty();
     let options =
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
+    let options = options.verify_each(flags.verify_each);
     let mut input = Input::read(source, options.needs_debug_facts() || has_policy)?;
     watch.lap("read declarations");
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);

@@ -108,6 +108,8 @@ pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
     pub(crate) scopes: PrimaryMap<Label, Scope>,
     pub(crate) table_labels: Vec<Label>,
+    /// The most members that any dispatch has.
+    pub(crate) widest_dispatch: usize,
     tasks: Vec<Task>,
     routes: SecondaryMap<Block, Route>,
     shortcuts: shortcuts::Shortcuts,
@@ -138,6 +140,7 @@ impl Outline {
         self.items.clear();
         self.scopes.clear();
         self.table_labels.clear();
+        self.widest_dispatch = 0;
         self.routes.clear();
         self.followers.clear();
         let has_several_results = signature.results.len() > 1;

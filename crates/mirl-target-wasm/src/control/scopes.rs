@@ -61,6 +61,7 @@ impl Writer<'_> {
     pub(super) fn dispatch(&mut self, members: Range<usize>, mut next: Next) {
         let (again, start) = (self.open(Kind::Loop, None), self.out.table_labels.len());
         self.out.tasks.push(Task::Close(again, next));
+        self.out.widest_dispatch = self.out.widest_dispatch.max(members.len());
         for (number, member) in members.enumerate().rev() {
             let (block, label) = (self.out.followers[member], self.open(Kind::Block, None));
             self.out.routes[block] = Route::Label(self.target(label));

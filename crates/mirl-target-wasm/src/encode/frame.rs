@@ -14,6 +14,11 @@ impl Encoder<'_> {
         if !frame.exists() {
             return;
         }
+        if frame.needs_check() {
+            self.get_global(STACK_POINTER);
+            self.pointer_arithmetic(Opcode::Ult, frame.size);
+            self.trap_if();
+        }
         self.get_global(STACK_POINTER);
         if frame.over_alignment.is_some() && frame.needs_epilogue {
             self.sink().local_tee(locals.reserved(Reserved::CallersStackTop));

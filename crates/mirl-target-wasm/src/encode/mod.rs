@@ -2,6 +2,7 @@
 
 mod calls;
 mod frame;
+mod listing;
 mod memory;
 mod numeric;
 mod simd;
@@ -11,13 +12,14 @@ mod trace;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Edge;
-use mirl_ir::{Features, Type, Value};
+use mirl_ir::{Features, Signature, Type, Value};
 use mirl_legal::internal::{Context, Legal};
 use mirl_object::internal::RelocKind;
 use wasm_encoder::{BlockType, Encode, InstructionSink};
 
 pub(crate) use self::steps::negates_for_free;
 pub(crate) use self::trace::{Trace, TracedBlock};
+use crate::check::{Instr, Listing, Op};
 use crate::code::{Fixup, Referent, val_type};
 use crate::control::{Item, Kind, Label, Outline};
 use crate::frame::Frame;
@@ -27,6 +29,7 @@ use crate::stackify::{Schedule, Step};
 /// All that the earlier steps decided.
 pub(crate) struct Plan<'a> {
     pub(crate) cx: &'a Context<'a>,
+    pub(crate) signature: &'a Signature,
     pub(crate) legal: &'a Legal,
     pub(crate) schedule: &'a Schedule,
     pub(crate) frame: &'a Frame,
@@ -38,6 +41,8 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Output {
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,
+    /// What was written, for the checker. It is made only if there is one to replace.
+    pub(crate) listing: Option<Listing>,
     /// How many scopes enclose each open one.
     levels: SecondaryMap<Label, u32>,
 }
@@ -57,6 +62,7 @@ struct Encoder<'a> {
 pub(crate) fn function(plan: &Plan<'_>, out: &mut Output, traces: bool) -> Option<Trace> {
     out.bytes.clear();
     out.fixups.clear();
+    out.listing = out.listing.take().map(|_| listing::start(plan));
     let target = plan.cx.target;
     let mut encoder = Encoder {
         plan,
@@ -110,39 +116,51 @@ impl Encoder<'_> {
             Item::Open(label) => self.open(label),
             Item::Else(label, is_reached) => {
                 self.settle_stack(label, is_reached);
+                self.list(|| Instr::Else);
                 self.sink().else_();
             }
             Item::End(label, is_reached) if outline.scopes[label].is_needed() => {
                 self.settle_stack(label, is_reached);
+                self.list(|| Instr::End);
                 self.sink().end();
                 self.level = self.level.saturating_sub(1);
             }
             Item::End(..) => {}
             Item::Statements(block) => {
-                self.steps(&schedule.steps[schedule.spans[block].statements()])
+                self.list(|| Instr::Start(block));
+                self.steps(&schedule.steps[schedule.spans[block].statements()]);
             }
             Item::Steps(ref range) => self.steps(&schedule.steps[range.clone()]),
             Item::NegatedSteps(ref range) => {
-                let (operands, opposite) = self.split_test(&schedule.steps[range.clone()]);
+                let (operands, test) = self.split_test(&schedule.steps[range.clone()]);
                 self.steps(operands);
-                self.negate(opposite);
+                self.negate(test);
             }
             Item::Fetch(value) => self.fetch(value),
             Item::Copies(edge) => self.copies(edge),
             Item::SetSelector(number) => {
-                _ = self
-                    .sink()
-                    .i32_const(number as i32)
-                    .local_set(locals.reserved(Reserved::Selector))
+                let selector = locals.reserved(Reserved::Selector);
+                self.list(|| Instr::Op(Op::Number(number)));
+                self.list(|| Instr::Op(Op::Set(selector)));
+                self.sink().i32_const(number as i32).local_set(selector);
             }
-            Item::GetSelector => _ = self.sink().local_get(locals.reserved(Reserved::Selector)),
-            Item::Br(Label::EXIT) => self.leave(|sink| sink.return_()),
+            Item::GetSelector => {
+                let selector = locals.reserved(Reserved::Selector);
+                self.list(|| Instr::Op(Op::Get(selector)));
+                self.sink().local_get(selector);
+            }
+            Item::Br(Label::EXIT) => {
+                self.list(|| Instr::Return);
+                self.leave(|sink| sink.return_());
+            }
             Item::Br(label) => {
                 let depth = self.depth(label);
+                self.list(|| Instr::Br(depth));
                 self.leave(|sink| sink.br(depth));
             }
             Item::BrIf(label) => {
                 let depth = self.depth(label);
+                self.list(|| Instr::BrIf(depth));
                 self.sink().br_if(depth);
             }
             Item::BrTable(ref range) => {
@@ -150,6 +168,7 @@ impl Encoder<'_> {
                     .iter()
                     .map(|&label| self.depth(label))
                     .collect();
+                self.list(|| Instr::BrTable(depths.clone()));
                 let default = depths.pop().expect("a table has a default");
                 self.leave(|sink| sink.br_table(depths, default));
             }
@@ -164,6 +183,7 @@ impl Encoder<'_> {
             return;
         }
         let ty = scope.result.map_or(BlockType::Empty, |ty| BlockType::Result(val_type(ty)));
+        self.list(|| Instr::Open(scope.kind, scope.result.map(val_type)));
         let mut sink = self.sink();
         match scope.kind {
             Kind::Block => sink.block(ty),
@@ -183,6 +203,7 @@ impl Encoder<'_> {
 
     fn trap(&mut self) {
         if self.dead_at != self.out.bytes.len() {
+            self.list(|| Instr::Unreachable);
             self.leave(|sink| sink.unreachable());
         }
     }

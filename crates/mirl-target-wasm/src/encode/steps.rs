@@ -6,6 +6,7 @@ use mirl_object::internal::RelocKind;
 use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
+use crate::check::{Instr, Op};
 use crate::code::{Referent, Synthetic};
 use crate::locals::Reserved;
 use crate::stackify::Step;
@@ -25,6 +26,7 @@ pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
+        self.list_steps(steps);
         while let Some(&step) = steps.split_off_first() {
             self.step(step, &mut steps);
         }
@@ -65,22 +67,26 @@ impl Encoder<'_> {
     }
 
     /// Takes the last step off, if it is a comparison that has an opposite.
-    pub(super) fn split_test<'s>(&self, steps: &'s [Step]) -> (&'s [Step], Option<(Opcode, Type)>) {
-        let body = &self.plan.legal.body;
+    pub(super) fn split_test<'s>(&self, steps: &'s [Step]) -> (&'s [Step], Option<Value>) {
         match steps.split_last() {
             Some((&Step::Run(test), operands))
-                if let Some(opposite) = negates_for_free(body.opcode(test)) =>
+                if negates_for_free(self.plan.legal.body.opcode(test)).is_some() =>
             {
-                (operands, Some((opposite, body.ty(body.inst(test).operand(0)))))
+                (operands, Some(test))
             }
             _ => (steps, None),
         }
     }
 
-    /// Writes that opposite, or else negates what is on the stack.
-    pub(super) fn negate(&mut self, opposite: Option<(Opcode, Type)>) {
-        match opposite {
-            Some((opcode, ty)) => numeric::operation(&mut self.sink(), opcode, ty),
+    /// Writes the opposite of such a comparison, or else negates what is on the stack.
+    pub(super) fn negate(&mut self, test: Option<Value>) {
+        let body = &self.plan.legal.body;
+        self.list_steps(test.map(Step::Run).as_slice());
+        self.list(|| Instr::Op(Op::Not));
+        match test.and_then(|test| Some((negates_for_free(body.opcode(test))?, body.inst(test)))) {
+            Some((opposite, test)) => {
+                numeric::operation(&mut self.sink(), opposite, body.ty(test.operand(0)));
+            }
             None => _ = self.sink().i32_eqz(),
         }
     }
@@ -156,7 +162,7 @@ impl Encoder<'_> {
             Opcode::Vector => self.simd(value, following),
             Opcode::ByteShuffle => self.shuffle(value),
             Opcode::Opaque | Opcode::Declassify => {}
-            Opcode::TrapIf => _ = self.sink().if_(BlockType::Empty).unreachable().end(),
+            Opcode::TrapIf => self.trap_if(),
             Opcode::MemMove => _ = self.sink().memory_copy(0, 0),
             Opcode::MemFill => _ = self.sink().memory_fill(0),
             Opcode::MemorySize => _ = self.sink().memory_size(0),
@@ -177,6 +183,10 @@ impl Encoder<'_> {
                 _ => numeric::operation(&mut self.sink(), opcode, body.ty(inst.operand(0))),
             },
         }
+    }
+
+    pub(super) fn trap_if(&mut self) {
+        self.sink().if_(BlockType::Empty).unreachable().end();
     }
 
     pub(super) fn get_global(&mut self, global: Referent) {

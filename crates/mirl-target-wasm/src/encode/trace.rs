@@ -7,6 +7,7 @@ use mirl_ir::Block;
 use mirl_ir::internal::Edge;
 
 use super::Encoder;
+use crate::check::Instr;
 use crate::control::{Item, Kind};
 
 /// The code of a block: its steps, and then the branch or return that follows them at once.
@@ -39,6 +40,7 @@ impl Encoder<'_> {
             let start = self.offset();
             match *item {
                 Item::Statements(block) => {
+                    self.list(|| Instr::Start(block));
                     trace.blocks.push(TracedBlock { block, start, steps_end: start, end: start });
                     self.trace_steps(&mut trace, schedule.spans[block].statements(), false);
                     is_in_block = true;
@@ -78,6 +80,7 @@ impl Encoder<'_> {
     fn trace_steps(&mut self, trace: &mut Trace, range: Range<usize>, is_negated: bool) {
         let all = &self.plan.schedule.steps[range.clone()];
         let (mut steps, last) = if is_negated { self.split_test(all) } else { (all, None) };
+        self.list_steps(steps);
         let (end, mut next) = (range.start + steps.len(), range.start);
         while let Some(&step) = steps.split_off_first() {
             trace.steps[next] = self.offset();

@@ -14,9 +14,15 @@ impl Legaliser<'_> {
         self.emit_plain(Opcode::StackRestore, &[top.value()], Type::VOID);
     }
 
+    /// Traps if the stack would pass address zero, and so wrap round to memory that is in use.
     pub(in crate::lower) fn stack_alloc(&mut self, size: Val, align: Option<u32>) -> Val {
         let align = align.unwrap_or(1).max(self.cx.target.stack_align());
-        let (top, size) = (self.stack_top(), self.resize(size, self.pointer, false));
+        let top = self.stack_top();
+        let wider = if size.bits() > top.bits() { size.ty } else { top.ty };
+        let [wanted, room] = [size, top].map(|val| self.resize(val, wider, false));
+        let wraps = self.compare(Opcode::Ugt, wanted, room);
+        self.trap_if(wraps);
+        let size = self.resize(size, self.pointer, false);
         let lowered = self.binary(Opcode::Sub, top, size);
         let aligned = self.binary(Opcode::And, lowered, -i64::from(align));
         self.set_stack_top(aligned);

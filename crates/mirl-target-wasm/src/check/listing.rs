@@ -1,0 +1,49 @@
+//! The instructions of a function as the encoder wrote them, before each is given its opcode.
+
+use mirl_ir::{Block, Value};
+use mirl_object::internal::ValType;
+
+use crate::control::Kind;
+
+/// An instruction after which control goes straight on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Op {
+    /// Pushes a constant or an address of the body.
+    Literal(Value),
+    /// Pushes the number of a dispatch's member.
+    Number(u32),
+    /// Replaces the operands of an instruction of the body with its results.
+    Run(Value),
+    /// Negates a condition.
+    Not,
+    Get(u32),
+    Set(u32),
+    Tee(u32),
+    Drop,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Instr {
+    Op(Op),
+    /// No instruction, but the encoder's claim that the code of this block starts here.
+    Start(Block),
+    Open(Kind, Option<ValType>),
+    Else,
+    End,
+    Br(u32),
+    BrIf(u32),
+    /// The depths, with the default last.
+    BrTable(Vec<u32>),
+    Return,
+    Unreachable,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Listing {
+    /// The type of each local, the parameters first.
+    pub(crate) locals: Vec<ValType>,
+    pub(crate) results: Vec<ValType>,
+    /// The locals that the prologue sets, and that addresses of slots and the epilogue read.
+    pub(crate) frame_locals: Vec<u32>,
+    pub(crate) instrs: Vec<Instr>,
+}

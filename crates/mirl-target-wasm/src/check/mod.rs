@@ -1,0 +1,44 @@
+//! Checks the emitted instructions against the legal IR, independently of the steps that chose them.
+//!
+//! The checker sees only the legal body and a [`Listing`] of what the encoder wrote, with local indices and
+//! branch depths as an engine will read them. It proves that:
+//! - the operand stack is balanced and well typed in every scope (`scopes`);
+//! - each way through the code is a way through the body's graph, with the same effects in the same order
+//!   (`replay`);
+//! - on every such way, each operand is the value that the body names (`demands`).
+//!
+//! Which wasm opcode stands for an instruction is not checked.
+//!
+//! Cost: linear, plus one step for each block that each value is live into.
+
+mod demands;
+mod listing;
+mod replay;
+mod scopes;
+#[cfg(test)]
+mod tests;
+
+use mirl_ir::{Block, Value};
+use mirl_legal::internal::Legal;
+
+pub(crate) use self::listing::{Instr, Listing, Op};
+
+/// How emitted code differs from its legal body. It is always a fault of mirl's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("the operand stack does not fit instruction {0} and its scope")]
+    Stack(usize),
+    #[error("instruction {0} overwrites a local that holds the frame")]
+    FrameLocal(usize),
+    #[error("control does not leave {0:?} as its terminator says")]
+    Control(Block),
+    #[error("{0:?} runs out of its order")]
+    Order(Value),
+    #[error("{1:?} is needed in {0:?}, and something else stands in its place")]
+    Operand(Block, Value),
+}
+
+pub(crate) fn function(legal: &Legal, listing: &Listing) -> Result<(), Fault> {
+    let code = scopes::flatten(&legal.body, listing)?;
+    replay::function(legal, &code)?.prove(&legal.body)
+}

@@ -1,0 +1,213 @@
+//! Runs the code of each block once, on symbols, and follows each of its edges to the next block.
+//!
+//! Nothing is assumed of what the locals and the stack hold when a block starts. Each use of those contents
+//! becomes a demand on the block's predecessors. Only a dispatch's selector is known as a number, so that its
+//! table leads one way.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::{Edge, Properties};
+use mirl_ir::{Block, Opcode, Value};
+use mirl_legal::internal::Legal;
+
+use super::demands::{Contents, Demands, Location, State};
+use super::scopes::{Flat, FlatCode, Label};
+use super::{Fault, Op};
+
+/// Why straight-line code ends.
+enum Stop<'a> {
+    /// The start of a block, or the function's exit, stands at this position.
+    Before(usize),
+    /// The condition, and the positions for true and for false.
+    Branch(Contents, [usize; 2]),
+    Table(Contents, &'a [Label]),
+    Trap,
+}
+
+/// Where control comes to a block, and how high the stack is then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Arrival {
+    position: usize,
+    height: usize,
+}
+
+struct Replay<'a> {
+    legal: &'a Legal,
+    code: &'a FlatCode,
+    /// For each instruction, its block and how many effects come before it there.
+    places: SecondaryMap<Value, Option<(Block, u32)>>,
+    arrivals: SecondaryMap<Block, Option<Arrival>>,
+    demands: Demands,
+    /// The block in hand, and how many of its effects have happened.
+    place: (Block, u32),
+}
+
+pub(super) fn function(legal: &Legal, code: &FlatCode) -> Result<Demands, Fault> {
+    let body = &legal.body;
+    let (places, arrivals, demands) = Default::default();
+    let mut replay = Replay { legal, code, places, arrivals, demands, place: (body.entry(), 0) };
+    replay.arrivals[body.entry()] = Some(Arrival { position: 0, height: 0 });
+    for &block in legal.cfg.order() {
+        let mut effects = 0;
+        for &inst in body.insts(block) {
+            replay.places[inst] = Some((block, effects));
+            effects += u32::from(body.inst(inst).has_effect());
+        }
+        replay.block(block)?;
+    }
+    Ok(replay.demands)
+}
+
+impl<'a> Replay<'a> {
+    /// A block that does nothing may have no code. Then control is at the start of a later one already.
+    fn block(&mut self, block: Block) -> Result<(), Fault> {
+        let (body, terminator) = (&self.legal.body, self.legal.body.terminator(block));
+        let Arrival { position, height } = self.arrivals[block].ok_or(Fault::Control(block))?;
+        let has_code = self.code.instrs[position] == Flat::Start(block);
+        self.place = (block, 0);
+        let mut state = State::initial(height);
+        let stop = self.run(position + usize::from(has_code), &mut state)?;
+        self.keep_order(terminator)?;
+        let stack = self.demands.end_block(block, state);
+
+        match (body.opcode(terminator), stop) {
+            (Opcode::Br, Stop::Before(position)) => {
+                let edge = body.edge(block, 0);
+                // Otherwise a cycle of blocks without code would pass for an endless loop.
+                let gets_on = has_code
+                    || self.legal.cfg.rank(body.destination(edge)) > self.legal.cfg.rank(block)
+                    || self.code.instrs[position] == Flat::Start(body.destination(edge));
+                self.expect(gets_on)?;
+                self.follow(edge, position, &stack)
+            }
+            (Opcode::BrIf, Stop::Branch(mut condition, mut positions)) => {
+                if std::mem::take(&mut condition.is_negated) {
+                    positions.reverse();
+                }
+                self.demands.hold(block, condition, body.operands(terminator)[0])?;
+                let mut ways = body.edges(block).zip(positions);
+                ways.try_for_each(|(edge, position)| self.follow(edge, position, &stack))
+            }
+            (Opcode::BrTable, Stop::Table(index, labels)) => {
+                self.demands.hold(block, index, body.operands(terminator)[0])?;
+                self.follow_table(terminator, labels, &stack)
+            }
+            (Opcode::Ret, Stop::Before(position)) => {
+                let results = body.operands(terminator);
+                self.expect(
+                    self.code.instrs[position] == Flat::Exit && stack.len() == results.len(),
+                )?;
+                let mut pairs = stack.into_iter().zip(results);
+                pairs.try_for_each(|(contents, &result)| self.demands.hold(block, contents, result))
+            }
+            (Opcode::Trap | Opcode::Unreachable, Stop::Trap) => Ok(()),
+            _ => Err(Fault::Control(block)),
+        }
+    }
+
+    fn follow_table(
+        &mut self,
+        terminator: Value,
+        labels: &[Label],
+        stack: &[Contents],
+    ) -> Result<(), Fault> {
+        let (body, block) = (&self.legal.body, self.place.0);
+        let entries = self.legal.table(terminator);
+        self.expect(labels.len() == entries.len() + 1)?;
+        let mut followed = vec![None; body.edges(block).len()];
+        for (&entry, &label) in entries.iter().chain(&[0]).zip(labels) {
+            let position = self.code.positions[label];
+            if followed[entry as usize].replace(position) != Some(position) {
+                self.follow(body.edge(block, entry as usize), position, stack)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the code of an edge, which starts at `position`.
+    fn follow(&mut self, edge: Edge, position: usize, stack: &[Contents]) -> Result<(), Fault> {
+        let mut state = State { stack: stack.to_vec(), ..State::default() };
+        let Stop::Before(position) = self.run(position, &mut state)? else {
+            return Err(Fault::Control(self.place.0));
+        };
+        let to = self.legal.body.destination(edge);
+        let arrival = Arrival { position, height: state.stack.len() };
+        let agrees = *self.arrivals[to].get_or_insert(arrival) == arrival;
+        self.demands.end_edge(self.place.0, edge, to, state);
+        self.expect(agrees)
+    }
+
+    fn run(&mut self, mut position: usize, state: &mut State) -> Result<Stop<'a>, Fault> {
+        let FlatCode { instrs, positions } = self.code;
+        // Code that takes more steps than it has instructions runs in a circle.
+        for _ in 0..instrs.len() {
+            position = match instrs[position] {
+                Flat::Op(op) => self.op(op, state).map(|()| position + 1)?,
+                Flat::Goto(label) => positions[label],
+                Flat::GotoIf(truth, label) => {
+                    let (taken, next) = (positions[label], position + 1);
+                    let ways = if truth { [taken, next] } else { [next, taken] };
+                    return Ok(Stop::Branch(state.pop(), ways));
+                }
+                Flat::Table(ref labels) => {
+                    let index = state.pop();
+                    let Some(number) = index.as_number() else {
+                        return Ok(Stop::Table(index, labels));
+                    };
+                    positions[labels[(number as usize).min(labels.len() - 1)]]
+                }
+                Flat::Start(_) | Flat::Exit => return Ok(Stop::Before(position)),
+                Flat::Stop => return Ok(Stop::Trap),
+            };
+        }
+        Err(Fault::Control(self.place.0))
+    }
+
+    fn op(&mut self, op: Op, state: &mut State) -> Result<(), Fault> {
+        let (body, block) = (&self.legal.body, self.place.0);
+        match op {
+            Op::Literal(value) if body.opcode(value).is_literal() => {
+                state.stack.push(Contents::value(value));
+            }
+            Op::Literal(value) => return Err(Fault::Operand(block, value)),
+            Op::Number(number) => state.stack.push(Contents::number(number)),
+            Op::Run(inst) => {
+                self.keep_order(inst)?;
+                self.place.1 += u32::from(body.inst(inst).has_effect());
+                for &operand in body.operands(inst).iter().rev() {
+                    self.demands.hold(block, state.pop(), operand)?;
+                }
+                state.stack.extend(body.results(inst).map(Contents::value));
+            }
+            Op::Not => {
+                let condition = state.pop();
+                state.stack.push(condition.negated());
+            }
+            Op::Get(local) => {
+                state.stack.push(self.demands.read(block, state, Location::Local(local)));
+            }
+            Op::Set(local) | Op::Tee(local) => {
+                let contents = state.pop();
+                state.locals.insert(local, contents);
+                state.stack.extend(matches!(op, Op::Tee(_)).then_some(contents));
+            }
+            Op::Drop => _ = state.pop(),
+        }
+        Ok(())
+    }
+
+    /// An instruction stays in its block. If it has an effect, or may see one, it passes none.
+    fn keep_order(&self, value: Value) -> Result<(), Fault> {
+        let inst = self.legal.body.inst(value);
+        let is_pinned =
+            inst.has_effect() || inst.opcode.is(Properties::READS | Properties::MAY_TRAP);
+        match self.places[value] {
+            Some(place) if place == self.place => Ok(()),
+            Some((block, _)) if block == self.place.0 && !is_pinned => Ok(()),
+            _ => Err(Fault::Order(value)),
+        }
+    }
+
+    fn expect(&self, holds: bool) -> Result<(), Fault> {
+        if holds { Ok(()) } else { Err(Fault::Control(self.place.0)) }
+    }
+}

@@ -1,0 +1,199 @@
+//! Validates a listing as an engine would, and turns its scopes into labels.
+//!
+//! It asks more than an engine does: a branch leaves nothing on the stack but what its target takes. So
+//! whoever follows the flat code never has to unwind the stack.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Flags};
+use mirl_object::internal::ValType;
+
+use super::{Fault, Instr, Listing, Op};
+use crate::code::val_type;
+use crate::control::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Label(u32);
+entity_impl!(Label);
+
+/// An instruction of code without scopes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Flat {
+    Op(Op),
+    Start(Block),
+    Goto(Label),
+    /// Takes a condition, and goes to the label if its truth is the one given.
+    GotoIf(bool, Label),
+    Table(Vec<Label>),
+    /// The end of the function.
+    Exit,
+    /// A trap, or what follows a tail call.
+    Stop,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct FlatCode {
+    pub(super) instrs: Vec<Flat>,
+    pub(super) positions: PrimaryMap<Label, usize>,
+}
+
+struct Scope {
+    kind: Kind,
+    results: Vec<ValType>,
+    /// The height of the stack outside. Nothing inside can reach below it.
+    floor: usize,
+    target: Label,
+    /// Where an `if` goes when its condition fails, until its `else` is met.
+    second_arm: Option<Label>,
+    /// Whether the last instruction never ends, after which any stack fits.
+    is_dead: bool,
+}
+
+struct Flattener<'a> {
+    body: &'a Body,
+    listing: &'a Listing,
+    stack: Vec<ValType>,
+    scopes: Vec<Scope>,
+    code: FlatCode,
+}
+
+pub(super) fn flatten(body: &Body, listing: &Listing) -> Result<FlatCode, Fault> {
+    let (stack, scopes, code) = Default::default();
+    let mut flattener = Flattener { body, listing, stack, scopes, code };
+    flattener.open(Kind::Block, listing.results.clone());
+    for (position, instr) in listing.instrs.iter().enumerate() {
+        if let Instr::Op(Op::Set(local) | Op::Tee(local)) = instr
+            && listing.frame_locals.contains(local)
+        {
+            return Err(Fault::FrameLocal(position));
+        }
+        flattener.instr(instr).ok_or(Fault::Stack(position))?;
+    }
+    if !flattener.scopes.is_empty() {
+        return Err(Fault::Stack(listing.instrs.len()));
+    }
+    flattener.code.instrs.push(Flat::Exit);
+    Ok(flattener.code)
+}
+
+/// Each method gives `None` if the instruction is not valid where it stands.
+impl Flattener<'_> {
+    fn instr(&mut self, instr: &Instr) -> Option<()> {
+        match *instr {
+            Instr::Op(op) => self.op(op)?,
+            Instr::Start(block) => self.code.instrs.push(Flat::Start(block)),
+            Instr::Open(kind, result) => {
+                if kind == Kind::If {
+                    self.pop(ValType::I32)?;
+                }
+                self.open(kind, result.into_iter().collect());
+            }
+            Instr::Else => self.second_arm()?,
+            Instr::End => self.close()?,
+            Instr::Br(depth) => self.add_last(Flat::Goto(self.target(depth)?))?,
+            Instr::BrIf(depth) => {
+                self.pop(ValType::I32)?;
+                self.code.instrs.push(Flat::GotoIf(true, self.target(depth)?));
+            }
+            Instr::BrTable(ref depths) => {
+                self.pop(ValType::I32)?;
+                let targets = depths.iter().map(|&depth| self.target(depth));
+                self.add_last(Flat::Table(targets.collect::<Option<_>>()?))?;
+            }
+            Instr::Return => self.instr(&Instr::Br(self.scopes.len().checked_sub(1)? as u32))?,
+            Instr::Unreachable => self.add_last(Flat::Stop)?,
+        }
+        Some(())
+    }
+
+    fn op(&mut self, op: Op) -> Option<()> {
+        let (body, locals) = (self.body, &self.listing.locals);
+        self.code.instrs.push(Flat::Op(op));
+        match op {
+            Op::Literal(value) => self.stack.push(val_type(body.ty(value))),
+            Op::Number(_) => self.stack.push(ValType::I32),
+            Op::Run(inst) => {
+                for &operand in body.operands(inst).iter().rev() {
+                    self.pop(val_type(body.ty(operand)))?;
+                }
+                self.stack.extend(body.results(inst).map(|result| val_type(body.ty(result))));
+                if body.inst(inst).flags.contains(Flags::MUST_TAIL) {
+                    self.add_last(Flat::Stop)?;
+                }
+            }
+            Op::Not => self.keep(ValType::I32)?,
+            Op::Get(local) => self.stack.push(*locals.get(local as usize)?),
+            Op::Set(local) => self.pop(*locals.get(local as usize)?)?,
+            Op::Tee(local) => self.keep(*locals.get(local as usize)?)?,
+            Op::Drop => self.pop(*self.stack.last()?)?,
+        }
+        Some(())
+    }
+
+    fn pop(&mut self, expected: ValType) -> Option<()> {
+        let is_in_scope = self.stack.len() > self.scopes.last()?.floor;
+        (is_in_scope && self.stack.pop() == Some(expected)).then_some(())
+    }
+
+    /// Takes an operand, and leaves one of the same type.
+    fn keep(&mut self, expected: ValType) -> Option<()> {
+        self.pop(expected).map(|()| self.stack.push(expected))
+    }
+
+    /// The label at `depth`, if the stack holds just what a branch there takes.
+    fn target(&self, depth: u32) -> Option<Label> {
+        let scope = self.scopes.iter().nth_back(depth as usize)?;
+        let taken = if scope.kind == Kind::Loop { &[][..] } else { &scope.results };
+        let is_in_scope = scope.floor == self.scopes.last()?.floor;
+        (is_in_scope && self.stack[scope.floor..] == *taken).then_some(scope.target)
+    }
+
+    /// Adds an instruction after which control does not go on.
+    fn add_last(&mut self, instr: Flat) -> Option<()> {
+        let scope = self.scopes.last_mut()?;
+        scope.is_dead = true;
+        self.stack.truncate(scope.floor);
+        self.code.instrs.push(instr);
+        Some(())
+    }
+
+    fn open(&mut self, kind: Kind, results: Vec<ValType>) {
+        // A loop's label stays here, and any other is moved when its scope ends.
+        let mut new_label = || self.code.positions.push(self.code.instrs.len());
+        let (target, second_arm) = (new_label(), (kind == Kind::If).then(new_label));
+        self.code.instrs.extend(second_arm.map(|label| Flat::GotoIf(false, label)));
+        let floor = self.stack.len();
+        self.scopes.push(Scope { kind, results, floor, target, second_arm, is_dead: false });
+    }
+
+    fn second_arm(&mut self) -> Option<()> {
+        let scope = self.leave_scope()?;
+        self.code.instrs.push(Flat::Goto(scope.target));
+        self.place(scope.second_arm?);
+        self.scopes.push(Scope { second_arm: None, is_dead: false, ..scope });
+        Some(())
+    }
+
+    fn close(&mut self) -> Option<()> {
+        let scope = self.leave_scope()?;
+        if let Some(missing_arm) = scope.second_arm {
+            scope.results.is_empty().then(|| self.place(missing_arm))?;
+        }
+        if scope.kind != Kind::Loop {
+            self.place(scope.target);
+        }
+        self.stack.extend(scope.results);
+        Some(())
+    }
+
+    /// Takes the innermost scope, and its results from the stack.
+    fn leave_scope(&mut self) -> Option<Scope> {
+        let scope = self.scopes.pop()?;
+        let left = self.stack.split_off(scope.floor);
+        (left == scope.results || scope.is_dead && left.is_empty()).then_some(scope)
+    }
+
+    fn place(&mut self, label: Label) {
+        self.code.positions[label] = self.code.instrs.len();
+    }
+}

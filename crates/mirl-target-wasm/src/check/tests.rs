@@ -1,0 +1,143 @@
+//! The checker takes what the back end emits, and no copy of that with one instruction damaged.
+
+use mirl_ir::internal::Cfg;
+use mirl_ir::{Module, Target};
+use mirl_legal::internal::{Context, Legal, Legaliser};
+
+use super::{Fault, Instr, Listing, Op, function};
+use crate::control::Kind;
+use crate::generator::Generator;
+
+const SWAP_IN_LOOP: &str = "func @f(%a: i32, %b: i32, %n: i32) -> (i32, i32) {
+entry:
+  br loop(%a, %b, %n)
+loop(%x: i32, %y: i32, %left: i32):
+  %fewer = sub %left, 1
+  %goes_on = icmp.ne %fewer, 0
+  br_if %goes_on, loop(%y, %x, %fewer), exit
+exit:
+  ret %x, %y
+}";
+
+const IRREDUCIBLE: &str = "func @f(%c: i1 zext, %p: ptr) -> i32 {
+entry:
+  br_if %c, left(1), right(2)
+left(%l: i32):
+  store %p, %l
+  %more = add %l, 3
+  br right(%more)
+right(%r: i32):
+  %seen = load i32 %p
+  %again = icmp.ult %r, %seen
+  br_if %again, left(%r), exit
+exit:
+  ret %seen
+}";
+
+const SWITCH_ON_MERGE: &str = "import func @g(i32) -> i32
+func @f(%c: i1 zext) -> i32 {
+entry:
+  br_if %c, one, two
+one:
+  %a = call @g(1)
+  br merge(%a)
+two:
+  %b = call @g(2)
+  br merge(%b)
+merge(%m: i32):
+  switch %m, exit(9) [0: exit(5), 1: exit(7), 2: other, 3: exit(7)]
+other:
+  %o = call @g(3)
+  br exit(%o)
+exit(%e: i32):
+  %r = call @g(%e)
+  ret %r
+}";
+
+const EFFECTS: &str = "func @f(%p: ptr) {
+  store %p, i32 1
+  store %p, i32 2
+  ret
+}";
+
+fn emitted(text: &str) -> (Legal, Listing) {
+    let module = Module::parse(&format!("mirl 1\n{text}")).unwrap();
+    let (target, symbol) = (Target::named("wasm32").unwrap(), module.find("f").unwrap());
+    let (cx, mut cfg) = (Context::new(&module, &target).unwrap(), Cfg::default());
+    cfg.compute(module.body(symbol).unwrap());
+    let mut legaliser = Legaliser::new(&cx);
+    let legal = legaliser.function(symbol, module.body(symbol).unwrap(), &cfg).unwrap();
+    let mut generator = Generator::new(&cx, false).checking(true);
+    generator.function(symbol, legal, |_| ()).unwrap();
+    (std::mem::take(legal), generator.listing().unwrap().clone())
+}
+
+/// Each instruction that differs from `instr` in one local, depth or number.
+fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
+    let others = |own: u32| (0..locals).filter(move |&other| other != own);
+    match *instr {
+        Instr::Op(Op::Get(local)) => others(local).map(Op::Get).map(Instr::Op).collect(),
+        Instr::Op(Op::Number(number)) => vec![Instr::Op(Op::Number(number ^ 1))],
+        Instr::Br(depth) => vec![Instr::Br(depth + 1)],
+        Instr::BrIf(depth) => vec![Instr::BrIf(depth + 1)],
+        Instr::BrTable(ref depths) => {
+            vec![Instr::BrTable([&depths[1..], &depths[..1]].concat())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn another_local_depth_or_selector_is_found() {
+    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE] {
+        let (legal, listing) = emitted(text);
+        assert_eq!(function(&legal, &listing), Ok(()));
+        for (position, instr) in listing.instrs.iter().enumerate() {
+            for variant in variants(instr, listing.locals.len() as u32) {
+                let mut damaged = listing.clone();
+                damaged.instrs[position] = variant;
+                assert!(function(&legal, &damaged).is_err(), "at {position} of {damaged:#?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_missing_instruction_is_found() {
+    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, EFFECTS] {
+        let (legal, listing) = emitted(text);
+        for position in 0..listing.instrs.len() {
+            let mut damaged = listing.clone();
+            if !matches!(damaged.instrs.remove(position), Instr::Start(_)) {
+                assert!(function(&legal, &damaged).is_err(), "at {position} of {listing:#?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn copies_that_overwrite_each_other_are_found() {
+    let (legal, mut listing) = emitted(SWAP_IN_LOOP);
+    let is_swap = |run: &[Instr]| {
+        matches!(run, [Instr::Op(Op::Get(_)), Instr::Op(Op::Set(_)), Instr::Op(Op::Set(_))])
+    };
+    let second_get = listing.instrs.windows(3).position(is_swap).unwrap();
+    listing.instrs[second_get..second_get + 3].rotate_right(1);
+    assert!(matches!(function(&legal, &listing), Err(Fault::Operand(..))));
+}
+
+#[test]
+fn a_scope_that_opens_over_an_operand_is_found() {
+    let (legal, mut listing) = emitted(EFFECTS);
+    let store = listing.instrs.iter().position(|it| matches!(it, Instr::Op(Op::Run(_)))).unwrap();
+    listing.instrs.insert(store + 1, Instr::End);
+    listing.instrs.insert(store, Instr::Open(Kind::Block, None));
+    assert_eq!(function(&legal, &listing), Err(Fault::Stack(store + 1)));
+}
+
+#[test]
+fn effects_in_another_order_are_found() {
+    let (legal, mut listing) = emitted(EFFECTS);
+    listing.instrs[1..7].rotate_left(3);
+    assert!(matches!(function(&legal, &listing), Err(Fault::Order(_))));
+}

@@ -1,0 +1,51 @@
+//! Lists what is written, for the checker, if that is wanted.
+
+use super::{Encoder, Plan};
+use crate::check::{Instr, Listing, Op};
+use crate::code::val_type;
+use crate::locals::Reserved;
+use crate::stackify::Step;
+
+/// A listing of the function's locals and results, and of no instruction yet.
+pub(super) fn start(plan: &Plan<'_>) -> Listing {
+    let signature = plan.signature;
+    let params = signature.params.iter().map(|param| param.ty);
+    let runs = plan.locals.declarations().iter();
+    let declared = runs.flat_map(|&(count, ty)| std::iter::repeat_n(ty, count as usize));
+    let frame_locals = [Reserved::FrameBase, Reserved::CallersStackTop]
+        .into_iter()
+        .zip(plan.frame.locals())
+        .filter(|&(_, uses)| uses > 0)
+        .map(|(which, _)| plan.locals.reserved(which));
+    Listing {
+        locals: params.chain(declared).map(val_type).collect(),
+        results: signature.results.iter().map(|result| val_type(result.ty)).collect(),
+        frame_locals: frame_locals.collect(),
+        instrs: Vec::new(),
+    }
+}
+
+impl Encoder<'_> {
+    #[inline]
+    pub(super) fn list(&mut self, instr: impl FnOnce() -> Instr) {
+        if let Some(listing) = &mut self.out.listing {
+            listing.instrs.push(instr());
+        }
+    }
+
+    #[inline]
+    pub(super) fn list_steps(&mut self, steps: &[Step]) {
+        let Some(listing) = &mut self.out.listing else { return };
+        let locals = self.plan.locals;
+        listing.instrs.extend(steps.iter().map(|&step| {
+            Instr::Op(match step {
+                Step::Push(value) => Op::Literal(value),
+                Step::Run(value) => Op::Run(value),
+                Step::Get(value) => Op::Get(locals.of(value)),
+                Step::Set(value) => Op::Set(locals.of(value)),
+                Step::Tee(value) => Op::Tee(locals.of(value)),
+                Step::Drop => Op::Drop,
+            })
+        }));
+    }
+}
