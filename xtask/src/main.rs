@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod conformance;
+mod coverage;
 mod ct;
 mod debug;
 mod docs;
@@ -40,6 +41,12 @@ enum Chore {
     Bench(bench::Arguments),
     /// Compare mirl with llc on GCC's execute tests and on Csmith's programs.
     Conformance(conformance::Arguments),
+    /// List the lines of the back end that no random program reaches.
+    Coverage {
+        /// How many programs to compile.
+        #[arg(long, default_value_t = 1000)]
+        programs: u64,
+    },
     /// Check the constant-time verdicts on real cryptography.
     Ct {
         /// The mirl program to check, in place of this workspace's own.
@@ -84,6 +91,7 @@ fn main() -> ExitCode {
         Chore::Api { check } => api::run(&root, check),
         Chore::Bench(arguments) => bench::run(&root, &arguments),
         Chore::Conformance(arguments) => conformance::run(&root, &arguments),
+        Chore::Coverage { programs } => coverage::run(&root, programs),
         Chore::Ct { mirl } => ct::run(&root, mirl),
         Chore::Debug(arguments) => debug::run(&root, &arguments),
         Chore::Docs { check } => docs::run(&root, check),

@@ -12,7 +12,7 @@ use super::memory::Place;
 use super::palette::{self, Palette};
 use super::random::Random;
 use super::writer::Writer;
-use super::{ENTRY, World};
+use super::{ENTRY, World, skeleton};
 
 /// How often, in one run, a function may go round a loop or call itself.
 const STEPS: i64 = 5;
@@ -95,6 +95,7 @@ impl<'a> Writer<'a> {
         world: &'a World<'a>,
         random: &'a mut Random,
         inputs: &'a mut Inputs,
+        skeletons: &[Symbol],
     ) {
         let signature = Signature::new([Type::I32], [Type::I64]);
         let entry =
@@ -109,6 +110,7 @@ impl<'a> Writer<'a> {
         for callee in &world.callees {
             writer.call_and_produce(Opcode::Call, callee);
         }
+        skeletons.iter().for_each(|&skeleton| writer.call_skeleton(skeleton));
         writer.commit_sum();
         world.regions.iter().for_each(|&region| writer.digest(Place::Global(region)));
         let sum = writer.builder.get_variable(world.sum);
@@ -116,6 +118,16 @@ impl<'a> Writer<'a> {
         writer.choose_row();
         writer.builder.jump(work, &[]);
         writer.finish();
+    }
+
+    fn call_skeleton(&mut self, skeleton: Symbol) {
+        let turns = self.number(Type::I32, STEPS);
+        self.builder.set_variable(self.world.turns, turns);
+        let args = [(); skeleton::PARAMS]
+            .map(|()| self.input_from(Type::I32, |random| random.below(4).into()));
+        for result in self.builder.call(skeleton, &args) {
+            self.produce(result);
+        }
     }
 
     fn choose_row(&mut self) {

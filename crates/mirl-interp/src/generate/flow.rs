@@ -12,7 +12,7 @@ type Edge = (Block, Vec<Value>);
 
 impl Writer<'_> {
     pub(super) fn blocks(&mut self) {
-        let nodes = plan(self.random);
+        let nodes = plan(self.random, &[1, 2, 3, 4, 4, 5, 6, 7, 9]);
         let mut blocks = vec![self.builder.entry_block()];
         blocks.extend(nodes[1..].iter().map(|_| self.block_with_params()));
         let mut scopes: Vec<Scope> = Vec::new();

@@ -18,6 +18,7 @@ mod operations;
 mod palette;
 mod plan;
 mod random;
+mod skeleton;
 mod writer;
 
 use mirl_ir::{
@@ -37,10 +38,12 @@ pub const ENTRY: &str = "run";
 /// The entry takes a number below this.
 pub const ROWS: u64 = 8;
 
-/// What every program has. `@digest` adds a region of memory to the checksum.
+/// What every program has. `@digest` adds a region of memory to the checksum. `@draw` adds a number, and gives a
+/// small one that depends on the checksum.
 const PRELUDE: &str = "mirl 1
 var @sum: i64 = 0
 var @row: ptr = null
+var @turns: i32 = 0
 data @inputs readonly align 16 = []
 func @digest(%region: ptr, %size: i32) {
 entry:
@@ -57,6 +60,23 @@ loop(%sum: i64, %offset: i32):
 exit:
   var.set @sum, %mixed
   ret
+}
+func @draw(%seen: i32) -> i32 inline never {
+  %old = var.get @sum
+  %word = zext %seen to i64
+  %mixed = xor %old, %word
+  %scaled = mul %mixed, 0x2545f4914f6cdd1d
+  %new = add %scaled, 1
+  var.set @sum, %new
+  %high = lshr %new, 40
+  %bits = trunc %high to i32
+  %number = urem %bits, 5
+  ret %number
+}
+func @draw_two(%seen: i32) -> (i32, i32) inline never {
+  %first = call @draw(%seen)
+  %second = call @draw(0)
+  ret %first, %second
 }
 ";
 
@@ -78,7 +98,8 @@ pub fn generate(seed: u64, target: &Target) -> Program {
     for position in 0..world.callees.len() {
         Writer::function(&mut module, &world, &mut random, &mut inputs, position);
     }
-    Writer::entry(&mut module, &world, &mut random, &mut inputs);
+    let skeletons = skeleton::write_all(&mut module, &world, &mut random);
+    Writer::entry(&mut module, &world, &mut random, &mut inputs, &skeletons);
     if let Item::Data(data) = &mut module.declaration_mut(world.inputs).item {
         data.initializer = inputs.into_initializer();
     }
@@ -106,6 +127,9 @@ struct World<'a> {
     row: Symbol,
     inputs: Symbol,
     digest: Symbol,
+    /// The variable that counts the turns of a skeleton down.
+    turns: Symbol,
+    draws: [Symbol; 3],
 }
 
 impl<'a> World<'a> {
@@ -116,8 +140,9 @@ impl<'a> World<'a> {
         for callee in &callees {
             addresses.address(callee.symbol, 0);
         }
-        let [sum, row, inputs, digest] = ["sum", "row", "inputs", "digest"]
-            .map(|name| module.find(name).expect("the prelude declares it"));
+        let [sum, row, inputs, digest, turns, draw, draw_two] =
+            ["sum", "row", "inputs", "digest", "turns", "draw", "draw_two"]
+                .map(|name| module.find(name).expect("the prelude declares it"));
         Self {
             target,
             palette,
@@ -133,6 +158,8 @@ impl<'a> World<'a> {
             row,
             inputs,
             digest,
+            turns,
+            draws: [draw, draw, draw_two],
         }
     }
 }

@@ -16,8 +16,9 @@ pub(super) struct Node {
     pub(super) dominator: usize,
 }
 
-pub(super) fn plan(random: &mut Random) -> Vec<Node> {
-    let count = random.pick(&[1, 2, 3, 4, 4, 5, 6, 7, 9]);
+/// A graph with one of these numbers of blocks.
+pub(super) fn plan(random: &mut Random, counts: &[usize]) -> Vec<Node> {
+    let count = random.pick(counts);
     let (mut nodes, last) = (vec![Node::default(); count], count - 1);
     for block in 1..count {
         nodes[random.within(block.saturating_sub(3)..block)].targets.push(block);

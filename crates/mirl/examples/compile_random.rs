@@ -1,0 +1,26 @@
+//! Compiles random programs with the checker on, and runs none: `compile_random FIRST_SEED COUNT`.
+//!
+//! Each program gets the next target in turn, and every level. `cargo xtask coverage` measures this program.
+
+use mirl::{Features, OptLevel, Options, OutputKind, Target};
+use mirl_interp::internal::generate;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let numbers: Result<Vec<u64>, _> = std::env::args().skip(1).map(|word| word.parse()).collect();
+    let [first, count] = numbers?[..] else { return Err("give a first seed and a count".into()) };
+    let variants = |row: Target| {
+        [row.features(), Features::empty(), Features::all()]
+            .map(|set| row.clone().with_features(set))
+    };
+    let targets: Vec<Target> = Target::built_in().flat_map(variants).collect();
+    for seed in first..first + count {
+        let target = &targets[seed as usize % targets.len()];
+        let module = generate(seed, target).module;
+        for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
+            let options = Options::new().target(target.clone()).level(level).threads(1);
+            mirl::compile(&module, &options.output(OutputKind::Object).verify_each(true))
+                .map_err(|error| format!("seed {seed}, at {level:?}: {error}"))?;
+        }
+    }
+    Ok(())
+}
