@@ -1,11 +1,12 @@
 //! What is known of the bytes of one object.
 //!
-//! Invariant: cells are sorted and apart. Bytes in no cell are public, and point at most outside.
+//! Invariant: cells are sorted and apart. Bytes in no cell have never been written.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use crate::fact::Fact;
+use crate::trail::Taint;
 
 /// Further than any offset.
 pub(crate) const ALL: Range<i128> = -(1 << 100)..1 << 100;
@@ -19,6 +20,10 @@ struct Cell {
 }
 
 impl Cell {
+    fn size(&self) -> usize {
+        1 + self.fact.targets.len()
+    }
+
     fn cut(&self, bytes: Range<i128>) -> Self {
         if bytes == self.bytes {
             self.clone()
@@ -29,43 +34,65 @@ impl Cell {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Contents(Vec<Cell>);
+pub(crate) struct Contents {
+    cells: Vec<Cell>,
+    /// How many cells and pointers it has.
+    size: usize,
+}
+
+impl FromIterator<Cell> for Contents {
+    fn from_iter<I: IntoIterator<Item = Cell>>(cells: I) -> Self {
+        let cells = Vec::from_iter(cells);
+        Self { size: cells.iter().map(Cell::size).sum(), cells }
+    }
+}
 
 impl Contents {
     /// Bytes that are one value.
     pub(crate) fn whole(bytes: Range<i128>, fact: &Fact) -> Self {
-        Self(vec![Cell { bytes, fact: fact.with_range(fact.range), is_whole: true }])
+        Self::from_iter([Cell { bytes, fact: fact.with_range(fact.range), is_whole: true }])
     }
 
     /// Bytes that are made of any number of such values.
     pub(crate) fn spread(bytes: Range<i128>, fact: &Fact) -> Self {
-        Self(Vec::from_iter((!bytes.is_empty()).then(|| Cell {
+        Self::from_iter((!bytes.is_empty()).then(|| Cell {
             bytes,
             fact: fact.blurred(),
             is_whole: false,
-        })))
+        }))
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
+    /// How many cells and pointers it has.
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The same among some bytes.
+    pub(crate) fn size_of(&self, bytes: &Range<i128>) -> usize {
+        self.cells[self.touching(bytes)].iter().map(Cell::size).sum()
+    }
+
+    /// A secret that it holds.
+    pub(crate) fn taint(&self) -> Taint {
+        self.facts().map(|fact| fact.taint).collect()
     }
 
     pub(crate) fn facts(&self) -> impl Iterator<Item = &Fact> {
-        self.0.iter().map(|cell| &cell.fact)
+        self.cells.iter().map(|cell| &cell.fact)
     }
 
     fn touching(&self, bytes: &Range<i128>) -> Range<usize> {
-        let first = self.0.partition_point(|cell| cell.bytes.end <= bytes.start);
+        let first = self.cells.partition_point(|cell| cell.bytes.end <= bytes.start);
         first..if bytes.is_empty() {
             first
         } else {
-            self.0.partition_point(|cell| cell.bytes.start < bytes.end)
+            self.cells.partition_point(|cell| cell.bytes.start < bytes.end)
         }
     }
 
     /// The value of exactly these bytes.
     pub(crate) fn read(&self, bytes: &Range<i128>) -> Fact {
-        match &self.0[self.touching(bytes)] {
+        match &self.cells[self.touching(bytes)] {
             [] => Fact::default(),
             [only] if only.bytes.start <= bytes.start && bytes.end <= only.bytes.end => {
                 only.cut(bytes.clone()).fact
@@ -79,17 +106,13 @@ impl Contents {
 
     /// What holds for any value that is read from among these bytes.
     pub(crate) fn any_of(&self, bytes: &Range<i128>) -> Fact {
-        let cells = &self.0[self.touching(bytes)];
+        let cells = &self.cells[self.touching(bytes)];
         let covered: i128 = cells
             .iter()
             .map(|cell| cell.bytes.end.min(bytes.end) - cell.bytes.start.max(bytes.start))
             .sum();
         let gap = (cells.is_empty() || covered < bytes.end - bytes.start).then(Fact::default);
-        cells
-            .iter()
-            .map(|cell| cell.fact.blurred())
-            .chain(gap)
-            .reduce(|all, fact| all.join(&fact))
+        Fact::join_all(cells.iter().map(|cell| cell.fact.blurred()).chain(gap))
             .expect("there is a cell or a gap")
     }
 
@@ -97,11 +120,11 @@ impl Contents {
         let cut = |cell: &Cell| {
             cell.cut(cell.bytes.start.max(bytes.start)..cell.bytes.end.min(bytes.end))
         };
-        Self(self.0[self.touching(bytes)].iter().map(cut).collect())
+        self.cells[self.touching(bytes)].iter().map(cut).collect()
     }
 
     pub(crate) fn moved(mut self, distance: i128) -> Self {
-        self.0
+        self.cells
             .iter_mut()
             .for_each(|cell| cell.bytes = cell.bytes.start + distance..cell.bytes.end + distance);
         self
@@ -110,7 +133,7 @@ impl Contents {
     /// Puts `new`, which lies within `bytes`, in the place of what those held.
     pub(crate) fn replace(&mut self, bytes: &Range<i128>, new: Self) {
         let touching = self.touching(bytes);
-        let old = &self.0[touching.clone()];
+        let old = &self.cells[touching.clone()];
         let before = old
             .first()
             .filter(|first| first.bytes.start < bytes.start)
@@ -119,7 +142,9 @@ impl Contents {
             .last()
             .filter(|last| last.bytes.end > bytes.end)
             .map(|last| last.cut(bytes.end..last.bytes.end));
-        self.0.splice(touching, before.into_iter().chain(new.0).chain(after));
+        self.size += new.size + before.iter().chain(&after).map(Cell::size).sum::<usize>();
+        let removed = self.cells.splice(touching, before.into_iter().chain(new.cells).chain(after));
+        self.size -= removed.map(|cell| cell.size()).sum::<usize>();
     }
 
     /// The same, for a write that may not happen.
@@ -130,9 +155,9 @@ impl Contents {
     /// What holds for both. If it `widens`, a range that would grow is given up, so that a loop comes to an end.
     pub(crate) fn join(&self, other: &Self, widens: bool) -> Self {
         let mut edges: Vec<_> = self
-            .0
+            .cells
             .iter()
-            .chain(&other.0)
+            .chain(&other.cells)
             .flat_map(|cell| [cell.bytes.start, cell.bytes.end])
             .collect();
         edges.sort_unstable();
@@ -140,8 +165,11 @@ impl Contents {
         let mut joined = Vec::<Cell>::new();
         for bytes in edges.windows(2).map(|pair| pair[0]..pair[1]) {
             let [own, new] = [self, other].map(|side| {
-                side.0[side.touching(&bytes)].first().map(|cell| cell.cut(bytes.clone()))
+                side.cells[side.touching(&bytes)].first().map(|cell| cell.cut(bytes.clone()))
             });
+            if own.is_none() && new.is_none() {
+                continue;
+            }
             let is_whole =
                 [&own, &new].iter().all(|side| side.as_ref().is_some_and(|cell| cell.is_whole));
             let [own, new] = [own, new].map(|side| side.map(|cell| cell.fact).unwrap_or_default());
@@ -150,7 +178,6 @@ impl Contents {
                 fact.range = crate::range::Range::ANY;
             }
             match joined.last_mut() {
-                _ if fact == Fact::default() => {}
                 Some(last)
                     if !is_whole
                         && !last.is_whole
@@ -162,20 +189,13 @@ impl Contents {
                 _ => joined.push(Cell { bytes, fact, is_whole }),
             }
         }
-        Self(joined)
+        Self::from_iter(joined)
     }
 
-    /// Only which bytes are secret.
-    pub(crate) fn secrets(&self) -> Self {
-        let secret = self.0.iter().filter(|cell| cell.fact.taint.is_secret());
-        Self(
-            secret
-                .map(|cell| Cell {
-                    bytes: cell.bytes.clone(),
-                    fact: Fact::default().tainted(cell.fact.taint),
-                    is_whole: false,
-                })
-                .collect(),
-        )
+    /// The same bytes, with what `change` makes of each fact.
+    pub(crate) fn map(&self, change: impl Fn(&Fact) -> Fact) -> Self {
+        let changed =
+            |cell: &Cell| Cell { fact: change(&cell.fact), bytes: cell.bytes.clone(), ..*cell };
+        self.cells.iter().map(changed).collect()
     }
 }

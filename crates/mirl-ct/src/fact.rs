@@ -4,36 +4,17 @@
 
 use std::rc::Rc;
 
-use mirl_ir::{Slot, Symbol};
-use smallvec::SmallVec;
-
 use crate::contents::Contents;
+use crate::provenance::{Object, Objects, Provenance};
 use crate::range::Range;
 use crate::trail::Taint;
-
-/// Something that has an address. Two objects never overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Object {
-    /// All memory that is none of the others.
-    Outside,
-    /// Data, a wasm global or a function.
-    Symbol(Symbol),
-    /// What a parameter of the constant-time function points to.
-    Pointee(usize),
-    Slot(Symbol, Slot),
-    /// All that a function takes from the stack at run time.
-    Stack(Symbol),
-    /// A function's variadic arguments.
-    Variadic(Symbol),
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fact {
     pub(crate) taint: Taint,
-    /// The objects that it may point into, sorted.
-    pub(crate) targets: SmallVec<[Object; 1]>,
-    /// Whether it may be a plain number, which as an address lies outside.
-    pub(crate) is_loose: bool,
+    /// The known objects that it may point into.
+    pub(crate) targets: Objects,
+    pub(crate) provenance: Provenance,
     /// Its offset in the targets, or without any the number itself.
     pub(crate) range: Range,
     /// For what was loaded in one piece from several, those pieces. A store puts them back apart.
@@ -49,11 +30,31 @@ impl Default for Fact {
 
 impl Fact {
     pub(crate) fn number(range: Range) -> Self {
-        Self { taint: Taint::PUBLIC, targets: SmallVec::new(), is_loose: true, range, pieces: None }
+        Self {
+            taint: Taint::PUBLIC,
+            targets: Objects::default(),
+            provenance: Provenance::NUMBER,
+            range,
+            pieces: None,
+        }
     }
 
     pub(crate) fn pointer(object: Object, offset: Range) -> Self {
-        Self { targets: [object].into(), is_loose: false, ..Self::number(offset) }
+        Self {
+            targets: Objects::from_iter([object]),
+            provenance: Provenance::NONE,
+            ..Self::number(offset)
+        }
+    }
+
+    /// Any public value that comes from code which is not followed.
+    pub(crate) fn foreign() -> Self {
+        Self::default().leading_to(Provenance::ESCAPED)
+    }
+
+    /// A declared secret.
+    pub(crate) fn secret(taint: Taint) -> Self {
+        Self::default().leading_to(Provenance::LOST).tainted(taint)
     }
 
     pub(crate) fn tainted(self, taint: Taint) -> Self {
@@ -64,8 +65,22 @@ impl Fact {
         }
     }
 
+    pub(crate) fn leading_to(self, further: Provenance) -> Self {
+        Self { provenance: self.provenance | further, ..self }
+    }
+
     pub(crate) fn with_range(&self, range: Range) -> Self {
         Self { range, pieces: None, ..self.clone() }
+    }
+
+    /// Whether it may be something other than a pointer into one of its targets.
+    pub(crate) fn is_loose(&self) -> bool {
+        self.provenance != Provenance::NONE
+    }
+
+    /// Whether it may be more than a number that was made of constants.
+    pub(crate) fn may_be_pointer(&self) -> bool {
+        !self.targets.is_empty() || self.provenance != Provenance::NUMBER
     }
 
     /// The numbers that it may be.
@@ -75,10 +90,10 @@ impl Fact {
 
     /// Whether both surely point into one and the same object, so that their offsets can be compared.
     pub(crate) fn shares_object(&self, other: &Self) -> bool {
-        !self.is_loose
-            && !other.is_loose
+        !self.is_loose()
+            && !other.is_loose()
+            && matches!(*self.targets, [only] if only.is_single())
             && self.targets == other.targets
-            && matches!(self.targets[..], [only] if only.is_single())
     }
 
     /// The same for a part of the value, or for something that it is a part of. A pointer may come out whole.
@@ -88,57 +103,43 @@ impl Fact {
 
     /// Anything that can be computed from `operands`.
     pub(crate) fn from_any<'f>(operands: impl IntoIterator<Item = &'f Self>) -> Self {
-        operands
-            .into_iter()
-            .fold(Self::default(), |all, operand| all.join(operand))
-            .with_range(Range::ANY)
+        let all = Self::join_all(operands.into_iter().cloned()).unwrap_or_default();
+        all.with_range(Range::ANY).leading_to(Provenance::NUMBER)
     }
 
     pub(crate) fn join(&self, other: &Self) -> Self {
-        let mut targets = self.targets.clone();
-        if targets != other.targets {
-            targets.extend_from_slice(&other.targets);
-            targets.sort_unstable();
-            targets.dedup();
-        }
         let range = match (self.targets.is_empty(), other.targets.is_empty()) {
             (true, false) => other.range,
             (false, true) => self.range,
             _ => self.range.join(other.range).wrapped(64),
         };
-        let pieces = self.pieces.clone().filter(|_| self.pieces == other.pieces);
         Self {
             taint: self.taint.or(other.taint),
-            targets,
-            is_loose: self.is_loose || other.is_loose,
+            targets: self.targets.union(&other.targets),
+            provenance: self.provenance | other.provenance,
             range,
-            pieces,
+            pieces: self.pieces.clone().filter(|_| self.pieces == other.pieces),
         }
     }
 
-    /// Each object that an access at this address may touch, with the offsets.
+    /// Joins as a balanced tree, since joining one by one would copy the growing set of targets each time.
+    pub(crate) fn join_all(facts: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut subtrees = Vec::<Self>::new();
+        for (mut fact, count) in facts.into_iter().zip(1u64..) {
+            for _ in 0..count.trailing_zeros() {
+                fact = subtrees.pop()?.join(&fact);
+            }
+            subtrees.push(fact);
+        }
+        subtrees.into_iter().reduce(|all, fact| all.join(&fact))
+    }
+
+    /// Each known object that an access at this address may touch, with the offsets.
     pub(crate) fn places(&self, pointer_bits: u32) -> impl Iterator<Item = (Object, Range)> {
         let offsets = self.range.signed(pointer_bits);
         self.targets
             .iter()
             .map(move |&object| (object, offsets))
-            .chain(self.is_loose.then_some((Object::Outside, Range::just(0))))
-    }
-}
-
-impl Object {
-    /// Whether it stands for one piece of memory, so that a store replaces what was there.
-    pub(crate) fn is_single(self) -> bool {
-        matches!(self, Self::Symbol(_) | Self::Pointee(_) | Self::Slot(..))
-    }
-
-    /// The function whose return ends it.
-    pub(crate) fn owner(self) -> Option<Symbol> {
-        match self {
-            Self::Slot(function, _) | Self::Stack(function) | Self::Variadic(function) => {
-                Some(function)
-            }
-            _ => None,
-        }
+            .chain(self.is_loose().then_some((Object::Outside, Range::just(0))))
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Each [constant-time](mirl_ir::Function::constant_time) function is run on abstract values: whether a value
 //! is secret, what it may point to, and the range that it lies in. Memory is followed by ranges of bytes, and
-//! each callee once for each state that it is called in.
+//! each callee once for each state that it is called in. The module's other code is followed as far as it may bring
+//! a secret to such a function.
 //!
 //! ```
 //! use mirl_ct::{Cause, Verdict};
@@ -24,10 +25,13 @@
 
 mod contents;
 mod fact;
+mod lasting;
 mod memory;
 mod program;
+mod provenance;
 mod range;
 mod report;
+mod survey;
 mod trail;
 mod walk;
 
@@ -47,14 +51,15 @@ pub fn check(module: &Module, target: &Target) -> Result<Report, VerifyErrors> {
     module.verify()?;
     let mut program = Program::new(module, target);
     for symbol in module.defined_functions() {
-        program.functions[symbol] = module.body(symbol).map(Function::new);
+        program.functions[symbol] =
+            module.body(symbol).map(|body| Function::new(module, symbol, body));
     }
-    Ok(walk::check(&program, &program::roots(module, |_, inputs| inputs)))
+    Ok(walk::check(&program))
 }
 
 /// What the sibling crates need. It is outside the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::program::{Function, Input, Program, roots};
+    pub use crate::program::{Function, Input, Program};
     pub use crate::walk::check;
 }

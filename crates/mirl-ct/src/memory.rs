@@ -3,119 +3,108 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Piece;
-use mirl_ir::{Data, Item, Module, Symbol};
+use crate::contents::Contents;
+use crate::fact::Fact;
+use crate::lasting::Lasting;
+use crate::provenance::{Object, Objects, Provenance};
+use crate::trail::Taint;
 
-use crate::contents::{ALL, Contents};
-use crate::fact::{Fact, Object};
-use crate::program::Program;
-use crate::range::Range;
-use crate::trail::{Taint, Trail};
-
-/// What objects hold until they are written.
-#[derive(Debug, Default)]
-pub(crate) struct Initial {
-    symbols: SecondaryMap<Symbol, Option<Rc<Contents>>>,
-    blank: Rc<Contents>,
-    /// That of a secret global, if there is one.
-    pub(crate) taint: Taint,
-}
-
-impl Initial {
-    pub(crate) fn new(program: &Program<'_>, trail: &mut Trail) -> Self {
-        let mut initial = Self::default();
-        for symbol in program.module.symbols() {
-            let contents = match &program.module.declaration(symbol).item {
-                Item::Data(Data { secret: true, .. })
-                | Item::Variable(mirl_ir::Variable { secret: true, .. }) => {
-                    initial.taint =
-                        trail.source(format!("the global `{}`", program.module.name(symbol)));
-                    Contents::spread(ALL, &Fact::default().tainted(initial.taint))
-                }
-                Item::Data(data) => addresses_in(program, data),
-                _ => continue,
-            };
-            initial.symbols[symbol] = Some(Rc::new(contents));
-        }
-        initial
-    }
-
-    fn of(&self, object: Object) -> &Rc<Contents> {
-        let own =
-            if let Object::Symbol(symbol) = object { self.symbols[symbol].as_ref() } else { None };
-        own.unwrap_or(&self.blank)
-    }
-}
-
-fn addresses_in(program: &Program<'_>, data: &Data) -> Contents {
-    let (mut contents, mut start) = (Contents::default(), 0);
-    for piece in data.initializer.pieces() {
-        let bytes = start..start + i128::from(piece.size(program.pointer_bits / 8));
-        if let Piece::Address(symbol, offset) = *piece {
-            let address = address_of(program.module, symbol, offset);
-            let held = if data.constant { address } else { Fact::from_any([&address]) };
-            contents.replace(&bytes, Contents::whole(bytes.clone(), &held));
-        }
-        start = bytes.end;
-    }
-    contents
-}
-
-/// The address of a symbol, looking through an alias.
-pub(crate) fn address_of(module: &Module, symbol: Symbol, offset: i64) -> Fact {
-    let (symbol, base) = match &module.declaration(symbol).item {
-        Item::Alias(alias) => (alias.of, alias.offset),
-        _ => (symbol, 0),
-    };
-    Fact::pointer(Object::Symbol(symbol), Range::just(i128::from(base) + i128::from(offset)))
-}
-
-/// The objects that have been written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Memory(pub(crate) BTreeMap<Object, Rc<Contents>>);
+pub(crate) struct Memory {
+    /// The root's pointees, and the objects that have been written. Any other holds what is [`Lasting`].
+    pub(crate) objects: BTreeMap<Object, Rc<Contents>>,
+    /// The local objects whose addresses were stored in a global or outside, or given to code that is not followed.
+    pub(crate) escaped: Objects,
+}
 
 impl Memory {
-    pub(crate) fn get<'m>(&'m self, initial: &'m Initial, object: Object) -> &'m Rc<Contents> {
-        self.0.get(&object).unwrap_or_else(|| initial.of(object))
+    pub(crate) fn get<'m>(&'m self, lasting: &'m Lasting, object: Object) -> &'m Rc<Contents> {
+        self.objects.get(&object).unwrap_or_else(|| lasting.of(object))
     }
 
-    pub(crate) fn get_mut(&mut self, initial: &Initial, object: Object) -> &mut Contents {
-        Rc::make_mut(self.0.entry(object).or_insert_with(|| Rc::clone(initial.of(object))))
+    pub(crate) fn get_mut(&mut self, lasting: &Lasting, object: Object) -> &mut Contents {
+        Rc::make_mut(self.objects.entry(object).or_insert_with(|| Rc::clone(lasting.of(object))))
     }
 
-    /// How many objects and cells it has.
+    /// How many objects, cells and pointers it has.
     pub(crate) fn size(&self) -> usize {
-        self.0.values().map(|contents| 1 + contents.len()).sum()
+        self.escaped.len() + self.objects.values().map(|held| 1 + held.size()).sum::<usize>()
+    }
+
+    /// The globals that have been written.
+    pub(crate) fn globals(&self) -> impl Iterator<Item = Object> {
+        let shared = self.objects.keys().copied().take_while(|object| !object.is_local());
+        shared.filter(|&object| object != Object::Outside)
+    }
+
+    pub(crate) fn pointees(&self) -> impl Iterator<Item = Object> {
+        self.objects.range(Object::Pointee(0)..=Object::Pointee(u32::MAX)).map(|(&own, _)| own)
     }
 
     /// Says whether it changed.
-    pub(crate) fn join(&mut self, initial: &Initial, other: &Self, widens: bool) -> bool {
-        let mut has_changed = false;
-        for object in self.0.keys().chain(other.0.keys()).copied().collect::<BTreeSet<_>>() {
-            let (own, new) = (self.get(initial, object), other.get(initial, object));
+    pub(crate) fn join(&mut self, lasting: &Lasting, other: &Self, widens: bool) -> bool {
+        let escaped = self.escaped.union(&other.escaped);
+        let mut has_changed = std::mem::replace(&mut self.escaped, escaped) != self.escaped;
+        for &object in
+            Objects::from_iter(self.objects.keys().chain(other.objects.keys()).copied()).iter()
+        {
+            let (own, new) = (self.get(lasting, object), other.get(lasting, object));
             if let Some(joined) =
                 (own != new).then(|| own.join(new, widens)).filter(|joined| *joined != **own)
             {
-                self.0.insert(object, Rc::new(joined));
+                self.objects.insert(object, Rc::new(joined));
                 has_changed = true;
             }
         }
         has_changed
     }
 
-    /// `objects`, and all that pointers lead to from there.
-    pub(crate) fn reachable(
-        &self,
-        initial: &Initial,
-        objects: impl IntoIterator<Item = Object>,
-    ) -> BTreeSet<Object> {
+    /// The objects that `pointer` may lead into, but for those that it reaches only because they have escaped.
+    pub(crate) fn behind(&self, pointer: &Fact) -> impl Iterator<Item = Object> {
+        let provenance = pointer.provenance;
+        let pointees = provenance.has_pointees().then(|| self.pointees()).into_iter().flatten();
+        let is_meant = move |object: &Object| matches!(*object, Object::Pointee(own) if provenance.includes(Provenance::found_in(own)));
+        pointer.targets.iter().copied().chain(pointees.filter(is_meant))
+    }
+
+    /// `objects`, and all that pointers lead to from there. It does not go on from a global: what that leads to
+    /// has escaped.
+    pub(crate) fn reachable(&self, objects: impl IntoIterator<Item = Object>) -> BTreeSet<Object> {
         let (mut reached, mut waiting) = (BTreeSet::new(), Vec::from_iter(objects));
         while let Some(object) = waiting.pop() {
-            if reached.insert(object) {
-                waiting.extend(self.get(initial, object).facts().flat_map(|fact| &fact.targets));
+            if reached.insert(object)
+                && let Some(contents) = self.objects.get(&object).filter(|_| object.is_local())
+            {
+                waiting.extend(contents.facts().flat_map(|fact| self.behind(fact)));
             }
         }
         reached
+    }
+
+    /// All that `values` lead to.
+    pub(crate) fn reachable_from(&self, values: &[Fact]) -> BTreeSet<Object> {
+        self.reachable(values.iter().flat_map(|value| self.behind(value)))
+    }
+
+    /// The local objects that code which is not followed can get at.
+    pub(crate) fn exposed(&self) -> BTreeSet<Object> {
+        let mut reached = self.reachable(self.escaped.iter().copied());
+        reached.retain(|object| object.is_local());
+        reached
+    }
+
+    /// Notes that code which is not followed may get hold of `pointer`.
+    pub(crate) fn escape(&mut self, pointer: &Fact) {
+        let locals = self.behind(pointer).filter(|object| object.is_local()).collect();
+        self.escaped = self.escaped.union(&locals);
+    }
+
+    /// A secret that one of `objects` holds.
+    pub(crate) fn secret_in(
+        &self,
+        lasting: &Lasting,
+        objects: impl IntoIterator<Item = Object>,
+    ) -> Taint {
+        objects.into_iter().map(|object| self.get(lasting, object).taint()).collect()
     }
 }

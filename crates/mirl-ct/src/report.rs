@@ -64,12 +64,24 @@ pub enum Cause {
     Recursion,
     /// The function takes more steps than a check may.
     TooLarge,
+    /// This leak cannot be ruled out: a secret may get there by a way that the check cannot follow.
+    Inconclusive(Box<Cause>),
+    /// An access may touch any object, since its address was secret or is put together from parts of one.
+    UnknownAddress,
 }
 
 impl Cause {
     /// Whether it is a leak, and not a place that could not be read.
     pub fn is_leak(&self) -> bool {
-        !matches!(self, Self::Import(_) | Self::UnknownCallee | Self::Recursion | Self::TooLarge)
+        !matches!(
+            self,
+            Self::Import(_)
+                | Self::UnknownCallee
+                | Self::Recursion
+                | Self::TooLarge
+                | Self::Inconclusive(_)
+                | Self::UnknownAddress
+        )
     }
 
     /// One word for it, which programs may rely on.
@@ -100,6 +112,8 @@ impl Cause {
                 "a secret may get to a recursive or deeply nested call, which is not checked",
             ),
             Self::TooLarge => ("too-large", "the function is too large to be checked"),
+            Self::Inconclusive(_) => ("inconclusive", "it cannot be ruled out that"),
+            Self::UnknownAddress => ("unknown-address", "it is not known where an address leads"),
         }
     }
 }
@@ -107,7 +121,11 @@ impl Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.words().1)?;
-        if let Self::Import(name) = self { write!(f, ": `{name}`") } else { Ok(()) }
+        match self {
+            Self::Import(name) => write!(f, ": `{name}`"),
+            Self::Inconclusive(leak) => write!(f, " {leak}"),
+            _ => Ok(()),
+        }
     }
 }
 

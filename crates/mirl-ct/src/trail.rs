@@ -19,31 +19,64 @@ const SEARCHED_STEPS: usize = 256;
 /// An instruction of a function.
 pub(crate) type Spot = (Symbol, Value);
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Secrecy {
+    #[default]
+    Public,
+    /// A secret gets here only by a way that the check has to guess. That is never clean, and never a leak.
+    Doubtful,
+    Secret,
+}
+
 /// Whether something is secret, and if so one way by which that came about. The way is no part of its identity.
 #[derive(Clone, Copy, Debug, Default, Eq)]
-pub(crate) struct Taint(Option<u32>);
+pub(crate) struct Taint {
+    secrecy: Secrecy,
+    /// The last step of the way.
+    step: u32,
+}
 
 impl Taint {
-    pub(crate) const PUBLIC: Self = Self(None);
+    pub(crate) const PUBLIC: Self = Self { secrecy: Secrecy::Public, step: 0 };
 
+    /// Whether it may be secret.
     pub(crate) fn is_secret(self) -> bool {
-        self.0.is_some()
+        self.secrecy != Secrecy::Public
+    }
+
+    pub(crate) fn is_doubtful(self) -> bool {
+        self.secrecy == Secrecy::Doubtful
+    }
+
+    /// The same secret, by a way that is only guessed.
+    pub(crate) fn doubted(self) -> Self {
+        Self { secrecy: self.secrecy.min(Secrecy::Doubtful), ..self }
     }
 
     pub(crate) fn or(self, other: Self) -> Self {
-        Self(self.0.or(other.0))
+        if other.secrecy > self.secrecy { other } else { self }
+    }
+
+    pub(crate) fn add(&mut self, other: Self) {
+        *self = self.or(other);
+    }
+}
+
+impl FromIterator<Self> for Taint {
+    fn from_iter<I: IntoIterator<Item = Self>>(taints: I) -> Self {
+        taints.into_iter().fold(Self::PUBLIC, Self::or)
     }
 }
 
 impl PartialEq for Taint {
     fn eq(&self, other: &Self) -> bool {
-        self.is_secret() == other.is_secret()
+        self.secrecy == other.secrecy
     }
 }
 
 impl Hash for Taint {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.is_secret().hash(state);
+        self.secrecy.hash(state);
     }
 }
 
@@ -64,6 +97,7 @@ struct Step {
 pub(crate) struct Trail {
     /// Words for each secret.
     sources: Vec<String>,
+    first_steps: FxHashMap<String, u32>,
     steps: Vec<Step>,
     /// Each instruction keeps the first way by which each source came to it, so loops add no steps.
     known: FxHashMap<(Spot, usize), u32>,
@@ -73,27 +107,33 @@ pub(crate) struct Trail {
 
 impl Trail {
     pub(crate) fn source(&mut self, words: String) -> Taint {
-        let own = self.steps.len() as u32;
-        self.steps.push(Step { source: self.sources.len(), through: None, length: 0, early: own });
-        self.sources.push(words);
-        Taint(Some(own))
+        let step = *self.first_steps.entry(words).or_insert_with_key(|words| {
+            let own = self.steps.len() as u32;
+            self.steps.push(Step {
+                source: self.sources.len(),
+                through: None,
+                length: 0,
+                early: own,
+            });
+            self.sources.push(words.clone());
+            own
+        });
+        Taint { secrecy: Secrecy::Secret, step }
     }
 
     pub(crate) fn through(&mut self, taint: Taint, spot: Spot) -> Taint {
-        Taint(taint.0.map(|before| {
-            let Step { source, length, early, .. } = self.steps[before as usize];
-            *self.known.entry((spot, source)).or_insert_with(|| {
-                let own = self.steps.len() as u32;
-                let early = if length < SEARCHED_STEPS { own } else { early };
-                self.steps.push(Step {
-                    source,
-                    through: Some((spot, before)),
-                    length: length + 1,
-                    early,
-                });
-                own
-            })
-        }))
+        if !taint.is_secret() {
+            return taint;
+        }
+        let Step { source, length, early, .. } = self.steps[taint.step as usize];
+        let step = *self.known.entry((spot, source)).or_insert_with(|| {
+            let own = self.steps.len() as u32;
+            let early = if length < SEARCHED_STEPS { own } else { early };
+            let through = Some((spot, taint.step));
+            self.steps.push(Step { source, through, length: length + 1, early });
+            own
+        });
+        Taint { step, ..taint }
     }
 
     /// `calls` lead to `spot`, the outermost first.
@@ -125,23 +165,26 @@ impl Trail {
         }
     }
 
-    /// One finding for each cause on each line.
+    /// One finding for each cause on each line. A leak that is found is not also suspected.
     pub(crate) fn finish(mut self) -> Report {
+        self.findings.sort_by_key(|finding| !finding.cause.is_leak());
         let mut seen = FxHashSet::default();
         self.findings.retain(|Finding { cause, place, .. }| {
             seen.insert((
-                cause.clone(),
+                if let Cause::Inconclusive(leak) = cause { *leak.clone() } else { cause.clone() },
                 place.function.clone(),
                 place.line.clone().ok_or(place.offset),
             ))
         });
-        self.findings.sort_by_key(|finding| !finding.cause.is_leak());
         Report { findings: self.findings }
     }
 
     /// Words for the secret, and the first and last few lines on its way.
     fn path(&self, program: &Program<'_>, taint: Taint) -> (Option<String>, Vec<Place>) {
-        let Some(end) = taint.0 else { return (None, Vec::new()) };
+        if !taint.is_secret() {
+            return (None, Vec::new());
+        }
+        let end = taint.step;
         let Step { source, early, .. } = self.steps[end as usize];
         let start: Vec<_> = self.back_from(early).collect();
         let mut first = distinct_lines(program, start.into_iter().rev());

@@ -1,7 +1,7 @@
 //! The passes that one function goes through, in their order.
 
-use mirl_ir::Symbol;
 use mirl_ir::internal::{Body, Cfg};
+use mirl_ir::{Opcode, Symbol};
 
 use crate::call_graph::{CallGraph, Surroundings};
 use crate::function::{Function, Functions};
@@ -111,8 +111,14 @@ impl<'m> Optimiser<'m> {
         }
         // Last, because numbering values moves them up.
         self.run(Pass::Sink, around);
-        // After all promotion, since a shared slot escapes if any of its tenants does.
-        self.run(Pass::ShareSlots, around);
+        // After all promotion, since a shared slot escapes if any of its tenants does. A caller of constant-time
+        // code keeps its slots apart, for the check follows what it passes.
+        let body = &self.work.body;
+        let mut calls =
+            body.values().map(|value| body.inst(value)).filter(|inst| inst.opcode == Opcode::Call);
+        if !calls.any(|call| around.graph.is_guarded(call.symbol())) {
+            self.run(Pass::ShareSlots, around);
+        }
     }
 
     fn tidy(&mut self, around: Surroundings<'_>) {

@@ -2,17 +2,19 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
-use mirl_ct::internal::{Function, Input, Program, check, roots};
+use mirl_ct::internal::{Function, Input, Program, check};
 use mirl_ct::{Report, Verdict};
 use mirl_ir::internal::{Cfg, verify_declarations};
-use mirl_ir::{Module, Signature, Symbol};
-use mirl_legal::internal::{Context, Legal, Legaliser};
+use mirl_ir::{Linkage, Module, Signature, Symbol, Target};
+use mirl_legal::internal::{Context, Legal, Legaliser, Routine};
+use mirl_opt::internal::Pass;
 
-use crate::error::Error;
+use crate::error::{Error, gather};
 use crate::optimise::{Optimised, optimise};
 use crate::options::{OptLevel, Options};
 use crate::timings::Timings;
 use crate::warning::Warning;
+use crate::workers::Workers;
 
 /// Checks the constant-time functions of a module, without compiling it.
 ///
@@ -23,55 +25,85 @@ use crate::warning::Warning;
 pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report, Error> {
     let target = options.target_for(module)?;
     verify_declarations(module)?;
-    let Optimised { functions, .. } = optimise(
+    // A loop's counter is bounded only once it has left its slot.
+    let passes = Some(&[Pass::Promote][..]);
+    let Optimised { functions, graph } = optimise(
         module,
         &target,
         &options.clone().level(OptLevel::None),
-        None,
+        passes,
         &Timings::default(),
     )?;
-    let mut program = Program::new(module, &target);
-    program.allowed = &options.allowed_leaks;
-    for (symbol, function) in functions.iter() {
-        program.functions[symbol] = function.as_ref().map(|function| Function::new(&function.body));
+    let mut program = program(module, &target, options);
+    for (symbol, function) in functions.iter().filter_map(|(own, it)| Some((own, it.as_ref()?))) {
+        let mut function = Function::new(module, symbol, &function.body);
+        function.is_guarded = graph.is_guarded(symbol);
+        program.functions[symbol] = Some(function);
     }
-    Ok(check(&program, &roots(module, |_, inputs| inputs)))
+    Ok(check(&program))
 }
 
-/// The legal bodies of all that constant-time functions may run, checked and with their selects masked.
-pub(crate) fn legalise_guarded(
+/// If the module has constant-time functions, the legal bodies of all its functions, checked. Those that
+/// constant-time functions may run have their selects masked.
+pub(crate) fn legalise_and_check(
     optimised: &Optimised,
     cx: &Context<'_>,
     options: &Options,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<(Symbol, Legal)>, Error> {
-    let (mut legaliser, mut cfg, mut guarded) = (Legaliser::new(cx), Cfg::default(), Vec::new());
-    for symbol in cx.functions().filter(|&symbol| optimised.graph.is_guarded(symbol)) {
-        cfg.compute(optimised.body(symbol));
-        guarded.push((
-            symbol,
-            std::mem::take(legaliser.function(symbol, optimised.body(symbol), &cfg)?),
-        ));
+    let symbols: Vec<_> = cx.functions().collect();
+    if !symbols.iter().any(|&symbol| optimised.graph.is_guarded(symbol)) {
+        return Ok(Vec::new());
     }
-    let mut program = Program::new(cx.module, cx.target);
-    program.allowed = &options.allowed_leaks;
-    guarded.iter().for_each(|(symbol, legal)| program.functions[*symbol] = Some(checkable(legal)));
-    let mut roots =
-        roots(cx.module, |signature, inputs| machine_inputs(&cx.abi, signature, inputs));
-    roots.retain(|(root, _)| program.functions[*root].is_some());
+    let mut workers =
+        Workers::new(options.threads, symbols.len(), || (Legaliser::new(cx), Cfg::default()));
+    let mut bodies = gather(workers.map(&symbols, |(legaliser, cfg), &symbol| {
+        cfg.compute(optimised.body(symbol));
+        Ok((symbol, std::mem::take(legaliser.function(symbol, optimised.body(symbol), cfg)?)))
+    }))?;
+    let mut program = program(cx.module, cx.target, options);
+    program.is_legal = true;
+    for (symbol, legal) in &bodies {
+        let mut function = checkable(cx, *symbol, legal);
+        function.is_guarded = optimised.graph.is_guarded(*symbol);
+        program.functions[*symbol] = Some(function);
+    }
 
-    let report = check(&program, &roots);
+    let report = check(&program);
     if report.verdict() == Verdict::Leak {
         return Err(Error::Leak(report));
     }
-    warnings.extend((!roots.is_empty()).then_some(Warning::ConstantTime));
+    let is_emitted = |(root, _)| program.functions[root].is_some();
+    warnings.extend(
+        cx.module.constant_time_functions().any(is_emitted).then_some(Warning::ConstantTime),
+    );
     warnings.extend(report.findings().iter().cloned().map(Warning::Unread));
-    guarded.iter_mut().for_each(|(_, legal)| legal.mask_selects());
-    Ok(guarded)
+    for (symbol, legal) in &mut bodies {
+        if optimised.graph.is_guarded(*symbol) {
+            legal.mask_selects();
+        }
+    }
+    Ok(bodies)
 }
 
-fn checkable(legal: &Legal) -> Function<'_> {
-    let mut function = Function::new(&legal.body);
+/// A program with no bodies yet.
+fn program<'a>(module: &'a Module, target: &Target, options: &'a Options) -> Program<'a> {
+    let mut program = Program::new(module, target);
+    program.allowed = &options.allowed_leaks;
+    program.own_libcall = module.symbols().find(|&symbol| {
+        let linkage = module.declaration(symbol).linkage;
+        linkage.is_definition()
+            && linkage != Linkage::Local
+            && Routine::may_be_called(module.name(symbol))
+    });
+    program
+}
+
+fn checkable<'a>(cx: &Context<'_>, symbol: Symbol, legal: &'a Legal) -> Function<'a> {
+    let signature = cx.module.signature(symbol).expect("it is a function");
+    let mut function = Function::new(cx.module, symbol, &legal.body);
+    function.inputs = machine_inputs(&cx.abi, signature, function.inputs);
+    function.result_count = cx.abi.lower(signature).results.len();
     function.operations = legal
         .body
         .values()

@@ -6,7 +6,7 @@ use mirl_legal::internal::{Context, Legal, is_libcall};
 use mirl_opt::internal::reachable_symbols;
 use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded, Sizes};
 
-use crate::constant_time::legalise_guarded;
+use crate::constant_time::legalise_and_check;
 use crate::error::{Error, gather};
 use crate::optimise::{Optimised, optimise};
 use crate::options::{OptLevel, Options, OutputKind};
@@ -81,9 +81,9 @@ pub fn compile_program(
                 cx.retain(|symbol| is_needed[symbol]);
             }
             let mut watch = timings.start();
-            let guarded = legalise_guarded(&optimised, &cx, options, &mut warnings)?;
+            let checked = legalise_and_check(&optimised, &cx, options, &mut warnings)?;
             watch.lap("constant time");
-            compile_optimised(&optimised, guarded, &cx, options, timings)?
+            compile_optimised(&optimised, checked, &cx, options, timings)?
         };
 
     let mut watch = timings.start();
@@ -126,19 +126,19 @@ fn compile_directly(
     }))
 }
 
-/// The `guarded` functions, in the order of their symbols, are legal already.
+/// The `checked` functions, in the order of their symbols, are legal already.
 fn compile_optimised(
     optimised: &Optimised,
-    guarded: Vec<(Symbol, Legal)>,
+    checked: Vec<(Symbol, Legal)>,
     cx: &Context<'_>,
     options: &Options,
     timings: &Timings,
 ) -> Result<Vec<Encoded>, Error> {
-    let mut guarded = guarded.into_iter().peekable();
+    let mut checked = checked.into_iter().peekable();
     let jobs: Vec<_> = cx
         .functions()
         .map(|symbol| {
-            (symbol, guarded.next_if(|(own, _)| *own == symbol).map(|(_, legal)| Box::new(legal)))
+            (symbol, checked.next_if(|(own, _)| *own == symbol).map(|(_, legal)| Box::new(legal)))
         })
         .collect();
     let mut workers =

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mirl::Options;
-use mirl::ct::{Finding, Place, Report, Verdict};
+use mirl::ct::{Finding, Place, Verdict};
 use serde_json::{Value, json};
 
 use super::target;
@@ -43,6 +43,9 @@ pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
     };
     let checked: Vec<_> =
         module.constant_time_functions().map(|(function, _)| module.name(function)).collect();
+    if checked.is_empty() {
+        return nothing_marked(arguments);
+    }
     if arguments.json {
         let findings: Vec<_> = report.findings().iter().map(finding_json).collect();
         output::print(
@@ -53,7 +56,9 @@ pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
             .as_bytes(),
         )?;
     } else {
-        tell(&source, &report, &checked);
+        if !report.findings().is_empty() {
+            Failure::of_findings(&source, report.findings()).report();
+        }
         output::print(format!("{verdict}\n").as_bytes())?;
     }
     Ok(ExitCode::from(code))
@@ -74,15 +79,15 @@ pub(super) fn marked(
     Ok((module, options))
 }
 
-fn tell(source: &Source, report: &Report, checked: &[&str]) {
-    if checked.is_empty() {
-        failure::warn(
-            "no function is constant-time, so nothing was checked; name a secret with --secret",
-        );
+/// There is no verdict to give. Without `--json` this is the way to ask whether the input can be read at all.
+fn nothing_marked(arguments: &Ct) -> Result<ExitCode, Failure> {
+    let message =
+        "no function is constant-time, so nothing was checked; name a secret with --secret";
+    if arguments.json || !arguments.policy.is_empty() {
+        return Err(Failure::wrong_call(message));
     }
-    if !report.findings().is_empty() {
-        Failure::of_findings(source, report.findings()).report();
-    }
+    failure::warn(message);
+    Ok(ExitCode::SUCCESS)
 }
 
 fn finding_json(finding: &Finding) -> Value {

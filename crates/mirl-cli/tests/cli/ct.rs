@@ -37,7 +37,6 @@ fn the_exit_code_is_the_verdict() {
         ("--secret pick:*0 --declassify digit:ret", 0, "clean"),
         ("--secret pick:*0 --allow pick:12", 0, "clean"),
         ("--secret pick:2", 3, "unread"),
-        ("", 0, "clean"),
     ] {
         let outcome = folder.mirl(&format!("ct pick.ll {flags}"));
         assert_eq!(
@@ -46,6 +45,13 @@ fn the_exit_code_is_the_verdict() {
             "{flags}"
         );
     }
+}
+
+#[test]
+fn with_nothing_marked_there_is_no_verdict() {
+    let outcome = folder().mirl("ct pick.ll");
+    assert_eq!(outcome.stdout, b"");
+    assert_has(&outcome.stderr, &["nothing was checked"]);
 }
 
 #[test]
@@ -58,6 +64,8 @@ fn a_policy_that_fits_nothing_is_a_wrong_call() {
         ("--secret pick:*0[4..4]", "LO below HI"),
         ("--declassify pick:0", "fn:ret"),
         ("--allow peck:1", "no function `peck`"),
+        ("--allow pick:12", "nothing was checked"),
+        ("--json", "nothing was checked"),
     ] {
         assert_has(&folder().mirl(&format!("ct pick.ll {flags}")).messages(2), &[message]);
     }

@@ -6,6 +6,7 @@ use mirl_ir::internal::Shape;
 
 use super::flow::Frame;
 use crate::fact::Fact;
+use crate::provenance::Provenance;
 use crate::range::Range;
 
 /// No object lies so low, so a pointer that is masked to less is a number.
@@ -14,15 +15,13 @@ const LEAST_ADDRESS: i128 = 256;
 impl Frame<'_, '_> {
     pub(super) fn arithmetic(&self, inst: Value, operands: &[Fact]) -> Fact {
         let opcode = self.body.opcode(inst);
-        let taint = operands.iter().fold(Default::default(), |all, operand| operand.taint.or(all));
+        let taint = operands.iter().rev().map(|operand| operand.taint).collect();
         let widths = self
             .width(inst)
             .zip(self.body.operands(inst).last().and_then(|&last| self.width(last)));
         let exact = match (opcode.shape(), widths) {
             (Shape::Test(_), Some(_)) => Some(Fact::number(Range::between(0, 1))),
-            (Shape::Make | Shape::Splat, _) => {
-                operands.iter().map(Fact::blurred).reduce(|a, b| a.join(&b))
-            }
+            (Shape::Make | Shape::Splat, _) => Fact::join_all(operands.iter().map(Fact::blurred)),
             (Shape::Extract, _) => Some(operands[0].blurred()),
             (Shape::Insert, _) => Some(operands[0].blurred().join(&operands[2].blurred())),
             (_, Some((width, last_width))) => {
@@ -40,7 +39,11 @@ impl Frame<'_, '_> {
             }
             _ => None,
         };
-        exact.unwrap_or_else(|| Fact::from_any(operands)).tainted(taint)
+        let mut fact = exact.unwrap_or_else(|| Fact::from_any(operands)).tainted(taint);
+        if fact.is_loose() && !matches!(opcode.shape(), Shape::Test(_)) && opcode != IsZero {
+            fact = operands.iter().fold(fact, |fact, operand| fact.leading_to(operand.provenance));
+        }
+        fact
     }
 }
 
@@ -65,7 +68,12 @@ fn binary(opcode: Opcode, a: &Fact, b: &Fact, width: u32) -> Option<Fact> {
         (Sub, _, true) => Some(a.with_range(a.range.plus(b.range.times(-1)))),
         (Sub, ..) if a.shares_object(b) => Some(Fact::number(a.range.plus(b.range.times(-1)))),
         (And, false, true) if b.range.unsigned(width).high < LEAST_ADDRESS => {
-            on_numbers(opcode, a.numbers(), b.range, width).map(Fact::number)
+            let bits = on_numbers(opcode, a.numbers(), b.range, width)?;
+            Some(Fact::number(bits).leading_to(Provenance::LOST))
+        }
+        // It is rounded down to an alignment.
+        (And, false, true) if b.range.signed(width).constant().is_some_and(|mask| mask < 0) => {
+            Some(a.with_range(Range::ANY))
         }
         (_, true, true) => on_numbers(opcode, a.range, b.range, width).map(Fact::number),
         _ => None,

@@ -4,7 +4,7 @@ use mirl_ir::internal::Edge;
 use mirl_ir::{Block, Opcode, Value};
 
 use super::flow::Frame;
-use super::{Handover, Walked};
+use super::{Handover, Walked, pointer_count};
 use crate::fact::Fact;
 use crate::range::Range;
 use crate::report::Cause;
@@ -16,7 +16,7 @@ impl Frame<'_, '_> {
     pub(super) fn terminator(&mut self, block: Block, terminator: Value) -> Walked {
         let (opcode, operands) = (self.body.opcode(terminator), self.body.operands(terminator));
         if opcode == Opcode::Ret {
-            self.leave(operands);
+            self.leave(operands.iter().map(|&result| self.fact(result)).collect())?;
         } else if let Some(&selector) = operands.first() {
             self.require_public(terminator, &self.fact(selector), Cause::Branch);
         }
@@ -30,10 +30,13 @@ impl Frame<'_, '_> {
         Ok(())
     }
 
-    fn leave(&mut self, results: &[Value]) {
-        let values = results.iter().map(|&result| self.fact(result)).collect();
+    /// Returns `values` from the function.
+    pub(super) fn leave(&mut self, values: Vec<Fact>) -> Walked {
         let arriving = Handover { values, memory: self.state.memory.clone() };
-        self.outcome = Some(self.checker.either(self.outcome.take(), arriving));
+        let joined = self.checker.either(self.outcome.take(), arriving);
+        let steps = joined.memory.size() + pointer_count(&joined.values);
+        self.outcome = Some(joined);
+        self.checker.spend(steps)
     }
 
     /// Narrows ranges to where `condition` is so, and says whether it can be. `edge` is then taken, if one is.

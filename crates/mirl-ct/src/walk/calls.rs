@@ -1,115 +1,231 @@
-//! Calls: into a body where there is one, and otherwise past a function that may do anything with what it is given.
+//! Calls: into a body where that is the one which will run, and otherwise [past](super::foreign) the callee.
 
-use mirl_ir::{Linkage, Opcode, Symbol, Value};
+use mirl_ir::{Flags, Opcode, Signature, Symbol, Type, Value};
 
 use super::flow::Frame;
-use super::instruction::variable_time;
-use super::{Handover, Walked};
+use super::foreign::Opaque;
+use super::runs::Context;
+use super::{Handover, Mode, Walked, pointer_count};
 use crate::contents::{ALL, Contents};
-use crate::fact::{Fact, Object};
-use crate::memory::{Memory, address_of};
+use crate::fact::Fact;
+use crate::memory::Memory;
+use crate::program::{Binding, StringFunction};
+use crate::provenance::Object;
 use crate::range::Range;
 use crate::report::Cause;
+use crate::trail::Taint;
 
 /// How many calls may be in progress.
 const MAX_DEPTH: usize = 64;
+/// With more written globals, they are published before a call, so that no callee is handed thousands.
+const MAX_GLOBALS: usize = 64;
+
+/// The results of a call, or `None` if it does not return.
+type Results = Option<Vec<Fact>>;
 
 impl Frame<'_, '_> {
-    /// Says whether the call may return.
+    /// Says whether control goes on after the call.
     pub(super) fn call(&mut self, call: Value, operands: &[Fact]) -> Walked<bool> {
-        let module = self.checker.program.module;
-        let (callee, args) = match self.body.opcode(call) {
-            Opcode::CallRoutine => return self.routine(call, operands).map(|()| true),
-            Opcode::Call => (address_of(module, self.body.inst(call).symbol(), 0), operands),
-            _ => operands
-                .split_last()
-                .map(|(callee, args)| (callee.clone(), args))
-                .expect("a verified call has its address last"),
+        let results = match self.body.opcode(call) {
+            Opcode::CallRoutine => self.libcall(call, operands)?,
+            Opcode::Call => {
+                let symbol = self.body.inst(call).symbol();
+                let callee = self.checker.program.address_of(symbol, 0);
+                self.call_any(call, &callee, Opaque::Replaceable(symbol), operands)?
+            }
+            _ => {
+                let (callee, args) = operands.split_last().expect("a call has its address last");
+                self.require_public(call, callee, Cause::CallTarget);
+                self.call_any(call, callee, Opaque::Unknown, args)?
+            }
         };
-        self.require_public(call, &callee, Cause::CallTarget);
-        let functions = callee.targets.iter().map(|&target| match target {
-            Object::Symbol(symbol)
-                if module.signature(symbol).is_some() && callee.range == Range::just(0) =>
-            {
-                Some(symbol)
-            }
-            _ => None,
-        });
-        let (before, mut outcome) = (self.state.memory.clone(), None);
-        for function in functions.chain(callee.is_loose.then_some(None)) {
-            self.state.memory.clone_from(&before);
-            if let Some(values) = self.call_one(call, function, args)? {
-                outcome = Some(
-                    self.checker
-                        .either(outcome, Handover { values, memory: self.state.memory.clone() }),
-                );
-            }
+        let Some(mut results) = results else { return Ok(false) };
+        results.resize_with(self.result_count(call), Fact::default);
+        for fact in &mut results {
+            fact.taint = self.checker.trail.through(fact.taint, (self.function, call));
         }
-        let Some(Handover { values, memory }) = outcome else { return Ok(false) };
-        self.state.memory = memory;
-        self.set_results(call, values.into_iter().map(|value| value.tainted(callee.taint)));
+        if self.is_tail_call(call) {
+            return self.leave(results).map(|()| false);
+        }
+        self.body.results(call).zip(results).for_each(|(result, fact)| self.define(result, fact));
         Ok(true)
     }
 
-    fn set_results(&mut self, call: Value, values: impl IntoIterator<Item = Fact>) {
-        for (result, mut fact) in self
-            .body
-            .results(call)
-            .zip(values.into_iter().chain(std::iter::repeat_with(Fact::default)))
-        {
-            fact.taint = self.checker.trail.through(fact.taint, (self.function, call));
-            self.define(result, fact);
+    /// In legal code such a call has no results of its own, and no `ret` follows it.
+    fn is_tail_call(&self, call: Value) -> bool {
+        self.body.inst(call).flags.contains(Flags::MUST_TAIL)
+    }
+
+    fn result_count(&self, call: Value) -> usize {
+        if self.is_tail_call(call) {
+            self.checker.program.function(self.function).result_count
+        } else {
+            self.body.results(call).len()
         }
     }
 
-    /// A routine that the legaliser calls. One that computes has been checked as its operation, and may write its
-    /// result through its first argument.
-    fn routine(&mut self, call: Value, args: &[Fact]) -> Walked {
-        let (operation, all) = (self.operation(call), Fact::from_any(args));
-        if variable_time(operation).is_none() {
-            return self.bulk(
-                call,
-                operation == Opcode::MemFill,
-                args,
-                self.body.operands(call)[2],
-            );
+    /// A call that returns, with `fact` in each result.
+    fn returning(&self, call: Value, fact: Fact) -> Results {
+        Some(vec![fact; self.result_count(call)])
+    }
+
+    /// Calls each function that `callee` may be. What is no known function is `other`.
+    fn call_any(
+        &mut self,
+        call: Value,
+        callee: &Fact,
+        other: Opaque,
+        args: &[Fact],
+    ) -> Walked<Results> {
+        let program = self.checker.program;
+        let function = |target: &Object| match *target {
+            Object::Symbol(symbol) if callee.range == Range::just(0) => {
+                program.module.signature(symbol).map(|_| symbol)
+            }
+            _ => None,
+        };
+        let may_be_other =
+            callee.is_loose() || callee.targets.iter().any(|own| function(own).is_none());
+        let functions = callee.targets.iter().filter_map(function).map(Some);
+
+        self.limit_globals()?;
+        let (before, mut after, mut all_results) =
+            (self.state.memory.clone(), None::<Memory>, Vec::new());
+        for function in functions.chain(may_be_other.then_some(None)) {
+            self.checker.spend(1 + before.objects.len())?;
+            self.state.memory.clone_from(&before);
+            let results = match function {
+                Some(function) => self.call_one(call, function, args)?,
+                None => self.call_opaque(call, args, other)?,
+            };
+            let Some(results) = results else { continue };
+            if let Some(others) = &after {
+                self.checker.spend(others.size() + pointer_count(&results))?;
+                self.state.memory.join(&self.checker.lasting, others, false);
+                self.limit_globals()?;
+            }
+            after = Some(std::mem::take(&mut self.state.memory));
+            all_results.push(results);
         }
-        for &area in args.first().iter().flat_map(|first| &first.targets) {
-            self.state
-                .memory
-                .get_mut(&self.checker.initial, area)
-                .add(&ALL, &Contents::spread(ALL, &Fact::default().tainted(all.taint)));
+        let Some(after) = after else { return Ok(None) };
+        self.state.memory = after;
+        let result = |position| {
+            let each = all_results.iter().filter_map(|results: &Vec<Fact>| results.get(position));
+            Fact::join_all(each.cloned()).unwrap_or_default().tainted(callee.taint)
+        };
+        Ok(Some((0..self.result_count(call)).map(result).collect()))
+    }
+
+    fn limit_globals(&mut self) -> Walked {
+        if self.state.memory.globals().nth(MAX_GLOBALS).is_some() {
+            self.checker.publish(&mut self.state.memory)?;
         }
-        self.set_results(
-            call,
-            vec![Fact::default().tainted(all.taint); self.body.results(call).len()],
-        );
         Ok(())
     }
 
-    fn call_one(
-        &mut self,
-        call: Value,
-        function: Option<Symbol>,
-        args: &[Fact],
-    ) -> Walked<Option<Vec<Fact>>> {
-        let (program, calls) = (self.checker.program, &self.checker.calls);
-        let Some(function) = function else {
-            return self.pass_by(call, args, Cause::UnknownCallee).map(Some);
-        };
-        let name = program.module.name(function);
-        if program.functions[function].is_none()
-            || program.module.declaration(function).linkage == Linkage::Weak
-        {
-            return self.library(call, name, args).map(Some);
+    fn call_opaque(&mut self, call: Value, args: &[Fact], callee: Opaque) -> Walked<Results> {
+        let fact = self.pass_by(call, args, callee)?;
+        Ok(self.returning(call, fact))
+    }
+
+    fn call_one(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Results> {
+        let (program, is_checked) = (self.checker.program, self.mode != Mode::Unchecked);
+        if let Some(known) = program.string_function(function).filter(|_| args.len() == 3) {
+            return self.string_function(call, known, args);
         }
+        let (binding, replaceable) = (program.binding(function), Opaque::Replaceable(function));
+        let Some(callee) =
+            program.functions[function].as_ref().filter(|_| binding != Binding::Import)
+        else {
+            return self.call_opaque(call, args, Opaque::Import(function));
+        };
+        if is_checked && !callee.is_guarded || self.is_mistyped(call, function) {
+            return self.call_opaque(call, args, Opaque::Unknown);
+        }
+        match binding {
+            Binding::Weak if is_checked => self.call_opaque(call, args, replaceable),
+            Binding::Weak => {
+                let other = self.pass_by(call, args, replaceable)?;
+                let own = self.call_body(call, function, args)?;
+                Ok(Some(own.map_or_else(
+                    || vec![other.clone(); self.result_count(call)],
+                    |own| own.iter().map(|result| result.join(&other)).collect(),
+                )))
+            }
+            Binding::Equivalent if is_checked => {
+                self.report_unread(call, args, replaceable)?;
+                self.call_body(call, function, args)
+            }
+            _ => self.call_body(call, function, args),
+        }
+    }
+
+    /// Whether the call and the callee differ in types that may still come to the same machine type.
+    fn is_mistyped(&self, call: Value, function: Symbol) -> bool {
+        if self.body.opcode(call) != Opcode::CallIndirect {
+            return false;
+        }
+        let (program, used) =
+            (self.checker.program, &self.body.signatures()[self.body.inst(call).signature()]);
+        let own = program.module.signature(function).expect("the callee is a function");
+        let is_simple = |ty: Type| ty == Type::PTR || ty.is_scalar() && ty.bits() <= 64;
+        let is_plain = |signature: &Signature| {
+            !signature.variadic
+                && signature.results.len() < 2
+                && signature
+                    .params
+                    .iter()
+                    .chain(&signature.results)
+                    .all(|param| is_simple(param.ty))
+        };
+        !program.is_legal && used != own && !(is_plain(used) && is_plain(own))
+    }
+
+    fn call_body(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Results> {
+        let calls = &self.checker.calls;
         if function == self.function
             || calls.iter().any(|&(caller, _)| caller == function)
             || calls.len() == MAX_DEPTH
         {
-            return self.pass_by(call, args, Cause::Recursion).map(Some);
+            return self.call_opaque(call, args, Opaque::Recursive(function));
         }
-        self.follow(call, function, args)
+        if self.mode != Mode::Unchecked {
+            return self.follow(call, function, self.mode, args);
+        }
+        if self.checker.program.is_constant_time(function) {
+            let args = self.apply_marks(call, function, args)?;
+            return self.follow(call, function, Mode::Passed, &args);
+        }
+        let secrets = [self.secret_given(args)?, self.secret_escaped(), self.yielded_by(function)];
+        if secrets.into_iter().any(Taint::is_secret) {
+            return self.follow(call, function, Mode::Unchecked, args);
+        }
+        // What it does with the secrets in globals is seen when it is run as a root.
+        let fact = self.hand_over(args, Taint::PUBLIC)?;
+        Ok(self.returning(call, fact))
+    }
+
+    /// The secret that `function` may hand to its caller without being given one.
+    pub(super) fn yielded_by(&mut self, function: Symbol) -> Taint {
+        self.checker.runs.depend(self.run, function);
+        self.checker.yielded[function]
+    }
+
+    /// Takes what unchecked code passes to be as secret as the callee's marks say. That is a guess, since the
+    /// same function may well be called with public data.
+    fn apply_marks(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Vec<Fact>> {
+        let (program, mut marked) = (self.checker.program, args.to_vec());
+        for (arg, input) in marked.iter_mut().zip(&program.function(function).inputs) {
+            let (of_value, of_pointee) = self.checker.sources(function, input);
+            let secret = Fact::default().tainted(of_pointee.doubted());
+            for bytes in input.pointee.iter().flatten() {
+                let start = arg.with_range(arg.range.plus(Range::just(bytes.start.into())));
+                let sizes = Range::between(0, (bytes.end - bytes.start).into());
+                self.write(call, &start, sizes, &Contents::default(), &secret)?;
+            }
+            *arg = arg.clone().tainted(of_value.doubted());
+        }
+        Ok(marked)
     }
 
     /// The callee gets only the memory that it can reach, so that calls which differ in nothing else share one run.
@@ -117,8 +233,9 @@ impl Frame<'_, '_> {
         &mut self,
         call: Value,
         function: Symbol,
+        mode: Mode,
         args: &[Fact],
-    ) -> Walked<Option<Vec<Fact>>> {
+    ) -> Walked<Results> {
         let (body, checker, memory) =
             (self.checker.program.body(function), &mut *self.checker, &mut self.state.memory);
         // Only a call with the wrong type, which traps, has too few.
@@ -126,79 +243,70 @@ impl Frame<'_, '_> {
         else {
             return Ok(None);
         };
-        let global = memory
-            .0
-            .keys()
-            .copied()
-            .filter(|object| matches!(object, Object::Outside | Object::Symbol(_)));
+        let shared =
+            memory.globals().chain([Object::Outside]).chain(memory.escaped.iter().copied());
+        // Another thread may write to any pointee while the callee waits.
+        let pointees = memory.pointees().filter(|_| checker.survey.has_synchronisation);
         let reached = memory.reachable(
-            &checker.initial,
-            global.chain(args.iter().flat_map(|arg| arg.targets.clone())),
+            shared.chain(pointees).chain(args.iter().flat_map(|arg| memory.behind(arg))),
         );
         checker.spend(memory.size() + reached.len())?;
-        let mut given =
-            Memory(reached.iter().filter_map(|object| memory.0.remove_entry(object)).collect());
+        let objects =
+            reached.iter().filter_map(|object| memory.objects.remove_entry(object)).collect();
+        let mut given = Memory { objects, escaped: memory.escaped.clone() };
         if !variadic.is_empty() {
-            *given.get_mut(&checker.initial, Object::Variadic(function)) =
-                Contents::spread(ALL, &Fact::from_any(variadic));
+            let packed = Contents::spread(ALL, &Fact::from_any(variadic));
+            given.objects.insert(Object::Variadic(function), packed.into());
         }
-        let context = (function, Handover { values: values.to_vec(), memory: given });
-        if !checker.outcomes.contains_key(&context) {
-            checker.calls.push((self.function, call));
-            let outcome = checker.enter(function, context.1.clone())?;
-            checker.calls.pop();
-            checker.outcomes.insert(context.clone(), outcome);
-        }
-        let Some(outcome) = checker.outcomes[&context].clone() else { return Ok(None) };
-        memory.0.extend(outcome.memory.0);
+        let context =
+            Context { function, mode, given: Handover { values: values.to_vec(), memory: given } };
+        let run = match checker.runs.find(&context) {
+            Some(run) => run,
+            None => {
+                let run = checker.runs.start(None);
+                checker.calls.push((self.function, call));
+                let outcome = checker.enter(run, context.clone())?;
+                checker.calls.pop();
+                checker.runs.finish(run, context, outcome);
+                run
+            }
+        };
+        let Some(outcome) = checker.runs.outcome(run, self.run) else { return Ok(None) };
+        checker.spend(outcome.memory.objects.len())?;
+        memory.objects.extend(outcome.memory.objects);
+        memory.escaped = outcome.memory.escaped;
         Ok(Some(outcome.values))
     }
 
-    /// A function without a body. Those of `<string.h>` that compilers themselves call are known by name.
-    fn library(&mut self, call: Value, name: &str, args: &[Fact]) -> Walked<Vec<Fact>> {
-        match (name, args, self.body.operands(call)) {
-            ("memcpy" | "memmove" | "memset", [to, _, _], &[_, _, length, ..]) => {
-                self.bulk(call, name == "memset", args, length)?;
-                Ok(vec![to.clone()])
-            }
-            ("memcmp" | "bcmp", [a, b, _], &[_, _, length, ..]) => {
-                let most = self.lengths(call, length).high;
-                let compared = self.load(call, a, most)?.join(&self.load(call, b, most)?);
-                self.require_public(call, &compared, Cause::Comparison);
-                Ok(vec![Fact::default().tainted(compared.taint)])
-            }
-            _ => self.pass_by(call, args, Cause::Import(name.to_owned())),
+    /// A call that the legaliser makes. One that computes has been checked as its operation, and may write its
+    /// result through a pointer.
+    fn libcall(&mut self, call: Value, args: &[Fact]) -> Walked<Results> {
+        let operation = self.operation(call);
+        if let Opcode::MemCopy | Opcode::MemMove | Opcode::MemFill = operation {
+            self.bulk(call, operation == Opcode::MemFill, args, self.body.operands(call)[2])?;
+            return Ok(Some(Vec::new()));
         }
+        let result = Fact::default().tainted(Fact::from_any(args).taint);
+        for &area in args.iter().flat_map(|arg| arg.targets.iter()) {
+            self.overwrite(area, &result)?;
+        }
+        Ok(self.returning(call, result))
     }
 
-    /// The callee may read and write all that it can reach, keep pointers to it, and give those back. What it makes
-    /// of a secret counts as public: the verdict is not clean in any case, and a leak should be a real one.
-    fn pass_by(&mut self, call: Value, args: &[Fact], cause: Cause) -> Walked<Vec<Fact>> {
-        let (initial, memory) = (&self.checker.initial, &mut self.state.memory);
-        // Code of this module may name any global. Other code sees those that it is shown.
-        let sees_globals = !matches!(cause, Cause::Import(_));
-        let globals: Vec<_> =
-            memory.0.keys().copied().filter(|object| matches!(object, Object::Symbol(_))).collect();
-        let shown = args.iter().flat_map(|arg| arg.targets.clone()).chain([Object::Outside]);
-        let reached = memory
-            .reachable(initial, shown.chain(globals.iter().copied().filter(|_| sees_globals)));
-        let seen =
-            reached.iter().flat_map(|&object| memory.get(initial, object).facts()).chain(args);
-        let taint = seen
-            .map(|fact| fact.taint)
-            .chain(sees_globals.then_some(initial.taint))
-            .find(|taint| taint.is_secret());
-
-        let kept = Fact {
-            targets: reached.iter().copied().filter(|&object| object != Object::Outside).collect(),
-            ..Fact::default()
-        };
-        for object in reached.iter().copied().chain(globals) {
-            memory.get_mut(initial, object).add(&ALL, &Contents::spread(ALL, &kept));
+    fn string_function(
+        &mut self,
+        call: Value,
+        known: StringFunction,
+        args: &[Fact],
+    ) -> Walked<Results> {
+        let length = self.body.operands(call)[2];
+        if known != StringFunction::Compare {
+            self.bulk(call, known == StringFunction::Fill, args, length)?;
+            return Ok(self.returning(call, args[0].clone()));
         }
-        let steps = memory.size() + reached.len() * reached.len();
-        self.checker.spend(steps)?;
-        self.require_public(call, &Fact::default().tainted(taint.unwrap_or_default()), cause);
-        Ok(vec![kept; self.body.results(call).len()])
+        let most = self.lengths(call, length).high;
+        let compared = self.load(call, &args[0], most)?.join(&self.load(call, &args[1], most)?);
+        self.require_public(call, &compared, Cause::Comparison);
+        Ok(self.returning(call, Fact::default().tainted(compared.taint)))
     }
 }

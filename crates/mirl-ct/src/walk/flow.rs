@@ -9,9 +9,11 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Cfg, Dominators, Edge};
 use mirl_ir::{Block, Symbol, Value};
 
-use super::{Checker, Handover, Walked};
+use super::runs::{Context, Run};
+use super::{Checker, Handover, Mode, Walked, pointer_count};
 use crate::fact::Fact;
 use crate::memory::Memory;
+use crate::provenance::Object;
 use crate::range::Range;
 
 /// How often a range may jump before it is given up.
@@ -52,7 +54,9 @@ impl Graph {
 /// One run of a function.
 pub(super) struct Frame<'f, 'a> {
     pub(super) checker: &'f mut Checker<'a>,
+    pub(super) run: Run,
     pub(super) function: Symbol,
+    pub(super) mode: Mode,
     pub(super) body: &'a Body,
     pub(super) graph: Rc<Graph>,
     /// What holds for each value wherever it is used.
@@ -72,11 +76,8 @@ pub(super) struct Frame<'f, 'a> {
 
 impl Checker<'_> {
     /// Gives `None` if the function never returns.
-    pub(super) fn enter(
-        &mut self,
-        function: Symbol,
-        Handover { values, memory }: Handover,
-    ) -> Walked<Option<Handover>> {
+    pub(super) fn enter(&mut self, run: Run, context: Context) -> Walked<Option<Handover>> {
+        let Context { function, mode, given: Handover { values, memory } } = context;
         let body = self.program.body(function);
         self.spend(body.value_count())?;
         let graph =
@@ -85,7 +86,9 @@ impl Checker<'_> {
             Default::default();
         let mut frame = Frame {
             checker: self,
+            run,
             function,
+            mode,
             body,
             graph,
             facts,
@@ -106,9 +109,11 @@ impl Checker<'_> {
         while let Some(rank) = frame.waiting.pop_first() {
             frame.block(frame.graph.cfg.order()[rank as usize])?;
         }
-        frame.outcome.iter_mut().for_each(|outcome| {
-            outcome.memory.0.retain(|object, _| object.owner() != Some(function))
-        });
+        if let Some(Handover { memory, .. }) = &mut frame.outcome {
+            let outlives = |object: &Object| object.owner() != Some(function);
+            memory.objects.retain(|object, _| outlives(object));
+            memory.escaped = memory.escaped.iter().copied().filter(outlives).collect();
+        }
         Ok(frame.outcome)
     }
 }
@@ -116,6 +121,13 @@ impl Checker<'_> {
 impl Frame<'_, '_> {
     pub(super) fn defined(&self, value: Value) -> Option<&Fact> {
         self.facts[value].as_ref()
+    }
+
+    /// Notes that this run reads or extends what `object` holds between calls.
+    pub(super) fn depend_on(&mut self, object: Object) {
+        if let Object::Symbol(global) = object {
+            self.checker.runs.depend(self.run, global);
+        }
     }
 
     pub(super) fn define(&mut self, value: Value, fact: Fact) {
@@ -147,13 +159,15 @@ impl Frame<'_, '_> {
         let mut has_grown = false;
         for (&param, arg) in params.iter().zip(args) {
             has_grown |= self.give(param, arg, leads_back);
+            self.checker.spend(pointer_count(self.facts[param].as_slice()))?;
         }
         let mut assumed = self.state.assumed.clone();
         assumed.retain(|(value, _)| !params.contains(value));
         match &mut self.at_start[to] {
             Some(known) => {
+                self.checker.spend(known.memory.size())?;
                 has_grown |=
-                    known.memory.join(&self.checker.initial, &self.state.memory, leads_back);
+                    known.memory.join(&self.checker.lasting, &self.state.memory, leads_back);
                 has_grown |= keep_common(&mut known.assumed, &assumed, leads_back);
             }
             unknown => {

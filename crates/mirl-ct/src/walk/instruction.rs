@@ -4,12 +4,14 @@ use mirl_ir::internal::{Class, Shape};
 use mirl_ir::{Opcode, Type, Value};
 use smallvec::SmallVec;
 
-use super::Walked;
 use super::flow::Frame;
-use crate::fact::{Fact, Object};
-use crate::memory::address_of;
+use super::foreign::Opaque;
+use super::{Mode, Walked, pointer_count};
+use crate::fact::Fact;
+use crate::provenance::Object;
 use crate::range::Range;
 use crate::report::Cause;
+use crate::trail::Taint;
 
 /// Why an operation must not see a secret, if it takes a time that depends on its operands.
 pub(super) fn variable_time(opcode: Opcode) -> Option<Cause> {
@@ -32,8 +34,12 @@ impl Frame<'_, '_> {
         let opcode = self.body.opcode(inst);
         let operands: SmallVec<[Fact; 3]> =
             self.body.operands(inst).iter().map(|&operand| self.fact(operand)).collect();
+        self.checker.spend(pointer_count(&operands))?;
         if let Some(cause) = variable_time(self.operation(inst)) {
             operands.iter().for_each(|operand| self.require_public(inst, operand, cause.clone()));
+            if let (Cause::Float, Some(libcall)) = (cause, self.checker.program.own_libcall) {
+                self.pass_by(inst, &operands, Opaque::Replaceable(libcall))?;
+            }
         }
         let mut fact = match (opcode, opcode.shape()) {
             (Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine, _) => {
@@ -60,9 +66,7 @@ impl Frame<'_, '_> {
 
     /// The opcode of an instruction, or that of the operation which it carries out.
     pub(super) fn operation(&self, inst: Value) -> Opcode {
-        let own = self.checker.program.functions[self.function]
-            .as_ref()
-            .and_then(|function| function.operations[inst]);
+        let own = self.checker.program.function(self.function).operations[inst];
         own.unwrap_or(self.body.opcode(inst))
     }
 
@@ -76,6 +80,10 @@ impl Frame<'_, '_> {
         } else {
             (third, [first, second])
         };
+        // An aggregate is chosen by its address.
+        if self.body.ty(inst).is_aggregate() {
+            self.require_public(inst, &self.fact(condition), Cause::Address);
+        }
         let before = self.state.assumed.clone();
         let possible = [true, false].into_iter().zip(arms).filter_map(|(is_true, arm)| {
             let fact = self.assume(condition, is_true, None).then(|| self.fact(arm));
@@ -86,14 +94,22 @@ impl Frame<'_, '_> {
         chosen.tainted(self.fact(condition).taint)
     }
 
-    pub(super) fn require_public(&mut self, inst: Value, fact: &Fact, cause: Cause) {
-        if fact.taint.is_secret() {
+    pub(super) fn require_public(&mut self, inst: Value, fact: &Fact, leak: Cause) {
+        if fact.taint.is_doubtful() {
+            self.report(inst, Cause::Inconclusive(leak.into()), fact.taint);
+        } else if fact.taint.is_secret() {
+            self.report(inst, leak, fact.taint);
+        }
+    }
+
+    pub(super) fn report(&mut self, inst: Value, cause: Cause, taint: Taint) {
+        if self.mode != Mode::Unchecked {
             let checker = &mut *self.checker;
             checker.trail.report(
                 checker.program,
                 cause,
                 (self.function, inst),
-                fact.taint,
+                taint,
                 &checker.calls,
             );
         }
@@ -131,9 +147,7 @@ impl Frame<'_, '_> {
                     .map_or(Range::ANY, |width| Range::just(inst.bits().into()).wrapped(width)),
             ),
             Opcode::Any => Fact::default(),
-            Opcode::Address => {
-                address_of(self.checker.program.module, inst.symbol(), inst.offset())
-            }
+            Opcode::Address => self.checker.program.address_of(inst.symbol(), inst.offset()),
             Opcode::SlotAddress => Fact::pointer(
                 Object::Slot(self.function, inst.slot()),
                 Range::just(inst.offset().into()),

@@ -3,6 +3,8 @@
 mod cases;
 mod generate;
 mod record;
+mod scale;
+mod surroundings;
 
 use mirl::ct::{Report, Verdict};
 use mirl::{Compiled, Error, Features, Item, Module, OptLevel, Options, Target, Warning};

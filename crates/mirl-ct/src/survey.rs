@@ -1,0 +1,255 @@
+//! What the whole module does with each symbol: who names it, and whether its address escapes.
+//!
+//! An address is followed through arithmetic, block parameters and direct calls, without regard to order.
+//! Cost: one sort of the operands.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_ir::internal::{Body, Piece, Properties, Shape};
+use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
+
+use crate::program::{Binding, Program, StringFunction};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Usage {
+    /// Whether other objects can name it, or its address may be in memory or given to code that is not known.
+    pub(crate) escapes: bool,
+    /// For a function, whether it may be called through a pointer.
+    pub(crate) is_address_taken: bool,
+    /// For a function, whether it may run while no constant-time function does, or be called back from an import.
+    pub(crate) runs_unchecked: bool,
+    /// For a global, whether such a function or one of its callees may read it.
+    pub(crate) is_read_unchecked: bool,
+    pub(crate) calls_indirectly: bool,
+    /// The functions that name it.
+    pub(crate) users: Vec<Symbol>,
+    /// For a function, the symbols that it names.
+    used: Vec<Symbol>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    pub(crate) symbols: SecondaryMap<Symbol, Usage>,
+    /// Whether any code may wait for another thread.
+    pub(crate) has_synchronisation: bool,
+}
+
+/// A value of some function, numbered across the module.
+type Node = usize;
+
+/// How values flow into each other, and where they end.
+#[derive(Default)]
+struct Flows {
+    first_nodes: SecondaryMap<Symbol, Node>,
+    node_count: usize,
+    /// A value, and one that it is made from.
+    edges: Vec<(Node, Node)>,
+    escaping: Vec<Node>,
+    read_through: Vec<Node>,
+    /// Each value that gives access to a symbol, with its function.
+    mentions: Vec<(Node, Symbol, Symbol)>,
+}
+
+impl Survey {
+    pub(crate) fn new(program: &Program<'_>) -> Self {
+        let (mut survey, mut flows) = (Self::default(), Flows::default());
+        let functions =
+            || program.functions.iter().filter_map(|(own, it)| Some((own, it.as_ref()?.body)));
+        for (function, body) in functions() {
+            flows.first_nodes[function] = flows.node_count;
+            flows.node_count += body.value_count();
+        }
+        for (function, body) in functions() {
+            survey.function(program, function, body, &mut flows);
+        }
+        survey.declarations(program);
+        let is_called_unchecked = survey.find_unchecked(program);
+
+        flows.edges.sort_unstable();
+        let [escapes, is_read] =
+            [&flows.escaping, &flows.read_through].map(|ends| flows.sources(ends));
+        for &(node, function, symbol) in &flows.mentions {
+            let usage = &mut survey.symbols[symbol];
+            usage.escapes |= escapes[node];
+            usage.is_read_unchecked |= is_read[node] && is_called_unchecked[function];
+        }
+        survey
+    }
+
+    fn declarations(&mut self, program: &Program<'_>) {
+        for symbol in program.module.symbols() {
+            let declaration = program.module.declaration(symbol);
+            let mut is_visible =
+                declaration.linkage != Linkage::Local || declaration.export_name.is_some();
+            if let Item::Data(data) = &declaration.item {
+                is_visible |= data.section.is_some();
+                for piece in data.initializer.pieces() {
+                    if let Piece::Address(held, _) = *piece {
+                        let usage = &mut self.symbols[program.aliasee(held)];
+                        (usage.escapes, usage.is_address_taken) = (true, true);
+                    }
+                }
+            }
+            self.symbols[program.aliasee(symbol)].escapes |= is_visible;
+        }
+    }
+
+    fn function(&mut self, program: &Program<'_>, own: Symbol, body: &Body, flows: &mut Flows) {
+        let first = flows.first_nodes[own];
+        for value in body.values() {
+            let inst = body.inst(value);
+            if let Opcode::Address | Opcode::Call | Opcode::VariableGet | Opcode::VariableSet =
+                inst.opcode
+            {
+                let symbol = program.aliasee(inst.symbol());
+                self.symbols[symbol].is_address_taken |= inst.opcode == Opcode::Address;
+                if self.symbols[symbol].users.last() != Some(&own) {
+                    self.symbols[symbol].users.push(own);
+                    self.symbols[own].used.push(symbol);
+                }
+                match inst.opcode {
+                    Opcode::Address => flows.mentions.push((first + value.index(), own, symbol)),
+                    Opcode::VariableGet => {
+                        let access = flows.add_node();
+                        flows.read_through.push(access);
+                        flows.mentions.push((access, own, symbol));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for block in body.blocks() {
+            for &inst in body.insts(block) {
+                self.symbols[own].calls_indirectly |= body.opcode(inst) == Opcode::CallIndirect;
+                self.has_synchronisation |= synchronisation(body, inst).is_some();
+                flows.instruction(program, own, inst);
+            }
+            for edge in body.edges(block) {
+                let passed = body.params(body.destination(edge)).iter().zip(body.args(edge));
+                flows
+                    .edges
+                    .extend(passed.map(|(to, from)| (first + to.index(), first + from.index())));
+            }
+        }
+    }
+
+    /// Marks the functions that run unchecked, and gives those together with all that they call.
+    fn find_unchecked(&mut self, program: &Program<'_>) -> SecondaryMap<Symbol, bool> {
+        let is_unmarked =
+            |symbol| program.functions[symbol].is_some() && !program.is_constant_time(symbol);
+        let is_entry =
+            |usage: &Usage| usage.escapes || usage.is_address_taken || usage.users.is_empty();
+        let symbols = program.module.symbols().filter(|&symbol| is_entry(&self.symbols[symbol]));
+        let constructors = program.module.constructors().iter().map(|own| own.function);
+        let entries = Vec::from_iter(symbols.chain(constructors).filter(|&own| is_unmarked(own)));
+        let unchecked = self.used_from(entries.clone(), is_unmarked);
+        unchecked.iter().for_each(|(symbol, &runs)| self.symbols[symbol].runs_unchecked = runs);
+        self.used_from(entries, |_| true)
+    }
+
+    fn used_from(
+        &self,
+        mut waiting: Vec<Symbol>,
+        admits: impl Fn(Symbol) -> bool,
+    ) -> SecondaryMap<Symbol, bool> {
+        let mut is_reached = SecondaryMap::new();
+        while let Some(symbol) = waiting.pop() {
+            if admits(symbol) && !std::mem::replace(&mut is_reached[symbol], true) {
+                waiting.extend(&self.symbols[symbol].used);
+            }
+        }
+        is_reached
+    }
+}
+
+impl Flows {
+    fn add_node(&mut self) -> Node {
+        self.node_count += 1;
+        self.node_count - 1
+    }
+
+    fn instruction(&mut self, program: &Program<'_>, function: Symbol, value: Value) {
+        let (own, first) = (program.function(function), self.first_nodes[function]);
+        let (inst, node) = (own.body.inst(value), |value: Value| first + value.index());
+        let operands: Vec<_> = own.body.operands(value).iter().map(|&used| node(used)).collect();
+        let opcode = own.operations[value].unwrap_or(inst.opcode);
+        let displacement =
+            inst.has_displacement().then(|| node(Value::from_bits(inst.immediate())));
+        match opcode {
+            Opcode::Load | Opcode::LoadPart => {
+                self.read_through.extend(displacement.into_iter().chain([operands[0]]));
+            }
+            Opcode::Store | Opcode::StorePart | Opcode::MemFill => self.escaping.push(operands[1]),
+            Opcode::MemCopy | Opcode::MemMove => self.read_through.push(operands[1]),
+            Opcode::Call => self.call(program, inst.symbol(), node(value), &operands),
+            Opcode::Ret | Opcode::CallIndirect | Opcode::VariableSet | Opcode::VaArg => {
+                self.escaping.extend(operands);
+            }
+            _ => match opcode.shape() {
+                Shape::Update(_) | Shape::Exchange | Shape::Wait => {
+                    self.read_through.extend(displacement.into_iter().chain([operands[0]]));
+                    self.escaping.extend(&operands[1..]);
+                }
+                Shape::Test(_) => {}
+                _ if opcode.is(Properties::TERMINATES) => {}
+                _ => self.edges.extend(operands.into_iter().map(|operand| (node(value), operand))),
+            },
+        }
+    }
+
+    fn call(&mut self, program: &Program<'_>, callee: Symbol, result: Node, args: &[Node]) {
+        let target = program.aliasee(callee);
+        let is_known =
+            |symbol| matches!(program.binding(symbol), Binding::Final | Binding::Equivalent);
+        match (program.string_function(callee), &program.functions[target]) {
+            (Some(StringFunction::Compare), _) => self.read_through.extend(args),
+            (Some(StringFunction::Copy | StringFunction::Fill), _)
+                if let [to, from, ..] = *args =>
+            {
+                self.read_through.push(from);
+                self.edges.push((result, to));
+            }
+            (_, Some(function)) if is_known(callee) && is_known(target) => {
+                let (first, params) =
+                    (self.first_nodes[target], function.body.params(function.body.entry()));
+                self.edges.extend(
+                    params.iter().map(|param| first + param.index()).zip(args.iter().copied()),
+                );
+                self.escaping.extend(args.iter().skip(params.len()));
+            }
+            _ => self.escaping.extend(args),
+        }
+    }
+
+    /// For each node, whether it flows into one of `ends`. The edges are sorted.
+    fn sources(&self, ends: &[Node]) -> Vec<bool> {
+        let (mut is_source, mut waiting) = (vec![false; self.node_count], ends.to_vec());
+        while let Some(node) = waiting.pop() {
+            if !std::mem::replace(&mut is_source[node], true) {
+                let edges = &self.edges[self.edges.partition_point(|&(to, _)| to < node)..];
+                waiting
+                    .extend(edges.iter().take_while(|&&(to, _)| to == node).map(|&(_, from)| from));
+            }
+        }
+        is_source
+    }
+}
+
+/// An instruction at which the writes of another thread, or of the host, may show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Synchronisation {
+    Atomic,
+    VolatileRead,
+}
+
+pub(crate) fn synchronisation(body: &Body, value: Value) -> Option<Synchronisation> {
+    let inst = body.inst(value);
+    if inst.is_atomic()
+        || matches!(inst.opcode, Opcode::Fence | Opcode::AtomicNotify)
+        || matches!(inst.opcode.shape(), Shape::Update(_) | Shape::Exchange | Shape::Wait)
+    {
+        return Some(Synchronisation::Atomic);
+    }
+    let reads =
+        matches!(inst.opcode, Opcode::Load | Opcode::LoadPart | Opcode::MemCopy | Opcode::MemMove);
+    (reads && inst.flags.contains(Flags::VOLATILE)).then_some(Synchronisation::VolatileRead)
+}
