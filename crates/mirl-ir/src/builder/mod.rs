@@ -6,6 +6,7 @@
 mod debug;
 mod frontiers;
 mod instructions;
+mod nearest;
 mod reaching;
 mod ssa;
 mod variables;

@@ -2,21 +2,31 @@
 //!
 //! Merges can be needed only in the iterated dominance frontier of the definitions (Cytron and others).
 //! One is made only once a use reaches it, so none is dead. The definition that reaches a block is that
-//! of its nearest dominator that has one, which a binary search finds.
+//! of its nearest dominator that has one, which a binary search finds. The frontier is searched only where the
+//! variable may be live, or each counter in a nest of loops would visit the headers of all the loops around it.
 //! Cost: O(log n) for each access, each block of that frontier and each argument of a merge. No step
 //! visits all blocks, or all of a long live range.
 
 use cranelift_entity::SecondaryMap;
 
 use super::frontiers::Frontiers;
+use super::nearest::Nearest;
 use super::variables::{Access, Var, placeholder};
 use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
 use crate::{Block, Value};
 
-/// How many edges per access are followed to find where a variable is live, before giving up. Knowing
-/// that spares a short-lived variable the frontiers of all the constructs around it.
+/// How many edges per access are followed to find where a variable is live, before settling for a bound.
 const LIVENESS_STEPS: usize = 32;
+
+/// Where the present variable may be live.
+#[derive(Clone, Copy)]
+enum Liveness {
+    /// Where `is_live_in` says. The immediate dominators of the joins among those have at least this number.
+    Marked { floor: u32 },
+    /// Strictly below the blocks that are chosen in `nearest`.
+    BelowNearest,
+}
 
 /// A block parameter that a variable needs.
 pub(super) struct Merge {
@@ -33,6 +43,7 @@ struct Facts {
     /// The variable that the rest is about. For any other, nothing is known.
     var: Option<Var>,
     last_definition: Option<Value>,
+    is_used_at_start: bool,
     is_live_in: bool,
     may_merge: bool,
     merge: Option<Value>,
@@ -46,8 +57,7 @@ pub(super) struct Reaching<'a> {
     facts: SecondaryMap<Block, Facts>,
     /// The blocks that define or may merge the present variable.
     sources: Vec<Block>,
-    /// From each of these preorder numbers up to the next, the nearest dominator among the sources.
-    nearest: Vec<(u32, Option<Block>)>,
+    nearest: Nearest,
     pub(super) merges: Vec<Merge>,
     /// Each placeholder, and the value that it stands for.
     pub(super) answers: Vec<(Value, Value)>,
@@ -82,14 +92,15 @@ impl<'a> Reaching<'a> {
         } else {
             self.body.constant(ty, 0)
         };
-        let knows_liveness = self.find_liveness(var, &exposed, LIVENESS_STEPS * accesses.len());
+        let liveness = self.find_liveness(var, &exposed, LIVENESS_STEPS * accesses.len());
         // A lone definition that comes before every use has nothing to merge with.
         let is_always_defined =
-            knows_liveness && !facts(&mut self.facts, var, self.body.entry()).is_live_in;
+            liveness.is_some() && !facts(&mut self.facts, var, self.body.entry()).is_live_in;
         if self.sources.len() > usize::from(is_always_defined) {
-            self.place_merges(var, knows_liveness);
+            let liveness = liveness.unwrap_or_else(|| self.bound_liveness(var, &exposed));
+            self.place_merges(var, liveness);
         }
-        self.index_sources();
+        self.nearest.choose(&self.dominators, &mut self.sources);
         let mut unfilled = self.merges.len();
         for access in exposed {
             let value = self.at_start(var, access.block, initial);
@@ -123,28 +134,85 @@ impl<'a> Reaching<'a> {
         exposed
     }
 
-    /// Marks the blocks at whose start `var` is live, and tells whether `budget` sufficed for all.
-    fn find_liveness(&mut self, var: Var, exposed: &[Access], mut budget: usize) -> bool {
-        let mut to_visit: Vec<Block> = exposed.iter().map(|access| access.block).collect();
+    /// Marks the blocks at whose start `var` is live, if `budget` suffices for all.
+    fn find_liveness(
+        &mut self,
+        var: Var,
+        exposed: &[Access],
+        mut budget: usize,
+    ) -> Option<Liveness> {
+        let (mut to_visit, mut floor) =
+            (Vec::from_iter(exposed.iter().map(|access| access.block)), u32::MAX);
         while let Some(block) = to_visit.pop() {
             if std::mem::replace(&mut facts(&mut self.facts, var, block).is_live_in, true) {
                 continue;
             }
             let incoming = self.cfg.incoming(block);
-            let Some(left) = budget.checked_sub(incoming.len()) else { return false };
-            budget = left;
+            budget = budget.checked_sub(incoming.len())?;
+            if incoming.len() > 1 {
+                floor = floor.min(self.dominators.number(self.dominators.immediate(block)));
+            }
             let sources = incoming.iter().map(|edge| edge.from);
             to_visit.extend(
                 sources.filter(|&from| facts(&mut self.facts, var, from).last_definition.is_none()),
             );
         }
+        Some(Liveness::Marked { floor })
+    }
+
+    /// Bounds a live range that is too long to walk. Every path to a use leaves the nearest dominator that defines
+    /// the variable, or at whose end it is dead, and then stays below that.
+    fn bound_liveness(&mut self, var: Var, exposed: &[Access]) -> Liveness {
+        exposed
+            .iter()
+            .for_each(|access| facts(&mut self.facts, var, access.block).is_used_at_start = true);
+        let mut starts =
+            Vec::from_iter(self.sources.iter().map(|&source| self.dominators.immediate(source)));
+        starts.retain(|&branch| self.is_dead_below(var, branch));
+        starts.extend(&self.sources);
+        self.nearest.choose(&self.dominators, &mut starts);
+
+        let (dominators, entry) = (&self.dominators, self.body.entry());
+        let uses =
+            exposed.iter().map(|access| access.block).filter(|&block| self.cfg.is_reachable(block));
+        let start =
+            |block| self.nearest.to(dominators, dominators.immediate(block)).unwrap_or(entry);
+        let mut starts = Vec::from_iter(uses.map(start));
+        starts.sort_unstable_by_key(|&start| dominators.number(start));
+        starts.dedup_by(|inner, outer| dominators.dominates(*outer, *inner));
+        self.nearest.choose(dominators, &mut starts);
+        Liveness::BelowNearest
+    }
+
+    /// Whether a short search shows that no path from the end of `top` gets to a use of `var` without a
+    /// definition, while it stays among the blocks that `top` dominates. So it is after `if c {x = 1} else {x = 2}`.
+    fn is_dead_below(&mut self, var: Var, top: Block) -> bool {
+        let (mut to_visit, mut steps) = (vec![top], 0..LIVENESS_STEPS);
+        while let Some(from) = to_visit.pop() {
+            for block in self.body.edges(from).map(|edge| self.body.destination(edge)) {
+                let is_below = block != top && self.dominators.dominates(top, block);
+                let facts = facts(&mut self.facts, var, block);
+                if steps.next().is_none() || is_below && facts.is_used_at_start {
+                    return false;
+                }
+                to_visit.extend((is_below && facts.last_definition.is_none()).then_some(block));
+            }
+        }
         true
     }
 
-    fn place_merges(&mut self, var: Var, knows_liveness: bool) {
-        self.frontiers.iterate(&self.dominators, &mut self.sources.clone(), |block| {
+    fn place_merges(&mut self, var: Var, liveness: Liveness) {
+        let dominators = &self.dominators;
+        let floor = |source| match liveness {
+            Liveness::Marked { floor } => floor,
+            Liveness::BelowNearest => self
+                .nearest
+                .to(dominators, source)
+                .map_or(u32::MAX, |start| dominators.number(start)),
+        };
+        self.frontiers.iterate(dominators, &mut self.sources.clone(), floor, |block| {
             let facts = facts(&mut self.facts, var, block);
-            if facts.may_merge || knows_liveness && !facts.is_live_in {
+            if facts.may_merge || matches!(liveness, Liveness::Marked { .. }) && !facts.is_live_in {
                 return false;
             }
             facts.may_merge = true;
@@ -152,24 +220,6 @@ impl<'a> Reaching<'a> {
             self.sources.extend(is_new_source.then_some(block));
             is_new_source
         });
-    }
-
-    /// Fills `nearest`, in one sweep over the sources' nested subtrees.
-    fn index_sources(&mut self) {
-        self.sources.sort_unstable_by_key(|&block| self.dominators.number(block));
-        self.nearest.clear();
-        self.nearest.push((0, None));
-        let mut open: Vec<Block> = Vec::new();
-        for next in self.sources.iter().copied().map(Some).chain([None]) {
-            let number = next.map_or(u32::MAX, |block| self.dominators.number(block));
-            while let Some(closed) =
-                open.pop_if(|block| self.dominators.subtree(*block).end <= number)
-            {
-                self.nearest.push((self.dominators.subtree(closed).end, open.last().copied()));
-            }
-            self.nearest.push((number, next));
-            open.extend(next);
-        }
     }
 
     fn at_start(&mut self, var: Var, block: Block, initial: Value) -> Value {
@@ -183,9 +233,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn at_end(&mut self, block: Block, initial: Value) -> Value {
-        let number = self.dominators.number(block);
-        let position = self.nearest.partition_point(|&(start, _)| start <= number);
-        let Some(source) = self.nearest[position - 1].1 else { return initial };
+        let Some(source) = self.nearest.to(&self.dominators, block) else { return initial };
         self.facts[source].last_definition.unwrap_or_else(|| self.merge(source, initial))
     }
 

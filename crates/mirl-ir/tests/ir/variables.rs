@@ -30,6 +30,24 @@ fn programs() -> impl Strategy<Value = Vec<Node>> {
     prop::collection::vec((steps, any::<[usize; 2]>()), 2..40)
 }
 
+/// A small program in which a long chain of empty blocks follows some of the nodes.
+fn sparse_programs() -> impl Strategy<Value = Vec<Node>> {
+    const CHAIN: usize = 150;
+    (programs(), any::<u64>()).prop_map(|(mut program, stretched)| {
+        program.truncate(12);
+        let count = program.len();
+        program.iter_mut().for_each(|(_, next)| *next = next.map(|pick| pick % (count - 1)));
+        for node in (0..count).filter(|node| stretched >> (2 * node) & 3 == 0) {
+            // A pick is one less than the node that it leads to.
+            let first = program.len();
+            let next = std::mem::replace(&mut program[node].1, [first - 1; 2]);
+            program.extend((first..first + CHAIN).map(|own| (Vec::new(), [own; 2])));
+            program.push((Vec::new(), next));
+        }
+        program
+    })
+}
+
 fn successor(program: &[Node], node: usize, way: bool) -> usize {
     1 + program[node].1[usize::from(way)] % (program.len() - 1)
 }
@@ -143,6 +161,16 @@ proptest! {
         let body = build(|builder| build_program(builder, &program));
         prop_assert_eq!(run_body(&body, &ways), run_program(&program, &ways));
     }
+
+    /// Few accesses among many blocks make live ranges that are bounded, and not walked.
+    #[test]
+    fn variables_keep_their_values_over_long_ranges(
+        program in sparse_programs(),
+        ways in prop::collection::vec(any::<bool>(), 10 * BLOCKS_RUN),
+    ) {
+        let body = build(|builder| build_program(builder, &program));
+        prop_assert_eq!(run_body(&body, &ways), run_program(&program, &ways));
+    }
 }
 
 #[test]
@@ -218,4 +246,46 @@ fn deeply_nested_loops_with_a_temporary_each() {
         builder.ret(&[]);
     });
     assert_eq!(param_count(&body), MANY);
+}
+
+/// Each counter is live across all the loops inside its own, and needs one parameter. One that gets its first value
+/// in two arms needs another.
+#[test]
+fn deeply_nested_loops_with_a_counter_each() {
+    for (is_tested_first, has_two_arms) in
+        [(true, false), (false, false), (true, true), (false, true)]
+    {
+        let body = build(|builder| {
+            let mut loops = Vec::new();
+            for _ in 0..MANY / 2 {
+                let counter = builder.declare_var(Type::I32);
+                let [header, inside, after] = [(); 3].map(|()| builder.create_block());
+                if has_two_arms {
+                    let [first, second, join] = [(); 3].map(|()| builder.create_block());
+                    branch(builder, first, second);
+                    for (arm, number) in [(first, 1), (second, 2)] {
+                        builder.switch_to_block(arm);
+                        set(builder, counter, number);
+                        builder.jump(join, &[]);
+                    }
+                    builder.switch_to_block(join);
+                } else {
+                    set(builder, counter, 0);
+                }
+                builder.jump(header, &[]);
+                builder.switch_to_block(header);
+                branch(builder, inside, if is_tested_first { after } else { inside });
+                builder.switch_to_block(inside);
+                loops.push((counter, header, after));
+            }
+            for (counter, header, after) in loops.into_iter().rev() {
+                observe(builder, counter);
+                set(builder, counter, 3);
+                branch(builder, header, if is_tested_first { header } else { after });
+                builder.switch_to_block(after);
+            }
+            builder.ret(&[]);
+        });
+        assert_eq!(param_count(&body), MANY / 2 * (1 + usize::from(has_two_arms)));
+    }
 }
