@@ -6,7 +6,7 @@ use mirl_ct::internal::{Function, Input, Program, check};
 use mirl_ct::{Report, Verdict};
 use mirl_ir::internal::{Cfg, verify_declarations};
 use mirl_ir::{Linkage, Module, Signature, Symbol, Target};
-use mirl_legal::internal::{Context, Legal, Legaliser, Routine};
+use mirl_legal::internal::{Context, Legal, Legaliser, is_libcall};
 use mirl_opt::internal::Pass;
 
 use crate::error::{Error, gather};
@@ -92,9 +92,7 @@ fn program<'a>(module: &'a Module, target: &Target, options: &'a Options) -> Pro
     program.allowed = &options.allowed_leaks;
     program.own_libcall = module.symbols().find(|&symbol| {
         let linkage = module.declaration(symbol).linkage;
-        linkage.is_definition()
-            && linkage != Linkage::Local
-            && Routine::may_be_called(module.name(symbol))
+        linkage.is_definition() && linkage != Linkage::Local && is_libcall(module.name(symbol))
     });
     program
 }
