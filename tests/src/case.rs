@@ -86,6 +86,10 @@ impl Case {
     /// Prints the module, and checks what the comments say of its text.
     pub fn checked_wat(&self, wasm: &[u8]) -> String {
         let wat = wasmprinter::print_bytes(wasm).expect("a valid module prints");
+        // The list of features would match what a case says of an instruction, and fill every snapshot.
+        let lines = wat.split_inclusive('\n');
+        let wat: String =
+            lines.filter(|line| !line.contains("@custom \"target_features\"")).collect();
         for (kind, is_wanted) in [("shows", true), ("lacks", false)] {
             for text in self.comments(kind) {
                 assert_eq!(wat.contains(text), is_wanted, "{kind}: {text}\n{wat}");

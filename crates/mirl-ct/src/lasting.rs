@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Piece;
+use mirl_ir::internal::{Difference, Piece};
 use mirl_ir::{Data, Item, Symbol, Variable};
 
 use crate::contents::{ALL, Contents};
@@ -120,9 +120,18 @@ fn first_contents(program: &Program<'_>, symbol: Symbol, data: &Data) -> Content
     let (mut contents, mut start) = (Contents::spread(ALL, &filler), 0);
     for piece in data.initializer.pieces() {
         let bytes = start..start + i128::from(piece.size(program.pointer_bits / 8));
-        if let Piece::Address(symbol, offset) = *piece {
-            let address = program.address_of(symbol, offset);
-            let held = if is_certain { address } else { Fact::from_any([&address, &filler]) };
+        let held = match *piece {
+            Piece::Address(symbol, offset) if is_certain => {
+                Some(program.address_of(symbol, offset))
+            }
+            // A difference, added to a pointer, leads to the data that it counts up to.
+            Piece::Address(symbol, offset)
+            | Piece::Difference(Difference { of: symbol, offset, .. }) => {
+                Some(Fact::from_any([&program.address_of(symbol, offset), &filler]))
+            }
+            Piece::Bytes(_) | Piece::Zeros(_) | Piece::Scalar(..) => None,
+        };
+        if let Some(held) = held {
             contents.replace(&bytes, Contents::whole(bytes.clone(), &held));
         }
         start = bytes.end;

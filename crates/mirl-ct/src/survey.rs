@@ -82,11 +82,9 @@ impl Survey {
                 declaration.linkage != Linkage::Local || declaration.export_name.is_some();
             if let Item::Data(data) = &declaration.item {
                 is_visible |= data.section.is_some();
-                for piece in data.initializer.pieces() {
-                    if let Piece::Address(held, _) = *piece {
-                        let usage = &mut self.symbols[program.aliasee(held)];
-                        (usage.escapes, usage.is_address_taken) = (true, true);
-                    }
+                for held in data.initializer.pieces().iter().flat_map(Piece::symbols) {
+                    let usage = &mut self.symbols[program.aliasee(held)];
+                    (usage.escapes, usage.is_address_taken) = (true, true);
                 }
             }
             self.symbols[program.aliasee(symbol)].escapes |= is_visible;

@@ -54,7 +54,7 @@ pub mod internal {
     pub use crate::evaluate::signed;
     pub use crate::ids::{Edge, SignatureRef};
     pub use crate::layout::round_up;
-    pub use crate::module::{BodyReader, Constructor, CustomSection, Piece, Program};
+    pub use crate::module::{BodyReader, Constructor, CustomSection, Difference, Piece, Program};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};

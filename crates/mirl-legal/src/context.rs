@@ -86,11 +86,9 @@ impl<'m> Context<'m> {
             }
             _ => {}
         }
-        data.initializer.pieces().iter().try_for_each(|piece| match *piece {
-            Piece::Address(held, _) if self.is_thread_local(held) => {
-                Err(Refusal::ThreadLocalInInitializer(self.module.name(held).to_owned()))
-            }
-            _ => Ok(()),
+        let mut held = data.initializer.pieces().iter().flat_map(Piece::symbols);
+        held.find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
+            Err(Refusal::ThreadLocalInInitializer(self.module.name(held).to_owned()))
         })
     }
 }

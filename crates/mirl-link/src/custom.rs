@@ -1,14 +1,17 @@
 //! Joins the custom sections of one name, and fills their holes.
 //!
-//! Invariant: pieces keep their length and the order of the input. A hole that names something which is
+//! Invariant: pieces keep their length and the order of their objects' ranks. A hole that names something which is
 //! gone holds a tombstone, a value that debuggers know to skip.
 
-use mirl_object::internal::{CustomSection, Reloc, RelocValue, SymbolKind};
+use mirl_object::internal::{COVERAGE_SECTIONS, CustomSection, Reloc, RelocValue, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Holes, Layout};
 use crate::live::Live;
 use crate::program::{Address, FIRST_INPUT, Input, InputId, Program, Target};
+
+/// Where `llvm-cov` expects each record to start. The format of objects cannot say so.
+const COVERAGE_ALIGNMENT: usize = 8;
 
 /// The value for a hole whose target is gone, if the section only describes the program.
 /// Any other section keeps its targets alive.
@@ -32,7 +35,7 @@ pub(crate) fn join<'s>(
     described: &'s [CustomSection<'s>],
 ) -> Vec<(&'s str, Vec<u8>)> {
     let mut joined = Joined::default();
-    for (id, input) in &program.inputs {
+    for (id, input) in program.ranked_inputs() {
         let pieces = pieces(id, input, described);
         let places: Vec<_> = pieces.clone().map(|piece| Some(joined.append(piece?))).collect();
         let filler = Filler { holes: Holes::new(program, layout), layout, live, input };
@@ -77,6 +80,9 @@ impl<'s> Joined<'s> {
             self.sections.len() - 1
         });
         let bytes = &mut self.sections[section].1;
+        if COVERAGE_SECTIONS.contains(&&*piece.name) {
+            bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
+        }
         let start = bytes.len();
         bytes.extend_from_slice(&piece.bytes);
         Place { section, start }

@@ -135,6 +135,17 @@ pub enum LinkError {
         /// The most bytes that there may be.
         limit: u64,
     },
+    /// The module would be larger in some way than engines accept.
+    #[error("the module would have {needed} {what}, but engines accept at most {limit}")]
+    #[non_exhaustive]
+    EngineLimit {
+        /// What there is too much of.
+        what: &'static str,
+        /// How much the module would have.
+        needed: u64,
+        /// The most that there may be.
+        limit: u64,
+    },
     /// An object holds something that the linker cannot handle.
     #[error("{object}: {what} cannot be linked")]
     #[non_exhaustive]

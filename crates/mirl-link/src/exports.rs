@@ -2,14 +2,17 @@
 //!
 //! Invariant: no two exports have one name. They keep the order of the input, after the memory.
 
+use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use mirl_object::internal::SymbolFlags;
+use mirl_object::internal::{FUNCTION_TABLE, SymbolFlags};
 use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
 use crate::options::{ExportScope, Options};
-use crate::program::{CALL_CTORS_NAME, FunctionId, Input, Program, Target};
+use crate::program::{
+    Address, CALL_CTORS_NAME, FunctionId, GROUP_END, GROUP_START, GroupId, Input, Program, Target,
+};
 use crate::resolve::OWN_DATA;
 
 /// What a host needs to give a new thread its thread-locals.
@@ -18,8 +21,8 @@ const FOR_THREADS: [&str; 3] = ["__wasm_init_tls", "__tls_size", "__tls_align"];
 /// The exports other than the memory. No target is null or missing.
 #[derive(Default)]
 pub(crate) struct Exports<'o> {
-    list: Vec<(&'o str, Target)>,
-    positions: FxHashMap<&'o str, usize>,
+    list: Vec<(Cow<'o, str>, Target)>,
+    positions: FxHashMap<Cow<'o, str>, usize>,
     pub(crate) memory: Option<&'o str>,
 }
 
@@ -34,30 +37,37 @@ impl<'o> Exports<'o> {
         }
         let for_threads = FOR_THREADS.into_iter().filter(|_| program.shared_memory);
         for name in options.exports.iter().map(String::as_str).chain(for_threads) {
-            let target = program
-                .names
-                .get(name)
-                .ok_or_else(|| LinkError::UndefinedExport { name: name.to_owned() })?;
-            exports.add(name, *target)?;
+            let undefined = || LinkError::UndefinedExport { name: name.to_owned() };
+            exports.add(name, program.find(name).ok_or_else(undefined)?)?;
         }
-        let own = OWN_DATA
-            .iter()
-            .map(|own| own.0)
-            .chain([CALL_CTORS_NAME])
-            .filter(|_| options.export_scope == ExportScope::All);
-        for name in options.optional_exports.iter().map(String::as_str).chain(own) {
-            if let Some(&target) =
-                program.names.get(name).filter(|&&target| !is_import(program, target))
-            {
+        let own = (options.export_scope == ExportScope::All).then(|| own_symbols(program, options));
+        for name in
+            options.optional_exports.iter().map(String::as_str).chain(own.into_iter().flatten())
+        {
+            if let Some(target) = program.find(name).filter(|&target| !is_import(program, target)) {
                 exports.add(name, target)?;
             }
         }
-        for (name, target) in exports.iter() {
-            if matches!(target, Target::Data(address) if !program.is_fixed(address)) {
-                return Err(LinkError::ThreadLocalMismatch { name: name.to_owned() });
+        Ok(exports)
+    }
+
+    /// Exports both ends of a group, if C can name them and no object has another use for the names.
+    pub(crate) fn add_bounds(
+        &mut self,
+        program: &Program<'o>,
+        group: GroupId,
+    ) -> Result<(), LinkError> {
+        let name = program.groups[group];
+        let is_identifier = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        for (prefix, bound) in
+            [(GROUP_START, Address::GroupStart(group)), (GROUP_END, Address::GroupEnd(group))]
+        {
+            let name = [prefix, name].concat();
+            if is_identifier && !program.names.contains_key(&*name) {
+                self.add(name, Target::Data(bound))?;
             }
         }
-        Ok(exports)
+        Ok(())
     }
 
     fn add_symbols(
@@ -69,15 +79,10 @@ impl<'o> Exports<'o> {
         for (symbol, binding) in input.object.symbols.iter().zip(&input.symbols) {
             let is_visible = !symbol.flags.contains(SymbolFlags::HIDDEN);
             let by_scope = scope == ExportScope::All || is_visible && scope == ExportScope::Visible;
-            let is_in_scope = binding.prevails
-                && symbol.is_offered()
-                && match binding.target {
-                    Target::Function(_) => {
-                        by_scope || is_visible && input.object.exports_visible_functions
-                    }
-                    Target::Data(address) => by_scope && program.is_fixed(address),
-                    _ => false,
-                };
+            let has_one_address =
+                !matches!(binding.target, Target::Data(address) if !program.is_fixed(address));
+            let by_object = is_visible && input.object.exports_visible && has_one_address;
+            let is_in_scope = binding.prevails && symbol.is_offered() && (by_scope || by_object);
             let is_present = !matches!(binding.target, Target::Null | Target::Missing);
             if is_in_scope || is_present && symbol.is_exported() {
                 self.add(symbol.export_name.as_deref().unwrap_or(&symbol.name), binding.target)?;
@@ -95,14 +100,19 @@ impl<'o> Exports<'o> {
     }
 
     /// Adds an export, unless exactly that one is there already.
-    pub(crate) fn add(&mut self, name: &'o str, target: Target) -> Result<(), LinkError> {
-        match self.positions.entry(name) {
-            Entry::Vacant(entry) if Some(name) != self.memory => {
+    pub(crate) fn add(
+        &mut self,
+        name: impl Into<Cow<'o, str>>,
+        target: Target,
+    ) -> Result<(), LinkError> {
+        let name = name.into();
+        match self.positions.entry(name.clone()) {
+            Entry::Vacant(entry) if Some(&*name) != self.memory => {
                 entry.insert(self.list.len());
                 self.list.push((name, target));
             }
             Entry::Occupied(entry) if self.list[*entry.get()].1 == target => {}
-            _ => return Err(LinkError::DuplicateExport { name: name.to_owned() }),
+            _ => return Err(LinkError::DuplicateExport { name: name.into() }),
         }
         Ok(())
     }
@@ -112,14 +122,30 @@ impl<'o> Exports<'o> {
         self.list[*self.positions.get(name)?].1.function()
     }
 
-    /// Makes the existing export `name` stand for another function.
-    pub(crate) fn redirect(&mut self, name: &str, function: FunctionId) {
-        self.list[self.positions[name]].1 = Target::Function(function);
+    /// The exported functions, each of which may be replaced by another.
+    pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = (&str, &mut FunctionId)> {
+        self.list.iter_mut().filter_map(|(name, target)| match target {
+            Target::Function(function) => Some((&**name, function)),
+            _ => None,
+        })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'o str, Target)> {
-        self.list.iter().copied()
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Target)> {
+        self.list.iter().map(|(name, target)| (&**name, *target))
     }
+}
+
+/// The linker's own symbols that [`ExportScope::All`] exports.
+fn own_symbols(program: &Program<'_>, options: &Options) -> Vec<&'static str> {
+    let mut names = OWN_DATA.map(|(name, _)| name).to_vec();
+    names.extend([CALL_CTORS_NAME, "__memory_base", "__table_base"]);
+    names.extend((!options.import_table).then_some(FUNCTION_TABLE));
+    if program.features.contains("mutable-globals") {
+        let has_thread_locals = program.segments.values().any(|segment| segment.is_thread_local());
+        names.push("__stack_pointer");
+        names.extend((program.shared_memory || has_thread_locals).then_some("__tls_base"));
+    }
+    names
 }
 
 fn is_import(program: &Program<'_>, target: Target) -> bool {

@@ -19,6 +19,7 @@ mod custom;
 mod error;
 mod exports;
 mod layout;
+mod limits;
 mod live;
 mod load;
 mod options;

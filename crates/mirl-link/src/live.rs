@@ -57,6 +57,18 @@ impl Live {
         marker.finish()
     }
 
+    /// What of all this the constructors can reach, if nothing has run before them.
+    pub(crate) fn of_constructors(&self, program: &Program<'_>) -> Result<Self, LinkError> {
+        let mut reached = Self::default();
+        let mut marker = Marker::new(program, &mut reached);
+        program.constructors.iter().for_each(|&constructor| marker.function(constructor));
+        // A walk from `__start_NAME` gets to these, though no relocation names them.
+        let in_groups = self.segments.iter().filter(|&id| program.segments[id].group.is_some());
+        in_groups.for_each(|id| marker.segment(id));
+        marker.finish()?;
+        Ok(reached)
+    }
+
     /// Keeps a function, but not what it refers to. Tells whether it is new.
     pub(crate) fn keep(&mut self, program: &Program<'_>, function: FunctionId) -> bool {
         self.types.insert(program.functions[function].ty);
@@ -113,8 +125,8 @@ impl<'p> Marker<'p> {
     fn roots(&mut self, exports: &Exports<'_>, options: &Options) {
         let program = self.program;
         exports.iter().for_each(|(_, target)| self.target(target));
-        let kept = options.keep_symbols.iter().filter_map(|name| program.names.get(name.as_str()));
-        kept.for_each(|&target| self.target(target));
+        let kept = options.keep_symbols.iter().filter_map(|name| program.find(name));
+        kept.for_each(|target| self.target(target));
         for (id, input) in &program.inputs {
             if !input.object.is_lazy {
                 self.input(id);

@@ -28,9 +28,9 @@ pub struct Options {
     /// Where data starts. It is raised to a multiple of 16, and as far as a stack below it needs.
     /// The default is one page.
     pub image_base: u64,
-    /// The least number of bytes for the stack. The default is one page.
+    /// The bytes of the stack, rounded up to a multiple of 16. The default is one page.
     pub stack_size: u64,
-    /// Whether the stack lies below the data, so that an overflow traps. That is the default.
+    /// Whether the stack starts at address 0, below the data, so that an overflow traps. That is the default.
     pub stack_first: bool,
     /// Whether equal strings, and one that ends another, share their bytes. That is the default.
     pub merge_strings: bool,
@@ -52,7 +52,7 @@ pub struct Options {
 
     /// Which custom sections to leave out.
     pub strip: Strip,
-    /// Custom sections that stay whatever `strip` says. `target_features` is written only if it is named here.
+    /// Custom sections that stay whatever `strip` says.
     pub keep_sections: Vec<String>,
 }
 
@@ -93,8 +93,7 @@ impl Options {
             ".llvmbc" | ".llvmcmd" => return false,
             // Hints for the engine, at offsets that shortening the code would make wrong.
             _ if name.starts_with("metadata.code.") => return false,
-            FEATURES => false,
-            NAMES => self.strip != Strip::All,
+            FEATURES | NAMES => self.strip != Strip::All,
             _ => self.strip == Strip::Nothing || !name.starts_with(".debug_"),
         };
         is_wanted || self.keep_sections.iter().any(|kept| kept == name)
@@ -107,7 +106,7 @@ impl Options {
 pub enum ExportScope {
     /// Those that their objects mark as exported.
     Marked,
-    /// Also every function and variable that is not hidden.
+    /// Also every definition that is not hidden.
     Visible,
     /// Also the hidden ones, and the linker's own.
     All,
@@ -121,6 +120,6 @@ pub enum Strip {
     Nothing,
     /// Those of DWARF.
     Debug,
-    /// Those of DWARF, and the names.
+    /// Those of DWARF, the names, and the list of features.
     All,
 }

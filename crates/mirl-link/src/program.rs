@@ -18,13 +18,14 @@ macro_rules! ids {
         entity_impl!($name);
     )*};
 }
-ids!(InputId, TypeId, FunctionId, GlobalId, TagId, SegmentId);
+ids!(InputId, TypeId, FunctionId, GlobalId, TagId, SegmentId, GroupId);
 
 pub(crate) const FIRST_INPUT: InputId = InputId(0);
 /// The linker's own function that calls every constructor.
 pub(crate) const CALL_CTORS: FunctionId = FunctionId(0);
 pub(crate) const CALL_CTORS_NAME: &str = "__wasm_call_ctors";
-pub(crate) const CALL_DTORS_NAME: &str = "__wasm_call_dtors";
+pub(crate) const GROUP_START: &str = "__start_";
+pub(crate) const GROUP_END: &str = "__stop_";
 /// The linker's own global `__tls_base`.
 pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
 
@@ -32,6 +33,8 @@ pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
 pub(crate) struct Program<'o> {
     pub(crate) memory64: bool,
     pub(crate) shared_memory: bool,
+    /// The module and the name that the memory is imported from.
+    pub(crate) memory_import: Option<(&'o str, &'o str)>,
     /// The features that any object uses.
     pub(crate) features: BTreeSet<&'o str>,
     pub(crate) inputs: PrimaryMap<InputId, Input<'o>>,
@@ -41,16 +44,41 @@ pub(crate) struct Program<'o> {
     pub(crate) globals: PrimaryMap<GlobalId, GlobalDef<'o>>,
     pub(crate) tags: PrimaryMap<TagId, TagDef<'o>>,
     pub(crate) segments: PrimaryMap<SegmentId, SegmentDef<'o>>,
-    pub(crate) group_count: u32,
+    /// The names of the sections that users have named.
+    pub(crate) groups: PrimaryMap<GroupId, &'o str>,
+    pub(crate) group_ids: FxHashMap<&'o str, GroupId>,
     /// In the order in which they run. It is filled once it is known which objects stay.
     pub(crate) constructors: Vec<FunctionId>,
     /// The symbols that are not local. It is only asked, never iterated.
     pub(crate) names: FxHashMap<&'o str, Target>,
 }
 
-impl Program<'_> {
+impl<'o> Program<'o> {
+    /// The inputs in the order of their constructors and of the pieces of their sections.
+    pub(crate) fn ranked_inputs(&self) -> Vec<(InputId, &Input<'o>)> {
+        let mut inputs: Vec<_> = self.inputs.iter().collect();
+        inputs.sort_by_key(|(_, input)| input.object.rank);
+        inputs
+    }
+
+    /// What a symbol that is not local means. `__start_NAME` and `__stop_NAME` enclose the group `NAME`.
+    pub(crate) fn find(&self, name: &str) -> Option<Target> {
+        let group = |prefix| self.group_ids.get(name.strip_prefix(prefix)?).copied();
+        self.names.get(name).copied().or_else(|| {
+            let start = group(GROUP_START).map(Address::GroupStart);
+            start.or_else(|| group(GROUP_END).map(Address::GroupEnd)).map(Target::Data)
+        })
+    }
+
     pub(crate) fn pointer_type(&self) -> ValType {
         if self.memory64 { ValType::I64 } else { ValType::I32 }
+    }
+
+    /// Whether the start section clears the zeroed data. A memory that the host brings may hold anything.
+    pub(crate) fn clears_memory(&self) -> bool {
+        let has_fill =
+            ["bulk-memory", "bulk-memory-opt"].iter().any(|name| self.features.contains(name));
+        self.memory_import.is_some() && (has_fill || self.shared_memory)
     }
 
     pub(crate) fn is_thread_local(&self, address: Address) -> bool {
@@ -140,8 +168,8 @@ impl Target {
 pub(crate) enum Address {
     InSegment(SegmentId, u64),
     Constant(u64),
-    GroupStart(u32),
-    GroupEnd(u32),
+    GroupStart(GroupId),
+    GroupEnd(GroupId),
     StackLow,
     StackHigh,
     /// The start of the data.
@@ -181,17 +209,36 @@ pub(crate) enum Generated {
     /// Traps in place of a function that this input calls with the wrong type.
     MismatchStub(InputId),
     CallCtors,
-    /// Runs the constructors, the entry point and the destructors.
-    Entry {
-        ctors: bool,
-        entry: FunctionId,
-        dtors: Option<FunctionId>,
+    /// Calls the constructors, unless that has begun before.
+    CallCtorsOnce(Guard),
+    /// Is exported in place of `export`, and calls that between two other functions.
+    Wrapper {
+        before: Option<FunctionId>,
+        export: FunctionId,
+        after: Option<Epilogue>,
     },
     InitTls,
-    /// Fills a shared memory, in the first instance only.
+    /// Fills a shared memory, in the first instance only, and clears the zeroed data of an imported one.
     InitMemory {
         then_ctors: bool,
     },
+}
+
+/// What remembers that the constructors have been called.
+#[derive(Clone, Copy)]
+pub(crate) enum Guard {
+    Global(GlobalId),
+    /// The flag word of a shared memory, which all instances see.
+    MemoryFlag,
+}
+
+/// What follows a call of an export.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Epilogue {
+    /// The C library's `__wasm_call_dtors`.
+    Destructors(FunctionId),
+    /// The C library's `fflush`, for all streams.
+    Flush(FunctionId),
 }
 
 pub(crate) struct GlobalDef<'o> {
@@ -205,6 +252,8 @@ pub(crate) enum GlobalSource<'o> {
     Object(&'o Global),
     Import(Import<'o>),
     Generated(Address),
+    /// An `i32` of the linker's that starts as 0.
+    Flag,
 }
 
 #[derive(Clone, Copy)]
@@ -222,7 +271,7 @@ pub(crate) struct SegmentDef<'o> {
     pub(crate) input: InputId,
     pub(crate) segment: &'o Segment<'o>,
     /// The segments of one group lie side by side, between two symbols.
-    pub(crate) group: Option<u32>,
+    pub(crate) group: Option<GroupId>,
 }
 
 impl SegmentDef<'_> {

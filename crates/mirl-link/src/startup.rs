@@ -1,20 +1,31 @@
-//! Arranges what runs around the program: the filling of a shared memory, constructors and destructors.
+//! Arranges what runs around the program: the filling of the memory, constructors, destructors and flushing.
 //!
-//! Invariant: the constructors have exactly one caller. If the program or its host can call
-//! `__wasm_call_ctors`, they are that caller and the linker adds none, nor one of the destructors.
+//! Invariant: the constructors run once, before the first export does. If the program or its host can
+//! call `__wasm_call_ctors`, all that is left to them, and no export is wrapped.
+
+use mirl_object::internal::{FuncType, GlobalType, ValType};
+use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
 use crate::exports::Exports;
 use crate::live::Live;
 use crate::options::Options;
 use crate::program::{
-    CALL_CTORS, CALL_DTORS_NAME, FunctionDef, FunctionId, FunctionSource, Generated, Program,
-    Target,
+    CALL_CTORS, Epilogue, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef,
+    GlobalSource, Guard, Program, Target,
 };
 
 /// The exports that a WASI host calls first, in a command and in a library.
 const COMMAND: &str = "_start";
 const REACTOR: &str = "_initialize";
+/// The export at which a new thread starts. It has no stack before, and no thread-locals after.
+const THREAD_START: &str = "wasi_thread_start";
+
+/// The C library's function that runs `atexit` handlers and flushes streams.
+pub(crate) const CALL_DTORS: &str = "__wasm_call_dtors";
+pub(crate) const FLUSH: &str = "fflush";
+/// The function that wasi-libc calls before it puts anything in the buffer of a stream.
+pub(crate) const BUFFERS_OUTPUT: &str = "__towrite";
 
 /// Returns the function for the start section, if the module needs one.
 pub(crate) fn arrange<'o>(
@@ -23,60 +34,164 @@ pub(crate) fn arrange<'o>(
     live: &mut Live,
     options: &Options,
 ) -> Result<Option<FunctionId>, LinkError> {
-    let has_caller = live.functions.contains(CALL_CTORS);
-    let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
-    let entry = first_called.find_map(|name| Some((name, exports.function(name)?)));
-    let is_command = entry.is_some_and(|(name, _)| name != REACTOR);
-    let dtors = destructors(program).filter(|_| is_command && !has_caller);
-    dtors.map_or(Ok(()), |dtors| live.reach(program, dtors))?;
-
-    program.constructors = constructors(program, live);
-    let mut ctors = !program.constructors.is_empty() && live.keep(program, CALL_CTORS);
-    if let Some((name, entry)) = entry.filter(|_| ctors || dtors.is_some()) {
-        let source = FunctionSource::Generated(Generated::Entry { ctors, entry, dtors });
-        let ty = program.functions[entry].ty;
-        exports
-            .redirect(name, add(program, live, FunctionDef { name: "__wasm_entry", ty, source }));
-        ctors = false;
-    } else if ctors && imports_wasi(program, live) {
-        // WASI works on the exported memory, which its host does not have until the start section has run.
-        exports.add(REACTOR, Target::Function(CALL_CTORS))?;
-        ctors = false;
+    let mut startup = Startup { program, exports, live };
+    let mut starts_with_ctors = false;
+    if startup.live.functions.contains(CALL_CTORS) {
+        startup.list_constructors();
+    } else {
+        starts_with_ctors = startup.take_charge(options)?;
     }
-    if !program.shared_memory {
-        return Ok(ctors.then_some(CALL_CTORS));
+    if startup.program.shared_memory || startup.program.clears_memory() && startup.has_data() {
+        let body = Generated::InitMemory { then_ctors: starts_with_ctors };
+        return Ok(Some(startup.add_procedure("__wasm_init_memory", body)));
     }
-    let source = FunctionSource::Generated(Generated::InitMemory { then_ctors: ctors });
-    let ty = program.functions[CALL_CTORS].ty;
-    Ok(Some(add(program, live, FunctionDef { name: "__wasm_init_memory", ty, source })))
+    Ok(starts_with_ctors.then_some(CALL_CTORS))
 }
 
-/// The constructors of the objects that stay, in the order in which they run.
-fn constructors(program: &Program<'_>, live: &Live) -> Vec<FunctionId> {
-    let mut constructors = Vec::new();
-    for input in live.inputs.iter().map(|id| &program.inputs[id]) {
-        let callee = |symbol: u32| input.symbols[symbol as usize].callee();
-        constructors.extend(
-            input.constructors().filter_map(|init| Some((init.priority, callee(init.symbol)?))),
-        );
+struct Startup<'s, 'o> {
+    program: &'s mut Program<'o>,
+    exports: &'s mut Exports<'o>,
+    live: &'s mut Live,
+}
+
+impl Startup<'_, '_> {
+    /// Gives the constructors and the epilogues their callers. Tells whether the start section must
+    /// call the constructors.
+    fn take_charge(&mut self, options: &Options) -> Result<bool, LinkError> {
+        let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
+        let entry = first_called.find(|name| self.exports.function(name).is_some());
+        let command = entry.filter(|&name| name != REACTOR);
+        let dtors =
+            if command.is_some() { self.reach(CALL_DTORS, &FuncType::new([], []))? } else { None };
+        // Only the command may run destructors: after any other export, the host may call again.
+        let ends_program = |name: &str| dtors.is_some() && Some(name) == command;
+        let needs_flush = self.buffers_output() && self.wrappable().any(|name| !ends_program(name));
+        let flush_type = FuncType::new([self.program.pointer_type()], [ValType::I32]);
+        let flush = if needs_flush { self.reach(FLUSH, &flush_type)? } else { None };
+
+        self.list_constructors();
+        let has_ctors = !self.program.constructors.is_empty();
+        let is_wasi_library = entry.is_none() && self.imports_wasi();
+        // During the start section the host has neither the memory nor the exports.
+        let is_deferred = has_ctors
+            && (entry.is_some()
+                || is_wasi_library
+                || self.wrappable().next().is_some() && self.constructors_call_host(options)?);
+        let before = is_deferred.then(|| self.add_call_ctors_once());
+        self.wrap_exports(before, |name| {
+            if ends_program(name) {
+                dtors.map(Epilogue::Destructors)
+            } else {
+                flush.map(Epilogue::Flush)
+            }
+        });
+        if let Some(once) = before.filter(|_| is_wasi_library) {
+            self.exports.add(REACTOR, Target::Function(once))?;
+        }
+        Ok(has_ctors && !is_deferred)
     }
-    constructors.sort_by_key(|&(priority, _)| priority);
-    constructors.into_iter().map(|(_, function)| function).collect()
+
+    /// Puts the constructors of the objects that stay in the order in which they run.
+    fn list_constructors(&mut self) {
+        let mut constructors = Vec::new();
+        for (id, input) in self.program.ranked_inputs() {
+            let callee = |symbol: u32| input.symbols[symbol as usize].callee();
+            if self.live.inputs.contains(id) {
+                constructors.extend(
+                    input
+                        .constructors()
+                        .filter_map(|init| Some((init.priority, callee(init.symbol)?))),
+                );
+            }
+        }
+        constructors.sort_by_key(|&(priority, _)| priority);
+        self.program.constructors = constructors.into_iter().map(|(_, id)| id).collect();
+        if !self.program.constructors.is_empty() {
+            self.live.keep(self.program, CALL_CTORS);
+        }
+    }
+
+    /// Keeps the function `name`, if an object defines it with the type `ty`.
+    fn reach(&mut self, name: &str, ty: &FuncType) -> Result<Option<FunctionId>, LinkError> {
+        let program = &*self.program;
+        let found = program.find(name).and_then(Target::function).filter(|&id| {
+            let function = &program.functions[id];
+            function.import().is_none() && program.types[function.ty] == *ty
+        });
+        found.map(|id| self.live.reach(program, id).map(|()| id)).transpose()
+    }
+
+    fn has_data(&self) -> bool {
+        !self.live.segments.is_empty()
+    }
+
+    fn buffers_output(&self) -> bool {
+        let function = self.program.find(BUFFERS_OUTPUT).and_then(Target::function);
+        function.is_some_and(|id| self.live.functions.contains(id))
+    }
+
+    fn imports_wasi(&self) -> bool {
+        let functions = self.live.functions.iter().map(|id| &self.program.functions[id]);
+        functions.filter_map(FunctionDef::import).any(|import| import.module.starts_with("wasi"))
+    }
+
+    fn constructors_call_host(&self, options: &Options) -> Result<bool, LinkError> {
+        let reached = self.live.of_constructors(self.program)?;
+        let is_import = |id| self.program.functions[id].import().is_some();
+        Ok(reached.functions.iter().any(is_import) || reached.table && options.import_table)
+    }
+
+    /// The names of the exports that may get a wrapper.
+    fn wrappable(&self) -> impl Iterator<Item = &str> {
+        self.exports.iter().filter_map(|(name, target)| {
+            is_wrappable(self.program, name, target.function()?).then_some(name)
+        })
+    }
+
+    fn wrap_exports(
+        &mut self,
+        before: Option<FunctionId>,
+        after: impl Fn(&str) -> Option<Epilogue>,
+    ) {
+        let mut wrappers = FxHashMap::default();
+        for (name, function) in self.exports.functions_mut() {
+            let (export, after) = (*function, after(name));
+            if (before.is_some() || after.is_some()) && is_wrappable(self.program, name, export) {
+                *function = *wrappers.entry((export, after)).or_insert_with(|| {
+                    let source =
+                        FunctionSource::Generated(Generated::Wrapper { before, export, after });
+                    let FunctionDef { name, ty, .. } = self.program.functions[export];
+                    self.program.functions.push(FunctionDef { name, ty, source })
+                });
+                self.live.keep(self.program, *function);
+            }
+        }
+    }
+
+    fn add_call_ctors_once(&mut self) -> FunctionId {
+        let mut guard = Guard::MemoryFlag;
+        if !self.program.shared_memory {
+            let global = self.program.globals.push(GlobalDef {
+                name: "__wasm_ctors_called",
+                ty: GlobalType { value: ValType::I32, mutable: true },
+                source: GlobalSource::Flag,
+            });
+            self.live.globals.insert(global);
+            guard = Guard::Global(global);
+        }
+        self.add_procedure("__wasm_call_ctors_once", Generated::CallCtorsOnce(guard))
+    }
+
+    /// Adds a function without parameters and results.
+    fn add_procedure(&mut self, name: &'static str, body: Generated) -> FunctionId {
+        let (ty, source) = (self.program.functions[CALL_CTORS].ty, FunctionSource::Generated(body));
+        let id = self.program.functions.push(FunctionDef { name, ty, source });
+        self.live.keep(self.program, id);
+        id
+    }
 }
 
-/// The C library's function that runs `atexit` handlers and flushes streams.
-fn destructors(program: &Program<'_>) -> Option<FunctionId> {
-    let id = program.names.get(CALL_DTORS_NAME)?.function()?;
-    (program.functions[id].ty == program.functions[CALL_CTORS].ty).then_some(id)
-}
-
-fn imports_wasi(program: &Program<'_>, live: &Live) -> bool {
-    let mut imports = live.functions.iter().filter_map(|id| program.functions[id].import());
-    imports.any(|import| import.module.starts_with("wasi"))
-}
-
-fn add<'o>(program: &mut Program<'o>, live: &mut Live, function: FunctionDef<'o>) -> FunctionId {
-    let id = program.functions.push(function);
-    live.keep(program, id);
-    id
+/// Whether the export `name` is one through which the host enters the program's own code.
+fn is_wrappable(program: &Program<'_>, name: &str, function: FunctionId) -> bool {
+    name != THREAD_START && matches!(program.functions[function].source, FunctionSource::Object(..))
 }

@@ -5,9 +5,10 @@ use mirl_object::internal::{CustomSection, Object};
 use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::layout::Layout;
+use crate::limits::{self, Limit};
 use crate::live::Live;
 use crate::load::{Input, load};
-use crate::options::Options;
+use crate::options::{ExportScope, Options};
 use crate::placement::Placement;
 use crate::program::object_name;
 use crate::write::Writer;
@@ -48,7 +49,13 @@ pub fn link_described<'d>(
     let mut exports = Exports::collect(&program, options)?;
     let mut live = Live::mark(&program, &exports, options)?;
     let start = startup::arrange(&mut program, &mut exports, &mut live, options)?;
+    if options.export_scope == ExportScope::All {
+        for group in live.segments.iter().filter_map(|id| program.segments[id].group) {
+            exports.add_bounds(&program, group)?;
+        }
+    }
     let layout = Layout::new(&program, &live, options)?;
+    limits::check(&program, &exports, &layout, options)?;
     let writer = Writer::new(&program, &layout, options, &exports, start);
 
     let described = describe(&Placement {
@@ -63,5 +70,6 @@ pub fn link_described<'d>(
             .map_err(|cause| LinkError::malformed(object_name(first), &cause))?;
     }
     let bytes = writer.finish(&custom::join(&program, &layout, &live, &described));
+    Limit::ModuleBytes.check(bytes.len() as u64)?;
     Ok(Linked { bytes, warnings: live.warnings(&program) })
 }

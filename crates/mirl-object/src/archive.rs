@@ -1,11 +1,13 @@
 //! Archives of objects, as `ar` makes them.
 //!
-//! Cost: with an index, no member is looked at until it is asked for. Without one, each is read once more.
+//! Cost: of a member that the index lists, only the header is looked at until the member is asked for.
+//! Any other is read once more.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use object::archive::{MAGIC, THIN_MAGIC};
-use object::read::archive::{ArchiveFile, ArchiveMember, ArchiveOffset};
+use object::read::archive::ArchiveFile;
 
 use crate::binary;
 use crate::error::ObjectError;
@@ -19,24 +21,28 @@ pub struct Archive<'a> {
 }
 
 /// One file in an archive.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Member<'a> {
-    /// Its file name.
-    pub name: Cow<'a, str>,
+    name: &'a [u8],
     /// Its contents.
     pub bytes: &'a [u8],
     /// Where its contents start, which tells it from a member of the same name.
     pub offset: u64,
 }
 
-/// How to find the member that defines a symbol.
-#[derive(Clone, Copy, Debug)]
-pub struct MemberRef<'a>(Found<'a>);
+impl<'a> Member<'a> {
+    /// Its file name.
+    pub fn name(&self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.name)
+    }
 
-#[derive(Clone, Copy, Debug)]
-enum Found<'a> {
-    InIndex(ArchiveOffset),
-    ByReading { name: &'a [u8], bytes: &'a [u8], offset: u64 },
+    /// The symbols that it offers to other objects.
+    fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
+        let in_member =
+            |cause| ObjectError::Member { name: self.name().into(), cause: Box::new(cause) };
+        let symbols = Object::read(self.bytes).map_err(in_member)?.symbols.into_iter();
+        Ok(symbols.filter(|symbol| symbol.is_offered()).map(|symbol| symbol.name))
+    }
 }
 
 impl<'a> Archive<'a> {
@@ -49,59 +55,43 @@ impl<'a> Archive<'a> {
         Ok(file.transpose().map_err(fault)?.map(|file| Self { file, bytes }))
     }
 
-    /// The members that hold code. Others, such as a compiler's notes, are passed over.
-    pub fn objects(&self) -> Result<Vec<MemberRef<'a>>, ObjectError> {
+    /// The members that hold code. Others, such as a compiler's notes or native objects, are passed over.
+    pub fn objects(&self) -> Result<Vec<Member<'a>>, ObjectError> {
         let mut objects = Vec::new();
         for member in self.file.members() {
             let member = member.map_err(fault)?;
             let bytes = member.data(self.bytes).map_err(fault)?;
             if bytes.starts_with(binary::MAGIC) || bytes.starts_with(binary::BITCODE_MAGIC) {
-                objects.push(self.found(&member)?);
+                objects.push(Member { name: member.name(), bytes, offset: member.file_range().0 });
             }
         }
         Ok(objects)
     }
 
     /// Each symbol that a member offers to other objects, in the order of the members.
-    pub fn definitions(&self) -> Result<Vec<(Cow<'a, str>, MemberRef<'a>)>, ObjectError> {
-        let mut definitions = Vec::new();
-        for symbol in self.file.symbols().map_err(fault)?.into_iter().flatten() {
-            let symbol = symbol.map_err(fault)?;
-            definitions.push((
-                String::from_utf8_lossy(symbol.name()),
-                MemberRef(Found::InIndex(symbol.offset())),
-            ));
-        }
-        // An `ar` that does not know wasm writes no index, or an empty one.
-        if definitions.is_empty() {
-            for found in self.objects()? {
-                let Member { name, bytes, .. } = self.member(found)?;
-                let in_member =
-                    |cause| ObjectError::Member { name: name.into(), cause: Box::new(cause) };
-                let symbols = Object::read(bytes).map_err(in_member)?.symbols.into_iter();
-                definitions.extend(
-                    symbols.filter(|symbol| symbol.is_offered()).map(|symbol| (symbol.name, found)),
-                );
+    pub fn definitions(&self) -> Result<Vec<(Cow<'a, str>, Member<'a>)>, ObjectError> {
+        let (mut index, mut definitions) = (self.index()?, Vec::new());
+        for member in self.objects()? {
+            // An `ar` that does not know wasm lists only the native members, or writes no index.
+            match index.remove(&member.offset) {
+                Some(names) => definitions.extend(names.into_iter().map(|name| (name, member))),
+                None => definitions.extend(member.definitions()?.map(|name| (name, member))),
             }
         }
         Ok(definitions)
     }
 
-    /// The name and bytes of a member.
-    pub fn member(&self, member: MemberRef<'a>) -> Result<Member<'a>, ObjectError> {
-        match member.0 {
-            Found::InIndex(offset) => {
-                self.member(self.found(&self.file.member(offset).map_err(fault)?)?)
-            }
-            Found::ByReading { name, bytes, offset } => {
-                Ok(Member { name: String::from_utf8_lossy(name), bytes, offset })
-            }
+    /// The names that the index lists, by the offset of their member's contents.
+    fn index(&self) -> Result<HashMap<u64, Vec<Cow<'a, str>>>, ObjectError> {
+        let symbols = self.file.symbols().map_err(fault)?.into_iter().flatten();
+        let symbols = symbols.collect::<Result<Vec<_>, _>>().map_err(fault)?;
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for run in symbols.chunk_by(|a, b| a.offset().0 == b.offset().0) {
+            let (offset, _) = self.file.member(run[0].offset()).map_err(fault)?.file_range();
+            let names = run.iter().map(|symbol| String::from_utf8_lossy(symbol.name()));
+            index.entry(offset).or_default().extend(names);
         }
-    }
-
-    fn found(&self, member: &ArchiveMember<'a>) -> Result<MemberRef<'a>, ObjectError> {
-        let (bytes, (offset, _)) = (member.data(self.bytes).map_err(fault)?, member.file_range());
-        Ok(MemberRef(Found::ByReading { name: member.name(), bytes, offset }))
+        Ok(index)
     }
 }
 

@@ -25,7 +25,7 @@ impl Object<'_> {
             let at = Place::Function(index);
             item(at, "type", &self.types, function.ty)?;
             self.check_comdat(at, function.comdat)?;
-            self.check_relocs(at, &function.body, &function.relocs, 0)?;
+            self.check_relocs(at, within(&function.body), &function.relocs, 0)?;
         }
         for (index, segment) in self.segments.iter().enumerate() {
             self.check_segment(Place::Segment(index), segment)?;
@@ -81,7 +81,8 @@ impl Object<'_> {
             });
         }
         self.check_comdat(at, segment.comdat)?;
-        self.check_relocs(at, segment.contents.bytes(), &segment.relocs, 0)
+        let fits = |reloc: &Reloc| segment.contents.spells(reloc.offset.into(), reloc.end() as u64);
+        self.check_relocs(at, fits, &segment.relocs, 0)
     }
 
     fn check_init_function(&self, at: Place, init: &InitFunction) -> Result<(), ObjectError> {
@@ -102,7 +103,7 @@ impl Object<'_> {
             return Err(ObjectError::ReservedSection { name: section.name.to_string() });
         }
         self.check_comdat(at, section.comdat)?;
-        self.check_relocs(at, &section.bytes, &section.relocs, added_symbols)
+        self.check_relocs(at, within(&section.bytes), &section.relocs, added_symbols)
     }
 
     fn check_comdat(&self, at: Place, comdat: Option<u32>) -> Result<(), ObjectError> {
@@ -112,13 +113,13 @@ impl Object<'_> {
     fn check_relocs(
         &self,
         at: Place,
-        bytes: &[u8],
+        fits: impl Fn(&Reloc) -> bool,
         relocs: &[Reloc],
         added_symbols: usize,
     ) -> Result<(), ObjectError> {
         let mut free_from = 0;
         for reloc in relocs {
-            if (reloc.offset as usize) < free_from || reloc.end() > bytes.len() {
+            if (reloc.offset as usize) < free_from || !fits(reloc) {
                 return Err(ObjectError::MisplacedHole { at, offset: reloc.offset });
             }
             free_from = reloc.end();
@@ -163,6 +164,11 @@ impl Object<'_> {
             }
         })
     }
+}
+
+/// Tells whether a hole ends within `bytes`.
+fn within(bytes: &[u8]) -> impl Fn(&Reloc) -> bool {
+    |reloc| reloc.end() <= bytes.len()
 }
 
 fn item<'l, T>(

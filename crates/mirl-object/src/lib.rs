@@ -18,6 +18,7 @@ mod archive;
 mod binary;
 mod check;
 mod coded;
+mod contents;
 mod error;
 mod file;
 mod model;
@@ -36,11 +37,12 @@ pub use yaml::{Inexpressible, YamlError, YamlOptions};
 /// What the sibling crates need. It is outside the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::archive::{Archive, Member, MemberRef};
+    pub use crate::archive::{Archive, Member};
+    pub use crate::contents::Contents;
     pub use crate::error::{ObjectError, Place};
-    pub use crate::file::{FEATURES, NAMES};
+    pub use crate::file::{COVERAGE_SECTIONS, FEATURES, NAMES};
     pub use crate::model::{
-        Contents, CustomSection, FIRST_SLOT, Feature, FeaturePolicy, Function, Global, GlobalType,
+        CustomSection, FIRST_SLOT, Feature, FeaturePolicy, Function, Global, GlobalType,
         InitFunction, Object, PAGE_SIZE, Segment, SegmentFlags,
     };
     pub use crate::reloc::{Hole, Reloc, RelocKind, RelocValue};

@@ -10,6 +10,7 @@ use wasm_encoder::{ConstExpr, FuncType, ValType};
 
 use crate::binary::Binary;
 use crate::coded::coded;
+use crate::contents::Contents;
 use crate::file::Constant;
 use crate::reloc::Reloc;
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
@@ -28,11 +29,14 @@ pub struct Object<'a> {
     pub memory64: bool,
     /// Whether threads share the memory. The binary form tells this through `features` alone.
     pub shared_memory: bool,
-    /// Whether the final module exports the functions that are neither local nor hidden. It is not written.
-    pub exports_visible_functions: bool,
+    /// Whether the final module exports the definitions that are neither local nor hidden. It is not written.
+    pub exports_visible: bool,
     /// Whether it came out of an archive on demand. Then its constructors and retained segments stay only
     /// if another of its definitions does. It is not written.
     pub is_lazy: bool,
+    /// Where its constructors and the pieces of its sections stand among those of a link, the lowest
+    /// first. Objects of one rank keep the order of the input. It is not written.
+    pub rank: u32,
     /// Function types. They need not be distinct.
     pub types: Vec<FuncType>,
     /// Symbols, in any order. Several may name one definition.
@@ -181,39 +185,6 @@ bitflags! {
         const TLS = 2;
         /// It stays even if nothing refers to it.
         const RETAIN = 4;
-    }
-}
-
-/// What a segment holds when the program starts.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Contents<'a> {
-    /// These bytes.
-    Bytes(Cow<'a, [u8]>),
-    /// So many zero bytes, with no holes.
-    Zeroed(u64),
-}
-
-impl Default for Contents<'_> {
-    fn default() -> Self {
-        Self::Zeroed(0)
-    }
-}
-
-impl Contents<'_> {
-    /// The number of bytes taken in linear memory.
-    pub fn size(&self) -> u64 {
-        match self {
-            Self::Bytes(bytes) => bytes.len() as u64,
-            Self::Zeroed(size) => *size,
-        }
-    }
-
-    /// The bytes that are spelled out: none if the segment is zeroed.
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Bytes(bytes) => bytes,
-            Self::Zeroed(_) => &[],
-        }
     }
 }
 

@@ -152,5 +152,12 @@ bitflags! {
         /// If no object defines it, that is an error and not an import. In the binary form that
         /// holds for each symbol that does not say where the host has it.
         const MUST_BE_DEFINED = 1 << 31;
+        /// An input of the link lists it as the host's, which outweighs `MUST_BE_DEFINED`.
+        const MAY_BE_UNDEFINED = 1 << 30;
     }
+}
+
+impl SymbolFlags {
+    /// The flags that the binary form does not have.
+    pub(crate) const UNWRITTEN: Self = Self::MUST_BE_DEFINED.union(Self::MAY_BE_UNDEFINED);
 }

@@ -65,13 +65,13 @@ fn sample(memory64: bool) -> Object<'static> {
     let own = Segment {
         name: ".tbss.own".into(),
         flags: SegmentFlags::TLS,
-        contents: Contents::Zeroed(3),
+        contents: Contents::zeroed(3),
         ..Segment::default()
     };
     let data = Segment {
         name: ".data.pointer".into(),
         align_log2: 3,
-        contents: Contents::Bytes(vec![0; 8].into()),
+        contents: vec![0; 8].into(),
         relocs: vec![Reloc { kind: stored, offset: 0, index: 5, addend: -4 }],
         ..Segment::default()
     };
@@ -187,9 +187,9 @@ fn a_malformed_object_is_refused() {
         |object| object.functions[0].relocs[1].addend = 1,
         |object| object.symbols[2].flags = SymbolFlags::LOCAL,
         |object| object.symbols[8].kind = SymbolKind::Global(1),
-        |object| object.segments[0].contents = Contents::Zeroed(0),
-        |object| object.segments[1].contents = Contents::Zeroed(8),
-        |object| object.segments[0].contents = Contents::Zeroed(u64::MAX),
+        |object| object.segments[0].contents = Contents::zeroed(0),
+        |object| object.segments[1].contents = Contents::zeroed(8),
+        |object| object.segments[0].contents = Contents::zeroed(u64::MAX),
         |object| object.segments[0].align_log2 = 64,
         |object| object.init_functions[0].symbol = 2,
         |object| object.custom_sections[0].name = "linking".into(),

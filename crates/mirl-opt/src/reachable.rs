@@ -24,10 +24,7 @@ pub(crate) fn references_outside_code(
         Item::Alias(alias) => (&[][..], Some(alias.of)),
         _ => (&[][..], None),
     };
-    pieces
-        .iter()
-        .filter_map(|piece| if let Piece::Address(held, _) = piece { Some(*held) } else { None })
-        .chain(aliased)
+    pieces.iter().flat_map(Piece::symbols).chain(aliased)
 }
 
 /// For each symbol, whether it is needed. `is_root` names further ones that are.

@@ -34,6 +34,26 @@ pub enum EmitError {
     /// This alias has an export name, and so has another symbol of its function.
     #[error("`{0}` gives its function a second export name, and an object can hold only one")]
     SecondExportName(String),
+    /// This data has an export name of its own, and is weak or another symbol has that name.
+    #[error(
+        "an object cannot hold the export name of `{0}`: the data is weak, or a symbol has that name"
+    )]
+    DataExportName(String),
+    /// Something refers to this global, which is written to a custom section and not to memory.
+    #[error("`{0}` lies in a section that is not loaded, so it has no address")]
+    NoAddress(String),
+    /// Data holds a difference of addresses that WebAssembly has no relocation for.
+    #[error(
+        "`{symbol}` holds a difference that no linker can compute: both addresses must lie in one \
+         section, or it must have 32 bits and count from the section that holds it"
+    )]
+    #[non_exhaustive]
+    Difference {
+        /// The name of the data.
+        symbol: String,
+        /// Where it is declared in the source text.
+        offset: Option<usize>,
+    },
     /// Threads run, and this feature, which a shared memory needs, is off.
     #[error("a module with a shared memory needs the feature `{0}`")]
     SharedMemory(&'static str),
@@ -61,10 +81,14 @@ pub enum EmitError {
 }
 
 impl EmitError {
+    pub(crate) fn difference(owner: Owner<'_>) -> Self {
+        Self::Difference { symbol: owner.name.to_owned(), offset: owner.origin.offset() }
+    }
+
     /// The byte offset of the place in the source text, if there is one.
     pub fn offset(&self) -> Option<usize> {
         match self {
-            Self::Limit { offset, .. } => *offset,
+            Self::Limit { offset, .. } | Self::Difference { offset, .. } => *offset,
             _ => None,
         }
     }
@@ -82,7 +106,7 @@ pub enum Limit {
     BodyBytes,
     /// Bytes in the frame of a function.
     FrameBytes,
-    /// Bytes in a global that is not all zeros.
+    /// Bytes in a global or a named section, up to the last that is not zero.
     DataBytes,
     /// Blocks behind the dispatch of one cycle with several entries.
     LoopEntries,
@@ -96,7 +120,8 @@ impl Limit {
             Self::Parameters => 1_000,
             Self::LoopEntries => MAX_TABLE_ENTRIES as u64,
             Self::BodyBytes => 7_654_321,
-            Self::FrameBytes | Self::DataBytes => 1 << 30,
+            Self::FrameBytes => 1 << 30,
+            Self::DataBytes => u32::MAX.into(),
         }
     }
 

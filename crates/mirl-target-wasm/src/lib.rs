@@ -32,6 +32,8 @@ pub use error::{EmitError, Limit};
 /// What only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use mirl_object::internal::Contents;
+
     pub use crate::assemble::{Assembly, Descriptions, Emitted, Sizes};
     pub use crate::code::Encoded;
     pub use crate::generator::{Generator, Phase};

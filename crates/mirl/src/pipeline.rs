@@ -1,10 +1,12 @@
 //! The way from IR to bytes.
 
+use std::sync::OnceLock;
+
 use mirl_ir::internal::{Cfg, Program, verify_declarations};
 use mirl_ir::{Linkage, Module, Symbol};
 use mirl_legal::internal::{Context, Legal, is_libcall};
 use mirl_opt::internal::reachable_symbols;
-use mirl_target_wasm::internal::{Assembly, Descriptions, Encoded, Sizes};
+use mirl_target_wasm::internal::{Assembly, Contents, Descriptions, Encoded, Sizes};
 
 use crate::constant_time::legalise_and_check;
 use crate::error::{Error, gather};
@@ -18,7 +20,9 @@ use crate::workers::Workers;
 /// The output of a compilation.
 #[derive(Debug)]
 pub struct Compiled {
-    bytes: Vec<u8>,
+    contents: Contents<'static>,
+    /// The contents with their long runs of zeros, if they have any and someone has asked.
+    spelled: OnceLock<Vec<u8>>,
     source_map: Option<String>,
     warnings: Vec<Warning>,
     sizes: Option<Sizes>,
@@ -27,12 +31,13 @@ pub struct Compiled {
 impl Compiled {
     /// The module or object, in binary form.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        let spell = || self.spelled.get_or_init(|| self.contents.borrowed().into_vec()).as_slice();
+        self.contents.as_bytes().unwrap_or_else(spell)
     }
 
     /// The same, to keep.
     pub fn into_bytes(self) -> Vec<u8> {
-        self.bytes
+        self.spelled.into_inner().unwrap_or_else(|| self.contents.into_vec())
     }
 
     /// The source map as JSON, if one was [asked for](Options::source_map) and the output is a final module.
@@ -43,6 +48,11 @@ impl Compiled {
     /// What is suspect, but did not stop the compilation.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    #[doc(hidden)]
+    pub fn contents(&self) -> &Contents<'static> {
+        &self.contents
     }
 
     #[doc(hidden)]
@@ -101,7 +111,8 @@ pub fn compile_program(
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
     warnings.extend(emitted.warnings.into_iter().map(Warning::Link));
     Ok(Compiled {
-        bytes: emitted.bytes,
+        contents: emitted.contents,
+        spelled: OnceLock::new(),
         source_map: emitted.source_map,
         warnings,
         sizes: emitted.sizes,

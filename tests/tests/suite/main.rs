@@ -2,6 +2,7 @@
 
 mod boundary;
 mod constant_time;
+mod data;
 mod debug;
 mod features;
 mod files;
@@ -11,5 +12,6 @@ mod modules;
 mod optimiser;
 mod packages;
 mod random;
+mod startup;
 mod threads;
 mod tutorial;

@@ -23,15 +23,14 @@ pub(super) fn check(workshop: &Workshop, step: usize) -> Result {
         Ok(fs::read(to)?)
     };
     for member in members {
-        let member = archive.member(member)?;
         let their_text = convert(Command::new("obj2yaml-22"), member.bytes)?;
         let expected = convert(Command::new("yaml2obj-22"), &their_text)?;
         if convert(workshop.mirl("yaml2obj"), &their_text)? != expected {
-            return Err(format!("{}: mirl makes other bytes of LLVM's text", member.name).into());
+            return Err(format!("{}: mirl makes other bytes of LLVM's text", member.name()).into());
         }
         let our_text = convert(workshop.mirl("obj2yaml"), member.bytes)?;
         if convert(Command::new("yaml2obj-22"), &our_text)? != expected {
-            return Err(format!("{}: LLVM makes other bytes of mirl's text", member.name).into());
+            return Err(format!("{}: LLVM makes other bytes of mirl's text", member.name()).into());
         }
     }
     println!("{count} objects give the same bytes in both directions");

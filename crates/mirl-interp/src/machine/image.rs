@@ -1,6 +1,6 @@
 //! Gives every symbol its address or first value, and fills memory with the module's data.
 
-use mirl_ir::internal::Piece;
+use mirl_ir::internal::{Difference, Piece};
 use mirl_ir::{Initializer, Item, Linkage, Symbol};
 
 use super::Interpreter;
@@ -59,6 +59,10 @@ impl Interpreter<'_> {
                 Piece::Zeros(_) => Bits::default(),
                 Piece::Scalar(_, bits) => Bits(bits.into()),
                 Piece::Address(symbol, offset) => self.address(symbol, offset),
+                Piece::Difference(Difference { of, from, offset, .. }) => {
+                    let [of, from] = [of, from].map(|symbol| self.address(symbol, 0).low_u64());
+                    Bits::wrap(of.wrapping_sub(from).wrapping_add_signed(offset), size * 8)
+                }
             };
             self.memory.store(address, size * 8, &contents).expect("the room was reserved");
             address += size;

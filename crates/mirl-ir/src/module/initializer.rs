@@ -19,6 +19,18 @@ pub enum Piece {
     Scalar(Type, u128),
     /// A pointer that holds the address of a symbol plus an offset.
     Address(Symbol, i64),
+    /// An integer that holds the distance between two addresses.
+    Difference(Difference),
+}
+
+/// The address of the data `of`, less that of the data `from`, plus `offset`, wrapped to an integer type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the fields are the terms above")]
+pub struct Difference {
+    pub ty: Type,
+    pub of: Symbol,
+    pub from: Symbol,
+    pub offset: i64,
 }
 
 impl Piece {
@@ -28,8 +40,20 @@ impl Piece {
             Self::Bytes(bytes) => bytes.len() as u64,
             Self::Zeros(count) => *count,
             Self::Scalar(Type::PTR, _) | Self::Address(..) => pointer_bytes.into(),
-            Self::Scalar(ty, _) => ty.bits().div_ceil(8).into(),
+            Self::Scalar(ty, _) | Self::Difference(Difference { ty, .. }) => {
+                ty.bits().div_ceil(8).into()
+            }
         }
+    }
+
+    /// The symbols whose addresses the piece depends on.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
+        let symbols = match *self {
+            Self::Bytes(_) | Self::Zeros(_) | Self::Scalar(..) => [None, None],
+            Self::Address(symbol, _) => [Some(symbol), None],
+            Self::Difference(Difference { of, from, .. }) => [Some(of), Some(from)],
+        };
+        symbols.into_iter().flatten()
     }
 }
 
@@ -74,6 +98,16 @@ impl Initializer {
     /// Appends a pointer to `offset` bytes after `symbol`.
     pub fn address(&mut self, symbol: Symbol, offset: i64) -> &mut Self {
         self.pieces.push(Piece::Address(symbol, offset));
+        self
+    }
+
+    /// Appends the address of the data `of`, less that of the data `from`, plus `offset`, as an `i8`,
+    /// `i16`, `i32` or `i64`. `from` must be defined in the module.
+    ///
+    /// WebAssembly has a relocation only for an `i32` that lies in `from`, or in the same named section.
+    /// For any other, `of` must lie there.
+    pub fn difference(&mut self, ty: Type, of: Symbol, from: Symbol, offset: i64) -> &mut Self {
+        self.pieces.push(Piece::Difference(Difference { ty, of, from, offset }));
         self
     }
 

@@ -8,7 +8,7 @@ mod secrets;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-pub use self::initializer::{Initializer, Piece};
+pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
     Alias, Data, Declaration, Function, Import, Inlining, Item, Linkage, Variable, Visibility,
 };

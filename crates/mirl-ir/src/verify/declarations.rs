@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{VerifyCause, VerifyError};
-use crate::module::Piece;
+use crate::module::{Difference, Piece};
 use crate::{
     Alias, Data, Declaration, Extension, Function, Item, Module, Signature, Symbol, Type, Variable,
 };
@@ -102,8 +102,25 @@ fn data_faults(module: &Module, data: &Data, mut fail: impl FnMut(VerifyCause)) 
             Piece::Address(symbol, offset) => {
                 address_fault(module, symbol, offset).into_iter().for_each(&mut fail);
             }
-            _ => {}
+            Piece::Difference(difference) => {
+                difference_fault(module, difference).into_iter().for_each(&mut fail);
+            }
+            Piece::Bytes(_) | Piece::Zeros(_) | Piece::Scalar(..) => {}
         }
+    }
+}
+
+fn difference_fault(module: &Module, difference: Difference) -> Option<VerifyCause> {
+    let Difference { ty, of, from, .. } = difference;
+    let is_data = |symbol| matches!(module.resolved_item(symbol), Some(Item::Data(_)));
+    if !matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64) {
+        Some(invalid_type(module, "a difference of addresses", ty))
+    } else if !is_data(of) {
+        Some(wrong_symbol(module, of, "data, so it has no distance from data"))
+    } else if !is_data(from) || !module.declaration(from).linkage.is_definition() {
+        Some(wrong_symbol(module, from, "data that is defined here"))
+    } else {
+        None
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Code {
     /// No bytes at all if the module defines no function.
     pub(crate) bytes: Vec<u8>,
     pub(crate) bodies: SecondaryMap<FunctionId, Option<Body>>,
+    /// The size of the largest body.
+    pub(crate) largest_body: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -45,13 +47,14 @@ impl Code {
                     holes.append_shortest(&mut body, input, function)
                 }
                 FunctionSource::Object(input, function) => {
-                    holes.append_padded(&mut body, input, 0, &function.body, &function.relocs)
+                    holes.append_padded(&mut body, input, function)
                 }
                 FunctionSource::Generated(function) => {
                     Generator::write(holes, image, function, &mut body)
                 }
                 FunctionSource::Import(_) => unreachable!("imports have the first indices"),
             }
+            code.largest_body = code.largest_body.max(body.len());
             body.len().encode(&mut code.bytes);
             code.bodies[id] = Some(Body { start: code.bytes.len() as u32, is_shortened });
             code.bytes.extend_from_slice(&body);

@@ -1,12 +1,12 @@
 //! Writes the bodies of the linker's own functions.
 //!
-//! Invariant: only those for a shared memory use an instruction beyond wasm 1.0.
+//! Invariant: only those for a shared or an imported memory use an instruction beyond wasm 1.0.
 
 use wasm_encoder::{BlockType, InstructionSink, MemArg, MemArgTarget};
 
 use super::holes::Holes;
 use super::image::{Image, Run};
-use crate::program::{CALL_CTORS, FunctionId, Generated, TLS_BASE};
+use crate::program::{CALL_CTORS, Epilogue, FunctionId, Generated, Guard, TLS_BASE};
 
 const NO_LOCALS: u8 = 0;
 const MEMORY: u32 = 0;
@@ -17,6 +17,7 @@ const FLAG_ACCESS: MemArg =
 const EMPTY: i32 = 0;
 const FILLING: i32 = 1;
 const FILLED: i32 = 2;
+const CONSTRUCTED: i32 = 3;
 
 pub(super) struct Generator<'l> {
     holes: Holes<'l>,
@@ -36,9 +37,18 @@ impl<'l> Generator<'l> {
         match function {
             Generated::NullStub | Generated::MismatchStub(_) => _ = generator.code.unreachable(),
             Generated::CallCtors => generator.call_ctors(),
-            Generated::Entry { ctors, entry, dtors } => generator.entry(ctors, entry, dtors),
+            Generated::CallCtorsOnce(guard) => generator.call_ctors_once(guard),
+            Generated::Wrapper { before, export, after } => {
+                generator.wrapper(before, export, after)
+            }
             Generated::InitTls => generator.init_tls(),
-            Generated::InitMemory { then_ctors } => generator.init_memory(then_ctors),
+            Generated::InitMemory { then_ctors } if holes.program.shared_memory => {
+                generator.init_shared_memory(then_ctors)
+            }
+            Generated::InitMemory { then_ctors } => {
+                generator.clear_gaps();
+                generator.call_if(then_ctors.then_some(CALL_CTORS));
+            }
         }
         generator.code.end();
     }
@@ -53,17 +63,36 @@ impl<'l> Generator<'l> {
         }
     }
 
-    fn entry(&mut self, ctors: bool, entry: FunctionId, dtors: Option<FunctionId>) {
-        let program = self.holes.program;
-        if ctors {
-            self.call(CALL_CTORS);
+    /// The guard is set first, as a constructor may call the host, and the host an export.
+    fn call_ctors_once(&mut self, guard: Guard) {
+        match guard {
+            Guard::Global(global) => {
+                let index = self.holes.indices.globals.index(global);
+                self.code.global_get(index).br_if(0).i32_const(1).global_set(index);
+            }
+            Guard::MemoryFlag => {
+                self.pointer(self.holes.memory.init_flag).i32_const(CONSTRUCTED);
+                self.code.i32_atomic_rmw_xchg(FLAG_ACCESS).i32_const(CONSTRUCTED).i32_eq().br_if(0);
+            }
         }
-        for parameter in 0..program.types[program.functions[entry].ty].params().len() {
+        self.call(CALL_CTORS);
+    }
+
+    fn wrapper(&mut self, before: Option<FunctionId>, export: FunctionId, after: Option<Epilogue>) {
+        let program = self.holes.program;
+        self.call_if(before);
+        for parameter in 0..program.types[program.functions[export].ty].params().len() {
             self.code.local_get(parameter as u32);
         }
-        self.call(entry);
-        if let Some(dtors) = dtors {
-            self.call(dtors);
+        self.call(export);
+        match after {
+            Some(Epilogue::Destructors(dtors)) => self.call(dtors),
+            Some(Epilogue::Flush(flush)) => {
+                self.pointer(0);
+                self.call(flush);
+                self.code.drop();
+            }
+            None => {}
         }
     }
 
@@ -86,7 +115,7 @@ impl<'l> Generator<'l> {
     }
 
     /// The first instance to get here fills the memory, and any other waits until it is filled.
-    fn init_memory(&mut self, then_ctors: bool) {
+    fn init_shared_memory(&mut self, then_ctors: bool) {
         let flag = self.holes.memory.init_flag;
         self.pointer(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
         self.code.if_(BlockType::Empty);
@@ -105,16 +134,22 @@ impl<'l> Generator<'l> {
         self.code.else_();
         self.fill_memory();
         // Only now, because a constructor may start a thread and wait for it.
-        if then_ctors {
-            self.call(CALL_CTORS);
-        }
+        self.call_if(then_ctors.then_some(CALL_CTORS));
         self.code.end();
         for index in self.image.thread_local_runs..self.image.runs.len() {
             self.code.data_drop(index as u32);
         }
     }
 
+    fn clear_gaps(&mut self) {
+        for gap in &self.image.gaps {
+            self.pointer(gap.start).i32_const(0);
+            self.pointer(gap.end - gap.start).memory_fill(MEMORY);
+        }
+    }
+
     fn fill_memory(&mut self) {
+        self.clear_gaps();
         for (index, run) in (0..).zip(&self.image.runs) {
             self.pointer(run.address);
             self.copy(index, run);
@@ -131,6 +166,10 @@ impl<'l> Generator<'l> {
 
     fn call(&mut self, function: FunctionId) {
         self.code.call(self.holes.indices.functions.index(function));
+    }
+
+    fn call_if(&mut self, function: Option<FunctionId>) {
+        function.into_iter().for_each(|function| self.call(function));
     }
 
     fn pointer(&mut self, value: u64) -> &mut InstructionSink<'l> {

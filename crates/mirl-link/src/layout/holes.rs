@@ -2,13 +2,13 @@
 //!
 //! Invariant: only in code does a hole shrink. Data and custom sections keep their length.
 
-use mirl_object::internal::{FIRST_SLOT, Function, Hole, Reloc, RelocKind, RelocValue};
+use mirl_object::internal::{Contents, FIRST_SLOT, Function, Hole, Reloc, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
 use super::Layout;
 use super::indices::Indices;
 use super::memory::Memory;
-use crate::program::{Input, InputId, Program, Target};
+use crate::program::{Address, Input, InputId, Program, SegmentDef, SegmentId, Target};
 
 const CALL_INDIRECT: u8 = 0x11;
 const RETURN_CALL_INDIRECT: u8 = 0x13;
@@ -26,23 +26,27 @@ impl<'l> Holes<'l> {
         Self { program, indices: &layout.indices, memory: &layout.memory }
     }
 
-    /// Appends `bytes`, with each hole filled at its full width. Data lies at `address`.
-    pub(super) fn append_padded(
-        self,
-        out: &mut Vec<u8>,
-        input: InputId,
-        address: u64,
-        bytes: &[u8],
-        relocs: &[Reloc],
-    ) {
-        let input = &self.program.inputs[input];
-        let start = out.len();
-        out.extend_from_slice(bytes);
-        for reloc in relocs {
-            let mut value = self.value(input, reloc);
+    /// The contents of a segment, with its holes filled.
+    pub(super) fn contents(self, id: SegmentId) -> Contents<'l> {
+        let SegmentDef { input, segment, .. } = self.program.segments[id];
+        let mut contents = segment.contents.borrowed();
+        for reloc in &segment.relocs {
+            let mut value = self.value(&self.program.inputs[input], reloc);
             if reloc.kind.value() == RelocValue::AddressFromHole {
-                value = value.wrapping_sub(address + u64::from(reloc.offset));
+                value = value
+                    .wrapping_sub(self.memory.value(Address::InSegment(id, reloc.offset.into())));
             }
+            reloc.kind.hole().fill(contents.site(reloc.offset), value);
+        }
+        contents
+    }
+
+    /// Appends the body of a function, with each hole filled at its full width.
+    pub(super) fn append_padded(self, out: &mut Vec<u8>, input: InputId, function: &Function<'_>) {
+        let start = out.len();
+        out.extend_from_slice(&function.body);
+        for reloc in &function.relocs {
+            let value = self.value(&self.program.inputs[input], reloc);
             reloc.kind.hole().fill(&mut out[start + reloc.offset as usize..], value);
         }
     }

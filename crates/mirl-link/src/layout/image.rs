@@ -1,78 +1,143 @@
-//! Turns the live segments into the module's data segments, which leave out long stretches of zeroes.
+//! Turns the live segments into the module's data segments, which leave out long stretches of zeros.
 //!
 //! Invariant: runs rise in address, and none holds both thread-local and other data.
-//! Cost: one scan of the bytes that objects spell out. A zeroed segment costs nothing.
+//! Cost: one scan of the bytes that objects spell out. Other zeros cost nothing, unless the module must hold them.
+
+use std::ops::Range;
 
 use super::holes::Holes;
-use crate::program::{Address, SegmentId};
+use crate::error::LinkError;
+use crate::limits::Limit;
+use crate::program::{Address, GroupId, SegmentId};
 
-/// Fewer zeroes than this are not worth the header and the copying of another segment.
+/// Fewer zeros than this are not worth the header and the copying of another segment.
 const MIN_GAP: u64 = 32;
-/// Past this many runs no zeroes are left out, as engines accept at most 100,000 segments.
-const MAX_RUNS: usize = 40_000;
-/// More zeroes than this that no object spells out are left out even then, or alignment could fill terabytes.
-const MAX_PADDING: u64 = 4096;
+/// Tools look for a named section in one data segment, so only this many zeros or more split it.
+const MIN_GAP_IN_GROUP: u64 = 4096;
 
+#[derive(Default)]
 pub(crate) struct Image {
     /// The thread-local runs, then the others.
     pub(crate) runs: Vec<Run>,
     pub(super) thread_local_runs: usize,
+    /// The zeros between the runs, if the start section must clear them.
+    pub(super) gaps: Vec<Range<u64>>,
 }
 
 /// One data segment of the module.
 pub(crate) struct Run {
     pub(crate) address: u64,
     pub(crate) bytes: Vec<u8>,
+    /// The group that it holds, or holds a part of.
+    pub(crate) group: Option<GroupId>,
+}
+
+impl Run {
+    fn end(&self) -> u64 {
+        self.address + self.bytes.len() as u64
+    }
+
+    fn append(&mut self, address: u64, bytes: &[u8]) {
+        self.bytes.resize((address - self.address) as usize, 0);
+        self.bytes.extend_from_slice(bytes);
+    }
 }
 
 impl Image {
-    /// A memory that the host brings may hold anything, so it `needs_zeroes` too.
-    pub(super) fn new(holes: Holes<'_>, needs_zeroes: bool) -> Self {
-        let mut runs = runs_of(holes, &holes.memory.thread_local, needs_zeroes);
-        let thread_local_runs = runs.len();
-        runs.append(&mut runs_of(holes, &holes.memory.ordinary, needs_zeroes));
-        Self { runs, thread_local_runs }
-    }
-}
-
-fn runs_of(holes: Holes<'_>, segments: &[SegmentId], needs_zeroes: bool) -> Vec<Run> {
-    let mut runs = Vec::new();
-    let mut bytes = Vec::new();
-    let (mut spelled_end, mut padding) = (0, 0);
-    for &id in segments {
-        let definition = &holes.program.segments[id];
-        let mut address = holes.memory.value(Address::InSegment(id, 0));
-        bytes.clear();
-        holes.append_padded(
-            &mut bytes,
-            definition.input,
-            address,
-            definition.segment.contents.bytes(),
-            &definition.segment.relocs,
-        );
-        if needs_zeroes {
-            bytes.resize(definition.segment.contents.size() as usize, 0);
+    pub(super) fn new(holes: Holes<'_>) -> Result<Self, LinkError> {
+        let Holes { program, memory, .. } = holes;
+        let spells_zeros = program.memory_import.is_some() && !program.clears_memory();
+        if spells_zeros {
+            Limit::ModuleBytes.check(memory.data.end - memory.data.start)?;
         }
-        padding += address - spelled_end;
-        spelled_end = address + bytes.len() as u64;
-        for stretch in bytes.split(|&byte| byte == 0 && !needs_zeroes) {
-            if !stretch.is_empty() {
-                append(&mut runs, address, stretch, std::mem::take(&mut padding));
+        let mut image = Self::default();
+        image.add_part(holes, &memory.thread_local, spells_zeros);
+        image.thread_local_runs = image.runs.len();
+        let group = |&id: &SegmentId| program.segments[id].group;
+        for part in memory.ordinary.chunk_by(|a, b| group(a) == group(b)) {
+            image.add_part(holes, part, spells_zeros);
+        }
+        image.join_closest()?;
+        if program.clears_memory() {
+            image.find_gaps(&memory.data);
+        }
+        Ok(image)
+    }
+
+    /// Adds the runs of `segments`, which lie side by side, in one group or in none.
+    fn add_part(&mut self, holes: Holes<'_>, segments: &[SegmentId], spells_zeros: bool) {
+        let (Some(&first), Some(&last)) = (segments.first(), segments.last()) else { return };
+        let address = |id, offset| holes.memory.value(Address::InSegment(id, offset));
+        let group = holes.program.segments[first].group;
+        let min_gap = match group {
+            _ if spells_zeros => u64::MAX,
+            Some(_) => MIN_GAP_IN_GROUP,
+            None => MIN_GAP,
+        };
+        let mut runs = Vec::<Run>::new();
+        let mut add = |address: u64, bytes: &[u8]| match runs.last_mut() {
+            Some(run) if address - run.end() < min_gap => run.append(address, bytes),
+            _ => runs.push(Run { address, bytes: bytes.to_vec(), group }),
+        };
+        // No bytes at an end draw the nearest run out to there.
+        let reaches_ends = min_gap > MIN_GAP;
+        if reaches_ends {
+            add(address(first, 0), &[]);
+        }
+        for &id in segments {
+            for (offset, bytes) in holes.contents(id).spans() {
+                nonzero_stretches(bytes)
+                    .for_each(|range| add(address(id, offset + range.start as u64), &bytes[range]));
             }
-            address += stretch.len() as u64 + 1;
         }
+        if reaches_ends {
+            add(address(last, holes.program.segments[last].segment.contents.size()), &[]);
+        }
+        self.runs.extend(runs.into_iter().filter(|run| !run.bytes.is_empty()));
     }
-    runs
+
+    /// Spells out the shortest gaps, until engines accept the number of runs.
+    fn join_closest(&mut self) -> Result<(), LinkError> {
+        let excess = self.runs.len().saturating_sub(Limit::DataSegments.most() as usize);
+        if excess == 0 {
+            return Ok(());
+        }
+        let joinable = (1..self.runs.len()).filter(|&index| index != self.thread_local_runs);
+        let gap_before = |index: usize| self.runs[index].address - self.runs[index - 1].end();
+        let mut gaps: Vec<_> = joinable.map(|index| (gap_before(index), index)).collect();
+        gaps.sort_unstable();
+        gaps.truncate(excess);
+        Limit::ModuleBytes.check(gaps.iter().map(|&(size, _)| size).sum())?;
+
+        let mut is_joined = vec![false; self.runs.len()];
+        gaps.iter().for_each(|&(_, index)| is_joined[index] = true);
+        self.thread_local_runs -= gaps.iter().filter(|gap| gap.1 < self.thread_local_runs).count();
+        for (run, is_joined) in std::mem::take(&mut self.runs).into_iter().zip(is_joined) {
+            match self.runs.last_mut() {
+                Some(last) if is_joined => {
+                    last.append(run.address, &run.bytes);
+                    last.group.take_if(|group| Some(*group) != run.group);
+                }
+                _ => self.runs.push(run),
+            }
+        }
+        Ok(())
+    }
+
+    fn find_gaps(&mut self, data: &Range<u64>) {
+        let starts = [data.start].into_iter().chain(self.runs.iter().map(Run::end));
+        let ends = self.runs.iter().map(|run| run.address).chain([data.end]);
+        self.gaps =
+            starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect();
+    }
 }
 
-/// `padding` counts the zeroes since the last run that no object spells out.
-fn append(runs: &mut Vec<Run>, address: u64, bytes: &[u8], padding: u64) {
-    let must_join = runs.len() >= MAX_RUNS && padding <= MAX_PADDING;
-    match runs.last_mut() {
-        Some(run) if must_join || address - run.address < run.bytes.len() as u64 + MIN_GAP => {
-            run.bytes.resize((address - run.address) as usize, 0);
-            run.bytes.extend_from_slice(bytes);
-        }
-        _ => runs.push(Run { address, bytes: bytes.to_vec() }),
-    }
+fn nonzero_stretches(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(|&byte| byte != 0)?;
+        end =
+            bytes[start..].iter().position(|&byte| byte == 0).map_or(bytes.len(), |at| start + at);
+        Some(start..end)
+    })
 }

@@ -6,14 +6,14 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use mirl_object::internal::PAGE_SIZE;
 
 use super::strings;
 use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::Options;
-use crate::program::{Address, Program, SegmentDef, SegmentId};
+use crate::program::{Address, GroupId, Program, SegmentDef, SegmentId};
 
 /// The alignment of the stack and of the heap.
 const ALIGNMENT: u128 = 16;
@@ -30,7 +30,9 @@ pub(crate) struct Memory {
     pub(super) thread_local: Vec<SegmentId>,
     pub(super) ordinary: Vec<SegmentId>,
     addresses: SecondaryMap<SegmentId, u64>,
-    groups: Vec<Range<u64>>,
+    groups: SecondaryMap<GroupId, Range<u64>>,
+    /// From the first segment to the end of the last.
+    pub(super) data: Range<u64>,
     stack: Range<u64>,
     image_base: u64,
     pub(super) tls_base: u64,
@@ -63,14 +65,17 @@ impl Memory {
         memory.ordinary.retain(|&id| !guests.contains(id));
         memory.ordinary.sort_by_cached_key(|&id| {
             let definition = &program.segments[id];
-            (definition.group.is_none() && is_zeroed(definition), definition.group)
+            let rank = program.inputs[definition.input].object.rank;
+            match definition.group {
+                Some(group) => (false, Some((group.index(), rank))),
+                None => (is_zeroed(definition), None),
+            }
         });
         let needed = memory.place(program, options);
         memory.size(program, options, needed)?;
         for string in merged {
             memory.addresses[string.guest] = memory.addresses[string.host] + string.offset;
         }
-        memory.bound_groups(program);
         Ok(memory)
     }
 
@@ -101,44 +106,48 @@ impl Memory {
         Ok(())
     }
 
-    fn bound_groups(&mut self, program: &Program<'_>) {
-        self.groups = vec![0..0; program.group_count as usize];
-        let group = |&id: &SegmentId| program.segments[id].group;
-        for run in self.ordinary.chunk_by(|a, b| group(a) == group(b)) {
-            if let (Some(group), Some(&last)) = (group(&run[0]), run.last()) {
-                let size = program.segments[last].segment.contents.size();
-                self.groups[group as usize] = self.addresses[run[0]]..self.addresses[last] + size;
-            }
-        }
-    }
-
     /// Returns the bytes needed. If they are too many, the addresses are cut short and must not be used.
     fn place(&mut self, program: &Program<'_>, options: &Options) -> u128 {
-        let alignment = |id: SegmentId| 1_u128 << program.segments[id].segment.align_log2;
-        let below = if options.stack_first { options.stack_size } else { 0 };
-        let mut cursor = Cursor(options.image_base.max(below).max(1).into());
-        let mut place_all = |cursor: &mut Cursor, ids: &[SegmentId]| {
-            for &id in ids {
-                self.addresses[id] =
-                    cursor.take(program.segments[id].segment.contents.size().into(), alignment(id));
+        let alignment = |id: &SegmentId| 1_u128 << program.segments[*id].segment.align_log2;
+        let greatest_alignment = |ids: &[SegmentId]| ids.iter().map(alignment).max().unwrap_or(1);
+        let mut place_all = |cursor: &mut Cursor, ids: &[SegmentId], start_alignment| {
+            let start = cursor.take(0, start_alignment);
+            for id in ids {
+                let size = program.segments[*id].segment.contents.size();
+                self.addresses[*id] = cursor.take(size.into(), alignment(id));
             }
-            cursor.take(0, 1)
+            start..cursor.take(0, 1)
         };
-        let tls_align = self.thread_local.iter().map(|&id| alignment(id)).max().unwrap_or(1);
+        let place_stack = |cursor: &mut Cursor| {
+            cursor.take(options.stack_size.into(), ALIGNMENT)..cursor.take(0, ALIGNMENT)
+        };
 
+        let mut cursor = Cursor(0);
+        if options.stack_first {
+            self.stack = place_stack(&mut cursor);
+        }
+        cursor.0 = cursor.0.max(options.image_base.max(1).into());
         self.image_base = cursor.take(0, ALIGNMENT);
+        let tls_align = greatest_alignment(&self.thread_local);
+        let tls = place_all(&mut cursor, &self.thread_local, tls_align);
+        (self.tls_base, self.tls_size) = (tls.start, tls.end.wrapping_sub(tls.start));
         self.tls_align = tls_align as u64;
-        self.tls_base = cursor.take(0, tls_align);
-        self.tls_size = place_all(&mut cursor, &self.thread_local).wrapping_sub(self.tls_base);
-        place_all(&mut cursor, &self.ordinary);
+        let group = |&id: &SegmentId| program.segments[id].group;
+        for part in self.ordinary.chunk_by(|a, b| group(a) == group(b)) {
+            match group(&part[0]) {
+                Some(group) => {
+                    self.groups[group] = place_all(&mut cursor, part, greatest_alignment(part))
+                }
+                None => _ = place_all(&mut cursor, part, 1),
+            }
+        }
+        self.data = tls.start..cursor.take(0, 1);
         if program.shared_memory {
             self.init_flag = cursor.take(FLAG_SIZE, FLAG_SIZE);
         }
         self.data_end = cursor.take(0, 1);
-        self.stack = 0..self.image_base;
         if !options.stack_first {
-            self.stack =
-                cursor.take(options.stack_size.into(), ALIGNMENT)..cursor.take(0, ALIGNMENT);
+            self.stack = place_stack(&mut cursor);
         }
         self.heap_base = cursor.take(0, ALIGNMENT);
         cursor.0
@@ -148,8 +157,8 @@ impl Memory {
         match address {
             Address::InSegment(segment, offset) => self.addresses[segment] + offset,
             Address::Constant(value) => value,
-            Address::GroupStart(group) => self.groups[group as usize].start,
-            Address::GroupEnd(group) => self.groups[group as usize].end,
+            Address::GroupStart(group) => self.groups[group].start,
+            Address::GroupEnd(group) => self.groups[group].end,
             Address::StackLow => self.stack.start,
             Address::StackHigh => self.stack.end,
             Address::ImageBase => self.image_base,
@@ -175,6 +184,5 @@ impl Cursor {
 }
 
 fn is_zeroed(definition: &SegmentDef<'_>) -> bool {
-    definition.segment.relocs.is_empty()
-        && definition.segment.contents.bytes().iter().all(|&byte| byte == 0)
+    definition.segment.relocs.is_empty() && definition.segment.contents.is_zero()
 }

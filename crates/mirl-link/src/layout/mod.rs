@@ -37,7 +37,7 @@ impl Layout {
         let indices = Indices::new(program, live);
         let memory = Memory::new(program, live, options)?;
         let holes = Holes { program, indices: &indices, memory: &memory };
-        let image = Image::new(holes, options.import_memory.is_some() && !program.shared_memory);
+        let image = Image::new(holes)?;
         let code = Code::new(holes, &image);
         Ok(Self { indices, memory, image, code })
     }

@@ -37,7 +37,8 @@ fn string<'o>(definition: &SegmentDef<'o>) -> Option<&'o [u8]> {
     let segment = definition.segment;
     let may_move =
         segment.align_log2 == 0 && segment.relocs.is_empty() && definition.group.is_none();
-    let bytes = segment.contents.bytes();
-    (may_move && segment.flags.contains(SegmentFlags::STRINGS) && !bytes.is_empty())
-        .then_some(bytes)
+    segment
+        .contents
+        .as_bytes()
+        .filter(|_| may_move && segment.flags.contains(SegmentFlags::STRINGS))
 }

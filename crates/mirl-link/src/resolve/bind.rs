@@ -43,12 +43,12 @@ impl<'o> Resolver<'o> {
         }
         let can_be_null =
             matches!(symbol.kind, SymbolKind::UndefinedFunction { .. } | SymbolKind::UndefinedData);
-        match self.program.names.get(&*symbol.name) {
-            Some(&target) => target,
+        let may_be_undefined =
+            options.allow_undefined || symbol.flags.contains(SymbolFlags::MAY_BE_UNDEFINED);
+        match self.program.find(&symbol.name) {
+            Some(target) => target,
             None if can_be_null && symbol.flags.contains(SymbolFlags::WEAK) => Target::Null,
-            None if options.allow_undefined && symbol.kind == SymbolKind::UndefinedData => {
-                Target::Null
-            }
+            None if may_be_undefined && symbol.kind == SymbolKind::UndefinedData => Target::Null,
             None => Target::Missing,
         }
     }

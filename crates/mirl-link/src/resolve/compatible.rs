@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mirl_object::internal::{FeaturePolicy, Object};
+use mirl_object::internal::{DEFAULT_MODULE, FeaturePolicy, Object};
 
 use crate::error::LinkError;
 use crate::options::Options;
@@ -16,13 +16,18 @@ const FOR_SHARED_MEMORY: [&str; 2] = ["atomics", "bulk-memory"];
 /// A program that is still empty, but has what the objects have in common.
 pub(super) fn check<'o>(
     objects: &'o [Object<'o>],
-    options: &Options,
+    options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
     for object in objects {
         object.check().map_err(|cause| LinkError::malformed(object_name(object), &cause))?;
     }
     let memory64 = is_wasm64(objects, options)?;
-    let shared_memory = options.shared_memory || objects.iter().any(|object| object.shared_memory);
+    let has_threads = objects.iter().any(|object| object.shared_memory);
+    let shared_memory = options.shared_memory || has_threads;
+    // The threads of a program that asks for them itself must all get the same memory from their host.
+    // wasi-threads has it as `env.memory`.
+    let stated = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
+    let memory_import = stated.or(has_threads.then_some((DEFAULT_MODULE, "memory")));
     let used: BTreeSet<_> = features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect();
     let is_used = |name: &str| used.contains(name) || shared_memory && name == SHARED_MEMORY;
     if let Some((object, name)) =
@@ -36,7 +41,13 @@ pub(super) fn check<'o>(
     match FOR_SHARED_MEMORY.into_iter().find(|&name| options.shared_memory && !used.contains(name))
     {
         Some(feature) => Err(LinkError::MissingFeature { feature }),
-        None => Ok(Program { memory64, shared_memory, features: used, ..Program::default() }),
+        None => Ok(Program {
+            memory64,
+            shared_memory,
+            memory_import,
+            features: used,
+            ..Program::default()
+        }),
     }
 }
 

@@ -3,8 +3,8 @@
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
 use mirl_object::internal::{
-    FIRST_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Symbol, SymbolFlags,
-    SymbolKind,
+    FIRST_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment, SegmentFlags,
+    Symbol, SymbolFlags, SymbolKind,
 };
 
 use super::Resolver;
@@ -152,8 +152,13 @@ impl<'o> Resolver<'o> {
         });
         let functions = functions.collect();
         let segments = object.segments.iter().map(|segment| {
-            is_kept(segment.comdat)
-                .then(|| program.segments.push(SegmentDef { input, segment, group: None }))
+            is_kept(segment.comdat).then(|| {
+                let group = is_named_by_user(segment).then(|| {
+                    let entry = program.group_ids.entry(&segment.name);
+                    *entry.or_insert_with(|| program.groups.push(&segment.name))
+                });
+                program.segments.push(SegmentDef { input, segment, group })
+            })
         });
         let globals = object.globals.iter().map(|global| {
             program.globals.push(GlobalDef {
@@ -211,6 +216,14 @@ impl<'o> Resolver<'o> {
         }
         Ok(())
     }
+}
+
+/// Whether a segment belongs to a section of the user's, and not to one of those that a compiler picks.
+fn is_named_by_user(segment: &Segment<'_>) -> bool {
+    let kind = segment.name.strip_prefix('.').and_then(|name| name.split('.').next());
+    !(segment.name.is_empty()
+        || segment.flags.contains(SegmentFlags::TLS)
+        || matches!(kind, Some("data" | "rodata" | "bss" | "text")))
 }
 
 impl Ids {

@@ -1,18 +1,18 @@
-//! Settles the names that no object defines: as bounds of a group of segments, or as imports.
+//! Settles the names that no object defines as imports.
 //!
 //! Invariant: a name is imported only if some object needs it, which a weak reference does not.
 //! Imports are made in the order of their first mention.
 
 use cranelift_entity::SecondaryMap;
-use mirl_object::internal::{RelocValue, Symbol, SymbolFlags, SymbolKind};
+use mirl_object::internal::{DEFAULT_MODULE, RelocValue, Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;
 use crate::error::LinkError;
 use crate::options::Options;
 use crate::program::{
-    Address, FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, Input, InputId, Program,
-    TagDef, Target, TypeId,
+    FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, Input, InputId, Program, TagDef,
+    Target, TypeId,
 };
 
 /// A symbol of an input.
@@ -36,6 +36,7 @@ struct Wanted<'o> {
     model: Mention<'o>,
     needed: bool,
     must_be_defined: bool,
+    may_be_undefined: bool,
     lost_with_comdat: bool,
     import_module: Option<&'o str>,
     import_name: Option<&'o str>,
@@ -47,6 +48,7 @@ impl<'o> Wanted<'o> {
             model,
             needed: false,
             must_be_defined: false,
+            may_be_undefined: false,
             lost_with_comdat: false,
             import_module: None,
             import_name: None,
@@ -60,6 +62,7 @@ impl<'o> Wanted<'o> {
         }
         self.needed |= !symbol.flags.contains(SymbolFlags::WEAK);
         self.must_be_defined |= symbol.flags.contains(SymbolFlags::MUST_BE_DEFINED);
+        self.may_be_undefined |= symbol.flags.contains(SymbolFlags::MAY_BE_UNDEFINED);
         self.lost_with_comdat |= symbol.kind.is_defined();
         agree(&mut self.import_module, symbol.import_module.as_deref())
             && agree(&mut self.import_name, symbol.import_name.as_deref())
@@ -70,14 +73,16 @@ impl<'o> Wanted<'o> {
         let is_stated = self.import_module.is_some() || self.import_name.is_some();
         self.needed
             && !self.lost_with_comdat
-            && (is_stated || options.allow_undefined || !self.must_be_defined)
+            && (is_stated
+                || self.may_be_undefined
+                || options.allow_undefined
+                || !self.must_be_defined)
     }
 }
 
 impl<'o> Resolver<'o> {
     pub(super) fn settle_undefined(&mut self, options: &'o Options) -> Result<(), LinkError> {
         let wanted = self.wanted_names()?;
-        self.bound_groups(&wanted);
         for wanted in wanted.iter().filter(|wanted| wanted.is_import(options)) {
             self.import(wanted, options);
         }
@@ -120,47 +125,16 @@ impl<'o> Resolver<'o> {
             unbound.map(move |((index, symbol), _)| Mention { input: id, index, symbol })
         });
         all.filter(|Mention { symbol, .. }| {
-            !symbol.flags.contains(SymbolFlags::LOCAL)
-                && !self.program.names.contains_key(&*symbol.name)
+            !symbol.flags.contains(SymbolFlags::LOCAL) && self.program.find(&symbol.name).is_none()
         })
-    }
-
-    /// `__start_NAME` and `__stop_NAME` enclose the segments called `NAME`, if there are any.
-    fn bound_groups(&mut self, wanted: &[Wanted<'o>]) {
-        let symbols = wanted.iter().map(|wanted| wanted.model.symbol);
-        let bounds = symbols.filter(|symbol| symbol.kind.is_data()).filter_map(|symbol| {
-            let start = symbol
-                .name
-                .strip_prefix("__start_")
-                .map(|group| (group, Address::GroupStart as fn(_) -> _));
-            let (group, bound) = start.or(symbol
-                .name
-                .strip_prefix("__stop_")
-                .map(|group| (group, Address::GroupEnd as _)))?;
-            Some((&*symbol.name, group, bound))
-        });
-        let bounds: Vec<_> = bounds.collect();
-        let mut groups: FxHashMap<_, Option<u32>> =
-            bounds.iter().map(|&(_, group, _)| (group, None)).collect();
-        let Program { segments, group_count, names, .. } = &mut self.program;
-        for definition in segments.values_mut().filter(|definition| !definition.is_thread_local()) {
-            if let Some(group) = groups.get_mut(&*definition.segment.name) {
-                *group_count += u32::from(group.is_none());
-                definition.group = Some(*group.get_or_insert(*group_count - 1));
-            }
-        }
-        names.extend(
-            bounds.iter().filter_map(|&(name, group, bound)| {
-                Some((name, Target::Data(bound(groups[group]?))))
-            }),
-        );
     }
 
     fn import(&mut self, wanted: &Wanted<'o>, options: &'o Options) {
         let program = &mut self.program;
         let Mention { input, symbol, .. } = wanted.model;
         let (name, types) = (&*symbol.name, &program.inputs[input].types);
-        let module = wanted.import_module.unwrap_or(&options.import_module);
+        let default = if wanted.may_be_undefined { DEFAULT_MODULE } else { &options.import_module };
+        let module = wanted.import_module.unwrap_or(default);
         let import = Import { module, name: wanted.import_name.unwrap_or(name) };
         let target = match symbol.kind {
             SymbolKind::UndefinedFunction { ty } => {

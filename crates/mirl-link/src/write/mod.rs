@@ -17,13 +17,16 @@ use wasm_encoder::{
 use crate::exports::Exports;
 use crate::layout::{Holes, Layout};
 use crate::options::Options;
-use crate::program::{FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target};
+use crate::program::{
+    Address, FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target,
+};
 
 /// A module that is written up to its custom sections.
 pub(crate) struct Writer<'l> {
     program: &'l Program<'l>,
     layout: &'l Layout,
     options: &'l Options,
+    exports: &'l Exports<'l>,
     module: Module,
     /// Where the contents of the code section start.
     pub(crate) code_offset: usize,
@@ -34,18 +37,19 @@ impl<'l> Writer<'l> {
         program: &'l Program<'l>,
         layout: &'l Layout,
         options: &'l Options,
-        exports: &Exports<'_>,
+        exports: &'l Exports<'l>,
         start: Option<FunctionId>,
     ) -> Self {
-        let mut writer = Self { program, layout, options, module: Module::new(), code_offset: 0 };
+        let mut writer =
+            Self { program, layout, options, exports, module: Module::new(), code_offset: 0 };
         writer.types();
         writer.imports();
         writer.functions();
         writer.table();
         writer.memory();
         writer.tags();
-        writer.globals(exports);
-        writer.exports(exports);
+        writer.globals();
+        writer.exports();
         if let Some(start) = start {
             writer
                 .module
@@ -98,14 +102,6 @@ impl<'l> Writer<'l> {
         }
     }
 
-    /// The threads of a program that asks for them itself must all get the same memory from their host.
-    /// wasi-threads has it as `env.memory`.
-    fn memory_import(&self) -> Option<(&'l str, &'l str)> {
-        let stated = self.options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
-        let is_implied = self.program.inputs.values().any(|input| input.object.shared_memory);
-        stated.or(is_implied.then_some((DEFAULT_MODULE, "memory")))
-    }
-
     fn table_type(&self) -> TableType {
         let minimum = u64::from(FIRST_SLOT) + self.layout.indices.elements.order.len() as u64;
         let is_fixed = !self.options.growable_table && !self.options.import_table;
@@ -138,7 +134,7 @@ impl<'l> Writer<'l> {
 
     fn imports(&mut self) {
         let mut section = ImportSection::new();
-        if let Some((module, name)) = self.memory_import() {
+        if let Some((module, name)) = self.program.memory_import {
             section.import(module, name, self.memory_type());
         }
         if self.options.import_table {
@@ -178,7 +174,7 @@ impl<'l> Writer<'l> {
 
     fn memory(&mut self) {
         self.add_unless(
-            self.memory_import().is_some(),
+            self.program.memory_import.is_some(),
             MemorySection::new().memory(self.memory_type()),
         );
     }
@@ -191,8 +187,9 @@ impl<'l> Writer<'l> {
         self.add_unless(section.is_empty(), &section);
     }
 
-    /// Data is exported as a constant global that holds its address. Those come after all others.
-    fn globals(&mut self, exports: &Exports<'_>) {
+    /// Data is exported as a constant global that holds its address, or its offset if each thread has
+    /// its own. Those come after all others.
+    fn globals(&mut self) {
         let mut section = GlobalSection::new();
         let address = |address| self.pointer(self.layout.memory.value(address));
         for global in self.live_globals() {
@@ -203,6 +200,9 @@ impl<'l> Writer<'l> {
                 GlobalSource::Generated(value) => {
                     _ = section.global(global.ty.into(), &address(value))
                 }
+                GlobalSource::Flag => {
+                    _ = section.global(global.ty.into(), &ConstExpr::i32_const(0))
+                }
                 GlobalSource::Import(_) => {}
             }
         }
@@ -210,25 +210,33 @@ impl<'l> Writer<'l> {
             GlobalType { val_type: self.program.pointer_type(), mutable: false, shared: false };
         let mut pointers: Vec<_> = self.layout.indices.pointers.iter().collect();
         pointers.sort_unstable_by_key(|(_, index)| **index);
-        let exported = exports
+        let exported = self
+            .exports
             .iter()
             .map(|(_, target)| target)
             .filter(|target| matches!(target, Target::Data(_)));
         let holes = Holes::new(self.program, self.layout);
         for target in pointers.into_iter().map(|(&target, _)| target).chain(exported) {
-            section.global(constant, &self.pointer(holes.address(target)));
+            let base = match target {
+                Target::Data(address) if !self.program.is_fixed(address) => Address::TlsBase,
+                _ => Address::Constant(0),
+            };
+            section.global(
+                constant,
+                &self.pointer(holes.address(target) - self.layout.memory.value(base)),
+            );
         }
         self.add_unless(section.is_empty(), &section);
     }
 
-    fn exports(&mut self, exports: &Exports<'_>) {
+    fn exports(&mut self) {
         let indices = &self.layout.indices;
         let mut next_global = (indices.globals.order.len() + indices.pointers.len()) as u32;
         let mut section = ExportSection::new();
-        if let Some(name) = exports.memory {
+        if let Some(name) = self.exports.memory {
             section.export(name, ExportKind::Memory, 0);
         }
-        for (name, target) in exports.iter() {
+        for (name, target) in self.exports.iter() {
             match target {
                 Target::Function(id) => {
                     section.export(name, ExportKind::Func, indices.functions.index(id))

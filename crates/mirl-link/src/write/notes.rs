@@ -1,14 +1,15 @@
 //! Writes the custom sections that the linker makes itself: the names, and the features in use.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use mirl_object::internal::{FEATURES, FeaturePolicy, NAMES};
 use wasm_encoder::{CustomSection, Encode, NameMap, NameSection};
 
 use super::Writer;
-use crate::program::{FunctionDef, FunctionSource, Generated};
+use crate::program::{FunctionDef, FunctionSource, Generated, GlobalSource, Target};
 
-impl Writer<'_> {
+impl<'l> Writer<'l> {
     pub(super) fn notes(&mut self) {
         if self.options.keeps_section(NAMES) {
             self.names();
@@ -28,13 +29,36 @@ impl Writer<'_> {
         if !globals.is_empty() {
             section.globals(&globals);
         }
-        self.add_unless(functions.is_empty() && globals.is_empty(), &section);
+        let groups = self.layout.image.runs.iter().map(|run| run.group);
+        let data =
+            name_map(groups.map(|group| group.map_or("", |id| self.program.groups[id]).into()));
+        if !data.is_empty() {
+            section.data(&data);
+        }
+        self.add_unless(functions.is_empty() && globals.is_empty() && data.is_empty(), &section);
+    }
+
+    /// The features of the objects, and those that the module needs whatever they state.
+    fn used_features(&self) -> BTreeSet<&'l str> {
+        let program = self.program;
+        let imported =
+            self.live_globals().filter(|global| matches!(global.source, GlobalSource::Import(_)));
+        let exported = self.exports.iter().filter_map(|(_, target)| match target {
+            Target::Global(id) => Some(&program.globals[id]),
+            _ => None,
+        });
+        let mut features = program.features.clone();
+        features.extend(program.memory64.then_some("memory64"));
+        features.extend(
+            imported.chain(exported).any(|global| global.ty.mutable).then_some("mutable-globals"),
+        );
+        features
     }
 
     fn features(&mut self) {
-        let (features, mut bytes) = (&self.program.features, Vec::new());
+        let (features, mut bytes) = (self.used_features(), Vec::new());
         features.len().encode(&mut bytes);
-        for name in features {
+        for name in &features {
             bytes.push(FeaturePolicy::Used as u8);
             name.encode(&mut bytes);
         }
@@ -53,6 +77,9 @@ fn function_name<'l>(function: &FunctionDef<'l>) -> Cow<'l, str> {
         }
         FunctionSource::Generated(Generated::MismatchStub(_)) => {
             format!("signature_mismatch:{}", function.name).into()
+        }
+        FunctionSource::Generated(Generated::Wrapper { .. }) => {
+            format!("{}.command_export", function.name).into()
         }
         _ => function.name.into(),
     }

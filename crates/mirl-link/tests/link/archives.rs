@@ -23,9 +23,19 @@ fn member(name: &str, bytes: &[u8]) -> Vec<u8> {
 
 /// An archive in GNU's format, which starts with a member that is no object.
 fn archive(objects: &[Object<'_>], has_index: bool) -> Vec<u8> {
-    let (mut members, mut names, mut offsets) = (member("notes", b"text"), Vec::new(), Vec::new());
+    archive_listing(objects, has_index.then_some(|_: &str| true))
+}
+
+/// Its index has the symbols that `is_listed` picks. `native` is that of the first member.
+fn archive_listing(objects: &[Object<'_>], is_listed: Option<impl Fn(&str) -> bool>) -> Vec<u8> {
+    let (mut members, mut names, mut offsets) =
+        (member("notes", b"text"), b"native\0".to_vec(), vec![0]);
+    let has_index = is_listed.is_some();
     for object in objects {
-        for symbol in object.symbols.iter().filter(|symbol| symbol.is_offered()) {
+        let offered = object.symbols.iter().filter(|symbol| symbol.is_offered());
+        for symbol in
+            offered.filter(|symbol| is_listed.as_ref().is_some_and(|picks| picks(&symbol.name)))
+        {
             names.extend(symbol.name.bytes().chain([0]));
             offsets.push(members.len());
         }
@@ -121,8 +131,56 @@ fn a_members_constructor_runs_only_if_the_member_is_reached() {
     let inputs = [file(&main), Input::new("lib.a", archive(&members, true))];
     assert_eq!(
         functions(&inputs),
-        ["__wasm_call_ctors", "__wasm_entry", "_start", "before_used", "used"]
+        [
+            "__wasm_call_ctors",
+            "__wasm_call_ctors_once",
+            "_start",
+            "_start.command_export",
+            "before_used",
+            "used"
+        ]
     );
+}
+
+#[test]
+fn an_index_of_only_native_members_hides_nothing() {
+    let main = file(&calling("main.o", "_start", &[("native", VISIBLE)]));
+    let library = archive_listing(&[calling("wasm.o", "native", &[])], Some(|_: &str| false));
+    assert_eq!(functions(&[main, Input::new("lib.a", library)]), ["_start", "native"]);
+}
+
+#[test]
+fn the_names_that_an_input_lists_are_imported_from_env() {
+    let main = file(&calling("main.o", "_start", &[("clock", VISIBLE)]));
+    let mut options = command();
+    options.import_module = "other".into();
+    let linked = link(&[main.clone().allow_undefined(["clock"])], &options).unwrap();
+    assert!(wasmprinter::print_bytes(linked.bytes).unwrap().contains(r#"(import "env" "clock""#));
+    assert!(link(&[main.allow_undefined(["other"])], &options).is_err());
+}
+
+#[test]
+fn an_object_is_constructed_after_the_members_that_it_takes() {
+    let constructed = |name, callees: &[_]| {
+        let mut object = calling(name, name, callees);
+        object.constructor(&format!("init_{name}"), 1, &[]);
+        object
+    };
+    let main = file(&constructed("_start", &[("user", VISIBLE)]));
+    let (user, base) = (constructed("user", &[("base", VISIBLE)]), constructed("base", &[]));
+    let order = |inputs: &[Input<'_>]| {
+        let text = wasmprinter::print_bytes(link(inputs, &command()).unwrap().bytes).unwrap();
+        text.lines()
+            .filter_map(|line| line.strip_prefix("    call $init_"))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let library = |members: [&Object<'static>; 2]| {
+        Input::new("lib.a", archive(&members.map(Clone::clone), true))
+    };
+    assert_eq!(order(&[main.clone(), library([&base, &user])]), "_start base user");
+    assert_eq!(order(&[main.clone(), library([&user, &base])]), "_start user base");
+    assert_eq!(order(&[library([&user, &base]), main]), "base user _start");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use mirl_link::Options;
 use mirl_link::internal::link_objects;
 use mirl_object::internal::{
-    Contents, Feature, FeaturePolicy, Object, SegmentFlags, SymbolFlags, SymbolKind, ValType,
+    Contents, Feature, FeaturePolicy, FuncType, Object, SegmentFlags, SymbolFlags, SymbolKind,
+    ValType,
 };
 
 use crate::support::*;
@@ -92,7 +93,7 @@ fn duplicate_exports() {
 fn memory_overflow() {
     let overflow = |size, max_memory| {
         error(|a, _, options| {
-            a.data("huge", 0, Contents::Zeroed(size));
+            a.data("huge", 0, Contents::zeroed(size));
             a.segments[0].flags = SegmentFlags::RETAIN;
             options.max_memory = max_memory;
         })
@@ -142,4 +143,36 @@ fn a_malformed_object() {
         error(|a, _, _| _ = a.function("f", VISIBLE, VOID, &[call(9)])),
         "a: function 0: there is no symbol 9"
     );
+}
+
+#[test]
+fn more_than_engines_accept() {
+    let message = error(|a, _, _| {
+        (0..100_000)
+            .for_each(|index| _ = a.symbol(&format!("f{index}"), SymbolKind::Function(0), VISIBLE));
+        a.function("f", LOCAL, VOID, &[]);
+    });
+    assert_eq!(message, "the module would have 100001 exports, but engines accept at most 100000");
+    let message = error(|a, _, _| {
+        (0..=100_000)
+            .for_each(|index| _ = a.declare(&format!("f{index}"), SymbolFlags::NO_STRIP, VOID));
+    });
+    assert!(message.contains("100001 imports"), "{message}");
+    let message = error(|a, _, _| _ = a.function(&"f".repeat(100_001), VISIBLE, VOID, &[]));
+    assert!(message.contains("100001 bytes in the name"), "{message}");
+    let message = error(|a, _, _| {
+        a.types.push(FuncType::new([], [ValType::I32; 1001]));
+        a.function("f", VISIBLE, 3, &[]);
+    });
+    assert!(message.contains("1001 results"), "{message}");
+    let message = error(|a, _, _| {
+        a.function("f", VISIBLE, VOID, &[]);
+        a.functions[0].body = vec![0; 7_654_322].into();
+    });
+    assert!(message.contains("7654322 bytes of code"), "{message}");
+    let message = error(|a, _, options| {
+        a.data("zeroes", 0, Contents::zeroed(3 << 30));
+        (options.import_memory, options.keep_unreached) = (Some(Default::default()), true);
+    });
+    assert!(message.contains("3221225472 bytes,"), "{message}");
 }

@@ -4,7 +4,8 @@ use insta::assert_snapshot;
 use mirl_link::Options;
 use mirl_link::internal::link_objects;
 use mirl_object::internal::{
-    Contents, CustomSection, FuncType, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind, ValType,
+    Contents, CustomSection, FuncType, Object, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind,
+    ValType,
 };
 use wasmparser::{Parser, Payload, WasmFeatures};
 
@@ -13,7 +14,7 @@ use crate::support::*;
 #[test]
 fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
     let mut a = object("a");
-    let huge = a.data("huge", 4, Contents::Zeroed(3 << 30));
+    let huge = a.data("huge", 4, Contents::zeroed(3 << 30));
     let text = a.data("text", 0, bytes(b"hi\0"));
     let target = a.function("target", LOCAL, VOID, &[]);
     let pointers = a.data("pointers", 2, bytes(&[0xff; 8]));
@@ -37,8 +38,8 @@ fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
 }
 
 #[test]
-fn past_the_limit_of_segments_only_spelled_zeroes_take_bytes() {
-    const MANY: usize = 40_010;
+fn past_the_limit_of_segments_the_shortest_gaps_are_spelled_out() {
+    const MOST: usize = 100_000;
     let link = |segments: Vec<(u8, Vec<u8>)>| {
         let mut a = object("a");
         a.memory64 = true;
@@ -48,16 +49,60 @@ fn past_the_limit_of_segments_only_spelled_zeroes_take_bytes() {
             contents: bytes(contents),
             ..Segment::default()
         }));
-        link_objects(&[a], &Options::default()).unwrap().bytes
+        link_objects(&[a], &Options::default()).map(|linked| linked.bytes)
     };
-    assert!(link(vec![(20, vec![1]); MANY]).len() < 1 << 20);
-
-    let sparse = link(vec![(0, [&[1], &[0; 39][..]].concat().repeat(MANY))]);
-    let count = Parser::new(0).parse_all(&sparse).find_map(|payload| match payload.unwrap() {
-        Payload::DataSection(section) => Some(section.count()),
+    let mut segments = vec![(20, vec![1]); MOST - 5];
+    segments.push((20, [&[1], &[0; 39][..]].concat().repeat(20)));
+    let module = link(segments).unwrap();
+    let count = Parser::new(0).parse_all(&module).find_map(|payload| match payload.unwrap() {
+        Payload::DataSection(section) => Some(section.count() as usize),
         _ => None,
     });
-    assert_eq!(count, Some(40_000));
+    assert!(count == Some(MOST) && module.len() < 2 << 20);
+
+    let error = link(vec![(30, vec![1]); MOST + 2]).unwrap_err().to_string();
+    assert!(error.ends_with("bytes, but engines accept at most 1073741824"), "{error}");
+}
+
+#[test]
+fn the_stack_leaves_the_gap_below_the_image_base_alone() {
+    let mut options = Options::default();
+    (options.stack_size, options.image_base) = (8192, 65536);
+    options.exports.extend(["__stack_pointer", "__global_base"].map(Into::into));
+    let text = wat_with(&[], &options, WasmFeatures::empty());
+    assert!(
+        text.contains("(mut i32) i32.const 8192)") && text.contains(" i32 i32.const 65536)"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_named_section_is_one_aligned_data_segment_of_that_name() {
+    let objects = [("a", 0), ("b", 2)].map(|(name, align_log2)| {
+        let mut object = object(name);
+        object.data(name, 0, bytes(b"x"));
+        object.data(&format!("{name}_entry"), align_log2, bytes(&[0, name.as_bytes()[0], 0]));
+        object.segments[1].name = "table".into();
+        object.segments.iter_mut().for_each(|segment| segment.flags = SegmentFlags::RETAIN);
+        object
+    });
+    let text = wat(&objects);
+    assert!(
+        text.contains(r#"(data $table (;1;) (i32.const 65540) "\00a\00\00\00b\00")"#),
+        "{text}"
+    );
+}
+
+#[test]
+fn records_of_coverage_are_aligned() {
+    let objects = ["a", "b"].map(|name| {
+        let bytes = name.as_bytes().into();
+        let section =
+            CustomSection { name: "__llvm_covfun".into(), bytes, ..CustomSection::default() };
+        Object { custom_sections: vec![section], ..object(name) }
+    });
+    let module = link_objects(&objects, &Options::default()).unwrap().bytes;
+    assert_eq!(custom_section(&module, "__llvm_covfun").unwrap(), b"a\0\0\0\0\0\0\0b");
 }
 
 #[test]
@@ -72,7 +117,7 @@ fn a_large_stack_raises_the_image_base() {
 fn wasm64_has_a_wide_memory_and_table() {
     let mut a = object("a");
     a.memory64 = true;
-    let huge = a.data("huge", 0, Contents::Zeroed(5 << 30));
+    let huge = a.data("huge", 0, Contents::zeroed(5 << 30));
     let target = a.function("target", LOCAL, VOID, &[]);
     let pointer = a.data("pointer", 3, bytes(&[0; 8]));
     a.segments[1].relocs.push(Reloc {
@@ -158,7 +203,7 @@ fn segments_of_one_name_lie_between_start_and_stop() {
     for (name, contents) in [
         ("list", bytes(b"a")),
         (".data", bytes(b"x")),
-        ("list", Contents::Zeroed(1)),
+        ("list", Contents::zeroed(1)),
         ("list", bytes(b"b")),
     ] {
         a.segments.push(Segment {

@@ -2,15 +2,19 @@
 
 use mirl_link::internal::link_objects;
 use mirl_link::{ExportScope, Options, Strip};
-use mirl_object::internal::{Contents, CustomSection, Feature, FeaturePolicy, Object};
+use mirl_object::internal::{
+    Contents, CustomSection, Feature, FeaturePolicy, Global, GlobalType, Object, SymbolKind,
+    ValType,
+};
 use wasmparser::WasmFeatures;
 
 use crate::support::*;
 
 /// As if read from a file, it exports nothing unasked.
 fn sample() -> Object<'static> {
-    let mut a = Object { exports_visible_functions: false, ..object("a") };
-    let zeroes = a.data("zeroes", 0, Contents::Zeroed(2));
+    let mut a = Object { exports_visible: false, ..object("a") };
+    let zeroes = a.data("zeroes", 0, Contents::zeroed(2));
+    a.symbols[zeroes as usize].flags = VISIBLE;
     let hidden = a.function("hidden", HIDDEN, VOID, &[]);
     a.function("visible", VISIBLE, VOID, &[address(zeroes), DROP, slot(hidden), DROP]);
     a.function("local", LOCAL, VOID, &[]);
@@ -34,7 +38,10 @@ fn text(set: impl FnOnce(&mut Options)) -> String {
 }
 
 fn exports(set: impl FnOnce(&mut Options)) -> String {
-    let text = text(set);
+    export_names(&text(set))
+}
+
+fn export_names(text: &str) -> String {
     let names =
         text.lines().filter_map(|line| line.strip_prefix("  (export \"")?.split('"').next());
     names.collect::<Vec<_>>().join(" ")
@@ -44,15 +51,51 @@ fn exports(set: impl FnOnce(&mut Options)) -> String {
 fn the_scope_of_exports() {
     assert_eq!(exports(|_| {}), "memory");
     assert_eq!(exports(|o| o.export_scope = ExportScope::Visible), "memory zeroes visible");
-    assert!(
-        exports(|o| o.export_scope = ExportScope::All)
-            .starts_with("memory zeroes hidden visible __stack_low")
-    );
     assert_eq!(
         exports(|o| o.optional_exports = vec!["absent".into(), "hidden".into()]),
         "memory hidden"
     );
     assert_eq!(exports(|o| o.export_memory = None), "");
+}
+
+#[test]
+fn the_widest_scope_has_globals_tags_bounds_and_the_linkers_own() {
+    let mut a = sample();
+    a.segments[0].name = "list".into();
+    a.tags.push(VOID);
+    a.symbol("tag", SymbolKind::Tag(0), HIDDEN);
+    a.globals.push(Global { ty: GlobalType { value: ValType::I32, mutable: false }, bits: 1 });
+    a.symbol("global", SymbolKind::Global(0), HIDDEN);
+    a.features.push(Feature { policy: FeaturePolicy::Used, name: "mutable-globals".into() });
+    let options = options(|o| o.export_scope = ExportScope::All);
+    assert_eq!(
+        export_names(&wat_with(&[a], &options, WasmFeatures::EXCEPTIONS)),
+        "memory zeroes hidden visible tag global __stack_low __stack_high __global_base __dso_handle \
+         __data_end __heap_base __heap_end __wasm_first_page_end __wasm_call_ctors __memory_base \
+         __table_base __indirect_function_table __stack_pointer __start_list __stop_list"
+    );
+}
+
+#[test]
+fn with_bulk_memory_an_imported_memory_is_cleared_at_the_start() {
+    let mut a = sample();
+    a.segments[0].contents = Contents::zeroed(3 << 30);
+    a.features[0].name = "bulk-memory".into();
+    let options = options(|o| {
+        (o.import_memory, o.keep_unreached) = (Some(("env".into(), "memory".into())), true);
+    });
+    let text = wat_with(&[a], &options, WasmFeatures::BULK_MEMORY);
+    let fill = "i32.const 65536\n    i32.const 0\n    i32.const -1073741824\n    memory.fill";
+    assert!(text.contains(fill) && text.contains("(start") && !text.contains("(data"), "{text}");
+}
+
+#[test]
+fn a_wide_module_states_that_whatever_its_objects_do() {
+    let module = link_objects(&[Object { memory64: true, ..object("a") }], &Options::default());
+    assert_eq!(
+        custom_section(&module.unwrap().bytes, "target_features").unwrap(),
+        b"\x01+\x08memory64"
+    );
 }
 
 #[test]
@@ -92,8 +135,8 @@ fn stripping() {
         ];
         all.into_iter().filter(|name| custom_section(&module, name).is_some()).collect::<Vec<_>>()
     };
-    assert_eq!(kept(Strip::Nothing, &[]), [".debug_info", "notes", "name"]);
-    assert_eq!(kept(Strip::Debug, &[]), ["notes", "name"]);
+    assert_eq!(kept(Strip::Nothing, &[]), [".debug_info", "notes", "name", "target_features"]);
+    assert_eq!(kept(Strip::Debug, &[]), ["notes", "name", "target_features"]);
     assert_eq!(kept(Strip::All, &["target_features"]), ["notes", "target_features"]);
 }
 

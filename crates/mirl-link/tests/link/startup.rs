@@ -38,7 +38,8 @@ fn a_wasi_command_needs_no_option_to_be_the_entry() {
     a.function("_start", VISIBLE, VOID, &[]);
     let text = wat(&[a]);
     assert!(
-        text.contains(r#"(export "_start" (func $__wasm_entry))"#) && !text.contains("(start"),
+        text.contains(r#"(export "_start" (func $_start.command_export))"#)
+            && !text.contains("(start"),
         "{text}"
     );
 }
@@ -50,7 +51,7 @@ fn a_wasi_library_exports_initialize() {
     a.symbols[import as usize].import_module = Some("wasi_snapshot_preview1".into());
     let text = wat(&[a]);
     assert!(
-        text.contains(r#"(export "_initialize" (func $__wasm_call_ctors))"#)
+        text.contains(r#"(export "_initialize" (func $__wasm_call_ctors_once))"#)
             && !text.contains("(start"),
         "{text}"
     );
@@ -73,7 +74,7 @@ fn threaded() -> Object<'static> {
     let mut a = object("a");
     a.shared_memory = true;
     a.data("common", 0, bytes(b"common"));
-    a.data("own_zeroed", 5, Contents::Zeroed(8));
+    a.data("own_zeroed", 5, Contents::zeroed(8));
     a.data("own", 2, bytes(&[42, 0, 0, 0]));
     a.segments
         .iter_mut()

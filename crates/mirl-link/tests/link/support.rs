@@ -49,7 +49,7 @@ pub(crate) fn global_get(symbol: u32) -> Op {
 }
 
 pub(crate) fn bytes(bytes: &[u8]) -> Contents<'static> {
-    Contents::Bytes(bytes.to_vec().into())
+    bytes.to_vec().into()
 }
 
 pub(crate) fn object(name: &'static str) -> Object<'static> {
@@ -58,7 +58,7 @@ pub(crate) fn object(name: &'static str) -> Object<'static> {
         FuncType::new([], [ValType::I32]),
         FuncType::new([ValType::I32], []),
     ];
-    Object { name: name.into(), types, exports_visible_functions: true, ..Object::default() }
+    Object { name: name.into(), types, exports_visible: true, ..Object::default() }
 }
 
 /// Each method that returns a number adds a symbol, and that is its index.
@@ -112,7 +112,7 @@ impl Build for Object<'static> {
             contents,
             ..Segment::default()
         });
-        self.symbol(name, kind, VISIBLE)
+        self.symbol(name, kind, HIDDEN)
     }
 
     fn constructor(&mut self, name: &str, priority: u32, code: &[Op]) {

@@ -120,7 +120,8 @@ fn name_for_host(
         declaration.export_name = text(attributes.export_name)?;
     } else if attributes.import_module.or(attributes.import_name).is_some() {
         let mut import = Import::default();
-        import.module = text(attributes.import_module)?;
+        // As for llc, a name alone is one in `env`, whatever the target's module is.
+        import.module = text(attributes.import_module.or(Some(b"env")))?;
         import.name = text(attributes.import_name)?;
         declaration.import = Some(import);
     }

@@ -3,7 +3,7 @@
 //! Aggregates are laid out here, at any size. Each scalar is translated like an operand of an instruction,
 //! and the few instructions that this can give are then evaluated, so constants have one grammar.
 
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, signed};
 use mirl_ir::{Initializer, Item, Opcode, Symbol, Type, Value};
 use smallvec::SmallVec;
 
@@ -18,6 +18,43 @@ use crate::types::Ty;
 pub(super) struct Resolved {
     pub(super) symbol: Option<Symbol>,
     pub(super) bits: u64,
+}
+
+/// A step on the way to that, which may also subtract an address.
+#[derive(Clone, Copy, Debug)]
+struct Sum {
+    plus: Option<Symbol>,
+    minus: Option<Symbol>,
+    bits: u64,
+}
+
+impl Sum {
+    fn number(bits: u64) -> Self {
+        Self { plus: None, minus: None, bits }
+    }
+
+    fn is_number(self) -> bool {
+        self.plus.or(self.minus).is_none()
+    }
+
+    fn negated(self) -> Self {
+        Self { plus: self.minus, minus: self.plus, bits: self.bits.wrapping_neg() }
+    }
+
+    /// None if two addresses of one sign are left, once equal ones have cancelled.
+    fn add(mut self, mut other: Self) -> Option<Self> {
+        if self.plus == other.minus {
+            (self.plus, other.minus) = (None, None);
+        }
+        if self.minus == other.plus {
+            (self.minus, other.plus) = (None, None);
+        }
+        self.plus.and(other.plus).or(self.minus.and(other.minus)).is_none().then(|| Self {
+            plus: self.plus.or(other.plus),
+            minus: self.minus.or(other.minus),
+            bits: self.bits.wrapping_add(other.bits),
+        })
+    }
 }
 
 /// Reads constants outside any function.
@@ -49,7 +86,7 @@ impl<'m> Constants<'m> {
     pub(super) fn scalar(&mut self, ty: Type) -> Result<Resolved> {
         let at = self.cursor().offset();
         let value = self.translator.lone_constant(ty)?;
-        self.resolve(value, at)
+        self.resolve(self.sum(value, at)?, ty, at)
     }
 
     /// The symbol and offset that an alias names. Only a plain name has its type before it.
@@ -122,14 +159,26 @@ impl<'m> Constants<'m> {
     }
 
     fn write_expression(&mut self, value: Value, at: usize) -> Result<()> {
-        let width = self.translator.types.bits(self.translator.body.ty(value));
-        match self.resolve(value, at)? {
+        let (ty, sum) = (self.translator.body.ty(value), self.sum(value, at)?);
+        let width = self.translator.types.bits(ty);
+        let is_data =
+            |symbol| matches!(self.index.module.resolved_item(symbol), Some(Item::Data(_)));
+        if let Sum { plus: Some(of), minus: Some(from), bits } = sum {
+            if !is_data(of) || !is_data(from) {
+                return Err(Error::unsupported(
+                    at,
+                    "a distance to or from a function in an initializer",
+                ));
+            }
+            let ty = if ty == Type::PTR { self.translator.types.pointer_int() } else { ty };
+            self.contents.difference(ty, of, from, signed(bits, width));
+            return Ok(());
+        }
+        match self.resolve(sum, ty, at)? {
             Resolved { symbol: None, bits } => self.contents.number(bits, width),
             Resolved { symbol: Some(symbol), bits } => {
                 let offset = self.translator.wrap_offset(bits);
-                let is_data =
-                    matches!(self.index.module.resolved_item(symbol), Some(Item::Data(_)));
-                if offset != 0 && !is_data {
+                if offset != 0 && !is_data(symbol) {
                     return Err(Error::unsupported(
                         at,
                         "an offset from a function in an initializer",
@@ -141,8 +190,18 @@ impl<'m> Constants<'m> {
         Ok(())
     }
 
-    fn resolve(&self, value: Value, at: usize) -> Result<Resolved> {
-        let mut known = SmallVec::<[Option<Resolved>; 8]>::new();
+    /// An address survives only at the width of a pointer.
+    fn resolve(&self, sum: Sum, ty: Type, at: usize) -> Result<Resolved> {
+        let types = &self.translator.types;
+        if sum.is_number() || sum.minus.is_none() && types.bits(ty) == types.bits(Type::PTR) {
+            Ok(Resolved { symbol: sum.plus, bits: sum.bits })
+        } else {
+            Err(beyond_linker(at))
+        }
+    }
+
+    fn sum(&self, value: Value, at: usize) -> Result<Sum> {
+        let mut known = SmallVec::<[Option<Sum>; 8]>::new();
         // A long `getelementptr` is as deep as it is long, hence the explicit stack.
         let mut pending = SmallVec::<[(Value, bool); 8]>::from_slice(&[(value, false)]);
         let body = &self.translator.body;
@@ -157,40 +216,42 @@ impl<'m> Constants<'m> {
                 pending.extend(body.operands(value).iter().rev().map(|&operand| (operand, false)));
             }
         }
-        let beyond_linker = || Error::unsupported(at, "an initializer that no linker can compute");
-        known.pop().flatten().ok_or_else(beyond_linker)
+        known.pop().flatten().ok_or_else(|| beyond_linker(at))
     }
 
-    /// One step of an expression. An address survives only at the width of a pointer.
-    fn evaluate(
-        &self,
-        body: &Body,
-        value: Value,
-        operands: &[Option<Resolved>],
-    ) -> Option<Resolved> {
+    /// One step of an expression, in the wrapping arithmetic of its type.
+    fn evaluate(&self, body: &Body, value: Value, operands: &[Option<Sum>]) -> Option<Sum> {
         use Opcode::*;
-        let (inst, ty) = (body.inst(value), body.ty(value));
-        let (symbol, bits) = match (inst.opcode, operands) {
-            (Any, _) => (None, 0),
-            (Const, _) => (None, inst.bits()),
-            (Address, _) => (Some(inst.symbol()), inst.bits()),
-            (Trunc | PtrToInt | IntToPtr | Bitcast, &[Some(a)]) => (a.symbol, a.bits),
-            (Add | PtrAdd, &[Some(a), Some(b)]) if a.symbol.and(b.symbol).is_none() => {
-                (a.symbol.or(b.symbol), a.bits.wrapping_add(b.bits))
+        let (inst, ty, types) = (body.inst(value), body.ty(value), &self.translator.types);
+        let width = types.bits(ty);
+        let sum = match (inst.opcode, operands) {
+            (Any, _) => Sum::number(0),
+            (Const, _) => Sum::number(inst.bits()),
+            (Address, _) => Sum { plus: Some(inst.symbol()), ..Sum::number(inst.bits()) },
+            (Trunc | PtrToInt | IntToPtr | Bitcast, &[Some(a)]) => {
+                let narrower = types.bits(body.ty(body.operands(value)[0]));
+                match inst.opcode {
+                    _ if a.is_number() || width <= narrower => a,
+                    // A whole address does not wrap, but the offset from it may be negative.
+                    PtrToInt if a.minus.is_none() => {
+                        Sum { bits: signed(a.bits, narrower) as u64, ..a }
+                    }
+                    _ => return None,
+                }
             }
-            (Sub, &[Some(a), Some(b)]) if b.symbol.is_none() || b.symbol == a.symbol => {
-                (a.symbol.xor(b.symbol), a.bits.wrapping_sub(b.bits))
-            }
-            (Xor, &[Some(a), Some(b)]) if a.symbol.or(b.symbol).is_none() => {
-                (None, a.bits ^ b.bits)
+            (Add | PtrAdd, &[Some(a), Some(b)]) => a.add(b)?,
+            (Sub, &[Some(a), Some(b)]) => a.add(b.negated())?,
+            (Xor, &[Some(a), Some(b)]) if a.is_number() && b.is_number() => {
+                Sum::number(a.bits ^ b.bits)
             }
             _ => return None,
         };
-        let types = &self.translator.types;
-        let width = types.bits(ty);
-        let fits = if symbol.is_some() { width == types.bits(Type::PTR) } else { width <= 64 };
-        (fits && ty.is_scalar()).then(|| Resolved { symbol, bits: lowest(bits, width) })
+        (width <= 64 && ty.is_scalar()).then(|| Sum { bits: lowest(sum.bits, width), ..sum })
     }
+}
+
+fn beyond_linker(at: usize) -> Error {
+    Error::unsupported(at, "an initializer that no linker can compute")
 }
 
 fn lowest(bits: u64, count: u32) -> u64 {
@@ -235,6 +296,12 @@ impl Contents {
         self.release_zeros();
         self.initializer.address(symbol, offset);
         self.length += u64::from(size);
+    }
+
+    fn difference(&mut self, ty: Type, of: Symbol, from: Symbol, offset: i64) {
+        self.release_zeros();
+        self.initializer.difference(ty, of, from, offset);
+        self.length += u64::from(ty.bits().div_ceil(8));
     }
 
     fn release_zeros(&mut self) {

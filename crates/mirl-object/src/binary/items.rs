@@ -1,5 +1,7 @@
 //! The binary form of the entries of wasm's own sections.
 
+use std::borrow::Cow;
+
 use wasm_encoder::{Encode, FuncType, ValType};
 
 use super::values::fields;
@@ -148,13 +150,13 @@ impl<'a> Binary<'a> for DataSegment<'a> {
         Ok(Self {
             memory: input.read_if(flags == Self::WITH_MEMORY)?,
             offset: input.read_if(flags != Self::PASSIVE)?,
-            bytes: input.read()?,
+            contents: input.read::<Cow<'_, [u8]>>()?.into(),
         })
     }
 
     fn write(&self, out: &mut Vec<u8>) {
         self.write_head(out);
-        self.bytes.write(out);
+        self.contents.borrowed().into_vec().as_slice().encode(out);
     }
 }
 

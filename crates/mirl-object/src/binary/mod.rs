@@ -15,14 +15,15 @@ use std::borrow::Cow;
 use wasm_encoder::Encode;
 
 pub(crate) use self::reader::Reader;
-use self::values::write_sized;
 #[cfg(feature = "yaml")]
 pub(crate) use self::values::{fields, leb_width};
+use self::values::{write_padded, write_sized};
 use crate::coded::Coded;
+use crate::contents::Contents;
 use crate::error::ReadError;
 use crate::file::{
-    DYLINK, FEATURES, File, LINKING, NAMES, Order, PRODUCERS, Payload, RELOC_PREFIX, Section,
-    SectionId, VERSION,
+    DYLINK, DataSegment, FEATURES, File, LINKING, NAMES, Order, PRODUCERS, Payload, RELOC_PREFIX,
+    Section, SectionId, VERSION,
 };
 
 pub(crate) const MAGIC: &[u8] = b"\0asm";
@@ -56,12 +57,23 @@ impl<'a> File<'a> {
 
     /// The binary form, with the sections of relocations last.
     pub fn to_bytes(&self) -> Vec<u8> {
+        self.to_contents().into_vec()
+    }
+
+    pub(crate) fn to_contents(&self) -> Contents<'static> {
         let mut out = Vec::with_capacity(self.sections.iter().map(Section::likely_size).sum());
         out.extend(MAGIC.iter().chain(&self.version.to_le_bytes()));
+        let mut file = Contents::default();
         for Section { size_width, payload, .. } in &self.sections {
-            write_sized(&mut out, payload.id() as u8, (*size_width).into(), |out| {
-                payload.write(out)
-            });
+            let width = (*size_width).into();
+            match payload {
+                Payload::Data(segments) if let Some(last) = payload.pieces().last() => {
+                    out.push(SectionId::Data as u8);
+                    write_padded(&mut out, last.end, width);
+                    write_segments(segments, &mut file, &mut out);
+                }
+                _ => write_sized(&mut out, payload.id() as u8, width, |out| payload.write(out)),
+            }
         }
         for (index, Section { relocs, payload, .. }) in self.sections.iter().enumerate() {
             if !relocs.is_empty() {
@@ -72,7 +84,28 @@ impl<'a> File<'a> {
                 });
             }
         }
-        out
+        file.push(out);
+        file
+    }
+}
+
+/// Writes data segments to `out`, which continues `file`. Long runs of zeros go straight to `file`,
+/// where they take no memory.
+fn write_segments(segments: &[DataSegment<'_>], file: &mut Contents<'_>, out: &mut Vec<u8>) {
+    const MIN_UNWRITTEN: u64 = 1 << 16;
+    segments.len().encode(out);
+    for segment in segments {
+        segment.write_head(out);
+        segment.contents.size().encode(out);
+        for (zeros, bytes) in segment.contents.runs() {
+            if zeros < MIN_UNWRITTEN {
+                out.resize(out.len() + zeros as usize, 0);
+            } else {
+                file.push(std::mem::take(out));
+                file.push_zeros(zeros);
+            }
+            out.extend_from_slice(bytes);
+        }
     }
 }
 
@@ -80,11 +113,16 @@ impl Section<'_> {
     /// A guess at the bytes that it and its relocations take, which spares the output from growing.
     fn likely_size(&self) -> usize {
         const RELOC: usize = 8;
+        const SEGMENT: usize = 16;
         const SYMBOL: usize = 64;
         RELOC * self.relocs.len()
             + match &self.payload {
                 Payload::Custom { bytes, .. } => bytes.len(),
                 Payload::Linking(linking) => SYMBOL * linking.symbols.len(),
+                Payload::Data(segments) => {
+                    let spans = segments.iter().flat_map(|segment| segment.contents.spans());
+                    SEGMENT * segments.len() + spans.map(|(_, bytes)| bytes.len()).sum::<usize>()
+                }
                 payload => payload.pieces().last().map_or(0, |last| last.end),
             }
     }

@@ -18,7 +18,7 @@ impl Payload<'_> {
                 ranges(segments, |segment| {
                     head.clear();
                     segment.write_head(&mut head);
-                    (head.len(), segment.bytes.len())
+                    (head.len(), segment.contents.size() as usize)
                 })
             }
             _ => Vec::new(),

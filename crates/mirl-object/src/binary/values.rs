@@ -123,6 +123,13 @@ pub(crate) fn leb_width(value: usize) -> usize {
     (value | 1).ilog2() as usize / 7 + 1
 }
 
+/// Appends `value` as a LEB of at least `width` bytes.
+pub(super) fn write_padded(out: &mut Vec<u8>, value: usize, width: usize) {
+    let start = out.len();
+    out.resize(start + leb_width(value).max(width), 0);
+    fill_leb(&mut out[start..], value as i128);
+}
+
 /// Appends `id`, a size of at least `width` bytes, and what `contents` writes.
 pub(super) fn write_sized(
     out: &mut Vec<u8>,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use wasm_encoder::ValType;
 
 use crate::coded::coded;
+use crate::contents::Contents;
 use crate::model::GlobalType;
 
 /// The size of a memory or a table.
@@ -165,7 +166,7 @@ pub(crate) struct DataSegment<'a> {
     pub(crate) memory: Option<u32>,
     /// None for a passive segment.
     pub(crate) offset: Option<Expression<'a>>,
-    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) contents: Contents<'a>,
 }
 
 impl DataSegment<'_> {

@@ -13,6 +13,8 @@ pub const NAMES: &str = "name";
 pub(crate) const PRODUCERS: &str = "producers";
 /// The custom section that lists the features in use.
 pub const FEATURES: &str = "target_features";
+/// The custom sections from which `llvm-cov` reads how counters map to source.
+pub const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_covfun", "__llvm_covmap"];
 
 pub(crate) const LINKING_VERSION: u32 = 2;
 
@@ -116,7 +118,7 @@ pub(crate) struct Names<'a> {
     pub(crate) functions: Vec<Naming<'a>>,
     pub(crate) globals: Vec<Naming<'a>>,
     pub(crate) segments: Vec<Naming<'a>>,
-    /// The other subsections, with their ids. YAML has no place for them.
+    /// The other subsections, with their ids.
     pub(crate) others: Vec<(u8, Cow<'a, [u8]>)>,
 }
 

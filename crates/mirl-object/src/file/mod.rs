@@ -16,7 +16,7 @@ use wasm_encoder::FuncType;
 
 pub(crate) use self::items::*;
 pub(crate) use self::metadata::*;
-pub use self::metadata::{FEATURES, NAMES};
+pub use self::metadata::{COVERAGE_SECTIONS, FEATURES, NAMES};
 pub(crate) use self::order::Order;
 use crate::coded::{Coded, coded};
 use crate::model::Feature;

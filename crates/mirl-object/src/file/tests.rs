@@ -114,7 +114,7 @@ impl Maker {
     fn data_segment(&mut self) -> DataSegment<'static> {
         let offset = self.maybe(Self::expression);
         let memory = self.maybe(Self::number).filter(|_| offset.is_some());
-        DataSegment { memory, offset, bytes: self.bytes() }
+        DataSegment { memory, offset, contents: self.bytes().into() }
     }
 
     fn symbol(&mut self) -> SymbolEntry<'static> {

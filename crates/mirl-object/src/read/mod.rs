@@ -13,7 +13,7 @@ use crate::file::{
     Body, DataSegment, Export, ExternalKind, File, GlobalEntry, Import, ImportType, Imported,
     Linking, Member, MemberKind, Payload, Section, SegmentInfo,
 };
-use crate::model::{Contents, CustomSection, Function, Global, Object, Segment, SegmentFlags};
+use crate::model::{CustomSection, Function, Global, Object, Segment, SegmentFlags};
 use crate::reloc::Reloc;
 
 impl<'a> Object<'a> {
@@ -97,7 +97,7 @@ impl<'a> Reader<'a> {
 
     fn data(&mut self, segments: Vec<DataSegment<'a>>, holes: Vec<Vec<Reloc>>) {
         let segments = segments.into_iter().zip(holes).map(|(segment, relocs)| Segment {
-            contents: Contents::Bytes(segment.bytes),
+            contents: segment.contents,
             relocs,
             ..Segment::default()
         });
@@ -134,6 +134,10 @@ impl<'a> Reader<'a> {
             segment.align_log2 = info.align_log2.try_into().unwrap_or(u8::MAX);
             segment.flags = SegmentFlags::from_bits(info.flags)
                 .ok_or(ObjectError::Unsupported { what: "an unknown flag of a segment" })?;
+            // Objects from before the flag existed have only these names.
+            if info.name.starts_with(".tdata") || info.name.starts_with(".tbss") {
+                segment.flags |= SegmentFlags::TLS;
+            }
             segment.name = info.name;
         }
         Ok(())

@@ -22,7 +22,7 @@ impl<'a> Reader<'a> {
         let exports = self.exports.iter().map(|export| ((export.kind, export.index), &export.name));
         let export_names: HashMap<_, _> = exports.collect();
         let symbol = |entry: SymbolEntry<'a>| {
-            let flags = SymbolFlags::from_bits_truncate(entry.flags) - SymbolFlags::MUST_BE_DEFINED;
+            let flags = SymbolFlags::from_bits_truncate(entry.flags) - SymbolFlags::UNWRITTEN;
             if !entry.is_defined() {
                 return undefined(entry, flags, imported);
             }
@@ -74,7 +74,8 @@ fn undefined<'a>(
     }
     let import = entry.tag.space().and_then(|space| imported.get(space, entry.index));
     let import = import.ok_or(inconsistent("an undefined symbol names no import"))?;
-    let import_module = (import.module != DEFAULT_MODULE).then(|| import.module.clone());
+    let is_stated = entry.has_name() || import.module != DEFAULT_MODULE;
+    let import_module = is_stated.then(|| import.module.clone());
     let import_name = entry.has_name().then(|| import.field.clone());
     let name = if entry.has_name() { entry.name } else { import.field.clone() };
     let kind = match import.ty {

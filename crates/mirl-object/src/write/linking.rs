@@ -54,7 +54,7 @@ impl<'o> Writer<'o> {
     }
 
     fn symbol_flags(&self, symbol: &Symbol<'_>) -> u32 {
-        let mut flags = symbol.flags - SymbolFlags::MUST_BE_DEFINED;
+        let mut flags = symbol.flags - SymbolFlags::UNWRITTEN;
         flags.set(SymbolFlags::EXPORTED, symbol.is_exported());
         let mut implicit = if symbol.kind.is_defined() { 0 } else { SymbolEntry::UNDEFINED };
         match symbol.kind {
@@ -67,10 +67,11 @@ impl<'o> Writer<'o> {
             SymbolKind::Section(_) => flags = SymbolFlags::LOCAL,
             // `wasm-ld` crashes if it has stripped the table and then has a function to put in it.
             SymbolKind::FunctionTable => flags |= SymbolFlags::NO_STRIP,
+            // Only this flag tells an import from `env` from a symbol that is merely undefined.
             SymbolKind::UndefinedFunction { .. }
             | SymbolKind::UndefinedGlobal(_)
             | SymbolKind::UndefinedTag { .. }
-                if symbol.import_name.is_some() =>
+                if symbol.is_stated_import() =>
             {
                 implicit |= SymbolEntry::EXPLICIT_NAME;
             }

@@ -6,6 +6,7 @@ mod linking;
 mod plan;
 mod sections;
 
+use crate::contents::Contents;
 use crate::error::ObjectError;
 use crate::file::{File, Payload, Section, VERSION};
 use crate::model::Object;
@@ -16,9 +17,12 @@ const MAX_BYTES: u128 = i32::MAX as u128;
 
 impl Object<'_> {
     /// The binary form, which `wasm-ld` reads.
-    ///
-    /// The format has no way to leave out zeroes, so here a zeroed segment takes its whole size.
     pub fn write(&self) -> Result<Vec<u8>, ObjectError> {
+        self.write_sparse().map(Contents::into_vec)
+    }
+
+    /// The same. The format has no way to leave out zeros, but in this form long runs of them take no memory.
+    pub fn write_sparse(&self) -> Result<Contents<'static>, ObjectError> {
         self.check()?;
         let data = self.segments.iter().map(|segment| u128::from(segment.contents.size()));
         let code = self.functions.iter().map(|function| function.body.len() as u128);
@@ -31,7 +35,7 @@ impl Object<'_> {
         writer.custom_sections();
         writer.add(Payload::Linking(writer.linking(first_custom_section)));
         writer.list(Payload::Features, self.features.iter().cloned());
-        Ok(File { version: VERSION, sections: writer.sections }.to_bytes())
+        Ok(File { version: VERSION, sections: writer.sections }.to_contents())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::file::{
     Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
     GlobalEntry, Import, ImportType, Limits, Payload, Section, Table, Tag,
 };
-use crate::model::{Contents, FIRST_SLOT, PAGE_SIZE};
+use crate::model::{FIRST_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
 use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, SymbolKind};
 
@@ -105,11 +105,11 @@ impl<'o> Writer<'o> {
     fn data(&mut self) {
         let segments = self.object.segments.iter();
         let data = segments.clone().zip(&self.plan.addresses).map(|(segment, &address)| {
-            let bytes = match &segment.contents {
-                Contents::Bytes(bytes) => self.filled(bytes, &segment.relocs),
-                Contents::Zeroed(size) => vec![0; *size as usize].into(),
-            };
-            DataSegment { memory: None, offset: Some(self.pointer(address)), bytes }
+            let mut contents = segment.contents.borrowed();
+            for reloc in &segment.relocs {
+                self.fill(contents.site(reloc.offset), reloc);
+            }
+            DataSegment { memory: None, offset: Some(self.pointer(address)), contents }
         });
         self.add_pieces(Payload::Data(data.collect()), segments.map(|segment| &segment.relocs[..]));
     }
@@ -143,10 +143,14 @@ impl<'o> Writer<'o> {
     fn filled(&self, bytes: &'o [u8], relocs: &[Reloc]) -> Cow<'o, [u8]> {
         let mut bytes = Cow::Borrowed(bytes);
         for reloc in relocs {
-            let value = self.plan.value(self.object, reloc).wrapping_add_signed(reloc.addend);
-            reloc.kind.hole().fill(&mut bytes.to_mut()[reloc.offset as usize..], value);
+            self.fill(&mut bytes.to_mut()[reloc.offset as usize..], reloc);
         }
         bytes
+    }
+
+    fn fill(&self, site: &mut [u8], reloc: &Reloc) {
+        let value = self.plan.value(self.object, reloc).wrapping_add_signed(reloc.addend);
+        reloc.kind.hole().fill(site, value);
     }
 
     fn pointer(&self, value: u64) -> Expression<'o> {

@@ -296,7 +296,7 @@ impl Record for DataSegment<'_> {
         Ok(Self {
             memory: (flags == Self::WITH_MEMORY).then(|| fields.get("MemoryIndex")).transpose()?,
             offset: (flags != Self::PASSIVE).then(|| fields.record("Offset")).transpose()?,
-            bytes: fields.get("Content")?,
+            contents: fields.get::<Cow<'_, [u8]>>("Content")?.into(),
         })
     }
 
@@ -304,6 +304,6 @@ impl Record for DataSegment<'_> {
         out.put("InitFlags", &self.flags());
         self.memory.iter().for_each(|memory| out.put("MemoryIndex", memory));
         self.offset.iter().for_each(|offset| out.record("Offset", offset));
-        out.put("Content", &self.bytes);
+        out.put("Content", &Cow::from(self.contents.borrowed().into_vec()));
     }
 }

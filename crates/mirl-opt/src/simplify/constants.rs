@@ -114,6 +114,7 @@ impl Walk<'_> {
                 let held = (ty == Type::PTR).then(|| self.body.address(symbol, addend))?;
                 return Some(self.intern(held));
             }
+            Piece::Difference(_) => return None,
             Piece::Zeros(_) => 0,
             Piece::Scalar(_, bits) => (bits >> (8 * offset)) as u64 & u64::MAX >> (64 - 8 * size),
             Piece::Bytes(ref bytes) => bytes[offset as usize..][..size as usize]

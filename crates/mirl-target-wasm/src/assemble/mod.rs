@@ -15,7 +15,7 @@ use mirl_ir::internal::Threading;
 use mirl_ir::{Capabilities, Features, Item, Symbol};
 use mirl_legal::internal::{Context, Routine};
 use mirl_object::internal::{
-    CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object,
+    Contents, CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,7 @@ use crate::error::EmitError;
 #[derive(Debug)]
 pub struct Emitted {
     /// Its binary form.
-    pub bytes: Vec<u8>,
+    pub contents: Contents<'static>,
     /// What the linker had to say.
     pub warnings: Vec<mirl_link::LinkWarning>,
     /// Its source map, as JSON.
@@ -68,7 +68,7 @@ impl<'m> Assembly<'m> {
             name: "the module".into(),
             memory64: target.pointer_bits() == 64,
             shared_memory: matches!(target.threading(), Threading::Threaded { .. }),
-            exports_visible_functions: true,
+            exports_visible: true,
             comdats: module.comdats().map(|comdat| module.comdat_name(comdat).into()).collect(),
             ..Object::default()
         };
@@ -98,11 +98,13 @@ impl<'m> Assembly<'m> {
     /// The relocatable object.
     pub fn write(mut self, wanted: Descriptions<'_>) -> Result<Emitted, EmitError> {
         self.check_export_names()?;
+        self.alias_data_exports()?;
         let sections = self.describer(wanted).dwarf()?;
         self.object.add_sections(sections);
         let sizes = wanted.sizes.then(|| Sizes::of_object(&self.object));
-        let bytes = self.object.write().map_err(|error| EmitError::Object(error.to_string()))?;
-        Ok(Emitted { bytes, warnings: Vec::new(), source_map: None, sizes })
+        let contents =
+            self.object.write_sparse().map_err(|error| EmitError::Object(error.to_string()))?;
+        Ok(Emitted { contents, warnings: Vec::new(), source_map: None, sizes })
     }
 
     /// The final module that the object makes with further `inputs`, for the row's host.
@@ -126,8 +128,8 @@ impl<'m> Assembly<'m> {
             options.entry = host.entry.clone().filter(is_defined);
             options.optional_exports.extend(host.entry.clone().filter(|_| !inputs.is_empty()));
         }
-        // Code that DWARF of its own points into cannot be shortened, and ours must not depend on `wanted`.
-        if !inputs.is_empty() {
+        // The DWARF of libraries is large, and the code that it points into cannot be shortened.
+        if !inputs.is_empty() && !wanted.dwarf {
             options.strip = mirl_link::Strip::Debug;
         }
         let (describer, mut source_map, mut sizes) = (self.describer(wanted), Ok(None), None);
@@ -139,7 +141,7 @@ impl<'m> Assembly<'m> {
             sections
         })?;
         Ok(Emitted {
-            bytes: linked.bytes,
+            contents: linked.bytes.into(),
             source_map: source_map?,
             sizes,
             warnings: linked.warnings,
@@ -170,7 +172,9 @@ impl<'m> Assembly<'m> {
                 ..CustomSection::default()
             }
         }));
-        let used = self.cx.target.features().names().map(|name| (FeaturePolicy::Used, name));
+        let used =
+            self.cx.target.features().names().chain(self.object.memory64.then_some("memory64"));
+        let used = used.map(|name| (FeaturePolicy::Used, name));
         let disallowed =
             self.assumes_one_thread.then_some((FeaturePolicy::Disallowed, "shared-mem"));
         self.object.features.extend(

@@ -3,17 +3,18 @@
 use mirl_ir::{Declaration, Item, Linkage, Symbol, Type, Variable, Visibility};
 use mirl_legal::internal::Routine;
 use mirl_object::internal::{
-    self as object, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
+    self as object, DEFAULT_MODULE, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
 };
 use rustc_hash::FxHashSet;
 
-use super::{Assembly, Twins};
+use super::data::{Sections, custom_section_of};
+use super::{Assembly, Twins, twins};
 use crate::code::{Synthetic, func_type, val_type};
 use crate::error::{EmitError, Limit, Owner};
 
 pub(super) const STACK_POINTER: &str = "__stack_pointer";
 
-/// The linker exports only functions unasked.
+/// A visible variable is exported by any link, where functions and data are only if that is asked for.
 pub(super) fn exports_variable(declaration: &Declaration) -> bool {
     let is_visible =
         declaration.linkage != Linkage::Local && declaration.visibility == Visibility::Default;
@@ -26,21 +27,24 @@ impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
     pub(super) fn define_symbols(&mut self, twins: &Twins) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module);
-        let (mut functions, mut segments) = (0.., 0..);
+        let (mut functions, mut sections) = (0.., Sections::default());
+        let mut labels = twins::labels(cx, twins);
         for symbol in cx.definitions() {
             let kind = match &module.declaration(symbol).item {
                 Item::Function(_) if let Some(twin) = twins[symbol] => {
                     let twin = self.symbol(twin)?;
                     self.object.symbols[twin as usize].kind
                 }
-                Item::Function(_) => SymbolKind::Function(functions.next().unwrap_or_default()),
-                Item::Data(data) => {
-                    let size = data.initializer.size(self.cx.target.pointer_bits() / 8);
-                    SymbolKind::Data {
-                        segment: segments.next().unwrap_or_default(),
-                        offset: 0,
-                        size,
+                Item::Function(_) => {
+                    let kind = SymbolKind::Function(functions.next().unwrap_or_default());
+                    // Linkers and backtraces call code by the first of its symbols.
+                    if let Some(label) = labels.remove(&symbol) {
+                        self.push_symbol(object::Symbol::new(label, kind, SymbolFlags::LOCAL));
                     }
+                    kind
+                }
+                Item::Data(data) if custom_section_of(data).is_none() => {
+                    self.place_data(symbol, data, &mut sections)
                 }
                 Item::Variable(variable) => {
                     self.object.globals.push(Global {
@@ -57,9 +61,9 @@ impl<'m> Assembly<'m> {
             let Item::Alias(alias) = &module.declaration(symbol).item else { continue };
             let of = self.symbol(alias.of)?;
             let kind = match self.object.symbols[of as usize].kind {
-                SymbolKind::Data { segment, size, .. } => SymbolKind::Data {
+                SymbolKind::Data { segment, offset, size } => SymbolKind::Data {
                     segment,
-                    offset: alias.offset,
+                    offset: offset.wrapping_add(alias.offset),
                     size: size.saturating_sub(alias.offset),
                 },
                 kind => kind,
@@ -79,6 +83,25 @@ impl<'m> Assembly<'m> {
         repeated.map_or(Ok(()), |symbol| Err(EmitError::SecondExportName(symbol.name.to_string())))
     }
 
+    /// The binary form exports data by the name of its symbol, so another export name becomes an alias.
+    pub(super) fn alias_data_exports(&mut self) -> Result<(), EmitError> {
+        for index in 0..self.object.symbols.len() {
+            let symbol = &mut self.object.symbols[index];
+            let (own, kind) = (&symbol.name, symbol.kind);
+            let Some(name) = symbol.export_name.take_if(|name| kind.is_data() && name != own)
+            else {
+                continue;
+            };
+            // An alias would not give way together with a weak definition.
+            if symbol.flags.contains(SymbolFlags::WEAK) || self.cx.module.find(&*name).is_some() {
+                return Err(EmitError::DataExportName(own.to_string()));
+            }
+            let flags = SymbolFlags::HIDDEN | SymbolFlags::EXPORTED;
+            self.push_symbol(object::Symbol::new(name, kind, flags));
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn symbol(&mut self, symbol: Symbol) -> Result<u32, EmitError> {
         self.symbols[symbol].map_or_else(|| self.import(symbol), Ok)
@@ -93,6 +116,9 @@ impl<'m> Assembly<'m> {
                 SymbolKind::UndefinedFunction { ty: self.type_index(func_type(&machine)) }
             }
             Item::Variable(variable) => SymbolKind::UndefinedGlobal(self.global_type(variable)),
+            Item::Data(data) if custom_section_of(data).is_some() => {
+                return Err(EmitError::NoAddress(module.name(symbol).to_owned()));
+            }
             _ => SymbolKind::UndefinedData,
         };
         Ok(self.add_symbol(symbol, kind))
@@ -113,8 +139,9 @@ impl<'m> Assembly<'m> {
         if kind.is_defined() {
             entry.export_name = declaration.export_name.as_deref().map(Into::into);
         } else if let Some(import) = &declaration.import {
-            [entry.import_module, entry.import_name] =
-                [&import.module, &import.name].map(|name| name.as_deref().map(Into::into));
+            let default = self.cx.target.host().map_or(DEFAULT_MODULE, |host| &host.import_module);
+            entry.import_module = Some(import.module.as_deref().unwrap_or(default).into());
+            entry.import_name = import.name.as_deref().map(Into::into);
         }
         let index = self.push_symbol(entry);
         self.symbols[symbol] = Some(index);

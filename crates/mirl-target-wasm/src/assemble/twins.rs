@@ -30,6 +30,18 @@ pub(super) fn find(cx: &Context<'_>, codes: &[Encoded]) -> Twins {
     twins
 }
 
+/// For each function whose code serves others too, all their names, with `|` in between.
+pub(super) fn labels(cx: &Context<'_>, twins: &Twins) -> FxHashMap<Symbol, String> {
+    let mut labels = FxHashMap::default();
+    for (function, first) in
+        twins.iter().filter_map(|(function, first)| Some((function, (*first)?)))
+    {
+        let label = labels.entry(first).or_insert_with(|| cx.module.name(first).to_owned());
+        label.extend(["|", cx.module.name(function)]);
+    }
+    labels
+}
+
 /// The linker may drop a weak function or a group, whatever else uses its code. And in an object the name
 /// of an export belongs to the code, not to the symbol.
 fn can_share_code(declaration: &Declaration) -> bool {

@@ -13,7 +13,7 @@ use crate::text::notes::Anchor;
 use crate::text::{LINKAGES, number};
 use crate::{
     Alias, Data, Declaration, Function, Initializer, Inlining, Item, Linkage, Secrets, Symbol,
-    Variable, Visibility,
+    Type, Variable, Visibility,
 };
 
 impl<'a> Parser<'a> {
@@ -229,6 +229,14 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// `@of - @from + N`, after its type.
+    fn difference(&mut self, ty: Type, initializer: &mut Initializer) -> Parsed<()> {
+        let of = self.symbol()?;
+        self.at.expect("-")?;
+        initializer.difference(ty, of, self.symbol()?, self.at.displacement()?.unwrap_or(0));
+        Ok(())
+    }
+
     fn piece(&mut self, data: Symbol, initializer: &mut Initializer) -> Parsed<()> {
         let start = self.at;
         match start.kind() {
@@ -247,6 +255,9 @@ impl<'a> Parser<'a> {
                         );
                     }
                 };
+                if self.at.kind() == Kind::Global {
+                    return self.difference(ty, initializer);
+                }
                 if !ty.is_scalar() || ty.bits() > 128 {
                     return Err(Cause::DataScalar.at(start.offset()));
                 }

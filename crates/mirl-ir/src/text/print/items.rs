@@ -6,7 +6,7 @@ use super::body::BodyPrinter;
 use super::page::Page;
 use super::{Printer, displaced};
 use crate::body::Body;
-use crate::module::Piece;
+use crate::module::{Difference, Piece};
 use crate::text::notes::Anchor;
 use crate::text::{LINKAGES, number, quote};
 use crate::{
@@ -140,6 +140,10 @@ impl<'a> Printer<'a> {
             Piece::Bytes(ref bytes) => quote::string(bytes),
             Piece::Zeros(count) => format!("zeros {count}"),
             Piece::Address(symbol, offset) => displaced(self.symbol(symbol), offset),
+            Piece::Difference(Difference { ty, of, from, offset }) => {
+                let (ty, of, from) = (self.types.ty(ty), self.symbol(of), self.symbol(from));
+                displaced(format!("{ty} {of} - {from}"), offset)
+            }
             Piece::Scalar(ty, bits) => match self.scalar(anchor, ty, bits) {
                 Some(literal) if number::own_type(&literal).is_some() => literal,
                 literal => {

@@ -1,0 +1,141 @@
+//! The bytes of a segment or a file, in a form in which long runs of zeros take no memory.
+//!
+//! Invariant: spans are not empty, rise in offset and do not touch. Every byte outside them is zero.
+
+use std::borrow::Cow;
+
+/// Fewer zeros than this between two spans cost less than a span does, so they are spelled out.
+const MIN_GAP: u64 = 64;
+
+/// What a segment holds when the program starts, or what a file holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents<'a> {
+    size: u64,
+    spans: Vec<Span<'a>>,
+}
+
+/// Bytes that are spelled out.
+#[derive(Clone, Debug, PartialEq)]
+struct Span<'a> {
+    offset: u64,
+    bytes: Cow<'a, [u8]>,
+}
+
+impl Span<'_> {
+    fn end(&self) -> u64 {
+        self.offset + self.bytes.len() as u64
+    }
+}
+
+impl<'a, Bytes: Into<Cow<'a, [u8]>>> From<Bytes> for Contents<'a> {
+    fn from(bytes: Bytes) -> Self {
+        let mut contents = Self::default();
+        contents.push(bytes);
+        contents
+    }
+}
+
+impl<'a> Contents<'a> {
+    /// So many zeros.
+    pub fn zeroed(size: u64) -> Self {
+        Self { size, spans: Vec::new() }
+    }
+
+    /// Appends bytes and spells them out, so that a relocation may lie in them.
+    pub fn push(&mut self, bytes: impl Into<Cow<'a, [u8]>>) {
+        let bytes = bytes.into();
+        if self.joins_last_span() {
+            self.extend(&bytes);
+        } else if !bytes.is_empty() {
+            let span = self.spans.push_mut(Span { offset: self.size, bytes });
+            self.size = span.end();
+        }
+    }
+
+    /// As [`push`](Self::push), with a copy of the bytes.
+    pub fn extend(&mut self, bytes: &[u8]) {
+        let joins = self.joins_last_span();
+        match self.spans.last_mut() {
+            Some(last) if joins => {
+                let joined = last.bytes.to_mut();
+                joined.resize((self.size - last.offset) as usize, 0);
+                joined.extend_from_slice(bytes);
+                self.size = last.end();
+            }
+            _ => self.push(bytes.to_vec()),
+        }
+    }
+
+    fn joins_last_span(&self) -> bool {
+        self.spans.last().is_some_and(|last| self.size - last.end() < MIN_GAP)
+    }
+
+    /// Appends zeros. The size saturates.
+    pub fn push_zeros(&mut self, count: u64) {
+        self.size = self.size.saturating_add(count);
+    }
+
+    /// The number of bytes taken in linear memory.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The bytes that are spelled out, each run with its offset.
+    pub fn spans(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.spans.iter().map(|span| (span.offset, &*span.bytes))
+    }
+
+    /// All the bytes, in turns: so many zeros, then these bytes.
+    pub fn runs(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let mut end = 0;
+        self.spans().chain([(self.size, &[][..])]).map(move |(offset, bytes)| {
+            (offset - std::mem::replace(&mut end, offset + bytes.len() as u64), bytes)
+        })
+    }
+
+    /// Whether every byte is zero.
+    pub fn is_zero(&self) -> bool {
+        self.spans().all(|(_, bytes)| bytes.iter().all(|&byte| byte == 0))
+    }
+
+    /// All the bytes, if there are any and all of them are spelled out.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        self.spans().map(|(_, bytes)| bytes).find(|bytes| bytes.len() as u64 == self.size)
+    }
+
+    /// All the bytes. The allocator's zeros are left untouched, so they take no real memory.
+    pub fn into_vec(mut self) -> Vec<u8> {
+        if let Some(whole) = self.spans.pop_if(|span| span.bytes.len() as u64 == self.size) {
+            return whole.bytes.into_owned();
+        }
+        let mut all = vec![0; self.size as usize];
+        for (offset, bytes) in self.spans() {
+            all[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+        all
+    }
+
+    /// The same contents, with no copy of the bytes until they are changed.
+    pub fn borrowed(&self) -> Contents<'_> {
+        let spans = self.spans().map(|(offset, bytes)| Span { offset, bytes: bytes.into() });
+        Contents { size: self.size, spans: spans.collect() }
+    }
+
+    /// Whether the bytes from `start` to `end` are spelled out.
+    pub(crate) fn spells(&self, start: u64, end: u64) -> bool {
+        let span = self.spans.get(self.span_at(start));
+        span.is_some_and(|span| span.offset <= start && end <= span.end())
+    }
+
+    /// The spelled bytes from `offset` on, where a relocation must lie.
+    pub fn site(&mut self, offset: u32) -> &mut [u8] {
+        let index = self.span_at(offset.into());
+        let span = &mut self.spans[index];
+        &mut span.bytes.to_mut()[(u64::from(offset) - span.offset) as usize..]
+    }
+
+    /// The index of the first span that ends after `offset`.
+    fn span_at(&self, offset: u64) -> usize {
+        self.spans.partition_point(|span| span.end() <= offset)
+    }
+}
