@@ -91,3 +91,15 @@ fn what_has_no_words_is_refused() {
         "the YAML form cannot express an element that is not a function"
     );
 }
+
+#[test]
+fn the_names_that_llvm_has_no_keys_for_follow_in_a_document_of_their_own() {
+    let section = "- { Type: CUSTOM, HeaderSecSizeEncodingLen: 1, Name: name }";
+    let names =
+        "--- !NAMES\nModuleName: m\nLocalNames: [{ Index: 3, Names: [{ Index: 2, Name: x }] }]\n";
+    let file = File::from_yaml(&(document(section) + names), &YamlOptions::new()).unwrap();
+    assert_eq!(file.to_bytes()[8..], *b"\0\x11\x04name\0\x02\x01m\x02\x06\x01\x03\x01\x02\x01x");
+    let text = file.to_yaml().unwrap();
+    assert!(text.contains("name\n...\n--- !NAMES\nModuleName:      m\nLocalNames:\n"), "{text}");
+    assert!(error(&(document("") + names)).ends_with("a `name` section in the document before"));
+}

@@ -111,6 +111,19 @@ impl Maker {
         ElementSegment { flags, table, offset, ty: ValType::FUNCREF, functions, expressions }
     }
 
+    /// The name of the module, of a local, of a type, and some bytes that are most likely no names.
+    fn other_names(&mut self) -> Vec<(u8, Cow<'static, [u8]>)> {
+        let (local, ty): (&[u8], &[u8]) = (b"\x01\x03\x01\x02\x01x", b"\x01\x07\x01t");
+        let all = [
+            (0, b"\x01m".into()),
+            (2, local.into()),
+            (4, ty.into()),
+            (5, self.bytes()),
+            (99, self.bytes()),
+        ];
+        all.into_iter().filter(|_| self.0.bool()).collect()
+    }
+
     fn data_segment(&mut self) -> DataSegment<'static> {
         let offset = self.maybe(Self::expression);
         let memory = self.maybe(Self::number).filter(|_| offset.is_some());
@@ -203,7 +216,7 @@ impl Maker {
             Payload::Data(self.list(Self::data_segment)),
             Payload::Custom { name: self.name(), bytes: self.bytes() },
             Payload::Linking(self.linking()),
-            Payload::Names(Names { functions, globals, segments, others: Vec::new() }),
+            Payload::Names(Names { functions, globals, segments, others: self.other_names() }),
             Payload::Producers(Producers { languages, tools, sdks }),
             Payload::Features(self.list(|m| Feature { policy: m.coded(), name: m.name() })),
         ]

@@ -8,6 +8,7 @@ mod fields;
 mod items;
 mod macros;
 mod metadata;
+mod names;
 mod printer;
 mod scalars;
 mod sections;
@@ -15,11 +16,12 @@ mod tree;
 
 use std::collections::BTreeMap;
 
+use self::error::Fault;
 pub use self::error::{Inexpressible, YamlError};
 use self::fields::Fields;
 use self::printer::Printer;
 use self::sections::SectionParser;
-use self::tree::{Node, Tree};
+use self::tree::{Documents, Node};
 use crate::file::{File, Imported, Payload};
 
 const INDEX: &str = "Index";
@@ -61,17 +63,28 @@ impl File<'_> {
     /// Reads one document of a text that LLVM's `yaml2obj` would take.
     pub fn from_yaml(text: &str, options: &YamlOptions) -> Result<File<'static>, YamlError> {
         let text = macros::expand(text.trim_start_matches('\u{feff}'), &options.macros);
-        let tree = Tree::parse(&text, options.document)?;
-        let mut sections = SectionParser::default();
-        Fields::of(tree.root(), |fields| {
+        let mut documents = Documents::new(&text);
+        let tree = documents.wasm(options.document)?;
+        let mut parser = SectionParser::default();
+        let mut file = Fields::of(tree.root(), |fields| {
             Ok(File {
                 version: Fields::of(fields.node("FileHeader")?, |header| header.get("Version"))?,
-                sections: fields.each("Sections", |section| sections.parse(section))?,
+                sections: fields.each("Sections", |section| parser.parse(section))?,
             })
-        })
+        })?;
+        if let Some(tree) = documents.following(names::TAG)? {
+            let names = file.sections.iter_mut().find_map(|section| match &mut section.payload {
+                Payload::Names(names) => Some(names),
+                _ => None,
+            });
+            let missing =
+                || tree.root().error(Fault::Expected("a `name` section in the document before"));
+            names.ok_or_else(missing)?.others = Fields::of(tree.root(), names::parse)?;
+        }
+        Ok(file)
     }
 
-    /// The YAML form. Of the `name` section it has only the names of functions, globals and data segments.
+    /// The YAML form. The names that LLVM's schema has no keys for follow in a second document, `--- !NAMES`.
     pub fn to_yaml(&self) -> Result<String, Inexpressible> {
         let imported = self.sections.iter().find_map(|section| match &section.payload {
             Payload::Import(imports) => Some(Imported::new(imports)),
@@ -84,6 +97,14 @@ impl File<'_> {
         out.each("Sections", &self.sections, |section, out| {
             outcome = outcome.clone().and_then(|()| section.print(&imported, out));
         });
+        for section in &self.sections {
+            if let Payload::Names(names) = &section.payload
+                && !names.others.is_empty()
+            {
+                out.text.extend(["...\n--- !", names::TAG, "\n"]);
+                names::print(&names.others, &mut out);
+            }
+        }
         outcome.map(|()| out.text + "...\n")
     }
 }

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 
 use super::error::{Fault, Position, YamlError};
 
@@ -26,30 +26,61 @@ enum Shape<'t> {
     Mapping,
 }
 
-impl<'t> Tree<'t> {
-    /// Reads the document of that `number`, counted from 1, and nothing after it.
-    pub(super) fn parse(text: &'t str, number: usize) -> Result<Self, YamlError> {
-        let (mut entries, mut open, mut count) = (Vec::<Entry<'_>>::new(), Vec::new(), 0);
-        let mut at = Position { line: 1, column: 1 };
-        for event in Parser::new_from_str(text) {
-            let (event, span) = event.map_err(|error| {
-                let fault = match error.info() {
-                    info if info.starts_with("tabs disallowed") => Fault::Tab,
-                    info => Fault::Syntax(info.to_owned()),
-                };
-                position(error.marker()).error(fault)
-            })?;
-            let previous = std::mem::replace(&mut at, position(&span.start));
-            count += usize::from(matches!(event, Event::DocumentStart(_)));
-            if count != number || count == 0 {
-                continue;
+/// Reads the documents of a text in their order, and nothing after the last that is asked for.
+pub(super) struct Documents<'t> {
+    text: &'t str,
+    parser: Parser<'t, StrInput<'t>>,
+    /// Where the last event starts.
+    at: Position,
+}
+
+impl<'t> Documents<'t> {
+    pub(super) fn new(text: &'t str) -> Self {
+        Self { text, parser: Parser::new_from_str(text), at: Position { line: 1, column: 1 } }
+    }
+
+    /// The document of that `number`, counted from 1, which must describe a file.
+    pub(super) fn wasm(&mut self, number: usize) -> Result<Tree<'t>, YamlError> {
+        let mut count = 0;
+        while count != number || count == 0 {
+            if !self.start_next()? {
+                return Err(self.at.error(Fault::NoDocument { wanted: number, count }));
             }
+            count += 1;
+        }
+        let start = self.at;
+        self.read(TAG)?.ok_or_else(|| start.error(Fault::Expected("a mapping after `--- !WASM`")))
+    }
+
+    /// The next document, if it has this tag.
+    pub(super) fn following(&mut self, tag: &str) -> Result<Option<Tree<'t>>, YamlError> {
+        if self.text.contains(&["!", tag].concat()) && self.start_next()? {
+            self.read(tag)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Goes past the start of the next document, if there is one.
+    fn start_next(&mut self) -> Result<bool, YamlError> {
+        loop {
+            match self.event()? {
+                Event::DocumentStart(_) => return Ok(true),
+                Event::StreamEnd => return Ok(false),
+                _ => {}
+            }
+        }
+    }
+
+    /// The rest of the present document, if it is a mapping with this tag.
+    fn read(&mut self, tag: &str) -> Result<Option<Tree<'t>>, YamlError> {
+        let (mut entries, mut open) = (Vec::<Entry<'_>>::new(), Vec::new());
+        loop {
+            let event = self.event()?;
             let is_tagged =
-                matches!(&event, Event::MappingStart(_, Some(tag)) if tag.suffix == TAG);
+                matches!(&event, Event::MappingStart(_, Some(own)) if own.suffix == tag);
             let shape = match event {
-                Event::Scalar(_, ScalarStyle::Plain, ..) if span.is_empty() => {
-                    Shape::Scalar { text: "".into(), is_plain: true }
-                }
+                _ if entries.is_empty() && !is_tagged => return Ok(None),
                 Event::Scalar(text, style, ..) => {
                     Shape::Scalar { text, is_plain: style == ScalarStyle::Plain }
                 }
@@ -60,24 +91,39 @@ impl<'t> Tree<'t> {
                     entries[start].extent = entries.len() - start;
                     continue;
                 }
-                Event::Alias(_) => return Err(at.error(Fault::Expected("a value, not an alias"))),
-                Event::DocumentEnd => return Ok(Self(entries)),
+                Event::Alias(_) => {
+                    return Err(self.at.error(Fault::Expected("a value, not an alias")));
+                }
+                Event::DocumentEnd | Event::StreamEnd => return Ok(Some(Tree(entries))),
                 _ => continue,
             };
-            if entries.is_empty() && !is_tagged {
-                return Err(previous.error(Fault::Expected("a mapping after `--- !WASM`")));
-            }
             open.extend((!matches!(shape, Shape::Scalar { .. })).then_some(entries.len()));
-            entries.push(Entry {
-                shape,
-                line: at.line as u32,
-                column: at.column as u32,
-                extent: 1,
-            });
+            let (line, column) = (self.at.line as u32, self.at.column as u32);
+            entries.push(Entry { shape, line, column, extent: 1 });
         }
-        Err(at.error(Fault::NoDocument { wanted: number, count }))
     }
 
+    fn event(&mut self) -> Result<Event<'t>, YamlError> {
+        let Some(event) = self.parser.next() else { return Ok(Event::StreamEnd) };
+        let (mut event, span) = event.map_err(|error| {
+            let fault = match error.info() {
+                info if info.starts_with("tabs disallowed") => Fault::Tab,
+                info => Fault::Syntax(info.to_owned()),
+            };
+            position(error.marker()).error(fault)
+        })?;
+        self.at = position(&span.start);
+        // The parser spells a value that is left out as `~`.
+        if let Event::Scalar(text, ScalarStyle::Plain, ..) = &mut event
+            && span.is_empty()
+        {
+            *text = "".into();
+        }
+        Ok(event)
+    }
+}
+
+impl Tree<'_> {
     pub(super) fn root(&self) -> Node<'_> {
         Node(&self.0)
     }
