@@ -1,11 +1,14 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 use mirl::internal::Pass;
 use mirl::{Features, OptLevel};
+
+use crate::{failure, terminal};
 
 /// Compiles mirl IR and LLVM IR to WebAssembly.
 #[derive(Debug, Parser)]
@@ -23,7 +26,15 @@ impl Arguments {
         if name.is_some_and(|name| name.starts_with("wasm-ld")) {
             words.splice(..1, ["mirl".into(), "link".into()]);
         }
-        Self::parse_from(words)
+        Self::try_parse_from(&words).unwrap_or_else(|error| {
+            // clap quotes a word as it is, in between its own colours.
+            let is_plain = |word: &OsString| terminal::is_plain(&word.to_string_lossy());
+            if error.use_stderr() && !words.iter().all(is_plain) {
+                failure::tell(error.to_string().trim_end());
+                std::process::exit(error.exit_code());
+            }
+            error.exit()
+        })
     }
 }
 

@@ -5,12 +5,12 @@ use std::io::Write;
 use std::ops::Range;
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 
 use mirl::ct::Finding;
 
-use crate::findings;
 use crate::source::Source;
+use crate::{findings, terminal};
 
 /// Rendered messages, with the exit code that they lead to.
 #[derive(Debug)]
@@ -22,12 +22,7 @@ pub(crate) struct Failure {
 impl Failure {
     /// A refused input, or a file that cannot be read or written.
     pub(crate) fn new(message: impl Display) -> Self {
-        Self {
-            messages: vec![render(Group::with_title(
-                Level::ERROR.primary_title(message.to_string()),
-            ))],
-            code: 1,
-        }
+        Self { messages: vec![render(Group::with_title(title(Level::ERROR, message)))], code: 1 }
     }
 
     pub(crate) fn wrong_call(message: impl Display) -> Self {
@@ -44,14 +39,15 @@ impl Failure {
         faults: impl IntoIterator<Item = (Option<usize>, impl Display)>,
     ) -> Self {
         let line_ends: Vec<_> = memchr::memchr_iter(b'\n', &source.bytes).collect();
+        let name = terminal::escape_name(&source.name);
         let messages = faults.into_iter().map(|(offset, message)| {
-            let title = Level::ERROR.primary_title(message.to_string());
+            let title = title(Level::ERROR, message);
             let Some(offset) = offset else {
-                return render(title.element(Origin::path(&source.name)));
+                return render(title.element(Origin::path(&name)));
             };
             let (number, line, word) =
                 excerpt(&source.bytes, &line_ends, offset.min(source.bytes.len()));
-            let snippet = Snippet::source(line).line_start(number).path(&source.name);
+            let snippet = Snippet::source(line).line_start(number).path(&name);
             render(title.element(snippet.annotation(AnnotationKind::Primary.span(word))))
         });
         Self { messages: messages.collect(), code: 1 }
@@ -79,18 +75,28 @@ impl Failure {
     }
 
     pub(crate) fn report(&self) -> ExitCode {
-        tell(&self.messages.join("\n\n"));
+        show(&self.messages.join("\n\n"));
         ExitCode::from(self.code)
     }
 }
 
 pub(crate) fn warn(message: impl Display) {
-    tell(&render(Group::with_title(Level::WARNING.primary_title(message.to_string()))));
+    show(&render(Group::with_title(title(Level::WARNING, message))));
 }
 
-/// Writes to standard error, with colour only on a terminal. If that fails, there is nobody left to tell.
+/// Writes plain text to standard error.
 pub(crate) fn tell(text: &str) {
-    _ = writeln!(anstream::stderr(), "{text}");
+    show(&terminal::escape(text));
+}
+
+/// Writes a rendered message to standard error, with colour only on a terminal. If that fails, there is
+/// nobody left to tell.
+pub(crate) fn show(rendered: &str) {
+    _ = writeln!(anstream::stderr(), "{rendered}");
+}
+
+pub(crate) fn title(level: Level<'static>, message: impl Display) -> Title<'static> {
+    level.primary_title(terminal::escape(&message.to_string()).into_owned())
 }
 
 pub(crate) fn render(group: Group<'_>) -> String {
@@ -107,6 +113,7 @@ fn excerpt(bytes: &[u8], line_ends: &[usize], offset: usize) -> (usize, String, 
         String::from_utf8_lossy(&bytes[offset..end]),
     );
     let (before, after) = (before.trim_start_matches('\u{feff}'), after.trim_end());
+    let (before, after) = (terminal::escape(before), terminal::escape(after));
     let word = after.find(|c: char| c.is_whitespace() || ",()".contains(c)).unwrap_or(after.len());
-    (index + 1, [before, after].concat(), before.len()..before.len() + word)
+    (index + 1, [&*before, &*after].concat(), before.len()..before.len() + word)
 }

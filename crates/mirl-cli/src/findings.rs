@@ -8,8 +8,9 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
 use mirl::ct::Finding;
 
-use crate::failure::render;
+use crate::failure::{render, title};
 use crate::source::Source;
+use crate::terminal::{escape, escape_name};
 
 /// A larger file is not opened for the sake of a few lines.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -29,19 +30,22 @@ impl<'a> Messages<'a> {
     pub(crate) fn of(&mut self, finding: &Finding) -> String {
         let (cause, place) = (finding.cause(), finding.place());
         let level = if cause.is_leak() { Level::ERROR } else { Level::WARNING };
-        let title = level.primary_title(format!("{cause}, in `{}`", place.function));
+        let title = title(level, format_args!("{cause}, in `{}`", place.function));
         let group = Group::with_title(title);
         let group = match &place.line {
             Some((file, line)) if let Some(text) = self.source_line(file, *line) => {
                 let code = text.len() - text.trim_start().len()..text.len();
-                let snippet = Snippet::source(text).line_start(*line as usize).path(file);
+                let snippet =
+                    Snippet::source(text).line_start(*line as usize).path(escape_name(file));
                 group.element(snippet.annotation(AnnotationKind::Primary.span(code)))
             }
-            Some((file, line)) => group.element(Origin::path(file).line(*line as usize)),
-            None => group.element(Origin::path(&self.input.name)),
+            Some((file, line)) => {
+                group.element(Origin::path(escape_name(file)).line(*line as usize))
+            }
+            None => group.element(Origin::path(escape_name(&self.input.name))),
         };
         let notes = finding.to_string();
-        render(group.elements(notes.lines().skip(1).map(|note| Level::NOTE.message(note))))
+        render(group.elements(notes.lines().skip(1).map(|note| Level::NOTE.message(escape(note)))))
     }
 
     fn source_line(&mut self, file: &str, line: u32) -> Option<String> {
@@ -52,7 +56,7 @@ impl<'a> Messages<'a> {
                 open(file).as_ref().map(lines).unwrap_or_default()
             }
         });
-        all.get(line as usize - 1).cloned()
+        all.get(line as usize - 1).map(|text| escape(text).into_owned())
     }
 }
 

@@ -45,6 +45,11 @@ impl<'s> Input<'s> {
             .map_err(|error| llvm_failure(source, &error))
     }
 
+    /// Whether it is mirl text, which is also what `fmt` and `opt` write.
+    pub(crate) fn is_mirl_text(&self) -> bool {
+        matches!(self, Self::Mirl(_))
+    }
+
     /// The declarations.
     pub(crate) fn module(&self) -> &Module {
         match self {

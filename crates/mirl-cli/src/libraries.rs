@@ -1,10 +1,10 @@
 //! Finds and reads the objects and archives of a link.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mirl::Module;
 use mirl_link::Input;
-use mirl_object::internal::Object;
+use mirl_object::internal::{Archive, Object};
 
 use crate::arguments::Linking;
 use crate::failure::Failure;
@@ -18,23 +18,23 @@ const START_FILE: &str = ":crt1-command.o";
 
 /// What a module is linked with. As with a C compiler, `-lc` brings a `_start` if only that is missing.
 pub(crate) fn for_module(module: &Module, flags: &Linking) -> Result<Vec<Input<'static>>, Failure> {
-    let mut sources =
-        flags.inputs.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let mut files =
+        flags.inputs.iter().map(|path| Linkable::read(path)).collect::<Result<Vec<_>, _>>()?;
     let defines = |name: &str| {
         let offers = |object: Object<'_>| {
             object.symbols.iter().any(|symbol| symbol.is_offered() && symbol.name == name)
         };
         module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
-            || sources.iter().any(|source| Object::read(&source.bytes).is_ok_and(offers))
+            || files.iter().any(|file| Object::read(&file.source.bytes).is_ok_and(offers))
     };
     let needs_start = flags.libraries.iter().any(|name| name == "c")
         && MAINS.into_iter().any(defines)
         && !defines(START);
     for name in flags.libraries.iter().map(String::as_str).chain(needs_start.then_some(START_FILE))
     {
-        sources.push(Source::read(&find(name, &flags.folders)?)?);
+        files.push(Linkable::read(&find(name, &flags.folders)?)?);
     }
-    Ok(sources.into_iter().map(input).collect())
+    Ok(files.into_iter().map(Linkable::into_input).collect())
 }
 
 /// The file that `-l name` means: `libname.a`, or after a colon exactly that name, in the first folder that has it.
@@ -44,8 +44,31 @@ pub(crate) fn find(name: &str, folders: &[PathBuf]) -> Result<PathBuf, Failure> 
     found.ok_or_else(|| Failure::new(format_args!("no folder given with -L has {file}")))
 }
 
-/// The bytes stay until the process ends.
-pub(crate) fn input(source: Source) -> Input<'static> {
-    let source: &Source = Box::leak(source.into());
-    Input::new(&source.name, &*source.bytes)
+/// An object or an archive, with the symbols that it leaves to the host.
+pub(crate) struct Linkable {
+    source: Source,
+    imports: Vec<String>,
+}
+
+impl Linkable {
+    /// As for `wasm-ld`, a file `NAME.imports` beside an archive lists such symbols.
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        let (source, list) = (Source::read(path)?, path.with_extension("imports"));
+        let is_archive = matches!(Archive::read(&source.bytes), Ok(Some(_)));
+        let imports = if is_archive && list.is_file() { read_names(&list)? } else { Vec::new() };
+        Ok(Self { source, imports })
+    }
+
+    /// The bytes stay until the process ends.
+    pub(crate) fn into_input(self) -> Input<'static> {
+        let source: &Source = Box::leak(self.source.into());
+        Input::new(&source.name, &*source.bytes).allow_undefined(self.imports)
+    }
+}
+
+/// The names in a file that has one on each line. A line that starts with `#` is a comment.
+pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Failure> {
+    let source = Source::read(path)?;
+    let lines = source.text()?.split(['\n', '\r']).map(str::trim);
+    Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
 }

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod failure;
+mod file_id;
 mod findings;
 mod foreign;
 mod input;
@@ -12,6 +13,7 @@ mod output;
 mod policy;
 mod size_report;
 mod source;
+mod terminal;
 mod verbs;
 
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ use crate::failure;
 /// How many of each are named.
 const LISTED: usize = 20;
 
-pub(crate) fn tell(sizes: &Sizes, output_bytes: usize) {
+pub(crate) fn tell(sizes: &Sizes, output_bytes: u64) {
     failure::tell(&format!("{output_bytes:>9}         the whole output"));
     list("functions", &sizes.functions);
     list("data", &sizes.data);

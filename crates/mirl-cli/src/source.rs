@@ -8,12 +8,14 @@ use std::path::Path;
 use memmap2::{Mmap, MmapOptions};
 
 use crate::failure::Failure;
+use crate::file_id::FileId;
 use crate::foreign;
 
 #[derive(Debug)]
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) bytes: Bytes,
+    pub(crate) id: Option<FileId>,
 }
 
 /// A smaller file is read: that is as quick.
@@ -64,13 +66,14 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
-        let (name, bytes) = if is_standard(path) {
-            ("<stdin>".to_owned(), Bytes::read(io::stdin()))
+        let (name, bytes, id) = if is_standard(path) {
+            ("<stdin>".to_owned(), Bytes::read(io::stdin()), FileId::of_descriptor(0))
         } else {
-            (path.display().to_string(), Bytes::of_file(path))
+            (path.display().to_string(), Bytes::of_file(path), FileId::of_path(path))
         };
+        id.iter().for_each(FileId::mark_as_input);
         match bytes {
-            Ok(bytes) => Ok(Self { name, bytes }),
+            Ok(bytes) => Ok(Self { name, bytes, id }),
             Err(error) => Err(Failure::new(format_args!("cannot read {name}: {error}"))),
         }
     }

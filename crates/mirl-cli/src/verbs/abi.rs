@@ -23,7 +23,8 @@ pub(crate) fn abi(arguments: &arguments::Abi) -> Result<(), Failure> {
 
 /// Reads type definitions and a signature as a module that declares one function.
 fn read(text: &str) -> Result<Module, Failure> {
-    let source = Source { name: "<signature>".to_owned(), bytes: Bytes::Read(text.into()) };
+    let source =
+        Source { name: "<signature>".to_owned(), bytes: Bytes::Read(text.into()), id: None };
     let start = text.find('(').ok_or_else(|| {
         Failure::at(&source, Some(0), "a signature has parentheses, as in `(i32, ptr) -> f64`")
     })?;

@@ -45,7 +45,7 @@ pub(super) fn compile(
     let mut messages = findings::Messages::new(source);
     for warning in compiled.warnings() {
         match warning {
-            Warning::Unread(finding) => failure::tell(&messages.of(finding)),
+            Warning::Unread(finding) => failure::show(&messages.of(finding)),
             _ => failure::warn(warning),
         }
     }

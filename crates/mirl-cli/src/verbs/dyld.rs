@@ -1,14 +1,14 @@
 //! `mirl dyld`: runs native ELF objects in this process, or writes them as an executable.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mirl_dyld::{Error, Linker, Object};
 
 use super::number;
 use crate::failure::Failure;
-use crate::output;
+use crate::output::{self, Output};
 use crate::source::Source;
 
 #[derive(Debug, clap::Args)]
@@ -40,9 +40,7 @@ pub(crate) fn dyld(arguments: &Dyld) -> Result<ExitCode, Failure> {
     };
     output::refuse_terminal(path, "name a file with -o")?;
     let file = link(objects, base, &arguments.entry).map_err(Failure::new)?;
-    output::write(path, &file)?;
-    let refused = |error| format!("cannot make {} executable: {error}", path.display());
-    allow_execution(path).map_err(|error| Failure::new(refused(error)))?;
+    Output::new(path, &file).executable().write()?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -51,19 +49,6 @@ fn link(objects: Vec<Object<'_>>, base: u64, entry: &str) -> Result<Vec<u8>, Err
     objects.into_iter().try_for_each(|object| linker.add(object))?;
     linker.lay_out(base)?;
     linker.resolve(|_| None)?.executable(entry)
-}
-
-/// Whoever may read a regular file may now run it.
-#[cfg_attr(not(unix), expect(unused_variables))]
-fn allow_execution(path: &Path) -> std::io::Result<()> {
-    #[cfg(unix)]
-    if !crate::source::is_standard(path) && path.is_file() {
-        use std::os::unix::fs::PermissionsExt;
-
-        let mode = path.metadata()?.permissions().mode();
-        std::fs::set_permissions(path, PermissionsExt::from_mode(mode | (mode & 0o444) >> 2))?;
-    }
-    Ok(())
 }
 
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]

@@ -1,12 +1,15 @@
 //! `mirl emit`.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mirl::{Options, OutputKind};
+use mirl_object::internal::FEATURES;
 
 use super::compile::compile;
 use crate::arguments::Emit;
 use crate::failure::Failure;
+use crate::output::Output;
 use crate::source::{Source, is_standard};
 use crate::{output, size_report};
 
@@ -15,14 +18,11 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     if !arguments.wat {
         output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;
     }
-    if is_same_file(&path, &arguments.file) {
-        return Err(Failure::wrong_call("the output would overwrite the input"));
-    }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
     let (mut options, map_path) = (Options::new().output(kind), path.with_added_extension("map"));
     options.reports_sizes = arguments.size_report;
     if arguments.source_map {
-        if is_standard(&path) {
+        if output::is_stream(&path) {
             return Err(Failure::wrong_call(
                 "a source map goes beside the module: name a file with -o",
             ));
@@ -32,25 +32,35 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
     let compiled =
         compile(&Source::read(&arguments.file)?, &arguments.compilation, options, "wasm32")?;
     if let Some(sizes) = compiled.sizes() {
-        size_report::tell(sizes, compiled.bytes().len());
+        size_report::tell(sizes, compiled.contents().size());
     }
-    if let Some(map) = compiled.source_map() {
-        output::write(&map_path, map.as_bytes())?;
-    }
-    let bytes = compiled.into_bytes();
     if arguments.wat {
-        return output::write(
-            &path,
-            wasmprinter::print_bytes(&bytes).map_err(Failure::new)?.as_bytes(),
-        );
+        return output::write(&path, &text_of(compiled.bytes())?);
     }
-    output::write(&path, &bytes)
+    let map = compiled.source_map().map(|map| Output::new(&map_path, map.as_bytes()));
+    output::write_together(
+        [Output::new(&path, compiled.contents().borrowed())].into_iter().chain(map),
+    )
 }
 
-fn is_same_file(output: &Path, input: &Path) -> bool {
-    let real =
-        |path: &Path| path.canonicalize().ok().filter(|_| !is_standard(path) && path.is_file());
-    real(output).is_some_and(|output| Some(output) == real(input))
+fn text_of(module: &[u8]) -> Result<Vec<u8>, Failure> {
+    let mut text = Text::default();
+    wasmprinter::Config::new().print(module, &mut text).map_err(Failure::new)?;
+    Ok(text.0)
+}
+
+/// WAT without the list of features: that would be an annotation, which older assemblers refuse.
+#[derive(Default)]
+struct Text(Vec<u8>);
+
+impl wasmprinter::Print for Text {
+    fn write_str(&mut self, text: &str) -> io::Result<()> {
+        self.0.write_all(text.as_bytes())
+    }
+
+    fn print_custom_section(&mut self, name: &str, _: u64, _: &[u8]) -> io::Result<bool> {
+        Ok(name == FEATURES)
+    }
 }
 
 /// The URL of a file, as seen from its own folder.

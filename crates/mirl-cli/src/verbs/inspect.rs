@@ -5,7 +5,7 @@ use mirl::{Features, Target};
 use crate::arguments::{Format, Verify};
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::output;
+use crate::output::{self, Output};
 use crate::source::Source;
 
 pub(crate) fn verify(arguments: &Verify) -> Result<(), Failure> {
@@ -15,8 +15,10 @@ pub(crate) fn verify(arguments: &Verify) -> Result<(), Failure> {
 
 pub(crate) fn format(arguments: &Format) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
-    let module = Input::read(&source, false)?.into_module(&source)?;
-    output::write(&arguments.output, module.to_string().as_bytes())
+    let input = Input::read(&source, false)?;
+    let in_place = input.is_mirl_text().then_some(&source);
+    let text = input.into_module(&source)?.to_string();
+    Output::new(&arguments.output, text.as_bytes()).rewriting(in_place).write()
 }
 
 pub(crate) fn targets() -> Result<(), Failure> {

@@ -13,8 +13,8 @@ use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 use super::compile::compile;
 use crate::arguments::{Linking, Run};
 use crate::failure::Failure;
-use crate::output;
 use crate::source::{Source, is_standard};
+use crate::{output, terminal};
 
 pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
@@ -37,6 +37,8 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
         compiled = compile(&source, &arguments.compilation, Options::new(), "wasm32-wasip1")?;
         compiled.bytes()
     };
+    // A WASI program knows no signals, and most never look at what a write returns.
+    sigpipe::reset();
     match execute(&source.name, bytes, arguments) {
         Ok(outcome) => outcome.map(|()| ExitCode::SUCCESS),
         Err(error) => match error.downcast_ref() {
@@ -185,5 +187,12 @@ fn describe_frame(frame: &FrameInfo) -> Vec<String> {
             symbol.file().zip(symbol.line()).map(|(file, line)| format!(" at {file}:{line}"));
         format!("in {}{}", symbol.name().unwrap_or(own), place.unwrap_or_default())
     });
-    if frame.symbols().is_empty() { vec![format!("in {own}")] } else { lines.collect() }
+    let mut lines: Vec<_> = lines.collect();
+    match lines.last_mut() {
+        None => lines.push(format!("in {own}")),
+        // DWARF describes only the first of the functions that were merged.
+        Some(last) if own.contains('|') => *last += &format!(", the code of {own}"),
+        Some(_) => {}
+    }
+    lines.iter().map(|line| terminal::escape_name(line)).collect()
 }

@@ -8,7 +8,7 @@ use mirl_spirv::{Error, Module};
 use serde_json::json;
 
 use crate::failure::{Failure, warn};
-use crate::output;
+use crate::output::{self, Output};
 use crate::source::{Source, is_standard};
 
 #[derive(Debug, clap::Args)]
@@ -68,10 +68,11 @@ pub(crate) fn spirv(arguments: &Spirv) -> Result<(), Failure> {
         module = run(pass, &module, arguments, &place, &mut report)
             .map_err(|error| Failure::new(format_args!("{place}: {error}")))?;
     }
-    if let Some(path) = &arguments.output {
-        output::write(path, &module.to_bytes())?;
-    }
-    if has_report { output::write(&arguments.report, report.as_bytes()) } else { Ok(()) }
+    let module = arguments.output.as_deref().map(|path| (path, module.to_bytes()));
+    let module =
+        module.iter().map(|(path, bytes)| Output::new(path, bytes).rewriting(Some(&source)));
+    let report = has_report.then(|| Output::new(&arguments.report, report.as_bytes()));
+    output::write_together(module.chain(report))
 }
 
 fn run(

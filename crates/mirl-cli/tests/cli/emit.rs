@@ -20,6 +20,9 @@ fn llvm_ir_is_recognised_by_its_content() {
     let ir = "target triple = \"wasm64\"\ndefine ptr @same(ptr %p) {\n  ret ptr %p\n}\n";
     let wat = Folder::new().piped(ir, ["emit", "-", "--wat"]).text();
     assert_has(&wat, &["(module", "(param i64) (result i64)"]);
+    assert!(!wat.contains("(@"), "{wat}");
+    let object = Folder::new().piped(ir, ["emit", "-", "-c"]).bytes();
+    assert_has(&String::from_utf8_lossy(&object), &["target_features", "+\x08memory64"]);
 }
 
 #[test]

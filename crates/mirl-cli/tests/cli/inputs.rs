@@ -120,11 +120,7 @@ fn input_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     ] {
         let folder = Folder::new();
         folder.write("input", &text);
-        let capped = format!("ulimit -v 1000000; ulimit -t 60; exec \"$0\" {line} input");
-        let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", &capped, env!("CARGO_BIN_EXE_mirl")]).current_dir(&folder.0);
-        let output = shell.output().unwrap();
-        assert_eq!(output.status.code(), Some(1), "{text:.80}");
-        assert_has(&String::from_utf8_lossy(&output.stderr), &[limit]);
+        let capped = format!("ulimit -v 1000000; ulimit -t 60; mirl {line} input");
+        assert_has(&folder.shell(&capped).messages(1), &[limit]);
     }
 }

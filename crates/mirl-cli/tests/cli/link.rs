@@ -170,3 +170,34 @@ fn the_c_library_brings_a_start_for_main() {
     }
     assert_has(&folder.mirl("run callee.o start.o").messages(2), &["no further inputs"]);
 }
+
+#[test]
+fn a_list_beside_an_archive_names_its_imports() {
+    let folder = Folder::with_objects();
+    let line = "link caller.o -L. -lempty -e ask -o -";
+    folder.write("libempty.a", "!<arch>\n");
+    assert_has(&folder.mirl(line).messages(1), &["undefined symbol `answer`"]);
+    folder.write("names", "answer\r\n# The host has these.\r\n");
+    let module = folder.mirl(&format!("{line} --allow-undefined-file=names")).bytes();
+    assert_has(&wasmprinter::print_bytes(&module).unwrap(), &["(import \"env\" \"answer\""]);
+    folder.write("libempty.imports", " answer \n");
+    assert_eq!(folder.mirl(line).bytes(), module);
+}
+
+#[test]
+fn an_import_keeps_its_module_through_an_object() {
+    let folder = Folder::new();
+    for (attribute, module) in
+        [("import_module \"env\"", "env"), ("import_module default", "wasi_snapshot_preview1")]
+    {
+        folder.write(
+            "x.mirl",
+            &CALLER
+                .replace("-> i32\n", &format!("-> i32 {attribute}\n"))
+                .replace("i32 {", "i32 retained {"),
+        );
+        folder.mirl("emit x.mirl -c --target wasm32-wasip1").bytes();
+        let wat = folder.mirl("emit divide.mirl x.o --target wasm32-wasip1 --wat").text();
+        assert_has(&wat, &[&format!("(import \"{module}\" \"answer\"")]);
+    }
+}

@@ -7,6 +7,7 @@ mod inputs;
 mod inspect;
 mod link;
 mod opt;
+mod outputs;
 #[cfg(feature = "run")]
 mod run;
 mod seeing;
@@ -54,10 +55,20 @@ impl Folder {
     }
 
     fn piped<'a>(&self, input: &str, args: impl IntoIterator<Item = &'a str>) -> Outcome {
+        self.outcome(input, Command::new(env!("CARGO_BIN_EXE_mirl")).args(args))
+    }
+
+    /// Runs a script of the shell, in which `mirl` is the program.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Outcome {
+        let script = format!("mirl() {{ \"$0\" \"$@\"; }}; {script}");
+        self.outcome("", Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_mirl")]))
+    }
+
+    fn outcome(&self, input: &str, command: &mut Command) -> Outcome {
         let mut stdin = tempfile::tempfile().unwrap();
         stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mirl"));
-        command.args(args).current_dir(&self.0).stdin(stdin).env_remove("CLICOLOR_FORCE");
+        command.current_dir(&self.0).stdin(stdin).env_remove("CLICOLOR_FORCE");
         let output = command.output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
         Outcome { code: output.status.code(), stdout: output.stdout, stderr }

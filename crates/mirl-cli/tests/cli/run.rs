@@ -55,3 +55,32 @@ fn with_debug_information_a_trap_names_its_line() {
     let messages = Folder::new().mirl("run -g divide.mirl --invoke divide -- 1 0").messages(1);
     assert_has(&messages, &["in divide at ", "divide.mirl:5"]);
 }
+
+#[test]
+fn with_debug_information_a_library_keeps_its_lines() {
+    let folder = Folder::new();
+    folder.mirl("emit divide.mirl -g -c").bytes();
+    let text = "mirl 1\nimport func @divide(i32, i32) -> (i32, i32)\n\
+                export func @_start() {\n%q, %r = call @divide(1, 0)\nret\n}\n";
+    let messages = folder.piped(text, ["run", "-g", "-", "divide.o"]).messages(1);
+    assert_has(&messages, &["divide.mirl:5", "in _start at "]);
+}
+
+#[test]
+fn a_backtrace_names_all_functions_that_share_the_code() {
+    let function = |name| {
+        format!("func @{name}(%a: i32) -> i32 inline never {{\n%q = udiv 1, %a\nret %q\n}}\n")
+    };
+    let caller = "export func @f(%a: i32, %b: i32) -> i32 {\n\
+                  %x = call @first(%a)\n%y = call @second(%b)\n%z = add %x, %y\nret %z\n}\n";
+    let folder = Folder::new();
+    folder.write("x.mirl", &format!("mirl 1\n{}{}{caller}", function("first"), function("second")));
+    folder.mirl("emit x.mirl -O2 -c").bytes();
+    folder.mirl("link x.o -e f -o x.wasm").bytes();
+    for input in ["x.mirl -O2", "x.mirl -O2 -g", "x.wasm"] {
+        assert_has(
+            &folder.mirl(&format!("run {input} --invoke f -- 1 0")).messages(1),
+            &["first|second"],
+        );
+    }
+}

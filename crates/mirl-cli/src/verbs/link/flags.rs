@@ -18,7 +18,9 @@ pub(super) struct Job {
     pub(super) folders: Vec<PathBuf>,
     pub(super) output: PathBuf,
     pub(super) fatal_warnings: bool,
-    pub(super) tells_version: bool,
+    pub(super) version: Option<Version>,
+    /// A file of the names that may stay undefined.
+    pub(super) undefined_list: Option<PathBuf>,
     is_whole: bool,
     global_base: Option<u64>,
     exports_memory: bool,
@@ -28,6 +30,13 @@ pub(super) struct Job {
 pub(super) enum Named {
     File(PathBuf),
     Library(String),
+}
+
+/// When the version is printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Version {
+    BeforeLinking,
+    Instead,
 }
 
 enum Action {
@@ -67,6 +76,7 @@ const FLAGS: &[Flag] = &[
     (&["export-all"], "Export all that is not local", Switch(|job| job.scope(ExportScope::All))),
     (&["u", "undefined"], "Take and keep a symbol", Text("NAME", |job, name| job.options.keep_symbols.push(name))),
     (&["allow-undefined"], "Import undefined functions; undefined data is null", Switch(|job| job.options.allow_undefined = true)),
+    (&["allow-undefined-file"], "The same, for the names in this file", Text("FILE", |job, path| job.undefined_list = Some(path.into()))),
     (&["gc-sections"], "Drop what nothing reaches (the default)", Switch(|job| job.options.keep_unreached = false)),
     (&["no-gc-sections"], "Keep it", Switch(|job| job.options.keep_unreached = true)),
 
@@ -76,7 +86,7 @@ const FLAGS: &[Flag] = &[
     })),
     (&["stack-first"], "Put the stack below the data (the default)", Switch(|job| job.options.stack_first = true)),
     (&["no-stack-first"], "Put it above", Switch(|job| job.options.stack_first = false)),
-    (&["global-base"], "Start the data here", Number(|job, base| job.global_base = Some(base))),
+    (&["global-base"], "Start the data here", Number(|job, base| job.global_base = (base != 0).then_some(base))),
     (&["initial-memory"], "Start with so many bytes", Number(|job, bytes| job.options.initial_memory = Some(bytes))),
     (&["max-memory"], "Grow to at most so many bytes", Number(|job, bytes| job.options.max_memory = Some(bytes))),
     (&["shared-memory"], "Let threads share the memory", Switch(|job| job.options.shared_memory = true)),
@@ -102,7 +112,8 @@ const FLAGS: &[Flag] = &[
     (&["keep-section"], "Keep this section all the same", Text("NAME", |job, name| job.options.keep_sections.push(name))),
     (&["fatal-warnings"], "Fail on a warning", Switch(|job| job.fatal_warnings = true)),
     (&["no-fatal-warnings"], "Do not", Switch(|job| job.fatal_warnings = false)),
-    (&["v", "V", "version"], "Print the version", Switch(|job| job.tells_version = true)),
+    (&["v", "V"], "Print the version, and link any inputs", Switch(|job| _ = job.version.get_or_insert(Version::BeforeLinking))),
+    (&["version"], "Print the version, and stop", Switch(|job| job.version = Some(Version::Instead))),
 
     (&["compress-relocations", "no-demangle", "Bstatic", "static"], "Always so", Switch(|_| {})),
     (&["flavor"], "Always so", Choice("wasm", |_, name| (name == "wasm").then_some(()))),
@@ -136,9 +147,6 @@ impl Job {
         options.image_base = self.global_base.unwrap_or(if options.stack_first { 0 } else { 1024 });
         if options.import_memory.is_some() && !self.exports_memory {
             options.export_memory = None;
-        }
-        if options.strip != Strip::All {
-            options.keep_sections.push("target_features".into());
         }
         Ok(self)
     }
