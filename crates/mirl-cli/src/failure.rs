@@ -1,5 +1,6 @@
 //! Why the program stops, and how it tells the user.
 
+use std::cell::LazyCell;
 use std::fmt::Display;
 use std::io::Write;
 use std::ops::Range;
@@ -8,6 +9,7 @@ use std::process::ExitCode;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 
 use mirl::ct::Finding;
+use mirl_text::LineIndex;
 
 use crate::source::Source;
 use crate::{findings, terminal};
@@ -38,15 +40,14 @@ impl Failure {
         source: &Source,
         faults: impl IntoIterator<Item = (Option<usize>, impl Display)>,
     ) -> Self {
-        let line_ends: Vec<_> = memchr::memchr_iter(b'\n', &source.bytes).collect();
+        let lines = LazyCell::new(|| LineIndex::new(source.text_or_bytes()));
         let name = terminal::escape_name(&source.name);
         let messages = faults.into_iter().map(|(offset, message)| {
             let title = title(Level::ERROR, message);
             let Some(offset) = offset else {
                 return render(title.element(Origin::path(&name)));
             };
-            let (number, line, word) =
-                excerpt(&source.bytes, &line_ends, offset.min(source.bytes.len()));
+            let (number, line, word) = excerpt(source.text_or_bytes(), &lines, offset);
             let snippet = Snippet::source(line).line_start(number).path(&name);
             render(title.element(snippet.annotation(AnnotationKind::Primary.span(word))))
         });
@@ -104,16 +105,12 @@ pub(crate) fn render(group: Group<'_>) -> String {
 }
 
 /// The number and text of the line that holds `offset`, and the word that starts there.
-fn excerpt(bytes: &[u8], line_ends: &[usize], offset: usize) -> (usize, String, Range<usize>) {
-    let index = line_ends.partition_point(|&end| end < offset);
-    let start = index.checked_sub(1).map_or(0, |previous| line_ends[previous] + 1);
-    let end = line_ends.get(index).copied().unwrap_or(bytes.len());
-    let (before, after) = (
-        String::from_utf8_lossy(&bytes[start..offset]),
-        String::from_utf8_lossy(&bytes[offset..end]),
-    );
-    let (before, after) = (before.trim_start_matches('\u{feff}'), after.trim_end());
-    let (before, after) = (terminal::escape(before), terminal::escape(after));
+fn excerpt(text: &[u8], lines: &LineIndex<'_>, offset: usize) -> (usize, String, Range<usize>) {
+    let number = lines.line_of(offset);
+    let Range { start, end } = lines.range(number);
+    let offset = offset.clamp(start, end);
+    let [before, after] = [&text[start..offset], text[offset..end].trim_ascii_end()]
+        .map(|part| terminal::escape(&String::from_utf8_lossy(part)).into_owned());
     let word = after.find(|c: char| c.is_whitespace() || ",()".contains(c)).unwrap_or(after.len());
-    (index + 1, [&*before, &*after].concat(), before.len()..before.len() + word)
+    (number, [&*before, &*after].concat(), before.len()..before.len() + word)
 }

@@ -68,5 +68,8 @@ fn open(file: &str) -> Option<Source> {
 }
 
 fn lines(source: &Source) -> Vec<String> {
-    String::from_utf8_lossy(&source.bytes).lines().map(|line| line.trim_end().to_owned()).collect()
+    let text = source.text_or_bytes();
+    mirl_text::lines(text)
+        .map(|line| String::from_utf8_lossy(&text[line]).trim_end().to_owned())
+        .collect()
 }

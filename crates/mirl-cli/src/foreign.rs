@@ -1,6 +1,6 @@
 //! Files that are given by mistake where mirl reads text: what each is, and what to do with it.
 
-/// What a file is that is no UTF-8 text, if its first bytes tell.
+/// What a file is that is no text, if its first bytes after decoding tell.
 pub(crate) fn not_text(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [0, b'a', b's', b'm', ..] => {
@@ -14,9 +14,9 @@ pub(crate) fn not_text(bytes: &[u8]) -> Option<&'static str> {
             "this is an archive; `mirl link` takes it"
         }
         [3, 2, 0x23, 7, ..] => "this is SPIR-V; `mirl spirv` takes it",
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "this is UTF-32; save the file as UTF-8",
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, ..] => {
-            "this is UTF-16; save the file as UTF-8"
+        // UTF-16 that has no mark, or UTF-32.
+        [1..=127, 0, _, 0, ..] | [0, 0..=127, ..] => {
+            "this is UTF-16 or UTF-32; save the file as UTF-8"
         }
         _ => return None,
     })

@@ -40,7 +40,7 @@ impl<'s> Input<'s> {
             return Ok(Self::Mirl(module.into()));
         }
         let read = if debug { mirl_llvm::read_with_debug } else { mirl_llvm::read };
-        read(&source.bytes)
+        read(source.text_or_bytes())
             .map(|module| Self::Llvm(module.into()))
             .map_err(|error| llvm_failure(source, &error))
     }
@@ -95,8 +95,7 @@ fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
 
 /// The first line that is neither blank nor a comment, which starts with `;` in both languages.
 fn first_line(text: &[u8]) -> &[u8] {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-    let mut lines = text.split(|&byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii);
+    let mut lines = mirl_text::lines(text).map(|line| text[line].trim_ascii());
     lines.find(|line| !line.is_empty() && !line.starts_with(b";")).unwrap_or_default()
 }
 

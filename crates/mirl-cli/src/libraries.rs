@@ -25,7 +25,7 @@ pub(crate) fn for_module(module: &Module, flags: &Linking) -> Result<Vec<Input<'
             object.symbols.iter().any(|symbol| symbol.is_offered() && symbol.name == name)
         };
         module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
-            || files.iter().any(|file| Object::read(&file.source.bytes).is_ok_and(offers))
+            || files.iter().any(|file| Object::read(file.source.bytes).is_ok_and(offers))
     };
     let needs_start = flags.libraries.iter().any(|name| name == "c")
         && MAINS.into_iter().any(defines)
@@ -54,21 +54,20 @@ impl Linkable {
     /// As for `wasm-ld`, a file `NAME.imports` beside an archive lists such symbols.
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let (source, list) = (Source::read(path)?, path.with_extension("imports"));
-        let is_archive = matches!(Archive::read(&source.bytes), Ok(Some(_)));
+        let is_archive = matches!(Archive::read(source.bytes), Ok(Some(_)));
         let imports = if is_archive && list.is_file() { read_names(&list)? } else { Vec::new() };
         Ok(Self { source, imports })
     }
 
-    /// The bytes stay until the process ends.
     pub(crate) fn into_input(self) -> Input<'static> {
-        let source: &Source = Box::leak(self.source.into());
-        Input::new(&source.name, &*source.bytes).allow_undefined(self.imports)
+        Input::new(self.source.name, self.source.bytes).allow_undefined(self.imports)
     }
 }
 
 /// The names in a file that has one on each line. A line that starts with `#` is a comment.
 pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Failure> {
     let source = Source::read(path)?;
-    let lines = source.text()?.split(['\n', '\r']).map(str::trim);
+    let text = source.text()?;
+    let lines = mirl_text::lines(text.as_bytes()).map(|line| text[line].trim());
     Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
 }

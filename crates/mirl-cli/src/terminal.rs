@@ -8,17 +8,26 @@ pub(crate) fn is_plain(text: &str) -> bool {
 
 /// `text`, with each character that a terminal would act on written as an escape. Tabs and line feeds stay.
 pub(crate) fn escape(text: &str) -> Cow<'_, str> {
+    replace_controls(text, |c| c.escape_unicode().to_string())
+}
+
+/// The same for JSON, which stays JSON of the same meaning.
+pub(crate) fn escape_json(json: &str) -> Cow<'_, str> {
+    replace_controls(json, |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+fn replace_controls(text: &str, spell: fn(char) -> String) -> Cow<'_, str> {
     if is_plain(text) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_control(c) { escaped.extend(c.escape_unicode()) } else { escaped.push(c) }
+        if is_control(c) { escaped += &spell(c) } else { escaped.push(c) }
     }
     escaped.into()
 }
 
-/// The same for a name, which may not start a line of its own either.
+/// As [`escape`], for a name, which may not start a line of its own either.
 pub(crate) fn escape_name(name: &str) -> String {
     escape(name).replace('\n', "\\n")
 }

@@ -35,7 +35,7 @@ fn other_formats_and_machines() {
 
 #[test]
 fn a_comment_cannot_swallow_a_file_whose_lines_end_in_carriage_returns() {
-    check("; note^\rdeclare void @f()\r", "a carriage return alone as a line end is not supported");
+    check("\n; note\r^oops\r", "expected a definition or a declaration, found `oops`");
 }
 
 #[test]

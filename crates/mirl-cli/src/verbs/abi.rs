@@ -5,7 +5,7 @@ use mirl::{Extension, Module, Param, Signature, Target, Type};
 
 use super::target;
 use crate::failure::Failure;
-use crate::source::{Bytes, Source};
+use crate::source::Source;
 use crate::{arguments, output};
 
 const HEADER: &str = "mirl 1\n";
@@ -23,8 +23,7 @@ pub(crate) fn abi(arguments: &arguments::Abi) -> Result<(), Failure> {
 
 /// Reads type definitions and a signature as a module that declares one function.
 fn read(text: &str) -> Result<Module, Failure> {
-    let source =
-        Source { name: "<signature>".to_owned(), bytes: Bytes::Read(text.into()), id: None };
+    let source = Source::new("<signature>".to_owned(), text.as_bytes().to_vec().leak());
     let start = text.find('(').ok_or_else(|| {
         Failure::at(&source, Some(0), "a signature has parentheses, as in `(i32, ptr) -> f64`")
     })?;

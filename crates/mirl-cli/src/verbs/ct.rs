@@ -14,6 +14,7 @@ use crate::input::Input;
 use crate::output;
 use crate::policy::Policy;
 use crate::source::Source;
+use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Ct {
@@ -48,13 +49,8 @@ pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
     }
     if arguments.json {
         let findings: Vec<_> = report.findings().iter().map(finding_json).collect();
-        output::print(
-            format!(
-                "{}\n",
-                json!({ "verdict": verdict, "functions": checked, "findings": findings })
-            )
-            .as_bytes(),
-        )?;
+        let json = json!({ "verdict": verdict, "functions": checked, "findings": findings });
+        output::print(terminal::escape_json(&format!("{json}\n")).as_bytes())?;
     } else {
         if !report.findings().is_empty() {
             Failure::of_findings(&source, report.findings()).report();

@@ -33,7 +33,7 @@ pub(crate) struct Dyld {
 pub(crate) fn dyld(arguments: &Dyld) -> Result<ExitCode, Failure> {
     let sources = arguments.files.iter().map(|file| Source::read(file));
     let sources = sources.collect::<Result<Vec<_>, _>>()?;
-    let objects = sources.iter().map(|source| Object::from_bytes(&source.name, &source.bytes));
+    let objects = sources.iter().map(|source| Object::from_bytes(&source.name, source.bytes));
     let objects = objects.collect::<Result<Vec<_>, _>>().map_err(Failure::new)?;
     let Some((base, path)) = arguments.base.zip(arguments.output.as_deref()) else {
         return run(objects, arguments);

@@ -32,7 +32,7 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
                 "a module takes no further inputs; its own arguments come after `--`, and objects are for `mirl link`",
             ));
         }
-        &source.bytes
+        source.bytes
     } else {
         compiled = compile(&source, &arguments.compilation, Options::new(), "wasm32-wasip1")?;
         compiled.bytes()

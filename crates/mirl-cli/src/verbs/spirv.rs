@@ -57,7 +57,7 @@ pub(crate) fn spirv(arguments: &Spirv) -> Result<(), Failure> {
     }
     let source = Source::read(&arguments.file)?;
     let mut module =
-        Module::from_bytes(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
+        Module::from_bytes(source.bytes).map_err(|error| Failure::at(&source, None, error))?;
     let mut report = String::new();
     for (index, &pass) in arguments.passes.iter().enumerate() {
         // A later pass counts its offsets in what the one before it wrote.

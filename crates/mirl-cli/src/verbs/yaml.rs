@@ -1,6 +1,7 @@
 //! `mirl obj2yaml` and `mirl yaml2obj`.
 
-use mirl_object::{File, YamlError, YamlOptions};
+use mirl_object::{File, YamlOptions};
+use mirl_text::LineIndex;
 
 use crate::arguments::{Obj2yaml, Yaml2obj};
 use crate::failure::Failure;
@@ -16,8 +17,7 @@ pub(crate) fn obj2yaml(arguments: &Obj2yaml) -> Result<(), Failure> {
             "this is an archive; take its objects out with `ar x`",
         ));
     }
-    let file =
-        File::from_bytes(&source.bytes).map_err(|error| Failure::at(&source, None, error))?;
+    let file = File::from_bytes(source.bytes).map_err(|error| Failure::at(&source, None, error))?;
     let text = file.to_yaml().map_err(|error| Failure::at(&source, None, error))?;
     output::write(&arguments.output, text.as_bytes())
 }
@@ -29,15 +29,9 @@ pub(crate) fn yaml2obj(arguments: &Yaml2obj) -> Result<(), Failure> {
     let options =
         arguments.macros.iter().fold(options, |options, (name, value)| options.define(name, value));
     let text = source.text()?;
-    let file = File::from_yaml(text, &options)
-        .map_err(|error| Failure::at(&source, Some(offset(text, &error)), error.cause()))?;
+    let file = File::from_yaml(text, &options).map_err(|error| {
+        let offset = LineIndex::new(text.as_bytes()).offset(error.line(), error.column());
+        Failure::at(&source, Some(offset), error.cause())
+    })?;
     output::write(&arguments.output, &file.to_bytes())
-}
-
-/// The byte at the error's line and column, or the end of that line if a macro made it longer.
-fn offset(text: &str, error: &YamlError) -> usize {
-    let mut lines = text.trim_start_matches('\u{feff}').split_inclusive('\n');
-    let line = lines.nth(error.line().saturating_sub(1)).unwrap_or_default();
-    let start = text.len() - lines.map(str::len).sum::<usize>() - line.len();
-    start + line.trim_end().chars().take(error.column() - 1).map(char::len_utf8).sum::<usize>()
 }

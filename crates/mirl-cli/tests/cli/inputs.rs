@@ -44,6 +44,31 @@ fn call(line: &str, name: &str, bytes: impl AsRef<[u8]>) -> crate::Outcome {
     folder.piped("", line.split(' ').chain([name]))
 }
 
+fn wide(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(order).collect()
+}
+
+#[test]
+fn a_fault_has_the_same_place_however_the_file_is_saved() {
+    let faults = [
+        ("%σ = add", "%σ = ?", "4:8"),
+        ("ret i32", "?", "4:3"),
+        ("BasicC", "?", ":10"),
+        ("CUSTOM", "X", "5:11"),
+    ];
+    for ((extension, text, line), (right, wrong, place)) in LANGUAGES.into_iter().zip(faults) {
+        let (name, text) = (format!("x.{extension}"), text.replace(right, wrong));
+        let expected = call(line, &name, &text).messages(1);
+        assert_has(&expected, &[place]);
+        let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        for saved in
+            [text.replace('\n', "\r").into(), wide(&marked, u16::to_le_bytes), marked.into()]
+        {
+            assert_eq!(call(line, &name, saved).messages(1), expected);
+        }
+    }
+}
+
 #[test]
 fn every_way_of_saving_gives_the_same_bytes() {
     for (extension, text, line) in LANGUAGES {
@@ -53,7 +78,12 @@ fn every_way_of_saving_gives_the_same_bytes() {
             if extension == "yaml" { text.replace(": ", ":\t") } else { text.replace("  ", "\t") };
         let all = format!("\u{feff}{}", tabs.trim_end().replace('\n', "\r\n"));
         let (crlf, marked) = (text.replace('\n', "\r\n"), format!("\u{feff}{text}"));
-        for saved in [&crlf, &marked, &tabs, text.trim_end(), &all] {
+        let cr = text.replace('\n', "\r");
+        let narrow = [&crlf, &cr, &marked, &tabs, text.trim_end(), &all]
+            .map(|text| text.as_bytes().to_vec());
+        for saved in
+            narrow.iter().chain(&[wide(&all, u16::to_le_bytes), wide(&marked, u16::to_be_bytes)])
+        {
             let found = call(line, &format!("мой файл.{extension}"), saved).bytes();
             assert_eq!(found, expected, "{saved:?}");
         }
@@ -63,11 +93,10 @@ fn every_way_of_saving_gives_the_same_bytes() {
 #[test]
 fn a_file_that_is_not_text_is_named() {
     for (extension, text, line) in LANGUAGES {
-        let wide = |text: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
-            text.encode_utf16().flat_map(order).collect()
-        };
+        let utf32 =
+            format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
         for (bytes, advice) in [
-            (wide(&format!("\u{feff}{text}"), u16::to_le_bytes), ["UTF-16", "save"]),
+            (utf32, ["UTF-32", "save"]),
             (wide(text, u16::to_le_bytes), ["UTF-16", "save"]),
             (wide(text, u16::to_be_bytes), ["UTF-16", "save"]),
             (b"BC\xC0\xDE\x35\x14".to_vec(), ["LLVM bitcode", "llvm-dis"]),

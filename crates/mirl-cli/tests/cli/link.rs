@@ -177,7 +177,7 @@ fn a_list_beside_an_archive_names_its_imports() {
     let line = "link caller.o -L. -lempty -e ask -o -";
     folder.write("libempty.a", "!<arch>\n");
     assert_has(&folder.mirl(line).messages(1), &["undefined symbol `answer`"]);
-    folder.write("names", "answer\r\n# The host has these.\r\n");
+    folder.write("names", "\u{feff}answer\r\n# The host has these.\r\n");
     let module = folder.mirl(&format!("{line} --allow-undefined-file=names")).bytes();
     assert_has(&wasmprinter::print_bytes(&module).unwrap(), &["(import \"env\" \"answer\""]);
     folder.write("libempty.imports", " answer \n");

@@ -77,6 +77,7 @@ fn no_verb_shows_a_control_character() {
         "obj2yaml open.o",
         "link open.o open.o",
         "ct secret.mirl",
+        "ct secret.mirl --json",
         "emit secret.mirl",
         "verify bad.mirl",
     ];

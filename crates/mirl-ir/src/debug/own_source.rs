@@ -1,6 +1,7 @@
 //! Describes a module that has no debug facts by the text that it was read from.
 
 use cranelift_entity::EntityRef;
+use mirl_text::LineIndex;
 use rustc_hash::FxHashMap;
 
 use super::facts::{Binding, Facts, Holder, Home, Site};
@@ -22,7 +23,7 @@ impl Module {
         let (file, types) = (info.file(path), self.types().clone());
         let mut describer = Describer {
             info,
-            line_starts: line_starts(text),
+            lines: LineIndex::new(text.as_bytes()),
             types: &types,
             described: FxHashMap::default(),
         };
@@ -45,14 +46,9 @@ impl Module {
     }
 }
 
-fn line_starts(text: &str) -> Vec<usize> {
-    let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-    [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect()
-}
-
 struct Describer<'a> {
     info: Info,
-    line_starts: Vec<usize>,
+    lines: LineIndex<'a>,
     types: &'a Types,
     described: FxHashMap<Type, super::Type>,
 }
@@ -60,8 +56,8 @@ struct Describer<'a> {
 impl Describer<'_> {
     fn line_and_column(&self, origin: Origin) -> (u32, u32) {
         let Some(offset) = origin.offset() else { return (0, 0) };
-        let line = self.line_starts.partition_point(|&start| start <= offset);
-        (line as u32, (offset - self.line_starts[line - 1]) as u32 + 1)
+        let line = self.lines.line_of(offset);
+        (line as u32, offset.saturating_sub(self.lines.range(line).start) as u32 + 1)
     }
 
     fn body(&mut self, body: &mut Body, scope: Scope, line: u32) {

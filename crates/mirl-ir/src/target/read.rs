@@ -1,20 +1,17 @@
 //! Reads a row from RON and checks it. An error names the field that it is about.
 
-use std::borrow::Cow;
-
+use mirl_text::LineIndex;
 use ron::Deserializer;
-use ron::error::{Position, SpannedError};
+use ron::error::SpannedError;
 
 use super::TargetError;
 use super::row::Row;
 
 pub(super) fn row(text: &str) -> Result<Row, TargetError> {
     // RON ends a comment only at a line feed.
-    let text =
-        &if text.contains('\n') { Cow::Borrowed(text) } else { text.replace('\r', "\n").into() };
-    let body = text.trim_start_matches('\u{feff}');
+    let body = &mirl_text::normalise(text);
     let syntax = |field: String, error: SpannedError| TargetError::Syntax {
-        offset: text.len() - body.len() + offset(body, error.span.start),
+        offset: LineIndex::new(text.as_bytes()).offset(error.span.start.line, error.span.start.col),
         cause: format!("{field}{}", error.code),
     };
     let mut input = Deserializer::from_str(body).map_err(|error| syntax(String::new(), error))?;
@@ -35,11 +32,6 @@ fn prefix(path: &serde_path_to_error::Path) -> String {
         path if path.is_empty() => path,
         path => format!("`{path}`: "),
     }
-}
-
-fn offset(text: &str, Position { line, col }: Position) -> usize {
-    let line_start = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-    line_start + text[line_start..].chars().take(col - 1).map(char::len_utf8).sum::<usize>()
 }
 
 fn check(Row { layout, host, .. }: &Row) -> Result<(), TargetError> {

@@ -47,8 +47,8 @@ pub(super) struct Lexed<'a> {
 
 /// Cuts a text that is shorter than 4 GiB.
 pub(super) fn lex(text: &str) -> Lexed<'_> {
-    let mut lexer = Lexer { text, at: 0, depth: 0, line: Line::Blank, out: Lexed::default() };
-    lexer.eat("\u{feff}");
+    let at = mirl_text::start(text.as_bytes());
+    let mut lexer = Lexer { text, at, depth: 0, line: Line::Blank, out: Lexed::default() };
     let last = match lexer.run() {
         Ok(()) => Kind::End,
         Err(error) => {

@@ -4,7 +4,8 @@
 //! reads one checks that nothing is left over, so no text is ever passed over by mistake.
 //! Cost: a search for line ends between entities, and one for braces inside bodies.
 
-use memchr::{memchr, memchr2_iter, memrchr};
+use memchr::{memchr, memchr2_iter};
+use mirl_text::{last_line_end, line_length};
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -92,8 +93,6 @@ impl<'a> Outline<'a> {
 
 /// The offset after a byte order mark, if the file is UTF-8 text at all.
 fn start_of_text(text: &[u8]) -> Result<usize> {
-    // Only a line feed ends a comment, so a text without any could pass for an empty module.
-    let lone_return = memchr(b'\n', text).is_none().then(|| memchr(b'\r', text)).flatten();
     match text {
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             Err(Error::new(0, ErrorKind::Bitcode))
@@ -101,11 +100,7 @@ fn start_of_text(text: &[u8]) -> Result<usize> {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => {
             Err(Error::new(0, ErrorKind::Utf16))
         }
-        _ if let Some(offset) = lone_return => {
-            Err(Error::unsupported(offset, "a carriage return alone as a line end"))
-        }
-        [0xEF, 0xBB, 0xBF, ..] => Ok(3),
-        _ => Ok(0),
+        _ => Ok(mirl_text::start(text)),
     }
 }
 
@@ -214,7 +209,7 @@ fn body_length(text: &[u8]) -> Option<usize> {
         if brace < settled {
             continue;
         }
-        let line = memrchr(b'\n', &text[settled..brace]).map_or(settled, |last| settled + last);
+        let line = last_line_end(&text[settled..brace]).map_or(settled, |last| settled + last);
         if let Some(end) = end_of_string_or_comment(text, line, brace) {
             settled = end;
             continue;
@@ -230,14 +225,13 @@ fn body_length(text: &[u8]) -> Option<usize> {
 
 /// The end of the string or comment that holds `place`, if one does. None holds `from`.
 fn end_of_string_or_comment(text: &[u8], from: usize, place: usize) -> Option<usize> {
-    let after = |closer| memchr(closer, &text[place..]).map_or(text.len(), |end| place + end + 1);
     let mut quoted = false;
     for &byte in &text[from..place] {
         match byte {
             b'"' => quoted = !quoted,
-            b';' if !quoted => return Some(after(b'\n')),
+            b';' if !quoted => return Some(place + line_length(&text[place..])),
             _ => {}
         }
     }
-    quoted.then(|| after(b'"'))
+    quoted.then(|| memchr(b'"', &text[place..]).map_or(text.len(), |end| place + end + 1))
 }

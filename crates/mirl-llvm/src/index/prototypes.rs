@@ -2,7 +2,7 @@
 //!
 //! Cost: nothing for a file without one; otherwise one search for `@`, until each has been met.
 
-use memchr::{memchr_iter, memrchr};
+use memchr::memchr_iter;
 use mirl_ir::{Item, Signature, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -38,7 +38,8 @@ impl<'a> Index<'a> {
 /// The place after the word `call`, if the name at `callee` is called and not declared or just mentioned.
 /// No text before `from` is searched, so none is searched twice.
 fn call_of(text: &[u8], from: usize, callee: usize) -> Option<Cursor<'_>> {
-    let mut cursor = Cursor::new(text, from + memrchr(b'\n', &text[from..callee]).unwrap_or(0));
+    let mut cursor =
+        Cursor::new(text, from + mirl_text::last_line_end(&text[from..callee]).unwrap_or(0));
     let mut call = None;
     while cursor.offset() < callee {
         if cursor.eat_keyword("call") {

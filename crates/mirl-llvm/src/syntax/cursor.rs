@@ -52,7 +52,7 @@ fn is_word_byte(byte: u8) -> bool {
 
 /// `text` from its first line feed on.
 fn line_end(text: &[u8]) -> &[u8] {
-    &text[memchr(b'\n', text).unwrap_or(text.len())..]
+    &text[mirl_text::line_length(text)..]
 }
 
 /// `text` from its first token on. The gaps that LLVM prints within a line are tested in place.
@@ -352,7 +352,7 @@ impl Cursor<'_> {
         let (mut depth, mut quoted, mut commented) = (0usize, false, false);
         for (distance, &byte) in self.rest().iter().enumerate() {
             match byte {
-                _ if commented => commented = byte != b'\n',
+                _ if commented => commented = !matches!(byte, b'\n' | b'\r'),
                 b'"' => quoted = !quoted,
                 _ if quoted => {}
                 b';' => commented = true,

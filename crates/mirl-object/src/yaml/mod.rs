@@ -62,7 +62,7 @@ impl YamlOptions {
 impl File<'_> {
     /// Reads one document of a text that LLVM's `yaml2obj` would take.
     pub fn from_yaml(text: &str, options: &YamlOptions) -> Result<File<'static>, YamlError> {
-        let text = macros::expand(text.trim_start_matches('\u{feff}'), &options.macros);
+        let text = macros::expand(&text[mirl_text::start(text.as_bytes())..], &options.macros);
         let mut documents = Documents::new(&text);
         let tree = documents.wasm(options.document)?;
         let mut parser = SectionParser::default();

@@ -24,9 +24,7 @@ pub(super) fn expand(words: &[String]) -> Result<Vec<String>, Failure> {
             );
             return Err(Failure::at(&source, None, message));
         }
-        let text =
-            source.text()?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let inner = shlex::split(&text)
+        let inner = shlex::split(&mirl_text::normalise(source.text()?))
             .ok_or_else(|| Failure::at(&source, None, "a quotation is not closed"))?;
         pending.extend(inner.into_iter().rev());
     }
