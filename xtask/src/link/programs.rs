@@ -15,7 +15,7 @@ pub(super) fn check(workshop: &Workshop) -> Result {
     let programs = workshop.c_programs()?;
     for program in &programs {
         driver.link_and_run(program, &["-O2", "-fPIC"])?;
-        driver.run_from_ir(program)?;
+        tool::output(&mut driver.with_ir("run", program, &["-O2"])?)?;
     }
     println!("{} C programs pass, linked for clang and run from IR", programs.len());
 
@@ -38,6 +38,10 @@ pub(super) fn check(workshop: &Workshop) -> Result {
     }
     driver.check_dwarf()?;
     println!("the C++ program runs, and its DWARF is sound");
+
+    driver.check_library(&workshop.root.join("tests/c/linked/library.c"))?;
+    driver.check_coverage(&workshop.root.join("tests/c/linked/covered.c"))?;
+    println!("a library is constructed and flushed, and llvm-cov reads a module");
     Ok(())
 }
 
@@ -66,19 +70,41 @@ impl<'w> Driver<'w> {
         tool::output(self.workshop.mirl("run").arg(&self.module))
     }
 
-    fn run_from_ir(&self, source: &Path) -> Result<String> {
+    /// Makes IR of `source`, and gives the call of `verb` that compiles it with the C library.
+    fn with_ir(&self, verb: &str, source: &Path, flags: &[&str]) -> Result<Command> {
         let ir = self.module.with_extension("ll");
         tool::output(
-            tool::wasi_clang().args(["-O2", "-S", "-emit-llvm"]).arg(source).arg("-o").arg(&ir),
+            tool::wasi_clang()
+                .args(flags)
+                .args(["-S", "-emit-llvm"])
+                .arg(source)
+                .arg("-o")
+                .arg(&ir),
         )?;
         let archives =
             tool::wasi_libraries()?.into_iter().filter(|path| !path.starts_with(LIBRARY_FOLDER));
-        let mut run = self.workshop.mirl("run");
-        tool::output(run.args([&ir, &self.stack_guard]).args(archives).args([
-            "-L",
-            LIBRARY_FOLDER,
-            "-lc",
-        ]))
+        let mut mirl = self.workshop.mirl(verb);
+        mirl.args([&ir, &self.stack_guard]).args(archives).args(["-L", LIBRARY_FOLDER, "-lc"]);
+        Ok(mirl)
+    }
+
+    fn check_library(&self, source: &Path) -> Result {
+        match &*tool::output(self.with_ir("run", source, &["-O0"])?.args(["--invoke", "greet"]))? {
+            "constructed\none\ntwo\n" => Ok(()),
+            printed => Err(format!("the library printed `{printed}`").into()),
+        }
+    }
+
+    fn check_coverage(&self, source: &Path) -> Result {
+        let flags = ["-fprofile-instr-generate", "-fcoverage-mapping"];
+        tool::output(self.with_ir("emit", source, &flags)?.arg("-o").arg(&self.module))?;
+        let mut cov = Command::new("llvm-cov-22");
+        let report = tool::output(cov.args(["export", "--empty-profile"]).arg(&self.module))?;
+        if report.contains("\"digit\"") && report.contains(":clamp\"") {
+            Ok(())
+        } else {
+            Err(format!("llvm-cov misses a function: {report}").into())
+        }
     }
 
     /// The DWARF of the last module must verify, and must place `main` where the code section has it.

@@ -251,3 +251,12 @@ fn marks_are_kept_by_the_text_and_checked_by_the_verifier() {
         assert!(module.verify().unwrap_err()[0].to_string().contains("is not a parameter"));
     }
 }
+
+#[test]
+fn a_difference_of_addresses_leads_to_the_data_that_it_counts_up_to() {
+    let start = "%distance = load i32 @link | %to = ptr.add @link, %distance | %x = load i32 %to";
+    assert_leaks(
+        &steered(start, "data @link align 4 readonly = i32 @key - @link"),
+        &Cause::Address,
+    );
+}
