@@ -70,13 +70,11 @@ impl Workshop {
         let flags = libraries.chain([Ok(level)]).collect::<std::result::Result<Vec<_>, _>>()?;
         let module = self.emit(ir, &[&flags[..], &["-g"]].concat(), "described.wasm")?;
         [&object, &linked, &module].into_iter().try_for_each(|file| verify(file))?;
-        for (described, plain) in [
-            (object, self.emit(ir, &[level, "-c"], "plain.o")?),
-            (module, self.emit(ir, &flags, "plain.wasm")?),
-        ] {
-            if code(&described)? != code(&plain)? {
-                return Err(format!("-g changes the code of {} at {level}", ir.display()).into());
-            }
+        let plain_object = self.emit(ir, &[level, "-c"], "plain.o")?;
+        let plain_module = self.emit(ir, &flags, "plain.wasm")?;
+        // The libraries' functions keep their padded LEBs where their DWARF is kept.
+        if code(&object)? != code(&plain_object)? || text(&module)? != text(&plain_module)? {
+            return Err(format!("-g changes the code of {} at {level}", ir.display()).into());
         }
         Ok(())
     }
@@ -87,6 +85,12 @@ fn verify(file: &Path) -> Result {
         report if report.contains("Verifying unit: 1 /") => Ok(()),
         _ => Err(format!("{} has no DWARF", file.display()).into()),
     }
+}
+
+/// The lines of a module's WAT, but for its custom sections.
+fn text(module: &Path) -> Result<Vec<String>> {
+    let wat = wasmprinter::print_bytes(fs::read(module)?)?;
+    Ok(wat.lines().filter(|line| !line.starts_with("  (@custom")).map(str::to_owned).collect())
 }
 
 fn code(file: &Path) -> Result<Vec<u8>> {
