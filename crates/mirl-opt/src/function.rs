@@ -62,6 +62,11 @@ impl Function {
         }
         function
     }
+
+    /// The symbol of each call, address and access to a variable.
+    pub(crate) fn named(&self) -> impl Iterator<Item = Symbol> {
+        self.callees.iter().chain(&self.references).copied()
+    }
 }
 
 /// About how many machine instructions a value takes, with the pushing of its operands.

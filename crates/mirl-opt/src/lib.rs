@@ -24,6 +24,7 @@ mod simplify;
 mod sink;
 mod sweep;
 mod thread;
+mod use_counts;
 mod work;
 
 /// What only the other crates of mirl need. Nothing here is promised to stay.
@@ -34,5 +35,6 @@ pub mod internal {
     pub use crate::optimiser::Optimiser;
     pub use crate::pass::Pass;
     pub use crate::reachable::reachable_symbols;
+    pub use crate::use_counts::UseCounts;
     pub use crate::work::{Context, Goal};
 }

@@ -32,6 +32,7 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
         &target,
         &options.clone().level(OptLevel::None),
         passes,
+        |_| true,
         &Timings::default(),
     )?;
     let mut program = program(module, &target, options);

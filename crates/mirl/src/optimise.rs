@@ -2,7 +2,7 @@
 
 use mirl_ir::internal::{Body, Program, verify_declarations};
 use mirl_ir::{Module, Symbol, Target};
-use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass};
+use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass, UseCounts};
 
 use crate::error::{Error, gather};
 use crate::options::{OptLevel, Options, PrintAfter};
@@ -10,7 +10,7 @@ use crate::steps::Front;
 use crate::timings::Timings;
 use crate::workers::Workers;
 
-/// Every function's body, and who called whom.
+/// The functions' bodies, and who called whom.
 pub(crate) struct Optimised {
     pub(crate) functions: Functions,
     pub(crate) graph: CallGraph,
@@ -22,12 +22,15 @@ impl Optimised {
     }
 }
 
-/// The body of every function after `passes`, or after the usual ones. The declarations are verified already.
+/// The bodies after `passes`, or after the usual ones. The declarations are verified already.
+///
+/// A function that nothing needs any more may be left without a body, unless `is_root` says that it is needed.
 pub(crate) fn optimise(
     program: &impl Program,
     target: &Target,
     options: &Options,
     passes: Option<&[Pass]>,
+    is_root: impl Fn(Symbol) -> bool,
     timings: &Timings,
 ) -> Result<Optimised, Error> {
     let module = program.module();
@@ -56,6 +59,7 @@ pub(crate) fn optimise(
         .for_each(|(&symbol, function)| functions[symbol] = Some(function));
 
     let graph = CallGraph::new(module, &functions);
+    let mut uses = UseCounts::new(module, &graph, is_root);
     // A batch is small enough that its old and new bodies together cost little memory.
     for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
         let optimised = workers.map(batch, |(_, optimiser), &symbol| {
@@ -67,7 +71,7 @@ pub(crate) fn optimise(
             (function, optimiser.take_snapshots())
         });
         for (&symbol, (function, snapshots)) in batch.iter().zip(optimised) {
-            functions[symbol] = Some(function);
+            uses.replace(&mut functions, symbol, function);
             if let Some(PrintAfter { print, .. }) = options.print_after {
                 for (pass, body) in snapshots {
                     print(&format!(
@@ -96,7 +100,8 @@ pub fn optimise_module(
 ) -> Result<(), Error> {
     verify_declarations(module)?;
 
-    let mut functions = optimise(module, target, options, passes, &Timings::default())?.functions;
+    let mut functions =
+        optimise(module, target, options, passes, |_| true, &Timings::default())?.functions;
     for (symbol, function) in functions.iter_mut() {
         if let Some(function) = function.take() {
             module.set_body(symbol, function.body);

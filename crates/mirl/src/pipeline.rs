@@ -82,12 +82,14 @@ pub fn compile_program(
         if options.level == OptLevel::None && module.constant_time_functions().next().is_none() {
             compile_directly(program, &cx, options, timings)?
         } else {
-            let optimised = optimise(program, &target, options, None, timings)?;
-            if options.level != OptLevel::None {
-                let is_needed = reachable_symbols(module, &optimised.functions, |symbol| {
-                    module.declaration(symbol).linkage != Linkage::Local
+            let is_root = |symbol| {
+                options.level == OptLevel::None
+                    || module.declaration(symbol).linkage != Linkage::Local
                         && is_libcall(module.name(symbol))
-                });
+            };
+            let optimised = optimise(program, &target, options, None, is_root, timings)?;
+            if options.level != OptLevel::None {
+                let is_needed = reachable_symbols(module, &optimised.functions, is_root);
                 cx.retain(|symbol| is_needed[symbol]);
             }
             let mut watch = timings.start();
