@@ -110,9 +110,14 @@ static VkPipeline make_pipeline(const char *path, VkPipelineLayout layout) {
     VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .pCode = code,
                                        .codeSize = fread(code, 1, sizeof code, file)};
     if (!feof(file)) fail("the module is too large");
+    /* Specialisation constant 0 is 3, whatever its default. */
+    static const int32_t three = 3;
+    VkSpecializationMapEntry entry = {.size = sizeof three};
+    VkSpecializationInfo constants = {1, &entry, sizeof three, &three};
     VkComputePipelineCreateInfo info = {
         TYPE(COMPUTE_PIPELINE_CREATE_INFO), .layout = layout,
-        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main"}};
+        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_COMPUTE_BIT, .pName = "main",
+                  .pSpecializationInfo = &constants}};
     VkPipeline pipeline;
     CHECK(vkCreateShaderModule(device, &module, NULL, &info.stage.module));
     CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));

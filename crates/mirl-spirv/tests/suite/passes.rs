@@ -45,6 +45,29 @@ fn clamp_indices_tells_of_an_array_that_it_cannot_measure() {
 }
 
 #[test]
+fn clamp_indices_clamps_a_constant_under_a_specialised_length() {
+    let types = "SpecConstant 4 10 8; Constant 4 11 5; TypeArray 12 4 10; TypePointer 13 7 12; TypePointer 14 7 4;";
+    let clamp = |decoration: &str, access: &str| {
+        let start = START.replace("Function 1 9", &format!("{types} Function 1 9"));
+        let start = start.replace("TypeVoid", &format!("{decoration} TypeVoid"));
+        let text = format!(
+            "{start} Label 20; Variable 13 21 7; Load 12 22 21; {access}; Return; FunctionEnd"
+        );
+        let mut pass = ClampIndices::new();
+        (count(&module(&text).transform(&mut pass).unwrap(), Op::ULessThan), pass.unclamped().len())
+    };
+    for access in
+        ["AccessChain 14 23 21 11", "CompositeExtract 4 23 22 5", "CompositeInsert 12 23 5 22 5"]
+    {
+        assert_eq!(clamp("", access), (1, 0), "{access}");
+    }
+    for first in ["AccessChain 14 23 21 5", "CompositeExtract 4 23 22 0"] {
+        assert_eq!(clamp("", first), (0, 0), "{first}");
+    }
+    assert_eq!(clamp("Decorate 12 6 4;", "CompositeExtract 4 23 22 5"), (0, 1));
+}
+
+#[test]
 fn clamp_indices_refuses_a_chain_whose_measuring_would_be_quadratic() {
     let clamp = |indices: usize| {
         let chain = format!("AccessChain 13 41 14 {}", "5 ".repeat(indices));

@@ -59,7 +59,20 @@ pub(super) fn constant_value(module: &Module, id: Id) -> Option<u64> {
 
 /// Gives nothing if the index or the length is not known to be an integer.
 pub(super) fn clamp(index: Id, length: Length, out: &mut Transformer<'_>) -> Option<Id> {
-    let index_type = Integer::of(out.module(), index)?;
+    clamp_as(Integer::of(out.module(), index)?, index, length, out)
+}
+
+/// The same for an unsigned index of 32 bits, which the input need not have.
+pub(super) fn clamp_unsigned(index: Id, length: Length, out: &mut Transformer<'_>) -> Option<Id> {
+    clamp_as(Integer { bits: 32, is_signed: false }, index, length, out)
+}
+
+fn clamp_as(
+    index_type: Integer,
+    index: Id,
+    length: Length,
+    out: &mut Transformer<'_>,
+) -> Option<Id> {
     let length_type = match length {
         Length::Specialised(length) => Integer::of(out.module(), length)?,
         Length::Fixed(_) | Length::Measured(_) => Integer { bits: 32, is_signed: false },

@@ -4,6 +4,7 @@
 //! from indices that are already clamped.
 
 mod clamp;
+mod composite;
 
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, StorageClass};
@@ -15,7 +16,8 @@ const NON_UNIFORM: u32 = Decoration::NonUniform as u32;
 /// The specification's limit for an access chain. Each index may cost a copy of those before it.
 const MAX_INDICES: usize = 255;
 
-/// Clamps dynamic indices into arrays, run-time arrays, vectors and matrices.
+/// Clamps dynamic indices into arrays, run-time arrays, vectors and matrices, and constant ones where the length
+/// is not constant.
 ///
 /// An index that is too large becomes the last, and a negative one the first. Where no length can be
 /// known, the index stays, and [`unclamped`](Self::unclamped) tells of it.
@@ -136,7 +138,7 @@ impl ClampIndices {
         out: &mut Transformer<'_>,
     ) -> Id {
         match (constant_value(out.module(), index), length) {
-            (Some(_), None | Some(Length::Specialised(..))) => return index,
+            (Some(_), None) | (Some(0), Some(Length::Specialised(..))) => return index,
             (Some(value), Some(Length::Fixed(length))) if value < length => return index,
             _ => {}
         }
@@ -196,6 +198,7 @@ impl Pass for ClampIndices {
                 self.access_chain(at, chain, out);
             }
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => self.vector_access(at, out),
+            Op::CompositeExtract | Op::CompositeInsert => self.composite_access(at, out),
             Op::CopyObject => {
                 let owner = self.owners.get(&at.operands()[0]).cloned();
                 self.owners.extend(at.result().zip(owner));
