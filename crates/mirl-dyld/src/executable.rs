@@ -63,10 +63,12 @@ pub(crate) fn write(
 
 fn start_up(image: &Image<'_>, target: Target, entry: u64) -> Vec<u8> {
     let mut out = Encoder::new(target, Vec::new());
-    image.constructors().iter().for_each(|&function| out.code(Code::Call(function)));
-    [Code::PassArguments, Code::Call(entry), Code::KeepResult]
-        .into_iter()
-        .for_each(|it| out.code(it));
+    for &function in image.constructors().iter().chain([&entry]) {
+        for code in [Code::PassArguments, Code::Call(function), Code::DropArguments] {
+            out.code(code);
+        }
+    }
+    out.code(Code::KeepResult);
     image.destructors().iter().for_each(|&function| out.code(Code::Call(function)));
     out.code(Code::Exit);
     out.bytes

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::object::Role;
+use crate::object::{LAST_PRIORITY, Role};
 use crate::target::Target;
 use crate::{Access, Error, Linker, Section, SectionId, executable};
 
@@ -17,6 +17,10 @@ pub struct Image<'data> {
     pub(crate) symbols: FxHashMap<&'data str, u64>,
     constructors: Vec<u64>,
     destructors: Vec<u64>,
+    /// How many of the destructors, from the first, state no priority.
+    pub(crate) plain_destructors: usize,
+    /// The address of `__dso_handle`, unless an object or the resolver defines that.
+    pub(crate) dso_handle: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +42,7 @@ impl<'data> Image<'data> {
         linker: &Linker<'data>,
         blocks: Vec<Block<'data>>,
         symbols: FxHashMap<&'data str, u64>,
+        dso_handle: Option<u64>,
     ) -> Self {
         let constructors = functions(linker, &blocks, |role| match role {
             Role::Constructors { priority } => Some(*priority),
@@ -48,8 +53,12 @@ impl<'data> Image<'data> {
             _ => None,
         });
         destructors.reverse();
+        let plain = |role: &Role| {
+            matches!(role, Role::Destructors { priority: LAST_PRIORITY }).then_some(0)
+        };
+        let plain_destructors = functions(linker, &blocks, plain).len();
         let header = linker.members.first().map(|first| (first.object.target, first.object.flags));
-        Self { header, blocks, symbols, constructors, destructors }
+        Self { header, blocks, symbols, constructors, destructors, plain_destructors, dso_handle }
     }
 
     /// Its sections, each of which has an address.
@@ -82,8 +91,8 @@ impl<'data> Image<'data> {
         &self.destructors
     }
 
-    /// A static ELF executable for Linux. It calls the constructors, `entry(argc, argv)` and the
-    /// destructors, and exits with the entry's result.
+    /// A static ELF executable for Linux. It calls the constructors and `entry` with `(argc, argv, envp)`, then
+    /// the destructors, and exits with the entry's result.
     ///
     /// Sections that differ in their access must not share a page.
     pub fn executable(&self, entry: &str) -> Result<Vec<u8>, Error> {

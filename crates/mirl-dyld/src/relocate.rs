@@ -35,7 +35,7 @@ pub(crate) fn image<'data>(
         }
     }
     let symbols = linker.globals.iter().map(|(&name, &it)| (name, scope.defined(it).address));
-    Ok(Image::new(linker, blocks, symbols.collect()))
+    Ok(Image::new(linker, blocks, symbols.collect(), scope.dso_handle()))
 }
 
 /// What a symbol has come to mean.
@@ -98,9 +98,19 @@ impl Scope<'_, '_> {
         if let Some(&definition) = self.linker.globals.get(symbol.name) {
             return Some(self.defined(definition));
         }
-        let absent = (symbol.binding == Binding::Weak).then_some((0, Kind::Absent));
-        let (address, kind) = resolver(symbol.name).map(|it| (it, Kind::Function)).or(absent)?;
+        let (address, kind) = match resolver(symbol.name) {
+            Some(address) => (address, Kind::Function),
+            None if symbol.name == "__dso_handle" => (self.dso_handle()?, Kind::Label),
+            None if symbol.binding == Binding::Weak => (0, Kind::Absent),
+            None => return None,
+        };
         Some(Value { address, kind })
+    }
+
+    /// C++ registers the destructor of a global under this address. It only has to lie in the image.
+    fn dso_handle(&self) -> Option<u64> {
+        let first = self.linker.sections.iter().position(|section| section.size > 0)?;
+        Some(self.addresses[first])
     }
 
     fn defined(&self, definition: Definition) -> Value {

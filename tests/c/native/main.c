@@ -20,14 +20,16 @@ __asm__(".pushsection .rodata\n.balign 8\ndistance: .long steps - .\n"
         ".popsection");
 
 __attribute__((constructor)) static void third(void) { started = started * 10 + 3; }
-__attribute__((constructor(101))) static void first(void) { started = 1; }
+__attribute__((constructor(101))) static void first(int argc, char **argv, char **envp) {
+  started = argc == 2 && argv[1][0] == 'x' && envp == argv + 3;
+}
 
 int replaceable(void) { return 20; }
 int ping(int n) { return n ? pong(n) : 7; }
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv, char **envp) {
   static const int choices[] = {9, 24, 16, 13, 4, 0, 'n', 24, -1};
-  CHECK(argc == 2 && argv[1][0] == 'x' && started == 123);
+  CHECK(argc == 2 && argv[1][0] == 'x' && envp == argv + 3 && started == 123);
   shared[1] = 6;
   for (int i = 0; i < 9; i++) CHECK(choose(i, 4) == choices[i]);
   CHECK(counter == 6 && shared[2] == 16 && inside == shared + 3 && !&absent);

@@ -10,6 +10,10 @@ const COMPILERS: [&str; 2] = ["gcc", "clang-22"];
 
 pub(super) fn check(workshop: &Workshop, thorough: bool) -> Result {
     let programs = workshop.c_programs()?;
+    let bare_cxx = "clang-22 -nostdinc++ -fno-exceptions -fno-threadsafe-statics";
+    let objects = [workshop.compile(bare_cxx, &workshop.source("lifetime.cpp"))?];
+    compare(workshop, &objects, &["pear"])?;
+    compare(workshop, &objects, &["pear", "apple"])?;
     for compiler in COMPILERS {
         for flags in ["-O0", "-O2", "-O2 -fno-pic"] {
             let compiler = format!("{compiler} {flags}");

@@ -65,7 +65,7 @@ fn run(objects: Vec<Object<'_>>, arguments: &Dyld) -> Result<ExitCode, Failure> 
     let result = unsafe {
         // Only glibc keeps mathematics in a library of its own.
         _ = loader.open_library("libm.so.6");
-        loader.load(objects).and_then(|()| loader.run_main(&arguments.entry, words))
+        loader.run(objects, &arguments.entry, words)
     };
     Ok(ExitCode::from(result.map_err(Failure::new)? as u8))
 }

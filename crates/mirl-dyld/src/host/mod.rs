@@ -4,6 +4,7 @@
 //! absolute. Nothing is kept until that image is mapped, and loaded code is never patched again.
 
 mod debugger;
+mod lifetime;
 mod pages;
 mod placement;
 mod process;
@@ -17,6 +18,7 @@ use libloading::os::unix::Library;
 use rustc_hash::FxHashMap;
 
 use self::debugger::Registration;
+use self::lifetime::{Arguments, Lifetime};
 use self::pages::Pages;
 pub use self::process::process_symbol;
 use crate::object::{Binding, Place};
@@ -31,6 +33,7 @@ type Resolver = dyn FnMut(&str) -> Option<u64> + Send;
 /// withdraws the objects from the debugger, and frees their memory.
 pub struct Loader {
     loads: Vec<Load>,
+    lifetimes: Vec<Lifetime>,
     exports: FxHashMap<Box<str>, Export>,
     resolver: Box<Resolver>,
     libraries: Vec<Library>,
@@ -41,7 +44,6 @@ pub struct Loader {
 struct Load {
     _registrations: Vec<Registration>,
     pages: Pages,
-    destructors: Vec<u64>,
 }
 
 struct Export {
@@ -61,6 +63,7 @@ impl Loader {
     pub fn with_resolver(resolver: impl FnMut(&str) -> Option<u64> + Send + 'static) -> Self {
         Self {
             loads: Vec::new(),
+            lifetimes: Vec::new(),
             exports: FxHashMap::default(),
             resolver: Box::new(resolver),
             libraries: Vec::new(),
@@ -86,15 +89,16 @@ impl Loader {
         Ok(())
     }
 
-    /// Links objects with each other and with those loaded before, then runs their constructors.
-    /// After an error none of them is loaded, and the earlier ones work as before.
+    /// Links objects with each other and with those loaded before, then runs their constructors with the
+    /// arguments of this process. After an error none of them is loaded, and the earlier ones work as before.
     ///
     /// A name keeps its first address. A later weak or common definition yields to it, and a later global
     /// one is an error.
     ///
     /// # Safety
     ///
-    /// - The constructors run now, and the destructors when the loader is dropped. Both must be sound.
+    /// - The constructors run now, and the destructors when the loader is dropped or the process exits. Both
+    ///   must be sound.
     /// - Nothing may use the objects after that: no thread, and no handler given to `atexit`.
     /// - A process has one list of objects for the debugger, and no lock for it. Loaders take turns among
     ///   themselves. But while one loads or is dropped, no other thread may have another JIT compiler,
@@ -104,24 +108,38 @@ impl Loader {
         &mut self,
         objects: impl IntoIterator<Item = Object<'data>>,
     ) -> Result<(), Error> {
-        let mut linker = Linker::new();
-        for mut object in objects {
-            object.check_target(host())?;
-            self.yield_to_loaded(&mut object)?;
-            linker.add(object)?;
+        // SAFETY: as the caller promises.
+        unsafe {
+            let image = self.map(objects)?;
+            self.start(&image, Arguments::of_process());
         }
-        let pages = placement::place(&mut linker, |name| self.find(name))?;
-        let image = linker.resolve(|name| self.find(name))?;
-        let pages = pages.fill(&image)?;
-        self.export(&linker, &image);
-        let members = linker.members.iter().filter(|_| self.tells_debugger);
-        let files = members.map(|member| symbol_file::write(member, &image, |it| self.address(it)));
-        // SAFETY: the caller keeps other users of the debugger's list away.
-        let _registrations = files.map(|file| unsafe { Registration::new(file) }).collect();
-        self.loads.push(Load { _registrations, pages, destructors: image.destructors().to_vec() });
-        // SAFETY: the image is mapped, and the caller vouches for its code.
-        unsafe { process::call_each(image.constructors()) };
         Ok(())
+    }
+
+    /// Loads objects and runs them as a C program: the constructors and then `entry`, all with these arguments.
+    /// Returns the entry's result, for the process to exit with. After an error none of their code has run.
+    ///
+    /// As in such a program, the objects stay until the process exits, their destructors run then, and
+    /// `SIGPIPE` ends the process.
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load) and [`run_main`](Self::run_main).
+    pub unsafe fn run<'data>(
+        mut self,
+        objects: impl IntoIterator<Item = Object<'data>>,
+        entry: &str,
+        arguments: Vec<CString>,
+    ) -> Result<i32, Error> {
+        // SAFETY: as the caller promises.
+        let image = unsafe { self.map(objects) }?;
+        let (entry, arguments) = (self.entry(entry)?, Arguments::new(arguments));
+        lifetime::restore_sigpipe();
+        // SAFETY: the objects are never unmapped now, and the caller vouches for their code.
+        unsafe {
+            Box::leak(Box::new(self)).start(&image, arguments);
+            Ok(arguments.call_main(entry))
+        }
     }
 
     /// The address of a global, weak or common symbol of a loaded object. It is valid until the loader
@@ -139,13 +157,51 @@ impl Loader {
     ///
     /// It must be sound to call `entry` as `int entry(int argc, char **argv, char **envp)`.
     pub unsafe fn run_main(self, entry: &str, arguments: Vec<CString>) -> Result<i32, Error> {
-        let is_code = |&address: &u64| self.loads.iter().any(|load| load.pages.is_code(address));
-        let address = self.address(entry).filter(is_code);
-        let address = address.ok_or_else(|| Error::NoEntry(entry.to_owned()))?;
-        let loads = Box::leak(Box::new(self)).loads.iter().rev();
-        let destructors: Vec<_> = loads.flat_map(|load| &load.destructors).copied().collect();
+        let entry = self.entry(entry)?;
+        Box::leak(Box::new(self));
+        lifetime::restore_sigpipe();
         // SAFETY: the objects are never unmapped now, and the caller vouches for their code.
-        Ok(unsafe { process::run_main(address, arguments, &destructors) })
+        Ok(unsafe { Arguments::new(arguments).call_main(entry) })
+    }
+
+    /// Links and maps objects, and runs none of their code.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may use the debugger's list meanwhile, unless registration is off.
+    unsafe fn map<'data>(
+        &mut self,
+        objects: impl IntoIterator<Item = Object<'data>>,
+    ) -> Result<Image<'data>, Error> {
+        let mut linker = Linker::new();
+        for mut object in objects {
+            object.check_target(host())?;
+            self.yield_to_loaded(&mut object)?;
+            linker.add(object)?;
+        }
+        let pages = placement::place(&mut linker, |name| self.find(name))?;
+        let image = linker.resolve(|name| self.find(name))?;
+        let pages = pages.fill(&image)?;
+        self.export(&linker, &image);
+        let members = linker.members.iter().filter(|_| self.tells_debugger);
+        let files = members.map(|member| symbol_file::write(member, &image, |it| self.address(it)));
+        // SAFETY: the caller keeps other users of the debugger's list away.
+        let _registrations = files.map(|file| unsafe { Registration::new(file) }).collect();
+        self.loads.push(Load { _registrations, pages });
+        Ok(image)
+    }
+
+    /// # Safety
+    ///
+    /// `image` must be one that this loader has mapped, and its constructors and destructors must be sound.
+    unsafe fn start(&mut self, image: &Image<'_>, arguments: Arguments) {
+        // SAFETY: the pages stay until the loader is dropped, which first ends each lifetime.
+        self.lifetimes.push(unsafe { Lifetime::start(image, arguments) });
+    }
+
+    fn entry(&self, name: &str) -> Result<u64, Error> {
+        let is_code = |&address: &u64| self.loads.iter().any(|load| load.pages.is_code(address));
+        self.address(name).filter(is_code).ok_or_else(|| Error::NoEntry(name.to_owned()))
     }
 
     fn address(&self, name: &str) -> Option<u64> {
@@ -198,9 +254,9 @@ impl Default for Loader {
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        for load in self.loads.iter().rev() {
+        for lifetime in self.lifetimes.iter().rev() {
             // SAFETY: every object is still mapped, and the caller of `load` vouched for the code.
-            unsafe { process::call_each(&load.destructors) };
+            unsafe { lifetime.end() };
         }
     }
 }

@@ -11,6 +11,9 @@ use std::fmt;
 use crate::target::{Rule, Target};
 use crate::{Access, Error, Site};
 
+/// The priority of constructors and destructors that state none.
+pub(crate) const LAST_PRIORITY: i32 = 1 << 16;
+
 /// A relocatable ELF file that has been read and checked.
 #[derive(Clone)]
 pub struct Object<'data> {

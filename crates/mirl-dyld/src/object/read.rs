@@ -9,7 +9,7 @@ use object::read::elf::{Crel as Entry, FileHeader, SectionHeader, SectionTable, 
 use object::{Endianness, FileKind, SectionIndex, SymbolIndex, elf};
 
 use super::relocations::Relocations;
-use super::{Binding, Object, Part, Place, Role, Symbol};
+use super::{Binding, LAST_PRIORITY, Object, Part, Place, Role, Symbol};
 use crate::target::Target;
 use crate::{Access, Error};
 
@@ -19,8 +19,6 @@ const MAX_SIZE: u64 = 1 << 36;
 const MAX_ALIGNMENT: u64 = 1 << 24;
 /// The most bytes that the names of an object's sections and symbols may come to.
 const MAX_NAME_BYTES: usize = 1 << 30;
-/// The priority of constructors and destructors that state none.
-const LAST_PRIORITY: i32 = 1 << 16;
 
 pub(super) fn object<'data>(name: &'data str, file: &'data [u8]) -> Result<Object<'data>, Error> {
     let read = match FileKind::parse(file) {

@@ -103,8 +103,11 @@ fn emit(code: Code, out: &mut Encoder) {
             out.words(Unit::A64, &parts);
             out.words(Unit::A64, &[0xd63f_0200]); // blr x16
         }
-        // ldr x0, [sp]; add x1, sp, 8
-        Code::PassArguments => out.words(Unit::A64, &[0xf940_03e0, 0x9100_23e1]),
+        // ldr x0, [sp]; add x1, sp, 8; add x2, x1, x0, lsl 3; add x2, x2, 8
+        Code::PassArguments => {
+            out.words(Unit::A64, &[0xf940_03e0, 0x9100_23e1, 0x8b00_0c22, 0x9100_2042])
+        }
+        Code::DropArguments => {}
         Code::KeepResult => out.words(Unit::A64, &[0x2a00_03f3]), // mov w19, w0
         // mov w0, w19; mov x8, exit_group; svc 0
         Code::Exit => out.words(Unit::A64, &[0x2a13_03e0, 0xd280_0bc8, 0xd400_0001]),

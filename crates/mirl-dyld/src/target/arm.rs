@@ -178,8 +178,10 @@ fn emit(code: Code, out: &mut Encoder) {
         // Thumb enters at the first word, `ldr.w pc, [pc, 4]`, and ARM at the second.
         Code::Stub(to) => &[0xf004_f8df, JUMP, to],
         Code::Call(to) => &[0xe28f_e004, JUMP, to], // add lr, pc, 4
-        Code::PassArguments => &[0xe59d_0000, 0xe28d_1004], // ldr r0, [sp]; add r1, sp, 4
-        Code::KeepResult => &[0xe1a0_4000],         // mov r4, r0
+        // ldr r0, [sp]; add r1, sp, 4; add r2, r1, r0, lsl 2; add r2, r2, 4
+        Code::PassArguments => &[0xe59d_0000, 0xe28d_1004, 0xe081_2100, 0xe282_2004],
+        Code::DropArguments => &[],
+        Code::KeepResult => &[0xe1a0_4000], // mov r4, r0
         // mov r0, r4; mov r7, exit_group; svc 0
         Code::Exit => &[0xe1a0_0004, 0xe3a0_70f8, 0xef00_0000],
     };

@@ -78,8 +78,10 @@ fn emit(code: Code, out: &mut Encoder) {
         Code::Stub(to) => &[load(to), [0x0020_0009, 0]].concat(),
         // jalr at; addiu sp, sp, -16, for the callee to spill its arguments; addiu sp, sp, 16; nop
         Code::Call(to) => &[load(to), [0x0020_f809, 0x27bd_fff0], [0x27bd_0010, 0]].concat(),
-        Code::PassArguments => &[0x8fa4_0000, 0x27a5_0004], // lw a0, 0(sp); addiu a1, sp, 4
-        Code::KeepResult => &[0x0040_8025],                 // move s0, v0
+        // lw a0, 0(sp); addiu a1, sp, 4; sll a2, a0, 2; addu a2, a2, a1; addiu a2, a2, 4
+        Code::PassArguments => &[0x8fa4_0000, 0x27a5_0004, 0x0004_3080, 0x00c5_3021, 0x24c6_0004],
+        Code::DropArguments => &[],
+        Code::KeepResult => &[0x0040_8025], // move s0, v0
         // move a0, s0; li v0, exit_group; syscall
         Code::Exit => &[0x0200_2025, 0x2402_1096, 0x0000_000c],
     };

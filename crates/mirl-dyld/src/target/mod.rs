@@ -37,8 +37,10 @@ pub(crate) enum Code {
     /// A jump to any address, which spoils no register that a call must keep.
     Stub(u64),
     Call(u64),
-    /// Makes `argc` and `argv` the arguments of the next call.
+    /// Makes `argc`, `argv` and `envp` the arguments of the next call.
     PassArguments,
+    /// Takes those off the stack again, after the call.
+    DropArguments,
     /// Keeps the last call's result safe from later calls.
     KeepResult,
     /// Ends the process with the kept result.

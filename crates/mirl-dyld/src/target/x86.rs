@@ -94,8 +94,11 @@ fn emit_64(code: Code, out: &mut Encoder) {
             out.raw(&[0x48]); // REX.W, which widens the `mov`
             emit_32(Code::Call(to), out);
         }
-        // mov edi, [rsp]; lea rsi, [rsp + 8]
-        Code::PassArguments => out.raw(&[0x8b, 0x3c, 0x24, 0x48, 0x8d, 0x74, 0x24, 8]),
+        Code::PassArguments => {
+            out.raw(&[0x8b, 0x3c, 0x24, 0x48, 0x8d, 0x74, 0x24, 8]); // mov edi, [rsp]; lea rsi, [rsp + 8]
+            out.raw(&[0x48, 0x8d, 0x54, 0xfe, 8]); // lea rdx, [rsi + 8 * rdi + 8]
+        }
+        Code::DropArguments => {}
         Code::KeepResult => emit_32(code, out),
         // mov edi, ebx; mov eax, exit_group; syscall
         Code::Exit => out.raw(&[0x89, 0xdf, 0xb8, 231, 0, 0, 0, 0x0f, 0x05]),
@@ -112,9 +115,11 @@ fn emit_32(code: Code, out: &mut Encoder) {
         }
         Code::PassArguments => {
             out.raw(&[0x8b, 0x04, 0x24, 0x8d, 0x4c, 0x24, 4]); // mov eax, [esp]; lea ecx, [esp + 4]
-            out.raw(&[0x51, 0x51, 0x51, 0x50]); // push ecx thrice, to stay aligned; push eax
+            out.raw(&[0x8d, 0x54, 0x81, 4]); // lea edx, [ecx + 4 * eax + 4]
+            out.raw(&[0x52, 0x52, 0x51, 0x50]); // push edx twice, to stay aligned; push ecx; push eax
         }
-        Code::KeepResult => out.raw(&[0x89, 0xc3]), // mov ebx, eax
+        Code::DropArguments => out.raw(&[0x83, 0xc4, 16]), // add esp, 16
+        Code::KeepResult => out.raw(&[0x89, 0xc3]),        // mov ebx, eax
         Code::Exit => out.raw(&[0xb8, 252, 0, 0, 0, 0xcd, 0x80]), // mov eax, exit_group; int 0x80
     }
 }

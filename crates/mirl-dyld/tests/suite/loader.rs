@@ -113,6 +113,48 @@ fn constructors_run_on_load_and_destructors_on_drop() {
     assert_eq!(*CALLS.lock().unwrap(), ["start", "end"]);
 }
 
+#[test]
+fn a_constructor_gets_the_arguments_and_its_cxx_destructor_runs_on_drop() {
+    static CALLS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    unsafe extern "C" {
+        fn __cxa_atexit(handler: extern "C" fn(usize), argument: usize, dso: usize) -> i32;
+    }
+    extern "C" fn start(count: i32) {
+        CALLS.lock().unwrap().push(format!("{count} arguments"));
+    }
+    extern "C" fn end(which: usize) {
+        CALLS.lock().unwrap().push(format!("global {which}"));
+    }
+    let _turn = alone();
+    let loaders = [1, 2].map(|which| {
+        let find =
+            |name: &str| (name == "start").then(|| (start as *const ()).expose_provenance() as u64);
+        let mut loader = Loader::with_resolver(find);
+        let object = Builder::new(X86_64)
+            .section(".init_array", &[0; 8])
+            .relocate(0, R_X86_64_64, "start", 0)
+            .section(".data", &[0; 8])
+            .global("handle", 0)
+            .relocate(0, R_X86_64_64, "__dso_handle", 0);
+        load(&mut loader, [object]).unwrap();
+        // SAFETY: the word has been relocated, and the handler is the test's own.
+        unsafe {
+            __cxa_atexit(
+                end,
+                which,
+                loader.symbol("handle").unwrap().cast::<usize>().read_unaligned(),
+            )
+        };
+        loader
+    });
+    let given = format!("{} arguments", std::env::args().count());
+    assert_eq!(mem::take(&mut *CALLS.lock().unwrap()), [&*given; 2]);
+    for (loader, expected) in loaders.into_iter().zip(["global 1", "global 2"]) {
+        drop(loader);
+        assert_eq!(mem::take(&mut *CALLS.lock().unwrap()), [expected]);
+    }
+}
+
 fn protection(address: usize) -> Option<String> {
     fs::read_to_string("/proc/self/maps").unwrap().lines().find_map(|line| {
         let mut words = line.split(['-', ' ']).map(|word| usize::from_str_radix(word, 16).unwrap());
