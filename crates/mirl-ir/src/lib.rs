@@ -46,7 +46,7 @@ pub use verify::{VerifyCause, VerifyError, VerifyErrors};
 pub mod internal {
     pub use crate::aggregate::FieldKind;
     pub use crate::analysis::{Cfg, Dominators, Incoming, Liveness, Loops};
-    pub use crate::body::{Body, Inst, Origin, StackSlot};
+    pub use crate::body::{Body, Inst, Origin, SlotRole, StackSlot};
     pub use crate::builder::Variables;
     pub use crate::debug::facts::{Base, Binding, Facts, Holder, Home, Site};
     pub use crate::debug::info::{FunctionFacts, GlobalFacts, ScopeFacts, VariableFacts};

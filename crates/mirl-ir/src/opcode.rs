@@ -453,6 +453,14 @@ opcodes! {
     /// Reads a variadic argument. The operand points to the argument's address, which moves on.
     VaArg "va.arg" NextArgument, [READS WRITES];
 
+    /// Its operand. If that is arbitrary, the result is one value, which all its uses agree on.
+    Freeze "freeze" Unary(Scalar), [];
+    /// Whether the compiler has found the operand to be a constant, inlining included. It may always say no.
+    IsConstant "is_constant" Fixed(&[Type::I64], Type::I1), [];
+    /// At most how many bytes lie from an address to the end of its slot or global. All ones if that is not known.
+    ObjectSizeMax "object_size.max" Fixed(&[Type::PTR], Type::I64), [];
+    /// At least how many bytes lie from an address to the end of its slot or global. Zero if that is not known.
+    ObjectSizeMin "object_size.min" Fixed(&[Type::PTR], Type::I64), [];
     /// Its operand, but nothing may be assumed about the result.
     Opaque "opaque" Unary(Scalar), [READS WRITES];
     /// Its operand, which is no longer secret. Nothing is folded through it.
@@ -559,6 +567,16 @@ impl Opcode {
     #[inline]
     pub fn is_literal(self) -> bool {
         self < Self::Param
+    }
+
+    /// If the opcode asks what the compiler knows, the answer for when it knows nothing.
+    #[inline]
+    pub fn default_answer(self) -> Option<u64> {
+        match self {
+            Self::IsConstant | Self::ObjectSizeMin => Some(0),
+            Self::ObjectSizeMax => Some(u64::MAX),
+            _ => None,
+        }
     }
 
     /// The opcode that gives the same result with the first two operands exchanged.

@@ -16,6 +16,8 @@ pub struct Context<'m> {
     pub target: &'m Target,
     /// The calling convention, with the layout of every type.
     pub abi: Abi,
+    /// Whether any function asks for an error or a warning where it is called.
+    pub(crate) has_call_diagnostics: bool,
     /// The definitions that nothing can get at, and that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
 }
@@ -23,7 +25,9 @@ pub struct Context<'m> {
 impl<'m> Context<'m> {
     /// Refuses the declarations that the target does not allow.
     pub fn new(module: &'m Module, target: &'m Target) -> Result<Self, LegalError> {
+        let diagnoses_calls = |symbol| matches!(&module.declaration(symbol).item, Item::Function(function) if function.diagnoses_calls());
         let context = Self {
+            has_call_diagnostics: module.symbols().any(diagnoses_calls),
             module,
             target,
             abi: Abi::new(module.types(), target),

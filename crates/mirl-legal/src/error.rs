@@ -53,6 +53,15 @@ pub enum Refusal {
     /// A call that must be a tail call, and cannot be.
     #[error("the required tail call cannot be made: {0}")]
     TailCall(&'static str),
+    /// A call of a function that has a [`call_error`](mirl_ir::Function::call_error).
+    #[error("it calls `{callee}`, which must not be called: {message}")]
+    #[non_exhaustive]
+    ForbiddenCall {
+        /// The function.
+        callee: String,
+        /// What that says of itself.
+        message: String,
+    },
     /// A function that becomes more machine operations than this limit.
     #[error("it expands to more than {0} machine operations; split it, or use narrower types")]
     TooLarge(usize),

@@ -1,7 +1,7 @@
 //! A function as the legaliser leaves it.
 
 use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
-use mirl_ir::{Opcode, Value};
+use mirl_ir::{Opcode, Symbol, Value};
 
 use crate::regions::Regions;
 use crate::routine::Routine;
@@ -28,6 +28,8 @@ pub struct Legal {
     pub(crate) tables: Vec<u32>,
     /// Whether an atomic became a plain access, so that the code is wrong in a shared memory.
     pub assumes_one_thread: bool,
+    /// The callee of each call that is to get a warning.
+    pub discouraged_callees: Vec<Symbol>,
     /// The body's graph.
     pub cfg: Cfg,
     /// Its dominator tree.
@@ -68,6 +70,7 @@ impl Legal {
         self.body.clear();
         self.routines.clear();
         self.tables.clear();
+        self.discouraged_callees.clear();
         self.assumes_one_thread = false;
     }
 

@@ -96,6 +96,9 @@ pub enum ErrorKind {
     /// A name has no definition.
     #[error("`{0}` is not defined")]
     Undefined(String),
+    /// A metadata node or an attribute group, which LLVM prints at the end of a file, has no definition.
+    #[error("`{0}` is not defined: the file may be cut short")]
+    CutShort(String),
     /// A name has two definitions.
     #[error("`{0}` is defined twice")]
     Redefined(String),

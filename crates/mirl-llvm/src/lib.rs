@@ -23,6 +23,7 @@ mod index;
 mod limits;
 mod syntax;
 mod types;
+mod vocabulary;
 
 use std::fmt;
 

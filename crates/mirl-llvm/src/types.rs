@@ -37,6 +37,10 @@ pub(crate) struct Layout {
     pub(crate) align: u32,
     pub(crate) leaves: u64,
     depth: u32,
+    /// Whether it is an array, or a struct with one in it.
+    pub(crate) has_array: bool,
+    /// The length of the longest such array of `i8`, up to 65,535.
+    pub(crate) longest_string: u16,
 }
 
 /// A field or an element, and its place in its aggregate.
@@ -117,13 +121,20 @@ impl<'a> Types<'a> {
             align: inner.align,
             leaves: inner.leaves.saturating_mul(count),
             depth: inner.depth + 1,
+            has_array: true,
+            longest_string: if element == Ty::Leaf(Type::I8) {
+                count.try_into().unwrap_or(u16::MAX)
+            } else {
+                0
+            },
         };
         self.add(layout, Stored::Array { element, count }, at)
     }
 
     pub(crate) fn add_struct(&mut self, fields: &[Ty], packed: bool, at: usize) -> Result<Ty> {
         let stored = Stored::Struct { first_field: self.own.fields.len(), count: fields.len() };
-        let mut whole = Layout { size: 0, align: 1, leaves: 0, depth: 1 };
+        let mut whole =
+            Layout { size: 0, align: 1, leaves: 0, depth: 1, has_array: false, longest_string: 0 };
         for &ty in fields {
             let field = self.layout(ty);
             let align = if packed { 1 } else { field.align };
@@ -134,6 +145,8 @@ impl<'a> Types<'a> {
                 align: whole.align.max(align),
                 leaves: whole.leaves.saturating_add(field.leaves),
                 depth: whole.depth.max(field.depth + 1),
+                has_array: whole.has_array || field.has_array,
+                longest_string: whole.longest_string.max(field.longest_string),
             };
         }
         self.add(Layout { size: round_up(whole.size, whole.align.into()), ..whole }, stored, at)
@@ -189,7 +202,14 @@ impl<'a> Types<'a> {
                 let natural = bytes.next_power_of_two();
                 let align = if ty.is_vector() { natural } else { natural.min(MAX_SCALAR_ALIGN) };
                 let size = (bytes + align - 1) & !(align - 1);
-                Layout { size: size.into(), align, leaves: (ty != Type::VOID).into(), depth: 0 }
+                Layout {
+                    size: size.into(),
+                    align,
+                    leaves: (ty != Type::VOID).into(),
+                    depth: 0,
+                    has_array: false,
+                    longest_string: 0,
+                }
             }
             Ty::Aggregate(position) => {
                 let (table, position) = self.locate(position);

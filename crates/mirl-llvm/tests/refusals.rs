@@ -40,8 +40,8 @@ fn a_comment_cannot_swallow_a_file_whose_lines_end_in_carriage_returns() {
 
 #[test]
 fn what_mirl_lacks_is_named() {
-    check_body(
-        "^invoke void @f() to label %a unwind label %b",
+    check(
+        r#"define void @f() "target-features"="+exception-handling" { ^invoke void @f() }"#,
         "exception handling with `invoke` is not supported",
     );
     check_body(
@@ -72,6 +72,49 @@ fn what_mirl_lacks_is_named() {
         "an initializer that no linker can compute is not supported",
     );
     check("$c = comdat ^largest", "the kind of comdat `largest` is not supported");
+}
+
+#[test]
+fn a_word_that_is_refused_or_unknown_is_named() {
+    for (marked, what) in [
+        ("declare void @f() ^safestack", "the attribute `safestack`"),
+        ("attributes #0 = { nounwind ^newfangled }", "the attribute `newfangled`"),
+        (r#"attributes #0 = { ^"split-stack" }"#, "the attribute `split-stack`"),
+        (r#"declare void @f(ptr ^"mine"="1")"#, "the attribute `mine`"),
+        ("declare void @f(ptr ^nest)", "the attribute `nest`"),
+        ("@g = global i8 0, ^sanitize_memtag", "the attribute `sanitize_memtag`"),
+        ("@g = global i8 0, ^!pcsections !{}", "the kind of metadata `pcsections`"),
+        ("define void @f() {\nret void, ^!mine !{}\n}", "the kind of metadata `mine`"),
+        ("^!mine = !{}", "the named metadata `mine`"),
+        ("!llvm.module.flags = !{!0}\n!0 = !{i32 4, !^\"kcfi\", i32 1}", "the module flag `kcfi`"),
+        (r#"^define void @f() "instrument-function-entry"="g" { ret void }"#, "the hook `g`"),
+    ] {
+        check(marked, &format!("{what} is not supported"));
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_anywhere_is_refused() {
+    let head = "@s = constant [8 x i8] c\"!9 #9 !a\" ; !8 !b !8\n";
+    let rest = r#"define void @f() #0 {
+  call void @llvm.trap() #1, !srcloc !2
+  ret void
+}
+declare void @llvm.trap()
+attributes #0 = { nounwind "target-cpu"="mvp" }
+attributes #1 = { cold }
+!llvm.module.flags = !{!0}
+!llvm.ident = !{!1}
+!0 = !{i32 1, !"wchar_size", i32 4}
+!1 = !{!"a front end"}
+!2 = distinct !{!3}
+!3 = !{i64 7}"#;
+    let text = format!("{head}{rest}");
+    assert!(!is_refused(text.as_bytes()));
+    for length in head.len() + 1..text.len() {
+        assert!(is_refused(&text.as_bytes()[..length]), "{}", &text[..length]);
+    }
+    check("declare void @f() ^#0", "`#0` is not defined: the file may be cut short");
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl CallGraph {
         {
             graph.uses[symbol] += 1;
         }
-        for root in module.defined_functions() {
+        for root in module.symbols() {
             graph.walk(functions, root);
         }
         graph

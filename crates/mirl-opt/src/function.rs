@@ -15,6 +15,8 @@ pub type Functions = SecondaryMap<Symbol, Option<Box<Function>>>;
 pub struct Function {
     /// The instructions.
     pub body: Body,
+    /// Whether it asks what the compiler knows, and has no answer yet.
+    pub has_queries: bool,
     /// The callee of each direct call.
     pub(crate) callees: Vec<Symbol>,
     /// The symbols that it names in any other way.
@@ -34,6 +36,7 @@ impl Function {
         let sizes = body.slots.values().map(|&slot| cx.slot_size(slot));
         let mut function = Self {
             body: body.clone(),
+            has_queries: false,
             callees: Vec::new(),
             references: Vec::new(),
             cost: 0,
@@ -51,7 +54,7 @@ impl Function {
                 Opcode::StackAlloc | Opcode::StackSave | Opcode::StackRestore | Opcode::VaStart => {
                     function.needs_own_frame = true
                 }
-                _ => {}
+                opcode => function.has_queries |= opcode.default_answer().is_some(),
             }
             function.needs_own_frame |= inst.flags.contains(Flags::MUST_TAIL);
             function.cost = function.cost.saturating_add(cost(body, value));
@@ -76,7 +79,7 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
     match inst.opcode {
         opcode if opcode.is_floating() => 0,
         Opcode::Br | Opcode::Ret | Opcode::LifetimeStart | Opcode::LifetimeEnd => 0,
-        Opcode::Zext | Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr => 0,
+        Opcode::Freeze | Opcode::Zext | Opcode::Trunc | Opcode::PtrToInt | Opcode::IntToPtr => 0,
         Opcode::PtrAdd
             if inst.flags.contains(Flags::NOWRAP)
                 && body.opcode(inst.operand(1)) == Opcode::Const =>

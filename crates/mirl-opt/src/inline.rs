@@ -21,7 +21,7 @@ const CONSTANT_BONUS: u32 = 2;
 const MAX_COST: u32 = 2000;
 /// The most that one function may grow. Engines compile huge functions slowly.
 const MAX_GROWTH: u32 = 20_000;
-/// The most that one frame may grow: in a recursion, each level pays for it.
+/// The most that one frame may grow unasked: in a recursion, each level pays for it.
 const MAX_FRAME_GROWTH: u64 = 512;
 
 #[derive(Debug, Default)]
@@ -105,6 +105,7 @@ impl Inliner {
         let affordable = match (wishes.inlining, cx.goal) {
             // Its marks hold for its own code, and would be lost in a copy.
             _ if wishes.constant_time.is_some() => return None,
+            _ if wishes.diagnoses_calls() => return None,
             (Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
             _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
@@ -123,7 +124,8 @@ impl Inliner {
         // Jumps and conversions cost nothing, but copying them takes time.
         let is_small =
             callee.cost <= affordable && callee.body.value_count() <= 16 + 4 * affordable as usize;
-        if !is_possible || !is_small || growth > MAX_GROWTH || frame_growth > MAX_FRAME_GROWTH {
+        let frame_fits = frame_growth <= MAX_FRAME_GROWTH || wishes.inlining == Inlining::Always;
+        if !is_possible || !is_small || growth > MAX_GROWTH || !frame_fits {
             return None;
         }
         (self.growth, self.frame_growth) = (growth, frame_growth);

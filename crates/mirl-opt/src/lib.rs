@@ -17,6 +17,7 @@ mod loops;
 mod optimiser;
 mod pass;
 mod promote;
+mod queries;
 mod reachable;
 mod renaming;
 mod share_slots;

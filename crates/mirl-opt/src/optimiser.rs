@@ -14,7 +14,7 @@ use crate::simplify::Simplifier;
 use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
-use crate::{share_slots, thread};
+use crate::{queries, share_slots, thread};
 
 /// How often a pass is repeated while it uncovers more work for itself.
 const MAX_ROUNDS: usize = 3;
@@ -153,6 +153,7 @@ impl<'m> Optimiser<'m> {
             Pass::Thread => return thread::run(work),
             Pass::Rotate => return rotate::run(cx, work),
             Pass::Unroll => return unroll::run(cx, work),
+            Pass::CloseQueries => return queries::close(work),
             Pass::Simplify => self.simplifier.run(cx, around, work),
             Pass::Sweep => self.sweep.run(work),
             Pass::Hoist => self.hoister.run(cx, work),

@@ -22,6 +22,12 @@ macro_rules! passes {
     };
 }
 
+impl Pass {
+    /// Closes the queries of an optimised function, and removes the code that their answers rule out.
+    pub const CLOSING: &[Self] =
+        &[Self::CloseQueries, Self::Simplify, Self::Sweep, Self::Thread, Self::Simplify];
+}
+
 passes! {
     /// Replaces calls with their callees.
     Inline "inline";
@@ -43,4 +49,6 @@ passes! {
     Sink "sink";
     /// Lets slots that are never in use together share their bytes.
     ShareSlots "share-slots";
+    /// Gives the default answer to each `is_constant` and `object_size` that is still open.
+    CloseQueries "close-queries";
 }

@@ -150,6 +150,7 @@ fn choose_hosts(
                 ty: Type::I8,
                 count: size(old).max(size(new)),
                 align: Some(align(old).max(align(new))),
+                role: old.role.max(new.role),
             };
             hosts[*guest] = Some(host);
         }

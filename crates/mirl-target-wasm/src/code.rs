@@ -7,6 +7,8 @@ use mirl_object::internal::{FuncType, RelocKind, ValType};
 /// A function's code, and what a debugger should know of it.
 #[derive(Debug)]
 pub struct Encoded {
+    /// The callee of each call that is to get a warning.
+    pub discouraged_callees: Vec<Symbol>,
     pub(crate) code: Code,
     pub(crate) marks: Option<Box<mirl_dwarf::Function>>,
 }

@@ -1,11 +1,12 @@
 //! Lays out the stack slots that a function uses.
 //!
-//! Small, busy slots come first, where their offsets are short. A function that calls nothing leaves
-//! `__stack_pointer` alone: nobody could use the bytes below it meanwhile.
+//! Small, busy slots come first, where their offsets are short. A stack protector's canary comes last, after
+//! the largest buffer. A function that calls nothing leaves `__stack_pointer` alone: nobody could use the
+//! bytes below it meanwhile.
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Slot;
-use mirl_ir::internal::{Body, round_up};
+use mirl_ir::internal::{Body, SlotRole, StackSlot, round_up};
 
 use crate::uses::Uses;
 
@@ -33,7 +34,9 @@ impl Frame {
         body.slots.keys().for_each(|slot| self.offsets[slot] = UNPLACED);
         self.order.extend(body.slots.keys().filter(|&slot| uses.slots[slot] > 0));
         self.order.sort_by_key(|&slot| {
-            body.slots[slot].count.saturating_mul(16) / u64::from(uses.slots[slot])
+            let StackSlot { count, role, .. } = body.slots[slot];
+            let uses = if role == SlotRole::Plain { uses.slots[slot] } else { 1 };
+            (role, count.saturating_mul(16) / u64::from(uses))
         });
 
         let (mut end, mut align) = (0, stack_align);

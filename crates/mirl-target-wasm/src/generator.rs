@@ -137,6 +137,10 @@ impl<'m> Generator<'m> {
             assumes_one_thread: legal.assumes_one_thread,
         };
         done(Phase::Encode);
-        Ok(Encoded { code, marks })
+        Ok(Encoded {
+            discouraged_callees: std::mem::take(&mut legal.discouraged_callees),
+            code,
+            marks,
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Compiles random programs with the checker on, and runs none: `compile_random FIRST_SEED COUNT`.
 //!
-//! Each program gets the next target in turn, and every level. `cargo xtask coverage` measures this program.
+//! Each program gets the next target in turn, and every level. Some get DWARF.
+//! `cargo xtask coverage` measures this program.
 
-use mirl::{Features, OptLevel, Options, OutputKind, Target};
+use mirl::{Features, Module, OptLevel, Options, OutputKind, Target};
 use mirl_interp::internal::generate;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -15,9 +16,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let targets: Vec<Target> = Target::built_in().flat_map(variants).collect();
     for seed in first..first + count {
         let target = &targets[seed as usize % targets.len()];
-        let module = generate(seed, target).module;
+        let text = generate(seed, target).module.to_string();
+        let mut module = Module::parse(&text)?;
+        module.describe_by_text("random.mirl", &text);
         for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
-            let options = Options::new().target(target.clone()).level(level).threads(1);
+            let options =
+                Options::new().target(target.clone()).level(level).threads(1).debug(seed % 5 == 0);
             mirl::compile(&module, &options.output(OutputKind::Object).verify_each(true))
                 .map_err(|error| format!("seed {seed}, at {level:?}: {error}"))?;
         }

@@ -40,7 +40,14 @@ pub(crate) fn optimise(
         if options.level == OptLevel::Size { Goal::Size } else { Goal::Speed },
     );
     let watched = options.print_after.as_ref().map_or(&[][..], |after| &after.passes);
-    let symbols: Vec<_> = module.defined_functions().collect();
+    let is_final = passes.is_none();
+    let is_inlining =
+        passes.map_or(options.level != OptLevel::None, |all| all.contains(&Pass::Inline));
+    let is_read = |&symbol: &Symbol| {
+        let declaration = module.declaration(symbol);
+        declaration.needs_body() && (is_inlining || declaration.linkage.is_definition())
+    };
+    let symbols: Vec<_> = module.symbols().filter(is_read).collect();
     let mut workers = Workers::new(options.threads, symbols.len(), || {
         (Front::new(program.reader()), Optimiser::new(&cx, watched))
     });
@@ -83,6 +90,18 @@ pub(crate) fn optimise(
             }
         }
     }
+
+    // Nothing is inlined from here on, so no import needs its body, and no query will get a better answer.
+    for &import in symbols.iter().filter(|&&it| !module.declaration(it).linkage.is_definition()) {
+        functions[import] = None;
+    }
+    let is_open = |&symbol: &Symbol| functions[symbol].as_ref().is_some_and(|it| it.has_queries);
+    let open: Vec<_> = symbols.iter().copied().filter(is_open).filter(|_| is_final).collect();
+    let closing = if is_inlining { Pass::CLOSING } else { &[Pass::CloseQueries] };
+    let closed = workers.map(&open, |(_, optimiser), &symbol| {
+        Box::new(optimiser.optimise(symbol, &functions, &graph, Some(closing)))
+    });
+    open.iter().zip(closed).for_each(|(&symbol, function)| functions[symbol] = Some(function));
     Ok(Optimised { functions, graph })
 }
 

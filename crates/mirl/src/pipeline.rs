@@ -97,6 +97,10 @@ pub fn compile_program(
             watch.lap("constant time");
             compile_optimised(&optimised, checked, &cx, options, timings)?
         };
+    for (caller, code) in cx.functions().zip(&codes) {
+        let callees = code.discouraged_callees.iter();
+        warnings.extend(callees.filter_map(|&callee| Warning::of_call(module, caller, callee)));
+    }
 
     let mut watch = timings.start();
     let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use mirl_ct::Finding;
+use mirl_ir::{Item, Module, Symbol};
 use mirl_link::LinkWarning;
 
 /// What is suspect or limited, but did not stop the compilation.
@@ -13,8 +14,27 @@ pub enum Warning {
     ConstantTime,
     /// A secret goes where the constant-time check cannot follow.
     Unread(Finding),
+    /// A function that has a [`call_warning`](mirl_ir::Function::call_warning) is called.
+    #[non_exhaustive]
+    DiscouragedCall {
+        /// The function that makes the call.
+        caller: String,
+        /// The function that is called.
+        callee: String,
+        /// What that says of itself.
+        message: String,
+    },
     /// The linker found something that is probably a mistake.
     Link(LinkWarning),
+}
+
+impl Warning {
+    /// The warning that `callee` asks for where it is called, if any.
+    pub(crate) fn of_call(module: &Module, caller: Symbol, callee: Symbol) -> Option<Self> {
+        let Item::Function(function) = &module.declaration(callee).item else { return None };
+        let [caller, callee] = [caller, callee].map(|symbol| module.name(symbol).to_owned());
+        Some(Self::DiscouragedCall { caller, callee, message: function.call_warning.clone()? })
+    }
 }
 
 impl fmt::Display for Warning {
@@ -22,6 +42,9 @@ impl fmt::Display for Warning {
         match self {
             Self::ConstantTime => f.write_str("constant time is checked for the wasm that mirl emits, not for the engine's machine code or the processor"),
             Self::Unread(finding) => finding.fmt(f),
+            Self::DiscouragedCall { caller, callee, message } => {
+                write!(f, "`{caller}` calls `{callee}`, which should not be called: {message}")
+            }
             Self::Link(warning) => warning.fmt(f),
         }
     }

@@ -32,6 +32,12 @@ fn programs() {
     insta::glob!("programs/*", |path| assert_behaviour_everywhere(&Case::load(path)));
 }
 
+/// Programs that count on the linker or on the layout of a frame, which the interpreter does not model.
+#[test]
+fn wasm_only() {
+    insta::glob!("wasm-only/*", |path| assert_behaviour_everywhere(&Case::load(path)));
+}
+
 #[test]
 fn examples() {
     insta::glob!("../../../examples", "*.mirl", |path| assert_behaviour_everywhere(&Case::load(

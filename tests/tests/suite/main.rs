@@ -4,6 +4,7 @@ mod boundary;
 mod constant_time;
 mod data;
 mod debug;
+mod diagnostics;
 mod features;
 mod files;
 mod instrument;

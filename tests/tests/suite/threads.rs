@@ -93,9 +93,16 @@ fn with_threads_and_a_model_everything_is_real() {
 
 #[test]
 fn with_threads_and_no_model_a_thread_local_is_refused() {
-    for target in ["wasm32-wasip1", "wasm64"].map(with_atomics) {
-        assert!(run(ATOMIC, &target).contains("i32.atomic.rmw.add"));
-        assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Refusal::NoThreadLocalModel));
+    let row = include_str!("../../../crates/mirl-ir/targets/wasm32-wasip1-threads.ron");
+    let target = Target::from_ron(&row.replace("[LocalExec]", "[]")).unwrap();
+    assert!(run(ATOMIC, &target).contains("i32.atomic.rmw.add"));
+    assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Refusal::NoThreadLocalModel));
+}
+
+#[test]
+fn with_atomics_every_built_in_row_has_thread_locals() {
+    for target in ["wasm32", "wasm32-wasip1", "wasm64"].map(with_atomics) {
+        assert!(run(THREAD_LOCAL, &target).contains("global.get $__tls_base"));
     }
 }
 

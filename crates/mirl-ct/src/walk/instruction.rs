@@ -48,7 +48,7 @@ impl Frame<'_, '_> {
             (Opcode::Declassify, _) => {
                 Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) }
             }
-            (Opcode::Opaque, _) => operands[0].clone(),
+            (Opcode::Freeze | Opcode::Opaque, _) => operands[0].clone(),
             (Opcode::StackAlloc | Opcode::StackSave, _) => {
                 Fact::pointer(Object::Stack(self.function), Range::ANY)
             }

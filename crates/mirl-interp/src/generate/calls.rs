@@ -31,12 +31,16 @@ pub(super) struct Callee {
 }
 
 pub(super) fn declare(random: &mut Random, module: &mut Module, palette: &Palette) -> Vec<Callee> {
-    let mut results = Vec::new();
+    let mut results: Vec<Param> = Vec::new();
     let callee = |position| {
         // Functions with the same results can end in a call to one another.
         if position == 0 || random.one_in(2) {
             let count = random.pick(&[0, 1, 1, 1, 2, 4]);
             results = (0..count).map(|_| param(random, palette)).collect();
+        }
+        // With another extension it can no longer be a jump.
+        if let Some(result) = results.first_mut().filter(|_| random.one_in(8)) {
+            *result = result.ty.into();
         }
         let mut params = vec![Type::PTR.into()];
         params.extend(random.several(0..5, |random| param(random, palette)));
@@ -111,6 +115,9 @@ impl<'a> Writer<'a> {
             writer.call_and_produce(Opcode::Call, callee);
         }
         skeletons.iter().for_each(|&skeleton| writer.call_skeleton(skeleton));
+        if writer.random.one_in(8) {
+            writer.far_access();
+        }
         writer.commit_sum();
         world.regions.iter().for_each(|&region| writer.digest(Place::Global(region)));
         let sum = writer.builder.get_variable(world.sum);
@@ -190,7 +197,9 @@ impl<'a> Writer<'a> {
             self.leave_through(own);
             self.builder.switch_to_block(done);
         }
-        let alike = later.iter().filter(|callee| callee.signature.results == own.signature.results);
+        let types =
+            |callee: &Callee| callee.signature.results.iter().map(|it| it.ty).collect::<Vec<_>>();
+        let alike = later.iter().filter(|callee| types(callee) == types(own));
         match self.random.choose(alike) {
             Some(callee) if self.random.one_in(2) => self.leave_through(callee),
             _ => {
@@ -206,6 +215,7 @@ impl<'a> Writer<'a> {
         let args = self.arguments(callee, place);
         self.wind_up();
         let can_jump = self.world.target.features().contains(Features::TAIL_CALL)
+            && callee.signature.results == self.world.callees[self.position].signature.results
             && callee.variadic.is_empty()
             && args.iter().all(|&arg| !self.ty(arg).is_aggregate());
         let strongest = if can_jump { Flags::MUST_TAIL } else { Flags::TAIL };

@@ -23,6 +23,12 @@ impl Writer<'_> {
             }
             let count = self.random.pick(&[0, 1, 3, 6, 12]);
             self.statements(count);
+            if self.random.one_in(12) {
+                self.idiom();
+            }
+            if self.random.one_in(1000) {
+                self.crowd();
+            }
             if self.random.one_in(8) {
                 self.counted_loop();
             }

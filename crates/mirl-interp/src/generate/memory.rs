@@ -36,6 +36,15 @@ impl Writer<'_> {
             (Opcode::MemoryGrow, _) => self.grow()?,
             (Opcode::LifetimeStart, _) if self.places.len() < MAX_PLACES => self.short_lived_slot(),
             (Opcode::StackAlloc, _) if self.places.len() < MAX_PLACES => self.dynamic_region(),
+            (Opcode::IsConstant, _) => {
+                // Either answer is right, so both lead to the same value.
+                let value = self.value(Type::I64);
+                let (answer, same) =
+                    (self.builder.unary(opcode, value), self.builder.unary(Opcode::Opaque, value));
+                let chosen = self.select(answer, value, same);
+                self.produce(chosen);
+            }
+            (Opcode::ObjectSizeMax | Opcode::ObjectSizeMin, _) => self.object_size(opcode),
             (Opcode::Fence, _) => _ = self.builder.instruction(opcode, &[]),
             (Opcode::Barrier, _) => {
                 let known = self.random.choose(self.scope.values.iter().copied());
@@ -49,6 +58,16 @@ impl Writer<'_> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// Observes only that the answer is a bound, since how tight it is depends on the optimiser.
+    fn object_size(&mut self, opcode: Opcode) {
+        let (place, offset) = (self.random.pick(&self.places), self.random.below(REGION_BYTES));
+        let address = self.address_in(place, offset);
+        let bound = self.builder.unary(opcode, address);
+        let test = if opcode == Opcode::ObjectSizeMax { Opcode::Uge } else { Opcode::Ule };
+        let holds = self.with_number(test, bound, (REGION_BYTES - offset) as i64);
+        self.produce(holds);
     }
 
     pub(super) fn new_slot(&mut self) -> Place {
@@ -287,7 +306,7 @@ impl Writer<'_> {
     }
 
     fn wait_or_notify(&mut self, opcode: Opcode) -> Option<()> {
-        self.is_threaded().then_some(())?;
+        (self.is_threaded() || opcode == Opcode::AtomicNotify).then_some(())?;
         let ty = self.random.pick(&[Type::I32, Type::I64]);
         let address = self.atomic_address(ty);
         let operands = match opcode {

@@ -11,6 +11,7 @@ mod checksum;
 mod constants;
 mod flow;
 mod guards;
+mod idioms;
 mod inputs;
 mod loops;
 mod memory;
@@ -21,6 +22,7 @@ mod random;
 mod skeleton;
 mod writer;
 
+use mirl_ir::internal::Threading;
 use mirl_ir::{
     Data, Declaration, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type, Variable,
 };
@@ -143,6 +145,10 @@ impl<'a> World<'a> {
         let [sum, row, inputs, digest, turns, draw, draw_two] =
             ["sum", "row", "inputs", "digest", "turns", "draw", "draw_two"]
                 .map(|name| module.find(name).expect("the prelude declares it"));
+        let allows_thread_locals = matches!(
+            target.threading(),
+            Threading::Single | Threading::Threaded { thread_locals: true }
+        );
         Self {
             target,
             palette,
@@ -152,7 +158,8 @@ impl<'a> World<'a> {
             has_plain_addresses: random.one_in(3),
             callees,
             table: declare(module, "table", Data::new(addresses, target.pointer_bits() / 8)),
-            regions: ["left", "right"].map(|name| declare_region(random, module, name)),
+            regions: ["left", "right"]
+                .map(|name| declare_region(random, module, name, allows_thread_locals)),
             variables: ["x", "y", "z"].map(|name| declare_variable(random, module, name)),
             sum,
             row,
@@ -168,12 +175,19 @@ fn declare(module: &mut Module, name: &str, item: impl Into<Item>) -> Symbol {
     module.declare(name, Declaration::new(item, Linkage::Local)).expect("the name is new")
 }
 
-fn declare_region(random: &mut Random, module: &mut Module, name: &str) -> Symbol {
+fn declare_region(
+    random: &mut Random,
+    module: &mut Module,
+    name: &str,
+    allows_thread_locals: bool,
+) -> Symbol {
     let zeros = random.pick(&[0, 0, 24, REGION_BYTES]);
     let bytes: Vec<_> = (zeros..REGION_BYTES).map(|_| random.word() as u8).collect();
     let mut contents = Initializer::new();
     contents.zeros(zeros).bytes(&bytes);
-    declare(module, name, Data::new(contents, REGION_ALIGN))
+    let mut region = Data::new(contents, REGION_ALIGN);
+    region.thread_local = random.one_in(4) && allows_thread_locals;
+    declare(module, name, region)
 }
 
 fn declare_variable(random: &mut Random, module: &mut Module, name: &str) -> (Symbol, Type) {

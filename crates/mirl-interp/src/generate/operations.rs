@@ -138,7 +138,7 @@ impl Writer<'_> {
         let is_transcendental = (Opcode::Sin..=Opcode::Pow).contains(&opcode);
         (self.can_compute(ty)
             || only_changes_sign(opcode)
-            || matches!(opcode, Opcode::Opaque | Opcode::Declassify))
+            || matches!(opcode, Opcode::Freeze | Opcode::Opaque | Opcode::Declassify))
             && (self.world.palette.has_library || !opcode.summary().contains("library"))
             && !(is_transcendental && ty.lane_type() == Type::F128)
     }

@@ -188,7 +188,11 @@ impl<'a> Writer<'a> {
         self.builder.convert(Opcode::Trunc, ty, input)
     }
 
-    fn load_input(&mut self, ty: Type, mut cell: impl FnMut(&mut Random) -> Bits) -> Value {
+    pub(super) fn load_input(
+        &mut self,
+        ty: Type,
+        mut cell: impl FnMut(&mut Random) -> Bits,
+    ) -> Value {
         let size = self.world.palette.layouts.of(ty).size;
         let offset = self.inputs.add(size, || cell(self.random));
         let (row, offset) =

@@ -39,7 +39,8 @@ impl Evaluator<'_> {
         operands: &[Operand],
     ) -> Result<Bits, Trap> {
         Ok(match (opcode, operands) {
-            (Opcode::Bitcast | Opcode::Opaque | Opcode::Declassify, [operand]) => {
+            _ if let Some(answer) = opcode.default_answer() => answer.into(),
+            (Opcode::Bitcast | Opcode::Freeze | Opcode::Opaque | Opcode::Declassify, [operand]) => {
                 operand.bits.clone()
             }
             (Opcode::Select, [condition, ..]) if condition.ty == Type::I1 => select(operands),

@@ -46,6 +46,19 @@ pub struct StackSlot {
     pub count: u64,
     /// The alignment in bytes, a power of two, if it is not the type's.
     pub align: Option<u32>,
+    /// Where in the frame it belongs.
+    pub role: SlotRole,
+}
+
+/// What a slot is to a stack protector. Slots lie in this order, so a buffer that overflows meets a canary first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SlotRole {
+    /// Any other slot.
+    Plain,
+    /// One that may be overrun.
+    Buffer,
+    /// One that is checked before the function returns.
+    Canary,
 }
 
 #[derive(Clone, Copy, Debug)]

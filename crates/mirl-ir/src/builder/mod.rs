@@ -14,7 +14,7 @@ mod variables;
 use cranelift_entity::EntityRef;
 
 pub use self::variables::{Var, Variables};
-use crate::body::{Body, StackSlot};
+use crate::body::{Body, SlotRole, StackSlot};
 use crate::debug::Location;
 use crate::opcode::Properties;
 use crate::verify::{Verifier, defined_signature};
@@ -225,7 +225,7 @@ impl FunctionBuilder<'_> {
 
     /// Makes room in the frame for `count` values of type `ty`, aligned as stated or else as the type is.
     pub fn create_slot(&mut self, ty: Type, count: u64, align: Option<u32>) -> Slot {
-        self.body.slots.push(StackSlot { ty, count, align })
+        self.body.slots.push(StackSlot { ty, count, align, role: SlotRole::Plain })
     }
 
     /// The address `offset` bytes after the start of `slot`.

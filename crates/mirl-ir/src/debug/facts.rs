@@ -80,7 +80,7 @@ impl Holder {
                 }
                 Opcode::Sub if is_exact => body.as_signed_constant(inst.operand(1))?.wrapping_neg(),
                 Opcode::Trunc if is_exact && !self.is_address => 0,
-                Opcode::Opaque | Opcode::Declassify => 0,
+                Opcode::Freeze | Opcode::Opaque | Opcode::Declassify => 0,
                 _ => return None,
             };
             self.offset = self.offset.wrapping_add(addend);

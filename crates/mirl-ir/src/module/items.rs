@@ -43,6 +43,12 @@ impl Declaration {
             origin: Origin::default(),
         }
     }
+
+    /// Whether it is a function that must be given a body.
+    #[doc(hidden)]
+    pub fn needs_body(&self) -> bool {
+        matches!(&self.item, Item::Function(function) if self.linkage.is_definition() || function.inline_only)
+    }
 }
 
 /// Whether a symbol is defined here, and how it binds across objects.
@@ -122,12 +128,31 @@ pub struct Function {
     pub inlining: Inlining,
     /// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
     pub constant_time: Option<Secrets>,
+    /// Whether it is an import that has a body here too, which does the same and serves only to be inlined.
+    pub inline_only: bool,
+    /// If there is one, a direct call that outlives optimisation is an error with this message.
+    pub call_error: Option<String>,
+    /// If there is one, such a call gets a warning with this message.
+    pub call_warning: Option<String>,
 }
 
 impl Function {
     /// A function with no hints.
     pub fn new(signature: Signature) -> Self {
-        Self { signature, inlining: Inlining::Auto, constant_time: None }
+        Self {
+            signature,
+            inlining: Inlining::Auto,
+            constant_time: None,
+            inline_only: false,
+            call_error: None,
+            call_warning: None,
+        }
+    }
+
+    /// Whether a call of it gets an error or a warning.
+    #[doc(hidden)]
+    pub fn diagnoses_calls(&self) -> bool {
+        self.call_error.is_some() || self.call_warning.is_some()
     }
 }
 

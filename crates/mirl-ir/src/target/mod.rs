@@ -3,6 +3,7 @@
 mod features;
 mod read;
 mod row;
+mod triple;
 
 use std::sync::OnceLock;
 
@@ -79,7 +80,9 @@ impl Target {
     /// The built-in row with this name, or for this LLVM triple.
     pub fn named(name: &str) -> Result<Self, TargetError> {
         Self::built_in()
-            .find(|Self(row)| row.name == name || row.triples.iter().any(|triple| triple == name))
+            .find(|Self(row)| {
+                row.name == name || row.triples.iter().any(|own| triple::are_alike(own, name))
+            })
             .ok_or_else(|| TargetError::Unknown(name.to_owned()))
     }
 

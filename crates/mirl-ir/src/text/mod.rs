@@ -17,6 +17,7 @@ use std::fmt;
 pub use self::error::ParseError;
 pub(crate) use self::print::literal;
 use crate::body::Body;
+use crate::body::SlotRole;
 use crate::debug::{Encoding, Language};
 use crate::{Linkage, Module, Symbol, Type};
 
@@ -31,6 +32,9 @@ const LINKAGES: [(&[&str], Linkage); 5] = [
     (&["weak"], Linkage::Weak),
     (&["shared"], Linkage::Shared),
 ];
+
+const SLOT_ROLES: [(&str, SlotRole); 2] =
+    [("buffer", SlotRole::Buffer), ("canary", SlotRole::Canary)];
 
 const LANGUAGES: [(&str, Language); 3] =
     [("c", Language::C), ("cpp", Language::Cpp), ("rust", Language::Rust)];

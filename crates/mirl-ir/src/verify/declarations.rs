@@ -46,7 +46,9 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
             fail(VerifyCause::Attribute(owner, attribute));
         }
     };
+    let is_inline_only = matches!(item, Item::Function(function) if function.inline_only);
     if declaration.linkage.is_definition() {
+        forbid(is_inline_only, "a definition", "`inline_only`");
         return forbid(import.is_some(), "a definition", "an import name");
     }
     forbid(comdat.is_some(), "an import", "a comdat");

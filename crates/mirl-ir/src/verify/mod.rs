@@ -32,9 +32,7 @@ impl Module {
         let mut errors = verify_declarations(self).err().unwrap_or_default();
         let mut verifier = Verifier::default();
         for symbol in self.symbols() {
-            let declaration = self.declaration(symbol);
-            let needs_body = matches!(declaration.item, Item::Function(_))
-                && declaration.linkage.is_definition();
+            let needs_body = self.declaration(symbol).needs_body();
             match self.body(symbol) {
                 Some(body) => {
                     errors
@@ -96,13 +94,11 @@ impl Verifier {
     }
 }
 
-/// The signature of `symbol`, if it is a function that `module` defines.
+/// The signature of `symbol`, if it is a function whose body belongs in `module`.
 pub(crate) fn defined_signature(module: &Module, symbol: Symbol) -> Option<&crate::Signature> {
     let declaration = module.get(symbol)?;
     match &declaration.item {
-        Item::Function(function) if declaration.linkage.is_definition() => {
-            Some(&function.signature)
-        }
+        Item::Function(function) if declaration.needs_body() => Some(&function.signature),
         _ => None,
     }
 }

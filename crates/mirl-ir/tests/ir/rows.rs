@@ -14,6 +14,23 @@ fn a_row_is_found_by_name_or_triple() {
 }
 
 #[test]
+fn a_triple_may_be_spelled_as_any_front_end_does() {
+    for (row, triples) in [
+        ("wasm32", "wasm32-unknown-none wasm32-unknown-unknown-unknown wasm32-freestanding"),
+        ("wasm64", "wasm64-unknown-unknown-unknown"),
+        ("wasm32-wasip1", "wasm32-wasi wasm32-wasip2 wasm32-unknown-wasi0.1.0-musl"),
+        ("wasm32-wasip1-threads", "wasm32-unknown-wasi-threads"),
+    ] {
+        for triple in triples.split(' ') {
+            assert_eq!(Target::named(triple).unwrap().name(), row);
+        }
+    }
+    for triple in ["wasm32-unknown-emscripten", "wasm32-wasix", "wasm64-wasi", "unknown"] {
+        assert_eq!(Target::named(triple), Err(TargetError::Unknown(triple.into())));
+    }
+}
+
+#[test]
 fn a_row_may_have_any_line_ends() {
     for line_end in ["\r\n", "\r"] {
         let text = format!("\u{feff}{}", WASIP1.replace('\n', line_end));
@@ -44,7 +61,7 @@ fn an_error_names_the_field() {
         ("abi: BasicC,", "abi: BasicC, abi: BasicC,"),
         ("by_zero: Traps", "by_zero: Explodes"),
         ("[\"atomics\"]", "[\"threads\"]"),
-        ("thread_local_models: []", "thread_local_models: LocalExec"),
+        ("thread_local_models: [LocalExec]", "thread_local_models: LocalExec"),
         ("image_base: 1048576", "image_base: -1"),
         ("stack_size: 1048576", "stack_size: 2097152"),
         ("Some(\"_start\")", "\"_start\""),

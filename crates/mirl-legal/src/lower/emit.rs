@@ -1,6 +1,6 @@
 //! Adds machine instructions to the present block, unless they fold away.
 
-use mirl_ir::internal::{Inst, Properties, StackSlot};
+use mirl_ir::internal::{Inst, Properties, SlotRole, StackSlot};
 use mirl_ir::{Flags, Opcode, Slot, Symbol, Type, Value};
 
 use super::Legaliser;
@@ -86,7 +86,8 @@ impl Legaliser<'_> {
     }
 
     pub(super) fn add_slot(&mut self, size: u64, align: u32) -> Slot {
-        self.out.body.slots.push(StackSlot { ty: Type::I8, count: size, align: Some(align) })
+        let (align, role) = (Some(align), SlotRole::Plain);
+        self.out.body.slots.push(StackSlot { ty: Type::I8, count: size, align, role })
     }
 
     #[inline]

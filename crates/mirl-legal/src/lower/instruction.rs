@@ -119,7 +119,7 @@ impl Legaliser<'_> {
             Shape::Query | Shape::Fixed(..) => return self.lower_special(inst.opcode, ty, args),
             _ if matches!(
                 inst.opcode,
-                Opcode::Opaque | Opcode::Declassify | Opcode::MemoryGrow
+                Opcode::Freeze | Opcode::Opaque | Opcode::Declassify | Opcode::MemoryGrow
             ) =>
             {
                 return self.lower_special(inst.opcode, ty, args);
@@ -135,6 +135,8 @@ impl Legaliser<'_> {
     fn lower_special(&mut self, opcode: Opcode, ty: Type, args: &[Val]) -> Val {
         match opcode {
             Opcode::Opaque | Opcode::Declassify => return self.hide(opcode, args[0]),
+            Opcode::Freeze => return self.freeze(args[0]),
+            _ if let Some(answer) = opcode.default_answer() => return self.int(ty, answer as i64),
             Opcode::MemorySize | Opcode::MemoryGrow => {
                 return self.memory_pages(ty, args.first().copied());
             }
@@ -147,6 +149,18 @@ impl Legaliser<'_> {
             _ => unreachable!("`{opcode}` has an expansion of its own"),
         }
         Val::default()
+    }
+
+    /// Only an access could see another value than the other uses do, by taking apart a sum that wraps.
+    fn freeze(&mut self, val: Val) -> Val {
+        if val.ty.lane_type() != self.pointer {
+            return val;
+        }
+        self.map_values(val, |this, value| {
+            let flags = &mut this.out.body.inst_mut(value).flags;
+            *flags = flags.difference(Flags::NOWRAP);
+            value
+        })
     }
 
     /// Hides a value from folding. The machine's `opaque` and `declassify` take no code.

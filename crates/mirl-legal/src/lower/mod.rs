@@ -7,6 +7,7 @@
 
 mod branch;
 mod call;
+mod diagnose;
 mod emit;
 mod facts;
 mod float;
@@ -119,6 +120,9 @@ impl<'m> Legaliser<'m> {
             return Err(self.cx.refuse(function, source.text_origin(origin), refusal));
         }
         self.out.structurise();
+        if self.cx.has_call_diagnostics {
+            self.diagnose_calls(function, source)?;
+        }
         Ok(&mut self.out)
     }
 
@@ -146,10 +150,11 @@ impl<'m> Legaliser<'m> {
         }
         for slot in source.slots.values() {
             let element = self.cx.abi.layouts().of(slot.ty);
-            self.add_slot(
+            let lowered = self.add_slot(
                 element.size.saturating_mul(slot.count),
                 slot.align.unwrap_or(element.align),
             );
+            self.out.body.slots[lowered].role = slot.role;
         }
         for signature in source.signatures().values() {
             self.signatures.push(self.out.body.import_signature(&self.cx.abi.lower(signature)));

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use mirl_ir::Opcode;
+
 use super::Translator;
 use super::locals::{Held, is_undefined};
 use crate::error::Result;
@@ -27,12 +29,14 @@ impl Translator<'_> {
         Ok(self.hold(count))
     }
 
-    /// Only `any` can differ between uses, so nothing else needs freezing.
     pub(super) fn freeze(&mut self) -> Result<Held> {
         self.push_typed_operand()?;
-        for leaf in &mut self.stack {
-            if is_undefined(&self.body, *leaf) {
-                *leaf = self.body.constant(self.body.ty(*leaf), 0);
+        for position in 0..self.stack.len() {
+            let leaf = self.stack[position];
+            if is_undefined(&self.body, leaf) {
+                self.stack[position] = self.body.constant(self.body.ty(leaf), 0);
+            } else if self.body.opcode(leaf) != Opcode::Const {
+                self.stack[position] = self.unary(Opcode::Freeze, leaf);
             }
         }
         Ok(self.hold(0))

@@ -2,7 +2,7 @@
 //! result of several leaves, and mending a call whose type is not its callee's.
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Flags, Opcode, Param, Signature, Symbol, Type, Value};
+use mirl_ir::{Extension, Flags, Opcode, Param, Signature, Symbol, Type, Value};
 
 use super::locals::Held;
 use super::{Intrinsic, Outcome, Translator};
@@ -74,7 +74,10 @@ impl<'m> Translator<'m> {
         match self.index.globals.get(&name) {
             Some(&Global::Intrinsic(intrinsic)) => Ok(Callee::Intrinsic(intrinsic)),
             Some(&Global::Symbol(symbol)) => Ok(match self.index.module.signature(symbol) {
-                Some(signature) => Callee::Function(symbol, signature),
+                Some(signature) => Callee::Function(
+                    *self.index.private_copies.get(&symbol).unwrap_or(&symbol),
+                    signature,
+                ),
                 None => Callee::Address(self.body.address(symbol, 0)),
             }),
             // An intrinsic needs no declaration.
@@ -93,7 +96,7 @@ impl<'m> Translator<'m> {
         self.arbitrary(result)
     }
 
-    fn arbitrary(&mut self, ty: Ty) -> Result<Held> {
+    pub(super) fn arbitrary(&mut self, ty: Ty) -> Result<Held> {
         for leaf in self.leaves(ty)? {
             self.stack.push(self.body.any(leaf.ty));
         }
@@ -122,6 +125,11 @@ impl<'m> Translator<'m> {
                 param.extension = attributes.extension;
             }
             self.push_operand(ty)?;
+            if attributes.extension == Extension::Sign
+                && self.stack.len() > self.signature.params.len()
+            {
+                self.extend_last_argument();
+            }
             if let Some(pointee) = attributes.by_value {
                 self.copy_last_argument(pointee, attributes.align)?;
                 arguments.use_frame = true;
@@ -136,6 +144,17 @@ impl<'m> Translator<'m> {
             return Err(Error::unsupported(self.cursor.offset(), "an operand bundle"));
         }
         Ok(arguments)
+    }
+
+    /// No signature says how a variadic argument is extended, so this one fills its register before the call.
+    fn extend_last_argument(&mut self) {
+        let last = self.stack.len() - 1;
+        let ty = self.body.ty(self.stack[last]);
+        if let Some(register) =
+            Type::int(ty.bits().next_power_of_two().max(32)).filter(|_| ty.is_int())
+        {
+            self.stack[last] = self.resize(self.stack[last], register, Opcode::Sext);
+        }
     }
 
     /// Replaces the address on top of the stack with that of a copy.

@@ -12,14 +12,14 @@ use crate::types::Ty;
 
 impl<'m> Translator<'m> {
     #[inline(always)]
-    fn label(&mut self) -> Result<(Name<'m>, usize)> {
+    pub(super) fn label(&mut self) -> Result<(Name<'m>, usize)> {
         self.cursor.expect_keyword("label")?;
         let at = self.cursor.offset();
         Ok((self.cursor.name(b'%')?, at))
     }
 
     #[inline(always)]
-    fn successor(&mut self) -> Result<()> {
+    pub(super) fn successor(&mut self) -> Result<()> {
         let (label, at) = self.label()?;
         self.edges.add_jump(self.block, label, at);
         Ok(())

@@ -1,6 +1,6 @@
 //! Stack allocation, loads, stores and atomics.
 
-use mirl_ir::internal::{Inst, StackSlot};
+use mirl_ir::internal::{Inst, SlotRole, StackSlot};
 use mirl_ir::{Flags, Opcode, Symbol, Type, Value};
 
 use super::Translator;
@@ -53,16 +53,35 @@ impl Translator<'_> {
             }
         }
         let known_count = count.map_or(Some(1), |count| self.body.as_constant(count));
-        if let Some(count) = known_count.filter(|_| self.block == self.body.entry()) {
-            return Ok(self.new_slot(ty, count, align));
+        let fixed_count = known_count.filter(|_| self.block == self.body.entry());
+        let address = fixed_count.map(|count| self.new_slot(ty, count, align));
+        if let Some(exposure) = &mut self.exposure {
+            let slot = address.map(|address| self.body.inst(address).slot());
+            exposure.note(&mut self.body, slot, layout, known_count);
         }
-        let pointer_int = self.types.pointer_int();
-        let mut size = self.body.constant(pointer_int, layout.size);
-        if let Some(count) = count {
-            let count = self.resize(count, pointer_int, Opcode::Zext);
-            size = if layout.size == 1 { count } else { self.binary(Opcode::Mul, count, size) };
+        Ok(address.unwrap_or_else(|| {
+            let size = self.bytes_of_array(layout.size, count);
+            self.emit(Inst::new(Opcode::StackAlloc, &[size]).with_align(align), Type::PTR)
+        }))
+    }
+
+    /// The product never wraps: a count that is too large gives a size for which `stack.alloc` traps.
+    fn bytes_of_array(&mut self, element: u64, count: Option<Value>) -> Value {
+        let least = if element > i32::MAX as u64 { Type::I64 } else { self.types.pointer_int() };
+        let Some(count) = count.filter(|_| element > 0) else {
+            return self.body.constant(least, element);
+        };
+        if element == 1 {
+            return count;
         }
-        Ok(self.emit(Inst::new(Opcode::StackAlloc, &[size]).with_align(align), Type::PTR))
+        let ty = std::cmp::max_by_key(self.body.ty(count), least, |ty| ty.bits());
+        let most = (u64::MAX >> (64 - ty.bits().min(64))) / element;
+        let (count, [most, element]) = (
+            self.resize(count, ty, Opcode::Zext),
+            [most, element].map(|bits| self.uniform(ty, bits.into())),
+        );
+        let bounded = self.binary(Opcode::Umin, count, most);
+        self.binary(Opcode::Mul, bounded, element)
     }
 
     /// The address of fresh room in the frame for `count` values of type `ty`.
@@ -71,7 +90,12 @@ impl Translator<'_> {
             Ty::Leaf(ty) => (ty, count),
             Ty::Aggregate(_) => (Type::I8, self.types.layout(ty).size.saturating_mul(count)),
         };
-        let slot = self.body.slots.push(StackSlot { ty, count, align: Some(align) });
+        let slot = self.body.slots.push(StackSlot {
+            ty,
+            count,
+            align: Some(align),
+            role: SlotRole::Plain,
+        });
         self.body.slot_address(slot, 0)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Each instruction becomes mirl's as it is read. Only edges wait for the end of the body, since their
 //! arguments are written in the phis of blocks that may come later. Blocks keep the order of the text,
-//! and no expansion adds one. Cost: linear, and no allocation once the buffers have grown.
+//! and only a stack protector adds any. Cost: linear, and no allocation once the buffers have grown.
 
 mod aggregates;
 mod arithmetic;
@@ -14,11 +14,13 @@ mod debug;
 mod edges;
 mod emit;
 mod gep;
+mod instrument;
 mod intrinsics;
 mod locals;
 mod memory;
 mod operands;
 mod plain;
+mod unwind;
 
 use mirl_ir::internal::{Body, BodyReader, Origin};
 use mirl_ir::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
@@ -26,7 +28,8 @@ use smallvec::SmallVec;
 
 use self::debug::Describer;
 use self::edges::Edges;
-pub(crate) use self::intrinsics::Intrinsic;
+use self::instrument::Exposure;
+pub(crate) use self::intrinsics::{Intrinsic, LinkerGlobal};
 use self::locals::{Held, Locals};
 use crate::error::{Error, Result};
 use crate::index::{Definition, Index};
@@ -42,6 +45,11 @@ pub(crate) struct Translator<'m> {
     locals: Locals<'m>,
     edges: Edges<'m>,
     function: Name<'m>,
+    has_exceptions: bool,
+    /// The flag of a call that is marked `tail`.
+    tail: Flags,
+    /// The function's stack protector, if it may need one, and what that has seen of the `alloca`s.
+    exposure: Option<Exposure>,
     /// Where the function writes its result, if that has several leaves.
     result_address: Option<Value>,
     /// A `musttail` call has been given that address, so the next `ret` has nothing to write.
@@ -71,7 +79,12 @@ impl BodyReader for Translator<'_> {
         let Some(definition) = index.definitions.get(&function) else {
             return Ok(index.module.body(function));
         };
+        let added = index.instrumented.get(&function);
+        self.exposure = added.and_then(|added| added.protector).map(Exposure::new);
         self.translate(definition)?;
+        if let Some(added) = added {
+            instrument::apply(&mut self.body, added, self.exposure.take());
+        }
         Ok(Some(&self.body))
     }
 }
@@ -86,6 +99,9 @@ impl<'m> Translator<'m> {
             locals: Locals::default(),
             edges: Edges::default(),
             function: Name::Number(0),
+            has_exceptions: false,
+            tail: Flags::TAIL,
+            exposure: None,
             result_address: None,
             result_forwarded: false,
             block: Block::from_bits(0),
@@ -115,7 +131,8 @@ impl<'m> Translator<'m> {
     fn translate(&mut self, definition: &Definition<'m>) -> Result<()> {
         self.reset(definition.body.rest().len());
         self.types.forget_own();
-        self.function = definition.name;
+        (self.function, self.has_exceptions) = (definition.name, definition.has_exceptions);
+        self.tail = if definition.forbids_tail_calls { Flags::empty() } else { Flags::TAIL };
         self.block = self.body.add_block();
         self.read_parameters(definition)?;
         self.cursor = definition.body;
@@ -207,13 +224,15 @@ impl<'m> Translator<'m> {
             None => self.cursor.skip_attachments()?,
         }
         match outcome {
-            Outcome::Gives(held) => self.locals.define(name, held, &mut self.body, self.start)?,
+            Outcome::Gives(held) | Outcome::EndsBlockWith(held) => {
+                self.locals.define(name, held, &mut self.body, self.start)?
+            }
             _ if name.is_some() => {
                 return Err(self.invalid("this instruction has no result to name"));
             }
             _ => {}
         }
-        Ok(matches!(outcome, Outcome::EndsBlock))
+        Ok(matches!(outcome, Outcome::EndsBlock | Outcome::EndsBlockWith(_)))
     }
 
     fn read_record(&mut self) -> Result<()> {
@@ -259,7 +278,7 @@ impl<'m> Translator<'m> {
             b"fence" => self.fence().map(nothing),
             b"va_arg" => self.variadic_argument().map(one),
             b"call" => self.call(Flags::empty()),
-            b"tail" => self.marked_call(Flags::TAIL),
+            b"tail" => self.marked_call(self.tail),
             b"musttail" => self.marked_call(Flags::MUST_TAIL),
             b"notail" => self.marked_call(Flags::empty()),
             b"br" => self.branch().map(end),
@@ -270,6 +289,9 @@ impl<'m> Translator<'m> {
                 self.effect(Opcode::Unreachable, &[]);
                 Ok(Outcome::EndsBlock)
             }
+            b"invoke" if !self.has_exceptions => self.invoke(),
+            b"landingpad" if !self.has_exceptions => self.landing_pad().map(Outcome::Gives),
+            b"resume" if !self.has_exceptions => self.resume().map(end),
             b"invoke" | b"landingpad" | b"resume" | b"catchswitch" | b"catchpad" | b"catchret"
             | b"cleanuppad" | b"cleanupret" => {
                 Err(self.cursor.moved_to(at).unsupported("exception handling with"))
@@ -314,4 +336,6 @@ enum Outcome {
     Gives(Held),
     Nothing,
     EndsBlock,
+    /// An `invoke` has a result, and is a terminator too.
+    EndsBlockWith(Held),
 }

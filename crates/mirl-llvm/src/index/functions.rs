@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use mirl_ir::{Declaration, Function, Import, Inlining, Linkage, Signature, Symbol, Type};
+use mirl_ir::{
+    Declaration, Function, Import, Inlining, Item, Linkage, Signature, Symbol, Type, Variable,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linkage::{Qualifiers, comdat_name};
@@ -10,7 +12,7 @@ use super::outline::{FunctionText, Named, Outline};
 use super::startup::ORIGINAL_MAIN;
 use super::target::FeatureUnion;
 use super::{Definition, Global, Index, Namer};
-use crate::body::Intrinsic;
+use crate::body::{Intrinsic, LinkerGlobal};
 use crate::error::{Error, Result};
 use crate::syntax::{Cursor, FunctionAttributes, Name, unescape_text};
 use crate::types::{Ty, Types};
@@ -19,7 +21,12 @@ type Groups<'a> = FxHashMap<Name<'a>, FunctionAttributes<'a>>;
 
 /// The functions that need more work once all symbols are known.
 #[derive(Debug, Default)]
-pub(super) struct Unfinished {
+pub(super) struct Unfinished<'a> {
+    pub(super) instrumented: Vec<(Symbol, FunctionAttributes<'a>)>,
+    /// The imports that have a body here, and say that they must be inlined.
+    pub(super) always_inlined: Vec<Symbol>,
+    /// What the declared intrinsics read.
+    pub(super) linker_globals: Vec<LinkerGlobal>,
     pub(super) unprototyped: FxHashSet<Symbol>,
     pub(super) renamed_main: Option<Symbol>,
 }
@@ -38,14 +45,14 @@ impl<'a> Index<'a> {
         &mut self,
         outline: &Outline<'a>,
         namer: &mut Namer<'_, 'a>,
-    ) -> Result<Unfinished> {
+    ) -> Result<Unfinished<'a>> {
         let groups = outline.attribute_groups.iter().map(read_group).collect::<Result<Groups>>()?;
         let mut features = FeatureUnion::default();
         let mut unfinished = Unfinished::default();
         self.definitions.reserve(outline.functions.len());
         for text in &outline.functions {
             if text.name.is_reserved() {
-                self.declare_intrinsic(text)?;
+                self.declare_intrinsic(text, &mut unfinished)?;
                 continue;
             }
             let header = Header::read(text, &mut self.types, &groups)?;
@@ -61,12 +68,19 @@ impl<'a> Index<'a> {
     }
 
     /// An intrinsic that mirl lacks is refused only where it is called.
-    fn declare_intrinsic(&mut self, text: &FunctionText<'a>) -> Result<()> {
+    fn declare_intrinsic(
+        &mut self,
+        text: &FunctionText<'a>,
+        unfinished: &mut Unfinished<'a>,
+    ) -> Result<()> {
         if text.body.is_some() {
             return Err(Error::invalid(text.at, "an intrinsic cannot be defined"));
         }
         if let Some(intrinsic) = Intrinsic::named(text.name) {
             self.globals.insert(text.name, Global::Intrinsic(intrinsic));
+            if let Intrinsic::LinkerGlobal(global) = intrinsic {
+                unfinished.linker_globals.push(global);
+            }
         }
         Ok(())
     }
@@ -76,15 +90,16 @@ impl<'a> Index<'a> {
         text: &FunctionText<'a>,
         header: Header<'a>,
         namer: &mut Namer<'_, 'a>,
-        unfinished: &mut Unfinished,
+        unfinished: &mut Unfinished<'a>,
     ) -> Result<()> {
         let Header { qualifiers, result, params, mut signature, attributes, comdat } = header;
         let unprototyped = attributes.unprototyped && text.body.is_none();
         signature.variadic &= !unprototyped;
         let is_plain_main =
             text.name == Name::Text(b"main") && signature == Signature::new([], [Type::I32]);
-        let mut function = Function::new(signature);
-        function.inlining = attributes.inlining.unwrap_or(Inlining::Auto);
+        let mut function = with_attributes(Function::new(signature), &attributes, text.at)?;
+        function.inline_only = qualifiers.copy_of_import && text.body.is_some();
+        let must_inline = function.inline_only && function.inlining == Inlining::Always;
         let mut declaration = qualifiers.declaration(function, text.body.is_some());
         name_for_host(&mut declaration, &attributes, text.at)?;
         let is_defined = declaration.linkage.is_definition();
@@ -96,15 +111,72 @@ impl<'a> Index<'a> {
         let name =
             if renamed { ORIGINAL_MAIN.into() } else { namer.output_name(text.name, text.at)? };
         let symbol = self.declare(text.name, &name, declaration, text.at)?;
-        if let Some(body) = text.body.filter(|_| is_defined) {
-            self.definitions.insert(symbol, Definition { name: text.name, result, params, body });
-            unfinished.renamed_main = unfinished.renamed_main.or(renamed.then_some(symbol));
+        if let Some(body) = text.body {
+            let definition = Definition {
+                name: text.name,
+                result,
+                params,
+                body,
+                has_exceptions: attributes.features.is_some_and(|features| features.has_exceptions),
+                forbids_tail_calls: attributes.forbids_tail_calls,
+            };
+            self.definitions.insert(symbol, definition);
+            if attributes.protection.is_some()
+                || attributes.hooks.any()
+                || attributes.late_hooks.any()
+            {
+                unfinished.instrumented.push((symbol, attributes));
+            }
+            unfinished.always_inlined.extend(must_inline.then_some(symbol));
+            unfinished.renamed_main =
+                unfinished.renamed_main.or((renamed && is_defined).then_some(symbol));
         }
         if unprototyped {
             unfinished.unprototyped.insert(symbol);
         }
         Ok(())
     }
+
+    /// Moves the body of an import to a private function. C lets a program count on `always_inline`, and define
+    /// such a function nowhere else, so its calls must link even where nothing is inlined.
+    pub(super) fn add_private_copy(&mut self, import: Symbol) {
+        let Declaration { item, origin, .. } = self.module.declaration_mut(import);
+        let Item::Function(function) = item else { return };
+        function.inline_only = false;
+        let mut declaration = Declaration::new(function.clone(), Linkage::Local);
+        declaration.origin = *origin;
+        let copy = self.declare_new(format!("{}.inline", self.module.name(import)), declaration);
+        let definition = self.definitions.remove(&import);
+        self.definitions.extend(definition.map(|definition| (copy, definition)));
+        let instrumentation = self.instrumented.remove(&import);
+        self.instrumented.extend(instrumentation.map(|added| (copy, added)));
+        self.private_copies.insert(import, copy);
+    }
+
+    pub(super) fn declare_linker_global(&mut self, global: LinkerGlobal) {
+        let is_base = global == LinkerGlobal::TlsBase;
+        let mut variable =
+            Variable::new(if is_base { Type::PTR } else { self.types.pointer_int() });
+        variable.mutable = is_base;
+        self.find_or_declare(global.name(), Declaration::new(variable, Linkage::Import));
+    }
+}
+
+fn text_of(spelling: Option<&[u8]>, at: usize) -> Result<Option<String>> {
+    spelling.map(|spelling| unescape_text(spelling, at).map(Cow::into_owned)).transpose()
+}
+
+fn with_attributes(
+    mut function: Function,
+    attributes: &FunctionAttributes<'_>,
+    at: usize,
+) -> Result<Function> {
+    // An inlined copy would call hooks that only the function's own code may.
+    let unasked = if attributes.late_hooks.any() { Inlining::Never } else { Inlining::Auto };
+    function.inlining = attributes.inlining.unwrap_or(unasked);
+    function.call_error = text_of(attributes.call_error, at)?;
+    function.call_warning = text_of(attributes.call_warning, at)?;
+    Ok(function)
 }
 
 /// Sets the names under which a function is imported or exported.
@@ -113,9 +185,7 @@ fn name_for_host(
     attributes: &FunctionAttributes<'_>,
     at: usize,
 ) -> Result<()> {
-    let text = |spelling: Option<&[u8]>| {
-        spelling.map(|spelling| unescape_text(spelling, at).map(Cow::into_owned)).transpose()
-    };
+    let text = |spelling| text_of(spelling, at);
     if declaration.linkage.is_definition() {
         declaration.export_name = text(attributes.export_name)?;
     } else if attributes.import_module.or(attributes.import_name).is_some() {
@@ -169,7 +239,6 @@ impl<'a> Header<'a> {
         match (cursor.peek(), cursor.peek_word()) {
             (b'!', _) => cursor.skip_attachment()?,
             (b'#', _) => {
-                // LLVM, too, takes a group that is never defined for an empty one.
                 if let Some(group) = groups.get(&cursor.name(b'#')?) {
                     self.attributes.include(group);
                 }
@@ -179,6 +248,7 @@ impl<'a> Header<'a> {
             (_, b"unnamed_addr") => {
                 self.qualifiers.unnamed_address = cursor.eat_keyword("unnamed_addr")
             }
+            (_, b"local_unnamed_addr") => _ = cursor.word(),
             (_, b"comdat") => {
                 cursor.word();
                 self.comdat = Some(comdat_name(cursor, name)?);
@@ -188,7 +258,7 @@ impl<'a> Header<'a> {
                 cursor.word();
                 cursor.skip_token()?;
             }
-            // Only `invoke` and its kin need it, and they are refused.
+            // Nothing unwinds, so it is never called.
             (_, b"personality") => {
                 cursor.word();
                 cursor.leaf_type()?;

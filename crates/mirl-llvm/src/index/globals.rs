@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
 use crate::syntax::{Cursor, Name, unescape_text};
 use crate::types::Ty;
+use crate::vocabulary::Class;
 
 /// The address space of WebAssembly's globals.
 pub(crate) const VARIABLE_SPACE: u64 = 1;
@@ -201,8 +202,8 @@ fn read_suffixes<'a>(
             b"comdat" => comdat = Some(comdat_name(&mut cursor, name)?),
             b"section" => section = Some(unescape_text(cursor.string()?, start.offset())?),
             b"partition" | b"code_model" => _ = cursor.string()?,
-            b"no_sanitize_address" | b"no_sanitize_hwaddress" | b"sanitize_address_dyninit" => {}
-            _ => return Err(start.expected("a property of a global")),
+            b"" => return Err(start.expected("a property of a global")),
+            word => Class::GlobalAttribute.admit(word, start.offset())?,
         }
     }
     let mut described = Vec::new();

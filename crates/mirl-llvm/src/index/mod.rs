@@ -7,10 +7,12 @@ mod block_addresses;
 mod functions;
 mod globals;
 mod initializer;
+mod instrumentation;
 mod linkage;
 mod named_types;
 mod outline;
 mod prototypes;
+mod references;
 mod special;
 mod startup;
 mod target;
@@ -25,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::block_addresses::BlockAddresses;
 pub(crate) use self::globals::VARIABLE_SPACE;
+pub(crate) use self::instrumentation::{Hook, Instrumentation, Protector};
 use self::outline::Outline;
 use crate::body::Intrinsic;
 use crate::debug::Metadata;
@@ -48,6 +51,9 @@ pub(crate) struct Definition<'a> {
     pub(crate) params: Cursor<'a>,
     /// At the `{` of the body. Its text ends with the `}`.
     pub(crate) body: Cursor<'a>,
+    /// Whether it is compiled with the feature `exception-handling`.
+    pub(crate) has_exceptions: bool,
+    pub(crate) forbids_tail_calls: bool,
 }
 
 #[derive(Debug)]
@@ -56,6 +62,10 @@ pub(crate) struct Index<'a> {
     pub(crate) types: Types<'a>,
     pub(crate) globals: FxHashMap<Name<'a>, Global>,
     pub(crate) definitions: FxHashMap<Symbol, Definition<'a>>,
+    /// What is added to the body of a function. Few have an entry.
+    pub(crate) instrumented: FxHashMap<Symbol, Instrumentation>,
+    /// For an import that must be inlined, the private function that its calls go to.
+    pub(crate) private_copies: FxHashMap<Symbol, Symbol>,
     /// The debug metadata, if there is any and it is wanted.
     pub(crate) metadata: Option<Metadata<'a>>,
     text: &'a [u8],
@@ -68,6 +78,8 @@ impl<'a> Index<'a> {
         let mut outline = Outline::new(text, reads_debug)?;
         let mut module = Module::new();
         let pointer_int = target::read(&outline.targets, &mut module)?;
+        references::check(text, &outline)?;
+        special::check_module_flags(&outline)?;
         let metadata = outline
             .nodes
             .take()
@@ -79,6 +91,8 @@ impl<'a> Index<'a> {
             types: named_types::read(&outline.types, pointer_int)?,
             globals: FxHashMap::default(),
             definitions: FxHashMap::default(),
+            instrumented: FxHashMap::default(),
+            private_copies: FxHashMap::default(),
             text,
             block_addresses: OnceLock::new(),
         };
@@ -87,6 +101,11 @@ impl<'a> Index<'a> {
         let globals = index.declare_globals(&outline.globals, &mut namer)?;
         let functions = index.declare_functions(&outline, &mut namer)?;
         index.infer_prototypes(functions.unprototyped)?;
+        for &(function, ref attributes) in &functions.instrumented {
+            index.instrument(function, attributes)?;
+        }
+        functions.always_inlined.into_iter().for_each(|import| index.add_private_copy(import));
+        functions.linker_globals.into_iter().for_each(|global| index.declare_linker_global(global));
         index.types.share();
         index.define_globals(&globals)?;
         index.apply_special_globals(&outline)?;
@@ -100,6 +119,19 @@ impl<'a> Index<'a> {
     /// The number that stands for the address of `label` in `function`, if that address is ever taken.
     pub(crate) fn block_address(&self, function: Name<'_>, label: Name<'_>) -> Option<u32> {
         self.block_addresses.get_or_init(|| BlockAddresses::new(self.text)).get(function, label)
+    }
+
+    fn find_or_declare(&mut self, name: &str, declaration: Declaration) -> Symbol {
+        let known = self.module.find(name);
+        known.unwrap_or_else(|| self.module.declare(name, declaration).expect("the name is free"))
+    }
+
+    /// Adds a symbol that the text does not have, under `name` or the first free name like it.
+    fn declare_new(&mut self, mut name: String, declaration: Declaration) -> Symbol {
+        while self.module.find(&name).is_some() {
+            name.push('_');
+        }
+        self.find_or_declare(&name, declaration)
     }
 
     /// Adds the symbol that the text calls `name`, and the output `output_name`.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::syntax::{Cursor, Name};
+use crate::vocabulary::Class;
 
 /// `name = ...`, with the cursor after the `=`.
 #[derive(Clone, Copy, Debug)]
@@ -37,21 +38,24 @@ pub(super) struct Outline<'a> {
     pub(super) globals: Vec<Named<'a>>,
     pub(super) functions: Vec<FunctionText<'a>>,
     pub(super) attribute_groups: Vec<Named<'a>>,
-    /// The metadata that may describe custom sections.
+    /// The named metadata, and the nodes that may be custom sections or module flags. Each is after its `=`.
     pub(super) metadata: FxHashMap<Name<'a>, Cursor<'a>>,
+    /// One more than the highest number of a node.
+    pub(super) node_limit: u64,
     /// The number of each node, and the offset after its `=`, if debug facts are wanted.
     pub(super) nodes: Option<Vec<(u64, usize)>>,
 }
-
-pub(super) const CUSTOM_SECTIONS: Name<'static> = Name::Text(b"wasm.custom_sections");
 
 impl<'a> Outline<'a> {
     pub(super) fn new(text: &'a [u8], keeps_nodes: bool) -> Result<Self> {
         let mut scanner = Scanner { text, cursor: Cursor::new(text, start_of_text(text)?) };
         let mut outline = Self { nodes: keeps_nodes.then(Vec::new), ..Self::default() };
+        let mut last = scanner.cursor;
         while !scanner.cursor.at_end() {
+            last = scanner.cursor;
             outline.add_entity(&mut scanner)?;
         }
+        check_complete(last)?;
         Ok(outline)
     }
 
@@ -61,7 +65,7 @@ impl<'a> Outline<'a> {
             b'%' => self.types.push(scanner.named(b'%')?),
             b'@' => self.globals.push(scanner.named(b'@')?),
             b'$' => check_comdat(scanner.named(b'$')?.cursor)?,
-            b'!' => self.add_metadata(&mut scanner.cursor),
+            b'!' => self.add_metadata(&mut scanner.cursor)?,
             b'^' => scanner.cursor.skip_line(),
             _ => match scanner.cursor.word() {
                 b"define" => self.functions.push(scanner.definition(start.offset())?),
@@ -78,16 +82,21 @@ impl<'a> Outline<'a> {
         Ok(())
     }
 
-    fn add_metadata(&mut self, cursor: &mut Cursor<'a>) {
-        let mut node = *cursor;
+    fn add_metadata(&mut self, cursor: &mut Cursor<'a>) -> Result<()> {
+        let (at, mut node) = (cursor.offset(), *cursor);
         cursor.skip_line();
-        let Some(name) = node.name(b'!').ok().filter(|_| node.eat(b'=')) else { return };
-        if name == CUSTOM_SECTIONS || node.rest().starts_with(b"!{!\"") {
-            self.metadata.insert(name, node);
-        }
-        if let (Some(nodes), Name::Number(number)) = (&mut self.nodes, name) {
-            nodes.push((number, node.offset()));
-        }
+        let name = node.name(b'!')?;
+        node.expect(b'=')?;
+        let is_kept = match name {
+            Name::Text(word) => Class::NamedMetadata.admit(word, at).map(|()| true)?,
+            Name::Number(number) => {
+                self.node_limit = self.node_limit.max(number.saturating_add(1));
+                self.nodes.iter_mut().for_each(|nodes| nodes.push((number, node.offset())));
+                node.rest().starts_with(b"!{!\"") || module_flag_key(node).is_some()
+            }
+        };
+        self.metadata.extend(is_kept.then_some((name, node)));
+        Ok(())
     }
 }
 
@@ -102,6 +111,40 @@ fn start_of_text(text: &[u8]) -> Result<usize> {
         }
         _ => Ok(mirl_text::start(text)),
     }
+}
+
+/// The place of the key, if `node` starts as a module flag does.
+pub(super) fn module_flag_key(mut node: Cursor<'_>) -> Option<Cursor<'_>> {
+    let has_behaviour = node.eat(b'!')
+        && node.eat(b'{')
+        && node.eat_keyword("i32")
+        && !node.word().is_empty()
+        && node.eat(b',');
+    (has_behaviour && node.eat(b'!') && node.peek() == b'"').then_some(node)
+}
+
+/// Finds a cut in the last entity of a file, if that is of a kind that nothing else may read to its end.
+fn check_complete(mut entity: Cursor<'_>) -> Result<()> {
+    if !matches!(
+        (entity.peek(), entity.peek_word()),
+        (b'!' | b'^', _) | (_, b"declare" | b"source_filename")
+    ) {
+        return Ok(());
+    }
+    let mut needs_brackets = true;
+    while !entity.at_end() {
+        match entity.peek() {
+            b'(' => entity.skip_brackets(b'(', b')')?,
+            b'{' => entity.skip_brackets(b'{', b'}')?,
+            b'"' => _ = entity.string()?,
+            _ => {
+                entity.skip_token()?;
+                continue;
+            }
+        }
+        needs_brackets = false;
+    }
+    if needs_brackets { Err(entity.expected("the rest of the file")) } else { Ok(()) }
 }
 
 fn check_comdat(mut cursor: Cursor<'_>) -> Result<()> {
@@ -224,7 +267,7 @@ fn body_length(text: &[u8]) -> Option<usize> {
 }
 
 /// The end of the string or comment that holds `place`, if one does. None holds `from`.
-fn end_of_string_or_comment(text: &[u8], from: usize, place: usize) -> Option<usize> {
+pub(super) fn end_of_string_or_comment(text: &[u8], from: usize, place: usize) -> Option<usize> {
     let mut quoted = false;
     for &byte in &text[from..place] {
         match byte {

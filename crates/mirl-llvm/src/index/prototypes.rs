@@ -42,7 +42,7 @@ fn call_of(text: &[u8], from: usize, callee: usize) -> Option<Cursor<'_>> {
         Cursor::new(text, from + mirl_text::last_line_end(&text[from..callee]).unwrap_or(0));
     let mut call = None;
     while cursor.offset() < callee {
-        if cursor.eat_keyword("call") {
+        if cursor.eat_keyword("call") || cursor.eat_keyword("invoke") {
             call = Some(cursor);
         } else if cursor.peek() == b'%' {
             cursor.name(b'%').ok()?;

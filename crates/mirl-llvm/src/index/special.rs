@@ -1,13 +1,15 @@
 //! The globals, sections and metadata to which LLVM gives a meaning of its own.
 
-use mirl_ir::internal::{Constructor, Piece};
+use mirl_ir::internal::Piece;
 use mirl_ir::{Item, Symbol, Type};
 
 use super::Index;
 use super::initializer::Constants;
-use super::outline::{CUSTOM_SECTIONS, Named, Outline};
+use super::outline::{Named, Outline, module_flag_key};
+use super::startup::Structor;
 use crate::error::{Error, Result};
 use crate::syntax::{Cursor, Name, unescape, unescape_text};
+use crate::vocabulary::Class;
 
 /// The priority of a constructor that states none.
 const LAST_PRIORITY: u32 = 65535;
@@ -22,8 +24,8 @@ impl<'a> Index<'a> {
                     }
                 }
                 Name::Text(b"llvm.global_ctors") => {
-                    for Constructor { function, priority } in self.read_list(global, read_entry)? {
-                        self.module.add_constructor(function, priority);
+                    for constructor in self.read_list(global, read_entry)? {
+                        self.add_constructor(constructor);
                     }
                 }
                 Name::Text(b"llvm.global_dtors") => {
@@ -74,7 +76,7 @@ impl<'a> Index<'a> {
             data.section = None;
             for piece in data.initializer.pieces().to_vec() {
                 if let Piece::Address(function, _) = piece {
-                    self.module.add_constructor(function, priority);
+                    self.add_constructor(Structor { function, priority, key: None });
                 }
             }
         }
@@ -82,13 +84,7 @@ impl<'a> Index<'a> {
 
     /// `!wasm.custom_sections` lists pairs of a name and contents.
     pub(super) fn add_custom_sections(&mut self, outline: &Outline<'a>) -> Result<()> {
-        let Some(mut list) = outline.metadata.get(&CUSTOM_SECTIONS).copied() else { return Ok(()) };
-        list.expect(b'!')?;
-        list.expect(b'{')?;
-        let mut is_first = true;
-        while list.next_item(std::mem::take(&mut is_first), b'}')? {
-            let at = list.offset();
-            let pair = outline.metadata.get(&list.name(b'!')?).copied();
+        for (at, pair) in listed_nodes(outline, b"wasm.custom_sections")? {
             let pair =
                 pair.ok_or_else(|| Error::invalid(at, "a custom section must be two strings"))?;
             let (name, contents) = read_pair(pair)?;
@@ -97,6 +93,33 @@ impl<'a> Index<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn check_module_flags(outline: &Outline<'_>) -> Result<()> {
+    for (at, flag) in listed_nodes(outline, b"llvm.module.flags")? {
+        let key = flag.and_then(module_flag_key);
+        let mut key = key.ok_or_else(|| {
+            Error::invalid(at, "a module flag must start with a number and a key")
+        })?;
+        let at = key.offset();
+        Class::ModuleFlag.admit(key.string()?, at)?;
+    }
+    Ok(())
+}
+
+/// For each entry of some named metadata, its offset, and its node if the outline has kept that.
+fn listed_nodes<'a>(
+    outline: &Outline<'a>,
+    name: &'a [u8],
+) -> Result<Vec<(usize, Option<Cursor<'a>>)>> {
+    let mut nodes = Vec::new();
+    let Some(mut list) = outline.metadata.get(&Name::Text(name)).copied() else { return Ok(nodes) };
+    list.expect(b'!')?;
+    list.expect(b'{')?;
+    while list.next_item(nodes.is_empty(), b'}')? {
+        nodes.push((list.offset(), outline.metadata.get(&list.name(b'!')?).copied()));
+    }
+    Ok(nodes)
 }
 
 fn init_array_priority(section: &str) -> Option<u32> {
@@ -111,8 +134,8 @@ fn read_symbol(constants: &mut Constants<'_>) -> Result<Option<Symbol>> {
     Ok(constants.scalar(Type::PTR)?.symbol)
 }
 
-/// A priority, a function, and a symbol that goes with it, of which WebAssembly makes no use.
-fn read_entry(constants: &mut Constants<'_>) -> Result<Option<Constructor>> {
+/// A priority, a function, and perhaps a key.
+fn read_entry(constants: &mut Constants<'_>) -> Result<Option<Structor>> {
     constants.ty()?;
     if constants.cursor().eat_keyword("zeroinitializer") {
         return Ok(None);
@@ -122,11 +145,9 @@ fn read_entry(constants: &mut Constants<'_>) -> Result<Option<Constructor>> {
     let priority = constants.scalar(Type::I32)?.bits as u32;
     constants.cursor().expect(b',')?;
     let function = read_symbol(constants)?;
-    if constants.cursor().eat(b',') {
-        read_symbol(constants)?;
-    }
+    let key = if constants.cursor().eat(b',') { read_symbol(constants)? } else { None };
     constants.cursor().expect(b'}')?;
-    Ok(function.map(|function| Constructor { function, priority }))
+    Ok(function.map(|function| Structor { function, priority, key }))
 }
 
 fn read_pair(mut cursor: Cursor<'_>) -> Result<(&[u8], &[u8])> {

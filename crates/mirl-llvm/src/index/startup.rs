@@ -1,7 +1,7 @@
 //! The functions that llc makes up so that a program links with a C library: a `main` that takes `argc`
-//! and `argv`, and constructors that register the destructors.
+//! and `argv`, constructors of the one type that a linker calls, and constructors that register the destructors.
 
-use mirl_ir::internal::{Body, Constructor, Inst, Origin};
+use mirl_ir::internal::{Body, Inst, Origin};
 use mirl_ir::{
     Data, Declaration, Function, Initializer, Item, Linkage, Opcode, Signature, Symbol, Type,
     Value, Visibility,
@@ -12,6 +12,15 @@ use crate::error::{Error, Result};
 
 /// What a `main` without parameters is called in the output.
 pub(super) const ORIGINAL_MAIN: &str = "__original_main";
+
+/// A constructor or a destructor.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Structor {
+    pub(super) function: Symbol,
+    pub(super) priority: u32,
+    /// What it is for. It runs only if this module's definition of that is the one in the program.
+    pub(super) key: Option<Symbol>,
+}
 
 impl Index<'_> {
     /// Adds the `main` that a C library calls.
@@ -29,18 +38,45 @@ impl Index<'_> {
         Ok(())
     }
 
-    /// Has a constructor of each priority hand that priority's destructors to `__cxa_atexit`.
-    pub(super) fn register_destructors(&mut self, mut destructors: Vec<Constructor>, at: usize) {
+    /// Adds a constructor. One that has a result, or lies outside its key's comdat, is called by a new one.
+    pub(super) fn add_constructor(&mut self, Structor { mut function, priority, key }: Structor) {
+        let key = key.map(|key| self.module.declaration(key));
+        if key.is_some_and(|key| !key.linkage.is_definition()) {
+            return;
+        }
+        let (comdat, result) = (key.and_then(|key| key.comdat), self.result_of(function));
+        let own = self.module.declaration(function);
+        if result != Type::VOID || comdat.is_some() && comdat != own.comdat {
+            let mut maker = Maker::new(&Signature::default(), own.origin);
+            maker.call(function, &[], result);
+            let name = format!("{}.constructor", self.module.name(function));
+            function = self.add_local(name, Signature::default(), maker);
+            self.module.declaration_mut(function).comdat = comdat;
+        }
+        self.module.add_constructor(function, priority);
+    }
+
+    fn result_of(&self, function: Symbol) -> Type {
+        let result =
+            self.module.signature(function).and_then(|signature| signature.results.first());
+        result.map_or(Type::VOID, |result| result.ty)
+    }
+
+    /// Has a constructor hand each run of destructors with one priority and one key to `__cxa_atexit`.
+    pub(super) fn register_destructors(&mut self, mut destructors: Vec<Structor>, at: usize) {
         let origin = Origin::at(at);
         destructors.sort_by_key(|destructor| destructor.priority);
-        for group in destructors.chunk_by(|a, b| a.priority == b.priority) {
-            let priority = group[0].priority;
+        for group in destructors.chunk_by(|a, b| (a.priority, a.key) == (b.priority, b.key)) {
+            let Structor { priority, key, .. } = group[0];
+            let suffix = key.map_or(priority.to_string(), |key| {
+                format!("{priority}.{}", self.module.name(key))
+            });
             let signature = Signature::new([Type::PTR], []);
             let mut maker = Maker::new(&signature, origin);
             for destructor in group.iter().rev() {
-                maker.call(destructor.function, &[], Type::VOID);
+                maker.call(destructor.function, &[], self.result_of(destructor.function));
             }
-            let run = self.add_local(format!("call_dtors.{priority}"), signature, maker);
+            let run = self.add_local(format!("call_dtors.{suffix}"), signature, maker);
 
             let mut maker = Maker::new(&Signature::default(), origin);
             let (at_exit, handle) = self.declare_exit_support();
@@ -48,9 +84,9 @@ impl Index<'_> {
             let args = [body.address(run, 0), body.constant(Type::PTR, 0), body.address(handle, 0)];
             let status = maker.call(at_exit, &args, Type::I32);
             maker.trap_unless_zero(status);
-            let name = format!("register_call_dtors.{priority}");
+            let name = format!("register_call_dtors.{suffix}");
             let register = self.add_local(name, Signature::default(), maker);
-            self.module.add_constructor(register, priority);
+            self.add_constructor(Structor { function: register, priority, key });
         }
     }
 
@@ -65,18 +101,10 @@ impl Index<'_> {
         (at_exit, self.find_or_declare("__dso_handle", handle))
     }
 
-    fn find_or_declare(&mut self, name: &str, declaration: Declaration) -> Symbol {
-        let known = self.module.find(name);
-        known.unwrap_or_else(|| self.module.declare(name, declaration).expect("the name is free"))
-    }
-
-    fn add_local(&mut self, mut name: String, signature: Signature, maker: Maker) -> Symbol {
-        while self.module.find(&name).is_some() {
-            name.push('_');
-        }
+    fn add_local(&mut self, name: String, signature: Signature, maker: Maker) -> Symbol {
         let mut declaration = Declaration::new(Function::new(signature), Linkage::Local);
         declaration.origin = maker.body.cursor;
-        let symbol = self.find_or_declare(&name, declaration);
+        let symbol = self.declare_new(name, declaration);
         self.module.set_body(symbol, maker.finish(&[]));
         symbol
     }

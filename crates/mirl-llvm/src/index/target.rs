@@ -3,7 +3,7 @@
 use mirl_ir::{Features, Module, Type};
 
 use crate::error::{Error, ErrorKind, Result, excerpt};
-use crate::syntax::{Cursor, FunctionAttributes, unescape_text};
+use crate::syntax::{Cursor, FeatureChanges, FunctionAttributes, unescape_text};
 
 /// Reads the `target` lines, and gives the integer that is as wide as a pointer. A file with none is wasm32.
 pub(super) fn read(lines: &[Cursor<'_>], module: &mut Module) -> Result<Type> {
@@ -84,7 +84,7 @@ pub(super) struct FeatureUnion {
 impl FeatureUnion {
     pub(super) fn add(&mut self, function: &FunctionAttributes<'_>) {
         let processor = function.processor.unwrap_or(b"generic");
-        let (on, off) = function.features.unwrap_or_default();
+        let FeatureChanges { on, off, .. } = function.features.unwrap_or_default();
         self.features = self.features.enable(features_of(processor).difference(off) | on);
         self.stated |= function.features.is_some() || processor != b"generic";
     }

@@ -1,10 +1,11 @@
-//! The attributes of parameters, results and functions. Few of them change the code; the rest are skipped.
+//! The attributes of parameters, results and functions. The [vocabulary](crate::vocabulary) says which are taken.
 
 use mirl_ir::{Extension, Features, Inlining};
 
 use super::Cursor;
 use crate::error::Result;
 use crate::types::{Ty, Types};
+use crate::vocabulary::Class;
 
 /// What matters about a parameter, an argument or a result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,6 +14,25 @@ pub(crate) struct ValueAttributes {
     pub(crate) align: Option<u32>,
     /// The type behind a pointer of which the callee gets its own copy.
     pub(crate) by_value: Option<Ty>,
+}
+
+/// Which functions get a stack protector, the fewest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Protection {
+    /// `ssp`: those with a long array of characters.
+    Basic,
+    /// `sspstrong`: those with any array, or a local whose address is taken.
+    Strong,
+    /// `sspreq`: all.
+    Required,
+}
+
+/// A list of features, such as `+simd128,-sign-ext`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FeatureChanges {
+    pub(crate) on: Features,
+    pub(crate) off: Features,
+    pub(crate) has_exceptions: bool,
 }
 
 /// What matters about a function. Strings keep their escapes.
@@ -24,20 +44,60 @@ pub(crate) struct FunctionAttributes<'a> {
     pub(crate) import_name: Option<&'a [u8]>,
     pub(crate) export_name: Option<&'a [u8]>,
     pub(crate) processor: Option<&'a [u8]>,
-    /// The features that are turned on, and those that are turned off.
-    pub(crate) features: Option<(Features, Features)>,
+    pub(crate) features: Option<FeatureChanges>,
+    pub(crate) forbids_tail_calls: bool,
+    pub(crate) call_error: Option<&'a [u8]>,
+    pub(crate) call_warning: Option<&'a [u8]>,
+    pub(crate) protection: Option<Protection>,
+    /// How long an array must be for [`Protection::Basic`].
+    pub(crate) buffer_size: Option<u64>,
+    pub(crate) hooks: Hooks<&'a [u8]>,
+    /// The hooks that only the function's own code calls, and no inlined copy of it.
+    pub(crate) late_hooks: Hooks<&'a [u8]>,
+}
+
+/// The functions that another calls when it starts and when it returns.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hooks<T> {
+    pub(crate) entry: Option<T>,
+    pub(crate) exit: Option<T>,
+}
+
+impl<T> Default for Hooks<T> {
+    fn default() -> Self {
+        Self { entry: None, exit: None }
+    }
+}
+
+impl<T> Hooks<T> {
+    pub(crate) fn any(&self) -> bool {
+        self.entry.is_some() || self.exit.is_some()
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self { entry: self.entry.or(other.entry), exit: self.exit.or(other.exit) }
+    }
 }
 
 impl FunctionAttributes<'_> {
     /// Adds the attributes of a group.
     pub(crate) fn include(&mut self, group: &Self) {
-        self.inlining = group.inlining.or(self.inlining);
-        self.unprototyped |= group.unprototyped;
-        self.import_module = group.import_module.or(self.import_module);
-        self.import_name = group.import_name.or(self.import_name);
-        self.export_name = group.export_name.or(self.export_name);
-        self.processor = group.processor.or(self.processor);
-        self.features = group.features.or(self.features);
+        *self = Self {
+            inlining: group.inlining.or(self.inlining),
+            unprototyped: group.unprototyped | self.unprototyped,
+            import_module: group.import_module.or(self.import_module),
+            import_name: group.import_name.or(self.import_name),
+            export_name: group.export_name.or(self.export_name),
+            processor: group.processor.or(self.processor),
+            features: group.features.or(self.features),
+            forbids_tail_calls: group.forbids_tail_calls | self.forbids_tail_calls,
+            call_error: group.call_error.or(self.call_error),
+            call_warning: group.call_warning.or(self.call_warning),
+            protection: group.protection.max(self.protection),
+            buffer_size: group.buffer_size.or(self.buffer_size),
+            hooks: group.hooks.or(self.hooks),
+            late_hooks: group.late_hooks.or(self.late_hooks),
+        };
     }
 }
 
@@ -75,37 +135,11 @@ impl<'a> Cursor<'a> {
                 into.by_value = Some(self.ty(types)?);
                 self.expect(b')')?;
             }
-            word @ (b"nonnull"
-            | b"noalias"
-            | b"nocapture"
-            | b"captures"
-            | b"readonly"
-            | b"readnone"
-            | b"writeonly"
-            | b"writable"
-            | b"dereferenceable"
-            | b"dereferenceable_or_null"
-            | b"range"
-            | b"nofpclass"
-            | b"initializes"
-            | b"sret"
-            | b"byref"
-            | b"returned"
-            | b"dead_on_unwind"
-            | b"dead_on_return"
-            | b"immarg"
-            | b"elementtype"
-            | b"allocptr"
-            | b"allocalign"
-            | b"nofree"
-            | b"noext"
-            | b"inreg"
-            | b"alignstack") => {
+            word if Class::ValueAttribute.treatment(word).is_some() => {
+                Class::ValueAttribute.admit(word, self.offset())?;
                 self.advance(word.len());
                 self.skip_brackets(b'(', b')')?;
             }
-            b"inalloca" | b"preallocated" | b"nest" | b"swiftself" | b"swifterror"
-            | b"swiftasync" => return Err(self.unsupported("the attribute")),
             _ => return Ok(false),
         }
         Ok(true)
@@ -113,28 +147,51 @@ impl<'a> Cursor<'a> {
 
     /// `"key"` or `"key"="value"`.
     fn string_attribute(&mut self) -> Result<(&'a [u8], &'a [u8])> {
-        let key = self.string()?;
+        let (at, key) = (self.offset(), self.string()?);
+        let listed = if key.starts_with(b"no-builtin-") { b"no-builtins" } else { key };
+        Class::StringAttribute.admit(listed, at)?;
         Ok((key, if self.eat(b'=') { self.string()? } else { b"" }))
+    }
+
+    fn function_string_attribute(&mut self, into: &mut FunctionAttributes<'a>) -> Result<()> {
+        let start = *self;
+        let (key, value) = self.string_attribute()?;
+        let hook = Some(value).filter(|name| !name.is_empty());
+        match key {
+            b"no-prototype" => into.unprototyped = true,
+            b"wasm-import-module" => into.import_module = Some(value),
+            b"wasm-import-name" => into.import_name = Some(value),
+            b"wasm-export-name" => into.export_name = Some(value),
+            b"target-cpu" => into.processor = Some(value),
+            b"target-features" => into.features = Some(feature_changes(value)),
+            b"disable-tail-calls" => into.forbids_tail_calls = value == b"true",
+            b"dontcall-error" => into.call_error = Some(value),
+            b"dontcall-warn" => into.call_warning = Some(value),
+            b"instrument-function-entry" => into.hooks.entry = hook,
+            b"instrument-function-exit" => into.hooks.exit = hook,
+            b"instrument-function-entry-inlined" => into.late_hooks.entry = hook,
+            b"instrument-function-exit-inlined" => into.late_hooks.exit = hook,
+            b"stack-protector-buffer-size" => {
+                let size = str::from_utf8(value).ok().and_then(|digits| digits.parse().ok());
+                into.buffer_size =
+                    Some(size.ok_or_else(|| start.invalid("this size is no number"))?);
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// One attribute of a function, spelled out.
     pub(crate) fn function_attribute(&mut self, into: &mut FunctionAttributes<'a>) -> Result<()> {
-        if self.peek() == b'"' {
-            match self.string_attribute()? {
-                (b"no-prototype", _) => into.unprototyped = true,
-                (b"wasm-import-module", value) => into.import_module = Some(value),
-                (b"wasm-import-name", value) => into.import_name = Some(value),
-                (b"wasm-export-name", value) => into.export_name = Some(value),
-                (b"target-cpu", value) => into.processor = Some(value),
-                (b"target-features", value) => into.features = Some(feature_changes(value)),
-                _ => {}
-            }
-            return Ok(());
-        }
+        let mut protect = |level| into.protection = into.protection.max(Some(level));
         match self.peek_word() {
+            b"" if self.peek() == b'"' => return self.function_string_attribute(into),
             b"noinline" => into.inlining = Some(Inlining::Never),
             b"alwaysinline" => into.inlining = Some(Inlining::Always),
-            [b'a'..=b'z', ..] => {}
+            b"ssp" => protect(Protection::Basic),
+            b"sspstrong" => protect(Protection::Strong),
+            b"sspreq" => protect(Protection::Required),
+            word @ [b'a'..=b'z', ..] => Class::FunctionAttribute.admit(word, self.offset())?,
             _ => return Err(self.expected("an attribute")),
         }
         self.word();
@@ -151,14 +208,23 @@ impl<'a> Cursor<'a> {
         loop {
             if self.peek() == b'#' && self.peek_at(1).is_ascii_digit() {
                 self.name(b'#')?;
-            } else if is_call_attribute(self.peek_word())
-                && self.peek_at(self.peek_word().len()) != b':'
-            {
+            } else if self.at_call_attribute() {
                 self.function_attribute(&mut FunctionAttributes::default())?;
             } else {
                 return Ok(());
             }
         }
+    }
+
+    /// Whether an attribute stands here, and not a label that is spelled like one.
+    #[inline]
+    fn at_call_attribute(&self) -> bool {
+        let mut after = *self;
+        let is_attribute = match self.peek() {
+            b'"' => after.string().is_ok(),
+            _ => Class::FunctionAttribute.treatment(after.word()).is_some(),
+        };
+        is_attribute && after.peek() != b':'
     }
 
     /// Skips a calling convention. WebAssembly passes arguments in the same way under all that it has.
@@ -177,46 +243,27 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(crate) fn skip_flags(&mut self) {
         while matches!(self.peek(), b'a'..=b'f' | b'n' | b'r' | b's') {
-            match self.peek_word() {
-                word @ (b"nsw" | b"nuw" | b"exact" | b"disjoint" | b"nneg" | b"samesign"
-                | b"fast" | b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"contract" | b"afn"
-                | b"reassoc") => self.advance(word.len()),
-                _ => return,
+            let word = self.peek_word();
+            if Class::Flag.treatment(word).is_none() {
+                return;
             }
+            self.advance(word.len());
         }
     }
 }
 
-fn is_call_attribute(word: &[u8]) -> bool {
-    matches!(
-        word,
-        b"nounwind"
-            | b"noreturn"
-            | b"noinline"
-            | b"alwaysinline"
-            | b"nobuiltin"
-            | b"builtin"
-            | b"cold"
-            | b"memory"
-            | b"readnone"
-            | b"readonly"
-            | b"willreturn"
-            | b"nomerge"
-            | b"optsize"
-            | b"minsize"
-    )
-}
-
-/// What a list such as `+simd128,-sign-ext` turns on and off. Names that mirl does not know are ignored.
-fn feature_changes(list: &[u8]) -> (Features, Features) {
-    let (mut on, mut off) = (Features::empty(), Features::empty());
+/// A feature only allows something, so those that mirl has no use for are ignored.
+fn feature_changes(list: &[u8]) -> FeatureChanges {
+    let mut changes = FeatureChanges::default();
     for change in list.split(|&byte| byte == b',') {
+        let FeatureChanges { on, off, has_exceptions } = &mut changes;
         let Some((&sign, name)) = change.split_first() else { continue };
-        match (sign, std::str::from_utf8(name).ok().and_then(Features::from_name)) {
-            (b'+', Some(feature)) => (on, off) = (on | feature, off.difference(feature)),
-            (b'-', Some(feature)) => (on, off) = (on.difference(feature), off | feature),
+        match (sign, str::from_utf8(name).ok().and_then(Features::from_name)) {
+            (b'+', Some(feature)) => (*on, *off) = (*on | feature, off.difference(feature)),
+            (b'-', Some(feature)) => (*on, *off) = (on.difference(feature), *off | feature),
+            _ if name == b"exception-handling" => *has_exceptions = sign == b'+',
             _ => {}
         }
     }
-    (on, off)
+    changes
 }

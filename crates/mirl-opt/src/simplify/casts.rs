@@ -1,4 +1,4 @@
-//! Conversions of conversions.
+//! Conversions of conversions, and values that need no freezing.
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::Inst;
@@ -27,6 +27,15 @@ impl Walk<'_> {
             (PtrToInt, IntToPtr) if to == self.cx.pointer => self.resized(Zext, source, to),
             _ => return None,
         })
+    }
+
+    /// No other rule looks through a `freeze`, so what is promised of its operand stops there.
+    pub(super) fn frozen(&mut self, operand: Value) -> Option<Value> {
+        match self.body.opcode(operand) {
+            Any => Some(self.constant(self.body.ty(operand), 0)),
+            Const | Address | SlotAddress | Freeze => Some(operand),
+            _ => None,
+        }
     }
 
     /// An integer as another, by `extension` if that is wider.

@@ -42,7 +42,7 @@ impl Walk<'_> {
             And => operand(0) & operand(1),
             Or | Xor => operand(0) | operand(1),
             Select => operand(1) | operand(2),
-            Zext | Trunc => operand(0),
+            Zext | Trunc | Freeze => operand(0),
             Shl => amount().map_or(u64::MAX, |amount| operand(0) << amount),
             Lshr => amount().map_or(u64::MAX, |amount| operand(0) >> amount),
             Add => {

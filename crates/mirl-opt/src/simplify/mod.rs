@@ -13,6 +13,7 @@ mod constants;
 mod known_bits;
 mod memory;
 mod merge_accesses;
+mod queries;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -235,6 +236,11 @@ impl Walk<'_> {
         let shape = inst.opcode.shape();
         if matches!(shape, Shape::Extract) {
             return self.extracted(&inst);
+        }
+        match inst.opcode {
+            Opcode::Freeze => return self.frozen(inst.operand(0)),
+            opcode if opcode.default_answer().is_some() => return self.answer(&inst),
+            _ => {}
         }
         if !ty.is_scalar() || ty.bits() > 64 {
             return None;

@@ -20,7 +20,7 @@ impl Assembly<'_> {
         self.object.functions.reserve(codes.len());
         let mut distinct =
             cx.functions().zip(codes).filter(|&(function, _)| twins[function].is_none());
-        distinct.try_for_each(|(function, Encoded { code, marks })| {
+        distinct.try_for_each(|(function, Encoded { code, marks, .. })| {
             if let Some(marks) = marks {
                 let (index, symbol) = (self.object.functions.len() as u32, self.symbol(function)?);
                 self.marked.push(Marked { index, symbol, marks });

@@ -7,9 +7,10 @@ use super::Parser;
 use super::cursor::{Cursor, Name, shorten};
 use super::operand::Operand;
 use super::resolve::{Draft, Local, Pending, Successor};
-use crate::body::{Inst, Origin, StackSlot};
+use crate::body::{Inst, Origin, SlotRole, StackSlot};
 use crate::opcode::Properties;
 use crate::shape::Shape;
+use crate::text::SLOT_ROLES;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::text::notes::Anchor;
@@ -110,7 +111,8 @@ impl<'a> Parser<'a> {
         let ty = self.ty()?;
         let count = if self.eat_clause("count") { self.at.number()? } else { 1 };
         let align = self.eat_clause("align").then(|| self.at.alignment()).transpose()?;
-        Ok(StackSlot { ty, count, align })
+        let role = SLOT_ROLES.into_iter().find(|(word, _)| self.eat_clause(word));
+        Ok(StackSlot { ty, count, align, role: role.map_or(SlotRole::Plain, |(_, role)| role) })
     }
 
     /// Passes a comma and `keyword`, if both are there.

@@ -115,6 +115,11 @@ impl<'a> Parser<'a> {
                 };
                 at.advance();
             }
+            ("inline_only", Item::Function(function)) => function.inline_only = true,
+            ("call_error", Item::Function(function)) => function.call_error = Some(at.string()?),
+            ("call_warning", Item::Function(function)) => {
+                function.call_warning = Some(at.string()?)
+            }
             ("constant_time", Item::Function(function)) => {
                 function.constant_time = Some(self.secrets()?)
             }

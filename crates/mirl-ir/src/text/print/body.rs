@@ -13,6 +13,7 @@ use crate::debug::facts::Base;
 use crate::ids::Edge;
 use crate::opcode::Properties;
 use crate::shape::Shape;
+use crate::text::SLOT_ROLES;
 use crate::text::notes::Anchor;
 use crate::text::quote;
 use crate::{Block, Signature, Slot, Symbol, Value, typing};
@@ -121,6 +122,8 @@ impl<'a> BodyPrinter<'a> {
                 format!("{} = slot {}", self.slot_name(slot), self.printer.types.ty(room.ty));
             text.extend((room.count != 1).then(|| format!(", count {}", room.count)));
             text.extend(room.align.map(|bytes| format!(", align {bytes}")));
+            let role = SLOT_ROLES.iter().find(|&&(_, role)| role == room.role);
+            text.extend(role.map(|(word, _)| format!(", {word}")));
             page.line(Anchor::Slot(slot), &text);
         }
         self.calls_and_homes(page);

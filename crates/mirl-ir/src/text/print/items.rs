@@ -51,6 +51,9 @@ impl<'a> Printer<'a> {
             Item::Function(function) => vec![
                 flag(function.inlining == Inlining::Always, "inline always"),
                 flag(function.inlining == Inlining::Never, "inline never"),
+                flag(function.inline_only, "inline_only"),
+                named("call_error", function.call_error.as_deref()),
+                named("call_warning", function.call_warning.as_deref()),
                 function.constant_time.as_ref().map(constant_time),
             ],
             Item::Data(data) => vec![

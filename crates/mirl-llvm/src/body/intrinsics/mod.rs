@@ -8,7 +8,7 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Opcode, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) use self::table::Intrinsic;
+pub(crate) use self::table::{Intrinsic, LinkerGlobal};
 use super::Translator;
 use super::locals::Held;
 use crate::error::{Error, Result};
@@ -94,16 +94,31 @@ impl Translator<'_> {
             }
             (Intrinsic::Simd(simd), _) => self.simd_intrinsic(simd, args, ty)?,
             (Intrinsic::TrailingZeroLanes, &[lanes, _]) => self.trailing_zero_lanes(lanes, ty)?,
-            (Intrinsic::IsConstant, _) => {
-                let is_constant = args.iter().all(|&leaf| self.body.opcode(leaf) == Opcode::Const);
-                self.uniform(ty, is_constant.into())
+            (Intrinsic::PartialReduce(sum), &[start, lanes]) => {
+                self.partial_reduction(sum, start, lanes)?
             }
-            // The size is unknown: nothing if a lower bound is asked for, else everything.
-            (Intrinsic::ObjectSize, &[_, lower_bound, ..]) => {
-                match self.body.as_constant(lower_bound)? {
-                    0 => self.ones(ty, ty.lane_bits()),
-                    _ => self.uniform(ty, 0),
-                }
+            (Intrinsic::IsConstant, _) => self.is_constant(args),
+            (Intrinsic::ObjectSize, &[address, lower_bound, null_is_unknown, ..]) => {
+                let is_empty =
+                    [address, null_is_unknown].map(|it| self.body.as_constant(it)) == [Some(0); 2];
+                let size = match self.body.as_constant(lower_bound)? {
+                    _ if is_empty => self.uniform(Type::I64, 0),
+                    0 => self.operation(Opcode::ObjectSizeMax, &[address], Type::I64),
+                    _ => self.operation(Opcode::ObjectSizeMin, &[address], Type::I64),
+                };
+                self.resize(size, ty, Opcode::Sext)
+            }
+            (Intrinsic::FromHalfBits, &[bits]) => {
+                let half = self.convert(Opcode::Bitcast, bits, Type::F16);
+                self.convert(Opcode::Fpext, half, ty)
+            }
+            (Intrinsic::ToHalfBits, &[number]) => {
+                let half = self.convert(Opcode::Fptrunc, number, Type::F16);
+                self.convert(Opcode::Bitcast, half, ty)
+            }
+            (Intrinsic::LinkerGlobal(global), []) => {
+                let variable = self.index.module.find(global.name())?;
+                self.emit(Inst::new(Opcode::VariableGet, &[]).with_symbol(variable), ty)
             }
             (Intrinsic::FrameAddress, &[depth]) => match self.body.as_constant(depth)? {
                 0 => self.operation(Opcode::StackSave, &[], ty),
@@ -116,6 +131,23 @@ impl Translator<'_> {
             }
             _ => self.numeric_intrinsic(intrinsic, args, ty)?,
         })
+    }
+
+    /// A question about a scalar is left open, for the optimiser. It folds nothing else.
+    fn is_constant(&mut self, leaves: &[Value]) -> Value {
+        let is_literal = leaves.iter().all(|&leaf| self.body.opcode(leaf) == Opcode::Const);
+        let bits = match *leaves {
+            [leaf] if !is_literal => match self.body.ty(leaf) {
+                Type::PTR => Some(self.convert(Opcode::PtrToInt, leaf, Type::I64)),
+                Type::F32 => Some(self.convert(Opcode::Bitcast, leaf, Type::I32)),
+                Type::F64 => Some(self.convert(Opcode::Bitcast, leaf, Type::I64)),
+                ty => ty.is_int().then_some(leaf),
+            },
+            _ => None,
+        };
+        let Some(bits) = bits else { return self.uniform(Type::I1, is_literal.into()) };
+        let bits = self.resize(bits, Type::I64, Opcode::Zext);
+        self.operation(Opcode::IsConstant, &[bits], Type::I1)
     }
 
     fn pair_intrinsic(

@@ -100,9 +100,29 @@ impl Translator<'_> {
         Some(self.resize(count, ty, Opcode::Zext))
     }
 
-    /// The constant of a shuffle, for an even number of indices.
+    /// LLVM leaves open which lanes go into which sum, so the longer vector is cut into runs.
+    pub(super) fn partial_reduction(
+        &mut self,
+        sum: Opcode,
+        start: Value,
+        lanes: Value,
+    ) -> Option<Value> {
+        let (ty, count) = (self.body.ty(start), self.body.ty(lanes).lane_count());
+        if !ty.is_vector() || !count.is_multiple_of(ty.lane_count()) {
+            return None;
+        }
+        let indices: Vec<u64> = (0..count.into()).collect();
+        indices.chunks(ty.lane_count() as usize).try_fold(start, |total, run| {
+            let run = self.lane_indices(run)?;
+            let part = self.operation(Opcode::Shuffle, &[lanes, lanes, run], ty);
+            Some(self.binary(sum, total, part))
+        })
+    }
+
+    /// The constant of a shuffle.
     fn lane_indices(&mut self, indices: &[u64]) -> Option<Value> {
-        let words: Vec<_> = indices.chunks_exact(2).map(|pair| pair[0] | pair[1] << 32).collect();
+        let words: Vec<_> =
+            indices.chunks(2).map(|pair| pair[0] | pair.get(1).unwrap_or(&0) << 32).collect();
         Some(self.body.constant_from_words(Type::I32.by(indices.len() as u32)?, &words))
     }
 }

@@ -38,6 +38,13 @@ pub(crate) enum Intrinsic {
     Simd(super::simd::Simd),
     /// How many lanes are zero before the first that is not.
     TrailingZeroLanes,
+    /// This sum, of an accumulator and of each run of as many lanes in a longer vector.
+    PartialReduce(Opcode),
+    /// The bits of a `half` as a wider float.
+    FromHalfBits,
+    ToHalfBits,
+    /// The value of a global that the linker defines.
+    LinkerGlobal(LinkerGlobal),
     MultiplyAdd,
     Canonicalize,
     SplitFraction,
@@ -49,6 +56,23 @@ pub(crate) enum Intrinsic {
     VariadicStart,
     VariadicCopy,
     Abort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LinkerGlobal {
+    TlsBase,
+    TlsSize,
+    TlsAlign,
+}
+
+impl LinkerGlobal {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::TlsBase => "__tls_base",
+            Self::TlsSize => "__tls_size",
+            Self::TlsAlign => "__tls_align",
+        }
+    }
 }
 
 impl Intrinsic {
@@ -154,6 +178,8 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         }
         "launder.invariant.group" | "strip.invariant.group" | "arithmetic.fence" => Identity,
         "threadlocal.address" => Identity,
+        // Only a landing pad asks, and none is ever reached.
+        "eh.typeid.for" => Constant(0),
         "returnaddress" | "readcyclecounter" | "readsteadycounter" => Constant(0),
         "get.rounding" | "allow.runtime.check" | "allow.ubsan.check" => Constant(1),
         "is.constant" => IsConstant,
@@ -175,6 +201,13 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
 
         "experimental.cttz.elts" => TrailingZeroLanes,
 
+        "vector.partial.reduce.add" | "experimental.vector.partial.reduce.add" => {
+            PartialReduce(Add)
+        }
+        "vector.partial.reduce.fadd" => PartialReduce(Fadd),
+
+        "convert.from.fp16" => FromHalfBits,
+        "convert.to.fp16" => ToHalfBits,
         "fmuladd" => MultiplyAdd,
         "canonicalize" => Canonicalize,
         "sincos" => Pair(Sin, Cos),
@@ -201,6 +234,9 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         "frameaddress" => FrameAddress,
         "va_start" => VariadicStart,
         "va_copy" => VariadicCopy,
+        "wasm.tls.base" => LinkerGlobal(self::LinkerGlobal::TlsBase),
+        "wasm.tls.size" => LinkerGlobal(self::LinkerGlobal::TlsSize),
+        "wasm.tls.align" => LinkerGlobal(self::LinkerGlobal::TlsAlign),
         "wasm.memory.size" => OnMemory(MemorySize),
         "wasm.memory.grow" => OnMemory(MemoryGrow),
         _ => Intrinsic::Simd(super::simd::named(stem.strip_prefix("wasm.")?)?),
