@@ -1,7 +1,7 @@
 //! Writes outputs whole or not at all, and never over an input.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Display, Path, PathBuf};
 
 use mirl_object::internal::Contents;
@@ -197,9 +197,12 @@ pub(crate) fn print(bytes: &[u8]) -> Result<(), Failure> {
 
 /// A reader that has seen enough is no error.
 fn send(mut stream: impl Write + IsTerminal, contents: &Contents<'_>) -> io::Result<()> {
+    static ZEROS: [u8; 1 << 14] = [0; 1 << 14];
     let is_terminal = stream.is_terminal();
     let written = contents.runs().try_for_each(|(zeros, bytes)| {
-        io::copy(&mut io::repeat(0).take(zeros), &mut stream)?;
+        for done in (0..zeros).step_by(ZEROS.len()) {
+            stream.write_all(&ZEROS[..(zeros - done).min(ZEROS.len() as u64) as usize])?;
+        }
         if is_terminal {
             stream.write_all(terminal::escape(&String::from_utf8_lossy(bytes)).as_bytes())
         } else {

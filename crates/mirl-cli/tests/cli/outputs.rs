@@ -150,6 +150,13 @@ mod unix {
         folder.write("one.mirl", &format!("mirl 1\n{}", global("a")));
         assert!(folder.shell("ulimit -v 1000000; mirl emit three.mirl -o -").bytes().len() < 1000);
         folder.shell("ulimit -v 1000000; mirl emit one.mirl -c -o /dev/null").bytes();
+
+        folder
+            .write("one.mirl", &format!("mirl 1\n{}", global("a").replace("1073741824", "100000")));
+        folder.mirl("emit one.mirl -c").bytes();
+        assert_eq!(folder.mirl("emit one.mirl -c -o -").bytes(), folder.read("one.o"));
+        let module = |line| folder.mirl(line).bytes();
+        assert_eq!(module("link one.o --no-entry -E -o -"), module("emit one.mirl -o -"));
     }
 
     #[cfg(feature = "run")]
