@@ -39,7 +39,7 @@ enum Chore {
     },
     /// Measure mirl beside llc, and print the figures as Markdown.
     Bench(bench::Arguments),
-    /// Compare mirl with llc on GCC's execute tests and on Csmith's programs.
+    /// Compare mirl with LLVM on GCC's execute tests, Csmith's programs, and the tests of expat, cJSON and lz4.
     Conformance(conformance::Arguments),
     /// List the lines of the back end that no random program reaches.
     Coverage {

@@ -2,70 +2,24 @@
 //!
 //! The reference is llc and wasm-ld. The files of a program stay if mirl refuses it or gets it wrong.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use std::{fmt, fs};
+use std::fs;
+use std::path::Path;
 
+use super::outcome::{Outcome, Step, succeed};
 use super::sources::CSMITH_HEADERS;
-use crate::workshop::Workshop;
+use super::toolchain::{LAYOUT, MIRL_SECONDS, Toolchain};
 use crate::{Result, tool};
 
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
 /// Many of the tests are older than C99.
 const OLD_C: &str = "-std=gnu11 -fgnu89-inline -Wno-implicit-int -Wno-implicit-function-declaration \
     -Wno-int-conversion -Wno-incompatible-pointer-types -Wno-return-mismatch";
-const LAYOUT: &str = "--stack-first -z stack-size=4194304";
 /// Moves the stack, the data and the heap.
 const OTHER_LAYOUT: &str = "--stack-first -z stack-size=5308416";
 /// Seconds of CPU time for a run of the reference. Some of Csmith's programs never end.
 const REFERENCE_SECONDS: u32 = 5;
-const MIRL_SECONDS: u32 = 60;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Outcome {
-    Agrees,
-    /// There is no reference, for this reason.
-    LeftOut(&'static str),
-    PrintsAddresses,
-    Refused(String),
-    Wrong(String),
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Agrees => write!(f, "agree"),
-            Self::LeftOut(reason) => write!(f, "left out, as {reason}"),
-            Self::PrintsAddresses => write!(
-                f,
-                "only the exit code is compared, as llc's own output changes when memory is moved"
-            ),
-            Self::Refused(message) => write!(f, "refused with \"{message}\""),
-            Self::Wrong(message) => write!(f, "WRONG, {message}"),
-        }
-    }
-}
-
-/// A step gives its result, or the outcome with which the comparison ends.
-type Step<T = ()> = std::result::Result<T, Outcome>;
-
-pub(super) struct Judge {
-    workshop: Workshop,
-    libraries: Vec<PathBuf>,
-}
-
-impl Judge {
-    pub(super) fn new(root: &Path) -> Result<Self> {
-        // Later a tool that fails only leaves a program out.
-        tool::output(tool::linker().arg("--version"))?;
-        tool::output(&mut tool::command("llc-22 --version"))?;
-        let workshop = Workshop::new(root, "conformance")?;
-        let mut libraries = tool::wasi_libraries()?;
-        let long_double = libraries[0].with_file_name("libc-printscan-long-double.a");
-        libraries.splice(1..1, [workshop.stack_guard()?, long_double]);
-        Ok(Self { workshop, libraries })
-    }
-
+impl Toolchain {
     /// The outcome and the name of each build.
     pub(super) fn compare(&self, source: &Path) -> Result<Vec<(Outcome, String)>> {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
@@ -106,14 +60,7 @@ impl Judge {
 
     fn candidate(&self, ir: &Path, level: &str, expected: &[u8]) -> Step {
         let object = ir.with_extension(format!("mirl{level}.o"));
-        let mut emit = self.mirl(MIRL_SECONDS, "emit");
-        succeed(emit.arg(ir).args([level, "-j1", "-c", "-o"]).arg(&object)).map_err(|failure| {
-            if failure.code == Some(1) {
-                Outcome::Refused(failure.message)
-            } else {
-                failure.of("emit")
-            }
-        })?;
+        self.emit(ir, level, &object)?;
         let module = self.link(self.mirl(MIRL_SECONDS, "link"), &object, LAYOUT);
         let module = module.map_err(|failure| failure.of("link"))?;
         let printed = succeed(self.mirl(MIRL_SECONDS, "run").arg(module));
@@ -125,19 +72,6 @@ impl Judge {
             Err(Outcome::Wrong("the output differs".to_owned()))
         }
     }
-
-    fn link(&self, mut linker: Command, object: &Path, layout: &str) -> Attempt<PathBuf> {
-        let module = object.with_extension("wasm");
-        linker.args(layout.split(' ')).arg(object).args(&self.libraries).arg("-o").arg(&module);
-        succeed(&mut linker).map(|_| module)
-    }
-
-    /// The limit is on CPU time, so that a busy machine changes no outcome.
-    fn mirl(&self, seconds: u32, verb: &str) -> Command {
-        let mut command = tool::command(&format!("prlimit --core=0 --cpu={seconds}"));
-        command.arg(&self.workshop.mirl).arg(verb);
-        command
-    }
 }
 
 fn front_end(source: &Path, level: &str, ir: &Path) -> Step {
@@ -148,29 +82,4 @@ fn front_end(source: &Path, level: &str, ir: &Path) -> Step {
     clang.args(wraps.then_some("-fwrapv"));
     clang.args(["-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-o"]).args([ir, source]);
     succeed(&mut clang).map(drop).map_err(|_| Outcome::LeftOut("clang does not compile it"))
-}
-
-type Attempt<T> = std::result::Result<T, Failure>;
-
-/// How a command ended that did not succeed.
-struct Failure {
-    code: Option<i32>,
-    message: String,
-}
-
-impl Failure {
-    fn of(self, verb: &str) -> Outcome {
-        Outcome::Wrong(format!("`mirl {verb}` ends with \"{}\"", self.message))
-    }
-}
-
-/// The command's standard output, which need not be text.
-fn succeed(command: &mut Command) -> Attempt<Vec<u8>> {
-    let Output { status, stdout, stderr } =
-        command.output().map_err(|error| Failure { code: None, message: error.to_string() })?;
-    if status.success() {
-        return Ok(stdout);
-    }
-    let first = String::from_utf8_lossy(&stderr).trim_start().lines().next().map(str::to_owned);
-    Err(Failure { code: status.code(), message: first.unwrap_or_else(|| status.to_string()) })
 }

@@ -1,7 +1,11 @@
-//! Runs GCC's execute tests and Csmith's programs as llc compiles them and as mirl does, and compares.
+//! Runs GCC's execute tests, Csmith's programs and the tests of three libraries as LLVM compiles them and as mirl
+//! does, and compares.
 
 mod comparison;
+mod libraries;
+mod outcome;
 mod sources;
+mod toolchain;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -9,14 +13,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
 
-use self::comparison::{Judge, Outcome};
+use self::outcome::Outcome;
+use self::toolchain::Toolchain;
 use crate::Result;
 
 /// A few programs use what wasm lacks. More refusals than this are a fault.
 const MAX_REFUSED_PERCENT: usize = 2;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cargo xtask conformance --gcc 100 --csmith 10")]
+#[command(after_help = "Example:\n  cargo xtask conformance --gcc 100 --csmith 10 --libraries 1")]
 pub(crate) struct Arguments {
     /// How many of GCC's tests to run, always the same ones [default: all]
     #[arg(long, value_name = "COUNT")]
@@ -24,8 +29,11 @@ pub(crate) struct Arguments {
     /// How many programs Csmith writes, from seed 1 on.
     #[arg(long, value_name = "COUNT", default_value_t = 200)]
     csmith: u32,
+    /// In how many ways to build each library and run its tests [default: all nine]
+    #[arg(long, value_name = "COUNT")]
+    libraries: Option<usize>,
     /// Run only these C files.
-    #[arg(conflicts_with_all = ["gcc", "csmith"])]
+    #[arg(conflicts_with_all = ["gcc", "csmith", "libraries"])]
     files: Vec<PathBuf>,
 }
 
@@ -35,27 +43,33 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     } else {
         arguments.files.iter().map(|file| sources::named(file)).collect::<Result<_>>()?
     };
-    let judge = Judge::new(root)?;
+    let toolchain = Toolchain::new(root)?;
     println!("comparing {} programs", programs.len());
-    report(compare_all(&judge, &programs)?)
+    let mut outcomes = in_parallel(&programs, |program| toolchain.compare(program))?.concat();
+    if arguments.files.is_empty() && arguments.libraries != Some(0) {
+        outcomes.extend(libraries::compare(&toolchain, arguments.libraries)?);
+    }
+    report(outcomes)
 }
 
-/// Each outcome, with the name of its build.
-fn compare_all(judge: &Judge, programs: &[PathBuf]) -> Result<Vec<(Outcome, String)>> {
-    let queue = Mutex::new(programs.iter());
-    let next = || queue.lock().ok()?.next();
+/// Does every job, on all cores, and gives the results in the order of the jobs.
+fn in_parallel<J: Sync, R: Send>(
+    jobs: &[J],
+    perform: impl Fn(&J) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let queue = Mutex::new(jobs.iter().enumerate());
     let work = || -> std::result::Result<Vec<_>, String> {
-        let compare = |program: &PathBuf| judge.compare(program).map_err(|it| it.to_string());
-        std::iter::from_fn(next).map(compare).collect()
+        let claims = std::iter::from_fn(|| queue.lock().ok()?.next());
+        claims.map(|(index, job)| Ok((index, perform(job).map_err(|it| it.to_string())?))).collect()
     };
     thread::scope(|scope| {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        let mut outcomes = Vec::new();
+        let mut results = BTreeMap::new();
         for thread in threads {
-            outcomes.extend(thread.join().map_err(|_| "a thread panicked")??.into_iter().flatten());
+            results.extend(thread.join().map_err(|_| "a thread panicked")??);
         }
-        Ok(outcomes)
+        Ok(results.into_values().collect())
     })
 }
 
@@ -75,7 +89,7 @@ fn report(outcomes: Vec<(Outcome, String)>) -> Result {
         println!("{outcome}:\n    {}", builds.join(", "));
     }
     println!(
-        "{agree} builds agree, {refused} are refused, {wrong} are wrong; {left_out} IR files are left out"
+        "{agree} builds agree, {refused} are refused, {wrong} are wrong; {left_out} are left out"
     );
     if wrong > 0 || agree == 0 || refused * 100 > (agree + refused) * MAX_REFUSED_PERCENT {
         return Err("mirl does not conform".into());

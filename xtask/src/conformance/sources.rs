@@ -1,11 +1,13 @@
-//! The C programs to compare. GCC's are fetched once, and kept in the user's cache.
+//! The C programs to compare. Debian's are fetched once, and kept in the user's cache.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Result, tool};
 
+const CACHE: &str = "mirl-conformance";
 const GCC_PACKAGE: &str = "gcc-12-source";
 pub(super) const CSMITH_HEADERS: &str = "/usr/include/csmith";
 
@@ -14,7 +16,7 @@ pub(super) fn gcc(count: Option<usize>) -> Result<Vec<PathBuf>> {
     if count == Some(0) {
         return Ok(Vec::new());
     }
-    let folder = tool::cache("mirl-conformance")?.join(GCC_PACKAGE);
+    let folder = tool::cache(CACHE)?.join(GCC_PACKAGE);
     if !folder.exists() {
         fetch_gcc(&folder)?;
     }
@@ -37,6 +39,53 @@ fn fetch_gcc(folder: &Path) -> Result {
     tool::output(tar.args(["*/testsuite/gcc.c-torture/execute/*", "*/testsuite/gcc.dg/*"]))?;
     fs::rename(tests, folder)?;
     Ok(fs::remove_dir_all(draft)?)
+}
+
+/// The folder with the upstream sources of one of Debian's source packages.
+pub(super) fn debian_package(package: &str) -> Result<PathBuf> {
+    let folder = tool::cache(CACHE)?.join(package);
+    if !folder.exists() {
+        println!("fetching {package} into {}", folder.display());
+        let draft = folder.with_extension("draft");
+        let unpacked = draft.join("unpacked");
+        fs::create_dir_all(&unpacked)?;
+        tool::output(
+            apt_with_sources()?
+                .args(["source", "--tar-only", "--download-only", package])
+                .current_dir(&draft),
+        )?;
+        let mut tar = tool::command("tar --extract --strip-components=1 --file");
+        tool::output(tar.arg(&tool::files(&draft, "*.orig.tar.?z")?[0]).current_dir(&unpacked))?;
+        fs::rename(unpacked, &folder)?;
+        fs::remove_dir_all(draft)?;
+    }
+    Ok(folder)
+}
+
+/// `apt-get`, with fresh lists of the source packages of this machine's release. Those are kept apart from the
+/// machine's own, so this needs no root and changes no setting.
+fn apt_with_sources() -> Result<Command> {
+    let folder = tool::scratch("apt")?;
+    fs::create_dir_all(folder.join("partial"))?;
+    let mut targets = tool::command("apt-get indextargets --format");
+    targets.args(["deb-src $(REPO_URI) $(RELEASE) main", "Label: Debian", "Created-By: Packages"]);
+    let entries = tool::output(&mut targets)?;
+    if entries.is_empty() {
+        return Err("apt knows no archive of Debian; run `apt-get update`".into());
+    }
+    let list = folder.with_extension("list");
+    fs::write(&list, Vec::from_iter(BTreeSet::from_iter(entries.lines())).join("\n"))?;
+    let apt = || {
+        let mut apt = tool::command("apt-get -o Dir::Etc::SourceParts=-");
+        for (key, path) in
+            [("Etc::SourceList", &list), ("State::Lists", &folder), ("Cache", &folder)]
+        {
+            apt.arg("-o").arg(format!("Dir::{key}={}", path.display()));
+        }
+        apt
+    };
+    tool::output(apt().arg("update"))?;
+    Ok(apt())
 }
 
 pub(super) fn csmith(count: u32) -> Result<Vec<PathBuf>> {
