@@ -155,7 +155,8 @@ vocabulary! {
             b"bss-section" b"data-section" b"relro-section" b"rodata-section" b"fentry-call"
             b"function-instrument" b"xray-instruction-threshold" b"loader-replaceable"
             b"patchable-function" b"patchable-function-entry" b"patchable-function-prefix"
-            b"split-stack" b"trap-func-name";
+            b"split-stack" b"trap-func-name"
+            b"allow_direct_access_in_hot_patch_function" b"marked_for_windows_hot_patching";
     }
 
     /// A word after the contents of a global.

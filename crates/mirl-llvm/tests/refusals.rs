@@ -114,6 +114,7 @@ attributes #1 = { cold }
     for length in head.len() + 1..text.len() {
         assert!(is_refused(&text.as_bytes()[..length]), "{}", &text[..length]);
     }
+    assert!(!is_refused(format!("{text}\n^0 = blockcount: 0").as_bytes()));
     check("declare void @f() ^#0", "`#0` is not defined: the file may be cut short");
 }
 

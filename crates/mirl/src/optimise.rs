@@ -40,14 +40,10 @@ pub(crate) fn optimise(
         if options.level == OptLevel::Size { Goal::Size } else { Goal::Speed },
     );
     let watched = options.print_after.as_ref().map_or(&[][..], |after| &after.passes);
-    let is_final = passes.is_none();
     let is_inlining =
         passes.map_or(options.level != OptLevel::None, |all| all.contains(&Pass::Inline));
-    let is_read = |&symbol: &Symbol| {
-        let declaration = module.declaration(symbol);
-        declaration.needs_body() && (is_inlining || declaration.linkage.is_definition())
-    };
-    let symbols: Vec<_> = module.symbols().filter(is_read).collect();
+    let inline_only: Vec<_> = module.inline_only_functions().filter(|_| is_inlining).collect();
+    let symbols: Vec<_> = module.defined_functions().chain(inline_only.iter().copied()).collect();
     let mut workers = Workers::new(options.threads, symbols.len(), || {
         (Front::new(program.reader()), Optimiser::new(&cx, watched))
     });
@@ -67,42 +63,52 @@ pub(crate) fn optimise(
 
     let graph = CallGraph::new(module, &functions);
     let mut uses = UseCounts::new(module, &graph, is_root);
-    // A batch is small enough that its old and new bodies together cost little memory.
-    for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
+    let mut run = |functions: &mut Functions, batch: &[Symbol], passes: Option<&[Pass]>| {
         let optimised = workers.map(batch, |(_, optimiser), &symbol| {
             let mut watch = timings.start();
             let passes =
                 passes.or_else(|| passes_of_level(options.level, graph.is_guarded(symbol)));
-            let function = Box::new(optimiser.optimise(symbol, &functions, &graph, passes));
+            let function = Box::new(optimiser.optimise(symbol, functions, &graph, passes));
             watch.lap("optimise");
             (function, optimiser.take_snapshots())
         });
         for (&symbol, (function, snapshots)) in batch.iter().zip(optimised) {
-            uses.replace(&mut functions, symbol, function);
-            if let Some(PrintAfter { print, .. }) = options.print_after {
-                for (pass, body) in snapshots {
-                    print(&format!(
-                        "; after {}\n{}",
-                        pass.name(),
-                        module.display_function(symbol, &body)
-                    ));
-                }
+            // An earlier function of the batch may have held its last use.
+            if functions[symbol].is_some() {
+                uses.replace(functions, symbol, function);
             }
+            print_snapshots(module, options, symbol, snapshots);
         }
+    };
+    // A batch is small enough that its old and new bodies together cost little memory.
+    for batch in graph.levels().iter().flat_map(|level| level.chunks(256)) {
+        run(&mut functions, batch, passes);
     }
 
     // Nothing is inlined from here on, so no import needs its body, and no query will get a better answer.
-    for &import in symbols.iter().filter(|&&it| !module.declaration(it).linkage.is_definition()) {
-        functions[import] = None;
+    inline_only.iter().for_each(|&import| functions[import] = None);
+    if passes.is_none() {
+        let is_open = |&it: &Symbol| functions[it].as_ref().is_some_and(|it| it.has_queries);
+        let open: Vec<_> = module.defined_functions().filter(is_open).collect();
+        run(
+            &mut functions,
+            &open,
+            Some(if is_inlining { Pass::CLOSING } else { &[Pass::CloseQueries] }),
+        );
     }
-    let is_open = |&symbol: &Symbol| functions[symbol].as_ref().is_some_and(|it| it.has_queries);
-    let open: Vec<_> = symbols.iter().copied().filter(is_open).filter(|_| is_final).collect();
-    let closing = if is_inlining { Pass::CLOSING } else { &[Pass::CloseQueries] };
-    let closed = workers.map(&open, |(_, optimiser), &symbol| {
-        Box::new(optimiser.optimise(symbol, &functions, &graph, Some(closing)))
-    });
-    open.iter().zip(closed).for_each(|(&symbol, function)| functions[symbol] = Some(function));
     Ok(Optimised { functions, graph })
+}
+
+fn print_snapshots(
+    module: &Module,
+    options: &Options,
+    function: Symbol,
+    snapshots: Vec<(Pass, Body)>,
+) {
+    let Some(PrintAfter { print, .. }) = options.print_after else { return };
+    for (pass, body) in snapshots {
+        print(&format!("; after {}\n{}", pass.name(), module.display_function(function, &body)));
+    }
 }
 
 /// `None` for all of them. The constant-time check bounds a loop's counter only once it has left its slot.

@@ -278,6 +278,13 @@ impl Module {
             .map(|(symbol, _)| symbol)
     }
 
+    /// The imports that have a body here, to be inlined.
+    pub fn inline_only_functions(&self) -> impl Iterator<Item = Symbol> {
+        let is_inline_only =
+            |found: &Declaration| found.needs_body() && !found.linkage.is_definition();
+        self.symbols().filter(move |&symbol| is_inline_only(self.declaration(symbol)))
+    }
+
     /// Each function that is constant-time and defined here, with its secrets.
     pub fn constant_time_functions(&self) -> impl Iterator<Item = (Symbol, &Secrets)> {
         self.declarations.iter().filter_map(|(symbol, declaration)| match &declaration.item {

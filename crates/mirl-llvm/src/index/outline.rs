@@ -131,7 +131,8 @@ fn check_complete(mut entity: Cursor<'_>) -> Result<()> {
     ) {
         return Ok(());
     }
-    let mut needs_brackets = true;
+    // An entry of a summary may be a bare number.
+    let mut needs_brackets = entity.peek() != b'^';
     while !entity.at_end() {
         match entity.peek() {
             b'(' => entity.skip_brackets(b'(', b')')?,

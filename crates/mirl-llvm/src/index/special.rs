@@ -31,9 +31,7 @@ impl<'a> Index<'a> {
                 Name::Text(b"llvm.global_dtors") => {
                     self.register_destructors(self.read_list(global, read_entry)?, global.at);
                 }
-                Name::Text(
-                    b"llvm.global.annotations" | b"llvm.embedded.module" | b"llvm.cmdline",
-                ) => {}
+                Name::Text(b"llvm.global.annotations") => {}
                 name => return Err(Error::unsupported(global.at, format_args!("`@{name}`"))),
             }
         }
