@@ -1,7 +1,7 @@
 //! A function between the steps of optimisation, with what its callers want to know of it.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Properties};
+use mirl_ir::internal::{Body, Properties, SlotRole};
 use mirl_ir::{Flags, Opcode, Symbol, Value};
 
 use crate::alias::is_ordered;
@@ -26,6 +26,8 @@ pub struct Function {
     pub(crate) frame_bytes: u64,
     /// Whether it does something that only works in a frame of its own.
     pub(crate) needs_own_frame: bool,
+    /// Whether it has a stack protector, whose canary guards best in a frame that holds no other.
+    pub(crate) has_canary: bool,
     /// Whether it, or anything that it calls, may change memory that its caller can see.
     pub(crate) writes: bool,
 }
@@ -42,6 +44,7 @@ impl Function {
             cost: 0,
             frame_bytes: sizes.fold(0, u64::saturating_add),
             needs_own_frame: false,
+            has_canary: body.slots.values().any(|slot| slot.role == SlotRole::Canary),
             writes: false,
         };
         for value in body.values() {

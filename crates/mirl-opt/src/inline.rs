@@ -108,6 +108,7 @@ impl Inliner {
             _ if wishes.diagnoses_calls() => return None,
             (Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
+            _ if callee.has_canary => return None,
             _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
             (_, Goal::Size) => cost(body, call),
             _ => {

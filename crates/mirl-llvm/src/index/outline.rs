@@ -253,8 +253,7 @@ fn body_length(text: &[u8]) -> Option<usize> {
         if brace < settled {
             continue;
         }
-        let line = last_line_end(&text[settled..brace]).map_or(settled, |last| settled + last);
-        if let Some(end) = end_of_string_or_comment(text, line, brace) {
+        if let Some(end) = end_of_string_or_comment(text, settled, brace) {
             settled = end;
             continue;
         }
@@ -269,8 +268,9 @@ fn body_length(text: &[u8]) -> Option<usize> {
 
 /// The end of the string or comment that holds `place`, if one does. None holds `from`.
 pub(super) fn end_of_string_or_comment(text: &[u8], from: usize, place: usize) -> Option<usize> {
+    let line = last_line_end(&text[from..place]).map_or(from, |last| from + last);
     let mut quoted = false;
-    for &byte in &text[from..place] {
+    for &byte in &text[line..place] {
         match byte {
             b'"' => quoted = !quoted,
             b';' if !quoted => return Some(place + line_length(&text[place..])),

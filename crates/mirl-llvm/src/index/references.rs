@@ -3,7 +3,7 @@
 //! LLVM prints both at the end of a file, so one that is cut short mentions some that it lacks.
 //! Cost: one search for two bytes. Only a line with a suspect mention is looked at for strings and comments.
 
-use memchr::{memchr2_iter, memrchr};
+use memchr::memchr2_iter;
 use rustc_hash::FxHashSet;
 
 use super::outline::{Outline, end_of_string_or_comment};
@@ -19,8 +19,7 @@ pub(super) fn check(text: &[u8], outline: &Outline<'_>) -> Result<()> {
             continue;
         }
         if let Err(error) = check_mention(Cursor::new(text, at), outline.node_limit, &groups) {
-            let line = memrchr(b'\n', &text[settled..at]).map_or(settled, |last| settled + last);
-            settled = end_of_string_or_comment(text, line, at).ok_or(error)?;
+            settled = end_of_string_or_comment(text, settled, at).ok_or(error)?;
         }
     }
     Ok(())

@@ -5,7 +5,9 @@
 ; run: fill_and_leave(9) = trap
 ; run: scalar(4) = 3
 ; run: scalar(5) = trap
-; run: failures() = 3
+; run: outer(8) = 1
+; run: outer(9) = trap
+; run: failures() = 4
 @__stack_chk_guard = global i32 305419896
 @count = internal global i32 0
 
@@ -49,4 +51,17 @@ define i32 @scalar(i32 %n) sspstrong {
   %word = alloca i32
   call void @write(ptr %word, i32 %n)
   ret i32 3
+}
+
+define internal void @inner(i32 %n) sspreq {
+  %buffer = alloca [8 x i8]
+  call void @write(ptr %buffer, i32 %n)
+  ret void
+}
+
+define i32 @outer(i32 %n) sspreq {
+  %buffer = alloca [32 x i8]
+  call void @write(ptr %buffer, i32 32)
+  call void @inner(i32 %n)
+  ret i32 1
 }
