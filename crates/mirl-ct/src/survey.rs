@@ -20,6 +20,8 @@ pub(crate) struct Usage {
     /// For a global, whether such a function or one of its callees may read it.
     pub(crate) is_read_unchecked: bool,
     pub(crate) calls_indirectly: bool,
+    /// For a function, whether it or one of its callees names a constant-time function.
+    pub(crate) leads_to_checked: bool,
     /// The functions that name it.
     pub(crate) users: Vec<Symbol>,
     /// For a function, the symbols that it names.
@@ -63,6 +65,14 @@ impl Survey {
         }
         survey.declarations(program);
         let is_called_unchecked = survey.find_unchecked(program);
+        let mut waiting =
+            Vec::from_iter(program.module.constant_time_functions().map(|(own, _)| own));
+        while let Some(function) = waiting.pop() {
+            let usage = &mut survey.symbols[function];
+            if !std::mem::replace(&mut usage.leads_to_checked, true) {
+                waiting.extend(&usage.users);
+            }
+        }
 
         flows.edges.sort_unstable();
         let [escapes, is_read] =

@@ -38,6 +38,17 @@ impl Budget {
         self.left = drawn.saturating_add(new_values.saturating_mul(STEPS_PER_VALUE));
     }
 
+    /// Leaves at most `steps` to be spent, and gives the rest.
+    pub(super) fn set_aside(&mut self, steps: usize) -> usize {
+        let rest = self.left.saturating_sub(steps);
+        self.left -= rest;
+        rest
+    }
+
+    pub(super) fn give_back(&mut self, rest: usize) {
+        self.left += rest;
+    }
+
     pub(super) fn spend(&mut self, steps: usize) -> Walked {
         let left = self.left.checked_sub(steps);
         self.left = left.unwrap_or(0);

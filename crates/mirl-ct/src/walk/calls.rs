@@ -20,6 +20,9 @@ const MAX_DEPTH: usize = 64;
 /// With more written globals, they are published before a call, so that no callee is handed thousands.
 const MAX_GLOBALS: usize = 64;
 
+/// What one call of an unchecked function may take, unless that leads to constant-time code.
+const MAX_UNCHECKED_STEPS: usize = 20_000;
+
 /// The results of a call, or `None` if it does not return.
 type Results = Option<Vec<Fact>>;
 
@@ -187,7 +190,7 @@ impl Frame<'_, '_> {
             || calls.iter().any(|&(caller, _)| caller == function)
             || calls.len() == MAX_DEPTH
         {
-            return self.call_opaque(call, args, Opaque::Recursive(function));
+            return self.call_opaque(call, args, Opaque::Unfollowed(function));
         }
         if self.mode != Mode::Unchecked {
             return self.follow(call, function, self.mode, args);
@@ -198,11 +201,36 @@ impl Frame<'_, '_> {
         }
         let secrets = [self.secret_given(args)?, self.secret_escaped(), self.yielded_by(function)];
         if secrets.into_iter().any(Taint::is_secret) {
-            return self.follow(call, function, Mode::Unchecked, args);
+            return self.follow_unchecked(call, function, args);
         }
         // What it does with the secrets in globals is seen when it is run as a root.
         let fact = self.hand_over(args, Taint::PUBLIC)?;
         Ok(self.returning(call, fact))
+    }
+
+    /// Follows a call that may move a secret. Long computations are not worth it: their results are secret anyway.
+    fn follow_unchecked(
+        &mut self,
+        call: Value,
+        function: Symbol,
+        args: &[Fact],
+    ) -> Walked<Results> {
+        if self.checker.survey.symbols[function].leads_to_checked {
+            return self.follow(call, function, Mode::Unchecked, args);
+        }
+        if !self.checker.is_costly[function] {
+            let (memory, depth) = (self.state.memory.clone(), self.checker.calls.len());
+            let rest = self.checker.budget.set_aside(MAX_UNCHECKED_STEPS);
+            let followed = self.follow(call, function, Mode::Unchecked, args);
+            self.checker.budget.give_back(rest);
+            if followed.is_ok() || rest == 0 {
+                return followed;
+            }
+            self.checker.is_costly[function] = true;
+            self.checker.calls.truncate(depth);
+            self.state.memory = memory;
+        }
+        self.call_opaque(call, args, Opaque::Unfollowed(function))
     }
 
     /// The secret that `function` may hand to its caller without being given one.

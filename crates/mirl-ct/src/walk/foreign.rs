@@ -20,8 +20,8 @@ pub(super) enum Opaque {
     Import(Symbol),
     /// The module defines it, but another definition may take its place.
     Replaceable(Symbol),
-    /// It is in progress already, or too many calls are.
-    Recursive(Symbol),
+    /// It is in progress already, or too many calls are, or it is unchecked and takes too many steps.
+    Unfollowed(Symbol),
     Unknown,
 }
 
@@ -62,7 +62,7 @@ impl Frame<'_, '_> {
                     }
                 }
             }
-            Opaque::Recursive(function) => {
+            Opaque::Unfollowed(function) => {
                 self.checker.suspect(function, reachable);
                 given = reachable.or(self.yielded_by(function));
             }
@@ -94,7 +94,7 @@ impl Frame<'_, '_> {
                 Opaque::Import(function) | Opaque::Replaceable(function) => {
                     Cause::Import(checker.program.module.name(function).to_owned())
                 }
-                Opaque::Recursive(_) => Cause::Recursion,
+                Opaque::Unfollowed(_) => Cause::Recursion,
                 Opaque::Unknown => Cause::UnknownCallee,
             };
             self.report(call, cause, taint);

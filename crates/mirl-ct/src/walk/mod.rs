@@ -65,6 +65,8 @@ struct Checker<'a> {
     worklist: Worklist,
     /// The secret that a function may hand to its caller without being given one.
     yielded: SecondaryMap<Symbol, Taint>,
+    /// Whether an unchecked function has taken too many steps to be followed again.
+    is_costly: SecondaryMap<Symbol, bool>,
     /// What a slot holds before it is written.
     stale: Taint,
     /// The calls that are in progress, the outermost first.
@@ -77,7 +79,7 @@ pub fn check(program: &Program<'_>) -> Report {
     let (survey, mut trail) = (&Survey::new(program), Trail::default());
     let lasting = Lasting::new(program, survey, &mut trail);
     let stale = trail.source("whatever an earlier call left on the stack".to_owned()).doubted();
-    let (graphs, runs, worklist, yielded, calls, budget) = Default::default();
+    let (graphs, runs, worklist, yielded, is_costly, calls, budget) = Default::default();
     let mut checker = Checker {
         program,
         survey,
@@ -87,6 +89,7 @@ pub fn check(program: &Program<'_>) -> Report {
         runs,
         worklist,
         yielded,
+        is_costly,
         stale,
         calls,
         budget,

@@ -29,6 +29,27 @@ fn only_the_functions_that_a_secret_gets_to_are_checked_again() {
     assert_eq!(verdict(&[last, &steps, &key]), Verdict::Leak);
 }
 
+/// Each level calls the next in two new contexts, so to follow them all would never end.
+#[test]
+fn a_long_computation_in_a_caller_is_passed_by() {
+    const DEPTH: usize = 40;
+    let levels = each(DEPTH, |n| {
+        format!(
+            "func @g{n}(%k: i64, %i: i64) -> i64 {{ | %l = shl %i, 1 | %r = add %l, 1 | %a = call @g{0}(%k, %l) | %b = call @g{0}(%a, %r) | ret %b | }} |",
+            n + 1
+        )
+    });
+    let last = format!("func @g{DEPTH}(%k: i64, %i: i64) -> i64 {{ | ret %k | }} |");
+    let f = "data @key secret align 8 = zeros 8 | func @f(%x: i64) -> i64 constant_time { | %q = udiv 1, %x | ret %q | } |";
+    let main = |passed| {
+        format!(
+            "export func @main(%n: i64) -> i64 {{ | %k = load i64 @key | %h = call @g0(%k, 0) | %r = call @f({passed}) | ret %r | }}"
+        )
+    };
+    assert_eq!(verdict(&[&levels, &last, f, &main("%n")]), Verdict::Clean);
+    assert_eq!(verdict(&[&levels, &last, f, &main("%h")]), Verdict::Unread);
+}
+
 #[test]
 fn a_table_of_pointers_is_read_in_one_go() {
     const COUNT: usize = 20_000;
