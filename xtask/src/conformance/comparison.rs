@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::outcome::{Outcome, Step, succeed};
+use super::outcome::{Outcome, Outcomes, Step, succeed};
 use super::sources::CSMITH_HEADERS;
 use super::toolchain::{LAYOUT, MIRL_SECONDS, Toolchain};
 use crate::{Result, tool};
@@ -20,8 +20,7 @@ const OTHER_LAYOUT: &str = "--stack-first -z stack-size=5308416";
 const REFERENCE_SECONDS: u32 = 5;
 
 impl Toolchain {
-    /// The outcome and the name of each build.
-    pub(super) fn compare(&self, source: &Path) -> Result<Vec<(Outcome, String)>> {
+    pub(super) fn compare(&self, source: &Path) -> Result<Outcomes> {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
         let folder = self.workshop.scratch.join(&*name);
         fs::create_dir_all(&folder)?;

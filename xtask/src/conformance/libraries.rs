@@ -9,7 +9,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 
-use super::outcome::{Outcome, Step, succeed};
+use super::outcome::{Outcome, Outcomes, Step, succeed};
 use super::toolchain::{LAYOUT, MIRL_SECONDS, Toolchain, limited};
 use super::{in_parallel, sources};
 use crate::{Result, tool};
@@ -59,10 +59,7 @@ struct Suite<'a> {
 type Reference = (PathBuf, Vec<u8>);
 
 /// The outcome of each program in `count` builds of each library, or in all nine.
-pub(super) fn compare(
-    toolchain: &Toolchain,
-    count: Option<usize>,
-) -> Result<Vec<(Outcome, String)>> {
+pub(super) fn compare(toolchain: &Toolchain, count: Option<usize>) -> Result<Outcomes> {
     let root = &toolchain.workshop.root;
     let mut libraries: Vec<Library> =
         ron::from_str(&fs::read_to_string(root.join("xtask/conformance/libraries.ron"))?)?;
@@ -107,7 +104,7 @@ impl<'a> Suite<'a> {
     }
 
     /// The programs that pass with clang alone, of which there must be some, and the others.
-    fn references(&self) -> Result<(Vec<Reference>, Vec<(Outcome, String)>)> {
+    fn references(&self) -> Result<(Vec<Reference>, Outcomes)> {
         let scratch = self.scratch("clang")?;
         let compile = |source: &PathBuf| {
             let object = output(&scratch, source, "o");
@@ -135,7 +132,7 @@ impl<'a> Suite<'a> {
         references: &[Reference],
         (flavour, flags): (&str, &str),
         level: &str,
-    ) -> Result<Vec<(Outcome, String)>> {
+    ) -> Result<Outcomes> {
         let scratch = self.scratch(&format!("{flavour}{level}"))?;
         let compile = |source: &PathBuf| -> Result<Step<PathBuf>> {
             let (ir, object) = (output(&scratch, source, "ll"), output(&scratch, source, "o"));

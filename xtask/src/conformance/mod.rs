@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
 
-use self::outcome::Outcome;
+use self::outcome::{Outcome, Outcomes};
 use self::toolchain::Toolchain;
 use crate::Result;
 
@@ -73,7 +73,7 @@ fn in_parallel<J: Sync, R: Send>(
     })
 }
 
-fn report(outcomes: Vec<(Outcome, String)>) -> Result {
+fn report(outcomes: Outcomes) -> Result {
     let count = |test: fn(&Outcome) -> bool| outcomes.iter().filter(|(it, _)| test(it)).count();
     let agree = count(|it| matches!(it, Outcome::Agrees | Outcome::PrintsAddresses));
     let refused = count(|it| matches!(it, Outcome::Refused(_)));

@@ -28,6 +28,9 @@ impl fmt::Display for Outcome {
     }
 }
 
+/// The outcome and the name of each build.
+pub(super) type Outcomes = Vec<(Outcome, String)>;
+
 /// A step gives its result, or the outcome with which the comparison ends.
 pub(super) type Step<T = ()> = std::result::Result<T, Outcome>;
 

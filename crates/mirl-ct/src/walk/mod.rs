@@ -12,6 +12,7 @@ mod calls;
 mod flow;
 mod foreign;
 mod instruction;
+mod places;
 mod roots;
 mod runs;
 

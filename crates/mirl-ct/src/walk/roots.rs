@@ -3,6 +3,7 @@
 //! The constant-time functions are roots. An unchecked function becomes one once it may come by a secret: from a
 //! global that it names, from a callee, or through a pointer of unknown origin.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
 use cranelift_entity::SecondaryMap;
@@ -47,8 +48,8 @@ pub(super) struct Worklist {
 impl Worklist {
     fn add(&mut self, function: Symbol, suspicion: Taint) {
         let root = Root { function, is_suspect: suspicion.is_secret() };
-        if !self.roots.contains_key(&root) {
-            self.roots.insert(root, Progress { suspicion, ..Progress::default() });
+        if let Entry::Vacant(new) = self.roots.entry(root) {
+            new.insert(Progress { suspicion, ..Progress::default() });
             self.repeat(root);
         }
     }
