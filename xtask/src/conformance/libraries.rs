@@ -18,6 +18,8 @@ use crate::{Result, tool};
 const FLAVOURS: [(&str, &str); 3] =
     [("O1", "-O1"), ("Os", "-Os"), ("O2-no-passes", "-O2 -Xclang -disable-llvm-passes")];
 const LEVELS: [&str; 3] = ["-O2", "-O0", "-Os"];
+/// Seconds of CPU time for one program. lz4's unit tests take minutes where nothing has optimised them.
+const TEST_SECONDS: u32 = 900;
 /// wasi-libc has these only on request.
 const EMULATED: [(&str, &str); 2] = [
     ("-D_WASI_EMULATED_PROCESS_CLOCKS", "libwasi-emulated-process-clocks.a"),
@@ -180,7 +182,7 @@ impl<'a> Suite<'a> {
             .args(EMULATED.map(|(_, name)| Path::new(tool::LIBRARY_FOLDER).join(name)));
         let module =
             self.toolchain.link(linker, object, LAYOUT).map_err(|failure| failure.of("link"))?;
-        let mut sandbox = limited(MIRL_SECONDS, self.sandbox);
+        let mut sandbox = limited(TEST_SECONDS, self.sandbox);
         sandbox
             .current_dir(&self.folder)
             .arg(&module)
