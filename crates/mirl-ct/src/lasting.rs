@@ -18,6 +18,9 @@ use crate::trail::{Taint, Trail};
 /// A global with more cells and pointers is kept as one cell, so that many small changes do not each copy it.
 const MAX_SIZE: usize = 256;
 
+/// In a longer table, pointers to data count as of unknown origin, so that a look-up need not visit them all.
+const MAX_TABLE: usize = 1024;
+
 /// Secrets by the ways that lead to them. None of the ways is certain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Exposure {
@@ -116,11 +119,15 @@ impl Lasting {
 fn first_contents(program: &Program<'_>, symbol: Symbol, data: &Data) -> Contents {
     let is_certain =
         data.constant && matches!(program.binding(symbol), Binding::Final | Binding::Equivalent);
-    let filler = if is_certain { Fact::default() } else { Fact::foreign() };
+    let is_data = |symbol| program.module.signature(symbol).is_none();
+    let held = data.initializer.pieces().iter().flat_map(Piece::symbols);
+    let is_long = held.filter(|&symbol| is_data(symbol)).count() > MAX_TABLE;
+    let filler = if is_certain && !is_long { Fact::default() } else { Fact::foreign() };
     let (mut contents, mut start) = (Contents::spread(ALL, &filler), 0);
     for piece in data.initializer.pieces() {
         let bytes = start..start + i128::from(piece.size(program.pointer_bits / 8));
         let held = match *piece {
+            _ if is_long && piece.symbols().all(is_data) => None,
             Piece::Address(symbol, offset) if is_certain => {
                 Some(program.address_of(symbol, offset))
             }

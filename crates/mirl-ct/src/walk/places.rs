@@ -23,6 +23,9 @@ const MAX_BOUNDED_BYTES: i128 = 1 << 24;
 /// A pointer with more targets is stored as one of unknown origin, or each cell of a table would hold them all.
 const MAX_STORED_TARGETS: usize = 64;
 
+/// How many cells are moved aside, to make room for others, in the time of one step.
+const CELLS_PER_MOVE: usize = 128;
+
 /// Whether `address` may be a pointer of unknown origin, and not just a known one or null.
 fn is_wild(address: &Fact) -> bool {
     address.targets.is_empty() || address.provenance.includes(Provenance::ESCAPED)
@@ -141,7 +144,7 @@ impl Frame<'_, '_> {
                 let contents = self.state.memory.get_mut(&self.checker.lasting, object);
                 contents
                     .replace(&hull(object, offsets, sizes.high), new.clone().moved(offsets.low));
-                self.checker.spend(contents.size() / 8 + new.size())?;
+                self.checker.spend(contents.size() / CELLS_PER_MOVE + new.size())?;
                 continue;
             }
             for bytes in touched(object, offsets, sizes.high) {
@@ -149,7 +152,7 @@ impl Frame<'_, '_> {
                 let contents = self.state.memory.get_mut(&self.checker.lasting, object);
                 contents
                     .add(&bytes, &Contents::spread(bytes.clone(), &Fact { taint, ..any.clone() }));
-                self.checker.spend(contents.size() / 64 + contents.size_of(&bytes))?;
+                self.checker.spend(contents.size() / CELLS_PER_MOVE + contents.size_of(&bytes))?;
             }
         }
         if is_wild(address) { self.scatter(address, any.taint.doubted()) } else { Ok(()) }

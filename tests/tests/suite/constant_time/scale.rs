@@ -58,6 +58,11 @@ fn a_table_of_pointers_is_read_in_one_go() {
     let table = format!("data @table align 4 = [{names} null] |");
     let f = "export func @f(%i: i32, %k: i32) constant_time [1] { | %at = ptr.add @table, %i | %p = load ptr %at | %v = load i32 %p | %w = xor %v, %k | store %p, %w | ret | }";
     assert_eq!(verdict(&[&entries, &table.replace("align", "readonly align"), f]), Verdict::Clean);
+    let divides = "export func @f(%i: i32) -> i32 constant_time { | %at = ptr.add @table, %i | %p = load ptr %at | %v = load i32 %p | %q = udiv 1, %v | ret %q | }";
+    assert_eq!(
+        verdict(&[&entries.replacen("align", "secret align", 1), &table, divides]),
+        Verdict::Unread
+    );
     let moved = "export func @f(%i: i32, %j: i32) constant_time { | %at = ptr.add @table, %i | %p = load ptr %at | %to = ptr.add @table, %j | store %to, %p | ret | }";
     assert_eq!(verdict(&[&entries, &table, moved]), Verdict::Clean);
 }
