@@ -29,7 +29,7 @@ use smallvec::SmallVec;
 use self::debug::Describer;
 use self::edges::Edges;
 use self::instrument::Exposure;
-pub(crate) use self::intrinsics::{Intrinsic, LinkerGlobal};
+pub(crate) use self::intrinsics::{Intrinsic, TlsGlobal};
 use self::locals::{Held, Locals};
 use crate::error::{Error, Result};
 use crate::index::{Definition, Index};

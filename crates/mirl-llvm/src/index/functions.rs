@@ -12,7 +12,7 @@ use super::outline::{FunctionText, Named, Outline};
 use super::startup::ORIGINAL_MAIN;
 use super::target::FeatureUnion;
 use super::{Definition, Global, Index, Namer};
-use crate::body::{Intrinsic, LinkerGlobal};
+use crate::body::{Intrinsic, TlsGlobal};
 use crate::error::{Error, Result};
 use crate::syntax::{Cursor, FunctionAttributes, Name, unescape_text};
 use crate::types::{Ty, Types};
@@ -26,7 +26,7 @@ pub(super) struct Unfinished<'a> {
     /// The imports that have a body here, and say that they must be inlined.
     pub(super) always_inlined: Vec<Symbol>,
     /// What the declared intrinsics read.
-    pub(super) linker_globals: Vec<LinkerGlobal>,
+    pub(super) tls_globals: Vec<TlsGlobal>,
     pub(super) unprototyped: FxHashSet<Symbol>,
     pub(super) renamed_main: Option<Symbol>,
 }
@@ -78,8 +78,8 @@ impl<'a> Index<'a> {
         }
         if let Some(intrinsic) = Intrinsic::named(text.name) {
             self.globals.insert(text.name, Global::Intrinsic(intrinsic));
-            if let Intrinsic::LinkerGlobal(global) = intrinsic {
-                unfinished.linker_globals.push(global);
+            if let Intrinsic::TlsGlobal(global) = intrinsic {
+                unfinished.tls_globals.push(global);
             }
         }
         Ok(())
@@ -153,8 +153,8 @@ impl<'a> Index<'a> {
         self.private_copies.insert(import, copy);
     }
 
-    pub(super) fn declare_linker_global(&mut self, global: LinkerGlobal) {
-        let is_base = global == LinkerGlobal::TlsBase;
+    pub(super) fn declare_tls_global(&mut self, global: TlsGlobal) {
+        let is_base = global == TlsGlobal::Base;
         let mut variable =
             Variable::new(if is_base { Type::PTR } else { self.types.pointer_int() });
         variable.mutable = is_base;

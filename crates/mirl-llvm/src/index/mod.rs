@@ -105,7 +105,7 @@ impl<'a> Index<'a> {
             index.instrument(function, attributes)?;
         }
         functions.always_inlined.into_iter().for_each(|import| index.add_private_copy(import));
-        functions.linker_globals.into_iter().for_each(|global| index.declare_linker_global(global));
+        functions.tls_globals.into_iter().for_each(|global| index.declare_tls_global(global));
         index.types.share();
         index.define_globals(&globals)?;
         index.apply_special_globals(&outline)?;

@@ -8,7 +8,7 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Opcode, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-pub(crate) use self::table::{Intrinsic, LinkerGlobal};
+pub(crate) use self::table::{Intrinsic, TlsGlobal};
 use super::Translator;
 use super::locals::Held;
 use crate::error::{Error, Result};
@@ -116,7 +116,7 @@ impl Translator<'_> {
                 let half = self.convert(Opcode::Fptrunc, number, Type::F16);
                 self.convert(Opcode::Bitcast, half, ty)
             }
-            (Intrinsic::LinkerGlobal(global), []) => {
+            (Intrinsic::TlsGlobal(global), []) => {
                 let variable = self.index.module.find(global.name())?;
                 self.emit(Inst::new(Opcode::VariableGet, &[]).with_symbol(variable), ty)
             }

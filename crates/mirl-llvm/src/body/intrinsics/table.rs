@@ -43,8 +43,8 @@ pub(crate) enum Intrinsic {
     /// The bits of a `half` as a wider float.
     FromHalfBits,
     ToHalfBits,
-    /// The value of a global that the linker defines.
-    LinkerGlobal(LinkerGlobal),
+    /// The value of one of the linker's globals for thread-locals.
+    TlsGlobal(TlsGlobal),
     MultiplyAdd,
     Canonicalize,
     SplitFraction,
@@ -59,18 +59,18 @@ pub(crate) enum Intrinsic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum LinkerGlobal {
-    TlsBase,
-    TlsSize,
-    TlsAlign,
+pub(crate) enum TlsGlobal {
+    Base,
+    Size,
+    Align,
 }
 
-impl LinkerGlobal {
+impl TlsGlobal {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::TlsBase => "__tls_base",
-            Self::TlsSize => "__tls_size",
-            Self::TlsAlign => "__tls_align",
+            Self::Base => "__tls_base",
+            Self::Size => "__tls_size",
+            Self::Align => "__tls_align",
         }
     }
 }
@@ -234,9 +234,9 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         "frameaddress" => FrameAddress,
         "va_start" => VariadicStart,
         "va_copy" => VariadicCopy,
-        "wasm.tls.base" => LinkerGlobal(self::LinkerGlobal::TlsBase),
-        "wasm.tls.size" => LinkerGlobal(self::LinkerGlobal::TlsSize),
-        "wasm.tls.align" => LinkerGlobal(self::LinkerGlobal::TlsAlign),
+        "wasm.tls.base" => TlsGlobal(self::TlsGlobal::Base),
+        "wasm.tls.size" => TlsGlobal(self::TlsGlobal::Size),
+        "wasm.tls.align" => TlsGlobal(self::TlsGlobal::Align),
         "wasm.memory.size" => OnMemory(MemorySize),
         "wasm.memory.grow" => OnMemory(MemoryGrow),
         _ => Intrinsic::Simd(super::simd::named(stem.strip_prefix("wasm.")?)?),
