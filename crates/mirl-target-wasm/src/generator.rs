@@ -31,6 +31,7 @@ pub enum Phase {
 pub struct Generator<'m> {
     cx: &'m Context<'m>,
     makes_marks: bool,
+    checks_exhaustively: bool,
     uses: Uses,
     schedule: Schedule,
     frame: Frame,
@@ -40,15 +41,27 @@ pub struct Generator<'m> {
 }
 
 impl<'m> Generator<'m> {
-    /// A generator with empty buffers. In a build with debug assertions it checks all that it emits.
+    /// A generator with empty buffers. In a build with debug assertions it checks what it emits, within a budget.
     pub fn new(cx: &'m Context<'m>, makes_marks: bool) -> Self {
         let (uses, schedule, frame, locals, outline, output) = Default::default();
-        Self { cx, makes_marks, uses, schedule, frame, locals, outline, output }.checking(false)
+        Self {
+            cx,
+            makes_marks,
+            checks_exhaustively: false,
+            uses,
+            schedule,
+            frame,
+            locals,
+            outline,
+            output,
+        }
+        .checking(false)
     }
 
     /// The same generator, which checks all that it emits if `is_asked`, in any build.
     #[must_use]
     pub fn checking(mut self, is_asked: bool) -> Self {
+        self.checks_exhaustively = is_asked;
         self.output.listing = (is_asked || cfg!(debug_assertions)).then(Listing::default);
         self
     }
@@ -120,9 +133,8 @@ impl<'m> Generator<'m> {
         );
         Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
         if let Some(listing) = &self.output.listing {
-            check::function(legal, listing).map_err(|fault| EmitError::Miscompiled {
-                symbol: owner.name.to_owned(),
-                fault: fault.to_string(),
+            check::function(legal, listing, self.checks_exhaustively).map_err(|fault| {
+                EmitError::Miscompiled { symbol: owner.name.to_owned(), fault: fault.to_string() }
             })?;
         }
         let size = self.output.bytes.len() as u32;

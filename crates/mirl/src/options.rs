@@ -89,7 +89,8 @@ impl Options {
     }
 
     /// The same options, with or without a check of the code of each function against its IR. The check finds
-    /// faults in mirl, not in the module. A build of mirl with debug assertions always makes it.
+    /// faults in mirl, not in the module. A build of mirl with debug assertions always makes it, though
+    /// unasked it stops short in a function with very many values that are live across very many blocks.
     #[must_use]
     pub fn verify_each(self, verify_each: bool) -> Self {
         Self { verify_each, ..self }

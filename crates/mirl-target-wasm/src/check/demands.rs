@@ -135,9 +135,12 @@ impl Demands {
         Ok(())
     }
 
-    pub(super) fn prove(mut self, body: &Body) -> Result<(), Fault> {
+    /// Gives up, with no fault, once it has made more demands than `budget`.
+    pub(super) fn prove(mut self, body: &Body, budget: usize) -> Result<(), Fault> {
         let incoming = std::mem::take(&mut self.incoming);
-        while let Some((block, location, value)) = self.pending.pop() {
+        while let Some((block, location, value)) = self.pending.pop()
+            && self.made.len() <= budget
+        {
             let is_param =
                 body.opcode(value) == Opcode::Param && body.block_of_param(value) == block;
             let position = is_param.then(|| body.inst(value).immediate());

@@ -9,7 +9,8 @@
 //!
 //! Which wasm opcode stands for an instruction is not checked.
 //!
-//! Cost: linear, plus one step for each block that each value is live into.
+//! Cost: linear, plus one step for each block that each value is live into. That can be quadratic, so a check
+//! that nobody asked for has a budget.
 
 mod demands;
 mod listing;
@@ -38,7 +39,12 @@ pub(crate) enum Fault {
     Operand(Block, Value),
 }
 
-pub(crate) fn function(legal: &Legal, listing: &Listing) -> Result<(), Fault> {
+/// How many demands a check follows for each instruction, unless it is exhaustive.
+const BUDGET_PER_INSTRUCTION: usize = 16;
+
+pub(crate) fn function(legal: &Legal, listing: &Listing, is_exhaustive: bool) -> Result<(), Fault> {
+    let budget =
+        if is_exhaustive { usize::MAX } else { BUDGET_PER_INSTRUCTION * listing.instrs.len() };
     let code = scopes::flatten(&legal.body, listing)?;
-    replay::function(legal, &code)?.prove(&legal.body)
+    replay::function(legal, &code)?.prove(&legal.body, budget)
 }

@@ -91,12 +91,12 @@ fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
 fn another_local_depth_or_selector_is_found() {
     for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE] {
         let (legal, listing) = emitted(text);
-        assert_eq!(function(&legal, &listing), Ok(()));
+        assert_eq!(function(&legal, &listing, true), Ok(()));
         for (position, instr) in listing.instrs.iter().enumerate() {
             for variant in variants(instr, listing.locals.len() as u32) {
                 let mut damaged = listing.clone();
                 damaged.instrs[position] = variant;
-                assert!(function(&legal, &damaged).is_err(), "at {position} of {damaged:#?}");
+                assert!(function(&legal, &damaged, true).is_err(), "at {position} of {damaged:#?}");
             }
         }
     }
@@ -109,7 +109,7 @@ fn a_missing_instruction_is_found() {
         for position in 0..listing.instrs.len() {
             let mut damaged = listing.clone();
             if !matches!(damaged.instrs.remove(position), Instr::Start(_)) {
-                assert!(function(&legal, &damaged).is_err(), "at {position} of {listing:#?}");
+                assert!(function(&legal, &damaged, true).is_err(), "at {position} of {listing:#?}");
             }
         }
     }
@@ -123,7 +123,7 @@ fn copies_that_overwrite_each_other_are_found() {
     };
     let second_get = listing.instrs.windows(3).position(is_swap).unwrap();
     listing.instrs[second_get..second_get + 3].rotate_right(1);
-    assert!(matches!(function(&legal, &listing), Err(Fault::Operand(..))));
+    assert!(matches!(function(&legal, &listing, true), Err(Fault::Operand(..))));
 }
 
 #[test]
@@ -132,12 +132,12 @@ fn a_scope_that_opens_over_an_operand_is_found() {
     let store = listing.instrs.iter().position(|it| matches!(it, Instr::Op(Op::Run(_)))).unwrap();
     listing.instrs.insert(store + 1, Instr::End);
     listing.instrs.insert(store, Instr::Open(Kind::Block, None));
-    assert_eq!(function(&legal, &listing), Err(Fault::Stack(store + 1)));
+    assert_eq!(function(&legal, &listing, true), Err(Fault::Stack(store + 1)));
 }
 
 #[test]
 fn effects_in_another_order_are_found() {
     let (legal, mut listing) = emitted(EFFECTS);
     listing.instrs[1..7].rotate_left(3);
-    assert!(matches!(function(&legal, &listing), Err(Fault::Order(_))));
+    assert!(matches!(function(&legal, &listing, true), Err(Fault::Order(_))));
 }

@@ -1,6 +1,6 @@
 //! Debug information changes no code, and what it shows of optimised code is what the source says.
 
-use mirl::{Module, OptLevel, Options, OutputKind, Target};
+use mirl::{Module, Opcode, OptLevel, Options, OutputKind, Target};
 use mirl_interp::internal::{ENTRY, ROWS, generate};
 use mirl_tests::{Case, Val};
 
@@ -41,6 +41,12 @@ fn code_is_the_same_with_and_without() {
     }
 }
 
+/// The name of the result, if `line` asks what the compiler knows.
+fn name_of_query(line: &str) -> Option<&str> {
+    let (name, instruction) = line.trim().strip_prefix('%')?.split_once(" = ")?;
+    Opcode::from_name(instruction.split(' ').next()?)?.default_answer().map(|_| name)
+}
+
 /// Gives how many answers could be compared.
 fn assert_among(optimised: &Answers, plain: &Answers, context: &str) -> usize {
     let compared = optimised
@@ -64,12 +70,16 @@ fn random_programs_show_the_same_values_when_optimised() {
         if program.needs_library {
             continue;
         }
-        let module = described(&(program.module.to_string() + PRELUDE));
-        let [plain, optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
+        let text = program.module.to_string() + PRELUDE;
+        let module = described(&text);
+        let [plain, mut optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {
             observe(&compile(&module, level), 8, |runner| {
                 (0..ROWS).for_each(|row| _ = runner.call(ENTRY, &[Val::I32(row as i32)]))
             })
         });
+        // What the compiler knows depends on the level.
+        let queries: Vec<_> = text.lines().filter_map(name_of_query).collect();
+        optimised.retain(|question, _| !queries.contains(&question.1.as_str()));
         compared += assert_among(&optimised, &plain, &format!("seed {seed}"));
     }
     assert!(compared > 100, "only {compared} values were shown");
