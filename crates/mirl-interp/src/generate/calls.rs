@@ -115,7 +115,8 @@ impl<'a> Writer<'a> {
             writer.call_and_produce(Opcode::Call, callee);
         }
         skeletons.iter().for_each(|&skeleton| writer.call_skeleton(skeleton));
-        if writer.random.one_in(8) {
+        // A trap leaves the frame on the stack, and a few large ones would use that up.
+        if writer.random.one_in(8) && !world.is_risky {
             writer.far_access();
         }
         writer.commit_sum();
