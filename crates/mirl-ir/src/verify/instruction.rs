@@ -185,9 +185,7 @@ impl Walk<'_> {
             self.expect_scalar(accessed, Class::Scalar);
         } else if flags.contains(Flags::MUST_TAIL) {
             let returns_results = next.is_some_and(|next| {
-                next.index() < body.value_count()
-                    && body.opcode(next) == Opcode::Ret
-                    && body.operands(next).iter().copied().eq(body.results(value))
+                next.index() < body.value_count() && body.returns_results_of(next, value)
             });
             if !returns_results {
                 self.report.fail(VerifyCause::MustTail);
