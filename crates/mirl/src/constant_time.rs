@@ -25,8 +25,8 @@ use crate::workers::Workers;
 pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report, Error> {
     let target = options.target_for(module)?;
     verify_declarations(module)?;
-    // A loop's counter is bounded only once it has left its slot.
-    let passes = Some(&[Pass::Promote][..]);
+    // A loop's counter is bounded only once it has left its slot, and a query about a secret leaves no code.
+    let passes = Some(&[Pass::CloseQueries, Pass::Promote][..]);
     let Optimised { functions, graph } = optimise(
         module,
         &target,

@@ -142,3 +142,13 @@ fn the_body_of_an_import_is_inlined_and_never_emitted() {
         assert_eq!(wat.matches("i32.const 77").count(), copies, "{wat}");
     }
 }
+
+#[test]
+fn a_query_about_a_secret_is_no_leak() {
+    let case = Case::parse(
+        "mirl 1\nexport func @f(%key: i64) -> i32 constant_time [0] {\nentry:\n\
+         %is_known = is_constant %key\nbr_if %is_known, yes, no\nyes:\nret 1\nno:\nret 0\n}\n",
+    );
+    let report = mirl::check_constant_time(case.module(), &Options::new()).unwrap();
+    assert!(report.findings().is_empty(), "{report:?}");
+}
