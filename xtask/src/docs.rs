@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mirl_ir::internal::{Class, Shape, Width};
-use mirl_ir::{Opcode, Type};
+use mirl_ir::{Opcode, TerminatorKind, Type};
 
 use crate::{Result, generated};
 
@@ -41,8 +41,9 @@ fn row(opcode: Opcode) -> Option<String> {
 /// The operands and result of a shape, if a front end can write it as an instruction.
 fn types(shape: Shape) -> Option<String> {
     use Shape::*;
+    use TerminatorKind::*;
     let fixed = match shape {
-        Floating | Lowered(_) => return None,
+        Floating | Lowered(_) | Terminator(Table) => return None,
         Unary(class) => return Some(format!("{0} → {0}", letter(class))),
         Binary(class) => return Some(format!("{0}, {0} → {0}", letter(class))),
         Ternary(class) => return Some(format!("{0}, {0}, {0} → {0}", letter(class))),
@@ -69,14 +70,14 @@ fn types(shape: Shape) -> Option<String> {
         Allocate => "I → ptr",
         Query => "→ I",
         Consume => "any operands",
-        GetVariable => "→ T",
-        SetVariable => "T",
+        GetGlobal => "→ T",
+        SetGlobal => "T",
         Call => "arguments → results",
         CallIndirect => "ptr, arguments → results",
-        Branch => "i1",
-        Switch => "I, distinct constants",
-        Return => "results",
-        Jump | Stop => "",
+        Terminator(Branch) => "i1",
+        Terminator(Switch) => "I, distinct constants",
+        Terminator(Return) => "results",
+        Terminator(Jump | Trap | Unreachable) => "",
     };
     Some(fixed.to_owned())
 }

@@ -163,7 +163,7 @@ pub(crate) struct Opt {
     /// Optimise not at all (0), for speed (2, also 1 and 3) or for size (s, also z)
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level, overrides_with = "level")]
     pub(crate) level: OptLevel,
-    /// Keep debug facts, or make them up from mirl text that has none
+    /// Keep debug info, or make them up from mirl text that has none
     #[arg(short = 'g')]
     pub(crate) debug: bool,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 //! Recognises an input by its content, and reads it.
 
 use mirl::{Item, Module, Symbol};
-use mirl_ir::internal::Program;
+use mirl_ir::ModuleSource;
 use mirl_llvm::LlvmModule;
 
 use crate::failure::Failure;
@@ -16,7 +16,7 @@ pub(crate) enum Input<'s> {
 }
 
 impl<'s> Input<'s> {
-    /// With `debug`, LLVM's metadata is read, and mirl text that states no debug facts is its own source.
+    /// With `debug`, LLVM's metadata is read, and mirl text that states no debug info is its own source.
     pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
         let first_line = first_line(source.text_bytes()?);
         // Only a file that cannot be read is suspected, so IR may have any name.
@@ -85,7 +85,7 @@ pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Fa
     };
     symbol
         .map(aliased)
-        .filter(|&symbol| module.body(symbol).is_some())
+        .filter(|&symbol| module.stored_body(symbol).is_some())
         .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mirl::{Item, Module, Opcode, Options, Type};
-use mirl_ir::internal::{Inst, ScopeFacts};
+use mirl_ir::internal::{Inst, ScopeInfo};
 
 use crate::failure::Failure;
 use crate::input::defined_function;
@@ -82,7 +82,7 @@ impl Policy {
         self.declassified.iter().try_for_each(|function| declassify_results(module, function))?;
         self.allowed.iter().try_fold(options, |options, (function, line)| {
             // One that the front end has inlined everywhere has no symbol.
-            let is_named = |scope: &ScopeFacts| matches!(scope, ScopeFacts::Function(own) if own.name == *function);
+            let is_named = |scope: &ScopeInfo| matches!(scope, ScopeInfo::Function(own) if own.name == *function);
             if !module.debug().scopes.values().any(is_named) {
                 defined_function(module, function)?;
             }
@@ -130,7 +130,7 @@ fn declassify_results(module: &mut Module, name: &str) -> Result<(), Failure> {
             "`{name}` has no result that is a number or a pointer"
         )));
     }
-    let mut body = module.body(symbol).expect("it is defined").clone();
+    let mut body = module.stored_body(symbol).expect("it is defined").clone();
     for block in body.blocks() {
         let mut insts = body.insts(block).to_vec();
         let Some(ret) = insts.pop_if(|last| body.opcode(*last) == Opcode::Ret) else { continue };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Difference, Piece};
-use mirl_ir::{Data, Item, Symbol, Variable};
+use mirl_ir::{Data, Global, Item, Symbol};
 
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
@@ -55,7 +55,7 @@ impl Lasting {
         for symbol in program.module.symbols() {
             match &program.module.declaration(symbol).item {
                 Item::Data(Data { secret: true, .. })
-                | Item::Variable(Variable { secret: true, .. }) => {
+                | Item::Global(Global { secret: true, .. }) => {
                     let taint =
                         trail.source(format!("the global `{}`", program.module.name(symbol)));
                     lasting.set(survey, symbol, Contents::spread(ALL, &Fact::secret(taint)));

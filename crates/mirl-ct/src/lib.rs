@@ -52,7 +52,7 @@ pub fn check(module: &Module, target: &Target) -> Result<Report, VerifyErrors> {
     let mut program = Program::new(module, target);
     for symbol in module.defined_functions() {
         program.functions[symbol] =
-            module.body(symbol).map(|body| Function::new(module, symbol, body));
+            module.stored_body(symbol).map(|body| Function::new(module, symbol, body));
     }
     Ok(walk::check(&program))
 }

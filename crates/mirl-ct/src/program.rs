@@ -77,7 +77,7 @@ impl<'a> Program<'a> {
         let Object::Symbol(symbol) = object else { return true };
         match &self.module.declaration(symbol).item {
             Item::Data(data) => !data.constant,
-            item => matches!(item, Item::Variable(_)),
+            item => matches!(item, Item::Global(_)),
         }
     }
 
@@ -86,7 +86,7 @@ impl<'a> Program<'a> {
         match declaration.linkage {
             Linkage::Local => Binding::Final,
             Linkage::Export if declaration.comdat.is_none() => Binding::Final,
-            Linkage::Shared => Binding::Equivalent,
+            Linkage::LinkOnce => Binding::Equivalent,
             linkage if linkage.is_definition() => Binding::Weak,
             _ => Binding::Import,
         }

@@ -224,8 +224,10 @@ fn is_same_line(a: &Place, b: &Place) -> bool {
 fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
     let (info, body) = (program.module.debug(), program.body(function));
     let offset = body.text_origin(body.origin(inst)).offset();
-    let Some((facts, own)) =
-        body.facts.as_ref().and_then(|facts| Some((facts, facts.location(body.origin(inst))?)))
+    let Some((facts, own)) = body
+        .debug_info
+        .as_ref()
+        .and_then(|facts| Some((facts, facts.location(body.origin(inst))?)))
     else {
         return vec![Place {
             function: program.module.name(function).to_owned(),
@@ -234,7 +236,7 @@ fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
         }];
     };
     let place = |location: Location| Place {
-        function: info.function_facts(location.scope).name.clone(),
+        function: info.function_info(location.scope).name.clone(),
         line: (location.line > 0)
             .then(|| (info.files[info.file_of(&location)].clone(), location.line)),
         offset,

@@ -8,7 +8,7 @@ use mirl_ir::VerifyCause;
 pub enum Error {
     /// A fact names something that does not exist.
     #[error(transparent)]
-    Facts(#[from] VerifyCause),
+    BodyDebugInfo(#[from] VerifyCause),
     /// A mark lies before an earlier one, or outside its function.
     #[error("the mark at offset {0} is out of order, or past the end of its function")]
     Offset(u32),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use mirl_ir::VerifyCause;
 use mirl_ir::debug::{Info, InlinedCall, Location, Part, Scope};
 use mirl_ir::internal::{location_fault, part_fault};
@@ -99,7 +99,7 @@ impl Function {
 
     /// Where the code before the first row comes from: the line that declares the function.
     pub(crate) fn prologue(&self, info: &Info) -> Location {
-        Location::new(self.scope, info.function_facts(self.scope).line, 0)
+        Location::new(self.scope, info.function_info(self.scope).line, 0)
     }
 
     /// Each row that covers code, with the end of that code.

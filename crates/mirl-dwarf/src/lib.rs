@@ -1,4 +1,4 @@
-//! DWARF and source maps for WebAssembly: debug facts and code offsets in, custom sections out.
+//! DWARF and source maps for WebAssembly: debug info and code offsets in, custom sections out.
 //!
 //! A code generator fills a [`Function`] with marks as it encodes. A [`Unit`] turns those into DWARF 4, as
 //! clang writes it, and a [`SourceMap`] into what browsers read. This crate knows nothing of instructions,

@@ -1,11 +1,19 @@
 //! Dense 32-bit names for the things in a module and in a body.
 
-/// Like `cranelift_entity::entity_impl`, but neither that library's traits nor an id's number are promised.
+/// Like `cranelift_entity::entity_impl`, but that library's traits are not promised.
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
+
+        impl $name {
+            /// The id's number. Numbers are dense and start at zero, so they suit a side table.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
 
         #[doc(hidden)]
         impl $name {
@@ -73,7 +81,7 @@ ids! {
     Edge "edge";
     /// The signature of an indirect call, in the table of the calling function.
     SignatureRef "signature";
-    /// A function, piece of data, variable or alias of one module.
+    /// A function, piece of data, global or alias of one module.
     Symbol "symbol";
     /// A named group of definitions, of which a linker keeps one copy.
     Comdat "comdat";

@@ -6,7 +6,7 @@
 //! This crate knows no other part of mirl.
 
 mod aggregate;
-mod analysis;
+pub mod analysis;
 mod body;
 mod builder;
 pub mod debug;
@@ -15,6 +15,7 @@ mod flag_set;
 mod ids;
 mod layout;
 mod module;
+mod notes;
 mod opcode;
 mod shape;
 mod signature;
@@ -26,40 +27,40 @@ mod typing;
 mod verify;
 
 pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
-pub use body::Flags;
+pub use body::{
+    BodyView, CallInfo, Callee, Definition, EdgeArg, Flags, FunctionBody, SlotRole, StackSlot,
+};
 pub use builder::{FunctionBuilder, Var};
-pub use ids::{Block, Comdat, Slot, Symbol, Value};
+pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, Data, Declaration, Function, Import, Initializer, Inlining, Item, Linkage, Module,
-    ModuleError, Secrets, Variable, Visibility,
+    Alias, BodyReader, Data, Declaration, Function, Global, Import, Initializer, Inlining, Item,
+    Linkage, Module, ModuleError, ModuleSource, Secrets, Visibility,
 };
-pub use opcode::Opcode;
+pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Extension, Param, Signature};
 pub use target::{Capabilities, Features, Target, TargetError};
 pub use text::ParseError;
-pub use types::Type;
-pub use verify::{VerifyCause, VerifyError, VerifyErrors};
+pub use types::{Type, TypeKind};
+pub use verify::{Verified, Verifier, VerifyCause, VerifyError, VerifyErrors};
 
 /// What only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::aggregate::FieldKind;
-    pub use crate::analysis::{Cfg, Dominators, Incoming, Liveness, Loops};
-    pub use crate::body::{Body, Inst, Origin, SlotRole, StackSlot};
+    pub use crate::analysis::liveness::Liveness;
+    pub use crate::body::{Body, Inst, Origin};
     pub use crate::builder::Variables;
-    pub use crate::debug::facts::{Base, Binding, Facts, Holder, Home, Site};
-    pub use crate::debug::info::{FunctionFacts, GlobalFacts, ScopeFacts, VariableFacts};
-    pub use crate::debug::types::TypeFacts;
+    pub use crate::debug::body_info::{
+        Base, Binding, BodyDebugInfo, Site, StackLocation, ValueLocation,
+    };
+    pub use crate::debug::info::{FunctionInfo, GlobalInfo, ScopeInfo, VariableInfo};
+    pub use crate::debug::types::TypeInfo;
     pub use crate::evaluate::signed;
-    pub use crate::ids::{Edge, SignatureRef};
     pub use crate::layout::round_up;
-    pub use crate::module::{BodyReader, Constructor, CustomSection, Difference, Piece, Program};
+    pub use crate::module::{Constructor, CustomSection, Difference, Piece};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};
-    pub use crate::verify::{
-        Lines, Verifier, debug_info_fault, global_fault, location_fault, part_fault,
-        verify_declarations,
-    };
+    pub use crate::verify::{Lines, debug_info_fault, global_fault, location_fault, part_fault};
 }

@@ -1,7 +1,7 @@
 //! The typing rules that opcodes share. An opcode's row names one, and whoever needs to know an
 //! instruction's operands or result asks the shape.
 
-use crate::Type;
+use crate::{TerminatorKind, Type};
 
 /// A set of scalar types. A vector belongs to the class of its lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,24 +109,16 @@ pub enum Shape {
     Fixed(&'static [Type], Type),
     /// `(operands of any type...)`.
     Consume,
-    /// `() -> T`. Names a variable of type `T`.
-    GetVariable,
-    /// `(T)`. Names a mutable variable of type `T`.
-    SetVariable,
+    /// `() -> T`. Names a global of type `T`.
+    GetGlobal,
+    /// `(T)`. Names a mutable global of type `T`.
+    SetGlobal,
     /// `(arguments...) -> results`. Names a function, or an alias of one.
     Call,
     /// `(arguments..., ptr) -> results`. Names a signature.
     CallIndirect,
-    /// `()`, with one edge.
-    Jump,
-    /// `(i1)`, with the edge for true and then that for false.
-    Branch,
-    /// `(integer T, distinct constant Ts...)`, with the default edge and then one per constant.
-    Switch,
-    /// `(results...)`.
-    Return,
-    /// `()`, with no edge.
-    Stop,
+    /// It ends a block, with the operands and edges that its kind states.
+    Terminator(TerminatorKind),
     /// Made only by the legaliser, with this many operands, or with a list.
     Lowered(Option<u8>),
 }
@@ -135,15 +127,51 @@ impl Shape {
     /// How many operands there are; `None` for a list of any length.
     pub const fn arity(self) -> Option<u8> {
         use Shape::*;
+        use TerminatorKind::*;
         match self {
-            Floating | Query | GetVariable | Jump | Stop => Some(0),
+            Floating | Query | GetGlobal | Terminator(Jump | Trap | Unreachable) => Some(0),
             Unary(_) | Convert(..) | Exponent | Reduce(_) | Splat | Load | Allocate => Some(1),
-            NextArgument | SetVariable | Branch => Some(1),
+            NextArgument | SetGlobal | Terminator(Branch | Table) => Some(1),
             Binary(_) | Test(_) | Scale | PtrAdd | Extract | Store | Update(_) => Some(2),
             Ternary(_) | Select | Shuffle | Insert | Exchange | Wait | Copy | Fill => Some(3),
             Fixed(operands, _) => Some(operands.len() as u8),
-            Make | Consume | Call | CallIndirect | Switch | Return => None,
+            Make | Consume | Call | CallIndirect | Terminator(Switch | Return) => None,
             Lowered(arity) => arity,
+        }
+    }
+
+    /// What the operands are called, unless a row says otherwise. `Fixed` and `Lowered` leave it to the row.
+    pub(crate) const fn operand_names(self) -> &'static [&'static str] {
+        use Shape::*;
+        use TerminatorKind::*;
+        match self {
+            Floating | Query | GetGlobal | Fixed(..) | Lowered(_) => &[],
+            Unary(_) | Convert(..) | Exponent | Splat | SetGlobal => &["value"],
+            Binary(_) | Test(_) => &["a", "b"],
+            Ternary(_) => &["a", "b", "c"],
+            Scale => &["value", "exponent"],
+            PtrAdd => &["address", "offset"],
+            Select => &["condition", "if_true", "if_false"],
+            Reduce(_) => &["vector"],
+            Shuffle => &["a", "b", "indices"],
+            Make => &["members"],
+            Extract => &["whole", "index"],
+            Insert => &["whole", "index", "member"],
+            Load | NextArgument => &["address"],
+            Store | Update(_) => &["address", "value"],
+            Exchange => &["address", "expected", "new"],
+            Wait => &["address", "expected", "timeout"],
+            Copy => &["destination", "source", "length"],
+            Fill => &["destination", "byte", "length"],
+            Allocate => &["size"],
+            Consume => &["values"],
+            Call => &["arguments"],
+            CallIndirect => &["arguments", "callee"],
+            Terminator(Jump | Trap | Unreachable) => &[],
+            Terminator(Branch) => &["condition"],
+            Terminator(Switch) => &["selector", "cases"],
+            Terminator(Table) => &["index"],
+            Terminator(Return) => &["results"],
         }
     }
 

@@ -9,7 +9,30 @@ use std::fmt;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Type(u32);
 
+/// What a [`Type`] is. Match it whole, so that a new kind of type fails to compile where it needs a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    /// The type of an instruction that gives no value.
+    Void,
+    /// An integer of so many bits.
+    Int(u32),
+    /// A float of so many bits: 16, 32, 64 or 128.
+    Float(u32),
+    /// An address.
+    Ptr,
+    /// Several scalars of one type.
+    Vector {
+        /// The type of each.
+        lane: Type,
+        /// Their number.
+        lanes: u32,
+    },
+    /// A struct, a union or an array, which the module's [`Types`](crate::Types) describe.
+    Aggregate,
+}
+
 const KIND_MASK: u32 = 0b111;
+const VOID: u32 = 0;
 const INT: u32 = 1;
 const FLOAT: u32 = 2;
 const PTR: u32 = 3;
@@ -25,7 +48,7 @@ impl Type {
     pub const MAX_LANES: u32 = 4096;
 
     /// The type of an instruction that gives no value.
-    pub const VOID: Self = Self(0);
+    pub const VOID: Self = Self(VOID);
     /// A truth value.
     pub const I1: Self = Self::scalar(INT, 1);
     /// An 8-bit integer.
@@ -74,6 +97,22 @@ impl Type {
             Some(Self(self.0 | lanes << LANES_SHIFT))
         } else {
             None
+        }
+    }
+
+    /// What kind of type this is.
+    #[inline]
+    pub const fn kind(self) -> TypeKind {
+        match self.0 & KIND_MASK {
+            AGGREGATE => TypeKind::Aggregate,
+            _ if self.0 > SCALAR_MASK => {
+                TypeKind::Vector { lane: Self(self.0 & SCALAR_MASK), lanes: self.0 >> LANES_SHIFT }
+            }
+            INT => TypeKind::Int(self.0 >> BITS_SHIFT),
+            FLOAT => TypeKind::Float(self.0 >> BITS_SHIFT),
+            PTR => TypeKind::Ptr,
+            VOID => TypeKind::Void,
+            _ => panic!("no constructor makes a type with this tag"),
         }
     }
 
@@ -157,15 +196,13 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_vector() {
-            return write!(f, "<{} x {}>", self.lane_count(), self.lane_type());
-        }
-        match self.0 & KIND_MASK {
-            INT => write!(f, "i{}", self.bits()),
-            FLOAT => write!(f, "f{}", self.bits()),
-            PTR => f.write_str("ptr"),
-            AGGREGATE => write!(f, "$t{}", self.0 >> BITS_SHIFT),
-            _ => f.write_str("void"),
+        match self.kind() {
+            TypeKind::Void => f.write_str("void"),
+            TypeKind::Int(bits) => write!(f, "i{bits}"),
+            TypeKind::Float(bits) => write!(f, "f{bits}"),
+            TypeKind::Ptr => f.write_str("ptr"),
+            TypeKind::Vector { lane, lanes } => write!(f, "<{lanes} x {lane}>"),
+            TypeKind::Aggregate => write!(f, "$t{}", self.0 >> BITS_SHIFT),
         }
     }
 }

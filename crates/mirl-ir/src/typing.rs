@@ -3,7 +3,7 @@
 
 use crate::body::{Body, Inst};
 use crate::shape::Shape;
-use crate::{Item, Module, Signature, Type, Value};
+use crate::{Item, Module, Signature, TerminatorKind, Type, Value};
 
 impl Shape {
     /// Whether the result's type is stated, because nothing else determines it.
@@ -15,9 +15,10 @@ impl Shape {
     /// Whether an instruction that is not a call gives a value.
     pub(crate) fn has_result(self) -> bool {
         use Shape::*;
-        let is_terminator = matches!(self, Jump | Branch | Switch | Return | Stop);
-        !is_terminator
-            && !matches!(self, Store | Copy | Fill | Consume | SetVariable | Fixed(_, Type::VOID))
+        !matches!(
+            self,
+            Store | Copy | Fill | Consume | SetGlobal | Fixed(_, Type::VOID) | Terminator(_)
+        )
     }
 }
 
@@ -37,6 +38,7 @@ pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Opt
 #[inline]
 pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<Type> {
     use Shape::*;
+    use TerminatorKind::*;
     let operands = body.operands(inst);
     let inst = body.inst(inst);
     let operand = |index: usize| body.ty(operands[index]);
@@ -51,12 +53,12 @@ pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<T
         Wait => Type::I32,
         Allocate => Type::PTR,
         Fixed(_, result) => result,
-        GetVariable => variable_type(module, inst)?,
+        GetGlobal => global_type(module, inst)?,
         Call | CallIndirect => {
             callee(module, body, inst)?.results.first().map_or(Type::VOID, |result| result.ty)
         }
-        Store | Copy | Fill | Consume | SetVariable => Type::VOID,
-        Jump | Branch | Switch | Return | Stop => Type::VOID,
+        Store | Copy | Fill | Consume | SetGlobal => Type::VOID,
+        Terminator(Jump | Branch | Switch | Table | Return | Trap | Unreachable) => Type::VOID,
         Convert(..) | Splat | Make | Load | Query | NextArgument => return None,
         Floating | Lowered(_) => return None,
     })
@@ -70,10 +72,10 @@ pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Valu
     module.types().member_type(whole, body.as_constant(index)?)
 }
 
-/// The type of the variable that `inst` names.
-pub(crate) fn variable_type(module: &Module, inst: &Inst) -> Option<Type> {
+/// The type of the global that `inst` names.
+pub(crate) fn global_type(module: &Module, inst: &Inst) -> Option<Type> {
     match module.resolved_item(inst.symbol())? {
-        Item::Variable(variable) => Some(variable.ty),
+        Item::Global(global) => Some(global.ty),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@ use mirl_abi::Abi;
 use mirl_ir::internal::{Origin, Piece, Threading};
 use mirl_ir::{Item, Linkage, Module, Symbol, Target};
 
-use crate::{LegalError, Refusal};
+use crate::{LegalError, Unsupported};
 
 /// A verified module and the target that it is compiled for.
 #[derive(Debug)]
@@ -75,24 +75,29 @@ impl<'m> Context<'m> {
             && self.module.declaration(symbol).linkage != Linkage::WeakImport
     }
 
-    pub(crate) fn refuse(&self, symbol: Symbol, origin: Origin, refusal: Refusal) -> LegalError {
+    pub(crate) fn refuse(
+        &self,
+        symbol: Symbol,
+        origin: Origin,
+        refusal: Unsupported,
+    ) -> LegalError {
         let origin =
             if origin.offset().is_some() { origin } else { self.module.declaration(symbol).origin };
         LegalError { symbol: self.module.name(symbol).to_owned(), origin, refusal }
     }
 
-    fn check_threads(&self, symbol: Symbol) -> Result<(), Refusal> {
+    fn check_threads(&self, symbol: Symbol) -> Result<(), Unsupported> {
         let Item::Data(data) = &self.module.declaration(symbol).item else { return Ok(()) };
         match self.target.threading() {
-            Threading::Unstated if data.thread_local => return Err(Refusal::ThreadsUnstated),
+            Threading::Unstated if data.thread_local => return Err(Unsupported::ThreadsUnstated),
             Threading::Threaded { thread_locals: false } if data.thread_local => {
-                return Err(Refusal::NoThreadLocalModel);
+                return Err(Unsupported::NoThreadLocalModel);
             }
             _ => {}
         }
         let mut held = data.initializer.pieces().iter().flat_map(Piece::symbols);
         held.find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
-            Err(Refusal::ThreadLocalInInitializer(self.module.name(held).to_owned()))
+            Err(Unsupported::ThreadLocalInInitializer(self.module.name(held).to_owned()))
         })
     }
 }

@@ -9,7 +9,7 @@ use mirl_ir::internal::Origin;
 pub struct LegalError {
     pub(crate) symbol: String,
     pub(crate) origin: Origin,
-    pub(crate) refusal: Refusal,
+    pub(crate) refusal: Unsupported,
 }
 
 impl LegalError {
@@ -24,7 +24,7 @@ impl LegalError {
     }
 
     /// The cause.
-    pub fn refusal(&self) -> &Refusal {
+    pub fn cause(&self) -> &Unsupported {
         &self.refusal
     }
 }
@@ -32,7 +32,7 @@ impl LegalError {
 /// Why something is refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum Refusal {
+pub enum Unsupported {
     /// An atomic or a thread-local, on a row that says nothing of threads.
     #[error("the target has no address model, so it allows neither atomics nor thread-locals")]
     ThreadsUnstated,

@@ -1,10 +1,11 @@
 //! A function as the legaliser leaves it.
 
-use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
+use mirl_ir::analysis::{Cfg, Dominators, Loops};
+use mirl_ir::internal::Body;
 use mirl_ir::{Opcode, Symbol, Value};
 
+use crate::callee::Libcall;
 use crate::regions::Regions;
-use crate::routine::Routine;
 use crate::simd::{Extra, Simd};
 
 /// A body that the machine can run instruction by instruction, with its region tree.
@@ -23,7 +24,7 @@ pub struct Legal {
     /// The instructions.
     pub body: Body,
     /// What `call.routine` calls, by its immediate.
-    pub routines: Vec<Routine>,
+    pub libcalls: Vec<Libcall>,
     /// Each table of a `br_table`: its length, then its entries.
     pub(crate) tables: Vec<u32>,
     /// Whether an atomic became a plain access, so that the code is wrong in a shared memory.
@@ -59,8 +60,8 @@ impl Legal {
         match Simd::of(inst) {
             Some(Simd::Plain(opcode)) => Some(opcode),
             Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
-            _ if inst.opcode == Opcode::CallRoutine => {
-                Some(self.routines[inst.immediate() as usize].opcode)
+            _ if inst.opcode == Opcode::CallLibcall => {
+                Some(self.libcalls[inst.immediate() as usize].opcode)
             }
             _ => None,
         }
@@ -68,7 +69,7 @@ impl Legal {
 
     pub(crate) fn clear(&mut self) {
         self.body.clear();
-        self.routines.clear();
+        self.libcalls.clear();
         self.tables.clear();
         self.discouraged_callees.clear();
         self.assumes_one_thread = false;

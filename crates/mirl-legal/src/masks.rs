@@ -14,7 +14,7 @@ impl Legal {
         for &block in self.cfg.order() {
             for position in 0..writer.body.insts(block).len() {
                 let value = writer.body.insts(block)[position];
-                if writer.body.opcode(value) == Opcode::Select {
+                if writer.body.opcode(value) == Opcode::MachineSelect {
                     writer.body.cursor = writer.body.origin(value);
                     *writer.body.inst_mut(value) = writer.masked(value);
                 }

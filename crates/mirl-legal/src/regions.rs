@@ -11,12 +11,13 @@
 //! The graph itself is left as it is, so no block is copied and SSA stays valid. Cost: one sort.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
+use mirl_ir::analysis::{Cfg, Dominators, Loops};
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode};
 
 /// A block that stands after a scope.
 #[derive(Clone, Copy, Debug)]
-pub struct Follower {
+pub struct MergeBlock {
     /// The block.
     pub block: Block,
     /// If a dispatch starts here, how many followers it holds, this one included; else zero.
@@ -31,7 +32,7 @@ type Owner = (Block, bool);
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Placement {
-    is_follower: bool,
+    is_merge_block: bool,
     is_dispatched: bool,
     /// Where the block's own followers lie in the list, then those of its loop.
     runs: [(u32, u32); 2],
@@ -40,15 +41,15 @@ struct Placement {
 /// The region tree of one body.
 #[derive(Debug, Default)]
 pub struct Regions {
-    followers: Vec<Follower>,
+    followers: Vec<MergeBlock>,
     placements: SecondaryMap<Block, Placement>,
 }
 
 impl Regions {
     /// Whether `block` stands after a scope, and not at the one branch that leads to it.
     #[inline]
-    pub fn is_follower(&self, block: Block) -> bool {
-        self.placements[block].is_follower
+    pub fn is_merge_block(&self, block: Block) -> bool {
+        self.placements[block].is_merge_block
     }
 
     /// Whether `block` stands behind a dispatch.
@@ -59,18 +60,18 @@ impl Regions {
 
     /// The blocks that follow `block`. If it heads a loop, they are inside it.
     #[inline]
-    pub fn followers(&self, block: Block) -> &[Follower] {
+    pub fn merge_blocks(&self, block: Block) -> &[MergeBlock] {
         self.run((block, false))
     }
 
     /// The blocks that follow the loop that `header` heads.
     #[inline]
-    pub fn exits(&self, header: Block) -> &[Follower] {
+    pub fn exits(&self, header: Block) -> &[MergeBlock] {
         self.run((header, true))
     }
 
     #[inline]
-    fn run(&self, (block, is_loop): Owner) -> &[Follower] {
+    fn run(&self, (block, is_loop): Owner) -> &[MergeBlock] {
         let (start, end) = self.placements[block].runs[usize::from(is_loop)];
         &self.followers[start as usize..end as usize]
     }
@@ -102,7 +103,7 @@ fn place(
     dominators: &Dominators,
     loops: &Loops,
     block: Block,
-) -> Option<Follower> {
+) -> Option<MergeBlock> {
     let (mut ways_in, mut reentered_from) = (0, 0);
     for incoming in
         cfg.incoming(block).iter().filter(|incoming| !dominators.dominates(block, incoming.from))
@@ -126,24 +127,24 @@ fn place(
         None if needs_scope => (dominator, false),
         None => return None,
     };
-    Some(Follower { block, dispatch_length: 0, owner, reentered_from })
+    Some(MergeBlock { block, dispatch_length: 0, owner, reentered_from })
 }
 
 /// Groups each follower that is reentered with all those up to the one that the reentry comes from.
 fn find_dispatches(
-    run: &mut [Follower],
+    run: &mut [MergeBlock],
     cfg: &Cfg,
     placements: &mut SecondaryMap<Block, Placement>,
 ) {
     let (mut first, mut last_rank) = (0, 0);
     for position in 0..run.len() {
-        let Follower { block, reentered_from, .. } = run[position];
+        let MergeBlock { block, reentered_from, .. } = run[position];
         if cfg.rank(block) > last_rank {
             first = position;
         }
         last_rank = last_rank.max(reentered_from);
         let is_dispatched = cfg.rank(block) <= last_rank;
         run[first].dispatch_length += u32::from(is_dispatched);
-        placements[block] = Placement { is_follower: true, is_dispatched, ..placements[block] };
+        placements[block] = Placement { is_merge_block: true, is_dispatched, ..placements[block] };
     }
 }

@@ -27,8 +27,7 @@ mod vocabulary;
 
 use std::fmt;
 
-use mirl_ir::Module;
-use mirl_ir::internal::{BodyReader, Program};
+use mirl_ir::{BodyReader, Module, ModuleSource};
 
 use crate::body::Translator;
 pub use crate::error::{Error, ErrorKind};
@@ -43,7 +42,7 @@ pub fn read(text: &[u8]) -> Result<LlvmModule<'_>, Error> {
     Index::new(text, false).map(|index| LlvmModule { index })
 }
 
-/// The same as [`read`], and the file's debug metadata becomes the module's [debug facts](mirl_ir::debug).
+/// The same as [`read`], and the file's debug metadata becomes the module's [debug info](mirl_ir::debug).
 ///
 /// # Errors
 /// As for `read`, or if a node of that metadata is malformed.
@@ -66,7 +65,7 @@ impl LlvmModule<'_> {
         let mut bodies = Vec::new();
         for symbol in self.index.module.symbols() {
             if let Some(body) = translator.read(symbol)? {
-                bodies.push((symbol, body.clone()));
+                bodies.push((symbol, body.to_body()));
             }
         }
         let mut module = self.index.module;
@@ -77,8 +76,7 @@ impl LlvmModule<'_> {
     }
 }
 
-#[doc(hidden)]
-impl Program for LlvmModule<'_> {
+impl ModuleSource for LlvmModule<'_> {
     type Error = Error;
 
     fn module(&self) -> &Module {

@@ -1,6 +1,6 @@
 //! Each file in `translation/` is read, verified and pinned as mirl's text.
 
-use mirl_ir::internal::{BodyReader, Program};
+use mirl_ir::{BodyReader, ModuleSource};
 
 fn translate(text: &[u8]) -> String {
     let module = mirl_llvm::read(text).unwrap().into_module().unwrap();
@@ -34,9 +34,9 @@ fn a_reader_recovers_from_a_bad_body() {
     let mut reader = program.reader();
     assert!(reader.read(bad).is_err());
     let body = reader.read(good).unwrap().unwrap();
-    let ret = body.terminator(body.entry());
+    let ret = body.terminator(body.entry()).unwrap();
     assert_eq!(body.operands(ret), body.params(body.entry()));
-    assert!(text[body.origin(ret).offset().unwrap()..].starts_with(b"ret i32 %x"));
+    assert!(text[body.offset(ret).unwrap()..].starts_with(b"ret i32 %x"));
 }
 
 #[test]

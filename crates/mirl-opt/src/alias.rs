@@ -105,7 +105,7 @@ impl Clobber {
         Some(match inst.opcode {
             _ if is_ordered(inst) => Self::Everything,
             opcode if !opcode.is(Properties::WRITES) => return None,
-            Opcode::VariableSet => return None,
+            Opcode::GlobalSet => return None,
             Opcode::Store => Self::Place(Place::of_access(cx, body, value)),
             Opcode::MemCopy | Opcode::MemMove | Opcode::MemFill => Self::Place(Place::new(
                 cx,

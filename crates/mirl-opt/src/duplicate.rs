@@ -5,8 +5,8 @@
 //! Cost: the copies, one sweep over the function, and the construction of SSA.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Edge, Variables};
-use mirl_ir::{Block, Value, Var};
+use mirl_ir::internal::{Body, Variables};
+use mirl_ir::{Block, Edge, Value, Var};
 
 use crate::renaming::{Renaming, append_jump};
 use crate::work::{Work, defined_in};

@@ -1,8 +1,8 @@
 //! A function between the steps of optimisation, with what its callers want to know of it.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Properties, SlotRole};
-use mirl_ir::{Flags, Opcode, Symbol, Value};
+use mirl_ir::internal::{Body, Properties};
+use mirl_ir::{Flags, Opcode, SlotRole, Symbol, Value};
 
 use crate::alias::is_ordered;
 use crate::work::Context;
@@ -51,7 +51,7 @@ impl Function {
             let inst = body.inst(value);
             match inst.opcode {
                 Opcode::Call => function.callees.push(inst.symbol()),
-                Opcode::Address | Opcode::VariableGet | Opcode::VariableSet => {
+                Opcode::Address | Opcode::GlobalGet | Opcode::GlobalSet => {
                     function.references.push(inst.symbol())
                 }
                 Opcode::StackAlloc | Opcode::StackSave | Opcode::StackRestore | Opcode::VaStart => {

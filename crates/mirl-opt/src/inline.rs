@@ -3,7 +3,7 @@
 //! A callee is inlined if it is about as small as the call, if it is small and the call is in a loop, or if
 //! this is its only use. Cost: the size of the result, which a budget keeps in step with the input.
 
-use mirl_ir::internal::{Body, Facts, Inst};
+use mirl_ir::internal::{Body, BodyDebugInfo, Inst};
 use mirl_ir::{Block, Flags, Inlining, Item, Opcode, Type, Value};
 
 use crate::call_graph::Surroundings;
@@ -74,7 +74,7 @@ impl Inliner {
             let rest = body.add_block();
             body.move_edges(current, rest);
             body.set_insts(current, &insts[start..position]);
-            body.replace_bindings(current, Facts::take_due(&mut later, body.origin(call)));
+            body.replace_bindings(current, BodyDebugInfo::take_due(&mut later, body.origin(call)));
             let is_tail = is_tail_call(body, call, insts[position + 1]);
             self.splice(body, current, (call, is_tail), &callee.body, rest);
             (current, start) = (rest, position + 1);

@@ -1,6 +1,7 @@
 //! The passes that one function goes through, in their order.
 
-use mirl_ir::internal::{Body, Cfg};
+use mirl_ir::analysis::Cfg;
+use mirl_ir::internal::Body;
 use mirl_ir::{Opcode, Symbol};
 
 use crate::call_graph::{CallGraph, Surroundings};

@@ -10,7 +10,7 @@ use crate::function::Functions;
 pub(crate) fn is_discardable(declaration: &Declaration) -> bool {
     // A linker may collect the segments of a named section, though nothing names them.
     let is_in_section = matches!(&declaration.item, Item::Data(data) if data.section.is_some());
-    matches!(declaration.linkage, Linkage::Local | Linkage::Shared)
+    matches!(declaration.linkage, Linkage::Local | Linkage::LinkOnce)
         && !(declaration.retained || declaration.export_name.is_some() || is_in_section)
 }
 

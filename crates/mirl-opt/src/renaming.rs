@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Base, Binding, Body, Facts, Inst};
+use mirl_ir::internal::{Base, Binding, Body, BodyDebugInfo, Inst};
 use mirl_ir::{Block, Opcode, Type, Value};
 use smallvec::SmallVec;
 
@@ -40,7 +40,7 @@ impl Renaming {
     pub(crate) fn copy_work(&mut self, body: &mut Body, from: Block, to: Block) {
         self.copied_bindings += body.bindings(from).len();
         if let Some(facts) =
-            body.facts.as_mut().filter(|_| self.copied_bindings > MAX_COPIED_BINDINGS)
+            body.debug_info.as_mut().filter(|_| self.copied_bindings > MAX_COPIED_BINDINGS)
         {
             facts.bindings.clear();
             facts.homes.clear();
@@ -49,7 +49,7 @@ impl Renaming {
         let mut later = &bindings[..];
         for position in 0..body.insts(from).len() - 1 {
             let inst = body.insts(from)[position];
-            self.bind(body, to, Facts::take_due(&mut later, body.origin(inst)));
+            self.bind(body, to, BodyDebugInfo::take_due(&mut later, body.origin(inst)));
             self.copy(body, inst, to);
         }
         self.bind(body, to, later);
@@ -73,7 +73,7 @@ impl Renaming {
                 Base::Value(value) => holder.based_on(body, self.get(value)),
                 _ => Some(holder),
             });
-            body.facts.iter_mut().for_each(|facts| facts.bind(block, part, holder));
+            body.debug_info.iter_mut().for_each(|facts| facts.bind(block, part, holder));
         }
     }
 }
@@ -88,6 +88,7 @@ pub(crate) fn append_jump(body: &mut Body, block: Block, terminator: Option<Valu
 /// Sets the cursor to where `value` was written, with a new site if the body has sites.
 fn follow(body: &mut Body, value: Value) {
     let origin = body.origin(value);
-    let site = body.facts.as_mut().and_then(|facts| Some(facts.add_site(*facts.site(origin)?)));
+    let site =
+        body.debug_info.as_mut().and_then(|facts| Some(facts.add_site(*facts.site(origin)?)));
     body.cursor = site.unwrap_or(origin);
 }

@@ -8,8 +8,8 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Base, StackSlot};
-use mirl_ir::{Block, Opcode, Slot, Type};
+use mirl_ir::internal::Base;
+use mirl_ir::{Block, Opcode, Slot, StackSlot, Type};
 
 use crate::work::{Context, Known, Work};
 
@@ -54,7 +54,7 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) {
             *work.body.inst_mut(value) = inst.with_immediate(host.as_bits());
         }
     }
-    let Some(facts) = &mut work.body.facts else { return };
+    let Some(facts) = &mut work.body.debug_info else { return };
     let bases = facts
         .bindings
         .values_mut()

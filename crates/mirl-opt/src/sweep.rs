@@ -3,9 +3,10 @@
 //! On the way, a block that only one jump leads to is joined to it, and a branch to an empty block goes
 //! straight on. Afterwards the blocks are numbered in reverse postorder. Cost: two sweeps.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_ir::internal::{Body, Cfg, Edge};
-use mirl_ir::{Block, Opcode, Value};
+use cranelift_entity::SecondaryMap;
+use mirl_ir::analysis::Cfg;
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Opcode, Value};
 
 use crate::copy::Copier;
 use crate::work::{Known, Work};
@@ -99,7 +100,7 @@ impl Sweep {
             .edges(block)
             .next()
             .filter(|&edge| joined_to(source, cfg, source.destination(edge)).is_some());
-        if source.facts.is_some() {
+        if source.debug_info.is_some() {
             for incoming in
                 cfg.incoming(block).iter().filter(|edge| is_skipped(source, cfg, edge.from))
             {

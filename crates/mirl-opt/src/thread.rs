@@ -5,8 +5,8 @@
 //! the loop a second entry.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Opcode, Type, Value};
 
 use crate::duplicate::duplicate;
 use crate::work::{Known, Work, edge_for, is_movable};

@@ -1,7 +1,8 @@
 //! What every pass works with.
 
-use mirl_ir::internal::{Body, Cfg, Dominators, Loops, Properties, StackSlot};
-use mirl_ir::{Block, Layouts, Module, Opcode, Target, Type, Value};
+use mirl_ir::analysis::{Cfg, Dominators, Loops};
+use mirl_ir::internal::{Body, Properties};
+use mirl_ir::{Block, Layouts, Module, Opcode, StackSlot, Target, Type, Value};
 
 /// What the code should be good at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! One encoded function: bytes with holes, and the fixups that say what belongs in them.
 
 use mirl_ir::{Signature, Symbol, Type};
-use mirl_legal::internal::Routine;
+use mirl_legal::Libcall;
 use mirl_object::internal::{FuncType, RelocKind, ValType};
 
 /// A function's code, and what a debugger should know of it.
@@ -19,7 +19,7 @@ pub(crate) struct Code {
     pub(crate) ty: FuncType,
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,
-    pub(crate) routines: Vec<Routine>,
+    pub(crate) libcalls: Vec<Libcall>,
     pub(crate) call_types: Vec<FuncType>,
     pub(crate) assumes_one_thread: bool,
 }
@@ -36,8 +36,8 @@ pub(crate) struct Fixup {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Referent {
     Symbol(Symbol),
-    /// An index into [`Code::routines`].
-    Routine(u32),
+    /// An index into [`Code::libcalls`].
+    Libcall(u32),
     /// An index into [`Code::call_types`].
     CallType(u32),
     Linker(Synthetic),

@@ -5,8 +5,8 @@
 //! bytes below it meanwhile.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::Slot;
-use mirl_ir::internal::{Body, SlotRole, StackSlot, round_up};
+use mirl_ir::internal::{Body, round_up};
+use mirl_ir::{Slot, SlotRole, StackSlot};
 
 use crate::uses::Uses;
 

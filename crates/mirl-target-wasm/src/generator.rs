@@ -2,7 +2,8 @@
 
 use mirl_ir::internal::Origin;
 use mirl_ir::{Signature, Symbol};
-use mirl_legal::internal::{Context, Legal, Routine};
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, Libcall};
 
 use crate::check::{self, Listing};
 use crate::code::{Code, Encoded, func_type};
@@ -85,7 +86,7 @@ impl<'m> Generator<'m> {
 
     pub(crate) fn helper(
         &mut self,
-        routine: &Routine,
+        routine: &Libcall,
         legal: &mut Legal,
     ) -> Result<Encoded, EmitError> {
         self.generate(
@@ -129,7 +130,7 @@ impl<'m> Generator<'m> {
         let trace = encode::function(
             &plan,
             &mut self.output,
-            self.makes_marks && legal.body.facts.is_some(),
+            self.makes_marks && legal.body.debug_info.is_some(),
         );
         Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
         if let Some(listing) = &self.output.listing {
@@ -144,7 +145,7 @@ impl<'m> Generator<'m> {
             ty: func_type(signature),
             bytes: self.output.bytes.clone(),
             fixups: self.output.fixups.clone(),
-            routines: std::mem::take(&mut legal.routines),
+            libcalls: std::mem::take(&mut legal.libcalls),
             call_types: legal.body.signatures().values().map(func_type).collect(),
             assumes_one_thread: legal.assumes_one_thread,
         };

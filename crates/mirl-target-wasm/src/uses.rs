@@ -3,7 +3,7 @@
 //! A value is needed if an instruction with an effect depends on it. So unused parameters drop out too,
 //! even those that feed each other around a loop. Cost: two sweeps.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Flags, Opcode, Slot, Value};
 use mirl_legal::internal::Legal;
@@ -130,7 +130,7 @@ impl Uses {
                     self.note(body, body.args(incoming.edge)[inst.immediate() as usize], NO_BLOCK);
                 }
             }
-            Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine | Opcode::StackSave => {
+            Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall | Opcode::StackSave => {
                 self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
             }
             Opcode::StackRestore => self.moves_stack_top = true,

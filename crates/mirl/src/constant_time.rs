@@ -4,9 +4,10 @@ use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
 use mirl_ct::internal::{Function, Input, Program, check};
 use mirl_ct::{Report, Verdict};
-use mirl_ir::internal::{Cfg, verify_declarations};
-use mirl_ir::{Linkage, Module, Signature, Symbol, Target};
-use mirl_legal::internal::{Context, Legal, Legaliser, is_libcall};
+use mirl_ir::analysis::Cfg;
+use mirl_ir::{Linkage, Module, Signature, Symbol, Target, Verified};
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, Legaliser, is_libcall};
 use mirl_opt::internal::Pass;
 
 use crate::error::{Error, gather};
@@ -24,7 +25,7 @@ use crate::workers::Workers;
 /// If the module does not verify. A leak is no error here, but part of the report.
 pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report, Error> {
     let target = options.target_for(module)?;
-    verify_declarations(module)?;
+    module.verify_declarations()?;
     // A loop's counter is bounded only once it has left its slot, and a query about a secret leaves no code.
     let passes = Some(&[Pass::CloseQueries, Pass::Promote][..]);
     let Optimised { functions, graph } = optimise(
@@ -60,7 +61,8 @@ pub(crate) fn legalise_and_check(
         Workers::new(options.threads, symbols.len(), || (Legaliser::new(cx), Cfg::default()));
     let mut bodies = gather(workers.map(&symbols, |(legaliser, cfg), &symbol| {
         cfg.compute(optimised.body(symbol));
-        Ok((symbol, std::mem::take(legaliser.function(symbol, optimised.body(symbol), cfg)?)))
+        legaliser.function(Verified::assume(cx.module, symbol, optimised.body(symbol), cfg))?;
+        Ok((symbol, std::mem::take(legaliser.storage_mut())))
     }))?;
     let mut program = program(cx.module, cx.target, options);
     program.is_legal = true;

@@ -2,7 +2,8 @@
 //!
 //! Invariant: names appear only in labels, and escaped. A node is known by its numbers.
 
-use mirl_ir::internal::{Body, Cfg, Dominators, Loops};
+use mirl_ir::analysis::{Cfg, Dominators, Loops};
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Module, Opcode, Symbol};
 use mirl_legal::internal::Regions;
 
@@ -10,7 +11,7 @@ use mirl_legal::internal::Regions;
 pub fn draw(module: &Module, functions: &[Symbol]) -> String {
     let mut dot = "digraph {\n  node [shape=box, fontname=monospace]\n".to_owned();
     for &function in functions {
-        let body = module.body(function).expect("the function is defined");
+        let body = module.stored_body(function).expect("the function is defined");
         let drawing = Drawing::new(module, function, body);
         let name = module.name(function);
         for (kind, title, lines) in
@@ -67,11 +68,11 @@ impl<'a> Drawing<'a> {
             let looping = if self.loops.is_header(block) { " (loop)" } else { "" };
             let dispatched = if regions.is_dispatched(block) { " (dispatched)" } else { "" };
             lines.push(self.node("tree", block, &format!("{label}{looping}{dispatched}")));
-            if block != self.body.entry() && !regions.is_follower(block) {
+            if block != self.body.entry() && !regions.is_merge_block(block) {
                 lines.push(self.edge("tree", self.dominators.immediate(block), block, "inline"));
             }
             for (label, run) in
-                [("follows", regions.followers(block)), ("after the loop", regions.exits(block))]
+                [("follows", regions.merge_blocks(block)), ("after the loop", regions.exits(block))]
             {
                 lines.extend(run.iter().map(|next| self.edge("tree", block, next.block, label)));
             }

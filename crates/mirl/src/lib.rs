@@ -32,7 +32,7 @@ pub use constant_time::check_constant_time;
 pub use error::Error;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
-pub use mirl_legal::{LegalError, Refusal};
+pub use mirl_legal::{LegalError, Unsupported};
 pub use mirl_link::{Input as LinkInput, LinkError, LinkWarning};
 pub use mirl_target_wasm::{EmitError, Limit};
 pub use options::{OptLevel, Options, OutputKind};

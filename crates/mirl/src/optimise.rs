@@ -1,7 +1,7 @@
 //! Reads every function, and then optimises them level by level up the call graph.
 
-use mirl_ir::internal::{Body, Program, verify_declarations};
-use mirl_ir::{Module, Symbol, Target};
+use mirl_ir::internal::Body;
+use mirl_ir::{Module, ModuleSource, Symbol, Target};
 use mirl_opt::internal::{CallGraph, Context, Functions, Goal, Optimiser, Pass, UseCounts};
 
 use crate::error::{Error, gather};
@@ -26,7 +26,7 @@ impl Optimised {
 ///
 /// A function that nothing needs any more may be left without a body, unless `is_root` says that it is needed.
 pub(crate) fn optimise(
-    program: &impl Program,
+    program: &impl ModuleSource,
     target: &Target,
     options: &Options,
     passes: Option<&[Pass]>,
@@ -50,8 +50,8 @@ pub(crate) fn optimise(
 
     let admitted = workers.map(&symbols, |(front, optimiser), &symbol| {
         let mut watch = timings.start();
-        let (body, cfg) = front.read(module, symbol, &mut watch)?;
-        let function = Box::new(optimiser.admit(body, cfg));
+        let verified = front.read(module, symbol, &mut watch)?;
+        let function = Box::new(optimiser.admit(verified.body().storage(), verified.cfg()));
         watch.lap("optimise");
         Ok(function)
     });
@@ -123,7 +123,7 @@ pub fn optimise_module(
     options: &Options,
     passes: Option<&[Pass]>,
 ) -> Result<(), Error> {
-    verify_declarations(module)?;
+    module.verify_declarations()?;
 
     let mut functions =
         optimise(module, target, options, passes, |_| true, &Timings::default())?.functions;

@@ -69,7 +69,7 @@ impl Options {
         self
     }
 
-    /// The same options, with or without DWARF for the module's [debug facts](crate::debug). The code is the same.
+    /// The same options, with or without DWARF for the module's [debug info](crate::debug). The code is the same.
     #[must_use]
     pub fn debug(self, debug: bool) -> Self {
         Self { debug, ..self }
@@ -81,7 +81,7 @@ impl Options {
         Self { source_map: Some(url.to_owned()), ..self }
     }
 
-    /// The same options, accepting a leak on a line of a function. That takes [debug facts](crate::debug).
+    /// The same options, accepting a leak on a line of a function. That takes [debug info](crate::debug).
     #[must_use]
     pub fn allow_leak(mut self, function: &str, line: u32) -> Self {
         self.allowed_leaks.push((function.to_owned(), line));
@@ -97,7 +97,7 @@ impl Options {
     }
 
     #[doc(hidden)]
-    pub fn needs_debug_facts(&self) -> bool {
+    pub fn needs_debug_info(&self) -> bool {
         self.debug || self.source_map.is_some()
     }
 

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
-use mirl_ir::internal::{Cfg, Program, verify_declarations};
-use mirl_ir::{Linkage, Module, Symbol};
-use mirl_legal::internal::{Context, Legal, is_libcall};
+use mirl_ir::analysis::Cfg;
+use mirl_ir::{Linkage, Module, ModuleSource, Symbol, Verified};
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, is_libcall};
 use mirl_opt::internal::reachable_symbols;
 use mirl_target_wasm::internal::{Assembly, Contents, Descriptions, Encoded, Sizes};
 
@@ -68,13 +69,13 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, Error> {
 
 /// Compiles a module whose bodies are read as they are needed.
 pub fn compile_program(
-    program: &impl Program,
+    program: &impl ModuleSource,
     options: &Options,
     timings: &Timings,
 ) -> Result<Compiled, Error> {
     let module = program.module();
     let target = options.target_for(module)?;
-    verify_declarations(module)?;
+    module.verify_declarations()?;
     let mut cx = Context::new(module, &target)?;
 
     let mut warnings = Vec::new();
@@ -127,7 +128,7 @@ pub fn compile_program(
 
 /// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.
 fn compile_directly(
-    program: &impl Program,
+    program: &impl ModuleSource,
     cx: &Context<'_>,
     options: &Options,
     timings: &Timings,
@@ -138,8 +139,8 @@ fn compile_directly(
     });
     gather(workers.map(&symbols, |(front, back), &symbol| {
         let mut watch = timings.start();
-        let (body, cfg) = front.read(cx.module, symbol, &mut watch)?;
-        back.emit(symbol, Form::Verified(body, cfg), &mut watch)
+        let verified = front.read(cx.module, symbol, &mut watch)?;
+        back.emit(symbol, Form::Verified(verified), &mut watch)
     }))
 }
 
@@ -166,7 +167,7 @@ fn compile_optimised(
             Some(legal) => Form::Legal(legal),
             None => {
                 cfg.compute(optimised.body(symbol));
-                Form::Verified(optimised.body(symbol), cfg)
+                Form::Verified(Verified::assume(cx.module, symbol, optimised.body(symbol), cfg))
             }
         };
         back.emit(symbol, form, &mut watch)

@@ -1,8 +1,8 @@
 //! The two ends of the way that one function takes, each with the buffers of one thread.
 
-use mirl_ir::internal::{Body, BodyReader, Cfg, Verifier};
-use mirl_ir::{Module, Symbol, VerifyError};
-use mirl_legal::internal::{Context, Legal, Legaliser};
+use mirl_ir::{BodyReader, Module, Symbol, Verified, Verifier, VerifyError};
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, Legaliser};
 use mirl_target_wasm::internal::{Encoded, Generator};
 
 use crate::error::Error;
@@ -20,24 +20,24 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Front<R> {
         Self { reader, verifier: Verifier::default() }
     }
 
-    pub(crate) fn read(
-        &mut self,
-        module: &Module,
+    pub(crate) fn read<'a>(
+        &'a mut self,
+        module: &'a Module,
         function: Symbol,
         watch: &mut Stopwatch<'_>,
-    ) -> Result<(&Body, &Cfg), Error> {
+    ) -> Result<Verified<'a>, Error> {
         let body = self.reader.read(function).map_err(|error| Error::Read(error.into()))?;
         let body = body.ok_or_else(|| vec![VerifyError::missing_body(module, function)])?;
         watch.lap("read bodies");
-        let cfg = self.verifier.function(module, function, body)?;
+        let verified = self.verifier.function(module, function, body)?;
         watch.lap("verify");
-        Ok((body, cfg))
+        Ok(verified)
     }
 }
 
 /// How far a function has come.
 pub(crate) enum Form<'a> {
-    Verified(&'a Body, &'a Cfg),
+    Verified(Verified<'a>),
     /// Constant-time code is legalised early, to be checked as a whole.
     Legal(&'a mut Legal),
 }
@@ -52,8 +52,7 @@ impl<'m> Back<'m> {
     pub(crate) fn new(cx: &'m Context<'m>, options: &Options) -> Self {
         Self {
             legaliser: Legaliser::new(cx),
-            generator: Generator::new(cx, options.needs_debug_facts())
-                .checking(options.verify_each),
+            generator: Generator::new(cx, options.needs_debug_info()).checking(options.verify_each),
         }
     }
 
@@ -64,7 +63,10 @@ impl<'m> Back<'m> {
         watch: &mut Stopwatch<'_>,
     ) -> Result<Encoded, Error> {
         let legal = match form {
-            Form::Verified(body, cfg) => self.legaliser.function(function, body, cfg)?,
+            Form::Verified(verified) => {
+                self.legaliser.function(verified)?;
+                self.legaliser.storage_mut()
+            }
             Form::Legal(legal) => legal,
         };
         watch.lap("legalise");

@@ -84,8 +84,8 @@ pub(super) fn final_module(module: &Module, target: &Target, level: OptLevel) ->
     let compiled = mirl::compile(module, &options(target, level)).map_err(refused)?;
     validate(compiled.bytes(), target).map_err(fault("invalid module"))?;
     let options = options(target, level).debug(true).source_map("map");
-    let described = mirl::compile(module, &options).map_err(fault("refused with debug facts"))?;
-    ensure(code(described.bytes()) == code(compiled.bytes()), "debug facts change the code")?;
+    let described = mirl::compile(module, &options).map_err(fault("refused with debug info"))?;
+    ensure(code(described.bytes()) == code(compiled.bytes()), "debug info change the code")?;
     dwarf::read_all(described.bytes()).map_err(fault("unreadable DWARF of a module"))?;
     Ok(compiled)
 }

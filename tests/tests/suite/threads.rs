@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use mirl::{Error, Features, Options, Refusal, Target};
+use mirl::{Error, Features, Options, Target, Unsupported};
 use mirl_tests::{Case, Runner, Val, engine};
 use wasmtime::{MemoryType, SharedMemory};
 
@@ -45,9 +45,9 @@ fn run(text: &str, target: &Target) -> String {
     case.checked_wat(&wasm)
 }
 
-fn refusal(text: &str, target: &Target) -> (String, Refusal) {
+fn refusal(text: &str, target: &Target) -> (String, Unsupported) {
     match mirl::compile(Case::parse(text).module(), &Options::new().target(target.clone())) {
-        Err(Error::Refused(error)) => (error.symbol().to_owned(), error.refusal().clone()),
+        Err(Error::Refused(error)) => (error.symbol().to_owned(), error.cause().clone()),
         other => panic!("it is not refused: {other:?}"),
     }
 }
@@ -96,7 +96,7 @@ fn with_threads_and_no_model_a_thread_local_is_refused() {
     let row = include_str!("../../../crates/mirl-ir/targets/wasm32-wasip1-threads.ron");
     let target = Target::from_ron(&row.replace("[LocalExec]", "[]")).unwrap();
     assert!(run(ATOMIC, &target).contains("i32.atomic.rmw.add"));
-    assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Refusal::NoThreadLocalModel));
+    assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Unsupported::NoThreadLocalModel));
 }
 
 #[test]
@@ -110,8 +110,8 @@ fn with_atomics_every_built_in_row_has_thread_locals() {
 fn a_row_without_an_address_model_refuses_atomics_whatever_its_name() {
     let row = include_str!("../../../crates/mirl-ir/targets/wasm32-wasip1-threads.ron");
     let target = Target::from_ron(&row.replace("address_model:", "//")).unwrap();
-    assert_eq!(refusal(ATOMIC, &target), ("f".into(), Refusal::ThreadsUnstated));
-    assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Refusal::ThreadsUnstated));
+    assert_eq!(refusal(ATOMIC, &target), ("f".into(), Unsupported::ThreadsUnstated));
+    assert_eq!(refusal(THREAD_LOCAL, &target), ("mine".into(), Unsupported::ThreadsUnstated));
 }
 
 /// No function has a frame, so the threads need no stacks of their own.

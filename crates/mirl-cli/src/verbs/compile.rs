@@ -26,7 +26,7 @@ pub(super) fn compile(
     let options =
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
     let options = options.verify_each(flags.verify_each);
-    let mut input = Input::read(source, options.needs_debug_facts() || has_policy)?;
+    let mut input = Input::read(source, options.needs_debug_info() || has_policy)?;
     watch.lap("read declarations");
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let inputs = libraries::for_module(input.module(), &flags.linking)?;

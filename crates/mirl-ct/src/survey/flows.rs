@@ -2,7 +2,7 @@
 //!
 //! Cost: one sort of the operands.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Properties, Shape};
 use mirl_ir::{Opcode, Symbol, Value};
 
@@ -44,7 +44,7 @@ impl Flows {
             Opcode::Store | Opcode::StorePart | Opcode::MemFill => self.escaping.push(operands[1]),
             Opcode::MemCopy | Opcode::MemMove => self.read_through.push(operands[1]),
             Opcode::Call => self.call(program, inst.symbol(), node(value), &operands),
-            Opcode::Ret | Opcode::CallIndirect | Opcode::VariableSet | Opcode::VaArg => {
+            Opcode::Ret | Opcode::CallIndirect | Opcode::GlobalSet | Opcode::VaArg => {
                 self.escaping.extend(operands);
             }
             _ => match opcode.shape() {

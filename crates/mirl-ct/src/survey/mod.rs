@@ -2,7 +2,7 @@
 
 mod flows;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Piece, Shape};
 use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
 
@@ -89,7 +89,7 @@ impl Survey {
         let first = flows.first_nodes[own];
         for value in body.values() {
             let inst = body.inst(value);
-            if let Opcode::Address | Opcode::Call | Opcode::VariableGet | Opcode::VariableSet =
+            if let Opcode::Address | Opcode::Call | Opcode::GlobalGet | Opcode::GlobalSet =
                 inst.opcode
             {
                 let symbol = program.aliasee(inst.symbol());
@@ -100,7 +100,7 @@ impl Survey {
                 }
                 match inst.opcode {
                     Opcode::Address => flows.mentions.push((first + value.index(), own, symbol)),
-                    Opcode::VariableGet => {
+                    Opcode::GlobalGet => {
                         let access = flows.add_node();
                         flows.read_through.push(access);
                         flows.mentions.push((access, own, symbol));

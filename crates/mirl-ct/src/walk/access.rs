@@ -45,14 +45,14 @@ impl Frame<'_, '_> {
             (Opcode::Load | Opcode::LoadPart, _) => {
                 return Ok(Some(self.load_as(inst, &self.address(inst, &operands[0]))?));
             }
-            (_, Shape::GetVariable) => return Ok(Some(self.load_as(inst, &variable())?)),
+            (_, Shape::GetGlobal) => return Ok(Some(self.load_as(inst, &variable())?)),
             (Opcode::Store | Opcode::StorePart, _) => self.store(
                 inst,
                 &self.address(inst, &operands[0]),
                 &self.in_memory(values[1], &operands[1]),
                 self.size(inst, values[1]),
             )?,
-            (_, Shape::SetVariable) => {
+            (_, Shape::SetGlobal) => {
                 self.store(inst, &variable(), &operands[0], self.size(inst, values[0]))?
             }
             (_, Shape::Update(_) | Shape::Exchange | Shape::Wait) | (Opcode::AtomicNotify, _) => {

@@ -1,7 +1,6 @@
 //! Terminators, and what a branch tells of the values that it compares.
 
-use mirl_ir::internal::Edge;
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::{Block, Edge, Opcode, Value};
 
 use super::flow::Frame;
 use super::{Handover, Walked, pointer_count};

@@ -30,7 +30,7 @@ impl Frame<'_, '_> {
     /// Says whether control goes on after the call.
     pub(super) fn call(&mut self, call: Value, operands: &[Fact]) -> Walked<bool> {
         let results = match self.body.opcode(call) {
-            Opcode::CallRoutine => self.libcall(call, operands)?,
+            Opcode::CallLibcall => self.libcall(call, operands)?,
             Opcode::Call => {
                 let symbol = self.body.inst(call).symbol();
                 let callee = self.checker.program.address_of(symbol, 0);

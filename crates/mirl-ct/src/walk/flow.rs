@@ -6,8 +6,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Cfg, Dominators, Edge};
-use mirl_ir::{Block, Symbol, Value};
+use mirl_ir::analysis::{Cfg, Dominators};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Symbol, Value};
 
 use super::runs::{Context, Run};
 use super::{Checker, Handover, Mode, Walked, pointer_count};

@@ -42,7 +42,7 @@ impl Frame<'_, '_> {
             }
         }
         let mut fact = match (opcode, opcode.shape()) {
-            (Opcode::Call | Opcode::CallIndirect | Opcode::CallRoutine, _) => {
+            (Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall, _) => {
                 return self.call(inst, &operands);
             }
             (Opcode::Declassify, _) => {
@@ -54,7 +54,7 @@ impl Frame<'_, '_> {
             }
             (Opcode::VaStart, _) => Fact::pointer(Object::Variadic(self.function), Range::ANY),
             (Opcode::ThreadBase, _) => Fact::number(Range::just(0)),
-            (Opcode::Select, _) => self.select(inst),
+            (Opcode::Select | Opcode::MachineSelect, _) => self.select(inst),
             _ => self.access(inst, &operands)?.unwrap_or_else(|| self.arithmetic(inst, &operands)),
         };
         if self.body.ty(inst) != Type::VOID {
@@ -70,15 +70,13 @@ impl Frame<'_, '_> {
         own.unwrap_or(self.body.opcode(inst))
     }
 
-    /// The legaliser puts the condition last. There it is an `i32`, as no condition of a front end is.
     fn select(&mut self, inst: Value) -> Fact {
-        let &[first, second, third] = self.body.operands(inst) else {
-            unreachable!("a select has three operands")
-        };
-        let (condition, arms) = if self.body.ty(first).lane_type() == Type::I1 {
-            (first, [second, third])
-        } else {
-            (third, [first, second])
+        let (condition, arms) = match (self.body.opcode(inst), self.body.operands(inst)) {
+            (Opcode::Select, &[condition, if_true, if_false])
+            | (Opcode::MachineSelect, &[if_true, if_false, condition]) => {
+                (condition, [if_true, if_false])
+            }
+            (opcode, _) => unreachable!("`{opcode}` is no select"),
         };
         // An aggregate is chosen by its address.
         if self.body.ty(inst).is_aggregate() {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use gimli::write::{AttributeValue, RangeList, UnitEntryId};
 use mirl_ir::debug::{Info, InlinedCall, Location, Scope};
-use mirl_ir::internal::{ScopeFacts, TypeFacts};
+use mirl_ir::internal::{ScopeInfo, TypeInfo};
 use rustc_hash::FxHashMap;
 
 use super::variables::Places;
@@ -62,7 +62,7 @@ impl Tree {
         while !self.known.contains_key(&instance) {
             missing.push(instance);
             instance = match (&info.scopes[instance.0], instance.1) {
-                (&ScopeFacts::Block { parent, .. }, call) => (parent, call),
+                (&ScopeInfo::Block { parent, .. }, call) => (parent, call),
                 (_, call) => {
                     let call = function.calls[call.expect("the function's own scope is the root")];
                     (call.scope, call.inlined_at)
@@ -92,11 +92,11 @@ impl Unit<'_> {
             let (&(scope, call), owner) = (instance, parent.map(|parent| entries[parent]));
             let entry = match (owner, &self.info.scopes[scope], call) {
                 // A block without variables tells a debugger nothing.
-                (Some(owner), ScopeFacts::Block { .. }, _) if self.variables[scope].is_empty() => {
+                (Some(owner), ScopeInfo::Block { .. }, _) if self.variables[scope].is_empty() => {
                     entries.push(owner);
                     continue;
                 }
-                (_, ScopeFacts::Block { .. }, _) => {
+                (_, ScopeInfo::Block { .. }, _) => {
                     self.add_entry(owner, gimli::DW_TAG_lexical_block, "")
                 }
                 (_, _, Some(call)) => self.add_inlined(owner, scope, &function.calls[call]),
@@ -144,10 +144,10 @@ impl Unit<'_> {
     }
 
     fn add_subprogram(&mut self, scope: Scope) -> UnitEntryId {
-        let (info, facts) = (self.info, self.info.function_facts(scope));
+        let (info, facts) = (self.info, self.info.function_info(scope));
         let entry = self.add_entry(None, gimli::DW_TAG_subprogram, &facts.name);
         self.set_declaration(entry, facts.file, facts.line);
-        if let Some(&TypeFacts::Function { result, .. }) = facts.ty.map(|ty| &info.types[ty]) {
+        if let Some(&TypeInfo::Function { result, .. }) = facts.ty.map(|ty| &info.types[ty]) {
             self.set_signature(entry, result);
         }
         entry

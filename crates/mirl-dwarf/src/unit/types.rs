@@ -4,22 +4,22 @@
 use gimli::write::{AttributeValue, UnitEntryId};
 use gimli::{DwAte, DwTag};
 use mirl_ir::debug::{Encoding, Member, Type};
-use mirl_ir::internal::TypeFacts;
+use mirl_ir::internal::TypeInfo;
 
 use super::Unit;
 
-fn tag_and_name(facts: &TypeFacts) -> (DwTag, &str) {
+fn tag_and_name(facts: &TypeInfo) -> (DwTag, &str) {
     match facts {
-        TypeFacts::Base { name, .. } => (gimli::DW_TAG_base_type, name),
-        TypeFacts::Pointer(_) => (gimli::DW_TAG_pointer_type, ""),
-        TypeFacts::Constant(_) => (gimli::DW_TAG_const_type, ""),
-        TypeFacts::Volatile(_) => (gimli::DW_TAG_volatile_type, ""),
-        TypeFacts::Alias { name, .. } => (gimli::DW_TAG_typedef, name),
-        TypeFacts::Array { .. } => (gimli::DW_TAG_array_type, ""),
-        TypeFacts::Record { name, is_union: true, .. } => (gimli::DW_TAG_union_type, name),
-        TypeFacts::Record { name, .. } => (gimli::DW_TAG_structure_type, name),
-        TypeFacts::Enum { name, .. } => (gimli::DW_TAG_enumeration_type, name),
-        TypeFacts::Function { .. } => (gimli::DW_TAG_subroutine_type, ""),
+        TypeInfo::Base { name, .. } => (gimli::DW_TAG_base_type, name),
+        TypeInfo::Pointer(_) => (gimli::DW_TAG_pointer_type, ""),
+        TypeInfo::Constant(_) => (gimli::DW_TAG_const_type, ""),
+        TypeInfo::Volatile(_) => (gimli::DW_TAG_volatile_type, ""),
+        TypeInfo::Alias { name, .. } => (gimli::DW_TAG_typedef, name),
+        TypeInfo::Array { .. } => (gimli::DW_TAG_array_type, ""),
+        TypeInfo::Record { name, is_union: true, .. } => (gimli::DW_TAG_union_type, name),
+        TypeInfo::Record { name, .. } => (gimli::DW_TAG_structure_type, name),
+        TypeInfo::Enum { name, .. } => (gimli::DW_TAG_enumeration_type, name),
+        TypeInfo::Function { .. } => (gimli::DW_TAG_subroutine_type, ""),
     }
 }
 
@@ -59,30 +59,30 @@ impl Unit<'_> {
     fn fill_type(&mut self, ty: Type, entry: UnitEntryId) {
         let info = self.info;
         match info.types[ty] {
-            TypeFacts::Base { encoding, size, .. } => {
+            TypeInfo::Base { encoding, size, .. } => {
                 self.set(entry, gimli::DW_AT_encoding, AttributeValue::Encoding(code(encoding)));
                 self.set_number(entry, gimli::DW_AT_byte_size, size);
             }
-            TypeFacts::Pointer(of)
-            | TypeFacts::Constant(of)
-            | TypeFacts::Volatile(of)
-            | TypeFacts::Alias { of, .. } => self.set_type(entry, of),
-            TypeFacts::Array { element, length } => {
+            TypeInfo::Pointer(of)
+            | TypeInfo::Constant(of)
+            | TypeInfo::Volatile(of)
+            | TypeInfo::Alias { of, .. } => self.set_type(entry, of),
+            TypeInfo::Array { element, length } => {
                 self.set_type(entry, Some(element));
                 let range = self.add_entry(Some(entry), gimli::DW_TAG_subrange_type, "");
                 length
                     .into_iter()
                     .for_each(|length| self.set_number(range, gimli::DW_AT_count, length));
             }
-            TypeFacts::Record { size: None, .. } => {
+            TypeInfo::Record { size: None, .. } => {
                 self.set(entry, gimli::DW_AT_declaration, AttributeValue::FlagPresent)
             }
-            TypeFacts::Record { size: Some(size), ref members, .. } => {
+            TypeInfo::Record { size: Some(size), ref members, .. } => {
                 self.set_number(entry, gimli::DW_AT_byte_size, size);
                 members.iter().for_each(|member| self.add_member(entry, member));
             }
-            TypeFacts::Enum { base, ref cases, .. } => self.fill_enum(entry, base, cases),
-            TypeFacts::Function { ref params, result, variadic } => {
+            TypeInfo::Enum { base, ref cases, .. } => self.fill_enum(entry, base, cases),
+            TypeInfo::Function { ref params, result, variadic } => {
                 self.set_signature(entry, result);
                 for &param in params {
                     let own = self.add_entry(Some(entry), gimli::DW_TAG_formal_parameter, "");

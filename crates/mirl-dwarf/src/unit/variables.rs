@@ -37,7 +37,7 @@ impl Unit<'_> {
         hull: Range<u32>,
         places: &Places<'_>,
     ) {
-        let (info, file) = (self.info, self.info.function_facts(scope).file);
+        let (info, file) = (self.info, self.info.function_info(scope).file);
         for position in 0..self.variables[scope].len() {
             let variable = self.variables[scope][position];
             let facts = &info.variables[variable];

@@ -3,8 +3,8 @@
 //! Invariant: a function calls only those after it, and itself only while it has steps left.
 
 use mirl_ir::{
-    Alias, Extension, Features, Flags, Function, Linkage, Module, Opcode, Param, Signature, Symbol,
-    Type, Value, Variable,
+    Alias, Extension, Features, Flags, Function, Global, Linkage, Module, Opcode, Param, Signature,
+    Symbol, Type, Value,
 };
 
 use super::inputs::Inputs;
@@ -54,7 +54,7 @@ pub(super) fn declare(random: &mut Random, module: &mut Module, palette: &Palett
             alias: super::declare(module, &format!("f{position}.alias"), Alias::new(symbol)),
             signature,
             variadic: random.several(0..most + 1, |random| palette.any(random)),
-            steps: super::declare(module, &format!("f{position}.steps"), Variable::new(Type::I32)),
+            steps: super::declare(module, &format!("f{position}.steps"), Global::new(Type::I32)),
         }
     };
     (0..3).map(callee).collect()
@@ -109,7 +109,7 @@ impl<'a> Writer<'a> {
         writer.builder.switch_to_block(work);
         for callee in &world.callees {
             let steps = writer.number(Type::I32, STEPS);
-            writer.builder.set_variable(callee.steps, steps);
+            writer.builder.set_global(callee.steps, steps);
         }
         for callee in &world.callees {
             writer.call_and_produce(Opcode::Call, callee);
@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
         }
         writer.commit_sum();
         world.regions.iter().for_each(|&region| writer.digest(Place::Global(region)));
-        let sum = writer.builder.get_variable(world.sum);
+        let sum = writer.builder.get_global(world.sum);
         writer.builder.ret(&[sum]);
         writer.choose_row();
         writer.builder.jump(work, &[]);
@@ -130,7 +130,7 @@ impl<'a> Writer<'a> {
 
     fn call_skeleton(&mut self, skeleton: Symbol) {
         let turns = self.number(Type::I32, STEPS);
-        self.builder.set_variable(self.world.turns, turns);
+        self.builder.set_global(self.world.turns, turns);
         let args = [(); skeleton::PARAMS]
             .map(|()| self.input_from(Type::I32, |random| random.below(4).into()));
         for result in self.builder.call(skeleton, &args) {
@@ -145,7 +145,7 @@ impl<'a> Writer<'a> {
         let offset = self.with_number(Opcode::Mul, row, self.inputs.row_size() as i64);
         let inputs = self.builder.address(self.world.inputs, 0);
         let start = self.builder.binary(Opcode::PtrAdd, inputs, offset);
-        self.builder.set_variable(self.world.row, start);
+        self.builder.set_global(self.world.row, start);
     }
 
     fn take_arguments(&mut self, callee: &Callee) {

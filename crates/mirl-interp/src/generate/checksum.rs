@@ -14,14 +14,14 @@ impl Writer<'_> {
         }
         let mut sum = match self.own_sum {
             Some(variable) => self.builder.use_var(variable),
-            None => self.builder.get_variable(self.world.sum),
+            None => self.builder.get_global(self.world.sum),
         };
         while let Some(value) = self.pending.pop() {
             sum = self.fold(sum, value);
         }
         match self.own_sum {
             Some(variable) => self.builder.def_var(variable, sum),
-            None => self.builder.set_variable(self.world.sum, sum),
+            None => self.builder.set_global(self.world.sum, sum),
         }
     }
 
@@ -30,9 +30,9 @@ impl Writer<'_> {
         self.observe_pending();
         if let Some(variable) = self.own_sum {
             let (shared, own) =
-                (self.builder.get_variable(self.world.sum), self.builder.use_var(variable));
+                (self.builder.get_global(self.world.sum), self.builder.use_var(variable));
             let sum = self.mix(shared, own);
-            self.builder.set_variable(self.world.sum, sum);
+            self.builder.set_global(self.world.sum, sum);
         }
     }
 

@@ -41,9 +41,9 @@ impl Writer<'_> {
     /// Whether the function had a step left, which it now has not.
     pub(super) fn take_step(&mut self) -> Value {
         let variable = self.world.callees[self.position].steps;
-        let steps = self.builder.get_variable(variable);
+        let steps = self.builder.get_global(variable);
         let fewer = self.with_number(Opcode::Sub, steps, 1);
-        self.builder.set_variable(variable, fewer);
+        self.builder.set_global(variable, fewer);
         self.with_number(Opcode::Sgt, steps, 0)
     }
 

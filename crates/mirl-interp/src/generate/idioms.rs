@@ -81,7 +81,7 @@ impl Writer<'_> {
 
     /// Keeps very many values alive over a long row of branches.
     pub(super) fn crowd(&mut self) {
-        let (seed, never) = (self.builder.get_variable(self.world.sum), self.never());
+        let (seed, never) = (self.builder.get_global(self.world.sum), self.never());
         let values: Vec<_> =
             (1..=CROWD).map(|k| self.with_number(Opcode::Xor, seed, k as i64)).collect();
         let stop = self.builder.create_block();

@@ -31,7 +31,7 @@ impl Writer<'_> {
             (_, Shape::Copy | Shape::Fill) => self.bulk(opcode),
             (_, Shape::Update(class)) => self.update(opcode, class),
             (_, Shape::Exchange) => self.update(opcode, Class::IntOrPtr),
-            (_, Shape::GetVariable | Shape::SetVariable) => self.variable(opcode),
+            (_, Shape::GetGlobal | Shape::SetGlobal) => self.variable(opcode),
             (Opcode::AtomicWait | Opcode::AtomicNotify, _) => self.wait_or_notify(opcode)?,
             (Opcode::MemoryGrow, _) => self.grow()?,
             (Opcode::LifetimeStart, _) if self.places.len() < MAX_PLACES => self.short_lived_slot(),
@@ -322,10 +322,10 @@ impl Writer<'_> {
 
     fn variable(&mut self, opcode: Opcode) {
         let (variable, ty) = self.random.pick(&self.world.variables);
-        let old = self.builder.get_variable(variable);
-        if opcode == Opcode::VariableSet {
+        let old = self.builder.get_global(variable);
+        if opcode == Opcode::GlobalSet {
             let new = self.value(ty);
-            self.builder.set_variable(variable, new);
+            self.builder.set_global(variable, new);
         }
         self.produce(old);
     }

@@ -24,7 +24,7 @@ mod writer;
 
 use mirl_ir::internal::Threading;
 use mirl_ir::{
-    Data, Declaration, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type, Variable,
+    Data, Declaration, Global, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type,
 };
 
 pub use self::answers::{Answers, answers};
@@ -192,7 +192,7 @@ fn declare_region(
 
 fn declare_variable(random: &mut Random, module: &mut Module, name: &str) -> (Symbol, Type) {
     let ty = random.pick(&[Type::I32, Type::I64, Type::F32, Type::F64, Type::PTR]);
-    let mut variable = Variable::new(ty);
+    let mut variable = Global::new(ty);
     variable.initial = random.word() >> 32;
     (declare(module, name, variable), ty)
 }

@@ -140,9 +140,9 @@ impl Skeleton<'_> {
             return selector;
         }
         let (turns, [zero, one]) =
-            (self.builder.get_variable(self.world.turns), [0, 1].map(|it| self.number(it)));
+            (self.builder.get_global(self.world.turns), [0, 1].map(|it| self.number(it)));
         let fewer = self.builder.binary(Opcode::Sub, turns, one);
-        self.builder.set_variable(self.world.turns, fewer);
+        self.builder.set_global(self.world.turns, fewer);
         let has_turns = self.builder.binary(Opcode::Sgt, turns, zero);
         self.builder.ternary(Opcode::Select, has_turns, selector, zero)
     }

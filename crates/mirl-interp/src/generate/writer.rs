@@ -196,7 +196,7 @@ impl<'a> Writer<'a> {
         let size = self.world.palette.layouts.of(ty).size;
         let offset = self.inputs.add(size, || cell(self.random));
         let (row, offset) =
-            (self.builder.get_variable(self.world.row), self.number(Type::I32, offset as i64));
+            (self.builder.get_global(self.world.row), self.number(Type::I32, offset as i64));
         let address = self.builder.with_flags(Flags::NOWRAP).binary(Opcode::PtrAdd, row, offset);
         let value = self.builder.with_align(1).load(ty, address);
         self.exact.push(value);

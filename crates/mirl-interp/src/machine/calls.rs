@@ -60,7 +60,7 @@ impl Interpreter<'_> {
         };
         let (fixed, variadic) = arguments.split_at(declared.signature.params.len());
         let fixed = self.fit(fixed.iter().map(|it| &it.bits), &declared.signature.params);
-        let Some(body) = self.module.body(function) else {
+        let Some(body) = self.module.stored_body(function) else {
             let arguments = fixed.into_iter().chain(variadic.iter().map(|it| it.bits.clone()));
             let results = self.call_host(function, arguments.collect(), &declared.signature)?;
             return Ok(self.deliver(results));

@@ -33,7 +33,7 @@ impl Interpreter<'_> {
             Load => self.memory.load(number(0), width)?,
             MemorySize => Bits::wrap(self.memory.pages(), width),
             MemoryGrow => Bits::wrap(self.memory.grow(number(0)).map_or(-1, i128::from), width),
-            VariableGet => self.symbols[inst.symbol().as_bits() as usize].into(),
+            GlobalGet => self.symbols[inst.symbol().as_bits() as usize].into(),
             StackAlloc => {
                 let align = inst.align().unwrap_or(self.target.stack_align());
                 self.memory.push(number(0), align)?.into()
@@ -64,7 +64,7 @@ impl Interpreter<'_> {
             }
             MemCopy | MemMove => self.memory.copy(number(0), number(1), number(2))?,
             MemFill => self.memory.fill(number(0), number(1) as u8, number(2))?,
-            VariableSet => self.symbols[inst.symbol().as_bits() as usize] = number(0),
+            GlobalSet => self.symbols[inst.symbol().as_bits() as usize] = number(0),
             StackRestore => self.memory.stack_top = number(0),
             TrapIf if number(0) == 1 => return Err(Trap::Requested),
             TrapIf | Fence | Barrier | LifetimeStart | LifetimeEnd => {}

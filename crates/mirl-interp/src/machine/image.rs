@@ -44,7 +44,7 @@ impl Interpreter<'_> {
                 let size = data.initializer.size(self.target.pointer_bits() / 8);
                 self.memory.reserve(size, data.align).ok_or_else(|| Error::TooLarge(name()))
             }
-            (Item::Variable(variable), _) => {
+            (Item::Global(variable), _) => {
                 Ok(Bits::wrap(variable.initial, self.evaluator.width(variable.ty)).low_u64())
             }
             _ => Ok(0),

@@ -126,10 +126,10 @@ where
     })
 }
 
-type Routine<T> = fn(T, T) -> T;
+type Libcall<T> = fn(T, T) -> T;
 
 /// The routines for `f32` and `f64`. One that takes a single operand ignores the second.
-fn library(opcode: Opcode) -> (Routine<f32>, Routine<f64>) {
+fn library(opcode: Opcode) -> (Libcall<f32>, Libcall<f64>) {
     macro_rules! unary {
         ($name:ident) => {
             (|x, _| libm::Libm::<f32>::$name(x), |x, _| libm::Libm::<f64>::$name(x))

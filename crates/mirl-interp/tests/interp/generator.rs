@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mirl_interp::Interpreter;
 use mirl_interp::internal::{ENTRY, ROWS, generate};
-use mirl_ir::internal::{Body, Shape};
+use mirl_ir::internal::Body;
 use mirl_ir::{Features, Opcode, Target};
 
 fn target() -> Target {
@@ -20,14 +20,15 @@ fn opcodes(body: &Body) -> impl Iterator<Item = Opcode> {
 
 #[test]
 fn every_opcode_is_used() {
-    let is_lowered =
-        |opcode: Opcode| opcode == Opcode::FrameBase || matches!(opcode.shape(), Shape::Lowered(_));
+    let is_lowered = |opcode: Opcode| opcode.stage() == mirl_ir::Stage::Legal;
     let mut unused: BTreeSet<_> = Opcode::all().filter(|&opcode| !is_lowered(opcode)).collect();
     let (target, mut seeds) = (target(), 0..1000);
     while !unused.is_empty() {
         let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
         let module = generate(seed, &target).module;
-        for opcode in module.symbols().filter_map(|symbol| module.body(symbol)).flat_map(opcodes) {
+        for opcode in
+            module.symbols().filter_map(|symbol| module.stored_body(symbol)).flat_map(opcodes)
+        {
             unused.remove(&opcode);
         }
     }

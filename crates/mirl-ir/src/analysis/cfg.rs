@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::reset;
 use crate::Block;
-use crate::body::Body;
+use crate::body::{Body, BodyView};
 use crate::ids::Edge;
 
 const UNREACHED: u32 = u32::MAX;
@@ -36,7 +36,8 @@ pub struct Cfg {
 
 impl Cfg {
     /// Analyses a body that has an entry, and whose edges lead to its own blocks.
-    pub fn compute(&mut self, body: &Body) {
+    pub fn compute<'a>(&mut self, body: impl Into<BodyView<'a>>) {
+        let body = body.into().storage();
         self.walk(body);
         self.gather_incoming(body);
     }

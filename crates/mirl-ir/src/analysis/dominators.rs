@@ -2,8 +2,6 @@
 //!
 //! Cost: O(e log n) to build, whatever the graph; a query is two comparisons.
 
-use cranelift_entity::EntityRef;
-
 use super::{Cfg, reset};
 use crate::Block;
 

@@ -3,8 +3,6 @@
 //! Cost: the size of the answer, with no set per block. Many values that are live across many blocks
 //! make the sum of all answers quadratic, so a caller states how far a walk may go.
 
-use cranelift_entity::EntityRef;
-
 use super::{Cfg, reset};
 use crate::Block;
 

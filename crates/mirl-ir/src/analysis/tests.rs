@@ -6,7 +6,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{Cfg, Dominators, Liveness, Loops};
+use super::liveness::Liveness;
+use super::{Cfg, Dominators, Loops};
 use crate::Block;
 use crate::body::Body;
 

@@ -6,36 +6,24 @@
 //!
 //! Nothing here checks anything: that is the verifier's job.
 
+mod call;
 mod constants;
 mod inst;
+mod origin;
+mod view;
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use rustc_hash::FxHashMap;
 
+pub use self::call::{CallInfo, Callee};
 pub use self::inst::{Flags, Inst};
-use crate::debug::facts::Facts;
+pub use self::origin::Origin;
+pub use self::view::{BodyView, Definition, EdgeArg, FunctionBody};
+use crate::debug::body_info::BodyDebugInfo;
 use crate::ids::{Edge, SignatureRef};
+use crate::notes::Notes;
 use crate::spelling::LocalNames;
-use crate::text::notes::Notes;
 use crate::{Block, Opcode, Signature, Slot, Type, Value};
-
-/// The byte offset in the source text at which something was written, if it came from text. In a body with
-/// [`Facts`] it is the number of a site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin(Option<std::num::NonZeroU32>);
-
-impl Origin {
-    /// The place at `offset`. Past 4 GiB, places are unknown.
-    #[inline]
-    pub fn at(offset: usize) -> Self {
-        Self(u32::try_from(offset + 1).ok().and_then(std::num::NonZeroU32::new))
-    }
-
-    /// The byte offset, if it is known.
-    pub fn offset(self) -> Option<usize> {
-        self.0.map(|stored| stored.get() as usize - 1)
-    }
-}
 
 /// Room in the frame for `count` values of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,7 +89,7 @@ pub struct Body {
     /// The place given to each value that is made from now on.
     pub cursor: Origin,
     /// What a debugger should know.
-    pub facts: Option<Box<Facts>>,
+    pub debug_info: Option<Box<BodyDebugInfo>>,
 }
 
 impl Body {
@@ -119,7 +107,7 @@ impl Body {
         self.names = LocalNames::default();
         self.notes = Notes::default();
         self.cursor = Origin::default();
-        self.facts = None;
+        self.debug_info = None;
     }
 
     pub(crate) fn names(&self) -> &LocalNames {

@@ -1,12 +1,12 @@
-//! The builder's methods that state debug facts.
+//! The builder's methods that state debug info.
 
 use super::{FunctionBuilder, Var};
 use crate::body::Origin;
-use crate::debug::facts::{Facts, Holder, Home, Site};
+use crate::debug::body_info::{BodyDebugInfo, Site, StackLocation, ValueLocation};
 use crate::debug::{InlinedCall, Location, Part};
 use crate::{Slot, Value, VerifyCause};
 
-/// Facts for [debuggers](crate::debug). None of them changes the code.
+/// BodyDebugInfo for [debuggers](crate::debug). None of them changes the code.
 impl FunctionBuilder<'_> {
     /// Says where the instructions that follow come from.
     pub fn set_location(&mut self, location: impl Into<Option<Location>>) {
@@ -22,7 +22,7 @@ impl FunctionBuilder<'_> {
 
     /// Says that a variable lies in `slot`, `offset` bytes after its start, wherever the variable is in scope.
     pub fn debug_slot(&mut self, variable: impl Into<Part>, slot: Slot, offset: i64) {
-        self.facts().homes.push(Home { part: variable.into(), slot, offset });
+        self.facts().homes.push(StackLocation { part: variable.into(), slot, offset });
     }
 
     /// Says that a variable is whatever `var` is given from now on.
@@ -50,20 +50,20 @@ impl FunctionBuilder<'_> {
         if self.is_terminated() {
             return self.fail(VerifyCause::Terminated, None);
         }
-        let (block, holder) = (self.block, Holder::of(&self.body, value, is_address));
+        let (block, holder) = (self.block, ValueLocation::of(&self.body, value, is_address));
         self.facts().bind(block, part, holder);
     }
 
     /// Gives the next instruction a site of its own, so that a binding can stand between any two.
     #[inline]
     pub(super) fn start_site(&mut self) {
-        if let Some(facts) = &mut self.body.facts {
+        if let Some(facts) = &mut self.body.debug_info {
             self.body.cursor =
                 facts.add_site(Site { text: Origin::default(), location: self.location });
         }
     }
 
-    fn facts(&mut self) -> &mut Facts {
-        self.body.facts.get_or_insert_default()
+    fn facts(&mut self) -> &mut BodyDebugInfo {
+        self.body.debug_info.get_or_insert_default()
     }
 }

@@ -5,7 +5,9 @@ use cranelift_entity::EntityRef;
 use super::FunctionBuilder;
 use crate::body::Inst;
 use crate::shape::Shape;
-use crate::{Block, Flags, Opcode, Signature, Symbol, Type, Value, VerifyCause, typing};
+use crate::{
+    Block, Flags, Opcode, Signature, Symbol, TerminatorKind, Type, Value, VerifyCause, typing,
+};
 
 /// A successor and its arguments.
 type Successor<'a> = (Block, &'a [Value]);
@@ -14,13 +16,19 @@ type Successor<'a> = (Block, &'a [Value]);
 fn method_for(shape: Shape) -> Option<&'static str> {
     Some(match shape {
         Shape::Floating | Shape::Lowered(_) => return None,
-        Shape::GetVariable => "get_variable",
-        Shape::SetVariable => "set_variable",
+        Shape::GetGlobal => "get_global",
+        Shape::SetGlobal => "set_global",
         Shape::Call => "call",
         Shape::CallIndirect => "call_indirect",
-        Shape::Jump => "jump",
-        Shape::Branch => "brif",
-        Shape::Switch => "switch",
+        Shape::Terminator(kind) => match kind {
+            TerminatorKind::Jump => "jump",
+            TerminatorKind::Branch => "brif",
+            TerminatorKind::Switch => "switch",
+            TerminatorKind::Table => return None,
+            TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable => {
+                "instruction"
+            }
+        },
         _ if shape.states_type() => "typed_instruction",
         _ => "instruction",
     })
@@ -86,14 +94,14 @@ impl FunctionBuilder<'_> {
         self.instruction(Opcode::Store, &[address, value]);
     }
 
-    /// Reads a [`Variable`](crate::Variable) of the module.
-    pub fn get_variable(&mut self, variable: Symbol) -> Value {
-        self.add(Opcode::VariableGet, &[], Some(variable.as_bits()), None, &[])
+    /// Reads a [`Global`](crate::Global) of the module.
+    pub fn get_global(&mut self, variable: Symbol) -> Value {
+        self.add(Opcode::GlobalGet, &[], Some(variable.as_bits()), None, &[])
     }
 
-    /// Writes a [`Variable`](crate::Variable) of the module.
-    pub fn set_variable(&mut self, variable: Symbol, value: Value) {
-        self.add(Opcode::VariableSet, &[value], Some(variable.as_bits()), None, &[]);
+    /// Writes a [`Global`](crate::Global) of the module.
+    pub fn set_global(&mut self, variable: Symbol, value: Value) {
+        self.add(Opcode::GlobalSet, &[value], Some(variable.as_bits()), None, &[]);
     }
 
     /// Calls `function`, and gives its results.

@@ -11,8 +11,6 @@ mod reaching;
 mod ssa;
 mod variables;
 
-use cranelift_entity::EntityRef;
-
 pub use self::variables::{Var, Variables};
 use crate::body::{Body, SlotRole, StackSlot};
 use crate::debug::Location;
@@ -100,7 +98,7 @@ impl<'a> FunctionBuilder<'a> {
     /// verifier finds. The function then stays as it was.
     pub fn finish(mut self) -> Result<(), VerifyErrors> {
         let (module, function) = (self.module, self.function);
-        if defined_signature(module, function).is_some() && module.body(function).is_some() {
+        if defined_signature(module, function).is_some() && module.stored_body(function).is_some() {
             let cause = VerifyCause::Redefined(format!("@{}", module.name(function)));
             self.errors.push(VerifyError::of_symbol(module, function, cause));
         }

@@ -39,7 +39,7 @@ pub(super) struct Merge {
 
 /// What is known of one variable in one block.
 #[derive(Clone, Copy, Default)]
-struct Facts {
+struct BodyDebugInfo {
     /// The variable that the rest is about. For any other, nothing is known.
     var: Option<Var>,
     last_definition: Option<Value>,
@@ -54,7 +54,7 @@ pub(super) struct Reaching<'a> {
     cfg: &'a Cfg,
     dominators: Dominators,
     frontiers: Frontiers,
-    facts: SecondaryMap<Block, Facts>,
+    facts: SecondaryMap<Block, BodyDebugInfo>,
     /// The blocks that define or may merge the present variable.
     sources: Vec<Block>,
     nearest: Nearest,
@@ -64,10 +64,14 @@ pub(super) struct Reaching<'a> {
 }
 
 /// The facts of `var` in `block`.
-fn facts(table: &mut SecondaryMap<Block, Facts>, var: Var, block: Block) -> &mut Facts {
+fn facts(
+    table: &mut SecondaryMap<Block, BodyDebugInfo>,
+    var: Var,
+    block: Block,
+) -> &mut BodyDebugInfo {
     let facts = &mut table[block];
     if facts.var != Some(var) {
-        *facts = Facts { var: Some(var), ..Facts::default() };
+        *facts = BodyDebugInfo { var: Some(var), ..BodyDebugInfo::default() };
     }
     facts
 }

@@ -10,7 +10,7 @@ use super::reaching::{Merge, Reaching};
 use super::variables::Variables;
 use crate::analysis::Cfg;
 use crate::body::{Body, Inst};
-use crate::debug::facts::{Base, Binding, Holder};
+use crate::debug::body_info::{Base, Binding, ValueLocation};
 use crate::{Block, Opcode, Type, Value};
 
 /// Dropping a merge can make another one needless. Chains of those are followed for this many sweeps;
@@ -19,7 +19,7 @@ const MAX_SWEEPS: usize = 8;
 
 pub(super) fn construct(body: &mut Body, mut variables: Variables) {
     let mut cfg = Cfg::default();
-    cfg.compute(body);
+    cfg.compute(&*body);
     for block in body.blocks().filter(|&block| !cfg.is_reachable(block)) {
         if body.insts(block).is_empty() {
             body.append(block, Inst::new(Opcode::Unreachable, &[]), Type::VOID);
@@ -44,10 +44,11 @@ pub(super) fn construct(body: &mut Body, mut variables: Variables) {
 
 /// Tells a debugger of each merge, before all else that its block binds.
 fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
-    let Some(facts) = &mut body.facts else { return };
+    let Some(facts) = &mut body.debug_info else { return };
     let mut merged = SecondaryMap::<Block, Vec<Binding>>::new();
     for merge in merges {
-        let holder = Some(Holder { base: Base::Value(merge.param), offset: 0, is_address: false });
+        let holder =
+            Some(ValueLocation { base: Base::Value(merge.param), offset: 0, is_address: false });
         merged[merge.block].extend(variables.parts(merge.var).iter().map(|&part| Binding {
             since: 0,
             part,

@@ -1,10 +1,10 @@
-//! The debug facts of a module that lie outside its bodies.
+//! The debug info of a module that lie outside its bodies.
 //!
 //! Invariant, once verified: every id is in range, and a block comes after the scope around it.
 
 use cranelift_entity::PrimaryMap;
 
-use super::types::TypeFacts;
+use super::types::TypeInfo;
 use super::{File, Location, Scope, Type, Variable};
 use crate::Symbol;
 
@@ -33,13 +33,13 @@ pub struct Info {
     #[doc(hidden)]
     pub files: PrimaryMap<File, String>,
     #[doc(hidden)]
-    pub types: PrimaryMap<Type, TypeFacts>,
+    pub types: PrimaryMap<Type, TypeInfo>,
     #[doc(hidden)]
-    pub scopes: PrimaryMap<Scope, ScopeFacts>,
+    pub scopes: PrimaryMap<Scope, ScopeInfo>,
     #[doc(hidden)]
-    pub variables: PrimaryMap<Variable, VariableFacts>,
+    pub variables: PrimaryMap<Variable, VariableInfo>,
     #[doc(hidden)]
-    pub globals: Vec<GlobalFacts>,
+    pub globals: Vec<GlobalInfo>,
     /// A type that was given to a method which needs another kind.
     pub(crate) misused: Option<Type>,
 }
@@ -47,15 +47,15 @@ pub struct Info {
 /// A function or a block.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the methods of `Info` that make them are documented")]
-pub enum ScopeFacts {
-    Function(Box<FunctionFacts>),
+pub enum ScopeInfo {
+    Function(Box<FunctionInfo>),
     Block { parent: Scope, function: Scope },
 }
 
 /// A function of the source.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the method of `Info` that makes it is documented")]
-pub struct FunctionFacts {
+pub struct FunctionInfo {
     pub name: String,
     pub file: File,
     pub line: u32,
@@ -65,7 +65,7 @@ pub struct FunctionFacts {
 /// A parameter or a local variable.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the methods of `Info` that make it are documented")]
-pub struct VariableFacts {
+pub struct VariableInfo {
     pub name: String,
     pub ty: Type,
     pub scope: Scope,
@@ -76,7 +76,7 @@ pub struct VariableFacts {
 /// A variable that a symbol stands for.
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the method of `Info` that makes it is documented")]
-pub struct GlobalFacts {
+pub struct GlobalInfo {
     pub symbol: Symbol,
     pub name: String,
     pub ty: Type,
@@ -114,7 +114,7 @@ impl Info {
     /// Adds a function, with its [type](Self::function_type) if that is known. It describes each body whose
     /// locations lie in it.
     pub fn function(&mut self, name: &str, file: File, line: u32, ty: Option<Type>) -> Scope {
-        self.scopes.push(ScopeFacts::Function(Box::new(FunctionFacts {
+        self.scopes.push(ScopeInfo::Function(Box::new(FunctionInfo {
             name: name.to_owned(),
             file,
             line,
@@ -125,18 +125,12 @@ impl Info {
     /// Adds a block, whose variables are seen only from the locations in it.
     pub fn block(&mut self, parent: Scope) -> Scope {
         let function = if self.scopes.is_valid(parent) { self.function_of(parent) } else { parent };
-        self.scopes.push(ScopeFacts::Block { parent, function })
+        self.scopes.push(ScopeInfo::Block { parent, function })
     }
 
     /// Adds a local variable that is declared on `line`.
     pub fn local(&mut self, name: &str, ty: Type, scope: Scope, line: u32) -> Variable {
-        self.variables.push(VariableFacts {
-            name: name.to_owned(),
-            ty,
-            scope,
-            line,
-            position: None,
-        })
+        self.variables.push(VariableInfo { name: name.to_owned(), ty, scope, line, position: None })
     }
 
     /// Adds the parameter of `function` that stands at `position`, counted from 0.
@@ -163,7 +157,7 @@ impl Info {
         line: u32,
         scope: Option<Scope>,
     ) {
-        self.globals.push(GlobalFacts { symbol, name: name.to_owned(), ty, file, line, scope });
+        self.globals.push(GlobalInfo { symbol, name: name.to_owned(), ty, file, line, scope });
     }
 }
 
@@ -172,22 +166,22 @@ impl Info {
     #[inline]
     pub fn function_of(&self, scope: Scope) -> Scope {
         match self.scopes[scope] {
-            ScopeFacts::Function(_) => scope,
-            ScopeFacts::Block { function, .. } => function,
+            ScopeInfo::Function(_) => scope,
+            ScopeInfo::Block { function, .. } => function,
         }
     }
 
     /// The function around `scope`.
     #[inline]
-    pub fn function_facts(&self, scope: Scope) -> &FunctionFacts {
+    pub fn function_info(&self, scope: Scope) -> &FunctionInfo {
         match &self.scopes[self.function_of(scope)] {
-            ScopeFacts::Function(function) => function,
-            ScopeFacts::Block { .. } => unreachable!("a verified block lies in a function"),
+            ScopeInfo::Function(function) => function,
+            ScopeInfo::Block { .. } => unreachable!("a verified block lies in a function"),
         }
     }
 
     #[inline]
     pub fn file_of(&self, location: &Location) -> File {
-        location.file.unwrap_or_else(|| self.function_facts(location.scope).file)
+        location.file.unwrap_or_else(|| self.function_info(location.scope).file)
     }
 }

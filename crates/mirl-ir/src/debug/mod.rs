@@ -23,9 +23,9 @@
 //! builder.finish().unwrap();
 //! ```
 //!
-//! Invariant: debug facts are neither instructions nor uses, so no decision about code can depend on them.
+//! Invariant: debug info are neither instructions nor uses, so no decision about code can depend on them.
 
-pub(crate) mod facts;
+pub(crate) mod body_info;
 pub(crate) mod info;
 mod location;
 mod own_source;

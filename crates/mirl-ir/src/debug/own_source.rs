@@ -1,10 +1,9 @@
-//! Describes a module that has no debug facts by the text that it was read from.
+//! Describes a module that has no debug info by the text that it was read from.
 
-use cranelift_entity::EntityRef;
 use mirl_text::LineIndex;
 use rustc_hash::FxHashMap;
 
-use super::facts::{Binding, Facts, Holder, Home, Site};
+use super::body_info::{Binding, BodyDebugInfo, Site, StackLocation, ValueLocation};
 use super::{Encoding, Info, Location, Scope};
 use crate::body::{Body, Origin};
 use crate::module::Piece;
@@ -12,7 +11,7 @@ use crate::{Aggregate, Initializer, Item, Module, Opcode, Type, Types, Value};
 
 impl Module {
     /// Makes `text`, from which the module was [parsed](Self::parse), its source: each instruction is on its
-    /// own line, and named values and slots are variables. A module that has debug facts stays as it is.
+    /// own line, and named values and slots are variables. A module that has debug info stays as it is.
     ///
     /// Values and slots that hold structs or unions are left out.
     pub fn describe_by_text(&mut self, path: &str, text: &str) {
@@ -31,7 +30,7 @@ impl Module {
             let (name, declaration) = (self.name(symbol).to_owned(), self.declaration(symbol));
             let line = describer.line_and_column(declaration.origin).0;
             let ty = match &declaration.item {
-                Item::Variable(variable) => describer.ty(variable.ty),
+                Item::Global(variable) => describer.ty(variable.ty),
                 Item::Data(data) => describer.data(&data.initializer),
                 _ => None,
             };
@@ -61,12 +60,12 @@ impl Describer<'_> {
     }
 
     fn body(&mut self, body: &mut Body, scope: Scope, line: u32) {
-        let mut facts = Box::<Facts>::default();
+        let mut facts = Box::<BodyDebugInfo>::default();
         for (slot, room) in &body.slots {
             let ty =
                 if room.count == 1 { self.ty(room.ty) } else { self.array(room.ty, room.count) };
             if let Some((name, ty)) = body.names().slots.get(slot.index()).zip(ty) {
-                facts.homes.push(Home {
+                facts.homes.push(StackLocation {
                     part: self.info.local(name, ty, scope, line).into(),
                     slot,
                     offset: 0,
@@ -92,10 +91,16 @@ impl Describer<'_> {
             }
             facts.bindings[block] = bindings;
         }
-        body.adopt_facts(facts);
+        body.adopt_debug_info(facts);
     }
 
-    fn bind(&mut self, body: &Body, value: Value, scope: Scope, facts: &Facts) -> Option<Binding> {
+    fn bind(
+        &mut self,
+        body: &Body,
+        value: Value,
+        scope: Scope,
+        facts: &BodyDebugInfo,
+    ) -> Option<Binding> {
         let (name, ty) = (body.names().values.get(value.index())?, self.ty(body.ty(value))?);
         let line = self.line_and_column(body.origin(value)).0;
         let variable = match body.opcode(value) {
@@ -107,7 +112,7 @@ impl Describer<'_> {
         Some(Binding {
             since: facts.sites.len() as u32,
             part: variable.into(),
-            holder: Holder::of(body, value, false),
+            holder: ValueLocation::of(body, value, false),
         })
     }
 

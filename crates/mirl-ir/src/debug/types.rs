@@ -51,7 +51,7 @@ impl Member {
 /// What a type is. `None` in the place of a type is `void`, and sizes are in bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the methods of `Info` that make them are documented")]
-pub enum TypeFacts {
+pub enum TypeInfo {
     Base { name: String, encoding: Encoding, size: u64 },
     Pointer(Option<Type>),
     Constant(Option<Type>),
@@ -63,7 +63,7 @@ pub enum TypeFacts {
     Function { params: Vec<Type>, result: Option<Type>, variadic: bool },
 }
 
-impl TypeFacts {
+impl TypeInfo {
     /// The types that this one names.
     pub(crate) fn named(&self) -> Vec<Type> {
         match self {
@@ -83,37 +83,37 @@ impl TypeFacts {
 impl Info {
     /// A number, a truth value or a character.
     pub fn base_type(&mut self, name: &str, encoding: Encoding, size: u64) -> Type {
-        self.types.push(TypeFacts::Base { name: name.to_owned(), encoding, size })
+        self.types.push(TypeInfo::Base { name: name.to_owned(), encoding, size })
     }
 
     /// A pointer.
     pub fn pointer_type(&mut self, to: Option<Type>) -> Type {
-        self.types.push(TypeFacts::Pointer(to))
+        self.types.push(TypeInfo::Pointer(to))
     }
 
     /// A type whose values are never changed.
     pub fn constant_type(&mut self, of: Option<Type>) -> Type {
-        self.types.push(TypeFacts::Constant(of))
+        self.types.push(TypeInfo::Constant(of))
     }
 
     /// A type that is accessed as written.
     pub fn volatile_type(&mut self, of: Option<Type>) -> Type {
-        self.types.push(TypeFacts::Volatile(of))
+        self.types.push(TypeInfo::Volatile(of))
     }
 
     /// Another name for a type.
     pub fn alias_type(&mut self, name: &str, of: Option<Type>) -> Type {
-        self.types.push(TypeFacts::Alias { name: name.to_owned(), of })
+        self.types.push(TypeInfo::Alias { name: name.to_owned(), of })
     }
 
     /// An array, whose length may be unknown.
     pub fn array_type(&mut self, element: Type, length: Option<u64>) -> Type {
-        self.types.push(TypeFacts::Array { element, length })
+        self.types.push(TypeInfo::Array { element, length })
     }
 
     /// A struct with no members yet, so that they can point to it. Without a size it is only declared.
     pub fn struct_type(&mut self, name: &str, size: Option<u64>) -> Type {
-        self.types.push(TypeFacts::Record {
+        self.types.push(TypeInfo::Record {
             name: name.to_owned(),
             is_union: false,
             size,
@@ -123,7 +123,7 @@ impl Info {
 
     /// The same for a union.
     pub fn union_type(&mut self, name: &str, size: Option<u64>) -> Type {
-        self.types.push(TypeFacts::Record {
+        self.types.push(TypeInfo::Record {
             name: name.to_owned(),
             is_union: true,
             size,
@@ -134,7 +134,7 @@ impl Info {
     /// Gives a struct or a union its next member. For any other type the module will not verify.
     pub fn add_member(&mut self, owner: Type, member: Member) {
         match self.types.get_mut(owner) {
-            Some(TypeFacts::Record { members, .. }) => members.push(member),
+            Some(TypeInfo::Record { members, .. }) => members.push(member),
             _ => self.misused = Some(owner),
         }
     }
@@ -142,12 +142,12 @@ impl Info {
     /// An integer type, some of whose values have names.
     pub fn enum_type(&mut self, name: &str, base: Type, cases: &[(&str, i64)]) -> Type {
         let cases = cases.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
-        self.types.push(TypeFacts::Enum { name: name.to_owned(), base, cases })
+        self.types.push(TypeInfo::Enum { name: name.to_owned(), base, cases })
     }
 
     /// The type of a function.
     pub fn function_type(&mut self, params: &[Type], result: Option<Type>, variadic: bool) -> Type {
-        self.types.push(TypeFacts::Function { params: params.to_vec(), result, variadic })
+        self.types.push(TypeInfo::Function { params: params.to_vec(), result, variadic })
     }
 
     /// The size of a type of a verified module, if it has one.
@@ -156,15 +156,13 @@ impl Info {
         let mut count = 1u64;
         for _ in 0..MAX_TYPE_DEPTH {
             ty = match self.types[ty] {
-                TypeFacts::Base { size, .. } => return count.checked_mul(size),
-                TypeFacts::Record { size, .. } => return count.checked_mul(size?),
-                TypeFacts::Pointer(_) => return count.checked_mul(pointer_bytes.into()),
-                TypeFacts::Function { .. } => return None,
-                TypeFacts::Constant(of) | TypeFacts::Volatile(of) | TypeFacts::Alias { of, .. } => {
-                    of?
-                }
-                TypeFacts::Enum { base, .. } => base,
-                TypeFacts::Array { element, length } => {
+                TypeInfo::Base { size, .. } => return count.checked_mul(size),
+                TypeInfo::Record { size, .. } => return count.checked_mul(size?),
+                TypeInfo::Pointer(_) => return count.checked_mul(pointer_bytes.into()),
+                TypeInfo::Function { .. } => return None,
+                TypeInfo::Constant(of) | TypeInfo::Volatile(of) | TypeInfo::Alias { of, .. } => of?,
+                TypeInfo::Enum { base, .. } => base,
+                TypeInfo::Array { element, length } => {
                     count = count.checked_mul(length?)?;
                     element
                 }

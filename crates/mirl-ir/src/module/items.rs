@@ -16,7 +16,7 @@ pub struct Declaration {
     pub visibility: Visibility,
     /// The group that its definition belongs to.
     pub comdat: Option<Comdat>,
-    /// Where a function or variable without a definition comes from, if not from the target's host under its own name.
+    /// Where a function or global without a definition comes from, if not from the target's host under its own name.
     pub import: Option<Import>,
     /// A name under which the final module exports it, whatever its linkage.
     pub export_name: Option<String>,
@@ -53,7 +53,6 @@ impl Declaration {
 
 /// Whether a symbol is defined here, and how it binds across objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Linkage {
     /// Defined elsewhere: in another object, or by the host.
     Import,
@@ -66,20 +65,22 @@ pub enum Linkage {
     /// Defined here, unless another object's definition, which may differ, takes its place.
     Weak,
     /// As `Weak`, but all definitions mean the same, and an unused one may be dropped.
-    Shared,
+    LinkOnce,
 }
 
 impl Linkage {
     /// Whether this module holds a definition.
     #[inline]
     pub fn is_definition(self) -> bool {
-        !matches!(self, Self::Import | Self::WeakImport)
+        match self {
+            Self::Import | Self::WeakImport => false,
+            Self::Local | Self::Export | Self::Weak | Self::LinkOnce => true,
+        }
     }
 }
 
 /// Whether a symbol that objects share also shows outside the final module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Visibility {
     /// A final module exports it.
     Default,
@@ -106,14 +107,13 @@ impl Import {
 
 /// What a symbol stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Item {
     /// Code.
     Function(Function),
     /// Bytes in memory.
     Data(Data),
-    /// A value outside memory.
-    Variable(Variable),
+    /// A wasm global: a value outside memory.
+    Global(Global),
     /// Another name for a function or a place in data.
     Alias(Alias),
 }
@@ -168,7 +168,7 @@ pub enum Inlining {
     Never,
 }
 
-/// A global in memory.
+/// Bytes in memory, as a global variable of C is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Data {
@@ -209,7 +209,7 @@ impl Data {
 /// A value that has no address: a WebAssembly global.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Variable {
+pub struct Global {
     /// `i32`, `i64`, `f32`, `f64` or `ptr`.
     pub ty: Type,
     /// Whether it may be written.
@@ -220,8 +220,8 @@ pub struct Variable {
     pub secret: bool,
 }
 
-impl Variable {
-    /// A mutable variable that starts at zero.
+impl Global {
+    /// A mutable global that starts at zero.
     pub fn new(ty: Type) -> Self {
         Self { ty, mutable: true, initial: 0, secret: false }
     }
@@ -254,4 +254,4 @@ macro_rules! items {
     )*};
 }
 
-items!(Function Data Variable Alias);
+items!(Function Data Global Alias);

@@ -3,21 +3,21 @@
 mod initializer;
 mod items;
 mod names;
-mod program;
 mod secrets;
+mod source;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
-    Alias, Data, Declaration, Function, Import, Inlining, Item, Linkage, Variable, Visibility,
+    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Visibility,
 };
 use self::names::NameTable;
-pub use self::program::{BodyReader, Program};
 pub use self::secrets::Secrets;
-use crate::body::Body;
+pub use self::source::{BodyReader, ModuleSource};
+use crate::body::{Body, BodyView, FunctionBody};
+use crate::notes::Notes;
 use crate::spelling::Spellings;
-use crate::text::notes::Notes;
 use crate::{Aggregate, Comdat, Features, Signature, Symbol, Type, Types, debug};
 
 /// Functions and data that are compiled together.
@@ -165,6 +165,16 @@ impl Module {
         }
     }
 
+    /// The body of `function`, if it has been given one.
+    pub fn body(&self, function: Symbol) -> Option<BodyView<'_>> {
+        self.stored_body(function).map(BodyView::from)
+    }
+
+    /// Gives `function` a body, in place of any that it had.
+    pub fn set_body(&mut self, function: Symbol, body: impl Into<FunctionBody>) {
+        self.bodies[function] = Some(Box::new(body.into().into_storage()));
+    }
+
     /// The comdat called `name`, made if it is new.
     pub fn comdat(&mut self, name: &str) -> Comdat {
         Comdat::from_bits(self.comdats.insert(name).unwrap_or_else(|known| known))
@@ -260,12 +270,8 @@ impl Module {
         }
     }
 
-    pub fn body(&self, function: Symbol) -> Option<&Body> {
+    pub fn stored_body(&self, function: Symbol) -> Option<&Body> {
         self.bodies[function].as_deref()
-    }
-
-    pub fn set_body(&mut self, function: Symbol, body: Body) {
-        self.bodies[function] = Some(Box::new(body));
     }
 
     pub fn defined_functions(&self) -> impl Iterator<Item = Symbol> {

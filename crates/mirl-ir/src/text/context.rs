@@ -5,7 +5,7 @@
 
 use crate::body::Body;
 use crate::shape::{Class, Shape};
-use crate::{Block, Module, Symbol, Type, Value, typing};
+use crate::{Block, Module, Symbol, TerminatorKind, Type, Value, typing};
 
 /// The place of the operands of one instruction.
 pub(super) struct Context<'a> {
@@ -23,7 +23,7 @@ impl<'a> Context<'a> {
         let listed = match body.opcode(inst).shape() {
             Shape::Make => typing::members(module, body.ty(inst))
                 .map(|(_, members)| members.take(count).collect()),
-            Shape::Return => (module.signature(function))
+            Shape::Terminator(TerminatorKind::Return) => (module.signature(function))
                 .map(|own| own.results.iter().take(count).map(|result| result.ty).collect()),
             _ => callee
                 .map(|callee| callee.params.iter().take(count).map(|param| param.ty).collect()),
@@ -41,6 +41,7 @@ impl<'a> Context<'a> {
         is_evident: impl Fn(usize) -> bool,
     ) -> Option<Type> {
         use Shape::*;
+        use TerminatorKind::{Branch, Return, Switch};
         let (inst, operands) = (body.inst(self.inst), body.operands(self.inst));
         let like = |mut others: std::ops::Range<usize>| {
             others
@@ -52,8 +53,8 @@ impl<'a> Context<'a> {
             (Binary(_) | Ternary(_) | Test(_), _) => like(0..operands.len()),
             (Select | Exchange, 1..) => like(1..3),
             (Shuffle, 0 | 1) => like(0..2),
-            (Switch, 1..) => Some(first()),
-            (Select | Branch, _) => Some(Type::I1),
+            (Terminator(Switch), 1..) => Some(first()),
+            (Select | Terminator(Branch), _) => Some(Type::I1),
             (
                 Load | NextArgument | Store | PtrAdd | Update(_) | Exchange | Wait | Copy | Fill,
                 0,
@@ -66,10 +67,10 @@ impl<'a> Context<'a> {
             (Extract | Insert, 1) | (Copy | Fill | Shuffle, 2) | (Allocate, _) => Some(Type::I32),
             (Insert, 2) => typing::member_type(self.module, body, first(), operands[1]),
             (Splat, _) => Some(body.ty(self.inst).lane_type()),
-            (SetVariable, _) => typing::variable_type(self.module, inst),
+            (SetGlobal, _) => typing::global_type(self.module, inst),
             (Fixed(types, _), _) => types.get(index).copied(),
             (CallIndirect, _) if index + 1 == operands.len() => Some(Type::PTR),
-            (Make | Return | Call | CallIndirect, _) => {
+            (Make | Terminator(Return) | Call | CallIndirect, _) => {
                 self.listed.get(index).copied().or((!self.is_variadic).then_some(Type::I32))
             }
             _ => None,

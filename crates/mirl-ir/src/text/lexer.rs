@@ -4,8 +4,8 @@
 //! Invariant: the last token is `End` or `Invalid`, and no other is.
 
 use super::error::{Cause, ParseError};
-use super::notes::Remark;
 use super::quote::{is_name_char, starts_word};
+use crate::notes::Remark;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

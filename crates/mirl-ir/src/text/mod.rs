@@ -6,7 +6,6 @@
 mod context;
 mod error;
 mod lexer;
-pub(crate) mod notes;
 mod number;
 mod parse;
 mod print;
@@ -30,7 +29,7 @@ const LINKAGES: [(&[&str], Linkage); 5] = [
     (&["import"], Linkage::Import),
     (&["export"], Linkage::Export),
     (&["weak"], Linkage::Weak),
-    (&["shared"], Linkage::Shared),
+    (&["shared"], Linkage::LinkOnce),
 ];
 
 const SLOT_ROLES: [(&str, SlotRole); 2] =

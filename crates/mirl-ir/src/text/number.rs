@@ -6,8 +6,8 @@ use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, Round, Status};
 use smallvec::{SmallVec, smallvec};
 
-use super::notes::Notation;
 use crate::Type;
+use crate::notes::Notation;
 
 /// The most characters in a float. The exact decimal form of any `f128` is shorter.
 const MAX_FLOAT_LENGTH: usize = 20_000;

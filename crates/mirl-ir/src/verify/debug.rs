@@ -1,4 +1,4 @@
-//! Checks that debug facts name only what exists. Whether they are true is the front end's business.
+//! Checks that debug info name only what exists. Whether they are true is the front end's business.
 
 use std::fmt::Display;
 
@@ -7,8 +7,8 @@ use cranelift_entity::EntityRef;
 use super::VerifyCause;
 use super::declarations::wrong_symbol;
 use crate::body::Body;
-use crate::debug::facts::{Base, Facts};
-use crate::debug::info::ScopeFacts;
+use crate::debug::body_info::{Base, BodyDebugInfo};
+use crate::debug::info::ScopeInfo;
 use crate::debug::{self, File, Info, Location, Part, Scope};
 use crate::{Item, Module, Type};
 
@@ -34,8 +34,8 @@ pub fn debug_info_fault(info: &Info) -> Checked {
     info.types.values().flat_map(|facts| facts.named()).try_for_each(ty)?;
     for (scope, facts) in &info.scopes {
         match facts {
-            ScopeFacts::Block { parent, .. } => within(*parent, scope.index())?,
-            ScopeFacts::Function(function) => {
+            ScopeInfo::Block { parent, .. } => within(*parent, scope.index())?,
+            ScopeInfo::Function(function) => {
                 within(function.file, info.files.len()).and(function.ty.map_or(Ok(()), ty))?
             }
         }
@@ -72,12 +72,12 @@ pub fn part_fault(info: &Info, part: Part, calls: usize) -> Checked {
 pub(super) fn check_module(module: &Module) -> Checked {
     debug_info_fault(module.debug())?;
     module.debug().globals.iter().try_for_each(|global| match module.resolved_item(global.symbol) {
-        Some(Item::Data(_) | Item::Variable(_)) => Ok(()),
+        Some(Item::Data(_) | Item::Global(_)) => Ok(()),
         _ => Err(wrong_symbol(module, global.symbol, "data or a variable")),
     })
 }
 
-pub(super) fn check_body(info: &Info, body: &Body, facts: &Facts) -> Checked {
+pub(super) fn check_body(info: &Info, body: &Body, facts: &BodyDebugInfo) -> Checked {
     facts
         .calls
         .iter()

@@ -1,15 +1,13 @@
 //! Checks all that a module holds outside its bodies.
 
-use cranelift_entity::EntityRef;
-
 use super::{VerifyCause, VerifyError};
 use crate::module::{Difference, Piece};
 use crate::{
-    Alias, Data, Declaration, Extension, Function, Item, Module, Signature, Symbol, Type, Variable,
+    Alias, Data, Declaration, Extension, Function, Global, Item, Module, Signature, Symbol, Type,
 };
 
 /// Checks the declarations and constructors of `module`, and none of its bodies.
-pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
+pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
     let mut errors = Vec::new();
     for symbol in module.symbols() {
         let mut fail = |cause| errors.push(VerifyError::of_symbol(module, symbol, cause));
@@ -21,7 +19,7 @@ pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
                 secrets_fault(function).into_iter().for_each(fail);
             }
             Item::Data(data) => data_faults(module, data, fail),
-            Item::Variable(variable) => variable_faults(module, variable, fail),
+            Item::Global(variable) => global_faults(module, variable, fail),
             Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
         }
     }
@@ -32,7 +30,7 @@ pub fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
             errors.push(VerifyError::of_symbol(module, function, cause));
         }
     }
-    errors.extend(super::debug::check_module(module).err().map(VerifyError::of_debug_facts));
+    errors.extend(super::debug::check_module(module).err().map(VerifyError::of_debug_info));
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
@@ -58,7 +56,7 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
             forbid(!data.initializer.pieces().is_empty(), "an import", "contents");
             forbid(import.is_some(), "data", "an import name");
         }
-        Item::Variable(variable) => forbid(variable.initial != 0, "an import", "an initial value"),
+        Item::Global(variable) => forbid(variable.initial != 0, "an import", "an initial value"),
         Item::Alias(_) => forbid(true, "an alias", "the linkage of an import"),
     }
 }
@@ -126,7 +124,7 @@ fn difference_fault(module: &Module, difference: Difference) -> Option<VerifyCau
     }
 }
 
-fn variable_faults(module: &Module, variable: &Variable, mut fail: impl FnMut(VerifyCause)) {
+fn global_faults(module: &Module, variable: &Global, mut fail: impl FnMut(VerifyCause)) {
     match variable.ty {
         Type::I32 | Type::F32 if variable.initial > u32::MAX.into() => {
             fail(VerifyCause::Attribute("a variable of 32 bits", "a wider initial value"));

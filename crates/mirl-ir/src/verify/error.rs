@@ -27,7 +27,7 @@ impl VerifyError {
         Self { name, block: None, instruction: None, origin, cause }
     }
 
-    pub(crate) fn of_debug_facts(cause: VerifyCause) -> Self {
+    pub(crate) fn of_debug_info(cause: VerifyCause) -> Self {
         Self {
             name: String::new(),
             block: None,
@@ -42,7 +42,7 @@ impl VerifyError {
         Self::of_symbol(module, function, VerifyCause::MissingBody)
     }
 
-    /// The name of the function or other symbol that is wrong; empty for the debug facts of the module.
+    /// The name of the function or other symbol that is wrong; empty for the debug info of the module.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -12,14 +12,14 @@ use super::report::Report;
 use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
 use crate::opcode::Properties;
-use crate::shape::{Class, Shape};
-use crate::{Block, Flags, Module, Opcode, Signature, Type, Value};
+use crate::shape::Class;
+use crate::{Block, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
 /// Where a value is defined: in the block of this number, or as one of the constants says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Home(u32);
+pub(super) struct Definition(u32);
 
-impl Home {
+impl Definition {
     /// It has not been seen in a block.
     const NOWHERE: Self = Self(u32::MAX);
     /// It is a well-formed constant or address.
@@ -39,7 +39,7 @@ pub(super) struct Walk<'a> {
     pub(super) cfg: &'a Cfg,
     pub(super) dominators: &'a mut Dominators,
     pub(super) knows_dominators: bool,
-    pub(super) homes: &'a mut Vec<Home>,
+    pub(super) definitions: &'a mut Vec<Definition>,
     pub(super) cases: &'a mut Vec<(u64, Value)>,
     pub(super) report: Report<'a>,
 }
@@ -72,7 +72,7 @@ impl Walk<'_> {
         for block in self.body.blocks().filter(is_dead) {
             self.params(block);
             for (position, &inst) in self.body.insts(block).iter().enumerate() {
-                if inst.index() < self.homes.len() {
+                if inst.index() < self.definitions.len() {
                     self.report.inst = Some((inst, position));
                     self.define_results(inst, block);
                 }
@@ -99,8 +99,8 @@ impl Walk<'_> {
 
     fn find_constants(&mut self) {
         let (module, body) = (self.module, self.body);
-        self.homes.clear();
-        self.homes.extend((0..body.value_count()).map(Value::new).map(|value| {
+        self.definitions.clear();
+        self.definitions.extend((0..body.value_count()).map(Value::new).map(|value| {
             let (inst, ty) = (body.inst(value), body.ty(value));
             let is_well_formed = match inst.opcode {
                 Opcode::Const => Class::Scalar.contains(ty),
@@ -111,7 +111,7 @@ impl Walk<'_> {
                 Opcode::SlotAddress => ty == Type::PTR && body.slots.is_valid(inst.slot()),
                 _ => false,
             };
-            if is_well_formed { Home::EVERYWHERE } else { Home::NOWHERE }
+            if is_well_formed { Definition::EVERYWHERE } else { Definition::NOWHERE }
         }));
     }
 
@@ -127,7 +127,7 @@ impl Walk<'_> {
             } else if !self.module.types().is_value_type(body.ty(param)) {
                 self.report.invalid_type("a parameter", body.ty(param));
             }
-            self.homes[param.index()] = Home(block.as_bits());
+            self.definitions[param.index()] = Definition(block.as_bits());
         }
         if block == body.entry() {
             let expected = self.signature.params.iter().map(|param| param.ty);
@@ -141,15 +141,18 @@ impl Walk<'_> {
         self.report.block = Some(block);
         let mut is_terminated = false;
         for (position, &inst) in insts.iter().enumerate() {
-            if inst.index() >= self.homes.len() {
+            if inst.index() >= self.definitions.len() {
                 self.report.inst = None;
                 self.report.fail(VerifyCause::Foreign(inst.to_string()));
                 continue;
             }
             self.report.inst = Some((inst, position));
             if REACHABLE && self.is_plain_access(inst, block) {
-                self.homes[inst.index()] =
-                    if body.ty(inst) == Type::VOID { Home::VOID } else { Home(block.as_bits()) };
+                self.definitions[inst.index()] = if body.ty(inst) == Type::VOID {
+                    Definition::VOID
+                } else {
+                    Definition(block.as_bits())
+                };
                 continue;
             }
             let next = insts.get(position + 1).copied();
@@ -179,9 +182,9 @@ impl Walk<'_> {
     fn is_plain_access(&self, value: Value, block: Block) -> bool {
         let (inst, ty) = (self.body.inst(value), self.body.ty(value));
         let is_at_hand = |operand: Value| {
-            self.homes
-                .get(operand.index())
-                .is_some_and(|&home| (home == Home(block.as_bits())) | (home == Home::EVERYWHERE))
+            self.definitions.get(operand.index()).is_some_and(|&defined| {
+                (defined == Definition(block.as_bits())) | (defined == Definition::EVERYWHERE)
+            })
         };
         let has_right_result = match inst.opcode {
             Opcode::Load => ty.is_scalar(),
@@ -190,7 +193,7 @@ impl Walk<'_> {
         };
         has_right_result
             && inst.flags == Flags::empty()
-            && self.homes[value.index()] == Home::NOWHERE
+            && self.definitions[value.index()] == Definition::NOWHERE
             && is_at_hand(inst.operand(0))
             && self.body.ty(inst.operand(0)) == Type::PTR
     }
@@ -198,14 +201,18 @@ impl Walk<'_> {
     #[inline(always)]
     fn define_results(&mut self, inst: Value, block: Block) {
         let body = self.body;
-        let home = if body.ty(inst) == Type::VOID { Home::VOID } else { Home(block.as_bits()) };
-        let earlier = std::mem::replace(&mut self.homes[inst.index()], home);
-        if earlier != Home::NOWHERE && !body.opcode(inst).is_floating() {
+        let defined = if body.ty(inst) == Type::VOID {
+            Definition::VOID
+        } else {
+            Definition(block.as_bits())
+        };
+        let earlier = std::mem::replace(&mut self.definitions[inst.index()], defined);
+        if earlier != Definition::NOWHERE && !body.opcode(inst).is_floating() {
             self.report.fail(VerifyCause::Redefined(self.report.name(inst)));
         }
-        if matches!(body.opcode(inst), Opcode::Call | Opcode::CallIndirect) {
+        if body.inst(inst).is_call() {
             for result in body.results(inst).skip(1).filter(|&later| body.call_of(later) == inst) {
-                self.homes[result.index()] = home;
+                self.definitions[result.index()] = defined;
             }
         }
     }
@@ -215,10 +222,13 @@ impl Walk<'_> {
     fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
         let mut are_typed = true;
         for &value in values {
-            let home = self.homes.get(value.index()).copied().unwrap_or(Home::NOWHERE);
-            let is_available = home == Home(block.as_bits())
-                || home == Home::EVERYWHERE
-                || home.block().is_some_and(|home| !REACHABLE || self.dominates(home, block));
+            let defined =
+                self.definitions.get(value.index()).copied().unwrap_or(Definition::NOWHERE);
+            let is_available = defined == Definition(block.as_bits())
+                || defined == Definition::EVERYWHERE
+                || defined
+                    .block()
+                    .is_some_and(|defined| !REACHABLE || self.dominates(defined, block));
             if !is_available {
                 are_typed &= self.explain_use(value);
             }
@@ -228,11 +238,11 @@ impl Walk<'_> {
 
     /// Unoptimised code seldom carries a value from block to block, so the tree is built when it does.
     #[inline]
-    fn dominates(&mut self, home: Block, block: Block) -> bool {
+    fn dominates(&mut self, defined: Block, block: Block) -> bool {
         if !std::mem::replace(&mut self.knows_dominators, true) {
             self.dominators.compute(self.cfg);
         }
-        self.dominators.dominates(home, block)
+        self.dominators.dominates(defined, block)
     }
 
     #[cold]
@@ -266,12 +276,12 @@ impl Walk<'_> {
 
     fn edges<const REACHABLE: bool>(&mut self, terminator: Value, block: Block) {
         let body = self.body;
-        let expected = match body.opcode(terminator).shape() {
-            Shape::Jump => 1,
-            Shape::Branch => 2,
-            Shape::Switch => body.operands(terminator).len(),
-            Shape::Lowered(_) => return,
-            _ => 0,
+        let expected = match body.opcode(terminator).terminator_kind() {
+            Some(TerminatorKind::Jump) => 1,
+            Some(TerminatorKind::Branch) => 2,
+            Some(TerminatorKind::Switch) => body.operands(terminator).len(),
+            Some(TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable) => 0,
+            Some(TerminatorKind::Table) | None => return,
         };
         if body.edges(block).len() != expected {
             self.report.wrong_count("successor", body.edges(block).len(), expected as u64);

@@ -2,13 +2,11 @@
 //!
 //! Invariant: the operands are values of the body, and none is `void`.
 
-use cranelift_entity::EntityRef;
-
 use super::VerifyCause;
 use super::flow::Walk;
 use crate::body::Inst;
 use crate::shape::{Class, Shape, Width};
-use crate::{Flags, Item, Opcode, Type, Value, text, typing};
+use crate::{Flags, Item, Opcode, TerminatorKind, Type, Value, text, typing};
 
 impl Class {
     fn words(self) -> &'static str {
@@ -67,13 +65,9 @@ impl Walk<'_> {
             (Convert(from, to, width), &[operand]) => {
                 self.conversion(operand, from, value, to, width)
             }
-            (Branch, &[condition]) => self.expect(condition, Type::I1),
-            (Jump | Stop | Consume, _) => {}
+            (Terminator(kind), _) => self.terminator(value, kind, operands),
+            (Consume, _) => {}
             (Call | CallIndirect, _) => self.call(value, operands),
-            (Return, _) => {
-                let results = self.signature.results.iter().map(|result| result.ty);
-                self.expect_list("result", operands, results.len() as u64, results);
-            }
             (Select, &[condition, first, second]) => {
                 if body.ty(condition) != body.ty(first).with_lane_type(Type::I1) {
                     self.expect(condition, Type::I1);
@@ -84,6 +78,23 @@ impl Walk<'_> {
                 operands.iter().zip(types).for_each(|(&operand, &ty)| self.expect(operand, ty));
             }
             _ => self.rare_operands(value, shape, operands),
+        }
+    }
+
+    #[inline]
+    fn terminator(&mut self, value: Value, kind: TerminatorKind, operands: &[Value]) {
+        match kind {
+            TerminatorKind::Jump | TerminatorKind::Trap | TerminatorKind::Unreachable => {}
+            TerminatorKind::Branch => self.expect(operands[0], Type::I1),
+            TerminatorKind::Switch => match operands.split_first() {
+                Some((&selector, cases)) => self.switch(selector, cases),
+                None => self.report.wrong_count("operand", 0, 1),
+            },
+            TerminatorKind::Table => self.report.fail(VerifyCause::Opcode(self.body.opcode(value))),
+            TerminatorKind::Return => {
+                let results = self.signature.results.iter().map(|result| result.ty);
+                self.expect_list("result", operands, results.len() as u64, results);
+            }
         }
     }
 
@@ -135,9 +146,7 @@ impl Walk<'_> {
             }
             (Allocate, &[size]) => self.expect_scalar(size, Class::Int),
             (Query, _) => self.expect_scalar(value, Class::Int),
-            (GetVariable | SetVariable, _) => self.variable(body.inst(value), operands.first()),
-            (Switch, &[selector, ref cases @ ..]) => self.switch(selector, cases),
-            (Switch, []) => self.report.wrong_count("operand", 0, 1),
+            (GetGlobal | SetGlobal, _) => self.variable(body.inst(value), operands.first()),
             _ => self.report.fail(VerifyCause::Opcode(body.opcode(value))),
         }
     }
@@ -277,8 +286,8 @@ impl Walk<'_> {
 
     fn variable(&mut self, inst: &Inst, stored: Option<&Value>) {
         match (self.module.resolved_item(inst.symbol()), stored) {
-            (Some(Item::Variable(_)), None) => {}
-            (Some(Item::Variable(variable)), Some(&stored)) if variable.mutable => {
+            (Some(Item::Global(_)), None) => {}
+            (Some(Item::Global(variable)), Some(&stored)) if variable.mutable => {
                 self.expect(stored, variable.ty);
             }
             (_, None) => self.report.wrong_symbol(inst.symbol(), "a variable"),

@@ -14,13 +14,13 @@ mod instruction;
 mod report;
 
 pub use self::debug::{debug_info_fault, global_fault, location_fault, part_fault};
-pub use self::declarations::verify_declarations;
+use self::declarations::verify_declarations;
 pub use self::error::{VerifyCause, VerifyError};
 pub use self::errors::{Lines, VerifyErrors};
-use self::flow::{Home, Walk};
+use self::flow::{Definition, Walk};
 use self::report::Report;
 use crate::analysis::{Cfg, Dominators};
-use crate::body::Body;
+use crate::body::{Body, BodyView};
 use crate::{Item, Module, Symbol, Value};
 
 impl Module {
@@ -33,7 +33,7 @@ impl Module {
         let mut verifier = Verifier::default();
         for symbol in self.symbols() {
             let needs_body = self.declaration(symbol).needs_body();
-            match self.body(symbol) {
+            match self.stored_body(symbol) {
                 Some(body) => {
                     errors
                         .extend(verifier.function(self, symbol, body).err().into_iter().flatten());
@@ -44,6 +44,48 @@ impl Module {
         }
         if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
     }
+
+    /// Checks all but the bodies, which a [`Verifier`] can then check one at a time.
+    pub fn verify_declarations(&self) -> Result<(), VerifyErrors> {
+        Ok(verify_declarations(self)?)
+    }
+}
+
+/// A body that has passed the verifier, which is what the later layers take.
+#[derive(Clone, Copy, Debug)]
+pub struct Verified<'a> {
+    module: &'a Module,
+    function: Symbol,
+    body: &'a Body,
+    cfg: &'a Cfg,
+}
+
+impl<'a> Verified<'a> {
+    /// For a body that a pass of mirl's has made of a verified one.
+    #[doc(hidden)]
+    pub fn assume(module: &'a Module, function: Symbol, body: &'a Body, cfg: &'a Cfg) -> Self {
+        Self { module, function, body, cfg }
+    }
+
+    /// The module that the body was checked against.
+    pub fn module(self) -> &'a Module {
+        self.module
+    }
+
+    /// The function whose body it is.
+    pub fn function(self) -> Symbol {
+        self.function
+    }
+
+    /// The body.
+    pub fn body(self) -> BodyView<'a> {
+        self.body.into()
+    }
+
+    /// The body's control-flow graph.
+    pub fn cfg(self) -> &'a Cfg {
+        self.cfg
+    }
 }
 
 /// Checks one body after another, with the same buffers.
@@ -51,25 +93,41 @@ impl Module {
 pub struct Verifier {
     cfg: Cfg,
     dominators: Dominators,
-    homes: Vec<Home>,
+    definitions: Vec<Definition>,
     cases: Vec<(u64, Value)>,
 }
 
 impl Verifier {
-    /// Checks `body` as that of `function`, and gives its control-flow graph.
-    pub fn function(
+    /// A verifier with empty buffers.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Checks `body` as that of `function`.
+    pub fn function<'a>(
+        &'a mut self,
+        module: &'a Module,
+        function: Symbol,
+        body: impl Into<BodyView<'a>>,
+    ) -> Result<Verified<'a>, VerifyErrors> {
+        let body = body.into().storage();
+        self.check(module, function, body)?;
+        Ok(Verified { module, function, body, cfg: &self.cfg })
+    }
+
+    fn check(
         &mut self,
         module: &Module,
         function: Symbol,
         body: &Body,
-    ) -> Result<&Cfg, Vec<VerifyError>> {
+    ) -> Result<(), Vec<VerifyError>> {
         let mut report = Report::new(module, function, body);
         let Some(signature) = defined_signature(module, function) else {
             report.fail(VerifyCause::UnexpectedBody);
             return Err(report.into_errors());
         };
         if let Some(Err(cause)) =
-            body.facts.as_ref().map(|facts| debug::check_body(module.debug(), body, facts))
+            body.debug_info.as_ref().map(|facts| debug::check_body(module.debug(), body, facts))
         {
             report.fail(cause);
         }
@@ -84,13 +142,13 @@ impl Verifier {
             cfg: &self.cfg,
             dominators: &mut self.dominators,
             knows_dominators: false,
-            homes: &mut self.homes,
+            definitions: &mut self.definitions,
             cases: &mut self.cases,
             report,
         };
         walk.function(has_graph);
         let errors = walk.report.into_errors();
-        if errors.is_empty() { Ok(&self.cfg) } else { Err(errors) }
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 }
 

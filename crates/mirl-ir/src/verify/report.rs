@@ -2,8 +2,6 @@
 //!
 //! Everything here is off the path of valid code, and is kept out of line.
 
-use cranelift_entity::EntityRef;
-
 use super::{VerifyCause, VerifyError};
 use crate::body::Body;
 use crate::{Block, Module, Opcode, Symbol, Type, Value};

@@ -2,8 +2,8 @@
 
 use mirl_ir::internal::Shape;
 use mirl_ir::{
-    Block, Declaration, Flags, FunctionBuilder, Linkage, Module, Opcode, Signature, Slot, Symbol,
-    Type, Value, Var, Variable,
+    Block, Declaration, Flags, FunctionBuilder, Global, Linkage, Module, Opcode, Signature, Slot,
+    Symbol, Type, Value, Var,
 };
 use proptest::prelude::*;
 
@@ -29,14 +29,14 @@ fn signature() -> Signature {
 #[test]
 fn every_kind_of_instruction() {
     let text = build(|b, function, [number, address]| {
-        let counter = Declaration::new(Variable::new(Type::I32), Linkage::Local);
+        let counter = Declaration::new(Global::new(Type::I32), Linkage::Local);
         let counter = b.module().declare("counter", counter).unwrap();
         let slot = b.create_slot(Type::I128, 2, Some(32));
         let (place, minus_two) = (b.slot_address(slot, 16), b.iconst(Type::I128, -2));
         b.with_flags(Flags::VOLATILE).with_align(1).store(place, minus_two);
-        let count = b.get_variable(counter);
+        let count = b.get_global(counter);
         let quotient = b.with_flags(Flags::UNCHECKED).binary(Opcode::Sdiv, count, number);
-        b.set_variable(counter, quotient);
+        b.set_global(counter, quotient);
         let (half, loaded) = (b.f32const(0.5), b.load(Type::F32, address));
         let fused = b.ternary(Opcode::Fma, half, loaded, half);
         let (wide, one) = (b.convert(Opcode::Fpext, Type::F64, fused), b.f64const(1.0));
@@ -98,8 +98,14 @@ fn every_opcode_can_be_built_printed_and_parsed() {
     };
     for opcode in Opcode::all() {
         use Shape::*;
-        if let Floating | Lowered(_) | GetVariable | SetVariable | Call | CallIndirect | Jump
-        | Branch | Switch = opcode.shape()
+        use mirl_ir::TerminatorKind::*;
+        if let Floating
+        | Lowered(_)
+        | GetGlobal
+        | SetGlobal
+        | Call
+        | CallIndirect
+        | Terminator(Jump | Branch | Switch | Table) = opcode.shape()
         {
             continue;
         }

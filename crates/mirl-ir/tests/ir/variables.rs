@@ -59,7 +59,7 @@ fn build(fill: impl FnOnce(&mut FunctionBuilder<'_>)) -> Body {
     let mut builder = FunctionBuilder::new(&mut module, function);
     fill(&mut builder);
     builder.finish().unwrap();
-    module.body(function).unwrap().clone()
+    module.stored_body(function).unwrap().clone()
 }
 
 fn observe(builder: &mut FunctionBuilder<'_>, var: Var) {

@@ -1,7 +1,7 @@
 //! Modules that parse but break a rule. Each error stands in a comment beside its line.
 
 use mirl_ir::{
-    Comdat, Data, Declaration, Initializer, Linkage, Module, Signature, Symbol, Type, Variable,
+    Comdat, Data, Declaration, Global, Initializer, Linkage, Module, Signature, Symbol, Type,
 };
 
 const MARK: &str = " ; error: ";
@@ -41,7 +41,7 @@ fn declarations_that_no_text_can_hold() {
     let mut data = Declaration::new(Data::new(contents, 3), Linkage::Local);
     data.comdat = Some(Comdat::from_bits(0));
     module.declare("data", data).unwrap();
-    let mut variable = Variable::new(Type::I32);
+    let mut variable = Global::new(Type::I32);
     variable.initial = 1 << 32;
     module.declare("variable", Declaration::new(variable, Linkage::Local)).unwrap();
     module.declare_function("function", Linkage::Import, Signature::new([Type::VOID], [])).unwrap();

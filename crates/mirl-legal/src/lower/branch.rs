@@ -1,7 +1,7 @@
 //! Terminators, and the branches that expansions add. A branch on a constant becomes a jump.
 
-use mirl_ir::internal::{Body, Edge, Inst};
-use mirl_ir::{Block, Opcode, Signature, Value};
+use mirl_ir::internal::{Body, Inst};
+use mirl_ir::{Block, Edge, Opcode, Signature, Value};
 
 use super::Legaliser;
 use super::val::{Val, Values};

@@ -1,20 +1,20 @@
 //! Applies the ABI, on both sides of a call.
 
 use mirl_abi::Passing;
-use mirl_ir::internal::{Body, Inst, SignatureRef, round_up};
-use mirl_ir::{Extension, Opcode, Param, Signature, Symbol, Type, Value};
+use mirl_ir::internal::{Body, Inst, round_up};
+use mirl_ir::{Extension, Opcode, Param, Signature, SignatureRef, Symbol, Type, Value};
 
 use super::Legaliser;
 use super::memory::Access;
 use super::val::{Upper, Val, Vals, Values};
+use crate::callee::{Helper, Libcall};
 use crate::libcalls::libcall;
-use crate::routine::{Helper, Routine};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Callee {
     Symbol(Symbol),
     Address(Value, SignatureRef),
-    Routine(usize),
+    Libcall(usize),
 }
 
 /// A call of the source, with its operands lowered.
@@ -58,15 +58,15 @@ impl<'m> Legaliser<'m> {
     ) -> Val {
         let name = libcall(opcode, ty).expect("what the machine lacks has a libcall");
         let signature = Signature::new(args.iter().map(|arg| arg.ty), [result]);
-        self.call_routine(name.to_owned(), &signature, opcode, None, args)
+        self.emit_libcall(name.to_owned(), &signature, opcode, None, args)
     }
 
     pub(super) fn call_helper(&mut self, opcode: Opcode, args: &[Val], result: Type) -> Val {
         let helper = Helper { opcode, operand: args[0].ty, result };
-        self.call_routine(helper.name(), &helper.signature(), opcode, Some(helper), args)
+        self.emit_libcall(helper.name(), &helper.signature(), opcode, Some(helper), args)
     }
 
-    fn call_routine(
+    fn emit_libcall(
         &mut self,
         name: String,
         signature: &Signature,
@@ -75,8 +75,8 @@ impl<'m> Legaliser<'m> {
         args: &[Val],
     ) -> Val {
         let machine = self.cx.abi.lower(signature);
-        self.out.routines.push(Routine { name, signature: machine, opcode, helper });
-        let results = self.call(Callee::Routine(self.out.routines.len() - 1), signature, args);
+        self.out.libcalls.push(Libcall { name, signature: machine, opcode, helper });
+        let results = self.call(Callee::Libcall(self.out.libcalls.len() - 1), signature, args);
         results.first().copied().unwrap_or_default()
     }
 
@@ -112,8 +112,8 @@ impl<'m> Legaliser<'m> {
         let body = &mut self.out.body;
         match callee {
             Callee::Symbol(symbol) => body.list(Opcode::Call, values).with_symbol(symbol),
-            Callee::Routine(index) => {
-                body.list(Opcode::CallRoutine, values).with_immediate(index as u32)
+            Callee::Libcall(index) => {
+                body.list(Opcode::CallLibcall, values).with_immediate(index as u32)
             }
             Callee::Address(address, signature) => body
                 .list(Opcode::CallIndirect, values.into_iter().chain([address]))

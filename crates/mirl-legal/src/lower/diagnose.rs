@@ -6,7 +6,7 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Item, Opcode, Symbol};
 
 use super::Legaliser;
-use crate::{LegalError, Refusal};
+use crate::{LegalError, Unsupported};
 
 impl Legaliser<'_> {
     pub(super) fn diagnose_calls(
@@ -21,7 +21,7 @@ impl Legaliser<'_> {
             let Item::Function(function) = &module.declaration(callee).item else { continue };
             if let Some(message) = function.call_error.clone() {
                 let refusal =
-                    Refusal::ForbiddenCall { callee: module.name(callee).to_owned(), message };
+                    Unsupported::ForbiddenCall { callee: module.name(callee).to_owned(), message };
                 return Err(self.cx.refuse(caller, source.text_origin(body.origin(call)), refusal));
             }
             self.out.discouraged_callees.extend(function.call_warning.is_some().then_some(callee));

@@ -1,7 +1,7 @@
 //! Adds machine instructions to the present block, unless they fold away.
 
-use mirl_ir::internal::{Inst, Properties, SlotRole, StackSlot};
-use mirl_ir::{Flags, Opcode, Slot, Symbol, Type, Value};
+use mirl_ir::internal::{Inst, Properties};
+use mirl_ir::{Flags, Opcode, Slot, SlotRole, StackSlot, Symbol, Type, Value};
 
 use super::Legaliser;
 use super::val::Val;
@@ -54,7 +54,7 @@ impl Legaliser<'_> {
             {
                 yes
             }
-            None => self.emit_plain(Opcode::Select, &[yes, no, condition], body.ty(yes)),
+            None => self.emit_plain(Opcode::MachineSelect, &[yes, no, condition], body.ty(yes)),
         }
     }
 

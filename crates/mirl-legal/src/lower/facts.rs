@@ -1,7 +1,7 @@
-//! Carries debug facts over. Instructions inherit their origins and slots keep their numbers, so only
+//! Carries debug info over. Instructions inherit their origins and slots keep their numbers, so only
 //! bindings need work: each goes to the block that is open when it is due, and then names machine values.
 
-use mirl_ir::internal::{Base, Binding, Body, Facts, Holder};
+use mirl_ir::internal::{Base, Binding, Body, BodyDebugInfo, ValueLocation};
 
 use super::Legaliser;
 use super::val::Val;
@@ -12,32 +12,36 @@ impl Legaliser<'_> {
         self.bindings.extend(due.iter().map(|&binding| (self.block, binding)));
     }
 
-    pub(super) fn finish_facts(&mut self, source: &Body) {
-        let Some(Facts { sites, calls, homes, .. }) = source.facts.as_deref() else { return };
-        let mut facts = Facts {
+    pub(super) fn finish_debug_info(&mut self, source: &Body) {
+        let Some(BodyDebugInfo { sites, calls, homes, .. }) = source.debug_info.as_deref() else {
+            return;
+        };
+        let mut facts = BodyDebugInfo {
             sites: sites.clone(),
             calls: calls.clone(),
             homes: homes.clone(),
-            ..Facts::default()
+            ..BodyDebugInfo::default()
         };
         for &(block, binding) in &self.bindings {
             match binding.holder {
-                Some(holder @ Holder { base: Base::Value(value), .. }) => {
+                Some(holder @ ValueLocation { base: Base::Value(value), .. }) => {
                     self.bind(&mut facts.bindings[block], binding, holder, self.vals[value])
                 }
                 _ => facts.bindings[block].push(binding),
             }
         }
         self.bindings.clear();
-        self.out.body.facts = Some(Box::new(facts));
+        self.out.body.debug_info = Some(Box::new(facts));
     }
 
-    fn bind(&self, out: &mut Vec<Binding>, binding: Binding, holder: Holder, val: Val) {
+    fn bind(&self, out: &mut Vec<Binding>, binding: Binding, holder: ValueLocation, val: Val) {
         let (body, is_plain) = (&self.out.body, holder.offset == 0 && !holder.is_address);
         // A debugger reads whole bytes.
         let is_clean = val.bits().is_multiple_of(8) || val.upper.zeros;
         let single = match val.ty {
-            ty if ty.is_aggregate() && is_plain => Some(Holder { is_address: true, ..holder }),
+            ty if ty.is_aggregate() && is_plain => {
+                Some(ValueLocation { is_address: true, ..holder })
+            }
             ty if ty.is_scalar() && is_clean && !val.is_wide() => Some(holder),
             _ => None,
         };

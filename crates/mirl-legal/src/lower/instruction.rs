@@ -1,6 +1,6 @@
 //! Sends each source instruction to the expansion for its shape.
 
-use mirl_ir::internal::{Body, Class, Facts, Inst, Origin, Shape};
+use mirl_ir::internal::{Body, BodyDebugInfo, Class, Inst, Origin, Shape};
 use mirl_ir::{Block, Flags, Opcode, Signature, Type, Value};
 
 use super::Legaliser;
@@ -20,7 +20,7 @@ impl Legaliser<'_> {
         for (position, &value) in insts.iter().enumerate() {
             self.out.body.cursor = source.origin(value);
             if !bindings.is_empty() {
-                self.place_bindings(Facts::take_due(&mut bindings, source.origin(value)));
+                self.place_bindings(BodyDebugInfo::take_due(&mut bindings, source.origin(value)));
             }
             let may_leave = source.inst(value).flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
             if may_leave
@@ -109,8 +109,8 @@ impl Legaliser<'_> {
             Shape::Insert if ty.is_aggregate() => {
                 return self.insert_member(args[0], args[1], args[2]);
             }
-            Shape::GetVariable => return Val::whole(ty, self.emit(*inst, ty)),
-            Shape::SetVariable => {
+            Shape::GetGlobal => return Val::whole(ty, self.emit(*inst, ty)),
+            Shape::SetGlobal => {
                 self.emit(
                     Inst::new(inst.opcode, &[args[0].value()]).with_symbol(inst.symbol()),
                     Type::VOID,

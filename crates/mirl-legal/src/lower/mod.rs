@@ -24,15 +24,16 @@ mod variadic;
 mod vector;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_ir::internal::{Binding, Body, Cfg, Origin, SignatureRef};
-use mirl_ir::{Block, Features, Slot, Symbol, Type, Value};
+use mirl_ir::analysis::Cfg;
+use mirl_ir::internal::{Binding, Body, Origin};
+use mirl_ir::{Block, Features, SignatureRef, Slot, Type, Value, Verified};
 
 use self::int::Extended;
 pub use self::switch::MAX_TABLE_ENTRIES;
 use self::val::Val;
 use crate::context::Context;
 use crate::legal::Legal;
-use crate::{LegalError, Refusal};
+use crate::{FunctionId, LegalError, LegalFunction, Unsupported};
 
 /// Engines take no function that is so large. One product of wide vectors could ask for far more.
 const MAX_VALUES: usize = 1 << 22;
@@ -60,7 +61,7 @@ pub struct Legaliser<'m> {
     /// The bindings of the source so far, each with the block that it has come to.
     bindings: Vec<(Block, Binding)>,
     /// The first thing that was refused. The scan goes on, which keeps every expansion infallible.
-    refusal: Option<(Origin, Refusal)>,
+    refusal: Option<(Origin, Unsupported)>,
 }
 
 /// What the present function got from its caller, and what its calls share.
@@ -94,13 +95,16 @@ impl<'m> Legaliser<'m> {
         }
     }
 
-    /// Legalises the verified body of `function`, whose graph is `cfg`.
-    pub fn function(
-        &mut self,
-        function: Symbol,
-        source: &Body,
-        cfg: &Cfg,
-    ) -> Result<&mut Legal, LegalError> {
+    /// The last function that was legalised.
+    #[doc(hidden)]
+    pub fn storage_mut(&mut self) -> &mut Legal {
+        &mut self.out
+    }
+
+    /// Legalises a function of the context's module.
+    pub fn function(&mut self, verified: Verified<'_>) -> Result<LegalFunction<'_>, LegalError> {
+        let (function, source, cfg) =
+            (verified.function(), verified.body().storage(), verified.cfg());
         let signature = self.cx.module.signature(function).expect("only a function has a body");
         self.reset();
         self.declare(source, cfg);
@@ -112,10 +116,10 @@ impl<'m> Legaliser<'m> {
             self.lower_block(source, block, signature);
             if self.is_too_large() {
                 let origin = source.text_origin(self.out.body.cursor);
-                return Err(self.cx.refuse(function, origin, Refusal::TooLarge(MAX_VALUES)));
+                return Err(self.cx.refuse(function, origin, Unsupported::TooLarge(MAX_VALUES)));
             }
         }
-        self.finish_facts(source);
+        self.finish_debug_info(source);
         if let Some((origin, refusal)) = self.refusal.take() {
             return Err(self.cx.refuse(function, source.text_origin(origin), refusal));
         }
@@ -123,7 +127,7 @@ impl<'m> Legaliser<'m> {
         if self.cx.has_call_diagnostics {
             self.diagnose_calls(function, source)?;
         }
-        Ok(&mut self.out)
+        Ok(LegalFunction::new(self.cx, FunctionId::Symbol(function), &self.out))
     }
 
     fn reset(&mut self) {
@@ -166,7 +170,7 @@ impl<'m> Legaliser<'m> {
         self.out.body.value_count() > MAX_VALUES
     }
 
-    fn refuse(&mut self, refusal: Refusal) {
+    fn refuse(&mut self, refusal: Unsupported) {
         self.refusal.get_or_insert((self.out.body.cursor, refusal));
     }
 }

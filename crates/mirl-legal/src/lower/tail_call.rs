@@ -6,7 +6,7 @@ use mirl_ir::{Features, Flags, Opcode, Signature, Type, Value};
 
 use super::Legaliser;
 use super::call::Site;
-use crate::Refusal;
+use crate::Unsupported;
 
 impl Legaliser<'_> {
     /// Ends the block with `call` as a tail call if it can be one, and says whether it did.
@@ -20,7 +20,7 @@ impl Legaliser<'_> {
         let is_required = source.inst(call).flags.contains(Flags::MUST_TAIL);
         if !self.features.contains(Features::TAIL_CALL) {
             if is_required {
-                self.refuse(Refusal::Feature("a required tail call", "tail-call"));
+                self.refuse(Unsupported::Feature("a required tail call", "tail-call"));
             }
             return false;
         }
@@ -30,7 +30,7 @@ impl Legaliser<'_> {
         let site = self.site(source, call);
         if let Some(obstacle) = self.obstacle(&site, caller) {
             if is_required {
-                self.refuse(Refusal::TailCall(obstacle));
+                self.refuse(Unsupported::TailCall(obstacle));
             }
             return false;
         }

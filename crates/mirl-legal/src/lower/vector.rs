@@ -154,10 +154,10 @@ pub(super) fn reduction_step(reduction: Opcode) -> Opcode {
 
 #[cfg(test)]
 mod tests {
-    use mirl_ir::internal::Cfg;
+
     use mirl_ir::{Module, Target};
 
-    use crate::Refusal;
+    use crate::Unsupported;
     use crate::context::Context;
     use crate::lower::{Legaliser, MAX_VALUES};
 
@@ -170,12 +170,12 @@ mod tests {
             }";
         let (module, target) = (Module::parse(text).unwrap(), Target::named("wasm32").unwrap());
         let function = module.find("f").unwrap();
-        let (body, mut cfg) = (module.body(function).unwrap(), Cfg::default());
-        cfg.compute(body);
+        let mut verifier = mirl_ir::Verifier::new();
+        let body = verifier.function(&module, function, module.body(function).unwrap()).unwrap();
         let cx = Context::new(&module, &target).unwrap();
         let mut legaliser = Legaliser::new(&cx);
-        let error = legaliser.function(function, body, &cfg).unwrap_err();
-        assert_eq!(error.refusal(), &Refusal::TooLarge(MAX_VALUES));
+        let error = legaliser.function(body).unwrap_err();
+        assert_eq!(error.cause(), &Unsupported::TooLarge(MAX_VALUES));
         assert!(legaliser.out.body.value_count() < 2 * MAX_VALUES);
     }
 }

@@ -3,7 +3,9 @@
 //! Invariant: no value is made here, so the code is the same whether these are read or skipped.
 
 use mirl_ir::debug::{InlinedCall, Location, Part};
-use mirl_ir::internal::{Base, Binding, Body, Facts, Holder, Home, Origin, Site};
+use mirl_ir::internal::{
+    Base, Binding, Body, BodyDebugInfo, Origin, Site, StackLocation, ValueLocation,
+};
 use mirl_ir::{Block, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -46,7 +48,7 @@ struct Record<'a> {
 #[derive(Debug)]
 pub(super) struct Describer<'a> {
     metadata: &'a Metadata<'a>,
-    facts: Box<Facts>,
+    facts: Box<BodyDebugInfo>,
     /// By the position of its node. `None` if a call has no usable location.
     calls: FxHashMap<usize, Option<InlinedCall>>,
     records: Vec<Record<'a>>,
@@ -177,14 +179,14 @@ impl<'a> Describer<'a> {
                 }
             };
             match holder(body, locals, sum) {
-                Some(Holder { base: Base::Slot(slot), offset, .. }) if may_be_home => {
-                    self.facts.homes.push(Home { part, slot, offset });
+                Some(ValueLocation { base: Base::Slot(slot), offset, .. }) if may_be_home => {
+                    self.facts.homes.push(StackLocation { part, slot, offset });
                     staying.extend(Some(variable(part)).filter(|own| !leaving.contains(own)));
                 }
                 holder => self.facts.bindings[block].push(Binding { since, part, holder }),
             }
         }
-        body.adopt_facts(self.facts);
+        body.adopt_debug_info(self.facts);
     }
 }
 
@@ -202,12 +204,12 @@ fn operand(mut cursor: Cursor<'_>) -> Option<Operand<'_>> {
     Some(Operand::Constant(bits & u64::MAX >> (64 - width?)))
 }
 
-fn holder<'a>(body: &Body, locals: &mut Locals<'a>, sum: Sum<'a>) -> Option<Holder> {
+fn holder<'a>(body: &Body, locals: &mut Locals<'a>, sum: Sum<'a>) -> Option<ValueLocation> {
     let (operand, (offset, is_address)) = sum?;
-    let holder = Holder { base: Base::Zero, offset, is_address };
+    let holder = ValueLocation { base: Base::Zero, offset, is_address };
     match operand {
         Operand::Constant(bits) => {
-            Some(Holder { offset: offset.wrapping_add_unsigned(bits), ..holder })
+            Some(ValueLocation { offset: offset.wrapping_add_unsigned(bits), ..holder })
         }
         Operand::Local(name) => {
             // A debugger adds at the width of an address.

@@ -3,8 +3,8 @@
 //! Cost: linear in jumps and entries. For each block with phis, the entries are sorted into a table with a
 //! row per edge, in one pass.
 
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Value};
 
 use super::locals::Locals;
 use crate::error::{Error, Result};

@@ -3,8 +3,8 @@
 //! A protector copies `__stack_chk_guard` into a *canary*, the slot that lies just above the function's buffers,
 //! and compares the two before the function leaves. Cost: a few sweeps.
 
-use mirl_ir::internal::{Body, Facts, Inst, Origin, SlotRole, StackSlot};
-use mirl_ir::{Block, Flags, Opcode, Slot, Type, Value};
+use mirl_ir::internal::{Body, BodyDebugInfo, Inst, Origin};
+use mirl_ir::{Block, Flags, Opcode, Slot, SlotRole, StackSlot, Type, Value};
 
 use crate::index::{Hook, Instrumentation, Protector};
 use crate::syntax::Protection;
@@ -168,7 +168,7 @@ impl Writer<'_> {
 
         let bindings = body.replace_bindings(checking, &[]);
         let mut later = &bindings[..];
-        body.replace_bindings(checking, Facts::take_due(&mut later, body.cursor));
+        body.replace_bindings(checking, BodyDebugInfo::take_due(&mut later, body.cursor));
         body.replace_bindings(intact, later);
 
         self.block = smashed;

@@ -1,7 +1,7 @@
 //! Stack allocation, loads, stores and atomics.
 
-use mirl_ir::internal::{Inst, SlotRole, StackSlot};
-use mirl_ir::{Flags, Opcode, Symbol, Type, Value};
+use mirl_ir::internal::Inst;
+use mirl_ir::{Flags, Opcode, SlotRole, StackSlot, Symbol, Type, Value};
 
 use super::Translator;
 use super::locals::Held;
@@ -31,7 +31,7 @@ impl Access {
 /// What is read or written.
 enum Place {
     Memory(Value),
-    Variable(Symbol),
+    Global(Symbol),
 }
 
 /// The stack.
@@ -122,10 +122,10 @@ impl Translator<'_> {
                 Ok(Held::One(self.emit(access.inst(Opcode::Load, &[address]), ty)))
             }
             (Place::Memory(address), _) => self.load_leaves(address, ty, access),
-            (Place::Variable(variable), Ty::Leaf(ty)) => Ok(Held::One(
-                self.emit(Inst::new(Opcode::VariableGet, &[]).with_symbol(variable), ty),
+            (Place::Global(variable), Ty::Leaf(ty)) => Ok(Held::One(
+                self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(variable), ty),
             )),
-            (Place::Variable(_), _) => Err(self.invalid("a wasm global holds one scalar")),
+            (Place::Global(_), _) => Err(self.invalid("a wasm global holds one scalar")),
         }
     }
 
@@ -140,10 +140,10 @@ impl Translator<'_> {
                 access.inst(Opcode::Store, &[address, value])
             }
             (Place::Memory(address), _) => return self.store_leaves(address, ty, access),
-            (Place::Variable(variable), &[value]) => {
-                Inst::new(Opcode::VariableSet, &[value]).with_symbol(variable)
+            (Place::Global(variable), &[value]) => {
+                Inst::new(Opcode::GlobalSet, &[value]).with_symbol(variable)
             }
-            (Place::Variable(_), _) => return Err(self.invalid("a wasm global holds one scalar")),
+            (Place::Global(_), _) => return Err(self.invalid("a wasm global holds one scalar")),
         };
         self.stack.clear();
         self.emit(store, Type::VOID);
@@ -205,7 +205,7 @@ impl Translator<'_> {
         if ahead.address_space()? == VARIABLE_SPACE && ahead.peek() == b'@' {
             self.cursor = ahead;
             let address = self.value(Type::PTR)?;
-            return Ok(Place::Variable(self.body.inst(address).symbol()));
+            return Ok(Place::Global(self.body.inst(address).symbol()));
         }
         self.cursor.expect_default_address_space()?;
         self.value(Type::PTR).map(Place::Memory)

@@ -22,8 +22,8 @@ mod operands;
 mod plain;
 mod unwind;
 
-use mirl_ir::internal::{Body, BodyReader, Origin};
-use mirl_ir::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
+use mirl_ir::internal::{Body, Origin};
+use mirl_ir::{Block, BodyReader, BodyView, Flags, Opcode, Signature, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use self::debug::Describer;
@@ -67,14 +67,14 @@ pub(crate) struct Translator<'m> {
     start: usize,
     /// How many constant expressions are open.
     nesting: u32,
-    /// What reads the body's debug facts, if those are wanted.
+    /// What reads the body's debug info, if those are wanted.
     describer: Option<Describer<'m>>,
 }
 
 impl BodyReader for Translator<'_> {
     type Error = Error;
 
-    fn read(&mut self, function: Symbol) -> Result<Option<&Body>> {
+    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>> {
         let index = self.index;
         let Some(definition) = index.definitions.get(&function) else {
             return Ok(index.module.body(function));
@@ -85,7 +85,7 @@ impl BodyReader for Translator<'_> {
         if let Some(added) = added {
             instrument::apply(&mut self.body, added, self.exposure.take());
         }
-        Ok(Some(&self.body))
+        Ok(Some((&self.body).into()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads LLVM's debug metadata as mirl's debug facts. Nothing here runs unless they are asked for.
+//! Reads LLVM's debug metadata as mirl's debug info. Nothing here runs unless they are asked for.
 //!
 //! Files, types, scopes and variables are read once, kind by kind. Locations, which are most of the nodes,
 //! are read by the body that names them. What mirl cannot describe is left out, and is no error.

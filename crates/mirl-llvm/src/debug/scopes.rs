@@ -97,7 +97,7 @@ impl<'a> Reader<'_, 'a> {
             let file = self
                 .metadata
                 .file(&node)
-                .filter(|&file| file != self.info.function_facts(outer).file);
+                .filter(|&file| file != self.info.function_info(outer).file);
             let scope = if node.kind == b"DILexicalBlock" { self.info.block(outer) } else { outer };
             self.metadata.meanings[block] = Meaning::Scope(scope, file);
         }

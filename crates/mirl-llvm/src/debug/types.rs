@@ -3,7 +3,7 @@
 //! References become pointers, a base class a member without a name, and the variants of a Rust enum a union.
 
 use mirl_ir::debug::{Encoding, Member, Type};
-use mirl_ir::internal::TypeFacts;
+use mirl_ir::internal::TypeInfo;
 
 use super::node::{Field, Node};
 use super::{Meaning, Metadata, Reader};
@@ -84,14 +84,14 @@ impl<'a> Metadata<'a> {
         Ok(members)
     }
 
-    fn signature(&self, node: &Node<'a>) -> Result<TypeFacts> {
+    fn signature(&self, node: &Node<'a>) -> Result<TypeInfo> {
         let types = self
             .node(node.get("types"))?
             .items()
             .map(|item| self.ty(item))
             .collect::<Result<Vec<_>>>()?;
         let (&result, params) = types.split_first().unwrap_or((&None, &[]));
-        Ok(TypeFacts::Function {
+        Ok(TypeInfo::Function {
             params: params.iter().flatten().copied().collect(),
             result,
             variadic: params.last() == Some(&None),
@@ -111,12 +111,12 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         for (ty, node) in declared {
-            self.info.types[ty] = self.type_facts(&node)?;
+            self.info.types[ty] = self.type_info(&node)?;
         }
         Ok(())
     }
 
-    fn type_facts(&mut self, node: &Node<'a>) -> Result<TypeFacts> {
+    fn type_info(&mut self, node: &Node<'a>) -> Result<TypeInfo> {
         let base = self.metadata.ty(node.get("baseType"))?;
         Ok(match (node.word("tag"), base) {
             _ if node.kind == b"DISubroutineType" => self.metadata.signature(node)?,
@@ -126,14 +126,14 @@ impl<'a> Reader<'_, 'a> {
                 | b"DW_TAG_rvalue_reference_type"
                 | b"DW_TAG_unspecified_type",
                 _,
-            ) => TypeFacts::Pointer(base),
-            (b"DW_TAG_const_type", _) => TypeFacts::Constant(base),
-            (b"DW_TAG_volatile_type", _) => TypeFacts::Volatile(base),
+            ) => TypeInfo::Pointer(base),
+            (b"DW_TAG_const_type", _) => TypeInfo::Constant(base),
+            (b"DW_TAG_volatile_type", _) => TypeInfo::Volatile(base),
             (b"DW_TAG_typedef" | b"DW_TAG_template_alias", _) => {
-                TypeFacts::Alias { name: self.name(node)?, of: base }
+                TypeInfo::Alias { name: self.name(node)?, of: base }
             }
             (b"DW_TAG_array_type", Some(element)) => self.array(node, element)?,
-            (b"DW_TAG_enumeration_type", _) => TypeFacts::Enum {
+            (b"DW_TAG_enumeration_type", _) => TypeInfo::Enum {
                 name: self.name(node)?,
                 base: base.unwrap_or_else(|| {
                     self.info.base_type("unsigned", Encoding::Unsigned, bytes(node))
@@ -145,13 +145,13 @@ impl<'a> Reader<'_, 'a> {
                     .map(|(_, case)| (case.text("name"), case.number("value").unwrap_or(0) as i64))
                     .collect(),
             },
-            (tag, _) if node.kind == b"DICompositeType" => TypeFacts::Record {
+            (tag, _) if node.kind == b"DICompositeType" => TypeInfo::Record {
                 name: self.name(node)?,
                 is_union: matches!(tag, b"DW_TAG_union_type" | b"DW_TAG_variant_part"),
                 size: (!node.has_flag("DIFlagFwdDecl")).then(|| bytes(node)),
                 members: self.metadata.members(node)?,
             },
-            _ => TypeFacts::Base {
+            _ => TypeInfo::Base {
                 name: node.text("name"),
                 encoding: encoding(node.word("encoding")),
                 size: bytes(node),
@@ -160,13 +160,13 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Each dimension but the first becomes a type of its own.
-    fn array(&mut self, node: &Node<'a>, mut element: Type) -> Result<TypeFacts> {
+    fn array(&mut self, node: &Node<'a>, mut element: Type) -> Result<TypeInfo> {
         let ranges = self.metadata.elements(node)?;
         let mut lengths = ranges
             .iter()
             .map(|(_, range)| range.number("count").filter(|&count| count as i64 >= 0));
         let length = lengths.next().flatten();
         lengths.rev().for_each(|inner| element = self.info.array_type(element, inner));
-        Ok(TypeFacts::Array { element, length })
+        Ok(TypeInfo::Array { element, length })
     }
 }

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use mirl_ir::{
-    Declaration, Function, Import, Inlining, Item, Linkage, Signature, Symbol, Type, Variable,
-};
+use mirl_ir::{Declaration, Function, Import, Inlining, Item, Linkage, Signature, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::linkage::{Qualifiers, comdat_name};
@@ -156,7 +154,7 @@ impl<'a> Index<'a> {
     pub(super) fn declare_tls_global(&mut self, global: TlsGlobal) {
         let is_base = global == TlsGlobal::Base;
         let mut variable =
-            Variable::new(if is_base { Type::PTR } else { self.types.pointer_int() });
+            mirl_ir::Global::new(if is_base { Type::PTR } else { self.types.pointer_int() });
         variable.mutable = is_base;
         self.find_or_declare(global.name(), Declaration::new(variable, Linkage::Import));
     }

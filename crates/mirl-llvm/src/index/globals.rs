@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use mirl_ir::{Alias, Data, Initializer, Item, Symbol, Type, Variable};
+use mirl_ir::{Alias, Data, Global, Initializer, Item, Symbol, Type};
 
 use super::initializer::{Constants, Resolved};
 use super::linkage::{Qualifiers, comdat_name};
@@ -94,7 +94,7 @@ impl<'a> Index<'a> {
                 VARIABLE_SPACE,
                 Ty::Leaf(ty @ (Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR)),
             ) => {
-                let mut variable = Variable::new(ty);
+                let mut variable = Global::new(ty);
                 variable.mutable = !constant;
                 Ok(variable.into())
             }
@@ -155,7 +155,7 @@ impl<'a> Index<'a> {
                     data.initializer = initializer;
                 }
             }
-            Item::Variable(variable) => match constants.scalar(variable.ty)? {
+            Item::Global(variable) => match constants.scalar(variable.ty)? {
                 Resolved { symbol: None, bits } => variable.initial = bits,
                 _ => {
                     return Err(Error::unsupported(

@@ -27,7 +27,7 @@ impl Qualifiers {
         loop {
             match cursor.peek_word() {
                 b"private" | b"internal" => read.linkage = Some(Linkage::Local),
-                b"linkonce_odr" => read.linkage = Some(Linkage::Shared),
+                b"linkonce_odr" => read.linkage = Some(Linkage::LinkOnce),
                 b"linkonce" | b"weak" | b"weak_odr" | b"common" => {
                     read.linkage = Some(Linkage::Weak);
                 }

@@ -42,7 +42,7 @@ pub(super) struct Outline<'a> {
     pub(super) metadata: FxHashMap<Name<'a>, Cursor<'a>>,
     /// One more than the highest number of a node.
     pub(super) node_limit: u64,
-    /// The number of each node, and the offset after its `=`, if debug facts are wanted.
+    /// The number of each node, and the offset after its `=`, if debug info are wanted.
     pub(super) nodes: Option<Vec<(u64, usize)>>,
 }
 

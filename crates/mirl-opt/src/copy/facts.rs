@@ -1,11 +1,13 @@
-//! Carries debug facts along with the instructions that are copied into another body.
+//! Carries debug info along with the instructions that are copied into another body.
 //!
 //! Each copy gets a new site, so sites rise within a block however blocks are joined. An inlined call is
 //! copied when an instruction first names it: the facts of one that has no code left are dropped.
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::{InlinedCall, Location, Part};
-use mirl_ir::internal::{Base, Binding, Body, Facts, Holder, Home, Origin, Site};
+use mirl_ir::internal::{
+    Base, Binding, Body, BodyDebugInfo, Origin, Site, StackLocation, ValueLocation,
+};
 use mirl_ir::{Block, Value};
 
 use super::Copier;
@@ -34,7 +36,7 @@ pub(super) struct FactCopier {
     taken: Vec<(Block, Binding)>,
 }
 
-fn inlined_depth(facts: &Facts) -> u32 {
+fn inlined_depth(facts: &BodyDebugInfo) -> u32 {
     let mut depths = SecondaryMap::<InlinedCall, u32>::new();
     for (call, location) in &facts.calls {
         depths[call] = 1 + location.inlined_at.map_or(0, |outer| depths[outer]);
@@ -48,12 +50,12 @@ impl FactCopier {
         self.calls.clear();
         self.progress = None;
         let Some(origin) = replaced.map(|call| out.origin(call)) else {
-            out.facts = source.facts.as_ref().map(|_| Box::default());
+            out.debug_info = source.debug_info.as_ref().map(|_| Box::default());
             self.mode = Mode::Whole;
             return;
         };
-        let location = out.facts.as_ref().and_then(|facts| facts.location(origin));
-        self.mode = match (&source.facts, &mut out.facts, location) {
+        let location = out.debug_info.as_ref().and_then(|facts| facts.location(origin));
+        self.mode = match (&source.debug_info, &mut out.debug_info, location) {
             (Some(callee), Some(caller), Some(call))
                 if inlined_depth(callee) < MAX_INLINED_DEPTH =>
             {
@@ -64,11 +66,15 @@ impl FactCopier {
     }
 
     /// The facts of the source and of the copy, if the former's are carried over.
-    fn both<'a>(&self, source: &'a Body, out: &'a mut Body) -> Option<(&'a Facts, &'a mut Facts)> {
+    fn both<'a>(
+        &self,
+        source: &'a Body,
+        out: &'a mut Body,
+    ) -> Option<(&'a BodyDebugInfo, &'a mut BodyDebugInfo)> {
         source
-            .facts
+            .debug_info
             .as_deref()
-            .zip(out.facts.as_deref_mut())
+            .zip(out.debug_info.as_deref_mut())
             .filter(|_| !matches!(self.mode, Mode::Flat(_)))
     }
 
@@ -82,7 +88,7 @@ impl FactCopier {
             }
             _ => return Origin::default(),
         };
-        out.facts.as_mut().map_or(text, |facts| facts.add_site(Site { text, location }))
+        out.debug_info.as_mut().map_or(text, |facts| facts.add_site(Site { text, location }))
     }
 
     /// Takes the bindings that an instruction with this origin sees, or else all that the block has left.
@@ -98,14 +104,19 @@ impl FactCopier {
             return;
         };
         let mut rest = &from.bindings[*own][*taken..];
-        let due = origin.map_or(rest, |origin| Facts::take_due(&mut rest, origin));
+        let due = origin.map_or(rest, |origin| BodyDebugInfo::take_due(&mut rest, origin));
         *taken += due.len();
         self.taken.extend(
             due.iter().map(|&binding| (block, Binding { since: to.sites.len() as u32, ..binding })),
         );
     }
 
-    fn location(&mut self, from: &Facts, to: &mut Facts, location: Location) -> Location {
+    fn location(
+        &mut self,
+        from: &BodyDebugInfo,
+        to: &mut BodyDebugInfo,
+        location: Location,
+    ) -> Location {
         let outward =
             std::iter::successors(location.inlined_at, |&call| from.calls[call].inlined_at);
         let missing: Vec<_> = outward.take_while(|&call| self.calls[call].is_none()).collect();
@@ -145,7 +156,7 @@ impl Copier {
     /// Sets the cursor for the copy of an instruction, or for what takes its place.
     #[inline]
     pub(crate) fn locate(&mut self, source: &Body, out: &mut Body, block: Block, inst: Value) {
-        out.cursor = match (&source.facts, &out.facts) {
+        out.cursor = match (&source.debug_info, &out.debug_info) {
             (None, None) => source.origin(inst),
             _ => self.facts.copy_site(source, out, block, source.origin(inst)),
         };
@@ -174,8 +185,10 @@ impl Copier {
 
     /// Completes the facts, now that it is known which values and slots have copies.
     pub(crate) fn finish(&mut self, source: &Body, out: &mut Body) {
-        let Some(from) = self.facts.both(source, out).and(source.facts.as_deref()) else { return };
-        let mut to = out.facts.take().expect("both have facts");
+        let Some(from) = self.facts.both(source, out).and(source.debug_info.as_deref()) else {
+            return;
+        };
+        let mut to = out.debug_info.take().expect("both have facts");
         for &(block, Binding { since, part, holder }) in &self.facts.taken {
             let holder = holder.and_then(|holder| self.holder(source, out, holder));
             to.bindings[block].extend(self.facts.part(part).map(|part| Binding {
@@ -185,19 +198,23 @@ impl Copier {
             }));
         }
         self.facts.taken.clear();
-        to.homes.extend(from.homes.iter().filter_map(|&Home { part, slot, offset }| {
-            Some(Home { part: self.facts.part(part)?, slot: self.slots[slot].expand()?, offset })
+        to.homes.extend(from.homes.iter().filter_map(|&StackLocation { part, slot, offset }| {
+            Some(StackLocation {
+                part: self.facts.part(part)?,
+                slot: self.slots[slot].expand()?,
+                offset,
+            })
         }));
-        out.facts = Some(to);
+        out.debug_info = Some(to);
     }
 
-    fn holder(&self, source: &Body, out: &Body, holder: Holder) -> Option<Holder> {
+    fn holder(&self, source: &Body, out: &Body, holder: ValueLocation) -> Option<ValueLocation> {
         let holder = holder.recovered(source, |value| self.copy_of(value).is_some())?;
         match holder.base {
             Base::Zero => Some(holder),
             Base::Value(value) => holder.based_on(out, self.copy_of(value)?),
             Base::Slot(slot) => {
-                Some(Holder { base: Base::Slot(self.slots[slot].expand()?), ..holder })
+                Some(ValueLocation { base: Base::Slot(self.slots[slot].expand()?), ..holder })
             }
         }
     }

@@ -2,8 +2,8 @@
 
 mod facts;
 
+use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode, Slot, Value};
 

@@ -5,7 +5,7 @@ pub(crate) mod rotate;
 pub(crate) mod unroll;
 
 use mirl_ir::Block;
-use mirl_ir::internal::Incoming;
+use mirl_ir::analysis::Incoming;
 
 use crate::work::Work;
 

@@ -2,8 +2,8 @@
 //!
 //! Its indices become constants, so the arrays that it walks can be split into variables.
 
-use mirl_ir::internal::{Body, Edge, Inst};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::internal::{Body, Inst};
+use mirl_ir::{Block, Edge, Opcode, Value};
 
 use crate::function::cost;
 use crate::renaming::{Renaming, append_jump};

@@ -10,7 +10,7 @@ mod shown;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Binding, Body, Holder, Inst, Variables};
+use mirl_ir::internal::{Binding, Body, Inst, ValueLocation, Variables};
 use mirl_ir::{Block, Flags, Opcode, Type, Value};
 
 use self::cells::{Cell, Cells};
@@ -145,8 +145,9 @@ impl Rewriter<'_> {
             value = self.emit(Inst::new(Opcode::Or, &[rest, placed]), cell.ty);
         }
         self.variables.define(cell.var, self.block, value);
-        let bind =
-            |&part| Binding::after(self.body.cursor, part, Holder::of(self.body, value, false));
+        let bind = |&part| {
+            Binding::after(self.body.cursor, part, ValueLocation::of(self.body, value, false))
+        };
         self.bindings.extend(self.variables.parts(cell.var).iter().map(bind));
     }
 

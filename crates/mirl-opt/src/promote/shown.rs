@@ -1,13 +1,13 @@
 //! Tells which cells make up each variable that a debugger shows.
 
 use mirl_ir::debug::Part;
-use mirl_ir::internal::{Body, Home, Variables};
+use mirl_ir::internal::{Body, StackLocation, Variables};
 
 use super::cells::{Cell, Cells};
 use crate::work::Context;
 
 pub(super) fn show_cells(cx: &Context<'_>, body: &Body, cells: &Cells, variables: &mut Variables) {
-    for home in body.facts.iter().flat_map(|facts| &facts.homes) {
+    for home in body.debug_info.iter().flat_map(|facts| &facts.homes) {
         for cell in cells.of(home.slot) {
             if let Some(part) = part_in(cx, home, cell) {
                 variables.show(cell.var, part);
@@ -17,7 +17,7 @@ pub(super) fn show_cells(cx: &Context<'_>, body: &Body, cells: &Cells, variables
 }
 
 /// The bytes of a variable that start with a cell. A cell may reach past their end, but not lie before them.
-fn part_in(cx: &Context<'_>, home: &Home, cell: &Cell) -> Option<Part> {
+fn part_in(cx: &Context<'_>, home: &StackLocation, cell: &Cell) -> Option<Part> {
     let (info, mut part) = (cx.module.debug(), home.part);
     let whole =
         || info.size_of(info.variables[part.variable].ty, cx.pointer.bits() / 8)?.try_into().ok();

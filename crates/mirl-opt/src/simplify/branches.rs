@@ -1,6 +1,7 @@
 //! What the edges into a block say about it, and which of those out of it can be taken.
 
-use mirl_ir::internal::{Incoming, Inst};
+use mirl_ir::analysis::Incoming;
+use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 
 use super::Walk;

@@ -94,7 +94,7 @@ impl Walk<'_> {
         let Item::Data(data) = &declaration.item else { return None };
         if !data.constant
             || data.secret
-            || !matches!(declaration.linkage, Linkage::Local | Linkage::Export | Linkage::Shared)
+            || !matches!(declaration.linkage, Linkage::Local | Linkage::Export | Linkage::LinkOnce)
         {
             return None;
         }

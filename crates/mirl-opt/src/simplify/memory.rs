@@ -4,7 +4,7 @@
 //! writes that cannot touch it, for a bounded number of steps. Where it stops is part of its value number.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Binding, Home, Inst};
+use mirl_ir::internal::{Binding, Inst, StackLocation};
 use mirl_ir::{Block, Opcode, Value};
 
 use super::Walk;
@@ -35,7 +35,7 @@ pub(super) struct Memory {
     /// The block's last plain store, if nothing since could have read it, trapped or written.
     pub(super) unread_store: Option<Value>,
     /// The homes of variables, sorted by slot, and what deleted stores have made of them in this block.
-    homes: Vec<Home>,
+    homes: Vec<StackLocation>,
     pub(super) bindings: Vec<Binding>,
 }
 
@@ -51,7 +51,7 @@ impl Walk<'_> {
         self.state.memory.writes.clear();
         self.state.memory.loop_writes.clear();
         self.state.memory.homes.clear();
-        self.state.memory.homes.extend(self.body.facts.iter().flat_map(|facts| &facts.homes));
+        self.state.memory.homes.extend(self.body.debug_info.iter().flat_map(|facts| &facts.homes));
         self.state.memory.homes.sort_by_key(|home| home.slot);
         self.state.memory.write(Clobber::Everything, None);
         for &block in self.cfg.order().iter().rev() {

@@ -15,10 +15,11 @@ mod memory;
 mod merge_accesses;
 mod queries;
 
+use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_ir::internal::{Body, Cfg, Dominators, Edge, Inst, Loops, Properties};
-use mirl_ir::{Block, Flags, Opcode, Type, Value};
+use mirl_ir::analysis::{Cfg, Dominators, Loops};
+use mirl_ir::internal::{Body, Inst, Properties};
+use mirl_ir::{Block, Edge, Flags, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::memory::{Memory, Version};

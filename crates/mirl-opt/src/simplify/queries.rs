@@ -32,7 +32,7 @@ impl Walk<'_> {
             Opcode::Address => {
                 let declaration = self.cx.module.declaration(address.symbol());
                 match (&declaration.item, declaration.linkage) {
-                    (Item::Data(data), Linkage::Local | Linkage::Export | Linkage::Shared) => {
+                    (Item::Data(data), Linkage::Local | Linkage::Export | Linkage::LinkOnce) => {
                         Some(data.initializer.size(self.cx.pointer.bits() / 8))
                     }
                     _ => None,

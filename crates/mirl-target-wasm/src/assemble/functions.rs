@@ -1,7 +1,7 @@
 //! Adds encoded functions to the object, and the helpers that they call.
 
 use mirl_ir::Comdat;
-use mirl_legal::internal::Legaliser;
+use mirl_legal::Legaliser;
 use mirl_object::internal::{Function, Reloc, SymbolFlags, SymbolKind};
 
 use super::describe::Marked;
@@ -34,8 +34,8 @@ impl Assembly<'_> {
         let (mut legaliser, mut generator) =
             (Legaliser::new(self.cx), Generator::new(self.cx, false));
         while let Some((symbol, routine)) = self.missing_helpers.pop() {
-            let helper = generator
-                .helper(&routine, legaliser.helper(routine.helper.expect("it is a helper")))?;
+            legaliser.helper(routine.helper.expect("it is a helper"));
+            let helper = generator.helper(&routine, legaliser.storage_mut())?;
             let symbol = &mut self.object.symbols[symbol as usize];
             symbol.kind = SymbolKind::Function(self.object.functions.len() as u32);
             symbol.flags = SymbolFlags::WEAK | SymbolFlags::HIDDEN;
@@ -48,7 +48,7 @@ impl Assembly<'_> {
         let relocate = |Fixup { kind, offset, referent, addend }| {
             let index = match referent {
                 Referent::Symbol(symbol) => self.symbol(symbol)?,
-                Referent::Routine(routine) => self.routine(&code.routines[routine as usize])?,
+                Referent::Libcall(routine) => self.routine(&code.libcalls[routine as usize])?,
                 Referent::CallType(ty) => self.type_index(code.call_types[ty as usize].clone()),
                 Referent::Linker(which) => self.synthetic(which)?,
             };

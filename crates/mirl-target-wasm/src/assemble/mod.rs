@@ -13,7 +13,7 @@ mod twins;
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Threading;
 use mirl_ir::{Capabilities, Features, Item, Symbol};
-use mirl_legal::internal::{Context, Routine};
+use mirl_legal::{Context, Libcall};
 use mirl_object::internal::{
     Contents, CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object,
 };
@@ -47,10 +47,10 @@ pub struct Assembly<'m> {
     /// The object's symbol for each of the module's. An import gets one when it is first used.
     symbols: SecondaryMap<Symbol, Option<u32>>,
     synthetics: [Option<u32>; 3],
-    routines: FxHashMap<String, u32>,
+    libcalls: FxHashMap<String, u32>,
     types: FxHashMap<FuncType, u32>,
     /// The helpers that are called, with their symbols, until their code is added.
-    missing_helpers: Vec<(u32, Routine)>,
+    missing_helpers: Vec<(u32, Libcall)>,
     marked: Vec<Marked>,
     assumes_one_thread: bool,
 }
@@ -72,14 +72,14 @@ impl<'m> Assembly<'m> {
             comdats: module.comdats().map(|comdat| module.comdat_name(comdat).into()).collect(),
             ..Object::default()
         };
-        let (symbols, synthetics, routines, types, missing_helpers, assumes_one_thread) =
+        let (symbols, synthetics, libcalls, types, missing_helpers, assumes_one_thread) =
             Default::default();
         let mut assembly = Self {
             cx,
             object,
             symbols,
             synthetics,
-            routines,
+            libcalls,
             types,
             missing_helpers,
             marked: Vec::new(),
@@ -90,7 +90,7 @@ impl<'m> Assembly<'m> {
         assembly.add_functions(codes, &twins)?;
         assembly.add_data()?;
         assembly.add_helpers()?;
-        assembly.check_routine_names()?;
+        assembly.check_libcall_names()?;
         assembly.add_module_facts()?;
         Ok(assembly)
     }
@@ -190,7 +190,7 @@ impl<'m> Assembly<'m> {
             let declaration = module.declaration(symbol);
             let is_imported =
                 !declaration.linkage.is_definition() && self.symbols[symbol].is_some();
-            matches!(&declaration.item, Item::Variable(variable) if variable.mutable)
+            matches!(&declaration.item, Item::Global(variable) if variable.mutable)
                 && (is_imported && module.name(symbol) != symbols::STACK_POINTER
                     || symbols::exports_variable(declaration))
         };

@@ -1,9 +1,9 @@
 //! The object's symbols: the module's own, the routines that its code calls, and the linker's.
 
-use mirl_ir::{Declaration, Item, Linkage, Symbol, Type, Variable, Visibility};
-use mirl_legal::internal::Routine;
+use mirl_ir::{Declaration, Global, Item, Linkage, Symbol, Type, Visibility};
+use mirl_legal::Libcall;
 use mirl_object::internal::{
-    self as object, DEFAULT_MODULE, FuncType, Global, GlobalType, SymbolFlags, SymbolKind,
+    self as object, DEFAULT_MODULE, FuncType, GlobalType, SymbolFlags, SymbolKind,
 };
 use rustc_hash::FxHashSet;
 
@@ -18,7 +18,7 @@ pub(super) const STACK_POINTER: &str = "__stack_pointer";
 pub(super) fn exports_variable(declaration: &Declaration) -> bool {
     let is_visible =
         declaration.linkage != Linkage::Local && declaration.visibility == Visibility::Default;
-    matches!(declaration.item, Item::Variable(_))
+    matches!(declaration.item, Item::Global(_))
         && declaration.linkage.is_definition()
         && (is_visible || declaration.export_name.is_some())
 }
@@ -46,8 +46,8 @@ impl<'m> Assembly<'m> {
                 Item::Data(data) if custom_section_of(data).is_none() => {
                     self.place_data(symbol, data, &mut sections)
                 }
-                Item::Variable(variable) => {
-                    self.object.globals.push(Global {
+                Item::Global(variable) => {
+                    self.object.globals.push(object::Global {
                         ty: self.global_type(variable),
                         bits: variable.initial.into(),
                     });
@@ -115,7 +115,7 @@ impl<'m> Assembly<'m> {
                 Limit::Parameters.check(machine.params.len() as u64, Owner::of(module, symbol))?;
                 SymbolKind::UndefinedFunction { ty: self.type_index(func_type(&machine)) }
             }
-            Item::Variable(variable) => SymbolKind::UndefinedGlobal(self.global_type(variable)),
+            Item::Global(variable) => SymbolKind::UndefinedGlobal(self.global_type(variable)),
             Item::Data(data) if custom_section_of(data).is_some() => {
                 return Err(EmitError::NoAddress(module.name(symbol).to_owned()));
             }
@@ -154,8 +154,8 @@ impl<'m> Assembly<'m> {
     }
 
     /// The module's own function of that name and type, unless that is private; otherwise a new symbol.
-    pub(super) fn routine(&mut self, routine: &Routine) -> Result<u32, EmitError> {
-        if let Some(&known) = self.routines.get(&routine.name) {
+    pub(super) fn routine(&mut self, routine: &Libcall) -> Result<u32, EmitError> {
+        if let Some(&known) = self.libcalls.get(&routine.name) {
             return Ok(known);
         }
         let (module, abi) = (self.cx.module, &self.cx.abi);
@@ -179,19 +179,19 @@ impl<'m> Assembly<'m> {
             self.missing_helpers.extend(routine.helper.map(|_| (index, routine.clone())));
             index
         };
-        self.routines.insert(routine.name.clone(), index);
+        self.libcalls.insert(routine.name.clone(), index);
         Ok(index)
     }
 
     /// Two symbols of an object may share a name only if one of them is local.
-    pub(super) fn check_routine_names(&self) -> Result<(), EmitError> {
+    pub(super) fn check_libcall_names(&self) -> Result<(), EmitError> {
         let module = self.cx.module;
         let clashes = |&(name, &index): &(&String, &u32)| {
             let namesake =
                 module.find(name).filter(|&own| module.declaration(own).linkage != Linkage::Local);
             namesake.and_then(|own| self.symbols[own]).is_some_and(|own| own != index)
         };
-        self.routines
+        self.libcalls
             .iter()
             .filter(clashes)
             .min()
@@ -202,7 +202,7 @@ impl<'m> Assembly<'m> {
         if let Some(known) = self.synthetics[which as usize] {
             return Ok(known);
         }
-        let pointer = SymbolKind::UndefinedGlobal(self.global_type(&Variable::new(Type::PTR)));
+        let pointer = SymbolKind::UndefinedGlobal(self.global_type(&Global::new(Type::PTR)));
         let (name, kind) = match which {
             Synthetic::StackPointer => (STACK_POINTER, pointer),
             Synthetic::ThreadBase => ("__tls_base", pointer),
@@ -224,7 +224,7 @@ impl<'m> Assembly<'m> {
         })
     }
 
-    fn global_type(&self, variable: &Variable) -> GlobalType {
+    fn global_type(&self, variable: &Global) -> GlobalType {
         GlobalType {
             value: val_type(self.cx.abi.pieces(variable.ty).ty),
             mutable: variable.mutable,

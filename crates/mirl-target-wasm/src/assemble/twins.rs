@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Piece;
 use mirl_ir::{Declaration, Item, Linkage, Symbol};
-use mirl_legal::internal::Context;
+use mirl_legal::Context;
 use mirl_object::internal::RelocValue;
 use rustc_hash::FxHashMap;
 

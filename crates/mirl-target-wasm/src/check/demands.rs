@@ -6,8 +6,8 @@
 //! for it also takes the way that enters the loop, on which it does not exist yet.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fault;

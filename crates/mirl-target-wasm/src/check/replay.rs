@@ -5,8 +5,8 @@
 //! table leads one way.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Edge, Properties};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::internal::Properties;
+use mirl_ir::{Block, Edge, Opcode, Value};
 use mirl_legal::internal::Legal;
 
 use super::demands::{Contents, Demands, Location, State};

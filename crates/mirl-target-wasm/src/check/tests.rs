@@ -1,8 +1,8 @@
 //! The checker takes what the back end emits, and no copy of that with one instruction damaged.
 
-use mirl_ir::internal::Cfg;
 use mirl_ir::{Module, Target};
-use mirl_legal::internal::{Context, Legal, Legaliser};
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, Legaliser};
 
 use super::{Fault, Instr, Listing, Op, function};
 use crate::control::Kind;
@@ -63,13 +63,13 @@ const EFFECTS: &str = "func @f(%p: ptr) {
 fn emitted(text: &str) -> (Legal, Listing) {
     let module = Module::parse(&format!("mirl 1\n{text}")).unwrap();
     let (target, symbol) = (Target::named("wasm32").unwrap(), module.find("f").unwrap());
-    let (cx, mut cfg) = (Context::new(&module, &target).unwrap(), Cfg::default());
-    cfg.compute(module.body(symbol).unwrap());
+    let (cx, mut verifier) = (Context::new(&module, &target).unwrap(), mirl_ir::Verifier::new());
+    let verified = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
     let mut legaliser = Legaliser::new(&cx);
-    let legal = legaliser.function(symbol, module.body(symbol).unwrap(), &cfg).unwrap();
+    legaliser.function(verified).unwrap();
     let mut generator = Generator::new(&cx, false).checking(true);
-    generator.function(symbol, legal, |_| ()).unwrap();
-    (std::mem::take(legal), generator.listing().unwrap().clone())
+    generator.function(symbol, legaliser.storage_mut(), |_| ()).unwrap();
+    (std::mem::take(legaliser.storage_mut()), generator.listing().unwrap().clone())
 }
 
 /// Each instruction that differs from `instr` in one local, depth or number.

@@ -13,8 +13,7 @@ mod terminators;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use mirl_ir::internal::Edge;
-use mirl_ir::{Block, Signature, Type, Value};
+use mirl_ir::{Block, Edge, Signature, Type, Value};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mirl_ir::{Block, Type};
-use mirl_legal::internal::Follower;
+use mirl_legal::internal::MergeBlock;
 
 use super::{Item, Kind, Label, Next, Route, Scope, Task, Writer};
 
@@ -23,8 +23,8 @@ impl Writer<'_> {
     }
 
     /// Opens a scope for each follower, the first innermost, and plans their code. Gives what comes first.
-    pub(super) fn open_followers(&mut self, followers: &[Follower], mut next: Next) -> Next {
-        for (position, &Follower { block, dispatch_length, .. }) in
+    pub(super) fn open_followers(&mut self, followers: &[MergeBlock], mut next: Next) -> Next {
+        for (position, &MergeBlock { block, dispatch_length, .. }) in
             followers.iter().enumerate().rev()
         {
             if dispatch_length > 0 {
@@ -45,7 +45,7 @@ impl Writer<'_> {
     }
 
     /// Opens the scope that ends where a dispatch starts.
-    fn open_dispatch(&mut self, members: &[Follower], next: Next) -> Label {
+    fn open_dispatch(&mut self, members: &[MergeBlock], next: Next) -> Label {
         let (label, start) = (self.open(Kind::Block, None), self.out.followers.len());
         for (member, number) in members.iter().zip(0..) {
             self.out.routes[member.block] = Route::Dispatch(label, number);

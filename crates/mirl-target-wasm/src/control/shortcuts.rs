@@ -42,7 +42,7 @@ impl Shortcuts {
                     let edge = body.edge(block, 0);
                     let to = body.destination(edge);
                     let has_label = dominators.dominates(to, block)
-                        || regions.is_follower(to) && !regions.is_dispatched(to);
+                        || regions.is_merge_block(to) && !regions.is_dispatched(to);
                     let is_bare = locals.copies(body, schedule, edge).next().is_none();
                     (is_bare && (has_label || self.skips(to))).then(|| self.destination(to))
                 }

@@ -1,7 +1,6 @@
 //! Chooses the shortest form of each terminator.
 
-use mirl_ir::internal::Edge;
-use mirl_ir::{Block, Flags, Opcode};
+use mirl_ir::{Block, Edge, Flags, Opcode};
 use smallvec::SmallVec;
 
 use super::shortcuts::Destination;
@@ -23,7 +22,7 @@ impl Writer<'_> {
     pub(super) fn code(&mut self, block: Block, outer: Next) {
         let (body, span) = (&self.legal.body, self.schedule.spans[block]);
         self.add(Item::Statements(block));
-        let next = self.open_followers(self.legal.regions.followers(block), outer);
+        let next = self.open_followers(self.legal.regions.merge_blocks(block), outer);
         match body.opcode(body.terminator(block)) {
             Opcode::BrIf => self.two_way(block, next, next != outer),
             Opcode::BrTable => self.table(block, next),

@@ -15,7 +15,7 @@ impl Encoder<'_> {
         }
         match inst.opcode {
             Opcode::Call => self.direct_call(Referent::Symbol(inst.symbol()), is_tail),
-            Opcode::CallRoutine => self.direct_call(Referent::Routine(inst.immediate()), is_tail),
+            Opcode::CallLibcall => self.direct_call(Referent::Libcall(inst.immediate()), is_tail),
             _ => self.indirect_call(Referent::CallType(inst.immediate()), is_tail),
         }
         if is_tail {

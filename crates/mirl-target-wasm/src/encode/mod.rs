@@ -11,9 +11,9 @@ mod steps;
 mod trace;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Edge;
-use mirl_ir::{Features, Signature, Type, Value};
-use mirl_legal::internal::{Context, Legal};
+use mirl_ir::{Edge, Features, Signature, Type, Value};
+use mirl_legal::Context;
+use mirl_legal::internal::Legal;
 use mirl_object::internal::RelocKind;
 use wasm_encoder::{BlockType, Encode, InstructionSink};
 

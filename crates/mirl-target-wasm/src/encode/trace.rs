@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::Block;
-use mirl_ir::internal::Edge;
+use mirl_ir::{Block, Edge};
 
 use super::Encoder;
 use crate::check::Instr;

@@ -12,8 +12,8 @@ mod ranges;
 mod share;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Type, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Type, Value};
 use mirl_legal::internal::Legal;
 use smallvec::SmallVec;
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Block;
 use mirl_ir::debug::Part;
-use mirl_ir::internal::{Binding, Holder};
+use mirl_ir::internal::{Binding, ValueLocation};
 
 use super::Marker;
 
@@ -19,7 +19,7 @@ const MAX_PARTS: usize = 64;
 pub(super) struct Change {
     pub(super) since: u32,
     pub(super) part: usize,
-    pub(super) holder: Option<Holder>,
+    pub(super) holder: Option<ValueLocation>,
 }
 
 pub(super) struct Changes {

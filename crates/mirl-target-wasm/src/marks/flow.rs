@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::InlinedCall;
-use mirl_ir::internal::{Base, Body, Edge, Holder};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::internal::{Base, Body, ValueLocation};
+use mirl_ir::{Block, Edge, Opcode, Value};
 use mirl_legal::internal::Legal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,7 +26,7 @@ const BUDGET_PER_STEP: usize = 256;
 /// Both lists are sorted.
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
-    pub(super) bound: Vec<(usize, Holder)>,
+    pub(super) bound: Vec<(usize, ValueLocation)>,
     pub(super) held: Vec<Value>,
 }
 
@@ -59,7 +59,7 @@ pub(super) fn solve(marker: &Marker<'_>, changes: &Changes) -> States {
     let mut size = marker.plan.schedule.steps.len() + cfg.order().len();
     for change in changes.blocks.values().flatten() {
         size += 1;
-        if let Some(Holder { base: Base::Value(value), .. }) = change.holder {
+        if let Some(ValueLocation { base: Base::Value(value), .. }) = change.holder {
             flow.is_named[value] = true;
         }
     }
@@ -155,7 +155,7 @@ impl Flow<'_> {
             .zip(body.params(to))
             .filter(|&(_, &param)| self.marker.uses[param].count > 0);
         let mut passed: Vec<_> = needed
-            .filter_map(|(&arg, &param)| Some((Holder::of(body, arg, false)?, param)))
+            .filter_map(|(&arg, &param)| Some((ValueLocation::of(body, arg, false)?, param)))
             .collect();
         passed.sort_unstable();
 
@@ -208,10 +208,10 @@ impl Flow<'_> {
     fn in_terms_of(
         &self,
         part: usize,
-        holder: Holder,
-        arg: Holder,
+        holder: ValueLocation,
+        arg: ValueLocation,
         param: Value,
-    ) -> Option<Holder> {
+    ) -> Option<ValueLocation> {
         let (info, part) = (self.marker.info, self.changes.parts[part]);
         let pointer_bytes = self.marker.plan.cx.target.pointer_bits() / 8;
         let is_wide_enough = || {
@@ -223,7 +223,7 @@ impl Flow<'_> {
             size.is_some_and(|size| size <= u64::from(ty.bits() / 8))
         };
         let is_same = matches!(arg.base, Base::Value(_)) || holder == arg && is_wide_enough();
-        is_same.then_some(Holder {
+        is_same.then_some(ValueLocation {
             base: Base::Value(param),
             offset: holder.offset.wrapping_sub(arg.offset),
             ..holder

@@ -60,7 +60,7 @@ impl Marker<'_> {
         let mut last_effect = Origin::default();
         for (offset, site, has_effect) in code {
             if let Some(location) = self.facts.location(site) {
-                rows.add(offset, location, site.offset() < last_effect.offset());
+                rows.add(offset, location, site.site() < last_effect.site());
             }
             last_effect = if has_effect { site } else { last_effect };
         }

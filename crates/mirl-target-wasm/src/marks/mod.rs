@@ -12,7 +12,7 @@ mod spans;
 use mirl_dwarf::{Function, Place, Storage};
 use mirl_ir::Block;
 use mirl_ir::debug::Info;
-use mirl_ir::internal::{Base, Facts, Holder, Origin};
+use mirl_ir::internal::{Base, BodyDebugInfo, Origin, ValueLocation};
 
 use self::changes::Changes;
 use crate::encode::{Plan, Trace};
@@ -25,14 +25,14 @@ struct Marker<'a> {
     info: &'a Info,
     uses: &'a Uses,
     trace: &'a Trace,
-    facts: &'a Facts,
+    facts: &'a BodyDebugInfo,
     /// The site that each step counts for.
     sites: Vec<Origin>,
 }
 
 /// `None` for a function with no location.
 pub(crate) fn function(plan: &Plan<'_>, uses: &Uses, trace: &Trace, size: u32) -> Option<Function> {
-    let (info, facts) = (plan.cx.module.debug(), plan.legal.body.facts.as_deref()?);
+    let (info, facts) = (plan.cx.module.debug(), plan.legal.body.debug_info.as_deref()?);
     let mut locations =
         facts.calls.values().chain(facts.sites.iter().filter_map(|site| site.location.as_ref()));
     let own = locations.find(|location| location.inlined_at.is_none())?;
@@ -76,7 +76,7 @@ impl Marker<'_> {
             next = step
                 .instruction()
                 .map(|inst| body.origin(inst))
-                .filter(|own| own.offset().is_some())
+                .filter(|own| own.site().is_some())
                 .unwrap_or(next);
             *site = next;
         }
@@ -88,7 +88,7 @@ impl Marker<'_> {
     }
 
     /// The same place in terms of what the code computes, if there is one.
-    fn existing(&self, holder: Holder) -> Option<Holder> {
+    fn existing(&self, holder: ValueLocation) -> Option<ValueLocation> {
         let Plan { legal, locals, .. } = self.plan;
         let exists = |value| self.uses[value].count > 0 || locals.try_of(value).is_some();
         holder.recovered(&legal.body, exists).filter(|holder| match holder.base {
@@ -98,7 +98,7 @@ impl Marker<'_> {
     }
 
     /// The place of a holder that depends on no value.
-    fn fixed_place(&self, holder: Holder) -> Option<Place> {
+    fn fixed_place(&self, holder: ValueLocation) -> Option<Place> {
         match self.existing(holder)?.base {
             Base::Zero => Some(place(holder, Storage::Constant(0))),
             Base::Slot(slot) => {
@@ -110,7 +110,7 @@ impl Marker<'_> {
 }
 
 /// The place of a holder whose base is in `storage`.
-fn place(holder: Holder, storage: Storage) -> Place {
+fn place(holder: ValueLocation, storage: Storage) -> Place {
     if holder.is_address { Place::memory(storage) } else { Place::value(storage) }
         .plus(holder.offset)
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use mirl_dwarf::{Function, Place, Storage};
 use mirl_ir::Value;
-use mirl_ir::internal::{Base, Holder, Origin};
+use mirl_ir::internal::{Base, Origin, ValueLocation};
 use rustc_hash::FxHashMap;
 
 use super::changes::{Change, Changes};
@@ -37,7 +37,7 @@ struct Spans<'a> {
     values: SecondaryMap<Value, Whereabouts>,
     block_start: u32,
     /// For each part, its holder and the offset since which it has had that.
-    open: Vec<Option<(Holder, u32)>>,
+    open: Vec<Option<(ValueLocation, u32)>>,
     /// For each part, its stretches so far.
     found: Vec<Vec<(Range<u32>, Place)>>,
 }
@@ -164,7 +164,7 @@ impl Spans<'_> {
         // For each change that is applied, what it replaced.
         let mut replaced = Vec::new();
         for (offset, site) in steps.chain([(traced.steps_end, Origin::default())]) {
-            let site = site.offset().filter(|_| site != body.origin(body.terminator(traced.block)));
+            let site = site.site().filter(|_| site != body.origin(body.terminator(traced.block)));
             let due = site.map_or(changes.len(), |site| {
                 changes.partition_point(|change| change.since as usize <= site)
             });
@@ -183,7 +183,12 @@ impl Spans<'_> {
     }
 
     /// Gives a part another holder from `offset` on, and returns the one that it had.
-    fn set(&mut self, part: usize, holder: Option<Holder>, offset: u32) -> Option<Holder> {
+    fn set(
+        &mut self,
+        part: usize,
+        holder: Option<ValueLocation>,
+        offset: u32,
+    ) -> Option<ValueLocation> {
         let (old, since) =
             std::mem::replace(&mut self.open[part], holder.map(|holder| (holder, offset)))?;
         if let Base::Value(value) = old.base {

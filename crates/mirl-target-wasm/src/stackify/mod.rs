@@ -13,8 +13,8 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::{Body, Edge};
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::internal::Body;
+use mirl_ir::{Block, Edge, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
 use crate::uses::{Order, Uses};

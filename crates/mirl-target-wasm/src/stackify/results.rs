@@ -1,6 +1,7 @@
 //! Lets one parameter of a merge arrive on the stack, where that is shorter than a local.
 
-use mirl_ir::internal::{Body, Incoming};
+use mirl_ir::analysis::Incoming;
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode, Value};
 use mirl_legal::internal::Legal;
 
@@ -16,7 +17,7 @@ impl Schedule {
     pub(super) fn choose_results(&mut self, legal: &Legal, uses: &Uses) {
         self.results.clear();
         for &block in legal.cfg.order() {
-            if legal.regions.is_follower(block)
+            if legal.regions.is_merge_block(block)
                 && !legal.regions.is_dispatched(block)
                 && !legal.loops.is_header(block)
             {
@@ -55,7 +56,7 @@ impl Schedule {
 /// Whether a scope may open between the block's statements and its terminator, and so hide what is on the stack.
 /// Each follower has one, and so has each edge of a table that turns out to need copies.
 fn may_open_scope(legal: &Legal, block: Block) -> bool {
-    !legal.regions.followers(block).is_empty()
+    !legal.regions.merge_blocks(block).is_empty()
         || legal.body.opcode(legal.body.terminator(block)) == Opcode::BrTable
 }
 

@@ -8,13 +8,13 @@ use super::cursor::{Cursor, Name, shorten};
 use super::operand::Operand;
 use super::resolve::{Draft, Local, Pending, Successor};
 use crate::body::{Inst, Origin, SlotRole, StackSlot};
+use crate::notes::Anchor;
 use crate::opcode::Properties;
 use crate::shape::Shape;
 use crate::text::SLOT_ROLES;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::Anchor;
-use crate::{Block, Flags, Opcode, Signature, Symbol, Type, Value};
+use crate::{Block, Flags, Opcode, Signature, Stage, Symbol, TerminatorKind, Type, Value};
 
 /// A name before `=`, and the type written after it.
 type Binding<'a> = (Name<'a>, Option<Type>);
@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
         let (offset, name) = (self.at.offset(), self.at.advance());
         match Opcode::from_name(name) {
             Some(opcode) if opcode.is_floating() => Err(Cause::Floating(opcode).at(offset)),
-            Some(opcode) if !matches!(opcode.shape(), Shape::Lowered(_)) => Ok(opcode),
+            Some(opcode) if opcode.stage() != Stage::Legal => Ok(opcode),
             _ => Err(Cause::UnknownOpcode(shorten(name)).at(offset)),
         }
     }
@@ -206,15 +206,13 @@ impl<'a> Parser<'a> {
         let mut parts = Parts::default();
         match shape {
             Shape::Call | Shape::CallIndirect => return self.call(draft, shape),
-            Shape::Jump | Shape::Branch | Shape::Switch => {
-                parts.operands = self.branch(draft, block, shape)?;
-            }
+            Shape::Terminator(kind) => self.terminator(draft, block, kind, &mut parts)?,
             Shape::Convert(..) => {
                 parts.operands.push(self.operand()?);
                 self.at.expect("to")?;
                 parts.results = Some(vec![self.ty()?]);
             }
-            Shape::GetVariable | Shape::SetVariable => {
+            Shape::GetGlobal | Shape::SetGlobal => {
                 parts.immediate = Some(self.symbol()?.as_bits());
                 parts.operands.extend(self.at.eat(",").then(|| self.operand()).transpose()?);
             }
@@ -262,32 +260,41 @@ impl<'a> Parser<'a> {
         Ok(Parts { operands, results: Some(results), immediate: Some(immediate), align: None })
     }
 
-    /// The operands of a terminator that has successors. The successors go into the draft.
-    fn branch(
+    /// The operands of a terminator go into `parts`, and its successors into the draft.
+    fn terminator(
         &mut self,
         draft: &mut Draft<'a>,
         from: Block,
-        shape: Shape,
-    ) -> Parsed<Vec<Operand<'a>>> {
-        let mut operands = Vec::new();
-        if shape != Shape::Jump {
-            operands.push(self.operand()?);
-            self.at.expect(",")?;
+        kind: TerminatorKind,
+        parts: &mut Parts<'a>,
+    ) -> Parsed<()> {
+        match kind {
+            TerminatorKind::Jump => draft.successors.push(self.successor(from, None)?),
+            TerminatorKind::Branch => {
+                parts.operands.push(self.operand()?);
+                for _ in 0..2 {
+                    self.at.expect(",")?;
+                    draft.successors.push(self.successor(from, None)?);
+                }
+            }
+            TerminatorKind::Switch => {
+                parts.operands.push(self.operand()?);
+                self.at.expect(",")?;
+                draft.successors.push(self.successor(from, None)?);
+                let cases = self.list("[", "]", |parser| {
+                    let line = parser.at.starts_line().then(|| parser.at.offset());
+                    parts.operands.push(parser.operand()?);
+                    parser.at.expect(":")?;
+                    parser.successor(from, line)
+                })?;
+                draft.successors.extend(cases);
+            }
+            TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable => {
+                self.plain_operands(parts)?;
+            }
+            TerminatorKind::Table => unreachable!("no opcode of legal IR is read"),
         }
-        draft.successors.push(self.successor(from, None)?);
-        if shape == Shape::Branch {
-            self.at.expect(",")?;
-            draft.successors.push(self.successor(from, None)?);
-        } else if shape == Shape::Switch {
-            let cases = self.list("[", "]", |parser| {
-                let line = parser.at.starts_line().then(|| parser.at.offset());
-                operands.push(parser.operand()?);
-                parser.at.expect(":")?;
-                parser.successor(from, line)
-            })?;
-            draft.successors.extend(cases);
-        }
-        Ok(operands)
+        Ok(())
     }
 
     fn successor(&mut self, from: Block, line: Option<usize>) -> Parsed<Successor<'a>> {

@@ -1,4 +1,4 @@
-//! Reads the debug facts that stand outside bodies.
+//! Reads the debug info that stand outside bodies.
 //!
 //! The first pass gives each name the next id of its kind. The second adds the facts in the same order, so
 //! they get those ids, and any of them may be named before it is defined.
@@ -9,11 +9,11 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::Parser;
-use crate::debug::types::TypeFacts;
+use crate::debug::types::TypeInfo;
 use crate::debug::{File, Member, Scope, Type, Variable};
+use crate::notes::{Anchor, Fact};
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::{Anchor, Fact};
 use crate::text::{ENCODINGS, LANGUAGES};
 
 #[derive(Default)]
@@ -134,7 +134,7 @@ impl Parser<'_> {
             }
             _ => {
                 self.at = start;
-                let ty = self.type_facts()?;
+                let ty = self.type_info()?;
                 Fact::Type(self.module.debug_mut().types.push(ty))
             }
         })
@@ -148,30 +148,30 @@ impl Parser<'_> {
         Ok(self.module.debug_mut().block(parent))
     }
 
-    fn type_facts(&mut self) -> Parsed<TypeFacts> {
+    fn type_info(&mut self) -> Parsed<TypeInfo> {
         let start = self.at;
         Ok(match self.at.advance() {
-            "debug.base" => TypeFacts::Base {
+            "debug.base" => TypeInfo::Base {
                 name: self.at.string()?,
                 encoding: self.keyword(&ENCODINGS, "an encoding, such as `signed` or `float`")?,
                 size: self.at.number()?,
             },
-            "debug.pointer" => TypeFacts::Pointer(self.debug_type_or_void()?),
-            "debug.const" => TypeFacts::Constant(self.debug_type_or_void()?),
-            "debug.volatile" => TypeFacts::Volatile(self.debug_type_or_void()?),
+            "debug.pointer" => TypeInfo::Pointer(self.debug_type_or_void()?),
+            "debug.const" => TypeInfo::Constant(self.debug_type_or_void()?),
+            "debug.volatile" => TypeInfo::Volatile(self.debug_type_or_void()?),
             "debug.alias" => {
-                TypeFacts::Alias { name: self.at.string()?, of: self.debug_type_or_void()? }
+                TypeInfo::Alias { name: self.at.string()?, of: self.debug_type_or_void()? }
             }
             "debug.array" => {
-                TypeFacts::Array { element: self.debug_type()?, length: self.optional_number()? }
+                TypeInfo::Array { element: self.debug_type()?, length: self.optional_number()? }
             }
-            kind @ ("debug.struct" | "debug.union") => TypeFacts::Record {
+            kind @ ("debug.struct" | "debug.union") => TypeInfo::Record {
                 is_union: kind == "debug.union",
                 name: self.at.string()?,
                 size: self.optional_number()?,
                 members: self.debug_list(Self::member)?,
             },
-            "debug.enum" => TypeFacts::Enum {
+            "debug.enum" => TypeInfo::Enum {
                 name: self.at.string()?,
                 base: self.debug_type()?,
                 cases: self.debug_list(|parser| Ok((parser.at.string()?, parser.at.number()?)))?,
@@ -185,11 +185,11 @@ impl Parser<'_> {
         })
     }
 
-    fn debug_signature(&mut self) -> Parsed<TypeFacts> {
+    fn debug_signature(&mut self) -> Parsed<TypeInfo> {
         let params = self.list("(", ")", Self::debug_type)?;
         let variadic = self.at.eat("...");
         let result = self.at.eat("->").then(|| self.debug_type()).transpose()?;
-        Ok(TypeFacts::Function { params, result, variadic })
+        Ok(TypeInfo::Function { params, result, variadic })
     }
 
     /// The members or cases of the type that is being read.

@@ -7,13 +7,13 @@ use cranelift_entity::EntityRef;
 use super::cursor::Name;
 use super::{Deferred, Parser};
 use crate::body::Origin;
+use crate::notes::Anchor;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::Anchor;
 use crate::text::{LINKAGES, number};
 use crate::{
-    Alias, Data, Declaration, Function, Initializer, Inlining, Item, Linkage, Secrets, Symbol,
-    Type, Variable, Visibility,
+    Alias, Data, Declaration, Function, Global, Initializer, Inlining, Item, Linkage, Secrets,
+    Symbol, Type, Visibility,
 };
 
 impl<'a> Parser<'a> {
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
             }
             "var" => {
                 self.at.expect(":")?;
-                Variable::new(self.ty()?).into()
+                Global::new(self.ty()?).into()
             }
             "data" => Data::new(Initializer::new(), 1).into(),
             // The second pass fills in what it is an alias of.
@@ -123,18 +123,17 @@ impl<'a> Parser<'a> {
             ("constant_time", Item::Function(function)) => {
                 function.constant_time = Some(self.secrets()?)
             }
-            (
-                "secret",
-                Item::Data(Data { secret, .. }) | Item::Variable(Variable { secret, .. }),
-            ) => *secret = true,
-            ("readonly", Item::Variable(variable)) => variable.mutable = false,
+            ("secret", Item::Data(Data { secret, .. }) | Item::Global(Global { secret, .. })) => {
+                *secret = true
+            }
+            ("readonly", Item::Global(variable)) => variable.mutable = false,
             ("readonly", Item::Data(data)) => data.constant = true,
             ("thread_local", Item::Data(data)) => data.thread_local = true,
             ("align", Item::Data(data)) => data.align = at.alignment()?,
             ("section", Item::Data(data)) => data.section = Some(at.string()?),
             (_, Item::Function(_)) => return Err(start.expected("an attribute of a function")),
             (_, Item::Data(_)) => return Err(start.expected("an attribute of data")),
-            (_, Item::Variable(_)) => return Err(start.expected("an attribute of a variable")),
+            (_, Item::Global(_)) => return Err(start.expected("an attribute of a variable")),
             (_, Item::Alias(_)) => return Err(start.expected("an attribute of an alias")),
         }
         Ok(())
@@ -199,10 +198,10 @@ impl<'a> Parser<'a> {
 
     fn initial_value(&mut self, symbol: Symbol) -> Parsed<()> {
         let literal = self.scalar()?;
-        if let Item::Variable(Variable { ty, .. }) = self.module.declaration(symbol).item {
+        if let Item::Global(Global { ty, .. }) = self.module.declaration(symbol).item {
             let (words, notation) = literal.bits(&self.module, ty)?;
             self.module.notes_mut().set_notation(Anchor::Piece(symbol, 0), notation);
-            if let Item::Variable(variable) = &mut self.module.declaration_mut(symbol).item {
+            if let Item::Global(variable) = &mut self.module.declaration_mut(symbol).item {
                 variable.initial = words[0];
             }
         }

@@ -5,7 +5,7 @@
 //! Cost: linear in the text, but for one sort of the lines. Nothing recurses.
 
 mod body;
-mod body_facts;
+mod body_debug_info;
 mod cursor;
 mod debug_info;
 mod items;
@@ -21,8 +21,8 @@ use self::cursor::{Cursor, Name};
 use self::debug_info::FactNames;
 use super::error::{Cause, Parsed};
 use super::lexer::{self, Kind};
-use super::notes::{Anchor, Remark};
 use super::{DEFAULT_PRIORITY, VERSION};
+use crate::notes::{Anchor, Remark};
 use crate::{Features, Module, Symbol, Type};
 
 pub(super) fn module(text: &str) -> Parsed<Module> {

@@ -3,9 +3,9 @@
 use super::Parser;
 use super::cursor::{Name, shorten};
 use crate::body::Body;
+use crate::notes::{Anchor, Notation};
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::{Anchor, Notation};
 use crate::text::number::{self, Misfit, Words};
 use crate::{Module, Symbol, Type, Value};
 

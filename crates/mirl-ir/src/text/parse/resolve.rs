@@ -5,19 +5,18 @@
 
 use std::borrow::Cow;
 
-use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::Line;
-use super::body_facts::DraftFacts;
+use super::body_debug_info::DraftDebugInfo;
 use super::cursor::{Cursor, Name};
 use super::operand::Operand;
 use crate::body::Body;
 use crate::ids::Edge;
+use crate::notes::Anchor;
 use crate::opcode::Properties;
 use crate::text::context::{self, Context};
 use crate::text::error::{Cause, Parsed};
-use crate::text::notes::Anchor;
 use crate::{Block, Module, Opcode, Slot, Symbol, Type, Value, typing};
 
 /// What a name after `%` stands for.
@@ -59,7 +58,7 @@ pub(super) struct Draft<'a> {
     /// In the order of their values.
     pub(super) pending: Vec<Pending<'a>>,
     pub(super) successors: Vec<Successor<'a>>,
-    pub(super) facts: DraftFacts<'a>,
+    pub(super) facts: DraftDebugInfo<'a>,
     locals: FxHashMap<Cow<'a, str>, Local>,
     labels: FxHashMap<Cow<'a, str>, Block>,
 }
@@ -74,7 +73,7 @@ impl<'a> Draft<'a> {
             block: None,
             pending: Vec::new(),
             successors: Vec::new(),
-            facts: DraftFacts::default(),
+            facts: DraftDebugInfo::default(),
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
         }
@@ -128,7 +127,7 @@ impl<'a> Draft<'a> {
             let (function, anchor) = (Some(self.function), Anchor::Case(edge));
             lines.extend(successor.line.map(|offset| Line { offset, function, anchor }));
         }
-        self.resolve_facts()?;
+        self.resolve_debug_info()?;
         Ok(self.body)
     }
 

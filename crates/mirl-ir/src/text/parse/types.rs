@@ -2,9 +2,9 @@
 
 use super::Parser;
 use super::cursor::Name;
+use crate::notes::Anchor;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::Anchor;
 use crate::{Aggregate, Extension, Field, Param, Record, Signature, Type};
 
 const NAMED: [(&str, Type); 5] = [

@@ -1,22 +1,21 @@
 //! Writes the slots, blocks and instructions of a body. Nothing in the body is trusted to be in range.
 
-use cranelift_entity::EntityRef;
 use rustc_hash::FxHashSet;
 
 use super::Printer;
-use super::body_facts::Progress;
+use super::body_debug_info::Progress;
 use super::debug_info::FactNames;
 use super::page::{INDENT, Page};
 use super::types::unused_name;
 use crate::body::{Body, Inst};
-use crate::debug::facts::Base;
+use crate::debug::body_info::Base;
 use crate::ids::Edge;
+use crate::notes::Anchor;
 use crate::opcode::Properties;
 use crate::shape::Shape;
 use crate::text::SLOT_ROLES;
-use crate::text::notes::Anchor;
 use crate::text::quote;
-use crate::{Block, Signature, Slot, Symbol, Value, typing};
+use crate::{Block, Signature, Slot, Symbol, TerminatorKind, Value, typing};
 
 pub(super) struct BodyPrinter<'a> {
     pub(super) printer: &'a Printer<'a>,
@@ -60,7 +59,7 @@ impl<'a> BodyPrinter<'a> {
 
     fn find_uses(&mut self) {
         let body = self.body;
-        let bindings = body.facts.iter().flat_map(|facts| facts.bindings.values().flatten());
+        let bindings = body.debug_info.iter().flat_map(|facts| facts.bindings.values().flatten());
         self.used.extend(bindings.filter_map(|binding| match binding.holder?.base {
             Base::Value(value) => Some(value),
             _ => None,
@@ -166,8 +165,11 @@ impl<'a> BodyPrinter<'a> {
         let (anchor, operands) = (Anchor::Value(value), self.operands(value));
         let edges = self.body.edges(block).filter(|_| inst.opcode.is(Properties::TERMINATES));
         let edges: Vec<Edge> = edges.collect();
-        if let (Shape::Switch, [selector, cases @ ..], [default, targets @ ..]) =
-            (inst.opcode.shape(), &operands[..], &edges[..])
+        if let (
+            Shape::Terminator(TerminatorKind::Switch),
+            [selector, cases @ ..],
+            [default, targets @ ..],
+        ) = (inst.opcode.shape(), &operands[..], &edges[..])
             && cases.len() == targets.len()
         {
             let cases = cases.iter().zip(targets);
@@ -232,7 +234,7 @@ impl<'a> BodyPrinter<'a> {
                 };
                 return vec![format!("{address}({}) : {signature}", operands.join(", "))];
             }
-            Shape::GetVariable | Shape::SetVariable => {
+            Shape::GetGlobal | Shape::SetGlobal => {
                 operands.insert(0, self.printer.symbol(inst.symbol()))
             }
             Shape::Lowered(_) | Shape::Load | Shape::Store => {

@@ -1,14 +1,14 @@
-//! Writes the debug facts that stand outside bodies.
+//! Writes the debug info that stand outside bodies.
 
 use rustc_hash::FxHashSet;
 
 use super::Printer;
 use super::page::Page;
 use super::types::unused_name;
-use crate::debug::info::{ScopeFacts, VariableFacts};
-use crate::debug::types::TypeFacts;
+use crate::debug::info::{ScopeInfo, VariableInfo};
+use crate::debug::types::TypeInfo;
 use crate::debug::{Language, Member, Type};
-use crate::text::notes::{Anchor, Fact, Notes};
+use crate::notes::{Anchor, Fact, Notes};
 use crate::text::quote::{self, string};
 use crate::text::{ENCODINGS, LANGUAGES};
 
@@ -71,13 +71,13 @@ impl Printer<'_> {
             self.fact(page, Fact::File(file), &format!("file {}", string(path)));
         }
         for (ty, facts) in &info.types {
-            self.type_facts(page, ty, facts);
+            self.type_info(page, ty, facts);
         }
         for (scope, facts) in &info.scopes {
-            self.fact(page, Fact::Scope(scope), &self.scope_facts(facts));
+            self.fact(page, Fact::Scope(scope), &self.scope_info(facts));
         }
         for (variable, facts) in &info.variables {
-            self.fact(page, Fact::Variable(variable), &self.variable_facts(facts));
+            self.fact(page, Fact::Variable(variable), &self.variable_info(facts));
         }
         for (position, global) in info.globals.iter().enumerate() {
             let (symbol, ty, file) = (
@@ -99,12 +99,12 @@ impl Printer<'_> {
         page.line(Anchor::Fact(fact), &format!("{} = debug.{text}", self.facts.get(fact)));
     }
 
-    fn scope_facts(&self, facts: &ScopeFacts) -> String {
+    fn scope_info(&self, facts: &ScopeInfo) -> String {
         match facts {
-            ScopeFacts::Block { parent, .. } => {
+            ScopeInfo::Block { parent, .. } => {
                 format!("block {}", self.facts.get(Fact::Scope(*parent)))
             }
-            ScopeFacts::Function(function) => {
+            ScopeInfo::Function(function) => {
                 let (file, ty) = (
                     self.facts.get(Fact::File(function.file)),
                     clause("", function.ty, |ty| self.debug_type(ty)),
@@ -114,9 +114,9 @@ impl Printer<'_> {
         }
     }
 
-    fn variable_facts(
+    fn variable_info(
         &self,
-        VariableFacts { name, ty, scope, line, position }: &VariableFacts,
+        VariableInfo { name, ty, scope, line, position }: &VariableInfo,
     ) -> String {
         let kind = position.map_or("local".to_owned(), |position| format!("param {position}"));
         format!(
@@ -127,22 +127,22 @@ impl Printer<'_> {
         )
     }
 
-    fn type_facts(&self, page: &mut Page<'_>, ty: Type, facts: &TypeFacts) {
+    fn type_info(&self, page: &mut Page<'_>, ty: Type, facts: &TypeInfo) {
         let number = |number: &Option<u64>| clause("", *number, |number| number.to_string());
         let text = match facts {
-            TypeFacts::Base { name, encoding, size } => {
+            TypeInfo::Base { name, encoding, size } => {
                 format!("base {} {} {size}", string(name), word_for(&ENCODINGS, *encoding))
             }
-            TypeFacts::Pointer(to) => format!("pointer {}", self.debug_type(*to)),
-            TypeFacts::Constant(of) => format!("const {}", self.debug_type(*of)),
-            TypeFacts::Volatile(of) => format!("volatile {}", self.debug_type(*of)),
-            TypeFacts::Alias { name, of } => {
+            TypeInfo::Pointer(to) => format!("pointer {}", self.debug_type(*to)),
+            TypeInfo::Constant(of) => format!("const {}", self.debug_type(*of)),
+            TypeInfo::Volatile(of) => format!("volatile {}", self.debug_type(*of)),
+            TypeInfo::Alias { name, of } => {
                 format!("alias {} {}", string(name), self.debug_type(*of))
             }
-            TypeFacts::Array { element, length } => {
+            TypeInfo::Array { element, length } => {
                 format!("array {}{}", self.debug_type(*element), number(length))
             }
-            TypeFacts::Function { params, result, variadic } => {
+            TypeInfo::Function { params, result, variadic } => {
                 let params: Vec<_> = params.iter().map(|&param| self.debug_type(param)).collect();
                 let result = clause("->", *result, |result| self.debug_type(result));
                 format!(
@@ -151,7 +151,7 @@ impl Printer<'_> {
                     if *variadic { " ..." } else { "" }
                 )
             }
-            TypeFacts::Record { name, is_union, size, members } => {
+            TypeInfo::Record { name, is_union, size, members } => {
                 let head = format!(
                     "{} {}{}",
                     if *is_union { "union" } else { "struct" },
@@ -165,7 +165,7 @@ impl Printer<'_> {
                     members.iter().map(|member| self.member(member)),
                 );
             }
-            TypeFacts::Enum { name, base, cases } => {
+            TypeInfo::Enum { name, base, cases } => {
                 let head = format!("enum {} {}", string(name), self.debug_type(*base));
                 return self.debug_list(
                     page,

@@ -1,16 +1,14 @@
 //! Writes the declarations of symbols.
 
-use cranelift_entity::EntityRef;
-
 use super::body::BodyPrinter;
 use super::page::Page;
 use super::{Printer, displaced};
 use crate::body::Body;
 use crate::module::{Difference, Piece};
-use crate::text::notes::Anchor;
+use crate::notes::Anchor;
 use crate::text::{LINKAGES, number, quote};
 use crate::{
-    Data, Declaration, Inlining, Item, Secrets, Signature, Symbol, Type, Variable, Visibility,
+    Data, Declaration, Global, Inlining, Item, Secrets, Signature, Symbol, Type, Visibility,
 };
 
 impl<'a> Printer<'a> {
@@ -25,7 +23,7 @@ impl<'a> Printer<'a> {
         match &declaration.item {
             Item::Function(function) => self.function(page, symbol, &function.signature, body),
             Item::Data(data) => self.data(page, symbol, data),
-            Item::Variable(variable) => page.line(anchor, &self.variable(symbol, variable)),
+            Item::Global(variable) => page.line(anchor, &self.variable(symbol, variable)),
             Item::Alias(alias) => {
                 let target = displaced(self.symbol(alias.of), alias.offset);
                 page.line(anchor, &format!("{} = {target}", self.head(symbol, "alias", "")));
@@ -63,7 +61,7 @@ impl<'a> Printer<'a> {
                 flag(data.align != 1, &format!("align {}", data.align)),
                 named("section", data.section.as_deref()),
             ],
-            Item::Variable(variable) => {
+            Item::Global(variable) => {
                 vec![flag(!variable.mutable, "readonly"), flag(variable.secret, "secret")]
             }
             Item::Alias(_) => Vec::new(),
@@ -110,7 +108,7 @@ impl<'a> Printer<'a> {
         page.gap();
     }
 
-    fn variable(&self, symbol: Symbol, variable: &Variable) -> String {
+    fn variable(&self, symbol: Symbol, variable: &Global) -> String {
         let head = self.head(symbol, "var", &format!(": {}", self.types.ty(variable.ty)));
         let has_value =
             self.module.declaration(symbol).linkage.is_definition() || variable.initial != 0;

@@ -1,7 +1,7 @@
 //! Writes a module as text, in one layout. Any module can be printed, an invalid one too.
 
 mod body;
-mod body_facts;
+mod body_debug_info;
 mod debug_info;
 mod items;
 mod operand;
@@ -15,9 +15,9 @@ use self::debug_info::FactNames;
 pub(crate) use self::operand::literal;
 use self::page::Page;
 use self::types::TypeNames;
-use super::notes::{Anchor, Notes};
 use super::{DEFAULT_PRIORITY, VERSION, quote};
 use crate::body::Body;
+use crate::notes::{Anchor, Notes};
 use crate::{Module, Symbol, Type};
 
 pub(super) fn module(module: &Module) -> String {
@@ -29,7 +29,7 @@ pub(super) fn module(module: &Module) -> String {
     page.gap();
     printer.comdats(&mut page);
     for symbol in module.symbols() {
-        printer.declaration(&mut page, symbol, module.body(symbol));
+        printer.declaration(&mut page, symbol, module.stored_body(symbol));
     }
     page.gap();
     printer.constructors(&mut page);

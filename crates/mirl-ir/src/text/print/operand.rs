@@ -1,14 +1,12 @@
 //! Writes operands. A literal shows its type only where its place would not give it that one.
 
-use cranelift_entity::EntityRef;
-
 use super::body::BodyPrinter;
 use super::displaced;
 use crate::body::Body;
 use crate::ids::Edge;
+use crate::notes::Anchor;
 use crate::shape::Class;
 use crate::text::context::{self, Context};
-use crate::text::notes::Anchor;
 use crate::text::number::{self, Words};
 use crate::{Opcode, Type, Value};
 

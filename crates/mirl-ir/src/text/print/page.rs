@@ -2,7 +2,7 @@
 //!
 //! Invariant: a blank line stands only between two others that are not blank.
 
-use crate::text::notes::{Anchor, Notes};
+use crate::notes::{Anchor, Notes};
 
 /// A list is broken into lines if it would be wider than this.
 const WIDTH: usize = 100;

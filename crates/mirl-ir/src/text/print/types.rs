@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::page::Page;
 use crate::aggregate::FieldKind;
-use crate::text::notes::Anchor;
+use crate::notes::Anchor;
 use crate::text::quote;
 use crate::{Aggregate, Extension, Field, Module, Param, Signature, Type};
 

@@ -7,12 +7,12 @@ mod loops;
 use mirl_ir::{Opcode, Type};
 
 use super::Legaliser;
-use crate::legal::Legal;
-use crate::routine::Helper;
+use crate::callee::Helper;
+use crate::{FunctionId, LegalFunction};
 
 impl Legaliser<'_> {
     /// The legal body of a helper. It may call further routines.
-    pub fn helper(&mut self, helper: Helper) -> &mut Legal {
+    pub fn helper(&mut self, helper: Helper) -> LegalFunction<'_> {
         let signature = helper.signature();
         self.reset();
         let params = self.enter(&signature);
@@ -34,6 +34,6 @@ impl Legaliser<'_> {
         };
         self.leave(&signature, result.as_slice());
         self.out.structurise();
-        &mut self.out
+        LegalFunction::new(self.cx, FunctionId::Helper(helper), &self.out)
     }
 }

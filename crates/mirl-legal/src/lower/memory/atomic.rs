@@ -5,7 +5,7 @@ use mirl_ir::internal::{Inst, Threading};
 use mirl_ir::{Flags, Type, Value};
 
 use super::{Access, is_machine_access, loaded_upper, stored_bytes};
-use crate::Refusal;
+use crate::Unsupported;
 use crate::lower::Legaliser;
 use crate::lower::val::{Val, container};
 
@@ -14,11 +14,11 @@ impl Legaliser<'_> {
     fn is_shared(&mut self, ty: Type) -> bool {
         match self.cx.target.threading() {
             Threading::Single => self.out.assumes_one_thread = true,
-            Threading::Unstated => self.refuse(Refusal::ThreadsUnstated),
+            Threading::Unstated => self.refuse(Unsupported::ThreadsUnstated),
             Threading::Threaded { .. } if is_machine_access(ty) && ty.bits().is_multiple_of(8) => {
                 return true;
             }
-            Threading::Threaded { .. } => self.refuse(Refusal::AtomicType(ty)),
+            Threading::Threaded { .. } => self.refuse(Unsupported::AtomicType(ty)),
         }
         false
     }

@@ -118,7 +118,7 @@ impl Translator<'_> {
             }
             (Intrinsic::TlsGlobal(global), []) => {
                 let variable = self.index.module.find(global.name())?;
-                self.emit(Inst::new(Opcode::VariableGet, &[]).with_symbol(variable), ty)
+                self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(variable), ty)
             }
             (Intrinsic::FrameAddress, &[depth]) => match self.body.as_constant(depth)? {
                 0 => self.operation(Opcode::StackSave, &[], ty),

@@ -4,7 +4,7 @@ use mirl_ir::{Opcode, Signature, Type};
 
 /// A helper of our own, or a libcall.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Routine {
+pub struct Libcall {
     /// Its symbol.
     pub name: String,
     /// Its machine type.

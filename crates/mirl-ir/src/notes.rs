@@ -34,7 +34,7 @@ pub(crate) enum Anchor {
     /// A member or a case of a debug type.
     Member(debug::Type, usize),
     DebugGlobal(usize),
-    Home(usize),
+    StackLocation(usize),
     Binding(Block, usize),
     /// The line that says where this instruction comes from.
     Location(Value),

@@ -1,4 +1,4 @@
-//! The debug facts of one body.
+//! The debug info of one body.
 //!
 //! In a body that has them, an [`Origin`] numbers a *site* and no longer a byte of text. Whatever replaces an
 //! instruction inherits its origin, so a pass that rewrites in place keeps the facts true without knowing them.
@@ -24,7 +24,7 @@ pub struct Site {
     pub location: Option<Location>,
 }
 
-/// What a [`Holder`] starts from.
+/// What a [`ValueLocation`] starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Base {
     /// Zero, so that the offset is a constant.
@@ -37,7 +37,7 @@ pub enum Base {
 
 /// A sum that is a variable's value, or its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Holder {
+pub struct ValueLocation {
     /// The first term.
     pub base: Base,
     /// The second.
@@ -46,7 +46,7 @@ pub struct Holder {
     pub is_address: bool,
 }
 
-impl Holder {
+impl ValueLocation {
     /// The holder of `value` itself, or of what lies at it, if it can be told.
     pub fn of(body: &Body, value: Value, is_address: bool) -> Option<Self> {
         Self { base: Base::Zero, offset: 0, is_address }.based_on(body, value)
@@ -98,19 +98,19 @@ pub struct Binding {
     /// What is bound.
     pub part: Part,
     /// Where it is.
-    pub holder: Option<Holder>,
+    pub holder: Option<ValueLocation>,
 }
 
 impl Binding {
     /// A binding that takes effect once the instruction with this origin has run.
-    pub fn after(origin: Origin, part: Part, holder: Option<Holder>) -> Self {
-        Self { since: origin.offset().map_or(0, |site| site as u32 + 1), part, holder }
+    pub fn after(origin: Origin, part: Part, holder: Option<ValueLocation>) -> Self {
+        Self { since: origin.site().map_or(0, |site| site as u32 + 1), part, holder }
     }
 }
 
 /// A variable lies in a slot, for all of its scope unless a binding says otherwise.
 #[derive(Clone, Copy, Debug)]
-pub struct Home {
+pub struct StackLocation {
     /// The variable.
     pub part: Part,
     /// The slot.
@@ -119,16 +119,16 @@ pub struct Home {
     pub offset: i64,
 }
 
-impl Home {
+impl StackLocation {
     /// The same place, for a binding.
-    pub fn holder(&self) -> Holder {
-        Holder { base: Base::Slot(self.slot), offset: self.offset, is_address: true }
+    pub fn holder(&self) -> ValueLocation {
+        ValueLocation { base: Base::Slot(self.slot), offset: self.offset, is_address: true }
     }
 }
 
 /// Where a body's code comes from, and where its variables are.
 #[derive(Clone, Debug, Default)]
-pub struct Facts {
+pub struct BodyDebugInfo {
     /// What origins stand for.
     pub sites: Vec<Site>,
     /// Where each inlined call stood. One that lies in another comes after it.
@@ -136,20 +136,20 @@ pub struct Facts {
     /// Each block's, by rising site.
     pub bindings: SecondaryMap<Block, Vec<Binding>>,
     /// The variables that lie in slots.
-    pub homes: Vec<Home>,
+    pub homes: Vec<StackLocation>,
 }
 
-impl Facts {
+impl BodyDebugInfo {
     /// Adds a site, above all others.
     pub fn add_site(&mut self, site: Site) -> Origin {
         self.sites.push(site);
-        Origin::at(self.sites.len() - 1)
+        Origin::at_site(self.sites.len() - 1)
     }
 
     /// The site that an origin of the body numbers.
     #[inline]
     pub fn site(&self, origin: Origin) -> Option<&Site> {
-        self.sites.get(origin.offset()?)
+        self.sites.get(origin.site()?)
     }
 
     /// The place in the source that an origin of the body stands for.
@@ -159,7 +159,7 @@ impl Facts {
     }
 
     /// Binds `part` for the sites that are still to be added.
-    pub fn bind(&mut self, block: Block, part: Part, holder: Option<Holder>) {
+    pub fn bind(&mut self, block: Block, part: Part, holder: Option<ValueLocation>) {
         self.bindings[block].push(Binding { since: self.sites.len() as u32, part, holder });
     }
 
@@ -167,24 +167,27 @@ impl Facts {
     #[inline]
     pub fn take_due<'b>(bindings: &mut &'b [Binding], origin: Origin) -> &'b [Binding] {
         let is_due =
-            |binding: &&Binding| origin.offset().is_some_and(|site| binding.since as usize <= site);
+            |binding: &&Binding| origin.site().is_some_and(|site| binding.since as usize <= site);
         let due;
         (due, *bindings) = bindings.split_at(bindings.iter().take_while(is_due).count());
         due
     }
 }
 
-/// Debug facts.
+/// Debug info.
 impl Body {
     /// The place in the text of the IR that an origin of this body stands for.
     pub fn text_origin(&self, origin: Origin) -> Origin {
-        self.facts
-            .as_ref()
-            .map_or(origin, |facts| facts.site(origin).map(|site| site.text).unwrap_or_default())
+        match &self.debug_info {
+            Some(info) if origin.site().is_some() => {
+                info.site(origin).map(|site| site.text).unwrap_or_default()
+            }
+            _ => origin,
+        }
     }
 
     /// Gives a body that was read from text the facts that were read with it. Their sites are in the text's order.
-    pub fn adopt_facts(&mut self, facts: Box<Facts>) {
+    pub fn adopt_debug_info(&mut self, facts: Box<BodyDebugInfo>) {
         let mut site = 0;
         for value in (0..self.value_count()).map(Value::new) {
             let text = self.origin(value);
@@ -193,15 +196,15 @@ impl Body {
                 facts.sites.binary_search_by_key(&text.offset(), |site| site.text.offset()).ok()
             });
             site = found.unwrap_or(site);
-            self.set_origin(value, found.map(Origin::at).unwrap_or_default());
+            self.set_origin(value, found.map(Origin::at_site).unwrap_or_default());
         }
-        self.facts = Some(facts);
+        self.debug_info = Some(facts);
     }
 
     /// Says that an instruction no longer runs where its source stands.
     #[inline]
     pub fn forget_site(&mut self, inst: Value) {
-        if self.facts.is_some() {
+        if self.debug_info.is_some() {
             self.set_origin(inst, Origin::default());
         }
     }
@@ -209,7 +212,7 @@ impl Body {
     /// Gives `block` other bindings, and returns those that it had.
     #[inline]
     pub fn replace_bindings(&mut self, block: Block, bindings: &[Binding]) -> Vec<Binding> {
-        self.facts
+        self.debug_info
             .as_mut()
             .map(|facts| std::mem::replace(&mut facts.bindings[block], bindings.to_vec()))
             .unwrap_or_default()
@@ -218,13 +221,13 @@ impl Body {
     /// The bindings of `block`.
     #[inline]
     pub fn bindings(&self, block: Block) -> &[Binding] {
-        self.facts.as_ref().map_or(&[], |facts| &facts.bindings[block])
+        self.debug_info.as_ref().map_or(&[], |facts| &facts.bindings[block])
     }
 
     /// Adds bindings in any order, each after those that `block` has at the same site, and leaves none in `bindings`.
     #[inline]
     pub fn add_bindings(&mut self, block: Block, bindings: &mut Vec<Binding>) {
-        if let Some(facts) = self.facts.as_mut().filter(|_| !bindings.is_empty()) {
+        if let Some(facts) = self.debug_info.as_mut().filter(|_| !bindings.is_empty()) {
             facts.bindings[block].append(bindings);
             facts.bindings[block].sort_by_key(|binding| binding.since);
         }
@@ -232,12 +235,12 @@ impl Body {
 
     /// Has each binding of `block` name what `change` gives for its value, or nothing.
     pub fn map_bound(&mut self, block: Block, mut change: impl FnMut(Value) -> Option<Value>) {
-        let Some(mut facts) = self.facts.take() else { return };
+        let Some(mut facts) = self.debug_info.take() else { return };
         for binding in &mut facts.bindings[block] {
-            if let Some(holder @ Holder { base: Base::Value(value), .. }) = binding.holder {
+            if let Some(holder @ ValueLocation { base: Base::Value(value), .. }) = binding.holder {
                 binding.holder = change(value).and_then(|value| holder.based_on(self, value));
             }
         }
-        self.facts = Some(facts);
+        self.debug_info = Some(facts);
     }
 }

@@ -1,13 +1,13 @@
-//! Writes the debug facts within a body.
+//! Writes the debug info within a body.
 
 use super::body::BodyPrinter;
 use super::debug_info::clause;
 use super::displaced;
 use super::page::Page;
-use crate::debug::facts::{Base, Binding, Facts};
+use crate::debug::body_info::{Base, Binding, BodyDebugInfo};
 use crate::debug::{InlinedCall, Location, Part};
+use crate::notes::{Anchor, Fact};
 use crate::opcode::Properties;
-use crate::text::notes::{Anchor, Fact};
 use crate::{Block, Value};
 
 /// How far the facts of a block have been written.
@@ -20,7 +20,7 @@ pub(super) struct Progress {
 impl BodyPrinter<'_> {
     /// What stands before the first block.
     pub(super) fn calls_and_homes(&self, page: &mut Page<'_>) {
-        let Some(facts) = &self.body.facts else { return };
+        let Some(facts) = &self.body.debug_info else { return };
         for (call, location) in &facts.calls {
             let fact = Fact::Call(call);
             page.line(
@@ -31,7 +31,7 @@ impl BodyPrinter<'_> {
         for (position, home) in facts.homes.iter().enumerate() {
             let place = displaced(self.slot_name(home.slot), home.offset);
             page.line(
-                Anchor::Home(position),
+                Anchor::StackLocation(position),
                 &format!("debug.slot {}, {place}", self.part(home.part)),
             );
         }
@@ -45,11 +45,11 @@ impl BodyPrinter<'_> {
         inst: Value,
         written: &mut Progress,
     ) {
-        let Some(facts) = &self.body.facts else { return };
+        let Some(facts) = &self.body.debug_info else { return };
         let (origin, mut rest) =
             (self.body.origin(inst), &facts.bindings[block][written.bindings..]);
         let is_last = self.body.opcode(inst).is(Properties::TERMINATES);
-        for binding in if is_last { rest } else { Facts::take_due(&mut rest, origin) } {
+        for binding in if is_last { rest } else { BodyDebugInfo::take_due(&mut rest, origin) } {
             page.line(Anchor::Binding(block, written.bindings), &self.binding(binding));
             written.bindings += 1;
         }

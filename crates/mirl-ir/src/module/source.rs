@@ -2,11 +2,10 @@
 
 use std::convert::Infallible;
 
-use crate::body::Body;
-use crate::{Module, Symbol};
+use crate::{BodyView, Module, Symbol};
 
 /// Declarations, and a way to get at each defined function's body.
-pub trait Program: Sync {
+pub trait ModuleSource: Sync {
     /// Why a body cannot be read.
     type Error: std::error::Error + Send + Sync + 'static;
 
@@ -23,11 +22,10 @@ pub trait BodyReader {
     type Error;
 
     /// The body of a function whose linkage says that it is defined; `None` if it was never given one.
-    fn read(&mut self, function: Symbol) -> Result<Option<&Body>, Self::Error>;
+    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>, Self::Error>;
 }
 
-#[doc(hidden)]
-impl Program for Module {
+impl ModuleSource for Module {
     type Error = Infallible;
 
     fn module(&self) -> &Module {
@@ -39,11 +37,10 @@ impl Program for Module {
     }
 }
 
-#[doc(hidden)]
 impl BodyReader for &Module {
     type Error = Infallible;
 
-    fn read(&mut self, function: Symbol) -> Result<Option<&Body>, Infallible> {
+    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>, Infallible> {
         Ok(self.body(function))
     }
 }

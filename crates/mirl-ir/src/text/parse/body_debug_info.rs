@@ -1,4 +1,4 @@
-//! Reads the debug facts within a body.
+//! Reads the debug info within a body.
 
 use std::borrow::Cow;
 
@@ -8,17 +8,17 @@ use super::Parser;
 use super::cursor::{Cursor, Name};
 use super::resolve::{Draft, Local};
 use crate::body::Origin;
-use crate::debug::facts::{Base, Facts, Holder, Home, Site};
+use crate::debug::body_info::{Base, BodyDebugInfo, Site, StackLocation, ValueLocation};
 use crate::debug::{InlinedCall, Location, Part};
+use crate::notes::{Anchor, Fact};
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::text::notes::{Anchor, Fact};
 use crate::{Block, Slot, Value};
 
 /// The facts of a body, until all its names are known.
 #[derive(Default)]
-pub(super) struct DraftFacts<'a> {
-    facts: Box<Facts>,
+pub(super) struct DraftDebugInfo<'a> {
+    facts: Box<BodyDebugInfo>,
     /// Whether the body states any.
     are_stated: bool,
     /// The location of the coming instructions, and its line until one has come.
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
         offset: usize,
         ends_block: bool,
     ) {
-        let DraftFacts { facts, location, location_line, .. } = &mut draft.facts;
+        let DraftDebugInfo { facts, location, location_line, .. } = &mut draft.facts;
         facts.add_site(Site { text: Origin::at(offset), location: *location });
         *location = location.filter(|_| !ends_block);
         if let Some(line) = location_line.take() {
@@ -93,14 +93,14 @@ impl<'a> Parser<'a> {
         Ok(Anchor::Fact(Fact::Call(call)))
     }
 
-    fn location(&mut self, draft: &DraftFacts<'a>) -> Parsed<Location> {
+    fn location(&mut self, draft: &DraftDebugInfo<'a>) -> Parsed<Location> {
         let (scope, line) = (self.debug_scope()?, self.at.number()?);
         let column = if self.at.eat(":") { self.at.number()? } else { 0 };
         let file = self.at.eat("in").then(|| self.debug_file()).transpose()?;
         Ok(Location { scope, line, column, file, inlined_at: self.inlined_at(draft)? })
     }
 
-    fn inlined_at(&mut self, draft: &DraftFacts<'a>) -> Parsed<Option<InlinedCall>> {
+    fn inlined_at(&mut self, draft: &DraftDebugInfo<'a>) -> Parsed<Option<InlinedCall>> {
         if !self.at.eat("inlined") {
             return Ok(None);
         }
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The word that starts a statement, the part that it is about, and the comma.
-    fn part(&mut self, draft: &DraftFacts<'a>) -> Parsed<Part> {
+    fn part(&mut self, draft: &DraftDebugInfo<'a>) -> Parsed<Part> {
         self.at.advance();
         let part = Part {
             variable: self.debug_variable()?,
@@ -122,18 +122,18 @@ impl<'a> Parser<'a> {
         self.at.expect(",").map(|()| part)
     }
 
-    fn home(&mut self, draft: &mut DraftFacts<'a>) -> Parsed<Anchor> {
+    fn home(&mut self, draft: &mut DraftDebugInfo<'a>) -> Parsed<Anchor> {
         let part = self.part(draft)?;
         draft.slots.push(self.at.name(Kind::Local, "a slot")?);
-        draft.facts.homes.push(Home {
+        draft.facts.homes.push(StackLocation {
             part,
             slot: Slot::from_bits(0),
             offset: self.at.displacement()?.unwrap_or(0),
         });
-        Ok(Anchor::Home(draft.slots.len() - 1))
+        Ok(Anchor::StackLocation(draft.slots.len() - 1))
     }
 
-    fn binding(&mut self, draft: &mut DraftFacts<'a>, block: Block) -> Parsed<Anchor> {
+    fn binding(&mut self, draft: &mut DraftDebugInfo<'a>, block: Block) -> Parsed<Anchor> {
         let (is_address, position) =
             (self.at.text() == "debug.address", draft.facts.bindings[block].len());
         let part = self.part(draft)?;
@@ -152,15 +152,15 @@ impl<'a> Parser<'a> {
         draft.facts.bind(
             block,
             part,
-            offset.map(|offset| Holder { base: Base::Zero, offset, is_address }),
+            offset.map(|offset| ValueLocation { base: Base::Zero, offset, is_address }),
         );
         Ok(Anchor::Binding(block, position))
     }
 }
 
 impl Draft<'_> {
-    pub(super) fn resolve_facts(&mut self) -> Parsed<()> {
-        let DraftFacts { mut facts, are_stated, bases, slots, .. } =
+    pub(super) fn resolve_debug_info(&mut self) -> Parsed<()> {
+        let DraftDebugInfo { mut facts, are_stated, bases, slots, .. } =
             std::mem::take(&mut self.facts);
         for (block, position, name) in bases {
             let base = match self.local(&name)? {
@@ -176,7 +176,7 @@ impl Draft<'_> {
             home.slot = slot;
         }
         if are_stated {
-            self.body.adopt_facts(facts);
+            self.body.adopt_debug_info(facts);
         }
         Ok(())
     }

@@ -1,0 +1,72 @@
+//! What all kinds of call have in common, so that no pass lists their opcodes.
+
+use super::{Body, Inst};
+use crate::ids::SignatureRef;
+use crate::{Opcode, Symbol, Value};
+
+/// What a call calls. Match it whole, so that a new kind of call fails to compile where it needs a decision.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// A function of the module, or an alias of one.
+    Direct(Symbol),
+    /// Whichever function lies at an address.
+    Indirect {
+        /// The address, which is the call's last operand.
+        address: Value,
+        /// What the function is called as.
+        signature: SignatureRef,
+    },
+    /// In legal IR, the function's libcall of this number.
+    Libcall(u32),
+}
+
+/// A call of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CallInfo<'a> {
+    /// What is called.
+    pub callee: Callee,
+    /// What is passed.
+    pub args: &'a [Value],
+}
+
+impl Inst {
+    /// Whether [`Body::call_info`] answers for this instruction.
+    #[inline]
+    pub fn is_call(&self) -> bool {
+        matches!(self.opcode, Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall)
+    }
+
+    /// The function that the instruction calls, if it names one.
+    #[inline]
+    pub fn direct_callee(&self) -> Option<Symbol> {
+        (self.opcode == Opcode::Call).then(|| self.symbol())
+    }
+
+    /// The symbol that the instruction names: a callee, a global, or that of an address.
+    #[inline]
+    pub fn named_symbol(&self) -> Option<Symbol> {
+        use Opcode::{Address, Call, GlobalGet, GlobalSet};
+        matches!(self.opcode, Address | Call | GlobalGet | GlobalSet).then(|| self.symbol())
+    }
+}
+
+impl Body {
+    /// The callee and the arguments of `value`, if it is a call. An indirect call without an address is none.
+    #[inline]
+    pub fn call_info(&self, value: Value) -> Option<CallInfo<'_>> {
+        let inst = Some(self.inst(value)).filter(|inst| inst.is_call())?;
+        let operands = self.operands(value);
+        let (callee, args) = match inst.direct_callee() {
+            Some(symbol) => (Callee::Direct(symbol), operands),
+            None if inst.opcode == Opcode::CallLibcall => {
+                (Callee::Libcall(inst.immediate()), operands)
+            }
+            None => {
+                let (&address, args) = operands.split_last()?;
+                (Callee::Indirect { address, signature: inst.signature() }, args)
+            }
+        };
+        Some(CallInfo { callee, args })
+    }
+}
