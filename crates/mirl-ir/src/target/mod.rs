@@ -8,7 +8,7 @@ mod triple;
 use std::sync::OnceLock;
 
 pub use self::features::{Capabilities, Features};
-use self::row::Row;
+use self::row::{CallingConvention, Row};
 pub use self::row::{Host, Nan, Outcome};
 use crate::Type;
 
@@ -69,6 +69,9 @@ fn built_in_names() -> String {
 }
 
 impl Target {
+    #[doc(hidden)]
+    pub const BASIC_C: CallingConvention = CallingConvention::BasicC;
+
     /// Every row that comes with mirl.
     pub fn built_in() -> impl Iterator<Item = Self> {
         // Reading a row takes longer than compiling a small function.
@@ -96,7 +99,7 @@ impl Target {
         &self.0.name
     }
 
-    /// The kind of machine.
+    /// The kind of machine. Each layer names the capabilities that it needs, and refuses a row that lacks one.
     pub fn capabilities(&self) -> Capabilities {
         self.0.capabilities
     }
@@ -125,18 +128,23 @@ impl Target {
     pub fn pointer_int(&self) -> Type {
         Type::int(self.pointer_bits()).expect("the width was checked when the row was read")
     }
-}
 
-#[doc(hidden)]
-impl Target {
+    /// The greatest alignment of a scalar, in bytes.
     pub fn max_scalar_align(&self) -> u32 {
         self.0.layout.max_scalar_align
     }
 
+    /// The alignment of the stack pointer, in bytes.
     pub fn stack_align(&self) -> u32 {
         self.0.layout.stack_align
     }
 
+    /// How arguments and results travel: the row's `abi`.
+    pub fn calling_convention(&self) -> CallingConvention {
+        self.0.abi
+    }
+
+    /// What a division or a remainder by zero does.
     pub fn division_by_zero(&self) -> Outcome {
         self.0.division.by_zero
     }
@@ -151,10 +159,12 @@ impl Target {
         self.0.division.remainder_overflow
     }
 
+    /// Which NaN the machine's arithmetic gives.
     pub fn nan(&self) -> Nan {
         self.0.nan
     }
 
+    /// Whether threads run, with the present features.
     pub fn threading(&self) -> Threading {
         match &self.0.address_model {
             None => Threading::Unstated,
@@ -167,6 +177,7 @@ impl Target {
         }
     }
 
+    /// The surroundings of a final module, if the row states them.
     pub fn host(&self) -> Option<&Host> {
         self.0.host.as_ref()
     }

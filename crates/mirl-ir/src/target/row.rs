@@ -19,7 +19,7 @@ pub(super) struct Row {
     #[serde(deserialize_with = "features")]
     pub(super) features: Features,
     pub(super) layout: DataLayout,
-    pub(super) abi: Abi,
+    pub(super) abi: CallingConvention,
     pub(super) division: Division,
     pub(super) nan: Nan,
     #[serde(default)]
@@ -37,8 +37,11 @@ pub(super) struct DataLayout {
     pub(super) stack_align: u32,
 }
 
+/// The rules by which arguments and results travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub(super) enum Abi {
+#[serde(rename = "Abi")]
+pub enum CallingConvention {
+    /// The Basic C ABI of WebAssembly/tool-conventions.
     BasicC,
 }
 
@@ -82,6 +85,7 @@ pub(super) enum ThreadLocalModel {
 /// The surroundings of a final module.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Host {
     /// Where imports come from, unless they name their own module.
     pub import_module: String,
