@@ -1,17 +1,16 @@
 //! Whether a value travels as itself, by its address, or not at all.
 
 use mirl_ir::internal::FieldKind;
-use mirl_ir::{Aggregate, Layouts, Type, Types};
+use mirl_ir::{Aggregate, Layouts, Type, TypeKind, Types};
 
 use crate::Abi;
 
 /// How one argument or result travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Passing {
-    /// It holds nothing, and vanishes.
+    /// Not at all, as the value holds nothing.
     Ignored,
-    /// As the [pieces](Abi::pieces) of this scalar or vector, which is the whole of it.
+    /// As the [pieces](Abi::pieces) of this scalar or vector, which is the whole of the value.
     Direct(Type),
     /// By address. An argument is a copy that the callee may change; a result's address is the first parameter.
     ByReference,
@@ -29,14 +28,20 @@ impl Abi {
     pub fn result(&self, ty: Type) -> Passing {
         match self.argument(ty) {
             Passing::Direct(scalar) if self.pieces(scalar).count > 1 => Passing::ByReference,
-            passing => passing,
+            passing @ (Passing::Ignored | Passing::Direct(_) | Passing::ByReference) => passing,
         }
     }
 }
 
 #[inline]
 fn passing(aggregates: &[Passing], ty: Type) -> Passing {
-    ty.aggregate_index().map_or(Passing::Direct(ty), |index| aggregates[index])
+    match ty.kind() {
+        TypeKind::Void => Passing::Ignored,
+        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => {
+            Passing::Direct(ty)
+        }
+        TypeKind::Aggregate => aggregates[ty.aggregate_index().expect("an aggregate has an index")],
+    }
 }
 
 /// Classifies every aggregate. Members come first in the table, so their answers are at hand.
@@ -55,14 +60,14 @@ pub(crate) fn aggregates(types: &Types, layouts: &Layouts) -> Vec<Passing> {
                     }
                 })
             }
-            _ => Passing::ByReference,
+            _ => unreachable!("{ty} is of a kind of aggregate that the ABI does not know"),
         };
         // Further elements, padding or a larger alignment all show in the size.
         known.push(match contents {
             Passing::Direct(scalar) if layouts.of(scalar).size != layouts.of(ty).size => {
                 Passing::ByReference
             }
-            contents => contents,
+            Passing::Ignored | Passing::Direct(_) | Passing::ByReference => contents,
         });
     }
     known
@@ -71,6 +76,8 @@ pub(crate) fn aggregates(types: &Types, layouts: &Layouts) -> Vec<Passing> {
 fn together(first: Passing, second: Passing) -> Passing {
     match (first, second) {
         (Passing::Ignored, only) | (only, Passing::Ignored) => only,
-        _ => Passing::ByReference,
+        (Passing::Direct(_) | Passing::ByReference, Passing::Direct(_) | Passing::ByReference) => {
+            Passing::ByReference
+        }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Everything here is a pure function of a type and a target row, and can be read next to `BasicCABI.md`
 //! in WebAssembly/tool-conventions. A declaration, a definition and a call all ask the same [`Abi`].
+//! [`Abi::call`] answers for a whole call at once, and the other methods for one type each.
 //!
 //! ```
 //! use mirl_abi::{Abi, Passing};
@@ -17,18 +18,27 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod areas;
+mod call;
 mod classify;
+mod machine_type;
 mod pieces;
 mod signature;
 
 use mirl_ir::{Features, Layouts, Target, Type, Types};
 
+pub use areas::Area;
+pub use call::{AbiError, CallLayout, Location};
 pub use classify::Passing;
+pub use machine_type::MachineType;
 pub use pieces::Pieces;
 
 /// The calling convention for the types of one module on one target.
 ///
-/// Its methods panic on an aggregate that was not among those types.
+/// [`Abi::call`] checks the types that it is given. The other methods are the legaliser's inner loop, and take
+/// those of a verified module: they panic on an aggregate from elsewhere.
 #[derive(Clone, Debug)]
 pub struct Abi {
     layouts: Layouts,
@@ -42,7 +52,9 @@ impl Abi {
     /// Classifies all of `types`.
     pub fn new(types: &Types, target: &Target) -> Self {
         let layouts = Layouts::new(types, target);
-        let aggregates = classify::aggregates(types, &layouts);
+        let aggregates = match target.calling_convention() {
+            Target::BASIC_C => classify::aggregates(types, &layouts),
+        };
         Self { layouts, aggregates, pointer: target.pointer_int(), features: target.features() }
     }
 
@@ -50,5 +62,10 @@ impl Abi {
     #[inline]
     pub fn layouts(&self) -> &Layouts {
         &self.layouts
+    }
+
+    /// Whether a value of the module can have the type `ty`.
+    fn knows(&self, ty: Type) -> bool {
+        ty != Type::VOID && ty.aggregate_index().is_none_or(|index| index < self.aggregates.len())
     }
 }

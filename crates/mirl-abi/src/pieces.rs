@@ -1,8 +1,8 @@
 //! The machine values that carry a scalar or a vector.
 
-use mirl_ir::{Features, Type};
+use mirl_ir::{Features, Type, TypeKind};
 
-use crate::Abi;
+use crate::{Abi, MachineType};
 
 /// So many machine values of one type, the lowest bits or lanes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,26 +10,28 @@ use crate::Abi;
 pub struct Pieces {
     /// `i32`, `i64`, `f32`, `f64`, or [`Pieces::V128`].
     pub ty: Type,
-    /// At least one.
+    /// How many values there are: none for `void`, and else at least one.
     pub count: u32,
 }
 
 impl Pieces {
     /// The type that stands for a `v128`, whatever its lanes.
-    pub const V128: Type = Type::I64.by(2).unwrap();
+    pub const V128: Type = MachineType::V128.ty();
 }
 
 impl Abi {
-    /// The pieces of a scalar or a vector.
+    /// The pieces of a scalar or a vector. An aggregate is held by its address.
     #[inline]
     pub fn pieces(&self, ty: Type) -> Pieces {
-        if ty.is_vector() {
-            return self.vector_pieces(ty);
-        }
-        match self.layouts.bits(ty) {
-            _ if ty == Type::F32 || ty == Type::F64 => Pieces { ty, count: 1 },
-            ..=32 => Pieces { ty: Type::I32, count: 1 },
-            bits => Pieces { ty: Type::I64, count: bits.div_ceil(64) },
+        match ty.kind() {
+            TypeKind::Float(32 | 64) => Pieces { ty, count: 1 },
+            TypeKind::Int(..=32) | TypeKind::Float(..=32) => Pieces { ty: Type::I32, count: 1 },
+            TypeKind::Int(bits) | TypeKind::Float(bits) => {
+                Pieces { ty: Type::I64, count: bits.div_ceil(64) }
+            }
+            TypeKind::Ptr | TypeKind::Aggregate => Pieces { ty: self.pointer, count: 1 },
+            TypeKind::Vector { .. } => self.vector_pieces(ty),
+            TypeKind::Void => Pieces { ty: Type::I32, count: 0 },
         }
     }
 

@@ -1,29 +1,35 @@
-//! A whole signature: its machine type, the area for its results, and the buffer for its variadic part.
+//! The machine type of a signature.
 
-use mirl_ir::{Features, Layout, Param, Signature, Type};
+use mirl_ir::{Features, Param, Signature, Type};
 
 use crate::{Abi, Passing};
 
 /// Engines refuse functions with more results.
 const MAX_RESULTS: u32 = 1000;
-/// Every variadic argument takes at least this many bytes, and is aligned to them.
-const VARIADIC_SLOT: u32 = 4;
 
 impl Abi {
     /// The machine type of a function: the address of its results if they need one, the pieces of each
-    /// parameter, and the address of its variadic buffer if it has one.
+    /// parameter, and the address of its variadic area if it has one.
     pub fn lower(&self, signature: &Signature) -> Signature {
         let mut lowered = Signature::default();
         if self.returns_in_memory(signature) {
             lowered.params.push(self.pointer.into());
         } else {
-            lowered
-                .results
-                .extend(signature.results.iter().flat_map(|result| self.machine_values(result.ty)));
+            lowered.results.extend(
+                signature
+                    .results
+                    .iter()
+                    .flat_map(|result| self.machine_values(result.ty))
+                    .map(Param::from),
+            );
         }
-        lowered
-            .params
-            .extend(signature.params.iter().flat_map(|param| self.machine_values(param.ty)));
+        lowered.params.extend(
+            signature
+                .params
+                .iter()
+                .flat_map(|param| self.machine_values(param.ty))
+                .map(Param::from),
+        );
         lowered.params.extend(signature.variadic.then_some(Param::from(self.pointer)));
         lowered
     }
@@ -50,25 +56,14 @@ impl Abi {
         }
     }
 
-    /// The room that a variadic argument takes in the buffer, which lies in the caller's frame. Each argument
-    /// starts at the next multiple of its alignment. One that travels by reference takes that of a pointer.
-    pub fn variadic_slot(&self, ty: Type) -> Option<Layout> {
-        let mut layout = match self.argument(ty) {
-            Passing::Ignored => return None,
-            Passing::Direct(scalar) => self.layouts.of(scalar),
-            Passing::ByReference => self.layouts.of(self.pointer),
-        };
-        layout.align = layout.align.max(VARIADIC_SLOT);
-        layout.size = layout.size.max(VARIADIC_SLOT.into());
-        Some(layout)
-    }
-
-    fn machine_values(&self, ty: Type) -> impl Iterator<Item = Param> {
+    /// The type of each machine value in which an argument of type `ty` travels.
+    #[inline]
+    pub fn machine_values(&self, ty: Type) -> impl ExactSizeIterator<Item = Type> + use<> {
         let (ty, count) = match self.argument(ty) {
             Passing::Ignored => (ty, 0),
             Passing::Direct(scalar) => (self.pieces(scalar).ty, self.pieces(scalar).count),
             Passing::ByReference => (self.pointer, 1),
         };
-        std::iter::repeat_n(ty.into(), count as usize)
+        std::iter::repeat_n(ty, count as usize)
     }
 }
