@@ -1,46 +1,78 @@
-//! What the legaliser knows about the whole module: shared by all threads, and never changed.
+//! What the legaliser knows about the whole module. It is settled before the first function, and all threads then read it.
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
 use mirl_abi::Abi;
 use mirl_ir::internal::{Origin, Piece, Threading};
-use mirl_ir::{Item, Linkage, Module, Symbol, Target};
+use mirl_ir::{Capabilities, Data, Item, Module, Symbol, Target};
 
 use crate::{LegalError, Unsupported};
 
-/// A verified module and the target that it is compiled for.
+/// A module whose declarations are verified, and the target that it is compiled for.
 #[derive(Debug)]
 pub struct Context<'m> {
-    /// The declarations.
+    #[doc(hidden)]
     pub module: &'m Module,
-    /// The row.
+    #[doc(hidden)]
     pub target: &'m Target,
-    /// The calling convention, with the layout of every type.
+    #[doc(hidden)]
     pub abi: Abi,
     /// Whether any function asks for an error or a warning where it is called.
     pub(crate) has_call_diagnostics: bool,
-    /// The definitions that nothing can get at, and that the output leaves out.
+    /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
 }
 
 impl<'m> Context<'m> {
-    /// Refuses the declarations that the target does not allow.
+    /// What the legaliser needs of a row: it spills no value, turns a pointer into an integer, and takes the
+    /// address of a function for a slot in a table.
+    pub const CAPABILITIES: Capabilities = Capabilities::VALUES_IN_LOCALS
+        .union(Capabilities::PHYSICAL_ADDRESSING)
+        .union(Capabilities::FUNCTION_SLOTS);
+
+    /// Refuses a row that lacks one of [`Self::CAPABILITIES`], and the declarations that the row does not allow.
     pub fn new(module: &'m Module, target: &'m Target) -> Result<Self, LegalError> {
-        let diagnoses_calls = |symbol| matches!(&module.declaration(symbol).item, Item::Function(function) if function.diagnoses_calls());
-        let context = Self {
-            has_call_diagnostics: module.symbols().any(diagnoses_calls),
+        let missing = Self::CAPABILITIES.difference(target.capabilities());
+        if missing != Capabilities::empty() {
+            return Err(LegalError::new(target.name(), Unsupported::Capabilities(missing)));
+        }
+        let mut cx = Self {
             module,
             target,
             abi: Abi::new(module.types(), target),
+            has_call_diagnostics: false,
             is_dead: SecondaryMap::new(),
         };
-        if target.threading() != Threading::Single {
-            for symbol in module.symbols() {
-                context
-                    .check_threads(symbol)
-                    .map_err(|refusal| context.refuse(symbol, Origin::default(), refusal))?;
+        for symbol in module.symbols() {
+            match &module.declaration(symbol).item {
+                Item::Function(function) => cx.has_call_diagnostics |= function.diagnoses_calls(),
+                Item::Data(data) => {
+                    cx.check_threads(data)
+                        .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
+                }
+                Item::Global(_) | Item::Alias(_) => {}
             }
         }
-        Ok(context)
+        Ok(cx)
+    }
+
+    /// The declarations.
+    #[inline]
+    pub fn module(&self) -> &'m Module {
+        self.module
+    }
+
+    /// The row.
+    #[inline]
+    pub fn target(&self) -> &'m Target {
+        self.target
+    }
+
+    /// The calling convention, with the layout of every type.
+    #[inline]
+    pub fn abi(&self) -> &Abi {
+        &self.abi
     }
 
     /// Leaves out the definitions for which `is_needed` says no.
@@ -55,49 +87,30 @@ impl<'m> Context<'m> {
         })
     }
 
-    /// The functions among those.
+    /// The functions that go into the output, in order.
     pub fn functions(&self) -> impl Iterator<Item = Symbol> {
         self.module.defined_functions().filter(|&symbol| !self.is_dead[symbol])
     }
 
-    /// Whether each thread has its own copy of `symbol`. Where one thread runs, none is.
-    #[inline]
-    pub fn is_thread_local(&self, symbol: Symbol) -> bool {
-        matches!(self.module.resolved_item(symbol), Some(Item::Data(data)) if data.thread_local)
-            && self.target.threading() != Threading::Single
+    /// The error for `symbol` at `origin`, or at its declaration if that place is unknown.
+    pub(crate) fn refuse(&self, symbol: Symbol, origin: Origin, cause: Unsupported) -> LegalError {
+        let offset = origin.offset().or(self.module.declaration(symbol).origin.offset());
+        LegalError::new(self.module.name(symbol), cause).at(offset)
     }
 
-    /// Whether the linker can add a constant to the address of `symbol`. It cannot to a table slot, nor to
-    /// a weak import, which stays null.
-    #[inline]
-    pub(crate) fn takes_addend(&self, symbol: Symbol) -> bool {
-        matches!(self.module.resolved_item(symbol), Some(Item::Data(_)))
-            && self.module.declaration(symbol).linkage != Linkage::WeakImport
-    }
-
-    pub(crate) fn refuse(
-        &self,
-        symbol: Symbol,
-        origin: Origin,
-        refusal: Unsupported,
-    ) -> LegalError {
-        let origin =
-            if origin.offset().is_some() { origin } else { self.module.declaration(symbol).origin };
-        LegalError { symbol: self.module.name(symbol).to_owned(), origin, refusal }
-    }
-
-    fn check_threads(&self, symbol: Symbol) -> Result<(), Unsupported> {
-        let Item::Data(data) = &self.module.declaration(symbol).item else { return Ok(()) };
+    fn check_threads(&self, data: &Data) -> Result<(), Unsupported> {
         match self.target.threading() {
-            Threading::Unstated if data.thread_local => return Err(Unsupported::ThreadsUnstated),
+            Threading::Single => Ok(()),
+            Threading::Unstated if data.thread_local => Err(Unsupported::ThreadsUnstated),
             Threading::Threaded { thread_locals: false } if data.thread_local => {
-                return Err(Unsupported::NoThreadLocalModel);
+                Err(Unsupported::NoThreadLocalModel)
             }
-            _ => {}
+            Threading::Unstated | Threading::Threaded { .. } => {
+                let mut held = data.initializer.pieces().iter().flat_map(Piece::symbols);
+                held.find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
+                    Err(Unsupported::ThreadLocalInInitializer(self.module.name(held).to_owned()))
+                })
+            }
         }
-        let mut held = data.initializer.pieces().iter().flat_map(Piece::symbols);
-        held.find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
-            Err(Unsupported::ThreadLocalInInitializer(self.module.name(held).to_owned()))
-        })
     }
 }

@@ -1,31 +1,47 @@
 //! What a target cannot do.
 
-use mirl_ir::Type;
-use mirl_ir::internal::Origin;
+use mirl_ir::{Capabilities, Type};
+
+use crate::InvalidFunction;
 
 /// Something in a valid module that the target does not allow.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{symbol}`: {refusal}")]
+#[error("`{symbol}`: {cause}")]
 pub struct LegalError {
-    pub(crate) symbol: String,
-    pub(crate) origin: Origin,
-    pub(crate) refusal: Unsupported,
+    symbol: String,
+    offset: Option<usize>,
+    cause: Unsupported,
 }
 
 impl LegalError {
-    /// The function or global that is refused.
+    pub(crate) fn new(symbol: &str, cause: Unsupported) -> Self {
+        Self { symbol: symbol.to_owned(), offset: None, cause }
+    }
+
+    pub(crate) fn at(self, offset: Option<usize>) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// The name of the function or data that is refused, or that of the row if the row itself is.
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
 
     /// The byte offset of the place in the source text, if the module came from text.
     pub fn offset(&self) -> Option<usize> {
-        self.origin.offset()
+        self.offset
     }
 
-    /// The cause.
+    /// What is not supported.
     pub fn cause(&self) -> &Unsupported {
-        &self.refusal
+        &self.cause
+    }
+}
+
+impl From<InvalidFunction> for LegalError {
+    fn from(invalid: InvalidFunction) -> Self {
+        let (symbol, offset) = (invalid.function().to_owned(), invalid.offset());
+        Self { symbol, offset, cause: Unsupported::InvalidResult(invalid) }
     }
 }
 
@@ -33,6 +49,9 @@ impl LegalError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unsupported {
+    /// A row that lacks these of the [capabilities that the legaliser needs](crate::Context::CAPABILITIES).
+    #[error("the legaliser needs the capabilities {0:?}, which the row lacks")]
+    Capabilities(Capabilities),
     /// An atomic or a thread-local, on a row that says nothing of threads.
     #[error("the target has no address model, so it allows neither atomics nor thread-locals")]
     ThreadsUnstated,
@@ -59,10 +78,16 @@ pub enum Unsupported {
     ForbiddenCall {
         /// The function.
         callee: String,
-        /// What that says of itself.
+        /// The function's message.
         message: String,
     },
     /// A function that becomes more machine operations than this limit.
     #[error("it expands to more than {0} machine operations; split it, or use narrower types")]
     TooLarge(usize),
+    /// A function of another module than the [context's](crate::Context).
+    #[error("the function is not of the module that the legaliser was made for")]
+    OtherModule,
+    /// Code that the legaliser made, and its verifier refuses. This is a fault of mirl's.
+    #[error("mirl made invalid legal IR, which is a bug: {}", .0.fault())]
+    InvalidResult(InvalidFunction),
 }

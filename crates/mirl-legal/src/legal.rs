@@ -1,29 +1,20 @@
-//! A function as the legaliser leaves it.
+//! The storage of a legal function.
 
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
-use mirl_ir::internal::Body;
-use mirl_ir::{Opcode, Symbol, Value};
+use mirl_ir::internal::{Body, Inst};
+use mirl_ir::{Callee, Opcode, Symbol, Value};
 
-use crate::callee::Libcall;
 use crate::regions::Regions;
-use crate::simd::{Extra, Simd};
+use crate::{Extra, Libcall, Simd};
 
-/// A body that the machine can run instruction by instruction, with its region tree.
+/// What a [`LegalFunction`](crate::LegalFunction) reads.
 ///
-/// It is still SSA with block parameters, but differs from the IR that front ends write:
-/// - Every value has a machine type. Pointers are integers, and a truth value is an `i32` that is 0 or 1.
-/// - A condition is any `i32`, and is true unless it is zero. `select` takes it last.
-/// - Shifts take their amount modulo the width. A division or conversion does what the machine does,
-///   and is `unchecked` if it need not run for its trap alone.
-/// - The immediate of a memory access is its displacement: a constant, the address of a symbol, or
-///   the offset of a slot from `frame.base`. `part_bytes` is the size of the access.
-/// - Signatures are machine types, slots are counted in bytes, and a `musttail` call ends its function.
-/// - Instructions whose results are unused, and blocks that cannot be reached, may remain.
+/// The immediate of a memory access is its displacement, and `part_bytes` is its size.
 #[derive(Debug, Default)]
 pub struct Legal {
     /// The instructions.
     pub body: Body,
-    /// What `call.routine` calls, by its immediate.
+    /// What `call.libcall` calls, by its immediate.
     pub libcalls: Vec<Libcall>,
     /// Each table of a `br_table`: its length, then its entries.
     pub(crate) tables: Vec<u32>,
@@ -33,19 +24,37 @@ pub struct Legal {
     pub discouraged_callees: Vec<Symbol>,
     /// The body's graph.
     pub cfg: Cfg,
-    /// Its dominator tree.
+    /// The body's dominator tree.
     pub dominators: Dominators,
-    /// Its natural loops.
+    /// The body's natural loops.
     pub loops: Loops,
-    /// How its blocks nest.
+    /// How the body's blocks nest.
     pub regions: Regions,
 }
 
 impl Legal {
     /// For each index of a `br_table`, the position of the edge that it takes.
     pub fn table(&self, terminator: Value) -> &[u32] {
-        let stored = &self.tables[self.body.inst(terminator).immediate() as usize..];
-        &stored[1..=stored[0] as usize]
+        self.stored_table(self.body.inst(terminator)).expect("a `br_table` has a table")
+    }
+
+    pub(crate) fn stored_table(&self, inst: &Inst) -> Option<&[u32]> {
+        let start = (inst.opcode == Opcode::BrTable).then(|| inst.immediate() as usize)?;
+        let (&length, entries) = self.tables.get(start..)?.split_first()?;
+        entries.get(..length as usize)
+    }
+
+    /// Stores a table, and returns the immediate that names it.
+    pub(crate) fn add_table(&mut self, entries: &[u32]) -> u32 {
+        let start = self.tables.len() as u32;
+        self.tables.push(entries.len() as u32);
+        self.tables.extend_from_slice(entries);
+        start
+    }
+
+    pub(crate) fn add_libcall(&mut self, libcall: Libcall) -> Callee {
+        self.libcalls.push(libcall);
+        Callee::Libcall(self.libcalls.len() as u32 - 1)
     }
 
     /// The displacement of a memory access.
@@ -54,7 +63,7 @@ impl Legal {
         Value::from_bits(self.body.inst(access).immediate())
     }
 
-    /// The operation that a `simd` or a `call.routine` carries out.
+    /// The operation that a `simd` or a `call.libcall` carries out.
     pub fn operation(&self, value: Value) -> Option<Opcode> {
         let inst = self.body.inst(value);
         match Simd::of(inst) {

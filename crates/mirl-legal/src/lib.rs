@@ -1,32 +1,79 @@
 //! Rewrites mirl IR into what a target row allows.
 //!
-//! One scan lowers a verified body to machine types and machine operations, with the ABI applied. Every
-//! expansion that adds a branch happens here. Then the structuriser finds a region tree for the result.
-//! This crate knows nothing of operand stacks, locals or encodings.
+//! A [`Legaliser`] lowers one verified function at a time to machine types and machine operations, with the ABI
+//! applied, and finds a region tree for the result. A back end reads that as a [`LegalFunction`]. This crate knows
+//! nothing of operand stacks, locals or encodings. [`structure`] gives the region tree of any other graph.
+//!
+//! ```
+//! use mirl_ir::{Module, Target, Verifier};
+//! use mirl_legal::{Context, Legaliser};
+//!
+//! let module = Module::parse(
+//!     "mirl 1
+//!      export func @twice(%x: i128) -> i128 {
+//!        %sum = add %x, %x
+//!        ret %sum
+//!      }",
+//! )?;
+//! let target = Target::named("wasm32")?;
+//! let cx = Context::new(&module, &target)?;
+//! let (mut verifier, mut legaliser) = (Verifier::new(), Legaliser::new(&cx));
+//! for symbol in cx.functions() {
+//!     let source = verifier.function(&module, symbol, module.body(symbol).ok_or("no body")?)?;
+//!     let function = legaliser.function(source)?;
+//!     function.verify()?;
+//!     assert!(function.to_string().starts_with("func @twice(i32, i64, i64) {"));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The lowering stands in layers. Each calls only those below it, except that `ops` and `expand` call one another.
+//!
+//! | Module | Its job | Its state |
+//! |---|---|---|
+//! | `legaliser` | Takes a function through the others | Their buffers |
+//! | `scan` | Reads the source, and picks each instruction's expansion | What each source value became |
+//! | `frame` | Enters and leaves the function, and makes its calls | The areas for results and variadic arguments |
+//! | `expand` | Makes each operation of simpler ones | None |
+//! | `ops` | The basic operations, on values of any type | The lanes and limbs of those values |
+//! | `emit` | Writes and folds machine instructions, and forms addresses | The legal body |
 
-mod callee;
 mod context;
+mod diagnose;
+mod emit;
 mod error;
+mod expand;
+mod frame;
 mod function;
+mod helper;
 mod legal;
+mod legaliser;
 mod libcalls;
-mod lower;
 mod masks;
+mod ops;
 mod regions;
+mod scan;
 mod simd;
+mod text;
+mod val;
+mod verify;
 
-pub use callee::{Helper, Libcall};
 pub use context::Context;
+pub use emit::address::AddressForm;
 pub use error::{LegalError, Unsupported};
+pub use expand::switch::MAX_TABLE_ENTRIES;
 pub use function::{FunctionId, LegalFunction};
-pub use libcalls::is_libcall;
-pub use lower::Legaliser;
+pub use helper::Helper;
+pub use legaliser::Legaliser;
+pub use libcalls::{Libcall, is_libcall};
+pub use regions::{GraphError, Scope, Step, Steps, structure};
+pub use simd::{Extra, Simd};
+pub use verify::{InvalidFunction, Rule};
 
-/// What only the other crates of mirl need. Nothing here is promised to stay.
+/// The storage behind [`LegalFunction`], for the other crates of mirl. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::legal::Legal;
-    pub use crate::lower::MAX_TABLE_ENTRIES;
     pub use crate::regions::{MergeBlock, Regions};
-    pub use crate::simd::{Extra, Simd};
+    pub use crate::{Extra, MAX_TABLE_ENTRIES, Simd};
 }

@@ -1,7 +1,24 @@
 //! The one table of libcalls: the functions of the C library, and of a compiler's run-time library, that carry
 //! out what the machine cannot. Lowering, dead-code removal and the constant-time check all go by it.
+//! The libcalls that mirl builds itself, which no module can define, are the [helpers](crate::helper).
 
-use mirl_ir::{Opcode, Type};
+use mirl_ir::{Opcode, Signature, Type};
+
+use crate::Helper;
+
+/// A function that legal code calls although the module need not declare it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Libcall {
+    /// The function's symbol.
+    pub name: String,
+    /// The function's machine type.
+    pub signature: Signature,
+    /// The operation that the function carries out.
+    pub opcode: Opcode,
+    /// How to build the function, unless a library has to supply it.
+    pub helper: Option<Helper>,
+}
 
 macro_rules! libcalls {
     ($($opcode:ident $($ty:ident $name:literal),+;)*) => {

@@ -1,14 +1,14 @@
-//! Turns every `select` of a legal function into arithmetic, since an engine may compile one to a branch.
+//! Turns every `select.machine` of a legal function into arithmetic, since an engine may compile one to a branch.
 
-use mirl_abi::Pieces;
 use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Opcode, Type, Value};
 
+use crate::emit::V128;
 use crate::legal::Legal;
 use crate::simd::Simd;
 
 impl Legal {
-    /// Replaces each `select` where it stands, so the graph and its analyses stay true.
+    /// Replaces each `select.machine` where it stands, so the graph and its analyses stay true.
     pub fn mask_selects(&mut self) {
         let mut writer = Writer { body: &mut self.body, insts: Vec::new() };
         for &block in self.cfg.order() {
@@ -31,7 +31,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Writes all but the last instruction of `no ^ ((yes ^ no) & mask)`, and gives that.
+    /// Writes all but the last instruction of `no ^ ((yes ^ no) & mask)`, and returns that last one.
     fn masked(&mut self, select: Value) -> Inst {
         let (ty, [yes, no, condition]) =
             (self.body.ty(select), [0, 1, 2].map(|index| self.body.inst(select).operand(index)));
@@ -40,7 +40,7 @@ impl Writer<'_> {
         let mask = self.emit(Opcode::Sub, &[is_false, one], Type::I32);
         if ty.is_vector() {
             let splat = self.simd(Simd::Splat, &[mask]);
-            let mask = *self.insts.push_mut(self.body.make(splat, Pieces::V128));
+            let mask = *self.insts.push_mut(self.body.make(splat, V128));
             return self.simd(Opcode::Bitselect.into(), &[yes, no, mask]);
         }
         let bits = Type::working_int(ty.bits());

@@ -7,50 +7,58 @@ use mirl_ir::Opcode;
 use mirl_ir::internal::Inst;
 
 macro_rules! extras {
-    ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// An instruction that stands for no one opcode. One that widens states the lanes of its result.
+    ($($(#[$doc:meta])* $name:ident $text:literal,)*) => {
+        /// A vector instruction that stands for no one opcode. One that widens states the lanes of its result.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Extra {
             $($(#[$doc])* $name,)*
         }
 
         const EXTRAS: &[Extra] = &[$(Extra::$name),*];
+
+        impl Extra {
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                }
+            }
+        }
     };
 }
 
 extras! {
     /// The complement.
-    Not,
+    Not "not",
     /// The first operand without the bits of the second.
-    AndNot,
+    AndNot "andnot",
     /// Zero minus each lane.
-    Negate,
+    Negate "neg",
     /// `b < a ? b : a`.
-    PseudoMin,
+    PseudoMin "pmin",
     /// `a < b ? b : a`.
-    PseudoMax,
+    PseudoMax "pmax",
     /// Widens the lower lanes with zeros.
-    ZextLow,
+    ZextLow "zext.low",
     /// Widens the upper lanes with zeros.
-    ZextHigh,
+    ZextHigh "zext.high",
     /// Widens the lower lanes with their sign.
-    SextLow,
+    SextLow "sext.low",
     /// Widens the upper lanes with their sign.
-    SextHigh,
+    SextHigh "sext.high",
     /// The product of two `ZextLow`.
-    UmulLow,
+    UmulLow "umul.low",
     /// The product of two `ZextHigh`.
-    UmulHigh,
+    UmulHigh "umul.high",
     /// The product of two `SextLow`.
-    SmulLow,
+    SmulLow "smul.low",
     /// The product of two `SextHigh`.
-    SmulHigh,
+    SmulHigh "smul.high",
     /// Whether any bit is set.
-    AnyTrue,
+    AnyTrue "any_true",
     /// Whether no lane is zero.
-    AllTrue,
+    AllTrue "all_true",
     /// The sign bit of each lane.
-    Bitmask,
+    Bitmask "bitmask",
 }
 
 /// What a `simd` instruction does.
@@ -70,6 +78,17 @@ pub enum Simd {
 }
 
 impl Simd {
+    /// The operation's name in the text form.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain(opcode) => opcode.name(),
+            Self::Extra(extra) => extra.name(),
+            Self::Splat => "splat",
+            Self::Extract(_) => "extract",
+            Self::Replace(_) => "replace",
+        }
+    }
+
     /// Whether the machine has `opcode` for lanes of so many bytes.
     pub(crate) fn exists(opcode: Opcode, lane_bytes: u8) -> bool {
         use Opcode::*;
@@ -105,15 +124,17 @@ impl Simd {
     }
 
     /// What an instruction does, if its opcode is `simd`.
+    #[doc(hidden)]
     pub fn of(inst: &Inst) -> Option<Self> {
         let [kind, detail, ..] = inst.immediate().to_le_bytes();
         Some(match kind {
             _ if inst.opcode != Opcode::Vector => return None,
             0 => Self::Plain(Opcode::all().nth(detail.into())?),
-            1 => Self::Extra(EXTRAS[usize::from(detail)]),
+            1 => Self::Extra(*EXTRAS.get(usize::from(detail))?),
             2 => Self::Splat,
             3 => Self::Extract(detail),
-            _ => Self::Replace(detail),
+            4 => Self::Replace(detail),
+            _ => return None,
         })
     }
 }

@@ -1,0 +1,89 @@
+//! Blocks, terminators and edges. A branch on a constant becomes a jump.
+
+use mirl_ir::internal::Inst;
+use mirl_ir::{Block, Opcode, Type, Value};
+
+use super::{Emitter, Values};
+
+/// A block, and the machine values for its parameters.
+#[derive(Clone, Debug)]
+pub(crate) struct Jump {
+    pub(crate) to: Block,
+    pub(crate) args: Values,
+}
+
+impl From<Block> for Jump {
+    fn from(to: Block) -> Self {
+        Self { to, args: Values::new() }
+    }
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub(crate) fn add_block(&mut self) -> Block {
+        self.legal.body.add_block()
+    }
+
+    /// Goes on in `block`. The present block has ended.
+    #[inline]
+    pub(crate) fn switch_to(&mut self, block: Block) {
+        self.block = block;
+    }
+
+    /// The block that instructions are added to.
+    #[inline]
+    pub(crate) fn block(&self) -> Block {
+        self.block
+    }
+
+    /// Ends the present block. Its edges follow.
+    #[inline]
+    pub(crate) fn terminate(&mut self, terminator: Inst) {
+        self.emit(terminator, Type::VOID);
+        self.legal.body.set_insts(self.block, &self.insts);
+        self.insts.clear();
+    }
+
+    pub(crate) fn jump(&mut self, jump: &Jump) {
+        self.terminate(Inst::new(Opcode::Br, &[]));
+        self.add_edge(jump);
+    }
+
+    /// Ends the block with a branch on an `i32` that is 0 or 1.
+    pub(crate) fn branch(&mut self, truth: Value, yes: &Jump, no: &Jump) {
+        let (condition, is_negated) = self.condition(truth);
+        let (yes, no) = if is_negated { (no, yes) } else { (yes, no) };
+        match self.legal.body.as_constant(condition) {
+            Some(0) => self.jump(no),
+            Some(_) => self.jump(yes),
+            None if self.is_same_jump(yes, no) => self.jump(yes),
+            None => {
+                self.terminate(Inst::new(Opcode::BrIf, &[condition]));
+                self.add_edge(yes);
+                self.add_edge(no);
+            }
+        }
+    }
+
+    /// Ends the block with a table whose entries are positions in `edges`. An index out of range takes the first edge.
+    pub(crate) fn branch_table(&mut self, index: Value, entries: &[u32], edges: &[&Jump]) {
+        let table = self.legal.add_table(entries);
+        self.terminate(Inst::new(Opcode::BrTable, &[index]).with_immediate(table));
+        edges.iter().for_each(|jump| self.add_edge(jump));
+    }
+
+    pub(crate) fn is_same_jump(&self, a: &Jump, b: &Jump) -> bool {
+        let body = &self.legal.body;
+        let is_same = |(&a, &b): (&Value, &Value)| {
+            a == b
+                || body.opcode(a).is_floating()
+                    && body.inst(a) == body.inst(b)
+                    && body.opcode(a) != Opcode::Result
+        };
+        a.to == b.to && a.args.iter().zip(&b.args).all(is_same)
+    }
+
+    fn add_edge(&mut self, jump: &Jump) {
+        self.legal.body.add_edge(self.block, jump.to, &jump.args);
+    }
+}

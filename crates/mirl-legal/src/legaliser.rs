@@ -1,0 +1,135 @@
+//! Takes one function through the layers: the scan, the structuriser, and the checks of the result.
+
+use mirl_ir::Verified;
+
+use crate::emit::MAX_VALUES;
+use crate::expand::helpers::helper_body;
+use crate::frame::Frame;
+use crate::legal::Legal;
+use crate::ops::Ops;
+use crate::scan::bindings::Bindings;
+use crate::scan::scan;
+use crate::scan::value_map::ValueMap;
+use crate::{Context, FunctionId, Helper, LegalError, LegalFunction, Unsupported};
+
+/// Legalises the functions of one module, one after another, in buffers that it keeps. Each thread has its own.
+#[derive(Debug)]
+pub struct Legaliser<'m> {
+    ops: Ops<'m>,
+    values: ValueMap,
+    bindings: Bindings,
+    verifies: bool,
+}
+
+impl<'m> Legaliser<'m> {
+    /// A legaliser with empty buffers.
+    pub fn new(cx: &'m Context<'m>) -> Self {
+        Self {
+            ops: Ops::new(cx),
+            values: ValueMap::default(),
+            bindings: Bindings::default(),
+            verifies: cfg!(debug_assertions),
+        }
+    }
+
+    /// Says whether each result is [verified](LegalFunction::verify). By default it is under debug assertions.
+    #[must_use]
+    pub fn verify_each(self, verifies: bool) -> Self {
+        Self { verifies, ..self }
+    }
+
+    /// Legalises a function of the context's module. The result lasts until the next one is made.
+    pub fn function(&mut self, verified: Verified<'_>) -> Result<LegalFunction<'_>, LegalError> {
+        let (cx, function, source) = (self.ops.cx, verified.function(), verified.body().storage());
+        if !std::ptr::eq(verified.module(), cx.module) {
+            return Err(LegalError::new(
+                verified.module().name(function),
+                Unsupported::OtherModule,
+            ));
+        }
+        let refuse = |(origin, cause)| cx.refuse(function, source.text_origin(origin), cause);
+
+        self.ops.start();
+        scan(verified, &mut self.ops, &mut self.values, &mut self.bindings);
+        let out = &mut self.ops.out;
+        if out.is_too_large() {
+            return Err(refuse((out.body().cursor, Unsupported::TooLarge(MAX_VALUES))));
+        }
+        if let Some(unsupported) = out.take_unsupported() {
+            return Err(refuse(unsupported));
+        }
+        out.legal_mut().structurise();
+        if cx.has_call_diagnostics {
+            out.legal_mut().diagnose_calls(cx.module).map_err(refuse)?;
+        }
+        self.checked(FunctionId::Symbol(function), self.ops.out.legal())
+    }
+
+    /// Builds the helper that a [`Libcall`](crate::Libcall) names. Its body may call further libcalls.
+    pub fn helper(&mut self, helper: Helper) -> Result<LegalFunction<'_>, LegalError> {
+        let (ops, signature) = (&mut self.ops, helper.signature());
+        ops.start();
+        let (frame, params) = Frame::enter(ops, &signature);
+        let result = helper_body(ops, helper, &params);
+        frame.leave(ops, result.as_slice());
+        ops.out.legal_mut().structurise();
+        self.checked(FunctionId::Helper(helper), self.ops.out.legal())
+    }
+
+    /// The last function that was legalised.
+    #[doc(hidden)]
+    pub fn storage_mut(&mut self) -> &mut Legal {
+        self.ops.out.legal_mut()
+    }
+
+    /// [Masks the selects](Legal::mask_selects) of a function that was taken from [`Self::storage_mut`].
+    #[doc(hidden)]
+    pub fn mask_selects(&self, id: FunctionId, legal: &mut Legal) -> Result<(), LegalError> {
+        legal.mask_selects();
+        self.checked(id, legal).map(drop)
+    }
+
+    fn checked<'a>(
+        &'a self,
+        id: FunctionId,
+        legal: &'a Legal,
+    ) -> Result<LegalFunction<'a>, LegalError> {
+        let function = LegalFunction::new(self.ops.cx, id, legal);
+        if self.verifies {
+            function.verify()?;
+        }
+        Ok(function)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mirl_ir::{Module, Target, Verifier};
+
+    use super::*;
+
+    #[test]
+    fn one_instruction_stops_growing_at_the_limit_and_leaves_nothing_behind() {
+        let text = "mirl 1
+            func @f(%table: <4096 x i16>, %indices: <4096 x i16>) {
+              swizzle %table, %indices
+              ret
+            }
+            func @g() {
+              ret
+            }";
+        let (module, target) = (Module::parse(text).unwrap(), Target::named("wasm32").unwrap());
+        let cx = Context::new(&module, &target).unwrap();
+        let (mut verifier, mut legaliser) = (Verifier::new(), Legaliser::new(&cx));
+        let [large, small] = ["f", "g"].map(|name| module.find(name).unwrap());
+
+        let body = verifier.function(&module, large, module.body(large).unwrap()).unwrap();
+        let error = legaliser.function(body).unwrap_err();
+        assert_eq!(error.cause(), &Unsupported::TooLarge(MAX_VALUES));
+        assert!(legaliser.ops.out.body().value_count() < 2 * MAX_VALUES);
+
+        let body = verifier.function(&module, small, module.body(small).unwrap()).unwrap();
+        let body = legaliser.function(body).unwrap().body();
+        assert_eq!(body.instructions(body.entry()).len(), 1);
+    }
+}

@@ -1,0 +1,139 @@
+//! The basic operations on values of any type, in which every expansion is written.
+//!
+//! An operation on machine types goes straight to the [`Emitter`]. Any other is handed to an
+//! [expansion](crate::expand), which is written in terms of simpler operations here: a vector becomes registers or
+//! lanes, a compound operation basic ones, a wide integer limbs. That recursion is as deep as this list, never
+//! as deep as the input.
+
+mod constants;
+mod control;
+mod extend;
+mod int;
+mod shape;
+
+use mirl_ir::internal::Inst;
+use mirl_ir::{Features, Flags, Opcode, Slot, Type, TypeKind, Value};
+
+use crate::Context;
+use crate::emit::access::{Access, AddressingModes};
+use crate::emit::{Emitter, V128};
+use crate::val::{Parts, Val, container};
+
+/// Builds operations on [`Val`]s, which legalise themselves.
+#[derive(Debug)]
+pub(crate) struct Ops<'m> {
+    pub(crate) cx: &'m Context<'m>,
+    /// The integer that a pointer becomes.
+    pub(crate) pointer: Type,
+    pub(crate) features: Features,
+    pub(crate) out: Emitter<'m>,
+    pub(crate) parts: Parts,
+    modes: AddressingModes,
+}
+
+/// The second operand of an operation: a value, or a number that takes the first one's type.
+pub(crate) trait Operand: Copy {
+    fn val(self, ops: &mut Ops<'_>, ty: Type) -> Val;
+}
+
+impl Operand for Val {
+    #[inline]
+    fn val(self, _: &mut Ops<'_>, _: Type) -> Val {
+        self
+    }
+}
+
+impl Operand for i64 {
+    fn val(self, ops: &mut Ops<'_>, ty: Type) -> Val {
+        ops.int(ty, self)
+    }
+}
+
+impl<'m> Ops<'m> {
+    pub(crate) fn new(cx: &'m Context<'m>) -> Self {
+        Self {
+            cx,
+            pointer: cx.target.pointer_int(),
+            features: cx.target.features(),
+            out: Emitter::new(cx),
+            parts: Parts::default(),
+            modes: AddressingModes::default(),
+        }
+    }
+
+    /// Starts a new function.
+    pub(crate) fn start(&mut self) {
+        self.out.start();
+        self.parts.clear();
+        self.modes = AddressingModes::default();
+    }
+
+    /// The same type, with integers for its pointers.
+    #[inline]
+    pub(crate) fn lowered_type(&self, ty: Type) -> Type {
+        if ty.lane_type() == Type::PTR { ty.with_lane_type(self.pointer) } else { ty }
+    }
+
+    /// The type of the one machine value that holds a `ty`.
+    #[inline]
+    pub(crate) fn machine_type(&self, ty: Type) -> Type {
+        match ty.kind() {
+            TypeKind::Float(32 | 64) => ty,
+            TypeKind::Int(_) | TypeKind::Float(_) => container(ty),
+            TypeKind::Ptr | TypeKind::Aggregate => self.pointer,
+            TypeKind::Void | TypeKind::Vector { .. } => {
+                unreachable!("{ty} is not one machine value")
+            }
+        }
+    }
+
+    /// Whether a `ty` is a vector that lies in 128-bit registers.
+    #[inline]
+    pub(crate) fn is_packed(&self, ty: Type) -> bool {
+        ty.is_vector() && self.cx.abi.pieces(ty).ty == V128
+    }
+}
+
+/// Addresses.
+impl Ops<'_> {
+    #[inline]
+    pub(crate) fn slot_address(&mut self, slot: Slot, offset: i64) -> Val {
+        Val::whole(self.pointer, self.out.slot_address(slot, offset))
+    }
+
+    pub(crate) fn pointer_add(&mut self, address: Val, offset: Val, flags: Flags) -> Val {
+        let (address, offset) = (address.value(), self.resize(offset, self.pointer, true).value());
+        let is_constant = |value| self.out.body().as_constant(value).is_some();
+        let operands = if is_constant(address) { [offset, address] } else { [address, offset] };
+        let folded = self.out.fold_binary(Opcode::Add, operands[0], operands[1], self.pointer);
+        let sum = folded.unwrap_or_else(|| {
+            self.out.emit(Inst::new(Opcode::Add, &operands).with_flags(flags), self.pointer)
+        });
+        Val::whole(self.pointer, sum)
+    }
+
+    /// The place at `address`, aligned for a `ty`.
+    pub(crate) fn natural(&self, address: Val, ty: Type) -> Access {
+        Access::new(address.value(), self.cx.abi.layouts().of(ty).align)
+    }
+
+    /// The address of a place, as one value.
+    pub(crate) fn address_of(&mut self, access: Access) -> Val {
+        let offset = self.int(self.pointer, access.offset as i64);
+        self.pointer_add(Val::whole(self.pointer, access.base), offset, Flags::NOWRAP)
+    }
+
+    /// Emits an access of `bytes` bytes, with the operand after its address if it has one.
+    #[inline(always)]
+    pub(crate) fn access(
+        &mut self,
+        opcode: Opcode,
+        access: Access,
+        bytes: u64,
+        operand: Option<Value>,
+        ty: Type,
+    ) -> Value {
+        let inst = self.modes.instruction(&mut self.out, opcode, access, bytes, operand);
+        self.out.emit(inst, ty)
+    }
+}

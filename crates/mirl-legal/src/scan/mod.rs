@@ -1,0 +1,108 @@
+//! The one scan of a verified body. This is the only layer that reads the source.
+//!
+//! Blocks are lowered in reverse postorder, so every operand has become a [`Val`] before it is used. Source
+//! blocks and slots keep their numbers.
+
+pub(crate) mod bindings;
+mod call;
+mod instruction;
+mod terminator;
+pub(crate) mod value_map;
+
+use mirl_ir::internal::{Body, BodyDebugInfo, Origin};
+use mirl_ir::{Block, Flags, Value, Verified};
+
+use self::bindings::Bindings;
+use self::value_map::ValueMap;
+use crate::expand::memory::aggregate::duplicate;
+use crate::frame::Frame;
+use crate::ops::Ops;
+use crate::val::{Val, Vals};
+
+/// The lowering of one body, in buffers that outlive it.
+struct Scan<'a, 'm> {
+    source: &'a Body,
+    ops: &'a mut Ops<'m>,
+    frame: Frame<'a>,
+    values: &'a mut ValueMap,
+    bindings: &'a mut Bindings,
+}
+
+/// Lowers `verified` into the function that `ops` has started. What cannot be lowered is noted in the emitter.
+pub(crate) fn scan(
+    verified: Verified<'_>,
+    ops: &mut Ops<'_>,
+    values: &mut ValueMap,
+    bindings: &mut Bindings,
+) {
+    let (source, cfg) = (verified.body().storage(), verified.cfg());
+    let signature =
+        verified.module().signature(verified.function()).expect("only a function has a body");
+    values.declare(ops, source, cfg);
+    bindings.clear();
+    let (frame, params) = Frame::enter(ops, signature);
+    for (&param, val) in source.params(source.entry()).iter().zip(params) {
+        values.set(param, val);
+    }
+    let mut scan = Scan { source, ops, frame, values, bindings };
+    for &block in cfg.order() {
+        scan.block(block);
+        if scan.ops.out.is_too_large() {
+            return;
+        }
+    }
+    ops.out.body_mut().debug_info = bindings.finish(ops, source, values);
+}
+
+impl Scan<'_, '_> {
+    fn block(&mut self, block: Block) {
+        let source = self.source;
+        self.ops.out.switch_to(block);
+        self.ops.out.body_mut().cursor = Origin::default();
+        if block != source.entry() {
+            self.copy_aggregate_params(source.params(block));
+        }
+        let mut bindings = source.bindings(block);
+        let (&terminator, insts) =
+            source.insts(block).split_last().expect("a verified block has a terminator");
+        for (position, &value) in insts.iter().enumerate() {
+            self.ops.out.body_mut().cursor = source.origin(value);
+            if !bindings.is_empty() {
+                let due = BodyDebugInfo::take_due(&mut bindings, source.origin(value));
+                self.bindings.place(self.ops.out.block(), due);
+            }
+            let may_leave = source.inst(value).flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
+            if may_leave && self.tail_call(value, source.insts(block)[position + 1]) {
+                return;
+            }
+            self.instruction(value);
+            if self.ops.out.is_too_large() {
+                return;
+            }
+        }
+        self.ops.out.body_mut().cursor = source.origin(terminator);
+        self.bindings.place(self.ops.out.block(), bindings);
+        self.terminator(block);
+    }
+
+    /// Copies twice, since an argument may be the last copy of any parameter, this one included.
+    fn copy_aggregate_params(&mut self, params: &[Value]) {
+        for _ in 0..2 {
+            for &param in params {
+                let val = self.values.get(param);
+                if val.ty.is_aggregate() {
+                    self.values.set(param, duplicate(self.ops, val));
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, value: Value) -> Val {
+        self.values.operand(self.ops, self.source, value)
+    }
+
+    fn operands(&mut self, values: &[Value]) -> Vals {
+        values.iter().map(|&value| self.operand(value)).collect()
+    }
+}

@@ -1,0 +1,3 @@
+//! The legaliser through its public API.
+
+mod graphs;
