@@ -104,9 +104,10 @@ impl<'m> Legaliser<'m> {
 
 #[cfg(test)]
 mod tests {
-    use mirl_ir::{Module, Target, Verifier};
+    use mirl_ir::{Features, Module, Target, Verifier};
 
     use super::*;
+    use crate::Rule;
 
     #[test]
     fn one_instruction_stops_growing_at_the_limit_and_leaves_nothing_behind() {
@@ -131,5 +132,29 @@ mod tests {
         let body = verifier.function(&module, small, module.body(small).unwrap()).unwrap();
         let body = legaliser.function(body).unwrap().body();
         assert_eq!(body.instructions(body.entry()).len(), 1);
+    }
+
+    #[test]
+    fn a_lowering_that_ignores_the_row_is_an_error() {
+        let text = "mirl 1\nfunc @f(%p: ptr) {\n mem.fill %p, 0, 100\n ret\n}";
+        let module = Module::parse(text).unwrap();
+        let target = Target::named("wasm32").unwrap().with_features(Features::empty());
+        let (cx, symbol) = (Context::new(&module, &target).unwrap(), module.find("f").unwrap());
+        let mut verifier = Verifier::new();
+        let body = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
+
+        let mut legaliser = Legaliser::new(&cx).verify_each(false);
+        legaliser.ops.features = Features::all();
+        let invalid = legaliser.function(body).unwrap().verify().unwrap_err();
+        assert_eq!(invalid.rule(), &Rule::Feature("bulk-memory-opt"));
+
+        let mut legaliser = legaliser.verify_each(true);
+        let error = legaliser.function(body).unwrap_err();
+        assert_eq!(
+            (error.cause(), error.offset()),
+            (&Unsupported::InvalidResult(invalid), text.find("mem.fill"))
+        );
+        let mut kept = std::mem::take(legaliser.storage_mut());
+        assert_eq!(legaliser.mask_selects(FunctionId::Symbol(symbol), &mut kept), Err(error));
     }
 }

@@ -1,6 +1,6 @@
 //! Target rows: the built-in ones, and what is said of a user's faulty one.
 
-use mirl_ir::{Features, Target, TargetError};
+use mirl_ir::{Capabilities, Features, Target, TargetError};
 
 const WASIP1: &str = include_str!("../../targets/wasm32-wasip1.ron");
 
@@ -36,6 +36,27 @@ fn a_row_may_have_any_line_ends() {
         let text = format!("\u{feff}{}", WASIP1.replace('\n', line_end));
         assert_eq!(Target::from_ron(&text), Target::named("wasm32-wasip1"));
     }
+}
+
+#[test]
+fn a_row_states_its_host_if_it_has_one() {
+    let wasi = Target::from_ron(WASIP1).unwrap();
+    let host = wasi.host().unwrap();
+    assert_eq!(
+        (&*host.import_module, host.entry.as_deref()),
+        ("wasi_snapshot_preview1", Some("_start"))
+    );
+    assert_eq!((host.image_base, host.stack_size), (1 << 20, 1 << 20));
+    assert_eq!(Target::named("wasm32").unwrap().host(), None);
+}
+
+#[test]
+fn a_row_has_only_the_capabilities_that_it_lists() {
+    let listed = Target::from_ron(&WASIP1.replace("\"typed-values\",", "")).unwrap().capabilities();
+    assert!(
+        listed.contains(Capabilities::FUNCTION_SLOTS)
+            && !listed.contains(Capabilities::TYPED_VALUES)
+    );
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod graph;
 mod memory;
 mod regions;
 mod simd;
+#[cfg(test)]
+mod tests;
 mod typing;
 mod values;
 
@@ -64,6 +66,9 @@ type Place = (Block, usize);
 impl Checker<'_> {
     fn block(&self, block: Block) -> Result<(), Fault> {
         self.params(block).map_err(|rule| Fault::in_block(block, rule))?;
+        if self.body.insts(block).is_empty() {
+            return Err(Fault::in_block(block, Rule::Terminator));
+        }
         for (position, &inst) in self.body.insts(block).iter().enumerate() {
             let instruction = Some((inst, self.body.opcode(inst)));
             self.instruction(inst, (block, position)).map_err(|rule| Fault {
