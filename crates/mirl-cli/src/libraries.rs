@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mirl::Module;
 use mirl_link::Input;
-use mirl_object::internal::{Archive, Object};
+use mirl_object::{Archive, Object};
 
 use crate::arguments::Linking;
 use crate::failure::Failure;
@@ -22,7 +22,10 @@ pub(crate) fn for_module(module: &Module, flags: &Linking) -> Result<Vec<Input<'
         flags.inputs.iter().map(|path| Linkable::read(path)).collect::<Result<Vec<_>, _>>()?;
     let defines = |name: &str| {
         let offers = |object: Object<'_>| {
-            object.symbols.iter().any(|symbol| symbol.is_offered() && symbol.name == name)
+            object
+                .symbols()
+                .iter()
+                .any(|symbol| symbol.is_external_definition() && symbol.name() == name)
         };
         module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
             || files.iter().any(|file| Object::read(file.source.bytes).is_ok_and(offers))

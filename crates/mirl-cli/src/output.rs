@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Display, Path, PathBuf};
 
-use mirl_object::internal::Contents;
+use mirl_object::Contents;
 use tempfile::NamedTempFile;
 
 use crate::failure::Failure;

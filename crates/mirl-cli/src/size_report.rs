@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use mirl::internal::Sizes;
+use mirl::Sizes;
 
 use crate::failure;
 
@@ -11,8 +11,8 @@ const LISTED: usize = 20;
 
 pub(crate) fn tell(sizes: &Sizes, output_bytes: u64) {
     failure::tell(&format!("{output_bytes:>9}         the whole output"));
-    list("functions", &sizes.functions);
-    list("data", &sizes.data);
+    list("functions", sizes.functions());
+    list("data", sizes.data());
 }
 
 fn list(title: &str, sizes: &[(String, u64)]) {

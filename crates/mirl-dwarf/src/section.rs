@@ -31,7 +31,6 @@ pub struct Relocation {
 
 /// What a hole refers to. The numbers are the caller's symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RelocationTarget {
     /// The offset of a function's body in the contents of the code section.
     Function(u32),

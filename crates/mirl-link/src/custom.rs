@@ -1,64 +1,44 @@
-//! Joins the custom sections of one name, and fills their holes.
+//! Joins the custom sections of one name, and applies their relocations.
 //!
-//! Invariant: pieces keep their length and the order of their objects' ranks. A hole that names something which is
+//! Invariant: parts keep their length and the order of their objects' ranks. A relocation that names something which is
 //! gone holds a tombstone, a value that debuggers know to skip.
 
-use mirl_object::internal::{COVERAGE_SECTIONS, CustomSection, Reloc, RelocValue, SymbolKind};
+use cranelift_entity::SecondaryMap;
+use mirl_object::{COVERAGE_SECTIONS, CustomSection, Reloc, RelocValue, SymbolKind};
 use rustc_hash::FxHashMap;
 
-use crate::layout::{Holes, Layout};
+use crate::layout::{Layout, Relocator};
 use crate::live::Live;
-use crate::program::{Address, FIRST_INPUT, Input, InputId, Program, Target};
+use crate::program::{Address, ObjectFile, ObjectId, Program, Target};
+use crate::tombstone::tombstone;
 
 /// Where `llvm-cov` expects each record to start. The format of objects cannot say so.
 const COVERAGE_ALIGNMENT: usize = 8;
 
-/// The value for a hole whose target is gone, if the section only describes the program.
-/// Any other section keeps its targets alive.
-pub(crate) fn tombstone(section: &str) -> Option<u64> {
-    match section {
-        // In these lists, all ones would select a new base address.
-        ".debug_ranges" | ".debug_loc" => Some(u64::MAX - 1),
-        _ if section.starts_with(".debug_") || section.starts_with("llvm.func_attr.") => {
-            Some(u64::MAX)
-        }
-        _ => None,
-    }
-}
-
-/// The name and bytes of each section of the module, in the order of their first pieces.
-/// `described` continues the first input's list.
+/// The name and bytes of each section of the module, in the order of their first parts.
+/// The `added` sections continue the list of their object.
 pub(crate) fn join<'s>(
     program: &'s Program<'s>,
     layout: &Layout,
     live: &Live,
-    described: &'s [CustomSection<'s>],
+    added: &'s SecondaryMap<ObjectId, Vec<CustomSection<'s>>>,
 ) -> Vec<(&'s str, Vec<u8>)> {
     let mut joined = Joined::default();
-    for (id, input) in program.ranked_inputs() {
-        let pieces = pieces(id, input, described);
-        let places: Vec<_> = pieces.clone().map(|piece| Some(joined.append(piece?))).collect();
-        let filler = Filler { holes: Holes::new(program, layout), layout, live, input };
-        for (piece, place) in pieces.zip(&places) {
-            let (Some(piece), Some(place)) = (piece, place) else { continue };
+    for (id, file) in program.ranked_objects() {
+        let parts = file.sections.iter().copied().chain(added[id].iter().map(Some));
+        let places: Vec<_> = parts.clone().map(|part| Some(joined.append(part?))).collect();
+        let values = Values { relocator: Relocator::new(program, layout), layout, live, file };
+        for (part, place) in parts.zip(&places) {
+            let (Some(part), Some(place)) = (part, place) else { continue };
             let bytes = &mut joined.sections[place.section].1[place.start..];
-            let tombstone = tombstone(&piece.name).unwrap_or(u64::MAX);
-            for reloc in &piece.relocs {
-                let value = filler.value(reloc, &places).unwrap_or(tombstone);
-                reloc.kind.hole().fill(&mut bytes[reloc.offset as usize..], value);
+            let tombstone = tombstone(part.name()).unwrap_or(u64::MAX);
+            for reloc in part.relocs() {
+                let value = values.of(reloc, &places).unwrap_or(tombstone);
+                reloc.kind().encoding().fill(&mut bytes[reloc.offset() as usize..], value);
             }
         }
     }
     joined.sections
-}
-
-fn pieces<'s>(
-    id: InputId,
-    input: &'s Input<'s>,
-    described: &'s [CustomSection<'s>],
-) -> impl Iterator<Item = Option<&'s CustomSection<'s>>> + Clone {
-    let described = if id == FIRST_INPUT { described } else { &[] };
-    input.sections.iter().copied().chain(described.iter().map(Some))
 }
 
 #[derive(Default)]
@@ -67,64 +47,79 @@ struct Joined<'s> {
     positions: FxHashMap<&'s str, usize>,
 }
 
-/// Where a piece went.
+/// Where a part went.
 struct Place {
     section: usize,
     start: usize,
 }
 
 impl<'s> Joined<'s> {
-    fn append(&mut self, piece: &'s CustomSection<'s>) -> Place {
-        let section = *self.positions.entry(&piece.name).or_insert_with(|| {
-            self.sections.push((&piece.name, Vec::new()));
+    fn append(&mut self, part: &'s CustomSection<'s>) -> Place {
+        let section = *self.positions.entry(part.name()).or_insert_with(|| {
+            self.sections.push((part.name(), Vec::new()));
             self.sections.len() - 1
         });
         let bytes = &mut self.sections[section].1;
-        if COVERAGE_SECTIONS.contains(&&*piece.name) {
+        if COVERAGE_SECTIONS.contains(&part.name()) {
             bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
         }
         let start = bytes.len();
-        bytes.extend_from_slice(&piece.bytes);
+        bytes.extend_from_slice(part.bytes());
         Place { section, start }
     }
 }
 
-struct Filler<'l> {
-    holes: Holes<'l>,
+/// Finds the values of the relocations in one object's custom sections.
+struct Values<'l> {
+    relocator: Relocator<'l>,
     layout: &'l Layout,
     live: &'l Live,
-    input: &'l Input<'l>,
+    file: &'l ObjectFile<'l>,
 }
 
-impl Filler<'_> {
-    fn value(&self, reloc: &Reloc, places: &[Option<Place>]) -> Option<u64> {
-        let object = self.input.object;
-        let base = match reloc.kind.value() {
-            RelocValue::SectionOffset | RelocValue::FunctionOffset => {
-                match object.symbol_kind(reloc.index) {
-                    SymbolKind::Section(index) => places[index as usize].as_ref()?.start as u64,
-                    // The object's own copy: the one that prevailed may have other code.
-                    SymbolKind::Function(index) => {
-                        self.layout.code.bodies[self.input.functions[index as usize]?]?.start.into()
-                    }
-                    _ => return None,
-                }
-            }
-            _ if !self.live.has_value(self.input, reloc) => return None,
-            RelocValue::Address if let Some(offset) = self.thread_local_offset(reloc) => offset,
-            _ => return Some(self.holes.value(self.input, reloc)),
+impl Values<'_> {
+    /// The value of `reloc`, or none if its target is gone. `places` has those of the object's sections.
+    fn of(&self, reloc: &Reloc, places: &[Option<Place>]) -> Option<u64> {
+        let value = reloc.kind().value();
+        let base = if value == RelocValue::SectionOffset {
+            places[self.section_index(reloc)?].as_ref()?.start as u64
+        } else if value == RelocValue::FunctionOffset {
+            self.body_start(reloc)?.into()
+        } else if !self.live.has_value(self.file, reloc) {
+            return None;
+        } else if value == RelocValue::Address
+            && let Some(offset) = self.thread_local_offset(reloc)
+        {
+            offset
+        } else {
+            return Some(self.relocator.value(self.file, reloc));
         };
-        Some(base.wrapping_add_signed(reloc.addend))
+        Some(base.wrapping_add_signed(reloc.addend()))
+    }
+
+    /// Added sections continue the object's list of sections, and their symbols its list of symbols.
+    fn section_index(&self, reloc: &Reloc) -> Option<usize> {
+        let (symbols, symbol) = (self.file.object.symbols(), reloc.index() as usize);
+        if let Some(added) = symbol.checked_sub(symbols.len()) {
+            return Some(self.file.sections.len() + added);
+        }
+        let SymbolKind::Section(index) = symbols[symbol].kind() else { return None };
+        Some(index as usize)
+    }
+
+    /// Where the object's own copy of a function starts: the one that prevailed may have other code.
+    fn body_start(&self, reloc: &Reloc) -> Option<u32> {
+        let symbol = &self.file.object.symbols()[reloc.index() as usize];
+        let SymbolKind::Function(index) = symbol.kind() else { return None };
+        Some(self.layout.code.bodies[self.file.functions[index as usize]?]?.start)
     }
 
     /// DWARF adds `__tls_base` to the address of a thread-local.
     fn thread_local_offset(&self, reloc: &Reloc) -> Option<u64> {
-        let Holes { program, memory, .. } = self.holes;
-        match self.input.binding(reloc).target {
-            Target::Data(address) if program.is_thread_local(address) => {
-                Some(memory.value(address) - memory.value(Address::TlsBase))
-            }
-            _ => None,
-        }
+        let Relocator { program, memory, .. } = self.relocator;
+        let Target::Data(address) = self.file.binding(reloc).target else { return None };
+        program
+            .is_thread_local(address)
+            .then(|| memory.value(address) - memory.value(Address::TlsBase))
     }
 }

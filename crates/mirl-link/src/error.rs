@@ -1,6 +1,6 @@
 //! Why a link fails, and what it warns of.
 
-use mirl_object::internal::ObjectError;
+use mirl_object::ObjectError;
 
 /// Why objects cannot be linked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,7 +12,7 @@ pub enum LinkError {
     Malformed {
         /// The object's name.
         object: String,
-        /// What is wrong with it.
+        /// What is wrong with the object.
         cause: String,
     },
     /// Something that is kept refers to a symbol that no object defines and that may not be imported.
@@ -21,7 +21,7 @@ pub enum LinkError {
     Undefined {
         /// The symbol's name.
         name: String,
-        /// The name of an object that needs it.
+        /// The name of an object that needs the symbol.
         object: String,
     },
     /// The options name an entry point that no object defines as a function.
@@ -98,7 +98,7 @@ pub enum LinkError {
     WrongWidth {
         /// The object's name.
         object: String,
-        /// The width of its pointers.
+        /// The width of the object's pointers.
         bits: u32,
     },
     /// The options ask for a shared memory, but no object is compiled for one.
@@ -121,7 +121,7 @@ pub enum LinkError {
     #[error("the stack and the data need {needed} bytes of memory, but the limit is {limit}")]
     #[non_exhaustive]
     MemoryOverflow {
-        /// The bytes that they take.
+        /// The bytes that the stack and the data take.
         needed: u128,
         /// The most bytes that there may be.
         limit: u64,
@@ -146,11 +146,18 @@ pub enum LinkError {
         /// The most that there may be.
         limit: u64,
     },
+    /// Sections are added to an archive, or past the last input.
+    #[error("input {input} is not an object, so no section can be added to it")]
+    #[non_exhaustive]
+    NotAnObject {
+        /// The position among the inputs.
+        input: usize,
+    },
     /// An object holds something that the linker cannot handle.
     #[error("{object}: {what} cannot be linked")]
     #[non_exhaustive]
     Unsupported {
-        /// What it holds.
+        /// What the object holds.
         what: &'static str,
         /// The object's name.
         object: String,
@@ -158,8 +165,8 @@ pub enum LinkError {
 }
 
 impl LinkError {
-    pub(crate) fn malformed(object: String, cause: &ObjectError) -> Self {
-        Self::Malformed { object, cause: cause.to_string() }
+    pub(crate) fn malformed(object: &str, cause: &ObjectError) -> Self {
+        Self::Malformed { object: object.to_owned(), cause: cause.to_string() }
     }
 }
 
@@ -173,7 +180,7 @@ pub enum LinkWarning {
     SignatureMismatch {
         /// The function's name.
         name: String,
-        /// The name of the object that calls it.
+        /// The name of the object that calls the function.
         object: String,
     },
 }

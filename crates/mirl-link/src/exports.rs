@@ -5,13 +5,14 @@
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use mirl_object::internal::{FUNCTION_TABLE, SymbolFlags};
+use mirl_object::{FUNCTION_TABLE, SymbolFlags};
 use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
 use crate::options::{ExportScope, Options};
 use crate::program::{
-    Address, CALL_CTORS_NAME, FunctionId, GROUP_END, GROUP_START, GroupId, Input, Program, Target,
+    Address, CALL_CTORS_NAME, FunctionId, NamedSectionId, ObjectFile, Program, SECTION_END,
+    SECTION_START, Target,
 };
 use crate::resolve::OWN_DATA;
 
@@ -29,8 +30,8 @@ pub(crate) struct Exports<'o> {
 impl<'o> Exports<'o> {
     pub(crate) fn collect(program: &Program<'o>, options: &'o Options) -> Result<Self, LinkError> {
         let mut exports = Self { memory: options.export_memory.as_deref(), ..Self::default() };
-        for input in program.inputs.values() {
-            exports.add_symbols(program, input, options.export_scope)?;
+        for file in program.objects.values() {
+            exports.add_symbols(program, file, options.export_scope)?;
         }
         if let Some(entry) = &options.entry {
             exports.add_entry(program, entry)?;
@@ -51,17 +52,18 @@ impl<'o> Exports<'o> {
         Ok(exports)
     }
 
-    /// Exports both ends of a group, if C can name them and no object has another use for the names.
+    /// Exports both ends of a named section, if C can name them and no object has another use for the names.
     pub(crate) fn add_bounds(
         &mut self,
         program: &Program<'o>,
-        group: GroupId,
+        named_section: NamedSectionId,
     ) -> Result<(), LinkError> {
-        let name = program.groups[group];
+        let name = program.named_sections[named_section];
         let is_identifier = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        for (prefix, bound) in
-            [(GROUP_START, Address::GroupStart(group)), (GROUP_END, Address::GroupEnd(group))]
-        {
+        for (prefix, bound) in [
+            (SECTION_START, Address::SectionStart(named_section)),
+            (SECTION_END, Address::SectionEnd(named_section)),
+        ] {
             let name = [prefix, name].concat();
             if is_identifier && !program.names.contains_key(&*name) {
                 self.add(name, Target::Data(bound))?;
@@ -73,19 +75,20 @@ impl<'o> Exports<'o> {
     fn add_symbols(
         &mut self,
         program: &Program<'o>,
-        input: &Input<'o>,
+        file: &ObjectFile<'o>,
         scope: ExportScope,
     ) -> Result<(), LinkError> {
-        for (symbol, binding) in input.object.symbols.iter().zip(&input.symbols) {
-            let is_visible = !symbol.flags.contains(SymbolFlags::HIDDEN);
+        for (symbol, binding) in file.object.symbols().iter().zip(&file.symbols) {
+            let is_visible = !symbol.flags().contains(SymbolFlags::HIDDEN);
             let by_scope = scope == ExportScope::All || is_visible && scope == ExportScope::Visible;
             let has_one_address =
                 !matches!(binding.target, Target::Data(address) if !program.is_fixed(address));
-            let by_object = is_visible && input.object.exports_visible && has_one_address;
-            let is_in_scope = binding.prevails && symbol.is_offered() && (by_scope || by_object);
+            let by_object = is_visible && file.role.exports_visible && has_one_address;
+            let is_in_scope =
+                binding.prevails && symbol.is_external_definition() && (by_scope || by_object);
             let is_present = !matches!(binding.target, Target::Null | Target::Missing);
             if is_in_scope || is_present && symbol.is_exported() {
-                self.add(symbol.export_name.as_deref().unwrap_or(&symbol.name), binding.target)?;
+                self.add(symbol.export_name().unwrap_or(symbol.name()), binding.target)?;
             }
         }
         Ok(())
@@ -124,9 +127,9 @@ impl<'o> Exports<'o> {
 
     /// The exported functions, each of which may be replaced by another.
     pub(crate) fn functions_mut(&mut self) -> impl Iterator<Item = (&str, &mut FunctionId)> {
-        self.list.iter_mut().filter_map(|(name, target)| match target {
-            Target::Function(function) => Some((&**name, function)),
-            _ => None,
+        self.list.iter_mut().filter_map(|(name, target)| {
+            let Target::Function(function) = target else { return None };
+            Some((&**name, function))
         })
     }
 

@@ -1,5 +1,7 @@
 //! A linker for WebAssembly objects: objects and archives in, one final module out.
 //!
+//! An [`Input`] is the bytes of an object or an archive, or a [`mirl_object::Object`] that was built in memory.
+//!
 //! ```
 //! use mirl_link::{Input, Options, link};
 //!
@@ -11,15 +13,38 @@
 //! # Ok::<(), mirl_link::LinkError>(())
 //! ```
 //!
-//! Every index and address of the module is decided here. The linker knows nothing of the IR and never
-//! decodes an instruction: it sees bytes, holes and symbols. Each step hands a named result to the next,
-//! and all of them together are linear in the input, but for a few sorts.
+//! A [`Linker`] does the same in two phases. Between them, a [`Placement`] tells where the code went and
+//! takes more custom sections, such as debug information.
+//!
+//! Every index and address of the module is decided here. The linker knows nothing of the IR, and does not
+//! validate code. Of an object's code it reads one thing: the opcode before a type index, since that of a
+//! block is a signed LEB and that of a call is not.
+//!
+//! # The steps
+//!
+//! Each step hands a named result to the next. Together they are linear in the input, but for a few sorts.
+//!
+//! | File | Result |
+//! |---|---|
+//! | `load.rs` | The objects, with the members of archives that are needed |
+//! | `resolve/` | `Program`: an id for each definition and a target for each symbol |
+//! | `exports.rs` | `Exports` |
+//! | `live.rs` | `Live`: what is kept. Every kept relocation is known to have a value. |
+//! | `startup.rs` | The caller of the constructors, the wrappers of exports, and the start function |
+//! | `layout/` | `Layout`: indices, addresses, and the bytes of data and code, within the `limits.rs` of engines |
+//! | `write/` | The module up to its data. Writing changes no offset in the code. |
+//! | `placement.rs` | [`Placement`], where the first phase ends |
+//! | `custom.rs` | The custom sections, joined and relocated |
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 mod custom;
 mod error;
 mod exports;
+mod input;
 mod layout;
 mod limits;
+mod linker;
 mod live;
 mod load;
 mod options;
@@ -27,18 +52,11 @@ mod placement;
 mod program;
 mod resolve;
 mod startup;
-mod steps;
+mod tombstone;
 mod write;
 
 pub use error::{LinkError, LinkWarning};
-pub use load::Input;
+pub use input::Input;
+pub use linker::{Linker, link};
 pub use options::{ExportScope, Options, Strip};
-pub use steps::{Linked, link};
-
-/// What the sibling crates need. It is outside the promise of compatibility.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::load::load;
-    pub use crate::placement::{PlacedFunction, Placement};
-    pub use crate::steps::{link_described, link_objects};
-}
+pub use placement::{Linked, PlacedFunction, Placement};

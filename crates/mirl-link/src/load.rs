@@ -1,74 +1,60 @@
 //! Reads the inputs, and takes out of archives the members that something needs.
 //!
-//! Invariant: a name comes from the first archive that offers it, whether that stands before or after the
+//! Invariant: a name comes from the first archive that defines it, whether that stands before or after the
 //! object that needs it, unless it is defined by then. A weak reference takes no member.
 //! An object ranks after the members that it takes, so their constructors run first, as with `wasm-ld`.
 //! Cost: one hash lookup for each entry of an index, and each symbol of what is taken.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
-use std::fmt;
 
-use mirl_object::internal::{Archive, Member, Object, ObjectError, SymbolFlags};
+use mirl_object::{Archive, Member, Object, SymbolFlags};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
+use crate::input::{Input, Source};
 use crate::options::Options;
-use crate::program::CALL_CTORS_NAME;
+use crate::program::{CALL_CTORS_NAME, Role};
 use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
 
-/// An object or an archive of objects.
-#[derive(Clone)]
-pub struct Input<'a> {
-    name: String,
-    bytes: Cow<'a, [u8]>,
-    is_whole: bool,
-    imports: Vec<String>,
+/// The objects of a link.
+#[derive(Default)]
+pub(crate) struct Loaded<'a> {
+    pub(crate) objects: Vec<LoadedObject<'a>>,
+    /// By input: its index in `objects`, or none for an archive.
+    pub(crate) object_of_input: Vec<Option<usize>>,
+    /// The names that some input lets stay undefined.
+    pub(crate) allowed_undefined: FxHashSet<&'a str>,
 }
 
-impl<'a> Input<'a> {
-    /// An input that messages call `name`. Its kind is told from its `bytes`.
-    pub fn new(name: impl Into<String>, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into(), is_whole: false, imports: Vec::new() }
-    }
-
-    /// The same input. If it is an archive, every member is linked, and not only those that are needed.
-    #[must_use]
-    pub fn whole_archive(self) -> Self {
-        Self { is_whole: true, ..self }
-    }
-
-    /// The same input. The symbols of these `names` may stay undefined in the link that it joins, as
-    /// [`Options::allow_undefined`] lets all. A file `libNAME.imports` lists them for `libNAME.a`.
-    #[must_use]
-    pub fn allow_undefined(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.imports.extend(names.into_iter().map(Into::into));
-        self
-    }
-
-    fn fault(&self, cause: ObjectError) -> LinkError {
-        LinkError::malformed(self.name.clone(), &cause)
-    }
+pub(crate) struct LoadedObject<'a> {
+    /// What messages call the object.
+    pub(crate) name: Cow<'a, str>,
+    stored: Stored<'a>,
+    pub(crate) role: Role,
 }
 
-impl fmt::Debug for Input<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Input").field("name", &self.name).finish_non_exhaustive()
+/// A `Cow` would do, but that it is invariant in the object's lifetime.
+enum Stored<'a> {
+    InInput(&'a Object<'a>),
+    Read(Box<Object<'a>>),
+}
+
+impl<'a> LoadedObject<'a> {
+    pub(crate) fn object(&self) -> &Object<'a> {
+        match &self.stored {
+            Stored::InInput(object) => object,
+            Stored::Read(object) => object,
+        }
     }
 }
 
-/// The objects of a link, starting with `first` if there is one.
-pub fn load<'a>(
-    first: Option<Object<'a>>,
-    inputs: &'a [Input<'a>],
+pub(crate) fn load<'a>(
+    inputs: &[&'a Input<'a>],
     options: &'a Options,
-) -> Result<Vec<Object<'a>>, LinkError> {
-    if inputs.is_empty() {
-        return Ok(first.into_iter().collect());
-    }
-    let mut loader = Loader::default();
-    first.into_iter().for_each(|object| loader.add_object(object));
-    loader.run()?;
+) -> Result<Loaded<'a>, LinkError> {
+    let may_have_archives = inputs.iter().any(|input| matches!(input.source, Source::Bytes(_)));
+    let mut loader = Loader { tracks_names: may_have_archives, ..Loader::default() };
     inputs.iter().try_for_each(|input| loader.add_input(input))?;
 
     let named = [&options.keep_symbols, &options.exports, &options.optional_exports];
@@ -82,25 +68,15 @@ pub fn load<'a>(
             loader.require(FLUSH)?;
         }
     }
-    allow_undefined(&mut loader.objects, inputs);
-    Ok(loader.objects)
-}
-
-/// Marks the symbols that an input lists as the host's.
-fn allow_undefined(objects: &mut [Object<'_>], inputs: &[Input<'_>]) {
-    let listed: FxHashSet<_> =
-        inputs.iter().flat_map(|input| &input.imports).map(String::as_str).collect();
-    for symbol in objects.iter_mut().flat_map(|object| &mut object.symbols) {
-        if !symbol.kind.is_defined() && listed.contains(&*symbol.name) {
-            symbol.flags |= SymbolFlags::MAY_BE_UNDEFINED;
-        }
-    }
+    Ok(loader.loaded)
 }
 
 #[derive(Default)]
 struct Loader<'a> {
-    objects: Vec<Object<'a>>,
+    loaded: Loaded<'a>,
     archives: Vec<&'a Input<'a>>,
+    /// Only an archive needs `names` to have the symbols of objects.
+    tracks_names: bool,
     names: FxHashMap<Cow<'a, str>, State<'a>>,
     /// The stack of a depth-first walk.
     pending: Vec<Step<'a>>,
@@ -110,7 +86,7 @@ struct Loader<'a> {
 }
 
 enum Step<'a> {
-    /// Take the member that offers this name, unless it is defined by now.
+    /// Take the member that defines this name, unless it is defined by now.
     Resolve(Cow<'a, str>),
     /// The object at this index has all the members that it can get so far.
     Rank(usize),
@@ -119,50 +95,67 @@ enum Step<'a> {
 #[derive(Clone, Copy)]
 enum State<'a> {
     Defined,
-    Needed,
-    /// By a member of the archive at this index.
-    Offered(usize, Member<'a>),
+    Undefined,
+    /// Defined by a member of the archive at this index, which is not taken yet.
+    Lazy(usize, Member<'a>),
 }
 
 impl<'a> Loader<'a> {
     fn add_input(&mut self, input: &'a Input<'a>) -> Result<(), LinkError> {
-        let fault = |cause| input.fault(cause);
-        let Some(archive) = Archive::read(&input.bytes).map_err(fault)? else {
-            self.add_object(read(input.name.as_str().into(), &input.bytes)?);
-            return self.run();
+        self.loaded.allowed_undefined.extend(input.allowed_undefined.iter().map(String::as_str));
+        let malformed = |cause| LinkError::malformed(&input.name, &cause);
+        let stored = match &input.source {
+            Source::Object(object) => Stored::InInput(object),
+            Source::Bytes(bytes) => match Archive::read(bytes).map_err(malformed)? {
+                Some(archive) => return self.add_archive(input, archive),
+                None => read(&input.name, bytes)?,
+            },
         };
+        self.loaded.object_of_input.push(Some(self.loaded.objects.len()));
+        let role = Role { exports_visible: input.exports_visible, is_lazy: false, rank: 0 };
+        self.add_object(LoadedObject { name: input.name.as_str().into(), stored, role });
+        self.run()
+    }
+
+    fn add_archive(&mut self, input: &'a Input<'a>, archive: Archive<'a>) -> Result<(), LinkError> {
+        let malformed = |cause| LinkError::malformed(&input.name, &cause);
         let index = self.archives.len();
         self.archives.push(input);
+        self.loaded.object_of_input.push(None);
         if input.is_whole {
-            return archive.objects().map_err(fault)?.into_iter().try_for_each(|member| {
+            for member in archive.objects().map_err(malformed)? {
                 self.take(index, member)?;
-                self.run()
-            });
-        }
-        let definitions = archive.definitions().map_err(fault)?;
-        self.names.reserve(definitions.len());
-        definitions
-            .into_iter()
-            .try_for_each(|(name, member)| self.offer(name, State::Offered(index, member)))
-    }
-
-    fn add_object(&mut self, object: Object<'a>) {
-        self.pending.push(Step::Rank(self.objects.len()));
-        for symbol in object.symbols.iter().rev() {
-            if symbol.is_offered() {
-                self.names.insert(symbol.name.clone(), State::Defined);
-            } else if !symbol.flags.intersects(SymbolFlags::LOCAL | SymbolFlags::WEAK) {
-                self.need(symbol.name.clone());
+                self.run()?;
+            }
+        } else {
+            let definitions = archive.definitions().map_err(malformed)?;
+            self.names.reserve(definitions.len());
+            for (name, member) in definitions {
+                self.add_lazy(name, State::Lazy(index, member))?;
             }
         }
-        self.objects.push(object);
+        Ok(())
     }
 
-    fn offer(&mut self, name: Cow<'a, str>, offer: State<'a>) -> Result<(), LinkError> {
+    fn add_object(&mut self, loaded: LoadedObject<'a>) {
+        self.pending.push(Step::Rank(self.loaded.objects.len()));
+        if self.tracks_names {
+            for symbol in loaded.object().symbols().iter().rev() {
+                if symbol.is_external_definition() {
+                    self.names.insert(symbol.to_name(), State::Defined);
+                } else if !symbol.flags().intersects(SymbolFlags::LOCAL | SymbolFlags::WEAK) {
+                    self.need(symbol.to_name());
+                }
+            }
+        }
+        self.loaded.objects.push(loaded);
+    }
+
+    fn add_lazy(&mut self, name: Cow<'a, str>, lazy: State<'a>) -> Result<(), LinkError> {
         match self.names.entry(name) {
-            Entry::Vacant(entry) => _ = entry.insert(offer),
-            Entry::Occupied(mut entry) if matches!(entry.get(), State::Needed) => {
-                entry.insert(offer);
+            Entry::Vacant(entry) => _ = entry.insert(lazy),
+            Entry::Occupied(mut entry) if matches!(entry.get(), State::Undefined) => {
+                entry.insert(lazy);
                 self.pending.push(Step::Resolve(entry.key().clone()));
             }
             Entry::Occupied(_) => {}
@@ -171,7 +164,7 @@ impl<'a> Loader<'a> {
     }
 
     fn need(&mut self, name: Cow<'a, str>) {
-        if let State::Offered(..) = self.names.entry(name.clone()).or_insert(State::Needed) {
+        if let State::Lazy(..) = self.names.entry(name.clone()).or_insert(State::Undefined) {
             self.pending.push(Step::Resolve(name));
         }
     }
@@ -185,12 +178,12 @@ impl<'a> Loader<'a> {
         while let Some(step) = self.pending.pop() {
             match step {
                 Step::Resolve(name) => {
-                    if let State::Offered(archive, member) = self.names[&name] {
+                    if let State::Lazy(archive, member) = self.names[&name] {
                         self.take(archive, member)?;
                     }
                 }
                 Step::Rank(index) => {
-                    self.objects[index].rank = self.next_rank;
+                    self.loaded.objects[index].role.rank = self.next_rank;
                     self.next_rank += 1;
                 }
             }
@@ -198,19 +191,20 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn take(&mut self, index: usize, member: Member<'a>) -> Result<(), LinkError> {
-        let input = self.archives[index];
-        if self.taken.insert((index, member.offset)) {
-            let object = read(format!("{}({})", input.name, member.name()).into(), member.bytes)?;
-            self.add_object(Object { is_lazy: !input.is_whole, ..object });
+    fn take(&mut self, archive: usize, member: Member<'a>) -> Result<(), LinkError> {
+        let input = self.archives[archive];
+        if self.taken.insert((archive, member.offset())) {
+            let name = format!("{}({})", input.name, member.name());
+            let stored = read(&name, member.bytes())?;
+            let role =
+                Role { exports_visible: input.exports_visible, is_lazy: !input.is_whole, rank: 0 };
+            self.add_object(LoadedObject { name: name.into(), stored, role });
         }
         Ok(())
     }
 }
 
-fn read<'a>(name: Cow<'a, str>, bytes: &'a [u8]) -> Result<Object<'a>, LinkError> {
-    match Object::read(bytes) {
-        Ok(object) => Ok(Object { name, ..object }),
-        Err(cause) => Err(LinkError::malformed(name.into(), &cause)),
-    }
+fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, LinkError> {
+    let object = Object::read(bytes).map_err(|cause| LinkError::malformed(name, &cause))?;
+    Ok(Stored::Read(Box::new(object)))
 }

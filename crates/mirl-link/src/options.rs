@@ -1,6 +1,6 @@
 //! What the host of a module expects of it.
 
-use mirl_object::internal::{DEFAULT_MODULE, FEATURES, NAMES, PAGE_SIZE};
+use mirl_object::{DEFAULT_IMPORT_MODULE, FEATURES_SECTION, NAME_SECTION, PAGE_SIZE};
 
 /// The choices of a link that the objects do not make.
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Default for Options {
             keep_symbols: Vec::new(),
             keep_unreached: false,
             allow_undefined: false,
-            import_module: DEFAULT_MODULE.to_owned(),
+            import_module: DEFAULT_IMPORT_MODULE.to_owned(),
             image_base: PAGE_SIZE,
             stack_size: PAGE_SIZE,
             stack_first: true,
@@ -93,7 +93,7 @@ impl Options {
             ".llvmbc" | ".llvmcmd" => return false,
             // Hints for the engine, at offsets that shortening the code would make wrong.
             _ if name.starts_with("metadata.code.") => return false,
-            FEATURES | NAMES => self.strip != Strip::All,
+            FEATURES_SECTION | NAME_SECTION => self.strip != Strip::All,
             _ => self.strip == Strip::Nothing || !name.starts_with(".debug_"),
         };
         is_wanted || self.keep_sections.iter().any(|kept| kept == name)
@@ -104,7 +104,7 @@ impl Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ExportScope {
-    /// Those that their objects mark as exported.
+    /// The symbols that have the export flag in their objects.
     Marked,
     /// Also every definition that is not hidden.
     Visible,
@@ -116,10 +116,10 @@ pub enum ExportScope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Strip {
-    /// None.
+    /// No section.
     Nothing,
-    /// Those of DWARF.
+    /// The sections of DWARF.
     Debug,
-    /// Those of DWARF, the names, and the list of features.
+    /// The sections of DWARF, the names, and the list of features.
     All,
 }

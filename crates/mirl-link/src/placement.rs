@@ -1,67 +1,133 @@
-//! Tells where the objects' code went and how large it is, for debug information and size reports.
+//! A link between its two phases: the code has its place, and custom sections can still be added.
 //!
-//! Cost: nothing until a function is asked for, then one visit of its holes. An offset is a binary search.
+//! Cost: nothing until a function is asked for, then one visit of its relocations. An offset is a binary search.
 
-use crate::layout::{Holes, Layout};
+use std::fmt;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_object::CustomSection;
+
+use crate::custom;
+use crate::error::{LinkError, LinkWarning};
+use crate::exports::Exports;
+use crate::layout::{Layout, Relocator};
+use crate::limits::Limit;
 use crate::live::Live;
-use crate::program::{FIRST_INPUT, Input, Program};
+use crate::options::Options;
+use crate::program::{ObjectFile, ObjectId, Program};
+use crate::write::{Unfinished, Writer};
 
-/// Where the functions of the first object lie in the final module.
-#[derive(Clone, Copy)]
+/// A module that is written up to its custom sections.
+///
+/// An `input` is a position among the inputs of the [`Linker`](crate::Linker), and must be that of an object.
 pub struct Placement<'l> {
-    pub(crate) program: &'l Program<'l>,
-    pub(crate) layout: &'l Layout,
-    pub(crate) live: &'l Live,
-    pub(crate) code_offset: usize,
+    pub(crate) options: &'l Options,
+    pub(crate) object_of_input: &'l [Option<usize>],
+    pub(crate) program: Program<'l>,
+    pub(crate) exports: Exports<'l>,
+    pub(crate) live: Live,
+    pub(crate) layout: Layout,
+    pub(crate) module: Unfinished,
+    pub(crate) added_sections: SecondaryMap<ObjectId, Vec<CustomSection<'l>>>,
 }
 
-impl Placement<'_> {
+/// The result of a link.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linked {
+    /// The final module.
+    pub bytes: Vec<u8>,
+    /// What is probably a mistake, but does not stop the module from running.
+    pub warnings: Vec<LinkWarning>,
+}
+
+impl<'l> Placement<'l> {
     /// Where the contents of the code section start in the module's file.
     pub fn code_offset(&self) -> usize {
-        self.code_offset
+        self.module.code_offset
     }
 
-    /// The place of the function at `index` of the first object's functions, if it is kept.
-    pub fn function(&self, index: u32) -> Option<PlacedFunction> {
-        self.place(self.program.inputs.get(FIRST_INPUT)?, index)
+    /// The place of the function at `index` among the functions of `input`, if there is one and it is kept.
+    pub fn function(&self, input: usize, index: u32) -> Option<PlacedFunction> {
+        self.place(&self.program.objects[self.object_id(input)?], index)
     }
 
     /// The name and final size of each function that is kept, of all objects.
     pub fn function_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
-        self.program.inputs.values().flat_map(move |input| {
-            (0..).zip(&input.object.functions).filter_map(move |(index, function)| {
-                let size = self.place(input, index)?.offset(function.body.len() as u32);
-                Some((self.program.functions[input.functions[index as usize]?].name, size.into()))
+        self.program.objects.values().flat_map(move |file| {
+            (0..).zip(file.object.functions()).filter_map(move |(index, function)| {
+                let size = self.place(file, index)?.offset(function.body().len() as u32);
+                Some((self.program.functions[file.functions[index as usize]?].name, size.into()))
             })
         })
     }
 
     /// The name and size in memory of each segment that is kept, of all objects.
     pub fn segment_sizes(&self) -> impl Iterator<Item = (&str, u64)> {
-        let inputs = self.program.inputs.values();
-        inputs
-            .flat_map(|input| input.segments.iter().zip(&input.object.segments))
-            .filter(|(id, _)| id.is_some_and(|id| self.live.segments.contains(id)))
-            .map(|(_, segment)| (&*segment.name, segment.contents.size()))
+        let segments = self.live.segments.iter().map(|id| self.program.segments[id].segment);
+        segments.map(|segment| (segment.name(), segment.contents().size()))
     }
 
-    fn place(&self, input: &Input<'_>, index: u32) -> Option<PlacedFunction> {
-        let id = (*input.functions.get(index as usize)?)?;
+    /// Adds custom sections, as if [`Object::add_sections_with_symbols`] had appended them to `input`.
+    ///
+    /// Unlike the object's own, they keep nothing alive, no option or comdat strips them, and the addend of
+    /// an offset into a function counts in the [final body](PlacedFunction::offset). [`finish`](Self::finish)
+    /// checks their relocations.
+    ///
+    /// [`Object::add_sections_with_symbols`]: mirl_object::Object::add_sections_with_symbols
+    pub fn add_sections(
+        &mut self,
+        input: usize,
+        sections: impl IntoIterator<Item = CustomSection<'l>>,
+    ) -> Result<(), LinkError> {
+        let id = self.object_id(input).ok_or(LinkError::NotAnObject { input })?;
+        self.added_sections[id].extend(sections);
+        Ok(())
+    }
+
+    /// Joins and relocates the custom sections, and ends the module with them.
+    pub fn finish(self) -> Result<Linked, LinkError> {
+        let Self { options, program, exports, live, layout, module, added_sections, .. } = self;
+        for (id, sections) in added_sections.iter() {
+            let file = &program.objects[id];
+            let checked = file.object.check_added_sections(sections);
+            checked.map_err(|cause| LinkError::malformed(file.name, &cause))?;
+        }
+        let sections = custom::join(&program, &layout, &live, &added_sections);
+        let bytes = Writer::new(&program, &layout, options, &exports).finish(module, &sections);
+        Limit::ModuleBytes.check(bytes.len() as u64)?;
+        Ok(Linked { bytes, warnings: live.warnings(&program) })
+    }
+
+    fn object_id(&self, input: usize) -> Option<ObjectId> {
+        self.object_of_input.get(input)?.map(ObjectId::new)
+    }
+
+    fn place(&self, file: &ObjectFile<'_>, index: u32) -> Option<PlacedFunction> {
+        let id = (*file.functions.get(index as usize)?)?;
         let body = self.layout.code.bodies[id]?;
         let mut savings = Vec::new();
         if body.is_shortened {
-            let holes = Holes::new(self.program, self.layout);
-            savings = holes.savings(input, &input.object.functions[index as usize]);
+            let relocator = Relocator::new(&self.program, &self.layout);
+            savings = relocator.savings(file, &file.object.functions()[index as usize]);
         }
         Some(PlacedFunction { start: body.start, savings })
     }
 }
 
-/// Where one function lies in the final module.
+impl fmt::Debug for Placement<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Placement")
+            .field("code_offset", &self.code_offset())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Where one function lies in the final module, whose LEBs may be shorter than the object's.
 #[derive(Clone, Debug)]
 pub struct PlacedFunction {
     start: u32,
-    /// For each hole, its original end and how many bytes are gone up to there.
+    /// For each relocation site, its original end and how many bytes are gone up to there.
     savings: Vec<(u32, u32)>,
 }
 
@@ -72,7 +138,7 @@ impl PlacedFunction {
     }
 
     /// Where an offset of the original body lies in the final one.
-    /// It may be the body's length, but must not be inside a hole.
+    /// It may be the body's length, but has no meaning inside a relocation site.
     pub fn offset(&self, original: u32) -> u32 {
         let passed = self.savings.partition_point(|&(end, _)| end <= original);
         original - self.savings[..passed].last().map_or(0, |&(_, saved)| saved)

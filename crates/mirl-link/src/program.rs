@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use mirl_object::internal::{
+use mirl_object::{
     CustomSection, FuncType, Function, Global, GlobalType, InitFunction, Object, Reloc, Segment,
     SegmentFlags, SymbolKind, ValType,
 };
@@ -18,14 +18,13 @@ macro_rules! ids {
         entity_impl!($name);
     )*};
 }
-ids!(InputId, TypeId, FunctionId, GlobalId, TagId, SegmentId, GroupId);
+ids!(ObjectId, TypeId, FunctionId, GlobalId, TagId, SegmentId, NamedSectionId);
 
-pub(crate) const FIRST_INPUT: InputId = InputId(0);
 /// The linker's own function that calls every constructor.
 pub(crate) const CALL_CTORS: FunctionId = FunctionId(0);
 pub(crate) const CALL_CTORS_NAME: &str = "__wasm_call_ctors";
-pub(crate) const GROUP_START: &str = "__start_";
-pub(crate) const GROUP_END: &str = "__stop_";
+pub(crate) const SECTION_START: &str = "__start_";
+pub(crate) const SECTION_END: &str = "__stop_";
 /// The linker's own global `__tls_base`.
 pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
 
@@ -37,7 +36,7 @@ pub(crate) struct Program<'o> {
     pub(crate) memory_import: Option<(&'o str, &'o str)>,
     /// The features that any object uses.
     pub(crate) features: BTreeSet<&'o str>,
-    pub(crate) inputs: PrimaryMap<InputId, Input<'o>>,
+    pub(crate) objects: PrimaryMap<ObjectId, ObjectFile<'o>>,
     /// Distinct types, so that equal types have equal ids.
     pub(crate) types: PrimaryMap<TypeId, FuncType>,
     pub(crate) functions: PrimaryMap<FunctionId, FunctionDef<'o>>,
@@ -45,8 +44,8 @@ pub(crate) struct Program<'o> {
     pub(crate) tags: PrimaryMap<TagId, TagDef<'o>>,
     pub(crate) segments: PrimaryMap<SegmentId, SegmentDef<'o>>,
     /// The names of the sections that users have named.
-    pub(crate) groups: PrimaryMap<GroupId, &'o str>,
-    pub(crate) group_ids: FxHashMap<&'o str, GroupId>,
+    pub(crate) named_sections: PrimaryMap<NamedSectionId, &'o str>,
+    pub(crate) named_section_ids: FxHashMap<&'o str, NamedSectionId>,
     /// In the order in which they run. It is filled once it is known which objects stay.
     pub(crate) constructors: Vec<FunctionId>,
     /// The symbols that are not local. It is only asked, never iterated.
@@ -54,19 +53,20 @@ pub(crate) struct Program<'o> {
 }
 
 impl<'o> Program<'o> {
-    /// The inputs in the order of their constructors and of the pieces of their sections.
-    pub(crate) fn ranked_inputs(&self) -> Vec<(InputId, &Input<'o>)> {
-        let mut inputs: Vec<_> = self.inputs.iter().collect();
-        inputs.sort_by_key(|(_, input)| input.object.rank);
-        inputs
+    /// The objects in the order of their constructors and of their parts of sections.
+    pub(crate) fn ranked_objects(&self) -> Vec<(ObjectId, &ObjectFile<'o>)> {
+        let mut objects: Vec<_> = self.objects.iter().collect();
+        objects.sort_by_key(|(_, file)| file.role.rank);
+        objects
     }
 
-    /// What a symbol that is not local means. `__start_NAME` and `__stop_NAME` enclose the group `NAME`.
+    /// What a symbol that is not local means. `__start_NAME` and `__stop_NAME` enclose the named section `NAME`.
     pub(crate) fn find(&self, name: &str) -> Option<Target> {
-        let group = |prefix| self.group_ids.get(name.strip_prefix(prefix)?).copied();
+        let named_section =
+            |prefix| self.named_section_ids.get(name.strip_prefix(prefix)?).copied();
         self.names.get(name).copied().or_else(|| {
-            let start = group(GROUP_START).map(Address::GroupStart);
-            start.or_else(|| group(GROUP_END).map(Address::GroupEnd)).map(Target::Data)
+            let start = named_section(SECTION_START).map(Address::SectionStart);
+            start.or_else(|| named_section(SECTION_END).map(Address::SectionEnd)).map(Target::Data)
         })
     }
 
@@ -92,8 +92,11 @@ impl<'o> Program<'o> {
 }
 
 /// An object, with the meaning of its own indices.
-pub(crate) struct Input<'o> {
+pub(crate) struct ObjectFile<'o> {
+    /// What messages call the object.
+    pub(crate) name: &'o str,
     pub(crate) object: &'o Object<'o>,
+    pub(crate) role: Role,
     pub(crate) types: Vec<TypeId>,
     pub(crate) symbols: Vec<Binding>,
     /// None for a definition whose comdat lost.
@@ -103,29 +106,34 @@ pub(crate) struct Input<'o> {
     pub(crate) sections: Vec<Option<&'o CustomSection<'o>>>,
 }
 
-impl Input<'_> {
-    /// What to call it in a message.
-    pub(crate) fn name(&self) -> String {
-        object_name(self.object)
-    }
-
-    /// Its constructors, but for those that are null or went with their comdat.
+impl ObjectFile<'_> {
+    /// The object's constructors, but for those that are null or went with their comdat.
     pub(crate) fn constructors(&self) -> impl Iterator<Item = &InitFunction> {
-        self.object.init_functions.iter().filter(|init| {
-            match self.object.symbol_kind(init.symbol) {
-                SymbolKind::Function(index) => self.functions[index as usize].is_some(),
-                _ => self.symbols[init.symbol as usize].target != Target::Null,
+        self.object.init_functions().iter().filter(|init| {
+            let symbol = init.symbol() as usize;
+            if let SymbolKind::Function(index) = self.object.symbols()[symbol].kind() {
+                self.functions[index as usize].is_some()
+            } else {
+                self.symbols[symbol].target != Target::Null
             }
         })
     }
 
     pub(crate) fn binding(&self, reloc: &Reloc) -> Binding {
-        self.symbols[reloc.index as usize]
+        self.symbols[reloc.index() as usize]
     }
 }
 
-pub(crate) fn object_name(object: &Object<'_>) -> String {
-    if object.name.is_empty() { "the program" } else { &object.name }.to_owned()
+/// How an object takes part in the link.
+#[derive(Clone, Copy)]
+pub(crate) struct Role {
+    /// Whether the module exports the object's definitions that are neither local nor hidden.
+    pub(crate) exports_visible: bool,
+    /// Whether the object came out of an archive on demand. Then its constructors and retained segments stay
+    /// only if another of its definitions does.
+    pub(crate) is_lazy: bool,
+    /// Where the object's constructors and its parts of sections stand among all, the lowest first.
+    pub(crate) rank: u32,
 }
 
 /// What one symbol of one object means.
@@ -153,7 +161,7 @@ pub(crate) enum Target {
     Table,
     /// A weak function or variable that nothing defines.
     Null,
-    /// Nothing defines it, which is an error only if something that is kept refers to it.
+    /// Nothing defines the symbol, which is an error only if something that is kept refers to it.
     Missing,
 }
 
@@ -168,8 +176,8 @@ impl Target {
 pub(crate) enum Address {
     InSegment(SegmentId, u64),
     Constant(u64),
-    GroupStart(GroupId),
-    GroupEnd(GroupId),
+    SectionStart(NamedSectionId),
+    SectionEnd(NamedSectionId),
     StackLow,
     StackHigh,
     /// The start of the data.
@@ -196,7 +204,7 @@ impl<'o> FunctionDef<'o> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum FunctionSource<'o> {
-    Object(InputId, &'o Function<'o>),
+    Object(ObjectId, &'o Function<'o>),
     Import(Import<'o>),
     Generated(Generated),
 }
@@ -206,8 +214,8 @@ pub(crate) enum FunctionSource<'o> {
 pub(crate) enum Generated {
     /// Traps in place of a null function.
     NullStub,
-    /// Traps in place of a function that this input calls with the wrong type.
-    MismatchStub(InputId),
+    /// Traps in place of a function that this object calls with the wrong type.
+    MismatchStub(ObjectId),
     CallCtors,
     /// Calls the constructors, unless that has begun before.
     CallCtorsOnce(Guard),
@@ -247,6 +255,12 @@ pub(crate) struct GlobalDef<'o> {
     pub(crate) source: GlobalSource<'o>,
 }
 
+impl<'o> GlobalDef<'o> {
+    pub(crate) fn import(&self) -> Option<Import<'o>> {
+        if let GlobalSource::Import(import) = self.source { Some(import) } else { None }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum GlobalSource<'o> {
     Object(&'o Global),
@@ -268,14 +282,14 @@ pub(crate) struct TagDef<'o> {
 }
 
 pub(crate) struct SegmentDef<'o> {
-    pub(crate) input: InputId,
+    pub(crate) file: ObjectId,
     pub(crate) segment: &'o Segment<'o>,
-    /// The segments of one group lie side by side, between two symbols.
-    pub(crate) group: Option<GroupId>,
+    /// The segments of one named section lie side by side, between two symbols.
+    pub(crate) named_section: Option<NamedSectionId>,
 }
 
 impl SegmentDef<'_> {
     pub(crate) fn is_thread_local(&self) -> bool {
-        self.segment.flags.contains(SegmentFlags::TLS)
+        self.segment.flags().contains(SegmentFlags::TLS)
     }
 }

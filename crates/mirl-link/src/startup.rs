@@ -3,7 +3,7 @@
 //! Invariant: the constructors run once, before the first export does. If the program or its host can
 //! call `__wasm_call_ctors`, all that is left to them, and no export is wrapped.
 
-use mirl_object::internal::{FuncType, GlobalType, ValType};
+use mirl_object::{FuncType, GlobalType, ValType};
 use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
@@ -39,7 +39,7 @@ pub(crate) fn arrange<'o>(
     if startup.live.functions.contains(CALL_CTORS) {
         startup.list_constructors();
     } else {
-        starts_with_ctors = startup.take_charge(options)?;
+        starts_with_ctors = startup.add_callers(options)?;
     }
     if startup.program.shared_memory || startup.program.clears_memory() && startup.has_data() {
         let body = Generated::InitMemory { then_ctors: starts_with_ctors };
@@ -57,7 +57,7 @@ struct Startup<'s, 'o> {
 impl Startup<'_, '_> {
     /// Gives the constructors and the epilogues their callers. Tells whether the start section must
     /// call the constructors.
-    fn take_charge(&mut self, options: &Options) -> Result<bool, LinkError> {
+    fn add_callers(&mut self, options: &Options) -> Result<bool, LinkError> {
         let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
         let entry = first_called.find(|name| self.exports.function(name).is_some());
         let command = entry.filter(|&name| name != REACTOR);
@@ -94,13 +94,12 @@ impl Startup<'_, '_> {
     /// Puts the constructors of the objects that stay in the order in which they run.
     fn list_constructors(&mut self) {
         let mut constructors = Vec::new();
-        for (id, input) in self.program.ranked_inputs() {
-            let callee = |symbol: u32| input.symbols[symbol as usize].callee();
-            if self.live.inputs.contains(id) {
+        for (id, file) in self.program.ranked_objects() {
+            let callee = |symbol: u32| file.symbols[symbol as usize].callee();
+            if self.live.objects.contains(id) {
                 constructors.extend(
-                    input
-                        .constructors()
-                        .filter_map(|init| Some((init.priority, callee(init.symbol)?))),
+                    file.constructors()
+                        .filter_map(|init| Some((init.priority(), callee(init.symbol())?))),
                 );
             }
         }
@@ -173,7 +172,7 @@ impl Startup<'_, '_> {
         if !self.program.shared_memory {
             let global = self.program.globals.push(GlobalDef {
                 name: "__wasm_ctors_called",
-                ty: GlobalType { value: ValType::I32, mutable: true },
+                ty: GlobalType::new(ValType::I32, true),
                 source: GlobalSource::Flag,
             });
             self.live.globals.insert(global);

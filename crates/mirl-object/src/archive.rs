@@ -24,29 +24,38 @@ pub struct Archive<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Member<'a> {
     name: &'a [u8],
-    /// Its contents.
+    #[doc(hidden)]
     pub bytes: &'a [u8],
-    /// Where its contents start, which tells it from a member of the same name.
-    pub offset: u64,
+    offset: u64,
 }
 
 impl<'a> Member<'a> {
-    /// Its file name.
+    /// The member's file name.
     pub fn name(&self) -> Cow<'a, str> {
         String::from_utf8_lossy(self.name)
     }
 
-    /// The symbols that it offers to other objects.
+    /// The member's contents, for [`Object::read`].
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
+    }
+
+    /// Where the contents start in the archive. It tells apart members of one name.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The names of the member's external definitions.
     fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
         let in_member =
             |cause| ObjectError::Member { name: self.name().into(), cause: Box::new(cause) };
         let symbols = Object::read(self.bytes).map_err(in_member)?.symbols.into_iter();
-        Ok(symbols.filter(|symbol| symbol.is_offered()).map(|symbol| symbol.name))
+        Ok(symbols.filter(|symbol| symbol.is_external_definition()).map(|symbol| symbol.name))
     }
 }
 
 impl<'a> Archive<'a> {
-    /// Reads the head of an archive. Gives none if `bytes` are something else.
+    /// Reads the head of an archive. Returns `None` if `bytes` are something else.
     pub fn read(bytes: &'a [u8]) -> Result<Option<Self>, ObjectError> {
         if bytes.starts_with(&THIN_MAGIC) {
             return Err(ObjectError::Unsupported { what: "a thin archive" });
@@ -68,7 +77,7 @@ impl<'a> Archive<'a> {
         Ok(objects)
     }
 
-    /// Each symbol that a member offers to other objects, in the order of the members.
+    /// The name of each external definition with its member, in the order of the members.
     pub fn definitions(&self) -> Result<Vec<(Cow<'a, str>, Member<'a>)>, ObjectError> {
         let (mut index, mut definitions) = (self.index()?, Vec::new());
         for member in self.objects()? {

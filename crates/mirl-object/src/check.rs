@@ -1,19 +1,25 @@
 //! Checks that the parts of an object fit together.
 //!
-//! Invariant: after a successful check, every index in the object is in range and every hole lies in
-//! its owner's bytes, so the writer and the linker index without fear. Code is not looked into.
+//! Invariant: after a successful check, every index in the object is in range and every relocation site lies
+//! in its owner's bytes, so the writer and the linker index without checks. Code is not looked into.
 //! Cost: one visit of each symbol and relocation.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use crate::error::{ObjectError, Place};
-use crate::file::{DYLINK, FEATURES, LINKING, NAMES, PRODUCERS, RELOC_PREFIX};
+use crate::file::{
+    DYLINK_SECTION, FEATURES_SECTION, LINKING_SECTION, NAME_SECTION, PRODUCERS_SECTION,
+    RELOC_PREFIX,
+};
 use crate::model::{CustomSection, InitFunction, Object, Segment};
 use crate::reloc::{Reloc, RelocValue};
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 
-const RESERVED_SECTIONS: [&str; 6] = [LINKING, NAMES, PRODUCERS, FEATURES, DYLINK, "dylink"];
+const RESERVED_SECTIONS: [&str; 6] =
+    [LINKING_SECTION, NAME_SECTION, PRODUCERS_SECTION, FEATURES_SECTION, DYLINK_SECTION, "dylink"];
 
 impl Object<'_> {
-    /// Finds the first index, hole or flag that makes no sense.
+    /// Finds the first index, relocation or flag that makes no sense. It does not validate code.
     pub fn check(&self) -> Result<(), ObjectError> {
         for (index, &ty) in self.tags.iter().enumerate() {
             item(Place::Tag(index), "type", &self.types, ty)?;
@@ -39,8 +45,8 @@ impl Object<'_> {
         Ok(())
     }
 
-    /// Checks sections as if [`add_sections`](Self::add_sections) had appended them.
-    pub fn check_added(&self, sections: &[CustomSection<'_>]) -> Result<(), ObjectError> {
+    /// Checks `sections` as if [`add_sections_with_symbols`](Self::add_sections_with_symbols) had appended them.
+    pub fn check_added_sections(&self, sections: &[CustomSection<'_>]) -> Result<(), ObjectError> {
         (self.custom_sections.len()..).zip(sections).try_for_each(|(index, section)| {
             self.check_custom_section(Place::CustomSection(index), section, sections.len())
         })
@@ -81,7 +87,7 @@ impl Object<'_> {
             });
         }
         self.check_comdat(at, segment.comdat)?;
-        let fits = |reloc: &Reloc| segment.contents.spells(reloc.offset.into(), reloc.end() as u64);
+        let fits = |reloc: &Reloc| segment.contents.stores(reloc.offset.into(), reloc.end() as u64);
         self.check_relocs(at, fits, &segment.relocs, 0)
     }
 
@@ -120,7 +126,7 @@ impl Object<'_> {
         let mut free_from = 0;
         for reloc in relocs {
             if (reloc.offset as usize) < free_from || !fits(reloc) {
-                return Err(ObjectError::MisplacedHole { at, offset: reloc.offset });
+                return Err(ObjectError::MisplacedReloc { at, offset: reloc.offset });
             }
             free_from = reloc.end();
             let addend_suits = reloc.addend == 0 || reloc.kind.value().has_addend();
@@ -137,12 +143,12 @@ impl Object<'_> {
         reloc: &Reloc,
         added_symbols: usize,
     ) -> Result<bool, ObjectError> {
-        let kind = || {
-            if (reloc.index as usize) < self.symbols.len() + added_symbols {
-                Ok(self.symbol_kind(reloc.index))
-            } else {
-                Err(ObjectError::Index { at, list: "symbol", index: reloc.index })
+        let kind = || match (reloc.index as usize).checked_sub(self.symbols.len()) {
+            None => Ok(self.symbols[reloc.index as usize].kind),
+            Some(added) if added < added_symbols => {
+                Ok(SymbolKind::Section((self.custom_sections.len() + added) as u32))
             }
+            Some(_) => Err(ObjectError::Index { at, list: "symbol", index: reloc.index }),
         };
         let in_custom_section = matches!(at, Place::CustomSection(_));
         Ok(match reloc.kind.value() {
@@ -151,7 +157,7 @@ impl Object<'_> {
                 kind()?.is_function()
             }
             RelocValue::Address | RelocValue::TlsOffset => kind()?.is_data(),
-            RelocValue::AddressFromHole => matches!(at, Place::Segment(_)) && kind()?.is_data(),
+            RelocValue::AddressFromSite => matches!(at, Place::Segment(_)) && kind()?.is_data(),
             RelocValue::GlobalIndex => {
                 let kind = kind()?;
                 kind.is_global() || kind.is_function() || kind.is_data()
@@ -166,7 +172,7 @@ impl Object<'_> {
     }
 }
 
-/// Tells whether a hole ends within `bytes`.
+/// Tells whether a relocation site ends within `bytes`.
 fn within(bytes: &[u8]) -> impl Fn(&Reloc) -> bool {
     |reloc| reloc.end() <= bytes.len()
 }

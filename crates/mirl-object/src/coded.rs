@@ -1,10 +1,8 @@
 //! Enumerations that are a byte in the binary form and a word in YAML.
 
-use wasm_encoder::ValType;
-
 /// A type whose values are the rows of a table.
 pub(crate) trait Coded: Copy + PartialEq + 'static {
-    /// What a message calls such a value.
+    /// What an error message calls a value of the type.
     const WHAT: &'static str;
     /// Each value, with its byte and its word.
     const ROWS: &'static [(Self, u8, &'static str)];
@@ -39,17 +37,3 @@ macro_rules! coded {
     };
 }
 pub(crate) use coded;
-
-impl Coded for ValType {
-    const WHAT: &'static str = "value type";
-    const ROWS: &'static [(Self, u8, &'static str)] = &[
-        (Self::I32, 0x7f, "I32"),
-        (Self::I64, 0x7e, "I64"),
-        (Self::F32, 0x7d, "F32"),
-        (Self::F64, 0x7c, "F64"),
-        (Self::V128, 0x7b, "V128"),
-        (Self::FUNCREF, 0x70, "FUNCREF"),
-        (Self::EXTERNREF, 0x6f, "EXTERNREF"),
-        (Self::EXNREF, 0x69, "EXNREF"),
-    ];
-}

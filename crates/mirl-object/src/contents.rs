@@ -4,17 +4,19 @@
 
 use std::borrow::Cow;
 
-/// Fewer zeros than this between two spans cost less than a span does, so they are spelled out.
+/// Fewer zeros than this between two spans cost less than a span does, so they are stored.
 const MIN_GAP: u64 = 64;
 
-/// What a segment holds when the program starts, or what a file holds.
+/// The bytes of a segment or a file, stored sparsely: long runs of zeros take no memory.
+///
+/// Any bytes convert [`into`](Into::into) contents. The size saturates at `u64::MAX`, which no object can hold.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Contents<'a> {
     size: u64,
     spans: Vec<Span<'a>>,
 }
 
-/// Bytes that are spelled out.
+/// A run of stored bytes.
 #[derive(Clone, Debug, PartialEq)]
 struct Span<'a> {
     offset: u64,
@@ -36,15 +38,17 @@ impl<'a, Bytes: Into<Cow<'a, [u8]>>> From<Bytes> for Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
-    /// So many zeros.
+    /// Contents of `size` zeros, none of which is stored.
     pub fn zeroed(size: u64) -> Self {
         Self { size, spans: Vec::new() }
     }
 
-    /// Appends bytes and spells them out, so that a relocation may lie in them.
+    /// Appends bytes and stores them, so that a relocation may lie in them.
     pub fn push(&mut self, bytes: impl Into<Cow<'a, [u8]>>) {
         let bytes = bytes.into();
-        if self.joins_last_span() {
+        if self.size.checked_add(bytes.len() as u64).is_none() {
+            self.size = u64::MAX;
+        } else if self.joins_last_span() {
             self.extend(&bytes);
         } else if !bytes.is_empty() {
             let span = self.spans.push_mut(Span { offset: self.size, bytes });
@@ -54,7 +58,7 @@ impl<'a> Contents<'a> {
 
     /// As [`push`](Self::push), with a copy of the bytes.
     pub fn extend(&mut self, bytes: &[u8]) {
-        let joins = self.joins_last_span();
+        let joins = self.joins_last_span() && self.size.checked_add(bytes.len() as u64).is_some();
         match self.spans.last_mut() {
             Some(last) if joins => {
                 let joined = last.bytes.to_mut();
@@ -70,22 +74,22 @@ impl<'a> Contents<'a> {
         self.spans.last().is_some_and(|last| self.size - last.end() < MIN_GAP)
     }
 
-    /// Appends zeros. The size saturates.
+    /// Appends zeros without storing them, so no relocation may lie in them.
     pub fn push_zeros(&mut self, count: u64) {
         self.size = self.size.saturating_add(count);
     }
 
-    /// The number of bytes taken in linear memory.
+    /// The number of bytes, stored or not.
     pub fn size(&self) -> u64 {
         self.size
     }
 
-    /// The bytes that are spelled out, each run with its offset.
+    /// Each run of stored bytes, with its offset. All other bytes are zero.
     pub fn spans(&self) -> impl Iterator<Item = (u64, &[u8])> {
         self.spans.iter().map(|span| (span.offset, &*span.bytes))
     }
 
-    /// All the bytes, in turns: so many zeros, then these bytes.
+    /// All the bytes in order, as pairs of a number of zeros and the stored bytes that follow them.
     pub fn runs(&self) -> impl Iterator<Item = (u64, &[u8])> {
         let mut end = 0;
         self.spans().chain([(self.size, &[][..])]).map(move |(offset, bytes)| {
@@ -98,17 +102,20 @@ impl<'a> Contents<'a> {
         self.spans().all(|(_, bytes)| bytes.iter().all(|&byte| byte == 0))
     }
 
-    /// All the bytes, if there are any and all of them are spelled out.
+    /// All the bytes, if there are any and all of them are stored.
     pub fn as_bytes(&self) -> Option<&[u8]> {
         self.spans().map(|(_, bytes)| bytes).find(|bytes| bytes.len() as u64 == self.size)
     }
 
     /// All the bytes. The allocator's zeros are left untouched, so they take no real memory.
+    ///
+    /// # Panics
+    /// If the [size](Self::size) is more than a `Vec` can hold.
     pub fn into_vec(mut self) -> Vec<u8> {
         if let Some(whole) = self.spans.pop_if(|span| span.bytes.len() as u64 == self.size) {
             return whole.bytes.into_owned();
         }
-        let mut all = vec![0; self.size as usize];
+        let mut all = vec![0; usize::try_from(self.size).unwrap_or(usize::MAX)];
         for (offset, bytes) in self.spans() {
             all[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         }
@@ -121,17 +128,18 @@ impl<'a> Contents<'a> {
         Contents { size: self.size, spans: spans.collect() }
     }
 
-    /// Whether the bytes from `start` to `end` are spelled out.
-    pub(crate) fn spells(&self, start: u64, end: u64) -> bool {
+    /// Whether the bytes from `start` to `end` are stored.
+    pub(crate) fn stores(&self, start: u64, end: u64) -> bool {
         let span = self.spans.get(self.span_at(start));
         span.is_some_and(|span| span.offset <= start && end <= span.end())
     }
 
-    /// The spelled bytes from `offset` on, where a relocation must lie.
-    pub fn site(&mut self, offset: u32) -> &mut [u8] {
-        let index = self.span_at(offset.into());
-        let span = &mut self.spans[index];
-        &mut span.bytes.to_mut()[(u64::from(offset) - span.offset) as usize..]
+    /// The stored bytes from `offset` to the end of their run, to patch them. None if that byte is not stored.
+    pub fn stored_mut(&mut self, offset: u64) -> Option<&mut [u8]> {
+        let index = self.span_at(offset);
+        let span = self.spans.get_mut(index)?;
+        let start = offset.checked_sub(span.offset)?;
+        Some(&mut span.bytes.to_mut()[start as usize..])
     }
 
     /// The index of the first span that ends after `offset`.

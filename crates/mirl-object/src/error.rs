@@ -16,14 +16,14 @@ pub enum ReadError {
     #[error("at byte {offset}: the file or section ends before its contents do")]
     #[non_exhaustive]
     Truncated {
-        /// Where it ends.
+        /// Where the file or section ends.
         offset: usize,
     },
     /// A number stands for something that is unknown or unsupported.
     #[error("at byte {offset}: unknown {what} {code:#x}")]
     #[non_exhaustive]
     Unknown {
-        /// Where it starts.
+        /// Where the number starts.
         offset: usize,
         /// What the number should stand for.
         what: &'static str,
@@ -34,7 +34,7 @@ pub enum ReadError {
     #[error("at byte {offset}: section `{section}` is out of order")]
     #[non_exhaustive]
     OutOfOrder {
-        /// Where it starts.
+        /// Where the section starts.
         offset: usize,
         /// The section's name.
         section: String,
@@ -76,11 +76,11 @@ pub enum ObjectError {
     /// An index is past the end of its list.
     #[error("{at}: there is no {list} {index}")]
     Index { at: Place, list: &'static str, index: u32 },
-    /// A hole is out of order, overlaps another, or does not lie in its owner's bytes.
+    /// A relocation site is out of order, overlaps another, or does not lie in its owner's bytes.
     #[error(
-        "{at}: the hole at offset {offset} must follow the hole before it and end within the bytes"
+        "{at}: the relocation at offset {offset} must follow the one before it and end within the bytes"
     )]
-    MisplacedHole { at: Place, offset: u32 },
+    MisplacedReloc { at: Place, offset: u32 },
     /// A relocation names the wrong kind of symbol, or has an addend or an owner that its kind forbids.
     #[error(
         "{at}: the kind of the relocation at offset {offset} does not suit its symbol, addend or section"
@@ -101,12 +101,16 @@ pub enum ObjectError {
     /// A custom section has a name that the object format uses itself.
     #[error("a custom section cannot be named `{name}`, which the object format reserves")]
     ReservedSection { name: String },
+    /// A symbol has an export name that the binary form has no place for.
+    #[error(
+        "the binary form cannot hold the export name of `{name}`: it has one for each defined function, global and tag"
+    )]
+    ExportName { name: String },
     /// The binary form would be too large to build in memory on a 32-bit host.
     #[error("the object would exceed the limit of 2 GiB")]
     TooLarge,
 }
 
-#[doc(hidden)]
 impl From<ReadError> for ObjectError {
     fn from(error: ReadError) -> Self {
         Self::Read(error)

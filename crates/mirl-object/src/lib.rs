@@ -1,8 +1,25 @@
-//! WebAssembly objects and modules, in their binary form and as YAML.
+//! WebAssembly objects and modules: in memory, in their binary form and as YAML.
 //!
-//! A [`File`] is read from either form and written in either. The binary form is that of `Linking.md` in
-//! WebAssembly/tool-conventions, which `wasm-ld` reads. The YAML form is that of LLVM's `obj2yaml` and
-//! `yaml2obj`, and needs the cargo feature `yaml`.
+//! An [`Object`] is what a code generator builds and a linker takes: definitions with relocations in their
+//! bytes, and symbols that say what each relocation refers to. An [`Archive`] is a library of objects.
+//!
+//! ```
+//! use mirl_object::{FuncType, Function, Object, Symbol, SymbolFlags, SymbolKind, ValType};
+//!
+//! let mut object = Object::new();
+//! let ty = object.add_type(FuncType::new([], [ValType::I32]));
+//! // No locals, `i32.const 42`, `end`.
+//! let answer = object.add_function(Function::new(ty, &[0, 0x41, 42, 0x0b], Vec::new()));
+//! object.add_symbol(Symbol::new("answer", SymbolKind::Function(answer), SymbolFlags::empty()));
+//!
+//! let bytes = object.write()?;
+//! assert_eq!(Object::read(&bytes)?, object);
+//! # Ok::<(), mirl_object::ObjectError>(())
+//! ```
+//!
+//! A [`File`] mirrors the sections of any object or module, and is read from and written in two forms. The
+//! binary form is that of `Linking.md` in WebAssembly/tool-conventions, which `wasm-ld` reads. The YAML form is
+//! that of LLVM's `obj2yaml` and `yaml2obj`, and needs the cargo feature `yaml`.
 //!
 //! ```
 //! let bytes = b"\0asm\x01\0\0\0\x05\x03\x01\x00\x02";
@@ -10,9 +27,18 @@
 //! # Ok::<(), mirl_object::ReadError>(())
 //! ```
 //!
-//! The code generator and the linker see an object one level higher: as definitions whose bytes have holes,
-//! and symbols that say what belongs in the holes. This crate knows nothing of the IR and decides no final
-//! index or address.
+//! This crate knows nothing of the IR, and decides no final index or address.
+//!
+//! # The source
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `model/`, `symbol.rs`, `types.rs`, `reloc.rs`, `contents.rs` | [`Object`] and its parts |
+//! | `check.rs` | Whether the parts of an object fit together |
+//! | `file/` | [`File`] and its parts |
+//! | `read/`, `write/` | From a file to an object, and back |
+//! | `binary/`, `yaml/` | From a file to each of its forms, and back |
+//! | `archive.rs` | [`Archive`] |
 
 mod archive;
 mod binary;
@@ -21,31 +47,32 @@ mod coded;
 mod contents;
 mod error;
 mod file;
+mod flags;
 mod model;
 mod read;
 mod reloc;
 mod symbol;
+mod types;
 mod write;
 #[cfg(feature = "yaml")]
 mod yaml;
 
-pub use error::ReadError;
-pub use file::File;
+pub use archive::{Archive, Member};
+pub use contents::Contents;
+pub use error::{ObjectError, Place, ReadError};
+pub use file::{COVERAGE_SECTIONS, FEATURES_SECTION, File, NAME_SECTION};
+pub use model::{
+    CustomSection, FIRST_TABLE_SLOT, Feature, FeaturePolicy, Function, Global, InitFunction,
+    Object, PAGE_SIZE, Segment, SegmentFlags,
+};
+pub use reloc::{Reloc, RelocEncoding, RelocKind, RelocValue};
+pub use symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
+pub use types::{FuncType, GlobalType, ValType};
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};
 
-/// What the sibling crates need. It is outside the promise of compatibility.
+/// The path by which `xtask` names an archive.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::archive::{Archive, Member};
-    pub use crate::contents::Contents;
-    pub use crate::error::{ObjectError, Place};
-    pub use crate::file::{COVERAGE_SECTIONS, FEATURES, NAMES};
-    pub use crate::model::{
-        CustomSection, FIRST_SLOT, Feature, FeaturePolicy, Function, Global, GlobalType,
-        InitFunction, Object, PAGE_SIZE, Segment, SegmentFlags,
-    };
-    pub use crate::reloc::{Hole, Reloc, RelocKind, RelocValue};
-    pub use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
-    pub use wasm_encoder::{FuncType, ValType};
+    pub use crate::archive::Archive;
 }

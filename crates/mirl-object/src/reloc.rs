@@ -1,31 +1,56 @@
-//! Relocations: where a hole is, how it is encoded, and what belongs in it.
+//! Relocations: where a site is, how it is encoded, and what belongs in it.
 //!
 //! Invariant: a kind is one row of the table below. The writer and the linker ask for its
-//! [`RelocValue`] and its [`Hole`], and keep no list of kinds.
+//! [`RelocValue`] and its [`RelocEncoding`], and keep no list of kinds.
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use crate::coded::coded;
 
-/// A hole in a function, a segment or a custom section. What the hole holds beforehand is ignored.
+/// An index or an address that a linker writes into a function, a segment or a custom section.
+///
+/// The bytes that it overwrites are its *site*. What the site holds beforehand is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reloc {
-    /// What belongs in the hole, and in which encoding.
-    pub kind: RelocKind,
-    /// Where the hole starts in the bytes of its owner.
-    pub offset: u32,
-    /// The index of a symbol, or of a type for [`RelocKind::TypeIndexLeb`].
-    pub index: u32,
-    /// What to add to an address or an offset, wrapping at the hole's width. Zero for other kinds.
-    pub addend: i64,
+    pub(crate) kind: RelocKind,
+    pub(crate) offset: u32,
+    pub(crate) index: u32,
+    pub(crate) addend: i64,
 }
 
 impl Reloc {
-    /// Where the hole ends in the bytes of its owner.
-    pub fn end(&self) -> usize {
-        (self.offset as usize).saturating_add(self.kind.hole().size())
+    /// A relocation whose site starts at `offset`, for the value of the symbol or type `index` plus `addend`.
+    pub const fn new(kind: RelocKind, offset: u32, index: u32, addend: i64) -> Self {
+        Self { kind, offset, index, addend }
+    }
+
+    /// What belongs in the site, and in which encoding.
+    pub const fn kind(&self) -> RelocKind {
+        self.kind
+    }
+
+    /// Where the site starts in the bytes of its function, segment or section.
+    pub const fn offset(&self) -> u32 {
+        self.offset
+    }
+
+    /// Where the site ends in those bytes.
+    pub const fn end(&self) -> usize {
+        (self.offset as usize).saturating_add(self.kind.encoding().size())
+    }
+
+    /// The index of a symbol, or of a type for [`RelocKind::TypeIndexLeb`].
+    pub const fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// What to add to an address or an offset, wrapping at the site's width. It must be zero for other kinds.
+    pub const fn addend(&self) -> i64 {
+        self.addend
     }
 }
 
-/// What belongs in a hole.
+/// What belongs in a relocation site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocValue {
     /// The index of a function.
@@ -36,8 +61,8 @@ pub enum RelocValue {
     SlotFromBase,
     /// The address of data. In a final module that is also its distance from `__memory_base`.
     Address,
-    /// The distance from the hole to data.
-    AddressFromHole,
+    /// The distance from the site to data.
+    AddressFromSite,
     /// The distance of thread-local data from `__tls_base`.
     TlsOffset,
     /// The index of a function type.
@@ -55,22 +80,28 @@ pub enum RelocValue {
 }
 
 impl RelocValue {
-    /// Whether an addend has a meaning for it.
+    /// Whether an addend has a meaning for the value.
     pub fn has_addend(self) -> bool {
-        matches!(
-            self,
+        match self {
             Self::Address
-                | Self::AddressFromHole
-                | Self::TlsOffset
-                | Self::FunctionOffset
-                | Self::SectionOffset
-        )
+            | Self::AddressFromSite
+            | Self::TlsOffset
+            | Self::FunctionOffset
+            | Self::SectionOffset => true,
+            Self::FunctionIndex
+            | Self::TableSlot
+            | Self::SlotFromBase
+            | Self::TypeIndex
+            | Self::GlobalIndex
+            | Self::TagIndex
+            | Self::TableNumber => false,
+        }
     }
 }
 
-/// The encoding of a hole.
+/// The encoding of a relocation site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hole {
+pub enum RelocEncoding {
     /// An unsigned LEB of 32 bits, padded to 5 bytes.
     Leb32,
     /// A signed LEB of 32 bits, padded to 5 bytes.
@@ -85,8 +116,8 @@ pub enum Hole {
     I64,
 }
 
-impl Hole {
-    /// The number of bytes that it takes in an object.
+impl RelocEncoding {
+    /// The number of bytes that a site takes in an object.
     pub const fn size(self) -> usize {
         match self {
             Self::Leb32 | Self::Sleb32 => 5,
@@ -96,12 +127,15 @@ impl Hole {
         }
     }
 
-    /// Whether it holds 64 bits.
+    /// Whether a site holds 64 bits.
     pub const fn is_wide(self) -> bool {
         matches!(self, Self::Leb64 | Self::Sleb64 | Self::I64)
     }
 
     /// Overwrites the first [`size`](Self::size) of `bytes` with as many low bits of `value` as fit.
+    ///
+    /// # Panics
+    /// If `bytes` are fewer than that. No site of a [checked](crate::Object::check) object is.
     pub fn fill(self, bytes: &mut [u8], value: u64) {
         let bytes = &mut bytes[..self.size()];
         match self {
@@ -124,7 +158,7 @@ pub(crate) fn fill_leb(bytes: &mut [u8], mut value: i128) {
 }
 
 macro_rules! reloc_kinds {
-    ($($(#[$doc:meta])* $name:ident = $code:literal $word:literal, $value:ident, $hole:ident;)*) => {
+    ($($(#[$doc:meta])* $name:ident = $code:literal $word:literal, $value:ident, $encoding:ident;)*) => {
         coded! {
             /// The `R_WASM_*` kinds, with their numbers in the binary form.
             pub enum RelocKind: "kind of relocation" {
@@ -133,17 +167,17 @@ macro_rules! reloc_kinds {
         }
 
         impl RelocKind {
-            /// What belongs in the hole.
+            /// What belongs in the site.
             pub const fn value(self) -> RelocValue {
                 match self {
                     $(Self::$name => RelocValue::$value,)*
                 }
             }
 
-            /// How the hole is encoded.
-            pub const fn hole(self) -> Hole {
+            /// How the site is encoded.
+            pub const fn encoding(self) -> RelocEncoding {
                 match self {
-                    $(Self::$name => Hole::$hole,)*
+                    $(Self::$name => RelocEncoding::$encoding,)*
                 }
             }
         }
@@ -197,8 +231,8 @@ reloc_kinds! {
     MemoryAddrTlsSleb   = 21 "R_WASM_MEMORY_ADDR_TLS_SLEB",    TlsOffset,       Sleb32;
     /// A 64-bit place in the code, in debug information.
     FunctionOffsetI64   = 22 "R_WASM_FUNCTION_OFFSET_I64",     FunctionOffset,  I64;
-    /// The distance from the hole to an address, in data.
-    MemoryAddrLocrelI32 = 23 "R_WASM_MEMORY_ADDR_LOCREL_I32",  AddressFromHole, I32;
+    /// The distance from the site to an address, in data.
+    MemoryAddrLocrelI32 = 23 "R_WASM_MEMORY_ADDR_LOCREL_I32",  AddressFromSite, I32;
     /// A distance from `__table_base` in `i64.const`.
     TableIndexRelSleb64 = 24 "R_WASM_TABLE_INDEX_REL_SLEB64",  SlotFromBase,    Sleb64;
     /// A distance from `__tls_base` in `i64.const`.

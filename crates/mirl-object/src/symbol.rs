@@ -1,37 +1,32 @@
-//! Symbols: the names by which holes and other objects refer to definitions.
+//! Symbols: the names by which relocations and other objects refer to definitions.
 //!
 //! Invariant: whether a symbol is defined follows from its kind alone, so no flag can contradict it.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use std::borrow::Cow;
 
-use bitflags::bitflags;
-
-use crate::model::GlobalType;
+use crate::flags::flags;
+use crate::types::GlobalType;
 
 /// The module that an object imports from, unless a symbol names another.
-pub const DEFAULT_MODULE: &str = "env";
+pub const DEFAULT_IMPORT_MODULE: &str = "env";
 /// The name of the table of functions.
 pub const FUNCTION_TABLE: &str = "__indirect_function_table";
 
 /// A name for a definition in this object or in another.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Symbol<'a> {
-    /// The name. Unless the symbol is local, no other of this object has it.
-    pub name: Cow<'a, str>,
-    /// What it names.
-    pub kind: SymbolKind,
-    /// Its binding and visibility. Without flags it is strong and visible.
-    pub flags: SymbolFlags,
-    /// The module to import an undefined function or global from, in place of the default one.
-    pub import_module: Option<Cow<'a, str>>,
-    /// The name to import an undefined function or global by, in place of `name`.
-    pub import_name: Option<Cow<'a, str>>,
-    /// The name to export a definition by, in place of `name`. It implies [`SymbolFlags::EXPORTED`].
-    pub export_name: Option<Cow<'a, str>>,
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) kind: SymbolKind,
+    pub(crate) flags: SymbolFlags,
+    pub(crate) import_module: Option<Cow<'a, str>>,
+    pub(crate) import_name: Option<Cow<'a, str>>,
+    pub(crate) export_name: Option<Cow<'a, str>>,
 }
 
 impl<'a> Symbol<'a> {
-    /// A symbol with no import or export name of its own.
+    /// A symbol with no import or export name of its own. Without flags it is strong and visible.
     pub fn new(name: impl Into<Cow<'a, str>>, kind: SymbolKind, flags: SymbolFlags) -> Self {
         Self {
             name: name.into(),
@@ -43,17 +38,84 @@ impl<'a> Symbol<'a> {
         }
     }
 
-    /// Whether it is a definition that other objects can refer to.
-    pub fn is_offered(&self) -> bool {
+    /// The symbol's name. Two symbols of an object may share one only if one of them is local.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name, in a form that outlives the object. It is copied only if the object owns it.
+    pub fn to_name(&self) -> Cow<'a, str> {
+        self.name.clone()
+    }
+
+    /// Renames the symbol.
+    pub fn set_name(&mut self, name: impl Into<Cow<'a, str>>) {
+        self.name = name.into();
+    }
+
+    /// What the symbol names.
+    pub fn kind(&self) -> SymbolKind {
+        self.kind
+    }
+
+    /// Makes the symbol name something else. Every relocation that refers to the symbol follows.
+    pub fn set_kind(&mut self, kind: SymbolKind) {
+        self.kind = kind;
+    }
+
+    /// The symbol's binding and visibility.
+    pub fn flags(&self) -> SymbolFlags {
+        self.flags
+    }
+
+    /// Replaces the flags.
+    pub fn set_flags(&mut self, flags: SymbolFlags) {
+        self.flags = flags;
+    }
+
+    /// The module to import an undefined function, global or tag from, in place of the default one.
+    pub fn import_module(&self) -> Option<&str> {
+        self.import_module.as_deref()
+    }
+
+    /// Sets or clears the [import module](Self::import_module).
+    pub fn set_import_module(&mut self, module: Option<Cow<'a, str>>) {
+        self.import_module = module;
+    }
+
+    /// The name to import an undefined function, global or tag by, in place of the symbol's.
+    pub fn import_name(&self) -> Option<&str> {
+        self.import_name.as_deref()
+    }
+
+    /// Sets or clears the [import name](Self::import_name).
+    pub fn set_import_name(&mut self, name: Option<Cow<'a, str>>) {
+        self.import_name = name;
+    }
+
+    /// The name to export a definition by, in place of the symbol's. It implies [`SymbolFlags::EXPORTED`].
+    ///
+    /// The binary form holds one such name for each function, global and tag, and none for data.
+    pub fn export_name(&self) -> Option<&str> {
+        self.export_name.as_deref()
+    }
+
+    /// Sets or clears the [export name](Self::export_name).
+    pub fn set_export_name(&mut self, name: Option<Cow<'a, str>>) {
+        self.export_name = name;
+    }
+
+    /// Whether the symbol is a definition that other objects can refer to.
+    pub fn is_external_definition(&self) -> bool {
         self.kind.is_defined() && !self.flags.contains(SymbolFlags::LOCAL)
     }
 
-    /// Whether it says where the host has it.
-    pub fn is_stated_import(&self) -> bool {
+    /// Whether the symbol has an import module or an import name.
+    pub fn is_explicit_import(&self) -> bool {
         self.import_module.is_some() || self.import_name.is_some()
     }
 
-    /// Whether the final module must export it, whatever its visibility.
+    /// Whether the final module must export the symbol, whatever its visibility.
     pub fn is_exported(&self) -> bool {
         self.flags.contains(SymbolFlags::EXPORTED) || self.export_name.is_some()
     }
@@ -62,38 +124,38 @@ impl<'a> Symbol<'a> {
 /// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SymbolKind {
-    /// The function at this index of [`Object::functions`](crate::internal::Object::functions).
+    /// The function at this index of [`Object::functions`](crate::Object::functions).
     Function(u32),
     /// A function defined elsewhere.
     UndefinedFunction {
-        /// The type that this object calls it with.
+        /// The index of the type that this object calls the function with.
         ty: u32,
     },
     /// A range of a segment.
     Data {
         /// The index of the segment.
         segment: u32,
-        /// Where the range starts in it.
+        /// Where the range starts in the segment.
         offset: u64,
         /// The length of the range.
         size: u64,
     },
     /// Data defined elsewhere, or by the linker, as `__heap_base` is.
     UndefinedData,
-    /// The global at this index of [`Object::globals`](crate::internal::Object::globals).
+    /// The global at this index of [`Object::globals`](crate::Object::globals).
     Global(u32),
     /// A global defined elsewhere, or by the linker, as `__stack_pointer` is.
     UndefinedGlobal(GlobalType),
-    /// The tag at this index of [`Object::tags`](crate::internal::Object::tags).
+    /// The tag at this index of [`Object::tags`](crate::Object::tags).
     Tag(u32),
     /// A tag defined elsewhere.
     UndefinedTag {
-        /// Its type.
+        /// The index of the tag's type.
         ty: u32,
     },
     /// The table of functions, which the linker defines. Its name is `__indirect_function_table`.
     ///
-    /// Only a [`TableNumberLeb`](crate::internal::RelocKind::TableNumberLeb) hole needs this symbol.
+    /// Only a [`TableNumberLeb`](crate::RelocKind::TableNumberLeb) relocation needs this symbol.
     FunctionTable,
     /// The start of the custom section at this index. Such a symbol is always local.
     Section(u32),
@@ -102,62 +164,58 @@ pub enum SymbolKind {
 impl SymbolKind {
     /// Whether this object holds the definition.
     pub fn is_defined(self) -> bool {
-        matches!(
-            self,
+        match self {
             Self::Function(_)
-                | Self::Data { .. }
-                | Self::Global(_)
-                | Self::Tag(_)
-                | Self::Section(_)
-        )
+            | Self::Data { .. }
+            | Self::Global(_)
+            | Self::Tag(_)
+            | Self::Section(_) => true,
+            Self::UndefinedFunction { .. }
+            | Self::UndefinedData
+            | Self::UndefinedGlobal(_)
+            | Self::UndefinedTag { .. }
+            | Self::FunctionTable => false,
+        }
     }
 
-    /// Whether it is a function, defined or not.
+    /// Whether the symbol is a function, defined or not.
     pub fn is_function(self) -> bool {
         matches!(self, Self::Function(_) | Self::UndefinedFunction { .. })
     }
 
-    /// Whether it is data, defined or not.
+    /// Whether the symbol is data, defined or not.
     pub fn is_data(self) -> bool {
         matches!(self, Self::Data { .. } | Self::UndefinedData)
     }
 
-    /// Whether it is a tag, defined or not.
+    /// Whether the symbol is a tag, defined or not.
     pub fn is_tag(self) -> bool {
         matches!(self, Self::Tag(_) | Self::UndefinedTag { .. })
     }
 
-    /// Whether it is a wasm global, defined or not.
+    /// Whether the symbol is a wasm global, defined or not.
     pub fn is_global(self) -> bool {
         matches!(self, Self::Global(_) | Self::UndefinedGlobal(_))
     }
 }
 
-bitflags! {
-    /// The binding and visibility of a symbol. The bits are those of the binary form.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct SymbolFlags: u32 {
+flags! {
+    /// The binding and visibility of a symbol.
+    pub struct SymbolFlags {
         /// A definition gives way to a strong one; a reference may stay undefined, and is then null.
         const WEAK = 0x1;
-        /// Other objects do not see it. Only for definitions that are not weak.
+        /// Other objects do not see the symbol. Only for definitions that are not weak.
         const LOCAL = 0x2;
-        /// Other objects see it, but the final module does not export it unasked.
+        /// Other objects see the symbol, but the final module does not export it unasked.
         const HIDDEN = 0x4;
-        /// The final module exports it.
+        /// The final module exports the symbol.
         const EXPORTED = 0x20;
-        /// It stays even if nothing refers to it.
+        /// The definition stays even if nothing refers to it.
         const NO_STRIP = 0x80;
-        /// It is thread-local data. A definition takes this from its segment.
+        /// The symbol is thread-local data. A definition takes this from its segment.
         const TLS = 0x100;
-        /// If no object defines it, that is an error and not an import. In the binary form that
-        /// holds for each symbol that does not say where the host has it.
-        const MUST_BE_DEFINED = 1 << 31;
-        /// An input of the link lists it as the host's, which outweighs `MUST_BE_DEFINED`.
-        const MAY_BE_UNDEFINED = 1 << 30;
+        /// If no object defines this function, global or tag, it is imported, as an
+        /// [explicit import](Symbol::is_explicit_import) is. The binary form does not have this flag.
+        const IMPORT_IF_UNDEFINED = 1 << 31;
     }
-}
-
-impl SymbolFlags {
-    /// The flags that the binary form does not have.
-    pub(crate) const UNWRITTEN: Self = Self::MUST_BE_DEFINED.union(Self::MAY_BE_UNDEFINED);
 }

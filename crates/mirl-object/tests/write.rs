@@ -2,20 +2,20 @@
 
 use std::fmt::Write;
 
-use mirl_object::internal::*;
+use mirl_object::*;
 use wasmparser::{KnownCustom, Linking, Parser, Payload, Validator, WasmFeatures};
 
-/// A function whose code is a list of bytes, each followed by a hole and by more bytes.
+/// A function whose code is a list of bytes, each followed by a relocation site and by more bytes.
 fn function(ty: u32, code: &[(u8, RelocKind, u32, &[u8])]) -> Function<'static> {
     let (mut body, mut relocs) = (vec![0], Vec::new());
     for &(opcode, kind, index, after) in code {
         body.push(opcode);
-        relocs.push(Reloc { kind, offset: body.len() as u32, index, addend: 0 });
-        body.resize(body.len() + kind.hole().size(), 0xff);
+        relocs.push(Reloc::new(kind, body.len() as u32, index, 0));
+        body.resize(body.len() + kind.encoding().size(), 0xff);
         body.extend(after);
     }
     body.push(0x0b);
-    Function { ty, body: body.into(), relocs, comdat: None }
+    Function::new(ty, body, relocs)
 }
 
 fn sample(memory64: bool) -> Object<'static> {
@@ -24,35 +24,29 @@ fn sample(memory64: bool) -> Object<'static> {
         false => (ValType::I32, 0x41, MemoryAddrSleb, TableIndexSleb, MemoryAddrI32),
         true => (ValType::I64, 0x42, MemoryAddrSleb64, TableIndexSleb64, MemoryAddrI64),
     };
-    let ty = GlobalType { value: pointer, mutable: true };
+    let mut object = Object::new();
+    object.set_memory64(memory64);
+    let ty = GlobalType::new(pointer, true);
     let none = SymbolFlags::empty();
-    let symbols = vec![
-        Symbol {
-            export_name: Some("run".into()),
-            ..Symbol::new("main", SymbolKind::Function(0), none)
-        },
-        Symbol::new("inline", SymbolKind::Function(1), SymbolFlags::WEAK | SymbolFlags::HIDDEN),
-        Symbol::new(
-            "consume",
-            SymbolKind::UndefinedFunction { ty: 1 },
-            SymbolFlags::MUST_BE_DEFINED,
-        ),
-        Symbol {
-            import_module: Some("host".into()),
-            import_name: Some("tick".into()),
-            ..Symbol::new("host_tick", SymbolKind::UndefinedFunction { ty: 0 }, none)
-        },
-        Symbol::new(
-            "pointer",
-            SymbolKind::Data { segment: 1, offset: 0, size: 8 },
-            SymbolFlags::LOCAL,
-        ),
-        Symbol::new("numbers", SymbolKind::UndefinedData, none),
-        Symbol::new("own", SymbolKind::Data { segment: 0, offset: 1, size: 2 }, none),
-        Symbol::new("__stack_pointer", SymbolKind::UndefinedGlobal(ty), none),
-        Symbol::new("counter", SymbolKind::Global(0), none),
-        Symbol::new("", SymbolKind::Section(0), SymbolFlags::LOCAL),
-    ];
+    for (name, kind, flags) in [
+        ("main", SymbolKind::Function(0), none),
+        ("inline", SymbolKind::Function(1), SymbolFlags::WEAK | SymbolFlags::HIDDEN),
+        ("consume", SymbolKind::UndefinedFunction { ty: 1 }, none),
+        ("host_tick", SymbolKind::UndefinedFunction { ty: 0 }, none),
+        ("pointer", SymbolKind::Data { segment: 1, offset: 0, size: 8 }, SymbolFlags::LOCAL),
+        ("numbers", SymbolKind::UndefinedData, none),
+        ("own", SymbolKind::Data { segment: 0, offset: 1, size: 2 }, none),
+        ("__stack_pointer", SymbolKind::UndefinedGlobal(ty), none),
+        ("counter", SymbolKind::Global(0), none),
+    ] {
+        object.add_symbol(Symbol::new(name, kind, flags));
+    }
+    object.symbols_mut()[0].set_export_name(Some("run".into()));
+    object.symbols_mut()[3].set_import_module(Some("host".into()));
+    object.symbols_mut()[3].set_import_name(Some("tick".into()));
+
+    object.add_type(FuncType::new([], []));
+    object.add_type(FuncType::new([pointer], []));
     let main = [
         (constant, address, 4, &[][..]),
         (0x10, FunctionIndexLeb, 2, &[]),
@@ -61,42 +55,25 @@ fn sample(memory64: bool) -> Object<'static> {
         (0x23, GlobalIndexLeb, 7, &[]),
         (0x24, GlobalIndexLeb, 8, &[]),
     ];
-    let inline = Function { comdat: Some(0), ..function(0, &[(0x10, FunctionIndexLeb, 3, &[])]) };
-    let own = Segment {
-        name: ".tbss.own".into(),
-        flags: SegmentFlags::TLS,
-        contents: Contents::zeroed(3),
-        ..Segment::default()
-    };
-    let data = Segment {
-        name: ".data.pointer".into(),
-        align_log2: 3,
-        contents: vec![0; 8].into(),
-        relocs: vec![Reloc { kind: stored, offset: 0, index: 5, addend: -4 }],
-        ..Segment::default()
-    };
-    let notes = vec![
-        Reloc { kind: FunctionOffsetI32, offset: 0, index: 0, addend: 1 },
-        Reloc { kind: SectionOffsetI32, offset: 4, index: 9, addend: 2 },
-    ];
-    Object {
-        memory64,
-        types: vec![FuncType::new([], []), FuncType::new([pointer], [])],
-        symbols,
-        functions: vec![function(0, &main), inline],
-        globals: vec![Global { ty, bits: 7 }],
-        segments: vec![own, data],
-        init_functions: vec![InitFunction { priority: 101, symbol: 1 }],
-        comdats: vec!["inline".into(), "empty".into()],
-        features: vec![Feature { policy: FeaturePolicy::Used, name: "mutable-globals".into() }],
-        custom_sections: vec![CustomSection {
-            name: "notes".into(),
-            bytes: vec![0; 8].into(),
-            relocs: notes,
-            comdat: None,
-        }],
-        ..Object::default()
-    }
+    object.add_function(function(0, &main));
+    let mut inline = function(0, &[(0x10, FunctionIndexLeb, 3, &[])]);
+    inline.set_comdat(Some(object.add_comdat("inline")));
+    object.add_function(inline);
+    object.add_comdat("empty");
+    object.add_global(Global::new(ty, 7));
+
+    let mut own = Segment::new(".tbss.own", Contents::zeroed(3), Vec::new());
+    own.set_flags(SegmentFlags::TLS);
+    object.add_segment(own);
+    let mut data = Segment::new(".data.pointer", vec![0; 8], vec![Reloc::new(stored, 0, 5, -4)]);
+    data.set_align_log2(3);
+    object.add_segment(data);
+
+    object.add_init_function(InitFunction::new(101, 1));
+    object.add_feature(Feature::new(FeaturePolicy::Used, "mutable-globals"));
+    let notes = vec![Reloc::new(FunctionOffsetI32, 0, 0, 1), Reloc::new(SectionOffsetI32, 4, 9, 2)];
+    object.add_sections_with_symbols([CustomSection::new("notes", vec![0; 8], notes)]);
+    object
 }
 
 /// The module's text, then one line for each entry of the `linking` and `reloc.*` sections.
@@ -152,19 +129,25 @@ fn an_object_reads_back() {
 
 #[test]
 fn an_object_is_a_valid_module() {
-    for object in [Object::default(), sample(false), sample(true)] {
+    for object in [Object::new(), sample(false), sample(true)] {
         let mut features = WasmFeatures::WASM1 | WasmFeatures::BULK_MEMORY;
-        features.set(WasmFeatures::MEMORY64, object.memory64);
+        features.set(WasmFeatures::MEMORY64, object.is_memory64());
         Validator::new_with_features(features).validate_all(&object.write().unwrap()).unwrap();
     }
 }
 
 #[test]
-fn padded_holes_hold_extreme_values() {
+fn padded_sites_hold_extreme_values() {
     for value in [0, 63, 64, 1 << 31, u32::MAX.into(), 1 << 63, u64::MAX] {
-        let filled = [Hole::Leb32, Hole::Sleb32, Hole::Leb64, Hole::Sleb64].map(|hole| {
-            let mut bytes = vec![0; hole.size()];
-            hole.fill(&mut bytes, value);
+        let filled = [
+            RelocEncoding::Leb32,
+            RelocEncoding::Sleb32,
+            RelocEncoding::Leb64,
+            RelocEncoding::Sleb64,
+        ]
+        .map(|encoding| {
+            let mut bytes = vec![0; encoding.size()];
+            encoding.fill(&mut bytes, value);
             bytes
         });
         let filled = filled.concat();
@@ -179,20 +162,31 @@ fn padded_holes_hold_extreme_values() {
 
 #[test]
 fn a_malformed_object_is_refused() {
+    use RelocKind::*;
     let faults: &[fn(&mut Object<'_>)] = &[
-        |object| object.functions[0].ty = 9,
-        |object| object.functions[1].comdat = Some(9),
-        |object| object.functions[0].relocs.swap(0, 1),
-        |object| object.functions[0].relocs[0].index = 0,
-        |object| object.functions[0].relocs[1].addend = 1,
-        |object| object.symbols[2].flags = SymbolFlags::LOCAL,
-        |object| object.symbols[8].kind = SymbolKind::Global(1),
-        |object| object.segments[0].contents = Contents::zeroed(0),
-        |object| object.segments[1].contents = Contents::zeroed(8),
-        |object| object.segments[0].contents = Contents::zeroed(u64::MAX),
-        |object| object.segments[0].align_log2 = 64,
-        |object| object.init_functions[0].symbol = 2,
-        |object| object.custom_sections[0].name = "linking".into(),
+        |object| object.functions_mut()[0] = function(9, &[]),
+        |object| object.functions_mut()[1].set_comdat(Some(9)),
+        |object| object.functions_mut()[0].relocs_mut().swap(0, 1),
+        |object| object.functions_mut()[0].relocs_mut()[0] = Reloc::new(MemoryAddrSleb, 2, 0, 0),
+        |object| object.functions_mut()[0].relocs_mut()[1] = Reloc::new(FunctionIndexLeb, 8, 2, 1),
+        |object| object.functions_mut()[1].add_reloc(Reloc::new(FunctionIndexLeb, u32::MAX, 2, 0)),
+        |object| object.symbols_mut()[2].set_flags(SymbolFlags::LOCAL),
+        |object| object.symbols_mut()[8].set_kind(SymbolKind::Global(1)),
+        |object| object.symbols_mut()[6].set_export_name(Some("other".into())),
+        |object| {
+            object.symbols_mut()[1].set_kind(SymbolKind::Function(0));
+            object.symbols_mut()[1].set_export_name(Some("other".into()));
+        },
+        |object| *object.segments_mut()[0].contents_mut() = Contents::zeroed(0),
+        |object| *object.segments_mut()[1].contents_mut() = Contents::zeroed(8),
+        |object| {
+            let contents = object.segments_mut()[0].contents_mut();
+            contents.push_zeros(u64::MAX);
+            contents.push(b"past the end");
+        },
+        |object| object.segments_mut()[0].set_align_log2(64),
+        |object| object.init_functions_mut()[0] = InitFunction::new(0, 2),
+        |object| object.custom_sections_mut()[0].set_name("linking"),
     ];
     let messages = faults.iter().map(|fault| {
         let mut object = sample(false);
@@ -205,7 +199,7 @@ fn a_malformed_object_is_refused() {
 #[test]
 fn the_table_symbol_is_never_stripped() {
     let mut object = sample(false);
-    object.symbols.push(Symbol::new(
+    object.add_symbol(Symbol::new(
         "__indirect_function_table",
         SymbolKind::FunctionTable,
         SymbolFlags::empty(),
@@ -220,18 +214,55 @@ fn the_table_symbol_is_never_stripped() {
 #[test]
 fn an_object_survives_being_read() {
     for mut object in [sample(false), sample(true)] {
-        object.symbols[0].flags = SymbolFlags::EXPORTED;
-        object.tags.push(1);
-        object.symbols.push(Symbol::new("thrown", SymbolKind::Tag(0), SymbolFlags::WEAK));
-        object.symbols.push(Symbol::new(
+        object.symbols_mut()[0].set_flags(SymbolFlags::EXPORTED);
+        object.add_tag(1);
+        let mut thrown = Symbol::new("thrown", SymbolKind::Tag(0), SymbolFlags::EXPORTED);
+        thrown.set_export_name(Some("exception".into()));
+        object.add_symbol(thrown);
+        object.add_symbol(Symbol::new(
             "caught",
             SymbolKind::UndefinedTag { ty: 1 },
             SymbolFlags::empty(),
         ));
-        object.custom_sections[0].comdat = Some(0);
+        object.custom_sections_mut()[0].set_comdat(Some(0));
         let bytes = object.write().unwrap();
         let read = Object::read(&bytes).unwrap();
         assert_eq!(read.write().unwrap(), bytes);
-        assert_eq!((read.memory64, &read.symbols[..4]), (object.memory64, &object.symbols[..4]));
+        assert_eq!(read.is_memory64(), object.is_memory64());
+        assert_eq!(read.symbols()[..4], object.symbols()[..4]);
+        assert_eq!(read.symbols()[10..], object.symbols()[10..]);
     }
+}
+
+#[test]
+fn an_object_that_was_read_can_be_inspected_and_edited() {
+    let bytes = sample(false).write().unwrap();
+    let mut object = Object::read(&bytes).unwrap();
+    let consume = object.find_symbol("consume").unwrap();
+    let ty = object.function_type(&object.symbols()[consume as usize]).unwrap();
+    assert_eq!(object.types()[ty as usize].params(), [ValType::I32]);
+    assert_eq!(Vec::from_iter(object.comdats()), ["inline"]);
+    assert_eq!(object.globals()[0].initial_bits(), 7);
+
+    let own = object.add_function(function(ty, &[]));
+    object.symbols_mut()[consume as usize].set_kind(SymbolKind::Function(own));
+    object.segments_mut()[0].contents_mut().stored_mut(1).unwrap()[0] = b'!';
+    let text = wasmprinter::print_bytes(object.write().unwrap()).unwrap();
+    assert!(!text.contains(r#"(import "env" "consume""#), "{text}");
+    assert!(text.contains("call 3\n") && text.contains(r#""\00!\00""#), "{text}");
+}
+
+#[test]
+fn long_runs_of_zeros_are_not_stored() {
+    let mut contents = Contents::from(b"a");
+    contents.push_zeros(2);
+    contents.push(b"b");
+    contents.push_zeros(1 << 40);
+    contents.extend(b"c");
+    contents.push_zeros(5);
+    assert_eq!(contents.size(), (1 << 40) + 10);
+    assert_eq!(Vec::from_iter(contents.runs()), [(0, &b"a\0\0b"[..]), (1 << 40, b"c"), (5, b"")]);
+    assert_eq!(contents.stored_mut(3).unwrap(), b"b");
+    assert_eq!(contents.stored_mut(4), None);
+    assert_eq!(contents.stored_mut(u64::MAX), None);
 }

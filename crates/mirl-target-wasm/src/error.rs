@@ -1,36 +1,34 @@
-//! Why legal IR does not become an object or a module.
+//! Why legal IR does not become an object.
 
 use mirl_ir::internal::Origin;
 use mirl_ir::{Capabilities, Module, Symbol};
-use mirl_legal::internal::MAX_TABLE_ENTRIES;
+use mirl_legal::MAX_TABLE_ENTRIES;
 
-/// Something that WebAssembly, or an engine, has no room for.
+/// Something that WebAssembly or an engine has no room for, or a wrong use of this crate.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum EmitError {
-    /// A function or a global passes a limit.
+    /// A function or data passes a limit.
     #[error("`{symbol}` needs {needed} {}, and the limit is {}", limit.unit(), limit.most())]
     #[non_exhaustive]
     Limit {
-        /// Its name.
+        /// The name of the function or the data.
         symbol: String,
         /// Which limit.
         limit: Limit,
-        /// How much it needs.
+        /// How much is needed.
         needed: u64,
-        /// Where it is declared in the source text.
+        /// Where the symbol is declared in the source text.
         offset: Option<usize>,
     },
     /// The module has its own use for a name that the generated code needs.
     #[error(
-        "`{0}` is declared with another type than the routine or global of that name that the generated code needs"
+        "`{0}` is declared with another type than the libcall or global of that name that the generated code needs"
     )]
     NameConflict(String),
-    /// A mutable variable crosses the module's border, and the feature for that is off.
-    #[error(
-        "importing or exporting the mutable variable `{0}` needs the feature `mutable-globals`"
-    )]
-    MutableVariable(String),
+    /// A mutable wasm global is imported or exported, and the feature for that is off.
+    #[error("importing or exporting the mutable global `{0}` needs the feature `mutable-globals`")]
+    MutableGlobal(String),
     /// This alias has an export name, and so has another symbol of its function.
     #[error("`{0}` gives its function a second export name, and an object can hold only one")]
     SecondExportName(String),
@@ -39,7 +37,7 @@ pub enum EmitError {
         "an object cannot hold the export name of `{0}`: the data is weak, or a symbol has that name"
     )]
     DataExportName(String),
-    /// Something refers to this global, which is written to a custom section and not to memory.
+    /// Something refers to this data, which is written to a custom section and not to memory.
     #[error("`{0}` lies in a section that is not loaded, so it has no address")]
     NoAddress(String),
     /// Data holds a difference of addresses that WebAssembly has no relocation for.
@@ -51,7 +49,7 @@ pub enum EmitError {
     Difference {
         /// The name of the data.
         symbol: String,
-        /// Where it is declared in the source text.
+        /// Where the data is declared in the source text.
         offset: Option<usize>,
     },
     /// Threads run, and this feature, which a shared memory needs, is off.
@@ -69,15 +67,27 @@ pub enum EmitError {
         /// What the checker found.
         fault: String,
     },
+    /// This function was not added to the object, or this helper was not although something calls it.
+    #[error("the function `{0}` has not been added to the object")]
+    MissingFunction(String),
+    /// This function or helper is added to the object a second time.
+    #[error("the function `{0}` has been added to the object before")]
+    DuplicateFunction(String),
+    /// This function comes from another [`Context`](mirl_legal::Context), or the context leaves it out.
+    #[error("`{0}` is not among the functions of this context")]
+    ForeignFunction(String),
+    /// Something refers to this definition, which [`Context::retain`](mirl_legal::Context::retain) left out.
+    #[error("`{0}` is left out of the object, but something that is kept refers to it")]
+    LeftOut(String),
     /// The debug information cannot be written.
     #[error(transparent)]
     Debug(#[from] mirl_dwarf::Error),
-    /// The object cannot be written, for this reason.
-    #[error("{0}")]
-    Object(String),
-    /// The object cannot be made a final module.
+    /// The object cannot be written.
     #[error(transparent)]
-    Link(#[from] mirl_link::LinkError),
+    Object(#[from] mirl_object::ObjectError),
+    #[doc(hidden)]
+    #[error(transparent)]
+    Link(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl EmitError {
@@ -87,10 +97,10 @@ impl EmitError {
 
     /// The byte offset of the place in the source text, if there is one.
     pub fn offset(&self) -> Option<usize> {
-        match self {
-            Self::Limit { offset, .. } | Self::Difference { offset, .. } => *offset,
-            _ => None,
-        }
+        let (Self::Limit { offset, .. } | Self::Difference { offset, .. }) = self else {
+            return None;
+        };
+        *offset
     }
 }
 
@@ -106,7 +116,7 @@ pub enum Limit {
     BodyBytes,
     /// Bytes in the frame of a function.
     FrameBytes,
-    /// Bytes in a global or a named section, up to the last that is not zero.
+    /// Bytes in one item of data or in a named section, up to the last that is not zero.
     DataBytes,
     /// Blocks behind the dispatch of one cycle with several entries.
     LoopEntries,

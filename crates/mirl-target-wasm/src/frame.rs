@@ -16,7 +16,7 @@ const SMALLEST_CHECKED: u64 = 4096;
 
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
-    /// A multiple of the stack's alignment. It saturates.
+    /// The frame's bytes: a multiple of the stack's alignment, saturating.
     pub(crate) size: u64,
     /// The alignment of the frame, if the stack's is not enough. Then the caller's top is kept in a local.
     pub(crate) over_alignment: Option<u32>,

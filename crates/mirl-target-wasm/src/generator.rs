@@ -1,19 +1,23 @@
 //! Takes one legal function through every step, in buffers that outlive it.
 
-use mirl_ir::internal::Origin;
-use mirl_ir::{Signature, Symbol};
-use mirl_legal::internal::Legal;
-use mirl_legal::{Context, Libcall};
+use std::borrow::Cow;
 
+use mirl_ir::Signature;
+use mirl_ir::internal::Origin;
+use mirl_legal::internal::Legal;
+use mirl_legal::{Context, FunctionId, LegalFunction};
+
+use crate::capabilities::check_target;
 use crate::check::{self, Listing};
-use crate::code::{Code, Encoded, func_type};
 use crate::control::Outline;
+use crate::debug;
 use crate::encode::{self, Output, Plan};
+use crate::encoded::{Code, EncodedFunction};
 use crate::error::{EmitError, Limit, Owner};
 use crate::frame::Frame;
 use crate::locals::Locals;
-use crate::marks;
 use crate::stackify::Schedule;
+use crate::types::{MachineType, func_type};
 use crate::uses::Uses;
 
 /// A part of the work on one function, for whoever keeps the time.
@@ -21,17 +25,28 @@ use crate::uses::Uses;
 pub enum Phase {
     /// Finding the needed values, and ordering them for the operand stack.
     Stackify,
-    /// Giving the others a local.
+    /// Laying out the frame, and giving a local to each value that is not on the stack.
     Locals,
     /// Choosing scopes and branches, and writing the bytes.
     Encode,
 }
 
-/// Encodes the functions of one module, one after another.
+impl Phase {
+    /// The phase's name in a report of timings.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stackify => "stackify",
+            Self::Locals => "locals",
+            Self::Encode => "encode",
+        }
+    }
+}
+
+/// Encodes the functions of one module, one after another. Each thread needs its own generator.
 #[derive(Debug)]
 pub struct Generator<'m> {
     cx: &'m Context<'m>,
-    makes_marks: bool,
+    makes_debug_info: bool,
     checks_exhaustively: bool,
     uses: Uses,
     schedule: Schedule,
@@ -42,118 +57,125 @@ pub struct Generator<'m> {
 }
 
 impl<'m> Generator<'m> {
-    /// A generator with empty buffers. In a build with debug assertions it checks what it emits, within a budget.
-    pub fn new(cx: &'m Context<'m>, makes_marks: bool) -> Self {
-        let (uses, schedule, frame, locals, outline, output) = Default::default();
-        Self {
+    /// A generator for the functions that are legalised in `cx`.
+    pub fn new(cx: &'m Context<'m>) -> Self {
+        let generator = Self {
             cx,
-            makes_marks,
+            makes_debug_info: false,
             checks_exhaustively: false,
-            uses,
-            schedule,
-            frame,
-            locals,
-            outline,
-            output,
-        }
-        .checking(false)
+            uses: Uses::default(),
+            schedule: Schedule::default(),
+            frame: Frame::default(),
+            locals: Locals::default(),
+            outline: Outline::default(),
+            output: Output::default(),
+        };
+        generator.verify_each(false)
     }
 
-    /// The same generator, which checks all that it emits if `is_asked`, in any build.
+    /// The same generator, with or without [debug info](EncodedFunction::debug_info). The code is the same.
     #[must_use]
-    pub fn checking(mut self, is_asked: bool) -> Self {
-        self.checks_exhaustively = is_asked;
-        self.output.listing = (is_asked || cfg!(debug_assertions)).then(Listing::default);
+    pub fn debug_info(self, is_wanted: bool) -> Self {
+        Self { makes_debug_info: is_wanted, ..self }
+    }
+
+    /// The same generator, which checks all its code against the legal IR if `is_wanted`.
+    ///
+    /// Otherwise only a build with debug assertions checks, and within a linear budget.
+    #[must_use]
+    pub fn verify_each(mut self, is_wanted: bool) -> Self {
+        self.checks_exhaustively = is_wanted;
+        self.output.listing = (is_wanted || cfg!(debug_assertions)).then(Listing::default);
         self
+    }
+
+    /// Encodes a function of the module, or a helper.
+    ///
+    /// # Errors
+    /// If the target is [no WebAssembly machine](check_target), the function passes a [`Limit`], or it was
+    /// legalised in another context.
+    pub fn function(
+        &mut self,
+        function: LegalFunction<'_>,
+    ) -> Result<EncodedFunction<'m>, EmitError> {
+        self.function_in_phases(function, |_| ())
+    }
+
+    /// As [`function`](Self::function), and tells `done` of each phase as it ends.
+    pub fn function_in_phases(
+        &mut self,
+        function: LegalFunction<'_>,
+        mut done: impl FnMut(Phase),
+    ) -> Result<EncodedFunction<'m>, EmitError> {
+        let (cx, id) = (self.cx, function.id());
+        if !std::ptr::eq(function.context(), cx) {
+            return Err(EmitError::ForeignFunction(function.name().into_owned()));
+        }
+        check_target(cx.target())?;
+        let (name, origin) = match id {
+            FunctionId::Symbol(symbol) => {
+                (Cow::Borrowed(cx.module().name(symbol)), cx.module().declaration(symbol).origin)
+            }
+            FunctionId::Helper(_) => (function.name().into_owned().into(), Origin::default()),
+        };
+        let (owner, legal, signature) =
+            (Owner { name: &name, origin }, function.storage(), &function.signature());
+        for signature in legal.body.signatures().values().chain([signature]) {
+            Limit::Parameters.check(signature.params.len() as u64, owner)?;
+        }
+
+        self.uses.compute(legal);
+        self.schedule.compute(legal, &mut self.uses);
+        done(Phase::Stackify);
+
+        self.frame.compute(&legal.body, &self.uses, cx.target().stack_align());
+        Limit::FrameBytes.check(self.frame.size, owner)?;
+        let pointer = MachineType::of(cx.target().pointer_int());
+        self.locals.compute(legal, &self.uses, &self.schedule, self.frame.locals(), pointer);
+        Limit::Locals.check(self.locals.count().into(), owner)?;
+        done(Phase::Locals);
+
+        let debug_info = self.encode(legal, signature, owner)?.map(Box::new);
+        let code = Code {
+            ty: func_type(signature),
+            bytes: self.output.bytes.clone(),
+            fixups: self.output.fixups.clone(),
+            libcalls: function.libcalls().to_vec(),
+            call_types: legal.body.signatures().values().map(func_type).collect(),
+            assumes_one_thread: function.assumes_one_thread(),
+        };
+        done(Phase::Encode);
+        Ok(EncodedFunction { cx, id, name, code, debug_info })
+    }
+
+    /// Fills the output and checks it. Returns the debug info, if that is wanted.
+    fn encode(
+        &mut self,
+        legal: &Legal,
+        signature: &Signature,
+        owner: Owner<'_>,
+    ) -> Result<Option<mirl_dwarf::Function>, EmitError> {
+        let Self { cx, schedule, frame, locals, outline, output, .. } = self;
+        outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
+        Limit::LoopEntries.check(outline.widest_dispatch as u64, owner)?;
+
+        let plan = Plan { cx, signature, legal, schedule, frame, locals, outline };
+        let traces = self.makes_debug_info && legal.body.debug_info.is_some();
+        let trace = encode::function(&plan, output, traces);
+        Limit::BodyBytes.check(output.bytes.len() as u64, owner)?;
+        if let Some(listing) = &output.listing {
+            check::function(legal, listing, self.checks_exhaustively).map_err(|fault| {
+                EmitError::Miscompiled { symbol: owner.name.to_owned(), fault: fault.to_string() }
+            })?;
+        }
+        Ok(trace.and_then(|trace| {
+            debug::function(&plan, &self.uses, &trace, output.bytes.len() as u32)
+        }))
     }
 
     /// What was emitted for the last function, if it was checked.
     #[cfg(test)]
     pub(crate) fn listing(&self) -> Option<&Listing> {
         self.output.listing.as_ref()
-    }
-
-    /// Encodes a function of the module, and tells `done` of each phase as it ends.
-    pub fn function(
-        &mut self,
-        symbol: Symbol,
-        legal: &mut Legal,
-        done: impl FnMut(Phase),
-    ) -> Result<Encoded, EmitError> {
-        let signature = self.cx.module.signature(symbol).expect("only a function has a body");
-        self.generate(Owner::of(self.cx.module, symbol), &self.cx.abi.lower(signature), legal, done)
-    }
-
-    pub(crate) fn helper(
-        &mut self,
-        routine: &Libcall,
-        legal: &mut Legal,
-    ) -> Result<Encoded, EmitError> {
-        self.generate(
-            Owner { name: &routine.name, origin: Origin::default() },
-            &routine.signature,
-            legal,
-            |_| (),
-        )
-    }
-
-    fn generate(
-        &mut self,
-        owner: Owner<'_>,
-        signature: &Signature,
-        legal: &mut Legal,
-        mut done: impl FnMut(Phase),
-    ) -> Result<Encoded, EmitError> {
-        for signature in legal.body.signatures().values().chain([signature]) {
-            Limit::Parameters.check(signature.params.len() as u64, owner)?;
-        }
-        self.uses.compute(legal);
-        self.schedule.compute(legal, &mut self.uses);
-        done(Phase::Stackify);
-
-        self.frame.compute(&legal.body, &self.uses, self.cx.target.stack_align());
-        Limit::FrameBytes.check(self.frame.size, owner)?;
-        self.locals.compute(
-            legal,
-            &self.uses,
-            &self.schedule,
-            self.frame.locals(),
-            self.cx.target.pointer_int(),
-        );
-        Limit::Locals.check(self.locals.count().into(), owner)?;
-        done(Phase::Locals);
-
-        let Self { cx, schedule, frame, locals, .. } = self;
-        self.outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
-        Limit::LoopEntries.check(self.outline.widest_dispatch as u64, owner)?;
-        let plan = Plan { cx, signature, legal, schedule, frame, locals, outline: &self.outline };
-        let trace = encode::function(
-            &plan,
-            &mut self.output,
-            self.makes_marks && legal.body.debug_info.is_some(),
-        );
-        Limit::BodyBytes.check(self.output.bytes.len() as u64, owner)?;
-        if let Some(listing) = &self.output.listing {
-            check::function(legal, listing, self.checks_exhaustively).map_err(|fault| {
-                EmitError::Miscompiled { symbol: owner.name.to_owned(), fault: fault.to_string() }
-            })?;
-        }
-        let size = self.output.bytes.len() as u32;
-        let marks =
-            trace.and_then(|trace| marks::function(&plan, &self.uses, &trace, size)).map(Box::new);
-        let code = Code {
-            ty: func_type(signature),
-            bytes: self.output.bytes.clone(),
-            fixups: self.output.fixups.clone(),
-            libcalls: std::mem::take(&mut legal.libcalls),
-            call_types: legal.body.signatures().values().map(func_type).collect(),
-            assumes_one_thread: legal.assumes_one_thread,
-        };
-        done(Phase::Encode);
-        Ok(Encoded {
-            discouraged_callees: std::mem::take(&mut legal.discouraged_callees),
-            code,
-            marks,
-        })
     }
 }

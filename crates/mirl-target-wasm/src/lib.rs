@@ -1,40 +1,70 @@
-//! Turns legal mirl IR into WebAssembly objects and modules.
+//! Turns legal mirl IR into WebAssembly objects.
 //!
-//! Each function goes through five steps, each of which hands a named result to the next:
+//! A [`Generator`] turns one legal function into bytes and relocations, and leaves its input as it was. An
+//! [`ObjectBuilder`] gathers such functions, in any order, with the module's data into a [`mirl_object::Object`].
+//!
+//! ```
+//! use mirl_ir::{Module, Target, Verifier};
+//! use mirl_legal::{Context, Legaliser};
+//! use mirl_target_wasm::{Generator, ObjectBuilder};
+//!
+//! let module = Module::parse("mirl 1\nexport func @same(%x: i32) -> i32 {\nret %x\n}")?;
+//! module.verify_declarations()?;
+//! let target = Target::named("wasm32")?;
+//! let cx = Context::new(&module, &target)?;
+//!
+//! let same = module.find("same").unwrap();
+//! let (mut verifier, mut legaliser) = (Verifier::new(), Legaliser::new(&cx));
+//! let verified = verifier.function(&module, same, module.body(same).unwrap())?;
+//! let encoded = Generator::new(&cx).function(legaliser.function(verified)?)?;
+//! // No locals, `local.get 0`, `end`.
+//! assert_eq!(encoded.bytes(), [0, 0x20, 0, 0x0b]);
+//!
+//! let mut builder = ObjectBuilder::new(&cx)?;
+//! builder.add_function(encoded)?;
+//! let (object, _) = builder.finish_for_file()?;
+//! assert!(object.write()?.starts_with(b"\0asm"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! No step here adds a branch on a value of the program, none decides a final index or address, and the
+//! crate knows no linker.
+//!
+//! # The steps
+//!
+//! Each function goes through these modules, each of which hands a named result to the next:
 //!
 //! | Step | Decides |
 //! |---|---|
 //! | `uses` | Which values are needed |
 //! | `stackify` | Which of them stay on the operand stack |
-//! | `locals` | Which local holds each of the others |
-//! | `control` | Which scopes and branches spell the region tree |
-//! | `encode` | The bytes, with holes for indices and addresses |
-//!
-//! `check` holds the result to the legal IR, if it is asked to. With debug information, `marks` reads from all
-//! that where lines and variables are. Then `assemble` gathers the functions and the data into one object.
-//! No step here adds a branch on a value of the program, and none decides a final index or address.
+//! | `frame` | Where each stack slot lies |
+//! | `locals` | Which local holds each of the other values |
+//! | `control` | Which scopes and branches stand for the region tree |
+//! | `encode` | The bytes, with relocation sites for indices and addresses |
+//! | `check` | Whether the result does what the legal IR says, if that is asked |
+//! | `debug` | The line table and the locations of variables, if they are asked for |
 
-mod assemble;
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod capabilities;
 mod check;
-mod code;
 mod control;
+mod debug;
 mod encode;
+mod encoded;
 mod error;
 mod frame;
 mod generator;
 mod locals;
-mod marks;
+mod object;
 mod stackify;
+mod terminator;
+mod types;
 mod uses;
 
+pub use capabilities::check_target;
+pub use encoded::{EncodedFunction, LinkerSymbol, Relocation, RelocationTarget};
 pub use error::{EmitError, Limit};
-
-/// What only the other crates of mirl need. Nothing here is promised to stay.
-#[doc(hidden)]
-pub mod internal {
-    pub use mirl_object::internal::Contents;
-
-    pub use crate::assemble::{Assembly, Descriptions, Emitted, Sizes};
-    pub use crate::code::Encoded;
-    pub use crate::generator::{Generator, Phase};
-}
+pub use generator::{Generator, Phase};
+pub use object::{ObjectBuilder, ObjectDebugInfo, source_map_url_section};

@@ -15,9 +15,9 @@ const NO_BLOCK: u32 = u32::MAX;
 pub(crate) enum Order {
     #[default]
     Free,
-    /// It passes no writer. A division that is said to be safe may still trap, so it is one too.
+    /// The instruction passes no writer. A division that is said to be safe may still trap, so it is a reader too.
     Reader,
-    /// It has an effect, and passes no reader or writer.
+    /// The instruction has an effect, and passes no reader or writer.
     Writer,
 }
 
@@ -34,11 +34,11 @@ impl Order {
 pub(crate) struct Usage {
     /// Operands and edge arguments that name the value.
     pub(crate) count: u32,
-    /// The operands among those that stand in the value's own block. Stackification counts it down.
-    pub(crate) at_home: u32,
+    /// The operands that name the value in its own block. Stackification counts them down.
+    pub(crate) count_in_block: u32,
     /// Instructions are numbered from 1 through all blocks in order; other values have 0.
     pub(crate) position: u32,
-    /// The position of the first instruction of its block.
+    /// The position of the first instruction of the block that holds the value.
     block_start: u32,
     /// Whether the instruction is needed and has not been scheduled yet.
     pub(crate) is_waiting: bool,
@@ -124,22 +124,20 @@ impl Uses {
     #[inline(always)]
     fn visit(&mut self, legal: &Legal, value: Value) {
         let (body, inst) = (&legal.body, legal.body.inst(value));
-        match inst.opcode {
-            Opcode::Param => {
-                for incoming in legal.cfg.incoming(body.block_of_param(value)) {
-                    self.note(body, body.args(incoming.edge)[inst.immediate() as usize], NO_BLOCK);
-                }
+        if inst.opcode == Opcode::Param {
+            for incoming in legal.cfg.incoming(body.block_of_param(value)) {
+                self.note(body, body.args(incoming.edge)[inst.immediate() as usize], NO_BLOCK);
             }
-            Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall | Opcode::StackSave => {
-                self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
-            }
-            Opcode::StackRestore => self.moves_stack_top = true,
-            _ if inst.has_displacement() => self.note_slot(body, legal.displacement(value)),
-            _ => {}
+        } else if inst.is_call() || inst.opcode == Opcode::StackSave {
+            self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
+        } else if inst.opcode == Opcode::StackRestore {
+            self.moves_stack_top = true;
+        } else if inst.has_displacement() {
+            self.note_slot(body, legal.displacement(value));
         }
-        let home = self[value].block_start;
+        let block_start = self[value].block_start;
         for &operand in body.operands(value) {
-            self.note(body, operand, home);
+            self.note(body, operand, block_start);
         }
     }
 
@@ -155,13 +153,13 @@ impl Uses {
     fn note(&mut self, body: &Body, value: Value, from: u32) {
         let usage = &mut self.values[value.index()];
         usage.count += 1;
-        usage.at_home += u32::from(usage.block_start == from);
+        usage.count_in_block += u32::from(usage.block_start == from);
         let was_waiting = std::mem::replace(&mut usage.is_waiting, usage.position != 0);
-        match body.opcode(value) {
-            _ if (usage.position >= self.swept_from) & !was_waiting => self.pending.push(value),
-            Opcode::SlotAddress => self.note_slot(body, value),
-            Opcode::Param if usage.count == 1 => self.pending.push(value),
-            _ => {}
+        let is_behind_sweep = (usage.position >= self.swept_from) & !was_waiting;
+        if is_behind_sweep || body.opcode(value) == Opcode::Param && usage.count == 1 {
+            self.pending.push(value);
+        } else {
+            self.note_slot(body, value);
         }
     }
 }

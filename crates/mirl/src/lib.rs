@@ -20,9 +20,11 @@
 mod constant_time;
 mod dot;
 mod error;
+mod link;
 mod optimise;
 mod options;
 mod pipeline;
+mod sizes;
 mod steps;
 mod timings;
 mod warning;
@@ -34,9 +36,11 @@ pub use mirl_abi as abi;
 pub use mirl_ir::*;
 pub use mirl_legal::{LegalError, Unsupported};
 pub use mirl_link::{Input as LinkInput, LinkError, LinkWarning};
+pub use mirl_object::Contents;
 pub use mirl_target_wasm::{EmitError, Limit};
 pub use options::{OptLevel, Options, OutputKind};
 pub use pipeline::{Compiled, compile};
+pub use sizes::Sizes;
 pub use warning::Warning;
 
 /// What the [constant-time check](check_constant_time) finds.
@@ -48,7 +52,6 @@ pub mod ct {
 #[doc(hidden)]
 pub mod internal {
     pub use mirl_opt::internal::Pass;
-    pub use mirl_target_wasm::internal::Sizes;
 
     pub use crate::dot::draw;
     pub use crate::optimise::optimise_module;

@@ -5,15 +5,18 @@ use std::sync::OnceLock;
 use mirl_ir::analysis::Cfg;
 use mirl_ir::{Linkage, Module, ModuleSource, Symbol, Verified};
 use mirl_legal::internal::Legal;
-use mirl_legal::{Context, is_libcall};
+use mirl_legal::{Context, FunctionId, LegalFunction, is_libcall};
+use mirl_object::Contents;
 use mirl_opt::internal::reachable_symbols;
-use mirl_target_wasm::internal::{Assembly, Contents, Descriptions, Encoded, Sizes};
+use mirl_target_wasm::{ObjectBuilder, check_target};
 
 use crate::constant_time::legalise_and_check;
 use crate::error::{Error, gather};
+use crate::link::{link_module, write_object};
 use crate::optimise::{Optimised, optimise};
 use crate::options::{OptLevel, Options, OutputKind};
-use crate::steps::{Back, Form, Front};
+use crate::sizes::Sizes;
+use crate::steps::{Back, Emitted, Form, Front};
 use crate::timings::Timings;
 use crate::warning::Warning;
 use crate::workers::Workers;
@@ -23,7 +26,7 @@ use crate::workers::Workers;
 pub struct Compiled {
     contents: Contents<'static>,
     /// The contents with their long runs of zeros, if they have any and someone has asked.
-    spelled: OnceLock<Vec<u8>>,
+    dense: OnceLock<Vec<u8>>,
     source_map: Option<String>,
     warnings: Vec<Warning>,
     sizes: Option<Sizes>,
@@ -32,13 +35,13 @@ pub struct Compiled {
 impl Compiled {
     /// The module or object, in binary form.
     pub fn bytes(&self) -> &[u8] {
-        let spell = || self.spelled.get_or_init(|| self.contents.borrowed().into_vec()).as_slice();
-        self.contents.as_bytes().unwrap_or_else(spell)
+        let expand = || self.dense.get_or_init(|| self.contents.borrowed().into_vec()).as_slice();
+        self.contents.as_bytes().unwrap_or_else(expand)
     }
 
     /// The same, to keep.
     pub fn into_bytes(self) -> Vec<u8> {
-        self.spelled.into_inner().unwrap_or_else(|| self.contents.into_vec())
+        self.dense.into_inner().unwrap_or_else(|| self.contents.into_vec())
     }
 
     /// The source map as JSON, if one was [asked for](Options::source_map) and the output is a final module.
@@ -51,12 +54,12 @@ impl Compiled {
         &self.warnings
     }
 
-    #[doc(hidden)]
+    /// The same bytes, in a form in which long runs of zeros take no memory.
     pub fn contents(&self) -> &Contents<'static> {
         &self.contents
     }
 
-    #[doc(hidden)]
+    /// The sizes of the functions and the data, if the options asked for them.
     pub fn sizes(&self) -> Option<&Sizes> {
         self.sizes.as_ref()
     }
@@ -75,6 +78,7 @@ pub fn compile_program(
 ) -> Result<Compiled, Error> {
     let module = program.module();
     let target = options.target_for(module)?;
+    check_target(&target)?;
     module.verify_declarations()?;
     let mut cx = Context::new(module, &target)?;
 
@@ -98,41 +102,44 @@ pub fn compile_program(
             watch.lap("constant time");
             compile_optimised(&optimised, checked, &cx, options, timings)?
         };
-    for (caller, code) in cx.functions().zip(&codes) {
-        let callees = code.discouraged_callees.iter();
-        warnings.extend(callees.filter_map(|&callee| Warning::of_call(module, caller, callee)));
+
+    let mut builder = ObjectBuilder::new(&cx)?.fold_identical_code(options.level != OptLevel::None);
+    for emitted in codes {
+        builder.add_function(emitted.code)?;
+        warnings.extend(emitted.warnings);
+    }
+    let (mut back, mut watch) = (Back::new(&cx, options), timings.start());
+    while let Some(&helper) = builder.missing_helpers().last() {
+        builder.add_function(back.emit(Form::Helper(helper), &mut watch)?.code)?;
     }
 
-    let mut watch = timings.start();
-    let assembly = Assembly::new(&cx, codes, options.level != OptLevel::None)?;
-    watch.lap("assemble");
-    let wanted = Descriptions {
-        dwarf: options.debug,
-        source_map_url: options.source_map.as_deref(),
-        sizes: options.reports_sizes,
+    let (object, debug_info) = match options.output {
+        OutputKind::Object => builder.finish_for_file()?,
+        OutputKind::Module => builder.finish_for_link()?,
     };
-    let emitted = match options.output {
-        OutputKind::Object => assembly.write(wanted)?,
-        OutputKind::Module => assembly.link(&options.link_inputs, wanted)?,
+    watch.lap("assemble");
+    let output = match options.output {
+        OutputKind::Object => write_object(object, debug_info, options)?,
+        OutputKind::Module => link_module(&cx, object, debug_info, options)?,
     };
     watch.lap(if options.output == OutputKind::Object { "write" } else { "link" });
-    warnings.extend(emitted.warnings.into_iter().map(Warning::Link));
+    warnings.extend(output.warnings.into_iter().map(Warning::Link));
     Ok(Compiled {
-        contents: emitted.contents,
-        spelled: OnceLock::new(),
-        source_map: emitted.source_map,
+        contents: output.contents,
+        dense: OnceLock::new(),
+        source_map: output.source_map,
         warnings,
-        sizes: emitted.sizes,
+        sizes: output.sizes,
     })
 }
 
 /// Each function goes through all its steps while it is hot in the cache, and only its encoding is kept.
-fn compile_directly(
+fn compile_directly<'m>(
     program: &impl ModuleSource,
-    cx: &Context<'_>,
+    cx: &'m Context<'m>,
     options: &Options,
     timings: &Timings,
-) -> Result<Vec<Encoded>, Error> {
+) -> Result<Vec<Emitted<'m>>, Error> {
     let symbols: Vec<_> = cx.functions().collect();
     let mut workers = Workers::new(options.threads, symbols.len(), || {
         (Front::new(program.reader()), Back::new(cx, options))
@@ -140,18 +147,18 @@ fn compile_directly(
     gather(workers.map(&symbols, |(front, back), &symbol| {
         let mut watch = timings.start();
         let verified = front.read(cx.module, symbol, &mut watch)?;
-        back.emit(symbol, Form::Verified(verified), &mut watch)
+        back.emit(Form::Verified(verified), &mut watch)
     }))
 }
 
 /// The `checked` functions, in the order of their symbols, are legal already.
-fn compile_optimised(
+fn compile_optimised<'m>(
     optimised: &Optimised,
     checked: Vec<(Symbol, Legal)>,
-    cx: &Context<'_>,
+    cx: &'m Context<'m>,
     options: &Options,
     timings: &Timings,
-) -> Result<Vec<Encoded>, Error> {
+) -> Result<Vec<Emitted<'m>>, Error> {
     let mut checked = checked.into_iter().peekable();
     let jobs: Vec<_> = cx
         .functions()
@@ -161,15 +168,15 @@ fn compile_optimised(
         .collect();
     let mut workers =
         Workers::new(options.threads, jobs.len(), || (Cfg::default(), Back::new(cx, options)));
-    gather(workers.map(jobs, |(cfg, back), (symbol, mut legal)| {
+    gather(workers.map(jobs, |(cfg, back), (symbol, legal)| {
         let mut watch = timings.start();
-        let form = match &mut legal {
-            Some(legal) => Form::Legal(legal),
+        let form = match &legal {
+            Some(legal) => Form::Legal(LegalFunction::new(cx, FunctionId::Symbol(symbol), legal)),
             None => {
                 cfg.compute(optimised.body(symbol));
                 Form::Verified(Verified::assume(cx.module, symbol, optimised.body(symbol), cfg))
             }
         };
-        back.emit(symbol, form, &mut watch)
+        back.emit(form, &mut watch)
     }))
 }

@@ -3,8 +3,6 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use mirl_target_wasm::internal::Phase;
-
 /// Gives the time since some fixed moment.
 pub type Clock = fn() -> Duration;
 
@@ -49,13 +47,5 @@ impl Stopwatch<'_> {
             Some((_, total)) => *total += self.last - before,
             None => totals.push((step, self.last - before)),
         }
-    }
-
-    pub(crate) fn lap_phase(&mut self, phase: Phase) {
-        self.lap(match phase {
-            Phase::Stackify => "stackify",
-            Phase::Locals => "locals",
-            Phase::Encode => "encode",
-        });
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mirl::{Options, OutputKind};
-use mirl_object::internal::FEATURES;
+use mirl_object::FEATURES_SECTION;
 
 use super::compile::compile;
 use crate::arguments::Emit;
@@ -59,7 +59,7 @@ impl wasmprinter::Print for Text {
     }
 
     fn print_custom_section(&mut self, name: &str, _: u64, _: &[u8]) -> io::Result<bool> {
-        Ok(name == FEATURES)
+        Ok(name == FEATURES_SECTION)
     }
 }
 

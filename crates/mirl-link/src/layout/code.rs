@@ -1,15 +1,15 @@
 //! Encodes the contents of the code section.
 //!
 //! Invariant: a body keeps its padding if a custom section holds offsets into it, and is otherwise shortened.
-//! Cost: a body is copied twice, because its size comes first and is known only once its holes are filled.
+//! Cost: a body is copied twice, because its size comes first and is known only once its relocations are applied.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mirl_object::internal::{RelocValue, SymbolKind};
+use mirl_object::{RelocValue, SymbolKind};
 use wasm_encoder::Encode;
 
 use super::generated::Generator;
-use super::holes::Holes;
 use super::image::Image;
+use super::relocate::Relocator;
 use crate::program::{FunctionId, FunctionSource, Program};
 
 #[derive(Default)]
@@ -29,8 +29,8 @@ pub(crate) struct Body {
 }
 
 impl Code {
-    pub(super) fn new(holes: Holes<'_>, image: &Image) -> Self {
-        let (program, order) = (holes.program, &holes.indices.functions.order);
+    pub(super) fn new(relocator: Relocator<'_>, image: &Image) -> Self {
+        let (program, order) = (relocator.program, &relocator.indices.functions.order);
         let defined =
             &order[order.partition_point(|&id| program.functions[id].import().is_some())..];
         let pinned = pointed_into(program);
@@ -43,14 +43,14 @@ impl Code {
             let is_shortened = !pinned.contains(id);
             body.clear();
             match program.functions[id].source {
-                FunctionSource::Object(input, function) if is_shortened => {
-                    holes.append_shortest(&mut body, input, function)
+                FunctionSource::Object(file, function) if is_shortened => {
+                    relocator.append_shortest(&mut body, file, function)
                 }
-                FunctionSource::Object(input, function) => {
-                    holes.append_padded(&mut body, input, function)
+                FunctionSource::Object(file, function) => {
+                    relocator.append_padded(&mut body, file, function)
                 }
                 FunctionSource::Generated(function) => {
-                    Generator::write(holes, image, function, &mut body)
+                    Generator::write(relocator, image, function, &mut body)
                 }
                 FunctionSource::Import(_) => unreachable!("imports have the first indices"),
             }
@@ -66,12 +66,13 @@ impl Code {
 /// The functions that a kept custom section describes. Most of its offsets into them have no relocation.
 fn pointed_into(program: &Program<'_>) -> EntitySet<FunctionId> {
     let mut functions = EntitySet::new();
-    for input in program.inputs.values() {
-        for reloc in input.sections.iter().flatten().flat_map(|section| &section.relocs) {
-            if reloc.kind.value() == RelocValue::FunctionOffset
-                && let SymbolKind::Function(index) = input.object.symbol_kind(reloc.index)
+    for file in program.objects.values() {
+        for reloc in file.sections.iter().flatten().flat_map(|section| section.relocs()) {
+            if reloc.kind().value() == RelocValue::FunctionOffset
+                && let SymbolKind::Function(index) =
+                    file.object.symbols()[reloc.index() as usize].kind()
             {
-                functions.extend(input.functions[index as usize]);
+                functions.extend(file.functions[index as usize]);
             }
         }
     }

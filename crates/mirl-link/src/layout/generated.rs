@@ -4,8 +4,8 @@
 
 use wasm_encoder::{BlockType, InstructionSink, MemArg, MemArgTarget};
 
-use super::holes::Holes;
 use super::image::{Image, Run};
+use super::relocate::Relocator;
 use crate::program::{CALL_CTORS, Epilogue, FunctionId, Generated, Guard, TLS_BASE};
 
 const NO_LOCALS: u8 = 0;
@@ -20,20 +20,20 @@ const FILLED: i32 = 2;
 const CONSTRUCTED: i32 = 3;
 
 pub(super) struct Generator<'l> {
-    holes: Holes<'l>,
+    relocator: Relocator<'l>,
     image: &'l Image,
     code: InstructionSink<'l>,
 }
 
 impl<'l> Generator<'l> {
     pub(super) fn write(
-        holes: Holes<'l>,
+        relocator: Relocator<'l>,
         image: &'l Image,
         function: Generated,
         body: &'l mut Vec<u8>,
     ) {
         body.push(NO_LOCALS);
-        let mut generator = Self { holes, image, code: InstructionSink::new(body) };
+        let mut generator = Self { relocator, image, code: InstructionSink::new(body) };
         match function {
             Generated::NullStub | Generated::MismatchStub(_) => _ = generator.code.unreachable(),
             Generated::CallCtors => generator.call_ctors(),
@@ -42,7 +42,7 @@ impl<'l> Generator<'l> {
                 generator.wrapper(before, export, after)
             }
             Generated::InitTls => generator.init_tls(),
-            Generated::InitMemory { then_ctors } if holes.program.shared_memory => {
+            Generated::InitMemory { then_ctors } if relocator.program.shared_memory => {
                 generator.init_shared_memory(then_ctors)
             }
             Generated::InitMemory { then_ctors } => {
@@ -54,7 +54,7 @@ impl<'l> Generator<'l> {
     }
 
     fn call_ctors(&mut self) {
-        let program = self.holes.program;
+        let program = self.relocator.program;
         for &constructor in &program.constructors {
             self.call(constructor);
             for _ in program.types[program.functions[constructor].ty].results() {
@@ -67,11 +67,11 @@ impl<'l> Generator<'l> {
     fn call_ctors_once(&mut self, guard: Guard) {
         match guard {
             Guard::Global(global) => {
-                let index = self.holes.indices.globals.index(global);
+                let index = self.relocator.indices.globals.index(global);
                 self.code.global_get(index).br_if(0).i32_const(1).global_set(index);
             }
             Guard::MemoryFlag => {
-                self.pointer(self.holes.memory.init_flag).i32_const(CONSTRUCTED);
+                self.pointer(self.relocator.memory.init_flag).i32_const(CONSTRUCTED);
                 self.code.i32_atomic_rmw_xchg(FLAG_ACCESS).i32_const(CONSTRUCTED).i32_eq().br_if(0);
             }
         }
@@ -79,7 +79,7 @@ impl<'l> Generator<'l> {
     }
 
     fn wrapper(&mut self, before: Option<FunctionId>, export: FunctionId, after: Option<Epilogue>) {
-        let program = self.holes.program;
+        let program = self.relocator.program;
         self.call_if(before);
         for parameter in 0..program.types[program.functions[export].ty].params().len() {
             self.code.local_get(parameter as u32);
@@ -98,7 +98,7 @@ impl<'l> Generator<'l> {
 
     /// Makes the block at parameter 0, whatever it held, this thread's thread-locals.
     fn init_tls(&mut self) {
-        let Holes { program, indices, memory } = self.holes;
+        let Relocator { program, indices, memory } = self.relocator;
         self.code.local_get(0).global_set(indices.globals.index(TLS_BASE));
         self.code.local_get(0).i32_const(0);
         self.pointer(memory.tls_size).memory_fill(MEMORY);
@@ -116,7 +116,7 @@ impl<'l> Generator<'l> {
 
     /// The first instance to get here fills the memory, and any other waits until it is filled.
     fn init_shared_memory(&mut self, then_ctors: bool) {
-        let flag = self.holes.memory.init_flag;
+        let flag = self.relocator.memory.init_flag;
         self.pointer(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
         self.code.if_(BlockType::Empty);
         // A browser's main thread may not wait at all, so it must not try once the memory is filled.
@@ -154,7 +154,7 @@ impl<'l> Generator<'l> {
             self.pointer(run.address);
             self.copy(index, run);
         }
-        let flag = self.holes.memory.init_flag;
+        let flag = self.relocator.memory.init_flag;
         self.pointer(flag).i32_const(FILLED).i32_atomic_store(FLAG_ACCESS);
         self.pointer(flag).i32_const(-1).memory_atomic_notify(FLAG_ACCESS).drop();
     }
@@ -165,7 +165,7 @@ impl<'l> Generator<'l> {
     }
 
     fn call(&mut self, function: FunctionId) {
-        self.code.call(self.holes.indices.functions.index(function));
+        self.code.call(self.relocator.indices.functions.index(function));
     }
 
     fn call_if(&mut self, function: Option<FunctionId>) {
@@ -173,7 +173,7 @@ impl<'l> Generator<'l> {
     }
 
     fn pointer(&mut self, value: u64) -> &mut InstructionSink<'l> {
-        if self.holes.program.memory64 {
+        if self.relocator.program.memory64 {
             self.code.i64_const(value as i64)
         } else {
             self.code.i32_const(value as i32)

@@ -1,19 +1,19 @@
 //! Turns the live segments into the module's data segments, which leave out long stretches of zeros.
 //!
 //! Invariant: runs rise in address, and none holds both thread-local and other data.
-//! Cost: one scan of the bytes that objects spell out. Other zeros cost nothing, unless the module must hold them.
+//! Cost: one scan of the bytes that objects store. Other zeros cost nothing, unless the module must hold them.
 
 use std::ops::Range;
 
-use super::holes::Holes;
+use super::relocate::Relocator;
 use crate::error::LinkError;
 use crate::limits::Limit;
-use crate::program::{Address, GroupId, SegmentId};
+use crate::program::{Address, NamedSectionId, SegmentId};
 
 /// Fewer zeros than this are not worth the header and the copying of another segment.
 const MIN_GAP: u64 = 32;
 /// Tools look for a named section in one data segment, so only this many zeros or more split it.
-const MIN_GAP_IN_GROUP: u64 = 4096;
+const MIN_GAP_IN_NAMED_SECTION: u64 = 4096;
 
 #[derive(Default)]
 pub(crate) struct Image {
@@ -28,8 +28,8 @@ pub(crate) struct Image {
 pub(crate) struct Run {
     pub(crate) address: u64,
     pub(crate) bytes: Vec<u8>,
-    /// The group that it holds, or holds a part of.
-    pub(crate) group: Option<GroupId>,
+    /// The named section that the run holds, or holds a part of.
+    pub(crate) named_section: Option<NamedSectionId>,
 }
 
 impl Run {
@@ -44,18 +44,18 @@ impl Run {
 }
 
 impl Image {
-    pub(super) fn new(holes: Holes<'_>) -> Result<Self, LinkError> {
-        let Holes { program, memory, .. } = holes;
-        let spells_zeros = program.memory_import.is_some() && !program.clears_memory();
-        if spells_zeros {
+    pub(super) fn new(relocator: Relocator<'_>) -> Result<Self, LinkError> {
+        let Relocator { program, memory, .. } = relocator;
+        let writes_zeros = program.memory_import.is_some() && !program.clears_memory();
+        if writes_zeros {
             Limit::ModuleBytes.check(memory.data.end - memory.data.start)?;
         }
         let mut image = Self::default();
-        image.add_part(holes, &memory.thread_local, spells_zeros);
+        image.add_part(relocator, &memory.thread_local, writes_zeros);
         image.thread_local_runs = image.runs.len();
-        let group = |&id: &SegmentId| program.segments[id].group;
-        for part in memory.ordinary.chunk_by(|a, b| group(a) == group(b)) {
-            image.add_part(holes, part, spells_zeros);
+        let named_section = |&id: &SegmentId| program.segments[id].named_section;
+        for part in memory.ordinary.chunk_by(|a, b| named_section(a) == named_section(b)) {
+            image.add_part(relocator, part, writes_zeros);
         }
         image.join_closest()?;
         if program.clears_memory() {
@@ -64,20 +64,20 @@ impl Image {
         Ok(image)
     }
 
-    /// Adds the runs of `segments`, which lie side by side, in one group or in none.
-    fn add_part(&mut self, holes: Holes<'_>, segments: &[SegmentId], spells_zeros: bool) {
+    /// Adds the runs of `segments`, which lie side by side, in one named section or in none.
+    fn add_part(&mut self, relocator: Relocator<'_>, segments: &[SegmentId], writes_zeros: bool) {
         let (Some(&first), Some(&last)) = (segments.first(), segments.last()) else { return };
-        let address = |id, offset| holes.memory.value(Address::InSegment(id, offset));
-        let group = holes.program.segments[first].group;
-        let min_gap = match group {
-            _ if spells_zeros => u64::MAX,
-            Some(_) => MIN_GAP_IN_GROUP,
+        let address = |id, offset| relocator.memory.value(Address::InSegment(id, offset));
+        let named_section = relocator.program.segments[first].named_section;
+        let min_gap = match named_section {
+            _ if writes_zeros => u64::MAX,
+            Some(_) => MIN_GAP_IN_NAMED_SECTION,
             None => MIN_GAP,
         };
         let mut runs = Vec::<Run>::new();
         let mut add = |address: u64, bytes: &[u8]| match runs.last_mut() {
             Some(run) if address - run.end() < min_gap => run.append(address, bytes),
-            _ => runs.push(Run { address, bytes: bytes.to_vec(), group }),
+            _ => runs.push(Run { address, bytes: bytes.to_vec(), named_section }),
         };
         // No bytes at an end draw the nearest run out to there.
         let reaches_ends = min_gap > MIN_GAP;
@@ -85,18 +85,18 @@ impl Image {
             add(address(first, 0), &[]);
         }
         for &id in segments {
-            for (offset, bytes) in holes.contents(id).spans() {
+            for (offset, bytes) in relocator.contents(id).spans() {
                 nonzero_stretches(bytes)
                     .for_each(|range| add(address(id, offset + range.start as u64), &bytes[range]));
             }
         }
         if reaches_ends {
-            add(address(last, holes.program.segments[last].segment.contents.size()), &[]);
+            add(address(last, relocator.program.segments[last].segment.contents().size()), &[]);
         }
         self.runs.extend(runs.into_iter().filter(|run| !run.bytes.is_empty()));
     }
 
-    /// Spells out the shortest gaps, until engines accept the number of runs.
+    /// Writes out the shortest gaps, until engines accept the number of runs.
     fn join_closest(&mut self) -> Result<(), LinkError> {
         let excess = self.runs.len().saturating_sub(Limit::DataSegments.most() as usize);
         if excess == 0 {
@@ -116,7 +116,8 @@ impl Image {
             match self.runs.last_mut() {
                 Some(last) if is_joined => {
                     last.append(run.address, &run.bytes);
-                    last.group.take_if(|group| Some(*group) != run.group);
+                    last.named_section
+                        .take_if(|named_section| Some(*named_section) != run.named_section);
                 }
                 _ => self.runs.push(run),
             }

@@ -21,9 +21,9 @@ pub(crate) struct Indices {
     pub(crate) elements: Space<FunctionId>,
     pub(crate) has_table: bool,
     pub(crate) tags: Space<TagId>,
-    /// The index of the global that holds each address which position-independent code asks for.
+    /// The global offset table: the index of the global that holds each address for position-independent code.
     /// These come after [`globals`](Self::globals).
-    pub(crate) pointers: FxHashMap<Target, u32>,
+    pub(crate) got: FxHashMap<Target, u32>,
 }
 
 impl Indices {
@@ -42,11 +42,10 @@ impl Indices {
         globals.sort_by_key(|&id| !matches!(program.globals[id].source, GlobalSource::Import(_)));
         let mut tags: Vec<_> = live.tags.iter().collect();
         tags.sort_by_key(|&id| program.tags[id].import.is_none());
-        let pointers =
-            live.pointers.iter().map(|(&target, rank)| (target, globals.len() as u32 + rank));
+        let got = live.got.iter().map(|(&target, rank)| (target, globals.len() as u32 + rank));
         Self {
             tags: Space::new(tags),
-            pointers: pointers.collect(),
+            got: got.collect(),
             types: Space::new(live.types.iter().collect()),
             functions: Space::new(functions),
             globals: Space::new(globals),

@@ -1,19 +1,19 @@
 //! Gives every live segment its address.
 //!
-//! From 0 upwards: the stack, the main thread's thread-locals, data, groups, zeroed data, the heap.
+//! From 0 upwards: the stack, the main thread's thread-locals, data, named sections, zeroed data, the heap.
 //! Invariant: every address fits in a pointer, and no data lies at 0. A stack that overflows runs off
 //! the low end of the memory and traps, instead of overwriting data, unless the options put it last.
 
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use mirl_object::internal::PAGE_SIZE;
+use mirl_object::PAGE_SIZE;
 
 use super::strings;
 use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::Options;
-use crate::program::{Address, GroupId, Program, SegmentDef, SegmentId};
+use crate::program::{Address, NamedSectionId, Program, SegmentDef, SegmentId};
 
 /// The alignment of the stack and of the heap.
 const ALIGNMENT: u128 = 16;
@@ -30,7 +30,7 @@ pub(crate) struct Memory {
     pub(super) thread_local: Vec<SegmentId>,
     pub(super) ordinary: Vec<SegmentId>,
     addresses: SecondaryMap<SegmentId, u64>,
-    groups: SecondaryMap<GroupId, Range<u64>>,
+    named_sections: SecondaryMap<NamedSectionId, Range<u64>>,
     /// From the first segment to the end of the last.
     pub(super) data: Range<u64>,
     stack: Range<u64>,
@@ -60,21 +60,21 @@ impl Memory {
         } else {
             Vec::new()
         };
-        let mut guests = EntitySet::new();
-        guests.extend(merged.iter().map(|string| string.guest));
-        memory.ordinary.retain(|&id| !guests.contains(id));
+        let mut tails = EntitySet::new();
+        tails.extend(merged.iter().map(|string| string.tail));
+        memory.ordinary.retain(|&id| !tails.contains(id));
         memory.ordinary.sort_by_cached_key(|&id| {
             let definition = &program.segments[id];
-            let rank = program.inputs[definition.input].object.rank;
-            match definition.group {
-                Some(group) => (false, Some((group.index(), rank))),
+            let rank = program.objects[definition.file].role.rank;
+            match definition.named_section {
+                Some(named_section) => (false, Some((named_section.index(), rank))),
                 None => (is_zeroed(definition), None),
             }
         });
         let needed = memory.place(program, options);
         memory.size(program, options, needed)?;
         for string in merged {
-            memory.addresses[string.guest] = memory.addresses[string.host] + string.offset;
+            memory.addresses[string.tail] = memory.addresses[string.whole] + string.offset;
         }
         Ok(memory)
     }
@@ -108,12 +108,12 @@ impl Memory {
 
     /// Returns the bytes needed. If they are too many, the addresses are cut short and must not be used.
     fn place(&mut self, program: &Program<'_>, options: &Options) -> u128 {
-        let alignment = |id: &SegmentId| 1_u128 << program.segments[*id].segment.align_log2;
+        let alignment = |id: &SegmentId| 1_u128 << program.segments[*id].segment.align_log2();
         let greatest_alignment = |ids: &[SegmentId]| ids.iter().map(alignment).max().unwrap_or(1);
         let mut place_all = |cursor: &mut Cursor, ids: &[SegmentId], start_alignment| {
             let start = cursor.take(0, start_alignment);
             for id in ids {
-                let size = program.segments[*id].segment.contents.size();
+                let size = program.segments[*id].segment.contents().size();
                 self.addresses[*id] = cursor.take(size.into(), alignment(id));
             }
             start..cursor.take(0, 1)
@@ -132,11 +132,12 @@ impl Memory {
         let tls = place_all(&mut cursor, &self.thread_local, tls_align);
         (self.tls_base, self.tls_size) = (tls.start, tls.end.wrapping_sub(tls.start));
         self.tls_align = tls_align as u64;
-        let group = |&id: &SegmentId| program.segments[id].group;
-        for part in self.ordinary.chunk_by(|a, b| group(a) == group(b)) {
-            match group(&part[0]) {
-                Some(group) => {
-                    self.groups[group] = place_all(&mut cursor, part, greatest_alignment(part))
+        let named_section = |&id: &SegmentId| program.segments[id].named_section;
+        for part in self.ordinary.chunk_by(|a, b| named_section(a) == named_section(b)) {
+            match named_section(&part[0]) {
+                Some(named_section) => {
+                    self.named_sections[named_section] =
+                        place_all(&mut cursor, part, greatest_alignment(part))
                 }
                 None => _ = place_all(&mut cursor, part, 1),
             }
@@ -157,8 +158,8 @@ impl Memory {
         match address {
             Address::InSegment(segment, offset) => self.addresses[segment] + offset,
             Address::Constant(value) => value,
-            Address::GroupStart(group) => self.groups[group].start,
-            Address::GroupEnd(group) => self.groups[group].end,
+            Address::SectionStart(named_section) => self.named_sections[named_section].start,
+            Address::SectionEnd(named_section) => self.named_sections[named_section].end,
             Address::StackLow => self.stack.start,
             Address::StackHigh => self.stack.end,
             Address::ImageBase => self.image_base,
@@ -184,5 +185,5 @@ impl Cursor {
 }
 
 fn is_zeroed(definition: &SegmentDef<'_>) -> bool {
-    definition.segment.relocs.is_empty() && definition.segment.contents.is_zero()
+    definition.segment.relocs().is_empty() && definition.segment.contents().is_zero()
 }

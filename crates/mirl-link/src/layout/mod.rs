@@ -5,10 +5,11 @@
 
 mod code;
 mod generated;
-mod holes;
 mod image;
 mod indices;
 mod memory;
+mod relocate;
+mod sizes;
 mod strings;
 
 use crate::error::LinkError;
@@ -16,10 +17,11 @@ use crate::live::Live;
 use crate::options::Options;
 use crate::program::Program;
 use code::Code;
-pub(crate) use holes::Holes;
 use image::Image;
 use indices::Indices;
 use memory::Memory;
+pub(crate) use relocate::Relocator;
+pub(crate) use sizes::check_limits;
 
 pub(crate) struct Layout {
     pub(crate) indices: Indices,
@@ -36,9 +38,9 @@ impl Layout {
     ) -> Result<Self, LinkError> {
         let indices = Indices::new(program, live);
         let memory = Memory::new(program, live, options)?;
-        let holes = Holes { program, indices: &indices, memory: &memory };
-        let image = Image::new(holes)?;
-        let code = Code::new(holes, &image);
+        let relocator = Relocator { program, indices: &indices, memory: &memory };
+        let image = Image::new(relocator)?;
+        let code = Code::new(relocator, &image);
         Ok(Self { indices, memory, image, code })
     }
 }

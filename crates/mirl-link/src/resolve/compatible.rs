@@ -2,32 +2,29 @@
 
 use std::collections::BTreeSet;
 
-use mirl_object::internal::{DEFAULT_MODULE, FeaturePolicy, Object};
+use mirl_object::FeaturePolicy;
 
 use crate::error::LinkError;
+use crate::load::LoadedObject;
 use crate::options::Options;
-use crate::program::{Program, object_name};
+use crate::program::Program;
 
 /// The feature that an object forbids if its atomics or thread-locals were compiled for one thread.
 const SHARED_MEMORY: &str = "shared-mem";
 /// What the linker's own code for a shared memory uses.
 const FOR_SHARED_MEMORY: [&str; 2] = ["atomics", "bulk-memory"];
 
-/// A program that is still empty, but has what the objects have in common.
+/// Returns a program that is still empty, but has what the objects have in common.
 pub(super) fn check<'o>(
-    objects: &'o [Object<'o>],
+    objects: &'o [LoadedObject<'o>],
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
-    for object in objects {
-        object.check().map_err(|cause| LinkError::malformed(object_name(object), &cause))?;
+    for loaded in objects {
+        loaded.object().check().map_err(|cause| LinkError::malformed(&loaded.name, &cause))?;
     }
     let memory64 = is_wasm64(objects, options)?;
-    let has_threads = objects.iter().any(|object| object.shared_memory);
-    let shared_memory = options.shared_memory || has_threads;
-    // The threads of a program that asks for them itself must all get the same memory from their host.
-    // wasi-threads has it as `env.memory`.
-    let stated = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
-    let memory_import = stated.or(has_threads.then_some((DEFAULT_MODULE, "memory")));
+    let shared_memory = options.shared_memory;
+    let memory_import = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
     let used: BTreeSet<_> = features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect();
     let is_used = |name: &str| used.contains(name) || shared_memory && name == SHARED_MEMORY;
     if let Some((object, name)) =
@@ -35,11 +32,10 @@ pub(super) fn check<'o>(
     {
         return Err(LinkError::ForbiddenFeature {
             feature: name.to_owned(),
-            object: object_name(object),
+            object: object.to_owned(),
         });
     }
-    match FOR_SHARED_MEMORY.into_iter().find(|&name| options.shared_memory && !used.contains(name))
-    {
+    match FOR_SHARED_MEMORY.into_iter().find(|&name| shared_memory && !used.contains(name)) {
         Some(feature) => Err(LinkError::MissingFeature { feature }),
         None => Ok(Program {
             memory64,
@@ -51,30 +47,35 @@ pub(super) fn check<'o>(
     }
 }
 
-fn is_wasm64(objects: &[Object<'_>], options: &Options) -> Result<bool, LinkError> {
+fn is_wasm64(objects: &[LoadedObject<'_>], options: &Options) -> Result<bool, LinkError> {
     // An object without code or data may not import a memory at all.
-    let mut telling = objects.iter().filter(|object| {
-        object.memory64 || !object.functions.is_empty() || !object.segments.is_empty()
+    let mut widths = objects.iter().filter_map(|loaded| {
+        let object = loaded.object();
+        let has_memory =
+            object.is_memory64() || !object.functions().is_empty() || !object.segments().is_empty();
+        has_memory.then_some((&loaded.name, object.is_memory64()))
     });
-    let Some(first) = telling.next() else { return Ok(options.wasm64.unwrap_or(false)) };
-    if options.wasm64.is_some_and(|wasm64| wasm64 != first.memory64) {
-        let bits = if first.memory64 { 64 } else { 32 };
-        return Err(LinkError::WrongWidth { object: object_name(first), bits });
+    let Some((first, memory64)) = widths.next() else { return Ok(options.wasm64.unwrap_or(false)) };
+    if options.wasm64.is_some_and(|wasm64| wasm64 != memory64) {
+        let bits = if memory64 { 64 } else { 32 };
+        return Err(LinkError::WrongWidth { object: first.to_string(), bits });
     }
-    match telling.find(|object| object.memory64 != first.memory64) {
-        Some(second) => {
-            Err(LinkError::MixedWidths { first: object_name(first), second: object_name(second) })
+    match widths.find(|&(_, other)| other != memory64) {
+        Some((second, _)) => {
+            Err(LinkError::MixedWidths { first: first.to_string(), second: second.to_string() })
         }
-        None => Ok(first.memory64),
+        None => Ok(memory64),
     }
 }
 
+/// Each feature with this `policy`, after the name of the object that states it.
 fn features<'o>(
-    objects: &'o [Object<'o>],
+    objects: &'o [LoadedObject<'o>],
     policy: FeaturePolicy,
-) -> impl Iterator<Item = (&'o Object<'o>, &'o str)> {
-    objects.iter().flat_map(move |object| {
-        let stated = object.features.iter().filter(move |feature| feature.policy == policy);
-        stated.map(move |feature| (object, &*feature.name))
+) -> impl Iterator<Item = (&'o str, &'o str)> {
+    objects.iter().flat_map(move |loaded| {
+        let stated =
+            loaded.object().features().iter().filter(move |feature| feature.policy() == policy);
+        stated.map(move |feature| (&*loaded.name, feature.name()))
     })
 }

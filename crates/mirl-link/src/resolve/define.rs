@@ -2,18 +2,19 @@
 //!
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
-use mirl_object::internal::{
-    FIRST_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment, SegmentFlags,
-    Symbol, SymbolFlags, SymbolKind,
+use mirl_object::{
+    FIRST_TABLE_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment,
+    SegmentFlags, Symbol, SymbolFlags, SymbolKind,
 };
 
 use super::Resolver;
 use crate::error::LinkError;
+use crate::load::LoadedObject;
 use crate::options::Options;
 use crate::program::{
     Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId, FunctionSource,
-    Generated, GlobalDef, GlobalId, GlobalSource, Input, InputId, SegmentDef, SegmentId, TLS_BASE,
-    TagDef, TagId, Target, TypeId, object_name,
+    Generated, GlobalDef, GlobalId, GlobalSource, ObjectFile, ObjectId, SegmentDef, SegmentId,
+    TLS_BASE, TagDef, TagId, Target, TypeId,
 };
 
 pub(crate) const OWN_DATA: [(&str, Address); 8] = [
@@ -43,7 +44,7 @@ impl<'o> Resolver<'o> {
         debug_assert!(call_ctors == CALL_CTORS && tls_base == TLS_BASE);
         self.own_global("__stack_pointer", true, Address::StackHigh);
         self.own_global("__memory_base", false, Address::Constant(0));
-        self.own_global("__table_base", false, Address::Constant(FIRST_SLOT.into()));
+        self.own_global("__table_base", false, Address::Constant(FIRST_TABLE_SLOT.into()));
         self.own_global("__tls_size", false, Address::TlsSize);
         self.own_global("__tls_align", false, Address::TlsAlign);
         if self.program.shared_memory {
@@ -69,7 +70,7 @@ impl<'o> Resolver<'o> {
     }
 
     fn own_global(&mut self, name: &'static str, mutable: bool, value: Address) -> GlobalId {
-        let ty = GlobalType { value: self.program.pointer_type(), mutable };
+        let ty = GlobalType::new(self.program.pointer_type(), mutable);
         let id = self.program.globals.push(GlobalDef {
             name,
             ty,
@@ -81,23 +82,27 @@ impl<'o> Resolver<'o> {
 
     pub(super) fn add_object(
         &mut self,
-        object: &'o Object<'o>,
+        loaded: &'o LoadedObject<'o>,
         options: &Options,
     ) -> Result<(), LinkError> {
-        let input = self.program.inputs.next_key();
-        let types: Vec<_> = object.types.iter().map(|ty| self.intern(ty)).collect();
-        let kept = self.claim_comdats(input, object);
+        let object = loaded.object();
+        let file = self.program.objects.next_key();
+        let types: Vec<_> = object.types().iter().map(|ty| self.intern(ty)).collect();
+        let kept = self.claim_comdats(file, object);
         let is_kept = |comdat: Option<u32>| comdat.is_none_or(|index| kept[index as usize]);
-        let ids = self.add_definitions(input, object, &types, is_kept);
+        let ids = self.add_definitions(file, object, &types, is_kept);
         let sections = object
-            .custom_sections
+            .custom_sections()
             .iter()
             .map(|section| {
-                (is_kept(section.comdat) && options.keeps_section(&section.name)).then_some(section)
+                (is_kept(section.comdat()) && options.keeps_section(section.name()))
+                    .then_some(section)
             })
             .collect();
-        let symbols = Vec::with_capacity(object.symbols.len());
-        self.program.inputs.push(Input {
+        let symbols = Vec::with_capacity(object.symbols().len());
+        self.program.objects.push(ObjectFile {
+            name: &loaded.name,
+            role: loaded.role,
             object,
             types,
             symbols,
@@ -106,69 +111,70 @@ impl<'o> Resolver<'o> {
             sections,
         });
 
-        for symbol in &object.symbols {
-            let target = ids.target(symbol.kind);
-            self.program.inputs[input].symbols.push(Binding {
+        for symbol in object.symbols() {
+            let target = ids.target(symbol.kind());
+            self.program.objects[file].symbols.push(Binding {
                 target,
                 stub: None,
                 prevails: false,
             });
-            self.label(target, &symbol.name);
-            if target != Target::Missing && !symbol.flags.contains(SymbolFlags::LOCAL) {
-                self.offer(input, symbol, target)?;
+            self.label(target, symbol.name());
+            if target != Target::Missing && !symbol.flags().contains(SymbolFlags::LOCAL) {
+                self.define(file, symbol, target)?;
             }
         }
-        let input = &mut self.program.inputs[input];
-        (input.functions, input.segments) = (ids.functions, ids.segments);
+        let file = &mut self.program.objects[file];
+        (file.functions, file.segments) = (ids.functions, ids.segments);
         Ok(())
     }
 
     /// Tells for each of the object's comdats whether its copy is the one that is kept.
     /// A comdat without members is no copy.
-    fn claim_comdats(&mut self, input: InputId, object: &'o Object<'o>) -> Vec<bool> {
-        let functions = object.functions.iter().map(|function| function.comdat);
-        let segments = object.segments.iter().map(|segment| segment.comdat);
-        let sections = object.custom_sections.iter().map(|section| section.comdat);
-        let mut kept = vec![false; object.comdats.len()];
+    fn claim_comdats(&mut self, file: ObjectId, object: &'o Object<'o>) -> Vec<bool> {
+        let functions = object.functions().iter().map(|function| function.comdat());
+        let segments = object.segments().iter().map(|segment| segment.comdat());
+        let sections = object.custom_sections().iter().map(|section| section.comdat());
+        let names: Vec<_> = object.comdats().collect();
+        let mut kept = vec![false; names.len()];
         for index in functions.chain(segments).chain(sections).flatten() {
-            let name = &object.comdats[index as usize];
-            kept[index as usize] = *self.comdats.entry(name).or_insert(input) == input;
+            let name = names[index as usize];
+            kept[index as usize] = *self.comdats.entry(name).or_insert(file) == file;
         }
         kept
     }
 
     fn add_definitions(
         &mut self,
-        input: InputId,
+        file: ObjectId,
         object: &'o Object<'o>,
         types: &[TypeId],
         is_kept: impl Fn(Option<u32>) -> bool,
     ) -> Ids {
         let program = &mut self.program;
-        let functions = object.functions.iter().map(|function| {
-            let source = FunctionSource::Object(input, function);
-            let definition = FunctionDef { name: "", ty: types[function.ty as usize], source };
-            is_kept(function.comdat).then(|| program.functions.push(definition))
+        let functions = object.functions().iter().map(|function| {
+            let source = FunctionSource::Object(file, function);
+            let definition = FunctionDef { name: "", ty: types[function.ty() as usize], source };
+            is_kept(function.comdat()).then(|| program.functions.push(definition))
         });
         let functions = functions.collect();
-        let segments = object.segments.iter().map(|segment| {
-            is_kept(segment.comdat).then(|| {
-                let group = is_named_by_user(segment).then(|| {
-                    let entry = program.group_ids.entry(&segment.name);
-                    *entry.or_insert_with(|| program.groups.push(&segment.name))
+        let segments = object.segments().iter().map(|segment| {
+            is_kept(segment.comdat()).then(|| {
+                let named_section = is_named_by_user(segment).then(|| {
+                    let entry = program.named_section_ids.entry(segment.name());
+                    *entry.or_insert_with(|| program.named_sections.push(segment.name()))
                 });
-                program.segments.push(SegmentDef { input, segment, group })
+                program.segments.push(SegmentDef { file, segment, named_section })
             })
         });
-        let globals = object.globals.iter().map(|global| {
+        let globals = object.globals().iter().map(|global| {
             program.globals.push(GlobalDef {
                 name: "",
-                ty: global.ty,
+                ty: global.ty(),
                 source: GlobalSource::Object(global),
             })
         });
         let tags = object
-            .tags
+            .tags()
             .iter()
             .map(|&ty| program.tags.push(TagDef { ty: types[ty as usize], import: None }));
         Ids {
@@ -184,7 +190,9 @@ impl<'o> Resolver<'o> {
         let label = match target {
             Target::Function(id) => &mut self.program.functions[id].name,
             Target::Global(id) => &mut self.program.globals[id].name,
-            _ => return,
+            Target::Data(_) | Target::Tag(_) | Target::Table | Target::Null | Target::Missing => {
+                return;
+            }
         };
         if label.is_empty() {
             *label = name;
@@ -192,26 +200,26 @@ impl<'o> Resolver<'o> {
     }
 
     /// Lets a definition compete for its name.
-    fn offer(
+    fn define(
         &mut self,
-        input: InputId,
+        file: ObjectId,
         symbol: &'o Symbol<'o>,
         target: Target,
     ) -> Result<(), LinkError> {
-        if let Some(&(rival, rival_flags)) = self.definers.get(&*symbol.name) {
-            if symbol.flags.contains(SymbolFlags::WEAK) {
+        if let Some(&(rival, rival_flags)) = self.definers.get(symbol.name()) {
+            if symbol.flags().contains(SymbolFlags::WEAK) {
                 return Ok(());
             }
             if !rival_flags.contains(SymbolFlags::WEAK) {
                 let [first, second] =
-                    [rival, input].map(|id| object_name(self.program.inputs[id].object));
-                return Err(LinkError::Duplicate { name: symbol.name.to_string(), first, second });
+                    [rival, file].map(|id| self.program.objects[id].name.to_owned());
+                return Err(LinkError::Duplicate { name: symbol.name().to_owned(), first, second });
             }
         }
-        self.definers.insert(&symbol.name, (input, symbol.flags));
+        self.definers.insert(symbol.name(), (file, symbol.flags()));
         // `__wasm_init_tls` would go on setting the linker's global, which no one would read.
-        if self.program.names.insert(&symbol.name, target) == Some(Target::Global(TLS_BASE)) {
-            let object = self.program.inputs[input].name();
+        if self.program.names.insert(symbol.name(), target) == Some(Target::Global(TLS_BASE)) {
+            let object = self.program.objects[file].name.to_owned();
             return Err(LinkError::Unsupported { what: "a definition of `__tls_base`", object });
         }
         Ok(())
@@ -220,9 +228,9 @@ impl<'o> Resolver<'o> {
 
 /// Whether a segment belongs to a section of the user's, and not to one of those that a compiler picks.
 fn is_named_by_user(segment: &Segment<'_>) -> bool {
-    let kind = segment.name.strip_prefix('.').and_then(|name| name.split('.').next());
-    !(segment.name.is_empty()
-        || segment.flags.contains(SegmentFlags::TLS)
+    let kind = segment.name().strip_prefix('.').and_then(|name| name.split('.').next());
+    !(segment.name().is_empty()
+        || segment.flags().contains(SegmentFlags::TLS)
         || matches!(kind, Some("data" | "rodata" | "bss" | "text")))
 }
 
@@ -234,7 +242,12 @@ impl Ids {
             SymbolKind::Tag(index) => Some(Target::Tag(self.tags[index as usize])),
             SymbolKind::Data { segment, offset, .. } => self.segments[segment as usize]
                 .map(|id| Target::Data(Address::InSegment(id, offset))),
-            _ => None,
+            SymbolKind::UndefinedFunction { .. }
+            | SymbolKind::UndefinedData
+            | SymbolKind::UndefinedGlobal(_)
+            | SymbolKind::UndefinedTag { .. }
+            | SymbolKind::FunctionTable
+            | SymbolKind::Section(_) => None,
         };
         target.unwrap_or(Target::Missing)
     }

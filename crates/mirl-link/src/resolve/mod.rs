@@ -9,42 +9,47 @@ mod compatible;
 mod define;
 mod undefined;
 
-use mirl_object::internal::{FuncType, Object, SymbolFlags};
+use mirl_object::{FuncType, SymbolFlags};
 use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
+use crate::load::Loaded;
 use crate::options::Options;
-use crate::program::{InputId, Program, TypeId};
+use crate::program::{ObjectId, Program, TypeId};
 
 pub(crate) use self::define::OWN_DATA;
 
 pub(crate) fn resolve<'o>(
-    objects: &'o [Object<'o>],
+    loaded: &'o Loaded<'o>,
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
+    let Loaded { objects, allowed_undefined, .. } = loaded;
     let mut resolver =
         Resolver { program: compatible::check(objects, options)?, ..Resolver::default() };
-    resolver.program.names.reserve(objects.iter().map(|object| object.symbols.len()).sum());
+    resolver
+        .program
+        .names
+        .reserve(objects.iter().map(|loaded| loaded.object().symbols().len()).sum());
 
     resolver.define_own_symbols();
-    for object in objects {
-        resolver.add_object(object, options)?;
+    for loaded in objects {
+        resolver.add_object(loaded, options)?;
     }
-    resolver.settle_undefined(options)?;
-    resolver.bind_symbols(options)?;
+    resolver.import_undefined(allowed_undefined, options)?;
+    resolver.bind_symbols(allowed_undefined, options)?;
     Ok(resolver.program)
 }
 
-/// Until [`Resolver::bind_symbols`], an input's bindings hold the symbols' own definitions, and
+/// Until [`Resolver::bind_symbols`], an object's bindings hold the symbols' own definitions, and
 /// `Target::Missing` for a symbol that is undefined or whose comdat lost.
 #[derive(Default)]
 struct Resolver<'o> {
     program: Program<'o>,
     type_ids: FxHashMap<FuncType, TypeId>,
-    /// The input whose copy of each comdat is kept.
-    comdats: FxHashMap<&'o str, InputId>,
-    /// The input that holds the prevailing definition of each name, and the flags it has there.
-    definers: FxHashMap<&'o str, (InputId, SymbolFlags)>,
+    /// The object whose copy of each comdat is kept.
+    comdats: FxHashMap<&'o str, ObjectId>,
+    /// The object that holds the prevailing definition of each name, and the flags it has there.
+    definers: FxHashMap<&'o str, (ObjectId, SymbolFlags)>,
 }
 
 impl Resolver<'_> {

@@ -2,34 +2,40 @@
 //!
 //! Invariant: nothing here can fail, or changes an index, an address or an offset in the code.
 
-mod notes;
+mod metadata;
+mod types;
 
 use std::borrow::Cow;
 
-use mirl_object::internal::{DEFAULT_MODULE, FIRST_SLOT, FUNCTION_TABLE};
+use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FUNCTION_TABLE, GlobalType};
 use wasm_encoder::{
     ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
-    ExportKind, ExportSection, FunctionSection, GlobalSection, GlobalType, ImportSection,
-    MemorySection, MemoryType, Module, RawSection, RefType, Section, SectionId, StartSection,
-    TableSection, TableType, TagKind, TagSection, TagType, TypeSection,
+    ExportKind, ExportSection, FunctionSection, GlobalSection, ImportSection, MemorySection,
+    MemoryType, Module, RawSection, RefType, Section, SectionId, StartSection, TableSection,
+    TableType, TagKind, TagSection, TagType, TypeSection,
 };
 
+use self::types::{global_type, initializer, val_type};
 use crate::exports::Exports;
-use crate::layout::{Holes, Layout};
+use crate::layout::{Layout, Relocator};
 use crate::options::Options;
 use crate::program::{
     Address, FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target,
 };
 
 /// A module that is written up to its custom sections.
+pub(crate) struct Unfinished {
+    module: Module,
+    /// Where the contents of the code section start.
+    pub(crate) code_offset: usize,
+}
+
 pub(crate) struct Writer<'l> {
     program: &'l Program<'l>,
     layout: &'l Layout,
     options: &'l Options,
     exports: &'l Exports<'l>,
     module: Module,
-    /// Where the contents of the code section start.
-    pub(crate) code_offset: usize,
 }
 
 impl<'l> Writer<'l> {
@@ -38,33 +44,40 @@ impl<'l> Writer<'l> {
         layout: &'l Layout,
         options: &'l Options,
         exports: &'l Exports<'l>,
-        start: Option<FunctionId>,
     ) -> Self {
-        let mut writer =
-            Self { program, layout, options, exports, module: Module::new(), code_offset: 0 };
-        writer.types();
-        writer.imports();
-        writer.functions();
-        writer.table();
-        writer.memory();
-        writer.tags();
-        writer.globals();
-        writer.exports();
-        if let Some(start) = start {
-            writer
-                .module
-                .section(&StartSection { function_index: layout.indices.functions.index(start) });
-        }
-        writer.elements();
-        writer.code_and_data();
-        writer
+        Self { program, layout, options, exports, module: Module::new() }
     }
 
-    pub(crate) fn finish(mut self, custom_sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    /// Writes all of wasm's own sections, with the function `start` in the start section.
+    pub(crate) fn up_to_data(mut self, start: Option<FunctionId>) -> Unfinished {
+        self.types();
+        self.imports();
+        self.functions();
+        self.table();
+        self.memory();
+        self.tags();
+        self.globals();
+        self.exports();
+        if let Some(start) = start {
+            let function_index = self.layout.indices.functions.index(start);
+            self.module.section(&StartSection { function_index });
+        }
+        self.elements();
+        let code_offset = self.code_and_data();
+        Unfinished { module: self.module, code_offset }
+    }
+
+    /// Ends a module with the objects' `custom_sections` and the linker's own.
+    pub(crate) fn finish(
+        mut self,
+        unfinished: Unfinished,
+        custom_sections: &[(&str, Vec<u8>)],
+    ) -> Vec<u8> {
+        self.module = unfinished.module;
         for (name, bytes) in custom_sections {
             self.module.section(&CustomSection { name: Cow::Borrowed(name), data: bytes.into() });
         }
-        self.notes();
+        self.metadata();
         self.module.finish()
     }
 
@@ -103,7 +116,7 @@ impl<'l> Writer<'l> {
     }
 
     fn table_type(&self) -> TableType {
-        let minimum = u64::from(FIRST_SLOT) + self.layout.indices.elements.order.len() as u64;
+        let minimum = u64::from(FIRST_TABLE_SLOT) + self.layout.indices.elements.order.len() as u64;
         let is_fixed = !self.options.growable_table && !self.options.import_table;
         TableType {
             element_type: RefType::FUNCREF,
@@ -127,7 +140,10 @@ impl<'l> Writer<'l> {
     fn types(&mut self) {
         let mut section = TypeSection::new();
         for &id in &self.layout.indices.types.order {
-            section.ty().func_type(&self.program.types[id]);
+            let ty = &self.program.types[id];
+            let [params, results] =
+                [ty.params(), ty.results()].map(|list| list.iter().copied().map(val_type));
+            section.ty().function(params, results);
         }
         self.add_unless(section.is_empty(), &section);
     }
@@ -138,7 +154,7 @@ impl<'l> Writer<'l> {
             section.import(module, name, self.memory_type());
         }
         if self.options.import_table {
-            section.import(DEFAULT_MODULE, FUNCTION_TABLE, self.table_type());
+            section.import(DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, self.table_type());
         }
         for function in self.live_functions() {
             if let Some(import) = function.import() {
@@ -147,8 +163,8 @@ impl<'l> Writer<'l> {
             }
         }
         for global in self.live_globals() {
-            if let GlobalSource::Import(import) = global.source {
-                section.import(import.module, import.name, GlobalType::from(global.ty));
+            if let Some(import) = global.import() {
+                section.import(import.module, import.name, global_type(global.ty));
             }
         }
         for (import, ty) in self.live_tags() {
@@ -193,37 +209,30 @@ impl<'l> Writer<'l> {
         let mut section = GlobalSection::new();
         let address = |address| self.pointer(self.layout.memory.value(address));
         for global in self.live_globals() {
-            match global.source {
-                GlobalSource::Object(own) => {
-                    _ = section.global(global.ty.into(), &own.initializer())
-                }
-                GlobalSource::Generated(value) => {
-                    _ = section.global(global.ty.into(), &address(value))
-                }
-                GlobalSource::Flag => {
-                    _ = section.global(global.ty.into(), &ConstExpr::i32_const(0))
-                }
-                GlobalSource::Import(_) => {}
-            }
+            let first_value = match global.source {
+                GlobalSource::Object(own) => initializer(own),
+                GlobalSource::Generated(value) => address(value),
+                GlobalSource::Flag => ConstExpr::i32_const(0),
+                GlobalSource::Import(_) => continue,
+            };
+            section.global(global_type(global.ty), &first_value);
         }
-        let constant =
-            GlobalType { val_type: self.program.pointer_type(), mutable: false, shared: false };
-        let mut pointers: Vec<_> = self.layout.indices.pointers.iter().collect();
-        pointers.sort_unstable_by_key(|(_, index)| **index);
+        let constant = global_type(GlobalType::new(self.program.pointer_type(), false));
+        let mut got: Vec<_> = self.layout.indices.got.iter().collect();
+        got.sort_unstable_by_key(|(_, index)| **index);
         let exported = self
             .exports
             .iter()
             .map(|(_, target)| target)
             .filter(|target| matches!(target, Target::Data(_)));
-        let holes = Holes::new(self.program, self.layout);
-        for target in pointers.into_iter().map(|(&target, _)| target).chain(exported) {
-            let base = match target {
-                Target::Data(address) if !self.program.is_fixed(address) => Address::TlsBase,
-                _ => Address::Constant(0),
-            };
+        let relocator = Relocator::new(self.program, self.layout);
+        for target in got.into_iter().map(|(&target, _)| target).chain(exported) {
+            let is_per_thread =
+                matches!(target, Target::Data(address) if !self.program.is_fixed(address));
+            let base = if is_per_thread { Address::TlsBase } else { Address::Constant(0) };
             section.global(
                 constant,
-                &self.pointer(holes.address(target) - self.layout.memory.value(base)),
+                &self.pointer(relocator.address(target) - self.layout.memory.value(base)),
             );
         }
         self.add_unless(section.is_empty(), &section);
@@ -231,7 +240,7 @@ impl<'l> Writer<'l> {
 
     fn exports(&mut self) {
         let indices = &self.layout.indices;
-        let mut next_global = (indices.globals.order.len() + indices.pointers.len()) as u32;
+        let mut next_global = (indices.globals.order.len() + indices.got.len()) as u32;
         let mut section = ExportSection::new();
         if let Some(name) = self.exports.memory {
             section.export(name, ExportKind::Memory, 0);
@@ -263,14 +272,15 @@ impl<'l> Writer<'l> {
         let mut section = ElementSection::new();
         section.active(
             None,
-            &self.pointer(FIRST_SLOT.into()),
+            &self.pointer(FIRST_TABLE_SLOT.into()),
             Elements::Functions(Cow::Borrowed(&functions)),
         );
         self.add_unless(functions.is_empty(), &section);
     }
 
     /// Active segments would overwrite a shared memory each time a thread makes its instance.
-    fn code_and_data(&mut self) {
+    /// Returns where the contents of the code section start.
+    fn code_and_data(&mut self) -> usize {
         let (code, image) = (&self.layout.code.bytes, &self.layout.image);
         let is_passive = self.program.shared_memory;
         let mut data = DataSection::new();
@@ -284,7 +294,8 @@ impl<'l> Writer<'l> {
         }
         self.add_unless(data.is_empty() || !is_passive, &DataCountSection { count: data.len() });
         self.add_unless(code.is_empty(), &RawSection { id: SectionId::Code as u8, data: code });
-        self.code_offset = self.module.len() - code.len();
+        let code_offset = self.module.len() - code.len();
         self.add_unless(data.is_empty(), &data);
+        code_offset
     }
 }

@@ -2,9 +2,7 @@
 
 use fastrand::Rng;
 use mirl_link::{Input, LinkError, Options, link};
-use mirl_object::internal::{
-    CustomSection, Object, Reloc, RelocKind, SegmentFlags, SymbolFlags, SymbolKind, ValType,
-};
+use mirl_object::SymbolFlags;
 
 use crate::support::*;
 
@@ -22,24 +20,24 @@ fn member(name: &str, bytes: &[u8]) -> Vec<u8> {
 }
 
 /// An archive in GNU's format, which starts with a member that is no object.
-fn archive(objects: &[Object<'_>], has_index: bool) -> Vec<u8> {
+fn archive(objects: &[TestObject], has_index: bool) -> Vec<u8> {
     archive_listing(objects, has_index.then_some(|_: &str| true))
 }
 
 /// Its index has the symbols that `is_listed` picks. `native` is that of the first member.
-fn archive_listing(objects: &[Object<'_>], is_listed: Option<impl Fn(&str) -> bool>) -> Vec<u8> {
+fn archive_listing(objects: &[TestObject], is_listed: Option<impl Fn(&str) -> bool>) -> Vec<u8> {
     let (mut members, mut names, mut offsets) =
         (member("notes", b"text"), b"native\0".to_vec(), vec![0]);
     let has_index = is_listed.is_some();
     for object in objects {
-        let offered = object.symbols.iter().filter(|symbol| symbol.is_offered());
+        let defined = object.symbols().iter().filter(|symbol| symbol.is_external_definition());
         for symbol in
-            offered.filter(|symbol| is_listed.as_ref().is_some_and(|picks| picks(&symbol.name)))
+            defined.filter(|symbol| is_listed.as_ref().is_some_and(|picks| picks(symbol.name())))
         {
-            names.extend(symbol.name.bytes().chain([0]));
+            names.extend(symbol.name().bytes().chain([0]));
             offsets.push(members.len());
         }
-        members.extend(member(&object.name, &object.write().unwrap()));
+        members.extend(member(object.name, &object.write().unwrap()));
     }
     let index = |start: usize| {
         let numbers =
@@ -51,7 +49,7 @@ fn archive_listing(objects: &[Object<'_>], is_listed: Option<impl Fn(&str) -> bo
 }
 
 /// An object that defines `function`, which calls the `callees`.
-fn calling(name: &'static str, function: &str, callees: &[(&str, SymbolFlags)]) -> Object<'static> {
+fn calling(name: &'static str, function: &str, callees: &[(&str, SymbolFlags)]) -> TestObject {
     let mut object = object(name);
     let calls: Vec<_> =
         callees.iter().map(|&(name, flags)| call(object.declare(name, flags, VOID))).collect();
@@ -59,8 +57,8 @@ fn calling(name: &'static str, function: &str, callees: &[(&str, SymbolFlags)]) 
     object
 }
 
-fn file(object: &Object<'_>) -> Input<'static> {
-    Input::new(&*object.name, object.write().unwrap())
+fn file(object: &TestObject) -> Input<'static> {
+    Input::new(object.name, object.write().unwrap())
 }
 
 fn command() -> Options {
@@ -110,7 +108,7 @@ fn an_undefined_function_is_an_error_unless_it_may_be_imported() {
         "undefined symbol `missing`, which lib.a(start.o) needs"
     );
 
-    member.symbols[0].import_module = Some("host".into());
+    member.symbols_mut()[0].set_import_module(Some("host".into()));
     let text = |inputs: &[Input<'_>], options: &Options| {
         wasmprinter::print_bytes(link(inputs, options).unwrap().bytes).unwrap()
     };
@@ -175,9 +173,8 @@ fn an_object_is_constructed_after_the_members_that_it_takes() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    let library = |members: [&Object<'static>; 2]| {
-        Input::new("lib.a", archive(&members.map(Clone::clone), true))
-    };
+    let library =
+        |members: [&TestObject; 2]| Input::new("lib.a", archive(&members.map(Clone::clone), true));
     assert_eq!(order(&[main.clone(), library([&base, &user])]), "_start base user");
     assert_eq!(order(&[main.clone(), library([&user, &base])]), "_start user base");
     assert_eq!(order(&[library([&user, &base]), main]), "base user _start");
@@ -209,54 +206,6 @@ fn an_input_of_the_wrong_kind_is_named() {
     }
 }
 
-/// An object with something of everything, all of it reached from `_start`.
-fn rich() -> Object<'static> {
-    let mut a = object("rich.o");
-    let (other, weak) = (a.declare("other", VISIBLE, VOID), a.declare("weak", WEAK, VOID));
-    let stack = a.declare_global("__stack_pointer", ValType::I32, true);
-    let [text, own, pointer] =
-        ["text", "own", "pointer"].map(|name| a.data(name, 0, bytes(b"abc\0")));
-    (a.segments[0].flags, a.segments[1].flags) = (SegmentFlags::STRINGS, SegmentFlags::TLS);
-    a.segments[2].relocs.push(Reloc {
-        kind: RelocKind::MemoryAddrI32,
-        offset: 0,
-        index: text,
-        addend: 1,
-    });
-    a.tags.push(VOID);
-    let throw =
-        Op::Hole(0x08, RelocKind::TagIndexLeb, a.symbol("tag", SymbolKind::Tag(0), WEAK), 0);
-    let code = [
-        call(other),
-        call(weak),
-        slot(other),
-        global_get(stack),
-        tls_offset(own),
-        address(pointer),
-        throw,
-    ];
-    let start = a.function("_start", VISIBLE, VOID, &code);
-    a.constructor("before", 1, &[]);
-    a.comdats.push("group".into());
-    a.functions[1].comdat = Some(0);
-    let relocs = vec![
-        Reloc { kind: RelocKind::FunctionOffsetI32, offset: 0, index: start, addend: 1 },
-        Reloc {
-            kind: RelocKind::SectionOffsetI32,
-            offset: 4,
-            index: a.symbols.len() as u32,
-            addend: 1,
-        },
-    ];
-    a.add_sections(vec![CustomSection {
-        name: ".debug_info".into(),
-        bytes: vec![0; 8].into(),
-        relocs,
-        comdat: None,
-    }]);
-    a
-}
-
 fn link_bytes(bytes: &[u8]) -> Result<(), LinkError> {
     link(&[Input::new("x", bytes)], &command()).map(drop)
 }
@@ -265,7 +214,7 @@ fn link_bytes(bytes: &[u8]) -> Result<(), LinkError> {
 fn a_damaged_archive_or_object_never_panics() {
     let members = [calling("other.o", "other", &[]), rich()];
     let mut alone = rich();
-    alone.symbols[0].import_module = Some("host".into());
+    alone.symbols_mut()[0].set_import_module(Some("host".into()));
     for bytes in [archive(&members, true), archive(&members, false), alone.write().unwrap()] {
         link_bytes(&bytes).unwrap();
         let survivors = (0..bytes.len()).filter(|&length| link_bytes(&bytes[..length]).is_ok());

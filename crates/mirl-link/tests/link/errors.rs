@@ -1,25 +1,23 @@
 //! What the linker refuses, and in which words.
 
 use mirl_link::Options;
-use mirl_link::internal::link_objects;
-use mirl_object::internal::{
-    Contents, Feature, FeaturePolicy, FuncType, Object, SegmentFlags, SymbolFlags, SymbolKind,
-    ValType,
+use mirl_object::{
+    Contents, Feature, FeaturePolicy, FuncType, SegmentFlags, SymbolFlags, SymbolKind, ValType,
 };
 
 use crate::support::*;
 
 /// The error from linking two objects, `a` and `b`, after `build` has filled them.
-fn error(build: impl FnOnce(&mut Object<'static>, &mut Object<'static>, &mut Options)) -> String {
+fn error(build: impl FnOnce(&mut TestObject, &mut TestObject, &mut Options)) -> String {
     let (mut a, mut b, mut options) = (object("a"), object("b"), Options::default());
     build(&mut a, &mut b, &mut options);
     link_objects(&[a, b], &options).unwrap_err().to_string()
 }
 
 #[test]
-fn a_missing_library_routine() {
+fn a_missing_library_function() {
     let message = error(|a, _, _| {
-        let fmod = a.declare("fmod", SymbolFlags::MUST_BE_DEFINED, VOID);
+        let fmod = a.symbol("fmod", SymbolKind::UndefinedFunction { ty: VOID }, VISIBLE);
         a.function("main", VISIBLE, VOID, &[call(fmod)]);
     });
     assert_eq!(message, "undefined symbol `fmod`, which a needs");
@@ -68,7 +66,8 @@ fn one_import_from_two_modules() {
     let message = error(|a, b, _| {
         for object in [a, b] {
             object.declare("f", VISIBLE, VOID);
-            object.symbols[0].import_module = Some(object.name.clone());
+            let module = object.name.into();
+            object.symbols_mut()[0].set_import_module(Some(module));
         }
     });
     assert_eq!(
@@ -82,7 +81,7 @@ fn duplicate_exports() {
     let message = error(|a, b, _| {
         a.function("f", VISIBLE, VOID, &[]);
         b.function("g", HIDDEN, VOID, &[]);
-        b.symbols[0].export_name = Some("f".into());
+        b.symbols_mut()[0].set_export_name(Some("f".into()));
     });
     assert_eq!(message, "two different things are exported as `f`");
     let message = error(|a, _, _| _ = a.function("memory", VISIBLE, VOID, &[]));
@@ -94,7 +93,7 @@ fn memory_overflow() {
     let overflow = |size, max_memory| {
         error(|a, _, options| {
             a.data("huge", 0, Contents::zeroed(size));
-            a.segments[0].flags = SegmentFlags::RETAIN;
+            a.segments_mut()[0].set_flags(SegmentFlags::RETAIN);
             options.max_memory = max_memory;
         })
     };
@@ -110,10 +109,10 @@ fn memory_overflow() {
 fn thread_locals_mixed_with_other_data() {
     for (flags, access) in [(SegmentFlags::TLS, address(0)), (SegmentFlags::empty(), tls_offset(0))]
     {
-        let message = error(|a, _, _| {
-            a.shared_memory = true;
+        let message = error(|a, _, options| {
+            share_memory(a, options);
             a.data("x", 0, bytes(b"x"));
-            a.segments[0].flags = flags;
+            a.segments_mut()[0].set_flags(flags);
             a.function("main", VISIBLE, GIVES_I32, &[access]);
         });
         assert_eq!(
@@ -127,12 +126,12 @@ fn thread_locals_mixed_with_other_data() {
 fn objects_that_do_not_go_together() {
     let message = error(|a, b, _| {
         a.function("f", VISIBLE, VOID, &[]);
-        b.memory64 = true;
+        b.set_memory64(true);
     });
     assert_eq!(message, "a and b have pointers of different widths");
-    let message = error(|a, b, _| {
-        a.shared_memory = true;
-        b.features.push(Feature { policy: FeaturePolicy::Disallowed, name: "shared-mem".into() });
+    let message = error(|a, b, options| {
+        share_memory(a, options);
+        b.add_feature(Feature::new(FeaturePolicy::Disallowed, "shared-mem"));
     });
     assert_eq!(message, "b forbids the feature `shared-mem`, which this link uses");
 }
@@ -161,13 +160,13 @@ fn more_than_engines_accept() {
     let message = error(|a, _, _| _ = a.function(&"f".repeat(100_001), VISIBLE, VOID, &[]));
     assert!(message.contains("100001 bytes in the name"), "{message}");
     let message = error(|a, _, _| {
-        a.types.push(FuncType::new([], [ValType::I32; 1001]));
+        a.add_type(FuncType::new([], [ValType::I32; 1001]));
         a.function("f", VISIBLE, 3, &[]);
     });
     assert!(message.contains("1001 results"), "{message}");
     let message = error(|a, _, _| {
         a.function("f", VISIBLE, VOID, &[]);
-        a.functions[0].body = vec![0; 7_654_322].into();
+        a.functions_mut()[0].set_body(vec![0; 7_654_322], Vec::new());
     });
     assert!(message.contains("7654322 bytes of code"), "{message}");
     let message = error(|a, _, options| {

@@ -1,11 +1,9 @@
-//! Addresses, indices, table slots and the filling of holes.
+//! Addresses, indices, table slots and the values of relocations.
 
 use insta::assert_snapshot;
 use mirl_link::Options;
-use mirl_link::internal::link_objects;
-use mirl_object::internal::{
-    Contents, CustomSection, FuncType, Object, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind,
-    ValType,
+use mirl_object::{
+    Contents, CustomSection, FuncType, Reloc, RelocKind, SegmentFlags, SymbolKind, ValType,
 };
 use wasmparser::{Parser, Payload, WasmFeatures};
 
@@ -18,10 +16,8 @@ fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
     let text = a.data("text", 0, bytes(b"hi\0"));
     let target = a.function("target", LOCAL, VOID, &[]);
     let pointers = a.data("pointers", 2, bytes(&[0xff; 8]));
-    a.segments[2].relocs = vec![
-        Reloc { kind: RelocKind::MemoryAddrI32, offset: 0, index: text, addend: 1 },
-        Reloc { kind: RelocKind::TableIndexI32, offset: 4, index: target, addend: 0 },
-    ];
+    a.segments_mut()[2].add_reloc(Reloc::new(RelocKind::MemoryAddrI32, 0, text, 1));
+    a.segments_mut()[2].add_reloc(Reloc::new(RelocKind::TableIndexI32, 4, target, 0));
     let sparse = a.data("sparse", 0, bytes(&[&[1], &[0; 100][..], &[2], &[0; 100]].concat()));
     let [data_end, heap_base] = ["__data_end", "__heap_base"]
         .map(|name| a.symbol(name, SymbolKind::UndefinedData, VISIBLE));
@@ -38,17 +34,14 @@ fn data_starts_at_the_image_base_and_zeroes_take_no_bytes() {
 }
 
 #[test]
-fn past_the_limit_of_segments_the_shortest_gaps_are_spelled_out() {
+fn past_the_limit_of_segments_the_shortest_gaps_are_written_out() {
     const MOST: usize = 100_000;
     let link = |segments: Vec<(u8, Vec<u8>)>| {
         let mut a = object("a");
-        a.memory64 = true;
-        a.segments.extend(segments.iter().map(|(align_log2, contents)| Segment {
-            align_log2: *align_log2,
-            flags: SegmentFlags::RETAIN,
-            contents: bytes(contents),
-            ..Segment::default()
-        }));
+        a.set_memory64(true);
+        for (align_log2, contents) in segments {
+            a.segment("", align_log2, SegmentFlags::RETAIN, contents.into());
+        }
         link_objects(&[a], &Options::default()).map(|linked| linked.bytes)
     };
     let mut segments = vec![(20, vec![1]); MOST - 5];
@@ -82,8 +75,11 @@ fn a_named_section_is_one_aligned_data_segment_of_that_name() {
         let mut object = object(name);
         object.data(name, 0, bytes(b"x"));
         object.data(&format!("{name}_entry"), align_log2, bytes(&[0, name.as_bytes()[0], 0]));
-        object.segments[1].name = "table".into();
-        object.segments.iter_mut().for_each(|segment| segment.flags = SegmentFlags::RETAIN);
+        object.segments_mut()[1].set_name("table");
+        object
+            .segments_mut()
+            .iter_mut()
+            .for_each(|segment| segment.set_flags(SegmentFlags::RETAIN));
         object
     });
     let text = wat(&objects);
@@ -96,10 +92,9 @@ fn a_named_section_is_one_aligned_data_segment_of_that_name() {
 #[test]
 fn records_of_coverage_are_aligned() {
     let objects = ["a", "b"].map(|name| {
-        let bytes = name.as_bytes().into();
-        let section =
-            CustomSection { name: "__llvm_covfun".into(), bytes, ..CustomSection::default() };
-        Object { custom_sections: vec![section], ..object(name) }
+        let mut object = object(name);
+        object.add_custom_section(CustomSection::new("__llvm_covfun", name.as_bytes(), Vec::new()));
+        object
     });
     let module = link_objects(&objects, &Options::default()).unwrap().bytes;
     assert_eq!(custom_section(&module, "__llvm_covfun").unwrap(), b"a\0\0\0\0\0\0\0b");
@@ -116,25 +111,21 @@ fn a_large_stack_raises_the_image_base() {
 #[test]
 fn wasm64_has_a_wide_memory_and_table() {
     let mut a = object("a");
-    a.memory64 = true;
+    a.set_memory64(true);
     let huge = a.data("huge", 0, Contents::zeroed(5 << 30));
     let target = a.function("target", LOCAL, VOID, &[]);
     let pointer = a.data("pointer", 3, bytes(&[0; 8]));
-    a.segments[1].relocs.push(Reloc {
-        kind: RelocKind::MemoryAddrI64,
-        offset: 0,
-        index: huge,
-        addend: 1 << 32,
-    });
+    a.segments_mut()[1].add_reloc(Reloc::new(RelocKind::MemoryAddrI64, 0, huge, 1 << 32));
     let stack_pointer = a.declare_global("__stack_pointer", ValType::I64, true);
     let load = [
         global_get(stack_pointer),
         Op::Bytes(&[0x29]),
-        Op::Hole(3, RelocKind::MemoryAddrLeb64, pointer, 0),
+        Op::Reloc(3, RelocKind::MemoryAddrLeb64, pointer, 0),
         DROP,
     ];
-    let callee = Op::Hole(0x42, RelocKind::TableIndexSleb64, target, 0);
-    let call_indirect = [callee, Op::Hole(0x11, RelocKind::TypeIndexLeb, VOID, 0), Op::Bytes(&[0])];
+    let callee = Op::Reloc(0x42, RelocKind::TableIndexSleb64, target, 0);
+    let call_indirect =
+        [callee, Op::Reloc(0x11, RelocKind::TypeIndexLeb, VOID, 0), Op::Bytes(&[0])];
     a.function("main", VISIBLE, VOID, &[&load[..], &call_indirect].concat());
     assert_snapshot!(wat_with(&[a], &Options::default(), WasmFeatures::MEMORY64));
 }
@@ -157,8 +148,8 @@ fn a_block_type_stays_a_signed_leb() {
     let mut a = object("a");
     let mut code = Vec::new();
     for results in 2..80 {
-        a.types.push(FuncType::new([], vec![ValType::I32; results]));
-        let block = Op::Hole(0x02, RelocKind::TypeIndexLeb, a.types.len() as u32 - 1, 0);
+        let ty = a.add_type(FuncType::new([], vec![ValType::I32; results]));
+        let block = Op::Reloc(0x02, RelocKind::TypeIndexLeb, ty, 0);
         code.extend([block, Op::Bytes(&[0x00, 0x0b])].into_iter().chain(vec![DROP; results]));
     }
     a.function("main", VISIBLE, VOID, &code);
@@ -172,14 +163,12 @@ fn custom_sections_of_one_name_are_joined_and_relocated() {
     let objects = ["a", "b"].map(|name| {
         let mut object = object(name);
         let index = object.function(name, LOCAL, VOID, &[]);
-        let relocs = vec![Reloc { kind: RelocKind::FunctionIndexI32, offset: 1, index, addend: 0 }];
-        let bytes = format!("{name}....").into_bytes().into();
-        object.custom_sections.push(CustomSection {
-            name: "notes".into(),
-            bytes,
+        let relocs = vec![Reloc::new(RelocKind::FunctionIndexI32, 1, index, 0)];
+        object.add_custom_section(CustomSection::new(
+            "notes",
+            format!("{name}....").into_bytes(),
             relocs,
-            comdat: None,
-        });
+        ));
         object
     });
     assert_snapshot!(wat(&objects));
@@ -192,7 +181,7 @@ fn strings_share_their_ends() {
     let symbols =
         (0..).zip(texts).map(|(index, text)| a.data(&format!("s{index}"), 0, bytes(text)));
     let code: Vec<_> = symbols.flat_map(|symbol| [address(symbol), DROP]).collect();
-    a.segments[..4].iter_mut().for_each(|segment| segment.flags = SegmentFlags::STRINGS);
+    a.segments_mut()[..4].iter_mut().for_each(|segment| segment.set_flags(SegmentFlags::STRINGS));
     a.function("main", VISIBLE, VOID, &code);
     assert_snapshot!(wat(&[a]));
 }
@@ -206,12 +195,7 @@ fn segments_of_one_name_lie_between_start_and_stop() {
         ("list", Contents::zeroed(1)),
         ("list", bytes(b"b")),
     ] {
-        a.segments.push(Segment {
-            name: name.into(),
-            flags: SegmentFlags::RETAIN,
-            contents,
-            ..Segment::default()
-        });
+        a.segment(name, 0, SegmentFlags::RETAIN, contents);
     }
     let bounds = ["__start_list", "__stop_list", "__start_none"]
         .map(|name| a.symbol(name, SymbolKind::UndefinedData, WEAK));
@@ -223,24 +207,19 @@ fn segments_of_one_name_lie_between_start_and_stop() {
 fn position_independent_code_gets_fixed_addresses() {
     let mut a = object("a");
     let data = a.data("data", 2, bytes(&[0; 8]));
-    a.segments[0].relocs.push(Reloc {
-        kind: RelocKind::MemoryAddrLocrelI32,
-        offset: 4,
-        index: data,
-        addend: 0,
-    });
+    a.segments_mut()[0].add_reloc(Reloc::new(RelocKind::MemoryAddrLocrelI32, 4, data, 0));
     let function = a.function("function", LOCAL, VOID, &[]);
     let [memory, table] =
         ["__memory_base", "__table_base"].map(|name| a.declare_global(name, ValType::I32, false));
     let code = [
         global_get(memory),
-        Op::Hole(0x41, RelocKind::MemoryAddrRelSleb, data, 1),
+        Op::Reloc(0x41, RelocKind::MemoryAddrRelSleb, data, 1),
         global_get(table),
-        Op::Hole(0x41, RelocKind::TableIndexRelSleb, function, 0),
+        Op::Reloc(0x41, RelocKind::TableIndexRelSleb, function, 0),
         global_get(data),
         global_get(function),
     ];
     a.function("main", VISIBLE, VOID, &code.map(|op| [op, DROP]).concat());
-    a.symbols[data as usize].export_name = Some("data".into());
+    a.symbols_mut()[data as usize].set_export_name(Some("data".into()));
     assert_snapshot!(wat(&[a]));
 }

@@ -3,6 +3,7 @@
 mod archives;
 mod debug;
 mod errors;
+mod in_memory;
 mod layout;
 mod options;
 mod startup;

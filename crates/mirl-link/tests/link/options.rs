@@ -1,28 +1,26 @@
 //! What each option changes in the module.
 
-use mirl_link::internal::link_objects;
 use mirl_link::{ExportScope, Options, Strip};
-use mirl_object::internal::{
-    Contents, CustomSection, Feature, FeaturePolicy, Global, GlobalType, Object, SymbolKind,
-    ValType,
+use mirl_object::{
+    Contents, CustomSection, Feature, FeaturePolicy, Global, GlobalType, SymbolKind, ValType,
 };
 use wasmparser::WasmFeatures;
 
 use crate::support::*;
 
-/// As if read from a file, it exports nothing unasked.
-fn sample() -> Object<'static> {
-    let mut a = Object { exports_visible: false, ..object("a") };
+/// An object that exports nothing unasked.
+fn sample() -> TestObject {
+    let mut a = object("a");
+    a.exports_visible = false;
     let zeroes = a.data("zeroes", 0, Contents::zeroed(2));
-    a.symbols[zeroes as usize].flags = VISIBLE;
+    a.symbols_mut()[zeroes as usize].set_flags(VISIBLE);
     let hidden = a.function("hidden", HIDDEN, VOID, &[]);
     a.function("visible", VISIBLE, VOID, &[address(zeroes), DROP, slot(hidden), DROP]);
     a.function("local", LOCAL, VOID, &[]);
-    a.features.push(Feature { policy: FeaturePolicy::Used, name: "sign-ext".into() });
-    let section =
-        |name: &'static str| CustomSection { name: name.into(), ..CustomSection::default() };
-    a.add_sections(
-        [".debug_info", ".llvmbc", "notes", "metadata.code.branch_hint"].map(section).into(),
+    a.add_feature(Feature::new(FeaturePolicy::Used, "sign-ext"));
+    let section = |name: &'static str| CustomSection::new(name, &[], Vec::new());
+    a.add_sections_with_symbols(
+        [".debug_info", ".llvmbc", "notes", "metadata.code.branch_hint"].map(section),
     );
     a
 }
@@ -61,12 +59,12 @@ fn the_scope_of_exports() {
 #[test]
 fn the_widest_scope_has_globals_tags_bounds_and_the_linkers_own() {
     let mut a = sample();
-    a.segments[0].name = "list".into();
-    a.tags.push(VOID);
+    a.segments_mut()[0].set_name("list");
+    a.add_tag(VOID);
     a.symbol("tag", SymbolKind::Tag(0), HIDDEN);
-    a.globals.push(Global { ty: GlobalType { value: ValType::I32, mutable: false }, bits: 1 });
+    a.add_global(Global::new(GlobalType::new(ValType::I32, false), 1));
     a.symbol("global", SymbolKind::Global(0), HIDDEN);
-    a.features.push(Feature { policy: FeaturePolicy::Used, name: "mutable-globals".into() });
+    a.add_feature(Feature::new(FeaturePolicy::Used, "mutable-globals"));
     let options = options(|o| o.export_scope = ExportScope::All);
     assert_eq!(
         export_names(&wat_with(&[a], &options, WasmFeatures::EXCEPTIONS)),
@@ -79,8 +77,8 @@ fn the_widest_scope_has_globals_tags_bounds_and_the_linkers_own() {
 #[test]
 fn with_bulk_memory_an_imported_memory_is_cleared_at_the_start() {
     let mut a = sample();
-    a.segments[0].contents = Contents::zeroed(3 << 30);
-    a.features[0].name = "bulk-memory".into();
+    a.segments_mut()[0].set_contents(Contents::zeroed(3 << 30), Vec::new());
+    a.features_mut()[0] = Feature::new(FeaturePolicy::Used, "bulk-memory");
     let options = options(|o| {
         (o.import_memory, o.keep_unreached) = (Some(("env".into(), "memory".into())), true);
     });
@@ -91,7 +89,9 @@ fn with_bulk_memory_an_imported_memory_is_cleared_at_the_start() {
 
 #[test]
 fn a_wide_module_states_that_whatever_its_objects_do() {
-    let module = link_objects(&[Object { memory64: true, ..object("a") }], &Options::default());
+    let mut a = object("a");
+    a.set_memory64(true);
+    let module = link_objects(&[a], &Options::default());
     assert_eq!(
         custom_section(&module.unwrap().bytes, "target_features").unwrap(),
         b"\x01+\x08memory64"

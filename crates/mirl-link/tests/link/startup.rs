@@ -1,15 +1,15 @@
 //! Who runs the constructors, and how a shared memory is filled.
 
 use insta::assert_snapshot;
-use mirl_link::Options;
-use mirl_object::internal::{Contents, Object, SegmentFlags, SymbolFlags, ValType};
+use mirl_link::{Options, Strip};
+use mirl_object::{Contents, SegmentFlags, SymbolFlags, ValType};
 use wasmparser::WasmFeatures;
 
 use crate::support::*;
 
 const THREADS: WasmFeatures = WasmFeatures::THREADS.union(WasmFeatures::BULK_MEMORY);
 
-fn with_constructors() -> Object<'static> {
+fn with_constructors() -> TestObject {
     let mut a = object("a");
     a.constructor("second", 200, &[]);
     a.constructor("third", 200, &[]);
@@ -48,7 +48,7 @@ fn a_wasi_command_needs_no_option_to_be_the_entry() {
 fn a_wasi_library_exports_initialize() {
     let mut a = with_constructors();
     let import = a.declare("sched_yield", SymbolFlags::NO_STRIP, GIVES_I32);
-    a.symbols[import as usize].import_module = Some("wasi_snapshot_preview1".into());
+    a.symbols_mut()[import as usize].set_import_module(Some("wasi_snapshot_preview1".into()));
     let text = wat(&[a]);
     assert!(
         text.contains(r#"(export "_initialize" (func $__wasm_call_ctors_once))"#)
@@ -70,32 +70,34 @@ fn a_program_that_calls_the_constructors_gets_no_second_call() {
     );
 }
 
-fn threaded() -> Object<'static> {
-    let mut a = object("a");
-    a.shared_memory = true;
+fn threaded() -> (TestObject, Options) {
+    let (mut a, mut options) = (object("a"), Options::default());
+    share_memory(&mut a, &mut options);
+    (options.strip, options.keep_sections) = (Strip::All, vec!["name".into()]);
     a.data("common", 0, bytes(b"common"));
     a.data("own_zeroed", 5, Contents::zeroed(8));
     a.data("own", 2, bytes(&[42, 0, 0, 0]));
-    a.segments
-        .iter_mut()
-        .for_each(|segment| segment.flags = SegmentFlags::RETAIN | SegmentFlags::TLS);
-    a.segments[0].flags = SegmentFlags::RETAIN;
+    for segment in a.segments_mut() {
+        segment.set_flags(SegmentFlags::RETAIN | SegmentFlags::TLS);
+    }
+    a.segments_mut()[0].set_flags(SegmentFlags::RETAIN);
     a.constructor("constructor", 0, &[]);
-    a
+    (a, options)
 }
 
 #[test]
 fn a_shared_memory_is_filled_once() {
-    let mut a = threaded();
+    let (mut a, options) = threaded();
     let tls_base = a.declare_global("__tls_base", ValType::I32, true);
     let (own, add) = (2, Op::Bytes(&[0x6a]));
     a.function("own_address", VISIBLE, GIVES_I32, &[global_get(tls_base), tls_offset(own), add]);
-    assert_snapshot!(wat_with(&[a], &Options::default(), THREADS));
+    assert_snapshot!(wat_with(&[a], &options, THREADS));
 }
 
 #[test]
 fn a_shared_memory_may_be_wide() {
-    let a = Object { memory64: true, ..threaded() };
-    let text = wat_with(&[a], &Options::default(), THREADS | WasmFeatures::MEMORY64);
+    let (mut a, options) = threaded();
+    a.set_memory64(true);
+    let text = wat_with(&[a], &options, THREADS | WasmFeatures::MEMORY64);
     assert!(text.contains("i64 2 262144 shared"), "{text}");
 }

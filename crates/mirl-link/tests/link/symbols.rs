@@ -2,8 +2,7 @@
 
 use insta::assert_snapshot;
 use mirl_link::Options;
-use mirl_link::internal::link_objects;
-use mirl_object::internal::{Global, GlobalType, RelocKind, SymbolFlags, SymbolKind, ValType};
+use mirl_object::{Global, GlobalType, RelocKind, SymbolFlags, SymbolKind, ValType};
 use wasmparser::WasmFeatures;
 
 use crate::support::*;
@@ -59,10 +58,11 @@ fn a_call_with_the_wrong_type_traps_but_the_address_is_real() {
 fn a_comdat_is_kept_once_with_its_constructor() {
     let objects = [("a", b"a"), ("b", b"b")].map(|(name, text)| {
         let mut object = object(name);
-        object.comdats.push("inline".into());
+        object.add_comdat("inline");
         let variable = object.data("variable", 0, bytes(text));
         object.constructor("initialise", 0, &[address(variable), DROP]);
-        (object.functions[0].comdat, object.segments[0].comdat) = (Some(0), Some(0));
+        object.functions_mut()[0].set_comdat(Some(0));
+        object.segments_mut()[0].set_comdat(Some(0));
         object.function(name, VISIBLE, GIVES_I32, &[address(variable)]);
         object
     });
@@ -72,13 +72,13 @@ fn a_comdat_is_kept_once_with_its_constructor() {
 #[test]
 fn only_what_is_reached_or_marked_stays() {
     let mut a = object("a");
-    let routine = a.declare("fmod", SymbolFlags::MUST_BE_DEFINED, VOID);
+    let libcall = a.symbol("fmod", SymbolKind::UndefinedFunction { ty: VOID }, VISIBLE);
     let import = a.declare("unused_import", VISIBLE, TAKES_I32);
     let dead = a.data("dead", 0, bytes(b"dead"));
-    a.function("unreached", HIDDEN, VOID, &[call(routine), address(dead), call(import)]);
+    a.function("unreached", HIDDEN, VOID, &[call(libcall), address(dead), call(import)]);
     a.function("marked", LOCAL | SymbolFlags::NO_STRIP, VOID, &[]);
     a.data("retained", 0, bytes(b"retained"));
-    a.segments[1].flags = mirl_object::internal::SegmentFlags::RETAIN;
+    a.segments_mut()[1].set_flags(mirl_object::SegmentFlags::RETAIN);
     assert_snapshot!(wat(&[a]));
 }
 
@@ -87,19 +87,19 @@ fn imports_and_exports_take_their_stated_names() {
     let mut a = object("a");
     let plain = a.declare("plain", VISIBLE, VOID);
     let named = a.declare("named", VISIBLE, VOID);
-    a.symbols[named as usize].import_module = Some("other".into());
-    a.symbols[named as usize].import_name = Some("field".into());
+    a.symbols_mut()[named as usize].set_import_module(Some("other".into()));
+    a.symbols_mut()[named as usize].set_import_name(Some("field".into()));
     let stack_pointer = a.declare_global("__stack_pointer", ValType::I32, true);
     let imported = a.declare_global("imported", ValType::F64, false);
     let code =
         [call(plain), call(named), global_get(stack_pointer), DROP, global_get(imported), DROP];
     let main = a.function("main", LOCAL, VOID, &code);
-    a.symbols[main as usize].export_name = Some("run".into());
+    a.symbols_mut()[main as usize].set_export_name(Some("run".into()));
     a.symbol("alias", SymbolKind::Function(0), VISIBLE);
-    a.globals.push(Global { ty: GlobalType { value: ValType::I64, mutable: true }, bits: 7 });
+    a.add_global(Global::new(GlobalType::new(ValType::I64, true), 7));
     a.symbol("counter", SymbolKind::Global(0), SymbolFlags::EXPORTED);
     let data = a.data("buffer", 0, bytes(b"x"));
-    a.symbols[data as usize].flags = SymbolFlags::EXPORTED;
+    a.symbols_mut()[data as usize].set_flags(SymbolFlags::EXPORTED);
 
     let mut options = Options::default();
     options.import_module = "host".into();
@@ -109,12 +109,12 @@ fn imports_and_exports_take_their_stated_names() {
 
 #[test]
 fn tags_are_shared_or_imported() {
-    let throw = |tag| Op::Hole(0x08, RelocKind::TagIndexLeb, tag, 0);
+    let throw = |tag| Op::Reloc(0x08, RelocKind::TagIndexLeb, tag, 0);
     let objects = ["a", "b"].map(|name| {
         let mut object = object(name);
-        object.tags.push(TAKES_I32);
+        object.add_tag(TAKES_I32);
         let own = object.symbol("own", SymbolKind::Tag(0), WEAK);
-        let foreign = object.symbol("foreign", SymbolKind::UndefinedTag { ty: VOID }, VISIBLE);
+        let foreign = object.symbol("foreign", SymbolKind::UndefinedTag { ty: VOID }, IMPORTABLE);
         object.function(name, VISIBLE, VOID, &[ONE, throw(own), throw(foreign)]);
         object
     });
@@ -134,8 +134,9 @@ fn an_import_has_the_type_that_it_is_called_with() {
 #[test]
 fn a_comdat_without_members_knocks_out_nothing() {
     let (mut a, mut b) = (object("a"), object("b"));
-    (a.comdats, b.comdats) = (vec!["f".into()], vec!["f".into()]);
+    a.add_comdat("f");
+    b.add_comdat("f");
     b.function("f", VISIBLE, VOID, &[]);
-    b.functions[0].comdat = Some(0);
+    b.functions_mut()[0].set_comdat(Some(0));
     assert!(wat(&[a, b]).contains("(export \"f\""));
 }

@@ -73,7 +73,7 @@ impl Binary<'_> for Constant {
                 out.extend([opcode::V128_CONST].into_iter().chain(bits.to_le_bytes()))
             }
             Self::Global(index) | Self::Function(index) => index.encode(out),
-            Self::Null(ty) => ty.encode(out),
+            Self::Null(ty) => ty.write(out),
         }
     }
 }
@@ -103,7 +103,7 @@ impl From<Constant> for Expression<'_> {
 }
 
 impl Expression<'_> {
-    /// Its instruction, if it has just one.
+    /// The expression's instruction, if it has just one.
     pub(crate) fn constant(&self) -> Option<Constant> {
         let mut input = Reader::new(&self.0);
         input.read().ok().filter(|_| input.rest() == [opcode::END])

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::{Encode, FuncType, ValType};
+use wasm_encoder::Encode;
+
+use crate::types::{FuncType, ValType};
 
 use super::values::fields;
 use super::{Binary, Reader};
@@ -11,7 +13,7 @@ use crate::file::{
     Body, DataSegment, ElementFlags, ElementSegment, Export, ExternalKind, GlobalEntry, Import,
     ImportType, Limits, Table, Tag, limit_flags,
 };
-use crate::model::GlobalType;
+use crate::types::GlobalType;
 
 const FUNCTION_TYPE: u8 = 0x60;
 const EXCEPTION: u8 = 0;
@@ -34,8 +36,10 @@ impl Binary<'_> for FuncType {
 
     fn write(&self, out: &mut Vec<u8>) {
         out.push(FUNCTION_TYPE);
-        self.params().encode(out);
-        self.results().encode(out);
+        for types in [self.params(), self.results()] {
+            types.len().encode(out);
+            types.iter().for_each(|ty| ty.write(out));
+        }
     }
 }
 
@@ -108,7 +112,7 @@ impl<'a> Binary<'a> for ElementSegment<'a> {
             offset,
             ty: input
                 .read_if(flags.has_type() && flags.has_expressions())?
-                .unwrap_or(ValType::FUNCREF),
+                .unwrap_or(ValType::FuncRef),
             functions: input.read_if(!flags.has_expressions())?.unwrap_or_default(),
             expressions: input.read_if(flags.has_expressions())?.unwrap_or_default(),
         })
@@ -161,7 +165,7 @@ impl<'a> Binary<'a> for DataSegment<'a> {
 }
 
 impl DataSegment<'_> {
-    /// Writes what stands before the size of its bytes.
+    /// Writes what stands before the size of the segment's bytes.
     pub(super) fn write_head(&self, out: &mut Vec<u8>) {
         self.flags().write(out);
         self.memory.iter().for_each(|memory| memory.write(out));

@@ -6,7 +6,7 @@
 mod expression;
 mod items;
 mod metadata;
-mod pieces;
+mod parts;
 mod reader;
 mod values;
 
@@ -22,8 +22,8 @@ use crate::coded::Coded;
 use crate::contents::Contents;
 use crate::error::ReadError;
 use crate::file::{
-    DYLINK, DataSegment, FEATURES, File, LINKING, NAMES, Order, PRODUCERS, Payload, RELOC_PREFIX,
-    Section, SectionId, VERSION,
+    DYLINK_SECTION, DataSegment, FEATURES_SECTION, File, LINKING_SECTION, NAME_SECTION, Order,
+    PRODUCERS_SECTION, Payload, RELOC_PREFIX, Section, SectionId, VERSION,
 };
 
 pub(crate) const MAGIC: &[u8] = b"\0asm";
@@ -67,7 +67,7 @@ impl<'a> File<'a> {
         for Section { size_width, payload, .. } in &self.sections {
             let width = (*size_width).into();
             match payload {
-                Payload::Data(segments) if let Some(last) = payload.pieces().last() => {
+                Payload::Data(segments) if let Some(last) = payload.parts().last() => {
                     out.push(SectionId::Data as u8);
                     write_padded(&mut out, last.end, width);
                     write_segments(segments, &mut file, &mut out);
@@ -110,7 +110,7 @@ fn write_segments(segments: &[DataSegment<'_>], file: &mut Contents<'_>, out: &m
 }
 
 impl Section<'_> {
-    /// A guess at the bytes that it and its relocations take, which spares the output from growing.
+    /// A guess at the bytes that the section and its relocations take, which spares the output from growing.
     fn likely_size(&self) -> usize {
         const RELOC: usize = 8;
         const SEGMENT: usize = 16;
@@ -123,7 +123,7 @@ impl Section<'_> {
                     let spans = segments.iter().flat_map(|segment| segment.contents.spans());
                     SEGMENT * segments.len() + spans.map(|(_, bytes)| bytes.len()).sum::<usize>()
                 }
-                payload => payload.pieces().last().map_or(0, |last| last.end),
+                payload => payload.parts().last().map_or(0, |last| last.end),
             }
     }
 }
@@ -131,7 +131,7 @@ impl Section<'_> {
 /// The sections that are read so far.
 #[derive(Default)]
 struct Sections<'a> {
-    /// By index in the file: a section and the ends of its pieces, or none for one of relocations.
+    /// By index in the file: a section and the ends of its parts, or none for one of relocations.
     list: Vec<Option<(Section<'a>, Vec<usize>)>>,
     order: Order,
 }
@@ -169,7 +169,7 @@ impl<'a> Sections<'a> {
 
     fn finish(self) -> Vec<Section<'a>> {
         let sections = self.list.into_iter().flatten().map(|(mut section, ends)| {
-            pieces::move_relocs(&section.payload, &ends, &mut section.relocs);
+            parts::move_relocs(&section.payload, &ends, &mut section.relocs);
             section
         });
         sections.collect()
@@ -195,14 +195,14 @@ impl<'a> Payload<'a> {
             SectionId::Start => Self::Start(input.read()?),
             SectionId::Element => Self::Element(input.read()?),
             SectionId::DataCount => Self::DataCount(input.read()?),
-            SectionId::Code => Self::Code(pieces::read(input, ends)?),
-            SectionId::Data => Self::Data(pieces::read(input, ends)?),
+            SectionId::Code => Self::Code(parts::read(input, ends)?),
+            SectionId::Data => Self::Data(parts::read(input, ends)?),
             SectionId::Custom => match &*name {
-                DYLINK => Self::Dylink(input.read()?),
-                LINKING => Self::Linking(input.read()?),
-                NAMES => Self::Names(input.read()?),
-                PRODUCERS => Self::Producers(input.read()?),
-                FEATURES => Self::Features(input.read()?),
+                DYLINK_SECTION => Self::Dylink(input.read()?),
+                LINKING_SECTION => Self::Linking(input.read()?),
+                NAME_SECTION => Self::Names(input.read()?),
+                PRODUCERS_SECTION => Self::Producers(input.read()?),
+                FEATURES_SECTION => Self::Features(input.read()?),
                 _ => Self::Custom { name, bytes: input.take_rest().into() },
             },
         })

@@ -85,7 +85,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads a size, and hands so many bytes to `read`, which must use them all.
+    /// Reads a size, and hands that many bytes to `read`, which must use them all.
     pub(super) fn sized<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, ReadError>,

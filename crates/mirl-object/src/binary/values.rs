@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::{Encode, ValType};
+use wasm_encoder::Encode;
 
 use super::{Binary, Reader};
 use crate::error::ReadError;
 use crate::file::{ExternalKind, MemberKind, SymbolTag};
 use crate::model::FeaturePolicy;
 use crate::reloc::{RelocKind, fill_leb};
+use crate::types::ValType;
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(
@@ -42,17 +43,7 @@ macro_rules! codes {
         }
     )*};
 }
-codes!(ExternalKind, FeaturePolicy, MemberKind, RelocKind, SymbolTag);
-
-impl Binary<'_> for ValType {
-    fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
-        input.coded()
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        self.encode(out);
-    }
-}
+codes!(ExternalKind, FeaturePolicy, MemberKind, RelocKind, SymbolTag, ValType);
 
 impl Binary<'_> for bool {
     fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {

@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::ValType;
-
 use crate::coded::coded;
 use crate::contents::Contents;
-use crate::model::GlobalType;
+use crate::types::GlobalType;
+use crate::types::ValType;
 
 /// The size of a memory or a table.
 pub(crate) type Limits = wasm_encoder::MemoryType;

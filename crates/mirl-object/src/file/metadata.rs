@@ -6,13 +6,13 @@ use super::ExternalKind;
 use crate::coded::coded;
 use crate::model::InitFunction;
 
-pub(crate) const DYLINK: &str = "dylink.0";
-pub(crate) const LINKING: &str = "linking";
+pub(crate) const DYLINK_SECTION: &str = "dylink.0";
+pub(crate) const LINKING_SECTION: &str = "linking";
 /// The custom section that names functions and other items.
-pub const NAMES: &str = "name";
-pub(crate) const PRODUCERS: &str = "producers";
+pub const NAME_SECTION: &str = "name";
+pub(crate) const PRODUCERS_SECTION: &str = "producers";
 /// The custom section that lists the features in use.
-pub const FEATURES: &str = "target_features";
+pub const FEATURES_SECTION: &str = "target_features";
 /// The custom sections from which `llvm-cov` reads how counters map to source.
 pub const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_covfun", "__llvm_covmap"];
 
@@ -81,7 +81,9 @@ impl SymbolEntry<'_> {
         match self.tag {
             SymbolTag::Data => true,
             SymbolTag::Section => false,
-            _ => self.is_defined() || self.flags & Self::EXPLICIT_NAME != 0,
+            SymbolTag::Function | SymbolTag::Global | SymbolTag::Tag | SymbolTag::Table => {
+                self.is_defined() || self.flags & Self::EXPLICIT_NAME != 0
+            }
         }
     }
 }

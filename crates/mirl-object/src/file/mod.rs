@@ -4,6 +4,7 @@
 //! offset counts in that section as it would be written. No index is checked, so that a faulty file can be
 //! looked at, or made for a test.
 
+mod globals;
 mod items;
 mod metadata;
 mod order;
@@ -12,15 +13,14 @@ mod tests;
 
 use std::borrow::Cow;
 
-use wasm_encoder::FuncType;
-
 pub(crate) use self::items::*;
 pub(crate) use self::metadata::*;
-pub use self::metadata::{COVERAGE_SECTIONS, FEATURES, NAMES};
+pub use self::metadata::{COVERAGE_SECTIONS, FEATURES_SECTION, NAME_SECTION};
 pub(crate) use self::order::Order;
 use crate::coded::{Coded, coded};
 use crate::model::Feature;
 use crate::reloc::Reloc;
+use crate::types::FuncType;
 
 /// What the name of a custom section of relocations starts with.
 pub(crate) const RELOC_PREFIX: &str = "reloc.";
@@ -35,7 +35,7 @@ pub struct File<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Section<'a> {
-    /// The least number of bytes that its size takes.
+    /// The least number of bytes that the section's size takes.
     pub(crate) size_width: u8,
     pub(crate) relocs: Vec<Reloc>,
     pub(crate) payload: Payload<'a>,
@@ -113,20 +113,37 @@ impl Payload<'_> {
             Self::DataCount(_) => SectionId::DataCount,
             Self::Code(_) => SectionId::Code,
             Self::Data(_) => SectionId::Data,
-            _ => SectionId::Custom,
+            Self::Dylink(_)
+            | Self::Linking(_)
+            | Self::Names(_)
+            | Self::Producers(_)
+            | Self::Features(_)
+            | Self::Custom { .. } => SectionId::Custom,
         }
     }
 
     /// The name of a custom section, or the word for any other.
     pub(crate) fn name(&self) -> &str {
         match self {
-            Self::Dylink(_) => DYLINK,
-            Self::Linking(_) => LINKING,
-            Self::Names(_) => NAMES,
-            Self::Producers(_) => PRODUCERS,
-            Self::Features(_) => FEATURES,
+            Self::Dylink(_) => DYLINK_SECTION,
+            Self::Linking(_) => LINKING_SECTION,
+            Self::Names(_) => NAME_SECTION,
+            Self::Producers(_) => PRODUCERS_SECTION,
+            Self::Features(_) => FEATURES_SECTION,
             Self::Custom { name, .. } => name,
-            _ => self.id().word(),
+            Self::Type(_)
+            | Self::Import(_)
+            | Self::Function(_)
+            | Self::Table(_)
+            | Self::Memory(_)
+            | Self::Tag(_)
+            | Self::Global(_)
+            | Self::Export(_)
+            | Self::Start(_)
+            | Self::Element(_)
+            | Self::DataCount(_)
+            | Self::Code(_)
+            | Self::Data(_) => self.id().word(),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use fastrand::Rng;
-use wasm_encoder::{FuncType, ValType};
-
 use super::*;
 use crate::error::ReadError;
-use crate::model::{GlobalType, InitFunction, Object};
+use crate::model::{InitFunction, Object};
 use crate::reloc::RelocKind;
+use crate::types::GlobalType;
+use crate::types::{FuncType, ValType};
+use fastrand::Rng;
 
 const AWKWARD_NAMES: [&str; 14] = [
     "",
@@ -84,7 +84,7 @@ impl Maker {
             3 => Constant::F64(self.wide()),
             4 => Constant::V128(self.0.u128(..)),
             5 => Constant::Global(self.number()),
-            6 => Constant::Null(ValType::EXTERNREF),
+            6 => Constant::Null(ValType::ExternRef),
             _ => return Expression(vec![0x23, 1, 0x41, 0x0b, 0x6a, 0x0b].into()),
         })
     }
@@ -108,7 +108,7 @@ impl Maker {
         }
         let table = if flags.has_table() { self.number() } else { 0 };
         let offset = flags.has_offset().then(|| self.expression());
-        ElementSegment { flags, table, offset, ty: ValType::FUNCREF, functions, expressions }
+        ElementSegment { flags, table, offset, ty: ValType::FuncRef, functions, expressions }
     }
 
     /// The name of the module, of a local, of a type, and some bytes that are most likely no names.

@@ -4,6 +4,8 @@
 //! Invariant: what the model has no place for is refused by name. Indices that need no translation are
 //! left to [`Object::check`]. Cost: linear, and no code or data is copied.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 mod symbols;
 
 use std::ops::Range;
@@ -17,7 +19,9 @@ use crate::model::{CustomSection, Function, Global, Object, Segment, SegmentFlag
 use crate::reloc::Reloc;
 
 impl<'a> Object<'a> {
-    /// Reads the binary form. The result still has to pass [`check`](Self::check).
+    /// Reads the binary form, and borrows names, code and data from it.
+    ///
+    /// The result still has to pass [`check`](Self::check).
     pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
         let sections = File::from_bytes(bytes)?.sections;
         if !sections.iter().any(|section| matches!(section.payload, Payload::Linking(_))) {
@@ -44,10 +48,10 @@ impl<'a> Reader<'a> {
         let is_custom = matches!(payload, Payload::Custom { .. });
         self.custom_sections.push(is_custom.then_some(self.object.custom_sections.len() as u32));
         let unsupported = |what| Err(ObjectError::Unsupported { what });
-        let pieces = payload.pieces();
+        let parts = payload.parts();
         match payload {
-            Payload::Code(bodies) => self.code(bodies, share_out(&relocs, &pieces)?)?,
-            Payload::Data(segments) => self.data(segments, share_out(&relocs, &pieces)?),
+            Payload::Code(bodies) => self.code(bodies, split_relocs(&relocs, &parts)?)?,
+            Payload::Data(segments) => self.data(segments, split_relocs(&relocs, &parts)?),
             Payload::Custom { name, bytes } => {
                 self.object.custom_sections.push(CustomSection {
                     name,
@@ -74,17 +78,22 @@ impl<'a> Reader<'a> {
             }
             Payload::Start(_) => return unsupported("a start section"),
             Payload::Dylink(_) => return unsupported("a shared library"),
-            // The linker makes the memory, the elements and the names anew.
-            _ => {}
+            // The linker makes these anew, or leaves them out.
+            Payload::Table(_)
+            | Payload::Memory(_)
+            | Payload::Element(_)
+            | Payload::DataCount(_)
+            | Payload::Names(_)
+            | Payload::Producers(_) => {}
         }
         Ok(())
     }
 
-    fn code(&mut self, bodies: Vec<Body<'a>>, holes: Vec<Vec<Reloc>>) -> Result<(), ObjectError> {
+    fn code(&mut self, bodies: Vec<Body<'a>>, lists: Vec<Vec<Reloc>>) -> Result<(), ObjectError> {
         if bodies.len() != self.function_types.len() {
             return Err(inconsistent("the function and code sections differ in length"));
         }
-        let functions = bodies.into_iter().zip(holes).zip(&self.function_types);
+        let functions = bodies.into_iter().zip(lists).zip(&self.function_types);
         let functions = functions.map(|((Body(body), relocs), &ty)| Function {
             ty,
             body,
@@ -95,12 +104,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn data(&mut self, segments: Vec<DataSegment<'a>>, holes: Vec<Vec<Reloc>>) {
-        let segments = segments.into_iter().zip(holes).map(|(segment, relocs)| Segment {
-            contents: segment.contents,
-            relocs,
-            ..Segment::default()
-        });
+    fn data(&mut self, segments: Vec<DataSegment<'a>>, lists: Vec<Vec<Reloc>>) {
+        let segments = segments
+            .into_iter()
+            .zip(lists)
+            .map(|(segment, relocs)| Segment::new("", segment.contents, relocs));
         self.object.segments = segments.collect();
     }
 
@@ -132,8 +140,10 @@ impl<'a> Reader<'a> {
         }
         for (segment, info) in self.object.segments.iter_mut().zip(infos) {
             segment.align_log2 = info.align_log2.try_into().unwrap_or(u8::MAX);
-            segment.flags = SegmentFlags::from_bits(info.flags)
-                .ok_or(ObjectError::Unsupported { what: "an unknown flag of a segment" })?;
+            segment.flags = SegmentFlags::from_known_bits(info.flags);
+            if segment.flags.bits() != info.flags {
+                return Err(ObjectError::Unsupported { what: "an unknown flag of a segment" });
+            }
             // Objects from before the flag existed have only these names.
             if info.name.starts_with(".tdata") || info.name.starts_with(".tbss") {
                 segment.flags |= SegmentFlags::TLS;
@@ -163,27 +173,28 @@ impl<'a> Reader<'a> {
 }
 
 fn global(entry: &GlobalEntry<'_>) -> Result<Global, ObjectError> {
-    let global = entry.init.constant().and_then(|constant| Global::new(entry.ty, constant));
+    let global =
+        entry.init.constant().and_then(|constant| Global::from_constant(entry.ty, constant));
     global.ok_or(ObjectError::Unsupported {
         what: "a global that does not start as a plain constant of its type",
     })
 }
 
-/// Gives each piece of a section the relocations that start in it.
-fn share_out(
+/// Gives each function or segment of a section the relocations that start in it.
+fn split_relocs(
     mut relocs: &[Reloc],
-    pieces: &[Range<usize>],
+    parts: &[Range<usize>],
 ) -> Result<Vec<Vec<Reloc>>, ObjectError> {
-    let holes = pieces.iter().map(|piece| {
+    let lists = parts.iter().map(|part| {
         let count =
-            relocs.iter().take_while(|reloc| piece.contains(&(reloc.offset as usize))).count();
+            relocs.iter().take_while(|reloc| part.contains(&(reloc.offset as usize))).count();
         let own = relocs.split_off(..count).unwrap_or_default().iter();
-        own.map(|reloc| Reloc { offset: reloc.offset - piece.start as u32, ..*reloc }).collect()
+        own.map(|reloc| Reloc { offset: reloc.offset - part.start as u32, ..*reloc }).collect()
     });
-    let holes = holes.collect();
+    let lists = lists.collect();
     relocs
         .is_empty()
-        .then_some(holes)
+        .then_some(lists)
         .ok_or(inconsistent("a relocation is out of order, or in no function or segment"))
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::{Reader, inconsistent};
 use crate::error::ObjectError;
 use crate::file::{ExternalKind, ImportType, Imported, SymbolEntry, SymbolTag};
-use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
+use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
 
 impl<'a> Reader<'a> {
     pub(super) fn symbols(
@@ -22,7 +22,8 @@ impl<'a> Reader<'a> {
         let exports = self.exports.iter().map(|export| ((export.kind, export.index), &export.name));
         let export_names: HashMap<_, _> = exports.collect();
         let symbol = |entry: SymbolEntry<'a>| {
-            let flags = SymbolFlags::from_bits_truncate(entry.flags) - SymbolFlags::UNWRITTEN;
+            let flags =
+                SymbolFlags::from_known_bits(entry.flags) - SymbolFlags::IMPORT_IF_UNDEFINED;
             if !entry.is_defined() {
                 return undefined(entry, flags, imported);
             }
@@ -74,8 +75,8 @@ fn undefined<'a>(
     }
     let import = entry.tag.space().and_then(|space| imported.get(space, entry.index));
     let import = import.ok_or(inconsistent("an undefined symbol names no import"))?;
-    let is_stated = entry.has_name() || import.module != DEFAULT_MODULE;
-    let import_module = is_stated.then(|| import.module.clone());
+    let is_explicit = entry.has_name() || import.module != DEFAULT_IMPORT_MODULE;
+    let import_module = is_explicit.then(|| import.module.clone());
     let import_name = entry.has_name().then(|| import.field.clone());
     let name = if entry.has_name() { entry.name } else { import.field.clone() };
     let kind = match import.ty {
@@ -85,7 +86,5 @@ fn undefined<'a>(
         ImportType::Table(_) if name == FUNCTION_TABLE => SymbolKind::FunctionTable,
         ImportType::Table(_) | ImportType::Memory(_) => return Err(OTHER_TABLE),
     };
-    let mut symbol = Symbol { import_module, import_name, ..Symbol::new(name, kind, flags) };
-    symbol.flags.set(SymbolFlags::MUST_BE_DEFINED, !symbol.is_stated_import());
-    Ok(symbol)
+    Ok(Symbol { import_module, import_name, ..Symbol::new(name, kind, flags) })
 }

@@ -36,25 +36,27 @@ impl<'o> Writer<'o> {
         index: u32,
         first_custom_section: u32,
     ) -> SymbolEntry<'o> {
-        let tag = match symbol.kind {
-            SymbolKind::Function(_) | SymbolKind::UndefinedFunction { .. } => SymbolTag::Function,
-            SymbolKind::Data { .. } | SymbolKind::UndefinedData => SymbolTag::Data,
-            SymbolKind::Global(_) | SymbolKind::UndefinedGlobal(_) => SymbolTag::Global,
-            SymbolKind::Tag(_) | SymbolKind::UndefinedTag { .. } => SymbolTag::Tag,
-            SymbolKind::Section(_) => SymbolTag::Section,
-            SymbolKind::FunctionTable => SymbolTag::Table,
-        };
-        let (index, offset, size) = match symbol.kind {
-            SymbolKind::Data { segment, offset, size } => (segment, offset, size),
-            SymbolKind::Section(section) => (first_custom_section + section, 0, 0),
-            _ => (index, 0, 0),
+        let (tag, index, offset, size) = match symbol.kind {
+            SymbolKind::Function(_) | SymbolKind::UndefinedFunction { .. } => {
+                (SymbolTag::Function, index, 0, 0)
+            }
+            SymbolKind::Data { segment, offset, size } => (SymbolTag::Data, segment, offset, size),
+            SymbolKind::UndefinedData => (SymbolTag::Data, 0, 0, 0),
+            SymbolKind::Global(_) | SymbolKind::UndefinedGlobal(_) => {
+                (SymbolTag::Global, index, 0, 0)
+            }
+            SymbolKind::Tag(_) | SymbolKind::UndefinedTag { .. } => (SymbolTag::Tag, index, 0, 0),
+            SymbolKind::Section(section) => {
+                (SymbolTag::Section, first_custom_section + section, 0, 0)
+            }
+            SymbolKind::FunctionTable => (SymbolTag::Table, 0, 0, 0),
         };
         let (flags, name) = (self.symbol_flags(symbol), Cow::Borrowed(&*symbol.name));
         SymbolEntry { tag, flags, name, index, offset, size }
     }
 
     fn symbol_flags(&self, symbol: &Symbol<'_>) -> u32 {
-        let mut flags = symbol.flags - SymbolFlags::UNWRITTEN;
+        let mut flags = symbol.flags - SymbolFlags::IMPORT_IF_UNDEFINED;
         flags.set(SymbolFlags::EXPORTED, symbol.is_exported());
         let mut implicit = if symbol.kind.is_defined() { 0 } else { SymbolEntry::UNDEFINED };
         match symbol.kind {
@@ -70,12 +72,15 @@ impl<'o> Writer<'o> {
             // Only this flag tells an import from `env` from a symbol that is merely undefined.
             SymbolKind::UndefinedFunction { .. }
             | SymbolKind::UndefinedGlobal(_)
-            | SymbolKind::UndefinedTag { .. }
-                if symbol.is_stated_import() =>
-            {
-                implicit |= SymbolEntry::EXPLICIT_NAME;
+            | SymbolKind::UndefinedTag { .. } => {
+                if symbol.is_explicit_import() {
+                    implicit |= SymbolEntry::EXPLICIT_NAME;
+                }
             }
-            _ => {}
+            SymbolKind::Function(_)
+            | SymbolKind::UndefinedData
+            | SymbolKind::Global(_)
+            | SymbolKind::Tag(_) => {}
         }
         flags.bits() | implicit
     }

@@ -1,7 +1,10 @@
 //! Turns an object into a file, with the sections in the order that LLVM's reader demands.
 //!
-//! Cost: linear. Only bytes that have holes are copied.
+//! Cost: linear. Only bytes that have relocations are copied.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod exports;
 mod linking;
 mod plan;
 mod sections;
@@ -17,11 +20,16 @@ const MAX_BYTES: u128 = i32::MAX as u128;
 
 impl Object<'_> {
     /// The binary form, which `wasm-ld` reads.
+    ///
+    /// # Errors
+    /// If the object fails its [`check`](Self::check), has an [export name](crate::Symbol::export_name) that
+    /// the binary form cannot hold, or has more than 2 GiB of code and data.
     pub fn write(&self) -> Result<Vec<u8>, ObjectError> {
         self.write_sparse().map(Contents::into_vec)
     }
 
-    /// The same. The format has no way to leave out zeros, but in this form long runs of them take no memory.
+    /// As [`write`](Self::write). The format has no way to leave out zeros, but in this result long runs of them
+    /// take no memory.
     pub fn write_sparse(&self) -> Result<Contents<'static>, ObjectError> {
         self.check()?;
         let data = self.segments.iter().map(|segment| u128::from(segment.contents.size()));
@@ -30,7 +38,7 @@ impl Object<'_> {
             return Err(ObjectError::TooLarge);
         }
         let mut writer = Writer { object: self, plan: Plan::new(self), sections: Vec::new() };
-        writer.module_sections();
+        writer.module_sections(writer.exports()?);
         let first_custom_section = writer.sections.len() as u32;
         writer.custom_sections();
         writer.add(Payload::Linking(writer.linking(first_custom_section)));

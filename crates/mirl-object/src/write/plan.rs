@@ -1,23 +1,21 @@
 //! Gives every symbol the index, address and table slot that it has if the object stands alone.
 //!
 //! A linker replaces them all. They make the object a valid module that a disassembler can read.
-//! Cost: two visits of each symbol, and one of each relocation.
+//! Cost: a few visits of each symbol, and one of each relocation.
 
-use crate::model::{FIRST_SLOT, Object};
+use crate::model::{FIRST_TABLE_SLOT, Object};
 use crate::reloc::{Reloc, RelocValue};
 use crate::symbol::SymbolKind;
 
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) imported_functions: u32,
-    imported_globals: u32,
-    imported_tags: u32,
     pub(super) has_table: bool,
     /// By symbol: the index of a function, global or tag in wasm's index space, and otherwise 0.
     pub(super) indices: Vec<u32>,
     /// By function index: its table slot, or 0 if its address is not taken.
     slots: Vec<u32>,
-    /// The function in each slot from [`FIRST_SLOT`] on.
+    /// The function in each slot from [`FIRST_TABLE_SLOT`] on.
     pub(super) elements: Vec<u32>,
     /// By segment.
     pub(super) addresses: Vec<u64>,
@@ -35,7 +33,7 @@ impl Plan {
         plan
     }
 
-    /// What a hole holds, before its addend.
+    /// The provisional value of a relocation, before its addend.
     pub(super) fn value(&self, object: &Object<'_>, reloc: &Reloc) -> u64 {
         let symbol = reloc.index as usize;
         match reloc.kind.value() {
@@ -44,38 +42,52 @@ impl Plan {
                 self.indices[symbol].into()
             }
             RelocValue::TableSlot => self.slots[self.indices[symbol] as usize].into(),
-            _ => match object.symbols[symbol].kind {
-                SymbolKind::Data { segment, offset, .. } => {
-                    self.addresses[segment as usize] + offset
-                }
-                SymbolKind::Function(function) => {
-                    self.code_offsets.get(function as usize).map_or(0, |&start| start as u64)
-                }
-                _ => 0,
-            },
+            RelocValue::SlotFromBase
+            | RelocValue::Address
+            | RelocValue::AddressFromSite
+            | RelocValue::TlsOffset
+            | RelocValue::TableNumber
+            | RelocValue::FunctionOffset
+            | RelocValue::SectionOffset => self.position(object.symbols[symbol].kind),
+        }
+    }
+
+    /// The address of defined data, or the offset of a defined function's body. Otherwise 0.
+    fn position(&self, kind: SymbolKind) -> u64 {
+        if let SymbolKind::Data { segment, offset, .. } = kind {
+            self.addresses[segment as usize] + offset
+        } else if let SymbolKind::Function(function) = kind {
+            self.code_offsets.get(function as usize).map_or(0, |&start| start as u64)
+        } else {
+            0
         }
     }
 
     fn number_symbols(&mut self, object: &Object<'_>) {
-        self.indices = vec![0; object.symbols.len()];
-        for (symbol, index) in object.symbols.iter().zip(&mut self.indices) {
-            let imported = match symbol.kind {
-                SymbolKind::UndefinedFunction { .. } => &mut self.imported_functions,
-                SymbolKind::UndefinedGlobal(_) => &mut self.imported_globals,
-                SymbolKind::UndefinedTag { .. } => &mut self.imported_tags,
-                _ => continue,
-            };
-            *index = *imported;
-            *imported += 1;
-        }
-        for (symbol, index) in object.symbols.iter().zip(&mut self.indices) {
-            match symbol.kind {
-                SymbolKind::Function(function) => *index = self.imported_functions + function,
-                SymbolKind::Global(global) => *index = self.imported_globals + global,
-                SymbolKind::Tag(tag) => *index = self.imported_tags + tag,
-                SymbolKind::FunctionTable => self.has_table = true,
-                _ => {}
-            }
+        let count = |is_import: fn(SymbolKind) -> bool| {
+            object.symbols.iter().filter(|symbol| is_import(symbol.kind)).count() as u32
+        };
+        self.imported_functions = count(|kind| kind.is_function() && !kind.is_defined());
+        let imported_globals = count(|kind| kind.is_global() && !kind.is_defined());
+        let imported_tags = count(|kind| kind.is_tag() && !kind.is_defined());
+
+        let (mut functions, mut globals, mut tags) = (0, 0, 0);
+        let next = |imports: &mut u32| std::mem::replace(imports, *imports + 1);
+        self.indices.reserve_exact(object.symbols.len());
+        for symbol in &object.symbols {
+            self.has_table |= symbol.kind == SymbolKind::FunctionTable;
+            self.indices.push(match symbol.kind {
+                SymbolKind::UndefinedFunction { .. } => next(&mut functions),
+                SymbolKind::UndefinedGlobal(_) => next(&mut globals),
+                SymbolKind::UndefinedTag { .. } => next(&mut tags),
+                SymbolKind::Function(function) => self.imported_functions + function,
+                SymbolKind::Global(global) => imported_globals + global,
+                SymbolKind::Tag(tag) => imported_tags + tag,
+                SymbolKind::Data { .. }
+                | SymbolKind::UndefinedData
+                | SymbolKind::FunctionTable
+                | SymbolKind::Section(_) => 0,
+            });
         }
     }
 
@@ -84,11 +96,11 @@ impl Plan {
         let in_code = object.functions.iter().flat_map(|function| &function.relocs);
         let in_data = object.segments.iter().flat_map(|segment| &segment.relocs);
         for reloc in in_code.chain(in_data) {
-            match reloc.kind.value() {
-                // Without reference-types, its type is the only hole in a `call_indirect`.
-                RelocValue::TypeIndex => self.has_table = true,
-                RelocValue::TableSlot => self.give_slot(self.indices[reloc.index as usize]),
-                _ => {}
+            let value = reloc.kind.value();
+            // Without reference-types, its type is the only relocation in a `call_indirect`.
+            self.has_table |= value == RelocValue::TypeIndex;
+            if value == RelocValue::TableSlot {
+                self.give_slot(self.indices[reloc.index as usize]);
             }
         }
     }
@@ -96,7 +108,7 @@ impl Plan {
     fn give_slot(&mut self, function: u32) {
         self.has_table = true;
         if self.slots[function as usize] == 0 {
-            self.slots[function as usize] = FIRST_SLOT + self.elements.len() as u32;
+            self.slots[function as usize] = FIRST_TABLE_SLOT + self.elements.len() as u32;
             self.elements.push(function);
         }
     }

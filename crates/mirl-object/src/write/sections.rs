@@ -2,19 +2,18 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::ValType;
-
 use super::Writer;
 use crate::file::{
-    Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
-    GlobalEntry, Import, ImportType, Limits, Payload, Section, Table, Tag,
+    Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, GlobalEntry,
+    Import, ImportType, Limits, Payload, Section, Table, Tag,
 };
-use crate::model::{FIRST_SLOT, PAGE_SIZE};
+use crate::model::{FIRST_TABLE_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
-use crate::symbol::{DEFAULT_MODULE, FUNCTION_TABLE, SymbolKind};
+use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, SymbolKind};
+use crate::types::ValType;
 
 impl<'o> Writer<'o> {
-    pub(super) fn module_sections(&mut self) {
+    pub(super) fn module_sections(&mut self, exports: Vec<Export<'o>>) {
         let object = self.object;
         self.list(Payload::Type, object.types.iter().cloned());
         self.imports();
@@ -25,7 +24,7 @@ impl<'o> Writer<'o> {
             Payload::Global,
             globals.map(|global| GlobalEntry { ty: global.ty, init: global.constant().into() }),
         );
-        self.exports();
+        self.list(Payload::Export, exports);
         self.elements();
         if !object.segments.is_empty() {
             self.add(Payload::DataCount(object.segments.len() as u32));
@@ -50,43 +49,36 @@ impl<'o> Writer<'o> {
         };
 
         let memory = ImportType::Memory(limits(self.plan.data_end.div_ceil(PAGE_SIZE)));
-        let slots = u64::from(FIRST_SLOT) + self.plan.elements.len() as u64;
-        let table = ImportType::Table(Table { element: ValType::FUNCREF, limits: limits(slots) });
-        let table = self.plan.has_table.then(|| import(DEFAULT_MODULE, FUNCTION_TABLE, table));
+        let slots = u64::from(FIRST_TABLE_SLOT) + self.plan.elements.len() as u64;
+        let table = ImportType::Table(Table { element: ValType::FuncRef, limits: limits(slots) });
+        let table =
+            self.plan.has_table.then(|| import(DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, table));
         let symbols = self.object.symbols.iter().filter_map(|symbol| {
             let ty = match symbol.kind {
                 SymbolKind::UndefinedFunction { ty } => ImportType::Function(ty),
                 SymbolKind::UndefinedGlobal(ty) => ImportType::Global(ty),
                 SymbolKind::UndefinedTag { ty } => ImportType::Tag(Tag { ty }),
-                _ => return None,
+                SymbolKind::Function(_)
+                | SymbolKind::Data { .. }
+                | SymbolKind::UndefinedData
+                | SymbolKind::Global(_)
+                | SymbolKind::Tag(_)
+                | SymbolKind::FunctionTable
+                | SymbolKind::Section(_) => return None,
             };
-            let module = symbol.import_module.as_deref().unwrap_or(DEFAULT_MODULE);
+            let module = symbol.import_module.as_deref().unwrap_or(DEFAULT_IMPORT_MODULE);
             Some(import(module, symbol.import_name.as_deref().unwrap_or(&symbol.name), ty))
         });
-        let memory = import(DEFAULT_MODULE, "__linear_memory", memory);
+        let memory = import(DEFAULT_IMPORT_MODULE, "__linear_memory", memory);
         self.list(Payload::Import, [memory].into_iter().chain(symbols).chain(table));
-    }
-
-    /// An export is how the format records that a symbol has an export name of its own.
-    fn exports(&mut self) {
-        let symbols = self.object.symbols.iter().zip(&self.plan.indices);
-        let exports = symbols.filter_map(|(symbol, &index)| {
-            let kind = match symbol.kind {
-                SymbolKind::Function(_) => ExternalKind::Function,
-                SymbolKind::Global(_) => ExternalKind::Global,
-                _ => return None,
-            };
-            Some(Export { name: symbol.export_name.as_deref()?.into(), kind, index })
-        });
-        self.list(Payload::Export, exports.collect::<Vec<_>>());
     }
 
     fn elements(&mut self) {
         let segment = ElementSegment {
             flags: ElementFlags(0),
             table: 0,
-            offset: Some(self.pointer(FIRST_SLOT.into())),
-            ty: ValType::FUNCREF,
+            offset: Some(self.pointer(FIRST_TABLE_SLOT.into())),
+            ty: ValType::FuncRef,
             functions: self.plan.elements.clone(),
             expressions: Vec::new(),
         };
@@ -98,8 +90,8 @@ impl<'o> Writer<'o> {
         let bodies =
             functions.clone().map(|function| Body(self.filled(&function.body, &function.relocs)));
         let payload = Payload::Code(bodies.collect());
-        self.plan.code_offsets = payload.pieces().iter().map(|piece| piece.start).collect();
-        self.add_pieces(payload, functions.map(|function| &function.relocs[..]));
+        self.plan.code_offsets = payload.parts().iter().map(|part| part.start).collect();
+        self.add_parts(payload, functions.map(|function| &function.relocs[..]));
     }
 
     fn data(&mut self) {
@@ -107,11 +99,12 @@ impl<'o> Writer<'o> {
         let data = segments.clone().zip(&self.plan.addresses).map(|(segment, &address)| {
             let mut contents = segment.contents.borrowed();
             for reloc in &segment.relocs {
-                self.fill(contents.site(reloc.offset), reloc);
+                let site = contents.stored_mut(reloc.offset.into()).expect("the object is checked");
+                self.fill(site, reloc);
             }
             DataSegment { memory: None, offset: Some(self.pointer(address)), contents }
         });
-        self.add_pieces(Payload::Data(data.collect()), segments.map(|segment| &segment.relocs[..]));
+        self.add_parts(Payload::Data(data.collect()), segments.map(|segment| &segment.relocs[..]));
     }
 
     pub(super) fn custom_sections(&mut self) {
@@ -123,23 +116,23 @@ impl<'o> Writer<'o> {
         }
     }
 
-    /// Adds the code or the data, with a list of holes for each piece.
-    fn add_pieces(
+    /// Adds the code or the data, with a list of relocations for each function or segment.
+    fn add_parts(
         &mut self,
         payload: Payload<'o>,
-        holes: impl Iterator<Item = &'o [Reloc]> + Clone,
+        lists: impl Iterator<Item = &'o [Reloc]> + Clone,
     ) {
-        let pieces = payload.pieces();
-        let mut relocs = Vec::with_capacity(holes.clone().map(<[Reloc]>::len).sum());
-        for (piece, holes) in pieces.iter().zip(holes) {
-            relocs.extend(holes.iter().map(|reloc| in_section(reloc, piece.start)));
+        let parts = payload.parts();
+        let mut relocs = Vec::with_capacity(lists.clone().map(<[Reloc]>::len).sum());
+        for (part, own) in parts.iter().zip(lists) {
+            relocs.extend(own.iter().map(|reloc| in_section(reloc, part.start)));
         }
-        if !pieces.is_empty() {
+        if !parts.is_empty() {
             self.sections.push(Section { relocs, ..Section::new(payload) });
         }
     }
 
-    /// `bytes`, with provisional values in their holes.
+    /// `bytes`, with provisional values at their relocation sites.
     fn filled(&self, bytes: &'o [u8], relocs: &[Reloc]) -> Cow<'o, [u8]> {
         let mut bytes = Cow::Borrowed(bytes);
         for reloc in relocs {
@@ -150,7 +143,7 @@ impl<'o> Writer<'o> {
 
     fn fill(&self, site: &mut [u8], reloc: &Reloc) {
         let value = self.plan.value(self.object, reloc).wrapping_add_signed(reloc.addend);
-        reloc.kind.hole().fill(site, value);
+        reloc.kind.encoding().fill(site, value);
     }
 
     fn pointer(&self, value: u64) -> Expression<'o> {
@@ -162,6 +155,6 @@ impl<'o> Writer<'o> {
 /// A relocation as the file has it, if its owner starts at `start` of the section.
 fn in_section(reloc: &Reloc, start: usize) -> Reloc {
     let addend =
-        if reloc.kind.hole().is_wide() { reloc.addend } else { (reloc.addend as i32).into() };
+        if reloc.kind.encoding().is_wide() { reloc.addend } else { (reloc.addend as i32).into() };
     Reloc { offset: reloc.offset + start as u32, addend, ..*reloc }
 }

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::{FuncType, ValType};
-
 use super::error::{Fault, Inexpressible, YamlError};
 use super::scalars::{FlagWords, hex, print_list};
 use super::tree::Node;
@@ -16,7 +14,8 @@ use crate::file::{
     Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
     GlobalEntry, Import, ImportType, Limits, Table, Tag, limit_flags,
 };
-use crate::model::GlobalType;
+use crate::types::GlobalType;
+use crate::types::{FuncType, ValType};
 
 const LIMIT_FLAGS: FlagWords = FlagWords(&[
     (HAS_MAX, "HAS_MAX"),
@@ -220,7 +219,7 @@ impl ElementSegment<'_> {
             offset: offset.filter(|_| flags.has_offset()),
             ty: ty
                 .filter(|_| flags.has_type() && flags.has_expressions())
-                .unwrap_or(ValType::FUNCREF),
+                .unwrap_or(ValType::FuncRef),
             functions,
             expressions: as_expressions
                 .into_iter()
@@ -251,7 +250,7 @@ impl ElementSegment<'_> {
     }
 }
 
-/// So many locals of one type.
+/// A number of locals of one type.
 struct Locals {
     count: u32,
     ty: ValType,

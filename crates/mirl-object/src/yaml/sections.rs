@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use wasm_encoder::FuncType;
-
 use super::error::{Fault, Inexpressible, YamlError};
 use super::{Fields, Printer, Record, Scalar};
 use crate::binary::leb_width;
 use crate::file::{
-    Body, DYLINK, Dylink, ElementSegment, ExternalKind, FEATURES, GlobalEntry, Import, Imported,
-    LINKING, Linking, NAMES, Names, Order, PRODUCERS, Payload, Producers, Section, SectionId,
-    Table,
+    Body, DYLINK_SECTION, Dylink, ElementSegment, ExternalKind, FEATURES_SECTION, GlobalEntry,
+    Import, Imported, LINKING_SECTION, Linking, NAME_SECTION, Names, Order, PRODUCERS_SECTION,
+    Payload, Producers, Section, SectionId, Table,
 };
 use crate::model::Feature;
+use crate::types::FuncType;
 
 const SIZE_WIDTH: &str = "HeaderSecSizeEncodingLen";
 
@@ -89,11 +88,11 @@ impl SectionParser {
 
 fn custom(name: Cow<'static, str>, fields: &mut Fields<'_>) -> Result<Payload<'static>, YamlError> {
     Ok(match &*name {
-        DYLINK => Payload::Dylink(Dylink::parse(fields)?),
-        LINKING => Payload::Linking(Linking::parse(fields)?),
-        NAMES => Payload::Names(Names::parse(fields)?),
-        PRODUCERS => Payload::Producers(Producers::parse(fields)?),
-        FEATURES => Payload::Features(fields.list("Features")?),
+        DYLINK_SECTION => Payload::Dylink(Dylink::parse(fields)?),
+        LINKING_SECTION => Payload::Linking(Linking::parse(fields)?),
+        NAME_SECTION => Payload::Names(Names::parse(fields)?),
+        PRODUCERS_SECTION => Payload::Producers(Producers::parse(fields)?),
+        FEATURES_SECTION => Payload::Features(fields.list("Features")?),
         _ => Payload::Custom { name, bytes: fields.get("Payload")? },
     })
 }
@@ -155,9 +154,9 @@ impl Section<'_> {
             Payload::Data(segments) => {
                 out.each(
                     "Segments",
-                    segments.iter().zip(self.payload.pieces()),
-                    |(segment, piece), out| {
-                        out.put("SectionOffset", &(piece.start as u64));
+                    segments.iter().zip(self.payload.parts()),
+                    |(segment, part), out| {
+                        out.put("SectionOffset", &(part.start as u64));
                         segment.print(out);
                     },
                 );

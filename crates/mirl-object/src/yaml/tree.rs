@@ -16,7 +16,7 @@ struct Entry<'t> {
     shape: Shape<'t>,
     line: u32,
     column: u32,
-    /// How many entries this one and its contents take.
+    /// How many entries this entry and its contents take.
     extent: usize,
 }
 

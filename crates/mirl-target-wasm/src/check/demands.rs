@@ -96,7 +96,7 @@ pub(super) struct Demands {
 }
 
 impl Demands {
-    /// Keeps what `block` has written, and gives its stack.
+    /// Keeps what `block` has written, and returns its stack.
     pub(super) fn end_block(&mut self, block: Block, state: State) -> Vec<Contents> {
         self.written[block] = state.locals;
         state.stack

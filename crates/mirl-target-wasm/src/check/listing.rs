@@ -1,9 +1,9 @@
 //! The instructions of a function as the encoder wrote them, before each is given its opcode.
 
 use mirl_ir::{Block, Value};
-use mirl_object::internal::ValType;
 
 use crate::control::Kind;
+use crate::types::MachineType;
 
 /// An instruction after which control goes straight on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub(crate) enum Op {
     Number(u32),
     /// Replaces the operands of an instruction of the body with its results.
     Run(Value),
+    /// The same for the mirror of an instruction, which takes the two operands in reverse.
+    RunSwapped(Value),
     /// Negates a condition.
     Not,
     Get(u32),
@@ -27,7 +29,7 @@ pub(crate) enum Instr {
     Op(Op),
     /// No instruction, but the encoder's claim that the code of this block starts here.
     Start(Block),
-    Open(Kind, Option<ValType>),
+    Open(Kind, Option<MachineType>),
     Else,
     End,
     Br(u32),
@@ -41,8 +43,8 @@ pub(crate) enum Instr {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
     /// The type of each local, the parameters first.
-    pub(crate) locals: Vec<ValType>,
-    pub(crate) results: Vec<ValType>,
+    pub(crate) locals: Vec<MachineType>,
+    pub(crate) results: Vec<MachineType>,
     /// The locals that the prologue sets, and that addresses of slots and the epilogue read.
     pub(crate) frame_locals: Vec<u32>,
     pub(crate) instrs: Vec<Instr>,

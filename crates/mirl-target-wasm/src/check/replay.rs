@@ -6,12 +6,13 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Properties;
-use mirl_ir::{Block, Edge, Opcode, Value};
+use mirl_ir::{Block, Edge, TerminatorKind, Value};
 use mirl_legal::internal::Legal;
 
 use super::demands::{Contents, Demands, Location, State};
 use super::scopes::{Flat, FlatCode, Label};
 use super::{Fault, Op};
+use crate::terminator::terminator_kind;
 
 /// Why straight-line code ends.
 enum Stop<'a> {
@@ -69,8 +70,10 @@ impl<'a> Replay<'a> {
         self.keep_order(terminator)?;
         let stack = self.demands.end_block(block, state);
 
-        match (body.opcode(terminator), stop) {
-            (Opcode::Br, Stop::Before(position)) => {
+        let wrong_end = Err(Fault::Control(block));
+        match terminator_kind(body, block) {
+            TerminatorKind::Jump => {
+                let Stop::Before(position) = stop else { return wrong_end };
                 let edge = body.edge(block, 0);
                 // Otherwise a cycle of blocks without code would pass for an endless loop.
                 let gets_on = has_code
@@ -79,7 +82,8 @@ impl<'a> Replay<'a> {
                 self.expect(gets_on)?;
                 self.follow(edge, position, &stack)
             }
-            (Opcode::BrIf, Stop::Branch(mut condition, mut positions)) => {
+            TerminatorKind::Branch => {
+                let Stop::Branch(mut condition, mut positions) = stop else { return wrong_end };
                 if std::mem::take(&mut condition.is_negated) {
                     positions.reverse();
                 }
@@ -87,11 +91,13 @@ impl<'a> Replay<'a> {
                 let mut ways = body.edges(block).zip(positions);
                 ways.try_for_each(|(edge, position)| self.follow(edge, position, &stack))
             }
-            (Opcode::BrTable, Stop::Table(index, labels)) => {
+            TerminatorKind::Table => {
+                let Stop::Table(index, labels) = stop else { return wrong_end };
                 self.demands.hold(block, index, body.operands(terminator)[0])?;
                 self.follow_table(terminator, labels, &stack)
             }
-            (Opcode::Ret, Stop::Before(position)) => {
+            TerminatorKind::Return => {
+                let Stop::Before(position) = stop else { return wrong_end };
                 let results = body.operands(terminator);
                 self.expect(
                     self.code.instrs[position] == Flat::Exit && stack.len() == results.len(),
@@ -99,8 +105,10 @@ impl<'a> Replay<'a> {
                 let mut pairs = stack.into_iter().zip(results);
                 pairs.try_for_each(|(contents, &result)| self.demands.hold(block, contents, result))
             }
-            (Opcode::Trap | Opcode::Unreachable, Stop::Trap) => Ok(()),
-            _ => Err(Fault::Control(block)),
+            TerminatorKind::Trap | TerminatorKind::Unreachable => {
+                self.expect(matches!(stop, Stop::Trap))
+            }
+            TerminatorKind::Switch => wrong_end,
         }
     }
 
@@ -177,6 +185,14 @@ impl<'a> Replay<'a> {
                     self.demands.hold(block, state.pop(), operand)?;
                 }
                 state.stack.extend(body.results(inst).map(Contents::value));
+            }
+            Op::RunSwapped(inst) => {
+                if body.opcode(inst).swapped().is_none() || body.operands(inst).len() != 2 {
+                    return Err(Fault::Operand(block, inst));
+                }
+                let height = state.stack.len();
+                state.stack.swap(height - 2, height - 1);
+                self.op(Op::Run(inst), state)?;
             }
             Op::Not => {
                 let condition = state.pop();

@@ -6,11 +6,10 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Flags};
-use mirl_object::internal::ValType;
 
 use super::{Fault, Instr, Listing, Op};
-use crate::code::val_type;
 use crate::control::Kind;
+use crate::types::MachineType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Label(u32);
@@ -39,7 +38,7 @@ pub(super) struct FlatCode {
 
 struct Scope {
     kind: Kind,
-    results: Vec<ValType>,
+    results: Vec<MachineType>,
     /// The height of the stack outside. Nothing inside can reach below it.
     floor: usize,
     target: Label,
@@ -52,7 +51,7 @@ struct Scope {
 struct Flattener<'a> {
     body: &'a Body,
     listing: &'a Listing,
-    stack: Vec<ValType>,
+    stack: Vec<MachineType>,
     scopes: Vec<Scope>,
     code: FlatCode,
 }
@@ -76,7 +75,7 @@ pub(super) fn flatten(body: &Body, listing: &Listing) -> Result<FlatCode, Fault>
     Ok(flattener.code)
 }
 
-/// Each method gives `None` if the instruction is not valid where it stands.
+/// Each method returns `None` if the instruction is not valid where it stands.
 impl Flattener<'_> {
     fn instr(&mut self, instr: &Instr) -> Option<()> {
         match *instr {
@@ -84,7 +83,7 @@ impl Flattener<'_> {
             Instr::Start(block) => self.code.instrs.push(Flat::Start(block)),
             Instr::Open(kind, result) => {
                 if kind == Kind::If {
-                    self.pop(ValType::I32)?;
+                    self.pop(MachineType::I32)?;
                 }
                 self.open(kind, result.into_iter().collect());
             }
@@ -92,11 +91,11 @@ impl Flattener<'_> {
             Instr::End => self.close()?,
             Instr::Br(depth) => self.add_last(Flat::Goto(self.target(depth)?))?,
             Instr::BrIf(depth) => {
-                self.pop(ValType::I32)?;
+                self.pop(MachineType::I32)?;
                 self.code.instrs.push(Flat::GotoIf(true, self.target(depth)?));
             }
             Instr::BrTable(ref depths) => {
-                self.pop(ValType::I32)?;
+                self.pop(MachineType::I32)?;
                 let targets = depths.iter().map(|&depth| self.target(depth));
                 self.add_last(Flat::Table(targets.collect::<Option<_>>()?))?;
             }
@@ -110,18 +109,20 @@ impl Flattener<'_> {
         let (body, locals) = (self.body, &self.listing.locals);
         self.code.instrs.push(Flat::Op(op));
         match op {
-            Op::Literal(value) => self.stack.push(val_type(body.ty(value))),
-            Op::Number(_) => self.stack.push(ValType::I32),
-            Op::Run(inst) => {
+            Op::Literal(value) => self.stack.push(MachineType::of(body.ty(value))),
+            Op::Number(_) => self.stack.push(MachineType::I32),
+            // Both operands of an instruction that has a mirror are of one type.
+            Op::Run(inst) | Op::RunSwapped(inst) => {
                 for &operand in body.operands(inst).iter().rev() {
-                    self.pop(val_type(body.ty(operand)))?;
+                    self.pop(MachineType::of(body.ty(operand)))?;
                 }
-                self.stack.extend(body.results(inst).map(|result| val_type(body.ty(result))));
+                self.stack
+                    .extend(body.results(inst).map(|result| MachineType::of(body.ty(result))));
                 if body.inst(inst).flags.contains(Flags::MUST_TAIL) {
                     self.add_last(Flat::Stop)?;
                 }
             }
-            Op::Not => self.keep(ValType::I32)?,
+            Op::Not => self.keep(MachineType::I32)?,
             Op::Get(local) => self.stack.push(*locals.get(local as usize)?),
             Op::Set(local) => self.pop(*locals.get(local as usize)?)?,
             Op::Tee(local) => self.keep(*locals.get(local as usize)?)?,
@@ -130,13 +131,13 @@ impl Flattener<'_> {
         Some(())
     }
 
-    fn pop(&mut self, expected: ValType) -> Option<()> {
+    fn pop(&mut self, expected: MachineType) -> Option<()> {
         let is_in_scope = self.stack.len() > self.scopes.last()?.floor;
         (is_in_scope && self.stack.pop() == Some(expected)).then_some(())
     }
 
     /// Takes an operand, and leaves one of the same type.
-    fn keep(&mut self, expected: ValType) -> Option<()> {
+    fn keep(&mut self, expected: MachineType) -> Option<()> {
         self.pop(expected).map(|()| self.stack.push(expected))
     }
 
@@ -157,7 +158,7 @@ impl Flattener<'_> {
         Some(())
     }
 
-    fn open(&mut self, kind: Kind, results: Vec<ValType>) {
+    fn open(&mut self, kind: Kind, results: Vec<MachineType>) {
         // A loop's label stays here, and any other is moved when its scope ends.
         let mut new_label = || self.code.positions.push(self.code.instrs.len());
         let (target, second_arm) = (new_label(), (kind == Kind::If).then(new_label));

@@ -1,6 +1,6 @@
 //! The checker takes what the back end emits, and no copy of that with one instruction damaged.
 
-use mirl_ir::{Module, Target};
+use mirl_ir::{Module, Opcode, Target};
 use mirl_legal::internal::Legal;
 use mirl_legal::{Context, Legaliser};
 
@@ -54,6 +54,18 @@ exit(%e: i32):
   ret %r
 }";
 
+const SWAPPED_OPERANDS: &str = "import func @g(i32) -> i32
+func @f() -> i32 {
+  %a = call @g(1)
+  %b = call @g(2)
+  %less = icmp.ult %b, %a
+  br_if %less, yes, no
+yes:
+  ret 1
+no:
+  trap
+}";
+
 const EFFECTS: &str = "func @f(%p: ptr) {
   store %p, i32 1
   store %p, i32 2
@@ -66,13 +78,12 @@ fn emitted(text: &str) -> (Legal, Listing) {
     let (cx, mut verifier) = (Context::new(&module, &target).unwrap(), mirl_ir::Verifier::new());
     let verified = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
     let mut legaliser = Legaliser::new(&cx);
-    legaliser.function(verified).unwrap();
-    let mut generator = Generator::new(&cx, false).checking(true);
-    generator.function(symbol, legaliser.storage_mut(), |_| ()).unwrap();
+    let mut generator = Generator::new(&cx).verify_each(true);
+    generator.function(legaliser.function(verified).unwrap()).unwrap();
     (std::mem::take(legaliser.storage_mut()), generator.listing().unwrap().clone())
 }
 
-/// Each instruction that differs from `instr` in one local, depth or number.
+/// Each instruction that differs from `instr` in one local, depth or number, or in the order of its operands.
 fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
     let others = |own: u32| (0..locals).filter(move |&other| other != own);
     match *instr {
@@ -83,13 +94,20 @@ fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
         Instr::BrTable(ref depths) => {
             vec![Instr::BrTable([&depths[1..], &depths[..1]].concat())]
         }
-        _ => Vec::new(),
+        Instr::Op(Op::RunSwapped(inst)) => vec![Instr::Op(Op::Run(inst))],
+        Instr::Op(_)
+        | Instr::Start(_)
+        | Instr::Open(..)
+        | Instr::Else
+        | Instr::End
+        | Instr::Return
+        | Instr::Unreachable => Vec::new(),
     }
 }
 
 #[test]
 fn another_local_depth_or_selector_is_found() {
-    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE] {
+    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, SWAPPED_OPERANDS] {
         let (legal, listing) = emitted(text);
         assert_eq!(function(&legal, &listing, true), Ok(()));
         for (position, instr) in listing.instrs.iter().enumerate() {
@@ -100,6 +118,18 @@ fn another_local_depth_or_selector_is_found() {
             }
         }
     }
+}
+
+#[test]
+fn operands_that_are_swapped_for_an_instruction_without_a_mirror_are_found() {
+    let (mut legal, listing) = emitted(SWAPPED_OPERANDS);
+    let swapped = listing.instrs.iter().find_map(|instr| {
+        let Instr::Op(Op::RunSwapped(inst)) = *instr else { return None };
+        Some(inst)
+    });
+    let inst = legal.body.inst_mut(swapped.unwrap());
+    assert_eq!(std::mem::replace(&mut inst.opcode, Opcode::Sub), Opcode::Ult);
+    assert!(matches!(function(&legal, &listing, true), Err(Fault::Operand(..))));
 }
 
 #[test]

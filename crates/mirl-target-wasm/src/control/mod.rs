@@ -1,6 +1,6 @@
-//! Spells the region tree as a flat list of scopes, branches and runs of steps.
+//! Writes the region tree as a flat list of scopes, branches and runs of steps.
 //!
-//! Each piece of code knows the label that control reaches by running off its end, and a branch there is
+//! Each stretch of code knows the label that control reaches by running off its end, and a branch there is
 //! left out. Labels stay symbolic, so a scope that nothing branches to can still be dropped afterwards.
 //! This runs after locals are assigned, because the best form of a branch depends on what its edges copy.
 //!
@@ -13,11 +13,12 @@ mod terminators;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use mirl_ir::{Block, Edge, Signature, Type, Value};
+use mirl_ir::{Block, Edge, Signature, Value};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;
 use crate::stackify::Schedule;
+use crate::types::MachineType;
 
 /// A scope, as the target of branches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +40,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scope {
     pub(crate) kind: Kind,
-    pub(crate) result: Option<Type>,
+    pub(crate) result: Option<MachineType>,
     is_target: bool,
 }
 
@@ -75,7 +76,7 @@ pub(crate) enum Item {
 /// How control gets to a block from the code in hand.
 #[derive(Clone, Copy, Debug, Default)]
 enum Route {
-    /// Its code stands at the one branch to it.
+    /// The block's code stands at the one branch to it.
     #[default]
     Inline,
     Label(Label),
@@ -90,14 +91,14 @@ type Next = Option<Label>;
 enum Task {
     /// A block with its loop, and all that follows either.
     Region(Block, Next),
-    /// A block with its followers.
+    /// A block with its merge blocks.
     Code(Block, Next),
     Edge(Edge, Next),
     /// After the first arm of an `if`: the edge of the second, unless that just runs on.
     SecondArm(Label, Option<Edge>, Next),
     Close(Label, Next),
     SetRoute(Block, Route),
-    /// A range of [`Outline::followers`].
+    /// A range of [`Outline::dispatch_members`].
     Dispatch(usize, usize, Next),
 }
 
@@ -113,7 +114,7 @@ pub(crate) struct Outline {
     routes: SecondaryMap<Block, Route>,
     shortcuts: shortcuts::Shortcuts,
     /// The members of every dispatch.
-    followers: Vec<Block>,
+    dispatch_members: Vec<Block>,
 }
 
 struct Writer<'a> {
@@ -141,12 +142,12 @@ impl Outline {
         self.table_labels.clear();
         self.widest_dispatch = 0;
         self.routes.clear();
-        self.followers.clear();
+        self.dispatch_members.clear();
         let has_several_results = signature.results.len() > 1;
         self.shortcuts.compute(legal, schedule, locals, has_epilogue);
         self.scopes.push(Scope {
             kind: Kind::Block,
-            result: signature.results.first().map(|result| result.ty),
+            result: signature.results.first().map(|result| MachineType::of(result.ty)),
             is_target: true,
         });
         self.tasks.extend([

@@ -1,18 +1,19 @@
-//! The scopes of loops, followers and dispatches.
+//! The scopes of loops, merge blocks and dispatches.
 
 use std::ops::Range;
 
-use mirl_ir::{Block, Type};
+use mirl_ir::Block;
 use mirl_legal::internal::MergeBlock;
 
 use super::{Item, Kind, Label, Next, Route, Scope, Task, Writer};
+use crate::types::MachineType;
 
 impl Writer<'_> {
     pub(super) fn region(&mut self, block: Block, next: Next) {
         if !self.legal.loops.is_header(block) {
             return self.code(block, next);
         }
-        let next = self.open_followers(self.legal.regions.exits(block), next);
+        let next = self.open_merge_blocks(self.legal.regions.exits(block), next);
         let label = self.open(Kind::Loop, None);
         let from_outside = std::mem::replace(&mut self.out.routes[block], Route::Label(label));
         self.out.tasks.extend([
@@ -22,19 +23,25 @@ impl Writer<'_> {
         ]);
     }
 
-    /// Opens a scope for each follower, the first innermost, and plans their code. Gives what comes first.
-    pub(super) fn open_followers(&mut self, followers: &[MergeBlock], mut next: Next) -> Next {
+    /// Opens a scope for each merge block, the first innermost, and plans their code. Returns the label of the first.
+    pub(super) fn open_merge_blocks(
+        &mut self,
+        merge_blocks: &[MergeBlock],
+        mut next: Next,
+    ) -> Next {
         for (position, &MergeBlock { block, dispatch_length, .. }) in
-            followers.iter().enumerate().rev()
+            merge_blocks.iter().enumerate().rev()
         {
             if dispatch_length > 0 {
                 next = Some(
-                    self.open_dispatch(&followers[position..][..dispatch_length as usize], next),
+                    self.open_dispatch(&merge_blocks[position..][..dispatch_length as usize], next),
                 );
             } else if !self.legal.regions.is_dispatched(block) && !self.out.shortcuts.skips(block) {
                 let label = self.open(
                     Kind::Block,
-                    self.schedule.result(block).map(|param| self.legal.body.ty(param)),
+                    self.schedule
+                        .result(block)
+                        .map(|param| MachineType::of(self.legal.body.ty(param))),
                 );
                 self.out.routes[block] = Route::Label(label);
                 self.out.tasks.extend([Task::Region(block, next), Task::Close(label, None)]);
@@ -46,10 +53,10 @@ impl Writer<'_> {
 
     /// Opens the scope that ends where a dispatch starts.
     fn open_dispatch(&mut self, members: &[MergeBlock], next: Next) -> Label {
-        let (label, start) = (self.open(Kind::Block, None), self.out.followers.len());
+        let (label, start) = (self.open(Kind::Block, None), self.out.dispatch_members.len());
         for (member, number) in members.iter().zip(0..) {
             self.out.routes[member.block] = Route::Dispatch(label, number);
-            self.out.followers.push(member.block);
+            self.out.dispatch_members.push(member.block);
         }
         self.out
             .tasks
@@ -63,7 +70,7 @@ impl Writer<'_> {
         self.out.tasks.push(Task::Close(again, next));
         self.out.widest_dispatch = self.out.widest_dispatch.max(members.len());
         for (number, member) in members.enumerate().rev() {
-            let (block, label) = (self.out.followers[member], self.open(Kind::Block, None));
+            let (block, label) = (self.out.dispatch_members[member], self.open(Kind::Block, None));
             self.out.routes[block] = Route::Label(self.target(label));
             self.out.table_labels.push(label);
             let begun = Task::SetRoute(block, Route::Dispatch(again, number as u32));
@@ -75,7 +82,7 @@ impl Writer<'_> {
         self.add_last(Item::BrTable(start..self.out.table_labels.len()));
     }
 
-    pub(super) fn open(&mut self, kind: Kind, result: Option<Type>) -> Label {
+    pub(super) fn open(&mut self, kind: Kind, result: Option<MachineType>) -> Label {
         let label = self.out.scopes.push(Scope { kind, result, is_target: false });
         self.add(Item::Open(label));
         label

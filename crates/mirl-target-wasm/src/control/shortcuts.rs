@@ -3,11 +3,12 @@
 //! Whatever scope such a block could leave also encloses every branch to it, so those go there at once.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Block, Opcode};
+use mirl_ir::{Block, TerminatorKind};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;
 use crate::stackify::Schedule;
+use crate::terminator::terminator_kind;
 
 /// Where a branch really goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +37,9 @@ impl Shortcuts {
             {
                 continue;
             }
-            self.0[block] = match body.opcode(body.terminator(block)) {
-                Opcode::Ret if !has_epilogue => Some(Destination::Return),
-                Opcode::Br => {
+            self.0[block] = match terminator_kind(body, block) {
+                TerminatorKind::Return => (!has_epilogue).then_some(Destination::Return),
+                TerminatorKind::Jump => {
                     let edge = body.edge(block, 0);
                     let to = body.destination(edge);
                     let has_label = dominators.dominates(to, block)
@@ -46,7 +47,11 @@ impl Shortcuts {
                     let is_bare = locals.copies(body, schedule, edge).next().is_none();
                     (is_bare && (has_label || self.skips(to))).then(|| self.destination(to))
                 }
-                _ => None,
+                TerminatorKind::Branch
+                | TerminatorKind::Switch
+                | TerminatorKind::Table
+                | TerminatorKind::Trap
+                | TerminatorKind::Unreachable => None,
             };
         }
     }

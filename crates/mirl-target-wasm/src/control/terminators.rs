@@ -1,18 +1,17 @@
 //! Chooses the shortest form of each terminator.
 
-use mirl_ir::{Block, Edge, Flags, Opcode};
+use mirl_ir::{Block, Edge, Flags, TerminatorKind, Value};
 use smallvec::SmallVec;
 
 use super::shortcuts::Destination;
 use super::{Item, Kind, Label, Next, Route, Task, Writer};
-use crate::encode::negates_for_free;
-use crate::stackify::Step;
+use crate::terminator::terminator_kind;
 
 /// One way out of a two-way branch.
 #[derive(Clone, Copy, Debug)]
 struct Arm {
     edge: Edge,
-    /// Whether it is taken when the condition is true.
+    /// Whether the arm is taken when the condition is true.
     is_true: bool,
     /// The label, if a branch there is all that the edge takes.
     label: Option<Label>,
@@ -22,27 +21,28 @@ impl Writer<'_> {
     pub(super) fn code(&mut self, block: Block, outer: Next) {
         let (body, span) = (&self.legal.body, self.schedule.spans[block]);
         self.add(Item::Statements(block));
-        let next = self.open_followers(self.legal.regions.merge_blocks(block), outer);
-        match body.opcode(body.terminator(block)) {
-            Opcode::BrIf => self.two_way(block, next, next != outer),
-            Opcode::BrTable => self.table(block, next),
-            Opcode::Br => {
+        let next = self.open_merge_blocks(self.legal.regions.merge_blocks(block), outer);
+        match terminator_kind(body, block) {
+            TerminatorKind::Branch => self.two_way(block, next, next != outer),
+            TerminatorKind::Table => self.table(block, next),
+            TerminatorKind::Jump => {
                 self.add(Item::Steps(span.terminator_operands()));
                 self.take(body.edge(block, 0), next);
             }
-            Opcode::Ret => {
+            TerminatorKind::Return => {
                 self.add(Item::Steps(span.terminator_operands()));
                 self.add(Item::Epilogue);
                 self.jump(Label::EXIT, next);
             }
-            _ if body
-                .insts(block)
-                .iter()
-                .any(|&inst| body.inst(inst).flags.contains(Flags::MUST_TAIL)) =>
-            {
-                self.is_reachable = false;
+            TerminatorKind::Trap | TerminatorKind::Unreachable => {
+                let is_tail_call = |&inst: &Value| body.inst(inst).flags.contains(Flags::MUST_TAIL);
+                if body.insts(block).iter().any(is_tail_call) {
+                    self.is_reachable = false;
+                } else {
+                    self.add_last(Item::Trap);
+                }
             }
-            _ => self.add_last(Item::Trap),
+            TerminatorKind::Switch => unreachable!("the legaliser leaves no `switch`"),
         }
     }
 
@@ -94,7 +94,7 @@ impl Writer<'_> {
             Route::Label(label) if self.schedule.carried(&self.legal.body, edge).is_none() => {
                 Some(label)
             }
-            _ => None,
+            Route::Label(_) | Route::Inline | Route::Dispatch(..) => None,
         }
     }
 
@@ -187,14 +187,14 @@ impl Writer<'_> {
 
     fn negates_for_free(&self, block: Block) -> bool {
         let steps = &self.schedule.steps[self.schedule.spans[block].terminator_operands()];
-        matches!(steps.last(), Some(&Step::Run(test)) if negates_for_free(self.legal.body.opcode(test)).is_some())
+        steps.last().is_some_and(|test| test.opposite(&self.legal.body).is_some())
     }
 
     /// How many blocks stand inline at an edge. The lighter arm goes inside an `if`, to keep nesting shallow.
     fn weight(&self, edge: Edge) -> u32 {
         match self.route(edge) {
             Route::Inline => self.legal.dominators.subtree_size(self.legal.body.destination(edge)),
-            _ => 0,
+            Route::Label(_) | Route::Dispatch(..) => 0,
         }
     }
 

@@ -1,22 +1,24 @@
 //! Direct, indirect and tail calls.
 
-use mirl_ir::internal::Inst;
-use mirl_ir::{Features, Flags, Opcode};
-use mirl_object::internal::RelocKind;
+use mirl_ir::{Callee, Features, Flags, Value};
+use mirl_object::RelocKind;
 
 use super::Encoder;
-use crate::code::{Referent, Synthetic};
+use crate::encoded::{LinkerSymbol, Referent};
 
 impl Encoder<'_> {
-    pub(super) fn call(&mut self, inst: &Inst) {
-        let is_tail = inst.flags.contains(Flags::MUST_TAIL);
+    pub(super) fn call(&mut self, call: Value) {
+        let body = &self.plan.legal.body;
+        let is_tail = body.inst(call).flags.contains(Flags::MUST_TAIL);
         if is_tail {
             self.epilogue();
         }
-        match inst.opcode {
-            Opcode::Call => self.direct_call(Referent::Symbol(inst.symbol()), is_tail),
-            Opcode::CallLibcall => self.direct_call(Referent::Libcall(inst.immediate()), is_tail),
-            _ => self.indirect_call(Referent::CallType(inst.immediate()), is_tail),
+        match body.call_info(call).expect("the instruction is a call").callee {
+            Callee::Direct(symbol) => self.direct_call(Referent::Symbol(symbol), is_tail),
+            Callee::Libcall(index) => self.direct_call(Referent::Libcall(index), is_tail),
+            Callee::Indirect { signature, .. } => {
+                self.indirect_call(Referent::CallType(signature.index() as u32), is_tail)
+            }
         }
         if is_tail {
             self.dead_at = self.out.bytes.len();
@@ -26,18 +28,22 @@ impl Encoder<'_> {
     fn direct_call(&mut self, callee: Referent, is_tail: bool) {
         let mut sink = self.sink();
         _ = if is_tail { sink.return_call(0) } else { sink.call(0) };
-        self.hole(RelocKind::FunctionIndexLeb, callee, 0);
+        self.relocate(RelocKind::FunctionIndexLeb, callee, 0);
     }
 
-    /// The type comes before the table, which in wasm 1.0 is one zero byte that cannot be a hole.
+    /// The type comes before the table, which in wasm 1.0 is one zero byte that cannot be relocated.
     fn indirect_call(&mut self, ty: Referent, is_tail: bool) {
         let mut sink = self.sink();
         _ = if is_tail { sink.return_call_indirect(0, 0) } else { sink.call_indirect(0, 0) };
         self.out.bytes.pop();
-        self.hole(RelocKind::TypeIndexLeb, ty, 0);
+        self.relocate(RelocKind::TypeIndexLeb, ty, 0);
         self.out.bytes.push(0);
-        if self.plan.cx.target.features().contains(Features::CALL_INDIRECT_OVERLONG) {
-            self.hole(RelocKind::TableNumberLeb, Referent::Linker(Synthetic::FunctionTable), 0);
+        if self.plan.cx.target().features().contains(Features::CALL_INDIRECT_OVERLONG) {
+            self.relocate(
+                RelocKind::TableNumberLeb,
+                Referent::Linker(LinkerSymbol::FunctionTable),
+                0,
+            );
         }
     }
 }

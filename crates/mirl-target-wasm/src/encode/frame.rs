@@ -3,10 +3,10 @@
 use mirl_ir::Opcode;
 
 use super::{Encoder, Plan};
-use crate::code::{Referent, Synthetic};
+use crate::encoded::{LinkerSymbol, Referent};
 use crate::locals::Reserved;
 
-const STACK_POINTER: Referent = Referent::Linker(Synthetic::StackPointer);
+const STACK_POINTER: Referent = Referent::Linker(LinkerSymbol::StackPointer);
 
 impl Encoder<'_> {
     pub(super) fn prologue(&mut self) {

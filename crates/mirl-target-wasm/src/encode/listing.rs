@@ -2,14 +2,14 @@
 
 use super::{Encoder, Plan};
 use crate::check::{Instr, Listing, Op};
-use crate::code::val_type;
 use crate::locals::Reserved;
 use crate::stackify::Step;
+use crate::types::MachineType;
 
 /// A listing of the function's locals and results, and of no instruction yet.
 pub(super) fn start(plan: &Plan<'_>) -> Listing {
     let signature = plan.signature;
-    let params = signature.params.iter().map(|param| param.ty);
+    let params = signature.params.iter().map(|param| MachineType::of(param.ty));
     let runs = plan.locals.declarations().iter();
     let declared = runs.flat_map(|&(count, ty)| std::iter::repeat_n(ty, count as usize));
     let frame_locals = [Reserved::FrameBase, Reserved::CallersStackTop]
@@ -18,8 +18,8 @@ pub(super) fn start(plan: &Plan<'_>) -> Listing {
         .filter(|&(_, uses)| uses > 0)
         .map(|(which, _)| plan.locals.reserved(which));
     Listing {
-        locals: params.chain(declared).map(val_type).collect(),
-        results: signature.results.iter().map(|result| val_type(result.ty)).collect(),
+        locals: params.chain(declared).collect(),
+        results: signature.results.iter().map(|result| MachineType::of(result.ty)).collect(),
         frame_locals: frame_locals.collect(),
         instrs: Vec::new(),
     }
@@ -41,6 +41,7 @@ impl Encoder<'_> {
             Instr::Op(match step {
                 Step::Push(value) => Op::Literal(value),
                 Step::Run(value) => Op::Run(value),
+                Step::RunSwapped(value) => Op::RunSwapped(value),
                 Step::Get(value) => Op::Get(locals.of(value)),
                 Step::Set(value) => Op::Set(locals.of(value)),
                 Step::Tee(value) => Op::Tee(locals.of(value)),

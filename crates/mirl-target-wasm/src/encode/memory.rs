@@ -2,12 +2,13 @@
 
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
-use mirl_object::internal::RelocKind;
+use mirl_object::RelocKind;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 
 use super::Encoder;
-use crate::code::Referent;
+use crate::encoded::Referent;
 use crate::stackify::Step;
+use crate::types::MachineType::{self, F32, F64, I32, I64, V128};
 
 const I32_LOAD: u8 = 0x28;
 const I32_STORE: u8 = 0x36;
@@ -20,11 +21,13 @@ impl Encoder<'_> {
         let (bytes, is_atomic) = (body.inst(load).part_bytes, body.inst(load).is_atomic());
         let (mut ty, mut is_signed) = (body.ty(load), false);
         while !is_atomic && let Some(&Step::Run(user)) = following.first() {
-            match body.opcode(user) {
-                Opcode::SextPart if body.inst(user).part_bytes == bytes => is_signed = true,
-                Opcode::Sext => is_signed |= bytes == 4,
-                Opcode::Zext if !is_signed => {}
-                _ => break,
+            let user_inst = body.inst(user);
+            if user_inst.opcode == Opcode::SextPart && user_inst.part_bytes == bytes {
+                is_signed = true;
+            } else if user_inst.opcode == Opcode::Sext {
+                is_signed |= bytes == 4;
+            } else if user_inst.opcode != Opcode::Zext || is_signed {
+                break;
             }
             ty = body.ty(user);
             following.split_off_first();
@@ -39,27 +42,33 @@ impl Encoder<'_> {
     fn any_load(&mut self, load: Value, ty: Type, is_signed: bool) {
         let inst = self.plan.legal.body.inst(load);
         let (bytes, is_atomic) = (inst.part_bytes, inst.is_atomic());
-        self.access(load, |sink, place| {
-            match (ty, bytes, is_signed) {
-                (Type::I32, 1, _) if is_atomic => sink.i32_atomic_load8_u(place),
-                (Type::I32, 2, _) if is_atomic => sink.i32_atomic_load16_u(place),
-                (Type::I32, _, _) if is_atomic => sink.i32_atomic_load(place),
-                _ if is_atomic => sink.i64_atomic_load(place),
-                (Type::I32, 4, _) => sink.i32_load(place),
-                (Type::I32, 1, false) => sink.i32_load8_u(place),
-                (Type::I32, 1, true) => sink.i32_load8_s(place),
-                (Type::I32, _, false) => sink.i32_load16_u(place),
-                (Type::I32, _, true) => sink.i32_load16_s(place),
-                (Type::I64, 8, _) => sink.i64_load(place),
-                (Type::I64, 1, false) => sink.i64_load8_u(place),
-                (Type::I64, 1, true) => sink.i64_load8_s(place),
-                (Type::I64, 2, false) => sink.i64_load16_u(place),
-                (Type::I64, 2, true) => sink.i64_load16_s(place),
-                (Type::I64, _, false) => sink.i64_load32_u(place),
-                (Type::I64, _, true) => sink.i64_load32_s(place),
-                (Type::F32, ..) => sink.f32_load(place),
-                (Type::F64, ..) => sink.f64_load(place),
-                _ => sink.v128_load(place),
+        self.access(load, |sink, memarg| {
+            match (is_atomic, MachineType::of(ty), bytes, is_signed) {
+                (false, I32, 1, false) => sink.i32_load8_u(memarg),
+                (false, I32, 1, true) => sink.i32_load8_s(memarg),
+                (false, I32, 2, false) => sink.i32_load16_u(memarg),
+                (false, I32, 2, true) => sink.i32_load16_s(memarg),
+                (false, I32, 4, _) => sink.i32_load(memarg),
+                (false, I64, 1, false) => sink.i64_load8_u(memarg),
+                (false, I64, 1, true) => sink.i64_load8_s(memarg),
+                (false, I64, 2, false) => sink.i64_load16_u(memarg),
+                (false, I64, 2, true) => sink.i64_load16_s(memarg),
+                (false, I64, 4, false) => sink.i64_load32_u(memarg),
+                (false, I64, 4, true) => sink.i64_load32_s(memarg),
+                (false, I64, 8, _) => sink.i64_load(memarg),
+                (false, F32, 4, _) => sink.f32_load(memarg),
+                (false, F64, 8, _) => sink.f64_load(memarg),
+                (false, V128, 16, _) => sink.v128_load(memarg),
+                (true, I32, 1, _) => sink.i32_atomic_load8_u(memarg),
+                (true, I32, 2, _) => sink.i32_atomic_load16_u(memarg),
+                (true, I32, 4, _) => sink.i32_atomic_load(memarg),
+                (true, I64, 1, _) => sink.i64_atomic_load8_u(memarg),
+                (true, I64, 2, _) => sink.i64_atomic_load16_u(memarg),
+                (true, I64, 4, _) => sink.i64_atomic_load32_u(memarg),
+                (true, I64, 8, _) => sink.i64_atomic_load(memarg),
+                (_, I32 | I64 | F32 | F64 | V128, ..) => {
+                    unreachable!("the legaliser leaves no such load of {bytes} bytes as {ty}")
+                }
             };
         });
     }
@@ -67,30 +76,32 @@ impl Encoder<'_> {
     #[inline]
     pub(super) fn store(&mut self, store: Value) {
         let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
-        if (body.ty(inst.operand(1)), inst.part_bytes) == (Type::I32, 4)
-            && self.short_access(I32_STORE, store)
-        {
+        let (ty, bytes) = (body.ty(inst.operand(1)), inst.part_bytes);
+        if (ty, bytes) == (Type::I32, 4) && self.short_access(I32_STORE, store) {
             return;
         }
-        self.access(store, |sink, place| {
-            match (inst.is_atomic(), body.ty(inst.operand(1)), inst.part_bytes) {
-                (false, Type::I32, 1) => sink.i32_store8(place),
-                (false, Type::I32, 2) => sink.i32_store16(place),
-                (false, Type::I32, _) => sink.i32_store(place),
-                (false, Type::I64, 1) => sink.i64_store8(place),
-                (false, Type::I64, 2) => sink.i64_store16(place),
-                (false, Type::I64, 4) => sink.i64_store32(place),
-                (false, Type::I64, _) => sink.i64_store(place),
-                (false, Type::F32, _) => sink.f32_store(place),
-                (false, Type::F64, _) => sink.f64_store(place),
-                (false, ..) => sink.v128_store(place),
-                (true, Type::I32, 1) => sink.i32_atomic_store8(place),
-                (true, Type::I32, 2) => sink.i32_atomic_store16(place),
-                (true, Type::I32, _) => sink.i32_atomic_store(place),
-                (true, _, 1) => sink.i64_atomic_store8(place),
-                (true, _, 2) => sink.i64_atomic_store16(place),
-                (true, _, 4) => sink.i64_atomic_store32(place),
-                (true, ..) => sink.i64_atomic_store(place),
+        self.access(store, |sink, memarg| {
+            match (inst.is_atomic(), MachineType::of(ty), bytes) {
+                (false, I32, 1) => sink.i32_store8(memarg),
+                (false, I32, 2) => sink.i32_store16(memarg),
+                (false, I32, 4) => sink.i32_store(memarg),
+                (false, I64, 1) => sink.i64_store8(memarg),
+                (false, I64, 2) => sink.i64_store16(memarg),
+                (false, I64, 4) => sink.i64_store32(memarg),
+                (false, I64, 8) => sink.i64_store(memarg),
+                (false, F32, 4) => sink.f32_store(memarg),
+                (false, F64, 8) => sink.f64_store(memarg),
+                (false, V128, 16) => sink.v128_store(memarg),
+                (true, I32, 1) => sink.i32_atomic_store8(memarg),
+                (true, I32, 2) => sink.i32_atomic_store16(memarg),
+                (true, I32, 4) => sink.i32_atomic_store(memarg),
+                (true, I64, 1) => sink.i64_atomic_store8(memarg),
+                (true, I64, 2) => sink.i64_atomic_store16(memarg),
+                (true, I64, 4) => sink.i64_atomic_store32(memarg),
+                (true, I64, 8) => sink.i64_atomic_store(memarg),
+                (_, I32 | I64 | F32 | F64 | V128, _) => {
+                    unreachable!("the legaliser leaves no such store of {bytes} bytes of {ty}")
+                }
             };
         });
     }
@@ -99,18 +110,18 @@ impl Encoder<'_> {
         let inst = self.plan.legal.body.inst(access);
         macro_rules! table {
             ($($opcode:ident $on_1:ident $on_2:ident $on_4:ident $on_8:ident;)*) => {
-                self.access(access, |sink, place| {
+                self.access(access, |sink, memarg| {
                     match (inst.opcode, inst.part_bytes) {
                         $(
-                            (Opcode::$opcode, 1) => sink.$on_1(place),
-                            (Opcode::$opcode, 2) => sink.$on_2(place),
-                            (Opcode::$opcode, 4) => sink.$on_4(place),
-                            (Opcode::$opcode, _) => sink.$on_8(place),
+                            (Opcode::$opcode, 1) => sink.$on_1(memarg),
+                            (Opcode::$opcode, 2) => sink.$on_2(memarg),
+                            (Opcode::$opcode, 4) => sink.$on_4(memarg),
+                            (Opcode::$opcode, 8) => sink.$on_8(memarg),
                         )*
-                        (Opcode::AtomicWait, 4) => sink.memory_atomic_wait32(place),
-                        (Opcode::AtomicWait, _) => sink.memory_atomic_wait64(place),
-                        (Opcode::AtomicNotify, _) => sink.memory_atomic_notify(place),
-                        (opcode, _) => unreachable!("the legaliser leaves no `{opcode}`"),
+                        (Opcode::AtomicWait, 4) => sink.memory_atomic_wait32(memarg),
+                        (Opcode::AtomicWait, 8) => sink.memory_atomic_wait64(memarg),
+                        (Opcode::AtomicNotify, _) => sink.memory_atomic_notify(memarg),
+                        (opcode, bytes) => unreachable!("the legaliser leaves no `{opcode}` of {bytes} bytes"),
                     };
                 })
             };
@@ -136,7 +147,7 @@ impl Encoder<'_> {
         self.access_before(access, 0, write);
     }
 
-    /// The same, for an instruction that has so many bytes after its displacement.
+    /// As [`access`](Self::access), for an instruction that has `trailing` bytes after its displacement.
     #[inline]
     pub(super) fn access_before(
         &mut self,
@@ -145,27 +156,27 @@ impl Encoder<'_> {
         write: impl FnOnce(&mut InstructionSink<'_>, MemArg),
     ) {
         let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
-        let mut place = MemArg {
+        let mut memarg = MemArg {
             offset: 0,
             align: inst.align().unwrap_or(1).ilog2(),
             target: MemArgTarget::Memory(0),
             ordering: None,
         };
         if !inst.has_displacement() {
-            return write(&mut self.sink(), place);
+            return write(&mut self.sink(), memarg);
         }
         let displacement = legal.body.inst(legal.displacement(access));
-        place.offset = self.known_offset(displacement).unwrap_or(0);
-        write(&mut self.sink(), place);
+        memarg.offset = self.known_offset(displacement).unwrap_or(0);
+        write(&mut self.sink(), memarg);
         if displacement.opcode == Opcode::Address {
             let kind = self.by_width(RelocKind::MemoryAddrLeb, RelocKind::MemoryAddrLeb64);
             let rest = self.out.bytes.split_off(self.out.bytes.len() - trailing);
-            self.hole(kind, Referent::Symbol(displacement.symbol()), displacement.offset());
+            self.relocate(kind, Referent::Symbol(displacement.symbol()), displacement.offset());
             self.out.bytes.extend(rest);
         }
     }
 
-    /// Most accesses are plain, to a word, and at a known offset. This writes those in place, and says if it did.
+    /// Most accesses are plain, to a word, and at a known offset. This writes those in place, and returns whether it did.
     #[inline(always)]
     fn short_access(&mut self, opcode: u8, access: Value) -> bool {
         let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
@@ -176,15 +187,16 @@ impl Encoder<'_> {
         true
     }
 
-    /// A displacement, unless the linker decides it.
+    /// The value of a displacement, unless the linker decides it.
     #[inline]
     fn known_offset(&self, displacement: &Inst) -> Option<u64> {
-        match displacement.opcode {
-            Opcode::Const => Some(displacement.bits()),
-            Opcode::SlotAddress => {
-                Some(self.plan.frame.offset(displacement.slot()) + displacement.bits())
-            }
-            _ => None,
+        if displacement.opcode == Opcode::Const {
+            Some(displacement.bits())
+        } else if displacement.opcode == Opcode::SlotAddress {
+            Some(self.plan.frame.offset(displacement.slot()) + displacement.bits())
+        } else {
+            assert_eq!(displacement.opcode, Opcode::Address, "there is no other displacement");
+            None
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Writes the bytes of a function, with a padded hole wherever an index or an address belongs.
+//! Writes the bytes of a function, with a padded relocation site wherever an index or an address belongs.
 
 mod calls;
 mod frame;
 mod listing;
 mod memory;
 mod numeric;
+mod select;
 mod simd;
 mod simd_table;
 mod steps;
@@ -14,17 +15,23 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::{Edge, Features, Signature, Type, Value};
 use mirl_legal::Context;
 use mirl_legal::internal::Legal;
-use mirl_object::internal::RelocKind;
-use wasm_encoder::{BlockType, Encode, InstructionSink};
+use mirl_object::RelocKind;
+use wasm_encoder::{Encode, InstructionSink};
 
-pub(crate) use self::steps::negates_for_free;
 pub(crate) use self::trace::{Trace, TracedBlock};
 use crate::check::{Instr, Listing, Op};
-use crate::code::{Fixup, Referent, val_type};
 use crate::control::{Item, Kind, Label, Outline};
+use crate::encoded::{Fixup, Referent};
 use crate::frame::Frame;
 use crate::locals::{Locals, Reserved};
 use crate::stackify::{Schedule, Step};
+use crate::types::MachineType;
+
+const BLOCK: u8 = 0x02;
+const LOOP: u8 = 0x03;
+const IF: u8 = 0x04;
+/// The type of a scope without a result.
+const NO_RESULT: u8 = 0x40;
 
 /// All that the earlier steps decided.
 pub(crate) struct Plan<'a> {
@@ -41,7 +48,7 @@ pub(crate) struct Plan<'a> {
 pub(crate) struct Output {
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,
-    /// What was written, for the checker. It is made only if there is one to replace.
+    /// What was written, for the checker. A listing is made only if there is one to replace.
     pub(crate) listing: Option<Listing>,
     /// How many scopes enclose each open one.
     levels: SecondaryMap<Label, u32>,
@@ -58,12 +65,12 @@ struct Encoder<'a> {
     dead_at: usize,
 }
 
-/// Gives a trace of what it wrote where, if it `traces`.
+/// Writes a function into `out`. If `traces` is set, returns where each block and step went.
 pub(crate) fn function(plan: &Plan<'_>, out: &mut Output, traces: bool) -> Option<Trace> {
     out.bytes.clear();
     out.fixups.clear();
     out.listing = out.listing.take().map(|_| listing::start(plan));
-    let target = plan.cx.target;
+    let target = plan.cx.target();
     let mut encoder = Encoder {
         plan,
         out,
@@ -87,11 +94,11 @@ impl Encoder<'_> {
         InstructionSink::new(&mut self.out.bytes)
     }
 
-    /// Turns the last immediate, which was written as a zero, into a hole.
+    /// Turns the last immediate, which was written as a zero, into a relocation site.
     #[inline]
-    fn hole(&mut self, kind: RelocKind, referent: Referent, addend: i64) {
+    fn relocate(&mut self, kind: RelocKind, referent: Referent, addend: i64) {
         let offset = self.out.bytes.len() - 1;
-        self.out.bytes.resize(offset + kind.hole().size(), 0);
+        self.out.bytes.resize(offset + kind.encoding().size(), 0);
         self.out.fixups.push(Fixup { kind, offset: offset as u32, referent, addend });
     }
 
@@ -106,7 +113,7 @@ impl Encoder<'_> {
         declarations.len().encode(&mut self.out.bytes);
         for &(count, ty) in declarations {
             count.encode(&mut self.out.bytes);
-            val_type(ty).encode(&mut self.out.bytes);
+            self.out.bytes.push(ty.code());
         }
     }
 
@@ -182,14 +189,13 @@ impl Encoder<'_> {
         if !scope.is_needed() {
             return;
         }
-        let ty = scope.result.map_or(BlockType::Empty, |ty| BlockType::Result(val_type(ty)));
-        self.list(|| Instr::Open(scope.kind, scope.result.map(val_type)));
-        let mut sink = self.sink();
-        match scope.kind {
-            Kind::Block => sink.block(ty),
-            Kind::Loop => sink.loop_(ty),
-            Kind::If => sink.if_(ty),
+        self.list(|| Instr::Open(scope.kind, scope.result));
+        let opcode = match scope.kind {
+            Kind::Block => BLOCK,
+            Kind::Loop => LOOP,
+            Kind::If => IF,
         };
+        self.out.bytes.extend([opcode, scope.result.map_or(NO_RESULT, MachineType::code)]);
         self.level += 1;
         self.out.levels[label] = self.level;
     }

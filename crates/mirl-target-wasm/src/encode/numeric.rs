@@ -3,14 +3,19 @@
 use mirl_ir::{Opcode, Type};
 use wasm_encoder::InstructionSink;
 
+use crate::types::MachineType;
+
 /// An operation whose operands have the type `ty`.
 #[inline]
 pub(super) fn operation(sink: &mut InstructionSink<'_>, opcode: Opcode, ty: Type) {
     macro_rules! table {
         ($($opcode:ident $on_32_bits:ident $on_64_bits:ident;)*) => {
-            match opcode {
-                $(Opcode::$opcode => if ty.lane_bits() == 32 { sink.$on_32_bits() } else { sink.$on_64_bits() },)*
-                _ => unreachable!("the legaliser leaves no `{opcode}`"),
+            match (opcode, ty.lane_bits()) {
+                $(
+                    (Opcode::$opcode, 32) => sink.$on_32_bits(),
+                    (Opcode::$opcode, 64) => sink.$on_64_bits(),
+                )*
+                _ => unreachable!("the legaliser leaves no `{opcode}` of {ty}"),
             }
         };
     }
@@ -114,12 +119,13 @@ pub(super) fn conversion(sink: &mut InstructionSink<'_>, opcode: Opcode, from: T
 }
 
 /// Extends the sign of the lowest `bytes` of an integer.
-pub(super) fn extend_part(sink: &mut InstructionSink<'_>, ty: Type, bytes: u8) {
+pub(super) fn extend_part(sink: &mut InstructionSink<'_>, ty: MachineType, bytes: u8) {
     match (ty, bytes) {
-        (Type::I32, 1) => sink.i32_extend8_s(),
-        (Type::I32, _) => sink.i32_extend16_s(),
-        (_, 1) => sink.i64_extend8_s(),
-        (_, 2) => sink.i64_extend16_s(),
-        _ => sink.i64_extend32_s(),
+        (MachineType::I32, 1) => sink.i32_extend8_s(),
+        (MachineType::I32, 2) => sink.i32_extend16_s(),
+        (MachineType::I64, 1) => sink.i64_extend8_s(),
+        (MachineType::I64, 2) => sink.i64_extend16_s(),
+        (MachineType::I64, 4) => sink.i64_extend32_s(),
+        _ => unreachable!("the legaliser leaves no extension of {bytes} bytes to {ty:?}"),
     };
 }

@@ -1,11 +1,12 @@
 //! Vector instructions that have immediates, and the accesses that take in a neighbouring instruction.
 
 use mirl_ir::{Opcode, Type, Value};
-use mirl_legal::internal::{Extra, Simd};
+use mirl_legal::{Extra, Simd};
 use wasm_encoder::{InstructionSink, MemArg};
 
 use super::{Encoder, simd_table};
 use crate::stackify::Step;
+use crate::types::MachineType;
 
 impl Encoder<'_> {
     pub(super) fn vector_bits(&self, constant: Value) -> i128 {
@@ -25,8 +26,8 @@ impl Encoder<'_> {
         match Simd::of(body.inst(value)).expect("the opcode is `simd`") {
             Simd::Plain(opcode) => simd_table::plain(&mut self.sink(), opcode, bytes),
             Simd::Extra(extra) => simd_table::extra(&mut self.sink(), extra, bytes),
-            Simd::Splat => splat(&mut self.sink(), scalar(), bytes),
-            Simd::Replace(lane) => replace(&mut self.sink(), scalar(), bytes, lane),
+            Simd::Splat => splat(&mut self.sink(), Lanes::of(scalar(), bytes)),
+            Simd::Replace(lane) => replace(&mut self.sink(), Lanes::of(scalar(), bytes), lane),
             Simd::Extract(lane) => match following.first().and_then(|step| step.instruction()) {
                 Some(store) if self.stores_lane(store, bytes) => {
                     following.split_off_first();
@@ -37,9 +38,9 @@ impl Encoder<'_> {
                         && body.inst(user).part_bytes == bytes =>
                 {
                     following.split_off_first();
-                    extract(&mut self.sink(), Type::I32, bytes, lane, true);
+                    extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, true);
                 }
-                _ => extract(&mut self.sink(), body.ty(value), bytes, lane, false),
+                _ => extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, false),
             },
         }
     }
@@ -51,15 +52,16 @@ impl Encoder<'_> {
             && !inst.is_atomic()
     }
 
-    /// The lane comes after the displacement, which may be a hole.
+    /// The lane comes after the displacement, which may be a relocation site.
     fn store_lane(&mut self, store: Value, lane: u8) {
         let bytes = self.plan.legal.body.inst(store).part_bytes;
-        self.access_before(store, 1, |sink, place| {
+        self.access_before(store, 1, |sink, memarg| {
             match bytes {
-                1 => sink.v128_store8_lane(place, lane),
-                2 => sink.v128_store16_lane(place, lane),
-                4 => sink.v128_store32_lane(place, lane),
-                _ => sink.v128_store64_lane(place, lane),
+                1 => sink.v128_store8_lane(memarg, lane),
+                2 => sink.v128_store16_lane(memarg, lane),
+                4 => sink.v128_store32_lane(memarg, lane),
+                8 => sink.v128_store64_lane(memarg, lane),
+                _ => unreachable!("no lane has {bytes} bytes"),
             };
         });
     }
@@ -76,19 +78,21 @@ impl Encoder<'_> {
         };
         let widening =
             following.get(1).and_then(|step| step.instruction()).map(|next| body.inst(next));
-        let widening = widening.filter(|_| bytes == 8).and_then(|next| match Simd::of(next)? {
-            Simd::Extra(extra @ (Extra::ZextLow | Extra::SextLow)) => {
-                Some((next.part_bytes, extra == Extra::SextLow))
-            }
-            _ => None,
+        let widening = widening.filter(|_| bytes == 8).and_then(|next| {
+            let Simd::Extra(extra @ (Extra::ZextLow | Extra::SextLow)) = Simd::of(next)? else {
+                return None;
+            };
+            Some((next.part_bytes, extra == Extra::SextLow))
         });
         match (operation, widening) {
             _ if user.part_bytes != bytes => return false,
             (Simd::Splat, Some((lane_bytes, signed))) => {
-                self.access(load, |sink, place| load_widened(sink, place, lane_bytes, signed));
+                self.access(load, |sink, memarg| load_widened(sink, memarg, lane_bytes, signed));
                 following.split_off_first();
             }
-            (Simd::Splat, None) => self.access(load, |sink, place| load_splat(sink, place, bytes)),
+            (Simd::Splat, None) => {
+                self.access(load, |sink, memarg| load_splat(sink, memarg, bytes))
+            }
             _ => return false,
         }
         following.split_off_first();
@@ -96,57 +100,85 @@ impl Encoder<'_> {
     }
 }
 
-fn load_splat(sink: &mut InstructionSink<'_>, place: MemArg, bytes: u8) {
+fn load_splat(sink: &mut InstructionSink<'_>, memarg: MemArg, bytes: u8) {
     match bytes {
-        1 => sink.v128_load8_splat(place),
-        2 => sink.v128_load16_splat(place),
-        4 => sink.v128_load32_splat(place),
-        _ => sink.v128_load64_splat(place),
+        1 => sink.v128_load8_splat(memarg),
+        2 => sink.v128_load16_splat(memarg),
+        4 => sink.v128_load32_splat(memarg),
+        8 => sink.v128_load64_splat(memarg),
+        _ => unreachable!("no lane has {bytes} bytes"),
     };
 }
 
-fn load_widened(sink: &mut InstructionSink<'_>, place: MemArg, lane_bytes: u8, signed: bool) {
+fn load_widened(sink: &mut InstructionSink<'_>, memarg: MemArg, lane_bytes: u8, signed: bool) {
     match (lane_bytes, signed) {
-        (2, false) => sink.v128_load8x8_u(place),
-        (2, true) => sink.v128_load8x8_s(place),
-        (4, false) => sink.v128_load16x4_u(place),
-        (4, true) => sink.v128_load16x4_s(place),
-        (_, false) => sink.v128_load32x2_u(place),
-        (_, true) => sink.v128_load32x2_s(place),
+        (2, false) => sink.v128_load8x8_u(memarg),
+        (2, true) => sink.v128_load8x8_s(memarg),
+        (4, false) => sink.v128_load16x4_u(memarg),
+        (4, true) => sink.v128_load16x4_s(memarg),
+        (8, false) => sink.v128_load32x2_u(memarg),
+        (8, true) => sink.v128_load32x2_s(memarg),
+        _ => unreachable!("no widened lane has {lane_bytes} bytes"),
     };
 }
 
-fn splat(sink: &mut InstructionSink<'_>, scalar: Type, bytes: u8) {
-    match (scalar, bytes) {
-        (Type::F32, _) => sink.f32x4_splat(),
-        (Type::F64, _) => sink.f64x2_splat(),
-        (_, 1) => sink.i8x16_splat(),
-        (_, 2) => sink.i16x8_splat(),
-        (_, 4) => sink.i32x4_splat(),
-        _ => sink.i64x2_splat(),
+/// How an instruction divides a vector into lanes.
+#[derive(Clone, Copy)]
+enum Lanes {
+    I8x16,
+    I16x8,
+    I32x4,
+    I64x2,
+    F32x4,
+    F64x2,
+}
+
+impl Lanes {
+    /// Lanes of `bytes` each, whose values have the type `scalar` outside the vector.
+    fn of(scalar: Type, bytes: u8) -> Self {
+        match (MachineType::of(scalar), bytes) {
+            (MachineType::I32, 1) => Self::I8x16,
+            (MachineType::I32, 2) => Self::I16x8,
+            (MachineType::I32, 4) => Self::I32x4,
+            (MachineType::I64, 8) => Self::I64x2,
+            (MachineType::F32, 4) => Self::F32x4,
+            (MachineType::F64, 8) => Self::F64x2,
+            _ => unreachable!("the legaliser leaves no lane of {bytes} bytes as {scalar}"),
+        }
+    }
+}
+
+fn splat(sink: &mut InstructionSink<'_>, lanes: Lanes) {
+    match lanes {
+        Lanes::I8x16 => sink.i8x16_splat(),
+        Lanes::I16x8 => sink.i16x8_splat(),
+        Lanes::I32x4 => sink.i32x4_splat(),
+        Lanes::I64x2 => sink.i64x2_splat(),
+        Lanes::F32x4 => sink.f32x4_splat(),
+        Lanes::F64x2 => sink.f64x2_splat(),
     };
 }
 
-fn replace(sink: &mut InstructionSink<'_>, scalar: Type, bytes: u8, lane: u8) {
-    match (scalar, bytes) {
-        (Type::F32, _) => sink.f32x4_replace_lane(lane),
-        (Type::F64, _) => sink.f64x2_replace_lane(lane),
-        (_, 1) => sink.i8x16_replace_lane(lane),
-        (_, 2) => sink.i16x8_replace_lane(lane),
-        (_, 4) => sink.i32x4_replace_lane(lane),
-        _ => sink.i64x2_replace_lane(lane),
+fn replace(sink: &mut InstructionSink<'_>, lanes: Lanes, lane: u8) {
+    match lanes {
+        Lanes::I8x16 => sink.i8x16_replace_lane(lane),
+        Lanes::I16x8 => sink.i16x8_replace_lane(lane),
+        Lanes::I32x4 => sink.i32x4_replace_lane(lane),
+        Lanes::I64x2 => sink.i64x2_replace_lane(lane),
+        Lanes::F32x4 => sink.f32x4_replace_lane(lane),
+        Lanes::F64x2 => sink.f64x2_replace_lane(lane),
     };
 }
 
-fn extract(sink: &mut InstructionSink<'_>, scalar: Type, bytes: u8, lane: u8, signed: bool) {
-    match (scalar, bytes, signed) {
-        (Type::F32, ..) => sink.f32x4_extract_lane(lane),
-        (Type::F64, ..) => sink.f64x2_extract_lane(lane),
-        (_, 1, false) => sink.i8x16_extract_lane_u(lane),
-        (_, 1, true) => sink.i8x16_extract_lane_s(lane),
-        (_, 2, false) => sink.i16x8_extract_lane_u(lane),
-        (_, 2, true) => sink.i16x8_extract_lane_s(lane),
-        (_, 4, _) => sink.i32x4_extract_lane(lane),
-        _ => sink.i64x2_extract_lane(lane),
+fn extract(sink: &mut InstructionSink<'_>, lanes: Lanes, lane: u8, signed: bool) {
+    match lanes {
+        Lanes::I8x16 if signed => sink.i8x16_extract_lane_s(lane),
+        Lanes::I8x16 => sink.i8x16_extract_lane_u(lane),
+        Lanes::I16x8 if signed => sink.i16x8_extract_lane_s(lane),
+        Lanes::I16x8 => sink.i16x8_extract_lane_u(lane),
+        Lanes::I32x4 => sink.i32x4_extract_lane(lane),
+        Lanes::I64x2 => sink.i64x2_extract_lane(lane),
+        Lanes::F32x4 => sink.f32x4_extract_lane(lane),
+        Lanes::F64x2 => sink.f64x2_extract_lane(lane),
     };
 }

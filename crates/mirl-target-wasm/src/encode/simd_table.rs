@@ -1,7 +1,7 @@
 //! The wasm instruction for each vector operation, on lanes of 1, 2, 4 and 8 bytes.
 
 use mirl_ir::Opcode;
-use mirl_legal::internal::Extra;
+use mirl_legal::Extra;
 use wasm_encoder::InstructionSink;
 
 macro_rules! table {

@@ -1,28 +1,22 @@
-//! Selects the wasm instruction for each step.
+//! Writes the steps of the stack machine: accesses of locals, literals and instructions.
 
-use mirl_ir::internal::Shape;
+use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
-use mirl_object::internal::RelocKind;
+use mirl_legal::AddressForm;
+use mirl_object::RelocKind;
 use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::check::{Instr, Op};
-use crate::code::{Referent, Synthetic};
+use crate::encoded::Referent;
 use crate::locals::Reserved;
 use crate::stackify::Step;
+use crate::types::MachineType;
 
 const LOCAL_GET: u8 = 0x20;
 const LOCAL_SET: u8 = 0x21;
 const LOCAL_TEE: u8 = 0x22;
 const I32_CONST: u8 = 0x41;
-
-/// The machine's comparison that gives the opposite answer, if it has one.
-pub(crate) fn negates_for_free(opcode: Opcode) -> Option<Opcode> {
-    match opcode {
-        Opcode::Folt | Opcode::Fole | Opcode::Fogt | Opcode::Foge => None,
-        _ => opcode.negated(),
-    }
-}
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
@@ -41,11 +35,11 @@ impl Encoder<'_> {
             Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
             Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
             Step::Drop => _ = self.sink().drop(),
-            Step::Push(value) if self.plan.legal.body.opcode(value) == Opcode::FrameBase => {
-                self.above_frame_base(0)
+            Step::Push(value) | Step::Run(value) => self.select(value, following),
+            Step::RunSwapped(value) => {
+                let mirror = self.plan.legal.body.opcode(value).swapped();
+                self.operation(mirror.expect("only an opcode with a mirror is swapped"), value);
             }
-            Step::Push(value) => self.push(value),
-            Step::Run(value) => self.run(value, following),
         }
     }
 
@@ -66,55 +60,78 @@ impl Encoder<'_> {
         }
     }
 
+    /// Writes `opcode` for operands of the type that those of `inst` have.
+    #[inline]
+    pub(super) fn operation(&mut self, opcode: Opcode, inst: Value) {
+        let body = &self.plan.legal.body;
+        numeric::operation(&mut self.sink(), opcode, body.ty(body.inst(inst).operand(0)));
+    }
+
     /// Takes the last step off, if it is a comparison that has an opposite.
-    pub(super) fn split_test<'s>(&self, steps: &'s [Step]) -> (&'s [Step], Option<Value>) {
+    pub(super) fn split_test<'s>(&self, steps: &'s [Step]) -> (&'s [Step], Option<Step>) {
         match steps.split_last() {
-            Some((&Step::Run(test), operands))
-                if negates_for_free(self.plan.legal.body.opcode(test)).is_some() =>
-            {
+            Some((&test, operands)) if test.opposite(&self.plan.legal.body).is_some() => {
                 (operands, Some(test))
             }
             _ => (steps, None),
         }
     }
 
-    /// Writes the opposite of such a comparison, or else negates what is on the stack.
-    pub(super) fn negate(&mut self, test: Option<Value>) {
-        let body = &self.plan.legal.body;
-        self.list_steps(test.map(Step::Run).as_slice());
+    /// Writes the opposite of the comparison that was split off, or else negates what is on the stack.
+    pub(super) fn negate(&mut self, test: Option<Step>) {
+        self.list_steps(test.as_slice());
         self.list(|| Instr::Op(Op::Not));
-        match test.and_then(|test| Some((negates_for_free(body.opcode(test))?, body.inst(test)))) {
-            Some((opposite, test)) => {
-                numeric::operation(&mut self.sink(), opposite, body.ty(test.operand(0)));
-            }
+        match test.and_then(|test| test.opposite(&self.plan.legal.body).zip(test.instruction())) {
+            Some((opposite, inst)) => self.operation(opposite, inst),
             None => _ = self.sink().i32_eqz(),
         }
     }
 
-    fn push(&mut self, value: Value) {
-        let (inst, ty) = (self.plan.legal.body.inst(value), self.plan.legal.body.ty(value));
-        match inst.opcode {
-            Opcode::Const if ty.is_vector() => {
-                let bits = self.vector_bits(value);
-                self.sink().v128_const(bits);
-            }
-            Opcode::Const => self.constant(ty, inst.bits()),
-            Opcode::Address => {
-                let kind = if self.plan.cx.module.signature(inst.symbol()).is_some() {
-                    self.by_width(RelocKind::TableIndexSleb, RelocKind::TableIndexSleb64)
-                } else if self.plan.cx.is_thread_local(inst.symbol()) {
-                    self.by_width(RelocKind::MemoryAddrTlsSleb, RelocKind::MemoryAddrTlsSleb64)
-                } else {
-                    self.by_width(RelocKind::MemoryAddrSleb, RelocKind::MemoryAddrSleb64)
-                };
-                self.constant(ty, 0);
-                self.hole(kind, Referent::Symbol(inst.symbol()), inst.offset());
-            }
-            Opcode::SlotAddress => self.above_frame_base(
-                self.plan.frame.offset(inst.slot()).wrapping_add_signed(inst.offset()),
-            ),
-            _ => self.constant(ty, 0),
+    #[inline]
+    pub(super) fn constant(&mut self, value: Value) {
+        let body = &self.plan.legal.body;
+        if body.ty(value).is_vector() {
+            let bits = self.vector_bits(value);
+            self.sink().v128_const(bits);
+        } else {
+            self.number(body.ty(value), body.inst(value).bits());
         }
+    }
+
+    /// Pushes the value of type `ty` that has these low `bits`.
+    #[inline]
+    pub(super) fn number(&mut self, ty: Type, bits: u64) {
+        // These are the same bytes with or without a sign.
+        if ty == Type::I32 && matches!(bits, ..0x40 | 0x80..0x2000) {
+            return self.with_unsigned([I32_CONST], bits);
+        }
+        let mut sink = self.sink();
+        match MachineType::of(ty) {
+            MachineType::I32 => sink.i32_const(bits as i32),
+            MachineType::I64 => sink.i64_const(bits as i64),
+            MachineType::F32 => sink.f32_const(Ieee32::new(bits as u32)),
+            MachineType::F64 => sink.f64_const(Ieee64::new(bits)),
+            MachineType::V128 => sink.v128_const(bits.into()),
+        };
+    }
+
+    /// Pushes the table slot of a function, the address of data, or the offset of a thread-local.
+    pub(super) fn address(&mut self, inst: &Inst) {
+        let symbol = inst.symbol();
+        let kind =
+            match self.plan.cx.address_form(symbol).expect("only code and data have an address") {
+                AddressForm::TableSlot => {
+                    self.by_width(RelocKind::TableIndexSleb, RelocKind::TableIndexSleb64)
+                }
+                AddressForm::Absolute => {
+                    self.by_width(RelocKind::MemoryAddrSleb, RelocKind::MemoryAddrSleb64)
+                }
+                AddressForm::ThreadRelative => {
+                    self.by_width(RelocKind::MemoryAddrTlsSleb, RelocKind::MemoryAddrTlsSleb64)
+                }
+            };
+        self.number(self.pointer, 0);
+        self.relocate(kind, Referent::Symbol(symbol), inst.offset());
     }
 
     #[inline(always)]
@@ -127,62 +144,8 @@ impl Encoder<'_> {
 
     pub(super) fn pointer_arithmetic(&mut self, opcode: Opcode, bits: u64) {
         let pointer = self.pointer;
-        self.constant(pointer, bits);
+        self.number(pointer, bits);
         numeric::operation(&mut self.sink(), opcode, pointer);
-    }
-
-    #[inline]
-    fn constant(&mut self, ty: Type, bits: u64) {
-        // These are the same bytes with or without a sign.
-        if ty == Type::I32 && matches!(bits, ..0x40 | 0x80..0x2000) {
-            return self.with_unsigned([I32_CONST], bits);
-        }
-        let mut sink = self.sink();
-        match ty {
-            Type::I32 => sink.i32_const(bits as i32),
-            Type::I64 => sink.i64_const(bits as i64),
-            Type::F32 => sink.f32_const(Ieee32::new(bits as u32)),
-            Type::F64 => sink.f64_const(Ieee64::new(bits)),
-            _ => sink.v128_const(bits.into()),
-        };
-    }
-
-    #[inline(always)]
-    fn run(&mut self, value: Value, following: &mut &[Step]) {
-        let body = &self.plan.legal.body;
-        let (inst, ty) = (body.inst(value), body.ty(value));
-        match inst.opcode {
-            Opcode::Load | Opcode::LoadPart
-                if self.has_vectors && self.vector_load(value, following) => {}
-            Opcode::Load | Opcode::LoadPart => self.load(value, following),
-            Opcode::Store | Opcode::StorePart => self.store(value),
-            Opcode::Call | Opcode::CallLibcall | Opcode::CallIndirect => self.call(inst),
-            Opcode::MachineSelect => _ = self.sink().select(),
-            Opcode::SextPart => numeric::extend_part(&mut self.sink(), ty, inst.part_bytes),
-            Opcode::Vector => self.simd(value, following),
-            Opcode::ByteShuffle => self.shuffle(value),
-            Opcode::Opaque | Opcode::Declassify => {}
-            Opcode::TrapIf => self.trap_if(),
-            Opcode::MemMove => _ = self.sink().memory_copy(0, 0),
-            Opcode::MemFill => _ = self.sink().memory_fill(0),
-            Opcode::MemorySize => _ = self.sink().memory_size(0),
-            Opcode::MemoryGrow => _ = self.sink().memory_grow(0),
-            Opcode::GlobalGet => self.get_global(Referent::Symbol(inst.symbol())),
-            Opcode::GlobalSet => self.set_global(Referent::Symbol(inst.symbol())),
-            Opcode::StackSave => self.get_global(Referent::Linker(Synthetic::StackPointer)),
-            Opcode::StackRestore => self.set_global(Referent::Linker(Synthetic::StackPointer)),
-            Opcode::ThreadBase => self.get_global(Referent::Linker(Synthetic::ThreadBase)),
-            Opcode::Fence => _ = self.sink().atomic_fence(wasm_encoder::Ordering::SeqCst),
-            opcode => match opcode.shape() {
-                Shape::Convert(..) => {
-                    numeric::conversion(&mut self.sink(), opcode, body.ty(inst.operand(0)), ty)
-                }
-                Shape::Update(_) | Shape::Exchange | Shape::Wait | Shape::Fixed(..) => {
-                    self.atomic(value)
-                }
-                _ => numeric::operation(&mut self.sink(), opcode, body.ty(inst.operand(0))),
-            },
-        }
     }
 
     pub(super) fn trap_if(&mut self) {
@@ -191,11 +154,11 @@ impl Encoder<'_> {
 
     pub(super) fn get_global(&mut self, global: Referent) {
         self.sink().global_get(0);
-        self.hole(RelocKind::GlobalIndexLeb, global, 0);
+        self.relocate(RelocKind::GlobalIndexLeb, global, 0);
     }
 
     pub(super) fn set_global(&mut self, global: Referent) {
         self.sink().global_set(0);
-        self.hole(RelocKind::GlobalIndexLeb, global, 0);
+        self.relocate(RelocKind::GlobalIndexLeb, global, 0);
     }
 }

@@ -37,16 +37,15 @@ impl Encoder<'_> {
         let mut is_in_block = false;
         for (item, next) in items.iter().zip(1..) {
             let start = self.offset();
-            match *item {
-                Item::Statements(block) => {
-                    self.list(|| Instr::Start(block));
-                    trace.blocks.push(TracedBlock { block, start, steps_end: start, end: start });
-                    self.trace_steps(&mut trace, schedule.spans[block].statements(), false);
-                    is_in_block = true;
-                }
-                Item::Steps(ref steps) => self.trace_steps(&mut trace, steps.clone(), false),
-                Item::NegatedSteps(ref steps) => self.trace_steps(&mut trace, steps.clone(), true),
-                _ => self.item(item),
+            if let Item::Statements(block) = *item {
+                self.list(|| Instr::Start(block));
+                trace.blocks.push(TracedBlock { block, start, steps_end: start, end: start });
+                self.trace_steps(&mut trace, schedule.spans[block].statements(), false);
+                is_in_block = true;
+            } else if let Item::Steps(steps) | Item::NegatedSteps(steps) = item {
+                self.trace_steps(&mut trace, steps.clone(), matches!(item, Item::NegatedSteps(_)));
+            } else {
+                self.item(item);
             }
             let current = trace.blocks.last_mut().filter(|_| is_in_block);
             match (item, current) {

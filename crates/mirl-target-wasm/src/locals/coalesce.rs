@@ -6,7 +6,7 @@ use mirl_ir::{Block, Value};
 use mirl_legal::internal::Legal;
 
 use super::Locals;
-use super::ranges::Range;
+use super::range::Range;
 
 /// A copy on an edge, which costs nothing if both ends share a web.
 #[derive(Clone, Copy, Debug)]

@@ -8,18 +8,21 @@
 //! Cost: the liveness walks, which have a budget in step with the function's size, and three sorts.
 
 mod coalesce;
-mod ranges;
+mod liveness;
+mod range;
 mod share;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Type, Value};
+use mirl_ir::{Block, Edge, Value};
 use mirl_legal::internal::Legal;
 use smallvec::SmallVec;
 
-use self::ranges::{Range, Timeline};
+use self::liveness::Timeline;
+use self::range::Range;
 use self::share::Sharing;
 use crate::stackify::Schedule;
+use crate::types::MachineType;
 use crate::uses::Uses;
 
 /// More copies than this are not tried before a branch, since each is compared with every argument.
@@ -37,12 +40,12 @@ pub(crate) enum Reserved {
 /// Values that share a local because they flow into each other.
 #[derive(Debug)]
 struct Web {
-    ty: Type,
+    ty: MachineType,
     /// The web that this one was joined to; itself if none.
     leader: u32,
     /// From the first position at which the local is taken, to the last.
     hull: Range,
-    /// Exactly where it is live, sorted. Kept only for parameters and their arguments.
+    /// Exactly where the web is live, sorted. Kept only for parameters and their arguments.
     ranges: SmallVec<[Range; 2]>,
     accesses: u32,
     local: u32,
@@ -66,7 +69,7 @@ impl Locals {
         uses: &Uses,
         schedule: &Schedule,
         frame_uses: [u32; 2],
-        pointer: Type,
+        pointer: MachineType,
     ) {
         self.webs.clear();
         self.web_numbers.clear();
@@ -77,7 +80,7 @@ impl Locals {
             legal.cfg.order().iter().filter(|&&block| legal.regions.is_dispatched(block)).count()
                 as u32;
         let reserved =
-            [(pointer, frame_uses[0]), (pointer, frame_uses[1]), (Type::I32, dispatched)];
+            [(pointer, frame_uses[0]), (pointer, frame_uses[1]), (MachineType::I32, dispatched)];
         self.reserved = reserved.map(|(ty, accesses)| match accesses {
             0 => u32::MAX,
             _ => self.add_web(ty, Range { from: 0, to: u32::MAX }, accesses),
@@ -91,7 +94,7 @@ impl Locals {
     }
 
     /// The locals that are not parameters, as runs of one type.
-    pub(crate) fn declarations(&self) -> &[(u32, Type)] {
+    pub(crate) fn declarations(&self) -> &[(u32, MachineType)] {
         &self.sharing.declarations
     }
 
@@ -162,7 +165,7 @@ impl Locals {
         self.web(value).map(|web| self.webs[web].leader as usize)
     }
 
-    fn add_web(&mut self, ty: Type, hull: Range, accesses: u32) -> u32 {
+    fn add_web(&mut self, ty: MachineType, hull: Range, accesses: u32) -> u32 {
         let leader = self.webs.len() as u32;
         self.webs.push(Web { ty, leader, hull, ranges: SmallVec::new(), accesses, local: 0 });
         leader

@@ -3,34 +3,25 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use mirl_ir::Type;
-
 use super::Web;
+use crate::types::MachineType;
 
 const SHORT_INDICES: usize = 128;
-const TYPE_COUNT: usize = 5;
-
-fn type_number(ty: Type) -> usize {
-    [Type::I32, Type::I64, Type::F32, Type::F64]
-        .iter()
-        .position(|&known| known == ty)
-        .unwrap_or(TYPE_COUNT - 1)
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Local {
-    ty: Type,
+    ty: MachineType,
     accesses: u32,
     index: u32,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Sharing {
-    pub(super) declarations: Vec<(u32, Type)>,
+    pub(super) declarations: Vec<(u32, MachineType)>,
     locals: Vec<Local>,
     /// The locals in use, by the position at which they become free.
     taken: BinaryHeap<Reverse<(u32, u32)>>,
-    free: [Vec<u32>; TYPE_COUNT],
+    free: [Vec<u32>; MachineType::COUNT],
     order: Vec<u32>,
 }
 
@@ -61,9 +52,9 @@ impl Sharing {
                 && end <= web.hull.from
             {
                 self.taken.pop();
-                self.free[type_number(self.locals[local as usize].ty)].push(local);
+                self.free[self.locals[local as usize].ty as usize].push(local);
             }
-            web.local = self.free[type_number(web.ty)].pop().unwrap_or_else(|| {
+            web.local = self.free[web.ty as usize].pop().unwrap_or_else(|| {
                 self.locals.push(Local {
                     ty: web.ty,
                     accesses: 0,
@@ -87,14 +78,14 @@ impl Sharing {
         let short_count = SHORT_INDICES.saturating_sub(params).min(order.len());
         let (short, long) = order.split_at_mut(short_count);
         for tier in [short, long] {
-            tier.sort_by_key(|&local| type_number(locals[local as usize].ty));
+            tier.sort_by_key(|&local| locals[local as usize].ty);
         }
         declarations.clear();
         for (&local, index) in order.iter().zip(params as u32..) {
             let local = &mut locals[local as usize];
             local.index = index;
             match declarations.last_mut() {
-                Some((count, ty)) if type_number(*ty) == type_number(local.ty) => *count += 1,
+                Some((count, ty)) if *ty == local.ty => *count += 1,
                 _ => declarations.push((1, local.ty)),
             }
         }

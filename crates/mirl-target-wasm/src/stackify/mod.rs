@@ -3,11 +3,13 @@
 //! A block is scheduled from its end. An operand's instruction moves down to just before its user if that
 //! is its first use in the final order, and if it passes nothing that it must not. Whatever is already
 //! scheduled comes later in any case, so only the instructions that still wait can be in the way.
-//! A value with further uses is also kept in a local, by `local.tee`.
+//! A value with further uses is also kept in a local, by `local.tee`. The body is never changed: where the
+//! operands of an instruction are swapped, only its step says so.
 //!
 //! Cost: linear. The searches for the last waiting reader and writer each pass over a block once.
 
 mod results;
+mod step;
 
 use std::ops::Range;
 
@@ -17,34 +19,8 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
+pub(crate) use self::step::Step;
 use crate::uses::{Order, Uses};
-
-/// One step of the stack machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
-    /// Pushes a constant or an address.
-    Push(Value),
-    /// Runs an instruction whose operands are on the stack.
-    Run(Value),
-    Get(Value),
-    Set(Value),
-    Tee(Value),
-    Drop,
-}
-
-impl Step {
-    /// The instruction that the step runs.
-    #[inline]
-    pub(crate) fn instruction(self) -> Option<Value> {
-        if let Self::Run(value) = self { Some(value) } else { None }
-    }
-
-    /// The step that pushes a value which was computed earlier, or needs no computing.
-    #[inline]
-    pub(crate) fn fetch(body: &Body, value: Value) -> Self {
-        if body.opcode(value).is_literal() { Self::Push(value) } else { Self::Get(value) }
-    }
-}
 
 /// Where the steps of a block lie. The stack is empty at `split`, unless the block needs no scope there.
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,19 +56,19 @@ pub(crate) struct Schedule {
     operands: Vec<Value>,
     /// The instructions of the block in hand.
     insts: Vec<Value>,
-    /// How many of them, from the first, may hold a waiting reader.
+    /// How many of `insts`, from the first, may hold a waiting reader, and how many a waiting writer.
     readers_end: usize,
     writers_end: usize,
     edge_args: Vec<Value>,
 }
 
 impl Schedule {
-    pub(crate) fn compute(&mut self, legal: &mut Legal, uses: &mut Uses) {
+    pub(crate) fn compute(&mut self, legal: &Legal, uses: &mut Uses) {
         self.steps.clear();
         self.choose_results(legal, uses);
-        for rank in 0..legal.cfg.order().len() {
-            let (block, start) = (legal.cfg.order()[rank], self.steps.len());
-            let terminator_steps = self.schedule_backward(&mut legal.body, uses, block);
+        for &block in legal.cfg.order() {
+            let start = self.steps.len();
+            let terminator_steps = self.schedule_backward(&legal.body, uses, block);
             let terminator_steps = self.receive_result(legal, uses, block, start, terminator_steps);
             self.steps[start..].reverse();
             let end = self.steps.len();
@@ -116,8 +92,8 @@ impl Schedule {
             .map(|param| body.args(edge)[body.inst(param).immediate() as usize])
     }
 
-    /// Adds the block's steps, the last first, and says how many of them are for the terminator.
-    fn schedule_backward(&mut self, body: &mut Body, uses: &mut Uses, block: Block) -> usize {
+    /// Adds the block's steps, the last first, and returns how many of them are for the terminator.
+    fn schedule_backward(&mut self, body: &Body, uses: &mut Uses, block: Block) -> usize {
         self.insts.clear();
         self.insts.extend_from_slice(body.insts(block));
         (self.readers_end, self.writers_end) = (self.insts.len(), self.insts.len());
@@ -127,7 +103,7 @@ impl Schedule {
         if body.opcode(terminator) == Opcode::Br
             && let Some(carried) = self.carried(body, body.edge(block, 0))
         {
-            uses[carried].at_home += 1;
+            uses[carried].count_in_block += 1;
             self.operands.push(carried);
         }
         self.produce_operands(body, uses, terminator);
@@ -144,7 +120,7 @@ impl Schedule {
     }
 
     /// Computes the next value of a parameter after the last use of its present one, so that they can share a local.
-    fn sink_edge_args(&mut self, body: &mut Body, uses: &mut Uses, block: Block) {
+    fn sink_edge_args(&mut self, body: &Body, uses: &mut Uses, block: Block) {
         if body.edges(block).all(|edge| body.args(edge).is_empty()) {
             return;
         }
@@ -162,7 +138,7 @@ impl Schedule {
     }
 
     /// Schedules a tree that leaves nothing on the stack.
-    fn statement(&mut self, body: &mut Body, uses: &mut Uses, root: Value) {
+    fn statement(&mut self, body: &Body, uses: &mut Uses, root: Value) {
         let keep = |result| if uses[result].count == 0 { Step::Drop } else { Step::Set(result) };
         match body.opcode(root).arity() {
             _ if body.ty(root) == Type::VOID => {}
@@ -173,10 +149,10 @@ impl Schedule {
         self.produce_operands(body, uses, root);
     }
 
-    fn produce_operands(&mut self, body: &mut Body, uses: &mut Uses, root: Value) {
+    fn produce_operands(&mut self, body: &Body, uses: &mut Uses, root: Value) {
         while let Some(operand) = self.operands.pop() {
             if uses[operand].is_waiting && uses.are_together(operand, root) {
-                uses[operand].at_home -= 1;
+                uses[operand].count_in_block -= 1;
                 if self.can_move(body, uses, operand) {
                     if uses[operand].count > 1 {
                         self.steps.push(Step::Tee(operand));
@@ -190,21 +166,26 @@ impl Schedule {
     }
 
     #[inline(always)]
-    fn run(&mut self, body: &mut Body, uses: &mut Uses, value: Value) {
+    fn run(&mut self, body: &Body, uses: &mut Uses, value: Value) {
         uses[value].is_waiting = false;
-        self.steps.push(Step::Run(value));
+        let mut step = Step::Run(value);
         match *body.operands(value) {
             [only] => self.operands.push(only),
-            [left, right] => self.operands.extend(commute(body, uses, value, [left, right])),
+            [left, right] if gains_by_swapping(body, uses, value, [left, right]) => {
+                step = Step::RunSwapped(value);
+                self.operands.extend([right, left]);
+            }
+            [left, right] => self.operands.extend([left, right]),
             ref others => self.operands.extend_from_slice(others),
         }
+        self.steps.push(step);
     }
 
     /// Whether `value` can run after every other instruction that still waits.
     #[inline(always)]
     fn can_move(&mut self, body: &Body, uses: &Uses, value: Value) -> bool {
         let usage = uses[value];
-        if !usage.is_waiting || usage.at_home > 0 {
+        if !usage.is_waiting || usage.count_in_block > 0 {
             return false;
         }
         let none_after = |end: &mut usize, order: Order| {
@@ -229,16 +210,10 @@ impl Schedule {
     }
 }
 
-/// Puts the operand that was computed last on the right, where it need not pass the other.
+/// Whether to swap the operands, so that the one which was computed last is on the right and need not pass the other.
 #[inline(always)]
-fn commute(body: &mut Body, uses: &Uses, value: Value, [left, right]: [Value; 2]) -> [Value; 2] {
+fn gains_by_swapping(body: &Body, uses: &Uses, value: Value, [left, right]: [Value; 2]) -> bool {
     let (first, second) = (&uses[left], &uses[right]);
-    if first.is_waiting & second.is_waiting & (first.position > second.position)
-        && let Some(swapped) = body.opcode(value).swapped()
-    {
-        body.inst_mut(value).opcode = swapped;
-        body.operands_mut(value).swap(0, 1);
-        return [right, left];
-    }
-    [left, right]
+    first.is_waiting & second.is_waiting & (first.position > second.position)
+        && body.opcode(value).swapped().is_some()
 }

@@ -2,10 +2,11 @@
 
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::{Block, Opcode, TerminatorKind, Value};
 use mirl_legal::internal::Legal;
 
 use super::{Schedule, Step};
+use crate::terminator::terminator_kind;
 use crate::uses::Uses;
 
 /// The bytes of a `local.get` or a `local.set`.
@@ -31,7 +32,7 @@ impl Schedule {
     }
 
     /// Takes the block's result from the stack, given the block's steps from `start` on, the last first.
-    /// Gives the new number of steps for the terminator.
+    /// Returns the new number of steps for the terminator.
     pub(super) fn receive_result(
         &mut self,
         legal: &Legal,
@@ -54,10 +55,17 @@ impl Schedule {
 }
 
 /// Whether a scope may open between the block's statements and its terminator, and so hide what is on the stack.
-/// Each follower has one, and so has each edge of a table that turns out to need copies.
+/// Each merge block has one, and so has each edge of a table that turns out to need copies.
 fn may_open_scope(legal: &Legal, block: Block) -> bool {
-    !legal.regions.merge_blocks(block).is_empty()
-        || legal.body.opcode(legal.body.terminator(block)) == Opcode::BrTable
+    let opens_own_scopes = match terminator_kind(&legal.body, block) {
+        TerminatorKind::Table | TerminatorKind::Switch => true,
+        TerminatorKind::Jump
+        | TerminatorKind::Branch
+        | TerminatorKind::Return
+        | TerminatorKind::Trap
+        | TerminatorKind::Unreachable => false,
+    };
+    opens_own_scopes || !legal.regions.merge_blocks(block).is_empty()
 }
 
 /// About how many bytes are saved if `param` arrives on the stack.
@@ -83,7 +91,7 @@ fn edge_gain(body: &Body, uses: &Uses, Incoming { from, edge }: Incoming, positi
     (if is_fresh { ACCESS } else { -ACCESS }) - if is_jump { 0 } else { SCOPE }
 }
 
-/// A guess, made before the block is scheduled.
+/// Guesses, before the block is scheduled, whether its first step would read `param`.
 fn is_used_first(legal: &Legal, uses: &Uses, block: Block, param: Value) -> bool {
     let body = &legal.body;
     let first = body

@@ -9,8 +9,10 @@ use mirl_ir::{Block, Opcode, Value};
 use mirl_legal::internal::Legal;
 
 use super::coalesce::Copy;
+use super::range::Range;
 use super::{Locals, Web};
 use crate::stackify::{Schedule, Step};
+use crate::types::MachineType;
 use crate::uses::Uses;
 
 /// The edges that all walks together may follow, for each position. Real functions need about three.
@@ -18,25 +20,6 @@ const BUDGET_PER_POSITION: usize = 32;
 /// The edges that any one walk may follow, even after that.
 const SHORT_WALK: usize = 64;
 const NONE: u32 = u32::MAX;
-
-/// The positions `from..to`. A value is dead at its last read, so its local may be written right after.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Range {
-    pub(super) from: u32,
-    pub(super) to: u32,
-}
-
-impl Range {
-    pub(super) fn overlaps(self, sorted: &[Self]) -> bool {
-        sorted
-            .get(sorted.partition_point(|other| other.to <= self.from))
-            .is_some_and(|other| other.from < self.to)
-    }
-
-    pub(super) fn hull(self, other: Self) -> Self {
-        Self { from: self.from.min(other.from), to: self.to.max(other.to) }
-    }
-}
 
 /// A read outside the value's own block, in a list per value.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +32,7 @@ struct FarRead {
 /// What is known of a web's one value while the steps are read.
 #[derive(Clone, Copy, Debug)]
 struct Definition {
-    home: Block,
+    block: Block,
     far_reads: u32,
     is_on_edge: bool,
 }
@@ -80,7 +63,7 @@ impl Timeline {
         let limit = self.budget.max(SHORT_WALK);
         let walked = liveness.compute(
             &legal.cfg,
-            definition.home,
+            definition.block,
             reads.clone().map(|read| read.block),
             limit,
         );
@@ -96,13 +79,13 @@ impl Timeline {
             .iter()
             .map(|&block| Range { from: blocks[block].from.max(first), ..blocks[block] });
         let into = reads.map(|read| Range { from: blocks[read.block].from, to: read.position });
-        let pieces = through.chain(into).chain([web.hull]);
+        let parts = through.chain(into).chain([web.hull]);
         if !definition.is_on_edge {
-            web.hull = pieces.fold(web.hull, Range::hull);
+            web.hull = parts.fold(web.hull, Range::hull);
             return;
         }
         scratch.clear();
-        scratch.extend(pieces);
+        scratch.extend(parts);
         unite(scratch);
         web.ranges.extend_from_slice(scratch);
         web.hull = web.hull.hull(scratch[scratch.len() - 1]);
@@ -180,7 +163,7 @@ impl Locals {
                     _ = self.define(legal, value, block, position)
                 }
                 Step::Get(value) => self.read(value, block, position),
-                Step::Push(_) | Step::Run(_) | Step::Drop => {}
+                Step::Push(_) | Step::Run(_) | Step::RunSwapped(_) | Step::Drop => {}
             }
         }
     }
@@ -214,12 +197,15 @@ impl Locals {
         &mut self,
         legal: &Legal,
         value: Value,
-        home: Block,
+        block: Block,
         position: u32,
     ) -> &mut Definition {
-        self.web_numbers[value] =
-            1 + self.add_web(legal.body.ty(value), Range { from: position, to: position + 1 }, 1);
-        self.timeline.definitions.push_mut(Definition { home, far_reads: NONE, is_on_edge: false })
+        self.web_numbers[value] = 1 + self.add_web(
+            MachineType::of(legal.body.ty(value)),
+            Range { from: position, to: position + 1 },
+            1,
+        );
+        self.timeline.definitions.push_mut(Definition { block, far_reads: NONE, is_on_edge: false })
     }
 
     #[inline]
@@ -227,7 +213,7 @@ impl Locals {
         let index = self.web(value).expect("a definition precedes its uses");
         let (web, definition) = (&mut self.webs[index], &mut self.timeline.definitions[index]);
         web.accesses += 1;
-        if definition.home == block {
+        if definition.block == block {
             web.hull.to = position;
         } else {
             let next =

@@ -32,7 +32,7 @@ struct Marker<'a> {
 
 /// `None` for a function with no location.
 pub(crate) fn function(plan: &Plan<'_>, uses: &Uses, trace: &Trace, size: u32) -> Option<Function> {
-    let (info, facts) = (plan.cx.module.debug(), plan.legal.body.debug_info.as_deref()?);
+    let (info, facts) = (plan.cx.module().debug(), plan.legal.body.debug_info.as_deref()?);
     let mut locations =
         facts.calls.values().chain(facts.sites.iter().filter_map(|site| site.location.as_ref()));
     let own = locations.find(|location| location.inlined_at.is_none())?;
@@ -93,7 +93,7 @@ impl Marker<'_> {
         let exists = |value| self.uses[value].count > 0 || locals.try_of(value).is_some();
         holder.recovered(&legal.body, exists).filter(|holder| match holder.base {
             Base::Slot(slot) => self.plan.frame.holds(slot),
-            _ => true,
+            Base::Zero | Base::Value(_) => true,
         })
     }
 

@@ -119,13 +119,13 @@ impl Spans<'_> {
             .collect();
         for (step, end) in Self::steps(self.marker, traced) {
             let taken = match step {
-                Step::Run(inst) => body.operands(inst).len(),
+                Step::Run(inst) | Step::RunSwapped(inst) => body.operands(inst).len(),
                 Step::Set(_) | Step::Drop => 1,
                 Step::Push(_) | Step::Get(_) | Step::Tee(_) => 0,
             };
             self.pop(&mut stack, taken, end);
             match step {
-                Step::Run(inst) => {
+                Step::Run(inst) | Step::RunSwapped(inst) => {
                     stack.extend(body.results(inst).map(|result| Some((result, end))))
                 }
                 Step::Push(_) | Step::Get(_) => stack.push(None),
@@ -149,7 +149,7 @@ impl Spans<'_> {
         for equal in state.bound.chunk_by(|a, b| a.0 == b.0) {
             let best = equal.iter().max_by_key(|(_, holder)| match holder.base {
                 Base::Value(value) => self.value(value).in_local.end,
-                _ => u32::MAX,
+                Base::Zero | Base::Slot(_) => u32::MAX,
             });
             self.open[equal[0].0] = best.map(|&(_, holder)| (holder, self.block_start));
         }

@@ -3,18 +3,18 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use mirl_object::internal::{FEATURES, FeaturePolicy, NAMES};
+use mirl_object::{FEATURES_SECTION, FeaturePolicy, NAME_SECTION};
 use wasm_encoder::{CustomSection, Encode, NameMap, NameSection};
 
 use super::Writer;
-use crate::program::{FunctionDef, FunctionSource, Generated, GlobalSource, Target};
+use crate::program::{FunctionDef, FunctionSource, Generated, Target};
 
 impl<'l> Writer<'l> {
-    pub(super) fn notes(&mut self) {
-        if self.options.keeps_section(NAMES) {
+    pub(super) fn metadata(&mut self) {
+        if self.options.keeps_section(NAME_SECTION) {
             self.names();
         }
-        if self.options.keeps_section(FEATURES) {
+        if self.options.keeps_section(FEATURES_SECTION) {
             self.features();
         }
     }
@@ -29,9 +29,10 @@ impl<'l> Writer<'l> {
         if !globals.is_empty() {
             section.globals(&globals);
         }
-        let groups = self.layout.image.runs.iter().map(|run| run.group);
-        let data =
-            name_map(groups.map(|group| group.map_or("", |id| self.program.groups[id]).into()));
+        let named_sections = self.layout.image.runs.iter().map(|run| run.named_section);
+        let data = name_map(named_sections.map(|named_section| {
+            named_section.map_or("", |id| self.program.named_sections[id]).into()
+        }));
         if !data.is_empty() {
             section.data(&data);
         }
@@ -41,16 +42,18 @@ impl<'l> Writer<'l> {
     /// The features of the objects, and those that the module needs whatever they state.
     fn used_features(&self) -> BTreeSet<&'l str> {
         let program = self.program;
-        let imported =
-            self.live_globals().filter(|global| matches!(global.source, GlobalSource::Import(_)));
-        let exported = self.exports.iter().filter_map(|(_, target)| match target {
-            Target::Global(id) => Some(&program.globals[id]),
-            _ => None,
+        let imported = self.live_globals().filter(|global| global.import().is_some());
+        let exported = self.exports.iter().filter_map(|(_, target)| {
+            let Target::Global(id) = target else { return None };
+            Some(&program.globals[id])
         });
         let mut features = program.features.clone();
         features.extend(program.memory64.then_some("memory64"));
         features.extend(
-            imported.chain(exported).any(|global| global.ty.mutable).then_some("mutable-globals"),
+            imported
+                .chain(exported)
+                .any(|global| global.ty.is_mutable())
+                .then_some("mutable-globals"),
         );
         features
     }
@@ -64,7 +67,7 @@ impl<'l> Writer<'l> {
         }
         self.add_unless(
             features.is_empty(),
-            &CustomSection { name: FEATURES.into(), data: bytes.into() },
+            &CustomSection { name: FEATURES_SECTION.into(), data: bytes.into() },
         );
     }
 }
@@ -81,7 +84,9 @@ fn function_name<'l>(function: &FunctionDef<'l>) -> Cow<'l, str> {
         FunctionSource::Generated(Generated::Wrapper { .. }) => {
             format!("{}.command_export", function.name).into()
         }
-        _ => function.name.into(),
+        FunctionSource::Object(..) | FunctionSource::Import(_) | FunctionSource::Generated(_) => {
+            function.name.into()
+        }
     }
 }
 

@@ -213,7 +213,7 @@ impl Flow<'_> {
         param: Value,
     ) -> Option<ValueLocation> {
         let (info, part) = (self.marker.info, self.changes.parts[part]);
-        let pointer_bytes = self.marker.plan.cx.target.pointer_bits() / 8;
+        let pointer_bytes = self.marker.plan.cx.target().pointer_bits() / 8;
         let is_wide_enough = || {
             let size = part
                 .bytes

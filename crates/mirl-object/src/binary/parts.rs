@@ -10,18 +10,18 @@ use crate::reloc::Reloc;
 
 impl Payload<'_> {
     /// The range of each function's or segment's bytes in the section, as it is written.
-    pub(crate) fn pieces(&self) -> Vec<Range<usize>> {
-        match self {
-            Self::Code(bodies) => ranges(bodies, |body| (0, body.0.len())),
-            Self::Data(segments) => {
-                let mut head = Vec::new();
-                ranges(segments, |segment| {
-                    head.clear();
-                    segment.write_head(&mut head);
-                    (head.len(), segment.contents.size() as usize)
-                })
-            }
-            _ => Vec::new(),
+    pub(crate) fn parts(&self) -> Vec<Range<usize>> {
+        if let Self::Code(bodies) = self {
+            ranges(bodies, |body| (0, body.0.len()))
+        } else if let Self::Data(segments) = self {
+            let mut head = Vec::new();
+            ranges(segments, |segment| {
+                head.clear();
+                segment.write_head(&mut head);
+                (head.len(), segment.contents.size() as usize)
+            })
+        } else {
+            Vec::new()
         }
     }
 }
@@ -51,16 +51,16 @@ pub(super) fn read<'a, T: Binary<'a>>(
     items.collect()
 }
 
-/// Writing drops any padding of the counts and sizes between pieces, so their relocations move with them.
+/// Writing drops any padding of the counts and sizes between parts, so their relocations move with them.
 pub(super) fn move_relocs(payload: &Payload<'_>, ends_as_read: &[usize], relocs: &mut [Reloc]) {
-    let pieces = payload.pieces();
-    if pieces.last().map(|last| last.end) == ends_as_read.last().copied() {
+    let parts = payload.parts();
+    if parts.last().map(|last| last.end) == ends_as_read.last().copied() {
         return;
     }
     for reloc in relocs {
         let index = ends_as_read.partition_point(|&end| end <= reloc.offset as usize);
-        if let Some(piece) = pieces.get(index) {
-            reloc.offset = reloc.offset.saturating_sub((ends_as_read[index] - piece.end) as u32);
+        if let Some(part) = parts.get(index) {
+            reloc.offset = reloc.offset.saturating_sub((ends_as_read[index] - part.end) as u32);
         }
     }
 }

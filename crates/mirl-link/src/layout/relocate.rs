@@ -1,0 +1,151 @@
+//! Applies relocations, with their final values.
+//!
+//! Invariant: only in code does a relocation site shrink. Data and custom sections keep their length.
+
+use mirl_object::{
+    Contents, FIRST_TABLE_SLOT, Function, Reloc, RelocEncoding, RelocKind, RelocValue,
+};
+use wasm_encoder::Encode;
+
+use super::Layout;
+use super::indices::Indices;
+use super::memory::Memory;
+use crate::program::{Address, ObjectFile, ObjectId, Program, SegmentDef, SegmentId, Target};
+
+const CALL_INDIRECT: u8 = 0x11;
+const RETURN_CALL_INDIRECT: u8 = 0x13;
+
+/// Everything that the value of a relocation depends on.
+#[derive(Clone, Copy)]
+pub(crate) struct Relocator<'l> {
+    pub(crate) program: &'l Program<'l>,
+    pub(crate) indices: &'l Indices,
+    pub(crate) memory: &'l Memory,
+}
+
+impl<'l> Relocator<'l> {
+    pub(crate) fn new(program: &'l Program<'l>, layout: &'l Layout) -> Self {
+        Self { program, indices: &layout.indices, memory: &layout.memory }
+    }
+
+    /// The contents of a segment, with its relocations applied.
+    pub(super) fn contents(self, id: SegmentId) -> Contents<'l> {
+        let SegmentDef { file, segment, .. } = self.program.segments[id];
+        let mut contents = segment.contents().borrowed();
+        for reloc in segment.relocs() {
+            let mut value = self.value(&self.program.objects[file], reloc);
+            if reloc.kind().value() == RelocValue::AddressFromSite {
+                value = value
+                    .wrapping_sub(self.memory.value(Address::InSegment(id, reloc.offset().into())));
+            }
+            let site = contents.stored_mut(reloc.offset().into()).expect("the object is checked");
+            reloc.kind().encoding().fill(site, value);
+        }
+        contents
+    }
+
+    /// Appends the body of a function, with each relocation applied at its full width.
+    pub(super) fn append_padded(self, out: &mut Vec<u8>, file: ObjectId, function: &Function<'_>) {
+        let start = out.len();
+        out.extend_from_slice(function.body());
+        for reloc in function.relocs() {
+            let value = self.value(&self.program.objects[file], reloc);
+            reloc.kind().encoding().fill(&mut out[start + reloc.offset() as usize..], value);
+        }
+    }
+
+    /// Appends the body of a function, with the shortest LEB at each relocation site.
+    pub(super) fn append_shortest(
+        self,
+        out: &mut Vec<u8>,
+        file: ObjectId,
+        function: &Function<'_>,
+    ) {
+        let file = &self.program.objects[file];
+        let mut copied = 0;
+        for reloc in function.relocs() {
+            out.extend_from_slice(&function.body()[copied..reloc.offset() as usize]);
+            self.push_shortest(out, file, function, reloc);
+            copied = reloc.end();
+        }
+        out.extend_from_slice(&function.body()[copied..]);
+    }
+
+    /// For each relocation site of a function, its end and how many bytes shortening takes away up to there.
+    pub(crate) fn savings(self, file: &ObjectFile<'_>, function: &Function<'_>) -> Vec<(u32, u32)> {
+        let (mut padded, mut shortest) = (0, Vec::new());
+        let saving = |reloc: &Reloc| {
+            padded += reloc.kind().encoding().size();
+            self.push_shortest(&mut shortest, file, function, reloc);
+            (reloc.end() as u32, (padded - shortest.len()) as u32)
+        };
+        function.relocs().iter().map(saving).collect()
+    }
+
+    fn push_shortest(
+        self,
+        out: &mut Vec<u8>,
+        file: &ObjectFile<'_>,
+        function: &Function<'_>,
+        reloc: &Reloc,
+    ) {
+        let value = self.value(file, reloc);
+        match reloc.kind().encoding() {
+            RelocEncoding::Leb32 if is_block_type(function, reloc) => (value as i64).encode(out),
+            RelocEncoding::Leb32 => (value as u32).encode(out),
+            RelocEncoding::Sleb32 => (value as i32).encode(out),
+            RelocEncoding::Leb64 => value.encode(out),
+            RelocEncoding::Sleb64 => (value as i64).encode(out),
+            encoding @ (RelocEncoding::I32 | RelocEncoding::I64) => {
+                out.extend_from_slice(&value.to_le_bytes()[..encoding.size()])
+            }
+        }
+    }
+
+    pub(crate) fn value(self, file: &ObjectFile<'_>, reloc: &Reloc) -> u64 {
+        let Self { indices, memory, .. } = self;
+        let value = reloc.kind().value();
+        if value == RelocValue::TypeIndex {
+            return indices.types.index(file.types[reloc.index() as usize]).into();
+        }
+        let binding = file.binding(reloc);
+        let base = match (value, binding.callee(), binding.target) {
+            (RelocValue::FunctionIndex, Some(callee), _) => indices.functions.index(callee).into(),
+            (_, _, Target::Global(global)) => indices.globals.index(global).into(),
+            (RelocValue::GlobalIndex, _, target) => indices.got[&target].into(),
+            (_, _, Target::Tag(tag)) => indices.tags.index(tag).into(),
+            (RelocValue::TlsOffset, _, target) => {
+                self.address(target).wrapping_sub(memory.tls_base)
+            }
+            (RelocValue::SlotFromBase, _, target) => {
+                self.address(target).wrapping_sub(FIRST_TABLE_SLOT.into())
+            }
+            (_, _, target) => self.address(target),
+        };
+        base.wrapping_add_signed(reloc.addend())
+    }
+
+    /// The address of data, or the slot of a function. It is 0 for null, which is also the index of the table.
+    pub(crate) fn address(self, target: Target) -> u64 {
+        match target {
+            Target::Function(function) => {
+                (FIRST_TABLE_SLOT + self.indices.elements.index(function)).into()
+            }
+            Target::Data(address) => self.memory.value(address),
+            Target::Table | Target::Null => 0,
+            Target::Global(_) | Target::Tag(_) | Target::Missing => {
+                unreachable!("marking refuses a live hole that has no target")
+            }
+        }
+    }
+}
+
+/// A block's type has the same kind of relocation as a call's, but it is a signed LEB, which shows
+/// once the padding is gone: the one byte for 64 would mean "no results".
+fn is_block_type(function: &Function<'_>, reloc: &Reloc) -> bool {
+    reloc.kind() == RelocKind::TypeIndexLeb
+        && !matches!(
+            function.body()[..reloc.offset() as usize],
+            [.., CALL_INDIRECT | RETURN_CALL_INDIRECT]
+        )
+}

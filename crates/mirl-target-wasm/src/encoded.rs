@@ -1,0 +1,178 @@
+//! One encoded function: its bytes, and the relocations that say what belongs in them.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use mirl_ir::Symbol;
+use mirl_legal::{Context, FunctionId, Libcall};
+use mirl_object::{FUNCTION_TABLE, FuncType, RelocKind};
+
+/// A function's code. It depends on nothing but the function's own body and the module's declarations.
+#[derive(Clone)]
+pub struct EncodedFunction<'m> {
+    pub(crate) cx: &'m Context<'m>,
+    pub(crate) id: FunctionId,
+    pub(crate) name: Cow<'m, str>,
+    pub(crate) code: Code,
+    pub(crate) debug_info: Option<Box<mirl_dwarf::Function>>,
+}
+
+impl EncodedFunction<'_> {
+    /// Which function this is.
+    pub fn id(&self) -> FunctionId {
+        self.id
+    }
+
+    /// The name of the function's symbol.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The function's WebAssembly type.
+    pub fn ty(&self) -> &FuncType {
+        &self.code.ty
+    }
+
+    /// The locals and the code with its last `end`. Each relocation site is padded, and filled with zeros.
+    pub fn bytes(&self) -> &[u8] {
+        &self.code.bytes
+    }
+
+    /// What belongs in the [bytes](Self::bytes), by rising offset.
+    pub fn relocations(&self) -> impl ExactSizeIterator<Item = Relocation<'_>> {
+        self.code.relocations()
+    }
+
+    /// Whether an atomic access became a plain one, so that the code is wrong in a shared memory.
+    pub fn assumes_one_thread(&self) -> bool {
+        self.code.assumes_one_thread
+    }
+
+    /// The line table and the locations of variables, if they were [asked for](crate::Generator::debug_info)
+    /// and the body has a source location.
+    pub fn debug_info(&self) -> Option<&mirl_dwarf::Function> {
+        self.debug_info.as_deref()
+    }
+}
+
+impl fmt::Debug for EncodedFunction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("EncodedFunction");
+        fields.field("name", &self.name).field("code", &self.code).finish_non_exhaustive()
+    }
+}
+
+/// An index or an address in a function's bytes that is not known yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation<'a> {
+    fixup: Fixup,
+    target: RelocationTarget<'a>,
+}
+
+impl<'a> Relocation<'a> {
+    /// What belongs in the site, and in which encoding.
+    pub fn kind(&self) -> RelocKind {
+        self.fixup.kind
+    }
+
+    /// Where the site starts in the function's bytes.
+    pub fn offset(&self) -> u32 {
+        self.fixup.offset
+    }
+
+    /// Whose index or address belongs there.
+    pub fn target(&self) -> RelocationTarget<'a> {
+        self.target
+    }
+
+    /// What is added to an address.
+    pub fn addend(&self) -> i64 {
+        self.fixup.addend
+    }
+}
+
+/// What a relocation refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationTarget<'a> {
+    /// A function, data or global of the module.
+    Symbol(Symbol),
+    /// A function of a library, or a helper that the legaliser builds.
+    Libcall(&'a Libcall),
+    /// The type of an indirect call.
+    Type(&'a FuncType),
+    /// Something that the linker defines.
+    Linker(LinkerSymbol),
+}
+
+/// A symbol that generated code needs and the linker defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LinkerSymbol {
+    /// The global that holds the top of the stack in memory.
+    StackPointer,
+    /// The global that holds the address of this thread's thread-locals.
+    TlsBase,
+    /// The table of functions.
+    FunctionTable,
+}
+
+impl LinkerSymbol {
+    pub(crate) const COUNT: usize = Self::FunctionTable as usize + 1;
+
+    /// The symbol's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::StackPointer => "__stack_pointer",
+            Self::TlsBase => "__tls_base",
+            Self::FunctionTable => FUNCTION_TABLE,
+        }
+    }
+}
+
+/// All of a function that the object gets. Functions with equal code can share it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Code {
+    pub(crate) ty: FuncType,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) fixups: Vec<Fixup>,
+    pub(crate) libcalls: Vec<Libcall>,
+    pub(crate) call_types: Vec<FuncType>,
+    pub(crate) assumes_one_thread: bool,
+}
+
+impl Code {
+    pub(crate) fn relocations(&self) -> impl ExactSizeIterator<Item = Relocation<'_>> {
+        self.fixups.iter().map(|&fixup| {
+            let target = match fixup.referent {
+                Referent::Symbol(symbol) => RelocationTarget::Symbol(symbol),
+                Referent::Libcall(index) => {
+                    RelocationTarget::Libcall(&self.libcalls[index as usize])
+                }
+                Referent::CallType(index) => {
+                    RelocationTarget::Type(&self.call_types[index as usize])
+                }
+                Referent::Linker(symbol) => RelocationTarget::Linker(symbol),
+            };
+            Relocation { fixup, target }
+        })
+    }
+}
+
+/// A [`Relocation`] as it is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Fixup {
+    pub(crate) kind: RelocKind,
+    pub(crate) offset: u32,
+    pub(crate) referent: Referent,
+    pub(crate) addend: i64,
+}
+
+/// A [`RelocationTarget`] as it is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Referent {
+    Symbol(Symbol),
+    /// An index into [`Code::libcalls`].
+    Libcall(u32),
+    /// An index into [`Code::call_types`].
+    CallType(u32),
+    Linker(LinkerSymbol),
+}

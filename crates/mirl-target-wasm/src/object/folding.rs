@@ -1,0 +1,84 @@
+//! Identical code folding: finds functions with the same code, of which one copy will do.
+//!
+//! A function takes another's place only if nobody can tell: its address is said not to matter, or is never
+//! taken. Cost: one hash of all code.
+
+use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Piece;
+use mirl_ir::{Declaration, Item, Linkage, Symbol};
+use mirl_legal::Context;
+use mirl_object::RelocValue;
+use rustc_hash::FxHashMap;
+
+use crate::encoded::{EncodedFunction, Referent};
+
+/// For each function that is folded, the earlier one whose code serves it too.
+pub(super) type Folds = SecondaryMap<Symbol, Option<Symbol>>;
+
+/// `codes` are those of the context's functions, in its order.
+pub(super) fn find(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Folds {
+    let is_taken = taken_addresses(cx, codes);
+    let (mut folds, mut firsts) = (Folds::new(), FxHashMap::default());
+    for (function, EncodedFunction { code, .. }) in cx.functions().zip(codes) {
+        let declaration = cx.module().declaration(function);
+        if can_share_code(declaration) {
+            let is_private = declaration.linkage == Linkage::Local && !is_taken[function];
+            let first = *firsts.entry(code).or_insert(function);
+            if first != function && (is_private || declaration.unnamed_address) {
+                folds[function] = Some(first);
+            }
+        }
+    }
+    folds
+}
+
+/// For each function whose code serves others too, the names of them all, with `|` in between.
+pub(super) fn joint_names(cx: &Context<'_>, folds: &Folds) -> FxHashMap<Symbol, String> {
+    let mut names = FxHashMap::default();
+    for (function, &first) in folds.iter() {
+        let Some(first) = first else { continue };
+        let name = names.entry(first).or_insert_with(|| cx.module().name(first).to_owned());
+        name.extend(["|", cx.module().name(function)]);
+    }
+    names
+}
+
+/// The linker may drop a weak function or a comdat, whatever else uses its code. And in an object the name
+/// of an export belongs to the code, not to the symbol.
+fn can_share_code(declaration: &Declaration) -> bool {
+    let is_final = match declaration.linkage {
+        Linkage::Local | Linkage::Export => true,
+        Linkage::Weak | Linkage::LinkOnce | Linkage::Import | Linkage::WeakImport => false,
+    };
+    is_final && declaration.comdat.is_none() && declaration.export_name.is_none()
+}
+
+fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> SecondaryMap<Symbol, bool> {
+    let mut is_taken = SecondaryMap::new();
+    for fixup in codes.iter().flat_map(|encoded| &encoded.code.fixups) {
+        if let (Referent::Symbol(symbol), RelocValue::TableSlot) =
+            (fixup.referent, fixup.kind.value())
+        {
+            is_taken[symbol] = true;
+        }
+    }
+    for symbol in cx.definitions() {
+        match &cx.module().declaration(symbol).item {
+            Item::Alias(alias) => is_taken[alias.of] = true,
+            Item::Data(data) => {
+                for part in data.initializer.pieces() {
+                    match *part {
+                        Piece::Address(held, _) => is_taken[held] = true,
+                        // A difference is between addresses of data.
+                        Piece::Bytes(_)
+                        | Piece::Zeros(_)
+                        | Piece::Scalar(..)
+                        | Piece::Difference(_) => {}
+                    }
+                }
+            }
+            Item::Function(_) | Item::Global(_) => {}
+        }
+    }
+    is_taken
+}

@@ -1,0 +1,71 @@
+//! Adds encoded functions to the object, and the helpers that they call.
+
+use mirl_ir::Comdat;
+use mirl_legal::Helper;
+use mirl_object::{Function, Reloc, SymbolFlags, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::assembly::Assembly;
+use super::debug_info::FunctionDebugInfo;
+use super::folding::Folds;
+use crate::encoded::{Code, EncodedFunction, RelocationTarget};
+use crate::error::EmitError;
+
+impl Assembly<'_> {
+    pub(super) fn add_functions(
+        &mut self,
+        functions: Vec<EncodedFunction<'_>>,
+        folds: &Folds,
+    ) -> Result<(), EmitError> {
+        let cx = self.cx;
+        for (function, EncodedFunction { code, debug_info, .. }) in cx.functions().zip(functions) {
+            if folds[function].is_some() {
+                continue;
+            }
+            let index = self.add_function(code, cx.module().declaration(function).comdat)?;
+            if let Some(info) = debug_info {
+                let symbol = self.symbol(function)?;
+                self.debug_info.push(FunctionDebugInfo { index, symbol, info });
+            }
+        }
+        Ok(())
+    }
+
+    /// A helper is weak and hidden, so that a link keeps one copy and exports none.
+    pub(super) fn add_helpers(
+        &mut self,
+        mut codes: FxHashMap<Helper, Code>,
+    ) -> Result<(), EmitError> {
+        while let Some((symbol, helper)) = self.pending_helpers.pop() {
+            let code = codes.remove(&helper).expect("no helper is missing");
+            let index = self.add_function(code, None)?;
+            let symbol = &mut self.object.symbols_mut()[symbol as usize];
+            symbol.set_kind(SymbolKind::Function(index));
+            symbol.set_flags(SymbolFlags::WEAK | SymbolFlags::HIDDEN);
+        }
+        Ok(())
+    }
+
+    /// Returns the function's index in the object.
+    fn add_function(&mut self, code: Code, comdat: Option<Comdat>) -> Result<u32, EmitError> {
+        let mut relocs = Vec::with_capacity(code.fixups.len());
+        for relocation in code.relocations() {
+            let index = match relocation.target() {
+                RelocationTarget::Symbol(symbol) => self.symbol(symbol)?,
+                RelocationTarget::Libcall(libcall) => self.libcall(libcall)?,
+                RelocationTarget::Type(ty) => self.type_index(ty),
+                RelocationTarget::Linker(symbol) => self.linker_symbol(symbol)?,
+            };
+            relocs.push(Reloc::new(
+                relocation.kind(),
+                relocation.offset(),
+                index,
+                relocation.addend(),
+            ));
+        }
+        self.assumes_one_thread |= code.assumes_one_thread;
+        let mut function = Function::new(self.type_index(&code.ty), code.bytes, relocs);
+        function.set_comdat(comdat.map(Comdat::as_bits));
+        Ok(self.object.add_function(function))
+    }
+}

@@ -1,0 +1,103 @@
+//! Makes a module's object into the output: a file of its own, or a final module for the target's host.
+
+use mirl_ir::Module;
+use mirl_ir::internal::Threading;
+use mirl_legal::Context;
+use mirl_link::{Input, LinkError, LinkWarning, Linker, Placement, Strip};
+use mirl_object::{Contents, CustomSection, DEFAULT_IMPORT_MODULE, Object};
+use mirl_target_wasm::{EmitError, ObjectDebugInfo, source_map_url_section};
+
+use crate::error::Error;
+use crate::options::Options;
+use crate::sizes::Sizes;
+
+/// The position of the module's own object among the inputs of its link.
+const OWN_INPUT: usize = 0;
+
+/// An object or a final module.
+pub(crate) struct Output {
+    pub(crate) contents: Contents<'static>,
+    pub(crate) warnings: Vec<LinkWarning>,
+    pub(crate) source_map: Option<String>,
+    pub(crate) sizes: Option<Sizes>,
+}
+
+/// The relocatable object, in its binary form.
+pub(crate) fn write_object(
+    mut object: Object<'_>,
+    debug_info: ObjectDebugInfo<'_>,
+    options: &Options,
+) -> Result<Output, Error> {
+    if options.debug {
+        object.add_sections_with_symbols(debug_info.into_dwarf()?);
+    }
+    let sizes = options.reports_sizes.then(|| Sizes::of_object(&object));
+    let contents = object.write_sparse().map_err(EmitError::from)?;
+    Ok(Output { contents, warnings: Vec::new(), source_map: None, sizes })
+}
+
+/// The final module that the object makes with the further inputs of `options`.
+pub(crate) fn link_module(
+    cx: &Context<'_>,
+    object: Object<'_>,
+    debug_info: ObjectDebugInfo<'_>,
+    options: &Options,
+) -> Result<Output, Error> {
+    let own = Input::from_object("the module", object).export_visible();
+    let link_options = link_options(cx, options);
+    let inputs = std::iter::once(&own).chain(&options.link_inputs);
+    let linker = Linker::new(inputs, &link_options).map_err(link_error)?;
+    let mut placement = linker.place().map_err(link_error)?;
+
+    let sizes = options.reports_sizes.then(|| Sizes::of_module(&placement));
+    let (sections, source_map) = describe(debug_info, &placement, options)?;
+    placement.add_sections(OWN_INPUT, sections).map_err(link_error)?;
+    let linked = placement.finish().map_err(link_error)?;
+    Ok(Output { contents: linked.bytes.into(), warnings: linked.warnings, source_map, sizes })
+}
+
+fn link_error(error: LinkError) -> Error {
+    EmitError::Link(error.into()).into()
+}
+
+/// What the target's host expects of a module.
+fn link_options(cx: &Context<'_>, options: &Options) -> mirl_link::Options {
+    let has_more_inputs = !options.link_inputs.is_empty();
+    let mut link = mirl_link::Options::default();
+    if let Some(host) = cx.target().host() {
+        link.import_module.clone_from(&host.import_module);
+        (link.image_base, link.stack_size) = (host.image_base, host.stack_size);
+        link.entry = host.entry.clone().filter(|name| defines(cx.module(), name));
+        link.optional_exports.extend(host.entry.clone().filter(|_| has_more_inputs));
+    }
+    // All threads must get the same memory from their host. wasi-threads has it as `env.memory`.
+    if let Threading::Threaded { .. } = cx.target().threading() {
+        link.shared_memory = true;
+        link.import_memory = Some((DEFAULT_IMPORT_MODULE.to_owned(), "memory".to_owned()));
+    }
+    // The DWARF of libraries is large, and the code that it points into cannot be shortened.
+    if has_more_inputs && !options.debug {
+        link.strip = Strip::Debug;
+    }
+    link
+}
+
+fn defines(module: &Module, name: &str) -> bool {
+    module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
+}
+
+/// The debug sections and the source map that `options` ask for, now that the code has its offsets.
+fn describe(
+    mut debug_info: ObjectDebugInfo<'_>,
+    placement: &Placement<'_>,
+    options: &Options,
+) -> Result<(Vec<CustomSection<'static>>, Option<String>), EmitError> {
+    let place = |function| placement.function(OWN_INPUT, function);
+    debug_info.move_code(|function| place(function).map(|placed| move |at| placed.offset(at)));
+    let start = |function| Some(placement.code_offset() as u32 + place(function)?.start());
+    let url = options.source_map.as_deref();
+    let source_map = url.map(|_| debug_info.source_map(start)).transpose()?;
+    let mut sections = if options.debug { debug_info.into_dwarf()? } else { Vec::new() };
+    sections.extend(url.map(source_map_url_section));
+    Ok((sections, source_map))
+}
