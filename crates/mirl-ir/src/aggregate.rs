@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::Type;
+use crate::{Type, TypeKind};
 
 /// A type made of other types.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -178,7 +178,11 @@ impl Types {
     /// Whether a value of this module can have the type `ty`.
     #[inline]
     pub fn is_value_type(&self, ty: Type) -> bool {
-        ty != Type::VOID && ty.aggregate_index().is_none_or(|index| index < self.aggregates.len())
+        match ty.kind() {
+            TypeKind::Void => false,
+            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => true,
+            TypeKind::Aggregate => self.get(ty).is_some(),
+        }
     }
 
     /// The type of the value at `index` in an aggregate or vector.

@@ -1,7 +1,9 @@
 //! Sizes, alignments and field offsets, as clang gives them on a target.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use crate::aggregate::FieldKind;
-use crate::{Aggregate, Record, Target, Type, Types};
+use crate::{Aggregate, Record, Target, Type, TypeKind, Types};
 
 /// The size and alignment of a type, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,13 +65,31 @@ impl Layouts {
     /// If `ty` is an aggregate that was not among the types laid out.
     #[inline]
     pub fn of(&self, ty: Type) -> Layout {
-        if let Some(index) = ty.aggregate_index() {
-            return self.aggregates[index].whole;
-        }
+        let max_align = match ty.kind() {
+            TypeKind::Aggregate => {
+                return self.aggregates[ty.aggregate_index().expect("it is an aggregate")].whole;
+            }
+            TypeKind::Vector { .. } => u32::MAX,
+            TypeKind::Void | TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
+                self.max_scalar_align
+            }
+        };
         let bytes = self.bits(ty).div_ceil(8);
-        let natural = bytes.next_power_of_two();
-        let align = if ty.is_vector() { natural } else { natural.min(self.max_scalar_align) };
+        let align = bytes.next_power_of_two().min(max_align);
         Layout { size: bytes.next_multiple_of(align).into(), align }
+    }
+
+    /// How many bytes a load or a store of `ty` touches. That leaves out the padding of a scalar or a vector.
+    #[inline]
+    pub fn store_size(&self, ty: Type) -> u64 {
+        match ty.kind() {
+            TypeKind::Aggregate => self.of(ty).size,
+            TypeKind::Void
+            | TypeKind::Int(_)
+            | TypeKind::Float(_)
+            | TypeKind::Ptr
+            | TypeKind::Vector { .. } => self.bits(ty).div_ceil(8).into(),
+        }
     }
 
     /// The width of a scalar or a vector, pointers included.

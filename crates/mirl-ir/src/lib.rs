@@ -3,13 +3,18 @@
 //! A [`Module`] declares functions and data. A function's body is SSA with block parameters and any
 //! control flow; its instructions are the rows of [`Opcode`]. A [`Target`] states what the machine allows.
 //!
-//! This crate knows no other part of mirl.
+//! A [`FunctionBuilder`] writes a body, a [`BodyView`] reads one, a [`BodyEditor`] changes one, and [`analysis`]
+//! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
+//! memory. Views and editors are provisional: exceptions and references will add to them.
+//!
+//! This crate knows nothing of how IR is optimised or compiled.
 
 mod aggregate;
 pub mod analysis;
 mod body;
 mod builder;
 pub mod debug;
+mod editor;
 mod evaluate;
 mod flag_set;
 mod ids;
@@ -31,10 +36,11 @@ pub use body::{
     BodyView, CallInfo, Callee, Definition, EdgeArg, Flags, FunctionBody, SlotRole, StackSlot,
 };
 pub use builder::{FunctionBuilder, Var};
+pub use editor::BodyEditor;
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, BodyReader, Data, Declaration, Function, Global, Import, Initializer, Inlining, Item,
+    Alias, BodyReader, Constructor, CustomSection, Overlay, Resolution, Data, Declaration, Function, Global, Import, Initializer, Inlining, Item,
     Linkage, Module, ModuleError, ModuleSource, Secrets, Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
@@ -58,7 +64,7 @@ pub mod internal {
     pub use crate::debug::types::TypeInfo;
     pub use crate::evaluate::signed;
     pub use crate::layout::round_up;
-    pub use crate::module::{Constructor, CustomSection, Difference, Piece};
+    pub use crate::module::{Difference, Piece};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
     pub use crate::target::{Host, Nan, Outcome, Threading};

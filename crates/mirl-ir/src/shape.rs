@@ -1,7 +1,9 @@
 //! The typing rules that opcodes share. An opcode's row names one, and whoever needs to know an
 //! instruction's operands or result asks the shape.
 
-use crate::{TerminatorKind, Type};
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use crate::{TerminatorKind, Type, TypeKind};
 
 /// A set of scalar types. A vector belongs to the class of its lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,14 +26,11 @@ impl Class {
     /// Whether `ty`, or each of its lanes, is of this class.
     #[inline]
     pub fn contains(self, ty: Type) -> bool {
-        let lane = ty.lane_type();
-        match self {
-            Self::Int => lane.is_int(),
-            Self::Float => lane.is_float(),
-            Self::Ptr => lane == Type::PTR,
-            Self::IntOrPtr => lane.is_int() || lane == Type::PTR,
-            Self::Number => lane.is_int() || lane.is_float(),
-            Self::Scalar => lane.is_scalar(),
+        match ty.lane_type().kind() {
+            TypeKind::Int(_) => matches!(self, Self::Int | Self::IntOrPtr | Self::Number | Self::Scalar),
+            TypeKind::Float(_) => matches!(self, Self::Float | Self::Number | Self::Scalar),
+            TypeKind::Ptr => matches!(self, Self::Ptr | Self::IntOrPtr | Self::Scalar),
+            TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Aggregate => false,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The type of an instruction's result. The parser and the builder give an instruction this type, and
 //! the verifier demands it.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use crate::body::{Body, Inst};
 use crate::shape::Shape;
 use crate::{Item, Module, Signature, TerminatorKind, Type, Value};
@@ -25,10 +27,12 @@ impl Shape {
 /// The signature that a call follows, if `inst` is a call and names one.
 #[inline]
 pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Option<&'a Signature> {
-    match inst.opcode.shape() {
-        Shape::Call => module.signature(inst.symbol()),
-        Shape::CallIndirect => body.signatures().get(inst.signature()),
-        _ => None,
+    match inst.direct_callee() {
+        Some(function) => module.signature(function),
+        None if inst.opcode.shape() == Shape::CallIndirect => {
+            body.signatures().get(inst.signature())
+        }
+        None => None,
     }
 }
 
@@ -64,6 +68,14 @@ pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<T
     })
 }
 
+/// Gives an instruction that was just made its `stated` type, or else the one that follows from its operands.
+#[inline]
+pub(crate) fn assign_type(module: &Module, body: &mut Body, inst: Value, stated: Option<Type>) {
+    // An instruction without a type is wrong, and the verifier says why. Until then any type will do.
+    let ty = stated.or_else(|| result_type(module, body, inst));
+    body.set_type(inst, ty.unwrap_or(Type::I32));
+}
+
 /// The type of the member of `whole` that `index` picks.
 pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Value) -> Option<Type> {
     if whole.is_vector() {
@@ -76,7 +88,7 @@ pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Valu
 pub(crate) fn global_type(module: &Module, inst: &Inst) -> Option<Type> {
     match module.resolved_item(inst.symbol())? {
         Item::Global(global) => Some(global.ty),
-        _ => None,
+        Item::Function(_) | Item::Data(_) | Item::Alias(_) => None,
     }
 }
 

@@ -212,7 +212,7 @@ vocabulary! {
 
     /// The key of a module flag.
     ModuleFlag {
-        // BodyDebugInfo about the source, and about profiles and link-time optimisation.
+        // Facts about the source, and about profiles and link-time optimisation.
         Ignored:
             b"wchar_size" b"short_enum" b"short_wchar" b"min_enum_size" b"openmp" b"SDK Version"
             b"CG Profile" b"CSProfileSummary" b"ProfileSummary" b"EnableSplitLTOUnit"

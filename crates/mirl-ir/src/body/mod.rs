@@ -200,6 +200,15 @@ impl Body {
         Inst::raw(opcode, [start as u32, (self.operands.len() - start) as u32, 0])
     }
 
+    /// An instruction of any opcode, with as many operands as that takes.
+    #[inline]
+    pub fn instruction(&mut self, opcode: Opcode, operands: &[Value]) -> Inst {
+        match opcode.arity() {
+            Some(_) => Inst::new(opcode, operands),
+            None => self.list(opcode, operands.iter().copied()),
+        }
+    }
+
     /// The same instruction with other operands, as many as its opcode takes.
     #[inline]
     pub fn with_operands(&mut self, mut inst: Inst, operands: &[Value]) -> Inst {
@@ -476,7 +485,18 @@ impl Body {
         self.edges[edge].args.as_slice(&self.lists)
     }
 
-    /// The same values, to be changed.
+    /// What `arg` is to an edge that leaves `from`: the terminator's own results exist only on its edges.
+    #[inline]
+    pub fn edge_arg(&self, from: Block, arg: Value) -> EdgeArg {
+        let (inst, position) = match self.opcode(arg) {
+            Opcode::Result => (self.call_of(arg), self.inst(arg).immediate()),
+            _ => (arg, 0),
+        };
+        let is_own = self.insts(from).last() == Some(&inst);
+        if is_own { EdgeArg::Result(position) } else { EdgeArg::Value(arg) }
+    }
+
+    /// The arguments of `edge`, to be changed.
     #[inline]
     pub fn args_mut(&mut self, edge: Edge) -> &mut [Value] {
         self.edges[edge].args.as_mut_slice(&mut self.lists)

@@ -118,15 +118,7 @@ impl<'a> BodyView<'a> {
         from: Block,
         edge: Edge,
     ) -> impl ExactSizeIterator<Item = EdgeArg> + use<'a> {
-        let terminator = self.terminator(from);
-        self.0.args(edge).iter().map(move |&arg| match self.definition(arg) {
-            Definition::Result(inst, position) if Some(inst) == terminator => {
-                EdgeArg::Result(position)
-            }
-            Definition::Result(..) | Definition::Param(..) | Definition::Literal => {
-                EdgeArg::Value(arg)
-            }
-        })
+        self.0.args(edge).iter().map(move |&arg| self.0.edge_arg(from, arg))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::debug::body_info::{BodyDebugInfo, Site, StackLocation, ValueLocation}
 use crate::debug::{InlinedCall, Location, Part};
 use crate::{Slot, Value, VerifyCause};
 
-/// BodyDebugInfo for [debuggers](crate::debug). None of them changes the code.
+/// Debug info for [debuggers](crate::debug). None of them changes the code.
 impl FunctionBuilder<'_> {
     /// Says where the instructions that follow come from.
     pub fn set_location(&mut self, location: impl Into<Option<Location>>) {

@@ -3,10 +3,10 @@
 use cranelift_entity::EntityRef;
 
 use super::FunctionBuilder;
-use crate::body::Inst;
+use crate::body::{Body, Inst};
 use crate::shape::Shape;
 use crate::{
-    Block, Flags, Opcode, Signature, Symbol, TerminatorKind, Type, Value, VerifyCause, typing,
+    Block, Flags, Module, Opcode, Signature, Symbol, TerminatorKind, Type, Value, VerifyCause, typing,
 };
 
 /// A successor and its arguments.
@@ -32,6 +32,21 @@ fn method_for(shape: Shape) -> Option<&'static str> {
         _ if shape.states_type() => "typed_instruction",
         _ => "instruction",
     })
+}
+
+/// Why `method` cannot make such an instruction, if it cannot.
+pub(crate) fn misuse(method: &str, opcode: Opcode, operands: &[Value]) -> Option<VerifyCause> {
+    match method_for(opcode.shape()) {
+        None => Some(VerifyCause::Opcode(opcode)),
+        Some(right) if right != method => Some(VerifyCause::Method(opcode, right)),
+        Some(_) => miscount(opcode, operands),
+    }
+}
+
+/// What is wrong with the number of operands, if anything is.
+pub(crate) fn miscount(opcode: Opcode, operands: &[Value]) -> Option<VerifyCause> {
+    let (found, expected) = (operands.len() as u64, opcode.arity()?.into());
+    (found != expected).then_some(VerifyCause::Count { what: "operand", found, expected })
 }
 
 /// Instructions. Each is added to the end of the current block.
@@ -95,19 +110,19 @@ impl FunctionBuilder<'_> {
     }
 
     /// Reads a [`Global`](crate::Global) of the module.
-    pub fn get_global(&mut self, variable: Symbol) -> Value {
-        self.add(Opcode::GlobalGet, &[], Some(variable.as_bits()), None, &[])
+    pub fn get_global(&mut self, global: Symbol) -> Value {
+        self.add(Opcode::GlobalGet, &[], Some(global.as_bits()), None, &[])
     }
 
     /// Writes a [`Global`](crate::Global) of the module.
-    pub fn set_global(&mut self, variable: Symbol, value: Value) {
-        self.add(Opcode::GlobalSet, &[value], Some(variable.as_bits()), None, &[]);
+    pub fn set_global(&mut self, global: Symbol, value: Value) {
+        self.add(Opcode::GlobalSet, &[value], Some(global.as_bits()), None, &[]);
     }
 
     /// Calls `function`, and gives its results.
     pub fn call(&mut self, function: Symbol, args: &[Value]) -> Vec<Value> {
         let call = self.add(Opcode::Call, args, Some(function.as_bits()), None, &[]);
-        self.results(call)
+        add_results(self.module, &mut self.body, call)
     }
 
     /// Calls the function at `address`, and gives its results.
@@ -125,7 +140,7 @@ impl FunctionBuilder<'_> {
             None,
             &[],
         );
-        self.results(call)
+        add_results(self.module, &mut self.body, call)
     }
 
     /// Goes to `block`.
@@ -178,17 +193,10 @@ impl FunctionBuilder<'_> {
         operands: &[Value],
         ty: Option<Type>,
     ) -> Value {
-        let cause = match (method_for(opcode.shape()), opcode.arity()) {
-            (None, _) => VerifyCause::Opcode(opcode),
-            (Some(right), _) if right != method => VerifyCause::Method(opcode, right),
-            (_, Some(arity)) if usize::from(arity) != operands.len() => VerifyCause::Count {
-                what: "operand",
-                found: operands.len() as u64,
-                expected: arity.into(),
-            },
-            _ => return self.add(opcode, operands, None, ty, &[]),
-        };
-        self.refuse(opcode, None, cause)
+        match misuse(method, opcode, operands) {
+            Some(cause) => self.refuse(opcode, None, cause),
+            None => self.add(opcode, operands, None, ty, &[]),
+        }
     }
 
     fn add(
@@ -207,9 +215,7 @@ impl FunctionBuilder<'_> {
         inst = self.next_align.take().map_or(inst, |bytes| inst.with_align(bytes));
         self.start_site();
         let value = self.body.append(self.block, inst, Type::VOID);
-        // An instruction without a type is wrong, and the verifier says why. Until then any type will do.
-        let ty = stated.or_else(|| typing::result_type(self.module, &self.body, value));
-        self.body.set_type(value, ty.unwrap_or(Type::I32));
+        typing::assign_type(self.module, &mut self.body, value, stated);
         for &(to, args) in successors {
             self.body.add_edge(self.block, to, args);
         }
@@ -243,20 +249,17 @@ impl FunctionBuilder<'_> {
     }
 
     fn inst(&mut self, opcode: Opcode, operands: &[Value], immediate: Option<u32>) -> Inst {
-        let inst = match opcode.arity() {
-            Some(_) => Inst::new(opcode, operands),
-            None => self.body.list(opcode, operands.iter().copied()),
-        };
+        let inst = self.body.instruction(opcode, operands);
         immediate.map_or(inst, |immediate| inst.with_immediate(immediate))
     }
+}
 
-    /// Makes the later results of a call that was just made, and gives all of them.
-    fn results(&mut self, call: Value) -> Vec<Value> {
-        let Some(signature) = typing::callee(self.module, &self.body, self.body.inst(call)) else {
-            return vec![call];
-        };
-        let types: Vec<Type> = signature.results.iter().map(|result| result.ty).collect();
-        let later = types.iter().skip(1).map(|&ty| self.body.add_result(call, ty));
-        std::iter::once(call).chain(later).take(types.len()).collect()
-    }
+/// Makes the later results of a call that was just made, and gives all of them.
+pub(crate) fn add_results(module: &Module, body: &mut Body, call: Value) -> Vec<Value> {
+    let Some(signature) = typing::callee(module, body, body.inst(call)) else {
+        return vec![call];
+    };
+    let types: Vec<Type> = signature.results.iter().map(|result| result.ty).collect();
+    let later = types.iter().skip(1).map(|&ty| body.add_result(call, ty));
+    std::iter::once(call).chain(later).take(types.len()).collect()
 }

@@ -11,6 +11,7 @@ mod reaching;
 mod ssa;
 mod variables;
 
+pub(crate) use self::instructions::{add_results, miscount, misuse};
 pub use self::variables::{Var, Variables};
 use crate::body::{Body, SlotRole, StackSlot};
 use crate::debug::Location;

@@ -96,6 +96,12 @@ impl Info {
         self.files.is_empty()
     }
 
+    /// Whether a function of the source has this name. One that is inlined everywhere has no symbol.
+    pub fn has_function(&self, name: &str) -> bool {
+        let is_named = |scope: &ScopeInfo| matches!(scope, ScopeInfo::Function(own) if own.name == name);
+        self.scopes.values().any(is_named)
+    }
+
     /// States the language of the source.
     pub fn set_language(&mut self, language: Language) {
         self.language = language;

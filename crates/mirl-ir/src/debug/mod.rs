@@ -28,7 +28,7 @@
 pub(crate) mod body_info;
 pub(crate) mod info;
 mod location;
-mod own_source;
+pub(crate) mod own_source;
 pub(crate) mod types;
 
 pub use self::info::{Info, Language};

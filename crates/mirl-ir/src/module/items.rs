@@ -45,9 +45,44 @@ impl Declaration {
     }
 
     /// Whether it is a function that must be given a body.
-    #[doc(hidden)]
     pub fn needs_body(&self) -> bool {
         matches!(&self.item, Item::Function(function) if self.linkage.is_definition() || function.inline_only)
+    }
+
+    /// Which definition the symbol stands for once it is linked.
+    #[inline]
+    pub fn resolution(&self) -> Resolution {
+        match self.linkage {
+            Linkage::Local => Resolution::Own,
+            Linkage::Export if self.comdat.is_none() => Resolution::Own,
+            Linkage::Export | Linkage::LinkOnce => Resolution::Equivalent,
+            Linkage::Weak => Resolution::Replaceable,
+            Linkage::Import | Linkage::WeakImport => Resolution::External,
+        }
+    }
+}
+
+/// Whether another definition may take the place of a module's own. Every layer asks [`Declaration::resolution`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resolution {
+    /// The symbol stands for this module's definition.
+    Own,
+    /// It stands for that or another object's copy, which means the same but may have been compiled otherwise.
+    Equivalent,
+    /// It stands for that or any other.
+    Replaceable,
+    /// The module has no definition.
+    External,
+}
+
+impl Resolution {
+    /// Whether the module's definition tells what the symbol means.
+    #[inline]
+    pub fn is_known(self) -> bool {
+        match self {
+            Self::Own | Self::Equivalent => true,
+            Self::Replaceable | Self::External => false,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod initializer;
 mod items;
 mod names;
+mod overlay;
 mod secrets;
 mod source;
 
@@ -10,9 +11,10 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
-    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Visibility,
+    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution, Visibility,
 };
 use self::names::NameTable;
+pub use self::overlay::Overlay;
 pub use self::secrets::Secrets;
 pub use self::source::{BodyReader, ModuleSource};
 use crate::body::{Body, BodyView, FunctionBody};
@@ -41,6 +43,7 @@ pub struct Module {
 
 /// A function that runs before the program does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Constructor {
     /// It has no parameters and no results.
     pub function: Symbol,
@@ -50,6 +53,7 @@ pub struct Constructor {
 
 /// Bytes that go into the output under a name, unread.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct CustomSection {
     /// The section's name.
     pub name: String,
@@ -161,7 +165,7 @@ impl Module {
     pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
         match self.resolved_item(symbol)? {
             Item::Function(function) => Some(&function.signature),
-            _ => None,
+            Item::Data(_) | Item::Global(_) | Item::Alias(_) => None,
         }
     }
 
@@ -257,7 +261,7 @@ impl Module {
     }
 }
 
-#[doc(hidden)]
+/// What a pass or a back end asks.
 impl Module {
     /// What `symbol` stands for, looking through an alias. `None` if it is not of this module.
     #[inline]
@@ -266,14 +270,16 @@ impl Module {
             Item::Alias(alias) => {
                 self.declarations.get(alias.of).map(|declaration| &declaration.item)
             }
-            item => Some(item),
+            item @ (Item::Function(_) | Item::Data(_) | Item::Global(_)) => Some(item),
         }
     }
 
+    #[doc(hidden)]
     pub fn stored_body(&self, function: Symbol) -> Option<&Body> {
         self.bodies[function].as_deref()
     }
 
+    /// The functions that the module defines, in the order of declaration.
     pub fn defined_functions(&self) -> impl Iterator<Item = Symbol> {
         let is_defined = |found: &Declaration| {
             matches!(found.item, Item::Function(_)) && found.linkage.is_definition()
@@ -293,22 +299,24 @@ impl Module {
 
     /// Each function that is constant-time and defined here, with its secrets.
     pub fn constant_time_functions(&self) -> impl Iterator<Item = (Symbol, &Secrets)> {
-        self.declarations.iter().filter_map(|(symbol, declaration)| match &declaration.item {
-            Item::Function(function) if declaration.linkage.is_definition() => {
-                Some((symbol, function.constant_time.as_ref()?))
-            }
-            _ => None,
+        self.declarations.iter().filter_map(|(symbol, declaration)| {
+            let Item::Function(function) = &declaration.item else { return None };
+            Some((symbol, function.constant_time.as_ref()?))
+                .filter(|_| declaration.linkage.is_definition())
         })
     }
 
+    /// Every comdat.
     pub fn comdats(&self) -> impl ExactSizeIterator<Item = Comdat> + use<> {
         (0..self.comdats.len()).map(Comdat::new)
     }
 
+    /// The constructors, in the order in which they were added.
     pub fn constructors(&self) -> &[Constructor] {
         &self.constructors
     }
 
+    /// The custom sections, in the order in which they were added.
     pub fn custom_sections(&self) -> &[CustomSection] {
         &self.custom_sections
     }

@@ -4,7 +4,9 @@ use std::convert::Infallible;
 
 use crate::{BodyView, Module, Symbol};
 
-/// Declarations, and a way to get at each defined function's body.
+/// Declarations, and a way to get at each defined function's body. Every reader is one, and so is a [`Module`].
+///
+/// A body may be asked for more than once, and must be the same each time.
 pub trait ModuleSource: Sync {
     /// Why a body cannot be read.
     type Error: std::error::Error + Send + Sync + 'static;

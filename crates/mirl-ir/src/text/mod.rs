@@ -18,7 +18,7 @@ pub(crate) use self::print::literal;
 use crate::body::Body;
 use crate::body::SlotRole;
 use crate::debug::{Encoding, Language};
-use crate::{Linkage, Module, Symbol, Type};
+use crate::{BodyView, Linkage, Module, Symbol, Type};
 
 /// The version of the text form that is printed, and the newest that is read.
 const VERSION: u64 = 1;
@@ -75,10 +75,9 @@ impl Module {
         parse::module(text)
     }
 
-    /// The text of `function` with `body` in place of its own. The body may be invalid or legalised.
-    #[doc(hidden)]
-    pub fn display_function(&self, function: Symbol, body: &Body) -> String {
-        print::function(self, function, body)
+    /// The text of `function` with `body` in place of its own. The body need not verify.
+    pub fn display_function<'a>(&self, function: Symbol, body: impl Into<BodyView<'a>>) -> String {
+        print::function(self, function, body.into().storage())
     }
 
     /// The label and the text of each block of `body`, which is one of `function`.
@@ -88,7 +87,6 @@ impl Module {
     }
 
     /// The text of a type, by its name if it has one.
-    #[doc(hidden)]
     pub fn display_type(&self, ty: Type) -> String {
         print::ty(self, ty)
     }

@@ -1,4 +1,4 @@
-//! Checks that debug info name only what exists. Whether they are true is the front end's business.
+//! Checks that debug info names only what exists. Whether it is true is the front end's business.
 
 use std::fmt::Display;
 

@@ -13,18 +13,18 @@ use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
 use crate::opcode::Properties;
 use crate::shape::Class;
-use crate::{Block, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
+use crate::{Block, EdgeArg, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
-/// Where a value is defined: in the block of this number, or as one of the constants says.
+/// Where a value is available from: from the block of this number, or as one of the constants says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Definition(u32);
+pub(super) struct Scope(u32);
 
-impl Definition {
+impl Scope {
     /// It has not been seen in a block.
     const NOWHERE: Self = Self(u32::MAX);
     /// It is a well-formed constant or address.
     const EVERYWHERE: Self = Self(u32::MAX - 1);
-    /// It has been seen in a block, and cannot be an operand.
+    /// It has been seen in a block, and cannot be an operand: it is `void`, or a result of a terminator.
     const VOID: Self = Self(u32::MAX - 2);
 
     fn block(self) -> Option<Block> {
@@ -39,9 +39,10 @@ pub(super) struct Walk<'a> {
     pub(super) cfg: &'a Cfg,
     pub(super) dominators: &'a mut Dominators,
     pub(super) knows_dominators: bool,
-    pub(super) definitions: &'a mut Vec<Definition>,
+    pub(super) scopes: &'a mut Vec<Scope>,
     pub(super) cases: &'a mut Vec<(u64, Value)>,
     pub(super) report: Report<'a>,
+    pub(super) skips_unreachable: bool,
 }
 
 /// Whether there is an entry and every edge leads to a block, as the analyses need.
@@ -65,14 +66,14 @@ impl Walk<'_> {
             self.params(block);
             self.instructions::<true>(block);
         }
-        if reachable.len() == self.body.block_count() {
+        if reachable.len() == self.body.block_count() || has_graph && self.skips_unreachable {
             return;
         }
         let is_dead = |&block: &Block| cfg.is_none_or(|cfg| !cfg.is_reachable(block));
         for block in self.body.blocks().filter(is_dead) {
             self.params(block);
             for (position, &inst) in self.body.insts(block).iter().enumerate() {
-                if inst.index() < self.definitions.len() {
+                if inst.index() < self.scopes.len() {
                     self.report.inst = Some((inst, position));
                     self.define_results(inst, block);
                 }
@@ -99,8 +100,8 @@ impl Walk<'_> {
 
     fn find_constants(&mut self) {
         let (module, body) = (self.module, self.body);
-        self.definitions.clear();
-        self.definitions.extend((0..body.value_count()).map(Value::new).map(|value| {
+        self.scopes.clear();
+        self.scopes.extend((0..body.value_count()).map(Value::new).map(|value| {
             let (inst, ty) = (body.inst(value), body.ty(value));
             let is_well_formed = match inst.opcode {
                 Opcode::Const => Class::Scalar.contains(ty),
@@ -111,7 +112,7 @@ impl Walk<'_> {
                 Opcode::SlotAddress => ty == Type::PTR && body.slots.is_valid(inst.slot()),
                 _ => false,
             };
-            if is_well_formed { Definition::EVERYWHERE } else { Definition::NOWHERE }
+            if is_well_formed { Scope::EVERYWHERE } else { Scope::NOWHERE }
         }));
     }
 
@@ -127,7 +128,7 @@ impl Walk<'_> {
             } else if !self.module.types().is_value_type(body.ty(param)) {
                 self.report.invalid_type("a parameter", body.ty(param));
             }
-            self.definitions[param.index()] = Definition(block.as_bits());
+            self.scopes[param.index()] = Scope(block.as_bits());
         }
         if block == body.entry() {
             let expected = self.signature.params.iter().map(|param| param.ty);
@@ -141,17 +142,17 @@ impl Walk<'_> {
         self.report.block = Some(block);
         let mut is_terminated = false;
         for (position, &inst) in insts.iter().enumerate() {
-            if inst.index() >= self.definitions.len() {
+            if inst.index() >= self.scopes.len() {
                 self.report.inst = None;
                 self.report.fail(VerifyCause::Foreign(inst.to_string()));
                 continue;
             }
             self.report.inst = Some((inst, position));
             if REACHABLE && self.is_plain_access(inst, block) {
-                self.definitions[inst.index()] = if body.ty(inst) == Type::VOID {
-                    Definition::VOID
+                self.scopes[inst.index()] = if body.ty(inst) == Type::VOID {
+                    Scope::VOID
                 } else {
-                    Definition(block.as_bits())
+                    Scope(block.as_bits())
                 };
                 continue;
             }
@@ -182,8 +183,8 @@ impl Walk<'_> {
     fn is_plain_access(&self, value: Value, block: Block) -> bool {
         let (inst, ty) = (self.body.inst(value), self.body.ty(value));
         let is_at_hand = |operand: Value| {
-            self.definitions.get(operand.index()).is_some_and(|&defined| {
-                (defined == Definition(block.as_bits())) | (defined == Definition::EVERYWHERE)
+            self.scopes.get(operand.index()).is_some_and(|&scope| {
+                (scope == Scope(block.as_bits())) | (scope == Scope::EVERYWHERE)
             })
         };
         let has_right_result = match inst.opcode {
@@ -193,7 +194,7 @@ impl Walk<'_> {
         };
         has_right_result
             && inst.flags == Flags::empty()
-            && self.definitions[value.index()] == Definition::NOWHERE
+            && self.scopes[value.index()] == Scope::NOWHERE
             && is_at_hand(inst.operand(0))
             && self.body.ty(inst.operand(0)) == Type::PTR
     }
@@ -201,18 +202,15 @@ impl Walk<'_> {
     #[inline(always)]
     fn define_results(&mut self, inst: Value, block: Block) {
         let body = self.body;
-        let defined = if body.ty(inst) == Type::VOID {
-            Definition::VOID
-        } else {
-            Definition(block.as_bits())
-        };
-        let earlier = std::mem::replace(&mut self.definitions[inst.index()], defined);
-        if earlier != Definition::NOWHERE && !body.opcode(inst).is_floating() {
+        let is_usable = body.ty(inst) != Type::VOID && !body.opcode(inst).is(Properties::TERMINATES);
+        let scope = if is_usable { Scope(block.as_bits()) } else { Scope::VOID };
+        let earlier = std::mem::replace(&mut self.scopes[inst.index()], scope);
+        if earlier != Scope::NOWHERE && !body.opcode(inst).is_floating() {
             self.report.fail(VerifyCause::Redefined(self.report.name(inst)));
         }
         if body.inst(inst).is_call() {
             for result in body.results(inst).skip(1).filter(|&later| body.call_of(later) == inst) {
-                self.definitions[result.index()] = defined;
+                self.scopes[result.index()] = scope;
             }
         }
     }
@@ -222,13 +220,13 @@ impl Walk<'_> {
     fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
         let mut are_typed = true;
         for &value in values {
-            let defined =
-                self.definitions.get(value.index()).copied().unwrap_or(Definition::NOWHERE);
-            let is_available = defined == Definition(block.as_bits())
-                || defined == Definition::EVERYWHERE
-                || defined
+            let scope =
+                self.scopes.get(value.index()).copied().unwrap_or(Scope::NOWHERE);
+            let is_available = scope == Scope(block.as_bits())
+                || scope == Scope::EVERYWHERE
+                || scope
                     .block()
-                    .is_some_and(|defined| !REACHABLE || self.dominates(defined, block));
+                    .is_some_and(|scope| !REACHABLE || self.dominates(scope, block));
             if !is_available {
                 are_typed &= self.explain_use(value);
             }
@@ -238,11 +236,11 @@ impl Walk<'_> {
 
     /// Unoptimised code seldom carries a value from block to block, so the tree is built when it does.
     #[inline]
-    fn dominates(&mut self, defined: Block, block: Block) -> bool {
+    fn dominates(&mut self, scope: Block, block: Block) -> bool {
         if !std::mem::replace(&mut self.knows_dominators, true) {
             self.dominators.compute(self.cfg);
         }
-        self.dominators.dominates(defined, block)
+        self.dominators.dominates(scope, block)
     }
 
     #[cold]
@@ -288,7 +286,12 @@ impl Walk<'_> {
         }
         for edge in body.edges(block) {
             let (to, args) = (body.destination(edge), body.args(edge));
-            let are_typed = self.uses::<REACHABLE>(args, block);
+            let mut are_typed = true;
+            for &arg in args {
+                let is_own_result = arg.index() < body.value_count()
+                    && matches!(body.edge_arg(block, arg), EdgeArg::Result(_));
+                are_typed &= is_own_result || self.uses::<REACHABLE>(&[arg], block);
+            }
             if to.index() >= body.block_count() {
                 self.report.fail(VerifyCause::Foreign(to.to_string()));
             } else if to == body.entry() {
@@ -305,5 +308,40 @@ impl Walk<'_> {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{EdgeArg, Module, Type, Verifier, VerifyCause};
+
+    /// No opcode of a terminator has a result, so the test gives one to a jump, and looks past that error.
+    #[test]
+    fn the_result_of_a_terminator_exists_only_on_its_edges() {
+        let text = "mirl 1
+            func @f(%x: i32) -> i32 {
+            entry:
+              br next(%x)
+            next(%y: i32):
+              ret %y
+            }";
+        let module = Module::parse(text).unwrap();
+        let function = module.find("f").unwrap();
+        let mut body = module.stored_body(function).unwrap().clone();
+        let (entry, edge) = (body.entry(), body.edge(body.entry(), 0));
+        let jump = body.terminator(entry);
+        let bad_uses = |body: &crate::body::Body| {
+            let errors = Verifier::new().function(&module, function, body).unwrap_err();
+            errors.iter().filter(|error| matches!(error.cause(), VerifyCause::NotDominated(_))).count()
+        };
+
+        body.set_type(jump, Type::I32);
+        body.args_mut(edge)[0] = jump;
+        assert_eq!(body.edge_arg(entry, jump), EdgeArg::Result(0));
+        assert_eq!(bad_uses(&body), 0);
+
+        let ret = body.terminator(body.destination(edge));
+        body.operands_mut(ret)[0] = jump;
+        assert_eq!(bad_uses(&body), 1);
     }
 }

@@ -17,7 +17,7 @@ pub use self::debug::{debug_info_fault, global_fault, location_fault, part_fault
 use self::declarations::verify_declarations;
 pub use self::error::{VerifyCause, VerifyError};
 pub use self::errors::{Lines, VerifyErrors};
-use self::flow::{Definition, Walk};
+use self::flow::{Scope, Walk};
 use self::report::Report;
 use crate::analysis::{Cfg, Dominators};
 use crate::body::{Body, BodyView};
@@ -93,14 +93,21 @@ impl<'a> Verified<'a> {
 pub struct Verifier {
     cfg: Cfg,
     dominators: Dominators,
-    definitions: Vec<Definition>,
+    scopes: Vec<Scope>,
     cases: Vec<(u64, Value)>,
+    skips_unreachable: bool,
 }
 
 impl Verifier {
     /// A verifier with empty buffers.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A verifier for what lies between two passes, where a block that cannot be reached may be in any state.
+    #[doc(hidden)]
+    pub fn of_reachable_code() -> Self {
+        Self { skips_unreachable: true, ..Self::default() }
     }
 
     /// Checks `body` as that of `function`.
@@ -142,9 +149,10 @@ impl Verifier {
             cfg: &self.cfg,
             dominators: &mut self.dominators,
             knows_dominators: false,
-            definitions: &mut self.definitions,
+            scopes: &mut self.scopes,
             cases: &mut self.cases,
             report,
+            skips_unreachable: self.skips_unreachable,
         };
         walk.function(has_graph);
         let errors = walk.report.into_errors();
@@ -155,8 +163,6 @@ impl Verifier {
 /// The signature of `symbol`, if it is a function whose body belongs in `module`.
 pub(crate) fn defined_signature(module: &Module, symbol: Symbol) -> Option<&crate::Signature> {
     let declaration = module.get(symbol)?;
-    match &declaration.item {
-        Item::Function(function) if declaration.needs_body() => Some(&function.signature),
-        _ => None,
-    }
+    let Item::Function(function) = &declaration.item else { return None };
+    declaration.needs_body().then_some(&function.signature)
 }

@@ -1,0 +1,101 @@
+//! The editor's methods that add, change and remove instructions.
+
+use super::BodyEditor;
+use crate::opcode::Properties;
+use crate::{Flags, Opcode, Symbol, Type, Value, VerifyCause, builder, typing};
+
+/// Instructions. A new one goes `before` another, and takes over its place in the source.
+impl BodyEditor<'_> {
+    /// Adds an instruction that needs nothing but its operands, and is no terminator.
+    pub fn instruction(&mut self, before: Value, opcode: Opcode, operands: &[Value]) -> Value {
+        self.insert_by("instruction", before, opcode, operands, None)
+    }
+
+    /// Adds an instruction that states the type of its result, such as a load or a conversion.
+    pub fn typed_instruction(
+        &mut self,
+        before: Value,
+        opcode: Opcode,
+        ty: Type,
+        operands: &[Value],
+    ) -> Value {
+        self.insert_by("typed_instruction", before, opcode, operands, Some(ty))
+    }
+
+    /// Adds a read of a [`Global`](crate::Global).
+    pub fn get_global(&mut self, before: Value, global: Symbol) -> Value {
+        self.insert(before, Opcode::GlobalGet, &[], Some(global), None)
+    }
+
+    /// Adds a write of a [`Global`](crate::Global).
+    pub fn set_global(&mut self, before: Value, global: Symbol, value: Value) {
+        self.insert(before, Opcode::GlobalSet, &[value], Some(global), None);
+    }
+
+    /// Adds a call of `function`, and gives its results.
+    pub fn call(&mut self, before: Value, function: Symbol, args: &[Value]) -> Vec<Value> {
+        let call = self.insert(before, Opcode::Call, args, Some(function), None);
+        builder::add_results(self.module, &mut self.body, call)
+    }
+
+    /// Gives `inst` exactly these flags.
+    pub fn set_flags(&mut self, inst: Value, flags: Flags) {
+        if self.placed(inst).is_some() {
+            self.has_changed |= std::mem::replace(&mut self.body.inst_mut(inst).flags, flags) != flags;
+        }
+    }
+
+    /// Removes an instruction that is no terminator, and whose results nothing uses.
+    pub fn remove(&mut self, inst: Value) {
+        if self.placed(inst).is_none() {
+            return;
+        }
+        if self.body.opcode(inst).is(Properties::TERMINATES) {
+            return self.refuse(inst, "an instruction that can be removed, which no terminator is");
+        }
+        if let Some(used) = self.body.results(inst).find(|&result| self.uses.count(result) > 0) {
+            return self.refuse(used, "unused, as what is removed must be");
+        }
+        self.uses.remove_operands(&self.body, inst);
+        self.order.remove(inst);
+        self.has_changed = true;
+    }
+
+    /// Adds an instruction whose opcode the caller of `method` chose.
+    fn insert_by(
+        &mut self,
+        method: &str,
+        before: Value,
+        opcode: Opcode,
+        operands: &[Value],
+        ty: Option<Type>,
+    ) -> Value {
+        let is_terminator = opcode.is(Properties::TERMINATES);
+        match builder::misuse(method, opcode, operands) {
+            None if !is_terminator => return self.insert(before, opcode, operands, None, ty),
+            misuse => self.fail(misuse.unwrap_or(VerifyCause::EarlyTerminator)),
+        }
+        self.body.any(Type::VOID)
+    }
+
+    fn insert(
+        &mut self,
+        before: Value,
+        opcode: Opcode,
+        operands: &[Value],
+        symbol: Option<Symbol>,
+        stated: Option<Type>,
+    ) -> Value {
+        if self.placed(before).is_none() || !self.owns(operands) {
+            return self.body.any(Type::VOID);
+        }
+        let inst = self.body.instruction(opcode, operands);
+        self.body.cursor = self.body.origin(before);
+        let value = self.body.make(symbol.map_or(inst, |symbol| inst.with_symbol(symbol)), Type::VOID);
+        typing::assign_type(self.module, &mut self.body, value, stated);
+        self.uses.add_operands(&self.body, value);
+        self.order.insert_before(before, value);
+        self.has_changed = true;
+        value
+    }
+}
