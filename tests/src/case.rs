@@ -47,7 +47,7 @@ impl Case {
 
     /// The target that the module states.
     pub fn target(&self) -> Target {
-        mirl::internal::stated_target(&self.module, "wasm32").expect("the target exists")
+        self.module.stated_target("wasm32").expect("the target exists")
     }
 
     /// Compiles to a final module, and validates that.

@@ -22,7 +22,7 @@ const MEASURED: [&str; 8] = [
 pub(crate) fn run(root: &Path, programs: u64) -> Result {
     let (root, scratch) = (root.canonicalize()?, tool::scratch("coverage")?);
     let mut build = tool::cargo(&root);
-    build.args(["build", "--package=mirl", "--example=compile_random", "--target-dir"]);
+    build.args(["build", "--package=mirl-fuzz", "--example=compile_random", "--target-dir"]);
     tool::output(
         build
             .arg(&scratch)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 struct Case {
@@ -61,9 +61,9 @@ const CASES: [Case; 7] = [
 
 /// `mirl` is the program to check, in place of this workspace's own.
 pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
-    let Workshop { mirl, scratch, .. } = match mirl {
-        Some(mirl) => Workshop::with_program(root, "ct", mirl)?,
-        None => Workshop::new(root, "ct")?,
+    let TestContext { mirl, scratch, .. } = match mirl {
+        Some(mirl) => TestContext::with_program(root, "ct", mirl)?,
+        None => TestContext::new(root, "ct")?,
     };
     let mut last = None;
     for case in &CASES {

@@ -1,4 +1,4 @@
-//! Files that a chore writes, and that are committed.
+//! Files that a task writes, and that are committed.
 
 use std::fs;
 use std::path::Path;
@@ -12,12 +12,12 @@ pub(crate) fn read(root: &Path, file: &str) -> Result<String> {
 }
 
 /// Makes `text` the contents of `file`. With `check`, it is an error that they are not already.
-pub(crate) fn update(root: &Path, file: &str, text: &str, chore: &str, check: bool) -> Result {
+pub(crate) fn update(root: &Path, file: &str, text: &str, task: &str, check: bool) -> Result {
     if !check {
         fs::write(root.join(file), text)
             .map_err(|error| format!("cannot write {file}: {error}"))?;
     } else if read(root, file)? != text {
-        return Err(format!("{file} is out of date; run `cargo xtask {chore}`").into());
+        return Err(format!("{file} is out of date; run `cargo xtask {task}`").into());
     }
     Ok(())
 }

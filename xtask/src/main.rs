@@ -1,13 +1,16 @@
-//! Chores of the mirl repository.
+//! Tasks of the mirl repository.
 
 mod api;
 mod bench;
+mod benchmark;
 mod conformance;
+mod context;
 mod coverage;
 mod ct;
 mod debug;
 mod docs;
 mod dyld;
+mod examples;
 mod fuzz;
 mod gdb;
 mod generated;
@@ -15,10 +18,8 @@ mod golden;
 mod hosted;
 mod interop;
 mod link;
-mod race;
 mod spirv;
 mod tool;
-mod workshop;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -27,10 +28,10 @@ use clap::Parser;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Chores of the mirl repository.
+/// Tasks of the mirl repository.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
-enum Chore {
+enum Task {
     /// Write the listing of each crate's public API.
     Api {
         /// Write nothing, and fail if they are out of date.
@@ -63,6 +64,8 @@ enum Chore {
     },
     /// Load the native objects of clang and gcc, and run them on the host, under qemu and under gdb.
     Dyld(dyld::Arguments),
+    /// Build each crate's examples in a project outside the workspace.
+    Examples,
     /// Feed damaged inputs to every reader, and random programs to the compiler.
     Fuzz(fuzz::Arguments),
     /// Write the tables of the C ABI, and compare them with clang's answers.
@@ -87,21 +90,22 @@ enum Chore {
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let outcome = match Chore::parse() {
-        Chore::Api { check } => api::run(&root, check),
-        Chore::Bench(arguments) => bench::run(&root, &arguments),
-        Chore::Conformance(arguments) => conformance::run(&root, &arguments),
-        Chore::Coverage { programs } => coverage::run(&root, programs),
-        Chore::Ct { mirl } => ct::run(&root, mirl),
-        Chore::Debug(arguments) => debug::run(&root, &arguments),
-        Chore::Docs { check } => docs::run(&root, check),
-        Chore::Dyld(arguments) => dyld::run(&root, &arguments),
-        Chore::Fuzz(arguments) => fuzz::run(&root, &arguments),
-        Chore::Golden { check } => golden::run(&root, check),
-        Chore::Hosted => hosted::run(&root),
-        Chore::Interop { seed } => interop::run(&root, seed),
-        Chore::Link(arguments) => link::run(&root, &arguments),
-        Chore::Spirv(arguments) => spirv::run(&root, &arguments),
+    let outcome = match Task::parse() {
+        Task::Api { check } => api::run(&root, check),
+        Task::Bench(arguments) => bench::run(&root, &arguments),
+        Task::Conformance(arguments) => conformance::run(&root, &arguments),
+        Task::Coverage { programs } => coverage::run(&root, programs),
+        Task::Ct { mirl } => ct::run(&root, mirl),
+        Task::Debug(arguments) => debug::run(&root, &arguments),
+        Task::Docs { check } => docs::run(&root, check),
+        Task::Dyld(arguments) => dyld::run(&root, &arguments),
+        Task::Examples => examples::run(&root),
+        Task::Fuzz(arguments) => fuzz::run(&root, &arguments),
+        Task::Golden { check } => golden::run(&root, check),
+        Task::Hosted => hosted::run(&root),
+        Task::Interop { seed } => interop::run(&root, seed),
+        Task::Link(arguments) => link::run(&root, &arguments),
+        Task::Spirv(arguments) => spirv::run(&root, &arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
-use mirl::internal::Pass;
-use mirl::{Features, OptLevel};
+use mirl::opt::Pass;
+use mirl::{Features, OptLevel, PrintAfter};
 
 use crate::{failure, terminal};
 
@@ -184,9 +184,12 @@ pub(crate) struct Cfg {
 
 #[derive(Debug, Args)]
 pub(crate) struct Trace {
-    /// Print a function to standard error each time that one of these passes has run on it
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass)]
-    pub(crate) print_after: Vec<Pass>,
+    /// Print a function to standard error each time that one of these passes, or `legalise`, has run on it
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = printed_step)]
+    pub(crate) print_after: Vec<PrintAfter>,
+    /// Check the IR after each pass and the legaliser, and the code against it, to find faults in mirl itself
+    #[arg(long)]
+    pub(crate) verify_each: bool,
 }
 
 #[derive(Debug, Args)]
@@ -246,9 +249,6 @@ pub(crate) struct Compilation {
     pub(crate) jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     pub(crate) machine: Machine,
-    /// Check the code of each function against its IR, to find faults in mirl itself
-    #[arg(long)]
-    pub(crate) verify_each: bool,
     /// Print the time of each step to standard error
     #[arg(long)]
     pub(crate) time_passes: bool,
@@ -303,8 +303,15 @@ fn definition(text: &str) -> Result<(String, String), &'static str> {
     parts.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
 }
 
+fn printed_step(text: &str) -> Result<PrintAfter, String> {
+    PrintAfter::all().find(|step| step.name() == text).ok_or_else(|| {
+        let names: Vec<_> = PrintAfter::all().map(PrintAfter::name).collect();
+        format!("the passes are {}", names.join(", "))
+    })
+}
+
 fn pass(text: &str) -> Result<Pass, String> {
-    Pass::ALL.iter().copied().find(|pass| pass.name() == text).ok_or_else(|| {
+    Pass::from_name(text).ok_or_else(|| {
         let names: Vec<_> = Pass::ALL.iter().map(|pass| pass.name()).collect();
         format!("the passes are {}", names.join(", "))
     })

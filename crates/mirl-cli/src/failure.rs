@@ -62,7 +62,7 @@ impl Failure {
             mirl::Error::Leak(report) => return Self::of_findings(source, report.findings()),
             mirl::Error::Refused(error) => error.offset(),
             // It names the input at fault, which need not be the source.
-            mirl::Error::Emit(mirl::EmitError::Link(_)) => return Self::new(error),
+            mirl::Error::Link(_) => return Self::new(error),
             mirl::Error::Emit(error) => error.offset(),
             mirl::Error::Read(error) => error.downcast_ref().map(mirl_llvm::Error::offset),
             _ => None,

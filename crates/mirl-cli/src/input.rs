@@ -11,7 +11,7 @@ use crate::source::Source;
 #[derive(Debug)]
 pub(crate) enum Input<'s> {
     Mirl(Box<Module>),
-    /// Its bodies are still unread.
+    /// LLVM IR, whose bodies are still unread.
     Llvm(Box<LlvmModule<'s>>),
 }
 
@@ -68,7 +68,7 @@ impl<'s> Input<'s> {
         }
     }
 
-    /// The same, if it breaks no rule of the IR.
+    /// The module with all its bodies, if it breaks no rule of the IR.
     pub(crate) fn into_verified_module(self, source: &Source) -> Result<Module, Failure> {
         let module = self.into_module(source)?;
         module.verify().map_err(|errors| Failure::of_compilation(source, &errors.into()))?;
@@ -85,11 +85,11 @@ pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Fa
     };
     symbol
         .map(aliased)
-        .filter(|&symbol| module.stored_body(symbol).is_some())
+        .filter(|&symbol| module.declaration(symbol).needs_body())
         .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))
 }
 
-fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
+pub(crate) fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
     Failure::at(source, Some(error.offset()), error)
 }
 

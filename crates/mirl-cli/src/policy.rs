@@ -1,22 +1,23 @@
-//! The flags that say what is secret, for input that has no marks of its own.
+//! The flags that say what is secret, for input that has no secret annotations of its own.
 
 use std::ops::Range;
 
-use mirl::{Item, Module, Opcode, Options, Type};
-use mirl_ir::internal::{Inst, ScopeInfo};
+use mirl::{Item, Module, ModuleSource, Options, Overlay, Type};
+use mirl_llvm::LlvmModule;
 
 use crate::failure::Failure;
-use crate::input::defined_function;
+use crate::input::{defined_function, llvm_failure};
+use crate::source::Source;
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Constant time")]
 pub(crate) struct Policy {
     /// A secret: parameter N of the IR (fn:N), what it points to (fn:*N), or those bytes (fn:*N[LO..HI])
-    #[arg(long = "secret", value_name = "MARK", value_parser = mark)]
-    secrets: Vec<Mark>,
+    #[arg(long = "secret", value_name = "MARK", value_parser = annotation)]
+    secrets: Vec<Annotation>,
     /// What is not secret after all, in the same forms
-    #[arg(long = "public", value_name = "MARK", value_parser = mark)]
-    publics: Vec<Mark>,
+    #[arg(long = "public", value_name = "MARK", value_parser = annotation)]
+    publics: Vec<Annotation>,
     /// A function whose result is public
     #[arg(long = "declassify", value_name = "fn:ret", value_parser = result)]
     declassified: Vec<String>,
@@ -26,14 +27,14 @@ pub(crate) struct Policy {
 }
 
 #[derive(Clone, Debug)]
-struct Mark {
+struct Annotation {
     function: String,
     position: u32,
     /// The bytes behind the parameter, if it is not its value that is meant.
     bytes: Option<Range<u64>>,
 }
 
-fn mark(text: &str) -> Result<Mark, &'static str> {
+fn annotation(text: &str) -> Result<Annotation, &'static str> {
     let read = || {
         let (function, what) = text.rsplit_once(':')?;
         let (position, bytes) = match (what.strip_prefix('*'), what.split_once('[')) {
@@ -49,7 +50,7 @@ fn mark(text: &str) -> Result<Mark, &'static str> {
                 (&position[1..], Some(Some(bytes).filter(|bytes| !bytes.is_empty())?))
             }
         };
-        Some(Mark { function: function.to_owned(), position: position.parse().ok()?, bytes })
+        Some(Annotation { function: function.to_owned(), position: position.parse().ok()?, bytes })
     };
     read().ok_or("a mark is fn:N, fn:*N or fn:*N[LO..HI], with LO below HI")
 }
@@ -75,15 +76,48 @@ impl Policy {
             && self.allowed.is_empty()
     }
 
-    /// Marks the module, and adds the allowed leaks to `options`.
-    pub(crate) fn apply(&self, module: &mut Module, options: Options) -> Result<Options, Failure> {
-        self.secrets.iter().try_for_each(|mark| mark.apply(module, true))?;
-        self.publics.iter().try_for_each(|mark| mark.apply(module, false))?;
-        self.declassified.iter().try_for_each(|function| declassify_results(module, function))?;
+    /// Verifies and annotates a module that holds its bodies, and adds the allowed leaks to `options`.
+    /// Each instruction gets a line: its own, if the input names no other.
+    pub(crate) fn apply_to_whole(
+        &self,
+        source: &Source,
+        module: &mut Module,
+        options: Options,
+    ) -> Result<Options, Failure> {
+        module.verify().map_err(|errors| Failure::of_compilation(source, &errors.into()))?;
+        source.text().into_iter().for_each(|text| module.describe_by_text(&source.name, text));
+        self.apply(source, module, options)
+    }
+
+    /// Does that to LLVM IR, of which it reads only the bodies that it changes.
+    pub(crate) fn apply_to_stream<'a>(
+        &self,
+        source: &'a Source,
+        stream: &mut Overlay<'a, LlvmModule<'_>>,
+        options: Options,
+    ) -> Result<Options, Failure> {
+        source.text().into_iter().for_each(|text| stream.describe_by_text(&source.name, text));
+        for name in &self.declassified {
+            let function = defined_function(stream.module(), name)?;
+            stream.load(function).map_err(|error| llvm_failure(source, &error))?;
+        }
+        self.apply(source, stream.module_mut(), options)
+    }
+
+    fn apply(
+        &self,
+        source: &Source,
+        module: &mut Module,
+        options: Options,
+    ) -> Result<Options, Failure> {
+        self.secrets.iter().try_for_each(|annotation| annotation.apply(module, true))?;
+        self.publics.iter().try_for_each(|annotation| annotation.apply(module, false))?;
+        self.declassified
+            .iter()
+            .try_for_each(|function| declassify_results(source, module, function))?;
         self.allowed.iter().try_fold(options, |options, (function, line)| {
             // One that the front end has inlined everywhere has no symbol.
-            let is_named = |scope: &ScopeInfo| matches!(scope, ScopeInfo::Function(own) if own.name == *function);
-            if !module.debug().scopes.values().any(is_named) {
+            if !module.debug().has_function(function) {
                 defined_function(module, function)?;
             }
             Ok(options.allow_leak(function, *line))
@@ -91,7 +125,7 @@ impl Policy {
     }
 }
 
-impl Mark {
+impl Annotation {
     fn apply(&self, module: &mut Module, is_secret: bool) -> Result<(), Failure> {
         let (Self { function: name, position, bytes }, symbol) =
             (self, defined_function(module, &self.function)?);
@@ -121,8 +155,7 @@ impl Mark {
     }
 }
 
-/// Puts a `declassify` before each return. The module has been verified.
-fn declassify_results(module: &mut Module, name: &str) -> Result<(), Failure> {
+fn declassify_results(source: &Source, module: &mut Module, name: &str) -> Result<(), Failure> {
     let symbol = defined_function(module, name)?;
     let results = module.signature(symbol).map_or(&[][..], |signature| &signature.results);
     if results.is_empty() || results.iter().any(|result| result.ty.is_aggregate()) {
@@ -130,19 +163,6 @@ fn declassify_results(module: &mut Module, name: &str) -> Result<(), Failure> {
             "`{name}` has no result that is a number or a pointer"
         )));
     }
-    let mut body = module.stored_body(symbol).expect("it is defined").clone();
-    for block in body.blocks() {
-        let mut insts = body.insts(block).to_vec();
-        let Some(ret) = insts.pop_if(|last| body.opcode(*last) == Opcode::Ret) else { continue };
-        body.cursor = body.origin(ret);
-        for position in 0..body.operands(ret).len() {
-            let result = body.operands(ret)[position];
-            body.operands_mut(ret)[position] = *insts
-                .push_mut(body.make(Inst::new(Opcode::Declassify, &[result]), body.ty(result)));
-        }
-        insts.push(ret);
-        body.set_insts(block, &insts);
-    }
-    module.set_body(symbol, body);
-    Ok(())
+    mirl::ct::declassify_results(module, symbol)
+        .map_err(|errors| Failure::of_compilation(source, &errors.into()))
 }

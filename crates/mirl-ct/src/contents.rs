@@ -67,7 +67,7 @@ impl Contents {
         self.size
     }
 
-    /// The same among some bytes.
+    /// How many cells and pointers touch `bytes`.
     pub(crate) fn size_of(&self, bytes: &Range<i128>) -> usize {
         self.cells[self.touching(bytes)].iter().map(Cell::size).sum()
     }
@@ -98,7 +98,7 @@ impl Contents {
                 only.cut(bytes.clone()).fact
             }
             _ => Fact {
-                pieces: Some(Rc::new(self.slice(bytes).moved(-bytes.start))),
+                parts: Some(Rc::new(self.slice(bytes).moved(-bytes.start))),
                 ..self.any_of(bytes)
             },
         }
@@ -147,7 +147,7 @@ impl Contents {
         self.size -= removed.map(|cell| cell.size()).sum::<usize>();
     }
 
-    /// The same, for a write that may not happen.
+    /// Joins `new` into `bytes`, for a write that may not happen.
     pub(crate) fn add(&mut self, bytes: &Range<i128>, new: &Self) {
         self.replace(bytes, self.slice(bytes).join(new, false));
     }

@@ -18,7 +18,7 @@ pub(crate) struct Fact {
     /// Its offset in the targets, or without any the number itself.
     pub(crate) range: Range,
     /// For what was loaded in one piece from several, those pieces. A store puts them back apart.
-    pub(crate) pieces: Option<Rc<Contents>>,
+    pub(crate) parts: Option<Rc<Contents>>,
 }
 
 impl Default for Fact {
@@ -35,7 +35,7 @@ impl Fact {
             targets: Objects::default(),
             provenance: Provenance::NUMBER,
             range,
-            pieces: None,
+            parts: None,
         }
     }
 
@@ -60,7 +60,7 @@ impl Fact {
     pub(crate) fn tainted(self, taint: Taint) -> Self {
         Self {
             taint: self.taint.or(taint),
-            pieces: self.pieces.filter(|_| !taint.is_secret()),
+            parts: self.parts.filter(|_| !taint.is_secret()),
             ..self
         }
     }
@@ -70,7 +70,7 @@ impl Fact {
     }
 
     pub(crate) fn with_range(&self, range: Range) -> Self {
-        Self { range, pieces: None, ..self.clone() }
+        Self { range, parts: None, ..self.clone() }
     }
 
     /// Whether it may be something other than a pointer into one of its targets.
@@ -96,7 +96,7 @@ impl Fact {
             && self.targets == other.targets
     }
 
-    /// The same for a part of the value, or for something that it is a part of. A pointer may come out whole.
+    /// What holds for a part of the value, or for something that it is a part of. A pointer may come out whole.
     pub(crate) fn blurred(&self) -> Self {
         self.with_range(if self.targets.is_empty() { Range::ANY } else { self.range })
     }
@@ -118,7 +118,7 @@ impl Fact {
             targets: self.targets.union(&other.targets),
             provenance: self.provenance | other.provenance,
             range,
-            pieces: self.pieces.clone().filter(|_| self.pieces == other.pieces),
+            parts: self.parts.clone().filter(|_| self.parts == other.parts),
         }
     }
 

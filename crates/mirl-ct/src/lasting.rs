@@ -10,7 +10,7 @@ use mirl_ir::{Data, Global, Item, Symbol};
 
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
-use crate::program::{Binding, Program};
+use crate::program::Program;
 use crate::provenance::{Object, Provenance};
 use crate::survey::Survey;
 use crate::trail::{Taint, Trail};
@@ -63,7 +63,7 @@ impl Lasting {
                 Item::Data(data) => {
                     lasting.globals[symbol] = Some(Rc::new(first_contents(program, symbol, data)));
                 }
-                _ => {}
+                Item::Global(_) | Item::Function(_) | Item::Alias(_) => {}
             }
         }
         lasting
@@ -117,8 +117,7 @@ impl Lasting {
 
 /// The addresses in an initializer. Unless the data is constant and final, anything may have taken their place.
 fn first_contents(program: &Program<'_>, symbol: Symbol, data: &Data) -> Contents {
-    let is_certain =
-        data.constant && matches!(program.binding(symbol), Binding::Final | Binding::Equivalent);
+    let is_certain = data.constant && program.resolution(symbol).is_known();
     let is_data = |symbol| program.module.signature(symbol).is_none();
     let held = data.initializer.pieces().iter().flat_map(Piece::symbols);
     let is_long = held.filter(|&symbol| is_data(symbol)).count() > MAX_TABLE;

@@ -24,7 +24,9 @@
 //! ```
 
 mod contents;
+mod declassify;
 mod fact;
+mod function;
 mod lasting;
 mod memory;
 mod program;
@@ -32,13 +34,18 @@ mod provenance;
 mod range;
 mod report;
 mod survey;
+mod symbols;
+mod timing;
 mod trail;
 mod walk;
 
 use mirl_ir::{Module, Target, VerifyErrors};
 
-use crate::program::{Function, Program};
+pub use crate::declassify::declassify_results;
+use crate::function::Function;
+use crate::program::Request;
 pub use crate::report::{Cause, Finding, Place, Report, Verdict};
+use crate::survey::Summary;
 
 /// Checks the constant-time functions of a module, as it is.
 ///
@@ -49,17 +56,19 @@ pub use crate::report::{Cause, Finding, Place, Report, Verdict};
 /// If the module does not verify.
 pub fn check(module: &Module, target: &Target) -> Result<Report, VerifyErrors> {
     module.verify()?;
-    let mut program = Program::new(module, target);
+    let function =
+        |symbol| Function::new(module, symbol, module.stored_body(symbol).expect("it is defined"));
+    let mut request = Request::new(module, target);
     for symbol in module.defined_functions() {
-        program.functions[symbol] =
-            module.stored_body(symbol).map(|body| Function::new(module, symbol, body));
+        request.summaries[symbol] = Some(Summary::new(module, &function(symbol), true).into());
     }
-    Ok(walk::check(&program))
+    request.check(|symbol| Ok(function(symbol)))
 }
 
 /// What the sibling crates need. It is outside the promise of compatibility.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::program::{Function, Input, Program};
-    pub use crate::walk::check;
+    pub use crate::function::{Function, Input};
+    pub use crate::program::Request;
+    pub use crate::survey::Summary;
 }

@@ -1,23 +1,29 @@
-//! The code that is checked. It is either the IR of front ends, or what the legaliser makes of that.
+//! The module that is checked. The check has a summary of each function, and loads a body only to walk it.
 
-use std::ops::Range as Bytes;
+use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
-use mirl_ir::{Item, Layouts, Linkage, Module, Opcode, Secrets, Symbol, Target, Type, Value};
+use mirl_ir::{Item, Layouts, Module, Resolution, Symbol, Target};
 
 use crate::fact::Fact;
+use crate::function::Function;
 use crate::provenance::{Object, Provenance};
 use crate::range::Range;
+use crate::report::Report;
+use crate::survey::Summary;
+use crate::symbols::{aliasee, secrets};
+use crate::walk;
 
-/// A module, with the bodies that the walk may enter.
+/// What is to be checked.
 #[derive(Debug)]
-pub struct Program<'a> {
-    pub(crate) module: &'a Module,
-    pub(crate) layouts: Layouts,
-    pub(crate) pointer_bits: u32,
+pub struct Request<'a> {
+    /// The declarations.
+    pub module: &'a Module,
+    /// The row.
+    pub target: &'a Target,
     /// Every function that goes into the output.
-    pub functions: SecondaryMap<Symbol, Option<Function<'a>>>,
+    pub summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     /// The functions and lines at which a leak is no finding.
     pub allowed: &'a [(String, u32)],
     /// A function of the module that a float operation may run as its libcall.
@@ -26,46 +32,83 @@ pub struct Program<'a> {
     pub is_legal: bool,
 }
 
-/// Which definition a symbol stands for once it is linked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Binding {
-    /// This module's.
-    Final,
-    /// One with the same meaning as this module's, which may have been compiled to other branches.
-    Equivalent,
-    /// This module's, or any other.
-    Weak,
-    Import,
+impl<'a> Request<'a> {
+    /// A request with no functions yet.
+    pub fn new(module: &'a Module, target: &'a Target) -> Self {
+        let (summaries, allowed, own_libcall, is_legal) = Default::default();
+        Self { module, target, summaries, allowed, own_libcall, is_legal }
+    }
+
+    /// Checks the constant-time functions. `load` gives a function that has been summarised, and is asked at most
+    /// once for each.
+    pub fn check<E>(
+        self,
+        load: impl FnMut(Symbol) -> Result<Function<'a>, E>,
+    ) -> Result<Report, E> {
+        let loaded = self.module.symbols().map(|_| OnceCell::new()).collect();
+        let cache = Cache { load: RefCell::new(load), loaded, failure: OnceCell::new() };
+        let report = walk::check(&Program {
+            module: self.module,
+            layouts: Layouts::new(self.module.types(), self.target),
+            pointer_bits: self.target.pointer_bits(),
+            summaries: self.summaries,
+            allowed: self.allowed,
+            own_libcall: self.own_libcall,
+            is_legal: self.is_legal,
+            functions: &cache,
+        });
+        cache.failure.into_inner().map_or(Ok(report), Err)
+    }
 }
 
-/// The functions of `<string.h>` that compilers themselves call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum StringFunction {
-    Copy,
-    Fill,
-    Compare,
+/// A request as the walk sees it.
+pub(crate) struct Program<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) layouts: Layouts,
+    pub(crate) pointer_bits: u32,
+    pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
+    pub(crate) allowed: &'a [(String, u32)],
+    pub(crate) own_libcall: Option<Symbol>,
+    pub(crate) is_legal: bool,
+    functions: &'a dyn Functions,
+}
+
+/// Gives the functions that have a summary.
+trait Functions {
+    fn get(&self, symbol: Symbol) -> &Function<'_>;
+}
+
+/// Keeps each function from when it is first asked for, and the first failure to load one.
+struct Cache<'a, L, E> {
+    load: RefCell<L>,
+    loaded: Vec<OnceCell<Box<Function<'a>>>>,
+    failure: OnceCell<E>,
+}
+
+impl<'a, L: FnMut(Symbol) -> Result<Function<'a>, E>, E> Functions for Cache<'a, L, E> {
+    fn get(&self, symbol: Symbol) -> &Function<'_> {
+        self.loaded[symbol.index()].get_or_init(|| {
+            Box::new(self.load.borrow_mut()(symbol).unwrap_or_else(|error| {
+                self.failure.get_or_init(|| error);
+                Function::unloadable()
+            }))
+        })
+    }
 }
 
 impl<'a> Program<'a> {
-    /// A program with no bodies yet.
-    pub fn new(module: &'a Module, target: &Target) -> Self {
-        Self {
-            module,
-            layouts: Layouts::new(module.types(), target),
-            pointer_bits: target.pointer_bits(),
-            functions: SecondaryMap::new(),
-            allowed: &[],
-            own_libcall: None,
-            is_legal: false,
-        }
+    /// Whether `symbol` is a function that goes into the output.
+    pub(crate) fn has_body(&self, symbol: Symbol) -> bool {
+        self.summaries[symbol].is_some()
     }
 
-    pub(crate) fn function(&self, symbol: Symbol) -> &Function<'a> {
-        self.functions[symbol].as_ref().expect("only a function with a body is entered")
+    pub(crate) fn function(&self, symbol: Symbol) -> &'a Function<'a> {
+        debug_assert!(self.has_body(symbol));
+        self.functions.get(symbol)
     }
 
     pub(crate) fn body(&self, function: Symbol) -> &'a Body {
-        self.function(function).body
+        &self.function(function).body
     }
 
     pub(crate) fn is_constant_time(&self, function: Symbol) -> bool {
@@ -77,110 +120,27 @@ impl<'a> Program<'a> {
         let Object::Symbol(symbol) = object else { return true };
         match &self.module.declaration(symbol).item {
             Item::Data(data) => !data.constant,
-            item => matches!(item, Item::Global(_)),
+            Item::Global(_) => true,
+            Item::Function(_) | Item::Alias(_) => false,
         }
     }
 
-    pub(crate) fn binding(&self, symbol: Symbol) -> Binding {
-        let declaration = self.module.declaration(symbol);
-        match declaration.linkage {
-            Linkage::Local => Binding::Final,
-            Linkage::Export if declaration.comdat.is_none() => Binding::Final,
-            Linkage::LinkOnce => Binding::Equivalent,
-            linkage if linkage.is_definition() => Binding::Weak,
-            _ => Binding::Import,
-        }
-    }
-
-    /// The symbol itself, or what it is an alias of.
-    pub(crate) fn aliasee(&self, symbol: Symbol) -> Symbol {
-        if let Item::Alias(alias) = &self.module.declaration(symbol).item {
-            alias.of
-        } else {
-            symbol
-        }
+    pub(crate) fn resolution(&self, symbol: Symbol) -> Resolution {
+        self.module.declaration(symbol).resolution()
     }
 
     pub(crate) fn address_of(&self, symbol: Symbol, offset: i64) -> Fact {
         let (base, may_lead_elsewhere) = match &self.module.declaration(symbol).item {
-            Item::Alias(alias) => (alias.offset, self.binding(symbol) != Binding::Final),
+            Item::Alias(alias) => (alias.offset, self.resolution(symbol) != Resolution::Own),
             // The linker defines these as the bounds of a section, where other globals lie.
-            Item::Data(_) if self.binding(symbol) == Binding::Import => {
+            Item::Data(_) if self.resolution(symbol) == Resolution::External => {
                 let name = self.module.name(symbol);
                 (0, name.starts_with("__start_") || name.starts_with("__stop_"))
             }
-            _ => (0, false),
+            Item::Data(_) | Item::Function(_) | Item::Global(_) => (0, false),
         };
         let offset = Range::just(i128::from(base) + i128::from(offset));
-        let own = Fact::pointer(Object::Symbol(self.aliasee(symbol)), offset);
+        let own = Fact::pointer(Object::Symbol(aliasee(self.module, symbol)), offset);
         own.leading_to(if may_lead_elsewhere { Provenance::ESCAPED } else { Provenance::NONE })
     }
-
-    /// What `function` does, if it is the C library's: neither this module's own nor the host's.
-    pub(crate) fn string_function(&self, function: Symbol) -> Option<StringFunction> {
-        let is_libc = self.binding(function) == Binding::Import
-            && self.module.declaration(function).import.is_none()
-            && self.module.signature(function)?.params.len() == 3;
-        match self.module.name(function) {
-            "memcpy" | "memmove" if is_libc => Some(StringFunction::Copy),
-            "memset" if is_libc => Some(StringFunction::Fill),
-            "memcmp" | "bcmp" if is_libc => Some(StringFunction::Compare),
-            _ => None,
-        }
-    }
-}
-
-/// A verified body.
-#[derive(Clone, Debug)]
-pub struct Function<'a> {
-    pub(crate) body: &'a Body,
-    /// One for each parameter of the body.
-    pub inputs: Vec<Input>,
-    /// How many values the body returns.
-    pub result_count: usize,
-    /// Whether it is compiled as constant-time code is. Constant-time code cannot rely on any other.
-    pub is_guarded: bool,
-    /// For a `simd` or a `call.routine`, the operation that it carries out.
-    pub operations: SecondaryMap<Value, Option<Opcode>>,
-}
-
-impl<'a> Function<'a> {
-    /// The function `symbol`, with the signature and the marks that the module gives it.
-    pub fn new(module: &Module, symbol: Symbol, body: &'a Body) -> Self {
-        let signature = module.signature(symbol).expect("it is a function");
-        let unmarked = Secrets::new();
-        let secrets = secrets(module, symbol).unwrap_or(&unmarked);
-        let inputs = signature.params.iter().enumerate().map(|(position, param)| {
-            let own = secrets.pointees().iter().filter(|(own, _)| *own as usize == position);
-            Input {
-                position,
-                is_secret: secrets.values().contains(&(position as u32)),
-                pointee: (param.ty == Type::PTR)
-                    .then(|| own.map(|(_, bytes)| bytes.clone()).collect()),
-            }
-        });
-        Self {
-            body,
-            inputs: inputs.collect(),
-            result_count: signature.results.len(),
-            is_guarded: true,
-            operations: SecondaryMap::new(),
-        }
-    }
-}
-
-/// What the marks of a function say of one parameter.
-#[derive(Clone, Debug, Default)]
-pub struct Input {
-    /// The position that messages name.
-    pub position: usize,
-    /// Whether the value is secret.
-    pub is_secret: bool,
-    /// If it is a pointer, the secret bytes behind it. A range that ends at `u64::MAX` has no end.
-    pub pointee: Option<Vec<Bytes<u64>>>,
-}
-
-fn secrets(module: &Module, function: Symbol) -> Option<&Secrets> {
-    let Item::Function(function) = &module.declaration(function).item else { return None };
-    function.constant_time.as_ref()
 }

@@ -224,10 +224,10 @@ fn is_same_line(a: &Place, b: &Place) -> bool {
 fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
     let (info, body) = (program.module.debug(), program.body(function));
     let offset = body.text_origin(body.origin(inst)).offset();
-    let Some((facts, own)) = body
+    let Some((body_info, own)) = body
         .debug_info
         .as_ref()
-        .and_then(|facts| Some((facts, facts.location(body.origin(inst))?)))
+        .and_then(|body_info| Some((body_info, body_info.location(body.origin(inst))?)))
     else {
         return vec![Place {
             function: program.module.name(function).to_owned(),
@@ -241,7 +241,7 @@ fn places(program: &Program<'_>, (function, inst): Spot) -> Vec<Place> {
             .then(|| (info.files[info.file_of(&location)].clone(), location.line)),
         offset,
     };
-    std::iter::successors(Some(own), |inner| Some(facts.calls[inner.inlined_at?]))
+    std::iter::successors(Some(own), |inner| Some(body_info.calls[inner.inlined_at?]))
         .map(place)
         .collect()
 }

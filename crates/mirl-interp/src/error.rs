@@ -12,7 +12,7 @@ pub enum Error {
     /// The module's data, or one of its types, does not fit in the interpreter's memory.
     #[error("`{0}` does not fit in the interpreter's memory")]
     TooLarge(String),
-    /// The module imports data or a variable, which a host cannot give.
+    /// The module imports data or a global, which a host cannot give.
     #[error("`{0}` is imported, but only functions can be")]
     Import(String),
     /// The module has no function of this name.
@@ -78,7 +78,7 @@ pub enum Trap {
     /// The host has no such function, or it failed.
     #[error("the host did not answer a call to `{0}`")]
     Host(String),
-    /// The interpreter has no library routine for this: the transcendental functions of `f128`.
+    /// The interpreter has no library function for this: the transcendental functions of `f128`.
     #[error("the interpreter cannot compute `{0}` of {1}")]
     Unsupported(Opcode, Type),
 }

@@ -21,7 +21,7 @@ pub(crate) enum Anchor {
     Field(usize, usize),
     Comdat(Comdat),
     Symbol(Symbol),
-    /// A piece of data, or at 0 the initial value of a variable.
+    /// A piece of data, or at 0 the initial value of a global.
     Piece(Symbol, usize),
     Constructor(usize),
     Section(usize),
@@ -30,7 +30,7 @@ pub(crate) enum Anchor {
     Value(Value),
     Case(Edge),
     DebugUnit,
-    Fact(Fact),
+    DebugEntry(DebugEntry),
     /// A member or a case of a debug type.
     Member(debug::Type, usize),
     DebugGlobal(usize),
@@ -44,7 +44,7 @@ pub(crate) enum Anchor {
 
 /// What a name after `!` stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Fact {
+pub(crate) enum DebugEntry {
     File(debug::File),
     Type(debug::Type),
     Scope(debug::Scope),
@@ -88,7 +88,7 @@ pub(crate) struct Notes {
     pub(super) definitions: Vec<(String, Type)>,
     /// The comdats that have lines of their own.
     pub(super) declared_comdats: FxHashSet<Comdat>,
-    pub(super) fact_names: FxHashMap<Fact, String>,
+    pub(super) debug_names: FxHashMap<DebugEntry, String>,
 }
 
 impl Notes {

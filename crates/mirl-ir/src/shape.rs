@@ -27,7 +27,9 @@ impl Class {
     #[inline]
     pub fn contains(self, ty: Type) -> bool {
         match ty.lane_type().kind() {
-            TypeKind::Int(_) => matches!(self, Self::Int | Self::IntOrPtr | Self::Number | Self::Scalar),
+            TypeKind::Int(_) => {
+                matches!(self, Self::Int | Self::IntOrPtr | Self::Number | Self::Scalar)
+            }
             TypeKind::Float(_) => matches!(self, Self::Float | Self::Number | Self::Scalar),
             TypeKind::Ptr => matches!(self, Self::Ptr | Self::IntOrPtr | Self::Scalar),
             TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Aggregate => false,

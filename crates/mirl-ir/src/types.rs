@@ -22,9 +22,9 @@ pub enum TypeKind {
     Ptr,
     /// Several scalars of one type.
     Vector {
-        /// The type of each.
+        /// The type of each lane.
         lane: Type,
-        /// Their number.
+        /// The number of lanes.
         lanes: u32,
     },
     /// A struct, a union or an array, which the module's [`Types`](crate::Types) describe.

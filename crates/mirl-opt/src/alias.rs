@@ -4,7 +4,7 @@
 //! them from different slots or globals. A weak or imported global may be any other under another name.
 
 use mirl_ir::internal::{Body, Inst, Properties};
-use mirl_ir::{Flags, Item, Linkage, Opcode, Slot, Symbol, Value};
+use mirl_ir::{Flags, Item, Opcode, Resolution, Slot, Symbol, Value};
 
 use crate::work::Context;
 
@@ -54,7 +54,7 @@ impl Place {
     pub(crate) fn of_access(cx: &Context<'_>, body: &Body, access: Value) -> Self {
         let inst = body.inst(access);
         let ty = body.ty(if inst.opcode == Opcode::Store { inst.operand(1) } else { access });
-        Self::new(cx, body, inst.operand(0), Some(cx.access_size(ty)))
+        Self::new(cx, body, inst.operand(0), Some(cx.layouts.store_size(ty)))
     }
 
     /// Whether `next` starts where this place ends.
@@ -151,8 +151,7 @@ fn object(body: &Body, anchor: Anchor) -> Anchor {
 
 fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {
     let declaration = cx.module.declaration(symbol);
-    matches!(declaration.item, Item::Data(_))
-        && matches!(declaration.linkage, Linkage::Local | Linkage::Export)
+    matches!(declaration.item, Item::Data(_)) && declaration.resolution() == Resolution::Own
 }
 
 /// The size of a global's first pieces: enough for any scalar, without a walk over all of them.

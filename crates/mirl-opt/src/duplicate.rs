@@ -16,7 +16,7 @@ use crate::work::{Work, defined_in};
 pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
     let body = &mut work.body;
     let (mut variables, mut renaming) = (Variables::arbitrary_at_first(), Renaming::default());
-    let mut homes = SecondaryMap::<Value, Option<(Var, Block)>>::new();
+    let mut definitions = SecondaryMap::<Value, Option<(Var, Block)>>::new();
     let mut copies = Vec::new();
     for &(edge, way_out) in edges {
         let original = body.destination(edge);
@@ -24,7 +24,7 @@ pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
         let copy = copy_block(body, &mut renaming, original, way_out);
         body.set_destination(edge, copy);
         for &value in &values {
-            let (var, _) = *homes[value].get_or_insert_with(|| {
+            let (var, _) = *definitions[value].get_or_insert_with(|| {
                 let var = variables.declare(body.ty(value));
                 variables.define(var, original, value);
                 (var, original)
@@ -35,13 +35,13 @@ pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
         copies.push(copy);
     }
     for &block in work.cfg.order().iter().chain(&copies) {
-        body.map_uses(block, |body, used| match homes[used] {
-            Some((var, home)) if home != block => variables.read(body, var, block),
+        body.map_uses(block, |body, used| match definitions[used] {
+            Some((var, defining)) if defining != block => variables.read(body, var, block),
             _ => used,
         });
         // A binding must not cause a parameter, so it learns its value only from a use in its block.
-        body.map_bound(block, |bound| match homes[bound] {
-            Some((var, home)) if home != block => variables.peek(var, block),
+        body.map_bound(block, |bound| match definitions[bound] {
+            Some((var, defining)) if defining != block => variables.peek(var, block),
             _ => Some(bound),
         });
     }

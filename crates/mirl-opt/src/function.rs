@@ -1,22 +1,22 @@
 //! A function between the steps of optimisation, with what its callers want to know of it.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{Flags, Opcode, SlotRole, Symbol, Value};
+use mirl_ir::internal::{Body, Inst, Properties};
+use mirl_ir::{Callee, Flags, Opcode, SlotRole, Symbol, Value};
 
 use crate::alias::is_ordered;
 use crate::work::Context;
 
-/// Every function that a module defines.
+/// The functions that are held in memory.
 pub type Functions = SecondaryMap<Symbol, Option<Box<Function>>>;
 
 /// A swept body.
 #[derive(Clone, Debug)]
 pub struct Function {
     /// The instructions.
-    pub body: Body,
+    pub(crate) body: Body,
     /// Whether it asks what the compiler knows, and has no answer yet.
-    pub has_queries: bool,
+    pub(crate) has_queries: bool,
     /// The callee of each direct call.
     pub(crate) callees: Vec<Symbol>,
     /// The symbols that it names in any other way.
@@ -49,36 +49,45 @@ impl Function {
         };
         for value in body.values() {
             let inst = body.inst(value);
-            match inst.opcode {
-                Opcode::Call => function.callees.push(inst.symbol()),
-                Opcode::Address | Opcode::GlobalGet | Opcode::GlobalSet => {
-                    function.references.push(inst.symbol())
+            let writes = match body.call_info(value).map(|call| call.callee) {
+                Some(Callee::Direct(callee)) => {
+                    function.callees.push(callee);
+                    may_write(callee)
                 }
-                Opcode::StackAlloc | Opcode::StackSave | Opcode::StackRestore | Opcode::VaStart => {
-                    function.needs_own_frame = true
+                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => true,
+                None => {
+                    function.references.extend(inst.named_symbol());
+                    inst.opcode.is(Properties::WRITES) || is_ordered(inst)
                 }
-                opcode => function.has_queries |= opcode.default_answer().is_some(),
-            }
-            function.needs_own_frame |= inst.flags.contains(Flags::MUST_TAIL);
-            function.cost = function.cost.saturating_add(cost(body, value));
-            function.writes |= match inst.opcode {
-                Opcode::Call => may_write(inst.symbol()),
-                opcode => opcode.is(Properties::WRITES) || is_ordered(inst),
             };
+            function.writes |= writes;
+            function.has_queries |= inst.opcode.default_answer().is_some();
+            function.needs_own_frame |= needs_own_frame(inst);
+            function.cost = function.cost.saturating_add(cost(body, value));
         }
         function
     }
 
-    /// The symbol of each call, address and access to a variable.
+    /// The symbol of each call, address and access to a global.
     pub(crate) fn named(&self) -> impl Iterator<Item = Symbol> {
         self.callees.iter().chain(&self.references).copied()
     }
 }
 
-/// About how many machine instructions a value takes, with the pushing of its operands.
+/// Whether an instruction would mean something else in the frame of a caller.
+#[inline]
+fn needs_own_frame(inst: &Inst) -> bool {
+    use Opcode::{StackAlloc, StackRestore, StackSave, VaStart};
+    matches!(inst.opcode, StackAlloc | StackSave | StackRestore | VaStart)
+        || inst.flags.contains(Flags::MUST_TAIL)
+}
+
+/// About how many machine instructions a value takes, with the pushing of its operands. It is only an estimate,
+/// so one figure serves for most opcodes.
 #[inline]
 pub(crate) fn cost(body: &Body, value: Value) -> u32 {
     let inst = body.inst(value);
+    let with_list = || 3 + body.operands(value).len() as u32;
     match inst.opcode {
         opcode if opcode.is_floating() => 0,
         Opcode::Br | Opcode::Ret | Opcode::LifetimeStart | Opcode::LifetimeEnd => 0,
@@ -89,9 +98,8 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
         {
             0
         }
-        Opcode::Call | Opcode::CallIndirect | Opcode::Switch => {
-            3 + body.operands(value).len() as u32
-        }
+        Opcode::Switch => with_list(),
+        _ if inst.is_call() => with_list(),
         Opcode::BrIf | Opcode::Store | Opcode::Select => 3,
         _ => 2,
     }

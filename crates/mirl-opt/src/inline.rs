@@ -6,9 +6,9 @@
 use mirl_ir::internal::{Body, BodyDebugInfo, Inst};
 use mirl_ir::{Block, Flags, Inlining, Item, Opcode, Type, Value};
 
-use crate::call_graph::Surroundings;
 use crate::copy::Copier;
 use crate::function::{Function, cost};
+use crate::interprocedural::Interprocedural;
 use crate::reachable::is_discardable;
 use crate::work::{Context, Goal, Known, Work, is_literal};
 
@@ -36,18 +36,18 @@ impl Inliner {
     pub(crate) fn run(
         &mut self,
         cx: &Context<'_>,
-        around: Surroundings<'_>,
+        ipo: Interprocedural<'_>,
         work: &mut Work,
     ) -> bool {
-        let mut callees = around.functions[around.own].iter().flat_map(|own| &own.callees);
-        if !callees.any(|&callee| around.callee(cx, callee).is_some()) {
+        let mut callees = ipo.functions[ipo.own].iter().flat_map(|own| &own.callees);
+        if !callees.any(|&callee| ipo.callee(cx, callee).is_some()) {
             return false;
         }
         work.analyse(Known::Loops);
         (self.growth, self.frame_growth) = (0, 0);
         let block_count = work.body.block_count();
         for &block in work.cfg.order() {
-            self.inline_in(cx, around, &mut work.body, block, work.loops.depth(block) > 0);
+            self.inline_in(cx, ipo, &mut work.body, block, work.loops.depth(block) > 0);
         }
         let has_changed = work.body.block_count() > block_count;
         if has_changed {
@@ -59,7 +59,7 @@ impl Inliner {
     fn inline_in(
         &mut self,
         cx: &Context<'_>,
-        around: Surroundings<'_>,
+        ipo: Interprocedural<'_>,
         body: &mut Body,
         block: Block,
         is_in_loop: bool,
@@ -70,7 +70,7 @@ impl Inliner {
         let bindings = body.replace_bindings(block, &[]);
         let (mut current, mut start, mut later) = (block, 0, &bindings[..]);
         for (position, &call) in insts.iter().enumerate() {
-            let Some(callee) = self.choose(cx, around, body, call, is_in_loop) else { continue };
+            let Some(callee) = self.choose(cx, ipo, body, call, is_in_loop) else { continue };
             let rest = body.add_block();
             body.move_edges(current, rest);
             body.set_insts(current, &insts[start..position]);
@@ -90,26 +90,25 @@ impl Inliner {
     fn choose<'a>(
         &mut self,
         cx: &Context<'_>,
-        around: Surroundings<'a>,
+        ipo: Interprocedural<'a>,
         body: &Body,
         call: Value,
         is_in_loop: bool,
     ) -> Option<&'a Function> {
-        let inst = Some(body.inst(call))
-            .filter(|inst| inst.opcode == Opcode::Call && !inst.flags.contains(Flags::MUST_TAIL))?;
-        let (callee, declaration) =
-            (around.callee(cx, inst.symbol())?, cx.module.declaration(inst.symbol()));
-        let Item::Function(wishes) = &declaration.item else { return None };
+        let inst = body.inst(call);
+        let symbol = inst.direct_callee().filter(|_| !inst.flags.contains(Flags::MUST_TAIL))?;
+        let (callee, declaration) = (ipo.callee(cx, symbol)?, cx.module.declaration(symbol));
+        let Item::Function(attributes) = &declaration.item else { return None };
         let constants =
             body.operands(call).iter().filter(|&&arg| is_literal(body, arg)).count() as u32;
-        let affordable = match (wishes.inlining, cx.goal) {
-            // Its marks hold for its own code, and would be lost in a copy.
-            _ if wishes.constant_time.is_some() => return None,
-            _ if wishes.diagnoses_calls() => return None,
+        let affordable = match (attributes.inlining, cx.goal) {
+            // Its secret annotations hold for its own code, and would be lost in a copy.
+            _ if attributes.constant_time.is_some() => return None,
+            _ if attributes.diagnoses_calls() => return None,
             (Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
             _ if callee.has_canary => return None,
-            _ if around.graph.uses(inst.symbol()) == 1 && is_discardable(declaration) => MAX_COST,
+            _ if ipo.summary.uses(symbol) == 1 && is_discardable(declaration) => MAX_COST,
             (_, Goal::Size) => cost(body, call),
             _ => {
                 cost(body, call)
@@ -121,11 +120,12 @@ impl Inliner {
             self.growth.saturating_add(callee.cost),
             self.frame_growth.saturating_add(callee.frame_bytes),
         );
-        let is_possible = !callee.needs_own_frame && !wishes.signature.variadic;
+        let is_possible = !callee.needs_own_frame && !attributes.signature.variadic;
         // Jumps and conversions cost nothing, but copying them takes time.
         let is_small =
             callee.cost <= affordable && callee.body.value_count() <= 16 + 4 * affordable as usize;
-        let frame_fits = frame_growth <= MAX_FRAME_GROWTH || wishes.inlining == Inlining::Always;
+        let frame_fits =
+            frame_growth <= MAX_FRAME_GROWTH || attributes.inlining == Inlining::Always;
         if !is_possible || !is_small || growth > MAX_GROWTH || !frame_fits {
             return None;
         }

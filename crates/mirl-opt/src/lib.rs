@@ -1,21 +1,40 @@
 //! Makes mirl IR better, for any target.
 //!
-//! A front end may hand over naive IR, with everything in stack slots. Functions are optimised bottom-up over
-//! the call graph, each once, so a callee is small before it is inlined. `optimiser` lists the passes in their
-//! order. Volatile and atomic accesses, traps and opaque values keep theirs.
+//! A front end may hand over naive IR, with everything in stack slots. A [`Pipeline`] is a list of [`Pass`]es, which
+//! may have [`CustomPass`]es among them. It optimises each function once, callees first. Volatile and atomic accesses,
+//! traps and opaque values keep their order.
 //!
-//! This crate knows nothing of WebAssembly, and starts no threads: it says which functions are independent.
-//! It promises no API of its own. A front end uses it through the crate `mirl`, by choosing an `OptLevel`.
+//! ```
+//! use mirl_ir::{Module, Target};
+//! use mirl_opt::{Goal, Pipeline};
+//!
+//! let mut module = Module::parse(
+//!     "mirl 1
+//!      export func @answer() -> i32 {
+//!        %product = mul i32 6, 7
+//!        ret %product
+//!      }",
+//! )?;
+//! Pipeline::standard(Goal::Speed).run(&mut module, &Target::named("wasm32")?)?;
+//! assert!(module.to_string().contains("ret 42"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This crate knows nothing of WebAssembly, and starts no threads. The crate `mirl` runs a pipeline on all cores.
 
 mod alias;
-mod call_graph;
 mod copy;
 mod duplicate;
+mod error;
+mod fingerprint;
 mod function;
 mod inline;
+mod interprocedural;
 mod loops;
+mod module;
 mod optimiser;
 mod pass;
+mod pipeline;
 mod promote;
 mod queries;
 mod reachable;
@@ -28,14 +47,17 @@ mod thread;
 mod use_counts;
 mod work;
 
-/// What only the other crates of mirl need. Nothing here is promised to stay.
+pub use error::OptError;
+pub use pass::Pass;
+pub use pipeline::{CustomPass, Pipeline};
+pub use work::Goal;
+
+/// The bodies between the steps, for the crate `mirl` to spread over threads. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::call_graph::CallGraph;
     pub use crate::function::{Function, Functions};
+    pub use crate::module::{Batch, Optimised};
     pub use crate::optimiser::Optimiser;
-    pub use crate::pass::Pass;
-    pub use crate::reachable::reachable_symbols;
-    pub use crate::use_counts::UseCounts;
-    pub use crate::work::{Context, Goal};
+    pub use crate::reachable::constant_time_closure;
+    pub use crate::work::Context;
 }

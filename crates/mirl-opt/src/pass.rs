@@ -1,9 +1,32 @@
-//! The passes, by name.
+//! The table of passes. A row gives a pass its name and says how it runs; `pipeline` has their order.
+
+use crate::inline::Inliner;
+use crate::interprocedural::Interprocedural;
+use crate::loops::hoist::Hoister;
+use crate::loops::{rotate, unroll};
+use crate::promote::Promoter;
+use crate::simplify::Simplifier;
+use crate::sink::Sinker;
+use crate::sweep::Sweep;
+use crate::work::{Context, Work};
+use crate::{queries, share_slots, thread};
+
+/// What the passes keep from one function to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Buffers {
+    inliner: Inliner,
+    promoter: Promoter,
+    simplifier: Simplifier,
+    pub(crate) sweep: Sweep,
+    hoister: Hoister,
+    sinker: Sinker,
+}
 
 macro_rules! passes {
-    ($($(#[$doc:meta])* $pass:ident $name:literal;)*) => {
-        /// One step of the optimiser.
+    (|$buffers:ident, $cx:ident, $ipo:ident, $work:ident| $($(#[$doc:meta])* $pass:ident $name:literal $run:expr;)*) => {
+        /// One of mirl's own passes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
         pub enum Pass {
             $($(#[$doc])* $pass,)*
         }
@@ -12,43 +35,57 @@ macro_rules! passes {
             /// Every pass.
             pub const ALL: &[Self] = &[$(Self::$pass),*];
 
-            /// What the command line calls it.
+            /// What the command line calls the pass.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$pass => $name,)*
+                }
+            }
+
+            /// Runs the pass, and says whether it changed the code. A new numbering of values or blocks is no change.
+            pub(crate) fn run(
+                self,
+                $buffers: &mut Buffers,
+                $cx: &Context<'_>,
+                $ipo: Interprocedural<'_>,
+                $work: &mut Work,
+            ) -> bool {
+                match self {
+                    $(Self::$pass => $run,)*
                 }
             }
         }
     };
 }
 
-impl Pass {
-    /// Closes the queries of an optimised function, and removes the code that their answers rule out.
-    pub const CLOSING: &[Self] =
-        &[Self::CloseQueries, Self::Simplify, Self::Sweep, Self::Thread, Self::Simplify];
+passes! { |buffers, cx, ipo, work|
+    /// Replaces calls with their callees.
+    Inline "inline" buffers.inliner.run(cx, ipo, work);
+    /// Splits slots into variables, and builds SSA for them.
+    Promote "promote" buffers.promoter.run(cx, work);
+    /// Folds, numbers values, forwards loads, drops stores and decides branches.
+    Simplify "simplify" buffers.simplifier.run(cx, ipo, work);
+    /// Removes dead code, and joins blocks.
+    Sweep "sweep" buffers.sweep.run(work);
+    /// Sends an edge past a branch that it decides.
+    Thread "thread" thread::run(work);
+    /// Moves the test of a loop to its bottom.
+    Rotate "rotate" rotate::run(cx, work);
+    /// Unrolls a short loop wholly.
+    Unroll "unroll" unroll::run(cx, work);
+    /// Moves what does not change out of a loop.
+    Hoist "hoist" buffers.hoister.run(cx, work);
+    /// Moves an instruction to the block that uses it.
+    Sink "sink" buffers.sinker.run(work);
+    /// Lets slots that are never in use together share their bytes.
+    ShareSlots "share-slots" share_slots::run(cx, work);
+    /// Gives the default answer to each `is_constant` and `object_size` that is still open.
+    CloseQueries "close-queries" queries::close(work);
 }
 
-passes! {
-    /// Replaces calls with their callees.
-    Inline "inline";
-    /// Splits slots into variables, and builds SSA for them.
-    Promote "promote";
-    /// Folds, numbers values, forwards loads, drops stores and decides branches.
-    Simplify "simplify";
-    /// Removes dead code, and joins blocks.
-    Sweep "sweep";
-    /// Sends an edge past a branch that it decides.
-    Thread "thread";
-    /// Moves the test of a loop to its bottom.
-    Rotate "rotate";
-    /// Unrolls a short loop wholly.
-    Unroll "unroll";
-    /// Moves what does not change out of a loop.
-    Hoist "hoist";
-    /// Moves an instruction to the block that uses it.
-    Sink "sink";
-    /// Lets slots that are never in use together share their bytes.
-    ShareSlots "share-slots";
-    /// Gives the default answer to each `is_constant` and `object_size` that is still open.
-    CloseQueries "close-queries";
+impl Pass {
+    /// The pass that the command line calls `name`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|pass| pass.name() == name)
+    }
 }

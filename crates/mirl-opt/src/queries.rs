@@ -7,7 +7,7 @@ use mirl_ir::Value;
 
 use crate::work::Work;
 
-/// Says whether there was any. The next sweep removes the instructions themselves.
+/// Says whether the answer to any was used. The next sweep removes the instructions themselves.
 pub(crate) fn close(work: &mut Work) -> bool {
     let (body, mut answers) = (&mut work.body, SecondaryMap::<Value, Option<Value>>::new());
     for value in body.values() {
@@ -15,8 +15,11 @@ pub(crate) fn close(work: &mut Work) -> bool {
             answers[value] = Some(body.constant(body.ty(value), answer));
         }
     }
+    let mut has_changed = false;
     for block in body.blocks() {
-        body.map_uses(block, |_, used| answers[used].unwrap_or(used));
+        body.map_uses(block, |_, used| {
+            answers[used].inspect(|_| has_changed = true).unwrap_or(used)
+        });
     }
-    !answers.is_empty()
+    has_changed
 }

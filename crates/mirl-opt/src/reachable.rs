@@ -1,17 +1,22 @@
 //! Finds the symbols that anything outside the module can get at. The other definitions are dead.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Piece;
 use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
 
-use crate::function::Functions;
+use crate::function::{Function, Functions};
 
 /// Whether a definition may go once nothing in the module names it.
 pub(crate) fn is_discardable(declaration: &Declaration) -> bool {
     // A linker may collect the segments of a named section, though nothing names them.
     let is_in_section = matches!(&declaration.item, Item::Data(data) if data.section.is_some());
-    matches!(declaration.linkage, Linkage::Local | Linkage::LinkOnce)
-        && !(declaration.retained || declaration.export_name.is_some() || is_in_section)
+    let is_private = match declaration.linkage {
+        Linkage::Local | Linkage::LinkOnce => true,
+        Linkage::Export | Linkage::Weak | Linkage::Import | Linkage::WeakImport => false,
+    };
+    is_private && !(declaration.retained || declaration.export_name.is_some() || is_in_section)
 }
 
 /// The symbols that a global's contents or an alias name.
@@ -22,33 +27,50 @@ pub(crate) fn references_outside_code(
     let (pieces, aliased) = match &module.declaration(symbol).item {
         Item::Data(data) => (data.initializer.pieces(), None),
         Item::Alias(alias) => (&[][..], Some(alias.of)),
-        _ => (&[][..], None),
+        Item::Function(_) | Item::Global(_) => (&[][..], None),
     };
     pieces.iter().flat_map(Piece::symbols).chain(aliased)
 }
 
 /// For each symbol, whether it is needed. `is_root` names further ones that are.
-pub fn reachable_symbols(
+pub(crate) fn reachable_symbols(
     module: &Module,
     functions: &Functions,
     is_root: impl Fn(Symbol) -> bool,
 ) -> SecondaryMap<Symbol, bool> {
-    let roots = module
-        .symbols()
-        .filter(|&symbol| !is_discardable(module.declaration(symbol)) || is_root(symbol));
-    reached_from(
-        module,
-        functions,
-        roots.chain(module.constructors().iter().map(|constructor| constructor.function)).collect(),
-    )
+    let is_kept = |&symbol: &Symbol| !is_discardable(module.declaration(symbol)) || is_root(symbol);
+    let constructors = module.constructors().iter().map(|constructor| constructor.function);
+    let roots = module.symbols().filter(is_kept).chain(constructors).collect();
+    reached_from(module, roots, |symbol| functions[symbol].iter().flat_map(|own| own.named()))
+}
+
+/// The functions that constant-time code may run. `read` is asked once for each that needs a body.
+pub fn constant_time_closure(
+    module: &Module,
+    mut read: impl FnMut(Symbol) -> Option<Box<Function>>,
+) -> Functions {
+    let mut functions = Functions::new();
+    let roots = module.constant_time_functions().map(|(function, _)| function).collect();
+    reached_from(module, roots, |symbol| {
+        let declaration = module.declaration(symbol);
+        if declaration.needs_body() && declaration.linkage.is_definition() {
+            functions[symbol] = read(symbol);
+        }
+        functions[symbol].iter().flat_map(|function| function.named()).collect::<Vec<_>>()
+    });
+    functions
 }
 
 /// For each symbol, whether it is among `pending` or something that is reached names it.
-pub(crate) fn reached_from(
+/// `named_in_code` is asked once for each symbol that is reached.
+pub(crate) fn reached_from<N: IntoIterator<Item = Symbol>>(
     module: &Module,
-    functions: &Functions,
     mut pending: Vec<Symbol>,
+    mut named_in_code: impl FnMut(Symbol) -> N,
 ) -> SecondaryMap<Symbol, bool> {
+    if pending.is_empty() {
+        return SecondaryMap::new();
+    }
     let mut members = SecondaryMap::<Comdat, Vec<Symbol>>::new();
     for symbol in module.symbols() {
         if let Some(comdat) = module.declaration(symbol).comdat {
@@ -61,11 +83,7 @@ pub(crate) fn reached_from(
             continue;
         }
         pending.extend(references_outside_code(module, symbol));
-        pending.extend(
-            functions[symbol]
-                .iter()
-                .flat_map(|function| function.callees.iter().chain(&function.references)),
-        );
+        pending.extend(named_in_code(symbol));
         // Other objects count on the copy of a group that the linker keeps being whole.
         if let Some(comdat) = module.declaration(symbol).comdat {
             pending.append(&mut members[comdat]);

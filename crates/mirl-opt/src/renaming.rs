@@ -39,11 +39,11 @@ impl Renaming {
     /// Appends to `to` a copy of `from` without its terminator.
     pub(crate) fn copy_work(&mut self, body: &mut Body, from: Block, to: Block) {
         self.copied_bindings += body.bindings(from).len();
-        if let Some(facts) =
+        if let Some(info) =
             body.debug_info.as_mut().filter(|_| self.copied_bindings > MAX_COPIED_BINDINGS)
         {
-            facts.bindings.clear();
-            facts.homes.clear();
+            info.bindings.clear();
+            info.homes.clear();
         }
         let bindings = body.bindings(from).to_vec();
         let mut later = &bindings[..];
@@ -73,7 +73,7 @@ impl Renaming {
                 Base::Value(value) => holder.based_on(body, self.get(value)),
                 _ => Some(holder),
             });
-            body.debug_info.iter_mut().for_each(|facts| facts.bind(block, part, holder));
+            body.debug_info.iter_mut().for_each(|info| info.bind(block, part, holder));
         }
     }
 }
@@ -88,7 +88,6 @@ pub(crate) fn append_jump(body: &mut Body, block: Block, terminator: Option<Valu
 /// Sets the cursor to where `value` was written, with a new site if the body has sites.
 fn follow(body: &mut Body, value: Value) {
     let origin = body.origin(value);
-    let site =
-        body.debug_info.as_mut().and_then(|facts| Some(facts.add_site(*facts.site(origin)?)));
+    let site = body.debug_info.as_mut().and_then(|info| Some(info.add_site(*info.site(origin)?)));
     body.cursor = site.unwrap_or(origin);
 }

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Base;
+use mirl_ir::internal::{Base, BodyDebugInfo};
 use mirl_ir::{Block, Opcode, Slot, StackSlot, Type};
 
 use crate::work::{Context, Known, Work};
@@ -34,9 +34,9 @@ struct Timeline {
     budget: usize,
 }
 
-pub(crate) fn run(cx: &Context<'_>, work: &mut Work) {
+pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     if work.body.slots.len() < 2 {
-        return;
+        return false;
     }
     work.analyse(Known::Cfg);
     let mut timeline =
@@ -54,8 +54,13 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) {
             *work.body.inst_mut(value) = inst.with_immediate(host.as_bits());
         }
     }
-    let Some(facts) = &mut work.body.debug_info else { return };
-    let bases = facts
+    work.body.debug_info.iter_mut().for_each(|info| move_variables(info, &hosts));
+    hosts.values().any(Option::is_some)
+}
+
+/// Has the variables that lay in a slot lie in its host.
+fn move_variables(info: &mut BodyDebugInfo, hosts: &SecondaryMap<Slot, Option<Slot>>) {
+    let bases = info
         .bindings
         .values_mut()
         .flatten()
@@ -63,7 +68,7 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) {
         .map(|holder| &mut holder.base);
     let bound =
         bases.filter_map(|base| if let Base::Slot(slot) = base { Some(slot) } else { None });
-    for slot in bound.chain(facts.homes.iter_mut().map(|home| &mut home.slot)) {
+    for slot in bound.chain(info.homes.iter_mut().map(|home| &mut home.slot)) {
         *slot = hosts[*slot].unwrap_or(*slot);
     }
 }

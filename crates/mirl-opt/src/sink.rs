@@ -24,9 +24,9 @@ pub(crate) struct Sinker {
 }
 
 impl Sinker {
-    pub(crate) fn run(&mut self, work: &mut Work) {
+    pub(crate) fn run(&mut self, work: &mut Work) -> bool {
         if work.body.block_count() == 1 {
-            return;
+            return false;
         }
         work.analyse(Known::Loops);
         self.users.clear();
@@ -42,7 +42,9 @@ impl Sinker {
             self.insts.extend_from_slice(work.body.insts(arrivals[0].0));
             work.body.set_insts(arrivals[0].0, &self.insts);
         }
+        let has_changed = !self.moved.is_empty();
         self.moved.drain(..).for_each(|(_, value)| work.body.forget_site(value));
+        has_changed
     }
 
     fn visit(&mut self, work: &mut Work, block: Block) {
@@ -50,7 +52,7 @@ impl Sinker {
         self.note(body.edges(block).flat_map(|edge| body.args(edge)), block);
         self.insts.clear();
         for &value in body.insts(block).iter().rev() {
-            let home = match self.users[value] {
+            let destination = match self.users[value] {
                 Users::In(user)
                     if user != block
                         && is_movable(body, value)
@@ -60,12 +62,12 @@ impl Sinker {
                 }
                 _ => block,
             };
-            if home == block {
+            if destination == block {
                 self.insts.push(value)
             } else {
-                self.moved.push((home, value))
+                self.moved.push((destination, value))
             }
-            self.note(body.operands(value).iter(), home);
+            self.note(body.operands(value).iter(), destination);
         }
         if self.insts.len() < body.insts(block).len() {
             self.insts.reverse();

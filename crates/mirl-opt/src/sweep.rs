@@ -25,12 +25,14 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
-    pub(crate) fn run(&mut self, work: &mut Work) {
+    pub(crate) fn run(&mut self, work: &mut Work) -> bool {
         work.analyse(Known::Cfg);
         let mut out = std::mem::take(&mut self.spare);
         self.copy(&work.body, &work.cfg, &mut out);
         self.spare = std::mem::replace(&mut work.body, out);
         work.graph_changed();
+        // A sweep only ever takes away.
+        part_count(&work.body) < part_count(&self.spare)
     }
 
     pub(crate) fn copy(&mut self, source: &Body, cfg: &Cfg, out: &mut Body) {
@@ -135,6 +137,12 @@ impl Sweep {
             }
         }
     }
+}
+
+/// How many slots, blocks, parameters and instructions a body has.
+fn part_count(body: &Body) -> usize {
+    let in_block = |block| 1 + body.params(block).len() + body.insts(block).len();
+    body.slots.len() + body.blocks().map(in_block).sum::<usize>()
 }
 
 /// The block whose jump is the only way to `block`.

@@ -4,7 +4,10 @@
 //! returns. Only blocks with a few pure instructions are passed, and never a loop's header, which would give
 //! the loop a second entry.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use cranelift_entity::SecondaryMap;
+use mirl_ir::TerminatorKind::{Branch, Jump, Return, Switch, Table, Trap, Unreachable};
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Opcode, Type, Value};
 
@@ -44,12 +47,12 @@ pub(crate) fn run(work: &mut Work) -> bool {
 
 fn is_passable(body: &Body, block: Block) -> bool {
     let (&terminator, insts) = body.insts(block).split_last().expect("a block has a terminator");
-    let is_branch = match body.opcode(terminator) {
-        Opcode::BrIf | Opcode::Switch => true,
-        Opcode::Br => {
+    let is_branch = match body.opcode(terminator).terminator_kind() {
+        Some(Branch | Switch) => true,
+        Some(Jump) => {
             insts.is_empty() && has_branch_on_param(body, body.destination(body.edge(block, 0)))
         }
-        _ => false,
+        Some(Table | Return | Trap | Unreachable) | None => false,
     };
     is_branch
         && (1..=MAX_OPERANDS).contains(&body.params(block).len())

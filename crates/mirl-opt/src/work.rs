@@ -1,11 +1,14 @@
 //! What every pass works with.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{Block, Layouts, Module, Opcode, StackSlot, Target, Type, Value};
+use mirl_ir::{Block, Layouts, Module, Opcode, StackSlot, Target, TerminatorKind, Type, Value};
 
 /// What the code should be good at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Goal {
     /// Speed, at a moderate cost in size.
     Speed,
@@ -37,16 +40,6 @@ impl<'m> Context<'m> {
     #[inline]
     pub(crate) fn slot_size(&self, slot: StackSlot) -> u64 {
         self.layouts.of(slot.ty).size.saturating_mul(slot.count)
-    }
-
-    /// How many bytes a load or store of `ty` touches.
-    #[inline]
-    pub(crate) fn access_size(&self, ty: Type) -> u64 {
-        if ty.is_aggregate() {
-            self.layouts.of(ty).size
-        } else {
-            self.layouts.bits(ty).div_ceil(8).into()
-        }
     }
 }
 
@@ -119,11 +112,9 @@ pub(crate) fn defined_in(body: &Body, block: Block) -> impl Iterator<Item = Valu
 pub(crate) fn is_movable(body: &Body, value: Value) -> bool {
     let (inst, ty) = (body.inst(value), body.ty(value));
     let is_pure = !inst.opcode.is(Properties::READS | Properties::WRITES | Properties::TERMINATES);
-    let cannot_trap = match inst.opcode {
-        _ if !inst.opcode.is(Properties::MAY_TRAP) => true,
-        Opcode::Fptosi | Opcode::Fptoui => !inst.has_effect(),
-        _ => false,
-    };
+    // An unchecked division may still trap, while an unchecked conversion only gives an arbitrary value.
+    let cannot_trap = !inst.opcode.is(Properties::MAY_TRAP)
+        || matches!(inst.opcode, Opcode::Fptosi | Opcode::Fptoui) && !inst.has_effect();
     is_pure && cannot_trap && !ty.is_aggregate()
 }
 
@@ -133,14 +124,17 @@ pub(crate) fn is_literal(body: &Body, value: Value) -> bool {
     body.opcode(value).is_literal()
 }
 
-/// The position of the edge that a two-way branch or a switch takes for a known operand.
+/// The position of the edge that a terminator takes if its first operand is known, where that decides it.
 pub(crate) fn edge_for(body: &Body, terminator: Value, selector: Option<u64>) -> Option<usize> {
-    let (selector, cases) = (selector?, &body.operands(terminator)[1..]);
-    Some(match body.opcode(terminator) {
-        Opcode::BrIf => usize::from(selector == 0),
-        _ => cases
-            .iter()
-            .position(|&case| body.as_constant(case) == Some(selector))
-            .map_or(0, |position| position + 1),
-    })
+    use TerminatorKind::*;
+    let selector = selector?;
+    match body.opcode(terminator).terminator_kind()? {
+        Branch => Some(usize::from(selector == 0)),
+        Switch => {
+            let mut cases = body.operands(terminator)[1..].iter();
+            let case = cases.position(|&case| body.as_constant(case) == Some(selector));
+            Some(case.map_or(0, |position| position + 1))
+        }
+        Jump | Table | Return | Trap | Unreachable => None,
+    }
 }

@@ -85,9 +85,6 @@ pub enum EmitError {
     /// The object cannot be written.
     #[error(transparent)]
     Object(#[from] mirl_object::ObjectError),
-    #[doc(hidden)]
-    #[error(transparent)]
-    Link(Box<dyn std::error::Error + Send + Sync>),
 }
 
 impl EmitError {

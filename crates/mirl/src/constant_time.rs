@@ -1,21 +1,18 @@
-//! Checks constant-time functions: as the front end wrote them, or as they are about to be encoded.
+//! Checks constant-time functions: as the front end wrote them, or as they are encoded.
 
-use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
-use mirl_ct::internal::{Function, Input, Program, check};
+use mirl_ct::internal::{Function, Input, Request, Summary};
 use mirl_ct::{Report, Verdict};
-use mirl_ir::analysis::Cfg;
-use mirl_ir::{Linkage, Module, Signature, Symbol, Target, Verified};
-use mirl_legal::internal::Legal;
-use mirl_legal::{Context, Legaliser, is_libcall};
-use mirl_opt::internal::Pass;
+use mirl_ir::{BodyReader, Linkage, Module, Signature, Symbol, Target};
+use mirl_legal::{FunctionId, LegalFunction, is_libcall};
+use mirl_opt::{Goal, Pass, Pipeline};
 
-use crate::error::{Error, gather};
-use crate::optimise::{Optimised, optimise};
-use crate::options::{OptLevel, Options};
+use crate::error::Error;
+use crate::optimise::{self, Scope};
+use crate::options::Options;
+use crate::steps::{Job, Steps};
 use crate::timings::Timings;
 use crate::warning::Warning;
-use crate::workers::Workers;
 
 /// Checks the constant-time functions of a module, without compiling it.
 ///
@@ -27,89 +24,71 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
     let target = options.target_for(module)?;
     module.verify_declarations()?;
     // A loop's counter is bounded only once it has left its slot, and a query about a secret leaves no code.
-    let passes = Some(&[Pass::CloseQueries, Pass::Promote][..]);
-    let Optimised { functions, graph } = optimise(
-        module,
-        &target,
-        &options.clone().level(OptLevel::None),
-        passes,
-        |_| true,
-        &Timings::default(),
-    )?;
-    let mut program = program(module, &target, options);
-    for (symbol, function) in functions.iter().filter_map(|(own, it)| Some((own, it.as_ref()?))) {
-        let mut function = Function::new(module, symbol, &function.body);
-        function.is_guarded = graph.is_guarded(symbol);
-        program.functions[symbol] = Some(function);
+    let pipeline = &Pipeline::new(Goal::Speed).then([Pass::CloseQueries, Pass::Promote]);
+    let (target, timings) = (&target, &Timings::default());
+    let held =
+        optimise::Request { target, pipeline, options, timings }
+            .run(module, Scope::All, |_| true)?;
+
+    let function = |own| Function::new(module, own, held.body(own).expect("all bodies are held"));
+    let mut request = request(module, target, options);
+    for own in module.defined_functions() {
+        let summary = Summary::new(module, &function(own), held.is_constant_time_reachable(own));
+        request.summaries[own] = Some(summary.into());
     }
-    Ok(check(&program))
+    request.check(|own| Ok(function(own)))
 }
 
-/// If the module has constant-time functions, the legal bodies of all its functions, checked. Those that
-/// constant-time functions may run have their selects masked.
-pub(crate) fn legalise_and_check(
-    optimised: &Optimised,
-    cx: &Context<'_>,
-    options: &Options,
-    warnings: &mut Vec<Warning>,
-) -> Result<Vec<(Symbol, Legal)>, Error> {
-    let symbols: Vec<_> = cx.functions().collect();
-    if !symbols.iter().any(|&symbol| optimised.graph.is_guarded(symbol)) {
+/// Checks the legal form of a module, if it has constant-time code, and gives the warnings about that.
+///
+/// The check starts from a summary of each function. `steps` legalises again those few that it has to walk.
+pub(crate) fn check_legal(
+    job: Job<'_>,
+    summaries: impl Iterator<Item = (Symbol, Option<Box<Summary>>)>,
+    steps: &mut Steps<'_, impl BodyReader<Error: std::error::Error + Send + Sync + 'static>>,
+) -> Result<Vec<Warning>, Error> {
+    if !job.checks_constant_time {
         return Ok(Vec::new());
     }
-    let mut workers =
-        Workers::new(options.threads, symbols.len(), || (Legaliser::new(cx), Cfg::default()));
-    let mut bodies = gather(workers.map(&symbols, |(legaliser, cfg), &symbol| {
-        cfg.compute(optimised.body(symbol));
-        legaliser.function(Verified::assume(cx.module, symbol, optimised.body(symbol), cfg))?;
-        Ok((symbol, std::mem::take(legaliser.storage_mut())))
-    }))?;
-    let mut program = program(cx.module, cx.target, options);
-    program.is_legal = true;
-    for (symbol, legal) in &bodies {
-        let mut function = checkable(cx, *symbol, legal);
-        function.is_guarded = optimised.graph.is_guarded(*symbol);
-        program.functions[*symbol] = Some(function);
-    }
+    let (module, mut watch) = (job.cx.module(), job.timings.start());
+    let mut request = request(module, job.cx.target(), job.options);
+    request.is_legal = true;
+    summaries.for_each(|(own, summary)| request.summaries[own] = summary);
+    let is_emitted = |(root, _)| request.summaries[root].is_some();
+    let caveat = module.constant_time_functions().any(is_emitted).then_some(Warning::ConstantTime);
 
-    let report = check(&program);
+    let untimed = Timings::default();
+    let report = request.check(|own| {
+        let legal = steps.legalise(FunctionId::Symbol(own), &mut untimed.start())?;
+        Ok::<_, Error>(checkable(own, legal).into_owned())
+    })?;
+    watch.lap("constant time");
     if report.verdict() == Verdict::Leak {
         return Err(Error::Leak(report));
     }
-    let is_emitted = |(root, _)| program.functions[root].is_some();
-    warnings.extend(
-        cx.module.constant_time_functions().any(is_emitted).then_some(Warning::ConstantTime),
-    );
-    warnings.extend(report.findings().iter().cloned().map(Warning::Unread));
-    for (symbol, legal) in &mut bodies {
-        if optimised.graph.is_guarded(*symbol) {
-            legal.mask_selects();
-        }
-    }
-    Ok(bodies)
+    Ok(caveat.into_iter().chain(report.findings().iter().cloned().map(Warning::Unread)).collect())
 }
 
-/// A program with no bodies yet.
-fn program<'a>(module: &'a Module, target: &Target, options: &'a Options) -> Program<'a> {
-    let mut program = Program::new(module, target);
-    program.allowed = &options.allowed_leaks;
-    program.own_libcall = module.symbols().find(|&symbol| {
+/// A request with no functions yet.
+fn request<'a>(module: &'a Module, target: &'a Target, options: &'a Options) -> Request<'a> {
+    let mut request = Request::new(module, target);
+    request.allowed = &options.allowed_leaks;
+    request.own_libcall = module.symbols().find(|&symbol| {
         let linkage = module.declaration(symbol).linkage;
         linkage.is_definition() && linkage != Linkage::Local && is_libcall(module.name(symbol))
     });
-    program
+    request
 }
 
-fn checkable<'a>(cx: &Context<'_>, symbol: Symbol, legal: &'a Legal) -> Function<'a> {
-    let signature = cx.module.signature(symbol).expect("it is a function");
-    let mut function = Function::new(cx.module, symbol, &legal.body);
-    function.inputs = machine_inputs(&cx.abi, signature, function.inputs);
-    function.result_count = cx.abi.lower(signature).results.len();
-    function.operations = legal
-        .body
-        .values()
-        .filter_map(|value| Some((value, Some(legal.operation(value)?))))
-        .collect::<SecondaryMap<_, _>>();
+/// The legal form of the function `symbol`, as the check reads it.
+pub(crate) fn checkable(symbol: Symbol, legal: LegalFunction<'_>) -> Function<'_> {
+    let (module, abi, storage) = (legal.context().module(), legal.context().abi(), legal.storage());
+    let signature = module.signature(symbol).expect("it is a function");
+    let mut function = Function::new(module, symbol, &storage.body);
+    function.inputs = machine_inputs(abi, signature, function.inputs);
+    function.result_count = abi.lower(signature).results.len();
+    let operation = |value| Some((value, Some(storage.operation(value)?)));
+    function.operations = storage.body.values().filter_map(operation).collect();
     function
 }
 
@@ -122,9 +101,9 @@ fn machine_inputs(abi: &Abi, signature: &Signature, inputs: Vec<Input>) -> Vec<I
     };
     let declared = signature.params.iter().zip(inputs).flat_map(|(param, input)| {
         match abi.argument(param.ty) {
-            Passing::Direct(scalar) => vec![input; abi.pieces(scalar).count as usize],
+            Passing::Direct(_) => vec![input; abi.machine_values(param.ty).len()],
             Passing::ByReference => vec![pointer(input.position, input.is_secret)],
-            _ => Vec::new(),
+            Passing::Ignored => Vec::new(),
         }
     });
     let [results, variadic] = [abi.returns_in_memory(signature), signature.variadic]

@@ -4,14 +4,20 @@
 
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Module, Opcode, Symbol};
+use mirl_ir::{Block, Module, Opcode, Symbol, Verifier, VerifyError, VerifyErrors};
 use mirl_legal::internal::Regions;
 
-/// One graph with two drawings for each of `functions`, which are defined in a verified module.
-pub fn draw(module: &Module, functions: &[Symbol]) -> String {
+/// A graph in Graphviz's DOT with two drawings of each of `functions`: its control flow, and its region tree.
+///
+/// # Errors
+/// If one of them has no body that verifies.
+pub fn draw_cfg(module: &Module, functions: &[Symbol]) -> Result<String, VerifyErrors> {
+    let mut verifier = Verifier::new();
     let mut dot = "digraph {\n  node [shape=box, fontname=monospace]\n".to_owned();
     for &function in functions {
-        let body = module.stored_body(function).expect("the function is defined");
+        let body = module.stored_body(function);
+        let body = body.ok_or_else(|| vec![VerifyError::missing_body(module, function)])?;
+        verifier.function(module, function, body)?;
         let drawing = Drawing::new(module, function, body);
         let name = module.name(function);
         for (kind, title, lines) in
@@ -23,7 +29,7 @@ pub fn draw(module: &Module, functions: &[Symbol]) -> String {
             dot += "  }\n";
         }
     }
-    dot + "}\n"
+    Ok(dot + "}\n")
 }
 
 struct Drawing<'a> {

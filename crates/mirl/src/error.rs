@@ -4,6 +4,8 @@ use mirl_ct::Report;
 use mirl_ir::internal::Lines;
 use mirl_ir::{TargetError, VerifyError, VerifyErrors};
 use mirl_legal::LegalError;
+use mirl_link::LinkError;
+use mirl_opt::OptError;
 use mirl_target_wasm::EmitError;
 
 /// Why a module does not compile. If several functions fail, it is the same error at any thread count.
@@ -25,7 +27,13 @@ pub enum Error {
     /// The output cannot be made.
     #[error(transparent)]
     Emit(#[from] EmitError),
-    #[doc(hidden)]
+    /// The final module cannot be linked.
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    /// A pass has broken a function.
+    #[error(transparent)]
+    Optimise(#[from] OptError),
+    /// A body cannot be read. This is the error of the [`ModuleSource`](mirl_ir::ModuleSource).
     #[error(transparent)]
     Read(Box<dyn std::error::Error + Send + Sync>),
 }
@@ -38,8 +46,11 @@ impl From<Vec<VerifyError>> for Error {
 }
 
 /// All the values; or else the first failure, joined by the later ones if it is the verifier's.
-pub(crate) fn gather<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
-    let mut values = Vec::with_capacity(results.len());
+pub(crate) fn gather<T>(
+    results: impl IntoIterator<Item = Result<T, Error>>,
+) -> Result<Vec<T>, Error> {
+    let results = results.into_iter();
+    let mut values = Vec::with_capacity(results.size_hint().0);
     let mut failure = None;
     for result in results {
         match (result, &mut failure) {

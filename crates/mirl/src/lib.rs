@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compiled;
 mod constant_time;
 mod dot;
 mod error;
@@ -30,7 +31,9 @@ mod timings;
 mod warning;
 mod workers;
 
+pub use compiled::Compiled;
 pub use constant_time::check_constant_time;
+pub use dot::draw_cfg;
 pub use error::Error;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
@@ -38,24 +41,18 @@ pub use mirl_legal::{LegalError, Unsupported};
 pub use mirl_link::{Input as LinkInput, LinkError, LinkWarning};
 pub use mirl_object::Contents;
 pub use mirl_target_wasm::{EmitError, Limit};
-pub use options::{OptLevel, Options, OutputKind};
-pub use pipeline::{Compiled, compile};
+pub use optimise::optimise;
+pub use options::{OptLevel, Options, OutputKind, PrintAfter};
+pub use pipeline::{compile, compile_source};
 pub use sizes::Sizes;
 pub use warning::Warning;
 
-/// What the [constant-time check](check_constant_time) finds.
+/// The constant-time check: what it [finds](check_constant_time), and how input is prepared for it.
 pub mod ct {
-    pub use mirl_ct::{Cause, Finding, Place, Report, Verdict};
+    pub use mirl_ct::{Cause, Finding, Place, Report, Verdict, declassify_results};
 }
 
-/// What only the `mirl` program needs. Nothing here is promised to stay.
-#[doc(hidden)]
-pub mod internal {
-    pub use mirl_opt::internal::Pass;
-
-    pub use crate::dot::draw;
-    pub use crate::optimise::optimise_module;
-    pub use crate::options::{PrintAfter, stated_target};
-    pub use crate::pipeline::compile_program;
-    pub use crate::timings::{Clock, Timings};
+/// The optimiser's passes, and the [pipelines](Options::pipeline) that run them.
+pub mod opt {
+    pub use mirl_opt::{CustomPass, Goal, OptError, Pass, Pipeline};
 }

@@ -3,13 +3,14 @@
 use mirl_ir::Module;
 use mirl_ir::internal::Threading;
 use mirl_legal::Context;
-use mirl_link::{Input, LinkError, LinkWarning, Linker, Placement, Strip};
-use mirl_object::{Contents, CustomSection, DEFAULT_IMPORT_MODULE, Object};
-use mirl_target_wasm::{EmitError, ObjectDebugInfo, source_map_url_section};
+use mirl_link::{Input, LinkWarning, Linker, Placement, Strip};
+use mirl_object::{Contents, CustomSection, DEFAULT_IMPORT_MODULE};
+use mirl_target_wasm::{EmitError, ObjectBuilder, ObjectDebugInfo, source_map_url_section};
 
 use crate::error::Error;
 use crate::options::Options;
 use crate::sizes::Sizes;
+use crate::timings::Stopwatch;
 
 /// The position of the module's own object among the inputs of its link.
 const OWN_INPUT: usize = 0;
@@ -24,40 +25,42 @@ pub(crate) struct Output {
 
 /// The relocatable object, in its binary form.
 pub(crate) fn write_object(
-    mut object: Object<'_>,
-    debug_info: ObjectDebugInfo<'_>,
+    builder: ObjectBuilder<'_>,
     options: &Options,
+    watch: &mut Stopwatch<'_>,
 ) -> Result<Output, Error> {
+    let (mut object, debug_info) = builder.finish_for_file()?;
+    watch.lap("assemble");
     if options.debug {
         object.add_sections_with_symbols(debug_info.into_dwarf()?);
     }
-    let sizes = options.reports_sizes.then(|| Sizes::of_object(&object));
+    let sizes = options.report_sizes.then(|| Sizes::of_object(&object));
     let contents = object.write_sparse().map_err(EmitError::from)?;
+    watch.lap("write");
     Ok(Output { contents, warnings: Vec::new(), source_map: None, sizes })
 }
 
 /// The final module that the object makes with the further inputs of `options`.
 pub(crate) fn link_module(
     cx: &Context<'_>,
-    object: Object<'_>,
-    debug_info: ObjectDebugInfo<'_>,
+    builder: ObjectBuilder<'_>,
     options: &Options,
+    watch: &mut Stopwatch<'_>,
 ) -> Result<Output, Error> {
+    let (object, debug_info) = builder.finish_for_link()?;
+    watch.lap("assemble");
     let own = Input::from_object("the module", object).export_visible();
     let link_options = link_options(cx, options);
     let inputs = std::iter::once(&own).chain(&options.link_inputs);
-    let linker = Linker::new(inputs, &link_options).map_err(link_error)?;
-    let mut placement = linker.place().map_err(link_error)?;
+    let linker = Linker::new(inputs, &link_options)?;
+    let mut placement = linker.place()?;
 
-    let sizes = options.reports_sizes.then(|| Sizes::of_module(&placement));
+    let sizes = options.report_sizes.then(|| Sizes::of_module(&placement));
     let (sections, source_map) = describe(debug_info, &placement, options)?;
-    placement.add_sections(OWN_INPUT, sections).map_err(link_error)?;
-    let linked = placement.finish().map_err(link_error)?;
+    placement.add_sections(OWN_INPUT, sections)?;
+    let linked = placement.finish()?;
+    watch.lap("link");
     Ok(Output { contents: linked.bytes.into(), warnings: linked.warnings, source_map, sizes })
-}
-
-fn link_error(error: LinkError) -> Error {
-    EmitError::Link(error.into()).into()
 }
 
 /// What the target's host expects of a module.

@@ -1,8 +1,12 @@
 //! What a caller can ask of a compilation.
 
+use std::time::Duration;
+
 use mirl_ir::{Module, Target, TargetError};
 use mirl_link::Input as LinkInput;
-use mirl_opt::internal::Pass;
+use mirl_opt::{Goal, Pass, Pipeline};
+
+use crate::timings::Clock;
 
 /// How to compile. The default is a final module for the module's own target, on every core.
 #[derive(Clone, Debug, Default)]
@@ -16,19 +20,41 @@ pub struct Options {
     pub(crate) source_map: Option<String>,
     pub(crate) allowed_leaks: Vec<(String, u32)>,
     pub(crate) verify_each: bool,
-    #[doc(hidden)]
-    pub print_after: Option<PrintAfter>,
-    #[doc(hidden)]
-    pub reports_sizes: bool,
+    pub(crate) pipeline: Option<Pipeline>,
+    pub(crate) report_sizes: bool,
+    pub(crate) clock: Option<Clock>,
+    printer: Option<Printer>,
 }
 
-/// Asks for the text of a function each time that one of some passes has run on it.
+/// A step after which a function can be [printed](Options::print_after).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PrintAfter {
+    /// Each run of a pass of the optimiser.
+    Pass(Pass),
+    /// The legaliser, which leaves legal IR.
+    Legalise,
+}
+
+impl PrintAfter {
+    /// Every such step.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Pass::ALL.iter().copied().map(Self::Pass).chain([Self::Legalise])
+    }
+
+    /// What the command line calls the step.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass(pass) => pass.name(),
+            Self::Legalise => "legalise",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub struct PrintAfter {
-    /// The passes.
-    pub passes: Vec<Pass>,
-    /// Takes the texts, in an order that does not depend on threads.
-    pub print: fn(&str),
+struct Printer {
+    steps: Vec<PrintAfter>,
+    print: fn(&str),
 }
 
 impl Options {
@@ -37,73 +63,126 @@ impl Options {
         Self::default()
     }
 
-    /// The same options, for `target` with exactly its features. Without one it is what the module states, or
+    /// Compiles for `target` with exactly its features. Without one it is what the module states, or
     /// else `wasm32`.
     #[must_use]
     pub fn target(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
     }
 
-    /// The same options, making `output`.
+    /// Makes a final module or an object.
     #[must_use]
     pub fn output(self, output: OutputKind) -> Self {
         Self { output, ..self }
     }
 
-    /// The same options, at `level`.
+    /// Sets how hard to work on the code.
     #[must_use]
     pub fn level(self, level: OptLevel) -> Self {
         Self { level, ..self }
     }
 
-    /// The same options, on so many threads; zero for one per core. The output does not depend on it.
+    /// Compiles on so many threads; zero for one per core. The output does not depend on it.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// The same options, linking a final module with one more object or archive. An object ignores it.
+    /// Links a final module with one more object or archive. An object ignores it.
     #[must_use]
     pub fn link_with(mut self, input: LinkInput<'static>) -> Self {
         self.link_inputs.push(input);
         self
     }
 
-    /// The same options, with or without DWARF for the module's [debug info](crate::debug). The code is the same.
+    /// Writes DWARF for the module's [debug info](crate::debug). The code is the same.
     #[must_use]
     pub fn debug(self, debug: bool) -> Self {
         Self { debug, ..self }
     }
 
-    /// The same options, making a source map of those facts that will be served at `url`.
+    /// Makes a source map, from that debug info, that will be served at `url`.
     #[must_use]
     pub fn source_map(self, url: &str) -> Self {
         Self { source_map: Some(url.to_owned()), ..self }
     }
 
-    /// The same options, accepting a leak on a line of a function. That takes [debug info](crate::debug).
+    /// Accepts a leak on a line of a function. That takes [debug info](crate::debug).
     #[must_use]
     pub fn allow_leak(mut self, function: &str, line: u32) -> Self {
         self.allowed_leaks.push((function.to_owned(), line));
         self
     }
 
-    /// The same options, with or without a check of the code of each function against its IR. The check finds
-    /// faults in mirl, not in the module. A build of mirl with debug assertions always makes it, though
-    /// unasked it stops short in a function with very many values that are live across very many blocks.
+    /// Checks mirl's own work: the IR after each pass and after the legaliser, and the code of each function against
+    /// its legal IR. A build of mirl with debug assertions always does, though unasked it stops short of the whole code
+    /// of a function with very many values that are live across very many blocks.
     #[must_use]
     pub fn verify_each(self, verify_each: bool) -> Self {
         Self { verify_each, ..self }
     }
 
-    #[doc(hidden)]
+    /// Runs these passes in place of the level's. The level still says whether unused definitions are dropped and
+    /// identical functions folded.
+    #[must_use]
+    pub fn pipeline(self, pipeline: Pipeline) -> Self {
+        Self { pipeline: Some(pipeline), ..self }
+    }
+
+    /// Gives `print` the text of each function after each of `steps`, in an order that does not depend on threads.
+    #[must_use]
+    pub fn print_after(self, steps: impl IntoIterator<Item = PrintAfter>, print: fn(&str)) -> Self {
+        Self { printer: Some(Printer { steps: steps.into_iter().collect(), print }), ..self }
+    }
+
+    /// Has the output come with the [sizes](crate::Compiled::sizes) of its functions and data.
+    #[must_use]
+    pub fn report_sizes(self, report_sizes: bool) -> Self {
+        Self { report_sizes, ..self }
+    }
+
+    /// Has the output come with the [time](crate::Compiled::timings) of each step. Not every host has a clock, so the
+    /// caller brings one, which gives the time since some fixed moment.
+    #[must_use]
+    pub fn time_steps(self, clock: fn() -> Duration) -> Self {
+        Self { clock: Some(clock), ..self }
+    }
+
+    /// Whether the output describes the source, so that a reader has to keep the debug info.
     pub fn needs_debug_info(&self) -> bool {
         self.debug || self.source_map.is_some()
     }
 
-    #[doc(hidden)]
+    /// The target that `module` is compiled for.
     pub fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
-        self.target.clone().map_or_else(|| stated_target(module, "wasm32"), Ok)
+        self.target.clone().map_or_else(|| module.stated_target("wasm32"), Ok)
+    }
+
+    pub(crate) fn optimises(&self) -> bool {
+        self.level != OptLevel::None
+    }
+
+    pub(crate) fn passes(&self) -> Pipeline {
+        let pipeline = self.pipeline.clone().unwrap_or_else(|| self.level.pipeline());
+        if self.verify_each { pipeline.verify_each(true) } else { pipeline }
+    }
+
+    pub(crate) fn watched_passes(&self) -> Vec<Pass> {
+        Pass::ALL
+            .iter()
+            .copied()
+            .filter(|&pass| self.prints_after(PrintAfter::Pass(pass)))
+            .collect()
+    }
+
+    pub(crate) fn prints_after(&self, step: PrintAfter) -> bool {
+        self.printer.as_ref().is_some_and(|printer| printer.steps.contains(&step))
+    }
+
+    pub(crate) fn print(&self, step: PrintAfter, text: &str) {
+        if let Some(Printer { print, .. }) = &self.printer {
+            print(&format!("; after {}\n{text}", step.name()));
+        }
     }
 }
 
@@ -131,11 +210,13 @@ pub enum OptLevel {
     Size,
 }
 
-/// The target and features that a module states, with the row `fallback` if it names none.
-pub fn stated_target(module: &Module, fallback: &str) -> Result<Target, TargetError> {
-    let target = Target::named(module.target().unwrap_or(fallback))?;
-    Ok(match module.features() {
-        Some(features) => target.with_features(features),
-        None => target,
-    })
+impl OptLevel {
+    /// The passes of this level, for a caller that wants to add its own.
+    pub fn pipeline(self) -> Pipeline {
+        match self {
+            Self::None => Pipeline::minimal(),
+            Self::Speed => Pipeline::standard(Goal::Speed),
+            Self::Size => Pipeline::standard(Goal::Size),
+        }
+    }
 }

@@ -1,23 +1,27 @@
-//! The two ends of the way that one function takes, each with the buffers of one thread.
+//! The steps that each function takes, from its body to its encoding, with the buffers of one thread.
 
+use mirl_ct::internal::Summary;
+use mirl_ir::analysis::Cfg;
 use mirl_ir::{BodyReader, Module, Symbol, Verified, Verifier, VerifyError};
-use mirl_legal::{Context, FunctionId, Helper, LegalFunction, Legaliser};
+use mirl_legal::{Context, FunctionId, LegalFunction, Legaliser};
+use mirl_opt::internal::Optimised;
 use mirl_target_wasm::{EncodedFunction, Generator};
 
+use crate::constant_time::checkable;
 use crate::error::Error;
-use crate::options::Options;
-use crate::timings::Stopwatch;
+use crate::options::{Options, PrintAfter};
+use crate::timings::{Stopwatch, Timings};
 use crate::warning::Warning;
 
 /// Reads and verifies.
-pub(crate) struct Front<R> {
+pub(crate) struct Reader<R> {
     reader: R,
     verifier: Verifier,
 }
 
-impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Front<R> {
+impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Reader<R> {
     pub(crate) fn new(reader: R) -> Self {
-        Self { reader, verifier: Verifier::default() }
+        Self { reader, verifier: Verifier::new() }
     }
 
     pub(crate) fn read<'a>(
@@ -35,57 +39,123 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Front<R> {
     }
 }
 
-/// How far a function has come.
-pub(crate) enum Form<'a> {
-    Verified(Verified<'a>),
-    /// A helper has no body before the legaliser builds it.
-    Helper(Helper),
-    /// Constant-time code is legalised early, to be checked as a whole.
-    Legal(LegalFunction<'a>),
+/// What all threads of one compilation share.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'m> {
+    pub(crate) cx: &'m Context<'m>,
+    /// The bodies that the optimiser has had. Any other is still to be read.
+    held: &'m Optimised,
+    pub(crate) options: &'m Options,
+    pub(crate) timings: &'m Timings,
+    /// Whether the output has a function that constant-time code may run.
+    pub(crate) checks_constant_time: bool,
 }
 
-/// A function's code, with the warnings about its calls.
+impl<'m> Job<'m> {
+    pub(crate) fn new(
+        cx: &'m Context<'m>,
+        held: &'m Optimised,
+        options: &'m Options,
+        timings: &'m Timings,
+    ) -> Self {
+        let checks_constant_time = cx.functions().any(|own| held.is_constant_time_reachable(own));
+        Self { cx, held, options, timings, checks_constant_time }
+    }
+}
+
+/// A function's code, with all else that outlives its body.
 pub(crate) struct Emitted<'m> {
     pub(crate) code: EncodedFunction<'m>,
     pub(crate) warnings: Vec<Warning>,
+    /// What the constant-time check needs of it, if that runs.
+    pub(crate) summary: Option<Box<Summary>>,
 }
 
-/// Legalises and encodes.
-pub(crate) struct Back<'m> {
+/// What came of one function, with its legal IR if that is to be printed.
+pub(crate) struct Outcome<'m> {
+    result: Result<Emitted<'m>, Error>,
+    text: Option<String>,
+}
+
+impl<'m> Outcome<'m> {
+    /// Prints the text. The caller does this in the order of the functions, whichever thread had them.
+    pub(crate) fn report(self, options: &Options) -> Result<Emitted<'m>, Error> {
+        self.text.inspect(|text| options.print(PrintAfter::Legalise, text));
+        self.result
+    }
+}
+
+/// Takes one function after another through all its steps, while it is hot in the cache.
+pub(crate) struct Steps<'m, R> {
+    job: Job<'m>,
+    reader: Reader<R>,
+    cfg: Cfg,
     legaliser: Legaliser<'m>,
     generator: Generator<'m>,
 }
 
-impl<'m> Back<'m> {
-    pub(crate) fn new(cx: &'m Context<'m>, options: &Options) -> Self {
+impl<'m, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, R> {
+    pub(crate) fn new(job: Job<'m>, reader: R) -> Self {
+        let Job { cx, options, .. } = job;
         Self {
-            legaliser: Legaliser::new(cx),
+            job,
+            reader: Reader::new(reader),
+            cfg: Cfg::default(),
+            legaliser: Legaliser::new(cx)
+                .verify_each(options.verify_each || cfg!(debug_assertions)),
             generator: Generator::new(cx)
                 .debug_info(options.needs_debug_info())
                 .verify_each(options.verify_each),
         }
     }
 
-    pub(crate) fn emit(
+    pub(crate) fn compile(&mut self, id: FunctionId) -> Outcome<'m> {
+        let mut text = None;
+        Outcome { result: self.emit(id, &mut text), text }
+    }
+
+    /// The legal form of a function, as the constant-time check reads it. It is the same each time.
+    pub(crate) fn legalise(
         &mut self,
-        form: Form<'_>,
+        id: FunctionId,
         watch: &mut Stopwatch<'_>,
-    ) -> Result<Emitted<'m>, Error> {
-        let legal = match form {
-            Form::Verified(verified) => self.legaliser.function(verified)?,
-            Form::Helper(helper) => self.legaliser.helper(helper)?,
-            Form::Legal(legal) => legal,
+    ) -> Result<LegalFunction<'_>, Error> {
+        let module = self.job.cx.module();
+        let legal = match id {
+            FunctionId::Helper(helper) => self.legaliser.helper(helper)?,
+            FunctionId::Symbol(own) => self.legaliser.function(match self.job.held.body(own) {
+                Some(body) => {
+                    self.cfg.compute(body);
+                    Verified::assume(module, own, body, &self.cfg)
+                }
+                None => self.reader.read(module, own, watch)?,
+            })?,
         };
         watch.lap("legalise");
-        let code = self.generator.function_in_phases(legal, |phase| watch.lap(phase.name()))?;
-        Ok(Emitted { code, warnings: call_warnings(legal) })
+        Ok(legal)
     }
-}
 
-fn call_warnings(legal: LegalFunction<'_>) -> Vec<Warning> {
-    let FunctionId::Symbol(caller) = legal.id() else { return Vec::new() };
-    let callees = legal.discouraged_callees().iter();
-    callees
-        .filter_map(|&callee| Warning::of_call(legal.context().module(), caller, callee))
-        .collect()
+    fn emit(&mut self, id: FunctionId, text: &mut Option<String>) -> Result<Emitted<'m>, Error> {
+        let (job, mut watch) = (self.job, self.job.timings.start());
+        let legal = self.legalise(id, &mut watch)?;
+        let (mut warnings, mut summary, mut is_hardened) = (Vec::new(), None, false);
+        if let FunctionId::Symbol(own) = id {
+            let module = job.cx.module();
+            let callees = legal.discouraged_callees().iter();
+            warnings.extend(callees.filter_map(|&callee| Warning::of_call(module, own, callee)));
+            if job.checks_constant_time {
+                is_hardened = job.held.is_constant_time_reachable(own);
+                summary = Some(Summary::new(module, &checkable(own, legal), is_hardened).into());
+                watch.lap("constant time");
+            }
+        }
+        // The one change to what the check reads, which learns bounds from a select and none from its mask.
+        if is_hardened {
+            self.legaliser.storage_mut().mask_selects();
+        }
+        let legal = LegalFunction::new(job.cx, id, self.legaliser.storage_mut());
+        *text = job.options.prints_after(PrintAfter::Legalise).then(|| legal.to_string());
+        let code = self.generator.function_in_phases(legal, |phase| watch.lap(phase.name()))?;
+        Ok(Emitted { code, warnings, summary })
+    }
 }

@@ -17,6 +17,11 @@ impl<W: Send> Workers<W> {
         Self(std::iter::repeat_with(worker).take(threads.min(jobs).max(1)).collect())
     }
 
+    /// The calling thread's worker.
+    pub(crate) fn first(&mut self) -> &mut W {
+        &mut self.0[0]
+    }
+
     /// Does every job, and gives the results in the order of the jobs.
     ///
     /// The calling thread works too, so a host that cannot start threads still gets everything done.

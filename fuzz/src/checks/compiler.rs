@@ -1,6 +1,5 @@
 //! The readers in front of the compiler. What they accept is printed, compiled and validated.
 
-use mirl::internal::{Timings, compile_program, stated_target};
 use mirl::{Compiled, Error, Features, Item, Module, OptLevel, Options, OutputKind, Target};
 use mirl_interp::internal::{generate, validate};
 
@@ -19,7 +18,7 @@ pub(super) fn llvm_text(text: &[u8]) -> Checked {
     let plain = mirl_llvm::read(text).map_err(refused)?;
     // A final module leaves zeros out, so bulky data costs it nothing.
     let options = Options::new().threads(1);
-    _ = compile_program(&plain, &options, &Timings::default()).map_err(refused);
+    _ = mirl::compile_source(&plain, &options).map_err(refused);
     let described = mirl_llvm::read_with_debug(text).and_then(|module| module.into_module());
     any_module(&described.map_err(refused)?)
 }
@@ -34,7 +33,7 @@ fn any_module(module: &Module) -> Checked {
     module.verify().map_err(|errors| refused(Error::Invalid(errors)))?;
     let reread = Module::parse(&module.to_string()).map_err(fault("printed text is refused"))?;
     reread.verify().map_err(Error::Invalid).map_err(fault("printed text is invalid"))?;
-    let target = stated_target(module, "wasm32").map_err(refused)?;
+    let target = module.stated_target("wasm32").map_err(refused)?;
     if module.symbols().any(|symbol| is_bulky(&module.declaration(symbol).item)) {
         return Ok(());
     }
@@ -85,7 +84,7 @@ pub(super) fn final_module(module: &Module, target: &Target, level: OptLevel) ->
     validate(compiled.bytes(), target).map_err(fault("invalid module"))?;
     let options = options(target, level).debug(true).source_map("map");
     let described = mirl::compile(module, &options).map_err(fault("refused with debug info"))?;
-    ensure(code(described.bytes()) == code(compiled.bytes()), "debug info change the code")?;
+    ensure(code(described.bytes()) == code(compiled.bytes()), "debug info changes the code")?;
     dwarf::read_all(described.bytes()).map_err(fault("unreadable DWARF of a module"))?;
     Ok(compiled)
 }

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use mirl::internal::{optimise_module, stated_target};
 use mirl::{Module, OptLevel, Options};
 use mirl_interp::Interpreter;
 use mirl_interp::internal::{ENTRY, answers};
@@ -16,11 +15,11 @@ const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
 
 pub(super) fn check(text: &str, mirl: &Path) -> Checked {
     let original = Module::parse(text).map_err(refused)?;
-    let target = stated_target(&original, "wasm32").map_err(refused)?;
+    let target = original.stated_target("wasm32").map_err(refused)?;
     let expected = answers(&original, &target).map_err(refused)?;
     for level in [OptLevel::Speed, OptLevel::Size] {
         let mut module = original.clone();
-        optimise_module(&mut module, &target, &Options::new().level(level).threads(1), None)
+        mirl::optimise(&mut module, &Options::new().level(level).threads(1))
             .map_err(fault("the optimiser refuses"))?;
         let found = answers(&module, &target).map_err(fault("the optimised program fails"))?;
         ensure(found == expected, "the optimiser changes an answer")?;

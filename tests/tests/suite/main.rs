@@ -13,6 +13,7 @@ mod modules;
 mod optimiser;
 mod packages;
 mod random;
+mod sources;
 mod startup;
 mod threads;
 mod tutorial;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use mirl::internal::Pass::{self, *};
-use mirl::internal::optimise_module;
+use mirl::opt::Pass::{self, *};
+use mirl::opt::{Goal, Pipeline};
 use mirl::{Module, OptLevel, Options, Target};
 use mirl_interp::internal::{ENTRY, ROWS, generate};
 use mirl_interp::{Bits, Error, Interpreter, Trap};
@@ -27,7 +27,9 @@ fn at(level: OptLevel) -> Options {
 /// The module after `passes`, verified.
 fn optimised(module: &Module, target: &Target, passes: Option<&[Pass]>) -> Module {
     let mut module = module.clone();
-    optimise_module(&mut module, target, &at(OptLevel::Speed).threads(1), passes).unwrap();
+    let listed = |passes: &[Pass]| Pipeline::new(Goal::Speed).then(passes.iter().copied());
+    let pipeline = passes.map_or(Pipeline::standard(Goal::Speed), listed);
+    pipeline.verify_each(true).run(&mut module, target).unwrap();
     module.verify().unwrap_or_else(|errors| panic!("{passes:?}: {errors:#?}\n{module}"));
     module
 }

@@ -35,3 +35,17 @@ fn no_source_includes_a_file_from_outside_its_package() {
     }
     assert_ne!(checked, 0);
 }
+
+#[test]
+fn no_example_names_an_internal_module_and_neither_does_the_program() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    for pattern in
+        ["crates/*/examples/**/*.rs", "examples/*/src/**/*.rs", "crates/mirl-cli/src/**/*.rs"]
+    {
+        let sources: Vec<_> = matching(&root, pattern).collect();
+        assert!(!sources.is_empty(), "{pattern}");
+        for source in sources {
+            assert!(!fs::read_to_string(&source).unwrap().contains("::internal"), "{source:?}");
+        }
+    }
+}

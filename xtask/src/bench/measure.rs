@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::corpus::FLAVOURS;
-use crate::race::{self, Cost};
+use crate::benchmark::{self, Cost};
 use crate::{Result, tool};
 
 const ROUNDS: usize = 5;
@@ -62,7 +62,7 @@ impl Tools {
     }
 
     fn compilation(&self, folder: &Path, flavour: &str) -> Result<Compilation> {
-        let [llc, mirl] = race::medians(
+        let [llc, mirl] = benchmark::medians(
             [self.llc(folder, flavour), self.mirl(folder, flavour, flavour)],
             ROUNDS,
         )?;

@@ -22,7 +22,7 @@ const REFERENCE_SECONDS: u32 = 5;
 impl Toolchain {
     pub(super) fn compare(&self, source: &Path) -> Result<Outcomes> {
         let name = source.file_stem().unwrap_or_default().to_string_lossy();
-        let folder = self.workshop.scratch.join(&*name);
+        let folder = self.cx.scratch.join(&*name);
         fs::create_dir_all(&folder)?;
         let mut outcomes = Vec::new();
         for ir_level in LEVELS {

@@ -62,7 +62,7 @@ type Reference = (PathBuf, Vec<u8>);
 
 /// The outcome of each program in `count` builds of each library, or in all nine.
 pub(super) fn compare(toolchain: &Toolchain, count: Option<usize>) -> Result<Outcomes> {
-    let root = &toolchain.workshop.root;
+    let root = &toolchain.cx.root;
     let mut libraries: Vec<Library> =
         ron::from_str(&fs::read_to_string(root.join("xtask/conformance/libraries.ron"))?)?;
     if count.is_some() {
@@ -165,7 +165,7 @@ impl<'a> Suite<'a> {
     }
 
     fn clang(&self, flags: &str, source: &Path, output: &Path) -> Command {
-        let (mut clang, root) = (tool::wasi_clang(), &self.toolchain.workshop.root);
+        let (mut clang, root) = (tool::wasi_clang(), &self.toolchain.cx.root);
         clang.current_dir(&self.folder).args(flags.split(' ')).args(self.library.flags.split(' '));
         clang.args(EMULATED.map(|(flag, _)| flag));
         for headers in ["xtask/conformance/include", "xtask/bench/drivers"] {
@@ -193,8 +193,7 @@ impl<'a> Suite<'a> {
     }
 
     fn scratch(&self, build: &str) -> Result<PathBuf> {
-        let folder =
-            self.toolchain.workshop.scratch.join(format!("{}-{build}", self.library.package));
+        let folder = self.toolchain.cx.scratch.join(format!("{}-{build}", self.library.package));
         fs::create_dir_all(&folder)?;
         Ok(folder)
     }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::outcome::{Attempt, Outcome, Step, succeed};
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 pub(super) const LAYOUT: &str = "--stack-first -z stack-size=4194304";
 pub(super) const MIRL_SECONDS: u32 = 60;
 
 pub(super) struct Toolchain {
-    pub(super) workshop: Workshop,
+    pub(super) cx: TestContext,
     libraries: Vec<PathBuf>,
 }
 
@@ -20,11 +20,11 @@ impl Toolchain {
         // Later a tool that fails only leaves a program out.
         tool::output(tool::linker().arg("--version"))?;
         tool::output(&mut tool::command("llc-22 --version"))?;
-        let workshop = Workshop::new(root, "conformance")?;
+        let cx = TestContext::new(root, "conformance")?;
         let mut libraries = tool::wasi_libraries()?;
         let long_double = libraries[0].with_file_name("libc-printscan-long-double.a");
-        libraries.splice(1..1, [workshop.stack_guard()?, long_double]);
-        Ok(Self { workshop, libraries })
+        libraries.splice(1..1, [cx.stack_guard()?, long_double]);
+        Ok(Self { cx, libraries })
     }
 
     pub(super) fn emit(&self, ir: &Path, level: &str, object: &Path) -> Step {
@@ -48,7 +48,7 @@ impl Toolchain {
     }
 
     pub(super) fn mirl(&self, seconds: u32, verb: &str) -> Command {
-        let mut command = limited(seconds, &self.workshop.mirl);
+        let mut command = limited(seconds, &self.cx.mirl);
         command.arg(verb);
         command
     }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 #[derive(clap::Args)]
@@ -23,26 +23,26 @@ pub(crate) struct Arguments {
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if arguments.programs {
         return programs::check(&match &arguments.mirl {
-            Some(mirl) => Workshop::with_program(root, "debug", mirl.clone())?,
-            None => Workshop::for_timing(root, "debug")?,
+            Some(mirl) => TestContext::with_program(root, "debug", mirl.clone())?,
+            None => TestContext::for_timing(root, "debug")?,
         });
     }
-    let (workshop, folder) = (Workshop::new(root, "debug")?, root.join("tests/c/debug"));
+    let (cx, folder) = (TestContext::new(root, "debug")?, root.join("tests/c/debug"));
     for source in tool::files(&folder, "*")? {
         for level in ["-O0", "-O2"] {
-            workshop.verify(&workshop.ir(&source, &[level])?, level)?;
+            cx.verify(&cx.ir(&source, &[level])?, level)?;
         }
         if source.ends_with("shapes.c") {
-            let wide = workshop.ir(&source, &["--target=wasm64"])?;
-            verify(&workshop.emit(&wide, &["-g", "-c"], "64.o")?)?;
-            verify(&workshop.emit(&wide, &["-g"], "64.wasm")?)?;
+            let wide = cx.ir(&source, &["--target=wasm64"])?;
+            verify(&cx.emit(&wide, &["-g", "-c"], "64.o")?)?;
+            verify(&cx.emit(&wide, &["-g"], "64.wasm")?)?;
         }
     }
     println!("llvm-dwarfdump verifies objects and modules, for wasm32 and wasm64");
-    sessions::check(&workshop, &folder)
+    sessions::check(&cx, &folder)
 }
 
-impl Workshop {
+impl TestContext {
     fn ir(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
         let (mut clang, ir) = (
             tool::wasi_clang(),

@@ -3,20 +3,20 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, gdb, tool};
 
 const VARIABLES: [&str; 5] = ["turn", "total", "scale", "twist", "bonus"];
 const TURNS: usize = 5;
 
-pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
+pub(super) fn check(cx: &TestContext, folder: &Path) -> Result {
     let (shapes, optimised) = (folder.join("shapes.c"), folder.join("optimised.c"));
-    stop_in_plain_code(workshop, &shapes)?;
+    stop_in_plain_code(cx, &shapes)?;
     println!("gdb shows the backtrace, a parameter, a local and an array");
-    trap(workshop, &shapes)?;
+    trap(cx, &shapes)?;
     println!("a trap names its function, file and line");
     for flags in [&["-O2"][..], &["-Xclang", "-disable-O0-optnone"]] {
-        stop_in_optimised_code(workshop, &optimised, flags)?;
+        stop_in_optimised_code(cx, &optimised, flags)?;
     }
     println!(
         "gdb shows {} right values in -O2 code, from clang's -O2 and from its -O0",
@@ -25,25 +25,17 @@ pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
     Ok(())
 }
 
-fn program(
-    workshop: &Workshop,
-    source: &Path,
-    clang_flags: &[&str],
-    level: &str,
-) -> Result<Command> {
-    let mut command = workshop.mirl("run");
-    command
-        .arg(workshop.ir(source, clang_flags)?)
-        .args(["-g", level])
-        .args(tool::wasi_libraries()?);
+fn program(cx: &TestContext, source: &Path, clang_flags: &[&str], level: &str) -> Result<Command> {
+    let mut command = cx.mirl("run");
+    command.arg(cx.ir(source, clang_flags)?).args(["-g", level]).args(tool::wasi_libraries()?);
     Ok(command)
 }
 
-fn stop_in_plain_code(workshop: &Workshop, source: &Path) -> Result {
+fn stop_in_plain_code(cx: &TestContext, source: &Path) -> Result {
     let place = |mark| gdb::marked_line(source, mark).map(|line| format!("shapes.c:{line}"));
     let (stop, middle, outer) = (place("stop")?, place("middle")?, place("outer")?);
     gdb::expect(
-        &program(workshop, source, &[], "-O0")?,
+        &program(cx, source, &[], "-O0")?,
         &[
             &format!("break {stop}"),
             "run",
@@ -71,8 +63,8 @@ fn stop_in_plain_code(workshop: &Workshop, source: &Path) -> Result {
     )
 }
 
-fn trap(workshop: &Workshop, source: &Path) -> Result {
-    let messages = program(workshop, source, &[], "-O0")?.args(["--", "trap"]).output()?.stderr;
+fn trap(cx: &TestContext, source: &Path) -> Result {
+    let messages = program(cx, source, &[], "-O0")?.args(["--", "trap"]).output()?.stderr;
     let (messages, place) =
         (String::from_utf8(messages)?, format!("shapes.c:{}", gdb::marked_line(source, "trap")?));
     let is_named =
@@ -81,7 +73,7 @@ fn trap(workshop: &Workshop, source: &Path) -> Result {
 }
 
 /// At each stop gdb prints the line that the program is about to print.
-fn stop_in_optimised_code(workshop: &Workshop, source: &Path, clang_flags: &[&str]) -> Result {
+fn stop_in_optimised_code(cx: &TestContext, source: &Path, clang_flags: &[&str]) -> Result {
     let stop = format!("break optimised.c:{}", gdb::marked_line(source, "stop")?);
     let show = format!(
         r#"printf "shown {}\n", {}"#,
@@ -89,7 +81,7 @@ fn stop_in_optimised_code(workshop: &Workshop, source: &Path, clang_flags: &[&st
         VARIABLES.join(", ")
     );
     let commands = [vec![&*stop, "run"], [&*show, "continue"].repeat(TURNS)].concat();
-    let output = gdb::run(&program(workshop, source, clang_flags, "-O2")?, &commands)?;
+    let output = gdb::run(&program(cx, source, clang_flags, "-O2")?, &commands)?;
     let [shown, right] = ["shown ", "is "].map(|start| {
         output.lines().filter_map(|line| line.strip_prefix(start)).collect::<Vec<_>>()
     });

@@ -3,19 +3,19 @@
 use std::fs;
 use std::process::Command;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, gdb, tool};
 
 const MODULE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
 
-pub(super) fn check(workshop: &Workshop) -> Result {
-    let source = workshop.source("debugged.c");
+pub(super) fn check(cx: &TestContext) -> Result {
+    let source = cx.source("debugged.c");
     let line = gdb::marked_line(&source, "stop")?;
     let (stop, stopped) = (format!("break debugged.c:{line}"), format!("debugged.c:{line}\n"));
     for compiler in ["gcc", "clang-22"] {
-        let object = workshop.compile(&format!("{compiler} -g -fcommon"), &source)?;
+        let object = cx.compile(&format!("{compiler} -g -fcommon"), &source)?;
         gdb::expect(
-            &workshop.dyld(&[object]),
+            &cx.dyld(&[object]),
             &[&stop, "run", "backtrace 2", "print counter", "print shared", "continue"],
             &[
                 "add (amount=4) at ",
@@ -29,12 +29,12 @@ pub(super) fn check(workshop: &Workshop) -> Result {
         println!("{compiler}: gdb stops at debugged.c:{line} and reads the variables");
     }
 
-    let [text, module] = ["answer.mirl", "answer.wasm"].map(|name| workshop.scratch.join(name));
+    let [text, module] = ["answer.mirl", "answer.wasm"].map(|name| cx.scratch.join(name));
     fs::write(&text, MODULE)?;
-    tool::output(workshop.mirl("emit").arg(text).arg("-o").arg(&module))?;
-    let mut both = Command::new(tool::build_example(&workshop.root, "two_jits")?);
+    tool::output(cx.mirl("emit").arg(text).arg("-o").arg(&module))?;
+    let mut both = Command::new(tool::build_example(&cx.root, "two_jits")?);
     gdb::expect(
-        both.arg(workshop.scratch.join("debugged.o")).arg(module),
+        both.arg(cx.scratch.join("debugged.o")).arg(module),
         &[&stop, "run", "break answer", "continue", "continue"],
         &["add (amount=4) at ", &stopped, "Breakpoint 2, ", "answer", "exited normally"],
     )?;

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Result;
+use crate::context::TestContext;
 use crate::tool::{self, command};
-use crate::workshop::Workshop;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -23,7 +23,7 @@ pub(crate) struct Arguments {
     speed: bool,
 }
 
-impl Workshop {
+impl TestContext {
     fn source(&self, name: &str) -> PathBuf {
         self.root.join("tests/c/native").join(name)
     }
@@ -44,10 +44,10 @@ impl Workshop {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if arguments.speed {
-        return speed::measure(&Workshop::for_timing(root, "dyld")?);
+        return speed::measure(&TestContext::for_timing(root, "dyld")?);
     }
-    let workshop = Workshop::new(root, "dyld")?;
-    targets::check(&workshop, arguments.thorough)?;
-    debugger::check(&workshop)?;
-    hosted::check(&workshop, arguments.thorough)
+    let cx = TestContext::new(root, "dyld")?;
+    targets::check(&cx, arguments.thorough)?;
+    debugger::check(&cx)?;
+    hosted::check(&cx, arguments.thorough)
 }

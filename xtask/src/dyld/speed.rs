@@ -2,20 +2,20 @@
 
 use std::fs;
 
+use crate::context::TestContext;
 use crate::tool::command;
-use crate::workshop::Workshop;
-use crate::{Result, race};
+use crate::{Result, benchmark};
 
 /// Each has four relocations.
 const FUNCTIONS: usize = 50_000;
 
-pub(super) fn measure(workshop: &Workshop) -> Result {
-    let source = workshop.scratch.join("relocations.s");
+pub(super) fn measure(cx: &TestContext) -> Result {
+    let source = cx.scratch.join("relocations.s");
     fs::write(&source, assembly())?;
-    let object = workshop.compile("clang-22", &source)?;
+    let object = cx.compile("clang-22", &source)?;
     let mut jitlink = command("llvm-jitlink-22 -noexec");
     jitlink.arg(&object);
-    race::compare(("mirl dyld", workshop.dyld(&[object])), ("llvm-jitlink", jitlink))
+    benchmark::compare(("mirl dyld", cx.dyld(&[object])), ("llvm-jitlink", jitlink))
 }
 
 /// Global functions and variables that refer to each other by PLT32, PC32, GOTPCREL and 64.

@@ -7,7 +7,7 @@ use std::process::Command;
 use mirl_dyld::{Image, Linker, Object};
 
 use super::lld;
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 const BASE: u64 = 0x40_0000;
@@ -71,13 +71,13 @@ struct Tally {
     like_lld: usize,
 }
 
-pub(super) fn check(workshop: &Workshop, thorough: bool) -> Result {
+pub(super) fn check(cx: &TestContext, thorough: bool) -> Result {
     for build in BUILDS.iter().chain(CROSS_GCC_BUILDS.iter().filter(|_| thorough)) {
         let name = [build.compiler, &build.modes.join(" ")].join(" ").trim().to_owned();
         let mut tally = Tally::default();
         for (model, level) in build.models.iter().flat_map(|it| [(it, "-O0"), (it, "-O2")]) {
             let flags = format!("{model} {level}");
-            let checked = build.check(workshop, &flags, &mut tally);
+            let checked = build.check(cx, &flags, &mut tally);
             checked.map_err(|error| format!("{name} {flags}: {error}"))?;
         }
         let Tally { runs, with_stubs, like_lld } = tally;
@@ -93,10 +93,10 @@ pub(super) fn check(workshop: &Workshop, thorough: bool) -> Result {
 }
 
 impl Build {
-    fn check(&self, workshop: &Workshop, flags: &str, tally: &mut Tally) -> Result {
-        let objects = self.compile(workshop, flags)?;
-        let program = workshop.scratch.join("program");
-        let mut packing = workshop.dyld(&objects);
+    fn check(&self, cx: &TestContext, flags: &str, tally: &mut Tally) -> Result {
+        let objects = self.compile(cx, flags)?;
+        let program = cx.scratch.join("program");
+        let mut packing = cx.dyld(&objects);
         tool::output(packing.args(["--base", &format!("{BASE:#x}"), "-o"]).arg(&program))?;
         self.run(&program)?;
 
@@ -111,7 +111,7 @@ impl Build {
         if flags.starts_with("-fno-pic")
             && (self.modes[0] == self.modes[1] || flags.ends_with("-O0"))
         {
-            lld::compare(&workshop.scratch, &packed)?;
+            lld::compare(&cx.scratch, &packed)?;
             tally.like_lld += 1;
         }
 
@@ -124,12 +124,12 @@ impl Build {
         Ok(())
     }
 
-    fn compile(&self, workshop: &Workshop, flags: &str) -> Result<Vec<PathBuf>> {
+    fn compile(&self, cx: &TestContext, flags: &str) -> Result<Vec<PathBuf>> {
         // Unwind tables hold 32-bit distances to code, and lld rewrites them.
         let common = "-ffreestanding -fcommon -fno-asynchronous-unwind-tables -fno-unwind-tables";
         let compile = |(name, mode)| {
             let compiler = format!("{} {common} {flags} {mode}", self.compiler);
-            workshop.compile(&compiler, &workshop.source(name))
+            cx.compile(&compiler, &cx.source(name))
         };
         ["main.c", "library.c"].into_iter().zip(self.modes).map(compile).collect()
     }

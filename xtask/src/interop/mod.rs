@@ -9,10 +9,10 @@ mod signatures;
 use std::path::Path;
 
 use crate::Result;
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 
 pub(crate) fn run(root: &Path, seed: u64) -> Result {
-    let workshop = Workshop::new(root, "interop")?;
-    signatures::check(&workshop, seed)?;
-    programs::check(&workshop)
+    let cx = TestContext::new(root, "interop")?;
+    signatures::check(&cx, seed)?;
+    programs::check(&cx)
 }

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
 
-pub(super) fn check(workshop: &Workshop) -> Result {
-    let wasi = Wasi::new(workshop)?;
-    let programs = workshop.c_programs()?;
+pub(super) fn check(cx: &TestContext) -> Result {
+    let wasi = Wasi::new(cx)?;
+    let programs = cx.c_programs()?;
     for level in LEVELS {
         for program in &programs {
             wasi.run(&wasi.by_mirl(program, &[level], &[level])?)?;
         }
         println!("{level}: {} programs pass", programs.len());
-        check_simd(&wasi, &workshop.root.join("tests/c/simd128.c"), level)?;
+        check_simd(&wasi, &cx.root.join("tests/c/simd128.c"), level)?;
     }
     Ok(())
 }
@@ -37,15 +37,15 @@ fn check_simd(wasi: &Wasi<'_>, program: &Path, level: &str) -> Result {
 
 /// Builds and runs programs for `wasm32-wasip1`.
 struct Wasi<'a> {
-    workshop: &'a Workshop,
+    cx: &'a TestContext,
     libraries: Vec<PathBuf>,
 }
 
 impl<'a> Wasi<'a> {
-    fn new(workshop: &'a Workshop) -> Result<Self> {
+    fn new(cx: &'a TestContext) -> Result<Self> {
         let mut libraries = tool::wasi_libraries()?;
-        libraries.push(workshop.stack_guard()?);
-        Ok(Self { workshop, libraries })
+        libraries.push(cx.stack_guard()?);
+        Ok(Self { cx, libraries })
     }
 
     fn by_clang(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
@@ -59,9 +59,7 @@ impl<'a> Wasi<'a> {
         let mut front_end = tool::wasi_clang();
         front_end.args(clang_flags).args(["-S", "-emit-llvm"]);
         tool::output(front_end.arg(source).arg("-o").arg(&ir))?;
-        tool::output(
-            self.workshop.mirl("emit").arg(&ir).args(flags).args(["-c", "-o"]).arg(&object),
-        )?;
+        tool::output(self.cx.mirl("emit").arg(&ir).args(flags).args(["-c", "-o"]).arg(&object))?;
         Ok(object)
     }
 
@@ -69,10 +67,10 @@ impl<'a> Wasi<'a> {
     fn run(&self, object: &Path) -> Result<String> {
         let module = object.with_extension("wasm");
         tool::output(tool::linker().arg(object).args(&self.libraries).arg("-o").arg(&module))?;
-        tool::output(self.workshop.mirl("run").arg(&module))
+        tool::output(self.cx.mirl("run").arg(&module))
     }
 
     fn product(&self, source: &Path, extension: &str) -> PathBuf {
-        self.workshop.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
+        self.cx.scratch.join(source.file_name().unwrap_or_default()).with_extension(extension)
     }
 }

@@ -7,7 +7,7 @@ use std::fs;
 use mirl::{Features, Module, OptLevel, Options, OutputKind, Target};
 
 use super::{c_side, mirl_side, random};
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 const CALLS: usize = 120;
@@ -19,10 +19,10 @@ const VARIANTS: [(&str, bool, OptLevel, &str); 3] = [
     ("wasm64", true, OptLevel::None, "-O0"),
 ];
 
-pub(super) fn check(workshop: &Workshop, seed: u64) -> Result {
+pub(super) fn check(cx: &TestContext, seed: u64) -> Result {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let [source, theirs, ours, linked] = ["signatures.c", "clang.o", "mirl.o", "signatures.wasm"]
-        .map(|name| workshop.scratch.join(name));
+    let [source, theirs, ours, linked] =
+        ["signatures.c", "clang.o", "mirl.o", "signatures.wasm"].map(|name| cx.scratch.join(name));
     for (row, has_simd, level, clang_level) in VARIANTS {
         let target = Target::named(row)?;
         let simd = if has_simd { Features::SIMD128 } else { Features::empty() };
@@ -41,9 +41,7 @@ pub(super) fn check(workshop: &Workshop, seed: u64) -> Result {
         let mut linker = tool::linker();
         linker.args(["-m", row, "--no-entry", "--export=first_fault"]);
         tool::output(linker.args([&theirs, &ours]).arg("-o").arg(&linked))?;
-        match tool::output(workshop.mirl("run").arg(&linked).args(["--invoke", "first_fault"]))?
-            .trim()
-        {
+        match tool::output(cx.mirl("run").arg(&linked).args(["--invoke", "first_fault"]))?.trim() {
             "-1" => println!("{row}, simd128 {has_simd}: {CALLS} signatures agree both ways"),
             call => {
                 return Err(format!("{row}: call {call} of {} fails", source.display()).into());

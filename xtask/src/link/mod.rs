@@ -8,7 +8,7 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 use crate::Result;
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -22,10 +22,10 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if let Some(object) = &arguments.speed {
-        return speed::measure(&Workshop::for_timing(root, "link")?, object);
+        return speed::measure(&TestContext::for_timing(root, "link")?, object);
     }
-    let workshop = Workshop::new(root, "link")?;
-    programs::check(&workshop)?;
-    tutorial::check(&workshop)?;
-    yaml::check(&workshop, if arguments.all { 1 } else { 10 })
+    let cx = TestContext::new(root, "link")?;
+    programs::check(&cx)?;
+    tutorial::check(&cx)?;
+    yaml::check(&cx, if arguments.all { 1 } else { 10 })
 }

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::context::TestContext;
 use crate::tool::LIBRARY_FOLDER;
-use crate::workshop::Workshop;
 use crate::{Result, tool};
 
 const CPP_OUTPUT: &str = "+early +late cake=3 tea=1.5 0 1 -late -early ";
 
-pub(super) fn check(workshop: &Workshop) -> Result {
-    let driver = Driver::new(workshop)?;
-    let programs = workshop.c_programs()?;
+pub(super) fn check(cx: &TestContext) -> Result {
+    let driver = Driver::new(cx)?;
+    let programs = cx.c_programs()?;
     for program in &programs {
         driver.link_and_run(program, &["-O2", "-fPIC"])?;
         tool::output(&mut driver.with_ir("run", program, &["-O2"])?)?;
@@ -32,21 +32,21 @@ pub(super) fn check(workshop: &Workshop) -> Result {
         "-lc++",
         "-lc++abi",
     ];
-    let printed = driver.link_and_run(&workshop.root.join("tests/c/linked/streams.cpp"), &flags)?;
+    let printed = driver.link_and_run(&cx.root.join("tests/c/linked/streams.cpp"), &flags)?;
     if printed != CPP_OUTPUT {
         return Err(format!("the C++ program printed `{printed}`, not `{CPP_OUTPUT}`").into());
     }
     driver.check_dwarf()?;
     println!("the C++ program runs, and its DWARF is sound");
 
-    driver.check_library(&workshop.root.join("tests/c/linked/library.c"))?;
-    driver.check_coverage(&workshop.root.join("tests/c/linked/covered.c"))?;
+    driver.check_library(&cx.root.join("tests/c/linked/library.c"))?;
+    driver.check_coverage(&cx.root.join("tests/c/linked/covered.c"))?;
     println!("a library is constructed and flushed, and llvm-cov reads a module");
     Ok(())
 }
 
 struct Driver<'w> {
-    workshop: &'w Workshop,
+    cx: &'w TestContext,
     /// `mirl`, under the name `wasm-ld`.
     linker: PathBuf,
     stack_guard: PathBuf,
@@ -54,12 +54,12 @@ struct Driver<'w> {
 }
 
 impl<'w> Driver<'w> {
-    fn new(workshop: &'w Workshop) -> Result<Self> {
-        let [linker, module] = ["wasm-ld", "program.wasm"].map(|name| workshop.scratch.join(name));
+    fn new(cx: &'w TestContext) -> Result<Self> {
+        let [linker, module] = ["wasm-ld", "program.wasm"].map(|name| cx.scratch.join(name));
         let linker = linker.with_extension(env::consts::EXE_EXTENSION);
         _ = fs::remove_file(&linker);
-        fs::hard_link(&workshop.mirl, &linker)?;
-        Ok(Self { workshop, linker, stack_guard: workshop.stack_guard()?, module })
+        fs::hard_link(&cx.mirl, &linker)?;
+        Ok(Self { cx, linker, stack_guard: cx.stack_guard()?, module })
     }
 
     fn link_and_run(&self, source: &Path, flags: &[&str]) -> Result<String> {
@@ -67,7 +67,7 @@ impl<'w> Driver<'w> {
         clang.arg(format!("-fuse-ld={}", self.linker.display())).arg("-Wl,--fatal-warnings");
         clang.args(["-B", LIBRARY_FOLDER, "-L", LIBRARY_FOLDER]).args([source, &self.stack_guard]);
         tool::output(clang.args(flags).arg("-o").arg(&self.module))?;
-        tool::output(self.workshop.mirl("run").arg(&self.module))
+        tool::output(self.cx.mirl("run").arg(&self.module))
     }
 
     /// Makes IR of `source`, and gives the call of `verb` that compiles it with the C library.
@@ -83,7 +83,7 @@ impl<'w> Driver<'w> {
         )?;
         let archives =
             tool::wasi_libraries()?.into_iter().filter(|path| !path.starts_with(LIBRARY_FOLDER));
-        let mut mirl = self.workshop.mirl(verb);
+        let mut mirl = self.cx.mirl(verb);
         mirl.args([&ir, &self.stack_guard]).args(archives).args(["-L", LIBRARY_FOLDER, "-lc"]);
         Ok(mirl)
     }

@@ -4,41 +4,41 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::workshop::Workshop;
-use crate::{Result, race, tool};
+use crate::context::TestContext;
+use crate::{Result, benchmark, tool};
 
 const ROUNDS: usize = 21;
 
-pub(super) fn measure(workshop: &Workshop, object: &Path) -> Result {
-    let mut linkers = [workshop.mirl("link"), tool::linker()];
+pub(super) fn measure(cx: &TestContext, object: &Path) -> Result {
+    let mut linkers = [cx.mirl("link"), tool::linker()];
     for linker in &mut linkers {
         linker
             .arg(object)
             .args(tool::wasi_libraries()?)
             .args(["--compress-relocations", "--strip-debug"]);
     }
-    let text = workshop.scratch.join("speed.yaml");
+    let text = cx.scratch.join("speed.yaml");
     tool::output(Command::new("obj2yaml-22").arg(object).arg("-o").arg(&text))?;
 
     println!("| Step | mirl | LLVM | Bytes by mirl | Bytes by LLVM |\n|---|---|---|---|---|");
-    print_row(workshop, "link", linkers)?;
+    print_row(cx, "link", linkers)?;
     for (verb, input) in [("obj2yaml", object), ("yaml2obj", &text)] {
-        let mut sides = [workshop.mirl(verb), Command::new(format!("{verb}-22"))];
+        let mut sides = [cx.mirl(verb), Command::new(format!("{verb}-22"))];
         sides.iter_mut().for_each(|side| _ = side.arg(input));
-        print_row(workshop, verb, sides)?;
+        print_row(cx, verb, sides)?;
     }
     Ok(())
 }
 
 /// Prints the median CPU time of each side, and the size of its output.
-fn print_row(workshop: &Workshop, step: &str, mut sides: [Command; 2]) -> Result {
-    let output = workshop.scratch.join("speed.out");
+fn print_row(cx: &TestContext, step: &str, mut sides: [Command; 2]) -> Result {
+    let output = cx.scratch.join("speed.out");
     let mut sizes = [0; 2];
     for (side, size) in sides.iter_mut().zip(&mut sizes) {
         tool::output(side.arg("-o").arg(&output))?;
         *size = fs::metadata(&output)?.len();
     }
-    let [ours, theirs] = race::medians(sides, ROUNDS)?.map(|cost| cost.cpu_seconds * 1e3);
+    let [ours, theirs] = benchmark::medians(sides, ROUNDS)?.map(|cost| cost.cpu_seconds * 1e3);
     println!("| `{step}` | {ours:.0} ms | {theirs:.0} ms | {} | {} |", sizes[0], sizes[1]);
     Ok(())
 }

@@ -2,18 +2,18 @@
 
 use std::process::Command;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 const OUTPUT: &str = "2 hours and 15 minutes\nthe vowels from i on: iou\n";
 
-pub(super) fn check(workshop: &Workshop) -> Result {
-    let source = workshop.root.join("examples/toy/programs/clock.toy");
-    let module = workshop.scratch.join("clock.wasm");
-    let mut toy = Command::new(tool::build(&workshop.root, "toy")?);
+pub(super) fn check(cx: &TestContext) -> Result {
+    let source = cx.root.join("examples/toy/programs/clock.toy");
+    let module = cx.scratch.join("clock.wasm");
+    let mut toy = Command::new(tool::build(&cx.root, "toy")?);
     tool::output(toy.args([&source, &module]).args(tool::wasi_libraries()?))?;
     tool::output(tool::command("llvm-dwarfdump-22 --verify").arg(&module))?;
-    let printed = tool::output(workshop.mirl("run").arg(&module))?;
+    let printed = tool::output(cx.mirl("run").arg(&module))?;
     if printed != OUTPUT {
         return Err(format!("clock.toy printed `{printed}`, not `{OUTPUT}`").into());
     }

@@ -15,7 +15,7 @@ use std::process::Command;
 use serde::Deserialize;
 
 use super::PASSES;
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 struct Build {
@@ -105,32 +105,31 @@ fn expect<T: PartialEq + std::fmt::Debug>(what: &str, found: T, expected: T) -> 
     Ok(())
 }
 
-fn build_runner(workshop: &Workshop, folder: &Path) -> Result<PathBuf> {
+fn build_runner(cx: &TestContext, folder: &Path) -> Result<PathBuf> {
     tool::installed("/usr/include/vulkan/vulkan.h".into(), "libvulkan-dev")?;
-    let runner = workshop.scratch.join("runner");
+    let runner = cx.scratch.join("runner");
     let mut gcc = tool::command("gcc -Wall -Werror -o");
     tool::output(gcc.arg(&runner).arg(folder.join("runner.c")).arg("-lvulkan"))?;
     Ok(runner)
 }
 
-pub(super) fn check(workshop: &Workshop, folder: &Path) -> Result {
-    let runner = build_runner(workshop, folder)?;
-    let module = workshop.scratch.join("input.spv");
+pub(super) fn check(cx: &TestContext, folder: &Path) -> Result {
+    let runner = build_runner(cx, folder)?;
+    let module = cx.scratch.join("input.spv");
     let mut extras = vec![String::new(), format!("--pass {}", PASSES.join(","))];
     extras.extend(PASSES.map(|pass| format!("--pass {pass}")));
     let mut runs = 0;
     for build in BUILDS {
         for source in tool::files(folder, &format!("*.{}", build.extension))? {
             build.compile(&source, &module)?;
-            workshop.check_lossless(&module)?;
+            cx.check_lossless(&module)?;
             let case = Case(fs::read_to_string(&source)?);
             for extra in &extras {
                 let flags = format!("{} {extra}", case.comments("flags:").concat());
-                let outcome =
-                    tool::output(&mut workshop.rewrite(&module, &flags)).and_then(|report| {
-                        workshop.validate_output(build.environment)?;
-                        case.run(&runner, &workshop.output(), &report)
-                    });
+                let outcome = tool::output(&mut cx.rewrite(&module, &flags)).and_then(|report| {
+                    cx.validate_output(build.environment)?;
+                    case.run(&runner, &cx.output(), &report)
+                });
                 let Build { compiler, environment, .. } = build;
                 let source = source.display();
                 outcome

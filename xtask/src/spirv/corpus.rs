@@ -3,23 +3,21 @@
 use std::path::Path;
 
 use super::PASSES;
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
-pub(super) fn check(workshop: &Workshop, folder: &Path, environment: &str) -> Result {
+pub(super) fn check(cx: &TestContext, folder: &Path, environment: &str) -> Result {
     let modules = tool::files(folder, "*.spv")?;
-    modules.iter().try_for_each(|module| workshop.check_lossless(module))?;
+    modules.iter().try_for_each(|module| cx.check_lossless(module))?;
     println!("no pass: {} identical", modules.len());
     for pass in PASSES {
         let (mut refused, mut warned) = (0, 0);
         for module in &modules {
-            let outcome = workshop.rewrite(module, &format!("--pass {pass}")).output()?;
+            let outcome = cx.rewrite(module, &format!("--pass {pass}")).output()?;
             eprint!("{}", String::from_utf8_lossy(&outcome.stderr));
             let failed = |cause| format!("{pass} on {}: {cause}", module.display());
             match outcome.status.code() {
-                Some(0) => {
-                    workshop.validate_output(environment).map_err(|it| failed(it.to_string()))?
-                }
+                Some(0) => cx.validate_output(environment).map_err(|it| failed(it.to_string()))?,
                 Some(1) => refused += 1,
                 _ => return Err(failed(outcome.status.to_string()).into()),
             }

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::workshop::Workshop;
+use crate::context::TestContext;
 use crate::{Result, tool};
 
 const PASSES: [&str; 4] = ["count-blocks", "clamp-indices", "limit-loops", "strip-debug"];
@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
     speed: bool,
 }
 
-impl Workshop {
+impl TestContext {
     fn output(&self) -> PathBuf {
         self.scratch.join("output.spv")
     }
@@ -55,11 +55,11 @@ impl Workshop {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if arguments.speed {
-        return speed::measure(&Workshop::for_timing(root, "spirv")?);
+        return speed::measure(&TestContext::for_timing(root, "spirv")?);
     }
-    let workshop = Workshop::new(root, "spirv")?;
+    let cx = TestContext::new(root, "spirv")?;
     match &arguments.corpus {
-        Some(folder) => corpus::check(&workshop, folder, &arguments.target_env),
-        None => cases::check(&workshop, &root.join("tests/spirv")),
+        Some(folder) => corpus::check(&cx, folder, &arguments.target_env),
+        None => cases::check(&cx, &root.join("tests/spirv")),
     }
 }

@@ -2,21 +2,21 @@
 
 use std::fs;
 
-use crate::workshop::Workshop;
-use crate::{Result, race, tool};
+use crate::context::TestContext;
+use crate::{Result, benchmark, tool};
 
 const FUNCTIONS: usize = 5000;
 
-pub(super) fn measure(workshop: &Workshop) -> Result {
-    let [source, module] = ["large.comp", "large.spv"].map(|name| workshop.scratch.join(name));
+pub(super) fn measure(cx: &TestContext) -> Result {
+    let [source, module] = ["large.comp", "large.spv"].map(|name| cx.scratch.join(name));
     fs::write(&source, shader())?;
     tool::output(tool::command("glslangValidator -V -g -o").args([&module, &source]))?;
     println!("{} bytes", module.metadata()?.len());
     // mirl does not validate, so spirv-opt need not.
     let mut theirs = tool::command("spirv-opt --strip-debug --skip-validation -o");
-    theirs.arg(workshop.scratch.join("theirs.spv")).arg(&module);
-    race::compare(
-        ("mirl spirv", workshop.rewrite(&module, "--pass strip-debug")),
+    theirs.arg(cx.scratch.join("theirs.spv")).arg(&module);
+    benchmark::compare(
+        ("mirl spirv", cx.rewrite(&module, "--pass strip-debug")),
         ("spirv-opt", theirs),
     )
 }

@@ -19,7 +19,7 @@ pub(crate) fn build(root: &Path, program: &str) -> Result<PathBuf> {
     build_target(root, "--bin", program, &build_folder()?)
 }
 
-/// The chores' programs that embed an engine are examples, which spares `cargo build --release` minutes for each.
+/// The tasks' programs that embed an engine are examples, which spares `cargo build --release` minutes for each.
 pub(crate) fn build_example(root: &Path, example: &str) -> Result<PathBuf> {
     build_target(root, "--example", example, &build_folder()?.join("examples"))
 }

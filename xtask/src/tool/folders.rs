@@ -1,4 +1,4 @@
-//! Where chores keep their files, and how they find others.
+//! Where tasks keep their files, and how they find others.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -10,9 +10,9 @@ pub(super) fn build_folder() -> Result<PathBuf> {
     Ok(env::current_exe()?.parent().map(Path::to_owned).ok_or("this program is in no folder")?)
 }
 
-/// A folder for a chore's files. They stay there, to be looked at after a failure.
-pub(crate) fn scratch(chore: &str) -> Result<PathBuf> {
-    let folder = build_folder()?.join(chore);
+/// A folder for a task's files. They stay there, to be looked at after a failure.
+pub(crate) fn scratch(task: &str) -> Result<PathBuf> {
+    let folder = build_folder()?.join(task);
     fs::create_dir_all(&folder)?;
     Ok(folder)
 }

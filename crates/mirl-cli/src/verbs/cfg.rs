@@ -1,7 +1,5 @@
 //! `mirl cfg`.
 
-use mirl::internal::draw;
-
 use crate::arguments::Cfg;
 use crate::failure::Failure;
 use crate::input::{Input, defined_function};
@@ -15,5 +13,7 @@ pub(crate) fn cfg(arguments: &Cfg) -> Result<(), Failure> {
         Some(name) => vec![defined_function(&module, name)?],
         None => module.defined_functions().collect(),
     };
-    output::write(&arguments.output, draw(&module, &functions).as_bytes())
+    let dot = mirl::draw_cfg(&module, &functions)
+        .map_err(|errors| Failure::of_compilation(&source, &errors.into()))?;
+    output::write(&arguments.output, dot.as_bytes())
 }

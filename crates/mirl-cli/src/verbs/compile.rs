@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use mirl::internal::{Timings, compile_program};
-use mirl::{Compiled, OptLevel, Options, Warning};
+use mirl::{Compiled, OptLevel, Options, Overlay, Warning};
 
-use super::{ct, target, trace};
+use super::{target, trace};
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::input::Input;
@@ -20,26 +19,30 @@ pub(super) fn compile(
     options: Options,
     fallback: &str,
 ) -> Result<Compiled, Failure> {
-    let timings = if flags.time_passes { Timings::new(clock) } else { Timings::default() };
-    let mut watch = timings.start();
     let has_policy = !flags.policy.is_empty();
     let options =
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
-    let options = options.verify_each(flags.verify_each);
+    let options = if flags.time_passes { options.time_steps(clock) } else { options };
+    let start = clock();
     let mut input = Input::read(source, options.needs_debug_info() || has_policy)?;
-    watch.lap("read declarations");
+    let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let inputs = libraries::for_module(input.module(), &flags.linking)?;
-    let mut options = inputs.into_iter().fold(options, Options::link_with);
-    if has_policy || input.module().constant_time_functions().next().is_some() {
-        let module;
-        (module, options) = ct::marked(source, input, &flags.policy, options)?;
-        input = Input::Mirl(module.into());
-    }
-    options.print_after = trace::print_after(&flags.trace, flags.level != OptLevel::None)?;
-    let compiled = match &input {
-        Input::Mirl(module) => compile_program(&**module, &options, &timings),
-        Input::Llvm(module) => compile_program(&**module, &options, &timings),
+    let options = inputs.into_iter().fold(options, Options::link_with);
+    let options = trace::apply(&flags.trace, options, flags.level != OptLevel::None)?;
+
+    let compiled = match &mut input {
+        Input::Mirl(module) if has_policy || module.constant_time_functions().next().is_some() => {
+            let options = flags.policy.apply_to_whole(source, module, options)?;
+            mirl::compile(module, &options)
+        }
+        Input::Mirl(module) => mirl::compile(module, &options),
+        Input::Llvm(module) if has_policy => {
+            let mut annotated = Overlay::new(&**module);
+            let options = flags.policy.apply_to_stream(source, &mut annotated, options)?;
+            mirl::compile_source(&annotated, &options)
+        }
+        Input::Llvm(module) => mirl::compile_source(&**module, &options),
     };
     let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
     let mut messages = findings::Messages::new(source);
@@ -50,7 +53,7 @@ pub(super) fn compile(
         }
     }
     if flags.time_passes {
-        report(&timings.into_totals());
+        report(&[&[reading], compiled.timings()].concat());
     }
     // The process ends soon, and that frees the declarations faster than one by one.
     std::mem::forget(input);

@@ -34,7 +34,8 @@ pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
     let input = Input::read(&source, true)?;
     let options =
         Options::new().target(target::for_input(&source, &input, &arguments.machine, "wasm32")?);
-    let (module, options) = marked(&source, input, &arguments.policy, options)?;
+    let mut module = input.into_module(&source)?;
+    let options = arguments.policy.apply_to_whole(&source, &mut module, options)?;
     let report = mirl::check_constant_time(&module, &options)
         .map_err(|error| Failure::of_compilation(&source, &error))?;
     let (verdict, code) = match report.verdict() {
@@ -58,21 +59,6 @@ pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
         output::print(format!("{verdict}\n").as_bytes())?;
     }
     Ok(ExitCode::from(code))
-}
-
-/// The whole module with the policy's marks, and a line for each instruction: its own, if the input names no other.
-pub(super) fn marked(
-    source: &Source,
-    input: Input<'_>,
-    policy: &Policy,
-    options: Options,
-) -> Result<(mirl::Module, Options), Failure> {
-    let mut module = input.into_verified_module(source)?;
-    if let Ok(text) = source.text() {
-        module.describe_by_text(&source.name, text);
-    }
-    let options = policy.apply(&mut module, options)?;
-    Ok((module, options))
 }
 
 /// There is no verdict to give. Without `--json` this is the way to ask whether the input can be read at all.

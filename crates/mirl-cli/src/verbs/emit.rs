@@ -19,8 +19,10 @@ pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
         output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;
     }
     let kind = if arguments.object { OutputKind::Object } else { OutputKind::Module };
-    let (mut options, map_path) = (Options::new().output(kind), path.with_added_extension("map"));
-    options.reports_sizes = arguments.size_report;
+    let (mut options, map_path) = (
+        Options::new().output(kind).report_sizes(arguments.size_report),
+        path.with_added_extension("map"),
+    );
     if arguments.source_map {
         if output::is_stream(&path) {
             return Err(Failure::wrong_call(

@@ -1,7 +1,7 @@
 //! `mirl opt`.
 
-use mirl::internal::optimise_module;
-use mirl::{OptLevel, Options};
+use mirl::opt::Pipeline;
+use mirl::{OptLevel, Options, PrintAfter};
 
 use super::{target, trace};
 use crate::arguments::Opt;
@@ -11,15 +11,21 @@ use crate::output::Output;
 use crate::source::Source;
 
 pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
+    if arguments.trace.print_after.contains(&PrintAfter::Legalise) {
+        return Err(Failure::wrong_call("`opt` stops before the legaliser: use `emit`"));
+    }
     let source = Source::read(&arguments.file)?;
     let input = Input::read(&source, arguments.debug)?;
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
     let in_place = input.is_mirl_text().then_some(&source);
     let mut module = input.into_module(&source)?;
-    let mut options = Options::new().level(arguments.level);
+    let mut options = Options::new().level(arguments.level).target(target);
+    if let Some(passes) = &arguments.passes {
+        let goal = arguments.level.pipeline().goal();
+        options = options.pipeline(Pipeline::new(goal).then(passes.iter().copied()));
+    }
     let optimises = arguments.passes.is_some() || arguments.level != OptLevel::None;
-    options.print_after = trace::print_after(&arguments.trace, optimises)?;
-    optimise_module(&mut module, &target, &options, arguments.passes.as_deref())
+    mirl::optimise(&mut module, &trace::apply(&arguments.trace, options, optimises)?)
         .map_err(|error| Failure::of_compilation(&source, &error))?;
     Output::new(&arguments.output, module.to_string().as_bytes()).rewriting(in_place).write()
 }

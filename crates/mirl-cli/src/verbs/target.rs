@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use mirl::internal::stated_target;
 use mirl::{Target, TargetError};
 
 use crate::arguments::{FeatureChange, Machine};
@@ -34,7 +33,7 @@ pub(super) fn for_input(
     flags: &Machine,
     fallback: &str,
 ) -> Result<Target, Failure> {
-    let stated = stated_target(input.module(), fallback);
+    let stated = input.module().stated_target(fallback);
     let target =
         chosen(flags, || stated.clone().map_err(|error| Failure::at(source, None, error)))?;
     // LLVM IR has its sizes and offsets worked out already.

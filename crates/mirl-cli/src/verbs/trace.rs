@@ -1,17 +1,15 @@
-//! `--print-after`.
+//! `--print-after` and `--verify-each`.
 
-use mirl::internal::PrintAfter;
+use mirl::{Options, PrintAfter};
 
 use crate::arguments::Trace;
 use crate::failure::{self, Failure};
 
-/// What to ask of a compilation, which has passes only if it `optimises`.
-pub(super) fn print_after(trace: &Trace, optimises: bool) -> Result<Option<PrintAfter>, Failure> {
-    if trace.print_after.is_empty() {
-        Ok(None)
-    } else if optimises {
-        Ok(Some(PrintAfter { passes: trace.print_after.clone(), print: failure::tell }))
-    } else {
-        Err(Failure::wrong_call("--print-after needs passes to run: ask for -O2 or -Os"))
+/// Adds the flags to the options of a run, which has passes only if it `optimises`.
+pub(super) fn apply(trace: &Trace, options: Options, optimises: bool) -> Result<Options, Failure> {
+    if !optimises && trace.print_after.iter().any(|&step| step != PrintAfter::Legalise) {
+        return Err(Failure::wrong_call("--print-after needs passes to run: ask for -O2 or -Os"));
     }
+    let options = options.verify_each(trace.verify_each);
+    Ok(options.print_after(trace.print_after.iter().copied(), failure::tell))
 }

@@ -57,6 +57,30 @@ fn print_after_shows_the_ir_and_changes_nothing() {
 }
 
 #[test]
+fn print_after_legalise_shows_legal_ir_with_its_helpers_on_any_threads() {
+    let folder = Folder::new();
+    let function = |name| {
+        format!(
+            "export func @{name}(%a: i128, %b: i128) -> i128 {{\n %q = udiv %a, %b\n ret %q\n}}\n"
+        )
+    };
+    folder.write("wide.mirl", &format!("mirl 1\n{}{}", function("f"), function("g")));
+    let [shown, parallel] = [1, 4].map(|threads| {
+        folder
+            .mirl(&format!("emit wide.mirl --print-after legalise --verify-each -j{threads}"))
+            .messages(0)
+    });
+    assert_eq!(shown, parallel);
+    assert_eq!(shown.matches("; after legalise").count(), 3);
+    assert_has(&shown, &["func @f(i32, i64, i64, i64, i64)", "call.libcall", "__mirl.udiv.i128"]);
+    assert_has(&folder.mirl("opt wide.mirl --print-after legalise").messages(2), &["emit"]);
+    assert_has(
+        &folder.mirl("emit wide.mirl --print-after lower").messages(2),
+        &["sink", "legalise"],
+    );
+}
+
+#[test]
 fn size_report_lists_the_largest_first() {
     let folder = Folder::new();
     let function_bytes = |flags: &str, output: &str| {

@@ -1,13 +1,16 @@
 //! What the whole module does with each symbol: who names it, and whether its address escapes.
 
 mod flows;
+mod summary;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Piece, Shape};
 use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
 
-use self::flows::Flows;
+use self::flows::{Flows, Node};
+pub use self::summary::Summary;
 use crate::program::Program;
+use crate::symbols::aliasee;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Usage {
@@ -37,16 +40,10 @@ pub(crate) struct Survey {
 
 impl Survey {
     pub(crate) fn new(program: &Program<'_>) -> Self {
-        let (mut survey, mut flows) = (Self::default(), Flows::default());
-        let functions =
-            || program.functions.iter().filter_map(|(own, it)| Some((own, it.as_ref()?.body)));
-        for (function, body) in functions() {
-            flows.first_nodes[function] = flows.node_count;
-            flows.node_count += body.value_count();
-        }
-        for (function, body) in functions() {
-            survey.function(program, function, body, &mut flows);
-        }
+        let mut survey = Self::default();
+        let summaries =
+            || program.summaries.iter().filter_map(|(own, it)| Some((own, it.as_deref()?)));
+        summaries().for_each(|(function, summary)| survey.function(function, summary));
         survey.declarations(program);
         let is_called_unchecked = survey.find_unchecked(program);
         let mut waiting =
@@ -58,13 +55,15 @@ impl Survey {
             }
         }
 
-        flows.edges.sort_unstable();
+        let (flows, first_nodes) = join_flows(program);
         let [escapes, is_read] =
             [&flows.escaping, &flows.read_through].map(|ends| flows.sources(ends));
-        for &(node, function, symbol) in &flows.mentions {
-            let usage = &mut survey.symbols[symbol];
-            usage.escapes |= escapes[node];
-            usage.is_read_unchecked |= is_read[node] && is_called_unchecked[function];
+        for (function, summary) in summaries() {
+            for &(node, symbol) in &summary.mentions {
+                let (usage, node) = (&mut survey.symbols[symbol], first_nodes[function] + node);
+                usage.escapes |= escapes[node];
+                usage.is_read_unchecked |= is_read[node] && is_called_unchecked[function];
+            }
         }
         survey
     }
@@ -77,57 +76,29 @@ impl Survey {
             if let Item::Data(data) = &declaration.item {
                 is_visible |= data.section.is_some();
                 for held in data.initializer.pieces().iter().flat_map(Piece::symbols) {
-                    let usage = &mut self.symbols[program.aliasee(held)];
+                    let usage = &mut self.symbols[aliasee(program.module, held)];
                     (usage.escapes, usage.is_address_taken) = (true, true);
                 }
             }
-            self.symbols[program.aliasee(symbol)].escapes |= is_visible;
+            self.symbols[aliasee(program.module, symbol)].escapes |= is_visible;
         }
     }
 
-    fn function(&mut self, program: &Program<'_>, own: Symbol, body: &Body, flows: &mut Flows) {
-        let first = flows.first_nodes[own];
-        for value in body.values() {
-            let inst = body.inst(value);
-            if let Opcode::Address | Opcode::Call | Opcode::GlobalGet | Opcode::GlobalSet =
-                inst.opcode
-            {
-                let symbol = program.aliasee(inst.symbol());
-                self.symbols[symbol].is_address_taken |= inst.opcode == Opcode::Address;
-                if self.symbols[symbol].users.last() != Some(&own) {
-                    self.symbols[symbol].users.push(own);
-                    self.symbols[own].used.push(symbol);
-                }
-                match inst.opcode {
-                    Opcode::Address => flows.mentions.push((first + value.index(), own, symbol)),
-                    Opcode::GlobalGet => {
-                        let access = flows.add_node();
-                        flows.read_through.push(access);
-                        flows.mentions.push((access, own, symbol));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        for block in body.blocks() {
-            for &inst in body.insts(block) {
-                self.symbols[own].calls_indirectly |= body.opcode(inst) == Opcode::CallIndirect;
-                self.has_synchronisation |= synchronisation(body, inst).is_some();
-                flows.instruction(program, own, inst);
-            }
-            for edge in body.edges(block) {
-                let passed = body.params(body.destination(edge)).iter().zip(body.args(edge));
-                flows
-                    .edges
-                    .extend(passed.map(|(to, from)| (first + to.index(), first + from.index())));
+    fn function(&mut self, own: Symbol, summary: &Summary) {
+        self.has_synchronisation |= summary.has_synchronisation;
+        self.symbols[own].calls_indirectly = summary.calls_indirectly;
+        for &(symbol, is_address) in &summary.named {
+            self.symbols[symbol].is_address_taken |= is_address;
+            if self.symbols[symbol].users.last() != Some(&own) {
+                self.symbols[symbol].users.push(own);
+                self.symbols[own].used.push(symbol);
             }
         }
     }
 
     /// Marks the functions that run unchecked, and gives those together with all that they call.
     fn find_unchecked(&mut self, program: &Program<'_>) -> SecondaryMap<Symbol, bool> {
-        let is_unmarked =
-            |symbol| program.functions[symbol].is_some() && !program.is_constant_time(symbol);
+        let is_unmarked = |symbol| program.has_body(symbol) && !program.is_constant_time(symbol);
         let is_entry =
             |usage: &Usage| usage.escapes || usage.is_address_taken || usage.users.is_empty();
         let symbols = program.module.symbols().filter(|&symbol| is_entry(&self.symbols[symbol]));
@@ -151,6 +122,27 @@ impl Survey {
         }
         is_reached
     }
+}
+
+/// One graph for the whole module, in which arguments flow into parameters, and each function's first node in it.
+fn join_flows(program: &Program<'_>) -> (Flows, SecondaryMap<Symbol, Node>) {
+    let (mut flows, mut first_nodes) = (Flows::default(), SecondaryMap::new());
+    let summaries = || program.summaries.iter().filter_map(|(own, it)| Some((own, it.as_deref()?)));
+    for (function, summary) in summaries() {
+        first_nodes[function] = flows.append(&summary.flows);
+    }
+    for (function, summary) in summaries() {
+        for &(arg, callee, position) in &summary.arguments {
+            let arg = first_nodes[function] + arg;
+            match program.summaries[callee].as_ref().and_then(|callee| callee.params.get(position))
+            {
+                Some(param) => flows.edges.push((first_nodes[callee] + param, arg)),
+                None => flows.escaping.push(arg),
+            }
+        }
+    }
+    flows.edges.sort_unstable();
+    (flows, first_nodes)
 }
 
 /// An instruction at which the writes of another thread, or of the host, may show.

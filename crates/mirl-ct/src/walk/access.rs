@@ -36,16 +36,16 @@ impl Frame<'_, '_> {
         Ok(fact)
     }
 
-    /// The same, as if no other thread ran.
+    /// Does an access as if no other thread ran. Gives `None` if the instruction is no access.
     fn plain_access(&mut self, inst: Value, operands: &[Fact]) -> Walked<Option<Fact>> {
         let (opcode, values) = (self.body.opcode(inst), self.body.operands(inst));
-        let variable =
+        let global =
             || Fact::pointer(Object::Symbol(self.body.inst(inst).symbol()), Range::just(0));
         match (opcode, opcode.shape()) {
             (Opcode::Load | Opcode::LoadPart, _) => {
                 return Ok(Some(self.load_as(inst, &self.address(inst, &operands[0]))?));
             }
-            (_, Shape::GetGlobal) => return Ok(Some(self.load_as(inst, &variable())?)),
+            (_, Shape::GetGlobal) => return Ok(Some(self.load_as(inst, &global())?)),
             (Opcode::Store | Opcode::StorePart, _) => self.store(
                 inst,
                 &self.address(inst, &operands[0]),
@@ -53,7 +53,7 @@ impl Frame<'_, '_> {
                 self.size(inst, values[1]),
             )?,
             (_, Shape::SetGlobal) => {
-                self.store(inst, &variable(), &operands[0], self.size(inst, values[0]))?
+                self.store(inst, &global(), &operands[0], self.size(inst, values[0]))?
             }
             (_, Shape::Update(_) | Shape::Exchange | Shape::Wait) | (Opcode::AtomicNotify, _) => {
                 return self.atomic(inst, operands).map(Some);
@@ -93,8 +93,7 @@ impl Frame<'_, '_> {
     fn size(&self, inst: Value, value: Value) -> i128 {
         let (ty, layouts) = (self.body.ty(value), &self.checker.program.layouts);
         match self.body.inst(inst).part_bytes {
-            0 if ty.is_aggregate() => layouts.of(ty).size.into(),
-            0 => layouts.bits(ty).div_ceil(8).into(),
+            0 => layouts.store_size(ty).into(),
             bytes => bytes.into(),
         }
     }
@@ -125,9 +124,9 @@ impl Frame<'_, '_> {
             ..value.clone()
         };
         let new = value
-            .pieces
+            .parts
             .as_ref()
-            .map_or_else(|| Contents::whole(0..size, &value), |pieces| pieces.slice(&(0..size)));
+            .map_or_else(|| Contents::whole(0..size, &value), |parts| parts.slice(&(0..size)));
         self.write(inst, address, Range::just(size), &new, &value)
     }
 
@@ -170,7 +169,7 @@ impl Frame<'_, '_> {
             ..read.blurred()
         };
         let new = read
-            .pieces
+            .parts
             .as_deref()
             .cloned()
             .unwrap_or_else(|| Contents::spread(0..lengths.high, &any));

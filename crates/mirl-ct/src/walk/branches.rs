@@ -1,6 +1,6 @@
 //! Terminators, and what a branch tells of the values that it compares.
 
-use mirl_ir::{Block, Edge, Opcode, Value};
+use mirl_ir::{Block, Edge, Opcode, TerminatorKind, Value};
 
 use super::flow::Frame;
 use super::{Handover, Walked, pointer_count};
@@ -13,15 +13,19 @@ const MAX_ASSUMED: usize = 32;
 
 impl Frame<'_, '_> {
     pub(super) fn terminator(&mut self, block: Block, terminator: Value) -> Walked {
-        let (opcode, operands) = (self.body.opcode(terminator), self.body.operands(terminator));
-        if opcode == Opcode::Ret {
-            self.leave(operands.iter().map(|&result| self.fact(result)).collect())?;
-        } else if let Some(&selector) = operands.first() {
-            self.require_public(terminator, &self.fact(selector), Cause::Branch);
+        use TerminatorKind::*;
+        let kind = self.body.opcode(terminator).terminator_kind().expect("it ends its block");
+        let operands = self.body.operands(terminator);
+        match kind {
+            Return => self.leave(operands.iter().map(|&result| self.fact(result)).collect())?,
+            Branch | Switch | Table => {
+                self.require_public(terminator, &self.fact(operands[0]), Cause::Branch);
+            }
+            Jump | Trap | Unreachable => {}
         }
         let before = self.state.assumed.clone();
         for (position, edge) in self.body.edges(block).enumerate() {
-            if opcode != Opcode::BrIf || self.assume(operands[0], position == 0, Some(edge)) {
+            if kind != Branch || self.assume(operands[0], position == 0, Some(edge)) {
                 self.take(block, edge)?;
             }
             self.state.assumed.clone_from(&before);
@@ -122,8 +126,9 @@ impl Frame<'_, '_> {
         back.edge == edge
             && body.args(edge)[position] == next
             && self.graph.dominators.dominates(header, back.from)
-            && self.graph.homes[limit]
-                .is_none_or(|home| home != header && self.graph.dominators.dominates(home, header))
+            && self.graph.definitions[limit].is_none_or(|defining| {
+                defining != header && self.graph.dominators.dominates(defining, header)
+            })
             && first.range.signed(width).high < limits.signed(width).low
     }
 }

@@ -15,7 +15,7 @@ const STEPS_PER_VALUE: usize = 256;
 
 #[derive(Debug)]
 pub(super) struct Budget {
-    /// For the runs by marks, and for the others.
+    /// For the runs that start from secret annotations, and for the others.
     pools: [usize; 2],
     /// The pool that the present run has drawn on, and what it has left.
     drawn_from: usize,
@@ -32,7 +32,7 @@ impl Budget {
     /// Starts the run of a root, whose body has `new_values` if this is its first.
     pub(super) fn start(&mut self, mode: Mode, new_values: usize) {
         self.pools[self.drawn_from] = self.pools[self.drawn_from].saturating_add(self.left);
-        self.drawn_from = usize::from(mode != Mode::Marked);
+        self.drawn_from = usize::from(mode != Mode::Annotated);
         let drawn = self.pools[self.drawn_from].min(MAX_STEPS);
         self.pools[self.drawn_from] -= drawn;
         self.left = drawn.saturating_add(new_values.saturating_mul(STEPS_PER_VALUE));

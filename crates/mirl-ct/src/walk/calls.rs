@@ -1,6 +1,6 @@
 //! Calls: into a body where that is the one which will run, and otherwise [past](super::foreign) the callee.
 
-use mirl_ir::{Flags, Opcode, Signature, Symbol, Type, Value};
+use mirl_ir::{CallInfo, Callee, Flags, Opcode, Resolution, Signature, Symbol, Type, Value};
 
 use super::flow::Frame;
 use super::foreign::Opaque;
@@ -9,10 +9,10 @@ use super::{Handover, Mode, Walked, pointer_count};
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
 use crate::memory::Memory;
-use crate::program::{Binding, StringFunction};
 use crate::provenance::Object;
 use crate::range::Range;
 use crate::report::Cause;
+use crate::symbols::{StringFunction, string_function};
 use crate::trail::Taint;
 
 /// How many calls may be in progress.
@@ -29,14 +29,13 @@ type Results = Option<Vec<Fact>>;
 impl Frame<'_, '_> {
     /// Says whether control goes on after the call.
     pub(super) fn call(&mut self, call: Value, operands: &[Fact]) -> Walked<bool> {
-        let results = match self.body.opcode(call) {
-            Opcode::CallLibcall => self.libcall(call, operands)?,
-            Opcode::Call => {
-                let symbol = self.body.inst(call).symbol();
+        let results = match self.body.call_info(call).expect("it is a call").callee {
+            Callee::Libcall(_) => self.libcall(call, operands)?,
+            Callee::Direct(symbol) => {
                 let callee = self.checker.program.address_of(symbol, 0);
                 self.call_any(call, &callee, Opaque::Replaceable(symbol), operands)?
             }
-            _ => {
+            Callee::Indirect { .. } => {
                 let (callee, args) = operands.split_last().expect("a call has its address last");
                 self.require_public(call, callee, Cause::CallTarget);
                 self.call_any(call, callee, Opaque::Unknown, args)?
@@ -133,21 +132,20 @@ impl Frame<'_, '_> {
 
     fn call_one(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Results> {
         let (program, is_checked) = (self.checker.program, self.mode != Mode::Unchecked);
-        if let Some(known) = program.string_function(function).filter(|_| args.len() == 3) {
+        if let Some(known) = string_function(program.module, function).filter(|_| args.len() == 3) {
             return self.string_function(call, known, args);
         }
-        let (binding, replaceable) = (program.binding(function), Opaque::Replaceable(function));
-        let Some(callee) =
-            program.functions[function].as_ref().filter(|_| binding != Binding::Import)
-        else {
+        let replaceable = Opaque::Replaceable(function);
+        let Some(callee) = &program.summaries[function] else {
             return self.call_opaque(call, args, Opaque::Import(function));
         };
-        if is_checked && !callee.is_guarded || self.is_mistyped(call, function) {
+        if is_checked && !callee.is_hardened || self.is_mistyped(call, function) {
             return self.call_opaque(call, args, Opaque::Unknown);
         }
-        match binding {
-            Binding::Weak if is_checked => self.call_opaque(call, args, replaceable),
-            Binding::Weak => {
+        match program.resolution(function) {
+            Resolution::External => self.call_opaque(call, args, Opaque::Import(function)),
+            Resolution::Replaceable if is_checked => self.call_opaque(call, args, replaceable),
+            Resolution::Replaceable => {
                 let other = self.pass_by(call, args, replaceable)?;
                 let own = self.call_body(call, function, args)?;
                 Ok(Some(own.map_or_else(
@@ -155,21 +153,22 @@ impl Frame<'_, '_> {
                     |own| own.iter().map(|result| result.join(&other)).collect(),
                 )))
             }
-            Binding::Equivalent if is_checked => {
+            Resolution::Equivalent if is_checked => {
                 self.report_unread(call, args, replaceable)?;
                 self.call_body(call, function, args)
             }
-            _ => self.call_body(call, function, args),
+            Resolution::Equivalent | Resolution::Own => self.call_body(call, function, args),
         }
     }
 
     /// Whether the call and the callee differ in types that may still come to the same machine type.
     fn is_mistyped(&self, call: Value, function: Symbol) -> bool {
-        if self.body.opcode(call) != Opcode::CallIndirect {
+        let Some(CallInfo { callee: Callee::Indirect { signature, .. }, .. }) =
+            self.body.call_info(call)
+        else {
             return false;
-        }
-        let (program, used) =
-            (self.checker.program, &self.body.signatures()[self.body.inst(call).signature()]);
+        };
+        let (program, used) = (self.checker.program, &self.body.signatures()[signature]);
         let own = program.module.signature(function).expect("the callee is a function");
         let is_simple = |ty: Type| ty == Type::PTR || ty.is_scalar() && ty.bits() <= 64;
         let is_plain = |signature: &Signature| {
@@ -196,7 +195,7 @@ impl Frame<'_, '_> {
             return self.follow(call, function, self.mode, args);
         }
         if self.checker.program.is_constant_time(function) {
-            let args = self.apply_marks(call, function, args)?;
+            let args = self.apply_annotations(call, function, args)?;
             return self.follow(call, function, Mode::Passed, &args);
         }
         let secrets = [self.secret_given(args)?, self.secret_escaped(), self.yielded_by(function)];
@@ -239,9 +238,14 @@ impl Frame<'_, '_> {
         self.checker.yielded[function]
     }
 
-    /// Takes what unchecked code passes to be as secret as the callee's marks say. That is a guess, since the
+    /// Takes what unchecked code passes to be as secret as the callee's secret annotations say. That is a guess, since the
     /// same function may well be called with public data.
-    fn apply_marks(&mut self, call: Value, function: Symbol, args: &[Fact]) -> Walked<Vec<Fact>> {
+    fn apply_annotations(
+        &mut self,
+        call: Value,
+        function: Symbol,
+        args: &[Fact],
+    ) -> Walked<Vec<Fact>> {
         let (program, mut marked) = (self.checker.program, args.to_vec());
         for (arg, input) in marked.iter_mut().zip(&program.function(function).inputs) {
             let (of_value, of_pointee) = self.checker.sources(function, input);

@@ -34,7 +34,7 @@ pub(super) struct Graph {
     pub(super) cfg: Cfg,
     pub(super) dominators: Dominators,
     /// The block of each value that has one.
-    pub(super) homes: SecondaryMap<Value, Option<Block>>,
+    pub(super) definitions: SecondaryMap<Value, Option<Block>>,
 }
 
 impl Graph {
@@ -46,7 +46,7 @@ impl Graph {
             let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
             results
                 .chain(body.params(block).iter().copied())
-                .for_each(|value| graph.homes[value] = Some(block));
+                .for_each(|value| graph.definitions[value] = Some(block));
         }
         graph
     }

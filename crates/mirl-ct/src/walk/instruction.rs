@@ -1,7 +1,6 @@
 //! The facts of operands, and what each kind of instruction does with them.
 
-use mirl_ir::internal::{Class, Shape};
-use mirl_ir::{Opcode, Type, Value};
+use mirl_ir::{Opcode, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
 use super::flow::Frame;
@@ -11,22 +10,8 @@ use crate::fact::Fact;
 use crate::provenance::Object;
 use crate::range::Range;
 use crate::report::Cause;
+use crate::timing::variable_time;
 use crate::trail::Taint;
-
-/// Why an operation must not see a secret, if it takes a time that depends on its operands.
-pub(super) fn variable_time(opcode: Opcode) -> Option<Cause> {
-    match (opcode, opcode.shape()) {
-        (Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem, _) => Some(Cause::Division),
-        (Opcode::TrapIf, _) => Some(Cause::Branch),
-        (Opcode::MemoryGrow | Opcode::StackAlloc | Opcode::StackRestore, _) => Some(Cause::Length),
-        (_, Shape::Convert(from, to, _)) => {
-            (from == Class::Float || to == Class::Float).then_some(Cause::Float)
-        }
-        (_, shape) => (shape.is_on_floats()
-            || matches!(shape, Shape::Exponent | Shape::Test(Class::Float)))
-        .then_some(Cause::Float),
-    }
-}
 
 impl Frame<'_, '_> {
     /// Says whether control goes on.
@@ -41,20 +26,20 @@ impl Frame<'_, '_> {
                 self.pass_by(inst, &operands, Opaque::Replaceable(libcall))?;
             }
         }
-        let mut fact = match (opcode, opcode.shape()) {
-            (Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall, _) => {
-                return self.call(inst, &operands);
-            }
-            (Opcode::Declassify, _) => {
+        if self.body.inst(inst).is_call() {
+            return self.call(inst, &operands);
+        }
+        let mut fact = match opcode {
+            Opcode::Declassify => {
                 Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) }
             }
-            (Opcode::Freeze | Opcode::Opaque, _) => operands[0].clone(),
-            (Opcode::StackAlloc | Opcode::StackSave, _) => {
+            Opcode::Freeze | Opcode::Opaque => operands[0].clone(),
+            Opcode::StackAlloc | Opcode::StackSave => {
                 Fact::pointer(Object::Stack(self.function), Range::ANY)
             }
-            (Opcode::VaStart, _) => Fact::pointer(Object::Variadic(self.function), Range::ANY),
-            (Opcode::ThreadBase, _) => Fact::number(Range::just(0)),
-            (Opcode::Select | Opcode::MachineSelect, _) => self.select(inst),
+            Opcode::VaStart => Fact::pointer(Object::Variadic(self.function), Range::ANY),
+            Opcode::ThreadBase => Fact::number(Range::just(0)),
+            Opcode::Select | Opcode::MachineSelect => self.select(inst),
             _ => self.access(inst, &operands)?.unwrap_or_else(|| self.arithmetic(inst, &operands)),
         };
         if self.body.ty(inst) != Type::VOID {
@@ -115,9 +100,12 @@ impl Frame<'_, '_> {
 
     /// The bits of a value whose range is followed.
     pub(super) fn width(&self, value: Value) -> Option<u32> {
-        match self.body.ty(value) {
-            Type::PTR => Some(self.checker.program.pointer_bits),
-            ty => (ty.is_int() && ty.bits() <= 64).then(|| ty.bits()),
+        match self.body.ty(value).kind() {
+            TypeKind::Ptr => Some(self.checker.program.pointer_bits),
+            TypeKind::Int(bits) => (bits <= 64).then_some(bits),
+            TypeKind::Void | TypeKind::Float(_) | TypeKind::Vector { .. } | TypeKind::Aggregate => {
+                None
+            }
         }
     }
 

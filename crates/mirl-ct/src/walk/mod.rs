@@ -42,11 +42,11 @@ struct Handover {
 /// Why a function is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Mode {
-    /// It is checked, with the secrets that the marks of its root state.
-    Marked,
-    /// It is checked, with what unchecked code has passed.
+    /// The function is checked, with the secrets that the annotations of its root state.
+    Annotated,
+    /// The function is checked, with what unchecked code has passed.
     Passed,
-    /// It may leak as it likes, and is run only to see where it takes secrets.
+    /// The function may leak as it likes, and is run only to see where it takes secrets.
     Unchecked,
 }
 
@@ -76,7 +76,7 @@ struct Checker<'a> {
 }
 
 /// Checks the constant-time functions of a program.
-pub fn check(program: &Program<'_>) -> Report {
+pub(crate) fn check(program: &Program<'_>) -> Report {
     let (survey, mut trail) = (&Survey::new(program), Trail::default());
     let lasting = Lasting::new(program, survey, &mut trail);
     let stale = trail.source("whatever an earlier call left on the stack".to_owned()).doubted();

@@ -36,7 +36,7 @@ fn hull(object: Object, offsets: Range, size: i128) -> Bytes<i128> {
     if object.is_single() { offsets.low..offsets.high + size } else { ALL }
 }
 
-/// The same, as several ranges where there are gaps between them.
+/// The bytes that an access of up to `size` may touch, as several ranges where there are gaps between them.
 fn touched(object: Object, offsets: Range, size: i128) -> Vec<Bytes<i128>> {
     match offsets.few(MAX_OFFSETS).filter(|_| object.is_single() && offsets.step > size) {
         Some(starts) => starts.map(|start| start..start + size).collect(),
@@ -61,7 +61,7 @@ impl Frame<'_, '_> {
                 if self.is_guess(&bytes) && contents.facts().any(|held| !held.taint.is_secret()) {
                     fact.taint = fact.taint.doubted();
                 }
-                if cells == 0 && !bytes.is_empty() && self.mode == Mode::Marked {
+                if cells == 0 && !bytes.is_empty() && self.mode == Mode::Annotated {
                     guessed.add(self.checker.stale);
                 }
                 facts.push(fact);
@@ -87,10 +87,10 @@ impl Frame<'_, '_> {
         }
     }
 
-    /// Whether an access to `bytes` is too vague to refuse a program for. No marks say what the parts of a
+    /// Whether an access to `bytes` is too vague to refuse a program for. No secret annotations say what the parts of a
     /// caller's object are for, and its heap is all one object.
     fn is_guess(&self, bytes: &Bytes<i128>) -> bool {
-        self.mode != Mode::Marked && bytes.end - bytes.start > MAX_BOUNDED_BYTES
+        self.mode != Mode::Annotated && bytes.end - bytes.start > MAX_BOUNDED_BYTES
     }
 
     fn is_escaped_global(&self, object: Object) -> bool {

@@ -13,9 +13,9 @@ use super::runs::{Context, Runs};
 use super::{Checker, Handover, Mode, Walked};
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
+use crate::function::Input;
 use crate::lasting::Exposure;
 use crate::memory::Memory;
-use crate::program::Input;
 use crate::provenance::{Object, Provenance};
 use crate::range::Range;
 use crate::report::Cause;
@@ -73,7 +73,7 @@ impl Worklist {
 impl Checker<'_> {
     pub(super) fn settle(&mut self) {
         for (function, _) in self.program.module.constant_time_functions() {
-            if self.program.functions[function].is_some() {
+            if self.program.has_body(function) {
                 self.worklist.add(function, Taint::PUBLIC);
             }
         }
@@ -92,12 +92,12 @@ impl Checker<'_> {
 
     /// Has `function` run with `taint` in all that it is given.
     pub(super) fn suspect(&mut self, function: Symbol, taint: Taint) {
-        if taint.is_secret() && self.program.functions[function].is_some() {
+        if taint.is_secret() && self.program.has_body(function) {
             self.worklist.add(function, taint.doubted());
         }
     }
 
-    /// The same for each function that may be called through a pointer.
+    /// Has each function that may be called through a pointer run with `taint` in all that it is given.
     pub(super) fn suspect_indirect_callees(&mut self, taint: Taint) {
         if taint.is_secret()
             && !std::mem::replace(&mut self.worklist.suspects_indirect_callees, true)
@@ -158,7 +158,7 @@ impl Checker<'_> {
     fn run_root(&mut self, root: Root) -> Walked {
         let Root { function, is_suspect } = root;
         let mode = match (self.program.is_constant_time(function), is_suspect) {
-            (true, false) => Mode::Marked,
+            (true, false) => Mode::Annotated,
             (true, true) => Mode::Passed,
             (false, _) => Mode::Unchecked,
         };
@@ -228,7 +228,7 @@ impl Checker<'_> {
         Fact::pointer(Object::Pointee(index), Range::just(0)).tainted(of_value)
     }
 
-    /// The secrets that the marks of `function` declare in the value of a parameter, and in what it points to.
+    /// The secrets that the secret annotations of `function` declare in the value of a parameter, and in what it points to.
     pub(super) fn sources(&mut self, function: Symbol, input: &Input) -> (Taint, Taint) {
         let words =
             format!("parameter {} of `{}`", input.position, self.program.module.name(function));

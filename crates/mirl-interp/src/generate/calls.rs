@@ -26,7 +26,7 @@ pub(super) struct Callee {
     signature: Signature,
     /// What every call passes after the fixed arguments.
     variadic: Vec<Type>,
-    /// The variable that counts its steps down.
+    /// The global that counts its steps down.
     pub(super) steps: Symbol,
 }
 

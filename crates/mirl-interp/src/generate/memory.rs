@@ -1,4 +1,4 @@
-//! Writes the instructions that touch memory, the stack or variables.
+//! Writes the instructions that touch memory, the stack or globals.
 //!
 //! Invariant: every byte of a region is determined at all times, so any part of it may be read as any type.
 

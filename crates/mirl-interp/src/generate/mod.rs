@@ -125,11 +125,11 @@ struct World<'a> {
     regions: [Symbol; 2],
     variables: [(Symbol, Type); 3],
     sum: Symbol,
-    /// The variable that points to the present row of `inputs`.
+    /// The global that points to the present row of `inputs`.
     row: Symbol,
     inputs: Symbol,
     digest: Symbol,
-    /// The variable that counts the turns of a skeleton down.
+    /// The global that counts the turns of a skeleton down.
     turns: Symbol,
     draws: [Symbol; 3],
 }

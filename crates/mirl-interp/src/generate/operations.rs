@@ -36,8 +36,7 @@ pub(super) fn favourites(random: &mut Random) -> Vec<Opcode> {
 fn weight(opcode: Opcode) -> usize {
     use Shape::*;
     match opcode.shape() {
-        Floating | Lowered(_) => 0,
-        _ if opcode.is(Properties::TERMINATES) => 0,
+        Floating | Lowered(_) | Terminator(_) => 0,
         Load | Store | Select => 12,
         Extract | Insert | Make | Shuffle | Call | CallIndirect => 7,
         Convert(..) | Copy | Fill | Splat => 4,

@@ -27,7 +27,7 @@ struct Skeleton<'a> {
     results: usize,
 }
 
-/// Declares and writes the functions. Each may go round its loops as often as the variable `@turns` says.
+/// Declares and writes the functions. Each may go round its loops as often as the global `@turns` says.
 pub(super) fn write_all(
     module: &mut Module,
     world: &World<'_>,

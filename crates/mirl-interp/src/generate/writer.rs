@@ -26,7 +26,7 @@ pub(super) struct Writer<'a> {
     pub(super) exact: Vec<Value>,
     /// The regions that the function may use wherever it is, and those of the present statement.
     pub(super) places: Vec<Place>,
-    /// Where the function keeps its checksum, if not in the module's variable.
+    /// Where the function keeps its checksum, if not in the module's global.
     pub(super) own_sum: Option<Var>,
     /// The function's position among the callees. It calls those after it.
     pub(super) position: usize,

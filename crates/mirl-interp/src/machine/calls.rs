@@ -3,8 +3,7 @@
 //! Scalars lie in that buffer as the C ABI has them, since front ends may read it without `va.arg`.
 //! Aggregates lie there whole.
 
-use mirl_ir::internal::Inst;
-use mirl_ir::{Extension, Flags, Item, Opcode, Param, Signature, Symbol, Type};
+use mirl_ir::{Callee, Extension, Flags, Item, Param, Signature, Symbol, Type};
 
 use super::{Frame, Interpreter};
 use crate::ops::Operand;
@@ -29,20 +28,23 @@ pub struct HostCall<'a> {
 impl Interpreter<'_> {
     pub(super) fn call_instruction(
         &mut self,
-        inst: &Inst,
+        callee: Callee,
+        flags: Flags,
         mut operands: Vec<Operand>,
     ) -> Result<Option<Vec<Bits>>, Trap> {
-        let callee = match operands.pop_if(|_| inst.opcode == Opcode::CallIndirect) {
-            Some(address) => {
-                let stated = &self.frame().body.signatures()[inst.signature()];
+        let callee = match callee {
+            Callee::Direct(symbol) => symbol,
+            Callee::Libcall(_) => unreachable!("no verified body holds legal IR"),
+            Callee::Indirect { signature, .. } => {
+                let address = operands.pop().expect("a call has its address last");
+                let stated = &self.frame().body.signatures()[signature];
                 for (operand, param) in operands.iter_mut().zip(&stated.params) {
                     operand.bits = extend(&operand.bits, param);
                 }
                 self.checked_callee(address.bits.low_u64(), stated)?
             }
-            None => inst.symbol(),
         };
-        if inst.flags.contains(Flags::MUST_TAIL) {
+        if flags.contains(Flags::MUST_TAIL) {
             self.leave();
         }
         self.enter(callee, &operands)

@@ -1,6 +1,8 @@
 //! The terminators.
 
-use mirl_ir::Opcode;
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use mirl_ir::TerminatorKind;
 
 use super::Interpreter;
 use crate::ops::Operand;
@@ -10,22 +12,23 @@ impl Interpreter<'_> {
     /// Leaves the present block. Gives the results of the outermost function, if that has returned.
     pub(super) fn terminate(
         &mut self,
-        opcode: Opcode,
+        kind: TerminatorKind,
         operands: Vec<Operand>,
     ) -> Result<Option<Vec<Bits>>, Trap> {
-        let position = match (opcode, &operands[..]) {
-            (Opcode::Br, _) => 0,
-            (Opcode::BrIf, [condition]) => usize::from(!condition.bits.is_true()),
-            (Opcode::Switch, [selector, cases @ ..]) => {
-                cases.iter().position(|case| case.bits == selector.bits).map_or(0, |case| case + 1)
+        let position = match kind {
+            TerminatorKind::Jump => 0,
+            TerminatorKind::Branch => usize::from(!operands[0].bits.is_true()),
+            TerminatorKind::Switch => {
+                let case = operands[1..].iter().position(|case| case.bits == operands[0].bits);
+                case.map_or(0, |case| case + 1)
             }
-            (Opcode::Ret, _) => {
+            TerminatorKind::Return => {
                 self.leave();
                 return Ok(self.deliver(operands.into_iter().map(|result| result.bits).collect()));
             }
-            (Opcode::Trap, _) => return Err(Trap::Requested),
-            (Opcode::Unreachable, _) => return Err(Trap::Unreachable),
-            _ => unreachable!("{opcode} is no terminator of a verified body"),
+            TerminatorKind::Trap => return Err(Trap::Requested),
+            TerminatorKind::Unreachable => return Err(Trap::Unreachable),
+            TerminatorKind::Table => unreachable!("no verified body holds legal IR"),
         };
         self.take_edge(position);
         Ok(None)

@@ -1,4 +1,4 @@
-//! The opcodes that touch memory, the stack or variables. One thread runs, so every access is atomic.
+//! The opcodes that touch memory, the stack or globals. One thread runs, so every access is atomic.
 
 use std::result::Result;
 

@@ -29,7 +29,7 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    /// The address of a function or of data, or the first value of a variable.
+    /// The address of a function or of data, or the first value of a global.
     fn place(&mut self, symbol: Symbol) -> Result<u64, Error> {
         let declaration = self.module.declaration(symbol);
         let name = || self.module.name(symbol).to_owned();
@@ -44,10 +44,11 @@ impl Interpreter<'_> {
                 let size = data.initializer.size(self.target.pointer_bits() / 8);
                 self.memory.reserve(size, data.align).ok_or_else(|| Error::TooLarge(name()))
             }
-            (Item::Global(variable), _) => {
-                Ok(Bits::wrap(variable.initial, self.evaluator.width(variable.ty)).low_u64())
+            (Item::Global(global), _) => {
+                Ok(Bits::wrap(global.initial, self.evaluator.width(global.ty)).low_u64())
             }
-            _ => Ok(0),
+            // An alias is placed once all else is.
+            (Item::Alias(_), _) => Ok(0),
         }
     }
 

@@ -8,7 +8,7 @@ mod control;
 mod effects;
 mod image;
 
-use mirl_ir::internal::{Body, Properties};
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Layouts, Module, Opcode, Symbol, Target, Value};
 
 pub use self::calls::HostCall;
@@ -18,7 +18,7 @@ use crate::{Bits, Error, Trap};
 
 type Host<'a> = Box<dyn FnMut(HostCall<'_>) -> Option<Vec<Bits>> + 'a>;
 
-/// One instance of a module. Its memory and variables last from call to call.
+/// One instance of a module. Its memory and globals last from call to call.
 ///
 /// It has a stack of 1 MiB, and memory grows to 1 GiB. Calls nest up to 100,000 deep.
 pub struct Interpreter<'a> {
@@ -26,7 +26,7 @@ pub struct Interpreter<'a> {
     target: Target,
     evaluator: Evaluator<'a>,
     memory: Memory,
-    /// For each symbol its address, or the value of a variable.
+    /// For each symbol its address, or the value of a global.
     symbols: Vec<u64>,
     /// The function at each address, from 1 on.
     table: Vec<Symbol>,
@@ -135,11 +135,13 @@ impl<'a> Interpreter<'a> {
         frame.next += 1;
         let (inst, ty) = (body.inst(value), body.ty(value));
         let operands = self.operands(body.operands(value));
-        let result = match inst.opcode {
-            Opcode::Call | Opcode::CallIndirect => return self.call_instruction(inst, operands),
-            opcode if opcode.is(Properties::TERMINATES) => return self.terminate(opcode, operands),
-            _ => self.apply(inst, ty, &operands)?,
-        };
+        if let Some(call) = body.call_info(value) {
+            return self.call_instruction(call.callee, inst.flags, operands);
+        }
+        if let Some(kind) = inst.opcode.terminator_kind() {
+            return self.terminate(kind, operands);
+        }
+        let result = self.apply(inst, ty, &operands)?;
         self.define([value], [result]);
         Ok(None)
     }

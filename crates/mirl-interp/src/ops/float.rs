@@ -111,7 +111,7 @@ where
         Fmax | FmaxNum => a.maximum(b),
         Ldexp => a.scalbn(count),
         FrexpFraction => a.frexp(&mut 0),
-        // A library has no routines for `f16`, and uses those for `f32`.
+        // A library has no functions for `f16`, and uses those for `f32`.
         Powi if F::BITS == 16 => reformat(power::<Single>(reformat(a), count)),
         Powi => power(a, count),
         _ if F::BITS <= 32 => {
@@ -128,7 +128,7 @@ where
 
 type Libcall<T> = fn(T, T) -> T;
 
-/// The routines for `f32` and `f64`. One that takes a single operand ignores the second.
+/// The library functions for `f32` and `f64`. One that takes a single operand ignores the second.
 fn library(opcode: Opcode) -> (Libcall<f32>, Libcall<f64>) {
     macro_rules! unary {
         ($name:ident) => {

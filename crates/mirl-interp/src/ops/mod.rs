@@ -8,7 +8,7 @@ pub(crate) mod int;
 mod members;
 
 use mirl_ir::internal::{Class, Shape};
-use mirl_ir::{Layouts, Opcode, Type, Types};
+use mirl_ir::{Layouts, Opcode, Type, TypeKind, Types};
 
 use crate::{Bits, Trap};
 
@@ -28,7 +28,14 @@ pub(crate) struct Evaluator<'a> {
 impl Evaluator<'_> {
     /// How many bits a value of `ty` has.
     pub(crate) fn width(&self, ty: Type) -> u64 {
-        if ty.is_aggregate() { self.layouts.of(ty).size * 8 } else { self.layouts.bits(ty).into() }
+        match ty.kind() {
+            TypeKind::Aggregate => self.layouts.of(ty).size * 8,
+            TypeKind::Void
+            | TypeKind::Int(_)
+            | TypeKind::Float(_)
+            | TypeKind::Ptr
+            | TypeKind::Vector { .. } => self.layouts.bits(ty).into(),
+        }
     }
 
     /// The result, of type `ty`, of an opcode that touches no state.

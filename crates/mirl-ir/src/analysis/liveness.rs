@@ -23,13 +23,13 @@ impl Liveness {
         self.walk = 0;
     }
 
-    /// Finds where a value is live that `home` defines and the blocks of `uses` read.
+    /// Finds where a value is live that `definition` defines and the blocks of `uses` read.
     ///
     /// Gives the number of edges followed, or `None`, and no answer, if that would be more than `limit`.
     pub fn compute(
         &mut self,
         cfg: &Cfg,
-        home: Block,
+        definition: Block,
         uses: impl Iterator<Item = Block>,
         limit: usize,
     ) -> Option<usize> {
@@ -37,7 +37,7 @@ impl Liveness {
         self.live_in.clear();
         self.live_out.clear();
         for block in uses {
-            self.enter(home, block);
+            self.enter(definition, block);
         }
         let (mut done, mut steps) = (0, 0);
         while let Some(&block) = self.live_in.get(done) {
@@ -51,14 +51,14 @@ impl Liveness {
                     != self.walk
                 {
                     self.live_out.push(incoming.from);
-                    self.enter(home, incoming.from);
+                    self.enter(definition, incoming.from);
                 }
             }
         }
         Some(steps)
     }
 
-    /// The blocks at whose start the value is live, its home excepted.
+    /// The blocks at whose start the value is live, but for the one that defines it.
     pub fn live_in(&self) -> &[Block] {
         &self.live_in
     }
@@ -75,8 +75,8 @@ impl Liveness {
     }
 
     #[inline]
-    fn enter(&mut self, home: Block, block: Block) {
-        if block != home
+    fn enter(&mut self, definition: Block, block: Block) {
+        if block != definition
             && std::mem::replace(&mut self.seen[block.index()].0, self.walk) != self.walk
         {
             self.live_in.push(block);

@@ -80,15 +80,15 @@ proptest! {
     }
 
     #[test]
-    fn a_value_is_live_where_a_use_is_reached_without_passing_its_home(successors in successors()) {
+    fn a_value_is_live_where_a_use_is_reached_without_passing_its_definition(successors in successors()) {
         let (cfg, ..) = analyse(&successors);
         let mut liveness = Liveness::default();
         liveness.prepare(&cfg);
-        for (&home, &user) in cfg.order().iter().zip(cfg.order().iter().rev()).filter(|(home, user)| home != user) {
-            let graph = graph(&successors, Some(home));
-            liveness.compute(&cfg, home, [user].into_iter(), usize::MAX).unwrap();
+        for (&definition, &user) in cfg.order().iter().zip(cfg.order().iter().rev()).filter(|(definition, user)| definition != user) {
+            let graph = graph(&successors, Some(definition));
+            liveness.compute(&cfg, definition, [user].into_iter(), usize::MAX).unwrap();
             for &block in cfg.order() {
-                let expected = block != home && has_path_connecting(&graph, node(block), node(user), None);
+                let expected = block != definition && has_path_connecting(&graph, node(block), node(user), None);
                 prop_assert_eq!(liveness.live_in().contains(&block), expected);
             }
         }

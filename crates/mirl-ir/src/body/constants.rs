@@ -37,7 +37,7 @@ impl Body {
         }
     }
 
-    /// The same for any width, from 64-bit words with the lowest first.
+    /// A scalar or vector constant of any width, from 64-bit words with the lowest first.
     pub fn constant_from_words(&mut self, ty: Type, words: &[u64]) -> Value {
         let width = ty.constant_bits();
         let word = |index: u32| {
@@ -77,7 +77,7 @@ impl Body {
             .then(|| node.inst.bits())
     }
 
-    /// The same, for a scalar integer that is read as signed.
+    /// The value of a scalar integer constant of at most 64 bits, read as signed.
     #[inline]
     pub fn as_signed_constant(&self, value: Value) -> Option<i64> {
         self.as_constant(value)

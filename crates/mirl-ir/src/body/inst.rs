@@ -105,7 +105,7 @@ impl Inst {
         self
     }
 
-    /// The same instruction, naming a function or variable.
+    /// The same instruction, naming a function or a global.
     #[inline]
     #[must_use]
     pub fn with_symbol(self, symbol: Symbol) -> Self {
@@ -143,7 +143,7 @@ impl Inst {
         self.words[2].as_bits()
     }
 
-    /// The symbol of an `Address`, a call or an access to a variable.
+    /// The symbol of an `Address`, a call or an access to a global.
     #[inline]
     pub fn symbol(&self) -> Symbol {
         Symbol::from_bits(self.immediate())

@@ -181,7 +181,7 @@ impl Body {
         }
     }
 
-    /// The same operands, to be changed.
+    /// The operands of an instruction, to be changed.
     #[inline]
     pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
         let inst = &mut self.nodes[value].inst;

@@ -10,24 +10,24 @@ use crate::{Slot, Value, VerifyCause};
 impl FunctionBuilder<'_> {
     /// Says where the instructions that follow come from.
     pub fn set_location(&mut self, location: impl Into<Option<Location>>) {
-        self.facts();
+        self.debug_info();
         self.location = location.into();
     }
 
     /// Says that the front end has put a callee's code in the place of the call at `location`.
     /// The result goes into the `inlined_at` of that code's locations and variables.
     pub fn inlined_call(&mut self, location: Location) -> InlinedCall {
-        self.facts().calls.push(location)
+        self.debug_info().calls.push(location)
     }
 
     /// Says that a variable lies in `slot`, `offset` bytes after its start, wherever the variable is in scope.
     pub fn debug_slot(&mut self, variable: impl Into<Part>, slot: Slot, offset: i64) {
-        self.facts().homes.push(StackLocation { part: variable.into(), slot, offset });
+        self.debug_info().homes.push(StackLocation { part: variable.into(), slot, offset });
     }
 
     /// Says that a variable is whatever `var` is given from now on.
     pub fn debug_var(&mut self, variable: impl Into<Part>, var: Var) {
-        self.facts();
+        self.debug_info();
         if !self.variables.show(var, variable.into()) {
             self.fail(VerifyCause::Foreign(var.to_string()), None);
         }
@@ -51,19 +51,19 @@ impl FunctionBuilder<'_> {
             return self.fail(VerifyCause::Terminated, None);
         }
         let (block, holder) = (self.block, ValueLocation::of(&self.body, value, is_address));
-        self.facts().bind(block, part, holder);
+        self.debug_info().bind(block, part, holder);
     }
 
     /// Gives the next instruction a site of its own, so that a binding can stand between any two.
     #[inline]
     pub(super) fn start_site(&mut self) {
-        if let Some(facts) = &mut self.body.debug_info {
+        if let Some(info) = &mut self.body.debug_info {
             self.body.cursor =
-                facts.add_site(Site { text: Origin::default(), location: self.location });
+                info.add_site(Site { text: Origin::default(), location: self.location });
         }
     }
 
-    fn facts(&mut self) -> &mut BodyDebugInfo {
+    fn debug_info(&mut self) -> &mut BodyDebugInfo {
         self.body.debug_info.get_or_insert_default()
     }
 }

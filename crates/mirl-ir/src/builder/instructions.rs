@@ -6,7 +6,8 @@ use super::FunctionBuilder;
 use crate::body::{Body, Inst};
 use crate::shape::Shape;
 use crate::{
-    Block, Flags, Module, Opcode, Signature, Symbol, TerminatorKind, Type, Value, VerifyCause, typing,
+    Block, Flags, Module, Opcode, Signature, Symbol, TerminatorKind, Type, Value, VerifyCause,
+    typing,
 };
 
 /// A successor and its arguments.

@@ -39,7 +39,7 @@ pub(super) struct Merge {
 
 /// What is known of one variable in one block.
 #[derive(Clone, Copy, Default)]
-struct BodyDebugInfo {
+struct BlockState {
     /// The variable that the rest is about. For any other, nothing is known.
     var: Option<Var>,
     last_definition: Option<Value>,
@@ -54,7 +54,7 @@ pub(super) struct Reaching<'a> {
     cfg: &'a Cfg,
     dominators: Dominators,
     frontiers: Frontiers,
-    facts: SecondaryMap<Block, BodyDebugInfo>,
+    states: SecondaryMap<Block, BlockState>,
     /// The blocks that define or may merge the present variable.
     sources: Vec<Block>,
     nearest: Nearest,
@@ -63,17 +63,13 @@ pub(super) struct Reaching<'a> {
     pub(super) answers: Vec<(Value, Value)>,
 }
 
-/// The facts of `var` in `block`.
-fn facts(
-    table: &mut SecondaryMap<Block, BodyDebugInfo>,
-    var: Var,
-    block: Block,
-) -> &mut BodyDebugInfo {
-    let facts = &mut table[block];
-    if facts.var != Some(var) {
-        *facts = BodyDebugInfo { var: Some(var), ..BodyDebugInfo::default() };
+/// The state of `var` in `block`.
+fn state(table: &mut SecondaryMap<Block, BlockState>, var: Var, block: Block) -> &mut BlockState {
+    let state = &mut table[block];
+    if state.var != Some(var) {
+        *state = BlockState { var: Some(var), ..BlockState::default() };
     }
-    facts
+    state
 }
 
 impl<'a> Reaching<'a> {
@@ -82,8 +78,8 @@ impl<'a> Reaching<'a> {
         dominators.compute(cfg);
         let frontiers = Frontiers::new(body, cfg, &dominators);
         let (sources, nearest, merges, answers) = Default::default();
-        let facts = SecondaryMap::new();
-        Self { body, cfg, dominators, frontiers, facts, sources, nearest, merges, answers }
+        let states = SecondaryMap::new();
+        Self { body, cfg, dominators, frontiers, states, sources, nearest, merges, answers }
     }
 
     /// Answers the uses among `accesses`: all those of one variable, in the order of their making.
@@ -99,7 +95,7 @@ impl<'a> Reaching<'a> {
         let liveness = self.find_liveness(var, &exposed, LIVENESS_STEPS * accesses.len());
         // A lone definition that comes before every use has nothing to merge with.
         let is_always_defined =
-            liveness.is_some() && !facts(&mut self.facts, var, self.body.entry()).is_live_in;
+            liveness.is_some() && !state(&mut self.states, var, self.body.entry()).is_live_in;
         if self.sources.len() > usize::from(is_always_defined) {
             let liveness = liveness.unwrap_or_else(|| self.bound_liveness(var, &exposed));
             self.place_merges(var, liveness);
@@ -123,7 +119,7 @@ impl<'a> Reaching<'a> {
         let mut exposed = Vec::new();
         self.sources.clear();
         for &access in accesses {
-            let last = &mut facts(&mut self.facts, access.var, access.block).last_definition;
+            let last = &mut state(&mut self.states, access.var, access.block).last_definition;
             if access.is_definition {
                 let is_first = last.replace(access.value).is_none();
                 self.sources.extend(
@@ -148,7 +144,7 @@ impl<'a> Reaching<'a> {
         let (mut to_visit, mut floor) =
             (Vec::from_iter(exposed.iter().map(|access| access.block)), u32::MAX);
         while let Some(block) = to_visit.pop() {
-            if std::mem::replace(&mut facts(&mut self.facts, var, block).is_live_in, true) {
+            if std::mem::replace(&mut state(&mut self.states, var, block).is_live_in, true) {
                 continue;
             }
             let incoming = self.cfg.incoming(block);
@@ -158,7 +154,8 @@ impl<'a> Reaching<'a> {
             }
             let sources = incoming.iter().map(|edge| edge.from);
             to_visit.extend(
-                sources.filter(|&from| facts(&mut self.facts, var, from).last_definition.is_none()),
+                sources
+                    .filter(|&from| state(&mut self.states, var, from).last_definition.is_none()),
             );
         }
         Some(Liveness::Marked { floor })
@@ -169,7 +166,7 @@ impl<'a> Reaching<'a> {
     fn bound_liveness(&mut self, var: Var, exposed: &[Access]) -> Liveness {
         exposed
             .iter()
-            .for_each(|access| facts(&mut self.facts, var, access.block).is_used_at_start = true);
+            .for_each(|access| state(&mut self.states, var, access.block).is_used_at_start = true);
         let mut starts =
             Vec::from_iter(self.sources.iter().map(|&source| self.dominators.immediate(source)));
         starts.retain(|&branch| self.is_dead_below(var, branch));
@@ -195,11 +192,11 @@ impl<'a> Reaching<'a> {
         while let Some(from) = to_visit.pop() {
             for block in self.body.edges(from).map(|edge| self.body.destination(edge)) {
                 let is_below = block != top && self.dominators.dominates(top, block);
-                let facts = facts(&mut self.facts, var, block);
-                if steps.next().is_none() || is_below && facts.is_used_at_start {
+                let state = state(&mut self.states, var, block);
+                if steps.next().is_none() || is_below && state.is_used_at_start {
                     return false;
                 }
-                to_visit.extend((is_below && facts.last_definition.is_none()).then_some(block));
+                to_visit.extend((is_below && state.last_definition.is_none()).then_some(block));
             }
         }
         true
@@ -215,19 +212,19 @@ impl<'a> Reaching<'a> {
                 .map_or(u32::MAX, |start| dominators.number(start)),
         };
         self.frontiers.iterate(dominators, &mut self.sources.clone(), floor, |block| {
-            let facts = facts(&mut self.facts, var, block);
-            if facts.may_merge || matches!(liveness, Liveness::Marked { .. }) && !facts.is_live_in {
+            let state = state(&mut self.states, var, block);
+            if state.may_merge || matches!(liveness, Liveness::Marked { .. }) && !state.is_live_in {
                 return false;
             }
-            facts.may_merge = true;
-            let is_new_source = facts.last_definition.is_none();
+            state.may_merge = true;
+            let is_new_source = state.last_definition.is_none();
             self.sources.extend(is_new_source.then_some(block));
             is_new_source
         });
     }
 
     fn at_start(&mut self, var: Var, block: Block, initial: Value) -> Value {
-        if facts(&mut self.facts, var, block).may_merge {
+        if state(&mut self.states, var, block).may_merge {
             self.merge(block, initial)
         } else if block == self.body.entry() || !self.cfg.is_reachable(block) {
             initial
@@ -238,13 +235,13 @@ impl<'a> Reaching<'a> {
 
     fn at_end(&mut self, block: Block, initial: Value) -> Value {
         let Some(source) = self.nearest.to(&self.dominators, block) else { return initial };
-        self.facts[source].last_definition.unwrap_or_else(|| self.merge(source, initial))
+        self.states[source].last_definition.unwrap_or_else(|| self.merge(source, initial))
     }
 
     /// The parameter that merges the present variable in `block`. A new one has no arguments yet.
     fn merge(&mut self, block: Block, initial: Value) -> Value {
-        let var = self.facts[block].var.expect("only a block with facts merges");
-        *self.facts[block].merge.get_or_insert_with(|| {
+        let var = self.states[block].var.expect("only a block with state merges");
+        *self.states[block].merge.get_or_insert_with(|| {
             let ty = self.body.ty(initial);
             let param = placeholder(self.body, ty);
             self.merges.push(Merge { var, block, param, args: Vec::new() });

@@ -44,7 +44,7 @@ pub(super) fn construct(body: &mut Body, mut variables: Variables) {
 
 /// Tells a debugger of each merge, before all else that its block binds.
 fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
-    let Some(facts) = &mut body.debug_info else { return };
+    let Some(info) = &mut body.debug_info else { return };
     let mut merged = SecondaryMap::<Block, Vec<Binding>>::new();
     for merge in merges {
         let holder =
@@ -56,7 +56,7 @@ fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
         }));
     }
     for (block, first) in merged.iter_mut() {
-        facts.bindings[block].splice(..0, first.drain(..));
+        info.bindings[block].splice(..0, first.drain(..));
     }
 }
 

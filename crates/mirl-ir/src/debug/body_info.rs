@@ -1,7 +1,7 @@
 //! The debug info of one body.
 //!
-//! In a body that has them, an [`Origin`] numbers a *site* and no longer a byte of text. Whatever replaces an
-//! instruction inherits its origin, so a pass that rewrites in place keeps the facts true without knowing them.
+//! In a body that has any, an [`Origin`] numbers a *site* and no longer a byte of text. Whatever replaces an
+//! instruction inherits its origin, so a pass that rewrites in place keeps the debug info true without knowing it.
 //!
 //! Invariant: within a block, sites never fall. A binding takes effect at the first instruction whose site
 //! is at least its own, so it needs no instruction to hang on. An instruction that moves loses its site.
@@ -47,12 +47,12 @@ pub struct ValueLocation {
 }
 
 impl ValueLocation {
-    /// The holder of `value` itself, or of what lies at it, if it can be told.
+    /// The location of `value` itself, or of what lies at it, if it can be told.
     pub fn of(body: &Body, value: Value, is_address: bool) -> Option<Self> {
         Self { base: Base::Zero, offset: 0, is_address }.based_on(body, value)
     }
 
-    /// The same sum with `value` as its base.
+    /// This location with `value` as its base.
     pub fn based_on(self, body: &Body, value: Value) -> Option<Self> {
         let inst = body.inst(value);
         let (base, offset) = match inst.opcode {
@@ -64,7 +64,7 @@ impl ValueLocation {
         Some(Self { base, offset: self.offset.wrapping_add(offset), ..self })
     }
 
-    /// The same sum in terms of a value that `exists`, by undoing conversions and additions of constants.
+    /// This location in terms of a value that `exists`, by undoing conversions and additions of constants.
     pub fn recovered(mut self, body: &Body, exists: impl Fn(Value) -> bool) -> Option<Self> {
         for _ in 0..=MAX_RECOVERY_STEPS {
             let lost = match self.base {
@@ -97,7 +97,7 @@ pub struct Binding {
     pub since: u32,
     /// What is bound.
     pub part: Part,
-    /// Where it is.
+    /// Where the variable is, if anywhere.
     pub holder: Option<ValueLocation>,
 }
 
@@ -120,7 +120,7 @@ pub struct StackLocation {
 }
 
 impl StackLocation {
-    /// The same place, for a binding.
+    /// This stack location as a binding states it.
     pub fn holder(&self) -> ValueLocation {
         ValueLocation { base: Base::Slot(self.slot), offset: self.offset, is_address: true }
     }
@@ -186,19 +186,19 @@ impl Body {
         }
     }
 
-    /// Gives a body that was read from text the facts that were read with it. Their sites are in the text's order.
-    pub fn adopt_debug_info(&mut self, facts: Box<BodyDebugInfo>) {
+    /// Gives a body that was read from text the debug info that was read with it, whose sites are in the text's order.
+    pub fn adopt_debug_info(&mut self, info: Box<BodyDebugInfo>) {
         let mut site = 0;
         for value in (0..self.value_count()).map(Value::new) {
             let text = self.origin(value);
-            let is_at = |site: usize| facts.sites.get(site).is_some_and(|site| site.text == text);
+            let is_at = |site: usize| info.sites.get(site).is_some_and(|site| site.text == text);
             let found = [site, site + 1].into_iter().find(|&near| is_at(near)).or_else(|| {
-                facts.sites.binary_search_by_key(&text.offset(), |site| site.text.offset()).ok()
+                info.sites.binary_search_by_key(&text.offset(), |site| site.text.offset()).ok()
             });
             site = found.unwrap_or(site);
             self.set_origin(value, found.map(Origin::at_site).unwrap_or_default());
         }
-        self.debug_info = Some(facts);
+        self.debug_info = Some(info);
     }
 
     /// Says that an instruction no longer runs where its source stands.
@@ -214,33 +214,33 @@ impl Body {
     pub fn replace_bindings(&mut self, block: Block, bindings: &[Binding]) -> Vec<Binding> {
         self.debug_info
             .as_mut()
-            .map(|facts| std::mem::replace(&mut facts.bindings[block], bindings.to_vec()))
+            .map(|info| std::mem::replace(&mut info.bindings[block], bindings.to_vec()))
             .unwrap_or_default()
     }
 
     /// The bindings of `block`.
     #[inline]
     pub fn bindings(&self, block: Block) -> &[Binding] {
-        self.debug_info.as_ref().map_or(&[], |facts| &facts.bindings[block])
+        self.debug_info.as_ref().map_or(&[], |info| &info.bindings[block])
     }
 
     /// Adds bindings in any order, each after those that `block` has at the same site, and leaves none in `bindings`.
     #[inline]
     pub fn add_bindings(&mut self, block: Block, bindings: &mut Vec<Binding>) {
-        if let Some(facts) = self.debug_info.as_mut().filter(|_| !bindings.is_empty()) {
-            facts.bindings[block].append(bindings);
-            facts.bindings[block].sort_by_key(|binding| binding.since);
+        if let Some(info) = self.debug_info.as_mut().filter(|_| !bindings.is_empty()) {
+            info.bindings[block].append(bindings);
+            info.bindings[block].sort_by_key(|binding| binding.since);
         }
     }
 
     /// Has each binding of `block` name what `change` gives for its value, or nothing.
     pub fn map_bound(&mut self, block: Block, mut change: impl FnMut(Value) -> Option<Value>) {
-        let Some(mut facts) = self.debug_info.take() else { return };
-        for binding in &mut facts.bindings[block] {
+        let Some(mut info) = self.debug_info.take() else { return };
+        for binding in &mut info.bindings[block] {
             if let Some(holder @ ValueLocation { base: Base::Value(value), .. }) = binding.holder {
                 binding.holder = change(value).and_then(|value| holder.based_on(self, value));
             }
         }
-        self.debug_info = Some(facts);
+        self.debug_info = Some(info);
     }
 }

@@ -86,7 +86,7 @@ pub struct GlobalInfo {
 }
 
 impl Info {
-    /// No facts yet.
+    /// Debug info that describes nothing yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -98,7 +98,8 @@ impl Info {
 
     /// Whether a function of the source has this name. One that is inlined everywhere has no symbol.
     pub fn has_function(&self, name: &str) -> bool {
-        let is_named = |scope: &ScopeInfo| matches!(scope, ScopeInfo::Function(own) if own.name == name);
+        let is_named =
+            |scope: &ScopeInfo| matches!(scope, ScopeInfo::Function(own) if own.name == name);
         self.scopes.values().any(is_named)
     }
 

@@ -1,4 +1,4 @@
-//! Places in the source, and the parts of variables that facts are about.
+//! Places in the source, and the parts of variables that debug info is about.
 
 use super::{File, InlinedCall, Scope, Variable};
 

@@ -23,7 +23,7 @@
 //! builder.finish().unwrap();
 //! ```
 //!
-//! Invariant: debug info are neither instructions nor uses, so no decision about code can depend on them.
+//! Invariant: debug info is neither an instruction nor a use, so no decision about code can depend on it.
 
 pub(crate) mod body_info;
 pub(crate) mod info;

@@ -20,7 +20,11 @@ impl Module {
     }
 
     /// Describes the declarations and the bodies that the module holds, and gives what locates the others.
-    pub(crate) fn describe_bodies<'t>(&mut self, path: &str, text: &'t str) -> Option<TextLocator<'t>> {
+    pub(crate) fn describe_bodies<'t>(
+        &mut self,
+        path: &str,
+        text: &'t str,
+    ) -> Option<TextLocator<'t>> {
         if !self.debug().is_empty() {
             return None;
         }
@@ -41,8 +45,11 @@ impl Module {
             if let Some(ty) = ty {
                 describer.info.global(symbol, &name, ty, file, line, None);
             } else if declaration.needs_body() {
-                let scope = *scopes[symbol].insert(describer.info.function(&name, file, line, None));
-                self.body_mut(symbol).into_iter().for_each(|body| describer.body(body, scope, line));
+                let scope =
+                    *scopes[symbol].insert(describer.info.function(&name, file, line, None));
+                self.body_mut(symbol)
+                    .into_iter()
+                    .for_each(|body| describer.body(body, scope, line));
             }
         }
         *self.debug_mut() = describer.info;
@@ -111,7 +118,9 @@ impl Describer<'_> {
                 info.homes.push(StackLocation { part, slot, offset: 0 });
             }
         }
-        add_sites(self.lines, body, scope, info, |body, value, info| self.bind(body, value, scope, info));
+        add_sites(self.lines, body, scope, info, |body, value, info| {
+            self.bind(body, value, scope, info)
+        });
     }
 
     fn bind(
@@ -119,7 +128,7 @@ impl Describer<'_> {
         body: &Body,
         value: Value,
         scope: Scope,
-        facts: &BodyDebugInfo,
+        info: &BodyDebugInfo,
     ) -> Option<Binding> {
         let (name, ty) = (body.names().values.get(value.index())?, self.ty(body.ty(value))?);
         let line = line_and_column(self.lines, body.origin(value)).0;
@@ -130,7 +139,7 @@ impl Describer<'_> {
             _ => self.info.local(name, ty, scope, line),
         };
         Some(Binding {
-            since: facts.sites.len() as u32,
+            since: info.sites.len() as u32,
             part: variable.into(),
             holder: ValueLocation::of(body, value, false),
         })

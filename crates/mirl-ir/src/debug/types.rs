@@ -121,7 +121,7 @@ impl Info {
         })
     }
 
-    /// The same for a union.
+    /// Adds a union, whose members are given as those of a struct are.
     pub fn union_type(&mut self, name: &str, size: Option<u64>) -> Type {
         self.types.push(TypeInfo::Record {
             name: name.to_owned(),

@@ -41,7 +41,8 @@ impl BodyEditor<'_> {
     /// Gives `inst` exactly these flags.
     pub fn set_flags(&mut self, inst: Value, flags: Flags) {
         if self.placed(inst).is_some() {
-            self.has_changed |= std::mem::replace(&mut self.body.inst_mut(inst).flags, flags) != flags;
+            self.has_changed |=
+                std::mem::replace(&mut self.body.inst_mut(inst).flags, flags) != flags;
         }
     }
 
@@ -91,7 +92,8 @@ impl BodyEditor<'_> {
         }
         let inst = self.body.instruction(opcode, operands);
         self.body.cursor = self.body.origin(before);
-        let value = self.body.make(symbol.map_or(inst, |symbol| inst.with_symbol(symbol)), Type::VOID);
+        let value =
+            self.body.make(symbol.map_or(inst, |symbol| inst.with_symbol(symbol)), Type::VOID);
         typing::assign_type(self.module, &mut self.body, value, stated);
         self.uses.add_operands(&self.body, value);
         self.order.insert_before(before, value);

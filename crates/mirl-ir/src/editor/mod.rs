@@ -13,8 +13,8 @@ use self::order::Order;
 use crate::analysis::{Use, Uses};
 use crate::body::Body;
 use crate::{
-    Block, BodyView, Definition, FunctionBody, Module, Symbol, Type, Value, Verified, Verifier, VerifyCause,
-    VerifyError, VerifyErrors,
+    Block, BodyView, Definition, FunctionBody, Module, Symbol, Type, Value, Verified, Verifier,
+    VerifyCause, VerifyError, VerifyErrors,
 };
 
 /// Changes the body of one function.
@@ -67,7 +67,8 @@ impl Module {
         function: Symbol,
         edit: impl FnOnce(&mut BodyEditor<'_>) -> R,
     ) -> Result<R, VerifyErrors> {
-        let body = self.body(function).ok_or_else(|| vec![VerifyError::missing_body(self, function)])?;
+        let body =
+            self.body(function).ok_or_else(|| vec![VerifyError::missing_body(self, function)])?;
         let mut verifier = Verifier::new();
         let verified = verifier.function(self, function, body)?;
         let mut editor = BodyEditor::new(verified);

@@ -34,7 +34,8 @@ impl Order {
     pub(super) fn link(&mut self, block: Block, insts: &[Value]) {
         for (position, &inst) in insts.iter().enumerate() {
             let previous = position.checked_sub(1).map(|before| insts[before]);
-            self.links[inst] = Some(Link { block, previous, next: insts.get(position + 1).copied() });
+            self.links[inst] =
+                Some(Link { block, previous, next: insts.get(position + 1).copied() });
         }
     }
 

@@ -11,7 +11,8 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
-    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution, Visibility,
+    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution,
+    Visibility,
 };
 use self::names::NameTable;
 pub use self::overlay::Overlay;
@@ -20,7 +21,9 @@ pub use self::source::{BodyReader, ModuleSource};
 use crate::body::{Body, BodyView, FunctionBody};
 use crate::notes::Notes;
 use crate::spelling::Spellings;
-use crate::{Aggregate, Comdat, Features, Signature, Symbol, Type, Types, debug};
+use crate::{
+    Aggregate, Comdat, Features, Signature, Symbol, Target, TargetError, Type, Types, debug,
+};
 
 /// Functions and data that are compiled together.
 ///
@@ -45,7 +48,7 @@ pub struct Module {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Constructor {
-    /// It has no parameters and no results.
+    /// A function without parameters and results.
     pub function: Symbol,
     /// Lower priorities run first.
     pub priority: u32,
@@ -57,7 +60,7 @@ pub struct Constructor {
 pub struct CustomSection {
     /// The section's name.
     pub name: String,
-    /// Its contents.
+    /// The section's contents.
     pub bytes: Vec<u8>,
 }
 
@@ -82,7 +85,7 @@ impl Module {
         &self.types
     }
 
-    /// The same, to add to.
+    /// The module's aggregate types, to add to.
     pub fn types_mut(&mut self) -> &mut Types {
         &mut self.types
     }
@@ -92,7 +95,7 @@ impl Module {
         &self.debug
     }
 
-    /// The same, to add to.
+    /// The module's debug info, to add to.
     pub fn debug_mut(&mut self) -> &mut debug::Info {
         &mut self.debug
     }
@@ -155,7 +158,7 @@ impl Module {
         &self.declarations[symbol]
     }
 
-    /// The same, to be changed.
+    /// What `symbol` stands for, to be changed.
     pub fn declaration_mut(&mut self, symbol: Symbol) -> &mut Declaration {
         &mut self.declarations[symbol]
     }
@@ -212,6 +215,15 @@ impl Module {
     /// The features that the module was written for, if it says.
     pub fn features(&self) -> Option<Features> {
         self.features
+    }
+
+    /// The target and the features that the module states, with the row `fallback` if it names none.
+    pub fn stated_target(&self, fallback: &str) -> Result<Target, TargetError> {
+        let target = Target::named(self.target().unwrap_or(fallback))?;
+        Ok(match self.features {
+            Some(features) => target.with_features(features),
+            None => target,
+        })
     }
 
     /// States the features that take the place of the target's own.

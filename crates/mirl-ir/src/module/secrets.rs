@@ -26,7 +26,7 @@ impl Secrets {
         Self::default()
     }
 
-    /// The same, where the value of a parameter is secret or is not.
+    /// These annotations, changed so that the value of a parameter is secret or is not.
     #[must_use]
     pub fn value(mut self, position: u32, is_secret: bool) -> Self {
         match (self.values.binary_search(&position), is_secret) {
@@ -37,7 +37,7 @@ impl Secrets {
         self
     }
 
-    /// The same, where some `bytes` behind a pointer parameter are secret or are not; `..` is all of them.
+    /// These annotations, changed so that some `bytes` behind a pointer parameter are secret or are not; `..` is all of them.
     #[must_use]
     pub fn pointee(mut self, position: u32, bytes: impl RangeBounds<u64>, is_secret: bool) -> Self {
         let bytes = half_open(&bytes);

@@ -20,7 +20,7 @@ pub(super) enum Kind {
     /// `$name`
     TypeName,
     /// `!name`
-    Fact,
+    DebugEntry,
     Punctuation,
     LineEnd,
     End,
@@ -105,7 +105,7 @@ impl<'a> Lexer<'a> {
             '%' => self.name(first).map(|()| Kind::Local)?,
             '@' => self.name(first).map(|()| Kind::Global)?,
             '$' => self.name(first).map(|()| Kind::TypeName)?,
-            '!' => self.name(first).map(|()| Kind::Fact)?,
+            '!' => self.name(first).map(|()| Kind::DebugEntry)?,
             '"' => self.string().map(|()| Kind::String)?,
             '0'..='9' => self.word(start, Kind::Number),
             '-' if self.rest().starts_with(is_name_char) => self.word(start, Kind::Number),

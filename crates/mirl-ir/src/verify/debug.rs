@@ -31,9 +31,9 @@ pub fn debug_info_fault(info: &Info) -> Checked {
             expected: "a struct or a union",
         });
     }
-    info.types.values().flat_map(|facts| facts.named()).try_for_each(ty)?;
-    for (scope, facts) in &info.scopes {
-        match facts {
+    info.types.values().flat_map(|ty| ty.named()).try_for_each(ty)?;
+    for (scope, body_info) in &info.scopes {
+        match body_info {
             ScopeInfo::Block { parent, .. } => within(*parent, scope.index())?,
             ScopeInfo::Function(function) => {
                 within(function.file, info.files.len()).and(function.ty.map_or(Ok(()), ty))?
@@ -48,7 +48,7 @@ pub fn debug_info_fault(info: &Info) -> Checked {
         .try_for_each(|global| global_fault(info, global.ty, global.file, global.scope))
 }
 
-/// What is wrong with the facts of a global variable.
+/// What is wrong with the debug info of a global variable.
 pub fn global_fault(info: &Info, ty: debug::Type, file: File, scope: Option<Scope>) -> Checked {
     within(ty, info.types.len())
         .and(within(file, info.files.len()))
@@ -63,7 +63,7 @@ pub fn location_fault(info: &Info, location: &Location, calls: usize) -> Checked
     maybe_within(location.inlined_at, calls)
 }
 
-/// The same for a part of a variable.
+/// What is wrong with a part of a variable.
 #[inline]
 pub fn part_fault(info: &Info, part: Part, calls: usize) -> Checked {
     within(part.variable, info.variables.len()).and(maybe_within(part.inlined_at, calls))
@@ -77,15 +77,16 @@ pub(super) fn check_module(module: &Module) -> Checked {
     })
 }
 
-pub(super) fn check_body(info: &Info, body: &Body, facts: &BodyDebugInfo) -> Checked {
-    facts
+pub(super) fn check_body(info: &Info, body: &Body, body_info: &BodyDebugInfo) -> Checked {
+    body_info
         .calls
         .iter()
         .try_for_each(|(call, location)| location_fault(info, location, call.index()))?;
-    let locations = || facts.sites.iter().filter_map(|site| site.location.as_ref());
-    locations().try_for_each(|location| location_fault(info, location, facts.calls.len()))?;
-    let mut own =
-        locations().chain(facts.calls.values()).filter(|location| location.inlined_at.is_none());
+    let locations = || body_info.sites.iter().filter_map(|site| site.location.as_ref());
+    locations().try_for_each(|location| location_fault(info, location, body_info.calls.len()))?;
+    let mut own = locations()
+        .chain(body_info.calls.values())
+        .filter(|location| location.inlined_at.is_none());
     if let Some(first) = own.next()
         && own.any(|other| info.function_of(other.scope) != info.function_of(first.scope))
     {
@@ -95,12 +96,12 @@ pub(super) fn check_body(info: &Info, body: &Body, facts: &BodyDebugInfo) -> Che
         ));
     }
 
-    let part = |part| part_fault(info, part, facts.calls.len());
-    facts
+    let part = |part| part_fault(info, part, body_info.calls.len());
+    body_info
         .homes
         .iter()
         .try_for_each(|home| part(home.part).and(within(home.slot, body.slots.len())))?;
-    facts.bindings.values().flatten().try_for_each(|binding| {
+    body_info.bindings.values().flatten().try_for_each(|binding| {
         part(binding.part)?;
         match binding.holder.map(|holder| holder.base) {
             Some(Base::Slot(slot)) => within(slot, body.slots.len()),

@@ -19,7 +19,7 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
                 secrets_fault(function).into_iter().for_each(fail);
             }
             Item::Data(data) => data_faults(module, data, fail),
-            Item::Global(variable) => global_faults(module, variable, fail),
+            Item::Global(global) => global_faults(module, global, fail),
             Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
         }
     }
@@ -56,7 +56,7 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
             forbid(!data.initializer.pieces().is_empty(), "an import", "contents");
             forbid(import.is_some(), "data", "an import name");
         }
-        Item::Global(variable) => forbid(variable.initial != 0, "an import", "an initial value"),
+        Item::Global(global) => forbid(global.initial != 0, "an import", "an initial value"),
         Item::Alias(_) => forbid(true, "an alias", "the linkage of an import"),
     }
 }
@@ -124,13 +124,13 @@ fn difference_fault(module: &Module, difference: Difference) -> Option<VerifyCau
     }
 }
 
-fn global_faults(module: &Module, variable: &Global, mut fail: impl FnMut(VerifyCause)) {
-    match variable.ty {
-        Type::I32 | Type::F32 if variable.initial > u32::MAX.into() => {
-            fail(VerifyCause::Attribute("a variable of 32 bits", "a wider initial value"));
+fn global_faults(module: &Module, global: &Global, mut fail: impl FnMut(VerifyCause)) {
+    match global.ty {
+        Type::I32 | Type::F32 if global.initial > u32::MAX.into() => {
+            fail(VerifyCause::Attribute("a wasm global of 32 bits", "a wider initial value"));
         }
         Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR => {}
-        ty => fail(invalid_type(module, "a variable", ty)),
+        ty => fail(invalid_type(module, "a wasm global", ty)),
     }
 }
 

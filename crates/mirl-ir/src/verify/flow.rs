@@ -20,11 +20,11 @@ use crate::{Block, EdgeArg, Flags, Module, Opcode, Signature, TerminatorKind, Ty
 pub(super) struct Scope(u32);
 
 impl Scope {
-    /// It has not been seen in a block.
+    /// The value has not been seen in a block.
     const NOWHERE: Self = Self(u32::MAX);
-    /// It is a well-formed constant or address.
+    /// The value is a well-formed constant or address.
     const EVERYWHERE: Self = Self(u32::MAX - 1);
-    /// It has been seen in a block, and cannot be an operand: it is `void`, or a result of a terminator.
+    /// The value has been seen in a block, and cannot be an operand: it is `void`, or a result of a terminator.
     const VOID: Self = Self(u32::MAX - 2);
 
     fn block(self) -> Option<Block> {
@@ -149,11 +149,8 @@ impl Walk<'_> {
             }
             self.report.inst = Some((inst, position));
             if REACHABLE && self.is_plain_access(inst, block) {
-                self.scopes[inst.index()] = if body.ty(inst) == Type::VOID {
-                    Scope::VOID
-                } else {
-                    Scope(block.as_bits())
-                };
+                self.scopes[inst.index()] =
+                    if body.ty(inst) == Type::VOID { Scope::VOID } else { Scope(block.as_bits()) };
                 continue;
             }
             let next = insts.get(position + 1).copied();
@@ -202,7 +199,8 @@ impl Walk<'_> {
     #[inline(always)]
     fn define_results(&mut self, inst: Value, block: Block) {
         let body = self.body;
-        let is_usable = body.ty(inst) != Type::VOID && !body.opcode(inst).is(Properties::TERMINATES);
+        let is_usable =
+            body.ty(inst) != Type::VOID && !body.opcode(inst).is(Properties::TERMINATES);
         let scope = if is_usable { Scope(block.as_bits()) } else { Scope::VOID };
         let earlier = std::mem::replace(&mut self.scopes[inst.index()], scope);
         if earlier != Scope::NOWHERE && !body.opcode(inst).is_floating() {
@@ -220,13 +218,10 @@ impl Walk<'_> {
     fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
         let mut are_typed = true;
         for &value in values {
-            let scope =
-                self.scopes.get(value.index()).copied().unwrap_or(Scope::NOWHERE);
+            let scope = self.scopes.get(value.index()).copied().unwrap_or(Scope::NOWHERE);
             let is_available = scope == Scope(block.as_bits())
                 || scope == Scope::EVERYWHERE
-                || scope
-                    .block()
-                    .is_some_and(|scope| !REACHABLE || self.dominates(scope, block));
+                || scope.block().is_some_and(|scope| !REACHABLE || self.dominates(scope, block));
             if !is_available {
                 are_typed &= self.explain_use(value);
             }
@@ -332,7 +327,10 @@ mod tests {
         let jump = body.terminator(entry);
         let bad_uses = |body: &crate::body::Body| {
             let errors = Verifier::new().function(&module, function, body).unwrap_err();
-            errors.iter().filter(|error| matches!(error.cause(), VerifyCause::NotDominated(_))).count()
+            errors
+                .iter()
+                .filter(|error| matches!(error.cause(), VerifyCause::NotDominated(_)))
+                .count()
         };
 
         body.set_type(jump, Type::I32);

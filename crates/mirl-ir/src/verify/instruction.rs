@@ -146,7 +146,7 @@ impl Walk<'_> {
             }
             (Allocate, &[size]) => self.expect_scalar(size, Class::Int),
             (Query, _) => self.expect_scalar(value, Class::Int),
-            (GetGlobal | SetGlobal, _) => self.variable(body.inst(value), operands.first()),
+            (GetGlobal | SetGlobal, _) => self.global(body.inst(value), operands.first()),
             _ => self.report.fail(VerifyCause::Opcode(body.opcode(value))),
         }
     }
@@ -284,14 +284,14 @@ impl Walk<'_> {
         }
     }
 
-    fn variable(&mut self, inst: &Inst, stored: Option<&Value>) {
+    fn global(&mut self, inst: &Inst, stored: Option<&Value>) {
         match (self.module.resolved_item(inst.symbol()), stored) {
             (Some(Item::Global(_)), None) => {}
-            (Some(Item::Global(variable)), Some(&stored)) if variable.mutable => {
-                self.expect(stored, variable.ty);
+            (Some(Item::Global(global)), Some(&stored)) if global.mutable => {
+                self.expect(stored, global.ty);
             }
-            (_, None) => self.report.wrong_symbol(inst.symbol(), "a variable"),
-            (_, Some(_)) => self.report.wrong_symbol(inst.symbol(), "a mutable variable"),
+            (_, None) => self.report.wrong_symbol(inst.symbol(), "a wasm global"),
+            (_, Some(_)) => self.report.wrong_symbol(inst.symbol(), "a mutable wasm global"),
         }
     }
 

@@ -133,8 +133,10 @@ impl Verifier {
             report.fail(VerifyCause::UnexpectedBody);
             return Err(report.into_errors());
         };
-        if let Some(Err(cause)) =
-            body.debug_info.as_ref().map(|facts| debug::check_body(module.debug(), body, facts))
+        if let Some(Err(cause)) = body
+            .debug_info
+            .as_ref()
+            .map(|body_info| debug::check_body(module.debug(), body, body_info))
         {
             report.fail(cause);
         }

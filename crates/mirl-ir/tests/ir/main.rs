@@ -1,12 +1,14 @@
 //! The IR as a front end meets it: the text form, the verifier and the builder.
 
 mod builder;
+mod editor;
 mod layout;
 mod rows;
 mod syntax_errors;
 mod text;
 mod variables;
 mod verifier;
+mod views;
 
 use proptest::test_runner::{Config, RngSeed};
 

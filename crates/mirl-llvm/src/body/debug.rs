@@ -48,7 +48,7 @@ struct Record<'a> {
 #[derive(Debug)]
 pub(super) struct Describer<'a> {
     metadata: &'a Metadata<'a>,
-    facts: Box<BodyDebugInfo>,
+    debug_info: Box<BodyDebugInfo>,
     /// By the position of its node. `None` if a call has no usable location.
     calls: FxHashMap<usize, Option<InlinedCall>>,
     records: Vec<Record<'a>>,
@@ -58,8 +58,8 @@ pub(super) struct Describer<'a> {
 
 impl<'a> Describer<'a> {
     pub(super) fn new(metadata: &'a Metadata<'a>) -> Self {
-        let (facts, calls, records, assignments) = Default::default();
-        Self { metadata, facts, calls, records, assignments }
+        let (debug_info, calls, records, assignments) = Default::default();
+        Self { metadata, debug_info, calls, records, assignments }
     }
 
     /// Reads what is attached to the instruction that starts at `start`.
@@ -80,7 +80,7 @@ impl<'a> Describer<'a> {
                 _ => {}
             }
         }
-        self.facts.add_site(Site { text: Origin::at(start), location });
+        self.debug_info.add_site(Site { text: Origin::at(start), location });
         Ok(())
     }
 
@@ -96,7 +96,8 @@ impl<'a> Describer<'a> {
             missing.push((position, call));
         }
         for (position, call) in missing.into_iter().rev() {
-            let call = self.in_known_call(&call).map(|location| self.facts.calls.push(location));
+            let call =
+                self.in_known_call(&call).map(|location| self.debug_info.calls.push(location));
             self.calls.insert(position, call);
         }
         Ok(self.in_known_call(&node))
@@ -153,11 +154,16 @@ impl<'a> Describer<'a> {
         };
         let mut part = Part::from(variable);
         (part.inlined_at, part.bytes) = (location.inlined_at, expression.bytes);
-        self.records.push(Record { block, since: self.facts.sites.len() as u32, part, statement });
+        self.records.push(Record {
+            block,
+            since: self.debug_info.sites.len() as u32,
+            part,
+            statement,
+        });
         Ok(())
     }
 
-    /// Gives the facts to the complete body.
+    /// Gives the debug_info to the complete body.
     pub(super) fn finish(mut self, body: &mut Body, locals: &mut Locals<'a>) {
         let variable = |part: Part| (part.inlined_at, part.variable);
         let is_stored = |id: Option<usize>| id.and_then(|id| self.assignments.get(&id)).copied();
@@ -180,13 +186,13 @@ impl<'a> Describer<'a> {
             };
             match holder(body, locals, sum) {
                 Some(ValueLocation { base: Base::Slot(slot), offset, .. }) if may_be_home => {
-                    self.facts.homes.push(StackLocation { part, slot, offset });
+                    self.debug_info.homes.push(StackLocation { part, slot, offset });
                     staying.extend(Some(variable(part)).filter(|own| !leaving.contains(own)));
                 }
-                holder => self.facts.bindings[block].push(Binding { since, part, holder }),
+                holder => self.debug_info.bindings[block].push(Binding { since, part, holder }),
             }
         }
-        body.adopt_debug_info(self.facts);
+        body.adopt_debug_info(self.debug_info);
     }
 }
 

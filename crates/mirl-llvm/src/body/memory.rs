@@ -122,9 +122,9 @@ impl Translator<'_> {
                 Ok(Held::One(self.emit(access.inst(Opcode::Load, &[address]), ty)))
             }
             (Place::Memory(address), _) => self.load_leaves(address, ty, access),
-            (Place::Global(variable), Ty::Leaf(ty)) => Ok(Held::One(
-                self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(variable), ty),
-            )),
+            (Place::Global(symbol), Ty::Leaf(ty)) => {
+                Ok(Held::One(self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(symbol), ty)))
+            }
             (Place::Global(_), _) => Err(self.invalid("a wasm global holds one scalar")),
         }
     }
@@ -140,8 +140,8 @@ impl Translator<'_> {
                 access.inst(Opcode::Store, &[address, value])
             }
             (Place::Memory(address), _) => return self.store_leaves(address, ty, access),
-            (Place::Global(variable), &[value]) => {
-                Inst::new(Opcode::GlobalSet, &[value]).with_symbol(variable)
+            (Place::Global(symbol), &[value]) => {
+                Inst::new(Opcode::GlobalSet, &[value]).with_symbol(symbol)
             }
             (Place::Global(_), _) => return Err(self.invalid("a wasm global holds one scalar")),
         };

@@ -307,7 +307,7 @@ impl<'m> Translator<'m> {
         }
     }
 
-    /// Gives their number.
+    /// Puts the hoisted instructions at the start of the entry block, and returns how many there were.
     fn place_hoisted(&mut self) -> usize {
         let count = self.hoisted.len();
         if count > 0 {

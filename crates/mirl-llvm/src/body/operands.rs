@@ -27,7 +27,7 @@ impl Translator<'_> {
         self.value(ty)
     }
 
-    /// The same after a comma.
+    /// Reads a comma, and then a type and a value.
     #[inline]
     pub(super) fn next_typed_value(&mut self) -> Result<Value> {
         self.cursor.expect(b',')?;

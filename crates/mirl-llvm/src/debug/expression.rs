@@ -73,7 +73,7 @@ impl Expression {
         is_clear.then_some((self.offset, self.is_read_through))
     }
 
-    /// The same, applied to an address.
+    /// Applied to an address: what is added, and that the sum is the variable's address.
     pub(crate) fn on_address(self) -> Option<(i64, bool)> {
         (!self.is_obscure && !self.is_read_through && !self.is_computed)
             .then_some((self.offset, true))

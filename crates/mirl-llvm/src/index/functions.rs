@@ -153,10 +153,10 @@ impl<'a> Index<'a> {
 
     pub(super) fn declare_tls_global(&mut self, global: TlsGlobal) {
         let is_base = global == TlsGlobal::Base;
-        let mut variable =
+        let mut item =
             mirl_ir::Global::new(if is_base { Type::PTR } else { self.types.pointer_int() });
-        variable.mutable = is_base;
-        self.find_or_declare(global.name(), Declaration::new(variable, Linkage::Import));
+        item.mutable = is_base;
+        self.find_or_declare(global.name(), Declaration::new(item, Linkage::Import));
     }
 }
 

@@ -94,9 +94,9 @@ impl<'a> Index<'a> {
                 VARIABLE_SPACE,
                 Ty::Leaf(ty @ (Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR)),
             ) => {
-                let mut variable = Global::new(ty);
-                variable.mutable = !constant;
-                Ok(variable.into())
+                let mut wasm_global = Global::new(ty);
+                wasm_global.mutable = !constant;
+                Ok(wasm_global.into())
             }
             (space, _) => {
                 Err(Error::unsupported(at, format_args!("such a global in `addrspace({space})`")))
@@ -155,8 +155,8 @@ impl<'a> Index<'a> {
                     data.initializer = initializer;
                 }
             }
-            Item::Global(variable) => match constants.scalar(variable.ty)? {
-                Resolved { symbol: None, bits } => variable.initial = bits,
+            Item::Global(wasm_global) => match constants.scalar(wasm_global.ty)? {
+                Resolved { symbol: None, bits } => wasm_global.initial = bits,
                 _ => {
                     return Err(Error::unsupported(
                         global.at,

@@ -170,7 +170,7 @@ pub(crate) fn unescape(mut spelling: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// The same for a name that goes into the output, where WebAssembly demands UTF-8.
+/// Undoes the escapes of a name that goes into the output, where WebAssembly demands UTF-8.
 pub(crate) fn unescape_text(spelling: &[u8], at: usize) -> Result<Cow<'_, str>> {
     let text = match unescape(spelling) {
         Cow::Borrowed(bytes) => std::str::from_utf8(bytes).ok().map(Cow::Borrowed),

@@ -35,7 +35,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The same, or `void`.
+    /// Reads a type, which may be `void`.
     #[inline]
     pub(crate) fn result_type(&mut self, types: &mut Types<'a>) -> Result<Ty> {
         if self.eat_keyword("void") { Ok(Ty::VOID) } else { self.ty(types) }

@@ -1,11 +1,11 @@
 //! Copies instructions and edges from one body into another, renaming all that they refer to.
 
-mod facts;
+mod debug_info;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Opcode, Slot, Value};
+use mirl_ir::{Block, Callee, Opcode, Slot, Value};
 
 /// What each thing of the source has become. Literals and slots are copied when they are first named.
 #[derive(Debug, Default)]
@@ -13,13 +13,13 @@ pub(crate) struct Copier {
     values: Vec<PackedOption<Value>>,
     slots: SecondaryMap<Slot, PackedOption<Slot>>,
     operands: Vec<Value>,
-    facts: facts::FactCopier,
+    debug_info: debug_info::DebugInfoCopier,
 }
 
 impl Copier {
     /// `replaced` is the call in `out` whose place the copy takes, if it does.
     pub(crate) fn start(&mut self, source: &Body, out: &mut Body, replaced: Option<Value>) {
-        self.facts.start(source, out, replaced);
+        self.debug_info.start(source, out, replaced);
         self.values.clear();
         self.values.resize(source.value_count(), None.into());
         self.slots.clear();
@@ -89,9 +89,11 @@ impl Copier {
     ) -> Value {
         let operands = self.values(source, out, source.operands(value).iter().copied());
         let mut inst = out.with_operands(*source.inst(value), operands);
-        if inst.opcode == Opcode::CallIndirect {
-            inst =
-                inst.with_signature(out.import_signature(&source.signatures()[inst.signature()]));
+        match source.call_info(value).map(|call| call.callee) {
+            Some(Callee::Indirect { signature, .. }) => {
+                inst = inst.with_signature(out.import_signature(&source.signatures()[signature]));
+            }
+            Some(Callee::Direct(_) | Callee::Libcall(_)) | None => {}
         }
         self.locate(source, out, block, value);
         let copy = out.append(block, inst, source.ty(value));

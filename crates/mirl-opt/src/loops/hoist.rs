@@ -42,7 +42,7 @@ pub(crate) struct Hoister {
 }
 
 impl Hoister {
-    pub(crate) fn run(&mut self, cx: &Context<'_>, work: &mut Work) {
+    pub(crate) fn run(&mut self, cx: &Context<'_>, work: &mut Work) -> bool {
         work.analyse(Known::Loops);
         self.loops.clear();
         self.ranks.clear();
@@ -51,14 +51,15 @@ impl Hoister {
             self.visit(cx, work, work.cfg.order()[position]);
         }
         let block_count = work.body.block_count();
-        for header in work.headers().collect::<Vec<_>>() {
-            if !self.loops[header].hoisted.is_empty() {
-                place_before(work, header, &self.loops[header].hoisted);
-            }
+        let has_hoisted = |&header: &Block| !self.loops[header].hoisted.is_empty();
+        let headers: Vec<Block> = work.headers().filter(has_hoisted).collect();
+        for &header in &headers {
+            place_before(work, header, &self.loops[header].hoisted);
         }
         if work.body.block_count() > block_count {
             work.graph_changed();
         }
+        !headers.is_empty()
     }
 
     fn summarise(&mut self, cx: &Context<'_>, work: &Work) {

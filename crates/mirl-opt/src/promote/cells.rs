@@ -105,7 +105,7 @@ impl Cells {
                 if survey.accesses.last() != Some(&access) {
                     survey.accesses.push(access);
                 }
-                Some(cx.access_size(access.ty)).filter(|&size| size > 0)
+                Some(cx.layouts.store_size(access.ty)).filter(|&size| size > 0)
             }
             _ => {
                 let length = splittable_length(body, inst);
@@ -167,7 +167,7 @@ impl Cells {
 /// The offset and type of each cell, unless one would have to be an integer of more than 64 bits.
 fn cut(cx: &Context<'_>, accesses: &[Access]) -> Option<smallvec::SmallVec<[Access; 4]>> {
     let mut cells = smallvec::SmallVec::<[Access; 4]>::new();
-    let end = |access: &Access| access.offset + cx.access_size(access.ty) as i64;
+    let end = |access: &Access| access.offset + cx.layouts.store_size(access.ty) as i64;
     for access in accesses {
         match cells.last_mut() {
             Some(cell) if cell == access => {}

@@ -56,7 +56,7 @@ fn fields(cx: &Context<'_>, body: &Body, cells: &Cells, inst: &Inst) -> Option<V
             Some(field)
                 if field.offset == offset
                     && carries_all(field.ty)
-                    && offset + cx.access_size(field.ty) as i64 <= length =>
+                    && offset + cx.layouts.store_size(field.ty) as i64 <= length =>
             {
                 field.ty
             }
@@ -67,7 +67,7 @@ fn fields(cx: &Context<'_>, body: &Body, cells: &Cells, inst: &Inst) -> Option<V
             }
         };
         fields.push(Access { offset, ty });
-        offset += cx.access_size(ty) as i64;
+        offset += cx.layouts.store_size(ty) as i64;
     }
     Some(fields)
 }

@@ -6,7 +6,7 @@
 
 mod cells;
 mod copies;
-mod shown;
+mod debug_info;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -41,32 +41,35 @@ impl Promoter {
         }
         work.analyse(Known::Cfg);
         self.cells.survey(cx, work);
-        if copies::split(cx, work, &self.cells) {
+        let has_split = copies::split(cx, work, &self.cells);
+        if has_split {
             self.cells.survey(cx, work);
         }
         let mut variables = Variables::arbitrary_at_first();
         if !self.cells.partition(cx, &mut variables) {
-            return false;
+            return has_split;
         }
-        shown::show_cells(cx, &work.body, &self.cells, &mut variables);
+        debug_info::show_cells(cx, &work.body, &self.cells, &mut variables);
         self.loaded.clear();
+        let mut has_changed = has_split;
         for &block in work.cfg.order() {
-            self.rewrite_block(cx, &mut work.body, &mut variables, block);
+            has_changed |= self.rewrite_block(cx, &mut work.body, &mut variables, block);
         }
         for &block in work.cfg.order() {
             work.body.map_bound(block, |bound| self.loaded[bound].expand().or(Some(bound)));
         }
         variables.resolve(&mut work.body);
-        true
+        has_changed
     }
 
+    /// Says whether the block had an access to a promoted slot.
     fn rewrite_block(
         &mut self,
         cx: &Context<'_>,
         body: &mut Body,
         variables: &mut Variables,
         block: Block,
-    ) {
+    ) -> bool {
         let Self { cells, loaded, kept } = self;
         let mut rewriter = Rewriter { cx, body, variables, block, kept, bindings: Vec::new() };
         for position in 0..rewriter.body.insts(block).len() {
@@ -103,8 +106,10 @@ impl Promoter {
                 *arg = loaded[*arg].expand().unwrap_or(*arg);
             }
         }
+        let has_changed = kept[..] != *body.insts(block);
         body.set_insts(block, kept);
         kept.clear();
+        has_changed
     }
 }
 
@@ -133,8 +138,8 @@ impl Rewriter<'_> {
             );
             value = self.convert(Opcode::Zext, value, cell.ty);
         }
-        let size = self.cx.access_size(ty);
-        if size < self.cx.access_size(cell.ty) {
+        let size = self.cx.layouts.store_size(ty);
+        if size < self.cx.layouts.store_size(cell.ty) {
             let others = !(u64::MAX >> (64 - 8 * size) << (8 * (offset - cell.offset)));
             let (old, others) = (
                 self.variables.read(self.body, cell.var, self.block),

@@ -67,17 +67,18 @@ impl Walk<'_> {
         let ty = self.body.ty(value);
         let nowrap_if = |exact: u128| if exact <= ones(ty).into() { Flags::NOWRAP } else { PLAIN };
         let inst = self.body.inst_mut(value);
-        inst.flags = inst.flags
-            | match inst.opcode {
-                Shl if bits < ty.bits().into() => {
-                    Flags::UNCHECKED | nowrap_if(u128::from(greatest) << bits)
-                }
-                Lshr | Ashr if bits < ty.bits().into() => Flags::UNCHECKED,
-                Udiv | Urem | Sdiv | Srem if bits != 0 && bits != ones(ty) => Flags::UNCHECKED,
-                Add => nowrap_if(u128::from(greatest) + u128::from(bits)),
-                Mul => nowrap_if(u128::from(greatest) * u128::from(bits)),
-                _ => PLAIN,
-            };
+        let proven = match inst.opcode {
+            Shl if bits < ty.bits().into() => {
+                Flags::UNCHECKED | nowrap_if(u128::from(greatest) << bits)
+            }
+            Lshr | Ashr if bits < ty.bits().into() => Flags::UNCHECKED,
+            Udiv | Urem | Sdiv | Srem if bits != 0 && bits != ones(ty) => Flags::UNCHECKED,
+            Add => nowrap_if(u128::from(greatest) + u128::from(bits)),
+            Mul => nowrap_if(u128::from(greatest) * u128::from(bits)),
+            _ => PLAIN,
+        };
+        self.has_changed |= !inst.flags.contains(proven);
+        inst.flags = inst.flags | proven;
     }
 
     /// Joins the constant with that of the operand's own instruction.

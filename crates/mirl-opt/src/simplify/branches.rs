@@ -1,8 +1,11 @@
 //! What the edges into a block say about it, and which of those out of it can be taken.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use mirl_ir::TerminatorKind::{Branch, Jump, Return, Switch, Table, Trap, Unreachable};
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Inst;
-use mirl_ir::{Opcode, Type, Value};
+use mirl_ir::{EdgeArg, Opcode, Type, Value};
 
 use super::Walk;
 use crate::work::edge_for;
@@ -33,13 +36,13 @@ impl Walk<'_> {
         }
         for position in 0..self.body.params(block).len() {
             let param = self.body.params(block)[position];
-            self.fact(param).replacement = self.only_argument(param, position).into();
+            self.info(param).replacement = self.only_argument(param, position).into();
         }
         if let &[Incoming { from, edge }] = cfg.incoming(block)
             && self.body.opcode(self.body.terminator(from)) == Opcode::BrIf
         {
             let condition = self.body.inst(self.body.terminator(from)).operand(0);
-            self.fact(condition).truth = Some((block, edge == self.body.edge(from, 0)));
+            self.info(condition).truth = Some((block, edge == self.body.edge(from, 0)));
         }
         true
     }
@@ -49,6 +52,7 @@ impl Walk<'_> {
         let mut only = None;
         for incoming in self.cfg.incoming(self.block) {
             let arg = self.body.args(incoming.edge)[position];
+            let EdgeArg::Value(arg) = self.body.edge_arg(incoming.from, arg) else { return None };
             if self.is_retreating(incoming) && arg != param {
                 return None;
             }
@@ -61,7 +65,7 @@ impl Walk<'_> {
 
     pub(super) fn known_truth(&mut self, condition: Value) -> Option<bool> {
         let learnt = self
-            .fact(condition)
+            .info(condition)
             .truth
             .filter(|&(since, _)| self.dominators.dominates(since, self.block));
         self.body.as_constant(condition).map(|bits| bits != 0).or(learnt.map(|(_, truth)| truth))
@@ -89,16 +93,16 @@ impl Walk<'_> {
 
     /// The position of the one edge that a branch with several can take.
     fn decide(&mut self, terminator: Value) -> Option<usize> {
-        let known = match self.body.opcode(terminator) {
-            Opcode::BrIf => self
+        let known = match self.body.opcode(terminator).terminator_kind()? {
+            Branch => self
                 .known_truth(self.body.inst(terminator).operand(0))
                 .map(|truth| usize::from(!truth)),
-            Opcode::Switch => edge_for(
+            Switch => edge_for(
                 self.body,
                 terminator,
                 self.body.as_constant(self.body.operands(terminator)[0]),
             ),
-            _ => return None,
+            Jump | Table | Return | Trap | Unreachable => return None,
         };
         let (body, mut edges) = (&*self.body, self.body.edges(self.block));
         let first = edges.next()?;

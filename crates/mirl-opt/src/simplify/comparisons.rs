@@ -2,7 +2,7 @@
 
 use mirl_ir::Opcode::*;
 use mirl_ir::internal::Inst;
-use mirl_ir::{Flags, Linkage, Type, Value};
+use mirl_ir::{Flags, Resolution, Type, Value};
 
 use super::{Walk, is_small_int};
 
@@ -71,10 +71,7 @@ impl Walk<'_> {
             SlotAddress => inst.offset() == 0,
             Address => {
                 inst.offset() == 0
-                    && matches!(
-                        self.cx.module.declaration(inst.symbol()).linkage,
-                        Linkage::Local | Linkage::Export
-                    )
+                    && self.cx.module.declaration(inst.symbol()).resolution() == Resolution::Own
             }
             _ => false,
         }

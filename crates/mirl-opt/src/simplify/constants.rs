@@ -2,7 +2,7 @@
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::{Inst, Piece, signed};
-use mirl_ir::{Item, Linkage, Type, Value};
+use mirl_ir::{Item, Type, Value};
 
 use super::{Walk, is_small_int};
 
@@ -92,13 +92,11 @@ impl Walk<'_> {
             .module
             .declaration(Some(address).filter(|inst| inst.opcode == Address)?.symbol());
         let Item::Data(data) = &declaration.item else { return None };
-        if !data.constant
-            || data.secret
-            || !matches!(declaration.linkage, Linkage::Local | Linkage::Export | Linkage::LinkOnce)
-        {
+        if !data.constant || data.secret || !declaration.resolution().is_known() {
             return None;
         }
-        let (mut offset, size) = (u64::try_from(address.offset()).ok()?, self.cx.access_size(ty));
+        let (mut offset, size) =
+            (u64::try_from(address.offset()).ok()?, self.cx.layouts.store_size(ty));
         let piece = data.initializer.pieces().iter().take(MAX_PIECES).find(|piece| {
             let length = piece.size(self.cx.pointer.bits() / 8);
             let is_here = offset < length;

@@ -19,7 +19,7 @@ impl Walk<'_> {
     /// The bits that may be set, which is also the greatest that the value can be.
     #[inline]
     pub(super) fn possible(&self, value: Value) -> u64 {
-        let zeros = self.state.facts.get(value.as_bits() as usize).map_or(0, |fact| fact.zeros);
+        let zeros = self.state.values.get(value.as_bits() as usize).map_or(0, |fact| fact.zeros);
         self.body.as_constant(value).unwrap_or(!zeros & ones(self.body.ty(value)))
     }
 

@@ -12,7 +12,7 @@ use crate::alias::{Clobber, Place, is_ordered};
 
 const MAX_STEPS: usize = 16;
 /// How many variables of one slot are told of a deleted store.
-const MAX_HOMES: usize = 256;
+const MAX_VARIABLES: usize = 256;
 
 /// The state of memory after a write or a merge. The default is that at the function's entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ pub(super) struct Memory {
     loop_writes: SecondaryMap<Block, bool>,
     /// The block's last plain store, if nothing since could have read it, trapped or written.
     pub(super) unread_store: Option<Value>,
-    /// The homes of variables, sorted by slot, and what deleted stores have made of them in this block.
+    /// The stack locations of variables, sorted by slot, and what deleted stores have made of them in this block.
     homes: Vec<StackLocation>,
     pub(super) bindings: Vec<Binding>,
 }
@@ -51,7 +51,7 @@ impl Walk<'_> {
         self.state.memory.writes.clear();
         self.state.memory.loop_writes.clear();
         self.state.memory.homes.clear();
-        self.state.memory.homes.extend(self.body.debug_info.iter().flat_map(|facts| &facts.homes));
+        self.state.memory.homes.extend(self.body.debug_info.iter().flat_map(|info| &info.homes));
         self.state.memory.homes.sort_by_key(|home| home.slot);
         self.state.memory.write(Clobber::Everything, None);
         for &block in self.cfg.order().iter().rev() {
@@ -66,9 +66,8 @@ impl Walk<'_> {
     }
 
     fn clobber(&self, value: Value) -> Option<Clobber> {
-        let inst = self.body.inst(value);
-        if inst.opcode == Opcode::Call
-            && self.around.callee(self.cx, inst.symbol()).is_some_and(|callee| !callee.writes)
+        if let Some(callee) = self.body.inst(value).direct_callee()
+            && self.ipo.callee(self.cx, callee).is_some_and(|callee| !callee.writes)
         {
             return None;
         }
@@ -131,6 +130,7 @@ impl Walk<'_> {
                 == Some(&self.body.signatures()[inst.signature()])
         {
             let args = args.to_vec();
+            self.has_changed = true;
             *self.body.inst_mut(call) = self
                 .body
                 .list(Opcode::Call, args)
@@ -166,7 +166,7 @@ impl Walk<'_> {
             return stored;
         }
         self.state.memory.unread_store = None;
-        self.fact(load).version = self.state.memory.version;
+        self.info(load).version = self.state.memory.version;
         self.number(load, version)
     }
 
@@ -199,7 +199,7 @@ impl Walk<'_> {
             let own = homes[homes.partition_point(|home| home.slot < address.slot())..]
                 .iter()
                 .take_while(|home| home.slot == address.slot());
-            for home in own.take(MAX_HOMES) {
+            for home in own.take(MAX_VARIABLES) {
                 bindings.push(Binding::after(self.body.origin(store), home.part, None));
                 bindings.push(Binding::after(
                     self.body.origin(later),

@@ -33,7 +33,7 @@ impl Walk<'_> {
             .operand_of(value, Zext)
             .filter(|&load| self.body.opcode(load) == Load && !is_ordered(self.body.inst(load)))?;
         let now = self.state.memory.version;
-        (self.fact(load).version == now).then_some(load)
+        (self.info(load).version == now).then_some(load)
     }
 
     /// One store for two, if they write neighbouring parts of one value, or two constants of one size.

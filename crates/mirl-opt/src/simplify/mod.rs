@@ -23,14 +23,14 @@ use mirl_ir::{Block, Edge, Flags, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
 use self::memory::{Memory, Version};
-use crate::call_graph::Surroundings;
+use crate::interprocedural::Interprocedural;
 use crate::work::{Context, Known, Work, is_literal};
 
 /// How many rewrites may be in progress, each for an instruction that the one before made.
 const MAX_NESTING: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Fact {
+struct ValueInfo {
     /// The value that stands for this one. For a literal that was met, that may be itself.
     replacement: PackedOption<Value>,
     /// A block where this truth value is known, and what it is there and in all that the block dominates.
@@ -46,7 +46,7 @@ type Key = (Inst, Type, Version);
 
 #[derive(Debug, Default)]
 pub(crate) struct Simplifier {
-    facts: Vec<Fact>,
+    values: Vec<ValueInfo>,
     /// The latest instruction of each kind, with its block.
     numbers: FxHashMap<Key, (Value, Block)>,
     is_taken: SecondaryMap<Edge, bool>,
@@ -58,7 +58,7 @@ pub(crate) struct Simplifier {
 /// The walk over one body, at one of its blocks.
 struct Walk<'a> {
     cx: &'a Context<'a>,
-    around: Surroundings<'a>,
+    ipo: Interprocedural<'a>,
     body: &'a mut Body,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
@@ -67,13 +67,20 @@ struct Walk<'a> {
     block: Block,
     nesting: u32,
     has_decided_branch: bool,
+    /// Whether anything else has changed. That equal literals become one value is no change.
+    has_changed: bool,
 }
 
 impl Simplifier {
-    pub(crate) fn run(&mut self, cx: &Context<'_>, around: Surroundings<'_>, work: &mut Work) {
+    pub(crate) fn run(
+        &mut self,
+        cx: &Context<'_>,
+        ipo: Interprocedural<'_>,
+        work: &mut Work,
+    ) -> bool {
         work.analyse(Known::Loops);
-        self.facts.clear();
-        self.facts.resize(work.body.value_count(), Fact::default());
+        self.values.clear();
+        self.values.resize(work.body.value_count(), ValueInfo::default());
         // Clearing takes as long as the table is large, so that of one huge function is not kept.
         if self.numbers.capacity() > 8 * work.body.value_count() + 1024 {
             self.numbers = FxHashMap::default();
@@ -85,7 +92,7 @@ impl Simplifier {
         let block = body.entry();
         let mut walk = Walk {
             cx,
-            around,
+            ipo,
             body,
             cfg,
             dominators,
@@ -94,6 +101,7 @@ impl Simplifier {
             block,
             nesting: 0,
             has_decided_branch: false,
+            has_changed: false,
         };
         walk.start_memory();
         for &block in cfg.order() {
@@ -101,12 +109,14 @@ impl Simplifier {
         }
         for &block in cfg.order() {
             let replacement =
-                |value: Value| walk.state.facts.get(value.index())?.replacement.expand();
+                |value: Value| walk.state.values.get(value.index())?.replacement.expand();
             walk.body.map_bound(block, |bound| replacement(bound).or(Some(bound)));
         }
-        if walk.has_decided_branch {
+        let Walk { has_decided_branch, has_changed, .. } = walk;
+        if has_decided_branch {
             work.graph_changed();
         }
+        has_decided_branch || has_changed
     }
 }
 
@@ -123,30 +133,34 @@ impl Walk<'_> {
             self.resolve_operands(value);
             self.body.cursor = self.body.origin(value);
             let settled = self.settle(value);
-            self.fact(value).replacement = Some(settled).filter(|&settled| settled != value).into();
+            self.info(value).replacement = Some(settled).filter(|&settled| settled != value).into();
         }
         self.settle_terminator();
         self.leave_memory();
         self.state.settled.retain(|&value| !self.body.opcode(value).is_floating());
         if self.state.settled != self.body.insts(block) {
             self.body.set_insts(block, &self.state.settled);
+            self.has_changed = true;
         }
         self.state.settled.clear();
         self.body.add_bindings(block, &mut self.state.memory.bindings);
     }
 
     #[inline]
-    fn fact(&mut self, value: Value) -> &mut Fact {
-        if value.index() >= self.state.facts.len() {
-            self.state.facts.resize(self.body.value_count(), Fact::default());
+    fn info(&mut self, value: Value) -> &mut ValueInfo {
+        if value.index() >= self.state.values.len() {
+            self.state.values.resize(self.body.value_count(), ValueInfo::default());
         }
-        &mut self.state.facts[value.index()]
+        &mut self.state.values[value.index()]
     }
 
     #[inline]
     fn resolve(&mut self, value: Value) -> Value {
-        match self.fact(value).replacement.expand() {
-            Some(replacement) => replacement,
+        match self.info(value).replacement.expand() {
+            Some(replacement) => {
+                self.has_changed = self.has_changed || !is_literal(self.body, value);
+                replacement
+            }
             None if is_literal(self.body, value) => self.intern(value),
             None => value,
         }
@@ -155,7 +169,7 @@ impl Walk<'_> {
     fn intern(&mut self, literal: Value) -> Value {
         let key = (*self.body.inst(literal), self.body.ty(literal), Version::default());
         let first = self.state.numbers.entry(key).or_insert((literal, self.block)).0;
-        self.fact(literal).replacement = first.into();
+        self.info(literal).replacement = first.into();
         first
     }
 
@@ -208,7 +222,7 @@ impl Walk<'_> {
         if self.body.inst(value).has_effect() {
             self.state.memory.unread_store = None;
         }
-        self.fact(value).zeros = self.known_zeros(value);
+        self.info(value).zeros = self.known_zeros(value);
         self.keep(value)
     }
 
@@ -228,6 +242,7 @@ impl Walk<'_> {
         {
             self.body.inst_mut(value).opcode = swapped;
             self.body.operands_mut(value).swap(0, 1);
+            self.has_changed = true;
         }
     }
 

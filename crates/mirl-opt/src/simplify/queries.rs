@@ -3,7 +3,7 @@
 //! The others stay open, because a caller that inlines this function may know more.
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Item, Linkage, Opcode, Type, Value};
+use mirl_ir::{Item, Opcode, Type, Value};
 
 use super::Walk;
 
@@ -31,12 +31,9 @@ impl Walk<'_> {
             Opcode::SlotAddress => Some(self.cx.slot_size(self.body.slots[address.slot()])),
             Opcode::Address => {
                 let declaration = self.cx.module.declaration(address.symbol());
-                match (&declaration.item, declaration.linkage) {
-                    (Item::Data(data), Linkage::Local | Linkage::Export | Linkage::LinkOnce) => {
-                        Some(data.initializer.size(self.cx.pointer.bits() / 8))
-                    }
-                    _ => None,
-                }
+                let Item::Data(data) = &declaration.item else { return None };
+                let is_known = declaration.resolution().is_known();
+                is_known.then(|| data.initializer.size(self.cx.pointer.bits() / 8))
             }
             _ => None,
         }

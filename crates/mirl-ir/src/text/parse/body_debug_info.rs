@@ -10,15 +10,15 @@ use super::resolve::{Draft, Local};
 use crate::body::Origin;
 use crate::debug::body_info::{Base, BodyDebugInfo, Site, StackLocation, ValueLocation};
 use crate::debug::{InlinedCall, Location, Part};
-use crate::notes::{Anchor, Fact};
+use crate::notes::{Anchor, DebugEntry};
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::{Block, Slot, Value};
 
-/// The facts of a body, until all its names are known.
+/// The debug info of a body, until all its names are known.
 #[derive(Default)]
 pub(super) struct DraftDebugInfo<'a> {
-    facts: Box<BodyDebugInfo>,
+    info: Box<BodyDebugInfo>,
     /// Whether the body states any.
     are_stated: bool,
     /// The location of the coming instructions, and its line until one has come.
@@ -27,33 +27,33 @@ pub(super) struct DraftDebugInfo<'a> {
     calls: FxHashMap<Cow<'a, str>, InlinedCall>,
     /// The name that each of these bindings starts from.
     bases: Vec<(Block, usize, Name<'a>)>,
-    /// The slot of each home.
+    /// The slot of each stack location.
     slots: Vec<Name<'a>>,
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn at_body_fact(&self) -> bool {
-        self.at.kind() == Kind::Fact
+        self.at.kind() == Kind::DebugEntry
             || self.at.kind() == Kind::Word && self.at.text().starts_with("debug.")
     }
 
     pub(super) fn body_fact(&mut self, draft: &mut Draft<'a>) -> Parsed<()> {
         let start = self.at;
-        draft.facts.are_stated = true;
+        draft.debug_info.are_stated = true;
         let anchor = match self.at.text() {
             "debug.at" => {
                 self.at.advance();
-                draft.facts.location =
-                    (!self.at.eat("none")).then(|| self.location(&draft.facts)).transpose()?;
-                draft.facts.location_line = Some(start);
+                draft.debug_info.location =
+                    (!self.at.eat("none")).then(|| self.location(&draft.debug_info)).transpose()?;
+                draft.debug_info.location_line = Some(start);
                 return Ok(());
             }
-            "debug.slot" => self.home(&mut draft.facts)?,
+            "debug.slot" => self.stack_location(&mut draft.debug_info)?,
             "debug.value" | "debug.address" => {
                 let block = draft.open_block(start)?;
-                self.binding(&mut draft.facts, block)?
+                self.binding(&mut draft.debug_info, block)?
             }
-            _ if start.kind() == Kind::Fact => self.inlined_call(draft)?,
+            _ if start.kind() == Kind::DebugEntry => self.inlined_call(draft)?,
             _ => {
                 return Err(
                     start.expected("`debug.at`, `debug.value`, `debug.address` or `debug.slot`")
@@ -72,8 +72,8 @@ impl<'a> Parser<'a> {
         offset: usize,
         ends_block: bool,
     ) {
-        let DraftDebugInfo { facts, location, location_line, .. } = &mut draft.facts;
-        facts.add_site(Site { text: Origin::at(offset), location: *location });
+        let DraftDebugInfo { info, location, location_line, .. } = &mut draft.debug_info;
+        info.add_site(Site { text: Origin::at(offset), location: *location });
         *location = location.filter(|_| !ends_block);
         if let Some(line) = location_line.take() {
             self.mark(line, Some(draft.function), Anchor::Location(inst));
@@ -81,16 +81,16 @@ impl<'a> Parser<'a> {
     }
 
     fn inlined_call(&mut self, draft: &mut Draft<'a>) -> Parsed<Anchor> {
-        let name = self.at.name(Kind::Fact, "a name")?;
+        let name = self.at.name(Kind::DebugEntry, "a name")?;
         self.at.expect("=")?;
         self.at.expect("debug.call")?;
-        let location = self.location(&draft.facts)?;
-        let call = draft.facts.facts.calls.push(location);
-        if draft.facts.calls.insert(name.text.clone(), call).is_some() {
+        let location = self.location(&draft.debug_info)?;
+        let call = draft.debug_info.info.calls.push(location);
+        if draft.debug_info.calls.insert(name.text.clone(), call).is_some() {
             return Err(name.error(Cause::Duplicate));
         }
-        draft.body.notes_mut().fact_names.insert(Fact::Call(call), name.text.into());
-        Ok(Anchor::Fact(Fact::Call(call)))
+        draft.body.notes_mut().debug_names.insert(DebugEntry::Call(call), name.text.into());
+        Ok(Anchor::DebugEntry(DebugEntry::Call(call)))
     }
 
     fn location(&mut self, draft: &DraftDebugInfo<'a>) -> Parsed<Location> {
@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
         if !self.at.eat("inlined") {
             return Ok(None);
         }
-        let name = self.at.name(Kind::Fact, "a call, such as `!name`")?;
+        let name = self.at.name(Kind::DebugEntry, "a call, such as `!name`")?;
         let call = draft.calls.get(&name.text).copied();
         call.map(Some).ok_or_else(|| {
             name.error(|name| Cause::WrongFact(name, "a call that this body defines further up"))
@@ -122,10 +122,10 @@ impl<'a> Parser<'a> {
         self.at.expect(",").map(|()| part)
     }
 
-    fn home(&mut self, draft: &mut DraftDebugInfo<'a>) -> Parsed<Anchor> {
+    fn stack_location(&mut self, draft: &mut DraftDebugInfo<'a>) -> Parsed<Anchor> {
         let part = self.part(draft)?;
         draft.slots.push(self.at.name(Kind::Local, "a slot")?);
-        draft.facts.homes.push(StackLocation {
+        draft.info.homes.push(StackLocation {
             part,
             slot: Slot::from_bits(0),
             offset: self.at.displacement()?.unwrap_or(0),
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
 
     fn binding(&mut self, draft: &mut DraftDebugInfo<'a>, block: Block) -> Parsed<Anchor> {
         let (is_address, position) =
-            (self.at.text() == "debug.address", draft.facts.bindings[block].len());
+            (self.at.text() == "debug.address", draft.info.bindings[block].len());
         let part = self.part(draft)?;
         let offset = match self.at.kind() {
             Kind::Number => Some(self.at.number::<i128>()? as i64),
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
                 Some(self.at.displacement()?.unwrap_or(0))
             }
         };
-        draft.facts.bind(
+        draft.info.bind(
             block,
             part,
             offset.map(|offset| ValueLocation { base: Base::Zero, offset, is_address }),
@@ -160,23 +160,23 @@ impl<'a> Parser<'a> {
 
 impl Draft<'_> {
     pub(super) fn resolve_debug_info(&mut self) -> Parsed<()> {
-        let DraftDebugInfo { mut facts, are_stated, bases, slots, .. } =
-            std::mem::take(&mut self.facts);
+        let DraftDebugInfo { mut info, are_stated, bases, slots, .. } =
+            std::mem::take(&mut self.debug_info);
         for (block, position, name) in bases {
             let base = match self.local(&name)? {
                 Local::Value(value) => Base::Value(value),
                 Local::Slot(slot) => Base::Slot(slot),
             };
-            facts.bindings[block][position].holder.iter_mut().for_each(|holder| holder.base = base);
+            info.bindings[block][position].holder.iter_mut().for_each(|holder| holder.base = base);
         }
-        for (home, name) in facts.homes.iter_mut().zip(slots) {
+        for (home, name) in info.homes.iter_mut().zip(slots) {
             let Local::Slot(slot) = self.local(&name)? else {
                 return Err(name.error(|name| Cause::WrongFact(name, "a slot")));
             };
             home.slot = slot;
         }
         if are_stated {
-            self.body.adopt_debug_info(facts);
+            self.body.adopt_debug_info(info);
         }
         Ok(())
     }

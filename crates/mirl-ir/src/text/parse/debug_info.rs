@@ -1,6 +1,6 @@
 //! Reads the debug info that stand outside bodies.
 //!
-//! The first pass gives each name the next id of its kind. The second adds the facts in the same order, so
+//! The first pass gives each name the next id of its kind. The second adds the entries in the same order, so
 //! they get those ids, and any of them may be named before it is defined.
 
 use std::borrow::Cow;
@@ -11,33 +11,33 @@ use rustc_hash::FxHashMap;
 use super::Parser;
 use crate::debug::types::TypeInfo;
 use crate::debug::{File, Member, Scope, Type, Variable};
-use crate::notes::{Anchor, Fact};
+use crate::notes::{Anchor, DebugEntry};
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::text::{ENCODINGS, LANGUAGES};
 
 #[derive(Default)]
-pub(super) struct FactNames<'a> {
-    pub(super) known: FxHashMap<Cow<'a, str>, Fact>,
+pub(super) struct DebugEntryNames<'a> {
+    pub(super) known: FxHashMap<Cow<'a, str>, DebugEntry>,
     /// How many files, types, scopes and variables have been declared.
     counts: [usize; 4],
     has_unit: bool,
 }
 
-impl FactNames<'_> {
+impl DebugEntryNames<'_> {
     fn next<Id: EntityRef>(&mut self, kind: usize) -> Id {
         self.counts[kind] += 1;
         Id::new(self.counts[kind] - 1)
     }
 }
 
-/// Defines a method that reads the name of a fact of one kind.
+/// Defines a method that reads the name of an entry of one kind.
 macro_rules! references {
     ($($method:ident $kind:ident $what:literal;)*) => {$(
         pub(super) fn $method(&mut self) -> Parsed<$kind> {
-            let name = self.at.name(Kind::Fact, concat!($what, ", such as `!name`"))?;
-            match self.facts.known.get(&name.text) {
-                Some(&Fact::$kind(id)) => Ok(id),
+            let name = self.at.name(Kind::DebugEntry, concat!($what, ", such as `!name`"))?;
+            match self.debug_names.known.get(&name.text) {
+                Some(&DebugEntry::$kind(id)) => Ok(id),
                 Some(_) => Err(name.error(|name| Cause::WrongFact(name, $what))),
                 None => Err(name.error(Cause::Undefined)),
             }
@@ -56,34 +56,34 @@ impl Parser<'_> {
     /// Declares the name that the statement defines, if it does, and does not move.
     pub(super) fn declare_fact(&mut self) -> Parsed<()> {
         let mut at = self.at;
-        if at.kind() != Kind::Fact {
+        if at.kind() != Kind::DebugEntry {
             return Ok(());
         }
-        let name = at.name(Kind::Fact, "a name")?;
+        let name = at.name(Kind::DebugEntry, "a name")?;
         at.expect("=")?;
-        let fact = match at.text() {
-            "debug.file" => Fact::File(self.facts.next(0)),
-            "debug.function" | "debug.block" => Fact::Scope(self.facts.next(2)),
-            "debug.local" | "debug.param" => Fact::Variable(self.facts.next(3)),
-            _ => Fact::Type(self.facts.next(1)),
+        let entry = match at.text() {
+            "debug.file" => DebugEntry::File(self.debug_names.next(0)),
+            "debug.function" | "debug.block" => DebugEntry::Scope(self.debug_names.next(2)),
+            "debug.local" | "debug.param" => DebugEntry::Variable(self.debug_names.next(3)),
+            _ => DebugEntry::Type(self.debug_names.next(1)),
         };
-        self.module.notes_mut().fact_names.insert(fact, name.text.to_string());
-        self.facts
+        self.module.notes_mut().debug_names.insert(entry, name.text.to_string());
+        self.debug_names
             .known
-            .insert(name.text.clone(), fact)
+            .insert(name.text.clone(), entry)
             .map_or(Ok(()), |_| Err(name.error(Cause::Duplicate)))
     }
 
     pub(super) fn debug_statement(&mut self) -> Parsed<()> {
         let start = self.at;
         let anchor = match self.at.advance() {
-            "debug.unit" if std::mem::replace(&mut self.facts.has_unit, true) => {
+            "debug.unit" if std::mem::replace(&mut self.debug_names.has_unit, true) => {
                 return Err(Cause::Repeated("`debug.unit`".to_owned()).at(start.offset()));
             }
             "debug.unit" => self.debug_unit()?,
             "debug.global" => self.debug_global()?,
-            _ if start.kind() == Kind::Fact => {
-                self.at.expect("=").and_then(|()| self.fact()).map(Anchor::Fact)?
+            _ if start.kind() == Kind::DebugEntry => {
+                self.at.expect("=").and_then(|()| self.entry()).map(Anchor::DebugEntry)?
             }
             _ => {
                 return Err(start.expected("`debug.unit`, `debug.global` or a name such as `!int`"));
@@ -109,25 +109,26 @@ impl Parser<'_> {
         Ok(Anchor::DebugGlobal(self.module.debug().globals.len() - 1))
     }
 
-    fn fact(&mut self) -> Parsed<Fact> {
+    fn entry(&mut self) -> Parsed<DebugEntry> {
         let start = self.at;
         Ok(match self.at.advance() {
             "debug.file" => {
                 let path = self.at.string()?;
-                Fact::File(self.module.debug_mut().file(&path))
+                DebugEntry::File(self.module.debug_mut().file(&path))
             }
             "debug.function" => {
                 let (name, file, line) = (self.at.string()?, self.debug_file()?, self.at.number()?);
-                let ty = (self.at.kind() == Kind::Fact).then(|| self.debug_type()).transpose()?;
-                Fact::Scope(self.module.debug_mut().function(&name, file, line, ty))
+                let ty =
+                    (self.at.kind() == Kind::DebugEntry).then(|| self.debug_type()).transpose()?;
+                DebugEntry::Scope(self.module.debug_mut().function(&name, file, line, ty))
             }
-            "debug.block" => Fact::Scope(self.debug_block()?),
+            "debug.block" => DebugEntry::Scope(self.debug_block()?),
             kind @ ("debug.local" | "debug.param") => {
                 let position = (kind == "debug.param").then(|| self.at.number()).transpose()?;
                 let (name, ty) = (self.at.string()?, self.debug_type()?);
                 let (scope, line, info) =
                     (self.debug_scope()?, self.at.number()?, self.module.debug_mut());
-                Fact::Variable(match position {
+                DebugEntry::Variable(match position {
                     Some(position) => info.parameter(position, &name, ty, scope, line),
                     None => info.local(&name, ty, scope, line),
                 })
@@ -135,7 +136,7 @@ impl Parser<'_> {
             _ => {
                 self.at = start;
                 let ty = self.type_info()?;
-                Fact::Type(self.module.debug_mut().types.push(ty))
+                DebugEntry::Type(self.module.debug_mut().types.push(ty))
             }
         })
     }
@@ -179,7 +180,7 @@ impl Parser<'_> {
             "debug.signature" => self.debug_signature()?,
             _ => {
                 return Err(
-                    start.expected("a kind of fact, such as `debug.file` or `debug.struct`")
+                    start.expected("a kind of debug info, such as `debug.file` or `debug.struct`")
                 );
             }
         })

@@ -1,4 +1,4 @@
-//! The declarations of symbols: functions, data, variables and aliases.
+//! The declarations of symbols: functions, data, globals and aliases.
 
 use std::ops::Range;
 
@@ -126,14 +126,14 @@ impl<'a> Parser<'a> {
             ("secret", Item::Data(Data { secret, .. }) | Item::Global(Global { secret, .. })) => {
                 *secret = true
             }
-            ("readonly", Item::Global(variable)) => variable.mutable = false,
+            ("readonly", Item::Global(global)) => global.mutable = false,
             ("readonly", Item::Data(data)) => data.constant = true,
             ("thread_local", Item::Data(data)) => data.thread_local = true,
             ("align", Item::Data(data)) => data.align = at.alignment()?,
             ("section", Item::Data(data)) => data.section = Some(at.string()?),
             (_, Item::Function(_)) => return Err(start.expected("an attribute of a function")),
             (_, Item::Data(_)) => return Err(start.expected("an attribute of data")),
-            (_, Item::Global(_)) => return Err(start.expected("an attribute of a variable")),
+            (_, Item::Global(_)) => return Err(start.expected("an attribute of a wasm global")),
             (_, Item::Alias(_)) => return Err(start.expected("an attribute of an alias")),
         }
         Ok(())
@@ -201,8 +201,8 @@ impl<'a> Parser<'a> {
         if let Item::Global(Global { ty, .. }) = self.module.declaration(symbol).item {
             let (words, notation) = literal.bits(&self.module, ty)?;
             self.module.notes_mut().set_notation(Anchor::Piece(symbol, 0), notation);
-            if let Item::Global(variable) = &mut self.module.declaration_mut(symbol).item {
-                variable.initial = words[0];
+            if let Item::Global(global) = &mut self.module.declaration_mut(symbol).item {
+                global.initial = words[0];
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use self::cursor::{Cursor, Name};
-use self::debug_info::FactNames;
+use self::debug_info::DebugEntryNames;
 use super::error::{Cause, Parsed};
 use super::lexer::{self, Kind};
 use super::{DEFAULT_PRIORITY, VERSION};
@@ -34,7 +34,7 @@ pub(super) fn module(text: &str) -> Parsed<Module> {
         at: Cursor::new(text, &lexed),
         module: Module::new(),
         types: FxHashMap::default(),
-        facts: FactNames::default(),
+        debug_names: DebugEntryNames::default(),
         deferred: Vec::new(),
         lines: Vec::new(),
     };
@@ -59,7 +59,7 @@ struct Parser<'a> {
     at: Cursor<'a>,
     module: Module,
     types: FxHashMap<Cow<'a, str>, Type>,
-    facts: FactNames<'a>,
+    debug_names: DebugEntryNames<'a>,
     deferred: Vec<(Cursor<'a>, Deferred<'a>)>,
     lines: Vec<Line>,
 }
@@ -119,7 +119,7 @@ impl<'a> Parser<'a> {
                 self.defer_statement(Deferred::Constructor);
                 return Ok(());
             }
-            word if start.kind() == Kind::Fact || word.starts_with("debug.") => {
+            word if start.kind() == Kind::DebugEntry || word.starts_with("debug.") => {
                 self.at = start;
                 self.declare_fact()?;
                 self.defer_statement(Deferred::DebugInfo);

@@ -58,7 +58,7 @@ pub(super) struct Draft<'a> {
     /// In the order of their values.
     pub(super) pending: Vec<Pending<'a>>,
     pub(super) successors: Vec<Successor<'a>>,
-    pub(super) facts: DraftDebugInfo<'a>,
+    pub(super) debug_info: DraftDebugInfo<'a>,
     locals: FxHashMap<Cow<'a, str>, Local>,
     labels: FxHashMap<Cow<'a, str>, Block>,
 }
@@ -73,7 +73,7 @@ impl<'a> Draft<'a> {
             block: None,
             pending: Vec::new(),
             successors: Vec::new(),
-            facts: DraftDebugInfo::default(),
+            debug_info: DraftDebugInfo::default(),
             locals: FxHashMap::default(),
             labels: FxHashMap::default(),
         }

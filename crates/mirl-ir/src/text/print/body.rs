@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Printer;
 use super::body_debug_info::Progress;
-use super::debug_info::FactNames;
+use super::debug_info::DebugEntryNames;
 use super::page::{INDENT, Page};
 use super::types::unused_name;
 use crate::body::{Body, Inst};
@@ -21,7 +21,7 @@ pub(super) struct BodyPrinter<'a> {
     pub(super) printer: &'a Printer<'a>,
     pub(super) function: Symbol,
     pub(super) body: &'a Body,
-    pub(super) calls: FactNames<'a>,
+    pub(super) calls: DebugEntryNames<'a>,
     /// Whether the entry has the parameters of the signature, as it does until it is legalised.
     entry_fits: bool,
     local_names: FxHashSet<&'a str>,
@@ -46,7 +46,7 @@ impl<'a> BodyPrinter<'a> {
             printer,
             function,
             body,
-            calls: FactNames::new(body.notes()),
+            calls: DebugEntryNames::new(body.notes()),
             entry_fits: entry_types.eq(signature.params.iter().map(|param| param.ty)),
             local_names: names.values.iter().chain(names.slots.iter()).collect(),
             labels: names.blocks.iter().collect(),
@@ -59,7 +59,7 @@ impl<'a> BodyPrinter<'a> {
 
     fn find_uses(&mut self) {
         let body = self.body;
-        let bindings = body.debug_info.iter().flat_map(|facts| facts.bindings.values().flatten());
+        let bindings = body.debug_info.iter().flat_map(|info| info.bindings.values().flatten());
         self.used.extend(bindings.filter_map(|binding| match binding.holder?.base {
             Base::Value(value) => Some(value),
             _ => None,
@@ -137,7 +137,7 @@ impl<'a> BodyPrinter<'a> {
         for &inst in self.body.insts(block) {
             match self.has(inst) {
                 true => {
-                    self.facts_before(page, block, inst, &mut written);
+                    self.debug_info_before(page, block, inst, &mut written);
                     self.instruction(page, block, inst);
                 }
                 false => page.line(Anchor::Value(inst), &self.value_name(inst)),

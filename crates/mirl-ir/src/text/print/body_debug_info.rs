@@ -6,11 +6,11 @@ use super::displaced;
 use super::page::Page;
 use crate::debug::body_info::{Base, Binding, BodyDebugInfo};
 use crate::debug::{InlinedCall, Location, Part};
-use crate::notes::{Anchor, Fact};
+use crate::notes::{Anchor, DebugEntry};
 use crate::opcode::Properties;
 use crate::{Block, Value};
 
-/// How far the facts of a block have been written.
+/// How far the debug info of a block has been written.
 #[derive(Default)]
 pub(super) struct Progress {
     bindings: usize,
@@ -20,15 +20,15 @@ pub(super) struct Progress {
 impl BodyPrinter<'_> {
     /// What stands before the first block.
     pub(super) fn calls_and_homes(&self, page: &mut Page<'_>) {
-        let Some(facts) = &self.body.debug_info else { return };
-        for (call, location) in &facts.calls {
-            let fact = Fact::Call(call);
+        let Some(info) = &self.body.debug_info else { return };
+        for (call, location) in &info.calls {
+            let entry = DebugEntry::Call(call);
             page.line(
-                Anchor::Fact(fact),
-                &format!("{} = debug.call {}", self.calls.get(fact), self.location(location)),
+                Anchor::DebugEntry(entry),
+                &format!("{} = debug.call {}", self.calls.get(entry), self.location(location)),
             );
         }
-        for (position, home) in facts.homes.iter().enumerate() {
+        for (position, home) in info.homes.iter().enumerate() {
             let place = displaced(self.slot_name(home.slot), home.offset);
             page.line(
                 Anchor::StackLocation(position),
@@ -38,22 +38,22 @@ impl BodyPrinter<'_> {
     }
 
     /// What stands before `inst`.
-    pub(super) fn facts_before(
+    pub(super) fn debug_info_before(
         &self,
         page: &mut Page<'_>,
         block: Block,
         inst: Value,
         written: &mut Progress,
     ) {
-        let Some(facts) = &self.body.debug_info else { return };
+        let Some(info) = &self.body.debug_info else { return };
         let (origin, mut rest) =
-            (self.body.origin(inst), &facts.bindings[block][written.bindings..]);
+            (self.body.origin(inst), &info.bindings[block][written.bindings..]);
         let is_last = self.body.opcode(inst).is(Properties::TERMINATES);
         for binding in if is_last { rest } else { BodyDebugInfo::take_due(&mut rest, origin) } {
             page.line(Anchor::Binding(block, written.bindings), &self.binding(binding));
             written.bindings += 1;
         }
-        let location = facts.location(origin);
+        let location = info.location(origin);
         if std::mem::replace(&mut written.location, location) != location
             || page.has_comments(Anchor::Location(inst))
         {
@@ -77,12 +77,12 @@ impl BodyPrinter<'_> {
     }
 
     fn location(&self, &Location { scope, line, column, file, inlined_at }: &Location) -> String {
-        let names = &self.printer.facts;
+        let names = &self.printer.debug_names;
         let column = if column == 0 { String::new() } else { format!(":{column}") };
-        let file = clause("in", file, |file| names.get(Fact::File(file)));
+        let file = clause("in", file, |file| names.get(DebugEntry::File(file)));
         format!(
             "{} {line}{column}{file}{}",
-            names.get(Fact::Scope(scope)),
+            names.get(DebugEntry::Scope(scope)),
             self.inlined_at(inlined_at)
         )
     }
@@ -91,12 +91,12 @@ impl BodyPrinter<'_> {
         let bytes = clause("bytes", bytes, |(offset, size)| format!("{offset} {size}"));
         format!(
             "{}{bytes}{}",
-            self.printer.facts.get(Fact::Variable(variable)),
+            self.printer.debug_names.get(DebugEntry::Variable(variable)),
             self.inlined_at(inlined_at)
         )
     }
 
     fn inlined_at(&self, call: Option<InlinedCall>) -> String {
-        clause("inlined", call, |call| self.calls.get(Fact::Call(call)))
+        clause("inlined", call, |call| self.calls.get(DebugEntry::Call(call)))
     }
 }

@@ -8,31 +8,31 @@ use super::types::unused_name;
 use crate::debug::info::{ScopeInfo, VariableInfo};
 use crate::debug::types::TypeInfo;
 use crate::debug::{Language, Member, Type};
-use crate::notes::{Anchor, Fact, Notes};
+use crate::notes::{Anchor, DebugEntry, Notes};
 use crate::text::quote::{self, string};
 use crate::text::{ENCODINGS, LANGUAGES};
 
-/// The given names of facts, and made-up ones for the others.
-pub(super) struct FactNames<'a> {
+/// The given names of debug entries, and made-up ones for the others.
+pub(super) struct DebugEntryNames<'a> {
     notes: &'a Notes,
     taken: FxHashSet<&'a str>,
 }
 
-impl<'a> FactNames<'a> {
+impl<'a> DebugEntryNames<'a> {
     pub(super) fn new(notes: &'a Notes) -> Self {
-        Self { notes, taken: notes.fact_names.values().map(String::as_str).collect() }
+        Self { notes, taken: notes.debug_names.values().map(String::as_str).collect() }
     }
 
-    pub(super) fn get(&self, fact: Fact) -> String {
-        let id = match fact {
-            _ if let Some(given) = self.notes.fact_names.get(&fact) => {
+    pub(super) fn get(&self, entry: DebugEntry) -> String {
+        let id = match entry {
+            _ if let Some(given) = self.notes.debug_names.get(&entry) => {
                 return quote::name('!', given);
             }
-            Fact::File(id) => id.to_string(),
-            Fact::Type(id) => id.to_string(),
-            Fact::Scope(id) => id.to_string(),
-            Fact::Variable(id) => id.to_string(),
-            Fact::Call(id) => id.to_string(),
+            DebugEntry::File(id) => id.to_string(),
+            DebugEntry::Type(id) => id.to_string(),
+            DebugEntry::Scope(id) => id.to_string(),
+            DebugEntry::Variable(id) => id.to_string(),
+            DebugEntry::Call(id) => id.to_string(),
         };
         format!("!{}", unused_name(id, &self.taken))
     }
@@ -53,7 +53,7 @@ fn word_for<T: PartialEq>(table: &[(&'static str, T)], meaning: T) -> &'static s
 
 impl Printer<'_> {
     pub(super) fn debug_info(&self, page: &mut Page<'_>) {
-        let (info, names) = (self.module.debug(), &self.facts);
+        let (info, names) = (self.module.debug(), &self.debug_names);
         if info.language != Language::default()
             || !info.directory.is_empty()
             || page.has_comments(Anchor::DebugUnit)
@@ -68,24 +68,24 @@ impl Printer<'_> {
             );
         }
         for (file, path) in &info.files {
-            self.fact(page, Fact::File(file), &format!("file {}", string(path)));
+            self.entry(page, DebugEntry::File(file), &format!("file {}", string(path)));
         }
-        for (ty, facts) in &info.types {
-            self.type_info(page, ty, facts);
+        for (ty, stated) in &info.types {
+            self.type_info(page, ty, stated);
         }
-        for (scope, facts) in &info.scopes {
-            self.fact(page, Fact::Scope(scope), &self.scope_info(facts));
+        for (scope, stated) in &info.scopes {
+            self.entry(page, DebugEntry::Scope(scope), &self.scope_info(stated));
         }
-        for (variable, facts) in &info.variables {
-            self.fact(page, Fact::Variable(variable), &self.variable_info(facts));
+        for (variable, stated) in &info.variables {
+            self.entry(page, DebugEntry::Variable(variable), &self.variable_info(stated));
         }
         for (position, global) in info.globals.iter().enumerate() {
             let (symbol, ty, file) = (
                 self.symbol(global.symbol),
                 self.debug_type(global.ty),
-                names.get(Fact::File(global.file)),
+                names.get(DebugEntry::File(global.file)),
             );
-            let scope = clause("in", global.scope, |scope| names.get(Fact::Scope(scope)));
+            let scope = clause("in", global.scope, |scope| names.get(DebugEntry::Scope(scope)));
             let text = format!(
                 "debug.global {symbol} {} {ty} {file} {}{scope}",
                 string(&global.name),
@@ -95,18 +95,21 @@ impl Printer<'_> {
         }
     }
 
-    fn fact(&self, page: &mut Page<'_>, fact: Fact, text: &str) {
-        page.line(Anchor::Fact(fact), &format!("{} = debug.{text}", self.facts.get(fact)));
+    fn entry(&self, page: &mut Page<'_>, entry: DebugEntry, text: &str) {
+        page.line(
+            Anchor::DebugEntry(entry),
+            &format!("{} = debug.{text}", self.debug_names.get(entry)),
+        );
     }
 
-    fn scope_info(&self, facts: &ScopeInfo) -> String {
-        match facts {
+    fn scope_info(&self, stated: &ScopeInfo) -> String {
+        match stated {
             ScopeInfo::Block { parent, .. } => {
-                format!("block {}", self.facts.get(Fact::Scope(*parent)))
+                format!("block {}", self.debug_names.get(DebugEntry::Scope(*parent)))
             }
             ScopeInfo::Function(function) => {
                 let (file, ty) = (
-                    self.facts.get(Fact::File(function.file)),
+                    self.debug_names.get(DebugEntry::File(function.file)),
                     clause("", function.ty, |ty| self.debug_type(ty)),
                 );
                 format!("function {} {file} {}{ty}", string(&function.name), function.line)
@@ -123,13 +126,13 @@ impl Printer<'_> {
             "{kind} {} {} {} {line}",
             string(name),
             self.debug_type(*ty),
-            self.facts.get(Fact::Scope(*scope))
+            self.debug_names.get(DebugEntry::Scope(*scope))
         )
     }
 
-    fn type_info(&self, page: &mut Page<'_>, ty: Type, facts: &TypeInfo) {
+    fn type_info(&self, page: &mut Page<'_>, ty: Type, stated: &TypeInfo) {
         let number = |number: &Option<u64>| clause("", *number, |number| number.to_string());
-        let text = match facts {
+        let text = match stated {
             TypeInfo::Base { name, encoding, size } => {
                 format!("base {} {} {size}", string(name), word_for(&ENCODINGS, *encoding))
             }
@@ -175,7 +178,7 @@ impl Printer<'_> {
                 );
             }
         };
-        self.fact(page, Fact::Type(ty), &text);
+        self.entry(page, DebugEntry::Type(ty), &text);
     }
 
     fn debug_list(
@@ -187,7 +190,7 @@ impl Printer<'_> {
     ) {
         let items = items.enumerate().map(|(position, text)| (Anchor::Member(ty, position), text));
         page.list(
-            Anchor::Fact(Fact::Type(ty)),
+            Anchor::DebugEntry(DebugEntry::Type(ty)),
             &format!("{} = debug.{head} [", self.debug_type(ty)),
             items.collect(),
             "]",
@@ -200,6 +203,6 @@ impl Printer<'_> {
     }
 
     fn debug_type(&self, ty: impl Into<Option<Type>>) -> String {
-        ty.into().map_or("void".to_owned(), |ty| self.facts.get(Fact::Type(ty)))
+        ty.into().map_or("void".to_owned(), |ty| self.debug_names.get(DebugEntry::Type(ty)))
     }
 }

@@ -23,7 +23,7 @@ impl<'a> Printer<'a> {
         match &declaration.item {
             Item::Function(function) => self.function(page, symbol, &function.signature, body),
             Item::Data(data) => self.data(page, symbol, data),
-            Item::Global(variable) => page.line(anchor, &self.variable(symbol, variable)),
+            Item::Global(global) => page.line(anchor, &self.global(symbol, global)),
             Item::Alias(alias) => {
                 let target = displaced(self.symbol(alias.of), alias.offset);
                 page.line(anchor, &format!("{} = {target}", self.head(symbol, "alias", "")));
@@ -61,8 +61,8 @@ impl<'a> Printer<'a> {
                 flag(data.align != 1, &format!("align {}", data.align)),
                 named("section", data.section.as_deref()),
             ],
-            Item::Global(variable) => {
-                vec![flag(!variable.mutable, "readonly"), flag(variable.secret, "secret")]
+            Item::Global(global) => {
+                vec![flag(!global.mutable, "readonly"), flag(global.secret, "secret")]
             }
             Item::Alias(_) => Vec::new(),
         };
@@ -108,11 +108,11 @@ impl<'a> Printer<'a> {
         page.gap();
     }
 
-    fn variable(&self, symbol: Symbol, variable: &Global) -> String {
-        let head = self.head(symbol, "var", &format!(": {}", self.types.ty(variable.ty)));
+    fn global(&self, symbol: Symbol, global: &Global) -> String {
+        let head = self.head(symbol, "var", &format!(": {}", self.types.ty(global.ty)));
         let has_value =
-            self.module.declaration(symbol).linkage.is_definition() || variable.initial != 0;
-        match self.scalar(Anchor::Piece(symbol, 0), variable.ty, variable.initial.into()) {
+            self.module.declaration(symbol).linkage.is_definition() || global.initial != 0;
+        match self.scalar(Anchor::Piece(symbol, 0), global.ty, global.initial.into()) {
             Some(value) if has_value => format!("{head} = {value}"),
             _ => head,
         }

@@ -11,7 +11,7 @@ mod types;
 use rustc_hash::FxHashSet;
 
 use self::body::BodyPrinter;
-use self::debug_info::FactNames;
+use self::debug_info::DebugEntryNames;
 pub(crate) use self::operand::literal;
 use self::page::Page;
 use self::types::TypeNames;
@@ -68,12 +68,16 @@ pub(super) fn ty(module: &Module, ty: Type) -> String {
 struct Printer<'a> {
     module: &'a Module,
     types: TypeNames<'a>,
-    facts: FactNames<'a>,
+    debug_names: DebugEntryNames<'a>,
 }
 
 impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Self {
-        Self { module, types: TypeNames::new(module), facts: FactNames::new(module.notes()) }
+        Self {
+            module,
+            types: TypeNames::new(module),
+            debug_names: DebugEntryNames::new(module.notes()),
+        }
     }
 
     fn target(&self, page: &mut Page<'_>) {

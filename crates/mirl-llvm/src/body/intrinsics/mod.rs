@@ -117,8 +117,8 @@ impl Translator<'_> {
                 self.convert(Opcode::Bitcast, half, ty)
             }
             (Intrinsic::TlsGlobal(global), []) => {
-                let variable = self.index.module.find(global.name())?;
-                self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(variable), ty)
+                let symbol = self.index.module.find(global.name())?;
+                self.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(symbol), ty)
             }
             (Intrinsic::FrameAddress, &[depth]) => match self.body.as_constant(depth)? {
                 0 => self.operation(Opcode::StackSave, &[], ty),

@@ -7,7 +7,7 @@ use super::cells::{Cell, Cells};
 use crate::work::Context;
 
 pub(super) fn show_cells(cx: &Context<'_>, body: &Body, cells: &Cells, variables: &mut Variables) {
-    for home in body.debug_info.iter().flat_map(|facts| &facts.homes) {
+    for home in body.debug_info.iter().flat_map(|info| &info.homes) {
         for cell in cells.of(home.slot) {
             if let Some(part) = part_in(cx, home, cell) {
                 variables.show(cell.var, part);
@@ -23,7 +23,7 @@ fn part_in(cx: &Context<'_>, home: &StackLocation, cell: &Cell) -> Option<Part> 
         || info.size_of(info.variables[part.variable].ty, cx.pointer.bits() / 8)?.try_into().ok();
     let (first, size) = part.bytes.or_else(|| Some((0, whole()?)))?;
     let offset = u32::try_from(cell.offset.checked_sub(home.offset)?).ok()?;
-    let taken = u32::try_from(cx.access_size(cell.ty)).ok()?.min(size.checked_sub(offset)?);
+    let taken = u32::try_from(cx.layouts.store_size(cell.ty)).ok()?.min(size.checked_sub(offset)?);
     if taken < size {
         part.bytes = Some((first.checked_add(offset)?, taken));
     }

@@ -1,7 +1,7 @@
 //! Carries debug info along with the instructions that are copied into another body.
 //!
 //! Each copy gets a new site, so sites rise within a block however blocks are joined. An inlined call is
-//! copied when an instruction first names it: the facts of one that has no code left are dropped.
+//! copied when an instruction first names it: the debug info of one that has no code left is dropped.
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::{InlinedCall, Location, Part};
@@ -20,14 +20,14 @@ enum Mode {
     /// The copy stands for the whole source.
     #[default]
     Whole,
-    /// It takes the place of this call.
+    /// The copy takes the place of this call.
     Inlined(InlinedCall),
-    /// It does too, but all of it is shown at the place of the call.
+    /// The copy takes the place of a call, and all of it is shown at that place.
     Flat(Option<Location>),
 }
 
 #[derive(Debug, Default)]
-pub(super) struct FactCopier {
+pub(super) struct DebugInfoCopier {
     mode: Mode,
     calls: SecondaryMap<InlinedCall, Option<InlinedCall>>,
     /// The source block in hand, and how many of its bindings are taken.
@@ -36,15 +36,15 @@ pub(super) struct FactCopier {
     taken: Vec<(Block, Binding)>,
 }
 
-fn inlined_depth(facts: &BodyDebugInfo) -> u32 {
+fn inlined_depth(info: &BodyDebugInfo) -> u32 {
     let mut depths = SecondaryMap::<InlinedCall, u32>::new();
-    for (call, location) in &facts.calls {
+    for (call, location) in &info.calls {
         depths[call] = 1 + location.inlined_at.map_or(0, |outer| depths[outer]);
     }
     depths.values().copied().max().unwrap_or(0)
 }
 
-impl FactCopier {
+impl DebugInfoCopier {
     /// `replaced` is the call in `out` whose place the copy takes, if it does.
     pub(super) fn start(&mut self, source: &Body, out: &mut Body, replaced: Option<Value>) {
         self.calls.clear();
@@ -54,7 +54,7 @@ impl FactCopier {
             self.mode = Mode::Whole;
             return;
         };
-        let location = out.debug_info.as_ref().and_then(|facts| facts.location(origin));
+        let location = out.debug_info.as_ref().and_then(|info| info.location(origin));
         self.mode = match (&source.debug_info, &mut out.debug_info, location) {
             (Some(callee), Some(caller), Some(call))
                 if inlined_depth(callee) < MAX_INLINED_DEPTH =>
@@ -65,7 +65,7 @@ impl FactCopier {
         };
     }
 
-    /// The facts of the source and of the copy, if the former's are carried over.
+    /// The debug info of the source and of the copy, if the former's is carried over.
     fn both<'a>(
         &self,
         source: &'a Body,
@@ -88,7 +88,7 @@ impl FactCopier {
             }
             _ => return Origin::default(),
         };
-        out.debug_info.as_mut().map_or(text, |facts| facts.add_site(Site { text, location }))
+        out.debug_info.as_mut().map_or(text, |info| info.add_site(Site { text, location }))
     }
 
     /// Takes the bindings that an instruction with this origin sees, or else all that the block has left.
@@ -150,7 +150,7 @@ impl Copier {
     /// Says which block of the source the coming instructions are from.
     #[inline]
     pub(crate) fn enter(&mut self, block: Block) {
-        self.facts.progress = Some((block, 0));
+        self.debug_info.progress = Some((block, 0));
     }
 
     /// Sets the cursor for the copy of an instruction, or for what takes its place.
@@ -158,14 +158,14 @@ impl Copier {
     pub(crate) fn locate(&mut self, source: &Body, out: &mut Body, block: Block, inst: Value) {
         out.cursor = match (&source.debug_info, &out.debug_info) {
             (None, None) => source.origin(inst),
-            _ => self.facts.copy_site(source, out, block, source.origin(inst)),
+            _ => self.debug_info.copy_site(source, out, block, source.origin(inst)),
         };
     }
 
     /// Ends the block of the source, whose copy lies in `block`.
     #[inline]
     pub(crate) fn leave(&mut self, source: &Body, out: &mut Body, block: Block) {
-        self.facts.take_bindings(source, out, block, None);
+        self.debug_info.take_bindings(source, out, block, None);
     }
 
     /// A block of the source gets no copy, so what it bound is unknown from here on.
@@ -176,31 +176,31 @@ impl Copier {
         block: Block,
         skipped: Block,
     ) {
-        let Some((from, to)) = self.facts.both(source, out) else { return };
+        let Some((from, to)) = self.debug_info.both(source, out) else { return };
         let unknown = |binding: &Binding| {
             (block, Binding { since: to.sites.len() as u32, part: binding.part, holder: None })
         };
-        self.facts.taken.extend(from.bindings[skipped].iter().map(unknown));
+        self.debug_info.taken.extend(from.bindings[skipped].iter().map(unknown));
     }
 
-    /// Completes the facts, now that it is known which values and slots have copies.
+    /// Completes the debug info, now that it is known which values and slots have copies.
     pub(crate) fn finish(&mut self, source: &Body, out: &mut Body) {
-        let Some(from) = self.facts.both(source, out).and(source.debug_info.as_deref()) else {
+        let Some(from) = self.debug_info.both(source, out).and(source.debug_info.as_deref()) else {
             return;
         };
-        let mut to = out.debug_info.take().expect("both have facts");
-        for &(block, Binding { since, part, holder }) in &self.facts.taken {
+        let mut to = out.debug_info.take().expect("both have debug info");
+        for &(block, Binding { since, part, holder }) in &self.debug_info.taken {
             let holder = holder.and_then(|holder| self.holder(source, out, holder));
-            to.bindings[block].extend(self.facts.part(part).map(|part| Binding {
+            to.bindings[block].extend(self.debug_info.part(part).map(|part| Binding {
                 since,
                 part,
                 holder,
             }));
         }
-        self.facts.taken.clear();
+        self.debug_info.taken.clear();
         to.homes.extend(from.homes.iter().filter_map(|&StackLocation { part, slot, offset }| {
             Some(StackLocation {
-                part: self.facts.part(part)?,
+                part: self.debug_info.part(part)?,
                 slot: self.slots[slot].expand()?,
                 offset,
             })

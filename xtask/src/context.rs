@@ -1,30 +1,30 @@
-//! What a chore that calls the `mirl` program works with.
+//! What a task that calls the `mirl` program works with.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Result, bench, tool};
 
-/// The repository, the `mirl` program, and a folder for files. Each chore adds its own steps as methods.
-pub(crate) struct Workshop {
+/// The repository, the `mirl` program, and a folder for files. Each task adds its own steps as methods.
+pub(crate) struct TestContext {
     pub(crate) root: PathBuf,
     pub(crate) mirl: PathBuf,
     pub(crate) scratch: PathBuf,
 }
 
-impl Workshop {
+impl TestContext {
     /// With the program as the tests build it.
-    pub(crate) fn new(root: &Path, chore: &str) -> Result<Self> {
-        Self::with_program(root, chore, tool::build(root, "mirl")?)
+    pub(crate) fn new(root: &Path, task: &str) -> Result<Self> {
+        Self::with_program(root, task, tool::build(root, "mirl")?)
     }
 
     /// With a release build, which has no engine.
-    pub(crate) fn for_timing(root: &Path, chore: &str) -> Result<Self> {
-        Self::with_program(root, chore, bench::build_mirl(root, &tool::scratch("bench")?)?)
+    pub(crate) fn for_timing(root: &Path, task: &str) -> Result<Self> {
+        Self::with_program(root, task, bench::build_mirl(root, &tool::scratch("bench")?)?)
     }
 
-    pub(crate) fn with_program(root: &Path, chore: &str, mirl: PathBuf) -> Result<Self> {
-        Ok(Self { root: root.to_owned(), mirl, scratch: tool::scratch(chore)? })
+    pub(crate) fn with_program(root: &Path, task: &str, mirl: PathBuf) -> Result<Self> {
+        Ok(Self { root: root.to_owned(), mirl, scratch: tool::scratch(task)? })
     }
 
     pub(crate) fn mirl(&self, verb: &str) -> Command {

@@ -1,0 +1,36 @@
+//! What the declarations of a module say of a symbol, with no look at any body.
+
+use mirl_ir::{Item, Module, Resolution, Secrets, Symbol};
+
+/// The functions of `<string.h>` that compilers themselves call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum StringFunction {
+    Copy,
+    Fill,
+    Compare,
+}
+
+/// The symbol itself, or what it is an alias of.
+pub(crate) fn aliasee(module: &Module, symbol: Symbol) -> Symbol {
+    if let Item::Alias(alias) = &module.declaration(symbol).item { alias.of } else { symbol }
+}
+
+/// What `function` does, if it is the C library's: neither this module's own nor the host's.
+pub(crate) fn string_function(module: &Module, function: Symbol) -> Option<StringFunction> {
+    let declaration = module.declaration(function);
+    let is_libc = declaration.resolution() == Resolution::External
+        && declaration.import.is_none()
+        && module.signature(function)?.params.len() == 3;
+    match module.name(function) {
+        "memcpy" | "memmove" if is_libc => Some(StringFunction::Copy),
+        "memset" if is_libc => Some(StringFunction::Fill),
+        "memcmp" | "bcmp" if is_libc => Some(StringFunction::Compare),
+        _ => None,
+    }
+}
+
+/// The secret annotations of `function`, if it is constant-time.
+pub(crate) fn secrets(module: &Module, function: Symbol) -> Option<&Secrets> {
+    let Item::Function(function) = &module.declaration(function).item else { return None };
+    function.constant_time.as_ref()
+}

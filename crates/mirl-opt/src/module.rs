@@ -1,0 +1,129 @@
+//! Optimises a whole module, level by level up the call graph, so a callee is small before it is inlined.
+
+use mirl_ir::internal::Body;
+use mirl_ir::{Module, Symbol, Target, Verifier};
+
+use crate::error::OptError;
+use crate::function::{Function, Functions};
+use crate::interprocedural::ModuleSummary;
+use crate::optimiser::Optimiser;
+use crate::pipeline::{Pipeline, Step};
+use crate::reachable::reachable_symbols;
+use crate::use_counts::UseCounts;
+use crate::work::Context;
+
+/// A batch is small enough that its old and new bodies together cost little memory.
+const MAX_BATCH: usize = 256;
+
+/// Functions that can be optimised in any order, or at once.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a> {
+    /// The functions.
+    pub symbols: &'a [Symbol],
+    pub(crate) steps: &'a [Step],
+    pub(crate) functions: &'a Functions,
+    pub(crate) summary: &'a ModuleSummary,
+}
+
+/// The bodies that the optimiser holds. The default holds none.
+#[derive(Debug, Default)]
+pub struct Optimised {
+    functions: Functions,
+    summary: ModuleSummary,
+}
+
+impl Optimised {
+    /// Runs `pipeline` on admitted functions. `optimise` does the work, and gives its results in the batch's order.
+    ///
+    /// A function that nothing needs any more may be left without a body, unless `is_root` says that it is needed.
+    pub fn new<E>(
+        module: &Module,
+        pipeline: &Pipeline,
+        mut functions: Functions,
+        is_root: impl Fn(Symbol) -> bool,
+        mut optimise: impl FnMut(Batch<'_>) -> Result<Vec<Function>, E>,
+    ) -> Result<Self, E> {
+        let summary = ModuleSummary::new(module, &functions);
+        // A pass from outside may add a call of a function that had lost its last use.
+        let keeps_all = pipeline.has_custom_pass();
+        let mut uses = UseCounts::new(module, &summary, |symbol| keeps_all || is_root(symbol));
+        let mut run = |functions: &mut Functions, symbols: &[Symbol], steps: &[Step]| {
+            let results = optimise(Batch { symbols, steps, functions, summary: &summary })?;
+            for (&symbol, function) in symbols.iter().zip(results) {
+                // An earlier function of the batch may have held its last use.
+                if functions[symbol].is_some() {
+                    uses.replace(functions, symbol, Box::new(function));
+                }
+            }
+            Ok(())
+        };
+        for symbols in summary.calls.levels().flat_map(|level| level.chunks(MAX_BATCH)) {
+            run(&mut functions, symbols, &pipeline.steps)?;
+        }
+
+        // Nothing is inlined from here on, so no import needs its body, and no query will get a better answer.
+        module.inline_only_functions().for_each(|import| functions[import] = None);
+        if !pipeline.closing.is_empty() {
+            let is_open = |&own: &Symbol| functions[own].as_ref().is_some_and(|it| it.has_queries);
+            let open: Vec<Symbol> = module.defined_functions().filter(is_open).collect();
+            run(&mut functions, &open, pipeline.closing)?;
+        }
+        Ok(Self { functions, summary })
+    }
+
+    /// The body of `function`, if it is held.
+    #[inline]
+    pub fn body(&self, function: Symbol) -> Option<&Body> {
+        self.functions[function].as_ref().map(|function| &function.body)
+    }
+
+    /// Whether a constant-time function may run `function`, or is that.
+    #[inline]
+    pub fn is_constant_time_reachable(&self, function: Symbol) -> bool {
+        self.summary.is_constant_time_reachable(function)
+    }
+
+    /// Says of each symbol whether anything outside the module can get at it. `is_root` names further ones.
+    pub fn needed(
+        &self,
+        module: &Module,
+        is_root: &dyn Fn(Symbol) -> bool,
+    ) -> impl Fn(Symbol) -> bool + use<> {
+        let is_needed = reachable_symbols(module, &self.functions, is_root);
+        move |symbol| is_needed[symbol]
+    }
+
+    /// Gives each body to its function.
+    pub fn store_in(mut self, module: &mut Module) {
+        for (symbol, function) in self.functions.iter_mut() {
+            function.take().into_iter().for_each(|function| module.set_body(symbol, function.body));
+        }
+    }
+}
+
+impl Pipeline {
+    /// Verifies a module, and replaces each body with what the passes make of it. No definition is removed.
+    ///
+    /// # Errors
+    /// If the module does not verify, or a pass breaks it. The module then stays as it was.
+    pub fn run(&self, module: &mut Module, target: &Target) -> Result<(), OptError> {
+        module.verify()?;
+        let cx = Context::new(module, target, self.goal);
+        let mut optimiser = Optimiser::new(&cx, self, &[]);
+        let (mut functions, mut verifier) = (Functions::new(), Verifier::new());
+        for symbol in self.functions(module) {
+            let body = module.body(symbol).expect("a verified module has its bodies");
+            functions[symbol] =
+                Some(optimiser.admit(verifier.function(module, symbol, body)?).into());
+        }
+        let optimised = Optimised::new(
+            module,
+            self,
+            functions,
+            |_| true,
+            |batch| batch.symbols.iter().map(|&symbol| optimiser.optimise(batch, symbol)).collect(),
+        )?;
+        optimised.store_in(module);
+        Ok(())
+    }
+}

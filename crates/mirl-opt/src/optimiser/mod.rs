@@ -1,0 +1,165 @@
+//! Takes one function through the steps of a pipeline, and holds each pass to its contract.
+
+use mirl_ir::internal::Body;
+use mirl_ir::{BodyEditor, Symbol, Verified, Verifier, VerifyErrors};
+
+use crate::error::OptError;
+use crate::fingerprint::fingerprint;
+use crate::function::Function;
+use crate::interprocedural::Interprocedural;
+use crate::module::Batch;
+use crate::pass::{Buffers, Pass};
+use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
+use crate::work::{Context, Known, Work};
+
+/// Optimises the functions of one module, one after another, in buffers that it keeps.
+#[derive(Debug)]
+pub struct Optimiser<'m> {
+    cx: &'m Context<'m>,
+    work: Work,
+    buffers: Buffers,
+    /// The passes that have changed the function in hand.
+    changed_by: Vec<Pass>,
+    checker: Option<Checker>,
+    watched: &'m [Pass],
+    snapshots: Vec<(Pass, Body)>,
+}
+
+/// What `verify_each` keeps between passes.
+#[derive(Debug)]
+struct Checker {
+    verifier: Verifier,
+    fingerprint: u64,
+}
+
+impl<'m> Optimiser<'m> {
+    /// An optimiser with empty buffers. It keeps a copy of the body after each run of a `watched` pass.
+    pub fn new(cx: &'m Context<'m>, pipeline: &Pipeline, watched: &'m [Pass]) -> Self {
+        let checker = (pipeline.verify_each || cfg!(debug_assertions))
+            .then(|| Checker { verifier: Verifier::of_reachable_code(), fingerprint: 0 });
+        let (work, buffers, changed_by, snapshots) = Default::default();
+        Self { cx, work, buffers, changed_by, checker, watched, snapshots }
+    }
+
+    /// The copies that were kept since the last call.
+    pub fn take_snapshots(&mut self) -> Vec<(Pass, Body)> {
+        std::mem::take(&mut self.snapshots)
+    }
+
+    /// Sweeps a body, to be kept until its turn comes.
+    pub fn admit(&mut self, verified: Verified<'_>) -> Function {
+        self.buffers.sweep.copy(verified.body().storage(), verified.cfg(), &mut self.work.body);
+        Function::new(self.cx, &self.work.body, |_| true)
+    }
+
+    /// Optimises one function of a batch.
+    pub fn optimise(&mut self, batch: Batch<'_>, own: Symbol) -> Result<Function, OptError> {
+        let ipo = Interprocedural { own, functions: batch.functions, summary: batch.summary };
+        self.start(batch.functions[own].as_ref().expect("it was admitted").body.clone());
+        self.changed_by.clear();
+        // Its admission was a sweep.
+        self.check(Pass::Sweep, own, true)?;
+        for step in batch.steps {
+            self.step(step, ipo)?;
+        }
+        self.apply(Pass::Sweep, ipo)?;
+        let may_write = |callee| ipo.callee(self.cx, callee).is_none_or(|callee| callee.writes);
+        Ok(Function::new(self.cx, &self.work.body, may_write))
+    }
+
+    fn start(&mut self, body: Body) {
+        self.work.body = body;
+        self.work.graph_changed();
+    }
+
+    fn step(&mut self, step: &Step, ipo: Interprocedural<'_>) -> Result<(), OptError> {
+        match *step {
+            Step::Once(pass, conditions) if self.all_hold(conditions, ipo) => {
+                self.run(pass, ipo)?;
+            }
+            Step::Repeat(pass, rounds, conditions) if self.all_hold(conditions, ipo) => {
+                for _ in 0..rounds {
+                    if !self.run(pass, ipo)? {
+                        break;
+                    }
+                    self.run(Pass::Simplify, ipo)?;
+                    self.run(Pass::Sweep, ipo)?;
+                }
+            }
+            Step::Once(..) | Step::Repeat(..) => {}
+            Step::Custom(ref custom) => self.run_custom(&**custom, ipo)?,
+        }
+        Ok(())
+    }
+
+    fn all_hold(&mut self, conditions: &[Condition], ipo: Interprocedural<'_>) -> bool {
+        let is_constant_time = |function| ipo.summary.is_constant_time_reachable(function);
+        conditions.iter().all(|condition| match *condition {
+            Condition::HasLoops => self.work.has_cycle(),
+            Condition::Changed(pass) => self.changed_by.contains(&pass),
+            Condition::ConstantTime => is_constant_time(ipo.own),
+            Condition::NotConstantTime => !is_constant_time(ipo.own),
+            Condition::CallsNoConstantTime => {
+                let body = &self.work.body;
+                let mut callees =
+                    body.values().filter_map(|value| body.inst(value).direct_callee());
+                !ipo.summary.has_constant_time_code() || !callees.any(is_constant_time)
+            }
+        })
+    }
+
+    /// Runs a pass of the pipeline, and says whether it changed anything.
+    fn run(&mut self, pass: Pass, ipo: Interprocedural<'_>) -> Result<bool, OptError> {
+        let outcome = self.apply(pass, ipo);
+        if self.watched.contains(&pass) {
+            self.snapshots.push((pass, self.work.body.clone()));
+        }
+        outcome
+    }
+
+    fn apply(&mut self, pass: Pass, ipo: Interprocedural<'_>) -> Result<bool, OptError> {
+        let has_changed = pass.run(&mut self.buffers, self.cx, ipo, &mut self.work);
+        self.changed_by.extend(has_changed.then_some(pass));
+        self.check(pass, ipo.own, has_changed)?;
+        Ok(has_changed)
+    }
+
+    fn run_custom(
+        &mut self,
+        custom: &dyn CustomPass,
+        ipo: Interprocedural<'_>,
+    ) -> Result<(), OptError> {
+        self.apply(Pass::Sweep, ipo)?;
+        self.work.analyse(Known::Cfg);
+        let (body, cfg) = (&self.work.body, &self.work.cfg);
+        let mut editor = BodyEditor::new(Verified::assume(self.cx.module, ipo.own, body, cfg));
+        custom.run(&mut editor);
+        let edited = editor.finish().map_err(|errors| broken_by(custom.name(), errors))?;
+        self.start(edited.into_storage());
+        // The inliner and the count of uses take each value of a body to be in use.
+        self.buffers.sweep.run(&mut self.work);
+        self.check(Pass::Sweep, ipo.own, true)
+    }
+
+    /// If each pass is checked, verifies what `pass` has left, and that it has owned up to any change.
+    #[inline]
+    fn check(&mut self, pass: Pass, own: Symbol, has_changed: bool) -> Result<(), OptError> {
+        let Some(checker) = &mut self.checker else { return Ok(()) };
+        let (module, body) = (self.cx.module, &self.work.body);
+        let verified = checker.verifier.function(module, own, body);
+        let after =
+            fingerprint(body, verified.map_err(|errors| broken_by(pass.name(), errors))?.cfg());
+        if std::mem::replace(&mut checker.fingerprint, after) != after && !has_changed {
+            let function = module.name(own).to_owned();
+            return Err(OptError::SilentChange { pass: pass.name(), function });
+        }
+        Ok(())
+    }
+}
+
+fn broken_by(pass: &str, errors: VerifyErrors) -> OptError {
+    OptError::BrokenByPass { pass: pass.to_owned(), errors }
+}
+
+#[cfg(test)]
+mod tests;
