@@ -23,8 +23,8 @@ fn main() -> Result<(), mirl_dwarf::Error> {
     let mut unit = Unit::new(&info, AddressSize::Wasm32)?;
     unit.add_function(SYMBOL, &function)?;
     for section in unit.finish()? {
-        let (bytes, holes) = (section.bytes.len(), section.relocations.len());
-        println!("{}: {bytes} bytes, {holes} relocations", section.name);
+        let (bytes, relocations) = (section.bytes.len(), section.relocations.len());
+        println!("{}: {bytes} bytes, {relocations} relocations", section.name);
     }
 
     let mut map = SourceMap::new(&info)?;

@@ -6,11 +6,11 @@ use mirl_ir::VerifyCause;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A fact names something that does not exist.
+    /// The debug info names something that does not exist.
     #[error(transparent)]
-    BodyDebugInfo(#[from] VerifyCause),
-    /// A mark lies before an earlier one, or outside its function.
-    #[error("the mark at offset {0} is out of order, or past the end of its function")]
+    Invalid(#[from] VerifyCause),
+    /// A row of the line table lies before an earlier one, or a row or a range lies outside its function.
+    #[error("the debug info at offset {0} is out of order, or past the end of its function")]
     Offset(u32),
     /// Something is larger than DWARF 4 can state.
     #[error("the debug information does not fit in DWARF 4: {0}")]

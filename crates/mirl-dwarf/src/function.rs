@@ -1,4 +1,4 @@
-//! The marks of one function: which source each byte of code comes from, and where variables are there.
+//! The debug info of one encoded function: its line table, and the locations of its variables.
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ pub(crate) struct Span {
 
 /// What a debugger should know of one encoded function.
 ///
-/// Offsets count from the start of its body, where the locals are declared.
+/// Offsets count from the start of the function's body, where the locals are declared.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub(crate) scope: Scope,
@@ -38,7 +38,7 @@ pub struct Function {
 }
 
 impl Function {
-    /// A body of `size` bytes for the source function `scope`. Up to its first mark it is that function's prologue.
+    /// A body of `size` bytes for the source function `scope`. Up to the first row of the line table it is that function's prologue.
     pub fn new(scope: Scope, size: u32) -> Self {
         Self {
             scope,
@@ -65,13 +65,14 @@ impl Function {
         self.calls.push(location)
     }
 
-    /// Says where the code from `offset` on comes from, and that a breakpoint may stand there. Offsets never fall.
+    /// Adds a row to the line table: the code from `offset` on comes from `location`, and a breakpoint may stand
+    /// there. Offsets never fall.
     pub fn statement(&mut self, offset: u32, location: Location) {
         self.add_row(Row { offset, location, is_statement: true });
     }
 
-    /// The same, for a place where no breakpoint should stand.
-    pub fn mark(&mut self, offset: u32, location: Location) {
+    /// As [`statement`](Self::statement), for a place where no breakpoint should stand.
+    pub fn non_statement(&mut self, offset: u32, location: Location) {
         self.add_row(Row { offset, location, is_statement: false });
     }
 

@@ -1,8 +1,8 @@
 //! DWARF and source maps for WebAssembly: debug info and code offsets in, custom sections out.
 //!
-//! A code generator fills a [`Function`] with marks as it encodes. A [`Unit`] turns those into DWARF 4, as
-//! clang writes it, and a [`SourceMap`] into what browsers read. This crate knows nothing of instructions,
-//! objects or linking: it names code and data by the caller's own symbol numbers.
+//! A code generator fills a [`Function`] with a line table and the locations of variables as it encodes. A
+//! [`Unit`] turns those into DWARF 4, as clang writes it, and a [`SourceMap`] into what browsers read. This crate
+//! knows nothing of instructions, objects or linking: it names code and data by the caller's own symbol numbers.
 //!
 //! ```
 //! use mirl_dwarf::debug::{Encoding, Info, Location};
@@ -23,6 +23,8 @@
 //! assert!(unit.finish()?.iter().any(|section| section.name == ".debug_line"));
 //! # Ok::<(), mirl_dwarf::Error>(())
 //! ```
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 mod error;
 mod function;

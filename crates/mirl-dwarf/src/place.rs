@@ -4,13 +4,13 @@ use gimli::write::Expression;
 
 use crate::section::Symbol;
 
-/// Something that gives a number.
+/// Where a debugger finds a number: the value of a variable, or its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Storage {
     /// The wasm local with this index.
     Local(u32),
-    /// The entry of the operand stack that has so many below it.
+    /// The entry of the operand stack that has this many entries below it.
     Stack(u32),
     /// The wasm global with this symbol.
     Global(u32),
@@ -31,17 +31,17 @@ pub struct Place {
 }
 
 impl Place {
-    /// The number is the variable's value.
+    /// A variable whose value is the number in `storage`.
     pub fn value(storage: Storage) -> Self {
         Self { storage, offset: 0, is_address: false }
     }
 
-    /// The number is the variable's address.
+    /// A variable whose address is the number in `storage`.
     pub fn memory(storage: Storage) -> Self {
         Self { storage, offset: 0, is_address: true }
     }
 
-    /// The same, with `offset` added to the number.
+    /// The same place, with `offset` added to the number.
     #[must_use]
     pub fn plus(self, offset: i64) -> Self {
         Self { offset: self.offset.wrapping_add(offset), ..self }

@@ -1,4 +1,4 @@
-//! The sections that come out, and the holes in them.
+//! The sections that come out, and their relocations.
 
 use gimli::write::{Address, EndianVec, Result, Writer};
 use gimli::{LittleEndian, SectionId};
@@ -7,29 +7,29 @@ use gimli::{LittleEndian, SectionId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Section {
-    /// Its name, such as `.debug_info`.
+    /// The section's name, such as `.debug_info`.
     pub name: &'static str,
-    /// Its contents. Each hole holds its addend, which is final if its target is at zero.
+    /// The contents. Each relocation site holds its addend, which is final if its target is at zero.
     pub bytes: Vec<u8>,
-    /// Its holes, by rising offset.
+    /// The relocations, by rising offset.
     pub relocations: Vec<Relocation>,
 }
 
-/// A hole for a little-endian number: the place of `target`, plus `addend`.
+/// A site for a little-endian number: the place of `target`, plus `addend`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Relocation {
-    /// Where it is in its section.
+    /// Where the site starts in its section.
     pub offset: usize,
-    /// How many bytes it has: 4 or 8.
+    /// How many bytes the site has: 4 or 8.
     pub size: u8,
-    /// What it refers to.
+    /// Whose place belongs in the site.
     pub target: RelocationTarget,
-    /// What is added.
+    /// What is added to that place.
     pub addend: i64,
 }
 
-/// What a hole refers to. The numbers are the caller's symbols.
+/// What a relocation refers to. The numbers are the caller's symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocationTarget {
     /// The offset of a function's body in the contents of the code section.
@@ -84,7 +84,7 @@ impl SectionWriter {
         }
     }
 
-    fn hole(&mut self, size: u8, target: RelocationTarget, addend: u64) -> Result<()> {
+    fn relocate(&mut self, size: u8, target: RelocationTarget, addend: u64) -> Result<()> {
         self.relocations.push(Relocation {
             offset: self.len(),
             size,
@@ -120,17 +120,17 @@ impl Writer for SectionWriter {
             Address::Symbol { symbol, addend } => (symbol as u32, addend),
         };
         match addend >> KIND_SHIFT {
-            0 => self.hole(size, RelocationTarget::Function(symbol), addend as u64),
-            1 => self.hole(size, RelocationTarget::Data(symbol), 0),
+            0 => self.relocate(size, RelocationTarget::Function(symbol), addend as u64),
+            1 => self.relocate(size, RelocationTarget::Data(symbol), 0),
             // An index has four bytes even on wasm64, where gimli has counted eight.
             _ => {
-                self.hole(4, RelocationTarget::Global(symbol), 0)?;
+                self.relocate(4, RelocationTarget::Global(symbol), 0)?;
                 (4..size).try_for_each(|_| self.write_u8(gimli::DW_OP_nop.0))
             }
         }
     }
 
     fn write_offset(&mut self, offset: usize, section: SectionId, size: u8) -> Result<()> {
-        self.hole(size, RelocationTarget::Section(section.name()), offset as u64)
+        self.relocate(size, RelocationTarget::Section(section.name()), offset as u64)
     }
 }

@@ -19,7 +19,7 @@ impl<'a> SourceMap<'a> {
     /// A map with no functions yet.
     ///
     /// # Errors
-    /// If a fact names something that `info` lacks.
+    /// If `info` names something that it lacks.
     pub fn new(info: &'a Info) -> Result<Self, Error> {
         debug_info_fault(info)?;
         Ok(Self { info, segments: Vec::new() })
@@ -28,7 +28,7 @@ impl<'a> SourceMap<'a> {
     /// Adds a function whose body starts `start` bytes into the module's file.
     ///
     /// # Errors
-    /// If its marks are out of order, or name something that does not exist.
+    /// If the function's rows are out of order, or it names something that does not exist.
     pub fn add_function(&mut self, start: u32, function: &Function) -> Result<(), Error> {
         function.check(self.info)?;
         let source = |location: &Location| {

@@ -115,7 +115,9 @@ impl<'o> Exports<'o> {
                 self.list.push((name, target));
             }
             Entry::Occupied(entry) if self.list[*entry.get()].1 == target => {}
-            _ => return Err(LinkError::DuplicateExport { name: name.into() }),
+            Entry::Vacant(_) | Entry::Occupied(_) => {
+                return Err(LinkError::DuplicateExport { name: name.into() });
+            }
         }
         Ok(())
     }

@@ -55,7 +55,7 @@ struct Startup<'s, 'o> {
 }
 
 impl Startup<'_, '_> {
-    /// Gives the constructors and the epilogues their callers. Tells whether the start section must
+    /// Gives the constructors and the epilogues their callers. Returns whether the start section must
     /// call the constructors.
     fn add_callers(&mut self, options: &Options) -> Result<bool, LinkError> {
         let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);

@@ -172,7 +172,7 @@ impl Object<'_> {
     }
 }
 
-/// Tells whether a relocation site ends within `bytes`.
+/// Returns whether a relocation site ends within `bytes`.
 fn within(bytes: &[u8]) -> impl Fn(&Reloc) -> bool {
     |reloc| reloc.end() <= bytes.len()
 }

@@ -51,10 +51,13 @@ impl<'a> Unit<'a> {
     /// A unit with no functions yet.
     ///
     /// # Errors
-    /// If a fact names something that `info` lacks.
+    /// If `info` names something that it lacks.
     pub fn new(info: &'a Info, address_size: AddressSize) -> Result<Self, Error> {
         debug_info_fault(info)?;
-        let address_size = if address_size == AddressSize::Wasm32 { 4 } else { 8 };
+        let address_size = match address_size {
+            AddressSize::Wasm32 => 4,
+            AddressSize::Wasm64 => 8,
+        };
         let dwarf = DwarfUnit::new(gimli::Encoding {
             address_size,
             format: gimli::Format::Dwarf32,
@@ -62,7 +65,9 @@ impl<'a> Unit<'a> {
         });
         let (ranges, files, types, unfilled_types, subprograms, origins) = Default::default();
         let mut variables = SecondaryMap::<_, Vec<_>>::new();
-        info.variables.iter().for_each(|(variable, facts)| variables[facts.scope].push(variable));
+        info.variables
+            .iter()
+            .for_each(|(variable, declared)| variables[declared.scope].push(variable));
         for own in variables.values_mut() {
             own.sort_by_key(|&variable| info.variables[variable].position.unwrap_or(u32::MAX));
         }
@@ -84,7 +89,7 @@ impl<'a> Unit<'a> {
     /// Adds the function that has this symbol.
     ///
     /// # Errors
-    /// If its marks are out of order, or name something that does not exist.
+    /// If the function's rows are out of order, or it names something that does not exist.
     pub fn add_function(&mut self, symbol: u32, function: &Function) -> Result<(), Error> {
         function.check(self.info)?;
         if function.size > 0 {
@@ -98,7 +103,7 @@ impl<'a> Unit<'a> {
     /// Adds a global variable. If it belongs to a scope, add that function first.
     ///
     /// # Errors
-    /// If it names something that does not exist.
+    /// If the variable names something that does not exist.
     pub fn add_global(
         &mut self,
         name: &str,
@@ -121,7 +126,7 @@ impl<'a> Unit<'a> {
     /// The sections that are not empty.
     ///
     /// # Errors
-    /// If one is too large for its offsets.
+    /// If a section is too large for its offsets.
     pub fn finish(mut self) -> Result<Vec<Section>, Error> {
         self.fill_types();
         if !self.ranges.is_empty() {
@@ -146,9 +151,10 @@ impl<'a> Unit<'a> {
     fn describe_root(&mut self) {
         let (root, info) = (self.dwarf.unit.root(), self.info);
         let language = match info.language {
+            Language::C => gimli::DW_LANG_C11,
             Language::Cpp => gimli::DW_LANG_C_plus_plus_14,
             Language::Rust => gimli::DW_LANG_Rust,
-            _ => gimli::DW_LANG_C11,
+            other => unreachable!("the language {other:?} has no code in DWARF"),
         };
         let name = info.files.values().next().map_or("", String::as_str);
         self.start_lines(name);
@@ -187,7 +193,7 @@ impl<'a> Unit<'a> {
     }
 }
 
-/// A zero byte would end the string, so it is spelled out.
+/// A zero byte would end the string, so it is escaped.
 fn c_string(text: &str) -> Vec<u8> {
     if text.contains('\0') { text.replace('\0', "\\0").into() } else { text.into() }
 }

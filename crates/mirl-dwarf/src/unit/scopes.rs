@@ -63,7 +63,7 @@ impl Tree {
             missing.push(instance);
             instance = match (&info.scopes[instance.0], instance.1) {
                 (&ScopeInfo::Block { parent, .. }, call) => (parent, call),
-                (_, call) => {
+                (ScopeInfo::Function(_), call) => {
                     let call = function.calls[call.expect("the function's own scope is the root")];
                     (call.scope, call.inlined_at)
                 }
@@ -99,8 +99,10 @@ impl Unit<'_> {
                 (_, ScopeInfo::Block { .. }, _) => {
                     self.add_entry(owner, gimli::DW_TAG_lexical_block, "")
                 }
-                (_, _, Some(call)) => self.add_inlined(owner, scope, &function.calls[call]),
-                _ => self.add_own(function),
+                (_, ScopeInfo::Function(_), Some(call)) => {
+                    self.add_inlined(owner, scope, &function.calls[call])
+                }
+                (_, ScopeInfo::Function(_), None) => self.add_own(function),
             };
             self.set_code(entry, symbol, code);
             self.add_variables(entry, *instance, code[0].start..code[code.len() - 1].end, &places);
@@ -144,10 +146,10 @@ impl Unit<'_> {
     }
 
     fn add_subprogram(&mut self, scope: Scope) -> UnitEntryId {
-        let (info, facts) = (self.info, self.info.function_info(scope));
-        let entry = self.add_entry(None, gimli::DW_TAG_subprogram, &facts.name);
-        self.set_declaration(entry, facts.file, facts.line);
-        if let Some(&TypeInfo::Function { result, .. }) = facts.ty.map(|ty| &info.types[ty]) {
+        let (info, function) = (self.info, self.info.function_info(scope));
+        let entry = self.add_entry(None, gimli::DW_TAG_subprogram, &function.name);
+        self.set_declaration(entry, function.file, function.line);
+        if let Some(&TypeInfo::Function { result, .. }) = function.ty.map(|ty| &info.types[ty]) {
             self.set_signature(entry, result);
         }
         entry

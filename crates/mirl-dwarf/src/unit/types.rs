@@ -8,8 +8,8 @@ use mirl_ir::internal::TypeInfo;
 
 use super::Unit;
 
-fn tag_and_name(facts: &TypeInfo) -> (DwTag, &str) {
-    match facts {
+fn tag_and_name(ty: &TypeInfo) -> (DwTag, &str) {
+    match ty {
         TypeInfo::Base { name, .. } => (gimli::DW_TAG_base_type, name),
         TypeInfo::Pointer(_) => (gimli::DW_TAG_pointer_type, ""),
         TypeInfo::Constant(_) => (gimli::DW_TAG_const_type, ""),
@@ -26,13 +26,14 @@ fn tag_and_name(facts: &TypeInfo) -> (DwTag, &str) {
 fn code(encoding: Encoding) -> DwAte {
     match encoding {
         Encoding::Signed => gimli::DW_ATE_signed,
+        Encoding::Unsigned => gimli::DW_ATE_unsigned,
         Encoding::Float => gimli::DW_ATE_float,
         Encoding::Complex => gimli::DW_ATE_complex_float,
         Encoding::Boolean => gimli::DW_ATE_boolean,
         Encoding::SignedChar => gimli::DW_ATE_signed_char,
         Encoding::UnsignedChar => gimli::DW_ATE_unsigned_char,
         Encoding::Unicode => gimli::DW_ATE_UTF,
-        _ => gimli::DW_ATE_unsigned,
+        other => unreachable!("the encoding {other:?} has no code in DWARF"),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The entries of parameters and locals, with their location lists.
 //!
-//! The spans of one variable are cut wherever any of them starts or ends, and each stretch lists the pieces
+//! The spans of one variable are cut wherever any of them starts or ends, and each stretch lists the parts
 //! that are known there. Cost: a sort of the spans, and the size of the lists.
 
 use std::ops::Range;
@@ -40,21 +40,21 @@ impl Unit<'_> {
         let (info, file) = (self.info, self.info.function_info(scope).file);
         for position in 0..self.variables[scope].len() {
             let variable = self.variables[scope][position];
-            let facts = &info.variables[variable];
-            let tag = if facts.position.is_some() {
+            let declared = &info.variables[variable];
+            let tag = if declared.position.is_some() {
                 gimli::DW_TAG_formal_parameter
             } else {
                 gimli::DW_TAG_variable
             };
-            let entry = self.add_entry(Some(owner), tag, &facts.name);
-            self.set_declaration(entry, file, facts.line);
-            self.set_type(entry, Some(facts.ty));
+            let entry = self.add_entry(Some(owner), tag, &declared.name);
+            self.set_declaration(entry, file, declared.line);
+            self.set_type(entry, Some(declared.ty));
 
             let key = |span: &&Span| (span.part.inlined_at, span.part.variable);
             let later =
                 &places.spans[places.spans.partition_point(|span| key(span) < (call, variable))..];
             let own = &later[..later.partition_point(|span| key(span) == (call, variable))];
-            let size = info.size_of(facts.ty, self.dwarf.unit.address_size().into());
+            let size = info.size_of(declared.ty, self.dwarf.unit.address_size().into());
             self.set_location(entry, places.symbol, &hull, stretches(own, &hull, size));
         }
     }
@@ -119,14 +119,15 @@ fn stretches(
     stretches
 }
 
-/// A piece with no place before it is unknown. One that overlaps an earlier one, or the variable's end, is left out.
-fn expression(pieces: &[&Span], size: Option<u64>) -> Option<Expression> {
+/// The expression for the known `parts` of a variable of `size` bytes. Bytes between them are unknown.
+/// A part that overlaps an earlier one, or the variable's end, is left out.
+fn expression(parts: &[&Span], size: Option<u64>) -> Option<Expression> {
     let (mut expression, mut end) = (Expression::new(), 0);
-    for piece in pieces {
+    for span in parts {
         let (offset, length) =
-            match piece.part.bytes.map(|(offset, length)| (u64::from(offset), u64::from(length))) {
+            match span.part.bytes.map(|(offset, length)| (u64::from(offset), u64::from(length))) {
                 Some((offset, length)) if (offset, Some(length)) != (0, size) => (offset, length),
-                _ => return Some(piece.place.expression()),
+                _ => return Some(span.place.expression()),
             };
         if offset < end || length == 0 || size.is_some_and(|size| offset + length > size) {
             continue;
@@ -134,7 +135,7 @@ fn expression(pieces: &[&Span], size: Option<u64>) -> Option<Expression> {
         if offset > end {
             expression.op_piece(offset - end);
         }
-        piece.place.append_to(&mut expression);
+        span.place.append_to(&mut expression);
         expression.op_piece(length);
         end = offset + length;
     }

@@ -134,7 +134,7 @@ impl<'l> Relocator<'l> {
             Target::Data(address) => self.memory.value(address),
             Target::Table | Target::Null => 0,
             Target::Global(_) | Target::Tag(_) | Target::Missing => {
-                unreachable!("marking refuses a live hole that has no target")
+                unreachable!("`live` refuses a kept relocation that has no target")
             }
         }
     }

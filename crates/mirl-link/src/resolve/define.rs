@@ -128,7 +128,7 @@ impl<'o> Resolver<'o> {
         Ok(())
     }
 
-    /// Tells for each of the object's comdats whether its copy is the one that is kept.
+    /// Returns for each of the object's comdats whether its copy is the one that is kept.
     /// A comdat without members is no copy.
     fn claim_comdats(&mut self, file: ObjectId, object: &'o Object<'o>) -> Vec<bool> {
         let functions = object.functions().iter().map(|function| function.comdat());

@@ -57,7 +57,7 @@ impl<'o> UndefinedName<'o> {
         }
     }
 
-    /// Takes one reference into account, and tells whether it agrees with the earlier ones.
+    /// Takes one reference into account, and returns whether it agrees with the earlier ones.
     fn add(&mut self, symbol: &'o Symbol<'o>) -> bool {
         fn agree<'o>(known: &mut Option<&'o str>, new: Option<&'o str>) -> bool {
             new.is_none_or(|new| *known.get_or_insert(new) == new)
@@ -102,7 +102,7 @@ impl<'o> Resolver<'o> {
         let (mut names, mut positions) = (Vec::new(), FxHashMap::default());
         let mut callees = SecondaryMap::<ObjectId, Option<FxHashSet<u32>>>::new();
         for reference in self.references() {
-            let name = &*reference.symbol.name();
+            let name = reference.symbol.name();
             let position = *positions.entry(name).or_insert_with(|| {
                 names.push(UndefinedName::new(reference, allowed_undefined.contains(name)));
                 names.len() - 1

@@ -50,7 +50,7 @@ fields! {
     ImportInfo<'a> { module, field, flags }
 }
 
-/// Hands each subsection to `read`, which tells whether it knows the id.
+/// Hands each subsection to `read`, which returns whether it knows the id.
 fn read_subsections<'a>(
     input: &mut Reader<'a>,
     mut read: impl FnMut(u8, &mut Reader<'a>) -> Result<bool, ReadError>,

@@ -17,7 +17,7 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    /// Tells whether this section may come next.
+    /// Returns whether this section may come next.
     pub(crate) fn admits(&mut self, id: SectionId, name: &str) -> bool {
         let linking = SectionId::ROWS.len();
         let rank = match id {

@@ -113,7 +113,7 @@ impl<'t> Documents<'t> {
             position(error.marker()).error(fault)
         })?;
         self.at = position(&span.start);
-        // The parser spells a value that is left out as `~`.
+        // The parser reports a value that is left out as `~`.
         if let Event::Scalar(text, ScalarStyle::Plain, ..) = &mut event
             && span.is_empty()
         {

@@ -1,4 +1,4 @@
-//! Numbers the parts of variables that are bound, and spells out what each block does to them.
+//! Numbers the parts of variables that are bound, and lists what each block does to them.
 //!
 //! Invariant: two parts that overlap are never known at once, since binding one makes the others unknown.
 
@@ -9,17 +9,17 @@ use mirl_ir::Block;
 use mirl_ir::debug::Part;
 use mirl_ir::internal::{Binding, ValueLocation};
 
-use super::Marker;
+use super::Analysis;
 
 /// A variable with more parts than this is not shown: each binding has to look at all of them.
 const MAX_PARTS: usize = 64;
 
-/// From a site on, the part with this number is there, or nowhere.
+/// From a site on, the part with this number is at `location`, or nowhere.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Change {
     pub(super) since: u32,
     pub(super) part: usize,
-    pub(super) holder: Option<ValueLocation>,
+    pub(super) location: Option<ValueLocation>,
 }
 
 pub(super) struct Changes {
@@ -29,17 +29,17 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    pub(super) fn new(marker: &Marker<'_>) -> Self {
-        let facts = marker.facts;
+    pub(super) fn new(analysis: &Analysis<'_>) -> Self {
+        let body_info = analysis.body_info;
         let mut changes = Self {
-            parts: facts.bindings.values().flatten().map(|binding| binding.part).collect(),
+            parts: body_info.bindings.values().flatten().map(|binding| binding.part).collect(),
             blocks: SecondaryMap::new(),
         };
         changes.parts.sort_unstable();
-        // A variable that is also bound lies in its home only from the start until then.
-        let homes = facts.homes.iter().filter(|home| changes.touch(home.part));
-        let at_first: Vec<_> = homes
-            .map(|home| Binding { since: 0, part: home.part, holder: Some(home.holder()) })
+        // A variable that is also bound lies at its stack location only from the start until then.
+        let on_stack = body_info.homes.iter().filter(|slot| changes.binds_variable_of(slot.part));
+        let at_first: Vec<_> = on_stack
+            .map(|slot| Binding { since: 0, part: slot.part, holder: Some(slot.holder()) })
             .collect();
         changes.parts.extend(at_first.iter().map(|binding| binding.part));
         changes.parts.sort_unstable();
@@ -47,15 +47,15 @@ impl Changes {
 
         at_first
             .iter()
-            .for_each(|binding| changes.add(marker, marker.plan.legal.body.entry(), binding));
-        for (block, bindings) in facts.bindings.iter() {
-            bindings.iter().for_each(|binding| changes.add(marker, block, binding));
+            .for_each(|binding| changes.add(analysis, analysis.plan.legal.body.entry(), binding));
+        for (block, bindings) in body_info.bindings.iter() {
+            bindings.iter().for_each(|binding| changes.add(analysis, block, binding));
         }
         changes
     }
 
     /// Whether any part of the same variable is bound.
-    pub(super) fn touch(&self, part: Part) -> bool {
+    pub(super) fn binds_variable_of(&self, part: Part) -> bool {
         !self.siblings(part).is_empty()
     }
 
@@ -67,18 +67,18 @@ impl Changes {
 
     fn add(
         &mut self,
-        marker: &Marker<'_>,
+        analysis: &Analysis<'_>,
         block: Block,
-        &Binding { since, part, holder }: &Binding,
+        &Binding { since, part, holder: location }: &Binding,
     ) {
         let siblings = Some(self.siblings(part)).filter(|siblings| siblings.len() <= MAX_PARTS);
         for number in
             siblings.into_iter().flatten().filter(|&number| self.parts[number].overlaps(part))
         {
-            let holder = holder
+            let location = location
                 .filter(|_| self.parts[number] == part)
-                .and_then(|holder| marker.existing(holder));
-            self.blocks[block].push(Change { since, part: number, holder });
+                .and_then(|location| analysis.existing(location));
+            self.blocks[block].push(Change { since, part: number, location });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds what is known at the start of each block, on every path to it.
 //!
-//! A state says which holders each part equals, and which values are still in their locals, live or not. An edge
+//! A state says which value locations each part equals, and which values are still in their locals, live or not. An edge
 //! adds that a part equals a parameter if it equals the argument, so a variable is followed through a merge
 //! without having a parameter of its own. States only shrink, and meet by intersection.
 //!
@@ -15,18 +15,20 @@ use mirl_ir::{Block, Edge, Opcode, Value};
 use mirl_legal::internal::Legal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Marker;
+use super::Analysis;
 use super::changes::Changes;
 use crate::encode::Plan;
 use crate::stackify::Step;
 
-/// How many facts may be passed along edges, for each step and each change of the function.
+/// How many entries of states may be passed along edges, for each step and each change of the function.
 const BUDGET_PER_STEP: usize = 256;
 
-/// Both lists are sorted.
+/// What is known at one point of the code. Both lists are sorted.
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
+    /// Each part, by its number, with each value location that it equals.
     pub(super) bound: Vec<(usize, ValueLocation)>,
+    /// The values that are still in their locals.
     pub(super) held: Vec<Value>,
 }
 
@@ -36,7 +38,7 @@ impl State {
     }
 
     fn keep_common(&mut self, other: &Self) {
-        self.bound.retain(|fact| other.bound.binary_search(fact).is_ok());
+        self.bound.retain(|entry| other.bound.binary_search(entry).is_ok());
         self.held.retain(|value| other.held.binary_search(value).is_ok());
     }
 }
@@ -44,7 +46,7 @@ impl State {
 pub(super) type States = SecondaryMap<Block, Option<State>>;
 
 struct Flow<'a> {
-    marker: &'a Marker<'a>,
+    analysis: &'a Analysis<'a>,
     changes: &'a Changes,
     /// The results that some change names. No other can matter.
     is_named: SecondaryMap<Value, bool>,
@@ -52,14 +54,14 @@ struct Flow<'a> {
     last_ranks: SecondaryMap<InlinedCall, u32>,
 }
 
-pub(super) fn solve(marker: &Marker<'_>, changes: &Changes) -> States {
-    let (body, cfg) = (&marker.plan.legal.body, &marker.plan.legal.cfg);
+pub(super) fn solve(analysis: &Analysis<'_>, changes: &Changes) -> States {
+    let (body, cfg) = (&analysis.plan.legal.body, &analysis.plan.legal.cfg);
     let mut flow =
-        Flow { marker, changes, is_named: SecondaryMap::new(), last_ranks: last_ranks(marker) };
-    let mut size = marker.plan.schedule.steps.len() + cfg.order().len();
+        Flow { analysis, changes, is_named: SecondaryMap::new(), last_ranks: last_ranks(analysis) };
+    let mut size = analysis.plan.schedule.steps.len() + cfg.order().len();
     for change in changes.blocks.values().flatten() {
         size += 1;
-        if let Some(ValueLocation { base: Base::Value(value), .. }) = change.holder {
+        if let Some(ValueLocation { base: Base::Value(value), .. }) = change.location {
             flow.is_named[value] = true;
         }
     }
@@ -69,17 +71,18 @@ pub(super) fn solve(marker: &Marker<'_>, changes: &Changes) -> States {
     flow.iterate(at_first.clone(), BUDGET_PER_STEP * size).unwrap_or(at_first)
 }
 
-fn last_ranks(marker: &Marker<'_>) -> SecondaryMap<InlinedCall, u32> {
-    let (legal, facts, mut ranks) = (marker.plan.legal, marker.facts, SecondaryMap::new());
+fn last_ranks(analysis: &Analysis<'_>) -> SecondaryMap<InlinedCall, u32> {
+    let (legal, body_info, mut ranks) =
+        (analysis.plan.legal, analysis.body_info, SecondaryMap::new());
     for (&block, rank) in legal.cfg.order().iter().zip(0..) {
         let calls = legal
             .body
             .insts(block)
             .iter()
-            .filter_map(|&inst| facts.location(legal.body.origin(inst))?.inlined_at);
+            .filter_map(|&inst| body_info.location(legal.body.origin(inst))?.inlined_at);
         calls.for_each(|call| ranks[call] = rank);
     }
-    for (call, location) in facts.calls.iter().rev() {
+    for (call, location) in body_info.calls.iter().rev() {
         if let Some(outer) = location.inlined_at {
             ranks[outer] = u32::max(ranks[outer], ranks[call]);
         }
@@ -89,13 +92,13 @@ fn last_ranks(marker: &Marker<'_>) -> SecondaryMap<InlinedCall, u32> {
 
 impl Flow<'_> {
     fn iterate(&self, mut states: States, mut budget: usize) -> Option<States> {
-        let (body, cfg) = (&self.marker.plan.legal.body, &self.marker.plan.legal.cfg);
+        let (body, cfg) = (&self.analysis.plan.legal.body, &self.analysis.plan.legal.cfg);
         let mut waiting = BTreeSet::from([0]);
         while let Some(rank) = waiting.pop_first() {
             let block = cfg.order()[rank as usize];
             let at_end = self.through_block(block, states[block].as_ref()?);
             budget = budget.checked_sub(
-                self.marker.plan.schedule.spans[block].all().len()
+                self.analysis.plan.schedule.spans[block].all().len()
                     + self.changes.blocks[block].len(),
             )?;
             for edge in body.edges(block) {
@@ -114,12 +117,14 @@ impl Flow<'_> {
     }
 
     fn through_block(&self, block: Block, at_start: &State) -> State {
-        let &Plan { legal: Legal { body, .. }, schedule, locals, .. } = self.marker.plan;
-        let last: FxHashMap<_, _> =
-            self.changes.blocks[block].iter().map(|change| (change.part, change.holder)).collect();
+        let &Plan { legal: Legal { body, .. }, schedule, locals, .. } = self.analysis.plan;
+        let last: FxHashMap<_, _> = self.changes.blocks[block]
+            .iter()
+            .map(|change| (change.part, change.location))
+            .collect();
         let mut bound: Vec<_> =
             at_start.bound.iter().copied().filter(|(part, _)| !last.contains_key(part)).collect();
-        bound.extend(last.into_iter().filter_map(|(part, holder)| Some((part, holder?))));
+        bound.extend(last.into_iter().filter_map(|(part, location)| Some((part, location?))));
 
         let (mut written, mut held) = (FxHashSet::default(), Vec::new());
         for step in schedule.steps[schedule.spans[block].all()].iter().rev() {
@@ -131,7 +136,7 @@ impl Flow<'_> {
             }
         }
         // The copies of one edge may run before the branch.
-        let early = self.marker.trace.early_copies[block]
+        let early = self.analysis.trace.early_copies[block]
             .into_iter()
             .flat_map(|edge| locals.copies(body, schedule, edge));
         let copied: Vec<_> = early.map(|(_, param)| locals.of(param)).collect();
@@ -144,7 +149,7 @@ impl Flow<'_> {
     }
 
     fn through_edge(&self, edge: Edge, at_end: &State, budget: &mut usize) -> Option<State> {
-        let legal = self.marker.plan.legal;
+        let legal = self.analysis.plan.legal;
         let (body, to, held) =
             (&legal.body, legal.body.destination(edge), self.held_after(edge, at_end));
         *budget =
@@ -153,7 +158,7 @@ impl Flow<'_> {
             .args(edge)
             .iter()
             .zip(body.params(to))
-            .filter(|&(_, &param)| self.marker.uses[param].count > 0);
+            .filter(|&(_, &param)| self.analysis.uses[param].count > 0);
         let mut passed: Vec<_> = needed
             .filter_map(|(&arg, &param)| Some((ValueLocation::of(body, arg, false)?, param)))
             .collect();
@@ -166,16 +171,16 @@ impl Flow<'_> {
         };
         let is_lost = |value| is_param_of(body, value, to) || held.binary_search(&value).is_err();
         let mut bound = Vec::with_capacity(at_end.bound.len());
-        for &(part, holder) in at_end.bound.iter().filter(|&&(part, _)| is_ahead(part)) {
+        for &(part, location) in at_end.bound.iter().filter(|&&(part, _)| is_ahead(part)) {
             bound.extend(
-                (!matches!(holder.base, Base::Value(value) if is_lost(value)))
-                    .then_some((part, holder)),
+                (!matches!(location.base, Base::Value(value) if is_lost(value)))
+                    .then_some((part, location)),
             );
-            let later = &passed[passed.partition_point(|(arg, _)| arg.base < holder.base)..];
-            for &(arg, param) in later.iter().take_while(|(arg, _)| arg.base == holder.base) {
+            let later = &passed[passed.partition_point(|(arg, _)| arg.base < location.base)..];
+            for &(arg, param) in later.iter().take_while(|(arg, _)| arg.base == location.base) {
                 *budget = budget.checked_sub(1)?;
                 bound.extend(
-                    self.in_terms_of(part, holder, arg, param).map(|holder| (part, holder)),
+                    self.in_terms_of(part, location, arg, param).map(|location| (part, location)),
                 );
             }
         }
@@ -185,7 +190,7 @@ impl Flow<'_> {
     }
 
     fn held_after(&self, edge: Edge, at_end: &State) -> Vec<Value> {
-        let &Plan { legal: Legal { body, .. }, schedule, locals, .. } = self.marker.plan;
+        let &Plan { legal: Legal { body, .. }, schedule, locals, .. } = self.analysis.plan;
         let to = body.destination(edge);
         let copied: FxHashSet<_> =
             locals.copies(body, schedule, edge).map(|(_, param)| locals.of(param)).collect();
@@ -204,29 +209,29 @@ impl Flow<'_> {
         held
     }
 
-    /// The holder of a part by way of a parameter, whose argument has the same base.
+    /// The value location of a part by way of a parameter, whose argument has the same base.
     fn in_terms_of(
         &self,
         part: usize,
-        holder: ValueLocation,
+        location: ValueLocation,
         arg: ValueLocation,
         param: Value,
     ) -> Option<ValueLocation> {
-        let (info, part) = (self.marker.info, self.changes.parts[part]);
-        let pointer_bytes = self.marker.plan.cx.target().pointer_bits() / 8;
+        let (info, part) = (self.analysis.info, self.changes.parts[part]);
+        let pointer_bytes = self.analysis.plan.cx.target().pointer_bits() / 8;
         let is_wide_enough = || {
             let size = part
                 .bytes
                 .map(|(_, size)| size.into())
                 .or_else(|| info.size_of(info.variables[part.variable].ty, pointer_bytes));
-            let ty = self.marker.plan.legal.body.ty(param);
+            let ty = self.analysis.plan.legal.body.ty(param);
             size.is_some_and(|size| size <= u64::from(ty.bits() / 8))
         };
-        let is_same = matches!(arg.base, Base::Value(_)) || holder == arg && is_wide_enough();
+        let is_same = matches!(arg.base, Base::Value(_)) || location == arg && is_wide_enough();
         is_same.then_some(ValueLocation {
             base: Base::Value(param),
-            offset: holder.offset.wrapping_sub(arg.offset),
-            ..holder
+            offset: location.offset.wrapping_sub(arg.offset),
+            ..location
         })
     }
 }

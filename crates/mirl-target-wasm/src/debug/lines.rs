@@ -1,10 +1,10 @@
-//! Gives each byte of code a place in the source.
+//! Makes the line table, which gives each byte of code a place in the source.
 
 use mirl_dwarf::Function;
 use mirl_ir::debug::Location;
 use mirl_ir::internal::Origin;
 
-use super::Marker;
+use super::Analysis;
 use crate::encode::TracedBlock;
 
 /// The rows so far.
@@ -24,13 +24,13 @@ impl Rows<'_> {
             self.out.statement(offset, location);
             self.last_statement = Some(location);
         } else if self.last != Some(location) {
-            self.out.mark(offset, location);
+            self.out.non_statement(offset, location);
         }
         self.last = Some(location);
     }
 }
 
-impl Marker<'_> {
+impl Analysis<'_> {
     pub(super) fn add_lines(&self, out: &mut Function) {
         let mut rows = Rows { out, last: None, last_statement: None };
         for traced in &self.trace.blocks {
@@ -53,13 +53,15 @@ impl Marker<'_> {
             above.line = 0;
             rows.add(
                 traced.start,
-                code.clone().find_map(|(_, site, _)| self.facts.location(site)).unwrap_or(above),
+                code.clone()
+                    .find_map(|(_, site, _)| self.body_info.location(site))
+                    .unwrap_or(above),
                 false,
             );
         }
         let mut last_effect = Origin::default();
         for (offset, site, has_effect) in code {
-            if let Some(location) = self.facts.location(site) {
+            if let Some(location) = self.body_info.location(site) {
                 rows.add(offset, location, site.site() < last_effect.site());
             }
             last_effect = if has_effect { site } else { last_effect };

@@ -1,4 +1,4 @@
-//! Finds what a debugger should know of an encoded function: its lines, and where its variables are.
+//! Finds what a debugger should know of an encoded function: its line table, and where its variables are.
 //!
 //! Invariant: this only reads the plan and the trace of the encoder, after the last byte is written. While
 //! an instruction is the next to run, a variable is shown as the source has it at that instruction's site,
@@ -7,7 +7,7 @@
 mod changes;
 mod flow;
 mod lines;
-mod spans;
+mod ranges;
 
 use mirl_dwarf::{Function, Place, Storage};
 use mirl_ir::Block;
@@ -20,52 +20,55 @@ use crate::locals::Reserved;
 use crate::stackify::Step;
 use crate::uses::Uses;
 
-struct Marker<'a> {
+/// All that is known of one encoded function.
+struct Analysis<'a> {
     plan: &'a Plan<'a>,
     info: &'a Info,
     uses: &'a Uses,
     trace: &'a Trace,
-    facts: &'a BodyDebugInfo,
+    body_info: &'a BodyDebugInfo,
     /// The site that each step counts for.
     sites: Vec<Origin>,
 }
 
-/// `None` for a function with no location.
+/// The debug info of a function of `size` bytes, or `None` if it has no source location.
 pub(crate) fn function(plan: &Plan<'_>, uses: &Uses, trace: &Trace, size: u32) -> Option<Function> {
-    let (info, facts) = (plan.cx.module().debug(), plan.legal.body.debug_info.as_deref()?);
-    let mut locations =
-        facts.calls.values().chain(facts.sites.iter().filter_map(|site| site.location.as_ref()));
+    let (info, body_info) = (plan.cx.module().debug(), plan.legal.body.debug_info.as_deref()?);
+    let mut locations = body_info
+        .calls
+        .values()
+        .chain(body_info.sites.iter().filter_map(|site| site.location.as_ref()));
     let own = locations.find(|location| location.inlined_at.is_none())?;
     let mut out = Function::new(info.function_of(own.scope), size);
-    facts.calls.values().for_each(|&call| _ = out.inlined_call(call));
+    body_info.calls.values().for_each(|&call| _ = out.inlined_call(call));
     if plan.frame.exists() {
         out.set_frame_base(Storage::Local(plan.locals.reserved(Reserved::FrameBase)));
     }
-    let mut marker = Marker {
+    let mut analysis = Analysis {
         plan,
         info,
         uses,
         trace,
-        facts,
+        body_info,
         sites: vec![Origin::default(); plan.schedule.steps.len()],
     };
-    trace.blocks.iter().for_each(|traced| marker.find_sites(traced.block));
-    marker.add_lines(&mut out);
+    trace.blocks.iter().for_each(|traced| analysis.find_sites(traced.block));
+    analysis.add_lines(&mut out);
 
-    let changes = Changes::new(&marker);
-    for home in facts.homes.iter().filter(|home| !changes.touch(home.part)) {
-        marker
-            .fixed_place(home.holder())
+    let changes = Changes::new(&analysis);
+    for slot in body_info.homes.iter().filter(|slot| !changes.binds_variable_of(slot.part)) {
+        analysis
+            .fixed_place(slot.holder())
             .into_iter()
-            .for_each(|place| out.locate(home.part, 0..size, place));
+            .for_each(|place| out.locate(slot.part, 0..size, place));
     }
     if !changes.parts.is_empty() {
-        spans::add(&marker, &changes, &flow::solve(&marker, &changes), &mut out);
+        ranges::add(&analysis, &changes, &flow::solve(&analysis, &changes), &mut out);
     }
     Some(out)
 }
 
-impl Marker<'_> {
+impl Analysis<'_> {
     /// What takes a result counts for the instruction that gave it. Anything else without a site of its own
     /// prepares the next instruction that has one.
     fn find_sites(&mut self, block: Block) {
@@ -87,30 +90,30 @@ impl Marker<'_> {
         }
     }
 
-    /// The same place in terms of what the code computes, if there is one.
-    fn existing(&self, holder: ValueLocation) -> Option<ValueLocation> {
+    /// The same value location in terms of what the code computes, if there is one.
+    fn existing(&self, location: ValueLocation) -> Option<ValueLocation> {
         let Plan { legal, locals, .. } = self.plan;
         let exists = |value| self.uses[value].count > 0 || locals.try_of(value).is_some();
-        holder.recovered(&legal.body, exists).filter(|holder| match holder.base {
+        location.recovered(&legal.body, exists).filter(|location| match location.base {
             Base::Slot(slot) => self.plan.frame.holds(slot),
             Base::Zero | Base::Value(_) => true,
         })
     }
 
-    /// The place of a holder that depends on no value.
-    fn fixed_place(&self, holder: ValueLocation) -> Option<Place> {
-        match self.existing(holder)?.base {
-            Base::Zero => Some(place(holder, Storage::Constant(0))),
+    /// The place of a value location that depends on no value.
+    fn fixed_place(&self, location: ValueLocation) -> Option<Place> {
+        match self.existing(location)?.base {
+            Base::Zero => Some(place(location, Storage::Constant(0))),
             Base::Slot(slot) => {
-                Some(place(holder, Storage::Frame).plus(self.plan.frame.offset(slot) as i64))
+                Some(place(location, Storage::Frame).plus(self.plan.frame.offset(slot) as i64))
             }
             Base::Value(_) => None,
         }
     }
 }
 
-/// The place of a holder whose base is in `storage`.
-fn place(holder: ValueLocation, storage: Storage) -> Place {
-    if holder.is_address { Place::memory(storage) } else { Place::value(storage) }
-        .plus(holder.offset)
+/// The place of a value location whose base is in `storage`.
+fn place(location: ValueLocation, storage: Storage) -> Place {
+    if location.is_address { Place::memory(storage) } else { Place::value(storage) }
+        .plus(location.offset)
 }

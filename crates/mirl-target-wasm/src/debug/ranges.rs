@@ -1,7 +1,7 @@
-//! Turns what is known at the start of each block into stretches of code in which a variable has a place.
+//! Turns what is known at the start of each block into ranges of code in which a variable has a place.
 //!
-//! In one block, a value is on the operand stack for one stretch and in its local for another. A part equals
-//! a value for stretches too: the changes are applied and undone as the sites of the steps rise and fall.
+//! In one block, a value is on the operand stack for one range and in its local for another. A part equals
+//! a value for ranges too: the changes are applied and undone as the sites of the steps rise and fall.
 //! Where the two meet, the part has a place. The code of edges, between blocks, shows no such variable.
 //!
 //! Cost: the states and the changes, and a budget for undoing those.
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::changes::{Change, Changes};
 use super::flow::{State, States};
-use super::{Marker, place};
+use super::{Analysis, place};
 use crate::encode::TracedBlock;
 use crate::stackify::Step;
 
@@ -25,79 +25,79 @@ const BUDGET_PER_STEP: usize = 64;
 
 /// Where a value is in the block in hand.
 #[derive(Clone, Debug, Default)]
-struct Whereabouts {
+struct ValueRanges {
     block_start: u32,
     in_local: Range<u32>,
     on_stack: Range<u32>,
     depth: u32,
 }
 
-struct Spans<'a> {
-    marker: &'a Marker<'a>,
-    values: SecondaryMap<Value, Whereabouts>,
+struct Ranges<'a> {
+    analysis: &'a Analysis<'a>,
+    values: SecondaryMap<Value, ValueRanges>,
     block_start: u32,
-    /// For each part, its holder and the offset since which it has had that.
+    /// For each part, its value location and the offset since which it has had that.
     open: Vec<Option<(ValueLocation, u32)>>,
-    /// For each part, its stretches so far.
+    /// For each part, its ranges so far.
     found: Vec<Vec<(Range<u32>, Place)>>,
 }
 
-pub(super) fn add(marker: &Marker<'_>, changes: &Changes, states: &States, out: &mut Function) {
+pub(super) fn add(analysis: &Analysis<'_>, changes: &Changes, states: &States, out: &mut Function) {
     let count = changes.parts.len();
-    let mut spans = Spans {
-        marker,
+    let mut ranges = Ranges {
+        analysis,
         values: SecondaryMap::new(),
         block_start: 0,
         open: vec![None; count],
         found: vec![Vec::new(); count],
     };
     let nothing = State::default();
-    for traced in marker.trace.blocks.iter().filter(|traced| traced.start < traced.end) {
+    for traced in analysis.trace.blocks.iter().filter(|traced| traced.start < traced.end) {
         let (state, own) =
             (states[traced.block].as_ref().unwrap_or(&nothing), &changes.blocks[traced.block]);
-        spans.block_start = traced.start;
-        spans.follow_locals(traced, state);
-        spans.follow_stack(traced);
-        spans.open_parts(state);
-        let end = spans.follow_changes(traced, own);
+        ranges.block_start = traced.start;
+        ranges.follow_locals(traced, state);
+        ranges.follow_stack(traced);
+        ranges.open_parts(state);
+        let end = ranges.follow_changes(traced, own);
         for part in
             state.bound.iter().map(|&(part, _)| part).chain(own.iter().map(|change| change.part))
         {
-            spans.set(part, None, end);
+            ranges.set(part, None, end);
         }
     }
-    for (&part, found) in changes.parts.iter().zip(spans.found) {
+    for (&part, found) in changes.parts.iter().zip(ranges.found) {
         found.into_iter().for_each(|(code, place)| out.locate(part, code, place));
     }
 }
 
-impl Spans<'_> {
-    fn value(&mut self, value: Value) -> &mut Whereabouts {
+impl Ranges<'_> {
+    fn value(&mut self, value: Value) -> &mut ValueRanges {
         let own = &mut self.values[value];
         if own.block_start != self.block_start {
-            *own = Whereabouts { block_start: self.block_start, ..Whereabouts::default() };
+            *own = ValueRanges { block_start: self.block_start, ..ValueRanges::default() };
         }
         own
     }
 
     /// Each step of a block, with the end of its code.
     fn steps<'m>(
-        marker: &'m Marker<'_>,
+        analysis: &'m Analysis<'_>,
         traced: &'m TracedBlock,
     ) -> impl DoubleEndedIterator<Item = (Step, u32)> + 'm {
-        let span = marker.plan.schedule.spans[traced.block].all();
+        let span = analysis.plan.schedule.spans[traced.block].all();
         span.clone().map(move |step| {
             (
-                marker.plan.schedule.steps[step],
-                if step + 1 < span.end { marker.trace.steps[step + 1] } else { traced.steps_end },
+                analysis.plan.schedule.steps[step],
+                if step + 1 < span.end { analysis.trace.steps[step + 1] } else { traced.steps_end },
             )
         })
     }
 
     /// A value stays in its local until the next write of that has run.
     fn follow_locals(&mut self, traced: &TracedBlock, state: &State) {
-        let (locals, mut next_writes) = (self.marker.plan.locals, FxHashMap::default());
-        for (step, end) in Self::steps(self.marker, traced).rev() {
+        let (locals, mut next_writes) = (self.analysis.plan.locals, FxHashMap::default());
+        for (step, end) in Self::steps(self.analysis, traced).rev() {
             if let Step::Set(value) | Step::Tee(value) = step {
                 self.value(value).in_local =
                     end..next_writes.insert(locals.of(value), end).unwrap_or(traced.end);
@@ -110,14 +110,14 @@ impl Spans<'_> {
     }
 
     fn follow_stack(&mut self, traced: &TracedBlock) {
-        let (body, schedule) = (&self.marker.plan.legal.body, self.marker.plan.schedule);
+        let (body, schedule) = (&self.analysis.plan.legal.body, self.analysis.plan.schedule);
         // A result, with the offset at which it came; or what a local or a constant gave.
         let mut stack: Vec<_> = schedule
             .result(traced.block)
             .map(|result| Some((result, traced.start)))
             .into_iter()
             .collect();
-        for (step, end) in Self::steps(self.marker, traced) {
+        for (step, end) in Self::steps(self.analysis, traced) {
             let taken = match step {
                 Step::Run(inst) | Step::RunSwapped(inst) => body.operands(inst).len(),
                 Step::Set(_) | Step::Drop => 1,
@@ -144,23 +144,23 @@ impl Spans<'_> {
         }
     }
 
-    /// Of the holders that a part equals, takes the one that lasts longest.
+    /// Of the value locations that a part equals, takes the one that lasts longest.
     fn open_parts(&mut self, state: &State) {
         for equal in state.bound.chunk_by(|a, b| a.0 == b.0) {
-            let best = equal.iter().max_by_key(|(_, holder)| match holder.base {
+            let best = equal.iter().max_by_key(|(_, location)| match location.base {
                 Base::Value(value) => self.value(value).in_local.end,
                 Base::Zero | Base::Slot(_) => u32::MAX,
             });
-            self.open[equal[0].0] = best.map(|&(_, holder)| (holder, self.block_start));
+            self.open[equal[0].0] = best.map(|&(_, location)| (location, self.block_start));
         }
     }
 
-    /// Gives the offset up to which the parts are known: the end of the block, unless the budget ran out.
+    /// Returns the offset up to which the parts are known: the end of the block, unless the budget ran out.
     fn follow_changes(&mut self, traced: &TracedBlock, changes: &[Change]) -> u32 {
-        let (marker, body) = (self.marker, &self.marker.plan.legal.body);
-        let span = marker.plan.schedule.spans[traced.block].all();
+        let (analysis, body) = (self.analysis, &self.analysis.plan.legal.body);
+        let span = analysis.plan.schedule.spans[traced.block].all();
         let mut budget = BUDGET_PER_STEP * (span.len() + changes.len());
-        let steps = span.map(|step| (marker.trace.steps[step], marker.sites[step]));
+        let steps = span.map(|step| (analysis.trace.steps[step], analysis.sites[step]));
         // For each change that is applied, what it replaced.
         let mut replaced = Vec::new();
         for (offset, site) in steps.chain([(traced.steps_end, Origin::default())]) {
@@ -173,7 +173,7 @@ impl Spans<'_> {
             };
             budget = left;
             for change in changes.iter().take(due).skip(replaced.len()) {
-                replaced.push(self.set(change.part, change.holder, offset));
+                replaced.push(self.set(change.part, change.location, offset));
             }
             for position in (due..replaced.len()).rev() {
                 self.set(changes[position].part, replaced.pop().flatten(), offset);
@@ -182,17 +182,17 @@ impl Spans<'_> {
         traced.end
     }
 
-    /// Gives a part another holder from `offset` on, and returns the one that it had.
+    /// Gives a part another value location from `offset` on, and returns the one that it had.
     fn set(
         &mut self,
         part: usize,
-        holder: Option<ValueLocation>,
+        location: Option<ValueLocation>,
         offset: u32,
     ) -> Option<ValueLocation> {
         let (old, since) =
-            std::mem::replace(&mut self.open[part], holder.map(|holder| (holder, offset)))?;
+            std::mem::replace(&mut self.open[part], location.map(|location| (location, offset)))?;
         if let Base::Value(value) = old.base {
-            let Whereabouts { in_local, on_stack, depth, .. } = self.value(value).clone();
+            let ValueRanges { in_local, on_stack, depth, .. } = self.value(value).clone();
             // More debuggers can read a local.
             let stack_end =
                 if in_local.is_empty() { on_stack.end } else { on_stack.end.min(in_local.start) };
@@ -201,14 +201,14 @@ impl Spans<'_> {
                 on_stack.start.max(since)..stack_end.min(offset),
                 place(old, Storage::Stack(depth)),
             );
-            if let Some(local) = self.marker.plan.locals.try_of(value) {
+            if let Some(local) = self.analysis.plan.locals.try_of(value) {
                 self.note(
                     part,
                     in_local.start.max(since)..in_local.end.min(offset),
                     place(old, Storage::Local(local)),
                 );
             }
-        } else if let Some(place) = self.marker.fixed_place(old) {
+        } else if let Some(place) = self.analysis.fixed_place(old) {
             self.note(part, since..offset, place);
         }
         Some(old)
