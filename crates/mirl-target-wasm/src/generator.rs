@@ -17,7 +17,7 @@ use crate::error::{EmitError, Limit, Owner};
 use crate::frame::Frame;
 use crate::locals::Locals;
 use crate::stackify::Schedule;
-use crate::types::{MachineType, func_type};
+use crate::types::{func_type, machine_type};
 use crate::uses::Uses;
 
 /// A part of the work on one function, for whoever keeps the time.
@@ -130,7 +130,7 @@ impl<'m> Generator<'m> {
 
         self.frame.compute(&legal.body, &self.uses, cx.target().stack_align());
         Limit::FrameBytes.check(self.frame.size, owner)?;
-        let pointer = MachineType::of(cx.target().pointer_int());
+        let pointer = machine_type(cx.target().pointer_int());
         self.locals.compute(legal, &self.uses, &self.schedule, self.frame.locals(), pointer);
         Limit::Locals.check(self.locals.count().into(), owner)?;
         done(Phase::Locals);

@@ -1,9 +1,9 @@
 //! The instructions of a function as the encoder wrote them, before each is given its opcode.
 
+use mirl_abi::MachineType;
 use mirl_ir::{Block, Value};
 
 use crate::control::Kind;
-use crate::types::MachineType;
 
 /// An instruction after which control goes straight on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(crate) enum Op {
     Number(u32),
     /// Replaces the operands of an instruction of the body with its results.
     Run(Value),
-    /// The same for the mirror of an instruction, which takes the two operands in reverse.
+    /// Runs the mirror of an instruction of the body, which takes the two operands in reverse.
     RunSwapped(Value),
     /// Negates a condition.
     Not,

@@ -1,15 +1,16 @@
 //! Validates a listing as an engine would, and turns its scopes into labels.
 //!
-//! It asks more than an engine does: a branch leaves nothing on the stack but what its target takes. So
+//! This asks more than an engine does: a branch leaves nothing on the stack but what its target takes. So
 //! whoever follows the flat code never has to unwind the stack.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use mirl_abi::MachineType;
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Flags};
 
 use super::{Fault, Instr, Listing, Op};
 use crate::control::Kind;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Label(u32);
@@ -109,15 +110,14 @@ impl Flattener<'_> {
         let (body, locals) = (self.body, &self.listing.locals);
         self.code.instrs.push(Flat::Op(op));
         match op {
-            Op::Literal(value) => self.stack.push(MachineType::of(body.ty(value))),
+            Op::Literal(value) => self.stack.push(machine_type(body.ty(value))),
             Op::Number(_) => self.stack.push(MachineType::I32),
             // Both operands of an instruction that has a mirror are of one type.
             Op::Run(inst) | Op::RunSwapped(inst) => {
                 for &operand in body.operands(inst).iter().rev() {
-                    self.pop(MachineType::of(body.ty(operand)))?;
+                    self.pop(machine_type(body.ty(operand)))?;
                 }
-                self.stack
-                    .extend(body.results(inst).map(|result| MachineType::of(body.ty(result))));
+                self.stack.extend(body.results(inst).map(|result| machine_type(body.ty(result))));
                 if body.inst(inst).flags.contains(Flags::MUST_TAIL) {
                     self.add_last(Flat::Stop)?;
                 }

@@ -13,12 +13,13 @@ mod terminators;
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use mirl_abi::MachineType;
 use mirl_ir::{Block, Edge, Signature, Value};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;
 use crate::stackify::Schedule;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 /// A scope, as the target of branches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,7 +148,7 @@ impl Outline {
         self.shortcuts.compute(legal, schedule, locals, has_epilogue);
         self.scopes.push(Scope {
             kind: Kind::Block,
-            result: signature.results.first().map(|result| MachineType::of(result.ty)),
+            result: signature.results.first().map(|result| machine_type(result.ty)),
             is_target: true,
         });
         self.tasks.extend([

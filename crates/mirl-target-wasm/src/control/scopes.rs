@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use mirl_abi::MachineType;
 use mirl_ir::Block;
 use mirl_legal::internal::MergeBlock;
 
 use super::{Item, Kind, Label, Next, Route, Scope, Task, Writer};
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 impl Writer<'_> {
     pub(super) fn region(&mut self, block: Block, next: Next) {
@@ -41,7 +42,7 @@ impl Writer<'_> {
                     Kind::Block,
                     self.schedule
                         .result(block)
-                        .map(|param| MachineType::of(self.legal.body.ty(param))),
+                        .map(|param| machine_type(self.legal.body.ty(param))),
                 );
                 self.out.routes[block] = Route::Label(label);
                 self.out.tasks.extend([Task::Region(block, next), Task::Close(label, None)]);

@@ -37,9 +37,16 @@ impl Changes {
         };
         changes.parts.sort_unstable();
         // A variable that is also bound lies at its stack location only from the start until then.
-        let on_stack = body_info.homes.iter().filter(|slot| changes.binds_variable_of(slot.part));
+        let on_stack = body_info
+            .homes
+            .iter()
+            .filter(|stack_location| changes.binds_variable_of(stack_location.part));
         let at_first: Vec<_> = on_stack
-            .map(|slot| Binding { since: 0, part: slot.part, holder: Some(slot.holder()) })
+            .map(|stack_location| Binding {
+                since: 0,
+                part: stack_location.part,
+                holder: Some(stack_location.holder()),
+            })
             .collect();
         changes.parts.extend(at_first.iter().map(|binding| binding.part));
         changes.parts.sort_unstable();

@@ -56,11 +56,15 @@ pub(crate) fn function(plan: &Plan<'_>, uses: &Uses, trace: &Trace, size: u32) -
     analysis.add_lines(&mut out);
 
     let changes = Changes::new(&analysis);
-    for slot in body_info.homes.iter().filter(|slot| !changes.binds_variable_of(slot.part)) {
+    for stack_location in body_info
+        .homes
+        .iter()
+        .filter(|stack_location| !changes.binds_variable_of(stack_location.part))
+    {
         analysis
-            .fixed_place(slot.holder())
+            .fixed_place(stack_location.holder())
             .into_iter()
-            .for_each(|place| out.locate(slot.part, 0..size, place));
+            .for_each(|place| out.locate(stack_location.part, 0..size, place));
     }
     if !changes.parts.is_empty() {
         ranges::add(&analysis, &changes, &flow::solve(&analysis, &changes), &mut out);

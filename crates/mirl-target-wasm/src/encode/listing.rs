@@ -4,12 +4,12 @@ use super::{Encoder, Plan};
 use crate::check::{Instr, Listing, Op};
 use crate::locals::Reserved;
 use crate::stackify::Step;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 /// A listing of the function's locals and results, and of no instruction yet.
 pub(super) fn start(plan: &Plan<'_>) -> Listing {
     let signature = plan.signature;
-    let params = signature.params.iter().map(|param| MachineType::of(param.ty));
+    let params = signature.params.iter().map(|param| machine_type(param.ty));
     let runs = plan.locals.declarations().iter();
     let declared = runs.flat_map(|&(count, ty)| std::iter::repeat_n(ty, count as usize));
     let frame_locals = [Reserved::FrameBase, Reserved::CallersStackTop]
@@ -19,7 +19,7 @@ pub(super) fn start(plan: &Plan<'_>) -> Listing {
         .map(|(which, _)| plan.locals.reserved(which));
     Listing {
         locals: params.chain(declared).collect(),
-        results: signature.results.iter().map(|result| MachineType::of(result.ty)).collect(),
+        results: signature.results.iter().map(|result| machine_type(result.ty)).collect(),
         frame_locals: frame_locals.collect(),
         instrs: Vec::new(),
     }

@@ -1,5 +1,6 @@
 //! Loads, stores and atomic accesses.
 
+use mirl_abi::MachineType::{F32, F64, I32, I64, V128};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_object::RelocKind;
@@ -8,7 +9,7 @@ use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 use super::Encoder;
 use crate::encoded::Referent;
 use crate::stackify::Step;
-use crate::types::MachineType::{self, F32, F64, I32, I64, V128};
+use crate::types::machine_type;
 
 const I32_LOAD: u8 = 0x28;
 const I32_STORE: u8 = 0x36;
@@ -43,7 +44,7 @@ impl Encoder<'_> {
         let inst = self.plan.legal.body.inst(load);
         let (bytes, is_atomic) = (inst.part_bytes, inst.is_atomic());
         self.access(load, |sink, memarg| {
-            match (is_atomic, MachineType::of(ty), bytes, is_signed) {
+            match (is_atomic, machine_type(ty), bytes, is_signed) {
                 (false, I32, 1, false) => sink.i32_load8_u(memarg),
                 (false, I32, 1, true) => sink.i32_load8_s(memarg),
                 (false, I32, 2, false) => sink.i32_load16_u(memarg),
@@ -81,7 +82,7 @@ impl Encoder<'_> {
             return;
         }
         self.access(store, |sink, memarg| {
-            match (inst.is_atomic(), MachineType::of(ty), bytes) {
+            match (inst.is_atomic(), machine_type(ty), bytes) {
                 (false, I32, 1) => sink.i32_store8(memarg),
                 (false, I32, 2) => sink.i32_store16(memarg),
                 (false, I32, 4) => sink.i32_store(memarg),

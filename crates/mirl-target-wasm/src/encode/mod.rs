@@ -25,7 +25,7 @@ use crate::encoded::{Fixup, Referent};
 use crate::frame::Frame;
 use crate::locals::{Locals, Reserved};
 use crate::stackify::{Schedule, Step};
-use crate::types::MachineType;
+use crate::types::val_type;
 
 const BLOCK: u8 = 0x02;
 const LOOP: u8 = 0x03;
@@ -113,7 +113,7 @@ impl Encoder<'_> {
         declarations.len().encode(&mut self.out.bytes);
         for &(count, ty) in declarations {
             count.encode(&mut self.out.bytes);
-            self.out.bytes.push(ty.code());
+            self.out.bytes.push(val_type(ty) as u8);
         }
     }
 
@@ -195,7 +195,7 @@ impl Encoder<'_> {
             Kind::Loop => LOOP,
             Kind::If => IF,
         };
-        self.out.bytes.extend([opcode, scope.result.map_or(NO_RESULT, MachineType::code)]);
+        self.out.bytes.extend([opcode, scope.result.map_or(NO_RESULT, |ty| val_type(ty) as u8)]);
         self.level += 1;
         self.out.levels[label] = self.level;
     }

@@ -1,16 +1,15 @@
 //! The wasm instruction for each legal operation on numbers.
 
+use mirl_abi::MachineType;
 use mirl_ir::{Opcode, Type};
 use wasm_encoder::InstructionSink;
-
-use crate::types::MachineType;
 
 /// An operation whose operands have the type `ty`.
 #[inline]
 pub(super) fn operation(sink: &mut InstructionSink<'_>, opcode: Opcode, ty: Type) {
     macro_rules! table {
         ($($opcode:ident $on_32_bits:ident $on_64_bits:ident;)*) => {
-            match (opcode, ty.lane_bits()) {
+            match (opcode, ty.bits()) {
                 $(
                     (Opcode::$opcode, 32) => sink.$on_32_bits(),
                     (Opcode::$opcode, 64) => sink.$on_64_bits(),
@@ -126,6 +125,6 @@ pub(super) fn extend_part(sink: &mut InstructionSink<'_>, ty: MachineType, bytes
         (MachineType::I64, 1) => sink.i64_extend8_s(),
         (MachineType::I64, 2) => sink.i64_extend16_s(),
         (MachineType::I64, 4) => sink.i64_extend32_s(),
-        _ => unreachable!("the legaliser leaves no extension of {bytes} bytes to {ty:?}"),
+        _ => unreachable!("the legaliser leaves no extension of {bytes} bytes to {ty}"),
     };
 }

@@ -7,7 +7,7 @@ use mirl_ir::{Opcode, Value};
 use super::{Encoder, numeric};
 use crate::encoded::{LinkerSymbol, Referent};
 use crate::stackify::Step;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 /// The pattern of the opcodes that the legaliser replaces.
 #[rustfmt::skip]
@@ -57,9 +57,7 @@ impl Encoder<'_> {
             | FptosiSat | Uitofp | Sitofp => {
                 numeric::conversion(&mut self.sink(), inst.opcode, body.ty(inst.operand(0)), ty);
             }
-            SextPart => {
-                numeric::extend_part(&mut self.sink(), MachineType::of(ty), inst.part_bytes)
-            }
+            SextPart => numeric::extend_part(&mut self.sink(), machine_type(ty), inst.part_bytes),
             MachineSelect => _ = self.sink().select(),
             Vector => self.simd(value, following),
             ByteShuffle => self.shuffle(value),

@@ -1,12 +1,13 @@
 //! Vector instructions that have immediates, and the accesses that take in a neighbouring instruction.
 
+use mirl_abi::MachineType;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_legal::{Extra, Simd};
 use wasm_encoder::{InstructionSink, MemArg};
 
 use super::{Encoder, simd_table};
 use crate::stackify::Step;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 impl Encoder<'_> {
     pub(super) fn vector_bits(&self, constant: Value) -> i128 {
@@ -136,7 +137,7 @@ enum Lanes {
 impl Lanes {
     /// Lanes of `bytes` each, whose values have the type `scalar` outside the vector.
     fn of(scalar: Type, bytes: u8) -> Self {
-        match (MachineType::of(scalar), bytes) {
+        match (machine_type(scalar), bytes) {
             (MachineType::I32, 1) => Self::I8x16,
             (MachineType::I32, 2) => Self::I16x8,
             (MachineType::I32, 4) => Self::I32x4,

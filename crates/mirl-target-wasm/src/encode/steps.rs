@@ -1,5 +1,6 @@
 //! Writes the steps of the stack machine: accesses of locals, literals and instructions.
 
+use mirl_abi::MachineType;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_legal::AddressForm;
@@ -11,7 +12,7 @@ use crate::check::{Instr, Op};
 use crate::encoded::Referent;
 use crate::locals::Reserved;
 use crate::stackify::Step;
-use crate::types::MachineType;
+use crate::types::machine_type;
 
 const LOCAL_GET: u8 = 0x20;
 const LOCAL_SET: u8 = 0x21;
@@ -106,7 +107,7 @@ impl Encoder<'_> {
             return self.with_unsigned([I32_CONST], bits);
         }
         let mut sink = self.sink();
-        match MachineType::of(ty) {
+        match machine_type(ty) {
             MachineType::I32 => sink.i32_const(bits as i32),
             MachineType::I64 => sink.i64_const(bits as i64),
             MachineType::F32 => sink.f32_const(Ieee32::new(bits as u32)),

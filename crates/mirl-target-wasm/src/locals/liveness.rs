@@ -5,14 +5,15 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Liveness;
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::{Block, Value};
 use mirl_legal::internal::Legal;
 
 use super::coalesce::Copy;
 use super::range::Range;
 use super::{Locals, Web};
 use crate::stackify::{Schedule, Step};
-use crate::types::MachineType;
+use crate::terminator::ends_in_jump;
+use crate::types::machine_type;
 use crate::uses::Uses;
 
 /// The edges that all walks together may follow, for each position. Real functions need about three.
@@ -170,7 +171,7 @@ impl Locals {
 
     fn read_edges(&mut self, legal: &Legal, uses: &Uses, schedule: &Schedule, block: Block) {
         let (body, end) = (&legal.body, self.timeline.of(block).to);
-        let is_jump = body.opcode(body.terminator(block)) == Opcode::Br;
+        let is_jump = ends_in_jump(body, block);
         for edge in body.edges(block) {
             let to = body.destination(edge);
             for (&arg, &param) in body
@@ -201,7 +202,7 @@ impl Locals {
         position: u32,
     ) -> &mut Definition {
         self.web_numbers[value] = 1 + self.add_web(
-            MachineType::of(legal.body.ty(value)),
+            machine_type(legal.body.ty(value)),
             Range { from: position, to: position + 1 },
             1,
         );

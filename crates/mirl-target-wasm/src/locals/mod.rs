@@ -13,6 +13,7 @@ mod range;
 mod share;
 
 use cranelift_entity::SecondaryMap;
+use mirl_abi::MachineType;
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Value};
 use mirl_legal::internal::Legal;
@@ -22,7 +23,6 @@ use self::liveness::Timeline;
 use self::range::Range;
 use self::share::Sharing;
 use crate::stackify::Schedule;
-use crate::types::MachineType;
 use crate::uses::Uses;
 
 /// More copies than this are not tried before a branch, since each is compared with every argument.

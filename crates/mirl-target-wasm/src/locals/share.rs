@@ -3,10 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use mirl_abi::MachineType;
+
 use super::Web;
-use crate::types::MachineType;
 
 const SHORT_INDICES: usize = 128;
+const TYPE_COUNT: usize = 5;
+
+/// The position of a type among the declarations of locals, below [`TYPE_COUNT`].
+fn type_rank(ty: MachineType) -> usize {
+    match ty {
+        MachineType::I32 => 0,
+        MachineType::I64 => 1,
+        MachineType::F32 => 2,
+        MachineType::F64 => 3,
+        MachineType::V128 => 4,
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Local {
@@ -21,7 +34,7 @@ pub(super) struct Sharing {
     locals: Vec<Local>,
     /// The locals in use, by the position at which they become free.
     taken: BinaryHeap<Reverse<(u32, u32)>>,
-    free: [Vec<u32>; MachineType::COUNT],
+    free: [Vec<u32>; TYPE_COUNT],
     order: Vec<u32>,
 }
 
@@ -52,9 +65,9 @@ impl Sharing {
                 && end <= web.hull.from
             {
                 self.taken.pop();
-                self.free[self.locals[local as usize].ty as usize].push(local);
+                self.free[type_rank(self.locals[local as usize].ty)].push(local);
             }
-            web.local = self.free[web.ty as usize].pop().unwrap_or_else(|| {
+            web.local = self.free[type_rank(web.ty)].pop().unwrap_or_else(|| {
                 self.locals.push(Local {
                     ty: web.ty,
                     accesses: 0,
@@ -78,7 +91,7 @@ impl Sharing {
         let short_count = SHORT_INDICES.saturating_sub(params).min(order.len());
         let (short, long) = order.split_at_mut(short_count);
         for tier in [short, long] {
-            tier.sort_by_key(|&local| locals[local as usize].ty);
+            tier.sort_by_key(|&local| type_rank(locals[local as usize].ty));
         }
         declarations.clear();
         for (&local, index) in order.iter().zip(params as u32..) {

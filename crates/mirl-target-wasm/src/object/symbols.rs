@@ -10,7 +10,7 @@ use super::exports::is_exported_global;
 use super::folding::{self, Folds};
 use crate::encoded::LinkerSymbol;
 use crate::error::{EmitError, Limit, Owner};
-use crate::types::{MachineType, func_type};
+use crate::types::{func_type, machine_type, val_type};
 
 impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
@@ -197,10 +197,8 @@ impl<'m> Assembly<'m> {
     }
 
     fn global_type(&self, global: &Global) -> GlobalType {
-        let machine = self.cx.abi().machine_values(global.ty).next();
-        GlobalType::new(
-            MachineType::of(machine.expect("a global is one machine value")).val_type(),
-            global.mutable,
-        )
+        let lowered = self.cx.abi().machine_values(global.ty).next();
+        let ty = machine_type(lowered.expect("a global is one machine value"));
+        GlobalType::new(val_type(ty), global.mutable)
     }
 }

@@ -16,10 +16,11 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Opcode, Type, Value};
+use mirl_ir::{Block, Edge, Type, Value};
 use mirl_legal::internal::Legal;
 
 pub(crate) use self::step::Step;
+use crate::terminator::ends_in_jump;
 use crate::uses::{Order, Uses};
 
 /// Where the steps of a block lie. The stack is empty at `split`, unless the block needs no scope there.
@@ -100,7 +101,7 @@ impl Schedule {
         let (terminator, start) = (body.terminator(block), self.steps.len());
         uses[terminator].is_waiting = false;
         self.operands.extend(body.operands(terminator).iter().copied());
-        if body.opcode(terminator) == Opcode::Br
+        if ends_in_jump(body, block)
             && let Some(carried) = self.carried(body, body.edge(block, 0))
         {
             uses[carried].count_in_block += 1;

@@ -2,11 +2,11 @@
 
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Opcode, TerminatorKind, Value};
+use mirl_ir::{Block, TerminatorKind, Value};
 use mirl_legal::internal::Legal;
 
 use super::{Schedule, Step};
-use crate::terminator::terminator_kind;
+use crate::terminator::{ends_in_jump, terminator_kind};
 use crate::uses::Uses;
 
 /// The bytes of a `local.get` or a `local.set`.
@@ -84,7 +84,7 @@ fn gain(legal: &Legal, uses: &Uses, block: Block, param: Value) -> i32 {
 
 fn edge_gain(body: &Body, uses: &Uses, Incoming { from, edge }: Incoming, position: usize) -> i32 {
     let (arg, terminator) = (body.args(edge)[position], body.terminator(from));
-    let is_jump = body.opcode(terminator) == Opcode::Br;
+    let is_jump = ends_in_jump(body, from);
     // Any other argument is in a local already, most likely the parameter's own.
     let is_fresh = body.opcode(arg).is_literal()
         || is_jump && uses[arg].count == 1 && uses.are_together(arg, terminator);
@@ -103,6 +103,6 @@ fn is_used_first(legal: &Legal, uses: &Uses, block: Block, param: Value) -> bool
         Some(&operand) => {
             operand == param && (body.insts(block).len() > 2 || !may_open_scope(legal, block))
         }
-        None => body.opcode(*first) == Opcode::Br,
+        None => *first == body.terminator(block) && ends_in_jump(body, block),
     }
 }
