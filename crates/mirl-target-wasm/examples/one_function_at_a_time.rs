@@ -10,11 +10,11 @@ const SOURCE: &str = "mirl 1
 import func @report(i64)
 
 func @scale(%x: i64, %by: i64) -> i64 {
-  %wide = zext i128 %x
+  %wide = zext %x to i128
   %shifted = shl %wide, 64
-  %divisor = zext i128 %by
+  %divisor = zext %by to i128
   %quotient = udiv %shifted, %divisor
-  %low = trunc i64 %quotient
+  %low = trunc %quotient to i64
   ret %low
 }
 
