@@ -24,8 +24,7 @@ pub struct Archive<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Member<'a> {
     name: &'a [u8],
-    #[doc(hidden)]
-    pub bytes: &'a [u8],
+    bytes: &'a [u8],
     offset: u64,
 }
 

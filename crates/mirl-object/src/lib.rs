@@ -70,9 +70,3 @@ pub use symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, Sym
 pub use types::{FuncType, GlobalType, ValType};
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};
-
-/// The path by which `xtask` names an archive.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::archive::Archive;
-}
