@@ -33,6 +33,7 @@ struct Dependency {
 struct Target {
     name: String,
     kind: Vec<String>,
+    crate_types: Vec<String>,
     src_path: PathBuf,
     #[serde(default, rename = "required-features")]
     required_features: Vec<String>,
@@ -71,19 +72,20 @@ pub(crate) fn run(root: &Path) -> Result {
     );
     fs::write(folder.join("Cargo.toml"), workspace)?;
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    tool::output(tool::cargo(&folder).args(["check", "--workspace", "--target-dir", "target"]))?;
+    tool::output(tool::cargo(&folder).args(["check", "--workspace", "--examples", "--target-dir", "target"]))?;
     println!("the examples of {} crates build outside the workspace", members.len());
     Ok(())
 }
 
-/// A project whose programs are the examples of `library`.
+/// A project that has nothing but the examples of `library`.
 fn manifest(name: &str, library: &Package, libraries: &BTreeMap<&str, &Package>) -> String {
     let quote = |text: &Path| serde_json::json!(text);
     let mut manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n");
     let mut features = Vec::new();
     for example in library.targets("example") {
         let (own, path) = (format!("{name}-{}", example.name), quote(&example.src_path));
-        manifest += &format!("[[bin]]\nname = '{own}'\npath = {path}\n");
+        manifest += &format!("[[example]]\nname = '{own}'\npath = {path}\n");
+        manifest += &format!("crate-type = {:?}\n", example.crate_types);
         features.extend(&example.required_features);
     }
     for below in layers(library, libraries) {

@@ -40,7 +40,7 @@ pub use editor::BodyEditor;
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, BodyReader, Constructor, CustomSection, Data, Declaration, Function, Global, Import,
+    Alias, BodyReader, Constructor, CustomSection, Data, Declaration, Difference, Piece, Function, Global, Import,
     Initializer, Inlining, Item, Linkage, Module, ModuleError, ModuleSource, Overlay, Resolution,
     Secrets, Visibility,
 };

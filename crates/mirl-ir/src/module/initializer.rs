@@ -25,11 +25,14 @@ pub enum Piece {
 
 /// The address of the data `of`, less that of the data `from`, plus `offset`, wrapped to an integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the fields are the terms above")]
 pub struct Difference {
+    /// The integer type.
     pub ty: Type,
+    /// The data whose address is added.
     pub of: Symbol,
+    /// The data whose address is subtracted.
     pub from: Symbol,
+    /// The constant that is added.
     pub offset: i64,
 }
 
@@ -111,13 +114,12 @@ impl Initializer {
         self
     }
 
-    #[doc(hidden)]
+    /// The contents, in order.
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces
     }
 
     /// The size in bytes, saturating.
-    #[doc(hidden)]
     pub fn size(&self, pointer_bytes: u32) -> u64 {
         self.pieces.iter().fold(0, |total, piece| total.saturating_add(piece.size(pointer_bytes)))
     }
