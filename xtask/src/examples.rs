@@ -72,7 +72,13 @@ pub(crate) fn run(root: &Path) -> Result {
     );
     fs::write(folder.join("Cargo.toml"), workspace)?;
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    tool::output(tool::cargo(&folder).args(["check", "--workspace", "--examples", "--target-dir", "target"]))?;
+    tool::output(tool::cargo(&folder).args([
+        "check",
+        "--workspace",
+        "--examples",
+        "--target-dir",
+        "target",
+    ]))?;
     println!("the examples of {} crates build outside the workspace", members.len());
     Ok(())
 }

@@ -40,9 +40,9 @@ pub use editor::BodyEditor;
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, BodyReader, Constructor, CustomSection, Data, Declaration, Difference, Piece, Function, Global, Import,
-    Initializer, Inlining, Item, Linkage, Module, ModuleError, ModuleSource, Overlay, Resolution,
-    Secrets, Visibility,
+    Alias, BodyReader, Constructor, CustomSection, Data, Declaration, Difference, Function, Global,
+    Import, Initializer, Inlining, Item, Linkage, Module, ModuleError, ModuleSource, Overlay,
+    Piece, Resolution, Secrets, Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Extension, Param, Signature};

@@ -154,7 +154,6 @@ impl<'a> Unit<'a> {
             Language::C => gimli::DW_LANG_C11,
             Language::Cpp => gimli::DW_LANG_C_plus_plus_14,
             Language::Rust => gimli::DW_LANG_Rust,
-            other => unreachable!("the language {other:?} has no code in DWARF"),
         };
         let name = info.files.values().next().map_or("", String::as_str);
         self.start_lines(name);

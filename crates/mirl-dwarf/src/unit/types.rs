@@ -33,7 +33,6 @@ fn code(encoding: Encoding) -> DwAte {
         Encoding::SignedChar => gimli::DW_ATE_signed_char,
         Encoding::UnsignedChar => gimli::DW_ATE_unsigned_char,
         Encoding::Unicode => gimli::DW_ATE_UTF,
-        other => unreachable!("the encoding {other:?} has no code in DWARF"),
     }
 }
 

@@ -10,7 +10,6 @@ use crate::Symbol;
 
 /// The language whose syntax a debugger should use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Language {
     /// C, which also suits most languages that debuggers do not know.
     #[default]

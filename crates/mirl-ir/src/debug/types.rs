@@ -7,7 +7,6 @@ const MAX_TYPE_DEPTH: usize = 64;
 
 /// How the bytes of a base type are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Encoding {
     /// An integer in two's complement.
     Signed,
