@@ -1,5 +1,7 @@
 //! The storage of a legal function.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Callee, Opcode, Symbol, Value};
@@ -65,14 +67,20 @@ impl Legal {
 
     /// The operation that a `simd` or a `call.libcall` carries out.
     pub fn operation(&self, value: Value) -> Option<Opcode> {
+        use Extra::*;
         let inst = self.body.inst(value);
-        match Simd::of(inst) {
-            Some(Simd::Plain(opcode)) => Some(opcode),
-            Some(Simd::Extra(Extra::PseudoMin | Extra::PseudoMax)) => Some(Opcode::Fmin),
-            _ if inst.opcode == Opcode::CallLibcall => {
-                Some(self.libcalls[inst.immediate() as usize].opcode)
-            }
-            _ => None,
+        if inst.opcode == Opcode::CallLibcall {
+            return Some(self.libcalls[inst.immediate() as usize].opcode);
+        }
+        match Simd::of(inst)? {
+            Simd::Plain(opcode) => Some(opcode),
+            Simd::Extra(PseudoMin | PseudoMax) => Some(Opcode::Fmin),
+            Simd::Extra(Not | AndNot | Negate | AnyTrue | AllTrue | Bitmask)
+            | Simd::Extra(ZextLow | ZextHigh | SextLow | SextHigh)
+            | Simd::Extra(UmulLow | UmulHigh | SmulLow | SmulHigh)
+            | Simd::Splat
+            | Simd::Extract(_)
+            | Simd::Replace(_) => None,
         }
     }
 

@@ -10,7 +10,9 @@
 //! Invariant: a pointer has become an integer. The spare bits of a container hold what [`Upper`] says, and
 //! across an edge they are zero.
 
-use mirl_ir::{Type, Value};
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use mirl_ir::{Type, TypeKind, Value};
 use smallvec::SmallVec;
 
 use crate::emit::{REGISTER, V128, Values};
@@ -119,7 +121,7 @@ impl Parts {
         Vals::from_slice(&self.vals[val.id as usize..][..val.part_count()])
     }
 
-    /// The one of those at `index`.
+    /// The lane, limb or register of `val` at `index`.
     pub(crate) fn at(&self, val: Val, index: usize) -> Val {
         self.vals[val.id as usize + index]
     }
@@ -196,12 +198,17 @@ pub(crate) fn spare_bits(ty: Type) -> u32 {
 /// The number of lanes or limbs; zero for a type that is one machine value.
 #[inline]
 pub(crate) fn part_count(ty: Type) -> u32 {
-    match ty.lane_bits() {
-        _ if ty.is_vector() => ty.lane_count(),
-        ..=64 => 0,
-        bits => bits.div_ceil(64),
+    match ty.kind() {
+        TypeKind::Vector { lanes, .. } => lanes,
+        TypeKind::Int(bits @ 65..) | TypeKind::Float(bits @ 65..) => bits.div_ceil(64),
+        TypeKind::Void
+        | TypeKind::Int(_)
+        | TypeKind::Float(_)
+        | TypeKind::Ptr
+        | TypeKind::Aggregate => 0,
     }
 }
+
 /// The bytes of a lane across an edge or a call. A mask fills exactly one register there.
 pub(crate) fn usual_lane_bytes(ty: Type) -> u8 {
     (if ty.lane_bits() == 1 { REGISTER as u32 / ty.lane_count() } else { ty.lane_bits() / 8 }) as u8

@@ -56,9 +56,9 @@ pub(super) struct Division {
 /// What the machine's division does where mathematics has no answer that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Outcome {
-    /// It traps.
+    /// The division traps.
     Traps,
-    /// It gives zero.
+    /// The division gives zero.
     Zero,
 }
 

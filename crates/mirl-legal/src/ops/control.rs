@@ -27,7 +27,7 @@ impl Ops<'_> {
         self.out.switch_to(rest);
     }
 
-    /// Goes on in a new block whose parameters start as `vals`, and gives the block and its parameters.
+    /// Goes on in a new block whose parameters start as `vals`, and returns the block and its parameters.
     pub(crate) fn start_loop<const N: usize>(&mut self, vals: [Val; N]) -> (Block, [Val; N]) {
         let header = self.out.add_block();
         let entry = self.jump_with(header, &vals);

@@ -21,10 +21,14 @@ impl<'a> Definitions<'a> {
     pub(super) fn of(body: &Body, graph: &'a Graph) -> Result<Self, Fault> {
         let mut available = vec![None; body.value_count()];
         for &block in graph.cfg.order() {
-            let mut define = |value: Value, position| match available.get_mut(value.index()) {
-                Some(place @ None) => Ok(*place = Some((block, position))),
-                Some(Some(_)) => Err(Fault::in_block(block, Rule::Dominance(value))),
-                None => Err(Fault::in_block(block, Rule::Reference("value"))),
+            let mut define = |value: Value, position| {
+                let defined = match available.get_mut(value.index()) {
+                    Some(place) => {
+                        require(place.replace((block, position)).is_none(), Rule::Dominance(value))
+                    }
+                    None => Err(Rule::Reference("value")),
+                };
+                defined.map_err(|rule| Fault::in_block(block, rule))
             };
             body.params(block).iter().try_for_each(|&param| define(param, 0))?;
             for (position, &inst) in body.insts(block).iter().enumerate() {
@@ -36,8 +40,12 @@ impl<'a> Definitions<'a> {
     }
 
     fn reaches(&self, value: Value, (block, position): Place) -> bool {
-        self.available[value.index()].is_some_and(|(home, first)| {
-            if home == block { first <= position } else { self.dominators.dominates(home, block) }
+        self.available[value.index()].is_some_and(|(defined_in, first)| {
+            if defined_in == block {
+                first <= position
+            } else {
+                self.dominators.dominates(defined_in, block)
+            }
         })
     }
 }

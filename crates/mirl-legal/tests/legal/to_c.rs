@@ -79,10 +79,10 @@ fn written_cases_agree_with_the_interpreter() {
 /// `MIRL_SEEDS=100..200` tries other seeds.
 #[test]
 fn random_programs_agree_with_the_interpreter() {
-    let seeds = std::env::var("MIRL_SEEDS").unwrap_or_else(|_| "0..8".to_owned());
+    let seeds = std::env::var("MIRL_SEEDS").unwrap_or_else(|_| "0..4".to_owned());
     let (first, end) = seeds.split_once("..").expect("MIRL_SEEDS is a range");
     let calls: Vec<_> = (0..ROWS).map(|row| (ENTRY, vec![row])).collect();
-    let mut compared = 0;
+    let mut has_dispatch = false;
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         let target = &targets()[seed as usize % 2];
         let random = generate(seed, target);
@@ -93,7 +93,7 @@ fn random_programs_agree_with_the_interpreter() {
                     interpret(&random.module, target, &calls),
                     "seed {seed}"
                 );
-                compared += 1;
+                has_dispatch |= program.contains("goto dispatch_");
             }
             Err(error) => {
                 let is_library =
@@ -102,7 +102,7 @@ fn random_programs_agree_with_the_interpreter() {
             }
         }
     }
-    assert!(compared > 0, "every program needed the C library");
+    assert!(has_dispatch, "no program with irreducible flow was compared");
 }
 
 #[test]

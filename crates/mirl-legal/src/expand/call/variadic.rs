@@ -40,8 +40,9 @@ pub(crate) fn next_variadic(ops: &mut Ops<'_>, list: Val, ty: Type) -> Val {
     }
     let next = ops.binary(Opcode::Add, address, room.size as i64);
     store(ops, list, next);
-    if ops.cx.abi.argument(ty) == Passing::ByReference {
-        address = load(ops, Access::new(address.value(), room.align), ops.pointer);
-    }
+    let address = match ops.cx.abi.argument(ty) {
+        Passing::ByReference => load(ops, Access::new(address.value(), room.align), ops.pointer),
+        Passing::Direct(_) | Passing::Ignored => address,
+    };
     load(ops, ops.natural(address, ty), ty)
 }

@@ -47,7 +47,8 @@ pub(crate) fn int_to_float(ops: &mut Ops<'_>, val: Val, to: Type, signed: bool) 
             };
             call_helper(ops, kind, &[whole], to)
         }
-        _ => Val::whole(to, ops.out.plain(opcode, &[whole.value()], to)),
+        Type::F32 | Type::F64 => Val::whole(to, ops.out.plain(opcode, &[whole.value()], to)),
+        _ => unreachable!("{to} is no float"),
     }
 }
 

@@ -76,7 +76,7 @@ fn swap_neighbours(ops: &mut Ops<'_>, val: Val, size: i64) -> Val {
     ops.binary(Or, raised, odd)
 }
 
-/// Shifts `high:low`, and gives the upper half of a left shift or the lower half of a right one.
+/// Shifts `high:low`, and returns the upper half of a left shift or the lower half of a right one.
 pub(crate) fn funnel_shift(
     ops: &mut Ops<'_>,
     is_left: bool,

@@ -74,7 +74,7 @@ pub(crate) fn atomic_update(ops: &mut Ops<'_>, opcode: Opcode, address: Val, ope
     ops.reinterpret(old, ty)
 }
 
-/// Tries again until no other thread came between the load and the store, and gives the old bits.
+/// Tries again until no other thread came between the load and the store, and returns the old bits.
 fn update_by_exchange(ops: &mut Ops<'_>, opcode: Opcode, address: Val, operand: Val) -> Val {
     let first =
         atomic_load(ops, ops.natural(address, operand.ty), Type::working_int(operand.bits()));

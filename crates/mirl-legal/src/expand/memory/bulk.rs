@@ -17,14 +17,14 @@ const MAX_INLINE_BYTES: u64 = 64;
 /// The accesses that cover a short range. Unless each byte must be touched once, an odd end is one
 /// access that overlaps the one before.
 fn cover(bytes: u64, flags: Flags) -> SmallVec<[(u64, u64); 10]> {
-    let mut pieces: SmallVec<_> = chunks(bytes).collect();
-    let widest = pieces.first().map_or(1, |&(_, size)| size);
+    let mut accesses: SmallVec<_> = chunks(bytes).collect();
+    let widest = accesses.first().map_or(1, |&(_, size)| size);
     if (bytes % widest).count_ones() > 1 && !flags.contains(Flags::VOLATILE) {
         let last = (bytes % widest).next_power_of_two();
-        pieces.truncate((bytes / widest) as usize);
-        pieces.push((bytes - last, last));
+        accesses.truncate((bytes / widest) as usize);
+        accesses.push((bytes - last, last));
     }
-    pieces
+    accesses
 }
 
 pub(crate) fn copy_or_fill(ops: &mut Ops<'_>, inst: &Inst, to: Val, source: Val, length: Val) {
@@ -56,8 +56,8 @@ pub(super) fn copy_bytes(
             (ops.address_of(to), ops.address_of(from), ops.int(ops.pointer, bytes as i64));
         return machine_bulk(ops, Opcode::MemMove, to, from, length);
     }
-    let pieces = cover(bytes, to.flags | from.flags);
-    for batch in pieces.chunks(if may_overlap { usize::MAX } else { 1 }) {
+    let accesses = cover(bytes, to.flags | from.flags);
+    for batch in accesses.chunks(if may_overlap { usize::MAX } else { 1 }) {
         let vals: Vals = batch
             .iter()
             .map(|&(offset, size)| load(ops, from.at(offset), int_of_bytes(size)))

@@ -9,7 +9,7 @@ use crate::expand::memory::{load, store};
 use crate::ops::Ops;
 use crate::val::{Val, usual_lane_bytes};
 
-/// Whether a vector's bytes in memory are those of its registers, and can be accessed in whole pieces.
+/// Whether a vector's bytes in memory are those of its registers, and can be accessed as whole registers or as one scalar.
 pub(crate) fn is_packed_in_memory(ops: &Ops<'_>, ty: Type) -> bool {
     ops.is_packed(ty) && ty.lane_bits() > 1 && ty.lane_count().is_power_of_two()
 }
