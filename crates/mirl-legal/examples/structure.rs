@@ -12,7 +12,7 @@ struct State {
 }
 
 const STATES: [State; 4] = [
-    State { action: "let c = next();", edges: &[("c == '-'", 1), ("true", 2)] },
+    State { action: "c = next();", edges: &[("c == '-'", 1), ("true", 2)] },
     State { action: "sign = -sign; c = next();", edges: &[("isDigit(c)", 2), ("true", 3)] },
     State {
         action: "value = 10 * value + Number(c); c = next();",

@@ -10,7 +10,6 @@
 
 mod backend;
 
-use std::error::Error;
 use std::process::ExitCode;
 
 use mirl_ir::{Features, Module, Target};
@@ -28,9 +27,9 @@ fn main() -> ExitCode {
     }
 }
 
-fn run() -> Result<String, Box<dyn Error>> {
+fn run() -> Result<String, backend::Error> {
     let path = std::env::args_os().nth(1).ok_or("usage: to_c FILE.mirl")?;
     let module = Module::parse(&std::fs::read_to_string(path)?)?;
     let features = Features::SIGN_EXT | Features::NONTRAPPING_FPTOINT | Features::BULK_MEMORY;
-    Ok(backend::write_program(&module, &Target::named("wasm32")?.with_features(features))?)
+    backend::write_program(&module, &Target::named("wasm32")?.with_features(features))
 }

@@ -4,7 +4,7 @@ use mirl_ir::{CallInfo, Callee, Flags, Opcode, Value};
 use mirl_legal::{FunctionId, LegalFunction};
 
 use super::image::Image;
-use super::{Error, c_type, declarator, function_name};
+use super::{Error, c_type, declarator, function_name, lacks};
 
 /// The C for an opcode, where `$0`, `$1` and `$2` are its operands, `$T` is the type of the first, `$W` that
 /// type's width, and `$R` the type of the result. The functions are those of `runtime.c` and `<tgmath.h>`.
@@ -99,7 +99,7 @@ impl Expressions<'_> {
         let body = self.function.body();
         let (opcode, operands) = (body.opcode(inst), self.operands(inst)?);
         if body.flags(inst).intersects(Flags::ATOMIC | Flags::MUST_TAIL) {
-            return Err(Error::Lacks(format!("`{opcode}` with the flags {:?}", body.flags(inst))));
+            return Err(lacks(format!("`{opcode}` with the flags {:?}", body.flags(inst))));
         }
         if let Some(call) = body.call_info(inst) {
             return self.call(call, &operands);
@@ -121,7 +121,7 @@ impl Expressions<'_> {
             Opcode::GlobalGet => global().to_string(),
             Opcode::GlobalSet => format!("{} = {}", global(), operands[0]),
             _ => {
-                let pattern = pattern(opcode).ok_or_else(|| Error::Lacks(format!("`{opcode}`")))?;
+                let pattern = pattern(opcode).ok_or_else(|| lacks(format!("`{opcode}`")))?;
                 self.fill_in(pattern, inst, &operands)?
             }
         })
@@ -146,8 +146,8 @@ impl Expressions<'_> {
             Callee::Direct(symbol) => function_name(FunctionId::Symbol(symbol)),
             Callee::Libcall(number) => {
                 let libcall = &self.function.libcalls()[number as usize];
-                let lacks = || Error::Lacks(format!("the library function `{}`", libcall.name));
-                function_name(FunctionId::Helper(libcall.helper.ok_or_else(lacks)?))
+                let missing = || lacks(format!("the library function `{}`", libcall.name));
+                function_name(FunctionId::Helper(libcall.helper.ok_or_else(missing)?))
             }
             Callee::Indirect { address, signature } => {
                 let signature = self.function.body().signature(signature);

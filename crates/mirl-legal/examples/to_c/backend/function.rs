@@ -8,7 +8,7 @@ use mirl_legal::{LegalFunction, Scope, Step};
 
 use super::expression::Expressions;
 use super::image::Image;
-use super::{Error, c_type, declarator, function_name};
+use super::{Error, c_type, declarator, function_name, lacks};
 
 pub(super) fn write(function: LegalFunction<'_>, image: &Image) -> Result<String, Error> {
     let body = function.body();
@@ -124,7 +124,7 @@ impl Writer<'_> {
         self.line(format!("if (edge == {position}) {{"));
         for (&param, arg) in params.iter().zip(body.edge_args(from, edge)) {
             let EdgeArg::Value(arg) = arg else {
-                return Err(Error::Lacks("terminators with results".into()));
+                return Err(lacks("terminators with results"));
             };
             self.line(format!(
                 "{} next_{param} = {};",

@@ -3,7 +3,7 @@
 use mirl_ir::{Item, Linkage, Symbol};
 use mirl_legal::Context;
 
-use super::{Error, c_type, string};
+use super::{Error, c_type, lacks, string};
 
 const STACK_BYTES: u64 = 1 << 20;
 /// Well below what `runtime.c` lets memory grow to.
@@ -26,7 +26,7 @@ impl Image {
         for symbol in module.symbols() {
             let declaration = module.declaration(symbol);
             if matches!(declaration.linkage, Linkage::Import | Linkage::WeakImport) {
-                return Err(Error::Lacks(format!("imports, such as `{}`", module.name(symbol))));
+                return Err(lacks(format!("imports, such as `{}`", module.name(symbol))));
             }
             addresses.push(match &declaration.item {
                 Item::Function(_) => {
@@ -41,7 +41,7 @@ impl Image {
                 Item::Global(_) | Item::Alias(_) => 0,
             });
             if end > MAX_IMAGE_BYTES {
-                return Err(Error::Lacks(format!("room for `{}`", module.name(symbol))));
+                return Err(lacks(format!("room for `{}`", module.name(symbol))));
             }
         }
 

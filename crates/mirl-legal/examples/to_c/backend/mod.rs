@@ -9,28 +9,26 @@ mod function;
 mod image;
 
 use std::collections::HashSet;
+use std::fmt::Display;
 
 use mirl_abi::MachineType;
-use mirl_ir::{Linkage, Module, Signature, Symbol, Target, Type, Verifier, VerifyErrors};
-use mirl_legal::{Context, FunctionId, Helper, LegalError, LegalFunction, Legaliser};
+use mirl_ir::{Linkage, Module, Signature, Symbol, Target, Type, Verifier};
+use mirl_legal::{Context, FunctionId, Helper, LegalFunction, Legaliser};
 
 use self::image::Image;
 
 /// Why there is no C program.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error(transparent)]
-    Invalid(#[from] VerifyErrors),
-    #[error(transparent)]
-    Illegal(#[from] LegalError),
-    #[error("the C back end lacks {0}")]
-    Lacks(String),
+pub(crate) type Error = Box<dyn std::error::Error>;
+
+/// The error for a module that needs `what`.
+fn lacks(what: impl Display) -> Error {
+    format!("the C back end lacks {what}").into()
 }
 
 pub(crate) fn write_program(module: &Module, target: &Target) -> Result<String, Error> {
     module.verify()?;
     if !module.constructors().is_empty() {
-        return Err(Error::Lacks("constructors".into()));
+        return Err(lacks("constructors"));
     }
     let cx = Context::new(module, target)?;
     let image = Image::new(&cx)?;
@@ -116,7 +114,7 @@ fn c_type(ty: Type) -> Result<&'static str, Error> {
         MachineType::I64 => Ok("u64"),
         MachineType::F32 => Ok("f32"),
         MachineType::F64 => Ok("f64"),
-        MachineType::V128 => Err(Error::Lacks("the type `v128`".into())),
+        MachineType::V128 => Err(lacks("the type `v128`")),
     }
 }
 
@@ -124,7 +122,7 @@ fn result_type(signature: &Signature) -> Result<&'static str, Error> {
     match signature.results[..] {
         [] => Ok("void"),
         [result] => c_type(result.ty),
-        _ => Err(Error::Lacks("functions with several results".into())),
+        _ => Err(lacks("functions with several results")),
     }
 }
 
