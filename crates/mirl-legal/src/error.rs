@@ -22,7 +22,7 @@ impl LegalError {
         Self { offset, ..self }
     }
 
-    /// The name of the function or data that is refused, or that of the row if the row itself is.
+    /// The name of the function or data that is refused, or else that of the row.
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
@@ -87,6 +87,9 @@ pub enum Unsupported {
     /// A function of another module than the [context's](crate::Context).
     #[error("the function is not of the module that the legaliser was made for")]
     OtherModule,
+    /// A change to the legaliser's last result, when it has none.
+    #[error("the legaliser holds no function")]
+    NoFunction,
     /// Code that the legaliser made, and its verifier refuses. This is a fault of mirl's.
     #[error("mirl made invalid legal IR, which is a bug: {}", .0.fault())]
     InvalidResult(InvalidFunction),

@@ -19,6 +19,8 @@ pub struct Legaliser<'m> {
     values: ValueMap,
     bindings: Bindings,
     verifies: bool,
+    /// Which function the buffers hold, if they hold a whole one.
+    last: Option<FunctionId>,
 }
 
 impl<'m> Legaliser<'m> {
@@ -29,6 +31,7 @@ impl<'m> Legaliser<'m> {
             values: ValueMap::default(),
             bindings: Bindings::default(),
             verifies: cfg!(debug_assertions),
+            last: None,
         }
     }
 
@@ -40,6 +43,7 @@ impl<'m> Legaliser<'m> {
 
     /// Legalises a function of the context's module. The result lasts until the next one is made.
     pub fn function(&mut self, verified: Verified<'_>) -> Result<LegalFunction<'_>, LegalError> {
+        self.last = None;
         let (cx, function, source) = (self.ops.cx, verified.function(), verified.body().storage());
         if !std::ptr::eq(verified.module(), cx.module) {
             return Err(LegalError::new(
@@ -62,18 +66,27 @@ impl<'m> Legaliser<'m> {
         if cx.has_call_diagnostics {
             out.legal_mut().diagnose_calls(cx.module).map_err(refuse)?;
         }
-        self.checked(FunctionId::Symbol(function), self.ops.out.legal())
+        self.finish(FunctionId::Symbol(function))
     }
 
     /// Builds the helper that a [`Libcall`](crate::Libcall) names. Its body may call further libcalls.
     pub fn helper(&mut self, helper: Helper) -> Result<LegalFunction<'_>, LegalError> {
+        self.last = None;
         let (ops, signature) = (&mut self.ops, helper.signature());
         ops.start();
         let (frame, params) = Frame::enter(ops, &signature);
         let result = helper_body(ops, helper, &params);
         frame.leave(ops, result.as_slice());
         ops.out.legal_mut().structurise();
-        self.checked(FunctionId::Helper(helper), self.ops.out.legal())
+        self.finish(FunctionId::Helper(helper))
+    }
+
+    /// Turns each `select.machine` of the last result into arithmetic, which no engine compiles to a branch.
+    pub fn mask_selects(&mut self) -> Result<LegalFunction<'_>, LegalError> {
+        let no_function = || LegalError::new(self.ops.cx.target.name(), Unsupported::NoFunction);
+        let id = self.last.take().ok_or_else(no_function)?;
+        self.ops.out.legal_mut().mask_selects();
+        self.finish(id)
     }
 
     /// The last function that was legalised.
@@ -82,22 +95,13 @@ impl<'m> Legaliser<'m> {
         self.ops.out.legal_mut()
     }
 
-    /// [Masks the selects](Legal::mask_selects) of a function that was taken from [`Self::storage_mut`].
-    #[doc(hidden)]
-    pub fn mask_selects(&self, id: FunctionId, legal: &mut Legal) -> Result<(), LegalError> {
-        legal.mask_selects();
-        self.checked(id, legal).map(drop)
-    }
-
-    fn checked<'a>(
-        &'a self,
-        id: FunctionId,
-        legal: &'a Legal,
-    ) -> Result<LegalFunction<'a>, LegalError> {
-        let function = LegalFunction::new(self.ops.cx, id, legal);
+    /// Hands out the function that was just made, once it is verified.
+    fn finish(&mut self, id: FunctionId) -> Result<LegalFunction<'_>, LegalError> {
+        let function = LegalFunction::new(self.ops.cx, id, self.ops.out.legal());
         if self.verifies {
             function.verify()?;
         }
+        self.last = Some(id);
         Ok(function)
     }
 }
@@ -149,12 +153,12 @@ mod tests {
         assert_eq!(invalid.rule(), &Rule::Feature("bulk-memory-opt"));
 
         let mut legaliser = legaliser.verify_each(true);
+        let after_masking = legaliser.mask_selects().unwrap_err();
         let error = legaliser.function(body).unwrap_err();
         assert_eq!(
             (error.cause(), error.offset()),
             (&Unsupported::InvalidResult(invalid), text.find("mem.fill"))
         );
-        let mut kept = std::mem::take(legaliser.storage_mut());
-        assert_eq!(legaliser.mask_selects(FunctionId::Symbol(symbol), &mut kept), Err(error));
+        assert_eq!(after_masking, error);
     }
 }

@@ -83,3 +83,22 @@ fn the_text_of_deep_scopes_stays_narrow() {
     let printed = legalise(&text, &wasm32(), |function| function.to_string()).unwrap();
     assert!(printed.contains("loop block1000 {") && printed.lines().all(|line| line.len() < 120));
 }
+
+#[test]
+fn a_select_of_any_type_is_masked_into_legal_code() {
+    let target = wasm32().with_features(Features::SIMD128);
+    for ty in ["i8", "i64", "i128", "f32", "f64", "ptr", "<4 x f32>"] {
+        let text = format!(
+            "mirl 1\nfunc @f(%c: i1, %a: {ty}, %b: {ty}) -> {ty} {{\n %r = select %c, %a, %b\n ret %r\n}}"
+        );
+        let module = Module::parse(&text).unwrap();
+        let (cx, symbol) = (Context::new(&module, &target).unwrap(), module.find("f").unwrap());
+        let (mut verifier, mut legaliser) =
+            (Verifier::new(), Legaliser::new(&cx).verify_each(true));
+        assert_eq!(legaliser.mask_selects().unwrap_err().cause(), &Unsupported::NoFunction);
+
+        let source = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
+        assert!(legaliser.function(source).unwrap().to_string().contains("select.machine"));
+        assert!(!legaliser.mask_selects().unwrap().to_string().contains("select.machine"), "{ty}");
+    }
+}
