@@ -8,9 +8,13 @@ use std::process::Command;
 use crate::{Result, tool};
 
 /// The steps from verified IR to the bytes of a function.
-const MEASURED: [&str; 8] = [
-    "mirl-legal/src/lower",
-    "mirl-legal/src/regions.rs",
+const MEASURED: [&str; 12] = [
+    "mirl-legal/src/emit",
+    "mirl-legal/src/expand",
+    "mirl-legal/src/frame.rs",
+    "mirl-legal/src/ops",
+    "mirl-legal/src/regions",
+    "mirl-legal/src/scan",
     "mirl-target-wasm/src/control",
     "mirl-target-wasm/src/encode",
     "mirl-target-wasm/src/frame.rs",

@@ -10,7 +10,7 @@ use crate::Abi;
 pub enum Passing {
     /// Not at all, as the value holds nothing.
     Ignored,
-    /// As the [pieces](Abi::pieces) of this scalar or vector, which is the whole of the value.
+    /// As the [parts](Abi::parts) of this scalar or vector, which is the whole of the value.
     Direct(Type),
     /// By address. An argument is a copy that the callee may change; a result's address is the first parameter.
     ByReference,
@@ -27,7 +27,7 @@ impl Abi {
     #[inline]
     pub fn result(&self, ty: Type) -> Passing {
         match self.argument(ty) {
-            Passing::Direct(scalar) if self.pieces(scalar).count > 1 => Passing::ByReference,
+            Passing::Direct(scalar) if self.parts(scalar).count > 1 => Passing::ByReference,
             passing @ (Passing::Ignored | Passing::Direct(_) | Passing::ByReference) => passing,
         }
     }

@@ -24,16 +24,16 @@ mod areas;
 mod call;
 mod classify;
 mod machine_type;
-mod pieces;
+mod parts;
 mod signature;
 
-use mirl_ir::{Features, Layouts, Target, Type, Types};
+use mirl_ir::{CallingConvention, Features, Layouts, Target, Type, Types};
 
 pub use areas::Area;
 pub use call::{AbiError, CallLayout, Location};
 pub use classify::Passing;
 pub use machine_type::MachineType;
-pub use pieces::Pieces;
+pub use parts::Parts;
 
 /// The calling convention for the types of one module on one target.
 ///
@@ -53,7 +53,7 @@ impl Abi {
     pub fn new(types: &Types, target: &Target) -> Self {
         let layouts = Layouts::new(types, target);
         let aggregates = match target.calling_convention() {
-            Target::BASIC_C => classify::aggregates(types, &layouts),
+            CallingConvention::BasicC => classify::aggregates(types, &layouts),
         };
         Self { layouts, aggregates, pointer: target.pointer_int(), features: target.features() }
     }

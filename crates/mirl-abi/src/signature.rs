@@ -8,7 +8,7 @@ use crate::{Abi, Passing};
 const MAX_RESULTS: u32 = 1000;
 
 impl Abi {
-    /// The machine type of a function: the address of its results if they need one, the pieces of each
+    /// The machine type of a function: the address of its results if they need one, the parts of each
     /// parameter, and the address of its variadic area if it has one.
     pub fn lower(&self, signature: &Signature) -> Signature {
         let mut lowered = Signature::default();
@@ -47,7 +47,7 @@ impl Abi {
                 let count =
                     several.iter().try_fold(0u32, |count, result| match self.argument(result.ty) {
                         Passing::Ignored => Some(count),
-                        Passing::Direct(scalar) => count.checked_add(self.pieces(scalar).count),
+                        Passing::Direct(scalar) => count.checked_add(self.parts(scalar).count),
                         Passing::ByReference => None,
                     });
                 !self.features.contains(Features::MULTIVALUE)
@@ -61,7 +61,7 @@ impl Abi {
     pub fn machine_values(&self, ty: Type) -> impl ExactSizeIterator<Item = Type> + use<> {
         let (ty, count) = match self.argument(ty) {
             Passing::Ignored => (ty, 0),
-            Passing::Direct(scalar) => (self.pieces(scalar).ty, self.pieces(scalar).count),
+            Passing::Direct(scalar) => (self.parts(scalar).ty, self.parts(scalar).count),
             Passing::ByReference => (self.pointer, 1),
         };
         std::iter::repeat_n(ty, count as usize)

@@ -1,7 +1,6 @@
 //! Recognises an input by its content, and reads it.
 
-use mirl::{Item, Module, Symbol};
-use mirl_ir::ModuleSource;
+use mirl::{Item, Module, ModuleSource, Symbol};
 use mirl_llvm::LlvmModule;
 
 use crate::failure::Failure;

@@ -5,8 +5,7 @@
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Difference, Piece};
-use mirl_ir::{Data, Global, Item, Symbol};
+use mirl_ir::{Data, Difference, Global, Item, Piece, Symbol};
 
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;

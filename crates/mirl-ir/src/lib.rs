@@ -46,7 +46,9 @@ pub use module::{
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Extension, Param, Signature};
-pub use target::{Capabilities, Features, Target, TargetError};
+pub use target::{
+    CallingConvention, Capabilities, Features, Host, Nan, Outcome, Target, TargetError, Threading,
+};
 pub use text::ParseError;
 pub use types::{Type, TypeKind};
 pub use verify::{Verified, Verifier, VerifyCause, VerifyError, VerifyErrors};
@@ -65,9 +67,8 @@ pub mod internal {
     pub use crate::debug::types::TypeInfo;
     pub use crate::evaluate::signed;
     pub use crate::layout::round_up;
-    pub use crate::module::{Difference, Piece};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
-    pub use crate::target::{Host, Nan, Outcome, Threading};
+    pub use crate::text::quote_name;
     pub use crate::verify::{Lines, debug_info_fault, global_fault, location_fault, part_fault};
 }

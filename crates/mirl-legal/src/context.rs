@@ -4,20 +4,17 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_abi::Abi;
-use mirl_ir::internal::{Origin, Piece, Threading};
-use mirl_ir::{Capabilities, Data, Item, Module, Symbol, Target};
+use mirl_ir::internal::Origin;
+use mirl_ir::{Capabilities, Data, Item, Module, Piece, Symbol, Target, Threading};
 
 use crate::{LegalError, Unsupported};
 
 /// A module whose declarations are verified, and the target that it is compiled for.
 #[derive(Debug)]
 pub struct Context<'m> {
-    #[doc(hidden)]
-    pub module: &'m Module,
-    #[doc(hidden)]
-    pub target: &'m Target,
-    #[doc(hidden)]
-    pub abi: Abi,
+    pub(crate) module: &'m Module,
+    pub(crate) target: &'m Target,
+    pub(crate) abi: Abi,
     /// Whether any function asks for an error or a warning where it is called.
     pub(crate) has_call_diagnostics: bool,
     /// The definitions that the output leaves out.
@@ -31,8 +28,28 @@ impl<'m> Context<'m> {
         .union(Capabilities::PHYSICAL_ADDRESSING)
         .union(Capabilities::FUNCTION_SLOTS);
 
-    /// Refuses a row that lacks one of [`Self::CAPABILITIES`], and the declarations that the row does not allow.
+    /// Verifies the declarations. Refuses a row that lacks one of [`Self::CAPABILITIES`], the declarations that the row
+    /// does not allow, and constant-time functions, whose promise the legaliser alone does not keep.
     pub fn new(module: &'m Module, target: &'m Target) -> Result<Self, LegalError> {
+        let cx = Self::allowing_constant_time(module, target)?;
+        match module.constant_time_functions().next() {
+            Some((function, _)) => {
+                Err(cx.refuse(function, Origin::default(), Unsupported::ConstantTime))
+            }
+            None => Ok(cx),
+        }
+    }
+
+    /// As [`new`](Self::new), for a caller that keeps the promise of constant time itself: it checks the code, and
+    /// [masks the selects](crate::Legaliser::mask_selects) of each function that such code may run.
+    pub fn allowing_constant_time(
+        module: &'m Module,
+        target: &'m Target,
+    ) -> Result<Self, LegalError> {
+        module.verify_declarations().map_err(|errors| {
+            let (name, offset) = (errors[0].name().to_owned(), errors[0].offset());
+            LegalError::new(&name, Unsupported::InvalidDeclarations(errors)).at(offset)
+        })?;
         let missing = Self::CAPABILITIES.difference(target.capabilities());
         if missing != Capabilities::empty() {
             return Err(LegalError::new(target.name(), Unsupported::Capabilities(missing)));

@@ -4,8 +4,7 @@
 
 use std::borrow::Cow;
 
-use mirl_ir::internal::{Difference, Piece};
-use mirl_ir::{Data, Symbol};
+use mirl_ir::{Data, Difference, Piece, Symbol};
 
 use crate::Context;
 

@@ -1,6 +1,6 @@
 //! What a target cannot do.
 
-use mirl_ir::{Capabilities, Type};
+use mirl_ir::{Capabilities, Type, VerifyErrors};
 
 use crate::InvalidFunction;
 
@@ -84,6 +84,12 @@ pub enum Unsupported {
     /// A function that becomes more machine operations than this limit.
     #[error("it expands to more than {0} machine operations; split it, or use narrower types")]
     TooLarge(usize),
+    /// A constant-time function, given to a [context](crate::Context::new) whose caller has not taken that on.
+    #[error("it is constant-time, which `mirl::compile` ensures, and the legaliser alone does not")]
+    ConstantTime,
+    /// Declarations that do not verify.
+    #[error(transparent)]
+    InvalidDeclarations(VerifyErrors),
     /// A function of another module than the [context's](crate::Context).
     #[error("the function is not of the module that the legaliser was made for")]
     OtherModule,

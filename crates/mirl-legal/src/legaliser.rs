@@ -89,7 +89,7 @@ impl<'m> Legaliser<'m> {
         self.finish(id)
     }
 
-    /// The last function that was legalised.
+    /// The storage of the last result, for tests that damage it.
     #[doc(hidden)]
     pub fn storage_mut(&mut self) -> &mut Legal {
         self.ops.out.legal_mut()

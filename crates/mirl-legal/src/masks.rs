@@ -9,7 +9,7 @@ use crate::simd::Simd;
 
 impl Legal {
     /// Replaces each `select.machine` where it stands, so the graph and its analyses stay true.
-    pub fn mask_selects(&mut self) {
+    pub(crate) fn mask_selects(&mut self) {
         let mut writer = Writer { body: &mut self.body, insts: Vec::new() };
         for &block in self.cfg.order() {
             for position in 0..writer.body.insts(block).len() {

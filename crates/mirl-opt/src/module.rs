@@ -68,6 +68,8 @@ impl Optimised {
             let open: Vec<Symbol> = module.defined_functions().filter(is_open).collect();
             run(&mut functions, &open, pipeline.closing)?;
         }
+        // Only a pass from outside can make constant-time code run a function that it did not before.
+        let summary = if keeps_all { ModuleSummary::new(module, &functions) } else { summary };
         Ok(Self { functions, summary })
     }
 

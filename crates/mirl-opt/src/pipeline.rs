@@ -50,6 +50,9 @@ const MINIMAL: &[Step] = &[once(Promote, &[ConstantTime])];
 const MINIMAL_CLOSING: &[Step] = &[once(CloseQueries, &[])];
 
 /// A pass from outside mirl. It is given each function in turn, perhaps on several threads at once.
+///
+/// Callees are optimised before they are inlined, so a pass meets its own output again in their callers. One that
+/// must see each instruction once, as metering must, goes into a pipeline of its own that runs after all inlining.
 pub trait CustomPass: Send + Sync {
     /// What messages call the pass.
     fn name(&self) -> &str;

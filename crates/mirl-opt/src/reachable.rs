@@ -3,8 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Piece;
-use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
+use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Piece, Symbol};
 
 use crate::function::{Function, Functions};
 
@@ -45,20 +44,20 @@ pub(crate) fn reachable_symbols(
 }
 
 /// The functions that constant-time code may run. `read` is asked once for each that needs a body.
-pub fn constant_time_closure(
+pub fn constant_time_closure<E>(
     module: &Module,
-    mut read: impl FnMut(Symbol) -> Option<Box<Function>>,
-) -> Functions {
-    let mut functions = Functions::new();
+    mut read: impl FnMut(Symbol) -> Result<Box<Function>, E>,
+) -> Result<Functions, E> {
+    let (mut functions, mut failure) = (Functions::new(), None);
     let roots = module.constant_time_functions().map(|(function, _)| function).collect();
     reached_from(module, roots, |symbol| {
         let declaration = module.declaration(symbol);
-        if declaration.needs_body() && declaration.linkage.is_definition() {
-            functions[symbol] = read(symbol);
+        if failure.is_none() && declaration.needs_body() && declaration.linkage.is_definition() {
+            functions[symbol] = read(symbol).map_err(|error| failure = Some(error)).ok();
         }
         functions[symbol].iter().flat_map(|function| function.named()).collect::<Vec<_>>()
     });
-    functions
+    failure.map_or(Ok(functions), Err)
 }
 
 /// For each symbol, whether it is among `pending` or something that is reached names it.

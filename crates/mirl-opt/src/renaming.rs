@@ -43,7 +43,7 @@ impl Renaming {
             body.debug_info.as_mut().filter(|_| self.copied_bindings > MAX_COPIED_BINDINGS)
         {
             info.bindings.clear();
-            info.homes.clear();
+            info.stack_locations.clear();
         }
         let bindings = body.bindings(from).to_vec();
         let mut later = &bindings[..];
@@ -68,12 +68,12 @@ impl Renaming {
     }
 
     fn bind(&self, body: &mut Body, block: Block, bindings: &[Binding]) {
-        for &Binding { part, holder, .. } in bindings {
-            let holder = holder.and_then(|holder| match holder.base {
-                Base::Value(value) => holder.based_on(body, self.get(value)),
-                _ => Some(holder),
+        for &Binding { part, location, .. } in bindings {
+            let location = location.and_then(|location| match location.base {
+                Base::Value(value) => location.based_on(body, self.get(value)),
+                _ => Some(location),
             });
-            body.debug_info.iter_mut().for_each(|info| info.bind(block, part, holder));
+            body.debug_info.iter_mut().for_each(|info| info.bind(block, part, location));
         }
     }
 }

@@ -64,11 +64,11 @@ fn move_variables(info: &mut BodyDebugInfo, hosts: &SecondaryMap<Slot, Option<Sl
         .bindings
         .values_mut()
         .flatten()
-        .filter_map(|binding| binding.holder.as_mut())
-        .map(|holder| &mut holder.base);
+        .filter_map(|binding| binding.location.as_mut())
+        .map(|location| &mut location.base);
     let bound =
         bases.filter_map(|base| if let Base::Slot(slot) = base { Some(slot) } else { None });
-    for slot in bound.chain(info.homes.iter_mut().map(|home| &mut home.slot)) {
+    for slot in bound.chain(info.stack_locations.iter_mut().map(|stored| &mut stored.slot)) {
         *slot = hosts[*slot].unwrap_or(*slot);
     }
 }

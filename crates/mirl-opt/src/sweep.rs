@@ -31,8 +31,9 @@ impl Sweep {
         self.copy(&work.body, &work.cfg, &mut out);
         self.spare = std::mem::replace(&mut work.body, out);
         work.graph_changed();
-        // A sweep only ever takes away.
-        part_count(&work.body) < part_count(&self.spare)
+        // A sweep only ever takes away, and most often a block.
+        work.body.block_count() < self.spare.block_count()
+            || part_count(&work.body) < part_count(&self.spare)
     }
 
     pub(crate) fn copy(&mut self, source: &Body, cfg: &Cfg, out: &mut Body) {

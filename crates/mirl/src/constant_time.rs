@@ -10,7 +10,7 @@ use mirl_opt::{Goal, Pass, Pipeline};
 use crate::error::Error;
 use crate::optimise::{self, Scope};
 use crate::options::Options;
-use crate::steps::{Job, Steps};
+use crate::steps::{Job, Lowering};
 use crate::timings::Timings;
 use crate::warning::Warning;
 
@@ -41,11 +41,11 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
 
 /// Checks the legal form of a module, if it has constant-time code, and gives the warnings about that.
 ///
-/// The check starts from a summary of each function. `steps` legalises again those few that it has to walk.
+/// The check starts from a summary of each function. `lowering` legalises again those few that it has to walk.
 pub(crate) fn check_legal(
     job: Job<'_>,
     summaries: impl Iterator<Item = (Symbol, Option<Box<Summary>>)>,
-    steps: &mut Steps<'_, impl BodyReader<Error: std::error::Error + Send + Sync + 'static>>,
+    lowering: &mut Lowering<'_, impl BodyReader<Error: std::error::Error + Send + Sync + 'static>>,
 ) -> Result<Vec<Warning>, Error> {
     if !job.checks_constant_time {
         return Ok(Vec::new());
@@ -59,7 +59,7 @@ pub(crate) fn check_legal(
 
     let untimed = Timings::default();
     let report = request.check(|own| {
-        let legal = steps.legalise(FunctionId::Symbol(own), &mut untimed.start())?;
+        let legal = lowering.legalise(FunctionId::Symbol(own), &mut untimed.start())?;
         Ok::<_, Error>(checkable(own, legal).into_owned())
     })?;
     watch.lap("constant time");

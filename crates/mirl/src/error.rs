@@ -3,7 +3,7 @@
 use mirl_ct::Report;
 use mirl_ir::internal::Lines;
 use mirl_ir::{TargetError, VerifyError, VerifyErrors};
-use mirl_legal::LegalError;
+use mirl_legal::{LegalError, Unsupported};
 use mirl_link::LinkError;
 use mirl_opt::OptError;
 use mirl_target_wasm::EmitError;
@@ -20,7 +20,7 @@ pub enum Error {
     Target(#[from] TargetError),
     /// The target does not allow something.
     #[error(transparent)]
-    Refused(#[from] LegalError),
+    Refused(LegalError),
     /// A secret of a constant-time function would show in its timing.
     #[error("{}", Lines(.0.findings()))]
     Leak(Report),
@@ -36,6 +36,15 @@ pub enum Error {
     /// A body cannot be read. This is the error of the [`ModuleSource`](mirl_ir::ModuleSource).
     #[error(transparent)]
     Read(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl From<LegalError> for Error {
+    fn from(error: LegalError) -> Self {
+        if let Unsupported::InvalidDeclarations(errors) = error.cause() {
+            return Self::Invalid(errors.clone());
+        }
+        Self::Refused(error)
+    }
 }
 
 #[doc(hidden)]

@@ -1,7 +1,6 @@
 //! Makes a module's object into the output: a file of its own, or a final module for the target's host.
 
-use mirl_ir::Module;
-use mirl_ir::internal::Threading;
+use mirl_ir::{Module, Threading};
 use mirl_legal::Context;
 use mirl_link::{Input, LinkWarning, Linker, Placement, Strip};
 use mirl_object::{Contents, CustomSection, DEFAULT_IMPORT_MODULE};

@@ -89,18 +89,21 @@ impl Request<'_> {
             watch.lap("optimise");
             Ok(Box::new(function))
         };
-        let functions: Functions = match scope {
+        let admit_all =
+            |workers: &mut Workers<_>| gather(workers.map(&symbols, |it, &own| admit(it, own)));
+        let mut functions = Functions::new();
+        match scope {
             Scope::All => {
-                let admitted = gather(workers.map(&symbols, |worker, &own| admit(worker, own)))?;
-                let mut functions = Functions::new();
-                symbols.iter().zip(admitted).for_each(|(&own, it)| functions[own] = Some(it));
-                functions
+                let admitted = symbols.iter().zip(admit_all(&mut workers)?);
+                admitted.for_each(|(&own, function)| functions[own] = Some(function));
             }
-            // A body that fails here fails again when it is compiled, and is reported there in order with the others.
             Scope::ConstantTime => {
-                constant_time_closure(module, |own| admit(workers.first(), own).ok())
+                let closure = constant_time_closure(module, |own| admit(workers.first(), own));
+                // A failure is reported as at any other level: with those of the other functions, in their order.
+                functions =
+                    closure.map_err(|first| admit_all(&mut workers).err().unwrap_or(first))?;
             }
-        };
+        }
 
         Optimised::new(module, pipeline, functions, is_root, |batch: Batch<'_>| {
             let outcomes = workers.map(batch.symbols, |(_, optimiser), &own| {

@@ -25,8 +25,7 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
     let (module, timings) = (source.module(), Timings::new(options.clock));
     let target = options.target_for(module)?;
     check_target(&target)?;
-    module.verify_declarations()?;
-    let mut cx = Context::new(module, &target)?;
+    let mut cx = Context::allowing_constant_time(module, &target)?;
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings)?;
 
@@ -39,8 +38,11 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
 
     let steps = workers.first();
     let summaries = emitted.iter_mut().map(|function| function.summary.take());
-    let mut warnings =
-        constant_time::check_legal(job, functions.iter().copied().zip(summaries), steps)?;
+    let mut warnings = constant_time::check_legal(
+        job,
+        functions.iter().copied().zip(summaries),
+        &mut steps.lowering,
+    )?;
 
     let mut builder = ObjectBuilder::new(&cx)?.fold_identical_code(options.optimises());
     loop {

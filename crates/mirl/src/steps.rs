@@ -85,35 +85,15 @@ impl<'m> Outcome<'m> {
     }
 }
 
-/// Takes one function after another through all its steps, while it is hot in the cache.
-pub(crate) struct Steps<'m, R> {
+/// The steps up to legal IR.
+pub(crate) struct Lowering<'m, R> {
     job: Job<'m>,
     reader: Reader<R>,
     cfg: Cfg,
     legaliser: Legaliser<'m>,
-    generator: Generator<'m>,
 }
 
-impl<'m, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, R> {
-    pub(crate) fn new(job: Job<'m>, reader: R) -> Self {
-        let Job { cx, options, .. } = job;
-        Self {
-            job,
-            reader: Reader::new(reader),
-            cfg: Cfg::default(),
-            legaliser: Legaliser::new(cx)
-                .verify_each(options.verify_each || cfg!(debug_assertions)),
-            generator: Generator::new(cx)
-                .debug_info(options.needs_debug_info())
-                .verify_each(options.verify_each),
-        }
-    }
-
-    pub(crate) fn compile(&mut self, id: FunctionId) -> Outcome<'m> {
-        let mut text = None;
-        Outcome { result: self.emit(id, &mut text), text }
-    }
-
+impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'_, R> {
     /// The legal form of a function, as the constant-time check reads it. It is the same each time.
     pub(crate) fn legalise(
         &mut self,
@@ -134,26 +114,50 @@ impl<'m, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<
         watch.lap("legalise");
         Ok(legal)
     }
+}
+
+/// Takes one function after another through all its steps, while it is hot in the cache.
+pub(crate) struct Steps<'m, R> {
+    pub(crate) lowering: Lowering<'m, R>,
+    generator: Generator<'m>,
+}
+
+impl<'m, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, R> {
+    pub(crate) fn new(job: Job<'m>, reader: R) -> Self {
+        let Job { cx, options, .. } = job;
+        let legaliser =
+            Legaliser::new(cx).verify_each(options.verify_each || cfg!(debug_assertions));
+        Self {
+            lowering: Lowering { job, reader: Reader::new(reader), cfg: Cfg::default(), legaliser },
+            generator: Generator::new(cx)
+                .debug_info(options.needs_debug_info())
+                .verify_each(options.verify_each),
+        }
+    }
+
+    pub(crate) fn compile(&mut self, id: FunctionId) -> Outcome<'m> {
+        let mut text = None;
+        Outcome { result: self.emit(id, &mut text), text }
+    }
 
     fn emit(&mut self, id: FunctionId, text: &mut Option<String>) -> Result<Emitted<'m>, Error> {
-        let (job, mut watch) = (self.job, self.job.timings.start());
-        let legal = self.legalise(id, &mut watch)?;
-        let (mut warnings, mut summary, mut is_hardened) = (Vec::new(), None, false);
+        let job = self.lowering.job;
+        let (module, mut watch) = (job.cx.module(), job.timings.start());
+        let mut legal = self.lowering.legalise(id, &mut watch)?;
+        let (mut warnings, mut summary) = (Vec::new(), None);
         if let FunctionId::Symbol(own) = id {
-            let module = job.cx.module();
             let callees = legal.discouraged_callees().iter();
             warnings.extend(callees.filter_map(|&callee| Warning::of_call(module, own, callee)));
             if job.checks_constant_time {
-                is_hardened = job.held.is_constant_time_reachable(own);
+                let is_hardened = job.held.is_constant_time_reachable(own);
                 summary = Some(Summary::new(module, &checkable(own, legal), is_hardened).into());
+                // The one change to what the check reads, which learns bounds from a select and none from its mask.
+                if is_hardened {
+                    legal = self.lowering.legaliser.mask_selects()?;
+                }
                 watch.lap("constant time");
             }
         }
-        // The one change to what the check reads, which learns bounds from a select and none from its mask.
-        if is_hardened {
-            self.legaliser.storage_mut().mask_selects();
-        }
-        let legal = LegalFunction::new(job.cx, id, self.legaliser.storage_mut());
         *text = job.options.prints_after(PrintAfter::Legalise).then(|| legal.to_string());
         let code = self.generator.function_in_phases(legal, |phase| watch.lap(phase.name()))?;
         Ok(Emitted { code, warnings, summary })

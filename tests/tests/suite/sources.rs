@@ -10,7 +10,7 @@ use mirl::{
 };
 use mirl_tests::Case;
 
-/// Notes each body that is read, and fails once it has given `limit`.
+/// Notes each body that is read, and fails one time, when it has given `limit`.
 struct Watched<'a> {
     module: &'a Module,
     limit: usize,
@@ -46,6 +46,7 @@ impl BodyReader for &Watched<'_> {
     fn read(&mut self, function: Symbol) -> io::Result<Option<BodyView<'_>>> {
         let mut reads = self.reads.lock().unwrap();
         if reads.len() == self.limit {
+            reads.push("nothing");
             return Err(io::Error::other("the disk is gone"));
         }
         reads.push(self.module.name(function));
@@ -142,4 +143,23 @@ fn a_custom_pass_may_call_a_function_that_has_lost_its_last_use() {
     );
     let pipeline = OptLevel::Speed.pipeline().insert_after(Pass::Inline, Outline);
     case.assert_behaviour(&case.compile(Options::new().level(OptLevel::Speed).pipeline(pipeline)));
+}
+
+#[test]
+fn a_call_that_a_custom_pass_adds_to_constant_time_code_is_checked() {
+    let case = Case::parse(
+        "mirl 1
+         func @spare(%x: i32) -> i32 inline never {
+           %r = udiv i32 100, %x
+           ret %r
+         }
+         export func @turn(%k: i32) -> i32 constant_time [0] {
+           %r = rotl %k, 1
+           ret %r
+         }",
+    );
+    for level in [OptLevel::None, OptLevel::Speed] {
+        let options = Options::new().level(level).pipeline(level.pipeline().then_custom(Outline));
+        assert!(matches!(mirl::compile(case.module(), &options), Err(Error::Leak(_))), "{level:?}");
+    }
 }

@@ -8,7 +8,7 @@ mod types;
 
 use std::path::Path;
 
-use mirl::abi::{Abi, Passing, Pieces};
+use mirl::abi::{Abi, MachineType, Passing};
 use mirl::{Extension, Features, Module, Param, Signature, Target};
 
 use self::types::TYPES;
@@ -102,7 +102,7 @@ fn answer(spelling: &str, target: &Target) -> Result<Answer> {
 
 fn list(values: &[Param]) -> String {
     let name = |value: &Param| match value.ty {
-        Pieces::V128 => "v128".to_owned(),
+        other if other == MachineType::V128.ty() => "v128".to_owned(),
         ty => ty.to_string(),
     };
     values.iter().map(name).collect::<Vec<_>>().join(", ")

@@ -1,6 +1,6 @@
 //! `mirl abi`: how each argument and result of one signature travels.
 
-use mirl::abi::{Abi, Passing, Pieces};
+use mirl::abi::{Abi, MachineType, Parts, Passing};
 use mirl::{Extension, Module, Param, Signature, Target, Type};
 
 use super::target;
@@ -75,7 +75,7 @@ impl Explainer<'_> {
         match self.abi.argument(param.ty) {
             Passing::Ignored => "ignored, as it holds nothing".to_owned(),
             Passing::Direct(scalar) => {
-                let Pieces { ty, count, .. } = self.abi.pieces(scalar);
+                let Parts { ty, count, .. } = self.abi.parts(scalar);
                 let count = if count == 1 { String::new() } else { format!("{count} x ") };
                 let extension = match param.extension {
                     Extension::Zero => ", zero-extended",
@@ -94,5 +94,5 @@ fn list(values: &[Param]) -> String {
 }
 
 fn machine_name(ty: Type) -> String {
-    if ty == Pieces::V128 { "v128".to_owned() } else { ty.to_string() }
+    if ty == MachineType::V128.ty() { "v128".to_owned() } else { ty.to_string() }
 }

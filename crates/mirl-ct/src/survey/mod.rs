@@ -4,8 +4,8 @@ mod flows;
 mod summary;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Piece, Shape};
-use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
+use mirl_ir::internal::{Body, Shape};
+use mirl_ir::{Flags, Item, Linkage, Opcode, Piece, Symbol, Value};
 
 use self::flows::{Flows, Node};
 pub use self::summary::Summary;

@@ -54,9 +54,9 @@ impl Summary {
 
     fn note_symbol(&mut self, module: &Module, body: &Body, value: Value) {
         let inst = body.inst(value);
-        let Some(symbol) = inst.named_symbol().map(|symbol| aliasee(module, symbol)) else {
-            return;
-        };
+        // The verifier does not look at an address that nothing uses.
+        let known = inst.named_symbol().filter(|&symbol| module.resolved_item(symbol).is_some());
+        let Some(symbol) = known.map(|symbol| aliasee(module, symbol)) else { return };
         self.named.push((symbol, inst.opcode == Opcode::Address));
         if inst.opcode == Opcode::Address {
             self.mentions.push((value.index(), symbol));

@@ -2,8 +2,8 @@
 //!
 //! Invariant: every byte of a region is determined at all times, so any part of it may be read as any type.
 
-use mirl_ir::internal::{Class, FieldKind, Shape, Threading};
-use mirl_ir::{Aggregate, Flags, Opcode, Slot, Symbol, Type, Value};
+use mirl_ir::internal::{Class, FieldKind, Shape};
+use mirl_ir::{Aggregate, Flags, Opcode, Slot, Symbol, Threading, Type, Value};
 
 use super::palette;
 use super::writer::Writer;

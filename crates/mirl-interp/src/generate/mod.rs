@@ -22,9 +22,9 @@ mod random;
 mod skeleton;
 mod writer;
 
-use mirl_ir::internal::Threading;
 use mirl_ir::{
-    Data, Declaration, Global, Initializer, Item, Linkage, Module, Opcode, Symbol, Target, Type,
+    Data, Declaration, Global, Initializer, Item, Linkage, Module, Opcode, Symbol, Target,
+    Threading, Type,
 };
 
 pub use self::answers::{Answers, answers};

@@ -1,7 +1,6 @@
 //! Gives every symbol its address or first value, and fills memory with the module's data.
 
-use mirl_ir::internal::{Difference, Piece};
-use mirl_ir::{Initializer, Item, Linkage, Symbol};
+use mirl_ir::{Difference, Initializer, Item, Linkage, Piece, Symbol};
 
 use super::Interpreter;
 use crate::memory::MAX_BYTES;

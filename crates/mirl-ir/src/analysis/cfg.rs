@@ -35,7 +35,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// Analyses a body that has an entry, and whose edges lead to its own blocks.
+    /// Analyses a body whose edges lead to its own blocks.
     pub fn compute<'a>(&mut self, body: impl Into<BodyView<'a>>) {
         let body = body.into().storage();
         self.walk(body);
@@ -77,7 +77,9 @@ impl Cfg {
         self.order.clear();
         self.preorder.clear();
         reset(&mut self.discovery, body.block_count(), UNREACHED);
-        self.discover(body, body.entry(), 0);
+        if body.block_count() > 0 {
+            self.discover(body, body.entry(), 0);
+        }
         while let Some((block, edges_left)) = self.path.last_mut() {
             let block = *block;
             if *edges_left == 0 {

@@ -2,6 +2,7 @@
 
 use super::{Body, Inst};
 use crate::ids::SignatureRef;
+use crate::opcode::Properties;
 use crate::{Opcode, Symbol, Value};
 
 /// What a call calls. Match it whole, so that a new kind of call fails to compile where it needs a decision.
@@ -34,20 +35,19 @@ impl Inst {
     /// Whether [`Body::call_info`] answers for this instruction.
     #[inline]
     pub fn is_call(&self) -> bool {
-        matches!(self.opcode, Opcode::Call | Opcode::CallIndirect | Opcode::CallLibcall)
+        self.opcode.is(Properties::CALLS)
     }
 
     /// The function that the instruction calls, if it names one.
     #[inline]
     pub fn direct_callee(&self) -> Option<Symbol> {
-        (self.opcode == Opcode::Call).then(|| self.symbol())
+        self.named_symbol().filter(|_| self.is_call())
     }
 
     /// The symbol that the instruction names: a callee, a global, or that of an address.
     #[inline]
     pub fn named_symbol(&self) -> Option<Symbol> {
-        use Opcode::{Address, Call, GlobalGet, GlobalSet};
-        matches!(self.opcode, Address | Call | GlobalGet | GlobalSet).then(|| self.symbol())
+        self.opcode.is(Properties::NAMES_SYMBOL).then(|| self.symbol())
     }
 }
 

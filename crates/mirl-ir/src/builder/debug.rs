@@ -22,7 +22,11 @@ impl FunctionBuilder<'_> {
 
     /// Says that a variable lies in `slot`, `offset` bytes after its start, wherever the variable is in scope.
     pub fn debug_slot(&mut self, variable: impl Into<Part>, slot: Slot, offset: i64) {
-        self.debug_info().homes.push(StackLocation { part: variable.into(), slot, offset });
+        self.debug_info().stack_locations.push(StackLocation {
+            part: variable.into(),
+            slot,
+            offset,
+        });
     }
 
     /// Says that a variable is whatever `var` is given from now on.
@@ -50,8 +54,8 @@ impl FunctionBuilder<'_> {
         if self.is_terminated() {
             return self.fail(VerifyCause::Terminated, None);
         }
-        let (block, holder) = (self.block, ValueLocation::of(&self.body, value, is_address));
-        self.debug_info().bind(block, part, holder);
+        let (block, location) = (self.block, ValueLocation::of(&self.body, value, is_address));
+        self.debug_info().bind(block, part, location);
     }
 
     /// Gives the next instruction a site of its own, so that a binding can stand between any two.

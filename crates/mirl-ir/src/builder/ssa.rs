@@ -47,12 +47,12 @@ fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
     let Some(info) = &mut body.debug_info else { return };
     let mut merged = SecondaryMap::<Block, Vec<Binding>>::new();
     for merge in merges {
-        let holder =
+        let location =
             Some(ValueLocation { base: Base::Value(merge.param), offset: 0, is_address: false });
         merged[merge.block].extend(variables.parts(merge.var).iter().map(|&part| Binding {
             since: 0,
             part,
-            holder,
+            location,
         }));
     }
     for (block, first) in merged.iter_mut() {

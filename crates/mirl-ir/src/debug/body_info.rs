@@ -98,13 +98,13 @@ pub struct Binding {
     /// What is bound.
     pub part: Part,
     /// Where the variable is, if anywhere.
-    pub holder: Option<ValueLocation>,
+    pub location: Option<ValueLocation>,
 }
 
 impl Binding {
     /// A binding that takes effect once the instruction with this origin has run.
-    pub fn after(origin: Origin, part: Part, holder: Option<ValueLocation>) -> Self {
-        Self { since: origin.site().map_or(0, |site| site as u32 + 1), part, holder }
+    pub fn after(origin: Origin, part: Part, location: Option<ValueLocation>) -> Self {
+        Self { since: origin.site().map_or(0, |site| site as u32 + 1), part, location }
     }
 }
 
@@ -121,7 +121,7 @@ pub struct StackLocation {
 
 impl StackLocation {
     /// This stack location as a binding states it.
-    pub fn holder(&self) -> ValueLocation {
+    pub fn location(&self) -> ValueLocation {
         ValueLocation { base: Base::Slot(self.slot), offset: self.offset, is_address: true }
     }
 }
@@ -136,7 +136,7 @@ pub struct BodyDebugInfo {
     /// Each block's, by rising site.
     pub bindings: SecondaryMap<Block, Vec<Binding>>,
     /// The variables that lie in slots.
-    pub homes: Vec<StackLocation>,
+    pub stack_locations: Vec<StackLocation>,
 }
 
 impl BodyDebugInfo {
@@ -159,8 +159,8 @@ impl BodyDebugInfo {
     }
 
     /// Binds `part` for the sites that are still to be added.
-    pub fn bind(&mut self, block: Block, part: Part, holder: Option<ValueLocation>) {
-        self.bindings[block].push(Binding { since: self.sites.len() as u32, part, holder });
+    pub fn bind(&mut self, block: Block, part: Part, location: Option<ValueLocation>) {
+        self.bindings[block].push(Binding { since: self.sites.len() as u32, part, location });
     }
 
     /// Takes from the front of `bindings` those that an instruction with this origin sees.
@@ -237,8 +237,10 @@ impl Body {
     pub fn map_bound(&mut self, block: Block, mut change: impl FnMut(Value) -> Option<Value>) {
         let Some(mut info) = self.debug_info.take() else { return };
         for binding in &mut info.bindings[block] {
-            if let Some(holder @ ValueLocation { base: Base::Value(value), .. }) = binding.holder {
-                binding.holder = change(value).and_then(|value| holder.based_on(self, value));
+            if let Some(location @ ValueLocation { base: Base::Value(value), .. }) =
+                binding.location
+            {
+                binding.location = change(value).and_then(|value| location.based_on(self, value));
             }
         }
         self.debug_info = Some(info);

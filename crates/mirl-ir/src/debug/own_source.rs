@@ -115,7 +115,7 @@ impl Describer<'_> {
                 if room.count == 1 { self.ty(room.ty) } else { self.array(room.ty, room.count) };
             if let Some((name, ty)) = body.names().slots.get(slot.index()).zip(ty) {
                 let part = self.info.local(name, ty, scope, line).into();
-                info.homes.push(StackLocation { part, slot, offset: 0 });
+                info.stack_locations.push(StackLocation { part, slot, offset: 0 });
             }
         }
         add_sites(self.lines, body, scope, info, |body, value, info| {
@@ -141,7 +141,7 @@ impl Describer<'_> {
         Some(Binding {
             since: info.sites.len() as u32,
             part: variable.into(),
-            holder: ValueLocation::of(body, value, false),
+            location: ValueLocation::of(body, value, false),
         })
     }
 

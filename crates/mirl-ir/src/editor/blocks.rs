@@ -1,9 +1,10 @@
 //! The editor's methods that change blocks and their terminators.
 
 use super::BodyEditor;
+use crate::analysis::Use;
 use crate::body::{Inst, Origin};
 use crate::debug::body_info::BodyDebugInfo;
-use crate::{Block, Opcode, Type, Value, VerifyCause, builder};
+use crate::{Block, Edge, Opcode, Type, Value, VerifyCause, builder};
 
 /// Blocks. Each always has a terminator, which can be replaced and stays the same [`Value`].
 impl BodyEditor<'_> {
@@ -15,31 +16,49 @@ impl BodyEditor<'_> {
             self.body.add_param(block, ty);
         }
         let terminator = self.body.append(block, Inst::new(Opcode::Unreachable, &[]), Type::VOID);
-        self.order.link(block, &[terminator]);
+        self.order.add_block(block, &[terminator]);
         self.has_changed = true;
         block
     }
 
-    /// Moves `inst` and all that follows it to a new block, to which the old block jumps. This
-    /// [commits](Self::commit), and takes as long as the block is.
+    /// Adds a parameter to `block`. Each edge that leads there needs an [argument](Self::append_arg) for it.
+    pub fn append_param(&mut self, block: Block, ty: Type) -> Value {
+        if !self.owns_blocks([block]) {
+            return self.body.any(ty);
+        }
+        self.has_changed = true;
+        self.body.add_param(block, ty)
+    }
+
+    /// Adds an argument to `edge`, which leaves `from`.
+    pub fn append_arg(&mut self, from: Block, edge: Edge, arg: Value) {
+        if !self.owns_blocks([from]) || !self.owns(&[arg]) {
+            return;
+        }
+        let mut edges = self.body.edges(from);
+        if !edges
+            .next()
+            .is_some_and(|first| edge.index().wrapping_sub(first.index()) <= edges.len())
+        {
+            return self.fail(VerifyCause::Foreign(edge.to_string()));
+        }
+        self.uses.add(arg, Use::Arg(edge, self.body.args(edge).len() as u32));
+        self.body.add_arg(edge, arg);
+        self.has_changed = true;
+    }
+
+    /// Moves `inst` and all that follows it to a new block, to which the old block jumps.
     pub fn split_block(&mut self, inst: Value) -> Block {
         let Some(block) = self.placed(inst) else { return self.body.entry() };
-        let rest = self.body.add_block();
-        self.commit();
-        let mut head = self.body.insts(block).to_vec();
-        let tail = head.split_off(head.iter().take_while(|&&own| own != inst).count());
-        self.body.cursor = self.body.origin(inst);
-        head.push(self.body.make(Inst::new(Opcode::Br, &[]), Type::VOID));
+        let (rest, origin) = (self.body.add_block(), self.body.origin(inst));
+        self.body.cursor = origin;
+        let jump = self.body.make(Inst::new(Opcode::Br, &[]), Type::VOID);
+        self.order.split(inst, jump, rest);
         self.body.move_edges(block, rest);
         self.body.add_edge(block, rest, &[]);
-
-        let bindings = self.body.replace_bindings(block, &[]);
-        let mut later = &bindings[..];
-        self.body.replace_bindings(block, BodyDebugInfo::take_due(&mut later, self.body.cursor));
-        self.body.replace_bindings(rest, later);
-        for (block, insts) in [(block, head), (rest, tail)] {
-            self.body.set_insts(block, &insts);
-            self.order.link(block, &insts);
+        if let Some(info) = &mut self.body.debug_info {
+            let due = BodyDebugInfo::take_due(&mut &info.bindings[block][..], origin).len();
+            info.bindings[rest] = info.bindings[block].split_off(due);
         }
         self.has_changed = true;
         rest
@@ -69,9 +88,8 @@ impl BodyEditor<'_> {
         operands: &[Value],
         successors: &[(Block, &[Value])],
     ) {
-        let mut blocks = successors.iter().map(|&(block, _)| block).chain([from]);
-        if let Some(block) = blocks.find(|block| block.index() >= self.body.block_count()) {
-            return self.fail(VerifyCause::Foreign(block.to_string()));
+        if !self.owns_blocks(successors.iter().map(|&(block, _)| block).chain([from])) {
+            return;
         }
         if opcode.terminator_kind().is_none() {
             return self.fail(VerifyCause::MissingTerminator);
@@ -82,7 +100,7 @@ impl BodyEditor<'_> {
         if !self.owns(operands) || !successors.iter().all(|(_, args)| self.owns(args)) {
             return;
         }
-        let terminator = self.body.terminator(from);
+        let terminator = self.order.terminator(from);
         self.uses.remove_operands(&self.body, terminator);
         self.body.edges(from).for_each(|edge| self.uses.remove_args(&self.body, edge));
         self.body.clear_edges(from);
@@ -94,5 +112,11 @@ impl BodyEditor<'_> {
             self.uses.add_args(&self.body, edge);
         }
         self.has_changed = true;
+    }
+
+    /// Whether all of `blocks` are of this body. If not, that is remembered.
+    fn owns_blocks(&mut self, blocks: impl IntoIterator<Item = Block>) -> bool {
+        let foreign = blocks.into_iter().find(|block| block.index() >= self.body.block_count());
+        foreign.inspect(|block| self.fail(VerifyCause::Foreign(block.to_string()))).is_none()
     }
 }

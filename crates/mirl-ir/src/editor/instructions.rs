@@ -2,7 +2,7 @@
 
 use super::BodyEditor;
 use crate::opcode::Properties;
-use crate::{Flags, Opcode, Symbol, Type, Value, VerifyCause, builder, typing};
+use crate::{Flags, Opcode, Signature, Symbol, Type, Value, VerifyCause, builder, typing};
 
 /// Instructions. A new one goes `before` another, and takes over its place in the source.
 impl BodyEditor<'_> {
@@ -24,18 +24,44 @@ impl BodyEditor<'_> {
 
     /// Adds a read of a [`Global`](crate::Global).
     pub fn get_global(&mut self, before: Value, global: Symbol) -> Value {
-        self.insert(before, Opcode::GlobalGet, &[], Some(global), None)
+        self.insert(before, Opcode::GlobalGet, &[], Some(global.as_bits()), None)
     }
 
     /// Adds a write of a [`Global`](crate::Global).
     pub fn set_global(&mut self, before: Value, global: Symbol, value: Value) {
-        self.insert(before, Opcode::GlobalSet, &[value], Some(global), None);
+        self.insert(before, Opcode::GlobalSet, &[value], Some(global.as_bits()), None);
     }
 
     /// Adds a call of `function`, and gives its results.
     pub fn call(&mut self, before: Value, function: Symbol, args: &[Value]) -> Vec<Value> {
-        let call = self.insert(before, Opcode::Call, args, Some(function), None);
+        let call = self.insert(before, Opcode::Call, args, Some(function.as_bits()), None);
         builder::add_results(self.module, &mut self.body, call)
+    }
+
+    /// Adds a call of the function at `address`, and gives its results.
+    pub fn call_indirect(
+        &mut self,
+        before: Value,
+        signature: &Signature,
+        address: Value,
+        args: &[Value],
+    ) -> Vec<Value> {
+        let (signature, operands) =
+            (self.body.import_signature(signature), [args, &[address]].concat());
+        let call =
+            self.insert(before, Opcode::CallIndirect, &operands, Some(signature.as_bits()), None);
+        builder::add_results(self.module, &mut self.body, call)
+    }
+
+    /// Has `inst`, an access to memory or a `stack.alloc`, state an alignment.
+    pub fn set_align(&mut self, inst: Value, bytes: u32) {
+        if !bytes.is_power_of_two() {
+            self.fail(VerifyCause::Alignment(bytes));
+        } else if self.placed(inst).is_some() {
+            let stored = self.body.inst_mut(inst);
+            self.has_changed |= stored.align() != Some(bytes);
+            *stored = stored.with_align(bytes);
+        }
     }
 
     /// Gives `inst` exactly these flags.
@@ -84,7 +110,7 @@ impl BodyEditor<'_> {
         before: Value,
         opcode: Opcode,
         operands: &[Value],
-        symbol: Option<Symbol>,
+        immediate: Option<u32>,
         stated: Option<Type>,
     ) -> Value {
         if self.placed(before).is_none() || !self.owns(operands) {
@@ -92,8 +118,9 @@ impl BodyEditor<'_> {
         }
         let inst = self.body.instruction(opcode, operands);
         self.body.cursor = self.body.origin(before);
-        let value =
-            self.body.make(symbol.map_or(inst, |symbol| inst.with_symbol(symbol)), Type::VOID);
+        let value = self
+            .body
+            .make(immediate.map_or(inst, |immediate| inst.with_immediate(immediate)), Type::VOID);
         typing::assign_type(self.module, &mut self.body, value, stated);
         self.uses.add_operands(&self.body, value);
         self.order.insert_before(before, value);

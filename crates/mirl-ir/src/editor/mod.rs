@@ -7,20 +7,18 @@ mod blocks;
 mod instructions;
 mod order;
 
-use cranelift_entity::SecondaryMap;
-
 use self::order::Order;
 use crate::analysis::{Use, Uses};
 use crate::body::Body;
 use crate::{
-    Block, BodyView, Definition, FunctionBody, Module, Symbol, Type, Value, Verified, Verifier,
-    VerifyCause, VerifyError, VerifyErrors,
+    Block, BodyView, Definition, FunctionBody, Module, Slot, SlotRole, StackSlot, Symbol, Type,
+    Value, Verified, Verifier, VerifyCause, VerifyError, VerifyErrors,
 };
 
 /// Changes the body of one function.
 ///
-/// Operands, edges and uses change at once. The instructions that are added to a block or removed from it show in
-/// [`BodyView::instructions`] only after [`commit`](Self::commit), so such an edit takes constant time.
+/// Operands, edges and uses change at once. What is added to a block, removed or split from it shows in
+/// [`BodyView::instructions`] only after [`commit`](Self::commit), so such an edit is quick however long the block is.
 /// Every mistake is reported when the body is [finished](Self::finish).
 ///
 /// ```
@@ -51,8 +49,8 @@ pub struct BodyEditor<'a> {
     body: Body,
     uses: Uses,
     order: Order,
-    /// What took the place of each value, for the debug info that names it.
-    replacements: SecondaryMap<Value, Option<Value>>,
+    /// Each value whose uses were replaced, and with what, for the debug info that names it.
+    replacements: Vec<(Value, Value)>,
     has_changed: bool,
     errors: Vec<VerifyError>,
 }
@@ -89,7 +87,7 @@ impl<'a> BodyEditor<'a> {
             uses: Uses::new(verified.body()),
             order: Order::new(&body),
             body,
-            replacements: SecondaryMap::new(),
+            replacements: Vec::new(),
             has_changed: false,
             errors: Vec::new(),
         }
@@ -146,13 +144,16 @@ impl<'a> BodyEditor<'a> {
 
     /// A variable follows its value to what replaced it, and has no place if that was removed.
     fn update_debug_info(&mut self) {
+        // From the last replacement back, so that each value ends where the whole series takes it.
+        let mut places: Vec<Option<Value>> = self.body.values().map(Some).collect();
+        for &(old, new) in self.replacements.iter().rev() {
+            places[old.index()] = places[new.index()];
+        }
         let exists = |&value: &Value| match self.view().definition(value) {
             Definition::Result(inst, _) => self.block_of(inst).is_some(),
             Definition::Literal | Definition::Param(..) => true,
         };
-        let places: Vec<Option<Value>> = (self.body.values())
-            .map(|value| Some(self.replacements[value].unwrap_or(value)).filter(exists))
-            .collect();
+        places.iter_mut().for_each(|place| *place = place.filter(exists));
         for block in self.body.blocks() {
             self.body.map_bound(block, |value| places[value.index()]);
         }
@@ -200,6 +201,16 @@ impl BodyEditor<'_> {
         self.body.address(symbol, offset)
     }
 
+    /// Makes room in the frame for `count` values of type `ty`, aligned as stated or else as the type is.
+    pub fn create_slot(&mut self, ty: Type, count: u64, align: Option<u32>) -> Slot {
+        self.body.slots.push(StackSlot { ty, count, align, role: SlotRole::Plain })
+    }
+
+    /// The address `offset` bytes after the start of `slot`.
+    pub fn slot_address(&mut self, slot: Slot, offset: i64) -> Value {
+        self.body.slot_address(slot, offset)
+    }
+
     /// Makes one operand, or one argument of an edge, use `value`.
     pub fn set_use(&mut self, place: Use, value: Value) {
         if !self.uses.contains(place) {
@@ -222,7 +233,7 @@ impl BodyEditor<'_> {
     pub fn replace_uses(&mut self, old: Value, new: Value) {
         if old != new && self.owns(&[old, new]) {
             self.uses.of(old).to_vec().into_iter().for_each(|place| self.set_use(place, new));
-            self.replacements[old] = Some(new);
+            self.replacements.push((old, new));
         }
     }
 }

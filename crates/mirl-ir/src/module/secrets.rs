@@ -59,13 +59,12 @@ impl Secrets {
         self
     }
 
-    #[doc(hidden)]
+    /// The positions of the parameters whose values are secret.
     pub fn values(&self) -> &[u32] {
         &self.values
     }
 
-    /// A range that ends at `u64::MAX` has no end.
-    #[doc(hidden)]
+    /// The secret bytes behind pointer parameters, by position. A range that ends at `u64::MAX` has no end.
     pub fn pointees(&self) -> &[(u32, Range<u64>)] {
         &self.pointees
     }

@@ -12,7 +12,7 @@ use crate::shape::Shape;
 bitflags! {
     /// What code motion and folding need to know about an opcode.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Properties: u8 {
+    pub struct Properties: u16 {
         /// The first two operands can change places.
         const COMMUTES = 1;
         /// It traps on some operands, unless it is `unchecked`.
@@ -27,15 +27,31 @@ bitflags! {
         const FLOATS = 1 << 5;
         /// Its values are constants or addresses.
         const LITERAL = 1 << 6;
+        /// It calls a function.
+        const CALLS = 1 << 7;
+        /// Its immediate is a symbol.
+        const NAMES_SYMBOL = 1 << 8;
     }
 }
 
 impl Properties {
+    /// The properties that follow from a shape. A `Fixed` or `Lowered` row states its own.
+    #[deny(clippy::wildcard_enum_match_arm)]
     const fn of_shape(shape: Shape) -> Self {
+        use Shape::*;
+        use TerminatorKind::*;
         match shape {
-            Shape::Terminator(_) => Self::TERMINATES,
-            Shape::Floating => Self::FLOATS,
-            _ => Self::empty(),
+            Terminator(Jump | Branch | Switch | Table | Return | Trap | Unreachable) => {
+                Self::TERMINATES
+            }
+            Floating => Self::FLOATS,
+            Call => Self::CALLS.union(Self::NAMES_SYMBOL),
+            CallIndirect => Self::CALLS,
+            GetGlobal | SetGlobal => Self::NAMES_SYMBOL,
+            Unary(_) | Binary(_) | Ternary(_) | Test(_) | Convert(..) | Scale | Exponent
+            | PtrAdd | Select | Reduce(_) | Splat | Shuffle | Make | Extract | Insert | Load
+            | Store | Update(_) | Exchange | Wait | Copy | Fill | Allocate | Query
+            | NextArgument | Fixed(..) | Consume | Lowered(_) => Self::empty(),
         }
     }
 }

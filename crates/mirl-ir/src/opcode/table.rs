@@ -55,7 +55,7 @@ opcodes! {
     /// An arbitrary value, which may differ at each use.
     Any "any" Floating, Both [LITERAL];
     /// The address of a symbol, plus a constant. That of a function is an opaque table slot.
-    Address "address" Floating, Both [LITERAL];
+    Address "address" Floating, Both [LITERAL NAMES_SYMBOL];
     /// The address of a stack slot, plus a constant.
     SlotAddress "slot" Floating, Both [LITERAL];
     /// The lowest address of the function's frame. Made only by the legaliser.
@@ -480,7 +480,7 @@ opcodes! {
     /// The address of this thread's thread-locals.
     ThreadBase "thread.base" Lowered(Some(0)), Legal [];
     /// Calls a library function or a built helper, which the module need not declare.
-    CallLibcall "call.libcall" Lowered(None), Legal (arguments) [READS WRITES];
+    CallLibcall "call.libcall" Lowered(None), Legal (arguments) [READS WRITES CALLS];
     /// Goes to the edge that a table holds for the operand, or to the first edge if that is out of
     /// range.
     BrTable "br_table" Terminator(Table), Legal [];

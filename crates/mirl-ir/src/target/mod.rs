@@ -1,6 +1,7 @@
 //! A target is data. A pass reads what the row states, and never its name.
 
 mod features;
+mod machine;
 mod read;
 mod row;
 mod triple;
@@ -8,8 +9,8 @@ mod triple;
 use std::sync::OnceLock;
 
 pub use self::features::{Capabilities, Features};
-use self::row::{CallingConvention, Row};
-pub use self::row::{Host, Nan, Outcome};
+pub use self::machine::{CallingConvention, Host, Nan, Outcome};
+use self::row::Row;
 use crate::Type;
 
 const BUILT_IN: [&str; 4] = [
@@ -69,9 +70,6 @@ fn built_in_names() -> String {
 }
 
 impl Target {
-    #[doc(hidden)]
-    pub const BASIC_C: CallingConvention = CallingConvention::BasicC;
-
     /// Every row that comes with mirl.
     pub fn built_in() -> impl Iterator<Item = Self> {
         // Reading a row takes longer than compiling a small function.

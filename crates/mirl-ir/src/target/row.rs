@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::{Capabilities, Features};
+use super::{CallingConvention, Capabilities, Features, Host, Nan, Outcome};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -19,12 +19,14 @@ pub(super) struct Row {
     #[serde(deserialize_with = "features")]
     pub(super) features: Features,
     pub(super) layout: DataLayout,
+    #[serde(with = "StoredAbi")]
     pub(super) abi: CallingConvention,
     pub(super) division: Division,
+    #[serde(with = "StoredNan")]
     pub(super) nan: Nan,
     #[serde(default)]
     pub(super) address_model: Option<AddressModel>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "host")]
     pub(super) host: Option<Host>,
 }
 
@@ -37,36 +39,15 @@ pub(super) struct DataLayout {
     pub(super) stack_align: u32,
 }
 
-/// The rules by which arguments and results travel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename = "Abi")]
-pub enum CallingConvention {
-    /// The Basic C ABI of WebAssembly/tool-conventions.
-    BasicC,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Division {
+    #[serde(with = "StoredOutcome")]
     pub(super) by_zero: Outcome,
+    #[serde(with = "StoredOutcome")]
     pub(super) quotient_overflow: Outcome,
+    #[serde(with = "StoredOutcome")]
     pub(super) remainder_overflow: Outcome,
-}
-
-/// What the machine's division does where mathematics has no answer that fits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum Outcome {
-    /// The division traps.
-    Traps,
-    /// The division gives zero.
-    Zero,
-}
-
-/// Which NaN an arithmetic instruction gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum Nan {
-    /// A quiet one of either sign: the canonical one, unless an operand is another NaN.
-    Arithmetic,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -82,20 +63,45 @@ pub(super) enum ThreadLocalModel {
     LocalExec,
 }
 
-/// The surroundings of a final module.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Host {
-    /// Where imports come from, unless they name their own module.
-    pub import_module: String,
-    /// The address of the first data.
-    pub image_base: u64,
-    /// The bytes of stack, which lie below the image base.
-    pub stack_size: u64,
-    /// The function that the host starts a program with.
+// The public types are read through these copies, so that serde is no part of the API.
+
+#[derive(Deserialize)]
+#[serde(remote = "CallingConvention", rename = "Abi")]
+enum StoredAbi {
+    BasicC,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Outcome", rename = "Outcome")]
+enum StoredOutcome {
+    Traps,
+    Zero,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Nan", rename = "Nan")]
+enum StoredNan {
+    Arithmetic,
+}
+
+#[derive(Deserialize)]
+#[serde(rename = "Host", deny_unknown_fields)]
+struct StoredHost {
+    import_module: String,
+    image_base: u64,
+    stack_size: u64,
     #[serde(default)]
-    pub entry: Option<String>,
+    entry: Option<String>,
+}
+
+fn host<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Host>, D::Error> {
+    let stored = Option::<StoredHost>::deserialize(input)?;
+    Ok(stored.map(|StoredHost { import_module, image_base, stack_size, entry }| Host {
+        import_module,
+        image_base,
+        stack_size,
+        entry,
+    }))
 }
 
 fn format<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {

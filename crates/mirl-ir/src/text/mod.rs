@@ -15,6 +15,7 @@ use std::fmt;
 
 pub use self::error::ParseError;
 pub(crate) use self::print::literal;
+pub use self::quote::name as quote_name;
 use crate::body::Body;
 use crate::body::SlotRole;
 use crate::debug::{Encoding, Language};

@@ -19,8 +19,8 @@ pub(super) fn starts_word(c: char) -> bool {
     is_xid_start(c) || c == '_'
 }
 
-/// A name after its sigil.
-pub(super) fn name(sigil: char, name: &str) -> String {
+/// A name after its sigil, in quotes if it needs them.
+pub fn name(sigil: char, name: &str) -> String {
     match !name.is_empty() && name.chars().all(is_name_char) {
         true => format!("{sigil}{name}"),
         false => format!("{sigil}{}", string(name)),

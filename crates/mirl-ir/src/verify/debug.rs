@@ -98,12 +98,12 @@ pub(super) fn check_body(info: &Info, body: &Body, body_info: &BodyDebugInfo) ->
 
     let part = |part| part_fault(info, part, body_info.calls.len());
     body_info
-        .homes
+        .stack_locations
         .iter()
-        .try_for_each(|home| part(home.part).and(within(home.slot, body.slots.len())))?;
+        .try_for_each(|stored| part(stored.part).and(within(stored.slot, body.slots.len())))?;
     body_info.bindings.values().flatten().try_for_each(|binding| {
         part(binding.part)?;
-        match binding.holder.map(|holder| holder.base) {
+        match binding.location.map(|location| location.base) {
             Some(Base::Slot(slot)) => within(slot, body.slots.len()),
             Some(Base::Value(value)) if value.index() >= body.value_count() => {
                 Err(VerifyCause::Foreign(value.to_string()))

@@ -79,6 +79,46 @@ fn debug_info_follows_the_edits() {
 }
 
 #[test]
+fn a_variable_follows_a_series_of_replacements() {
+    let mut module = module();
+    module.describe_by_text("f.mirl", TEXT);
+    edit(&mut module, |editor, [x, y], [sum, ..]| {
+        let other = editor.instruction(sum, Opcode::Xor, &[x, y]);
+        for (old, new) in [(sum, other), (other, x)] {
+            editor.replace_uses(old, new);
+            editor.remove(old);
+        }
+    })
+    .unwrap();
+    assert!(!module.to_string().contains(", any"), "{module}");
+}
+
+#[test]
+fn a_pass_can_add_slots_parameters_and_indirect_calls() {
+    let mut module = module();
+    edit(&mut module, |editor, [x, _], [sum, ..]| {
+        let (entry, report) = (editor.view().entry(), editor.module().find("report").unwrap());
+        let slot = editor.create_slot(Type::I32, 2, None);
+        let address = editor.slot_address(slot, 2);
+        let store = editor.instruction(sum, Opcode::Store, &[address, x]);
+        editor.set_align(store, 2);
+
+        let edge = editor.view().edges(entry).next().unwrap();
+        let done = editor.view().destination(edge);
+        let (callee, passed) = (editor.append_param(done, Type::PTR), editor.address(report, 0));
+        editor.append_arg(entry, edge, passed);
+        let (ret, signature) =
+            (editor.view().terminator(done).unwrap(), editor.module().signature(report));
+        editor.call_indirect(ret, signature.unwrap(), callee, &[x]);
+    })
+    .unwrap();
+    let text = module.to_string();
+    for part in ["+ 2, %x, align 2", "br done(%quotient, @report)", "(%x) : (i32)"] {
+        assert!(text.contains(part), "{text}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named_and_leaves_the_function_as_it_was() {
     type Edit = fn(&mut BodyEditor<'_>, [Value; 2], [Value; 3]);
     let cases: [(Edit, &str); 9] = [
@@ -131,6 +171,11 @@ proptest! {
                 }
             }
             editor.commit();
+            for block in editor.view().blocks() {
+                let insts = editor.view().instructions(block);
+                assert!(insts.iter().all(|&inst| editor.block_of(inst) == Some(block)));
+                assert!(editor.view().terminator(block).is_some());
+            }
             let fresh = Uses::new(editor.view());
             for value in editor.view().values() {
                 assert_eq!(editor.uses().count(value), fresh.count(value));

@@ -1,8 +1,9 @@
 //! The text form: round trips, other ways to write the same module, and damaged texts.
 
-use mirl_ir::internal::{Body, Inst, Piece};
+use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{
-    Aggregate, Data, Initializer, Item, Linkage, Module, Opcode, Record, Signature, Type, Value,
+    Aggregate, Data, Initializer, Item, Linkage, Module, Opcode, Piece, Record, Signature, Type,
+    Value,
 };
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

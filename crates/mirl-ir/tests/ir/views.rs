@@ -103,3 +103,10 @@ fn an_overlay_changes_its_own_copy_alone() {
     assert_eq!(edges(overlay.reader().read(f).unwrap().unwrap()), 0);
     assert_eq!(edges(module.body(f).unwrap()), 2);
 }
+
+#[test]
+fn a_body_without_blocks_has_an_empty_graph() {
+    let mut cfg = mirl_ir::analysis::Cfg::default();
+    cfg.compute(mirl_ir::FunctionBody::default().view());
+    assert!(cfg.order().is_empty());
+}

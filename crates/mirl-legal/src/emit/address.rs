@@ -2,8 +2,8 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use mirl_ir::internal::{Inst, Threading};
-use mirl_ir::{Item, Linkage, Opcode, Slot, Symbol, Value};
+use mirl_ir::internal::Inst;
+use mirl_ir::{Item, Linkage, Opcode, Slot, Symbol, Threading, Value};
 
 use super::Emitter;
 use crate::Context;

@@ -90,7 +90,7 @@ impl<'m> Ops<'m> {
     /// Whether a `ty` is a vector that lies in 128-bit registers.
     #[inline]
     pub(crate) fn is_packed(&self, ty: Type) -> bool {
-        ty.is_vector() && self.cx.abi.pieces(ty).ty == V128
+        ty.is_vector() && self.cx.abi.parts(ty).ty == V128
     }
 }
 

@@ -53,7 +53,7 @@ impl Ops<'_> {
             0 => Val::new(ty, next(self, self.machine_type(ty)), upper),
             _ if self.is_packed(ty) => {
                 let registers: Values =
-                    (0..self.cx.abi.pieces(ty).count).map(|_| next(self, V128)).collect();
+                    (0..self.cx.abi.parts(ty).count).map(|_| next(self, V128)).collect();
                 receive_packed(self, ty, upper, &registers)
             }
             count => {

@@ -33,16 +33,16 @@ impl Bindings {
         source: &Body,
         values: &ValueMap,
     ) -> Option<Box<BodyDebugInfo>> {
-        let BodyDebugInfo { sites, calls, homes, .. } = source.debug_info.as_deref()?;
+        let BodyDebugInfo { sites, calls, stack_locations, .. } = source.debug_info.as_deref()?;
         let mut info = BodyDebugInfo {
             sites: sites.clone(),
             calls: calls.clone(),
-            homes: homes.clone(),
+            stack_locations: stack_locations.clone(),
             ..BodyDebugInfo::default()
         };
         for &(block, binding) in &self.placed {
             let out = &mut info.bindings[block];
-            match binding.holder {
+            match binding.location {
                 Some(location @ ValueLocation { base: Base::Value(value), .. }) => {
                     bind(ops, out, binding, location, values.get(value));
                 }
@@ -72,7 +72,7 @@ fn bind(
         TypeKind::Void | TypeKind::Vector { .. } => None,
     };
     out.push(Binding {
-        holder: whole.and_then(|whole| whole.based_on(body, val.value())),
+        location: whole.and_then(|whole| whole.based_on(body, val.value())),
         ..binding
     });
     if val.ty.is_scalar() && val.is_wide() && is_clean && is_plain {
@@ -80,7 +80,7 @@ fn bind(
         for (limb, offset) in ops.parts.of(val).into_iter().zip((0..size).step_by(8)) {
             let mut part = binding.part;
             part.bytes = Some((first.saturating_add(offset), (size - offset).min(8)));
-            out.push(Binding { part, holder: location.based_on(body, limb.value()), ..binding });
+            out.push(Binding { part, location: location.based_on(body, limb.value()), ..binding });
         }
     }
 }

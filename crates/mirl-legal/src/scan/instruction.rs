@@ -23,6 +23,7 @@ use crate::ops::Ops;
 use crate::val::Val;
 
 impl Scan<'_, '_> {
+    #[inline(always)]
     pub(super) fn instruction(&mut self, value: Value) {
         let (inst, ty) = (self.source.inst(value), self.ops.lowered_type(self.source.ty(value)));
         let opcode = inst.opcode;
@@ -136,13 +137,13 @@ impl Scan<'_, '_> {
 
 /// Each of these lowers the operands of `inst` in order, and hands them to `expand`.
 impl<'m> Scan<'_, 'm> {
-    #[inline]
+    #[inline(always)]
     fn unary<R>(&mut self, inst: &Inst, expand: impl FnOnce(&mut Ops<'m>, Val) -> R) -> R {
         let a = self.operand(inst.operand(0));
         expand(self.ops, a)
     }
 
-    #[inline]
+    #[inline(always)]
     fn binary<R>(&mut self, inst: &Inst, expand: impl FnOnce(&mut Ops<'m>, Val, Val) -> R) -> R {
         let (a, b) = (self.operand(inst.operand(0)), self.operand(inst.operand(1)));
         expand(self.ops, a, b)

@@ -4,9 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use mirl_ir::{Block, CallInfo, Callee, Opcode, Symbol, Type, Value};
 
-use super::name::Name;
 use super::{label, list, machine_type, type_name, typed};
 use crate::{LegalFunction, Simd};
+use mirl_ir::internal::quote_name;
 
 pub(super) struct Instruction<'a> {
     pub(super) function: LegalFunction<'a>,
@@ -39,7 +39,10 @@ impl Instruction<'_> {
         match call.callee {
             Callee::Direct(symbol) => format!("{}({args})", self.symbol(symbol)),
             Callee::Libcall(number) => {
-                format!("{}({args})", Name(&self.function.libcalls()[number as usize].name))
+                format!(
+                    "{}({args})",
+                    quote_name('@', &self.function.libcalls()[number as usize].name)
+                )
             }
             Callee::Indirect { address, signature } => {
                 let signature = self.function.body().signature(signature);
@@ -113,7 +116,7 @@ impl Instruction<'_> {
     }
 
     fn symbol(&self, symbol: Symbol) -> String {
-        Name(self.function.context().module.name(symbol)).to_string()
+        quote_name('@', self.function.context().module.name(symbol))
     }
 }
 

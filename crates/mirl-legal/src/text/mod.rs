@@ -3,7 +3,6 @@
 //! Values, blocks and slots keep their numbers, so the verifier's messages can be looked up in it.
 
 mod instruction;
-mod name;
 mod regions;
 
 use std::fmt::{self, Display, Formatter};
@@ -12,8 +11,8 @@ use mirl_abi::MachineType;
 use mirl_ir::{Block, Param, SlotRole, Type, Value};
 
 use self::instruction::Instruction;
-use self::name::Name;
 use crate::LegalFunction;
+use mirl_ir::internal::quote_name;
 
 impl Display for LegalFunction<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -21,7 +20,7 @@ impl Display for LegalFunction<'_> {
         writeln!(
             f,
             "func {}{} {{",
-            Name(&self.name()),
+            quote_name('@', &self.name()),
             machine_type(&signature.params, &signature.results)
         )?;
         for (slot, room) in body.slots() {

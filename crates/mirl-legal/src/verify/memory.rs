@@ -1,7 +1,7 @@
 //! Loads, stores and atomic accesses: their sizes, alignments and displacements.
 
-use mirl_ir::internal::{Shape, Threading};
-use mirl_ir::{Features, Opcode, Type, Value};
+use mirl_ir::internal::Shape;
+use mirl_ir::{Features, Opcode, Threading, Type, Value};
 
 use super::Checker;
 use super::error::{Rule, require};

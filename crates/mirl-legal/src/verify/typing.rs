@@ -162,7 +162,7 @@ impl Checker<'_> {
 
     /// The machine type that holds a small scalar of the source.
     fn held_as(&self, ty: Type) -> Type {
-        if ty == Type::VOID { ty } else { self.cx.abi.pieces(ty).ty }
+        if ty == Type::VOID { ty } else { self.cx.abi.parts(ty).ty }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Legalising one function, and reading and printing the result.
 
-use mirl_ir::{Features, Module, Opcode, Verifier};
+use mirl_ir::{Features, Module, Opcode, Target, Verifier};
 use mirl_legal::{Context, FunctionId, Legaliser, Simd, Unsupported};
 
 use crate::{legalise, wasm32};
@@ -101,4 +101,18 @@ fn a_select_of_any_type_is_masked_into_legal_code() {
         assert!(legaliser.function(source).unwrap().to_string().contains("select.machine"));
         assert!(!legaliser.mask_selects().unwrap().to_string().contains("select.machine"), "{ty}");
     }
+}
+
+#[test]
+fn invalid_declarations_and_constant_time_functions_get_no_context() {
+    let target = Target::named("wasm32").unwrap();
+    let invalid = Module::parse("mirl 1\nexport var @wide: i128 = 5").unwrap();
+    let error = Context::allowing_constant_time(&invalid, &target).unwrap_err();
+    assert!(
+        matches!(error.cause(), Unsupported::InvalidDeclarations(_)) && error.symbol() == "wide"
+    );
+
+    let secret = Module::parse("mirl 1\nfunc @f(%x: i1) constant_time [0] {\n ret\n}").unwrap();
+    assert_eq!(Context::new(&secret, &target).unwrap_err().cause(), &Unsupported::ConstantTime);
+    assert!(Context::allowing_constant_time(&secret, &target).is_ok());
 }

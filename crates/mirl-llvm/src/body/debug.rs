@@ -184,12 +184,12 @@ impl<'a> Describer<'a> {
                     }
                 }
             };
-            match holder(body, locals, sum) {
+            match value_location(body, locals, sum) {
                 Some(ValueLocation { base: Base::Slot(slot), offset, .. }) if may_be_home => {
-                    self.debug_info.homes.push(StackLocation { part, slot, offset });
+                    self.debug_info.stack_locations.push(StackLocation { part, slot, offset });
                     staying.extend(Some(variable(part)).filter(|own| !leaving.contains(own)));
                 }
-                holder => self.debug_info.bindings[block].push(Binding { since, part, holder }),
+                location => self.debug_info.bindings[block].push(Binding { since, part, location }),
             }
         }
         body.adopt_debug_info(self.debug_info);
@@ -210,12 +210,12 @@ fn operand(mut cursor: Cursor<'_>) -> Option<Operand<'_>> {
     Some(Operand::Constant(bits & u64::MAX >> (64 - width?)))
 }
 
-fn holder<'a>(body: &Body, locals: &mut Locals<'a>, sum: Sum<'a>) -> Option<ValueLocation> {
+fn value_location<'a>(body: &Body, locals: &mut Locals<'a>, sum: Sum<'a>) -> Option<ValueLocation> {
     let (operand, (offset, is_address)) = sum?;
-    let holder = ValueLocation { base: Base::Zero, offset, is_address };
+    let location = ValueLocation { base: Base::Zero, offset, is_address };
     match operand {
         Operand::Constant(bits) => {
-            Some(ValueLocation { offset: offset.wrapping_add_unsigned(bits), ..holder })
+            Some(ValueLocation { offset: offset.wrapping_add_unsigned(bits), ..location })
         }
         Operand::Local(name) => {
             // A debugger adds at the width of an address.
@@ -224,7 +224,7 @@ fn holder<'a>(body: &Body, locals: &mut Locals<'a>, sum: Sum<'a>) -> Option<Valu
                     || ty == Type::PTR
                     || ty.is_int() && ty.bits() <= 32 && ty.bits().is_multiple_of(8)
             };
-            holder.based_on(
+            location.based_on(
                 body,
                 locals.defined(body, name).filter(|&value| adds_exactly(body.ty(value)))?,
             )

@@ -1,7 +1,6 @@
 //! The globals, sections and metadata to which LLVM gives a meaning of its own.
 
-use mirl_ir::internal::Piece;
-use mirl_ir::{Item, Symbol, Type};
+use mirl_ir::{Item, Piece, Symbol, Type};
 
 use super::Index;
 use super::initializer::Constants;

@@ -178,7 +178,7 @@ impl Copier {
     ) {
         let Some((from, to)) = self.debug_info.both(source, out) else { return };
         let unknown = |binding: &Binding| {
-            (block, Binding { since: to.sites.len() as u32, part: binding.part, holder: None })
+            (block, Binding { since: to.sites.len() as u32, part: binding.part, location: None })
         };
         self.debug_info.taken.extend(from.bindings[skipped].iter().map(unknown));
     }
@@ -189,32 +189,39 @@ impl Copier {
             return;
         };
         let mut to = out.debug_info.take().expect("both have debug info");
-        for &(block, Binding { since, part, holder }) in &self.debug_info.taken {
-            let holder = holder.and_then(|holder| self.holder(source, out, holder));
+        for &(block, Binding { since, part, location }) in &self.debug_info.taken {
+            let location = location.and_then(|location| self.value_location(source, out, location));
             to.bindings[block].extend(self.debug_info.part(part).map(|part| Binding {
                 since,
                 part,
-                holder,
+                location,
             }));
         }
         self.debug_info.taken.clear();
-        to.homes.extend(from.homes.iter().filter_map(|&StackLocation { part, slot, offset }| {
-            Some(StackLocation {
-                part: self.debug_info.part(part)?,
-                slot: self.slots[slot].expand()?,
-                offset,
-            })
-        }));
+        to.stack_locations.extend(from.stack_locations.iter().filter_map(
+            |&StackLocation { part, slot, offset }| {
+                Some(StackLocation {
+                    part: self.debug_info.part(part)?,
+                    slot: self.slots[slot].expand()?,
+                    offset,
+                })
+            },
+        ));
         out.debug_info = Some(to);
     }
 
-    fn holder(&self, source: &Body, out: &Body, holder: ValueLocation) -> Option<ValueLocation> {
-        let holder = holder.recovered(source, |value| self.copy_of(value).is_some())?;
-        match holder.base {
-            Base::Zero => Some(holder),
-            Base::Value(value) => holder.based_on(out, self.copy_of(value)?),
+    fn value_location(
+        &self,
+        source: &Body,
+        out: &Body,
+        location: ValueLocation,
+    ) -> Option<ValueLocation> {
+        let location = location.recovered(source, |value| self.copy_of(value).is_some())?;
+        match location.base {
+            Base::Zero => Some(location),
+            Base::Value(value) => location.based_on(out, self.copy_of(value)?),
             Base::Slot(slot) => {
-                Some(ValueLocation { base: Base::Slot(self.slots[slot].expand()?), ..holder })
+                Some(ValueLocation { base: Base::Slot(self.slots[slot].expand()?), ..location })
             }
         }
     }

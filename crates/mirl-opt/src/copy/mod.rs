@@ -4,7 +4,7 @@ mod debug_info;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Block, Callee, Opcode, Slot, Value};
 
 /// What each thing of the source has become. Literals and slots are copied when they are first named.
@@ -89,11 +89,8 @@ impl Copier {
     ) -> Value {
         let operands = self.values(source, out, source.operands(value).iter().copied());
         let mut inst = out.with_operands(*source.inst(value), operands);
-        match source.call_info(value).map(|call| call.callee) {
-            Some(Callee::Indirect { signature, .. }) => {
-                inst = inst.with_signature(out.import_signature(&source.signatures()[signature]));
-            }
-            Some(Callee::Direct(_) | Callee::Libcall(_)) | None => {}
+        if inst.is_call() {
+            inst = with_own_signature(source, out, value, inst);
         }
         self.locate(source, out, block, value);
         let copy = out.append(block, inst, source.ty(value));
@@ -104,5 +101,16 @@ impl Copier {
             }
         }
         copy
+    }
+}
+
+/// The `copy` of a call of `source`. If it names a signature, that is now one in the table of `out`.
+#[inline(never)]
+fn with_own_signature(source: &Body, out: &mut Body, call: Value, copy: Inst) -> Inst {
+    match source.call_info(call).map(|call| call.callee) {
+        Some(Callee::Indirect { signature, .. }) => {
+            copy.with_signature(out.import_signature(&source.signatures()[signature]))
+        }
+        Some(Callee::Direct(_) | Callee::Libcall(_)) | None => copy,
     }
 }

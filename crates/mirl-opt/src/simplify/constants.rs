@@ -1,8 +1,8 @@
 //! Operations on constants. A result that would be a NaN is left to the machine, which chooses its bits.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::internal::{Inst, Piece, signed};
-use mirl_ir::{Item, Type, Value};
+use mirl_ir::internal::{Inst, signed};
+use mirl_ir::{Item, Piece, Type, Value};
 
 use super::{Walk, is_small_int};
 

@@ -35,7 +35,7 @@ pub(super) struct Memory {
     /// The block's last plain store, if nothing since could have read it, trapped or written.
     pub(super) unread_store: Option<Value>,
     /// The stack locations of variables, sorted by slot, and what deleted stores have made of them in this block.
-    homes: Vec<StackLocation>,
+    stack_locations: Vec<StackLocation>,
     pub(super) bindings: Vec<Binding>,
 }
 
@@ -50,9 +50,12 @@ impl Walk<'_> {
     pub(super) fn start_memory(&mut self) {
         self.state.memory.writes.clear();
         self.state.memory.loop_writes.clear();
-        self.state.memory.homes.clear();
-        self.state.memory.homes.extend(self.body.debug_info.iter().flat_map(|info| &info.homes));
-        self.state.memory.homes.sort_by_key(|home| home.slot);
+        self.state.memory.stack_locations.clear();
+        self.state
+            .memory
+            .stack_locations
+            .extend(self.body.debug_info.iter().flat_map(|info| &info.stack_locations));
+        self.state.memory.stack_locations.sort_by_key(|stored| stored.slot);
         self.state.memory.write(Clobber::Everything, None);
         for &block in self.cfg.order().iter().rev() {
             let Some(header) = self.loops.innermost(block) else { continue };
@@ -193,18 +196,19 @@ impl Walk<'_> {
 
     /// Takes a settled store of the block in hand out again. A variable that it wrote is out of date until `later`.
     fn delete(&mut self, store: Value, later: Value) {
-        let (address, Memory { homes, bindings, .. }) =
+        let (address, Memory { stack_locations, bindings, .. }) =
             (self.body.inst(self.body.inst(store).operand(0)), &mut self.state.memory);
         if address.opcode == Opcode::SlotAddress {
-            let own = homes[homes.partition_point(|home| home.slot < address.slot())..]
+            let own = stack_locations
+                [stack_locations.partition_point(|stored| stored.slot < address.slot())..]
                 .iter()
-                .take_while(|home| home.slot == address.slot());
-            for home in own.take(MAX_VARIABLES) {
-                bindings.push(Binding::after(self.body.origin(store), home.part, None));
+                .take_while(|stored| stored.slot == address.slot());
+            for stored in own.take(MAX_VARIABLES) {
+                bindings.push(Binding::after(self.body.origin(store), stored.part, None));
                 bindings.push(Binding::after(
                     self.body.origin(later),
-                    home.part,
-                    Some(home.holder()),
+                    stored.part,
+                    Some(stored.location()),
                 ));
             }
         }

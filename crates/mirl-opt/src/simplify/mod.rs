@@ -154,7 +154,7 @@ impl Walk<'_> {
         &mut self.state.values[value.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn resolve(&mut self, value: Value) -> Value {
         match self.info(value).replacement.expand() {
             Some(replacement) => {

@@ -38,14 +38,14 @@ impl Changes {
         changes.parts.sort_unstable();
         // A variable that is also bound lies at its stack location only from the start until then.
         let on_stack = body_info
-            .homes
+            .stack_locations
             .iter()
             .filter(|stack_location| changes.binds_variable_of(stack_location.part));
         let at_first: Vec<_> = on_stack
             .map(|stack_location| Binding {
                 since: 0,
                 part: stack_location.part,
-                holder: Some(stack_location.holder()),
+                location: Some(stack_location.location()),
             })
             .collect();
         changes.parts.extend(at_first.iter().map(|binding| binding.part));
@@ -76,7 +76,7 @@ impl Changes {
         &mut self,
         analysis: &Analysis<'_>,
         block: Block,
-        &Binding { since, part, holder: location }: &Binding,
+        &Binding { since, part, location }: &Binding,
     ) {
         let siblings = Some(self.siblings(part)).filter(|siblings| siblings.len() <= MAX_PARTS);
         for number in

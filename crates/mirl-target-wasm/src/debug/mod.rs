@@ -57,12 +57,12 @@ pub(crate) fn function(plan: &Plan<'_>, uses: &Uses, trace: &Trace, size: u32) -
 
     let changes = Changes::new(&analysis);
     for stack_location in body_info
-        .homes
+        .stack_locations
         .iter()
         .filter(|stack_location| !changes.binds_variable_of(stack_location.part))
     {
         analysis
-            .fixed_place(stack_location.holder())
+            .fixed_place(stack_location.location())
             .into_iter()
             .for_each(|place| out.locate(stack_location.part, 0..size, place));
     }

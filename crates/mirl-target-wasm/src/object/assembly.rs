@@ -1,8 +1,7 @@
 //! An object while it is filled, once all its functions are at hand.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Threading;
-use mirl_ir::{Features, Symbol};
+use mirl_ir::{Features, Symbol, Threading};
 use mirl_legal::{Context, Helper};
 use mirl_object::{CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object};
 use rustc_hash::FxHashMap;

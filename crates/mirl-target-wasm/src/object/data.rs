@@ -4,8 +4,7 @@
 use std::borrow::Cow;
 use std::ffi::CStr;
 
-use mirl_ir::internal::{Difference, Piece};
-use mirl_ir::{Comdat, Data, Item, Symbol};
+use mirl_ir::{Comdat, Data, Difference, Item, Piece, Symbol};
 use mirl_legal::AddressForm;
 use mirl_object::{
     COVERAGE_SECTIONS, Contents, CustomSection, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind,

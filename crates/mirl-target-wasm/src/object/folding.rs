@@ -4,8 +4,7 @@
 //! taken. Cost: one hash of all code.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Piece;
-use mirl_ir::{Declaration, Item, Linkage, Symbol};
+use mirl_ir::{Declaration, Item, Linkage, Piece, Resolution, Symbol};
 use mirl_legal::Context;
 use mirl_object::RelocValue;
 use rustc_hash::FxHashMap;
@@ -46,11 +45,9 @@ pub(super) fn joint_names(cx: &Context<'_>, folds: &Folds) -> FxHashMap<Symbol, 
 /// The linker may drop a weak function or a comdat, whatever else uses its code. And in an object the name
 /// of an export belongs to the code, not to the symbol.
 fn can_share_code(declaration: &Declaration) -> bool {
-    let is_final = match declaration.linkage {
-        Linkage::Local | Linkage::Export => true,
-        Linkage::Weak | Linkage::LinkOnce | Linkage::Import | Linkage::WeakImport => false,
-    };
-    is_final && declaration.comdat.is_none() && declaration.export_name.is_none()
+    declaration.resolution() == Resolution::Own
+        && declaration.comdat.is_none()
+        && declaration.export_name.is_none()
 }
 
 fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> SecondaryMap<Symbol, bool> {

@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
     fn stack_location(&mut self, draft: &mut DraftDebugInfo<'a>) -> Parsed<Anchor> {
         let part = self.part(draft)?;
         draft.slots.push(self.at.name(Kind::Local, "a slot")?);
-        draft.info.homes.push(StackLocation {
+        draft.info.stack_locations.push(StackLocation {
             part,
             slot: Slot::from_bits(0),
             offset: self.at.displacement()?.unwrap_or(0),
@@ -167,13 +167,16 @@ impl Draft<'_> {
                 Local::Value(value) => Base::Value(value),
                 Local::Slot(slot) => Base::Slot(slot),
             };
-            info.bindings[block][position].holder.iter_mut().for_each(|holder| holder.base = base);
+            info.bindings[block][position]
+                .location
+                .iter_mut()
+                .for_each(|location| location.base = base);
         }
-        for (home, name) in info.homes.iter_mut().zip(slots) {
+        for (stored, name) in info.stack_locations.iter_mut().zip(slots) {
             let Local::Slot(slot) = self.local(&name)? else {
                 return Err(name.error(|name| Cause::WrongFact(name, "a slot")));
             };
-            home.slot = slot;
+            stored.slot = slot;
         }
         if are_stated {
             self.body.adopt_debug_info(info);

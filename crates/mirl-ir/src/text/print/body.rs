@@ -60,7 +60,7 @@ impl<'a> BodyPrinter<'a> {
     fn find_uses(&mut self) {
         let body = self.body;
         let bindings = body.debug_info.iter().flat_map(|info| info.bindings.values().flatten());
-        self.used.extend(bindings.filter_map(|binding| match binding.holder?.base {
+        self.used.extend(bindings.filter_map(|binding| match binding.location?.base {
             Base::Value(value) => Some(value),
             _ => None,
         }));

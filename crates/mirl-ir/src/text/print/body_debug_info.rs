@@ -28,11 +28,11 @@ impl BodyPrinter<'_> {
                 &format!("{} = debug.call {}", self.calls.get(entry), self.location(location)),
             );
         }
-        for (position, home) in info.homes.iter().enumerate() {
-            let place = displaced(self.slot_name(home.slot), home.offset);
+        for (position, stored) in info.stack_locations.iter().enumerate() {
+            let place = displaced(self.slot_name(stored.slot), stored.offset);
             page.line(
                 Anchor::StackLocation(position),
-                &format!("debug.slot {}, {place}", self.part(home.part)),
+                &format!("debug.slot {}, {place}", self.part(stored.part)),
             );
         }
     }
@@ -62,16 +62,18 @@ impl BodyPrinter<'_> {
         }
     }
 
-    fn binding(&self, Binding { part, holder, .. }: &Binding) -> String {
-        let Some(holder) = holder else { return format!("debug.value {}, any", self.part(*part)) };
-        let sum = match holder.base {
-            Base::Zero => holder.offset.to_string(),
-            Base::Value(value) => displaced(self.value_name(value), holder.offset),
-            Base::Slot(slot) => displaced(self.slot_name(slot), holder.offset),
+    fn binding(&self, Binding { part, location, .. }: &Binding) -> String {
+        let Some(location) = location else {
+            return format!("debug.value {}, any", self.part(*part));
+        };
+        let sum = match location.base {
+            Base::Zero => location.offset.to_string(),
+            Base::Value(value) => displaced(self.value_name(value), location.offset),
+            Base::Slot(slot) => displaced(self.slot_name(slot), location.offset),
         };
         format!(
             "debug.{} {}, {sum}",
-            if holder.is_address { "address" } else { "value" },
+            if location.is_address { "address" } else { "value" },
             self.part(*part)
         )
     }

@@ -86,7 +86,7 @@ impl Image {
                     }
                 }
                 Item::Global(global) => {
-                    let ty = c_type(cx.abi().pieces(global.ty).ty)?;
+                    let ty = c_type(cx.abi().parts(global.ty).ty)?;
                     self.declarations += &format!("static {ty} {symbol};\n");
                     code += &format!("{symbol} = as_{ty}({:#x}u);\n", global.initial);
                 }

@@ -1,7 +1,6 @@
 //! The fields of an IEEE 754 binary format.
 
-use mirl_ir::Type;
-use mirl_ir::internal::Nan;
+use mirl_ir::{Nan, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Format {

@@ -1,8 +1,7 @@
 //! Shifts and divisions whose operands nobody vouched for.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::Type;
-use mirl_ir::internal::Outcome;
+use mirl_ir::{Outcome, Type};
 
 use crate::ops::Ops;
 use crate::val::{Upper, Val, Vals, container};

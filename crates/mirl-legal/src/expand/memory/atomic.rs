@@ -1,8 +1,8 @@
 //! Atomics: plain accesses where the row says that one thread runs, and the machine's own where threads do.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::internal::{Inst, Threading};
-use mirl_ir::{Features, Flags, Type, Value};
+use mirl_ir::internal::Inst;
+use mirl_ir::{Features, Flags, Threading, Type, Value};
 
 use super::{
     is_machine_access, load, loaded_upper, machine_load, machine_store, store, stored_bytes,
