@@ -49,6 +49,10 @@ impl Function {
         };
         for value in body.values() {
             let inst = body.inst(value);
+            if inst.opcode.is_floating() {
+                function.references.extend(inst.named_symbol());
+                continue;
+            }
             let writes = match body.call_info(value).map(|call| call.callee) {
                 Some(Callee::Direct(callee)) => {
                     function.callees.push(callee);

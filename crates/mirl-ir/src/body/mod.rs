@@ -12,6 +12,8 @@ mod inst;
 mod origin;
 mod view;
 
+use std::sync::LazyLock;
+
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use rustc_hash::FxHashMap;
 
@@ -70,6 +72,13 @@ struct EdgeData {
     args: EntityList<Value>,
 }
 
+/// How a person wrote a body, which means nothing to the compiler.
+#[derive(Clone, Debug, Default)]
+struct Written {
+    names: LocalNames,
+    notes: Notes,
+}
+
 /// The instructions of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -82,8 +91,8 @@ pub struct Body {
     constant_words: Vec<u64>,
     signatures: PrimaryMap<SignatureRef, Signature>,
     known_signatures: FxHashMap<Signature, SignatureRef>,
-    names: LocalNames,
-    notes: Notes,
+    /// Most bodies have none, and are moved and copied often.
+    written: Option<Box<Written>>,
     /// The function's stack slots.
     pub slots: PrimaryMap<Slot, StackSlot>,
     /// The place given to each value that is made from now on.
@@ -104,26 +113,30 @@ impl Body {
         self.signatures.clear();
         self.known_signatures.clear();
         self.slots.clear();
-        self.names = LocalNames::default();
-        self.notes = Notes::default();
+        self.written = None;
         self.cursor = Origin::default();
         self.debug_info = None;
     }
 
     pub(crate) fn names(&self) -> &LocalNames {
-        &self.names
+        &self.written().names
     }
 
     pub(crate) fn names_mut(&mut self) -> &mut LocalNames {
-        &mut self.names
+        &mut self.written.get_or_insert_default().names
     }
 
     pub(crate) fn notes(&self) -> &Notes {
-        &self.notes
+        &self.written().notes
     }
 
     pub(crate) fn notes_mut(&mut self) -> &mut Notes {
-        &mut self.notes
+        &mut self.written.get_or_insert_default().notes
+    }
+
+    fn written(&self) -> &Written {
+        static NOTHING: LazyLock<Written> = LazyLock::new(Written::default);
+        self.written.as_deref().unwrap_or(&NOTHING)
     }
 }
 

@@ -5,7 +5,7 @@ mod table;
 use bitflags::bitflags;
 
 pub use self::table::Opcode;
-use self::table::{ALL, ARITIES, PROPERTIES, ROWS};
+use self::table::{ALL, ARITIES, PROPERTIES, ROWS, TERMINATOR_KINDS};
 use crate::Flags;
 use crate::shape::Shape;
 
@@ -141,7 +141,7 @@ impl Opcode {
     /// How the opcode ends a block, if it does.
     #[inline]
     pub fn terminator_kind(self) -> Option<TerminatorKind> {
-        if let Shape::Terminator(kind) = self.shape() { Some(kind) } else { None }
+        TERMINATOR_KINDS[self as usize]
     }
 
     /// Whether values of this opcode stand in no block: literals, parameters, and the later results of a call.

@@ -3,7 +3,7 @@
 //! A row gives the name in the text form, the typing rule, the [`Stage`] at which the opcode may stand, the names
 //! of its operands where those of its shape will not do, its properties, and the flags that it takes.
 
-use super::TerminatorKind::*;
+use super::TerminatorKind::{self, *};
 use super::{Properties, Row, Stage};
 use crate::shape::{Class::*, Shape::*, Width::*};
 use crate::{Flags, Type};
@@ -32,8 +32,10 @@ macro_rules! opcodes {
             operand_names: &[$($(stringify!($operand)),+)?],
             flags: Flags::empty()$($(.union(Flags::$flag))+)?,
         }),*];
-        // The two columns that every pass reads, kept dense.
+        // The columns that every pass reads, kept dense.
         pub(super) static ARITIES: [Option<u8>; ALL.len()] = [$($shape.arity()),*];
+        pub(super) static TERMINATOR_KINDS: [Option<TerminatorKind>; ALL.len()] =
+            [$(if let Terminator(kind) = $shape { Some(kind) } else { None }),*];
         pub(super) static PROPERTIES: [Properties; ALL.len()] =
             [$(Properties::of_shape($shape)$(.union(Properties::$property))*),*];
 

@@ -279,13 +279,17 @@ impl Walk<'_> {
         if body.edges(block).len() != expected {
             self.report.wrong_count("successor", body.edges(block).len(), expected as u64);
         }
+        let has_results = body.ty(terminator) != Type::VOID;
         for edge in body.edges(block) {
             let (to, args) = (body.destination(edge), body.args(edge));
+            let is_own_result = |arg: Value| {
+                has_results
+                    && arg.index() < body.value_count()
+                    && matches!(body.edge_arg(block, arg), EdgeArg::Result(_))
+            };
             let mut are_typed = true;
-            for &arg in args {
-                let is_own_result = arg.index() < body.value_count()
-                    && matches!(body.edge_arg(block, arg), EdgeArg::Result(_));
-                are_typed &= is_own_result || self.uses::<REACHABLE>(&[arg], block);
+            for others in args.split(|&arg| is_own_result(arg)) {
+                are_typed &= self.uses::<REACHABLE>(others, block);
             }
             if to.index() >= body.block_count() {
                 self.report.fail(VerifyCause::Foreign(to.to_string()));

@@ -23,23 +23,40 @@ use crate::ops::Ops;
 use crate::val::Val;
 
 impl Scan<'_, '_> {
+    /// Plain loads, stores and address arithmetic are most of all unoptimised code. Done in the block's own loop,
+    /// they spare it a call with a large frame.
     #[inline(always)]
     pub(super) fn instruction(&mut self, value: Value) {
-        let (inst, ty) = (self.source.inst(value), self.ops.lowered_type(self.source.ty(value)));
+        let inst = self.source.inst(value);
+        if inst.opcode == Store {
+            return self.store(inst);
+        }
+        let ty = self.ops.lowered_type(self.source.ty(value));
+        let result = if inst.opcode == Load && is_machine_word(ty) && !inst.is_atomic() {
+            self.unary(inst, |ops, address| load_word(ops, access_of(ops, inst, address, ty), ty))
+        } else if inst.opcode == PtrAdd && !ty.is_vector() {
+            self.binary(inst, |ops, address, offset| ops.pointer_add(address, offset, inst.flags))
+        } else {
+            return self.expand(value, inst, ty);
+        };
+        self.values.set(value, result);
+    }
+
+    #[inline(always)]
+    fn store(&mut self, inst: &Inst) {
+        self.binary(inst, |ops, address, val| {
+            store(ops, access_of(ops, inst, address, val.ty), val)
+        });
+    }
+
+    #[inline(never)]
+    fn expand(&mut self, value: Value, inst: &Inst, ty: Type) {
         let opcode = inst.opcode;
         let result = match opcode {
-            Load => self.unary(inst, |ops, address| {
-                let access = access_of(ops, inst, address, ty);
-                let is_plain_word = is_machine_word(ty) && !inst.is_atomic();
-                if is_plain_word { load_word(ops, access, ty) } else { load(ops, access, ty) }
-            }),
-            Store => {
-                return self.binary(inst, |ops, address, val| {
-                    store(ops, access_of(ops, inst, address, val.ty), val)
-                });
+            Load => {
+                self.unary(inst, |ops, address| load(ops, access_of(ops, inst, address, ty), ty))
             }
-            PtrAdd if !ty.is_vector() => self
-                .binary(inst, |ops, address, offset| ops.pointer_add(address, offset, inst.flags)),
+            Store => return self.store(inst),
             MemCopy | MemMove | MemFill => {
                 return self.ternary(inst, |ops, to, from, length| {
                     copy_or_fill(ops, inst, to, from, length)

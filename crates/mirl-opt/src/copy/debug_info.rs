@@ -78,6 +78,7 @@ impl DebugInfoCopier {
             .filter(|_| !matches!(self.mode, Mode::Flat(_)))
     }
 
+    #[inline(never)]
     fn copy_site(&mut self, source: &Body, out: &mut Body, block: Block, origin: Origin) -> Origin {
         self.take_bindings(source, out, block, Some(origin));
         let text = source.text_origin(origin);
@@ -165,7 +166,9 @@ impl Copier {
     /// Ends the block of the source, whose copy lies in `block`.
     #[inline]
     pub(crate) fn leave(&mut self, source: &Body, out: &mut Body, block: Block) {
-        self.debug_info.take_bindings(source, out, block, None);
+        if source.debug_info.is_some() {
+            self.debug_info.take_bindings(source, out, block, None);
+        }
     }
 
     /// A block of the source gets no copy, so what it bound is unknown from here on.
