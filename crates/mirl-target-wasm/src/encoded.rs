@@ -141,19 +141,17 @@ pub(crate) struct Code {
 
 impl Code {
     pub(crate) fn relocations(&self) -> impl ExactSizeIterator<Item = Relocation<'_>> {
-        self.fixups.iter().map(|&fixup| {
-            let target = match fixup.referent {
-                Referent::Symbol(symbol) => RelocationTarget::Symbol(symbol),
-                Referent::Libcall(index) => {
-                    RelocationTarget::Libcall(&self.libcalls[index as usize])
-                }
-                Referent::CallType(index) => {
-                    RelocationTarget::Type(&self.call_types[index as usize])
-                }
-                Referent::Linker(symbol) => RelocationTarget::Linker(symbol),
-            };
-            Relocation { fixup, target }
-        })
+        self.fixups.iter().map(|&fixup| Relocation { fixup, target: self.target(fixup.referent) })
+    }
+
+    #[inline]
+    pub(crate) fn target(&self, referent: Referent) -> RelocationTarget<'_> {
+        match referent {
+            Referent::Symbol(symbol) => RelocationTarget::Symbol(symbol),
+            Referent::Libcall(index) => RelocationTarget::Libcall(&self.libcalls[index as usize]),
+            Referent::CallType(index) => RelocationTarget::Type(&self.call_types[index as usize]),
+            Referent::Linker(symbol) => RelocationTarget::Linker(symbol),
+        }
     }
 }
 

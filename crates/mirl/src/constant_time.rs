@@ -1,5 +1,6 @@
 //! Checks constant-time functions: as the front end wrote them, or as they are encoded.
 
+use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
 use mirl_ct::internal::{Function, Input, Request, Summary};
 use mirl_ct::{Report, Verdict};
@@ -44,7 +45,7 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
 /// The check starts from a summary of each function. `lowering` legalises again those few that it has to walk.
 pub(crate) fn check_legal(
     job: Job<'_>,
-    summaries: impl Iterator<Item = (Symbol, Option<Box<Summary>>)>,
+    summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     lowering: &mut Lowering<'_, impl BodyReader<Error: std::error::Error + Send + Sync + 'static>>,
 ) -> Result<Vec<Warning>, Error> {
     if !job.checks_constant_time {
@@ -53,7 +54,7 @@ pub(crate) fn check_legal(
     let (module, mut watch) = (job.cx.module(), job.timings.start());
     let mut request = request(module, job.cx.target(), job.options);
     request.is_legal = true;
-    summaries.for_each(|(own, summary)| request.summaries[own] = summary);
+    request.summaries = summaries;
     let is_emitted = |(root, _)| request.summaries[root].is_some();
     let caveat = module.constant_time_functions().any(is_emitted).then_some(Warning::ConstantTime);
 

@@ -2,13 +2,13 @@
 
 use mirl_ir::{Module, ModuleSource, Symbol};
 use mirl_legal::{Context, FunctionId};
-use mirl_target_wasm::{ObjectBuilder, check_target};
+use mirl_target_wasm::check_target;
 
 use crate::compiled::Compiled;
 use crate::error::{Error, gather};
 use crate::link::{link_module, write_object};
 use crate::options::{Options, OutputKind};
-use crate::steps::{Job, Steps};
+use crate::steps::{Gathered, Job, Steps};
 use crate::timings::Timings;
 use crate::workers::Workers;
 use crate::{constant_time, optimise};
@@ -34,25 +34,17 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
     let mut workers =
         Workers::new(options.threads, functions.len(), || Steps::new(job, source.reader()));
     let outcomes = workers.map(&functions, |steps, &own| steps.compile(FunctionId::Symbol(own)));
-    let mut emitted = gather(outcomes.into_iter().map(|outcome| outcome.report(options)))?;
+    let mut gathered = Gathered::new(job)?;
+    gather(outcomes.into_iter().map(|outcome| gathered.add(outcome)))?;
 
     let steps = workers.first();
-    let summaries = emitted.iter_mut().map(|function| function.summary.take());
-    let mut warnings = constant_time::check_legal(
-        job,
-        functions.iter().copied().zip(summaries),
-        &mut steps.lowering,
-    )?;
-
-    let mut builder = ObjectBuilder::new(&cx)?.fold_identical_code(options.optimises());
-    loop {
-        for function in emitted.drain(..) {
-            builder.add_function(function.code)?;
-            warnings.extend(function.warnings);
-        }
-        let Some(&helper) = builder.missing_helpers().last() else { break };
-        emitted.push(steps.compile(FunctionId::Helper(helper)).report(options)?);
+    while let Some(&helper) = gathered.builder.missing_helpers().last() {
+        gathered.add(steps.compile(FunctionId::Helper(helper)))?;
     }
+
+    let Gathered { builder, summaries, warnings: of_calls, .. } = gathered;
+    let mut warnings = constant_time::check_legal(job, summaries, &mut steps.lowering)?;
+    warnings.extend(of_calls);
 
     let mut watch = timings.start();
     let output = match options.output {

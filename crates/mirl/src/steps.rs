@@ -1,11 +1,12 @@
 //! The steps that each function takes, from its body to its encoding, with the buffers of one thread.
 
+use cranelift_entity::SecondaryMap;
 use mirl_ct::internal::Summary;
 use mirl_ir::analysis::Cfg;
 use mirl_ir::{BodyReader, Module, Symbol, Verified, Verifier, VerifyError};
 use mirl_legal::{Context, FunctionId, LegalFunction, Legaliser};
 use mirl_opt::internal::Optimised;
-use mirl_target_wasm::{EncodedFunction, Generator};
+use mirl_target_wasm::{EncodedFunction, Generator, ObjectBuilder};
 
 use crate::constant_time::checkable;
 use crate::error::Error;
@@ -64,11 +65,11 @@ impl<'m> Job<'m> {
 }
 
 /// A function's code, with all else that outlives its body.
-pub(crate) struct Emitted<'m> {
-    pub(crate) code: EncodedFunction<'m>,
-    pub(crate) warnings: Vec<Warning>,
+struct Emitted<'m> {
+    code: EncodedFunction<'m>,
+    warnings: Vec<Warning>,
     /// What the constant-time check needs of it, if that runs.
-    pub(crate) summary: Option<Box<Summary>>,
+    summary: Option<Box<Summary>>,
 }
 
 /// What came of one function, with its legal IR if that is to be printed.
@@ -77,11 +78,28 @@ pub(crate) struct Outcome<'m> {
     text: Option<String>,
 }
 
-impl<'m> Outcome<'m> {
-    /// Prints the text. The caller does this in the order of the functions, whichever thread had them.
-    pub(crate) fn report(self, options: &Options) -> Result<Emitted<'m>, Error> {
-        self.text.inspect(|text| options.print(PrintAfter::Legalise, text));
-        self.result
+/// What the functions have left, gathered in their order, whichever thread had them.
+pub(crate) struct Gathered<'m> {
+    options: &'m Options,
+    pub(crate) builder: ObjectBuilder<'m>,
+    pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl<'m> Gathered<'m> {
+    pub(crate) fn new(Job { cx, options, .. }: Job<'m>) -> Result<Self, Error> {
+        let builder = ObjectBuilder::new(cx)?.fold_identical_code(options.optimises());
+        Ok(Self { options, builder, summaries: SecondaryMap::new(), warnings: Vec::new() })
+    }
+
+    pub(crate) fn add(&mut self, Outcome { result, text }: Outcome<'m>) -> Result<(), Error> {
+        text.inspect(|text| self.options.print(PrintAfter::Legalise, text));
+        let Emitted { code, warnings, summary } = result?;
+        if let (FunctionId::Symbol(own), Some(_)) = (code.id(), &summary) {
+            self.summaries[own] = summary;
+        }
+        self.warnings.extend(warnings);
+        Ok(self.builder.add_function(code)?)
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::assembly::Assembly;
 use super::debug_info::FunctionDebugInfo;
 use super::folding::Folds;
-use crate::encoded::{Code, EncodedFunction, RelocationTarget};
+use crate::encoded::{Code, EncodedFunction, Fixup, RelocationTarget};
 use crate::error::EmitError;
 
 impl Assembly<'_> {
@@ -47,22 +47,19 @@ impl Assembly<'_> {
     }
 
     /// Returns the function's index in the object.
-    fn add_function(&mut self, code: Code, comdat: Option<Comdat>) -> Result<u32, EmitError> {
-        let mut relocs = Vec::with_capacity(code.fixups.len());
-        for relocation in code.relocations() {
-            let index = match relocation.target() {
+    fn add_function(&mut self, mut code: Code, comdat: Option<Comdat>) -> Result<u32, EmitError> {
+        let fixups = std::mem::take(&mut code.fixups);
+        let relocate = |Fixup { kind, offset, referent, addend }| {
+            let index = match code.target(referent) {
                 RelocationTarget::Symbol(symbol) => self.symbol(symbol)?,
                 RelocationTarget::Libcall(libcall) => self.libcall(libcall)?,
                 RelocationTarget::Type(ty) => self.type_index(ty),
                 RelocationTarget::Linker(symbol) => self.linker_symbol(symbol)?,
             };
-            relocs.push(Reloc::new(
-                relocation.kind(),
-                relocation.offset(),
-                index,
-                relocation.addend(),
-            ));
-        }
+            Ok(Reloc::new(kind, offset, index, addend))
+        };
+        // The relocations take over the memory of the fixups.
+        let relocs = fixups.into_iter().map(relocate).collect::<Result<_, EmitError>>()?;
         self.assumes_one_thread |= code.assumes_one_thread;
         let mut function = Function::new(self.type_index(&code.ty), code.bytes, relocs);
         function.set_comdat(comdat.map(Comdat::as_bits));

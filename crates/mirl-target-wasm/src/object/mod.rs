@@ -155,11 +155,12 @@ impl<'m> ObjectBuilder<'m> {
 
     fn assemble(self) -> Result<Assembly<'m>, EmitError> {
         let cx = self.cx;
-        let mut functions = Vec::with_capacity(self.functions.len());
-        for (symbol, function) in cx.functions().zip(self.functions) {
-            let missing = || EmitError::MissingFunction(cx.module().name(symbol).to_owned());
-            functions.push(function.ok_or_else(missing)?);
+        let mut expected = cx.functions().zip(&self.functions);
+        if let Some((symbol, _)) = expected.find(|(_, function)| function.is_none()) {
+            return Err(EmitError::MissingFunction(cx.module().name(symbol).to_owned()));
         }
+        // This reuses the vector, which `flatten` would not.
+        let functions = self.functions.into_iter().map(|it| it.expect("none is missing")).collect();
         if let Some(helper) = self.missing_helpers.first() {
             return Err(EmitError::MissingFunction(helper.name()));
         }
