@@ -44,9 +44,13 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
 ///
 /// The check starts from a summary of each function. `lowering` legalises again those few that it has to walk.
 pub(crate) fn check_legal(
-    job: Job<'_>,
+    job: Job<'_, '_>,
     summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
-    lowering: &mut Lowering<'_, impl BodyReader<Error: std::error::Error + Send + Sync + 'static>>,
+    lowering: &mut Lowering<
+        '_,
+        '_,
+        impl BodyReader<Error: std::error::Error + Send + Sync + 'static>,
+    >,
 ) -> Result<Vec<Warning>, Error> {
     if !job.checks_constant_time {
         return Ok(Vec::new());

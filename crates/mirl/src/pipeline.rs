@@ -2,7 +2,7 @@
 
 use mirl_ir::{Module, ModuleSource, Symbol};
 use mirl_legal::{Context, FunctionId};
-use mirl_target_wasm::check_target;
+use mirl_target_wasm::{ObjectBuilder, check_target};
 
 use crate::compiled::Compiled;
 use crate::error::{Error, gather};
@@ -10,6 +10,7 @@ use crate::link::{link_module, write_object};
 use crate::options::{Options, OutputKind};
 use crate::steps::{Gathered, Job, Steps};
 use crate::timings::Timings;
+use crate::warning::Warning;
 use crate::workers::Workers;
 use crate::{constant_time, optimise};
 
@@ -28,11 +29,26 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
     let mut cx = Context::allowing_constant_time(module, &target)?;
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings)?;
+    let (builder, warnings) = emit_functions(source, Job::new(&cx, &held, options, &timings))?;
+    // The output takes over the memory of those bodies.
+    drop(held);
 
-    let job = Job::new(&cx, &held, options, &timings);
-    let functions: Vec<Symbol> = cx.functions().collect();
-    let mut workers =
-        Workers::new(options.threads, functions.len(), || Steps::new(job, source.reader()));
+    let mut watch = timings.start();
+    let output = match options.output {
+        OutputKind::Object => write_object(builder, options, &mut watch)?,
+        OutputKind::Module => link_module(&cx, builder, options, &mut watch)?,
+    };
+    Ok(Compiled::new(output, warnings, timings))
+}
+
+/// Takes each function, and each helper that those call, through its steps. Then checks constant time.
+fn emit_functions<'m>(
+    source: &impl ModuleSource,
+    job: Job<'m, '_>,
+) -> Result<(ObjectBuilder<'m>, Vec<Warning>), Error> {
+    let functions: Vec<Symbol> = job.cx.functions().collect();
+    let new_worker = || Steps::new(job, source.reader());
+    let mut workers = Workers::new(job.options.threads, functions.len(), new_worker);
     let outcomes = workers.map(&functions, |steps, &own| steps.compile(FunctionId::Symbol(own)));
     let mut gathered = Gathered::new(job)?;
     gather(outcomes.into_iter().map(|outcome| gathered.add(outcome)))?;
@@ -42,14 +58,7 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
         gathered.add(steps.compile(FunctionId::Helper(helper)))?;
     }
 
-    let Gathered { builder, summaries, warnings: of_calls, .. } = gathered;
-    let mut warnings = constant_time::check_legal(job, summaries, &mut steps.lowering)?;
-    warnings.extend(of_calls);
-
-    let mut watch = timings.start();
-    let output = match options.output {
-        OutputKind::Object => write_object(builder, options, &mut watch)?,
-        OutputKind::Module => link_module(&cx, builder, options, &mut watch)?,
-    };
-    Ok(Compiled::new(output, warnings, timings))
+    let mut warnings = constant_time::check_legal(job, gathered.summaries, &mut steps.lowering)?;
+    warnings.extend(gathered.warnings);
+    Ok((gathered.builder, warnings))
 }

@@ -42,22 +42,22 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Reader<R> 
 
 /// What all threads of one compilation share.
 #[derive(Clone, Copy)]
-pub(crate) struct Job<'m> {
+pub(crate) struct Job<'m, 'j> {
     pub(crate) cx: &'m Context<'m>,
     /// The bodies that the optimiser has had. Any other is still to be read.
-    held: &'m Optimised,
-    pub(crate) options: &'m Options,
-    pub(crate) timings: &'m Timings,
+    held: &'j Optimised,
+    pub(crate) options: &'j Options,
+    pub(crate) timings: &'j Timings,
     /// Whether the output has a function that constant-time code may run.
     pub(crate) checks_constant_time: bool,
 }
 
-impl<'m> Job<'m> {
+impl<'m, 'j> Job<'m, 'j> {
     pub(crate) fn new(
         cx: &'m Context<'m>,
-        held: &'m Optimised,
-        options: &'m Options,
-        timings: &'m Timings,
+        held: &'j Optimised,
+        options: &'j Options,
+        timings: &'j Timings,
     ) -> Self {
         let checks_constant_time = cx.functions().any(|own| held.is_constant_time_reachable(own));
         Self { cx, held, options, timings, checks_constant_time }
@@ -79,15 +79,15 @@ pub(crate) struct Outcome<'m> {
 }
 
 /// What the functions have left, gathered in their order, whichever thread had them.
-pub(crate) struct Gathered<'m> {
-    options: &'m Options,
+pub(crate) struct Gathered<'m, 'j> {
+    options: &'j Options,
     pub(crate) builder: ObjectBuilder<'m>,
     pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     pub(crate) warnings: Vec<Warning>,
 }
 
-impl<'m> Gathered<'m> {
-    pub(crate) fn new(Job { cx, options, .. }: Job<'m>) -> Result<Self, Error> {
+impl<'m, 'j> Gathered<'m, 'j> {
+    pub(crate) fn new(Job { cx, options, .. }: Job<'m, 'j>) -> Result<Self, Error> {
         let builder = ObjectBuilder::new(cx)?.fold_identical_code(options.optimises());
         Ok(Self { options, builder, summaries: SecondaryMap::new(), warnings: Vec::new() })
     }
@@ -104,14 +104,14 @@ impl<'m> Gathered<'m> {
 }
 
 /// The steps up to legal IR.
-pub(crate) struct Lowering<'m, R> {
-    job: Job<'m>,
+pub(crate) struct Lowering<'m, 'j, R> {
+    job: Job<'m, 'j>,
     reader: Reader<R>,
     cfg: Cfg,
     legaliser: Legaliser<'m>,
 }
 
-impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'_, R> {
+impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'_, '_, R> {
     /// The legal form of a function, as the constant-time check reads it. It is the same each time.
     pub(crate) fn legalise(
         &mut self,
@@ -135,13 +135,13 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'
 }
 
 /// Takes one function after another through all its steps, while it is hot in the cache.
-pub(crate) struct Steps<'m, R> {
-    pub(crate) lowering: Lowering<'m, R>,
+pub(crate) struct Steps<'m, 'j, R> {
+    pub(crate) lowering: Lowering<'m, 'j, R>,
     generator: Generator<'m>,
 }
 
-impl<'m, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, R> {
-    pub(crate) fn new(job: Job<'m>, reader: R) -> Self {
+impl<'m, 'j, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, 'j, R> {
+    pub(crate) fn new(job: Job<'m, 'j>, reader: R) -> Self {
         let Job { cx, options, .. } = job;
         let legaliser =
             Legaliser::new(cx).verify_each(options.verify_each || cfg!(debug_assertions));
