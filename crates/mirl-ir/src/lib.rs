@@ -45,7 +45,7 @@ pub use module::{
     Piece, Resolution, Secrets, Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
-pub use signature::{Extension, Param, Signature};
+pub use signature::{Convention, Extension, Param, Signature};
 pub use target::{
     CallingConvention, Capabilities, Features, Host, Nan, Outcome, Target, TargetError, Threading,
 };

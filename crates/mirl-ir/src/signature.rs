@@ -12,16 +12,18 @@ pub struct Signature {
     pub results: Vec<Param>,
     /// Whether more arguments may follow the fixed ones.
     pub variadic: bool,
+    /// How the arguments and results travel.
+    pub convention: Convention,
 }
 
 impl Signature {
-    /// A signature with no variadic part.
+    /// A signature in the C convention, with no variadic part.
     pub fn new<P: Into<Param>>(
         params: impl IntoIterator<Item = P>,
         results: impl IntoIterator<Item = P>,
     ) -> Self {
         let params = params.into_iter().map(Into::into).collect();
-        Self { params, results: results.into_iter().map(Into::into).collect(), variadic: false }
+        Self { params, results: results.into_iter().map(Into::into).collect(), ..Self::default() }
     }
 
     /// The same signature, with a variadic part.
@@ -29,6 +31,23 @@ impl Signature {
     pub fn variadic(self) -> Self {
         Self { variadic: true, ..self }
     }
+
+    /// The same signature, in the [fast convention](Convention::Fast).
+    #[must_use]
+    pub fn fast(self) -> Self {
+        Self { convention: Convention::Fast, ..self }
+    }
+}
+
+/// A calling convention. A call and its callee must agree on it. The two differ only in how aggregates travel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Convention {
+    /// The target's C ABI, in which most aggregates travel through memory.
+    #[default]
+    C,
+    /// For a language's own functions: a small aggregate travels as several parameters or results, and so
+    /// can go through a tail call.
+    Fast,
 }
 
 /// A parameter or a result.

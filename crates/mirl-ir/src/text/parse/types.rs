@@ -5,7 +5,7 @@ use super::cursor::Name;
 use crate::notes::Anchor;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::{Aggregate, Extension, Field, Param, Record, Signature, Type};
+use crate::{Aggregate, Convention, Extension, Field, Param, Record, Signature, Type};
 
 const NAMED: [(&str, Type); 5] = [
     ("ptr", Type::PTR),
@@ -154,6 +154,9 @@ impl<'a> Parser<'a> {
                 "(" => self.list("(", ")", Self::param)?,
                 _ => vec![self.param()?],
             };
+        }
+        if self.at.eat("fast") {
+            signature.convention = Convention::Fast;
         }
         Ok((signature, names))
     }

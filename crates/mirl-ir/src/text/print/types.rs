@@ -8,7 +8,7 @@ use super::page::Page;
 use crate::aggregate::FieldKind;
 use crate::notes::Anchor;
 use crate::text::quote;
-use crate::{Aggregate, Extension, Field, Module, Param, Signature, Type};
+use crate::{Aggregate, Convention, Extension, Field, Module, Param, Signature, Type};
 
 /// `wanted`, or a name like it that is not taken.
 pub(super) fn unused_name(mut wanted: String, taken: &FxHashSet<&str>) -> String {
@@ -117,11 +117,16 @@ impl<'a> TypeNames<'a> {
             });
         let params: Vec<_> = params.chain(signature.variadic.then(|| "...".to_owned())).collect();
         let results: Vec<_> = signature.results.iter().map(|result| self.param(result)).collect();
-        match &results[..] {
-            [] => format!("({})", params.join(", ")),
-            [result] => format!("({}) -> {result}", params.join(", ")),
-            _ => format!("({}) -> ({})", params.join(", "), results.join(", ")),
-        }
+        let results = match &results[..] {
+            [] => String::new(),
+            [result] => format!(" -> {result}"),
+            _ => format!(" -> ({})", results.join(", ")),
+        };
+        let convention = match signature.convention {
+            Convention::C => "",
+            Convention::Fast => " fast",
+        };
+        format!("({}){results}{convention}", params.join(", "))
     }
 
     fn param(&self, param: &Param) -> String {
