@@ -104,7 +104,7 @@ pub(crate) struct Emit {
     #[arg(short, value_name = "OUT")]
     pub(crate) output: Option<PathBuf>,
     /// Write a relocatable object, not a final module
-    #[arg(short = 'c', conflicts_with_all = ["wat", "inputs", "libraries"])]
+    #[arg(short = 'c', conflicts_with = "wat")]
     pub(crate) object: bool,
     /// Write the final module as text
     #[arg(long)]
@@ -255,22 +255,9 @@ pub(crate) struct Compilation {
     #[command(flatten)]
     pub(crate) trace: Trace,
     #[command(flatten)]
-    pub(crate) linking: Linking,
+    pub(crate) linking: crate::verbs::Linking,
     #[command(flatten)]
     pub(crate) policy: crate::policy::Policy,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Linking {
-    /// Objects and archives to link with
-    #[arg(value_name = "INPUT")]
-    pub(crate) inputs: Vec<PathBuf>,
-    /// Look for libraries here
-    #[arg(short = 'L', value_name = "FOLDER")]
-    pub(crate) folders: Vec<PathBuf>,
-    /// Link with libNAME.a
-    #[arg(short = 'l', value_name = "NAME")]
-    pub(crate) libraries: Vec<String>,
 }
 
 #[derive(Debug, Args)]

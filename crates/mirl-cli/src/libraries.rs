@@ -6,7 +6,6 @@ use mirl::Module;
 use mirl_link::Input;
 use mirl_object::{Archive, Object};
 
-use crate::arguments::Linking;
 use crate::failure::Failure;
 use crate::source::Source;
 
@@ -16,10 +15,12 @@ const START: &str = "_start";
 /// The object of wasi-libc whose `_start` calls `main`.
 const START_FILE: &str = ":crt1-command.o";
 
-/// What a module is linked with. As with a C compiler, `-lc` brings a `_start` if only that is missing.
-pub(crate) fn for_module(module: &Module, flags: &Linking) -> Result<Vec<Input<'static>>, Failure> {
-    let mut files =
-        flags.inputs.iter().map(|path| Linkable::read(path)).collect::<Result<Vec<_>, _>>()?;
+/// As with a C compiler, `-lc` brings a `_start` if only that is missing from the module and the `files`.
+pub(crate) fn start_file(
+    module: &Module,
+    files: &[Linkable],
+    folders: &[PathBuf],
+) -> Result<Option<Linkable>, Failure> {
     let defines = |name: &str| {
         let offers = |object: Object<'_>| {
             object
@@ -30,14 +31,8 @@ pub(crate) fn for_module(module: &Module, flags: &Linking) -> Result<Vec<Input<'
         module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
             || files.iter().any(|file| Object::read(file.source.bytes).is_ok_and(offers))
     };
-    let needs_start = flags.libraries.iter().any(|name| name == "c")
-        && MAINS.into_iter().any(defines)
-        && !defines(START);
-    for name in flags.libraries.iter().map(String::as_str).chain(needs_start.then_some(START_FILE))
-    {
-        files.push(Linkable::read(&find(name, &flags.folders)?)?);
-    }
-    Ok(files.into_iter().map(Linkable::into_input).collect())
+    let needs_start = MAINS.into_iter().any(defines) && !defines(START);
+    needs_start.then(|| Linkable::read(&find(START_FILE, folders)?)).transpose()
 }
 
 /// The file that `-l name` means: `libname.a`, or after a colon exactly that name, in the first folder that has it.
@@ -51,6 +46,7 @@ pub(crate) fn find(name: &str, folders: &[PathBuf]) -> Result<PathBuf, Failure> 
 pub(crate) struct Linkable {
     source: Source,
     imports: Vec<String>,
+    is_whole: bool,
 }
 
 impl Linkable {
@@ -59,11 +55,17 @@ impl Linkable {
         let (source, list) = (Source::read(path)?, path.with_extension("imports"));
         let is_archive = matches!(Archive::read(source.bytes), Ok(Some(_)));
         let imports = if is_archive && list.is_file() { read_names(&list)? } else { Vec::new() };
-        Ok(Self { source, imports })
+        Ok(Self { source, imports, is_whole: false })
+    }
+
+    /// The same file. Of an archive that `is_whole`, every member is linked.
+    pub(crate) fn whole(self, is_whole: bool) -> Self {
+        Self { is_whole, ..self }
     }
 
     pub(crate) fn into_input(self) -> Input<'static> {
-        Input::new(self.source.name, self.source.bytes).allow_undefined(self.imports)
+        let input = Input::new(self.source.name, self.source.bytes).allow_undefined(self.imports);
+        if self.is_whole { input.whole_archive() } else { input }
     }
 }
 

@@ -37,7 +37,8 @@ impl<'o> Exports<'o> {
             exports.add_entry(program, entry)?;
         }
         let for_threads = FOR_THREADS.into_iter().filter(|_| program.shared_memory);
-        for name in options.exports.iter().map(String::as_str).chain(for_threads) {
+        let table = options.export_table.then_some(FUNCTION_TABLE);
+        for name in options.exports.iter().map(String::as_str).chain(table).chain(for_threads) {
             let undefined = || LinkError::UndefinedExport { name: name.to_owned() };
             exports.add(name, program.find(name).ok_or_else(undefined)?)?;
         }

@@ -55,6 +55,7 @@ pub(crate) fn load<'a>(
 ) -> Result<Loaded<'a>, LinkError> {
     let may_have_archives = inputs.iter().any(|input| matches!(input.source, Source::Bytes(_)));
     let mut loader = Loader { tracks_names: may_have_archives, ..Loader::default() };
+    loader.loaded.allowed_undefined.extend(options.allowed_undefined.iter().map(String::as_str));
     inputs.iter().try_for_each(|input| loader.add_input(input))?;
 
     let named = [&options.keep_symbols, &options.exports, &options.optional_exports];

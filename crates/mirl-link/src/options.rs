@@ -1,5 +1,7 @@
 //! What the host of a module expects of it.
 
+use std::sync::Arc;
+
 use mirl_object::{DEFAULT_IMPORT_MODULE, FEATURES_SECTION, NAME_SECTION, PAGE_SIZE};
 
 /// The choices of a link that the objects do not make.
@@ -22,8 +24,13 @@ pub struct Options {
     pub keep_unreached: bool,
     /// Whether an undefined symbol is no error. Then data is null, and anything else is imported.
     pub allow_undefined: bool,
+    /// Symbols that may stay undefined in that way, even if others may not. They are imported from `env`.
+    pub allowed_undefined: Vec<String>,
     /// Where imports come from, unless they name a module. The default is `env`.
     pub import_module: String,
+    /// All that the host has in that module, if it is a fixed set. Any other name is undefined unless it states a
+    /// module, or comes from `env` if undefined symbols are allowed.
+    pub import_names: Option<Arc<[String]>>,
 
     /// Where data starts. It is raised to a multiple of 16, and as far as a stack below it needs.
     /// The default is one page.
@@ -47,6 +54,8 @@ pub struct Options {
     pub export_memory: Option<String>,
     /// Whether the table of functions is imported, as `env.__indirect_function_table`.
     pub import_table: bool,
+    /// Whether the table of functions is exported, as `__indirect_function_table`.
+    pub export_table: bool,
     /// Whether the table of functions may grow.
     pub growable_table: bool,
 
@@ -67,7 +76,9 @@ impl Default for Options {
             keep_symbols: Vec::new(),
             keep_unreached: false,
             allow_undefined: false,
+            allowed_undefined: Vec::new(),
             import_module: DEFAULT_IMPORT_MODULE.to_owned(),
+            import_names: None,
             image_base: PAGE_SIZE,
             stack_size: PAGE_SIZE,
             stack_first: true,
@@ -78,6 +89,7 @@ impl Default for Options {
             import_memory: None,
             export_memory: Some("memory".to_owned()),
             import_table: false,
+            export_table: false,
             growable_table: false,
             strip: Strip::Nothing,
             keep_sections: Vec::new(),
@@ -86,6 +98,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Whether `name` may come from [`import_module`](Self::import_module).
+    pub(crate) fn host_has(&self, name: &str) -> bool {
+        self.import_names.as_ref().is_none_or(|names| names.iter().any(|own| own == name))
+    }
+
     /// Whether the module may have a custom section of this name.
     pub(crate) fn keeps_section(&self, name: &str) -> bool {
         let is_wanted = match name {

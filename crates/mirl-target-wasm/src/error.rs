@@ -1,7 +1,7 @@
 //! Why legal IR does not become an object.
 
 use mirl_ir::internal::Origin;
-use mirl_ir::{Capabilities, Module, Symbol};
+use mirl_ir::{Capabilities, Item, Module, Symbol, Target};
 use mirl_legal::MAX_TABLE_ENTRIES;
 
 /// Something that WebAssembly or an engine has no room for, or a wrong use of this crate.
@@ -29,6 +29,20 @@ pub enum EmitError {
     /// A mutable wasm global is imported or exported, and the feature for that is off.
     #[error("importing or exporting the mutable global `{0}` needs the feature `mutable-globals`")]
     MutableGlobal(String),
+    /// A function or a global would be imported from the target's host, which has nothing of that name.
+    #[error(
+        "nothing defines `{name}`, and `{module}` has no such name: link with what does, such as \
+         the C library (`-lc`), or state the module to import it from"
+    )]
+    #[non_exhaustive]
+    UnknownImport {
+        /// The name that it would be imported by.
+        name: String,
+        /// The host's module.
+        module: String,
+        /// Where it is declared in the source text.
+        offset: Option<usize>,
+    },
     /// This alias has an export name, and so has another symbol of its function.
     #[error("`{0}` gives its function a second export name, and an object can hold only one")]
     SecondExportName(String),
@@ -92,9 +106,31 @@ impl EmitError {
         Self::Difference { symbol: owner.name.to_owned(), offset: owner.origin.offset() }
     }
 
+    /// The error for the import `symbol`, if it states no module and `target` knows that its host lacks the name.
+    pub fn unknown_import(module: &Module, symbol: Symbol, target: &Target) -> Option<Self> {
+        let (declaration, host) = (module.declaration(symbol), target.host()?);
+        let name = match &declaration.import {
+            None => module.name(symbol),
+            Some(import) => import.name.as_deref().filter(|_| import.module.is_none())?,
+        };
+        let is_import = match declaration.item {
+            Item::Function(_) | Item::Global(_) => !declaration.linkage.is_definition(),
+            Item::Data(_) | Item::Alias(_) => false,
+        };
+        let is_unknown = is_import && host.import_names.as_ref()?.iter().all(|own| own != name);
+        is_unknown.then(|| Self::UnknownImport {
+            name: name.to_owned(),
+            module: host.import_module.clone(),
+            offset: declaration.origin.offset(),
+        })
+    }
+
     /// The byte offset of the place in the source text, if there is one.
     pub fn offset(&self) -> Option<usize> {
-        let (Self::Limit { offset, .. } | Self::Difference { offset, .. }) = self else {
+        let (Self::Limit { offset, .. }
+        | Self::Difference { offset, .. }
+        | Self::UnknownImport { offset, .. }) = self
+        else {
             return None;
         };
         *offset

@@ -22,6 +22,7 @@ mod constant_time;
 mod dot;
 mod error;
 mod link;
+mod link_options;
 mod optimise;
 mod options;
 mod pipeline;
@@ -38,7 +39,9 @@ pub use error::Error;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
 pub use mirl_legal::{LegalError, Unsupported};
-pub use mirl_link::{Input as LinkInput, LinkError, LinkWarning};
+pub use mirl_link::{
+    ExportScope, Input as LinkInput, LinkError, LinkWarning, Options as LinkOptions, Strip,
+};
 pub use mirl_object::Contents;
 pub use mirl_target_wasm::{EmitError, Limit};
 pub use optimise::optimise;

@@ -1,12 +1,15 @@
 //! Makes a module's object into the output: a file of its own, or a final module for the target's host.
 
-use mirl_ir::{Module, Threading};
+use mirl_ir::Features;
 use mirl_legal::Context;
-use mirl_link::{Input, LinkWarning, Linker, Placement, Strip};
-use mirl_object::{Contents, CustomSection, DEFAULT_IMPORT_MODULE};
-use mirl_target_wasm::{EmitError, ObjectBuilder, ObjectDebugInfo, source_map_url_section};
+use mirl_link::{Input, LinkError, LinkWarning, Linker, Placement};
+use mirl_object::{Contents, CustomSection};
+use mirl_target_wasm::{
+    EmitError, LinkerSymbol, ObjectBuilder, ObjectDebugInfo, source_map_url_section,
+};
 
 use crate::error::Error;
+use crate::link_options::link_options;
 use crate::options::Options;
 use crate::sizes::Sizes;
 use crate::timings::Stopwatch;
@@ -49,10 +52,11 @@ pub(crate) fn link_module(
     let (object, debug_info) = builder.finish_for_link()?;
     watch.lap("assemble");
     let own = Input::from_object("the module", object).export_visible();
-    let link_options = link_options(cx, options);
+    let link_options = link_options(cx.module(), cx.target(), options);
+    check_exports(cx, &link_options)?;
     let inputs = std::iter::once(&own).chain(&options.link_inputs);
     let linker = Linker::new(inputs, &link_options)?;
-    let mut placement = linker.place()?;
+    let mut placement = linker.place().map_err(|error| explain(cx, error))?;
 
     let sizes = options.report_sizes.then(|| Sizes::of_module(&placement));
     let (sections, source_map) = describe(debug_info, &placement, options)?;
@@ -62,30 +66,28 @@ pub(crate) fn link_module(
     Ok(Output { contents: linked.bytes.into(), warnings: linked.warnings, source_map, sizes })
 }
 
-/// What the target's host expects of a module.
-fn link_options(cx: &Context<'_>, options: &Options) -> mirl_link::Options {
-    let has_more_inputs = !options.link_inputs.is_empty();
-    let mut link = mirl_link::Options::default();
-    if let Some(host) = cx.target().host() {
-        link.import_module.clone_from(&host.import_module);
-        (link.image_base, link.stack_size) = (host.image_base, host.stack_size);
-        link.entry = host.entry.clone().filter(|name| defines(cx.module(), name));
-        link.optional_exports.extend(host.entry.clone().filter(|_| has_more_inputs));
+/// The linker would add the feature for exporting its mutable globals, but the target has said what engines have.
+fn check_exports(cx: &Context<'_>, link: &mirl_link::Options) -> Result<(), EmitError> {
+    if cx.target().features().contains(Features::MUTABLE_GLOBALS) {
+        return Ok(());
     }
-    // All threads must get the same memory from their host. wasi-threads has it as `env.memory`.
-    if let Threading::Threaded { .. } = cx.target().threading() {
-        link.shared_memory = true;
-        link.import_memory = Some((DEFAULT_IMPORT_MODULE.to_owned(), "memory".to_owned()));
+    let mutable = [LinkerSymbol::StackPointer, LinkerSymbol::TlsBase].map(LinkerSymbol::name);
+    let mut exports = link.exports.iter().chain(&link.optional_exports);
+    match exports.find(|name| mutable.contains(&name.as_str())) {
+        Some(name) => Err(EmitError::MutableGlobal(name.clone())),
+        None => Ok(()),
     }
-    // The DWARF of libraries is large, and the code that it points into cannot be shortened.
-    if has_more_inputs && !options.debug {
-        link.strip = Strip::Debug;
-    }
-    link
 }
 
-fn defines(module: &Module, name: &str) -> bool {
-    module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
+/// An undefined symbol that the module declares gets its place in the source, and advice.
+fn explain(cx: &Context<'_>, error: LinkError) -> Error {
+    if let LinkError::Undefined { name, .. } = &error
+        && let Some(symbol) = cx.module().find(name)
+        && let Some(unknown) = EmitError::unknown_import(cx.module(), symbol, cx.target())
+    {
+        return unknown.into();
+    }
+    error.into()
 }
 
 /// The debug sections and the source map that `options` ask for, now that the code has its offsets.

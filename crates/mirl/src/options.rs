@@ -2,20 +2,27 @@
 
 use std::time::Duration;
 
-use mirl_ir::{Module, Target, TargetError};
-use mirl_link::Input as LinkInput;
+use mirl_ir::{Features, Module, Target, TargetError};
+use mirl_link::{Input as LinkInput, Options as LinkOptions};
 use mirl_opt::{Goal, Pass, Pipeline};
 
+use crate::link_options::{LinkChange, link_options};
 use crate::timings::Clock;
 
 /// How to compile. The default is a final module for the module's own target, on every core.
+///
+/// Each method changes one thing, so their order does not matter.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) target: Option<Target>,
+    /// The features that are turned on and off in that. None is in both.
+    enabled: Features,
+    disabled: Features,
     pub(crate) output: OutputKind,
     pub(crate) level: OptLevel,
     pub(crate) threads: usize,
     pub(crate) link_inputs: Vec<LinkInput<'static>>,
+    pub(crate) link_changes: Vec<LinkChange>,
     pub(crate) debug: bool,
     pub(crate) source_map: Option<String>,
     pub(crate) allowed_leaks: Vec<(String, u32)>,
@@ -63,11 +70,24 @@ impl Options {
         Self::default()
     }
 
-    /// Compiles for `target` with exactly its features. Without one it is what the module states, or
-    /// else `wasm32`.
+    /// Compiles for `target` with its features. Without one it is what the module states, or else `wasm32`.
     #[must_use]
     pub fn target(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
+    }
+
+    /// Turns `features` on, whichever the target is. Its other features stay as they are.
+    #[must_use]
+    pub fn enable(self, features: Features) -> Self {
+        let enabled = self.enabled.enable(features);
+        Self { enabled, disabled: self.disabled.difference(enabled), ..self }
+    }
+
+    /// Turns `features` off, whichever the target is. Its other features stay as they are.
+    #[must_use]
+    pub fn disable(self, features: Features) -> Self {
+        let off = Features::all().difference(Features::all().disable(features));
+        Self { enabled: self.enabled.difference(off), disabled: self.disabled | off, ..self }
     }
 
     /// Makes a final module or an object.
@@ -92,6 +112,25 @@ impl Options {
     #[must_use]
     pub fn link_with(mut self, input: LinkInput<'static>) -> Self {
         self.link_inputs.push(input);
+        self
+    }
+
+    /// Changes how a final module is linked: its memory, its table, its stack, its exports. An object ignores it.
+    ///
+    /// `change` is given what the target's host expects, after the changes of earlier calls.
+    ///
+    /// ```
+    /// let options = mirl::Options::new().link(|link| {
+    ///     link.stack_size = 1 << 20;
+    ///     link.max_memory = Some(16 << 20);
+    ///     link.export_table = true;
+    ///     link.exports.push("__heap_base".into());
+    /// });
+    /// # mirl::compile(&mirl::Module::new(), &options).unwrap();
+    /// ```
+    #[must_use]
+    pub fn link(mut self, change: impl Fn(&mut LinkOptions) + Send + Sync + 'static) -> Self {
+        self.link_changes.push(LinkChange::new(change));
         self
     }
 
@@ -155,7 +194,13 @@ impl Options {
 
     /// The target that `module` is compiled for.
     pub fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
-        self.target.clone().map_or_else(|| module.stated_target("wasm32"), Ok)
+        let target = self.target.clone().map_or_else(|| module.stated_target("wasm32"), Ok)?;
+        Ok(target.disable(self.disabled).enable(self.enabled))
+    }
+
+    /// How a final module of `module` is linked.
+    pub fn link_options_for(&self, module: &Module) -> Result<LinkOptions, TargetError> {
+        Ok(link_options(module, &self.target_for(module)?, self))
     }
 
     pub(crate) fn optimises(&self) -> bool {

@@ -51,6 +51,38 @@ fn each_feature_works_alone_and_so_does_none() {
 }
 
 #[test]
+fn turning_one_feature_on_or_off_leaves_the_others_in_any_order() {
+    let (row, module) = (Target::named("wasm32-wasip1").unwrap(), mirl::Module::new());
+    let steps: [&dyn Fn(Options) -> Options; 4] = [
+        &|options| options.target(row.clone()),
+        &|options| options.enable(Features::TAIL_CALL),
+        &|options| options.enable(Features::SIMD128),
+        &|options| options.disable(Features::SIGN_EXT),
+    ];
+    let more = row.features() | Features::TAIL_CALL | Features::SIMD128;
+    let expected = row.clone().with_features(more.difference(Features::SIGN_EXT));
+    for first in 0..steps.len() {
+        let rotated = steps.iter().cycle().skip(first).take(steps.len());
+        let options = rotated.fold(Options::new(), |options, step| step(options));
+        assert_eq!(options.target_for(&module).unwrap(), expected);
+    }
+}
+
+#[test]
+fn the_last_word_on_a_feature_counts() {
+    let mut module = mirl::Module::new();
+    module.set_features(Features::MULTIVALUE);
+    let (whole, part) = (Features::BULK_MEMORY, Features::BULK_MEMORY_OPT);
+    for (options, more) in [
+        (Options::new().enable(whole).disable(part), Features::empty()),
+        (Options::new().disable(part).enable(whole), whole | part),
+        (Options::new().disable(whole).enable(part), part),
+    ] {
+        assert_eq!(options.target_for(&module).unwrap().features(), Features::MULTIVALUE | more);
+    }
+}
+
+#[test]
 fn an_object_relocates_the_table_of_a_call_only_with_reference_types() {
     for (off, has_symbol) in [(Features::empty(), true), (Features::REFERENCE_TYPES, false)] {
         let object = every_feature().compile(all_but("wasm32", off).output(OutputKind::Object));

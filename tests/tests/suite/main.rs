@@ -9,6 +9,7 @@ mod features;
 mod files;
 mod instrument;
 mod limits;
+mod link_options;
 mod modules;
 mod optimiser;
 mod packages;

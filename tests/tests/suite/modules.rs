@@ -100,15 +100,15 @@ fn a_routine_that_is_defined_with_another_type_is_an_error() {
 #[test]
 fn zeroed_globals_take_no_bytes_and_imports_come_from_the_rows_module() {
     let case = Case::parse(
-        "mirl 1\ndata @heap = [zeros 100_000_000]\nimport func @plain(ptr)\n\
+        "mirl 1\ndata @heap = [zeros 100_000_000]\nimport func @proc_exit(ptr)\n\
          import func @named() import_module \"host\" import_name \"other\"\n\
-         export func @f() {\nentry:\ncall @plain(@heap)\ncall @named()\nret\n}\n",
+         export func @f() {\nentry:\ncall @proc_exit(@heap)\ncall @named()\nret\n}\n",
     );
     for (row, module) in [("wasm32", "env"), ("wasm32-wasip1", "wasi_snapshot_preview1")] {
         let wasm = case.compile(Options::new().target(Target::named(row).unwrap()));
         let wat = wasmprinter::print_bytes(&wasm).unwrap();
         assert!(
-            wasm.len() < 300 && wat.contains(&format!("(import \"{module}\" \"plain\"")),
+            wasm.len() < 300 && wat.contains(&format!("(import \"{module}\" \"proc_exit\"")),
             "{wat}"
         );
         assert!(

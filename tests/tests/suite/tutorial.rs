@@ -29,13 +29,15 @@ fn programs_run() {
 
 #[test]
 fn a_string_reaches_an_import() {
-    let wasm = compile("(extern puts (str) int) (fn f () int (puts \"héllo\"))", OptLevel::Speed);
-    let mut runner = Runner::with_imports(&wasm, |linker, _| {
+    let source = "(extern puts (str) int) (fn f () int (puts \"héllo\"))";
+    let options = Options::new().level(OptLevel::Speed).link(|link| link.allow_undefined = true);
+    let wasm = mirl::compile(&toy::translate("test.toy", source).unwrap(), &options).unwrap();
+    let mut runner = Runner::with_imports(wasm.bytes(), |linker, _| {
         let puts = |mut caller: wasmtime::Caller<'_, _>, address: u32| {
             let memory = caller.get_export("memory").unwrap().into_memory().unwrap();
             i32::from(memory.data(&caller)[address as usize..].starts_with("héllo\0".as_bytes()))
         };
-        linker.func_wrap("wasi_snapshot_preview1", "puts", puts).unwrap();
+        linker.func_wrap("env", "puts", puts).unwrap();
     });
     assert_eq!(runner.call("f", &[]).unwrap()[0].unwrap_i32(), 1);
 }

@@ -8,9 +8,9 @@ use mirl::{Compiled, OptLevel, Options, Overlay, Warning};
 use super::{target, trace};
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
+use crate::findings;
 use crate::input::Input;
 use crate::source::Source;
-use crate::{findings, libraries};
 
 /// `fallback` is the row for an input that names none. The flags are added to `options`.
 pub(super) fn compile(
@@ -27,8 +27,7 @@ pub(super) fn compile(
     let mut input = Input::read(source, options.needs_debug_info() || has_policy)?;
     let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
-    let inputs = libraries::for_module(input.module(), &flags.linking)?;
-    let options = inputs.into_iter().fold(options, Options::link_with);
+    let (options, link) = flags.linking.apply(input.module(), options)?;
     let options = trace::apply(&flags.trace, options, flags.level != OptLevel::None)?;
 
     let compiled = match &mut input {
@@ -52,6 +51,7 @@ pub(super) fn compile(
             _ => failure::warn(warning),
         }
     }
+    link.check_warnings(compiled.warnings().iter().any(|it| matches!(it, Warning::Link(_))))?;
     if flags.time_passes {
         report(&[&[reading], compiled.timings()].concat());
     }

@@ -14,6 +14,9 @@ use crate::source::{Source, is_standard};
 use crate::{output, size_report};
 
 pub(crate) fn emit(arguments: &Emit) -> Result<(), Failure> {
+    if let Some(word) = arguments.compilation.linking.first_request().filter(|_| arguments.object) {
+        return Err(Failure::wrong_call(format_args!("-c links nothing, so `{word}` has no use")));
+    }
     let path = arguments.output.clone().unwrap_or_else(|| default_path(arguments));
     if !arguments.wat {
         output::refuse_terminal(&path, "name a file with -o, or ask for text with --wat")?;

@@ -23,7 +23,7 @@ pub(crate) use self::ct::{Ct, ct};
 pub(crate) use self::dyld::{Dyld, dyld};
 pub(crate) use self::emit::emit;
 pub(crate) use self::inspect::{format, targets, verify};
-pub(crate) use self::link::{help as link_help, link};
+pub(crate) use self::link::{Linking, help as link_help, link};
 pub(crate) use self::opt::opt;
 #[cfg(feature = "run")]
 pub(crate) use self::run::run;

@@ -11,15 +11,15 @@ use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
 use super::compile::compile;
-use crate::arguments::{Linking, Run};
+use crate::arguments::Run;
 use crate::failure::Failure;
 use crate::source::{Source, is_standard};
 use crate::{output, terminal};
 
 pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
-    let Linking { inputs, libraries, .. } = &arguments.compilation.linking;
-    if let Some(word) = inputs.iter().find(|input| !is_standard(input) && !input.exists()) {
+    let linking = &arguments.compilation.linking;
+    if let Some(word) = linking.files().find(|input| !is_standard(input) && !input.exists()) {
         return Err(Failure::wrong_call(format_args!(
             "`{}` is no file to link with; the program's own arguments come after `--`",
             word.display()
@@ -27,9 +27,9 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
     }
     let compiled;
     let bytes: &[u8] = if source.bytes.starts_with(b"\0asm") {
-        if !inputs.is_empty() || !libraries.is_empty() {
+        if linking.first_request().is_some() {
             return Err(Failure::wrong_call(
-                "a module takes no further inputs; its own arguments come after `--`, and objects are for `mirl link`",
+                "a module takes no further inputs or flags of the linker; its own arguments come after `--`, and objects are for `mirl link`",
             ));
         }
         source.bytes

@@ -143,7 +143,7 @@ fn emit_links_further_inputs_and_exports_only_its_own_functions() {
         assert_has(&text, &["i32.const 42", "(export \"ask\""]);
         assert!(!text.contains("import") && !text.contains("(export \"answer\""), "{text}");
     }
-    assert_has(&folder.mirl("emit caller.mirl callee.o -c").messages(2), &["cannot be used with"]);
+    assert_has(&folder.mirl("emit caller.mirl callee.o -c").messages(2), &["-c links nothing"]);
 }
 
 #[test]
@@ -200,4 +200,50 @@ fn an_import_keeps_its_module_through_an_object() {
         let wat = folder.mirl("emit divide.mirl x.o --target wasm32-wasip1 --wat").text();
         assert_has(&wat, &[&format!("(import \"{module}\" \"answer\"")]);
     }
+}
+
+#[test]
+fn emit_takes_the_flags_of_link() {
+    let folder = Folder::with_objects();
+    let wat = |module: Vec<u8>| {
+        let wat = wasmprinter::print_bytes(module).unwrap();
+        let mut lines: Vec<_> = wat.lines().map(|line| line.trim().to_owned()).collect();
+        lines.sort();
+        lines
+    };
+    folder.write("names", "answer\n");
+    for flags in [
+        "-L. -lcallee -z stack-size=4096 --export __heap_base --export=__data_end --export-table",
+        "callee.o --import-memory=js,heap --export-memory=out --import-table --max-memory=0x40000",
+        "callee.o --import-memory --no-export-memory --initial-memory 262144 --strip-all",
+        "callee.o --stack-first --no-stack-first --export __heap_base --export __stack_low",
+        "callee.o --no-stack-first --stack-first --global-base 70000 --export __heap_base",
+        "--allow-undefined-file names --growable-table --export-table",
+    ] {
+        let emitted = folder.mirl(&format!("emit caller.mirl {flags} -o -")).bytes();
+        let linked = folder.mirl(&format!("link caller.o -e ask {flags} -o -")).bytes();
+        assert_eq!(wat(emitted), wat(linked), "{flags}");
+    }
+    let whole = |flags| folder.mirl(&format!("emit divide.mirl -E --wat {flags}")).text();
+    assert_has(&whole("--whole-archive libcallee.a --no-whole-archive"), &["(export \"answer\""]);
+    assert!(!whole("--whole-archive --no-whole-archive libcallee.a").contains("answer"));
+}
+
+#[test]
+fn emit_refuses_flags_of_the_linker_that_cannot_hold() {
+    let folder = Folder::with_objects();
+    for (flags, code, word) in [
+        ("-c --export-table", 2, "`--export-table`"),
+        ("-c callee.o", 2, "`callee.o`"),
+        ("--max-memory lots", 2, "a number"),
+        ("--target wasm32-wasip1 --global-base 70000", 2, "within the stack"),
+        ("--export absent", 1, "`absent`"),
+        ("--target wasm32-wasip1", 1, "caller.mirl:3"),
+    ] {
+        assert_has(&folder.mirl(&format!("emit caller.mirl {flags}")).messages(code), &[word]);
+    }
+    folder.write("wide.mirl", &CALLEE.replace("i32", "i64"));
+    folder.mirl("emit wide.mirl -c").bytes();
+    let line = "emit caller.mirl wide.o --fatal-warnings";
+    assert_has(&folder.mirl(line).messages(1), &["another type", "--fatal-warnings"]);
 }

@@ -1,5 +1,7 @@
 //! What a row says of its machine and its host, as callers see it. `row` has how that is stored.
 
+use std::sync::Arc;
+
 /// The rules by which arguments and results travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CallingConvention {
@@ -29,6 +31,8 @@ pub enum Nan {
 pub struct Host {
     /// Where imports come from, unless they name their own module.
     pub import_module: String,
+    /// All that the host has in that module, if it is a fixed set. No other name is imported from there unasked.
+    pub import_names: Option<Arc<[String]>>,
     /// The address of the first data.
     pub image_base: u64,
     /// The bytes of stack, which lie below the image base.

@@ -108,7 +108,21 @@ impl Target {
         self.0.features
     }
 
-    /// The same target with exactly these features.
+    /// The same target with these features on as well.
+    #[must_use]
+    pub fn enable(mut self, features: Features) -> Self {
+        self.0.features = self.0.features.enable(features);
+        self
+    }
+
+    /// The same target with these features off, and the others as they were.
+    #[must_use]
+    pub fn disable(mut self, features: Features) -> Self {
+        self.0.features = self.0.features.disable(features);
+        self
+    }
+
+    /// The same target with exactly these features, and so with all others off.
     #[must_use]
     pub fn with_features(mut self, features: Features) -> Self {
         self.0.features = Features::empty().enable(features);

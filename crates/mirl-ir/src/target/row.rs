@@ -88,6 +88,8 @@ enum StoredNan {
 #[serde(rename = "Host", deny_unknown_fields)]
 struct StoredHost {
     import_module: String,
+    #[serde(default)]
+    import_names: Option<Vec<String>>,
     image_base: u64,
     stack_size: u64,
     #[serde(default)]
@@ -96,11 +98,14 @@ struct StoredHost {
 
 fn host<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Host>, D::Error> {
     let stored = Option::<StoredHost>::deserialize(input)?;
-    Ok(stored.map(|StoredHost { import_module, image_base, stack_size, entry }| Host {
-        import_module,
-        image_base,
-        stack_size,
-        entry,
+    Ok(stored.map(|StoredHost { import_module, import_names, image_base, stack_size, entry }| {
+        Host {
+            import_module,
+            import_names: import_names.map(Into::into),
+            image_base,
+            stack_size,
+            entry,
+        }
     }))
 }
 

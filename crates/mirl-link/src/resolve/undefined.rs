@@ -77,7 +77,7 @@ impl<'o> UndefinedName<'o> {
             && (is_explicit
                 || self.may_be_undefined
                 || options.allow_undefined
-                || !self.must_be_defined)
+                || !self.must_be_defined && options.host_has(self.typed_by.symbol.name()))
     }
 }
 
@@ -142,10 +142,10 @@ impl<'o> Resolver<'o> {
         let program = &mut self.program;
         let Reference { file, symbol, .. } = undefined.typed_by;
         let (name, types) = (symbol.name(), &program.objects[file].types);
-        let default =
-            if undefined.may_be_undefined { DEFAULT_IMPORT_MODULE } else { &options.import_module };
-        let module = undefined.import_module.unwrap_or(default);
-        let import = Import { module, name: undefined.import_name.unwrap_or(name) };
+        let field = undefined.import_name.unwrap_or(name);
+        let is_hosts = !undefined.may_be_undefined && options.host_has(field);
+        let default = if is_hosts { &options.import_module } else { DEFAULT_IMPORT_MODULE };
+        let import = Import { module: undefined.import_module.unwrap_or(default), name: field };
         let target = match symbol.kind() {
             SymbolKind::UndefinedFunction { ty } => {
                 let source = FunctionSource::Import(import);

@@ -56,6 +56,7 @@ impl<'m> Assembly<'m> {
         assembly.add_helpers(helpers)?;
         assembly.check_libcall_names()?;
         assembly.add_constructors()?;
+        assembly.check_import_names()?;
         assembly.add_custom_sections();
         assembly.add_features();
         Ok(assembly)

@@ -53,6 +53,15 @@ impl Assembly<'_> {
         Ok(())
     }
 
+    /// An import that has a name of its own and no module is the host's, whatever the linker finds.
+    pub(super) fn check_import_names(&self) -> Result<(), EmitError> {
+        let (module, target) = (self.cx.module(), self.cx.target());
+        let is_renamed =
+            |&own: &Symbol| module.declaration(own).import.is_some() && self.symbols[own].is_some();
+        let mut renamed = module.symbols().filter(is_renamed);
+        renamed.find_map(|own| EmitError::unknown_import(module, own, target)).map_or(Ok(()), Err)
+    }
+
     /// In an object the linker may yet resolve a mutable global, so only a final module needs the feature.
     pub(super) fn check_mutable_globals(&self) -> Result<(), EmitError> {
         let module = self.cx.module();

@@ -1,21 +1,24 @@
 //! `mirl link`, which is also what the program does when it is called `wasm-ld`.
 
+mod command_line;
 mod flags;
+mod job;
+mod linking;
 mod response;
 
-use mirl_link::Input;
-
-pub(crate) use self::flags::help;
-use self::flags::{Job, Named, Version};
+pub(crate) use self::command_line::help;
+use self::job::Version;
+pub(crate) use self::linking::Linking;
 use crate::arguments::Link;
 use crate::failure::{self, Failure};
-use crate::libraries::{self, Linkable};
+use crate::libraries::Linkable;
 use crate::output::{self, Output};
 
 const VERSION: &str = concat!("mirl ", env!("CARGO_PKG_VERSION"));
 
 pub(crate) fn link(arguments: &Link) -> Result<(), Failure> {
-    let job = flags::parse(&response::expand(&arguments.words)?).map_err(Failure::wrong_call)?;
+    let mut job =
+        command_line::parse(&response::expand(&arguments.words)?).map_err(Failure::wrong_call)?;
     if let Some(version) = job.version {
         if version == Version::Instead || job.inputs.is_empty() {
             return output::print(format!("{VERSION}\n").as_bytes());
@@ -29,23 +32,10 @@ pub(crate) fn link(arguments: &Link) -> Result<(), Failure> {
         return Err(Failure::wrong_call("there is no input to link"));
     }
     output::refuse_terminal(&job.output, "name a file with -o")?;
-    let linked = mirl_link::link(&inputs(&job)?, &job.options).map_err(Failure::new)?;
+    job.read_undefined_list()?;
+    let inputs: Vec<_> = job.read_inputs()?.into_iter().map(Linkable::into_input).collect();
+    let linked = mirl_link::link(&inputs, &job.options).map_err(Failure::new)?;
     linked.warnings.iter().for_each(failure::warn);
-    if job.fatal_warnings && !linked.warnings.is_empty() {
-        return Err(Failure::new("--fatal-warnings makes that an error"));
-    }
+    job.check_warnings(!linked.warnings.is_empty())?;
     Output::new(&job.output, &linked.bytes).executable().write()
-}
-
-fn inputs(job: &Job) -> Result<Vec<Input<'static>>, Failure> {
-    let mut allowed = job.undefined_list.as_deref().map(libraries::read_names).transpose()?;
-    let read = |(named, is_whole): &(Named, bool)| {
-        let file = match named {
-            Named::File(path) => Linkable::read(path)?,
-            Named::Library(name) => Linkable::read(&libraries::find(name, &job.folders)?)?,
-        };
-        let input = file.into_input().allow_undefined(allowed.take().unwrap_or_default());
-        Ok(if *is_whole { input.whole_archive() } else { input })
-    };
-    job.inputs.iter().map(read).collect()
 }
