@@ -61,7 +61,7 @@ impl Abi {
         let mut layout = match self.argument(ty) {
             Passing::Ignored => return None,
             Passing::Direct(scalar) => self.layouts.of(scalar),
-            Passing::ByReference => self.layouts.of(self.pointer),
+            Passing::ByReference | Passing::Expanded => self.layouts.of(self.pointer),
         };
         layout.align = layout.align.max(VARIADIC_SLOT);
         layout.size = layout.size.max(VARIADIC_SLOT.into());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mirl_ir::{Param, Signature, Type};
+use mirl_ir::{Convention, Param, Signature, Type};
 
 use crate::{Abi, Area, MachineType, Passing};
 
@@ -11,7 +11,7 @@ use crate::{Abi, Area, MachineType, Passing};
 pub enum Location {
     /// Nowhere, as it holds nothing.
     Ignored,
-    /// In the machine parameters or results at these positions, the lowest bits or lanes first.
+    /// In the machine parameters or results at these positions, the lowest bits, lanes or cells first.
     Direct(Range<usize>),
     /// In a copy, whose address is the machine parameter at this position.
     ByReference(usize),
@@ -89,12 +89,14 @@ impl Abi {
             return Err(AbiError::UnknownType(ty));
         }
 
+        let convention = signature.convention;
         let result_area = self.returns_in_memory(signature).then(|| self.result_area(signature));
         let results = match result_area {
             Some(_) => self.result_offsets(signature).map(Location::InResultArea).collect(),
-            None => self.in_machine_values(&signature.results, 0),
+            None => self.in_machine_values(convention, &signature.results, 0),
         };
-        let mut arguments = self.in_machine_values(&signature.params, result_area.is_some().into());
+        let mut arguments =
+            self.in_machine_values(convention, &signature.params, result_area.is_some().into());
         let mut variadic_area = Area::EMPTY;
         arguments.extend(variadic.iter().map(|&ty| self.in_variadic_area(ty, &mut variadic_area)));
 
@@ -110,13 +112,18 @@ impl Abi {
     }
 
     /// Gives each of `values` the next machine values, from the position `next` on.
-    fn in_machine_values(&self, values: &[Param], mut next: usize) -> Vec<Location> {
+    fn in_machine_values(
+        &self,
+        convention: Convention,
+        values: &[Param],
+        mut next: usize,
+    ) -> Vec<Location> {
         let locate = |value: &Param| {
             let first = next;
-            next += self.machine_values(value.ty).len();
-            match self.argument(value.ty) {
+            next += self.machine_values(convention, value.ty).count();
+            match self.passing(convention, value.ty) {
                 Passing::Ignored => Location::Ignored,
-                Passing::Direct(_) => Location::Direct(first..next),
+                Passing::Direct(_) | Passing::Expanded => Location::Direct(first..next),
                 Passing::ByReference => Location::ByReference(first),
             }
         };
@@ -128,7 +135,7 @@ impl Abi {
         match self.argument(ty) {
             Passing::Ignored => Location::Ignored,
             Passing::Direct(_) => Location::InVariadicArea(offset),
-            Passing::ByReference => Location::ByReferenceInVariadicArea(offset),
+            Passing::ByReference | Passing::Expanded => Location::ByReferenceInVariadicArea(offset),
         }
     }
 }

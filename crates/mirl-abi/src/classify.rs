@@ -1,7 +1,7 @@
 //! Whether a value travels as itself, by its address, or not at all.
 
 use mirl_ir::internal::FieldKind;
-use mirl_ir::{Aggregate, Layouts, Type, TypeKind, Types};
+use mirl_ir::{Aggregate, Convention, Layouts, Type, TypeKind, Types};
 
 use crate::Abi;
 
@@ -14,21 +14,38 @@ pub enum Passing {
     Direct(Type),
     /// By address. An argument is a copy that the callee may change; a result's address is the first parameter.
     ByReference,
+    /// As the parts of each of its [cells](Abi::cells) in turn, with zeros in their spare bits. Never in C.
+    Expanded,
 }
 
 impl Abi {
-    /// How an argument of type `ty` travels.
+    /// How an argument of type `ty` travels in `convention`.
+    #[inline]
+    pub fn passing(&self, convention: Convention, ty: Type) -> Passing {
+        let in_c = self.argument(ty);
+        match convention {
+            Convention::Fast if in_c == Passing::ByReference && self.cells(ty).is_some() => {
+                Passing::Expanded
+            }
+            Convention::Fast | Convention::C => in_c,
+        }
+    }
+
+    /// How an argument of type `ty` travels in C, as a variadic one always does.
     #[inline]
     pub fn argument(&self, ty: Type) -> Passing {
         passing(&self.aggregates, ty)
     }
 
-    /// How a function's only result travels.
+    /// How a function's only result travels in C.
     #[inline]
     pub fn result(&self, ty: Type) -> Passing {
         match self.argument(ty) {
             Passing::Direct(scalar) if self.parts(scalar).count > 1 => Passing::ByReference,
-            passing @ (Passing::Ignored | Passing::Direct(_) | Passing::ByReference) => passing,
+            passing @ (Passing::Ignored
+            | Passing::Direct(_)
+            | Passing::ByReference
+            | Passing::Expanded) => passing,
         }
     }
 }
@@ -67,7 +84,9 @@ pub(crate) fn aggregates(types: &Types, layouts: &Layouts) -> Vec<Passing> {
             Passing::Direct(scalar) if layouts.of(scalar).size != layouts.of(ty).size => {
                 Passing::ByReference
             }
-            Passing::Ignored | Passing::Direct(_) | Passing::ByReference => contents,
+            Passing::Ignored | Passing::Direct(_) | Passing::ByReference | Passing::Expanded => {
+                contents
+            }
         });
     }
     known
@@ -76,8 +95,6 @@ pub(crate) fn aggregates(types: &Types, layouts: &Layouts) -> Vec<Passing> {
 fn together(first: Passing, second: Passing) -> Passing {
     match (first, second) {
         (Passing::Ignored, only) | (only, Passing::Ignored) => only,
-        (Passing::Direct(_) | Passing::ByReference, Passing::Direct(_) | Passing::ByReference) => {
-            Passing::ByReference
-        }
+        (Passing::Direct(_) | Passing::ByReference | Passing::Expanded, _) => Passing::ByReference,
     }
 }

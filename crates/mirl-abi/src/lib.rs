@@ -1,12 +1,13 @@
-//! How arguments and results travel under WebAssembly's Basic C ABI.
+//! How arguments and results travel: under WebAssembly's Basic C ABI, and under mirl's fast convention.
 //!
 //! Everything here is a pure function of a type and a target row, and can be read next to `BasicCABI.md`
-//! in WebAssembly/tool-conventions. A declaration, a definition and a call all ask the same [`Abi`].
+//! in WebAssembly/tool-conventions. The fast convention differs in one rule: a small aggregate that C passes by
+//! reference is [expanded](Passing::Expanded). A declaration, a definition and a call all ask the same [`Abi`].
 //! [`Abi::call`] answers for a whole call at once, and the other methods for one type each.
 //!
 //! ```
 //! use mirl_abi::{Abi, Passing};
-//! use mirl_ir::{Aggregate, Record, Target, Type, Types};
+//! use mirl_ir::{Aggregate, Convention, Record, Target, Type, Types};
 //!
 //! let mut types = Types::default();
 //! let meters = types.intern(Aggregate::Struct(Record::new([Type::F32])))?;
@@ -15,6 +16,7 @@
 //! let abi = Abi::new(&types, &Target::named("wasm32")?);
 //! assert_eq!(abi.argument(meters), Passing::Direct(Type::F32));
 //! assert_eq!(abi.argument(point), Passing::ByReference);
+//! assert_eq!(abi.passing(Convention::Fast, point), Passing::Expanded);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -27,7 +29,8 @@ mod machine_type;
 mod parts;
 mod signature;
 
-use mirl_ir::{CallingConvention, Features, Layouts, Target, Type, Types};
+use mirl_ir::internal::Cells;
+use mirl_ir::{CallingConvention, Cell, Features, Layouts, Target, Type, Types};
 
 pub use areas::Area;
 pub use call::{AbiError, CallLayout, Location};
@@ -42,7 +45,8 @@ pub use parts::Parts;
 #[derive(Clone, Debug)]
 pub struct Abi {
     layouts: Layouts,
-    /// How each aggregate travels.
+    cells: Cells,
+    /// How each aggregate travels in C.
     aggregates: Vec<Passing>,
     pointer: Type,
     features: Features,
@@ -55,13 +59,26 @@ impl Abi {
         let aggregates = match target.calling_convention() {
             CallingConvention::BasicC => classify::aggregates(types, &layouts),
         };
-        Self { layouts, aggregates, pointer: target.pointer_int(), features: target.features() }
+        let cells = Cells::new(types, &layouts);
+        Self {
+            layouts,
+            cells,
+            aggregates,
+            pointer: target.pointer_int(),
+            features: target.features(),
+        }
     }
 
     /// The sizes and alignments that the classification rests on.
     #[inline]
     pub fn layouts(&self) -> &Layouts {
         &self.layouts
+    }
+
+    /// The cells of `ty`, if it is an aggregate that is small enough to live outside memory.
+    #[inline]
+    pub fn cells(&self, ty: Type) -> Option<&[Cell]> {
+        self.cells.of(ty)
     }
 
     /// Whether a value of the module can have the type `ty`.

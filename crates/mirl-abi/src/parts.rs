@@ -15,7 +15,7 @@ pub struct Parts {
 }
 
 impl Abi {
-    /// The parts of a scalar or a vector. An aggregate is held by its address.
+    /// The parts of a scalar or a vector. For an aggregate, that of its address.
     #[inline]
     pub fn parts(&self, ty: Type) -> Parts {
         match ty.kind() {

@@ -19,6 +19,26 @@ pub enum Aggregate {
     Array(Type, u64),
 }
 
+impl Aggregate {
+    /// How many fields or elements there are.
+    pub fn member_count(&self) -> u64 {
+        match self {
+            Self::Struct(record) | Self::Union(record) => record.fields.len() as u64,
+            Self::Array(_, length) => *length,
+        }
+    }
+
+    /// The field at `index`. An element of an array is a plain field.
+    pub fn field(&self, index: u64) -> Option<Field> {
+        match self {
+            Self::Struct(record) | Self::Union(record) => {
+                record.fields.get(usize::try_from(index).ok()?).copied()
+            }
+            Self::Array(element, length) => (index < *length).then(|| Field::from(*element)),
+        }
+    }
+}
+
 /// The fields of a struct or union, and how they are laid out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -190,12 +210,7 @@ impl Types {
         if ty.is_vector() {
             return (index < ty.lane_count().into()).then(|| ty.lane_type());
         }
-        match self.get(ty)? {
-            Aggregate::Struct(record) | Aggregate::Union(record) => {
-                record.fields.get(usize::try_from(index).ok()?)?.value_type()
-            }
-            Aggregate::Array(element, length) => (index < *length).then_some(*element),
-        }
+        self.get(ty)?.field(index)?.value_type()
     }
 
     fn check_member(&self, ty: Type) -> Result<(), TypeError> {

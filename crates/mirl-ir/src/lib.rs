@@ -13,6 +13,7 @@ mod aggregate;
 pub mod analysis;
 mod body;
 mod builder;
+mod cells;
 pub mod debug;
 mod editor;
 mod evaluate;
@@ -36,6 +37,7 @@ pub use body::{
     BodyView, CallInfo, Callee, Definition, EdgeArg, Flags, FunctionBody, SlotRole, StackSlot,
 };
 pub use builder::{FunctionBuilder, Var};
+pub use cells::Cell;
 pub use editor::BodyEditor;
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
@@ -60,6 +62,7 @@ pub mod internal {
     pub use crate::analysis::liveness::Liveness;
     pub use crate::body::{Body, Inst, Origin};
     pub use crate::builder::Variables;
+    pub use crate::cells::Cells;
     pub use crate::debug::body_info::{
         Base, Binding, BodyDebugInfo, Site, StackLocation, ValueLocation,
     };

@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_abi::Abi;
 use mirl_ir::internal::Origin;
-use mirl_ir::{Capabilities, Data, Item, Module, Piece, Symbol, Target, Threading};
+use mirl_ir::{Capabilities, Data, Item, Module, Piece, Signature, Symbol, Target, Threading};
 
 use crate::{LegalError, Unsupported};
 
@@ -19,6 +19,8 @@ pub struct Context<'m> {
     pub(crate) has_call_diagnostics: bool,
     /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
+    /// The signature of each function that was given the fast convention.
+    pub(crate) fast_signatures: SecondaryMap<Symbol, Option<Box<Signature>>>,
 }
 
 impl<'m> Context<'m> {
@@ -60,6 +62,7 @@ impl<'m> Context<'m> {
             abi: Abi::new(module.types(), target),
             has_call_diagnostics: false,
             is_dead: SecondaryMap::new(),
+            fast_signatures: SecondaryMap::new(),
         };
         for symbol in module.symbols() {
             match &module.declaration(symbol).item {
@@ -90,6 +93,13 @@ impl<'m> Context<'m> {
     #[inline]
     pub fn abi(&self) -> &Abi {
         &self.abi
+    }
+
+    /// The signature that `symbol` is compiled and called with, if it is a function or an alias of one. It is the
+    /// declared one, but for a [chosen convention](Self::choose_conventions).
+    #[inline]
+    pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
+        self.fast_signatures[symbol].as_deref().or_else(|| self.module.signature(symbol))
     }
 
     /// Leaves out the definitions for which `is_needed` says no.

@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_abi::Passing;
-use mirl_ir::{Callee, Opcode, Signature, Slot, Value};
+use mirl_ir::{Callee, Convention, Opcode, Signature, Slot, Value};
 
 use crate::emit::Values;
 use crate::emit::access::Access;
@@ -37,7 +37,11 @@ impl<'s> Frame<'s> {
         let result_area = abi
             .returns_in_memory(signature)
             .then(|| Access::new(next(ops, pointer), abi.result_area(signature).align()));
-        let params = signature.params.iter().map(|&param| receive(ops, param, &mut next)).collect();
+        let params = signature
+            .params
+            .iter()
+            .map(|&param| receive(ops, signature.convention, param, &mut next))
+            .collect();
         let incoming_variadics = signature.variadic.then(|| next(ops, pointer));
         (Self { signature, result_area, incoming_variadics, outgoing_variadics: None }, params)
     }
@@ -51,7 +55,7 @@ impl<'s> Frame<'s> {
             }
         } else {
             for (&declared, &result) in self.signature.results.iter().zip(results) {
-                send(ops, declared, result, &mut values);
+                send(ops, self.signature.convention, declared, result, &mut values);
             }
         }
         let inst = ops.out.body_mut().list(Opcode::Ret, values);
@@ -76,18 +80,29 @@ impl<'s> Frame<'s> {
         ops: &mut Ops<'_>,
         site: &CallSite<'_>,
     ) -> Result<(), &'static str> {
-        let needs_frame = |arg: &Val| match ops.cx.abi.argument(arg.ty) {
+        let needs_frame = |arg: &Val| match ops.cx.abi.passing(site.signature.convention, arg.ty) {
             Passing::ByReference => true,
-            Passing::Ignored | Passing::Direct(_) => false,
+            Passing::Ignored | Passing::Direct(_) | Passing::Expanded => false,
         };
         if site.signature.results != self.signature.results {
             return Err("the callee extends its results differently");
+        }
+        if ops.cx.abi.returns_in_memory(site.signature) != self.result_area.is_some() {
+            return Err(
+                "the callee's convention returns the results in another way than the caller's",
+            );
         }
         if site.args.len() > site.signature.params.len() {
             return Err("variadic arguments lie in the caller's frame");
         }
         if site.args.iter().any(needs_frame) {
-            return Err("an argument that travels by reference lies in the caller's frame");
+            return Err(match site.signature.convention {
+                Convention::C => {
+                    "the C convention passes an aggregate in the caller's frame; \
+                     the callee could have the `fast` convention"
+                }
+                Convention::Fast => "an aggregate that is not small lies in the caller's frame",
+            });
         }
         let mut call =
             OutgoingCall::with_result_area(ops, site.signature, self.result_area, &site.args);

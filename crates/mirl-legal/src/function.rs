@@ -64,7 +64,7 @@ impl<'a> LegalFunction<'a> {
     pub fn signature(self) -> Signature {
         match self.id {
             FunctionId::Symbol(symbol) => {
-                self.cx.abi.lower(self.cx.module.signature(symbol).expect("a body is a function's"))
+                self.cx.abi.lower(self.cx.signature(symbol).expect("a body is a function's"))
             }
             FunctionId::Helper(helper) => self.cx.abi.lower(&helper.signature()),
         }

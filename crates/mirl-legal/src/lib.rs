@@ -39,6 +39,7 @@
 //! | `emit` | Writes and folds machine instructions, and forms addresses | The legal body |
 
 mod context;
+mod conventions;
 mod data;
 mod diagnose;
 mod emit;

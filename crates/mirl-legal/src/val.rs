@@ -5,7 +5,8 @@
 //! | An integer of up to 64 bits, or `f16` | The low bits of an `i32` or `i64`, its *container* |
 //! | A wider integer, or `f128` | `i64` limbs, the lowest first |
 //! | A vector | Its lanes, or 128-bit registers if it is [packed](crate::expand::simd) |
-//! | An aggregate | The address of a copy that is never written again |
+//! | A small aggregate | Its [cells](mirl_ir::Cell) |
+//! | Any other aggregate | The address of a copy that is never written again |
 //!
 //! Invariant: a pointer has become an integer. The spare bits of a container hold what [`Upper`] says, and
 //! across an edge they are zero.
@@ -105,7 +106,7 @@ impl Val {
     }
 }
 
-/// The lanes, limbs and registers of the [`Val`]s that are several machine values.
+/// The lanes, limbs, registers and cells of the [`Val`]s that are several machine values.
 #[derive(Debug, Default)]
 pub(crate) struct Parts {
     vals: Vec<Val>,
@@ -152,6 +153,18 @@ impl Parts {
         Val { id, ..Val::default() }.retyped(ty, upper)
     }
 
+    /// The cells of a small aggregate that has `count` of them.
+    pub(crate) fn cells(&self, val: Val, count: usize) -> Vals {
+        Vals::from_slice(&self.vals[val.id as usize..][..count])
+    }
+
+    /// The small aggregate that has these cells.
+    pub(crate) fn join_cells(&mut self, ty: Type, cells: &[Val]) -> Val {
+        let id = self.vals.len() as u32;
+        self.vals.extend_from_slice(cells);
+        Val { ty, id, upper: Upper::BOTH, ..Val::default() }
+    }
+
     /// A packed vector, with the scalars that it was made from if there are any.
     pub(crate) fn join_packed(
         &mut self,
@@ -195,7 +208,7 @@ pub(crate) fn spare_bits(ty: Type) -> u32 {
     }
 }
 
-/// The number of lanes or limbs; zero for a type that is one machine value.
+/// The number of lanes or limbs; zero for a scalar that is one machine value, and for an aggregate.
 #[inline]
 pub(crate) fn part_count(ty: Type) -> u32 {
     match ty.kind() {

@@ -1,7 +1,7 @@
 //! A function between the steps of optimisation, with what its callers want to know of it.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Inst, Properties};
+use mirl_ir::internal::{Body, Properties};
 use mirl_ir::{Callee, Flags, Opcode, SlotRole, Symbol, Value};
 
 use crate::alias::is_ordered;
@@ -66,7 +66,7 @@ impl Function {
             };
             function.writes |= writes;
             function.has_queries |= inst.opcode.default_answer().is_some();
-            function.needs_own_frame |= needs_own_frame(inst);
+            function.needs_own_frame |= moves_stack(inst.opcode) || inst.opcode == Opcode::VaStart;
             function.cost = function.cost.saturating_add(cost(body, value));
         }
         function
@@ -78,12 +78,10 @@ impl Function {
     }
 }
 
-/// Whether an instruction would mean something else in the frame of a caller.
+/// Whether an opcode works on the stack beyond the frame, which only a return gives back.
 #[inline]
-fn needs_own_frame(inst: &Inst) -> bool {
-    use Opcode::{StackAlloc, StackRestore, StackSave, VaStart};
-    matches!(inst.opcode, StackAlloc | StackSave | StackRestore | VaStart)
-        || inst.flags.contains(Flags::MUST_TAIL)
+pub(crate) fn moves_stack(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::StackAlloc | Opcode::StackSave | Opcode::StackRestore)
 }
 
 /// About how many machine instructions a value takes, with the pushing of its operands. It is only an estimate,
@@ -102,6 +100,8 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
         {
             0
         }
+        Opcode::Make | Opcode::Insert if body.ty(value).is_aggregate() => 0,
+        Opcode::Extract if body.ty(inst.operand(0)).is_aggregate() => 0,
         Opcode::Switch => with_list(),
         _ if inst.is_call() => with_list(),
         Opcode::BrIf | Opcode::Store | Opcode::Select => 3,

@@ -10,7 +10,7 @@ use crate::copy::Copier;
 use crate::function::{Function, cost};
 use crate::interprocedural::Interprocedural;
 use crate::reachable::is_discardable;
-use crate::work::{Context, Goal, Known, Work, is_literal};
+use crate::work::{Context, Goal, Known, TAIL_FLAGS, Work, is_literal};
 
 /// How much more than the call a callee may cost: anywhere, and in a loop.
 const ALLOWANCE: u32 = 2;
@@ -75,8 +75,8 @@ impl Inliner {
             body.move_edges(current, rest);
             body.set_insts(current, &insts[start..position]);
             body.replace_bindings(current, BodyDebugInfo::take_due(&mut later, body.origin(call)));
-            let is_tail = is_tail_call(body, call, insts[position + 1]);
-            self.splice(body, current, (call, is_tail), &callee.body, rest);
+            let tail = tail_flags(body, call, insts[position + 1]);
+            self.splice(body, current, (call, tail), &callee.body, rest);
             (current, start) = (rest, position + 1);
         }
         if current != block {
@@ -96,7 +96,7 @@ impl Inliner {
         is_in_loop: bool,
     ) -> Option<&'a Function> {
         let inst = body.inst(call);
-        let symbol = inst.direct_callee().filter(|_| !inst.flags.contains(Flags::MUST_TAIL))?;
+        let symbol = inst.direct_callee()?;
         let (callee, declaration) = (ipo.callee(cx, symbol)?, cx.module.declaration(symbol));
         let Item::Function(attributes) = &declaration.item else { return None };
         let constants =
@@ -126,7 +126,12 @@ impl Inliner {
             callee.cost <= affordable && callee.body.value_count() <= 16 + 4 * affordable as usize;
         let frame_fits =
             frame_growth <= MAX_FRAME_GROWTH || attributes.inlining == Inlining::Always;
-        if !is_possible || !is_small || growth > MAX_GROWTH || !frame_fits {
+        // A required tail call frees the caller's frame, which would now last through the callee's own calls.
+        let keeps_large_frame = inst.flags.contains(Flags::MUST_TAIL)
+            && ipo.functions[ipo.own]
+                .as_ref()
+                .is_some_and(|own| own.needs_own_frame || own.frame_bytes > MAX_FRAME_GROWTH);
+        if !is_possible || keeps_large_frame || !is_small || growth > MAX_GROWTH || !frame_fits {
             return None;
         }
         (self.growth, self.frame_growth) = (growth, frame_growth);
@@ -139,7 +144,7 @@ impl Inliner {
         &mut self,
         body: &mut Body,
         from: Block,
-        (call, is_tail): (Value, bool),
+        (call, tail): (Value, Flags),
         callee: &Body,
         rest: Block,
     ) {
@@ -162,11 +167,18 @@ impl Inliner {
         }
         for block in callee.blocks() {
             self.copier.enter(block);
-            let stays_tail = is_tail
-                && matches!(callee.insts(block), &[.., last, ret] if is_tail_call(callee, last, ret));
+            let own_tail = match *callee.insts(block) {
+                [.., last, ret] if tail != Flags::empty() => tail_flags(callee, last, ret),
+                _ => Flags::empty(),
+            };
             for &inst in callee.insts(block) {
-                if stays_tail {
-                    self.copier.instruction(callee, body, copy_of(block), inst);
+                if own_tail != Flags::empty() {
+                    let copy = self.copier.instruction(callee, body, copy_of(block), inst);
+                    if !tail.contains(Flags::MUST_TAIL)
+                        && callee.inst(inst).flags.contains(Flags::MUST_TAIL)
+                    {
+                        body.inst_mut(copy).flags = Flags::TAIL;
+                    }
                 } else if callee.opcode(inst) == Opcode::Ret {
                     self.copier.locate(callee, body, copy_of(block), inst);
                     let results =
@@ -176,7 +188,7 @@ impl Inliner {
                 } else {
                     // A tail call promised to leave the callee's frame alone, but not the caller's.
                     let copy = self.copier.instruction(callee, body, copy_of(block), inst);
-                    body.inst_mut(copy).flags = callee.inst(inst).flags.difference(Flags::TAIL);
+                    body.inst_mut(copy).flags = callee.inst(inst).flags.difference(TAIL_FLAGS);
                 }
             }
             self.copier.leave(callee, body, copy_of(block));
@@ -189,7 +201,8 @@ impl Inliner {
     }
 }
 
-/// Whether `call` may become a jump: it says so, and `next` returns just its results.
-fn is_tail_call(body: &Body, call: Value, next: Value) -> bool {
-    body.inst(call).flags.contains(Flags::TAIL) && body.returns_results_of(next, call)
+/// The flags by which `call` may or must become a jump; none unless `next` returns just its results.
+fn tail_flags(body: &Body, call: Value, next: Value) -> Flags {
+    let flags = body.inst(call).flags.intersection(TAIL_FLAGS);
+    if body.returns_results_of(next, call) { flags } else { Flags::empty() }
 }

@@ -9,7 +9,7 @@ use crate::simplify::Simplifier;
 use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
-use crate::{queries, share_slots, thread};
+use crate::{queries, share_slots, split, tail_recursion, thread};
 
 /// What the passes keep from one function to the next.
 #[derive(Debug, Default)]
@@ -61,12 +61,16 @@ macro_rules! passes {
 passes! { |buffers, cx, ipo, work|
     /// Replaces calls with their callees.
     Inline "inline" buffers.inliner.run(cx, ipo, work);
+    /// Splits small structs and arrays into their members.
+    Split "split" split::run(cx, work);
     /// Splits slots into variables, and builds SSA for them.
     Promote "promote" buffers.promoter.run(cx, work);
     /// Folds, numbers values, forwards loads, drops stores and decides branches.
     Simplify "simplify" buffers.simplifier.run(cx, ipo, work);
     /// Removes dead code, and joins blocks.
     Sweep "sweep" buffers.sweep.run(work);
+    /// Turns a function's last call of itself into a loop.
+    TailRecursion "tail-recursion" tail_recursion::run(cx, ipo.own, work);
     /// Sends an edge past a branch that it decides.
     Thread "thread" thread::run(work);
     /// Moves the test of a loop to its bottom.

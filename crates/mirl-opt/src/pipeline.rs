@@ -16,11 +16,19 @@ const MAX_ROUNDS: u8 = 3;
 const STANDARD: &[Step] = &[
     // First, so that the callees' arguments and the slots that only they used are simplified with the rest.
     once(Inline, &[]),
+    // Inlining may have closed a cycle. Splitting would hide that a struct is returned as the call gave it.
+    once(TailRecursion, &[NotConstantTime]),
+    // Inlining has turned returns into block parameters, and a slot is promoted only if it is accessed by members.
+    once(Split, &[]),
     once(Promote, &[]),
     once(Simplify, &[]),
     once(Sweep, &[]),
     // Folded addresses, and pointers that were themselves in slots, free more slots.
     repeat(Promote, MAX_ROUNDS, &[]),
+    // Again once no slot is left that the call could use, and before the loop passes.
+    repeat(TailRecursion, 1, &[NotConstantTime]),
+    // The function's aggregate parameters have become those of a block.
+    repeat(Split, 1, &[Changed(TailRecursion)]),
     repeat(Thread, MAX_ROUNDS, &[]),
     // Rotation leaves a simple loop as one block, which is what unrolling looks for.
     repeat(Rotate, 1, &[HasLoops]),

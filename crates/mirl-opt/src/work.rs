@@ -3,8 +3,13 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
-use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{Block, Layouts, Module, Opcode, StackSlot, Target, TerminatorKind, Type, Value};
+use mirl_ir::internal::{Body, Cells, Properties};
+use mirl_ir::{
+    Block, Flags, Layouts, Module, Opcode, StackSlot, Target, TerminatorKind, Type, Value,
+};
+
+/// The flags of a call that promise to leave the caller's frame alone.
+pub(crate) const TAIL_FLAGS: Flags = Flags::TAIL.union(Flags::MUST_TAIL);
 
 /// What the code should be good at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +26,7 @@ pub enum Goal {
 pub struct Context<'m> {
     pub(crate) module: &'m Module,
     pub(crate) layouts: Layouts,
+    pub(crate) cells: Cells,
     pub(crate) pointer: Type,
     pub(crate) goal: Goal,
 }
@@ -28,12 +34,9 @@ pub struct Context<'m> {
 impl<'m> Context<'m> {
     /// The context for a verified module.
     pub fn new(module: &'m Module, target: &Target, goal: Goal) -> Self {
-        Self {
-            module,
-            layouts: Layouts::new(module.types(), target),
-            pointer: target.pointer_int(),
-            goal,
-        }
+        let layouts = Layouts::new(module.types(), target);
+        let cells = Cells::new(module.types(), &layouts);
+        Self { module, layouts, cells, pointer: target.pointer_int(), goal }
     }
 
     /// How many bytes a slot has.

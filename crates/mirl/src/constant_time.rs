@@ -88,7 +88,7 @@ fn request<'a>(module: &'a Module, target: &'a Target, options: &'a Options) -> 
 /// The legal form of the function `symbol`, as the check reads it.
 pub(crate) fn checkable(symbol: Symbol, legal: LegalFunction<'_>) -> Function<'_> {
     let (module, abi, storage) = (legal.context().module(), legal.context().abi(), legal.storage());
-    let signature = module.signature(symbol).expect("it is a function");
+    let signature = legal.context().signature(symbol).expect("it is a function");
     let mut function = Function::new(module, symbol, &storage.body);
     function.inputs = machine_inputs(abi, signature, function.inputs);
     function.result_count = abi.lower(signature).results.len();
@@ -105,8 +105,10 @@ fn machine_inputs(abi: &Abi, signature: &Signature, inputs: Vec<Input>) -> Vec<I
         pointee: Some(Vec::from_iter(is_secret.then_some(0..u64::MAX))),
     };
     let declared = signature.params.iter().zip(inputs).flat_map(|(param, input)| {
-        match abi.argument(param.ty) {
-            Passing::Direct(_) => vec![input; abi.machine_values(param.ty).len()],
+        match abi.passing(signature.convention, param.ty) {
+            Passing::Direct(_) | Passing::Expanded => {
+                vec![input; abi.machine_values(signature.convention, param.ty).count()]
+            }
             Passing::ByReference => vec![pointer(input.position, input.is_secret)],
             Passing::Ignored => Vec::new(),
         }

@@ -1,6 +1,6 @@
 //! Reads the bodies that the optimiser needs, and spreads its work over threads.
 
-use mirl_ir::{Linkage, Module, ModuleSource, Symbol, Target};
+use mirl_ir::{BodyReader, BodyView, Linkage, Module, ModuleSource, Symbol, Target};
 use mirl_legal::is_libcall;
 use mirl_opt::Pipeline;
 use mirl_opt::internal::{Batch, Context, Functions, Optimised, Optimiser, constant_time_closure};
@@ -47,6 +47,23 @@ pub(crate) fn for_compilation(
         request.run(source, Scope::ConstantTime, |_| true)
     } else {
         Ok(Optimised::default())
+    }
+}
+
+/// Gives the bodies that are legalised: the optimiser's where it holds one, and else the source's.
+pub(crate) struct FinalBodies<'a, R> {
+    pub(crate) held: &'a Optimised,
+    pub(crate) unread: R,
+}
+
+impl<R: BodyReader> BodyReader for FinalBodies<'_, R> {
+    type Error = R::Error;
+
+    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>, R::Error> {
+        match self.held.body(function) {
+            Some(body) => Ok(Some(body.into())),
+            None => self.unread.read(function),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use mirl_target_wasm::{ObjectBuilder, check_target};
 use crate::compiled::Compiled;
 use crate::error::{Error, gather};
 use crate::link::{link_module, write_object};
+use crate::optimise::FinalBodies;
 use crate::options::{Options, OutputKind};
 use crate::steps::{Gathered, Job, Steps};
 use crate::timings::Timings;
@@ -29,6 +30,7 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
     let mut cx = Context::allowing_constant_time(module, &target)?;
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings)?;
+    cx.choose_conventions(FinalBodies { held: &held, unread: source.reader() });
     let (builder, warnings) = emit_functions(source, Job::new(&cx, &held, options, &timings))?;
     // The output takes over the memory of those bodies.
     drop(held);

@@ -98,7 +98,7 @@ fn an_object_relocates_the_table_of_a_call_only_with_reference_types() {
 fn what_has_no_equivalent_is_refused_by_the_features_name() {
     let function = |body: &str| format!("export func @f(%p: ptr) {{\nentry:\n{body}\nret\n}}");
     for (feature, text) in [
-        ("tail-call", function("call musttail @f(%p)")),
+        ("tail-call", format!("import func @g()\n{}", function("call musttail @g()"))),
         ("bulk-memory", function("atomic.add %p, i32 1")),
         ("mutable-globals", "export var @v: i32 export_name \"v\" = 0".to_owned()),
         ("mutable-globals", format!("import var @v: i32\n{}", function("var.set @v, i32 1"))),
@@ -115,7 +115,8 @@ fn what_has_no_equivalent_is_refused_by_the_features_name() {
 fn a_required_tail_call_that_needs_the_callers_frame_is_refused() {
     for (callee, args, cause) in [
         ("(i32, ...)", "1, i32 2", "variadic arguments"),
-        ("([2 x i32])", "any", "travels by reference"),
+        ("([2 x i32])", "any", "could have the `fast` convention"),
+        ("([20 x i32]) fast", "any", "is not small"),
     ] {
         let case = Case::parse(&format!(
             "mirl 1\nimport func @g{callee}\nexport func @f() {{\nentry:\ncall musttail @g({args})\nret\n}}\n"

@@ -1,7 +1,7 @@
 //! `mirl abi`: how each argument and result of one signature travels.
 
 use mirl::abi::{Abi, MachineType, Parts, Passing};
-use mirl::{Extension, Module, Param, Signature, Target, Type};
+use mirl::{Convention, Extension, Module, Param, Signature, Target, Type};
 
 use super::target;
 use crate::failure::Failure;
@@ -50,7 +50,8 @@ impl Explainer<'_> {
         let lowered = self.abi.lower(signature);
         let mut text = format!("({}) -> ({})\n", list(&lowered.params), list(&lowered.results));
         for (index, param) in signature.params.iter().enumerate() {
-            text += &self.line("argument", index, param, &self.passing(param));
+            text +=
+                &self.line("argument", index, param, &self.passing(signature.convention, param));
         }
         if signature.variadic {
             text += "variadic arguments: in a buffer, whose address is the last parameter\n";
@@ -59,7 +60,7 @@ impl Explainer<'_> {
             let way = if self.abi.returns_in_memory(signature) {
                 "in memory, whose address is the first parameter".to_owned()
             } else {
-                self.passing(result)
+                self.passing(signature.convention, result)
             };
             text += &self.line("result", index, result, &way);
         }
@@ -71,8 +72,8 @@ impl Explainer<'_> {
         format!("{role} {index}, {ty} (size {}, align {}): {way}\n", layout.size, layout.align)
     }
 
-    fn passing(&self, param: &Param) -> String {
-        match self.abi.argument(param.ty) {
+    fn passing(&self, convention: Convention, param: &Param) -> String {
+        match self.abi.passing(convention, param.ty) {
             Passing::Ignored => "ignored, as it holds nothing".to_owned(),
             Passing::Direct(scalar) => {
                 let Parts { ty, count, .. } = self.abi.parts(scalar);
@@ -84,7 +85,12 @@ impl Explainer<'_> {
                 };
                 format!("as {count}{}{extension}", machine_name(ty))
             }
-            _ => "by the address of a copy".to_owned(),
+            Passing::ByReference => "by the address of a copy".to_owned(),
+            Passing::Expanded => {
+                let cells = self.abi.cells(param.ty).unwrap_or_default().iter();
+                let cells: Vec<_> = cells.map(|it| format!("{} at {}", it.ty, it.offset)).collect();
+                format!("as its cells: {}", cells.join(", "))
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 //! Invariant: a function calls only those after it, and itself only while it has steps left.
 
 use mirl_ir::{
-    Alias, Extension, Features, Flags, Function, Global, Linkage, Module, Opcode, Param, Signature,
-    Symbol, Type, Value,
+    Alias, Convention, Extension, Features, Flags, Function, Global, Linkage, Module, Opcode,
+    Param, Signature, Symbol, Type, Value,
 };
 
 use super::inputs::Inputs;
@@ -21,7 +21,8 @@ const CALLS: u32 = 2;
 
 pub(super) struct Callee {
     pub(super) symbol: Symbol,
-    alias: Symbol,
+    /// Another name for it. Without one its address is never taken, so the compiler may choose its convention.
+    pub(super) alias: Option<Symbol>,
     /// Its first parameter is the address of a region.
     signature: Signature,
     /// What every call passes after the fixed arguments.
@@ -46,12 +47,14 @@ pub(super) fn declare(random: &mut Random, module: &mut Module, palette: &Palett
         params.extend(random.several(0..5, |random| param(random, palette)));
         let mut signature = Signature::new(params, results.clone());
         signature.variadic = random.one_in(5);
+        signature.convention = random.pick(&[Convention::C, Convention::C, Convention::Fast]);
         let most = if signature.variadic { 4 } else { 0 };
         let symbol =
             super::declare(module, &format!("f{position}"), Function::new(signature.clone()));
         Callee {
             symbol,
-            alias: super::declare(module, &format!("f{position}.alias"), Alias::new(symbol)),
+            alias: (!random.one_in(3))
+                .then(|| super::declare(module, &format!("f{position}.alias"), Alias::new(symbol))),
             signature,
             variadic: random.several(0..most + 1, |random| palette.any(random)),
             steps: super::declare(module, &format!("f{position}.steps"), Global::new(Type::I32)),
@@ -89,6 +92,7 @@ impl<'a> Writer<'a> {
             let place = writer.new_slot();
             writer.open(place);
         }
+        writer.declare_variables();
         writer.blocks();
         writer.finish();
     }
@@ -215,15 +219,30 @@ impl<'a> Writer<'a> {
         let place = Place::Global(self.random.pick(&self.world.regions));
         let args = self.arguments(callee, place);
         self.wind_up();
-        let can_jump = self.world.target.features().contains(Features::TAIL_CALL)
-            && callee.signature.results == self.world.callees[self.position].signature.results
-            && callee.variadic.is_empty()
-            && args.iter().all(|&arg| !self.ty(arg).is_aggregate());
-        let strongest = if can_jump { Flags::MUST_TAIL } else { Flags::TAIL };
-        let flags = self.random.pick(&[Flags::empty(), Flags::TAIL, strongest]);
         let opcode = self.random.pick(&[Opcode::Call, Opcode::CallIndirect]);
+        let strongest = if self.can_jump(opcode, callee) { Flags::MUST_TAIL } else { Flags::TAIL };
+        let flags = self.random.pick(&[Flags::empty(), Flags::TAIL, strongest]);
         let results = self.call(opcode, callee, &args, flags);
         self.builder.ret(&results);
+    }
+
+    /// Whether a tail call of `callee` is sure to be possible.
+    fn can_jump(&self, opcode: Opcode, callee: &Callee) -> bool {
+        let (own, theirs) = (&self.world.callees[self.position], &callee.signature);
+        let is_direct = opcode == Opcode::Call || callee.alias.is_none();
+        if is_direct && callee.symbol == own.symbol && !theirs.variadic {
+            return true;
+        }
+        let is_scalar = |param: &Param| !param.ty.is_aggregate();
+        let is_expanded = |param: &Param| {
+            theirs.convention == Convention::Fast && self.world.palette.cells.of(param.ty).is_some()
+        };
+        self.world.target.features().contains(Features::TAIL_CALL)
+            && theirs.results == own.signature.results
+            && (theirs.convention == own.signature.convention
+                || theirs.results.iter().all(is_scalar))
+            && callee.variadic.is_empty()
+            && theirs.params.iter().all(|param| is_scalar(param) || is_expanded(param))
     }
 
     fn wind_up(&mut self) {
@@ -247,10 +266,10 @@ impl<'a> Writer<'a> {
         args: &[Value],
         flags: Flags,
     ) -> Vec<Value> {
-        if opcode == Opcode::Call {
+        let Some(alias) = callee.alias.filter(|_| opcode == Opcode::CallIndirect) else {
             return self.builder.with_flags(flags).call(callee.symbol, args);
-        }
-        let mut address = self.builder.address(self.random.pick(&[callee.symbol, callee.alias]), 0);
+        };
+        let mut address = self.builder.address(self.random.pick(&[callee.symbol, alias]), 0);
         if self.takes_risk() {
             let is_null = self.input_from(Type::I1, |random| u64::from(random.one_in(4)).into());
             let null = self.number(Type::PTR, 0);

@@ -23,6 +23,7 @@ impl Writer<'_> {
             }
             let count = self.random.pick(&[0, 1, 3, 6, 12]);
             self.statements(count);
+            self.use_variables();
             if self.random.one_in(12) {
                 self.idiom();
             }

@@ -20,6 +20,7 @@ mod palette;
 mod plan;
 mod random;
 mod skeleton;
+mod variables;
 mod writer;
 
 use mirl_ir::{
@@ -120,7 +121,7 @@ struct World<'a> {
     /// Whether regions are mostly reached at constant offsets, so that slots can become values.
     has_plain_addresses: bool,
     callees: Vec<Callee>,
-    /// Data that holds the address of each callee.
+    /// Data that holds the address of each callee that has an alias.
     table: Symbol,
     regions: [Symbol; 2],
     variables: [(Symbol, Type); 3],
@@ -140,7 +141,10 @@ impl<'a> World<'a> {
         let callees = calls::declare(random, module, &palette);
         let mut addresses = Initializer::new();
         for callee in &callees {
-            addresses.address(callee.symbol, 0);
+            match callee.alias {
+                Some(_) => addresses.address(callee.symbol, 0),
+                None => addresses.zeros((target.pointer_bits() / 8).into()),
+            };
         }
         let [sum, row, inputs, digest, turns, draw, draw_two] =
             ["sum", "row", "inputs", "digest", "turns", "draw", "draw_two"]

@@ -1,6 +1,6 @@
 //! The types of one program. There are few, so that one operation's result often suits the next.
 
-use mirl_ir::internal::Class;
+use mirl_ir::internal::{Cells, Class};
 use mirl_ir::{Aggregate, Field, Layouts, Record, Target, Type, Types};
 
 use super::random::Random;
@@ -13,6 +13,7 @@ const FLOATS: [Type; 6] = [Type::F16, Type::F32, Type::F32, Type::F64, Type::F64
 pub(super) struct Palette {
     pub(super) types: Vec<Type>,
     pub(super) layouts: Layouts,
+    pub(super) cells: Cells,
     /// Whether operations that call the C library are allowed.
     pub(super) has_library: bool,
 }
@@ -27,11 +28,12 @@ impl Palette {
         if random.one_in(2) {
             types.extend(random.several(1..5, vector));
         }
-        for _ in 0..random.pick(&[0, 0, 1, 3]) {
-            let aggregate = aggregate(random, &types);
+        for _ in 0..random.pick(&[0, 0, 1, 2, 3]) {
+            let aggregate = aggregate(random, table, &types);
             types.push(table.intern(aggregate).expect("the aggregate is well formed"));
         }
-        Self { types, layouts: Layouts::new(table, target), has_library }
+        let layouts = Layouts::new(table, target);
+        Self { types, cells: Cells::new(table, &layouts), layouts, has_library }
     }
 
     pub(super) fn any(&self, random: &mut Random) -> Type {
@@ -82,10 +84,12 @@ pub(super) fn vector(random: &mut Random) -> Type {
     }
 }
 
-fn aggregate(random: &mut Random, members: &[Type]) -> Aggregate {
-    match random.below(4) {
-        0 => Aggregate::Array(random.pick(members), random.pick(&[0, 1, 1, 2, 3])),
-        1 => Aggregate::Union(Record::new(random.several(1..4, union_field))),
+fn aggregate(random: &mut Random, table: &mut Types, members: &[Type]) -> Aggregate {
+    match random.below(9) {
+        // Too many cells to live outside memory.
+        0 => Aggregate::Array(Type::I8, 17),
+        1 | 2 => Aggregate::Array(random.pick(members), random.pick(&[0, 1, 1, 2, 3])),
+        3 | 4 => Aggregate::Union(Record::new(random.several(1..4, |it| union_field(it, table)))),
         _ => {
             let mut fields = random.several(0..5, |random| struct_field(random, members));
             fields.extend(random.one_in(12).then(|| Field::flexible(Type::I16)));
@@ -106,12 +110,18 @@ fn struct_field(random: &mut Random, members: &[Type]) -> Field {
 }
 
 /// A field without padding, so that writing it leaves no byte arbitrary for the others to read.
-fn union_field(random: &mut Random) -> Field {
+fn union_field(random: &mut Random, table: &mut Types) -> Field {
     let others = [Type::I128, Type::PTR, vector_of(Type::I16, 8), vector_of(Type::F32, 2)];
-    match random.below(5) {
+    match random.below(6) {
         0 => bit_field(random),
         1 => float(random).into(),
         2 => random.pick(&others).into(),
+        3 => {
+            let packed = Record::new(random.several(1..4, |it| it.pick(&USUAL_INTS))).packed();
+            let array = Aggregate::Array(random.pick(&USUAL_INTS), random.pick(&[2, 3, 3, 17]));
+            let inner = if random.one_in(2) { Aggregate::Struct(packed) } else { array };
+            table.intern(inner).expect("the aggregate is well formed").into()
+        }
         _ => random.pick(&USUAL_INTS).into(),
     }
 }

@@ -28,6 +28,7 @@ pub(super) struct Writer<'a> {
     pub(super) places: Vec<Place>,
     /// Where the function keeps its checksum, if not in the module's global.
     pub(super) own_sum: Option<Var>,
+    pub(super) variables: Vec<(Var, Type)>,
     /// The function's position among the callees. It calls those after it.
     pub(super) position: usize,
     pub(super) calls_left: u32,
@@ -58,6 +59,7 @@ impl<'a> Writer<'a> {
             exact: Vec::new(),
             places: world.regions.map(Place::Global).to_vec(),
             own_sum: None,
+            variables: Vec::new(),
             position: 0,
             calls_left: 0,
         }
@@ -228,13 +230,7 @@ impl<'a> Writer<'a> {
     /// The index and type of each member that holds a value.
     pub(super) fn members(&mut self, ty: Type) -> Vec<(u64, Type)> {
         let types = self.builder.module().types();
-        let count = match types.get(ty) {
-            Some(Aggregate::Struct(record) | Aggregate::Union(record)) => {
-                record.fields.len() as u64
-            }
-            Some(&Aggregate::Array(_, length)) => length,
-            _ => ty.lane_count().into(),
-        };
+        let count = types.get(ty).map_or(ty.lane_count().into(), Aggregate::member_count);
         (0..count).filter_map(|index| Some((index, types.member_type(ty, index)?))).collect()
     }
 

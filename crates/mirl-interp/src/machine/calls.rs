@@ -139,7 +139,9 @@ impl Interpreter<'_> {
             let lists = [&signature.params, &signature.results];
             let types =
                 |list: &Vec<Param>| list.iter().map(|it| self.machine_type(it.ty)).collect();
-            (lists.map::<_, Vec<Type>>(types), signature.variadic)
+            let has_aggregates = lists.into_iter().flatten().any(|it| it.ty.is_aggregate());
+            let convention = has_aggregates.then_some(signature.convention);
+            (lists.map::<_, Vec<Type>>(types), signature.variadic, convention)
         };
         if self.module.signature(function).map(machine_types) != Some(machine_types(stated)) {
             return Err(Trap::CallType(self.module.name(function).to_owned()));

@@ -49,6 +49,14 @@ impl Part {
         (self.inlined_at, self.variable) == (other.inlined_at, other.variable)
     }
 
+    /// As many of the `size` bytes at `offset` in this part as it has, if any.
+    pub fn within(self, offset: u64, size: u64) -> Option<Self> {
+        let (offset, size) = (u32::try_from(offset).ok()?, u32::try_from(size).ok()?);
+        let (first, room) = self.bytes.unwrap_or((0, u32::MAX));
+        let taken = size.min(room.checked_sub(offset)?);
+        (taken > 0).then_some(Self { bytes: Some((first.checked_add(offset)?, taken)), ..self })
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         let ends_before =
             |(start, size): (u32, u32), (other, _)| start.saturating_add(size) <= other;

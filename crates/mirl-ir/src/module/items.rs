@@ -1,6 +1,6 @@
 //! What a symbol can stand for, and how it links.
 
-use super::{Initializer, Secrets};
+use super::{Initializer, Piece, Secrets};
 use crate::body::Origin;
 use crate::{Comdat, Signature, Symbol, Type};
 
@@ -151,6 +151,18 @@ pub enum Item {
     Global(Global),
     /// Another name for a function or a place in data.
     Alias(Alias),
+}
+
+impl Item {
+    /// The symbols that the item's contents name, or that it is an alias of.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol> {
+        let (pieces, only) = match self {
+            Self::Data(data) => (data.initializer.pieces(), None),
+            Self::Alias(alias) => (&[][..], Some(alias.of)),
+            Self::Function(_) | Self::Global(_) => (&[][..], None),
+        };
+        pieces.iter().flat_map(Piece::symbols).chain(only)
+    }
 }
 
 /// A function, without its body.

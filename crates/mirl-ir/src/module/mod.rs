@@ -302,6 +302,13 @@ impl Module {
             .map(|(symbol, _)| symbol)
     }
 
+    /// Whether a tail call of `function` in its own body may become a jump to the start of that body.
+    #[doc(hidden)]
+    pub fn can_restart(&self, function: Symbol) -> bool {
+        self.declaration(function).resolution().is_known()
+            && self.signature(function).is_some_and(|signature| !signature.variadic)
+    }
+
     /// The imports that have a body here, to be inlined.
     pub fn inline_only_functions(&self) -> impl Iterator<Item = Symbol> {
         let is_inline_only =

@@ -3,6 +3,7 @@
 //! An expansion is a function of its operands. It keeps no state, knows nothing of the source body, and is
 //! written once, for values of any type, with the basic operations of [`Ops`](crate::ops::Ops).
 
+pub(crate) mod aggregate;
 pub(crate) mod arithmetic;
 pub(crate) mod call;
 pub(crate) mod float;

@@ -4,7 +4,7 @@ use mirl_ir::{Type, TypeKind};
 use smallvec::SmallVec;
 
 use super::Ops;
-use crate::expand::memory::aggregate::temporary;
+use crate::expand::aggregate::temporary;
 use crate::expand::simd::packing::pack;
 use crate::val::{Upper, Val, Vals, part_count, spare_bits};
 
@@ -52,7 +52,9 @@ impl Ops<'_> {
     /// An arbitrary value.
     pub(crate) fn any(&mut self, ty: Type) -> Val {
         match ty.kind() {
-            TypeKind::Aggregate => temporary(self, ty),
+            TypeKind::Aggregate => self
+                .fill_cells(ty, |this, _, ty| this.any(ty))
+                .unwrap_or_else(|| temporary(self, ty)),
             TypeKind::Vector { lane, .. } if self.is_packed(ty) => {
                 let lane = if lane == Type::I1 { self.int(lane, 0) } else { self.any(lane) };
                 self.splat(ty, lane)

@@ -1,6 +1,6 @@
-//! Takes a value apart into its lanes or its machine values, and puts it together again.
+//! Takes a value apart into its lanes, its cells or its machine values, and puts it together again.
 
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::{Block, Cell, Opcode, Type, Value};
 
 use super::{Operand, Ops};
 use crate::emit::{V128, Values};
@@ -36,6 +36,30 @@ impl Ops<'_> {
         (0..val.ty.lane_count() as usize).map(|index| self.lane(val, index)).collect()
     }
 
+    /// The values of the cells of `val`, if it is a small aggregate.
+    #[inline]
+    pub(crate) fn cells(&self, val: Val) -> Option<Vals> {
+        self.cx.abi.cells(val.ty).map(|cells| self.parts.cells(val, cells.len()))
+    }
+
+    /// If `ty` is a small aggregate, one whose cells hold what `fill` gives when told each and its lowered type.
+    #[inline]
+    pub(crate) fn fill_cells(
+        &mut self,
+        ty: Type,
+        mut fill: impl FnMut(&mut Self, Cell, Type) -> Val,
+    ) -> Option<Val> {
+        let cells = self.cx.abi.cells(ty)?.iter();
+        let vals: Vals = cells.map(|&cell| fill(self, cell, self.lowered_type(cell.ty))).collect();
+        Some(self.parts.join_cells(ty, &vals))
+    }
+
+    /// Whether `val` is an aggregate that is held by its address.
+    #[inline]
+    pub(crate) fn is_in_memory(&self, val: Val) -> bool {
+        val.ty.is_aggregate() && self.cx.abi.cells(val.ty).is_none()
+    }
+
     pub(crate) fn add_param(&mut self, block: Block, ty: Type) -> Val {
         self.assemble(ty, Upper::ZEROS, &mut |this, machine| {
             this.out.body_mut().add_param(block, machine)
@@ -49,6 +73,9 @@ impl Ops<'_> {
         upper: Upper,
         next: &mut dyn FnMut(&mut Self, Type) -> Value,
     ) -> Val {
+        if let Some(small) = self.fill_cells(ty, |this, _, ty| this.assemble(ty, upper, next)) {
+            return small;
+        }
         match part_count(ty) {
             0 => Val::new(ty, next(self, self.machine_type(ty)), upper),
             _ if self.is_packed(ty) => {
@@ -66,6 +93,9 @@ impl Ops<'_> {
 
     /// Appends the machine values of `val`, with their spare bits zero unless `signed`.
     pub(crate) fn flatten(&mut self, val: Val, signed: bool, values: &mut Values) {
+        if let Some(cells) = self.cells(val) {
+            return cells.into_iter().for_each(|cell| self.flatten(cell, false, values));
+        }
         if val.is_packed() {
             let val = with_lane_bytes(self, val, usual_lane_bytes(val.ty));
             return values.extend(self.parts.registers(val));
@@ -108,6 +138,11 @@ impl Ops<'_> {
             let registers: Values =
                 pairs.map(|(yes, no)| self.out.select(condition, yes, no)).collect();
             return self.parts.pack_registers(yes.ty, yes.lane_bytes(), &registers);
+        }
+        if let Some((first, second)) = self.cells(yes).zip(self.cells(no)) {
+            let pairs = first.into_iter().zip(second);
+            let cells: Vals = pairs.map(|(yes, no)| self.select(condition, yes, no)).collect();
+            return self.parts.join_cells(yes.ty, &cells);
         }
         let upper = yes.upper.and(no.upper);
         if part_count(yes.ty) == 0 {

@@ -53,7 +53,7 @@ impl Bindings {
     }
 }
 
-/// Appends the bindings that say where `val` is: one for the whole variable, then one for each limb.
+/// Appends the bindings that say where `val` is: one for the whole variable, then one for each cell or limb.
 fn bind(
     ops: &Ops<'_>,
     out: &mut Vec<Binding>,
@@ -65,7 +65,8 @@ fn bind(
     // A debugger reads whole bytes.
     let is_clean = val.bits().is_multiple_of(8) || val.upper.zeros;
     let whole = match val.ty.kind() {
-        TypeKind::Aggregate => is_plain.then_some(ValueLocation { is_address: true, ..location }),
+        TypeKind::Aggregate => (is_plain && ops.is_in_memory(val))
+            .then_some(ValueLocation { is_address: true, ..location }),
         TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
             (is_clean && !val.is_wide()).then_some(location)
         }
@@ -75,6 +76,13 @@ fn bind(
         location: whole.and_then(|whole| whole.based_on(body, val.value())),
         ..binding
     });
+    if let Some((cells, vals)) = ops.cx.abi.cells(val.ty).zip(ops.cells(val)).filter(|_| is_plain) {
+        for (cell, val) in cells.iter().zip(vals) {
+            if let Some(part) = binding.part.within(cell.offset, cell.size) {
+                bind(ops, out, Binding { part, ..binding }, location, val);
+            }
+        }
+    }
     if val.ty.is_scalar() && val.is_wide() && is_clean && is_plain {
         let (first, size) = binding.part.bytes.unwrap_or((0, val.bits().div_ceil(8)));
         for (limb, offset) in ops.parts.of(val).into_iter().zip((0..size).step_by(8)) {

@@ -18,6 +18,11 @@ impl<'a, 'm: 'a> Scan<'a, 'm> {
 
     /// Ends the block with `call` as a tail call if it can be one, and says whether it did.
     pub(super) fn tail_call(&mut self, call: Value, next: Value) -> bool {
+        if let Some(restart) = self.restart.filter(|it| it.replaces(self.source, call, next)) {
+            let args = self.operands(self.source.operands(call));
+            restart.jump(self.ops, &args);
+            return true;
+        }
         let cause = if !self.ops.features.contains(Features::TAIL_CALL) {
             Unsupported::Feature("a required tail call", "tail-call")
         } else if !self.source.returns_results_of(next, call) {
@@ -40,7 +45,7 @@ impl<'a, 'm: 'a> Scan<'a, 'm> {
         match callee {
             Callee::Direct(symbol) => {
                 let signature =
-                    self.ops.cx.module.signature(symbol).expect("a verified call names a function");
+                    self.ops.cx.signature(symbol).expect("a verified call names a function");
                 CallSite { callee, signature, args }
             }
             Callee::Indirect { address, signature } => {

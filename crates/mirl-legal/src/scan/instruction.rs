@@ -9,9 +9,9 @@ use mirl_ir::{Type, TypeKind, Value};
 
 use super::Scan;
 use crate::emit::access::Access;
+use crate::expand::aggregate::members::{extract_member, insert_member, make_aggregate};
 use crate::expand::arithmetic::{freeze, hide_from_folding, scalar_operation};
 use crate::expand::call::variadic::next_variadic;
-use crate::expand::memory::aggregate::{extract_member, insert_member, make_aggregate};
 use crate::expand::memory::atomic::{
     atomic_exchange, atomic_notify, atomic_update, atomic_wait, fence,
 };

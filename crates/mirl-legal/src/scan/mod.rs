@@ -6,6 +6,7 @@
 pub(crate) mod bindings;
 mod call;
 mod instruction;
+mod self_call;
 mod terminator;
 pub(crate) mod value_map;
 
@@ -13,8 +14,9 @@ use mirl_ir::internal::{Body, BodyDebugInfo, Origin};
 use mirl_ir::{Block, Flags, Value, Verified};
 
 use self::bindings::Bindings;
+use self::self_call::Restart;
 use self::value_map::ValueMap;
-use crate::expand::memory::aggregate::duplicate;
+use crate::expand::aggregate::duplicate;
 use crate::frame::Frame;
 use crate::ops::Ops;
 use crate::val::{Val, Vals};
@@ -24,6 +26,8 @@ struct Scan<'a, 'm> {
     source: &'a Body,
     ops: &'a mut Ops<'m>,
     frame: Frame<'a>,
+    /// Where the function's tail calls of itself go, if it has any.
+    restart: Option<Restart>,
     values: &'a mut ValueMap,
     bindings: &'a mut Bindings,
 }
@@ -36,15 +40,15 @@ pub(crate) fn scan(
     bindings: &mut Bindings,
 ) {
     let (source, cfg) = (verified.body().storage(), verified.cfg());
-    let signature =
-        verified.module().signature(verified.function()).expect("only a function has a body");
+    let signature = ops.cx.signature(verified.function()).expect("only a function has a body");
     values.declare(ops, source, cfg);
     bindings.clear();
-    let (frame, params) = Frame::enter(ops, signature);
+    let (frame, mut params) = Frame::enter(ops, signature);
+    let restart = Restart::open(ops, verified, &mut params);
     for (&param, val) in source.params(source.entry()).iter().zip(params) {
         values.set(param, val);
     }
-    let mut scan = Scan { source, ops, frame, values, bindings };
+    let mut scan = Scan { source, ops, frame, restart, values, bindings };
     for &block in cfg.order() {
         scan.block(block);
         if scan.ops.out.is_too_large() {
@@ -57,9 +61,11 @@ pub(crate) fn scan(
 impl Scan<'_, '_> {
     fn block(&mut self, block: Block) {
         let source = self.source;
-        self.ops.out.switch_to(block);
         self.ops.out.body_mut().cursor = Origin::default();
         if block != source.entry() {
+            self.ops.out.switch_to(block);
+        }
+        if block != source.entry() || self.restart.is_some() {
             self.copy_aggregate_params(source.params(block));
         }
         let mut bindings = source.bindings(block);
@@ -90,7 +96,7 @@ impl Scan<'_, '_> {
         for _ in 0..2 {
             for &param in params {
                 let val = self.values.get(param);
-                if val.ty.is_aggregate() {
+                if self.ops.is_in_memory(val) {
                     self.values.set(param, duplicate(self.ops, val));
                 }
             }

@@ -41,8 +41,7 @@ impl Checker<'_> {
     fn machine_type_of(&self, callee: Callee) -> Result<Signature, Rule> {
         match callee {
             Callee::Direct(symbol) => {
-                let signature =
-                    self.cx.module.signature(symbol).ok_or(Rule::Reference("function"))?;
+                let signature = self.cx.signature(symbol).ok_or(Rule::Reference("function"))?;
                 Ok(self.cx.abi.lower(signature))
             }
             Callee::Indirect { address, signature } => {

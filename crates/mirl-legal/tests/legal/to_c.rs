@@ -112,7 +112,10 @@ fn what_the_back_end_lacks_is_refused_by_name() {
         ("func @f(%x: <4 x i32>) {\n ret\n}", "the type `v128`"),
         ("func @f() -> (i32, i32) {\n ret 1, 2\n}", "functions with several results"),
         ("func @f() {\n fence\n ret\n}", "`fence`"),
-        ("func @f() {\n call musttail @f()\n ret\n}", "`call` with the flags {\"musttail\"}"),
+        (
+            "func @f() {\n call musttail @g()\n ret\n}\nfunc @g() {\n ret\n}",
+            "`call` with the flags {\"musttail\"}",
+        ),
         ("func @f(%x: f32) {\n sin %x\n ret\n}", "the library function `sinf`"),
         ("import func @now() -> i64", "imports, such as `now`"),
         ("func @f() {\n ret\n}\nconstructor @f", "constructors"),

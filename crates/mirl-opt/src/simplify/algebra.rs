@@ -152,8 +152,12 @@ impl Walk<'_> {
             {
                 types.member_type(ty, index).map(|_| member)
             }
+            [] if self.body.opcode(whole) == Any && ty.is_aggregate() => {
+                let any = self.body.any(types.member_type(ty, index)?);
+                Some(self.intern(any))
+            }
             // Its operands leave out the fields that hold no value.
-            ref members if self.body.opcode(whole) == Make && index < 64 => members
+            ref members if self.body.opcode(whole) == Make && index < 256 => members
                 .get((0..index).filter(|&earlier| types.member_type(ty, earlier).is_some()).count())
                 .copied(),
             _ => None,

@@ -197,7 +197,7 @@ impl<'m> Assembly<'m> {
     }
 
     fn global_type(&self, global: &Global) -> GlobalType {
-        let lowered = self.cx.abi().machine_values(global.ty).next();
+        let lowered = self.cx.abi().machine_values(mirl_ir::Convention::C, global.ty).next();
         let ty = machine_type(lowered.expect("a global is one machine value"));
         GlobalType::new(val_type(ty), global.mutable)
     }

@@ -162,7 +162,7 @@ fn what_a_caller_passes_is_followed() {
     let derive = "func @derive(%out: ptr, %k: i32) constant_time [1] { | store %out, %k | ret | }";
     let pass = "func @pass(%p: ptr) -> i32 inline never { | %r = call @use(%p) | ret %r | }";
     let get = "func @get() -> i32 inline never { | %v = load i32 @key | ret %v | }";
-    let down = "func @down(%p: ptr, %n: i32) -> i32 { | entry: | %c = icmp.eq %n, 0 | br_if %c, last, more | more: | %m = sub %n, 1 | %r = call @down(%p, %m) | ret %r | last: | %s = call @use(%p) | ret %s | }";
+    let down = "func @down(%p: ptr, %n: i32) -> i32 { | entry: | %c = icmp.eq %n, 0 | br_if %c, last, more | more: | %m = sub %n, 1 | %r = call @down(%p, %m) | %h = lshr %r, 1 | ret %h | last: | %s = call @use(%p) | ret %s | }";
     let hook = "export data @hook align 4 = @use";
     for (verdict, body, others) in [
         (Leak, "%r = call @use(@key)", ""),

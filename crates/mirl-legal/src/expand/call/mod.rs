@@ -7,9 +7,9 @@ pub(crate) mod variadic;
 
 use mirl_abi::Passing;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Callee, Extension, Flags, Opcode, Param, Signature, Type, Value};
+use mirl_ir::{Callee, Convention, Extension, Flags, Opcode, Param, Signature, Type, Value};
 
-use super::memory::aggregate::{duplicate, only_scalar, temporary, view_place, wrap_scalar};
+use super::aggregate::{only_scalar, spill, view_place, wrap_scalar};
 use crate::emit::Values;
 use crate::emit::access::Access;
 use crate::ops::Ops;
@@ -44,7 +44,7 @@ impl<'s> OutgoingCall<'s> {
     ) -> Self {
         let mut values: Values = result_area.iter().map(|area| area.base).collect();
         for (&param, &arg) in signature.params.iter().zip(fixed) {
-            send(ops, param, arg, &mut values);
+            send(ops, signature.convention, param, arg, &mut values);
         }
         Self { signature, result_area, values }
     }
@@ -68,7 +68,7 @@ impl<'s> OutgoingCall<'s> {
         self.declare_results(ops, call);
         let mut values = ops.out.body().results(call);
         let mut next = |_: &mut Ops<'_>, _| values.next().expect("the types agree");
-        results.map(|&result| receive(ops, result, &mut next)).collect()
+        results.map(|&result| receive(ops, self.signature.convention, result, &mut next)).collect()
     }
 
     /// Ends the block with the call as a tail call.
@@ -93,8 +93,8 @@ impl<'s> OutgoingCall<'s> {
 
     fn declare_results(&self, ops: &mut Ops<'_>, call: Value) {
         let (abi, body) = (&ops.cx.abi, ops.out.body_mut());
-        for machine in
-            self.signature.results.iter().flat_map(|result| abi.machine_values(result.ty))
+        let Signature { results, convention, .. } = self.signature;
+        for machine in results.iter().flat_map(|result| abi.machine_values(*convention, result.ty))
         {
             if body.ty(call) == Type::VOID {
                 body.set_type(call, machine);
@@ -106,13 +106,20 @@ impl<'s> OutgoingCall<'s> {
 }
 
 /// Appends the machine values in which `val` travels as the argument or result `param`.
-pub(crate) fn send(ops: &mut Ops<'_>, param: Param, val: Val, values: &mut Values) {
-    match ops.cx.abi.argument(param.ty) {
+pub(crate) fn send(
+    ops: &mut Ops<'_>,
+    convention: Convention,
+    param: Param,
+    val: Val,
+    values: &mut Values,
+) {
+    match ops.cx.abi.passing(convention, param.ty) {
         Passing::Direct(scalar) => {
             let val = only_scalar(ops, val, scalar);
             ops.flatten(val, param.extension == Extension::Sign, values);
         }
-        Passing::ByReference => values.push(duplicate(ops, val).value()),
+        Passing::ByReference => values.push(spill(ops, val)),
+        Passing::Expanded => ops.flatten(val, false, values),
         Passing::Ignored => {}
     }
 }
@@ -120,10 +127,11 @@ pub(crate) fn send(ops: &mut Ops<'_>, param: Param, val: Val, values: &mut Value
 /// The argument or result `param`, from the machine values that `next` gives in order when told their type.
 pub(crate) fn receive<'m>(
     ops: &mut Ops<'m>,
+    convention: Convention,
     param: Param,
     next: &mut dyn FnMut(&mut Ops<'m>, Type) -> Value,
 ) -> Val {
-    match ops.cx.abi.argument(param.ty) {
+    match ops.cx.abi.passing(convention, param.ty) {
         Passing::Direct(scalar) => {
             let is_extended = |extension| param.extension == extension && param.ty.is_int();
             let upper =
@@ -131,7 +139,11 @@ pub(crate) fn receive<'m>(
             let val = ops.assemble(ops.lowered_type(scalar), upper, next);
             wrap_scalar(ops, val, param.ty)
         }
-        Passing::ByReference => Val::whole(param.ty, next(ops, ops.pointer)),
-        Passing::Ignored => temporary(ops, param.ty),
+        Passing::ByReference => {
+            let address = Val::whole(ops.pointer, next(ops, ops.pointer));
+            view_place(ops, ops.natural(address, param.ty), param.ty)
+        }
+        Passing::Expanded => ops.assemble(param.ty, Upper::ZEROS, next),
+        Passing::Ignored => ops.any(param.ty),
     }
 }

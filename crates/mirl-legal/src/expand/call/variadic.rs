@@ -4,7 +4,7 @@ use mirl_abi::{Area, Passing};
 use mirl_ir::{Opcode, Slot, Type};
 
 use crate::emit::access::Access;
-use crate::expand::memory::aggregate::{duplicate, only_scalar, temporary};
+use crate::expand::aggregate::{only_scalar, spill};
 use crate::expand::memory::{load, store};
 use crate::ops::Ops;
 use crate::val::Val;
@@ -16,7 +16,7 @@ pub(crate) fn store_variadics(ops: &mut Ops<'_>, slot: Slot, args: &[Val]) {
         let stored = match ops.cx.abi.argument(arg.ty) {
             Passing::Ignored => continue,
             Passing::Direct(scalar) => only_scalar(ops, arg, scalar),
-            Passing::ByReference => Val::whole(ops.pointer, duplicate(ops, arg).value()),
+            Passing::ByReference | Passing::Expanded => Val::whole(ops.pointer, spill(ops, arg)),
         };
         let is_narrow = stored.ty.is_int() && stored.bits() < 32;
         let stored = if is_narrow { ops.widen(stored, false) } else { stored };
@@ -31,7 +31,7 @@ pub(crate) fn store_variadics(ops: &mut Ops<'_>, slot: Slot, args: &[Val]) {
 
 /// Reads the argument that the pointer at `list` points to, and moves that pointer on.
 pub(crate) fn next_variadic(ops: &mut Ops<'_>, list: Val, ty: Type) -> Val {
-    let Some(room) = ops.cx.abi.variadic_slot(ty) else { return temporary(ops, ty) };
+    let Some(room) = ops.cx.abi.variadic_slot(ty) else { return ops.any(ty) };
     let list = ops.natural(list, ops.pointer);
     let mut address = load(ops, list, ops.pointer);
     if room.align > 4 {
@@ -41,7 +41,9 @@ pub(crate) fn next_variadic(ops: &mut Ops<'_>, list: Val, ty: Type) -> Val {
     let next = ops.binary(Opcode::Add, address, room.size as i64);
     store(ops, list, next);
     let address = match ops.cx.abi.argument(ty) {
-        Passing::ByReference => load(ops, Access::new(address.value(), room.align), ops.pointer),
+        Passing::ByReference | Passing::Expanded => {
+            load(ops, Access::new(address.value(), room.align), ops.pointer)
+        }
         Passing::Direct(_) | Passing::Ignored => address,
     };
     load(ops, ops.natural(address, ty), ty)

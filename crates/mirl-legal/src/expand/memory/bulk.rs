@@ -44,7 +44,7 @@ pub(crate) fn copy_or_fill(ops: &mut Ops<'_>, inst: &Inst, to: Val, source: Val,
     }
 }
 
-pub(super) fn copy_bytes(
+pub(crate) fn copy_bytes(
     ops: &mut Ops<'_>,
     to: Access,
     from: Access,

@@ -1,6 +1,5 @@
 //! Loads and stores of every type.
 
-pub(crate) mod aggregate;
 pub(crate) mod atomic;
 pub(crate) mod bulk;
 pub(crate) mod stack;
@@ -8,8 +7,8 @@ pub(crate) mod stack;
 use mirl_ir::internal::signed;
 use mirl_ir::{Flags, Opcode, Type, TypeKind};
 
-use self::aggregate::{load_aggregate, store_aggregate};
 use self::atomic::{atomic_load, atomic_store};
+use super::aggregate::{load_aggregate, store_aggregate};
 use super::simd::memory::{is_packed_in_memory, load_packed, store_packed};
 use super::vector::regroup;
 use crate::emit::access::Access;
