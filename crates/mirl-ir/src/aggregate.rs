@@ -3,8 +3,11 @@
 //! Invariant: an aggregate is interned after its members, so a table about aggregates is filled in
 //! one forward sweep, without recursion.
 
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+use crate::layout::{DataLayout, Layouts};
+use crate::table::{Layers, Position, Table};
 use crate::{Type, TypeKind};
 
 /// A type made of other types.
@@ -36,6 +39,17 @@ impl Aggregate {
             }
             Self::Array(element, length) => (index < *length).then(|| Field::from(*element)),
         }
+    }
+
+    /// The same aggregate, with what `change` gives for the type of each member.
+    pub(crate) fn map_members(mut self, change: impl Fn(Type) -> Type) -> Self {
+        match &mut self {
+            Self::Struct(record) | Self::Union(record) => {
+                record.fields.iter_mut().for_each(|field| field.ty = change(field.ty));
+            }
+            Self::Array(element, _) => *element = change(*element),
+        }
+        self
     }
 }
 
@@ -158,14 +172,16 @@ pub enum TypeError {
 /// The aggregate types of one module.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
-    aggregates: Vec<Aggregate>,
-    known: FxHashMap<Aggregate, Type>,
+    pub(crate) aggregates: Table<Position, Aggregate>,
+    known: Layers<FxHashMap<Aggregate, Type>>,
+    /// Of every aggregate, by the module's data layout.
+    pub(crate) layouts: Layouts,
 }
 
 impl Types {
     /// The type of `aggregate`; equal aggregates get the same one.
     pub fn intern(&mut self, aggregate: Aggregate) -> Result<Type, TypeError> {
-        if let Some(&ty) = self.known.get(&aggregate) {
+        if let Some(ty) = self.find(&aggregate) {
             return Ok(ty);
         }
         match &aggregate {
@@ -177,20 +193,39 @@ impl Types {
             return Err(TypeError::TooMany);
         }
         let ty = Type::aggregate(self.aggregates.len());
+        self.layouts.add(&aggregate);
         self.aggregates.push(aggregate.clone());
-        self.known.insert(aggregate, ty);
+        self.known.top_mut().insert(aggregate, ty);
         Ok(ty)
+    }
+
+    pub(crate) fn find(&self, aggregate: &Aggregate) -> Option<Type> {
+        self.known.all().find_map(|known| known.get(aggregate)).copied()
+    }
+
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            aggregates: self.aggregates.fork(),
+            known: self.known.fork(FxHashMap::default()),
+            layouts: self.layouts.fork(),
+        }
+    }
+
+    pub(crate) fn set_data_layout(&mut self, data: DataLayout) {
+        if data != self.layouts.data() {
+            self.layouts = Layouts::by(self, data);
+        }
     }
 
     /// What `ty` is made of, if it is an aggregate of this module.
     pub fn get(&self, ty: Type) -> Option<&Aggregate> {
-        self.aggregates.get(ty.aggregate_index()?)
+        self.aggregates.get(Position::new(ty.aggregate_index()?))
     }
 
     /// Every aggregate, each after its members.
     pub fn iter(&self) -> impl Iterator<Item = (Type, &Aggregate)> {
         self.aggregates
-            .iter()
+            .values()
             .enumerate()
             .map(|(index, aggregate)| (Type::aggregate(index), aggregate))
     }

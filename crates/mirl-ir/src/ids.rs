@@ -1,8 +1,10 @@
 //! Dense 32-bit names for the things in a module and in a body.
 
+use crate::builder::tag;
+
 /// Like `cranelift_entity::entity_impl`, but that library's traits are not promised.
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $prefix:literal $(by $number:path)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
@@ -11,7 +13,7 @@ macro_rules! ids {
             /// The id's number. Numbers are dense and start at zero, so they suit a side table.
             #[inline]
             pub fn index(self) -> usize {
-                self.0 as usize
+                $($number)?(self.0) as usize
             }
         }
 
@@ -57,7 +59,7 @@ macro_rules! ids {
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                write!(f, concat!($prefix, "{}"), self.0)
+                write!(f, concat!($prefix, "{}"), self.index())
             }
         }
 
@@ -72,11 +74,11 @@ pub(crate) use ids;
 
 ids! {
     /// A value of one function, and also the instruction that defines it.
-    Value "v";
+    Value "v" by tag::strip;
     /// A basic block of one function.
-    Block "block";
+    Block "block" by tag::strip;
     /// A piece of one function's stack frame.
-    Slot "slot";
+    Slot "slot" by tag::strip;
     /// One successor of a terminator, with its arguments.
     Edge "edge";
     /// The signature of an indirect call, in the table of the calling function.

@@ -2,7 +2,12 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+use std::fmt;
+
+use cranelift_entity::EntityRef;
+
 use crate::aggregate::FieldKind;
+use crate::table::{Position, Table};
 use crate::{Aggregate, Record, Target, Type, TypeKind, Types};
 
 /// The size and alignment of a type, in bytes.
@@ -15,12 +20,37 @@ pub struct Layout {
     pub align: u32,
 }
 
+/// All that a layout takes from a target. The default is that of `wasm32`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct DataLayout {
+    pub(crate) pointer_bits: u32,
+    pub(crate) max_scalar_align: u32,
+}
+
+impl DataLayout {
+    pub(crate) fn of(target: &Target) -> Self {
+        Self { pointer_bits: target.pointer_bits(), max_scalar_align: target.max_scalar_align() }
+    }
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        Self { pointer_bits: 32, max_scalar_align: 16 }
+    }
+}
+
+/// As the text form has it.
+impl fmt::Display for DataLayout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "pointer_bits {} max_scalar_align {}", self.pointer_bits, self.max_scalar_align)
+    }
+}
+
 /// The layout of every type of one module on one target.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Layouts {
-    pointer_bits: u32,
-    max_scalar_align: u32,
-    aggregates: Vec<AggregateLayout>,
+    data: DataLayout,
+    aggregates: Table<Position, AggregateLayout>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,26 +67,44 @@ enum Members {
 }
 
 impl Layouts {
-    /// Lays out all of `types`.
+    /// Lays out all of `types` for any target. [`Module::layouts`](crate::Module::layouts) keeps those of the
+    /// module's own target up to date.
     pub fn new(types: &Types, target: &Target) -> Self {
-        let mut layouts = Self {
-            pointer_bits: target.pointer_bits(),
-            max_scalar_align: target.max_scalar_align(),
-            aggregates: Vec::new(),
-        };
-        for (_, aggregate) in types.iter() {
-            let layout = match aggregate {
-                Aggregate::Struct(record) => layouts.record(record, false),
-                Aggregate::Union(record) => layouts.record(record, true),
-                Aggregate::Array(element, length) => {
-                    let Layout { size, align } = layouts.of(*element);
-                    let whole = Layout { size: size.saturating_mul(*length), align };
-                    AggregateLayout { whole, members: Members::Every(size.saturating_mul(8)) }
-                }
-            };
-            layouts.aggregates.push(layout);
-        }
+        let data = DataLayout::of(target);
+        if data == types.layouts.data { types.layouts.clone() } else { Self::by(types, data) }
+    }
+
+    pub(crate) fn by(types: &Types, data: DataLayout) -> Self {
+        let mut layouts = Self { data, aggregates: Table::default() };
+        types.iter().for_each(|(_, aggregate)| layouts.add(aggregate));
         layouts
+    }
+
+    /// Lays out the next aggregate.
+    pub(crate) fn add(&mut self, aggregate: &Aggregate) {
+        let layout = match aggregate {
+            Aggregate::Struct(record) => self.record(record, false),
+            Aggregate::Union(record) => self.record(record, true),
+            Aggregate::Array(element, length) => {
+                let Layout { size, align } = self.of(*element);
+                let whole = Layout { size: size.saturating_mul(*length), align };
+                AggregateLayout { whole, members: Members::Every(size.saturating_mul(8)) }
+            }
+        };
+        self.aggregates.push(layout);
+    }
+
+    pub(crate) fn fork(&self) -> Self {
+        Self { data: self.data, aggregates: self.aggregates.fork() }
+    }
+
+    pub(crate) fn data(&self) -> DataLayout {
+        self.data
+    }
+
+    #[inline]
+    fn aggregate(&self, ty: Type) -> Option<&AggregateLayout> {
+        self.aggregates.get(Position::new(ty.aggregate_index()?))
     }
 
     /// The layout of `ty`.
@@ -67,11 +115,11 @@ impl Layouts {
     pub fn of(&self, ty: Type) -> Layout {
         let max_align = match ty.kind() {
             TypeKind::Aggregate => {
-                return self.aggregates[ty.aggregate_index().expect("it is an aggregate")].whole;
+                return self.aggregate(ty).expect("the type is of this module").whole;
             }
             TypeKind::Vector { .. } => u32::MAX,
             TypeKind::Void | TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
-                self.max_scalar_align
+                self.data.max_scalar_align
             }
         };
         let bytes = self.bits(ty).div_ceil(8);
@@ -95,12 +143,16 @@ impl Layouts {
     /// The width of a scalar or a vector, pointers included.
     #[inline]
     pub fn bits(&self, ty: Type) -> u32 {
-        if ty.lane_type() == Type::PTR { self.pointer_bits * ty.lane_count() } else { ty.bits() }
+        if ty.lane_type() == Type::PTR {
+            self.data.pointer_bits * ty.lane_count()
+        } else {
+            ty.bits()
+        }
     }
 
     /// The offset in bits of the member at `index` of an aggregate, if there is such a field.
     pub fn member_bit_offset(&self, ty: Type, index: u64) -> Option<u64> {
-        match &self.aggregates.get(ty.aggregate_index()?)?.members {
+        match &self.aggregate(ty)?.members {
             Members::At(offsets) => offsets.get(usize::try_from(index).ok()?).copied(),
             Members::Every(stride) => Some(stride.saturating_mul(index)),
         }

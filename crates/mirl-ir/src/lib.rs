@@ -7,6 +7,8 @@
 //! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
 //! memory. Views and editors are provisional: exceptions and references will add to them.
 //!
+//! A [`Fork`] of a module is built apart from it, on any thread, and [`Module::merge`] joins two modules.
+//!
 //! This crate knows nothing of how IR is optimised or compiled.
 
 mod aggregate;
@@ -26,6 +28,7 @@ mod opcode;
 mod shape;
 mod signature;
 mod spelling;
+mod table;
 mod target;
 mod text;
 mod types;
@@ -36,15 +39,16 @@ pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
 pub use body::{
     BodyView, CallInfo, Callee, Definition, EdgeArg, Flags, FunctionBody, SlotRole, StackSlot,
 };
-pub use builder::{FunctionBuilder, Var};
+pub use builder::{Flagged, FunctionBuilder, Var};
 pub use cells::Cell;
 pub use editor::BodyEditor;
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, BodyReader, Constructor, CustomSection, Data, Declaration, Difference, Function, Global,
-    Import, Initializer, Inlining, Item, Linkage, Module, ModuleError, ModuleSource, Overlay,
-    Piece, Resolution, Secrets, Visibility,
+    Alias, BodyReader, Constant, ConstantError, Constructor, CustomSection, Data, Declaration,
+    Difference, Fork, Function, Global, Import, Initializer, Inlining, Item, Linkage, MergeError,
+    Module, ModuleError, ModuleSource, Overlay, Patch, Piece, Renumbering, Resolution, Secrets,
+    Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};
@@ -72,6 +76,7 @@ pub mod internal {
     pub use crate::layout::round_up;
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Shape, Width};
+    pub use crate::table::{Position, Table};
     pub use crate::text::quote_name;
     pub use crate::verify::{Lines, debug_info_fault, global_fault, location_fault, part_fault};
 }

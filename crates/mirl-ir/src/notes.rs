@@ -14,6 +14,7 @@ use crate::{Block, Comdat, Slot, Symbol, Type, Value, debug};
 pub(crate) enum Anchor {
     Version,
     Target,
+    Layout,
     Features,
     Feature(&'static str),
     /// The definition at this position among those of the text.
@@ -98,6 +99,12 @@ impl Notes {
         // A line has room for one comment beside it, so an earlier one moves above.
         let above = if remark.follows_code { comments.beside.replace(text) } else { Some(text) };
         comments.above.extend(above);
+    }
+
+    /// Puts `text` on a line of its own above `anchor`.
+    pub(crate) fn add_comment(&mut self, anchor: Anchor, text: &str) {
+        let lines = text.lines().map(|line| format!("; {line}"));
+        self.comments.entry(anchor).or_default().above.extend(lines);
     }
 
     pub(super) fn set_notation(&mut self, anchor: Anchor, notation: Notation) {

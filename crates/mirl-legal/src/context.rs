@@ -48,10 +48,12 @@ impl<'m> Context<'m> {
         module: &'m Module,
         target: &'m Target,
     ) -> Result<Self, LegalError> {
-        module.verify_declarations().map_err(|errors| {
-            let (name, offset) = (errors[0].name().to_owned(), errors[0].offset());
-            LegalError::new(&name, Unsupported::InvalidDeclarations(errors)).at(offset)
-        })?;
+        module.verify_declarations().and_then(|()| module.verify_layout(target)).map_err(
+            |errors| {
+                let (name, offset) = (errors[0].name().to_owned(), errors[0].offset());
+                LegalError::new(&name, Unsupported::InvalidDeclarations(errors)).at(offset)
+            },
+        )?;
         let missing = Self::CAPABILITIES.difference(target.capabilities());
         if missing != Capabilities::empty() {
             return Err(LegalError::new(target.name(), Unsupported::Capabilities(missing)));

@@ -110,6 +110,7 @@ impl Pipeline {
     /// If the module does not verify, or a pass breaks it. The module then stays as it was.
     pub fn run(&self, module: &mut Module, target: &Target) -> Result<(), OptError> {
         module.verify()?;
+        module.verify_layout(target)?;
         let cx = Context::new(module, target, self.goal);
         let mut optimiser = Optimiser::new(&cx, self, &[]);
         let (mut functions, mut verifier) = (Functions::new(), Verifier::new());

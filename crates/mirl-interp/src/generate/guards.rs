@@ -40,8 +40,10 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn guard_division(&mut self, opcode: Opcode, operands: &mut [Value]) {
-        let (ty, [dividend, divisor]) = (self.ty(operands[0]), operands) else { return };
+    pub(super) fn guard_division(&mut self, opcode: Opcode, operands: &mut [Value]) -> Flags {
+        let (ty, [dividend, divisor]) = (self.ty(operands[0]), operands) else {
+            return Flags::empty();
+        };
         let width = self.lane_width(ty);
         let min = Bits::wrap(BigInt::from(1) << (width - 1), width);
         if self.takes_risk() {
@@ -49,7 +51,7 @@ impl Writer<'_> {
                 .uniform_input(ty, |random| Bits::wrap(min.unsigned() + random.below(2), width));
             *divisor = self
                 .uniform_input(ty, |random| Bits::wrap(random.pick(&[-2, -1, -1, 0, 1]), width));
-            return;
+            return Flags::empty();
         }
         *divisor = if self.random.one_in(4) {
             self.constant_from(ty, |random| Bits(constants::int(random, width).0.max(1u8.into())))
@@ -65,12 +67,12 @@ impl Writer<'_> {
                 (self.builder.binary(Opcode::And, is_min, negates), self.number(ty, 0));
             *dividend = self.select(overflows, zero, *dividend);
         }
-        self.sometimes(2, Flags::UNCHECKED);
+        self.sometimes(2, Flags::UNCHECKED)
     }
 
     /// Makes the operands so small that the unsigned result does not wrap, and promises so.
-    pub(super) fn prevent_wrap(&mut self, opcode: Opcode, operands: &mut [Value]) {
-        let (ty, [first, second]) = (self.ty(operands[0]), operands) else { return };
+    pub(super) fn prevent_wrap(&mut self, opcode: Opcode, operands: &mut [Value]) -> Flags {
+        let (ty, [first, second]) = (self.ty(operands[0]), operands) else { return Flags::empty() };
         let width = self.lane_width(ty);
         let mut keep = |value: Value, bits| {
             let mask = self.lanes(ty, |_| Bits::wrap(-1, bits));
@@ -81,20 +83,20 @@ impl Writer<'_> {
             Opcode::Mul => (keep(*first, width / 2), keep(*second, width - width / 2)),
             _ => (keep(*first, width / 2), keep(*second, (width / 2 + 1).ilog2().into())),
         };
-        self.builder.with_flags(Flags::NOWRAP);
+        Flags::NOWRAP
     }
 
     /// Sometimes brings the amount of the next shift into range, and may then promise so.
-    pub(super) fn vary_shift(&mut self, amount: &mut Value) {
+    pub(super) fn vary_shift(&mut self, amount: &mut Value) -> Flags {
         let ty = self.ty(*amount);
         let width = self.lane_width(ty);
         *amount = match self.random.below(6) {
             0 => self.constant_from(ty, |random| random.below(width).into()),
             1 => self.with_number(Opcode::Urem, *amount, width as i64),
             2 | 3 => self.uniform_input(ty, |random| random.below(width).into()),
-            _ => return,
+            _ => return Flags::empty(),
         };
-        self.sometimes(2, Flags::UNCHECKED);
+        self.sometimes(2, Flags::UNCHECKED)
     }
 
     /// Converts `number` if the integer type `to` holds it, and else gives zero.
@@ -108,8 +110,8 @@ impl Writer<'_> {
         }
         let zero = self.number(self.ty(number), 0);
         let safe = self.select(fits, number, zero);
-        self.sometimes(3, Flags::UNCHECKED);
-        self.builder.convert(opcode, to, safe)
+        let flags = self.sometimes(3, Flags::UNCHECKED);
+        self.builder.with_flags(flags).convert(opcode, to, safe)
     }
 
     fn fits(&mut self, opcode: Opcode, number: Value, to: Type) -> Value {

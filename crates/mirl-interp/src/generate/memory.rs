@@ -117,8 +117,8 @@ impl Writer<'_> {
     }
 
     fn advance(&mut self, address: Value, offset: Value) -> Value {
-        self.sometimes(2, Flags::NOWRAP);
-        self.builder.binary(Opcode::PtrAdd, address, offset)
+        let flags = self.sometimes(2, Flags::NOWRAP);
+        self.builder.with_flags(flags).binary(Opcode::PtrAdd, address, offset)
     }
 
     /// The address of `size` bytes in a region, aligned to `align`, in one of the ways to compute it.
@@ -166,29 +166,26 @@ impl Writer<'_> {
         let input = self.input_from(ty, |random| {
             Bits::wrap(least + random.below(spread) as i64 - addend, ty.bits().into())
         });
-        if (0..=least).contains(&addend) {
-            self.sometimes(2, Flags::NOWRAP);
-        }
-        let index = self.with_number(Opcode::Add, input, addend);
-        self.sometimes(2, Flags::NOWRAP);
-        match self.random.one_in(2) {
-            true => self.with_number(Opcode::Mul, index, unit.into()),
-            false => self.with_number(Opcode::Shl, index, unit.ilog2().into()),
-        }
+        let can_wrap = !(0..=least).contains(&addend);
+        let flags = if can_wrap { Flags::empty() } else { self.sometimes(2, Flags::NOWRAP) };
+        let addend = self.number(self.ty(input), addend);
+        let index = self.builder.with_flags(flags).binary(Opcode::Add, input, addend);
+        let flags = self.sometimes(2, Flags::NOWRAP);
+        let (opcode, scale) =
+            if self.random.one_in(2) { (Opcode::Mul, unit) } else { (Opcode::Shl, unit.ilog2()) };
+        let scale = self.number(self.ty(index), scale.into());
+        self.builder.with_flags(flags).binary(opcode, index, scale)
     }
 
-    /// An address for an access of `ty` by the next instruction, which gets its alignment and flags.
-    fn access(&mut self, ty: Type) -> Value {
+    /// An address for an access of `ty`, with the flags and the alignment that the access states.
+    fn access(&mut self, ty: Type) -> (Value, Flags, Option<u32>) {
         let (layout, place) = (self.world.palette.layouts.of(ty), self.random.pick(&self.places));
         let align = self.random.pick(&[1, 2, layout.align, layout.align]).min(REGION_ALIGN);
         let address = self.address(place, layout.size, align);
-        if align != layout.align {
-            self.builder.with_align(align);
-        } else if self.can_be_atomic(ty) {
-            self.sometimes(6, Flags::ATOMIC);
-        }
-        self.sometimes(8, Flags::VOLATILE);
-        address
+        let stated = (align != layout.align).then_some(align);
+        let can_be_atomic = stated.is_none() && self.can_be_atomic(ty);
+        let atomic = if can_be_atomic { self.sometimes(6, Flags::ATOMIC) } else { Flags::empty() };
+        (address, atomic | self.sometimes(8, Flags::VOLATILE), stated)
     }
 
     fn region_type(&mut self) -> Option<Type> {
@@ -198,8 +195,8 @@ impl Writer<'_> {
 
     fn load(&mut self) -> Option<()> {
         let ty = self.region_type()?;
-        let address = self.access(ty);
-        let value = self.builder.load(ty, address);
+        let (address, flags, align) = self.access(ty);
+        let value = self.builder.with_flags(flags).with_align(align).load(ty, address);
         self.exact.push(value);
         self.produce(value);
         Some(())
@@ -211,8 +208,8 @@ impl Writer<'_> {
         if ty.is_aggregate() || self.random.one_in(6) {
             self.pass_through_slot(value);
         } else {
-            let (value, address) = (self.determined(value), self.access(ty));
-            self.builder.store(address, value);
+            let (value, (address, flags, align)) = (self.determined(value), self.access(ty));
+            self.builder.with_flags(flags).with_align(align).store(address, value);
         }
         Some(())
     }
@@ -261,8 +258,8 @@ impl Writer<'_> {
                 (self.address_in(first, to), self.address_in(second, from))
             }
         };
-        self.sometimes(8, Flags::VOLATILE);
-        self.builder.with_align(align).ternary(opcode, to, from, length);
+        let flags = self.sometimes(8, Flags::VOLATILE);
+        self.builder.with_flags(flags).with_align(align).ternary(opcode, to, from, length);
     }
 
     fn is_threaded(&self) -> bool {
@@ -359,10 +356,8 @@ impl Writer<'_> {
         let top = self.random.one_in(2).then(|| self.builder.instruction(Opcode::StackSave, &[]));
         let ty = self.type_for(2 * REGION_BYTES);
         let size = self.input_from(ty, |random| (REGION_BYTES + random.below(REGION_BYTES)).into());
-        if self.random.one_in(2) {
-            self.builder.with_align(self.random.pick(&[REGION_ALIGN, 128]));
-        }
-        let start = self.builder.unary(Opcode::StackAlloc, size);
+        let align = self.random.one_in(2).then(|| self.random.pick(&[REGION_ALIGN, 128]));
+        let start = self.builder.with_align(align).unary(Opcode::StackAlloc, size);
         self.use_briefly(Place::Pointer(start));
         if let Some(top) = top {
             self.builder.unary(Opcode::StackRestore, top);

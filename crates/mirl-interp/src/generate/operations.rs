@@ -148,19 +148,20 @@ impl Writer<'_> {
             return None;
         }
         let mut operands = self.values(std::iter::repeat_n(ty, opcode.arity()?.into()));
+        let mut flags = Flags::empty();
         if opcode.is(Properties::MAY_TRAP) {
-            self.guard_division(opcode, &mut operands);
+            flags = self.guard_division(opcode, &mut operands);
         } else if opcode.allowed_flags().contains(Flags::NOWRAP) && self.random.one_in(4) {
-            self.prevent_wrap(opcode, &mut operands);
+            flags = self.prevent_wrap(opcode, &mut operands);
         } else if opcode == Opcode::Swizzle && self.random.one_in(2) {
             operands[1] =
                 self.with_number(Opcode::And, operands[1], 2 * i64::from(ty.lane_count()) - 1);
         } else if opcode.allowed_flags().contains(Flags::UNCHECKED) {
-            self.vary_shift(&mut operands[1]);
+            flags = self.vary_shift(&mut operands[1]);
         } else if opcode == Opcode::Copysign {
             operands[1] = self.determined(operands[1]);
         }
-        let value = self.builder.instruction(opcode, &operands);
+        let value = self.builder.with_flags(flags).instruction(opcode, &operands);
         if only_changes_sign(opcode) && self.exact.contains(&operands[0]) {
             self.exact.push(value);
         }

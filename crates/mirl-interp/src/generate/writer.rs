@@ -244,10 +244,8 @@ impl<'a> Writer<'a> {
         self.builder.ternary(Opcode::Select, condition, then, otherwise)
     }
 
-    /// Gives `flags` to the next instruction, one time in `count`.
-    pub(super) fn sometimes(&mut self, count: u64, flags: Flags) {
-        if self.random.one_in(count) {
-            self.builder.with_flags(flags);
-        }
+    /// `flags` one time in `count`, and else none.
+    pub(super) fn sometimes(&mut self, count: u64, flags: Flags) -> Flags {
+        if self.random.one_in(count) { flags } else { Flags::empty() }
     }
 }

@@ -64,7 +64,7 @@ struct Frame<'a> {
 impl<'a> Interpreter<'a> {
     /// Verifies `module` and lays out its data. There is no host, and no limit on fuel.
     pub fn new(module: &'a Module, target: &Target) -> Result<Self, Error> {
-        module.verify().map_err(Error::Invalid)?;
+        module.verify().and_then(|()| module.verify_layout(target)).map_err(Error::Invalid)?;
         let mut constructors = module.constructors().to_vec();
         constructors.sort_by_key(|constructor| constructor.priority);
         let types = module.types();

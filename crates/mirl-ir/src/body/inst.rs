@@ -130,6 +130,18 @@ impl Inst {
         self.words[index]
     }
 
+    /// Where the list of operands starts in the body's pool.
+    #[inline]
+    pub(super) fn list_start(&self) -> usize {
+        self.words[0].as_bits() as usize
+    }
+
+    /// How many operands the list has.
+    #[inline]
+    pub(super) fn list_len(&self) -> usize {
+        self.words[1].as_bits() as usize
+    }
+
     /// The stated alignment in bytes. Without one, a load or store has its type's, a copy or fill has 1,
     /// and `stack.alloc` has the stack's.
     #[inline]

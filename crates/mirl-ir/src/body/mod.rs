@@ -190,7 +190,7 @@ impl Body {
         let inst = &self.nodes[value].inst;
         match inst.opcode.arity() {
             Some(arity) => &inst.words[..arity.into()],
-            None => &self.operands[inst.words[0].index()..][..inst.words[1].index()],
+            None => &self.operands[inst.list_start()..][..inst.list_len()],
         }
     }
 
@@ -200,7 +200,7 @@ impl Body {
         let inst = &mut self.nodes[value].inst;
         match inst.opcode.arity() {
             Some(arity) => &mut inst.words[..arity.into()],
-            None => &mut self.operands[inst.words[0].index()..][..inst.words[1].index()],
+            None => &mut self.operands[inst.list_start()..][..inst.list_len()],
         }
     }
 
@@ -313,6 +313,15 @@ impl Body {
         let reference = self.signatures.push(signature.clone());
         self.known_signatures.insert(signature.clone(), reference);
         reference
+    }
+
+    /// Changes each signature of the table. Distinct ones must stay distinct.
+    pub(crate) fn map_signatures(&mut self, change: impl Fn(&mut Signature)) {
+        self.known_signatures.clear();
+        for (reference, signature) in &mut self.signatures {
+            change(signature);
+            self.known_signatures.insert(signature.clone(), reference);
+        }
     }
 
     /// The signatures of the body's indirect calls.

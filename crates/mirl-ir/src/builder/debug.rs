@@ -8,7 +8,7 @@ use crate::{Slot, Value, VerifyCause};
 
 /// Debug info for [debuggers](crate::debug). None of them changes the code.
 impl FunctionBuilder<'_> {
-    /// Says where the instructions that follow come from.
+    /// Says where the instructions that follow come from, for debuggers and for errors.
     pub fn set_location(&mut self, location: impl Into<Option<Location>>) {
         self.debug_info();
         self.location = location.into();
@@ -21,36 +21,41 @@ impl FunctionBuilder<'_> {
     }
 
     /// Says that a variable lies in `slot`, `offset` bytes after its start, wherever the variable is in scope.
+    #[track_caller]
     pub fn debug_slot(&mut self, variable: impl Into<Part>, slot: Slot, offset: i64) {
-        self.debug_info().stack_locations.push(StackLocation {
-            part: variable.into(),
-            slot,
-            offset,
-        });
+        if let Some(slot) = self.own(slot, self.body.slots.len()) {
+            let stored = StackLocation { part: variable.into(), slot, offset };
+            self.debug_info().stack_locations.push(stored);
+        }
     }
 
     /// Says that a variable is whatever `var` is given from now on.
+    #[track_caller]
     pub fn debug_var(&mut self, variable: impl Into<Part>, var: Var) {
         self.debug_info();
-        if !self.variables.show(var, variable.into()) {
-            self.fail(VerifyCause::Foreign(var.to_string()), None);
+        if let Some(var) = self.own_var(var) {
+            self.variables.show(var, variable.into());
         }
     }
 
     /// Says that a variable has `value` from here on. If that is [`any`](Self::any), it has none.
+    #[track_caller]
     pub fn debug_value(&mut self, variable: impl Into<Part>, value: Value) {
-        self.bind(variable.into(), value, false);
+        if let Some(value) = self.own(value, self.body.value_count()) {
+            self.bind(variable.into(), value, false);
+        }
     }
 
     /// Says that a variable lies in memory at `address` from here on.
+    #[track_caller]
     pub fn debug_address(&mut self, variable: impl Into<Part>, address: Value) {
-        self.bind(variable.into(), address, true);
+        if let Some(address) = self.own(address, self.body.value_count()) {
+            self.bind(variable.into(), address, true);
+        }
     }
 
+    #[track_caller]
     pub(super) fn bind(&mut self, part: Part, value: Value, is_address: bool) {
-        if !self.owns_value(value) {
-            return self.fail(VerifyCause::Foreign(value.to_string()), None);
-        }
         if self.is_terminated() {
             return self.fail(VerifyCause::Terminated, None);
         }

@@ -1,8 +1,13 @@
 //! The builder's methods that add an instruction. Each opcode is made by the method for its shape.
 
+use std::panic::Location as Caller;
+
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::FunctionBuilder;
+use super::errors::foreign;
+use super::flags::Pending;
 use crate::body::{Body, Inst};
 use crate::shape::Shape;
 use crate::{
@@ -52,81 +57,75 @@ pub(crate) fn miscount(opcode: Opcode, operands: &[Value]) -> Option<VerifyCause
 
 /// Instructions. Each is added to the end of the current block.
 impl FunctionBuilder<'_> {
-    /// Gives `flags` to the next instruction, as in `builder.with_flags(Flags::VOLATILE).load(ty, address)`.
-    pub fn with_flags(&mut self, flags: Flags) -> &mut Self {
-        self.next_flags = self.next_flags | flags;
-        self
-    }
-
-    /// Has the next instruction, an access to memory or a `stack.alloc`, state an alignment.
-    pub fn with_align(&mut self, bytes: u32) -> &mut Self {
-        self.next_align = Some(bytes);
-        self
-    }
-
     /// Any instruction that needs nothing but its operands, such as `select`, `mem.copy` or `trap`.
+    #[track_caller]
     pub fn instruction(&mut self, opcode: Opcode, operands: &[Value]) -> Value {
         self.add_by("instruction", opcode, operands, None)
     }
 
     /// Any instruction that states the type of its result, such as `make`, `splat` or `va.arg`.
+    #[track_caller]
     pub fn typed_instruction(&mut self, opcode: Opcode, ty: Type, operands: &[Value]) -> Value {
         self.add_by("typed_instruction", opcode, operands, Some(ty))
     }
 
     /// An [`instruction`](Self::instruction) with one operand.
+    #[track_caller]
     pub fn unary(&mut self, opcode: Opcode, operand: Value) -> Value {
         self.instruction(opcode, &[operand])
     }
 
     /// An [`instruction`](Self::instruction) with two operands, such as `add`, `icmp.eq` or `ptr.add`.
+    #[track_caller]
     pub fn binary(&mut self, opcode: Opcode, first: Value, second: Value) -> Value {
         self.instruction(opcode, &[first, second])
     }
 
     /// An [`instruction`](Self::instruction) with three operands.
+    #[track_caller]
     pub fn ternary(&mut self, opcode: Opcode, first: Value, second: Value, third: Value) -> Value {
         self.instruction(opcode, &[first, second, third])
     }
 
     /// A conversion of `operand` to `ty`.
+    #[track_caller]
     pub fn convert(&mut self, opcode: Opcode, ty: Type, operand: Value) -> Value {
         self.typed_instruction(opcode, ty, &[operand])
     }
 
-    /// The member at `index` of an aggregate or a vector.
-    pub fn extract(&mut self, whole: Value, index: u32) -> Value {
-        let index = self.iconst(Type::I32, index.into());
-        self.binary(Opcode::Extract, whole, index)
-    }
-
     /// Reads a `ty` from `address`.
+    #[track_caller]
     pub fn load(&mut self, ty: Type, address: Value) -> Value {
         self.typed_instruction(Opcode::Load, ty, &[address])
     }
 
     /// Writes `value` to `address`.
+    #[track_caller]
     pub fn store(&mut self, address: Value, value: Value) {
         self.instruction(Opcode::Store, &[address, value]);
     }
 
     /// Reads a [`Global`](crate::Global) of the module.
+    #[track_caller]
     pub fn get_global(&mut self, global: Symbol) -> Value {
         self.add(Opcode::GlobalGet, &[], Some(global.as_bits()), None, &[])
     }
 
     /// Writes a [`Global`](crate::Global) of the module.
+    #[track_caller]
     pub fn set_global(&mut self, global: Symbol, value: Value) {
         self.add(Opcode::GlobalSet, &[value], Some(global.as_bits()), None, &[]);
     }
 
     /// Calls `function`, and gives its results.
+    #[track_caller]
     pub fn call(&mut self, function: Symbol, args: &[Value]) -> Vec<Value> {
         let call = self.add(Opcode::Call, args, Some(function.as_bits()), None, &[]);
-        add_results(self.module, &mut self.body, call)
+        self.results(call)
     }
 
     /// Calls the function at `address`, and gives its results.
+    #[track_caller]
     pub fn call_indirect(
         &mut self,
         signature: &Signature,
@@ -134,22 +133,34 @@ impl FunctionBuilder<'_> {
         args: &[Value],
     ) -> Vec<Value> {
         let signature = self.body.import_signature(signature).as_bits();
-        let call = self.add(
-            Opcode::CallIndirect,
-            &[args, &[address]].concat(),
-            Some(signature),
-            None,
-            &[],
-        );
-        add_results(self.module, &mut self.body, call)
+        let operands = [args, &[address]].concat();
+        let call = self.add(Opcode::CallIndirect, &operands, Some(signature), None, &[]);
+        self.results(call)
+    }
+
+    /// Ends the block with a call of `function` that takes the place of this function, and returns its results.
+    /// No argument may point into the frame. If the target cannot make the jump, the module does not compile.
+    #[track_caller]
+    pub fn tail_call(&mut self, function: Symbol, args: &[Value]) {
+        let results = self.with_flags(Flags::MUST_TAIL).call(function, args);
+        self.ret(&results);
+    }
+
+    /// A [`tail_call`](Self::tail_call) of the function at `address`.
+    #[track_caller]
+    pub fn tail_call_indirect(&mut self, signature: &Signature, address: Value, args: &[Value]) {
+        let results = self.with_flags(Flags::MUST_TAIL).call_indirect(signature, address, args);
+        self.ret(&results);
     }
 
     /// Goes to `block`.
+    #[track_caller]
     pub fn jump(&mut self, block: Block, args: &[Value]) {
         self.add(Opcode::Br, &[], None, None, &[(block, args)]);
     }
 
     /// Goes to the first block if `condition` is true, else to the second.
+    #[track_caller]
     pub fn brif(
         &mut self,
         condition: Value,
@@ -168,6 +179,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Goes to the block of the case whose constant equals `selector`, or else to `default`.
+    #[track_caller]
     pub fn switch(
         &mut self,
         selector: Value,
@@ -182,11 +194,13 @@ impl FunctionBuilder<'_> {
     }
 
     /// Returns from the function.
+    #[track_caller]
     pub fn ret(&mut self, results: &[Value]) {
         self.instruction(Opcode::Ret, results);
     }
 
     /// Adds an instruction whose opcode the caller of `method` chose.
+    #[track_caller]
     fn add_by(
         &mut self,
         method: &str,
@@ -195,11 +209,12 @@ impl FunctionBuilder<'_> {
         ty: Option<Type>,
     ) -> Value {
         match misuse(method, opcode, operands) {
-            Some(cause) => self.refuse(opcode, None, cause),
+            Some(cause) => self.refuse(opcode, None, ty, cause),
             None => self.add(opcode, operands, None, ty, &[]),
         }
     }
 
+    #[track_caller]
     fn add(
         &mut self,
         opcode: Opcode,
@@ -208,45 +223,79 @@ impl FunctionBuilder<'_> {
         stated: Option<Type>,
         successors: &[Successor<'_>],
     ) -> Value {
-        if let Some(cause) = self.obstacle(operands, successors) {
-            return self.refuse(opcode, immediate, cause);
-        }
-        let mut inst =
-            self.inst(opcode, operands, immediate).with_flags(std::mem::take(&mut self.next_flags));
-        inst = self.next_align.take().map_or(inst, |bytes| inst.with_align(bytes));
+        let own = match self.own_operands(operands, successors) {
+            Ok(own) => own,
+            Err(cause) => return self.refuse(opcode, immediate, stated, cause),
+        };
+        let (operands, mut args) = own.split_at(operands.len());
+        let Pending { flags, align } = std::mem::take(&mut self.pending);
+        let inst = self.inst(opcode, operands, immediate).with_flags(flags);
         self.start_site();
+        let inst = align.map_or(inst, |bytes| inst.with_align(bytes));
         let value = self.body.append(self.block, inst, Type::VOID);
+        self.callers.instructions.push((value, Caller::caller()));
         typing::assign_type(self.module, &mut self.body, value, stated);
-        for &(to, args) in successors {
-            self.body.add_edge(self.block, to, args);
+        for &(to, given) in successors {
+            let own;
+            (own, args) = args.split_at(given.len());
+            self.body.add_edge(self.block, to.untagged(), own);
         }
-        value
+        self.tag.put(value)
     }
 
-    /// Why the body cannot even hold such an instruction.
-    fn obstacle(&self, operands: &[Value], successors: &[Successor<'_>]) -> Option<VerifyCause> {
-        let mut values = operands.iter().chain(successors.iter().flat_map(|(_, args)| *args));
-        if let Some(value) = values.find(|&&value| !self.owns_value(value)) {
-            Some(VerifyCause::Foreign(value.to_string()))
-        } else if let Some((block, _)) =
-            successors.iter().find(|&&(block, _)| !self.owns_block(block))
-        {
-            Some(VerifyCause::Foreign(block.to_string()))
-        } else if let Some(bytes) = self.next_align.filter(|bytes| !bytes.is_power_of_two()) {
-            Some(VerifyCause::Alignment(bytes))
-        } else {
-            self.is_terminated().then_some(VerifyCause::Terminated)
+    /// The operands and then the arguments of each edge, as the body knows them; or why it cannot hold the instruction.
+    #[inline]
+    fn own_operands(
+        &self,
+        operands: &[Value],
+        successors: &[Successor<'_>],
+    ) -> Result<SmallVec<[Value; 8]>, VerifyCause> {
+        let mut own = SmallVec::new();
+        let mut take = |values: &[Value]| {
+            values.iter().try_for_each(|&value| {
+                let taken = self.tag.take(value, self.body.value_count());
+                taken.map(|taken| own.push(taken)).ok_or_else(|| foreign(value))
+            })
+        };
+        take(operands)?;
+        for &(block, args) in successors {
+            take(args)?;
+            self.tag.take(block, self.body.block_count()).ok_or_else(|| foreign(block))?;
+        }
+        match self.pending.align {
+            Some(bytes) if !bytes.is_power_of_two() => Err(VerifyCause::Alignment(bytes)),
+            _ if self.is_terminated() => Err(VerifyCause::Terminated),
+            _ => Ok(own),
         }
     }
 
     /// Remembers `cause`, and gives an instruction that stands in no block.
-    fn refuse(&mut self, opcode: Opcode, immediate: Option<u32>, cause: VerifyCause) -> Value {
-        (self.next_flags, self.next_align) = (Flags::empty(), None);
+    #[cold]
+    #[track_caller]
+    fn refuse(
+        &mut self,
+        opcode: Opcode,
+        immediate: Option<u32>,
+        stated: Option<Type>,
+        cause: VerifyCause,
+    ) -> Value {
+        self.pending = Pending::default();
         let operands = &[Value::new(0); 3][..opcode.arity().unwrap_or(0).into()];
         let inst = self.inst(opcode, operands, immediate);
         let stand_in = self.body.make(inst, Type::VOID);
         self.fail(cause, Some(stand_in));
-        stand_in
+        // With the type that was meant, what follows is not also taken for a mistake.
+        let first_result =
+            typing::callee(self.module, &self.body, &inst).and_then(|own| own.results.first());
+        let ty = stated.or(first_result.map(|result| result.ty));
+        self.body.set_type(stand_in, ty.unwrap_or(Type::VOID));
+        self.tag.put(stand_in)
+    }
+
+    fn results(&mut self, call: Value) -> Vec<Value> {
+        let mut results = add_results(self.module, &mut self.body, call.untagged());
+        results.iter_mut().for_each(|result| *result = self.tag.put(*result));
+        results
     }
 
     fn inst(&mut self, opcode: Opcode, operands: &[Value], immediate: Option<u32>) -> Inst {

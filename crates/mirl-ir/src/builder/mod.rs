@@ -2,24 +2,35 @@
 //!
 //! Invariant: no call panics. One that cannot be carried out is remembered as an error, and gives a
 //! stand-in value; all other checks are the verifier's, which `finish` runs.
+//! Each id that is given out carries the builder's tag, and none in its fields does, but for `params`.
 
+mod aggregates;
 mod debug;
+mod errors;
+mod flags;
 mod frontiers;
 mod instructions;
 mod nearest;
 mod reaching;
 mod ssa;
+pub(crate) mod tag;
 mod variables;
 
+use std::panic::Location as Caller;
+
+use cranelift_entity::{EntityList, ListPool, SecondaryMap};
+
+use self::errors::Callers;
+pub use self::flags::Flagged;
+use self::flags::Pending;
 pub(crate) use self::instructions::{add_results, miscount, misuse};
+use self::tag::Tag;
 pub use self::variables::{Var, Variables};
 use crate::body::{Body, SlotRole, StackSlot};
 use crate::debug::Location;
 use crate::opcode::Properties;
 use crate::verify::{Verifier, defined_signature};
-use crate::{
-    Block, Flags, Module, Slot, Symbol, Type, Value, VerifyCause, VerifyError, VerifyErrors,
-};
+use crate::{Block, Module, Slot, Symbol, Type, Value, VerifyCause, VerifyError, VerifyErrors};
 
 /// Gives a declared function its body.
 ///
@@ -55,38 +66,62 @@ use crate::{
 pub struct FunctionBuilder<'a> {
     module: &'a mut Module,
     function: Symbol,
+    /// Whether the function may have a body already.
+    replaces: bool,
+    tag: Tag,
     body: Body,
     block: Block,
+    /// The parameters of each block, as the front end knows them.
+    params: SecondaryMap<Block, EntityList<Value>>,
+    param_pool: ListPool<Value>,
     variables: Variables,
-    next_flags: Flags,
-    next_align: Option<u32>,
+    pending: Pending,
     location: Option<Location>,
+    callers: Callers,
     errors: Vec<VerifyError>,
 }
 
 impl<'a> FunctionBuilder<'a> {
     /// Starts the body of `function`, in an entry block that has the function's parameters.
+    ///
+    /// To build on several threads, give each a [fork](Module::fork) of the module.
+    #[track_caller]
     pub fn new(module: &'a mut Module, function: Symbol) -> Self {
-        let mut body = Body::default();
-        let block = body.add_block();
-        for param in module.signature(function).into_iter().flat_map(|own| &own.params) {
-            body.add_param(block, param.ty);
-        }
-        Self {
+        let signature = module.signature(function).into_iter();
+        let types: Vec<Type> = signature.flat_map(|own| &own.params).map(|own| own.ty).collect();
+        let body = Body::default();
+        let mut builder = Self {
+            tag: Tag::new(function, module.enclosing_tag),
             module,
             function,
+            replaces: false,
+            block: body.entry(),
             body,
-            block,
+            params: SecondaryMap::new(),
+            param_pool: ListPool::new(),
             variables: Variables::default(),
-            next_flags: Flags::empty(),
-            next_align: None,
+            pending: Pending::default(),
             location: None,
+            callers: Callers::default(),
             errors: Vec::new(),
+        };
+        let entry = builder.create_block();
+        for ty in types {
+            builder.append_block_param(entry, ty);
         }
+        builder
     }
 
-    /// The module, in which symbols and types can be declared while the body is built.
+    /// Starts a body that takes the place of any that `function` has, once it is finished without a mistake.
+    #[track_caller]
+    pub fn replace(module: &'a mut Module, function: Symbol) -> Self {
+        Self { replaces: true, ..Self::new(module, function) }
+    }
+
+    /// The module, in which symbols and types can be declared while the body is built. Another builder can be
+    /// started on it, as for a lambda.
     pub fn module(&mut self) -> &mut Module {
+        self.module.enclosing_tag = Some(self.tag);
         self.module
     }
 
@@ -98,33 +133,22 @@ impl<'a> FunctionBuilder<'a> {
     /// The calls of this builder that could not be carried out or, if there were none, all that the
     /// verifier finds. The function then stays as it was.
     pub fn finish(mut self) -> Result<(), VerifyErrors> {
-        let (module, function) = (self.module, self.function);
-        if defined_signature(module, function).is_some() && module.stored_body(function).is_some() {
-            let cause = VerifyCause::Redefined(format!("@{}", module.name(function)));
-            self.errors.push(VerifyError::of_symbol(module, function, cause));
+        let (function, mut errors) = (self.function, std::mem::take(&mut self.errors));
+        let has_body = self.module.stored_body(function).is_some();
+        if has_body && !self.replaces && defined_signature(self.module, function).is_some() {
+            let cause = VerifyCause::Redefined(format!("@{}", self.module.name(function)));
+            errors.push(VerifyError::of_symbol(self.module, function, cause));
         }
-        if !self.errors.is_empty() {
-            return Err(self.errors.into());
+        std::mem::take(&mut self.variables).resolve(&mut self.body);
+        if errors.is_empty() {
+            let found = Verifier::default().function(self.module, function, &self.body).err();
+            errors.extend(found.into_iter().flatten());
         }
-        self.variables.resolve(&mut self.body);
-        Verifier::default().function(module, function, &self.body)?;
-        module.set_body(function, self.body);
+        if !errors.is_empty() {
+            return Err(self.report(errors));
+        }
+        self.module.set_body(function, self.body);
         Ok(())
-    }
-
-    /// Remembers a mistake in the current block.
-    fn fail(&mut self, cause: VerifyCause, inst: Option<Value>) {
-        let inst = inst.map(|inst| (inst, self.body.insts(self.block).len()));
-        let error = VerifyError::of_symbol(self.module, self.function, cause);
-        self.errors.push(error.in_body(&self.body, Some(self.block), inst));
-    }
-
-    fn owns_value(&self, value: Value) -> bool {
-        value.index() < self.body.value_count()
-    }
-
-    fn owns_block(&self, block: Block) -> bool {
-        block.index() < self.body.block_count()
     }
 }
 
@@ -132,40 +156,40 @@ impl<'a> FunctionBuilder<'a> {
 impl FunctionBuilder<'_> {
     /// The block where the function starts. No branch may lead to it.
     pub fn entry_block(&self) -> Block {
-        self.body.entry()
+        self.tag.put(self.body.entry())
     }
 
     /// Adds an empty block.
+    #[track_caller]
     pub fn create_block(&mut self) -> Block {
-        self.body.add_block()
+        self.callers.blocks.push(Caller::caller());
+        self.tag.put(self.body.add_block())
     }
 
     /// Adds a parameter to `block`.
+    #[track_caller]
     pub fn append_block_param(&mut self, block: Block, ty: Type) -> Value {
-        if self.owns_block(block) {
-            return self.body.add_param(block, ty);
-        }
-        self.fail(VerifyCause::Foreign(block.to_string()), None);
-        self.body.any(ty)
+        let Some(block) = self.own(block, self.body.block_count()) else { return self.any(ty) };
+        let param = self.tag.put(self.body.add_param(block, ty));
+        self.params[block].push(param, &mut self.param_pool);
+        param
     }
 
-    /// The parameters of `block`; those of the entry are the function's.
+    /// The parameters of `block`; those of the entry are the function's. A block of another function has none.
     pub fn block_params(&self, block: Block) -> &[Value] {
-        if self.owns_block(block) { self.body.params(block) } else { &[] }
+        let block = self.tag.take(block, self.body.block_count());
+        block.map_or(&[], |block| self.params[block].as_slice(&self.param_pool))
     }
 
     /// Makes `block` the one to whose end instructions are added.
+    #[track_caller]
     pub fn switch_to_block(&mut self, block: Block) {
-        if self.owns_block(block) {
-            self.block = block;
-        } else {
-            self.fail(VerifyCause::Foreign(block.to_string()), None);
-        }
+        self.block = self.own(block, self.body.block_count()).unwrap_or(self.block);
     }
 
     /// The block to whose end instructions are added.
     pub fn current_block(&self) -> Block {
-        self.block
+        self.tag.put(self.block)
     }
 
     /// Whether the current block has its terminator, and so takes no more instructions.
@@ -179,17 +203,17 @@ impl FunctionBuilder<'_> {
 impl FunctionBuilder<'_> {
     /// The type of `value`; `void` if it is an instruction without a result, or of another function.
     pub fn value_type(&self, value: Value) -> Type {
-        if self.owns_value(value) { self.body.ty(value) } else { Type::VOID }
+        self.tag.take(value, self.body.value_count()).map_or(Type::VOID, |own| self.body.ty(own))
     }
 
     /// An integer or a pointer: `number`, cut to the type's width or widened with its sign.
+    #[track_caller]
     pub fn iconst(&mut self, ty: Type, number: i64) -> Value {
         if !ty.is_int() && ty != Type::PTR {
-            let found = self.module.type_name(ty);
-            self.fail(VerifyCause::InvalidType { what: "an `iconst`", found }, None);
+            self.invalid_type("an `iconst`", ty);
         }
         if number >= 0 || ty.bits() <= 64 {
-            return self.body.constant(ty, number as u64);
+            return self.tag.put(self.body.constant(ty, number as u64));
         }
         let mut words = vec![u64::MAX; ty.bits().div_ceil(64) as usize];
         words[0] = number as u64;
@@ -198,37 +222,41 @@ impl FunctionBuilder<'_> {
 
     /// An `f32`.
     pub fn f32const(&mut self, number: f32) -> Value {
-        self.body.constant(Type::F32, number.to_bits().into())
+        self.tag.put(self.body.constant(Type::F32, number.to_bits().into()))
     }
 
     /// An `f64`.
     pub fn f64const(&mut self, number: f64) -> Value {
-        self.body.constant(Type::F64, number.to_bits())
+        self.tag.put(self.body.constant(Type::F64, number.to_bits()))
     }
 
     /// Any scalar or vector, from its bits: the lowest word first, cut to fit or widened with zeros.
     /// Lanes follow one another without gaps from lane 0, and a pointer counts as 64 bits.
     pub fn constant(&mut self, ty: Type, words: &[u64]) -> Value {
-        self.body.constant_from_words(ty, words)
+        self.tag.put(self.body.constant_from_words(ty, words))
     }
 
     /// An arbitrary value, which may differ at each use.
     pub fn any(&mut self, ty: Type) -> Value {
-        self.body.any(ty)
+        self.tag.put(self.body.any(ty))
     }
 
     /// The address of a function, or that `offset` bytes after the start of data.
     pub fn address(&mut self, symbol: Symbol, offset: i64) -> Value {
-        self.body.address(symbol, offset)
+        self.tag.put(self.body.address(symbol, offset))
     }
 
     /// Makes room in the frame for `count` values of type `ty`, aligned as stated or else as the type is.
     pub fn create_slot(&mut self, ty: Type, count: u64, align: Option<u32>) -> Slot {
-        self.body.slots.push(StackSlot { ty, count, align, role: SlotRole::Plain })
+        self.tag.put(self.body.slots.push(StackSlot { ty, count, align, role: SlotRole::Plain }))
     }
 
     /// The address `offset` bytes after the start of `slot`.
+    #[track_caller]
     pub fn slot_address(&mut self, slot: Slot, offset: i64) -> Value {
-        self.body.slot_address(slot, offset)
+        match self.own(slot, self.body.slots.len()) {
+            Some(slot) => self.tag.put(self.body.slot_address(slot, offset)),
+            None => self.any(Type::PTR),
+        }
     }
 }

@@ -13,7 +13,7 @@ use crate::{Block, Opcode, Type, Value, VerifyCause};
 
 crate::ids::ids! {
     /// A mutable variable of one function, which exists only while its body is built.
-    Var "var";
+    Var "var" by super::tag::strip;
 }
 
 /// A variable is given `value`, or is read into the placeholder `value`.
@@ -107,41 +107,47 @@ pub(super) fn placeholder(body: &mut Body, ty: Type) -> Value {
 /// Mutable variables.
 impl FunctionBuilder<'_> {
     /// Adds a variable. Until it is defined, a scalar or vector is zero and an aggregate is arbitrary.
+    #[track_caller]
     pub fn declare_var(&mut self, ty: Type) -> Var {
         if !self.module.types().is_value_type(ty) {
-            let found = self.module.type_name(ty);
-            self.fail(VerifyCause::InvalidType { what: "a variable", found }, None);
+            self.invalid_type("a variable", ty);
         }
-        self.variables.declare(ty)
+        self.tag.put(self.variables.declare(ty))
     }
 
     /// Gives `var` a new value, from here on.
+    #[track_caller]
     pub fn def_var(&mut self, var: Var, value: Value) {
-        let cause = match self.variables.states.get(var) {
-            None => VerifyCause::Foreign(var.to_string()),
-            _ if !self.owns_value(value) => VerifyCause::Foreign(value.to_string()),
-            _ if self.is_terminated() => VerifyCause::Terminated,
-            Some(state) if state.ty != self.body.ty(value) => VerifyCause::Type {
-                what: format!("the value for {var}"),
-                found: self.module.type_name(self.body.ty(value)),
-                expected: self.module.type_name(state.ty),
-            },
-            Some(_) => {
-                for part in SmallVec::<[Part; 1]>::from_slice(self.variables.parts(var)) {
-                    self.bind(part, value, false);
-                }
-                return self.variables.define(var, self.block, value);
-            }
-        };
-        self.fail(cause, None);
+        let Some(var) = self.own_var(var) else { return };
+        let Some(value) = self.own(value, self.body.value_count()) else { return };
+        let (expected, found) = (self.variables.states[var].ty, self.body.ty(value));
+        if self.is_terminated() {
+            return self.fail(VerifyCause::Terminated, None);
+        }
+        // A value without a type that follows a mistake is the stand-in for it.
+        if found != expected && (found != Type::VOID || self.errors.is_empty()) {
+            let [found, expected] = [found, expected].map(|ty| self.module.type_name(ty));
+            let what = format!("the value for {var}");
+            return self.fail(VerifyCause::Type { what, found, expected }, None);
+        }
+        for part in SmallVec::<[Part; 1]>::from_slice(self.variables.parts(var)) {
+            self.bind(part, value, false);
+        }
+        self.variables.define(var, self.block, value);
     }
 
     /// The value that `var` has here.
+    #[track_caller]
     pub fn use_var(&mut self, var: Var) -> Value {
-        if self.variables.states.is_valid(var) {
-            return self.variables.read(&mut self.body, var, self.block);
+        match self.own_var(var) {
+            Some(var) => self.tag.put(self.variables.read(&mut self.body, var, self.block)),
+            None => self.any(Type::VOID),
         }
-        self.fail(VerifyCause::Foreign(var.to_string()), None);
-        self.body.any(Type::I32)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn own_var(&mut self, var: Var) -> Option<Var> {
+        self.own(var, self.variables.states.len())
     }
 }

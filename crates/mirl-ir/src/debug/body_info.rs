@@ -8,7 +8,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
-use super::{InlinedCall, Location, Part};
+use super::{Info, InlinedCall, Location, Part, SourcePosition};
 use crate::body::{Body, Origin};
 use crate::{Block, Opcode, Slot, Value};
 
@@ -184,6 +184,11 @@ impl Body {
             }
             _ => origin,
         }
+    }
+
+    /// The place in the front end's source that an origin of this body stands for.
+    pub fn source_position(&self, info: &Info, origin: Origin) -> Option<SourcePosition> {
+        info.source_position(&self.debug_info.as_ref()?.location(origin)?)
     }
 
     /// Gives a body that was read from text the debug info that was read with it, whose sites are in the text's order.

@@ -2,11 +2,10 @@
 //!
 //! Invariant, once verified: every id is in range, and a block comes after the scope around it.
 
-use cranelift_entity::PrimaryMap;
-
 use super::types::TypeInfo;
-use super::{File, Location, Scope, Type, Variable};
+use super::{File, Location, Scope, SourcePosition, Type, Variable};
 use crate::Symbol;
+use crate::table::{Position, Table};
 
 /// The language whose syntax a debugger should use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,15 +29,15 @@ pub struct Info {
     #[doc(hidden)]
     pub directory: String,
     #[doc(hidden)]
-    pub files: PrimaryMap<File, String>,
+    pub files: Table<File, String>,
     #[doc(hidden)]
-    pub types: PrimaryMap<Type, TypeInfo>,
+    pub types: Table<Type, TypeInfo>,
     #[doc(hidden)]
-    pub scopes: PrimaryMap<Scope, ScopeInfo>,
+    pub scopes: Table<Scope, ScopeInfo>,
     #[doc(hidden)]
-    pub variables: PrimaryMap<Variable, VariableInfo>,
+    pub variables: Table<Variable, VariableInfo>,
     #[doc(hidden)]
-    pub globals: Vec<GlobalInfo>,
+    pub globals: Table<Position, GlobalInfo>,
     /// A type that was given to a method which needs another kind.
     pub(crate) misused: Option<Type>,
 }
@@ -88,6 +87,29 @@ impl Info {
     /// Debug info that describes nothing yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            language: self.language,
+            directory: self.directory.clone(),
+            files: self.files.fork(),
+            types: self.types.fork(),
+            scopes: self.scopes.fork(),
+            variables: self.variables.fork(),
+            globals: self.globals.fork(),
+            misused: self.misused,
+        }
+    }
+
+    /// The file, line and column of `location`, if it is a line of a file of this module.
+    pub fn source_position(&self, location: &Location) -> Option<SourcePosition> {
+        let function =
+            self.scopes.is_valid(location.scope).then(|| self.function_of(location.scope));
+        let ScopeInfo::Function(function) = self.scopes.get(function?)? else { return None };
+        let path = self.files.get(location.file.unwrap_or(function.file))?.clone();
+        let Location { line, column, .. } = *location;
+        (line > 0).then_some(SourcePosition { path, line, column })
     }
 
     /// Whether no file has been added, and so nothing can be described.

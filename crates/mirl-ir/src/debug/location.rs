@@ -1,5 +1,7 @@
 //! Places in the source, and the parts of variables that debug info is about.
 
+use std::fmt;
+
 use super::{File, InlinedCall, Scope, Variable};
 
 /// A place in the source.
@@ -22,6 +24,25 @@ impl Location {
     /// A place in the file of the scope's function.
     pub fn new(scope: Scope, line: u32, column: u32) -> Self {
         Self { scope, line, column, file: None, inlined_at: None }
+    }
+}
+
+/// A [`Location`] as a message gives it. It shows as `path:line:column`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourcePosition {
+    /// The path that the file was given.
+    pub path: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Counted from 1, or zero for the whole line.
+    pub column: u32,
+}
+
+impl fmt::Display for SourcePosition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)?;
+        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
     }
 }
 

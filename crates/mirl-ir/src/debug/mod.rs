@@ -32,7 +32,7 @@ pub(crate) mod own_source;
 pub(crate) mod types;
 
 pub use self::info::{Info, Language};
-pub use self::location::{Location, Part};
+pub use self::location::{Location, Part, SourcePosition};
 pub use self::types::{Encoding, Member};
 
 crate::ids::ids! {

@@ -76,6 +76,23 @@ impl TypeInfo {
             Self::Function { params, result, .. } => params.iter().chain(result).copied().collect(),
         }
     }
+
+    /// Replaces each type that this one names with what `change` gives for it.
+    pub(crate) fn map_named(&mut self, change: impl Fn(Type) -> Type) {
+        let change = |named: &mut Type| *named = change(*named);
+        match self {
+            Self::Base { .. } => {}
+            Self::Pointer(of)
+            | Self::Constant(of)
+            | Self::Volatile(of)
+            | Self::Alias { of, .. } => of.iter_mut().for_each(change),
+            Self::Array { element: of, .. } | Self::Enum { base: of, .. } => change(of),
+            Self::Record { members, .. } => members.iter_mut().for_each(|own| change(&mut own.ty)),
+            Self::Function { params, result, .. } => {
+                params.iter_mut().chain(result).for_each(change)
+            }
+        }
+    }
 }
 
 /// Types. Sizes are in bytes, and `None` in the place of a type is `void`.

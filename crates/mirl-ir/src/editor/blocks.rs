@@ -116,7 +116,8 @@ impl BodyEditor<'_> {
 
     /// Whether all of `blocks` are of this body. If not, that is remembered.
     fn owns_blocks(&mut self, blocks: impl IntoIterator<Item = Block>) -> bool {
-        let foreign = blocks.into_iter().find(|block| block.index() >= self.body.block_count());
+        let count = self.body.block_count();
+        let foreign = blocks.into_iter().find(|block| block.as_bits() as usize >= count);
         foreign.inspect(|block| self.fail(VerifyCause::Foreign(block.to_string()))).is_none()
     }
 }

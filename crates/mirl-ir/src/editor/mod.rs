@@ -138,8 +138,10 @@ impl<'a> BodyEditor<'a> {
         }
         self.commit();
         self.update_debug_info();
-        Verifier::new().function(self.module, self.function, &self.body)?;
-        Ok(self.body.into())
+        match Verifier::new().function(self.module, self.function, &self.body) {
+            Ok(_) => Ok(self.body.into()),
+            Err(errors) => Err(errors.with_listing(self.module, self.function, self.body)),
+        }
     }
 
     /// A variable follows its value to what replaced it, and has no place if that was removed.
@@ -165,7 +167,8 @@ impl<'a> BodyEditor<'a> {
 
     /// Whether all of `values` are of this body. If not, that is remembered.
     fn owns(&mut self, values: &[Value]) -> bool {
-        let foreign = values.iter().find(|value| value.index() >= self.body.value_count());
+        let count = self.body.value_count();
+        let foreign = values.iter().find(|value| value.as_bits() as usize >= count);
         foreign.inspect(|value| self.fail(VerifyCause::Foreign(value.to_string()))).is_none()
     }
 

@@ -114,6 +114,32 @@ impl Initializer {
         self
     }
 
+    /// Appends the contents of `other`.
+    pub(super) fn append(&mut self, other: &Self) {
+        for piece in &other.pieces {
+            match piece {
+                Piece::Bytes(bytes) => _ = self.bytes(bytes),
+                Piece::Zeros(count) => _ = self.zeros(*count),
+                Piece::Scalar(..) | Piece::Address(..) | Piece::Difference(_) => {
+                    self.pieces.push(piece.clone());
+                }
+            }
+        }
+    }
+
+    /// Replaces each symbol with what `change` gives for it.
+    pub(super) fn map_symbols(&mut self, change: impl Fn(Symbol) -> Symbol) {
+        for piece in &mut self.pieces {
+            match piece {
+                Piece::Bytes(_) | Piece::Zeros(_) | Piece::Scalar(..) => {}
+                Piece::Address(symbol, _) => *symbol = change(*symbol),
+                Piece::Difference(Difference { of, from, .. }) => {
+                    (*of, *from) = (change(*of), change(*from));
+                }
+            }
+        }
+    }
+
     /// The contents, in order.
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces

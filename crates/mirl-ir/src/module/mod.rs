@@ -1,29 +1,40 @@
 //! A module: a table of declarations, and bodies that can each be compiled alone.
 
+mod constant;
+mod fork;
 mod initializer;
 mod items;
+mod layout;
+mod merge;
 mod names;
 mod overlay;
 mod secrets;
 mod source;
+mod type_names;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use std::sync::{Arc, OnceLock};
 
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+pub use self::constant::{Constant, ConstantError};
+pub use self::fork::{Fork, Patch};
 pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
     Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution,
     Visibility,
 };
+pub use self::merge::{MergeError, Renumbering};
 use self::names::NameTable;
 pub use self::overlay::Overlay;
 pub use self::secrets::Secrets;
 pub use self::source::{BodyReader, ModuleSource};
 use crate::body::{Body, BodyView, FunctionBody};
+use crate::builder::tag::Tag;
+use crate::layout::DataLayout;
 use crate::notes::Notes;
-use crate::spelling::Spellings;
-use crate::{
-    Aggregate, Comdat, Features, Signature, Symbol, Target, TargetError, Type, Types, debug,
-};
+use crate::table::{Layers, Table};
+use crate::{Comdat, Features, Signature, Symbol, Target, TargetError, Type, Types, debug};
 
 /// Functions and data that are compiled together.
 ///
@@ -31,17 +42,24 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     types: Types,
-    type_names: Spellings,
+    type_names: Layers<FxHashMap<Type, String>>,
+    /// Set once a size or an offset has been given out.
+    layout_is_fixed: OnceLock<()>,
     names: NameTable,
-    declarations: PrimaryMap<Symbol, Declaration>,
-    bodies: SecondaryMap<Symbol, Option<Box<Body>>>,
+    declarations: Table<Symbol, Declaration>,
+    /// As long as `declarations`.
+    bodies: Table<Symbol, Option<Arc<Body>>>,
     comdats: NameTable,
-    constructors: Vec<Constructor>,
-    custom_sections: Vec<CustomSection>,
+    constructors: Arc<Vec<Constructor>>,
+    custom_sections: Arc<Vec<CustomSection>>,
     target: Option<String>,
     features: Option<Features>,
     debug: debug::Info,
-    notes: Notes,
+    notes: Arc<Notes>,
+    /// Tells the patches of this module, and of its clones, from all others.
+    identity: Arc<()>,
+    /// That of the builder which last lent the module out, and so may be open around the next one.
+    pub(crate) enclosing_tag: Option<Tag>,
 }
 
 /// A function that runs before the program does.
@@ -103,6 +121,7 @@ impl Module {
     /// Adds a symbol.
     pub fn declare(&mut self, name: &str, declaration: Declaration) -> Result<Symbol, ModuleError> {
         self.names.insert(name).map_err(|_| ModuleError::Duplicate(name.to_owned()))?;
+        self.bodies.push(None);
         Ok(self.declarations.push(declaration))
     }
 
@@ -128,12 +147,18 @@ impl Module {
 
     /// Adds local data under a name of the module's choosing, such as a literal. Its address may be that of equal data.
     pub fn declare_anonymous_data(&mut self, data: Data) -> Symbol {
-        let mut number = self.declarations.len();
-        while self.names.insert(&format!("anonymous.{number}")).is_err() {
-            number += 1;
-        }
-        self.declarations
-            .push(Declaration { unnamed_address: true, ..Declaration::new(data, Linkage::Local) })
+        let declaration = Declaration::new(data, Linkage::Local);
+        self.declare_numbered("anonymous", Declaration { unnamed_address: true, ..declaration })
+    }
+
+    /// Adds a local function, such as a lambda, whose name is `stem` and a number of the module's choosing.
+    pub fn declare_anonymous_function(&mut self, stem: &str, signature: Signature) -> Symbol {
+        self.declare_numbered(stem, Declaration::new(Function::new(signature), Linkage::Local))
+    }
+
+    fn declare_numbered(&mut self, stem: &str, declaration: Declaration) -> Symbol {
+        let name = self.names.unused(stem, self.declarations.len());
+        self.declare(&name, declaration).expect("the name is unused")
     }
 
     /// The symbol called `name`.
@@ -179,7 +204,7 @@ impl Module {
 
     /// Gives `function` a body, in place of any that it had.
     pub fn set_body(&mut self, function: Symbol, body: impl Into<FunctionBody>) {
-        self.bodies[function] = Some(Box::new(body.into().into_storage()));
+        self.bodies.set(function, Some(Arc::new(body.into().into_storage())));
     }
 
     /// The comdat called `name`, made if it is new.
@@ -194,12 +219,13 @@ impl Module {
 
     /// Has `function`, which takes and gives nothing, run before the program. Lower priorities run first.
     pub fn add_constructor(&mut self, function: Symbol, priority: u32) {
-        self.constructors.push(Constructor { function, priority });
+        Arc::make_mut(&mut self.constructors).push(Constructor { function, priority });
     }
 
     /// Has the output carry a custom section.
     pub fn add_custom_section(&mut self, name: &str, bytes: Vec<u8>) {
-        self.custom_sections.push(CustomSection { name: name.to_owned(), bytes });
+        Arc::make_mut(&mut self.custom_sections)
+            .push(CustomSection { name: name.to_owned(), bytes });
     }
 
     /// The name or triple of the target that the module was written for, if it says.
@@ -207,8 +233,12 @@ impl Module {
         self.target.as_deref()
     }
 
-    /// States the target that is used when the caller names none.
+    /// States the target that is used when the caller names none. It also decides the [layout](Self::layouts) of
+    /// types, unless that has been asked for already.
     pub fn set_target(&mut self, name: &str) {
+        if let (None, Ok(target)) = (self.fixed_layout(), Target::named(name)) {
+            self.types.set_data_layout(DataLayout::of(&target));
+        }
         self.target = Some(name.to_owned());
     }
 
@@ -240,7 +270,7 @@ impl Module {
     }
 
     pub(crate) fn body_mut(&mut self, function: Symbol) -> Option<&mut Body> {
-        self.bodies[function].as_deref_mut()
+        self.bodies.get_mut(function)?.as_mut().map(Arc::make_mut)
     }
 
     pub(crate) fn notes(&self) -> &Notes {
@@ -248,28 +278,7 @@ impl Module {
     }
 
     pub(crate) fn notes_mut(&mut self) -> &mut Notes {
-        &mut self.notes
-    }
-
-    /// Gives an aggregate a name for error messages, unless it has one.
-    pub(crate) fn name_type(&mut self, ty: Type, name: &str) {
-        if let Some(index) =
-            ty.aggregate_index().filter(|&index| self.type_names.get(index).is_none())
-        {
-            self.type_names.set(index, name);
-        }
-    }
-
-    /// What an error message calls `ty`.
-    pub(crate) fn type_name(&self, ty: Type) -> String {
-        let name =
-            |ty: Type| self.type_names.get(ty.aggregate_index()?).map(|name| format!("${name}"));
-        name(ty).unwrap_or_else(|| match self.types.get(ty) {
-            Some(&Aggregate::Array(element, length)) => {
-                format!("[{length} x {}]", name(element).unwrap_or_else(|| element.to_string()))
-            }
-            _ => ty.to_string(),
-        })
+        Arc::make_mut(&mut self.notes)
     }
 }
 
@@ -288,7 +297,7 @@ impl Module {
 
     #[doc(hidden)]
     pub fn stored_body(&self, function: Symbol) -> Option<&Body> {
-        self.bodies[function].as_deref()
+        self.bodies.get(function)?.as_deref()
     }
 
     /// The functions that the module defines, in the order of declaration.

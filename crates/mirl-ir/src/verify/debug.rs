@@ -32,7 +32,7 @@ pub fn debug_info_fault(info: &Info) -> Checked {
         });
     }
     info.types.values().flat_map(|ty| ty.named()).try_for_each(ty)?;
-    for (scope, body_info) in &info.scopes {
+    for (scope, body_info) in info.scopes.iter() {
         match body_info {
             ScopeInfo::Block { parent, .. } => within(*parent, scope.index())?,
             ScopeInfo::Function(function) => {
@@ -44,7 +44,7 @@ pub fn debug_info_fault(info: &Info) -> Checked {
         ty(variable.ty).and(within(variable.scope, info.scopes.len()))?;
     }
     info.globals
-        .iter()
+        .values()
         .try_for_each(|global| global_fault(info, global.ty, global.file, global.scope))
 }
 
@@ -71,9 +71,11 @@ pub fn part_fault(info: &Info, part: Part, calls: usize) -> Checked {
 
 pub(super) fn check_module(module: &Module) -> Checked {
     debug_info_fault(module.debug())?;
-    module.debug().globals.iter().try_for_each(|global| match module.resolved_item(global.symbol) {
-        Some(Item::Data(_) | Item::Global(_)) => Ok(()),
-        _ => Err(wrong_symbol(module, global.symbol, "data or a variable")),
+    module.debug().globals.values().try_for_each(|global| {
+        match module.resolved_item(global.symbol) {
+            Some(Item::Data(_) | Item::Global(_)) => Ok(()),
+            _ => Err(wrong_symbol(module, global.symbol, "data or a variable")),
+        }
     })
 }
 

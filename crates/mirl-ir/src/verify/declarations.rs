@@ -30,7 +30,7 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
             errors.push(VerifyError::of_symbol(module, function, cause));
         }
     }
-    errors.extend(super::debug::check_module(module).err().map(VerifyError::of_debug_info));
+    errors.extend(super::debug::check_module(module).err().map(VerifyError::of_module));
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 

@@ -1,8 +1,10 @@
 //! What the verifier can find wrong, and where.
 
 use std::fmt;
+use std::panic::Location as Caller;
 
 use crate::body::Origin;
+use crate::debug::SourcePosition;
 use crate::{Block, Module, Opcode, Symbol, Value};
 
 /// A rule of the IR that is broken, and the place where it is.
@@ -10,10 +12,12 @@ use crate::{Block, Module, Opcode, Symbol, Value};
 pub struct VerifyError {
     pub(super) name: String,
     /// The block, and what the text form calls it.
-    pub(super) block: Option<(Block, String)>,
+    pub(crate) block: Option<(Block, String)>,
     /// The instruction, and words that tell it from the others in its block.
-    pub(super) instruction: Option<(Value, String)>,
+    pub(crate) instruction: Option<(Value, String)>,
     pub(super) origin: Origin,
+    pub(crate) position: Option<SourcePosition>,
+    pub(crate) caller: Option<&'static Caller<'static>>,
     pub(super) cause: VerifyCause,
 }
 
@@ -24,15 +28,17 @@ impl VerifyError {
             Some(declaration) => (module.name(symbol).to_owned(), declaration.origin),
             None => (symbol.to_string(), Origin::default()),
         };
-        Self { name, block: None, instruction: None, origin, cause }
+        Self { name, origin, ..Self::of_module(cause) }
     }
 
-    pub(crate) fn of_debug_info(cause: VerifyCause) -> Self {
+    pub(crate) fn of_module(cause: VerifyCause) -> Self {
         Self {
             name: String::new(),
             block: None,
             instruction: None,
             origin: Origin::default(),
+            position: None,
+            caller: None,
             cause,
         }
     }
@@ -42,7 +48,7 @@ impl VerifyError {
         Self::of_symbol(module, function, VerifyCause::MissingBody)
     }
 
-    /// The name of the function or other symbol that is wrong; empty for the debug info of the module.
+    /// The name of the function or other symbol that is wrong; empty for the module as a whole.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -62,6 +68,16 @@ impl VerifyError {
         self.origin.offset()
     }
 
+    /// The place in the front end's source, if the code has a [location](crate::FunctionBuilder::set_location).
+    pub fn source_position(&self) -> Option<&SourcePosition> {
+        self.position.as_ref()
+    }
+
+    /// The call in the front end that made the instruction or the block, if the error comes from a builder.
+    pub fn caller(&self) -> Option<&'static Caller<'static>> {
+        self.caller
+    }
+
     /// What is wrong.
     pub fn cause(&self) -> &VerifyCause {
         &self.cause
@@ -70,6 +86,10 @@ impl VerifyError {
 
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Whoever has the text of the IR puts the place in that first.
+        if let (Some(position), None) = (&self.position, self.offset()) {
+            write!(f, "{position}: ")?;
+        }
         match &*self.name {
             "" => write!(f, "in the module")?,
             name => write!(f, "in @{name}")?,
@@ -80,7 +100,8 @@ impl fmt::Display for VerifyError {
         if let Some((_, instruction)) = &self.instruction {
             write!(f, ", {instruction}")?;
         }
-        write!(f, ": {}", self.cause)
+        write!(f, ": {}", self.cause)?;
+        self.caller.map_or(Ok(()), |caller| write!(f, " (built at {caller})"))
     }
 }
 
@@ -157,4 +178,12 @@ pub enum VerifyCause {
     Terminated,
     #[error("`{0}` is made with `FunctionBuilder::{1}`")]
     Method(Opcode, &'static str),
+    #[error("`{0}` applies to the instruction that is made on its result, and none was")]
+    Unapplied(&'static str),
+    #[error("member {index} of {ty} does not exist, or has no address")]
+    #[non_exhaustive]
+    NoAddress { ty: String, index: u64 },
+    #[error("its types were laid out by `{own}`, but the target `{target}` has `{other}`")]
+    #[non_exhaustive]
+    Layout { own: String, target: String, other: String },
 }

@@ -35,7 +35,7 @@ impl<'a> Report<'a> {
     #[cold]
     pub(super) fn fail(&mut self, cause: VerifyCause) {
         let error = VerifyError::of_symbol(self.module, self.function, cause);
-        self.errors.push(error.in_body(self.body, self.block, self.inst));
+        self.errors.push(error.in_body(self.module, self.body, self.block, self.inst));
     }
 
     #[cold]
@@ -92,6 +92,7 @@ impl VerifyError {
     /// The same error in a block, and at the instruction that has this position there.
     pub(crate) fn in_body(
         mut self,
+        module: &Module,
         body: &Body,
         block: Option<Block>,
         inst: Option<(Value, usize)>,
@@ -110,9 +111,9 @@ impl VerifyError {
             let block = block?;
             body.insts(block).last().or(body.params(block).last()).copied()
         });
-        let origin = nearest
-            .filter(|v| v.index() < body.value_count())
-            .map(|v| body.text_origin(body.origin(v)));
+        let origin = nearest.filter(|v| v.index() < body.value_count()).map(|v| body.origin(v));
+        self.position = origin.and_then(|origin| body.source_position(module.debug(), origin));
+        let origin = origin.map(|origin| body.text_origin(origin));
         self.origin = origin.filter(|origin| origin.offset().is_some()).unwrap_or(self.origin);
         self
     }

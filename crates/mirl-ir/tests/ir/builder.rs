@@ -3,7 +3,7 @@
 use mirl_ir::internal::Shape;
 use mirl_ir::{
     Block, Declaration, Flags, FunctionBuilder, Global, Linkage, Module, Opcode, Signature, Slot,
-    Symbol, Type, Value, Var,
+    Symbol, Type, Value, Var, VerifyError,
 };
 use proptest::prelude::*;
 
@@ -18,8 +18,15 @@ fn build(
     fill(&mut builder, function, params);
     match builder.finish() {
         Ok(()) => Ok(module.to_string()),
-        Err(errors) => Err(errors.iter().map(|error| format!("{error}\n")).collect()),
+        Err(errors) => Err(errors.iter().map(|error| without_caller(error) + "\n").collect()),
     }
+}
+
+/// The message of `error`, without the line of this file that it names.
+fn without_caller(error: &VerifyError) -> String {
+    let caller = error.caller().unwrap();
+    assert_eq!(caller.file(), file!());
+    error.to_string().strip_suffix(&format!(" (built at {caller})")).unwrap().to_owned()
 }
 
 fn signature() -> Signature {
@@ -132,6 +139,7 @@ fn calls_that_cannot_be_carried_out() {
         let var = b.declare_var(Type::I32);
         b.def_var(var, address);
         b.use_var(Var::from_bits(9));
+        b.slot_address(Slot::from_bits(9), 0);
         b.ret(&[number, address]);
         b.ret(&[number, address]);
         b.def_var(var, number);
@@ -150,8 +158,6 @@ fn mistakes_that_the_verifier_finds() {
         b.def_var(var, from_the_future);
         let nothing = b.instruction(Opcode::Fence, &[]);
         b.store(address, nothing);
-        let stray = b.slot_address(Slot::from_bits(9), 0);
-        b.store(stray, number);
         b.call(Symbol::from_bits(9), &[]);
         b.jump(later, &[number]);
     });
@@ -165,7 +171,7 @@ fn only_a_function_that_awaits_a_body_gets_one() {
     let messages = [0, 1, 2].map(|index| {
         let mut builder = FunctionBuilder::new(&mut module, Symbol::from_bits(index));
         builder.ret(&[]);
-        builder.finish().unwrap_err()[0].to_string()
+        without_caller(&builder.finish().unwrap_err()[0])
     });
     assert_eq!(
         messages,

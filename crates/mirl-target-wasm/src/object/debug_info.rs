@@ -64,7 +64,7 @@ impl<'m> ObjectDebugInfo<'m> {
                 AddressSize::Wasm32
             },
             functions,
-            global_places: info.globals.iter().map(|global| place_of(global.symbol)).collect(),
+            global_places: info.globals.values().map(|global| place_of(global.symbol)).collect(),
             stack_pointer,
             symbol_count: object.symbols().len(),
         }
@@ -112,7 +112,7 @@ impl<'m> ObjectDebugInfo<'m> {
             }
             unit.add_function(symbol, &info)?;
         }
-        for (global, &place) in self.info.globals.iter().zip(&self.global_places) {
+        for (global, &place) in self.info.globals.values().zip(&self.global_places) {
             unit.add_global(
                 &global.name,
                 global.ty,

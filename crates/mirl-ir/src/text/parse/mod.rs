@@ -22,6 +22,7 @@ use self::debug_info::DebugEntryNames;
 use super::error::{Cause, Parsed};
 use super::lexer::{self, Kind};
 use super::{DEFAULT_PRIORITY, VERSION};
+use crate::layout::DataLayout;
 use crate::notes::{Anchor, Remark};
 use crate::{Features, Module, Symbol, Type};
 
@@ -102,6 +103,8 @@ impl<'a> Parser<'a> {
         let anchor = match self.at.advance() {
             "target" if self.module.target().is_some() => return Err(repeated()),
             "features" if self.module.features().is_some() => return Err(repeated()),
+            "layout" if self.module.fixed_layout().is_some() => return Err(repeated()),
+            "layout" => self.layout()?,
             "target" => {
                 self.module.set_target(&self.at.string()?);
                 Anchor::Target
@@ -132,6 +135,17 @@ impl<'a> Parser<'a> {
         };
         self.mark(start, None, anchor);
         Ok(())
+    }
+
+    fn layout(&mut self) -> Parsed<Anchor> {
+        self.at.expect("pointer_bits")?;
+        let (start, pointer_bits) = (self.at, self.at.number()?);
+        if !matches!(pointer_bits, 32 | 64) {
+            return Err(start.expected("32 or 64"));
+        }
+        self.at.expect("max_scalar_align")?;
+        self.module.fix_layout(DataLayout { pointer_bits, max_scalar_align: self.at.alignment()? });
+        Ok(Anchor::Layout)
     }
 
     fn features(&mut self) -> Parsed<Anchor> {

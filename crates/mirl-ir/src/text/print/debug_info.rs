@@ -67,19 +67,19 @@ impl Printer<'_> {
                 ),
             );
         }
-        for (file, path) in &info.files {
+        for (file, path) in info.files.iter() {
             self.entry(page, DebugEntry::File(file), &format!("file {}", string(path)));
         }
-        for (ty, stated) in &info.types {
+        for (ty, stated) in info.types.iter() {
             self.type_info(page, ty, stated);
         }
-        for (scope, stated) in &info.scopes {
+        for (scope, stated) in info.scopes.iter() {
             self.entry(page, DebugEntry::Scope(scope), &self.scope_info(stated));
         }
-        for (variable, stated) in &info.variables {
+        for (variable, stated) in info.variables.iter() {
             self.entry(page, DebugEntry::Variable(variable), &self.variable_info(stated));
         }
-        for (position, global) in info.globals.iter().enumerate() {
+        for (position, global) in info.globals.values().enumerate() {
             let (symbol, ty, file) = (
                 self.symbol(global.symbol),
                 self.debug_type(global.ty),

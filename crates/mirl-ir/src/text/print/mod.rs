@@ -84,6 +84,9 @@ impl<'a> Printer<'a> {
         if let Some(target) = self.module.target() {
             page.line(Anchor::Target, &format!("target {}", quote::string(target)));
         }
+        if let Some(layout) = self.module.fixed_layout() {
+            page.line(Anchor::Layout, &format!("layout {layout}"));
+        }
         if let Some(features) = self.module.features() {
             let names = features.names().map(|name| (Anchor::Feature(name), quote::string(name)));
             page.list(Anchor::Features, "features [", names.collect(), "]");

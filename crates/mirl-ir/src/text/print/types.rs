@@ -31,10 +31,16 @@ impl<'a> TypeNames<'a> {
         let mut names = Self { module, definitions: Vec::new(), first: FxHashMap::default() };
         let given = &module.notes().definitions;
         given.iter().for_each(|(name, ty)| names.define(name, *ty));
-        let taken = given.iter().map(|(name, _)| name.as_str()).collect();
+        let mut taken: FxHashSet<_> = given.iter().map(|(name, _)| name.clone()).collect();
         for (index, (ty, aggregate)) in module.types().iter().enumerate() {
-            if !matches!(aggregate, Aggregate::Array(..)) && !names.first.contains_key(&ty) {
-                names.define(&unused_name(format!("t{index}"), &taken), ty);
+            let own = module.given_name(ty);
+            let needs_name = own.is_some() || !matches!(aggregate, Aggregate::Array(..));
+            if needs_name && !names.first.contains_key(&ty) {
+                let mut name = own.map_or_else(|| format!("t{index}"), str::to_owned);
+                while !taken.insert(name.clone()) {
+                    name += &own.map_or("_".to_owned(), |_| format!(".{index}"));
+                }
+                names.define(&name, ty);
             }
         }
         names

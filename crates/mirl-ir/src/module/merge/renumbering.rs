@@ -1,0 +1,156 @@
+//! The ids that added things get in their new module, and the rewriting of all that names them.
+
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+
+use crate::body::Body;
+use crate::debug::{self, File, Location, Scope, Variable};
+use crate::{Declaration, Item, Signature, Symbol, Type};
+
+/// What an id becomes that stood for nothing, so that it does not come to stand for something.
+const NOTHING: usize = Type::MAX_AGGREGATES - 1;
+
+/// What the ids of a [fork](crate::Module::apply), or of a module that was [merged](crate::Module::merge), have become.
+#[derive(Clone, Debug, Default)]
+pub struct Renumbering {
+    pub(super) symbols: IdMap,
+    pub(super) aggregates: IdMap,
+    pub(super) comdats: IdMap,
+    pub(super) files: Shift,
+    pub(super) debug_types: Shift,
+    pub(super) scopes: Shift,
+    pub(super) variables: Shift,
+}
+
+/// The new index of each id from `first` on. The earlier ones stay.
+#[derive(Clone, Debug, Default)]
+pub(super) struct IdMap {
+    first: usize,
+    new: Vec<u32>,
+}
+
+impl IdMap {
+    pub(super) fn new(first: usize) -> Self {
+        Self { first, new: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, new: usize) {
+        self.new.push(new as u32);
+    }
+
+    #[inline]
+    fn index(&self, old: usize) -> usize {
+        let Some(position) = old.checked_sub(self.first) else { return old };
+        self.new.get(position).map_or(NOTHING, |&new| new as usize)
+    }
+
+    #[inline]
+    pub(super) fn get<K: EntityRef>(&self, old: K) -> K {
+        K::new(self.index(old.index()))
+    }
+
+    fn is_identity(&self) -> bool {
+        (self.first..).zip(&self.new).all(|(old, &new)| old == new as usize)
+    }
+}
+
+/// The ids in `old` move to `start` and keep their order. The earlier ones stay.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Shift {
+    pub(super) old: Range<usize>,
+    pub(super) start: usize,
+}
+
+impl Shift {
+    #[inline]
+    fn get<K: EntityRef>(&self, old: K) -> K {
+        match old.index().checked_sub(self.old.start) {
+            None => old,
+            Some(position) if position < self.old.len() => K::new(self.start + position),
+            Some(_) => K::new(NOTHING),
+        }
+    }
+
+    fn is_identity(&self) -> bool {
+        self.old.is_empty() || self.old.start == self.start
+    }
+}
+
+impl Renumbering {
+    /// What `symbol` has become.
+    #[inline]
+    pub fn symbol(&self, symbol: Symbol) -> Symbol {
+        self.symbols.get(symbol)
+    }
+
+    /// What `ty` has become.
+    #[inline]
+    pub fn ty(&self, ty: Type) -> Type {
+        ty.aggregate_index().map_or(ty, |index| Type::aggregate(self.aggregates.index(index)))
+    }
+
+    /// What a file of the debug info has become.
+    pub fn debug_file(&self, file: File) -> File {
+        self.files.get(file)
+    }
+
+    /// What a type of the debug info has become.
+    pub fn debug_type(&self, ty: debug::Type) -> debug::Type {
+        self.debug_types.get(ty)
+    }
+
+    /// What a scope of the debug info has become.
+    pub fn debug_scope(&self, scope: Scope) -> Scope {
+        self.scopes.get(scope)
+    }
+
+    /// What a variable of the debug info has become.
+    pub fn debug_variable(&self, variable: Variable) -> Variable {
+        self.variables.get(variable)
+    }
+
+    pub(super) fn is_identity(&self) -> bool {
+        let Self { symbols, aggregates, comdats, files, debug_types, scopes, variables } = self;
+        [symbols, aggregates, comdats].into_iter().all(IdMap::is_identity)
+            && [files, debug_types, scopes, variables].into_iter().all(Shift::is_identity)
+    }
+
+    pub(super) fn renumber_declaration(&self, declaration: &mut Declaration) {
+        declaration.comdat = declaration.comdat.map(|comdat| self.comdats.get(comdat));
+        match &mut declaration.item {
+            Item::Function(function) => self.renumber_signature(&mut function.signature),
+            Item::Data(data) => data.initializer.map_symbols(|symbol| self.symbol(symbol)),
+            Item::Global(global) => global.ty = self.ty(global.ty),
+            Item::Alias(alias) => alias.of = self.symbol(alias.of),
+        }
+    }
+
+    fn renumber_signature(&self, signature: &mut Signature) {
+        for param in signature.params.iter_mut().chain(&mut signature.results) {
+            param.ty = self.ty(param.ty);
+        }
+    }
+
+    pub(super) fn renumber_body(&self, body: &mut Body) {
+        for value in body.values() {
+            body.set_type(value, self.ty(body.ty(value)));
+            let inst = body.inst_mut(value);
+            if let Some(symbol) = inst.named_symbol() {
+                *inst = inst.with_symbol(self.symbol(symbol));
+            }
+        }
+        body.slots.values_mut().for_each(|slot| slot.ty = self.ty(slot.ty));
+        body.map_signatures(|signature| self.renumber_signature(signature));
+
+        let Some(info) = &mut body.debug_info else { return };
+        let locations = info.sites.iter_mut().filter_map(|site| site.location.as_mut());
+        for Location { scope, file, .. } in locations.chain(info.calls.values_mut()) {
+            (*scope, *file) = (self.debug_scope(*scope), file.map(|file| self.debug_file(file)));
+        }
+        let bound = info.bindings.values_mut().flatten().map(|binding| &mut binding.part);
+        for part in bound.chain(info.stack_locations.iter_mut().map(|stored| &mut stored.part)) {
+            part.variable = self.debug_variable(part.variable);
+        }
+    }
+}

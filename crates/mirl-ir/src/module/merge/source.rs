@@ -1,0 +1,81 @@
+//! Reads and verifies the whole of a source, to merge it into a module.
+
+use super::{Additions, DebugAdditions, MergeError, NewBody, Renumbering};
+use crate::body::{Body, Origin};
+use crate::{BodyReader, Module, ModuleSource, Verifier};
+
+impl Module {
+    /// Adds all of `source`, as a linker would, so that its functions can be inlined into the module's own.
+    ///
+    /// A symbol that is not local meets the module's of the same name: a definition takes the place of an import, and a
+    /// strong one that of a weak one. A local symbol whose name is needed gets a suffix. The module's own ids stay, and
+    /// the result tells what those of `source` have become.
+    ///
+    /// The module keeps its features, and its target if it states one.
+    ///
+    /// ```
+    /// use mirl_ir::{Linkage, Module};
+    ///
+    /// let mut module = Module::parse("mirl 1\nimport func @stop()")?;
+    /// module.merge(&Module::parse("mirl 1\nexport hidden func @stop() { trap }")?)?;
+    /// assert_eq!(module.declaration(module.find("stop").unwrap()).linkage, Linkage::Export);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `source` cannot be read or is not valid, or the two clash. The module then stays as it was.
+    pub fn merge(&mut self, source: &impl ModuleSource) -> Result<Renumbering, MergeError> {
+        let other = source.module();
+        other.verify_declarations()?;
+        let mut declarations = other.declarations.flattened();
+        declarations.added.iter_mut().for_each(|declared| declared.origin = Origin::default());
+        let type_names = other.type_names.all().flatten().map(|(&ty, name)| (ty, name.clone()));
+        let is_fixed = other.fixed_layout().is_some();
+        self.add(Additions {
+            types: other.types.aggregates.flattened(),
+            type_names: type_names.collect(),
+            names: other.names.flattened(),
+            declarations,
+            changes: Vec::new(),
+            bodies: read_bodies(source)?,
+            comdats: other.comdats.flattened(),
+            constructors: other.constructors.to_vec(),
+            custom_sections: other.custom_sections.to_vec(),
+            target: other.target.clone().filter(|_| self.target.is_none()),
+            features: None,
+            layout: (is_fixed || other.target.is_some()).then(|| other.types.layouts.data()),
+            fixes_layout: is_fixed,
+            debug: DebugAdditions::all_of(&other.debug, &self.debug),
+        })
+    }
+}
+
+/// A function that has not been given its body yet can still get it after the merge.
+fn read_bodies(source: &impl ModuleSource) -> Result<Vec<NewBody>, MergeError> {
+    let (module, mut reader, mut verifier) = (source.module(), source.reader(), Verifier::new());
+    let mut bodies = Vec::new();
+    for function in module.symbols() {
+        let body = match module.declaration(function).needs_body() {
+            true => reader.read(function).map_err(|error| MergeError::Read(error.into()))?,
+            false => module.body(function),
+        };
+        let Some(body) = body else { continue };
+        verifier.function(module, function, body)?;
+        let mut body = body.storage().clone();
+        forget_text(&mut body);
+        bodies.push(NewBody { function, body: body.into(), replaces: false });
+    }
+    Ok(bodies)
+}
+
+/// An offset in the source's text would be taken for one in the text of the module.
+fn forget_text(body: &mut Body) {
+    for value in body.values() {
+        if body.origin(value).offset().is_some() {
+            body.set_origin(value, Origin::default());
+        }
+    }
+    for site in body.debug_info.iter_mut().flat_map(|info| &mut info.sites) {
+        site.text = Origin::default();
+    }
+}
