@@ -61,7 +61,7 @@ fn assert_agreement(seed: u64, targets: &[Target]) {
             let expected = known
                 .entry(key)
                 .or_insert_with(|| answers(&program.module, target).expect("the program is sound"));
-            assert_compiles_to(expected, &reread(&text, program.needs_library), target);
+            assert_compiles_to(expected, &reread(&text, program.needs_library, target), target);
         }));
         if let Err(failure) = outcome {
             let (name, features) = (target.name(), target.features());
@@ -72,14 +72,14 @@ fn assert_agreement(seed: u64, targets: &[Target]) {
 }
 
 /// The module that `text` stands for. Compiling this one shows that the text lost nothing.
-fn reread(text: &str, needs_library: bool) -> Module {
+fn reread(text: &str, needs_library: bool, target: &Target) -> Module {
     let module = Module::parse(text).expect("what was printed parses");
     let again = module.to_string();
     assert_eq!(again.lines().count(), text.lines().count());
     for (before, after) in text.lines().zip(again.lines()) {
         assert_eq!(before, after, "the line changes once it is parsed");
     }
-    if needs_library { library::add_to(text) } else { module }
+    if needs_library { library::add_to(text, target) } else { module }
 }
 
 fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {

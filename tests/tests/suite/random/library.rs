@@ -78,8 +78,8 @@ fn definitions() -> String {
         define(format!("__{name}tf3"), &["f128"; 2], "f128", format!("%r = f{name} %a, %b"));
     }
     for (name, test, holds, fails) in COMPARISONS {
-        let body = format!("%t = fcmp.{test} %a, %b\n%r = select %t, i32 {holds}, {fails}");
-        define(format!("__{name}tf2"), &["f128"; 2], "i32", body);
+        let body = format!("%t = fcmp.{test} %a, %b\n%r = select %t, i64 {holds}, {fails}");
+        define(format!("__{name}tf2"), &["f128"; 2], "i64", body);
     }
     let mut convert =
         |name, opcode, from, to| define(name, &[from], to, format!("%r = {opcode} %a to {to}"));
@@ -97,7 +97,7 @@ fn definitions() -> String {
 }
 
 /// The module of `text`, with a stub for each routine.
-pub(super) fn add_to(text: &str) -> Module {
+pub(super) fn add_to(text: &str, target: &Target) -> Module {
     let mut text = format!(
         "{text}
         import func @host.push(i128) import_module \"library\"
@@ -108,7 +108,11 @@ pub(super) fn add_to(text: &str) -> Module {
     for (number, routine) in DEFINITIONS.symbols().enumerate() {
         let signature = DEFINITIONS.signature(routine).expect("the library holds only functions");
         let params: Vec<_> = signature.params.iter().map(|param| param.ty).collect();
-        text += &stub(DEFINITIONS.name(routine), number, &params, signature.results[0].ty);
+        let (name, result) = (DEFINITIONS.name(routine), signature.results[0].ty);
+        // A comparison gives a C `long`.
+        let is_comparison = params == [Type::F128; 2] && result == Type::I64;
+        text +=
+            &stub(name, number, &params, if is_comparison { target.pointer_int() } else { result });
     }
     Module::parse(&text).expect("the stubs parse")
 }
