@@ -18,6 +18,8 @@ pub enum Storage {
     Data(u32),
     /// The function's [frame base](crate::Function::set_frame_base).
     Frame,
+    /// The address that is stored this many bytes above the frame base.
+    InFrame(u32),
     /// These bits.
     Constant(u64),
 }
@@ -60,6 +62,10 @@ impl Place {
             }
             Storage::Data(symbol) => out.op_addr(Symbol::Data(symbol).address(0)),
             Storage::Frame => out.op_fbreg(std::mem::take(&mut offset)),
+            Storage::InFrame(at) => {
+                out.op_fbreg(at.into());
+                out.op_deref();
+            }
             Storage::Constant(bits) => {
                 out.op_constu(bits.wrapping_add_signed(std::mem::take(&mut offset)))
             }

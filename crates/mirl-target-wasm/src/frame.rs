@@ -48,7 +48,10 @@ impl Frame {
         }
         self.size = round_up(end, stack_align.into());
         self.over_alignment = (align > stack_align).then_some(align);
-        self.needs_epilogue = uses.moves_stack_top || uses.shares_stack && self.size > 0;
+        // An engine forgets a local after its last use, and the epilogue is such a use of the base.
+        let is_kept = body.debug_info.as_ref().is_some_and(|info| info.keeps_frame);
+        self.needs_epilogue =
+            uses.moves_stack_top || (uses.shares_stack || is_kept) && self.size > 0;
         self.base_uses = self.order.iter().map(|&slot| uses.slots[slot]).sum::<u32>()
             + u32::from(self.needs_epilogue);
     }

@@ -21,6 +21,7 @@ mod compiled;
 mod constant_time;
 mod dot;
 mod error;
+mod homes;
 mod link;
 mod link_options;
 mod optimise;

@@ -10,6 +10,7 @@ use mirl_target_wasm::{EncodedFunction, Generator, ObjectBuilder};
 
 use crate::constant_time::checkable;
 use crate::error::Error;
+use crate::homes::Homes;
 use crate::options::{Options, PrintAfter};
 use crate::timings::{Stopwatch, Timings};
 use crate::warning::Warning;
@@ -108,6 +109,7 @@ pub(crate) struct Lowering<'m, 'j, R> {
     job: Job<'m, 'j>,
     reader: Reader<R>,
     cfg: Cfg,
+    homes: Homes,
     legaliser: Legaliser<'m>,
 }
 
@@ -126,7 +128,7 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'
                     self.cfg.compute(body);
                     Verified::assume(module, own, body, &self.cfg)
                 }
-                None => self.reader.read(module, own, watch)?,
+                None => self.homes.apply(self.job.cx, self.reader.read(module, own, watch)?),
             })?,
         };
         watch.lap("legalise");
@@ -146,7 +148,13 @@ impl<'m, 'j, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> St
         let legaliser =
             Legaliser::new(cx).verify_each(options.verify_each || cfg!(debug_assertions));
         Self {
-            lowering: Lowering { job, reader: Reader::new(reader), cfg: Cfg::default(), legaliser },
+            lowering: Lowering {
+                job,
+                reader: Reader::new(reader),
+                cfg: Cfg::default(),
+                homes: Homes::default(),
+                legaliser,
+            },
             generator: Generator::new(cx)
                 .debug_info(options.needs_debug_info())
                 .verify_each(options.verify_each),

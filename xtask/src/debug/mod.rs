@@ -32,6 +32,9 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
         for level in ["-O0", "-O2"] {
             cx.verify(&cx.ir(&source, &[level])?, level)?;
         }
+        if source.ends_with("optimised.c") {
+            cx.verify(&cx.ir(&source, &["-O2"])?, "-O0")?;
+        }
         if source.ends_with("shapes.c") {
             let wide = cx.ir(&source, &["--target=wasm64"])?;
             verify(&cx.emit(&wide, &["-g", "-c"], "64.o")?)?;

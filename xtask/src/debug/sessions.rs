@@ -13,13 +13,16 @@ pub(super) fn check(cx: &TestContext, folder: &Path) -> Result {
     let (shapes, optimised) = (folder.join("shapes.c"), folder.join("optimised.c"));
     stop_in_plain_code(cx, &shapes)?;
     println!("gdb shows the backtrace, a parameter, a local and an array");
+    step_through_stated_variables(cx)?;
+    println!("gdb shows every stated variable on each line at -O0");
     trap(cx, &shapes)?;
     println!("a trap names its function, file and line");
     for flags in [&["-O2"][..], &["-Xclang", "-disable-O0-optnone"]] {
-        stop_in_optimised_code(cx, &optimised, flags)?;
+        stop_in_optimised_code(cx, &optimised, flags, "-O2")?;
     }
+    stop_in_optimised_code(cx, &optimised, &["-O2"], "-O0")?;
     println!(
-        "gdb shows {} right values in -O2 code, from clang's -O2 and from its -O0",
+        "gdb shows {} right values in code that clang, mirl or both have optimised",
         TURNS * VARIABLES.len()
     );
     Ok(())
@@ -63,6 +66,42 @@ fn stop_in_plain_code(cx: &TestContext, source: &Path) -> Result {
     )
 }
 
+/// None of these variables is in memory, and most are not used again.
+fn step_through_stated_variables(cx: &TestContext) -> Result {
+    let mut program = cx.mirl("run");
+    program.arg(cx.root.join("tests/debug/stated.mirl"));
+    program.args(["-g", "--invoke", "weigh", "--", "3"]);
+    let show = r#"printf "shown %d %d %d %d %d %d %d\n", count, limit, square, unused, is_odd, behind, turn"#;
+    let stop = |line| format!("tbreak stated.src:{line}");
+    gdb::expect(
+        &program,
+        &[
+            "break weigh",
+            "run",
+            &stop(6),
+            "continue",
+            show,
+            &stop(6),
+            "continue",
+            show,
+            &stop(7),
+            "continue",
+            show,
+            "next",
+            show,
+            "continue",
+        ],
+        &[
+            "weigh (count=3)",
+            "shown 3 5 9 10 1 77 0",
+            "shown 3 5 9 10 1 77 1",
+            "shown 3 5 9 10 1 77 3",
+            "shown 3 6 9 10 1 77 3",
+            "exited normally",
+        ],
+    )
+}
+
 fn trap(cx: &TestContext, source: &Path) -> Result {
     let messages = program(cx, source, &[], "-O0")?.args(["--", "trap"]).output()?.stderr;
     let (messages, place) =
@@ -73,7 +112,12 @@ fn trap(cx: &TestContext, source: &Path) -> Result {
 }
 
 /// At each stop gdb prints the line that the program is about to print.
-fn stop_in_optimised_code(cx: &TestContext, source: &Path, clang_flags: &[&str]) -> Result {
+fn stop_in_optimised_code(
+    cx: &TestContext,
+    source: &Path,
+    clang_flags: &[&str],
+    level: &str,
+) -> Result {
     let stop = format!("break optimised.c:{}", gdb::marked_line(source, "stop")?);
     let show = format!(
         r#"printf "shown {}\n", {}"#,
@@ -81,7 +125,7 @@ fn stop_in_optimised_code(cx: &TestContext, source: &Path, clang_flags: &[&str])
         VARIABLES.join(", ")
     );
     let commands = [vec![&*stop, "run"], [&*show, "continue"].repeat(TURNS)].concat();
-    let output = gdb::run(&program(cx, source, clang_flags, "-O2")?, &commands)?;
+    let output = gdb::run(&program(cx, source, clang_flags, level)?, &commands)?;
     let [shown, right] = ["shown ", "is "].map(|start| {
         output.lines().filter_map(|line| line.strip_prefix(start)).collect::<Vec<_>>()
     });

@@ -1,12 +1,12 @@
 //! The builder's methods that state debug info.
 
 use super::{FunctionBuilder, Var};
-use crate::body::Origin;
+use crate::body::{Inst, Origin};
 use crate::debug::body_info::{BodyDebugInfo, Site, StackLocation, ValueLocation};
 use crate::debug::{InlinedCall, Location, Part};
-use crate::{Slot, Value, VerifyCause};
+use crate::{Opcode, Slot, Value, VerifyCause};
 
-/// Debug info for [debuggers](crate::debug). None of them changes the code.
+/// Debug info for [debuggers](crate::debug). None of them changes optimised code.
 impl FunctionBuilder<'_> {
     /// Says where the instructions that follow come from, for debuggers and for errors.
     pub fn set_location(&mut self, location: impl Into<Option<Location>>) {
@@ -55,9 +55,17 @@ impl FunctionBuilder<'_> {
     }
 
     #[track_caller]
-    pub(super) fn bind(&mut self, part: Part, value: Value, is_address: bool) {
+    pub(super) fn bind(&mut self, part: Part, mut value: Value, is_address: bool) {
         if self.is_terminated() {
             return self.fail(VerifyCause::Terminated, None);
+        }
+        // A location cannot name the address of a symbol or a wide constant, but it can name a copy.
+        let needs_copy = self.body.opcode(value) != Opcode::Any
+            && ValueLocation::of(&self.body, value, is_address).is_none();
+        if needs_copy {
+            self.start_site();
+            let (copy, ty) = (Inst::new(Opcode::Freeze, &[value]), self.body.ty(value));
+            value = self.body.append(self.block, copy, ty);
         }
         let (block, location) = (self.block, ValueLocation::of(&self.body, value, is_address));
         self.debug_info().bind(block, part, location);

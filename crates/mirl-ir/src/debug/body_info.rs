@@ -137,6 +137,10 @@ pub struct BodyDebugInfo {
     pub bindings: SecondaryMap<Block, Vec<Binding>>,
     /// The variables that lie in slots.
     pub stack_locations: Vec<StackLocation>,
+    /// The slots that hold the address of a variable, and not the variable. Sorted.
+    pub address_slots: Vec<Slot>,
+    /// Whether the code must need the base of its frame up to each return, since the variables are found by it.
+    pub keeps_frame: bool,
 }
 
 impl BodyDebugInfo {

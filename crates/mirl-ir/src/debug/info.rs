@@ -38,6 +38,9 @@ pub struct Info {
     pub variables: Table<Variable, VariableInfo>,
     #[doc(hidden)]
     pub globals: Table<Position, GlobalInfo>,
+    /// Whether the variables were made up from the names in the module's text. They are then no uses.
+    #[doc(hidden)]
+    pub is_of_own_text: bool,
     /// A type that was given to a method which needs another kind.
     pub(crate) misused: Option<Type>,
 }
@@ -98,6 +101,7 @@ impl Info {
             scopes: self.scopes.fork(),
             variables: self.variables.fork(),
             globals: self.globals.fork(),
+            is_of_own_text: self.is_of_own_text,
             misused: self.misused,
         }
     }

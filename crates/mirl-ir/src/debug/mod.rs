@@ -23,7 +23,8 @@
 //! builder.finish().unwrap();
 //! ```
 //!
-//! Invariant: debug info is neither an instruction nor a use, so no decision about code can depend on it.
+//! Debug info is no instruction, and the optimiser takes no notice of it. Without optimisation, stating a variable
+//! is a use: the variable is kept in the frame, whether or not DWARF is written.
 
 pub(crate) mod body_info;
 pub(crate) mod info;

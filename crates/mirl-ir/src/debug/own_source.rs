@@ -14,7 +14,7 @@ impl Module {
     /// Makes `text`, from which the module was [parsed](Self::parse), its source: each instruction is on its
     /// own line, and named values and slots are variables. A module that has debug info stays as it is.
     ///
-    /// Values and slots that hold structs or unions are left out.
+    /// Values and slots that hold structs or unions are left out. The code stays the same at every level.
     pub fn describe_by_text(&mut self, path: &str, text: &str) {
         self.describe_bodies(path, text);
     }
@@ -29,6 +29,7 @@ impl Module {
             return None;
         }
         let mut info = std::mem::take(self.debug_mut());
+        info.is_of_own_text = true;
         let (file, types) = (info.file(path), self.types().clone());
         let lines = LineIndex::new(text.as_bytes());
         let mut scopes = SecondaryMap::<Symbol, Option<Scope>>::new();

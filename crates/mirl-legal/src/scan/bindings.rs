@@ -33,11 +33,14 @@ impl Bindings {
         source: &Body,
         values: &ValueMap,
     ) -> Option<Box<BodyDebugInfo>> {
-        let BodyDebugInfo { sites, calls, stack_locations, .. } = source.debug_info.as_deref()?;
+        let BodyDebugInfo { sites, calls, stack_locations, address_slots, keeps_frame, .. } =
+            source.debug_info.as_deref()?;
         let mut info = BodyDebugInfo {
             sites: sites.clone(),
             calls: calls.clone(),
             stack_locations: stack_locations.clone(),
+            address_slots: address_slots.clone(),
+            keeps_frame: *keeps_frame,
             ..BodyDebugInfo::default()
         };
         for &(block, binding) in &self.placed {

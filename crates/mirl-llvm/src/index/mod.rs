@@ -68,6 +68,8 @@ pub(crate) struct Index<'a> {
     pub(crate) private_copies: FxHashMap<Symbol, Symbol>,
     /// The debug metadata, if there is any and it is wanted.
     pub(crate) metadata: Option<Metadata<'a>>,
+    /// Whether the file has debug metadata, wanted or not.
+    pub(crate) has_debug_info: bool,
     text: &'a [u8],
     /// Few files take the address of a label, so the search waits until one does.
     block_addresses: OnceLock<BlockAddresses>,
@@ -93,6 +95,7 @@ impl<'a> Index<'a> {
             definitions: FxHashMap::default(),
             instrumented: FxHashMap::default(),
             private_copies: FxHashMap::default(),
+            has_debug_info: special::has_debug_info(&outline),
             text,
             block_addresses: OnceLock::new(),
         };

@@ -108,6 +108,9 @@ impl Analysis<'_> {
     fn fixed_place(&self, location: ValueLocation) -> Option<Place> {
         match self.existing(location)?.base {
             Base::Zero => Some(place(location, Storage::Constant(0))),
+            Base::Slot(slot) if self.body_info.address_slots.binary_search(&slot).is_ok() => {
+                Some(Place::memory(Storage::InFrame(self.plan.frame.offset(slot) as u32)))
+            }
             Base::Slot(slot) => {
                 Some(place(location, Storage::Frame).plus(self.plan.frame.offset(slot) as i64))
             }

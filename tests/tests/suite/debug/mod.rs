@@ -1,5 +1,6 @@
 //! DWARF and source maps, read back from what mirl emits.
 
+mod homes;
 mod probes;
 mod reader;
 mod source_map;
@@ -141,7 +142,9 @@ fn the_builder_states_variables_and_inlined_calls() {
     builder.finish().unwrap();
     insta::assert_snapshot!(module);
 
-    let wasm = compile(&module, OptLevel::None);
+    // With any pipeline the variables have no homes, and are followed through the locals.
+    let options = Options::new().pipeline(OptLevel::None.pipeline()).debug(true);
+    let wasm = mirl::compile(&module, &options).unwrap().into_bytes();
     let found = Described::read(&wasm);
     assert_eq!(found.inlined, [("inner".to_owned(), 3)]);
     let piece = Piece { size_in_bits: 32, bit_offset: None };
@@ -204,7 +207,10 @@ fn llvm_metadata_becomes_facts() {
         insta::assert_snapshot!(module);
         assert_eq!(Module::parse(&module.to_string()).unwrap().to_string(), module.to_string());
         for level in LEVELS {
-            let [plain, wasm] = [&plain, &module].map(|module| compile(module, level));
+            // Without optimisation the variables are uses, so only the same module has the same code.
+            let same = if level == OptLevel::None { &module } else { &plain };
+            let plain = mirl::compile(same, &Options::new().level(level)).unwrap().into_bytes();
+            let wasm = compile(&module, level);
             assert_eq!(plain[reader::code_range(&plain)], wasm[reader::code_range(&wasm)]);
             assert!(!Described::read(&wasm).rows.is_empty());
         }

@@ -113,15 +113,10 @@ fn report(
         gap.push_bits(out, local);
         out.i64_add();
     }
+    let memory = MemArg { offset: 0, align: 0, target: MemArgTarget::Memory(0), ordering: None };
     match steps {
-        [] => {
-            _ = out.i32_wrap_i64().i64_load(MemArg {
-                offset: 0,
-                align: 0,
-                target: MemArgTarget::Memory(0),
-                ordering: None,
-            })
-        }
+        [] => _ = out.i32_wrap_i64().i64_load(memory),
+        [Step::Deref { .. }] => _ = out.i32_wrap_i64().i32_load(memory).i64_load(memory),
         [Step::StackValue] => {}
         _ => return None,
     }

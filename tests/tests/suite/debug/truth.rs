@@ -33,8 +33,10 @@ fn code_is_the_same_with_and_without() {
                 let bytes = mirl::compile(module, &options).unwrap().into_bytes();
                 bytes[code_range(&bytes)].to_vec()
             };
+            // Once they are printed the variables are stated, and so are uses without optimisation.
+            let described = if level == OptLevel::None { &with_facts } else { &reread };
             assert!(
-                code(&plain, options.clone()) == code(&reread, options.debug(true)),
+                code(&plain, options.clone()) == code(described, options.debug(true)),
                 "seed {seed}, {level:?}, {output:?}"
             );
         }
