@@ -1,25 +1,32 @@
 //! What a target cannot do.
 
+use std::fmt;
+
+use mirl_ir::debug::SourcePosition;
 use mirl_ir::{Capabilities, Type, VerifyErrors};
 
 use crate::InvalidFunction;
 
 /// Something in a valid module that the target does not allow.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{symbol}`: {cause}")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LegalError {
     symbol: String,
     offset: Option<usize>,
+    position: Option<Box<SourcePosition>>,
     cause: Unsupported,
 }
 
 impl LegalError {
     pub(crate) fn new(symbol: &str, cause: Unsupported) -> Self {
-        Self { symbol: symbol.to_owned(), offset: None, cause }
+        Self { symbol: symbol.to_owned(), offset: None, position: None, cause }
     }
 
     pub(crate) fn at(self, offset: Option<usize>) -> Self {
         Self { offset, ..self }
+    }
+
+    pub(crate) fn in_source(self, position: Option<SourcePosition>) -> Self {
+        Self { position: position.map(Box::new), ..self }
     }
 
     /// The name of the function or data that is refused, or else that of the row.
@@ -32,16 +39,33 @@ impl LegalError {
         self.offset
     }
 
+    /// The place in the front end's source, if the code has a [location](mirl_ir::FunctionBuilder::set_location).
+    pub fn source_position(&self) -> Option<&SourcePosition> {
+        self.position.as_deref()
+    }
+
     /// What is not supported.
     pub fn cause(&self) -> &Unsupported {
         &self.cause
     }
 }
 
+impl fmt::Display for LegalError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Whoever has the text of the IR puts the place in that first.
+        if let (Some(position), None) = (&self.position, self.offset) {
+            write!(f, "{position}: ")?;
+        }
+        write!(f, "`{}`: {}", self.symbol, self.cause)
+    }
+}
+
+impl std::error::Error for LegalError {}
+
 impl From<InvalidFunction> for LegalError {
     fn from(invalid: InvalidFunction) -> Self {
         let (symbol, offset) = (invalid.function().to_owned(), invalid.offset());
-        Self { symbol, offset, cause: Unsupported::InvalidResult(invalid) }
+        Self { symbol, offset, position: None, cause: Unsupported::InvalidResult(invalid) }
     }
 }
 

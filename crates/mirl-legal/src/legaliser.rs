@@ -51,7 +51,10 @@ impl<'m> Legaliser<'m> {
                 Unsupported::OtherModule,
             ));
         }
-        let refuse = |(origin, cause)| cx.refuse(function, source.text_origin(origin), cause);
+        let refuse = |(origin, cause)| {
+            let position = source.source_position(cx.module.debug(), origin);
+            cx.refuse(function, source.text_origin(origin), cause).in_source(position)
+        };
 
         self.ops.start();
         scan(verified, &mut self.ops, &mut self.values, &mut self.bindings);

@@ -1,6 +1,6 @@
 //! Checks the types in a function's body and builds its code, in one walk.
 
-use mirl::debug::{self, File, Location, Scope};
+use mirl::debug::{self, Location, Scope};
 use mirl::{Data, FunctionBuilder, Module, Opcode, Type, Value, Var};
 
 use crate::Result;
@@ -9,45 +9,60 @@ use crate::syntax::{Form, Kind};
 use crate::types::{Shape, Ty};
 
 /// What every expression gives.
-type Typed = (Value, Ty);
+pub(crate) type Typed = (Value, Ty);
 
-struct Body<'a> {
-    builder: FunctionBuilder<'a>,
-    items: &'a Items,
+pub(crate) struct Body<'a> {
+    pub(crate) builder: FunctionBuilder<'a>,
+    pub(crate) items: &'a Items,
     /// The variables in sight, the innermost last.
-    locals: Vec<(String, Var, Ty)>,
-    scope: Scope,
+    pub(crate) locals: Vec<(String, Var, Ty)>,
+    pub(crate) scope: Scope,
+    pub(crate) result: Ty,
 }
 
 pub(crate) fn define(
     module: &mut Module,
     items: &Items,
-    file: File,
     definition: &Definition<'_>,
 ) -> Result<()> {
-    let Definition { name, symbol, function, params, body: forms } = definition;
-    let described = function.describe(module);
-    let scope = module.debug_mut().function(name.name()?, file, name.line, Some(described));
-
-    let builder = FunctionBuilder::new(module, *symbol);
-    let given = builder.block_params(builder.entry_block()).to_vec();
-    let mut body = Body { builder, items, locals: Vec::new(), scope };
-    for (position, ((param, ty), value)) in (0..).zip(params.iter().zip(given)) {
-        let info = body.builder.module().debug_mut();
-        let shown = info.parameter(position, param, ty.debug, scope, name.line);
-        body.bind(param, shown, (value, ty.clone()));
-    }
-    let result = expect(forms.last().unwrap_or(name), body.sequence(forms)?, &function.result)?;
-    body.builder.ret(&[result]);
-    Ok(body.builder.finish()?)
+    Body::start(module, items, definition)?.finish(definition)
 }
 
 fn expect(form: &Form, (value, found): Typed, wanted: &Ty) -> Result<Value> {
     if found == *wanted { Ok(value) } else { form.fail("this has the wrong type") }
 }
 
+/// The function as a whole.
+impl<'a> Body<'a> {
+    pub(crate) fn start(
+        module: &'a mut Module,
+        items: &'a Items,
+        Definition { name, symbol, function, .. }: &Definition<'_>,
+    ) -> Result<Self> {
+        let described = function.describe(module);
+        let scope =
+            module.debug_mut().function(name.name()?, items.file, name.line, Some(described));
+        let (builder, result) = (FunctionBuilder::new(module, *symbol), function.result.clone());
+        Ok(Self { builder, items, locals: Vec::new(), scope, result })
+    }
+
+    pub(crate) fn finish(mut self, definition: &Definition<'_>) -> Result<()> {
+        let Definition { name, params, body: forms, .. } = definition;
+        let given = self.builder.block_params(self.builder.entry_block());
+        let given = given[given.len() - params.len()..].to_vec();
+        for (position, ((param, ty), value)) in (0..).zip(params.iter().zip(given)) {
+            let info = self.builder.module().debug_mut();
+            let shown = info.parameter(position, param, ty.debug, self.scope, name.line);
+            self.bind(param, shown, (value, ty.clone()));
+        }
+        let result = expect(forms.last().unwrap_or(name), self.sequence(forms)?, &self.result)?;
+        self.builder.ret(&[result]);
+        Ok(self.builder.finish()?)
+    }
+}
+
 impl Body<'_> {
-    fn expression(&mut self, form: &Form) -> Result<Typed> {
+    pub(crate) fn expression(&mut self, form: &Form) -> Result<Typed> {
         self.locate(form);
         match &form.kind {
             Kind::Number(number) => Ok(self.number(*number)),
@@ -59,6 +74,19 @@ impl Body<'_> {
                 ("if", [condition, then, otherwise]) => self.choose(condition, then, otherwise),
                 ("while", [condition, body @ ..]) => self.repeat(condition, body),
                 (".", [whole, field]) => self.field(whole, field),
+                ("new", [value]) => self.allocate(value),
+                ("get", [reference]) => self.read(reference),
+                ("put", [reference, value]) => self.write(reference, value),
+                ("bytes", [count]) => self.bytes(count),
+                ("at", [text, index]) => self.byte_at(text, index),
+                ("match", [value, arms @ ..]) => self.examine(value, arms),
+                ("lambda", [params, result, body @ ..]) => {
+                    self.lambda(&forms[0], params, result, body)
+                }
+                ("become", [callee, args @ ..]) => self.tail_call(callee, args),
+                (name, fields) if let Some((ty, position)) = self.items.cases.get(name) => {
+                    self.construct_case(form, ty, *position, fields)
+                }
                 (name, [left, right]) if let Some(opcode) = operator(name) => {
                     self.operate(form, opcode, left, right)
                 }
@@ -70,11 +98,11 @@ impl Body<'_> {
         }
     }
 
-    fn checked(&mut self, form: &Form, wanted: &Ty) -> Result<Value> {
+    pub(crate) fn checked(&mut self, form: &Form, wanted: &Ty) -> Result<Value> {
         expect(form, self.expression(form)?, wanted)
     }
 
-    fn locate(&mut self, form: &Form) {
+    pub(crate) fn locate(&mut self, form: &Form) {
         self.builder.set_location(Location::new(self.scope, form.line, form.column));
     }
 
@@ -115,7 +143,7 @@ fn operator(name: &str) -> Option<Opcode> {
 /// Variables.
 impl Body<'_> {
     /// Gives the value of the last form, or zero. A `let` is seen up to the end.
-    fn sequence(&mut self, forms: &[Form]) -> Result<Typed> {
+    pub(crate) fn sequence(&mut self, forms: &[Form]) -> Result<Typed> {
         let (outer_locals, outer_scope) = (self.locals.len(), self.scope);
         let mut last = self.number(0);
         for form in forms {
@@ -130,12 +158,16 @@ impl Body<'_> {
     }
 
     fn introduce(&mut self, name: &Form, value: &Form) -> Result<Typed> {
-        let (value, ty) = self.expression(value)?;
+        let value = self.expression(value)?;
+        self.declare(name.name()?, name.line, value.clone());
+        Ok(value)
+    }
+
+    pub(crate) fn declare(&mut self, name: &str, line: u32, (value, ty): Typed) {
         let info = self.builder.module().debug_mut();
         self.scope = info.block(self.scope);
-        let shown = info.local(name.name()?, ty.debug, self.scope, name.line);
-        self.bind(name.name()?, shown, (value, ty.clone()));
-        Ok((value, ty))
+        let shown = info.local(name, ty.debug, self.scope, line);
+        self.bind(name, shown, (value, ty));
     }
 
     fn bind(&mut self, name: &str, shown: debug::Variable, (value, ty): Typed) {
@@ -145,7 +177,7 @@ impl Body<'_> {
         self.locals.push((name.to_owned(), var, ty));
     }
 
-    fn local(&self, name: &str) -> Option<(Var, Ty)> {
+    pub(crate) fn local(&self, name: &str) -> Option<(Var, Ty)> {
         self.locals.iter().rfind(|local| local.0 == name).map(|(_, var, ty)| (*var, ty.clone()))
     }
 
@@ -211,12 +243,12 @@ impl Body<'_> {
     }
 }
 
-/// Structs and calls.
+/// Structs.
 impl Body<'_> {
-    fn construct(&mut self, form: &Form, ty: &Ty, forms: &[Form]) -> Result<Typed> {
+    pub(crate) fn construct(&mut self, form: &Form, ty: &Ty, forms: &[Form]) -> Result<Typed> {
         let Shape::Struct(own) = &ty.shape else { return form.fail("this is no struct") };
         let fields = self.arguments(form, forms, own.fields.iter().map(|(_, ty)| ty), false)?;
-        Ok((self.builder.typed_instruction(Opcode::Make, ty.ir, &fields), ty.clone()))
+        Ok((self.builder.make(ty.ir, &fields), ty.clone()))
     }
 
     fn field(&mut self, whole: &Form, field: &Form) -> Result<Typed> {
@@ -227,36 +259,5 @@ impl Body<'_> {
             Some((index, (_, ty))) => Ok((self.builder.extract(value, index), ty.clone())),
             None => field.fail(&format!("`{}` has no such field", own.name)),
         }
-    }
-
-    fn call(&mut self, callee: &Form, args: &[Form]) -> Result<Typed> {
-        let name = callee.name()?;
-        let (address, ty) = self.named(callee, name)?;
-        let Shape::Function(own) = &ty.shape else { return callee.fail("this is no function") };
-        let args = self.arguments(callee, args, own.params.iter(), own.variadic)?;
-        let results = match self.local(name) {
-            Some(_) => self.builder.call_indirect(&own.signature(), address, &args),
-            None => self.builder.call(self.items.functions[name].0, &args),
-        };
-        Ok((results[0], own.result.clone()))
-    }
-
-    fn arguments<'t>(
-        &mut self,
-        user: &Form,
-        forms: &[Form],
-        mut types: impl ExactSizeIterator<Item = &'t Ty>,
-        variadic: bool,
-    ) -> Result<Vec<Value>> {
-        if forms.len() < types.len() || forms.len() > types.len() && !variadic {
-            return user.fail(&format!("expected {} arguments", types.len()));
-        }
-        let argument = |form| match types.next() {
-            Some(ty) => self.checked(form, ty),
-            None => Ok(self.expression(form)?.0),
-        };
-        let values = forms.iter().map(argument).collect();
-        self.locate(user);
-        values
     }
 }

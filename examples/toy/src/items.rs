@@ -1,17 +1,22 @@
-//! Declares structs and functions. All are declared before any body is built, so calls may go in any direction.
+//! Declares types and functions. All are declared before any body is built, so calls may go in any direction.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use mirl::{Linkage, Module, Symbol, Target};
+use mirl::debug::File;
+use mirl::{Import, Linkage, Module, Symbol};
 
-use crate::Result;
 use crate::syntax::{Form, Kind};
 use crate::types::{Function, Struct, Ty};
+use crate::{Result, heap};
 
 pub(crate) struct Items {
-    target: Target,
+    pub(crate) file: File,
+    /// The runtime's function that takes bytes from the heap.
+    pub(crate) allocate: Symbol,
     pub(crate) types: HashMap<String, Ty>,
+    /// The variant of each case, and its position there.
+    pub(crate) cases: HashMap<String, (Ty, u32)>,
     pub(crate) functions: HashMap<String, (Symbol, Ty)>,
 }
 
@@ -25,9 +30,11 @@ pub(crate) struct Definition<'a> {
 }
 
 impl Items {
-    pub(crate) fn new(module: &mut Module, target: Target) -> Self {
+    pub(crate) fn new(module: &mut Module, file: File) -> Result<Self> {
+        let allocate = heap::add_runtime(module)?;
         let types = [("int".to_owned(), Ty::int(module)), ("str".to_owned(), Ty::str(module))];
-        Self { target, types: types.into(), functions: HashMap::new() }
+        let (cases, functions) = Default::default();
+        Ok(Self { file, allocate, types: types.into(), cases, functions })
     }
 
     pub(crate) fn declare<'a>(
@@ -39,26 +46,56 @@ impl Items {
             ("struct", [name, fields @ ..]) => {
                 let own =
                     Struct { name: self.fresh(name)?, fields: self.typed_names(module, fields)? };
-                self.types.insert(own.name.clone(), Ty::of_struct(module, &self.target, own)?);
+                self.types.insert(own.name.clone(), Ty::of_struct(module, own)?);
             }
+            ("variant", [name, cases @ ..]) => self.declare_variant(module, name, cases)?,
             ("extern", [name, params, result]) => {
                 let function = self.function_type(module, params, result)?;
                 self.declare_function(module, name, Linkage::Import, function)?;
             }
-            ("fn", [name, params, result, body @ ..]) => {
-                let params = self.typed_names(module, params.list()?)?;
-                let function = Rc::new(Function {
-                    params: params.iter().map(|(_, ty)| ty.clone()).collect(),
-                    result: self.ty(module, result)?,
-                    variadic: false,
-                });
-                let symbol =
-                    self.declare_function(module, name, Linkage::Export, function.clone())?;
+            ("import", [from, name, params, result]) => {
+                let function = self.function_type(module, params, result)?;
+                let symbol = self.declare_function(module, name, Linkage::Import, function)?;
+                module.declaration_mut(symbol).import =
+                    Some(Import::new(from.name()?, name.name()?));
+            }
+            (keyword @ ("fn" | "local"), [name, params, result, body @ ..]) => {
+                let (params, function) = self.header(module, params, result)?;
+                let linkage = if keyword == "fn" { Linkage::Export } else { Linkage::Local };
+                let symbol = self.declare_function(module, name, linkage, function.clone())?;
                 return Ok(Some(Definition { name, symbol, function, params, body }));
             }
-            _ => return form.fail("expected a `struct`, an `extern` or a `fn`"),
+            _ => return form.fail("expected a type or a function"),
         }
         Ok(None)
+    }
+
+    /// The parameters of a function or a lambda, and its type.
+    pub(crate) fn header(
+        &self,
+        module: &mut Module,
+        params: &Form,
+        result: &Form,
+    ) -> Result<(Vec<(String, Ty)>, Rc<Function>)> {
+        let named = self.typed_names(module, params.list()?)?;
+        let params = named.iter().map(|(_, ty)| ty.clone()).collect();
+        Ok((named, Rc::new(Function { params, result: self.ty(module, result)?, variadic: false })))
+    }
+
+    fn declare_variant(&mut self, module: &mut Module, name: &Form, cases: &[Form]) -> Result<()> {
+        let mut own = Struct { name: self.fresh(name)?, fields: Vec::new() };
+        for case in cases {
+            let (name, fields) = case.split()?;
+            let fields =
+                Struct { name: name.to_owned(), fields: self.typed_names(module, fields)? };
+            own.fields.push((name.to_owned(), Ty::of_struct(module, fields)?));
+        }
+        let ty = Ty::of_variant(module, own)?;
+        self.types.insert(name.name()?.to_owned(), ty.clone());
+        for (position, case) in (0..).zip(cases) {
+            self.cases.insert(self.fresh(&case.list()?[0])?, (ty.clone(), position));
+        }
+        Ok(())
     }
 
     fn declare_function(
@@ -78,7 +115,10 @@ impl Items {
 
     fn fresh(&self, form: &Form) -> Result<String> {
         let name = form.name()?;
-        if self.types.contains_key(name) || self.functions.contains_key(name) {
+        if self.types.contains_key(name)
+            || self.cases.contains_key(name)
+            || self.functions.contains_key(name)
+        {
             return form.fail(&format!("`{name}` is already declared"));
         }
         Ok(name.to_owned())
@@ -100,9 +140,18 @@ impl Items {
                 .cloned()
                 .map_or_else(|| form.fail(&format!("`{name}` is no type")), Ok);
         }
-        let ("fn", [params, result]) = form.split()? else { return form.fail("expected a type") };
-        let function = self.function_type(module, params, result)?;
-        Ok(Ty::of_function(module, function))
+        match form.split()? {
+            ("ref", [name]) => Ok(Ty::of_ref(module, name.name()?, self.types.get(name.name()?))),
+            ("fn", [params, result]) => {
+                let function = self.function_type(module, params, result)?;
+                Ok(Ty::of_function(module, function))
+            }
+            ("closure", [params, result]) => {
+                let function = self.function_type(module, params, result)?;
+                Ty::of_closure(module, function)
+            }
+            _ => form.fail("expected a type"),
+        }
     }
 
     fn function_type(

@@ -24,6 +24,7 @@ fn build(source: &str, output: &str, libraries: &[String]) -> toy::Result<()> {
     let read = |path: &str| fs::read(path).map_err(|error| format!("{path}: {error}"));
     let module = toy::translate(source, &String::from_utf8(read(source)?)?)?;
     let mut options = Options::new().level(OptLevel::Speed).debug(true);
+    options = options.link(|link| link.export_table = true);
     for library in libraries {
         options = options.link_with(LinkInput::new(library, read(library)?));
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use mirl::debug::{self, Encoding, Member};
-use mirl::{Aggregate, Layouts, Module, Record, Signature, Target, Type};
+use mirl::{Aggregate, Module, Record, Signature, Type};
 
 use crate::Result;
 
@@ -19,7 +19,12 @@ pub(crate) enum Shape {
     Int,
     Str,
     Struct(Rc<Struct>),
+    /// One struct for each case.
+    Variant(Rc<Struct>),
+    /// The address of a value on the heap. It has only the name of its type, which may not be complete yet.
+    Ref(String),
     Function(Rc<Function>),
+    Closure(Rc<Function>),
 }
 
 pub(crate) struct Struct {
@@ -58,17 +63,45 @@ impl Ty {
         Self { shape: Shape::Str, ir: Type::PTR, debug }
     }
 
-    pub(crate) fn of_struct(module: &mut Module, target: &Target, own: Struct) -> Result<Self> {
+    pub(crate) fn of_struct(module: &mut Module, own: Struct) -> Result<Self> {
         let record = Record::new(own.fields.iter().map(|(_, ty)| ty.ir));
         let ir = module.types_mut().intern(Aggregate::Struct(record))?;
-
-        let layouts = Layouts::new(module.types(), target);
-        let debug = module.debug_mut().struct_type(&own.name, Some(layouts.of(ir).size));
-        for (index, (name, ty)) in (0..).zip(&own.fields) {
-            let offset = layouts.member_bit_offset(ir, index).expect("it has the field") / 8;
-            module.debug_mut().add_member(debug, Member::new(name, ty.debug, offset));
-        }
+        let debug = describe(module, ir, &own);
         Ok(Self { shape: Shape::Struct(Rc::new(own)), ir, debug })
+    }
+
+    pub(crate) fn of_variant(module: &mut Module, own: Struct) -> Result<Self> {
+        let cases = Record::new(own.fields.iter().map(|(_, ty)| ty.ir));
+        let ir = module.types_mut().intern(Aggregate::Union(cases))?;
+        let own = Rc::new(own);
+        let payload =
+            Self { shape: Shape::Struct(own.clone()), ir, debug: describe(module, ir, &own) };
+
+        let fields = vec![("tag".to_owned(), Self::int(module)), ("payload".to_owned(), payload)];
+        let tagged = Self::of_struct(module, Struct { name: own.name.clone(), fields })?;
+        Ok(Self { shape: Shape::Variant(own), ..tagged })
+    }
+
+    pub(crate) fn of_ref(module: &mut Module, name: &str, to: Option<&Self>) -> Self {
+        let debug = module.debug_mut().pointer_type(to.map(|ty| ty.debug));
+        Self { shape: Shape::Ref(name.to_owned()), ir: Type::PTR, debug }
+    }
+
+    pub(crate) fn of_closure(module: &mut Module, own: Rc<Function>) -> Result<Self> {
+        let address = Self::of_ref(module, "", None);
+        let fields = ["code", "captures"].map(|name| (name.to_owned(), address.clone())).into();
+        let pair = Self::of_struct(module, Struct { name: "closure".to_owned(), fields })?;
+        Ok(Self { shape: Shape::Closure(own), ..pair })
+    }
+
+    /// The name that the program knows this type by, if it has one.
+    pub(crate) fn name(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Int => Some("int"),
+            Shape::Str => Some("str"),
+            Shape::Struct(own) | Shape::Variant(own) => Some(&own.name),
+            Shape::Ref(_) | Shape::Function(_) | Shape::Closure(_) => None,
+        }
     }
 
     pub(crate) fn of_function(module: &mut Module, own: Rc<Function>) -> Self {
@@ -78,10 +111,32 @@ impl Ty {
     }
 }
 
+/// Names a struct or a union, for mirl's messages and for a debugger.
+fn describe(module: &mut Module, ir: Type, own: &Struct) -> debug::Type {
+    module.name_type(ir, &own.name);
+    let size = Some(module.layout(ir).size);
+    let debug = match module.types().get(ir) {
+        Some(Aggregate::Union(_)) => module.debug_mut().union_type(&own.name, size),
+        _ => module.debug_mut().struct_type(&own.name, size),
+    };
+    for (index, (name, ty)) in (0..).zip(&own.fields) {
+        let offset = module.member_offset(ir, index).expect("it has the field");
+        module.debug_mut().add_member(debug, Member::new(name, ty.debug, offset));
+    }
+    debug
+}
+
 impl Function {
     pub(crate) fn signature(&self) -> Signature {
         let signature = Signature::new(self.params.iter().map(|ty| ty.ir), [self.result.ir]);
         if self.variadic { signature.variadic() } else { signature }
+    }
+
+    /// The signature of a closure's code, which takes the address of its captures first.
+    pub(crate) fn closure_signature(&self) -> Signature {
+        let mut signature = self.signature().fast();
+        signature.params.insert(0, Type::PTR.into());
+        signature
     }
 
     pub(crate) fn describe(&self, module: &mut Module) -> debug::Type {

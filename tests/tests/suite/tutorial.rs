@@ -28,6 +28,32 @@ fn programs_run() {
 }
 
 #[test]
+fn closures_variants_and_tail_calls_run() {
+    let program = |name| {
+        let path = format!("{}/../examples/toy/programs/{name}.toy", env!("CARGO_MANIFEST_DIR"));
+        std::fs::read_to_string(path).unwrap()
+    };
+    check(&program("lists"), "weighted_sum", 1000, 500_500_000);
+    check(&program("results"), "calculate", 2, 1110);
+    check(&program("continuations"), "triangle", 60_000, 1_800_030_000);
+    let failure = program("results").replace("(- 20 depth)", "0");
+    check(&failure, "calculate", 2, -22);
+    let counter = "(fn f ((n int)) int (let cell (new n))
+        (let bump (lambda () int (put cell (+ (get cell) 1)))) (bump) (bump) (get cell))";
+    check(counter, "f", 5, 7);
+}
+
+#[test]
+fn a_tail_call_that_cannot_be_made_names_its_line() {
+    let source = "(struct pair (a int) (b int)) (extern g (pair) int)\n(fn f () int\n  (become g (pair 1 2)))";
+    let module = toy::translate("test.toy", source).unwrap();
+    for level in LEVELS {
+        let message = mirl::compile(&module, &Options::new().level(level)).unwrap_err().to_string();
+        assert!(message.starts_with("test.toy:3:11: `f`: the required tail call"), "{message}");
+    }
+}
+
+#[test]
 fn a_string_reaches_an_import() {
     let source = "(extern puts (str) int) (fn f () int (puts \"héllo\"))";
     let options = Options::new().level(OptLevel::Speed).link(|link| link.allow_undefined = true);
@@ -49,6 +75,8 @@ fn mistakes_have_a_place() {
         ("(fn f () int (do (let x 1)) x)", "1:29: `x` is not declared"),
         ("(fn f () int (f 1))", "1:15: expected 0 arguments"),
         ("(struct s) (fn s () int)", "1:16: `s` is already declared"),
+        ("(variant v (a) (b)) (fn f () int (match (a) ((a) 1)))", "1:41: expected 2 arms"),
+        ("(fn f () int (get 1))", "1:19: this is no reference"),
         ("(fn f () int", "1:13: expected `)`"),
         (&"(".repeat(100_000), "1:101: the lists nest too deeply"),
     ] {

@@ -6,6 +6,7 @@ mod chart;
 mod corpus;
 mod measure;
 mod tables;
+mod toy;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -16,10 +17,12 @@ use crate::{Result, tool};
 
 /// What `--only` calls the figures of the builder path.
 const BUILDER: &str = "builder";
+/// What it calls those of the tutorial's language.
+const TOY: &str = "toy";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs; `builder` stands for the builder path.
+    /// Measure only these programs; `builder` stands for the builder path, and `toy` for the tutorial's language.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.
@@ -33,7 +36,8 @@ pub(crate) struct Arguments {
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let folder = root.join("xtask/bench");
     let mut programs = programs(root)?;
-    let names: Vec<_> = programs.iter().map(|program| &*program.name).chain([BUILDER]).collect();
+    let names: Vec<_> =
+        programs.iter().map(|program| &*program.name).chain([BUILDER, TOY]).collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(format!("`{unknown}` is not one of {}", names.join(", ")).into());
     }
@@ -43,6 +47,9 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
 
     if !programs.is_empty() {
         compare(root, arguments, &programs, &folder.join("drivers"))?;
+    }
+    if is_chosen(TOY) {
+        println!("## The tutorial's language\n\n{}", toy::compare(root)?);
     }
     if is_chosen(BUILDER) {
         eprintln!("measuring the builder path");
