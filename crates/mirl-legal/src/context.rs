@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_abi::Abi;
 use mirl_ir::internal::Origin;
-use mirl_ir::{Capabilities, Data, Item, Module, Piece, Signature, Symbol, Target, Threading};
+use mirl_ir::{Capabilities, Data, Item, Module, Signature, Symbol, Target, Threading};
 
 use crate::{LegalError, Unsupported};
 
@@ -69,11 +69,11 @@ impl<'m> Context<'m> {
         for symbol in module.symbols() {
             match &module.declaration(symbol).item {
                 Item::Function(function) => cx.has_call_diagnostics |= function.diagnoses_calls(),
-                Item::Data(data) => {
-                    cx.check_threads(data)
+                item @ (Item::Data(_) | Item::Global(_)) => {
+                    cx.check_threads(item)
                         .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
                 }
-                Item::Global(_) | Item::Alias(_) => {}
+                Item::Alias(_) => {}
             }
         }
         Ok(cx)
@@ -127,16 +127,16 @@ impl<'m> Context<'m> {
         LegalError::new(self.module.name(symbol), cause).at(offset)
     }
 
-    fn check_threads(&self, data: &Data) -> Result<(), Unsupported> {
+    fn check_threads(&self, item: &Item) -> Result<(), Unsupported> {
+        let is_thread_local = matches!(item, Item::Data(Data { thread_local: true, .. }));
         match self.target.threading() {
             Threading::Single => Ok(()),
-            Threading::Unstated if data.thread_local => Err(Unsupported::ThreadsUnstated),
-            Threading::Threaded { thread_locals: false } if data.thread_local => {
+            Threading::Unstated if is_thread_local => Err(Unsupported::ThreadsUnstated),
+            Threading::Threaded { thread_locals: false } if is_thread_local => {
                 Err(Unsupported::NoThreadLocalModel)
             }
             Threading::Unstated | Threading::Threaded { .. } => {
-                let mut held = data.initializer.pieces().iter().flat_map(Piece::symbols);
-                held.find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
+                item.symbols().find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
                     Err(Unsupported::ThreadLocalInInitializer(self.module.name(held).to_owned()))
                 })
             }

@@ -11,8 +11,8 @@ use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::options::Options;
 use crate::program::{
-    Address, FunctionId, FunctionSource, Generated, GlobalId, ObjectFile, ObjectId, Program,
-    SegmentId, TLS_BASE, TagId, Target, TypeId,
+    Address, FunctionId, FunctionSource, Generated, GlobalId, GlobalSource, ObjectFile, ObjectId,
+    Program, SegmentId, TLS_BASE, TagId, Target, TypeId,
 };
 use crate::tombstone::tombstone;
 
@@ -237,7 +237,7 @@ impl<'p> Marker<'p> {
         match target {
             Target::Function(function) => self.function(function),
             Target::Data(Address::InSegment(segment, _)) => self.segment(segment),
-            Target::Global(global) => _ = self.live.globals.insert(global),
+            Target::Global(global) => self.global(global),
             Target::Tag(tag) => {
                 self.live.tags.insert(tag);
                 self.live.types.insert(self.program.tags[tag].ty);
@@ -259,6 +259,15 @@ impl<'p> Marker<'p> {
                 }
                 FunctionSource::Generated(_) | FunctionSource::Import(_) => {}
             }
+        }
+    }
+
+    fn global(&mut self, id: GlobalId) {
+        if self.live.globals.insert(id)
+            && let GlobalSource::Object(file, global) = self.program.globals[id].source
+            && let Some(reloc) = global.address()
+        {
+            self.pending.push((file, std::slice::from_ref(reloc)));
         }
     }
 

@@ -263,7 +263,7 @@ impl<'o> GlobalDef<'o> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum GlobalSource<'o> {
-    Object(&'o Global),
+    Object(ObjectId, &'o Global),
     Import(Import<'o>),
     Generated(Address),
     /// An `i32` of the linker's that starts as 0.

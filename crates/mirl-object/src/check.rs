@@ -11,9 +11,10 @@ use crate::file::{
     DYLINK_SECTION, FEATURES_SECTION, LINKING_SECTION, NAME_SECTION, PRODUCERS_SECTION,
     RELOC_PREFIX,
 };
-use crate::model::{CustomSection, InitFunction, Object, Segment};
-use crate::reloc::{Reloc, RelocValue};
+use crate::model::{CustomSection, Global, InitFunction, Object, Segment};
+use crate::reloc::{Reloc, RelocKind, RelocValue};
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
+use crate::types::ValType;
 
 const RESERVED_SECTIONS: [&str; 6] =
     [LINKING_SECTION, NAME_SECTION, PRODUCERS_SECTION, FEATURES_SECTION, DYLINK_SECTION, "dylink"];
@@ -35,6 +36,9 @@ impl Object<'_> {
         }
         for (index, segment) in self.segments.iter().enumerate() {
             self.check_segment(Place::Segment(index), segment)?;
+        }
+        for (index, global) in self.globals.iter().enumerate() {
+            self.check_global(Place::Global(index), global)?;
         }
         for (index, init) in self.init_functions.iter().enumerate() {
             self.check_init_function(Place::InitFunction(index), init)?;
@@ -89,6 +93,18 @@ impl Object<'_> {
         self.check_comdat(at, segment.comdat)?;
         let fits = |reloc: &Reloc| segment.contents.stores(reloc.offset.into(), reloc.end() as u64);
         self.check_relocs(at, fits, &segment.relocs, 0)
+    }
+
+    fn check_global(&self, at: Place, global: &Global) -> Result<(), ObjectError> {
+        let Some(reloc) = &global.address else { return Ok(()) };
+        let (ty, kinds) = match self.is_memory64() {
+            false => (ValType::I32, [RelocKind::MemoryAddrI32, RelocKind::TableIndexI32]),
+            true => (ValType::I64, [RelocKind::MemoryAddrI64, RelocKind::TableIndexI64]),
+        };
+        if global.ty.value != ty || !kinds.contains(&reloc.kind) {
+            return Err(ObjectError::UnsuitableReloc { at, offset: reloc.offset });
+        }
+        self.check_relocs(at, |reloc| reloc.offset == 0, global.address.as_slice(), 0)
     }
 
     fn check_init_function(&self, at: Place, init: &InitFunction) -> Result<(), ObjectError> {

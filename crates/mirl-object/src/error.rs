@@ -106,6 +106,9 @@ pub enum ObjectError {
         "the binary form cannot hold the export name of `{name}`: it has one for each defined function, global and tag"
     )]
     ExportName { name: String },
+    /// A global starts as an address.
+    #[error("{at}: the binary form has no relocation for the first value of a global")]
+    GlobalAddress { at: Place },
     /// The binary form would be too large to build in memory on a 32-bit host.
     #[error("the object would exceed the limit of 2 GiB")]
     TooLarge,
@@ -125,6 +128,8 @@ pub enum Place {
     Symbol(usize),
     /// A defined function.
     Function(usize),
+    /// A defined global.
+    Global(usize),
     /// A defined tag.
     Tag(usize),
     /// A data segment.
@@ -140,6 +145,7 @@ impl fmt::Display for Place {
         match self {
             Self::Symbol(index) => write!(f, "symbol {index}"),
             Self::Function(index) => write!(f, "function {index}"),
+            Self::Global(index) => write!(f, "global {index}"),
             Self::Tag(index) => write!(f, "tag {index}"),
             Self::Segment(index) => write!(f, "segment {index}"),
             Self::InitFunction(index) => write!(f, "constructor {index}"),

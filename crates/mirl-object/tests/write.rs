@@ -266,3 +266,25 @@ fn long_runs_of_zeros_are_not_stored() {
     assert_eq!(contents.stored_mut(4), None);
     assert_eq!(contents.stored_mut(u64::MAX), None);
 }
+
+#[test]
+fn a_global_that_starts_as_an_address_is_checked_and_never_written() {
+    let holding = |ty, kind, symbol| {
+        let mut object = sample(false);
+        let reloc = Reloc::new(kind, 0, symbol, 0);
+        object.globals_mut()[0] = Global::at_address(GlobalType::new(ty, true), reloc);
+        object
+    };
+    let (function, data) = (0, 6);
+    let valid = holding(ValType::I32, RelocKind::MemoryAddrI32, data);
+    assert_eq!(valid.check(), Ok(()));
+    assert_eq!(valid.write(), Err(ObjectError::GlobalAddress { at: Place::Global(0) }));
+    for invalid in [
+        holding(ValType::F32, RelocKind::MemoryAddrI32, data),
+        holding(ValType::I32, RelocKind::MemoryAddrSleb, data),
+        holding(ValType::I32, RelocKind::MemoryAddrI32, function),
+        holding(ValType::I32, RelocKind::TableIndexI32, 99),
+    ] {
+        assert!(invalid.check().unwrap_err().to_string().starts_with("global 0: "));
+    }
+}

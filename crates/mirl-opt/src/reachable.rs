@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Piece, Symbol};
+use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
 
 use crate::function::{Function, Functions};
 
@@ -23,12 +23,7 @@ pub(crate) fn references_outside_code(
     module: &Module,
     symbol: Symbol,
 ) -> impl Iterator<Item = Symbol> {
-    let (pieces, aliased) = match &module.declaration(symbol).item {
-        Item::Data(data) => (data.initializer.pieces(), None),
-        Item::Alias(alias) => (&[][..], Some(alias.of)),
-        Item::Function(_) | Item::Global(_) => (&[][..], None),
-    };
-    pieces.iter().flat_map(Piece::symbols).chain(aliased)
+    module.declaration(symbol).item.symbols()
 }
 
 /// For each symbol, whether it is needed. `is_root` names further ones that are.

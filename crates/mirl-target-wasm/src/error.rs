@@ -66,6 +66,19 @@ pub enum EmitError {
         /// Where the data is declared in the source text.
         offset: Option<usize>,
     },
+    /// A wasm global starts as an address, for which an object file needs a constructor, and none can set it.
+    #[error(
+        "`{symbol}` starts as an address, which in an object file takes a constructor, but {obstacle}"
+    )]
+    #[non_exhaustive]
+    GlobalAddress {
+        /// The name of the global.
+        symbol: String,
+        /// Why no constructor can set it.
+        obstacle: &'static str,
+        /// Where the global is declared in the source text.
+        offset: Option<usize>,
+    },
     /// Threads run, and this feature, which a shared memory needs, is off.
     #[error("a module with a shared memory needs the feature `{0}`")]
     SharedMemory(&'static str),
@@ -129,6 +142,7 @@ impl EmitError {
     pub fn offset(&self) -> Option<usize> {
         let (Self::Limit { offset, .. }
         | Self::Difference { offset, .. }
+        | Self::GlobalAddress { offset, .. }
         | Self::UnknownImport { offset, .. }) = self
         else {
             return None;

@@ -1,6 +1,8 @@
 //! Tests that run what mirl emits. They are one program, so that the engine is linked once.
 
+mod addresses;
 mod boundary;
+mod building;
 mod constant_time;
 mod data;
 mod debug;
@@ -10,6 +12,7 @@ mod files;
 mod instrument;
 mod limits;
 mod link_options;
+mod merging;
 mod modules;
 mod optimiser;
 mod packages;

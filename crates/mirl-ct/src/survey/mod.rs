@@ -5,7 +5,7 @@ mod summary;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Shape};
-use mirl_ir::{Flags, Item, Linkage, Opcode, Piece, Symbol, Value};
+use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
 
 use self::flows::{Flows, Node};
 pub use self::summary::Summary;
@@ -75,7 +75,9 @@ impl Survey {
                 declaration.linkage != Linkage::Local || declaration.export_name.is_some();
             if let Item::Data(data) = &declaration.item {
                 is_visible |= data.section.is_some();
-                for held in data.initializer.pieces().iter().flat_map(Piece::symbols) {
+            }
+            if !matches!(declaration.item, Item::Alias(_)) {
+                for held in declaration.item.symbols() {
                     let usage = &mut self.symbols[aliasee(program.module, held)];
                     (usage.escapes, usage.is_address_taken) = (true, true);
                 }

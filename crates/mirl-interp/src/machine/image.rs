@@ -1,6 +1,6 @@
 //! Gives every symbol its address or first value, and fills memory with the module's data.
 
-use mirl_ir::{Difference, Initializer, Item, Linkage, Piece, Symbol};
+use mirl_ir::{Difference, Global, Initializer, Item, Linkage, Piece, Symbol};
 
 use super::Interpreter;
 use crate::memory::MAX_BYTES;
@@ -21,8 +21,12 @@ impl Interpreter<'_> {
             }
         }
         for (index, symbol) in module.symbols().enumerate() {
-            if let Item::Data(data) = &module.declaration(symbol).item {
-                self.initialize(self.symbols[index], &data.initializer);
+            match &module.declaration(symbol).item {
+                Item::Data(data) => self.initialize(self.symbols[index], &data.initializer),
+                &Item::Global(Global { address: Some((of, offset)), .. }) => {
+                    self.symbols[index] = self.address(of, offset).low_u64();
+                }
+                Item::Function(_) | Item::Global(_) | Item::Alias(_) => {}
             }
         }
         Ok(())

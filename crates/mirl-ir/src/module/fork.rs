@@ -100,7 +100,7 @@ impl Fork<'_> {
         let bodies = bodies.filter_map(|(index, body)| {
             let function = Symbol::from_bits(index as u32);
             let replaces = parent.stored_body(function).is_some();
-            Some(NewBody { function, body: body?, replaces })
+            (body.is_some() || replaces).then_some(NewBody { function, body, replaces })
         });
         let additions = Additions {
             types: module.types.aggregates.into_top(),

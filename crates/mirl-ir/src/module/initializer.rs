@@ -9,7 +9,7 @@ pub struct Initializer {
 }
 
 /// A run of an [`Initializer`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Piece {
     /// These bytes.
     Bytes(Vec<u8>),
@@ -24,7 +24,7 @@ pub enum Piece {
 }
 
 /// The address of the data `of`, less that of the data `from`, plus `offset`, wrapped to an integer type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Difference {
     /// The integer type.
     pub ty: Type,

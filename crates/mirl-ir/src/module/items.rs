@@ -159,7 +159,8 @@ impl Item {
         let (pieces, only) = match self {
             Self::Data(data) => (data.initializer.pieces(), None),
             Self::Alias(alias) => (&[][..], Some(alias.of)),
-            Self::Function(_) | Self::Global(_) => (&[][..], None),
+            Self::Global(global) => (&[][..], global.address.map(|(symbol, _)| symbol)),
+            Self::Function(_) => (&[][..], None),
         };
         pieces.iter().flat_map(Piece::symbols).chain(only)
     }
@@ -263,6 +264,8 @@ pub struct Global {
     pub mutable: bool,
     /// The bits that it starts with, if it is defined here.
     pub initial: u64,
+    /// For a `ptr`: the symbol whose address it starts as, and an offset from that, in place of `initial`.
+    pub address: Option<(Symbol, i64)>,
     /// Whether constant-time functions must treat it as secret.
     pub secret: bool,
 }
@@ -270,7 +273,12 @@ pub struct Global {
 impl Global {
     /// A mutable global that starts at zero.
     pub fn new(ty: Type) -> Self {
-        Self { ty, mutable: true, initial: 0, secret: false }
+        Self { ty, mutable: true, initial: 0, address: None, secret: false }
+    }
+
+    /// A mutable `ptr` that starts as the address of a function, or that `offset` bytes after the start of data.
+    pub fn address_of(symbol: Symbol, offset: i64) -> Self {
+        Self { address: Some((symbol, offset)), ..Self::new(Type::PTR) }
     }
 }
 

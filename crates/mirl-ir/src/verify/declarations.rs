@@ -56,7 +56,13 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
             forbid(!data.initializer.pieces().is_empty(), "an import", "contents");
             forbid(import.is_some(), "data", "an import name");
         }
-        Item::Global(global) => forbid(global.initial != 0, "an import", "an initial value"),
+        Item::Global(global) => {
+            forbid(
+                global.initial != 0 || global.address.is_some(),
+                "an import",
+                "an initial value",
+            );
+        }
         Item::Alias(_) => forbid(true, "an alias", "the linkage of an import"),
     }
 }
@@ -132,6 +138,13 @@ fn global_faults(module: &Module, global: &Global, mut fail: impl FnMut(VerifyCa
         Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR => {}
         ty => fail(invalid_type(module, "a wasm global", ty)),
     }
+    let Some((symbol, offset)) = global.address else { return };
+    if global.ty != Type::PTR {
+        fail(invalid_type(module, "a wasm global that starts as an address", global.ty));
+    } else if global.initial != 0 {
+        fail(VerifyCause::Attribute("a wasm global that starts as an address", "initial bits"));
+    }
+    address_fault(module, symbol, offset).into_iter().for_each(fail);
 }
 
 fn alias_fault(module: &Module, alias: &Alias) -> Option<VerifyCause> {

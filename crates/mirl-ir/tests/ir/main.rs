@@ -1,8 +1,12 @@
 //! The IR as a front end meets it: the text form, the verifier and the builder.
 
 mod builder;
+mod constants;
 mod editor;
+mod forks;
 mod layout;
+mod merge;
+mod mistakes;
 mod rows;
 mod syntax_errors;
 mod text;

@@ -170,7 +170,7 @@ impl<'o> Resolver<'o> {
             program.globals.push(GlobalDef {
                 name: "",
                 ty: global.ty(),
-                source: GlobalSource::Object(global),
+                source: GlobalSource::Object(file, global),
             })
         });
         let tags = object

@@ -207,10 +207,16 @@ impl<'l> Writer<'l> {
     /// its own. Those come after all others.
     fn globals(&mut self) {
         let mut section = GlobalSection::new();
+        let relocator = Relocator::new(self.program, self.layout);
         let address = |address| self.pointer(self.layout.memory.value(address));
         for global in self.live_globals() {
             let first_value = match global.source {
-                GlobalSource::Object(own) => initializer(own),
+                GlobalSource::Object(file, own) => match own.address() {
+                    Some(reloc) => {
+                        self.pointer(relocator.value(&self.program.objects[file], reloc))
+                    }
+                    None => initializer(own),
+                },
                 GlobalSource::Generated(value) => address(value),
                 GlobalSource::Flag => ConstExpr::i32_const(0),
                 GlobalSource::Import(_) => continue,
@@ -225,7 +231,6 @@ impl<'l> Writer<'l> {
             .iter()
             .map(|(_, target)| target)
             .filter(|target| matches!(target, Target::Data(_)));
-        let relocator = Relocator::new(self.program, self.layout);
         for target in got.into_iter().map(|(&target, _)| target).chain(exported) {
             let is_per_thread =
                 matches!(target, Target::Data(address) if !self.program.is_fixed(address));

@@ -157,11 +157,12 @@ impl<'a> Index<'a> {
             }
             Item::Global(wasm_global) => match constants.scalar(wasm_global.ty)? {
                 Resolved { symbol: None, bits } => wasm_global.initial = bits,
-                _ => {
-                    return Err(Error::unsupported(
-                        global.at,
-                        "an address as a wasm global's value",
-                    ));
+                Resolved { symbol: Some(symbol), bits } if wasm_global.ty == Type::PTR => {
+                    wasm_global.address = Some((symbol, bits.cast_signed()));
+                }
+                Resolved { symbol: Some(_), .. } => {
+                    let what = "an address as the value of a wasm global that is no pointer";
+                    return Err(Error::unsupported(global.at, what));
                 }
             },
             Item::Alias(alias) => (alias.of, alias.offset) = constants.aliasee()?,

@@ -75,6 +75,7 @@ impl<'a> Function<'a> {
 pub struct Global {
     pub(crate) ty: GlobalType,
     bits: u128,
+    pub(crate) address: Option<Reloc>,
 }
 
 impl Global {
@@ -86,7 +87,18 @@ impl Global {
             ValType::V128 => bits,
             ValType::FuncRef | ValType::ExternRef | ValType::ExnRef => 0,
         };
-        Self { ty, bits }
+        Self { ty, bits, address: None }
+    }
+
+    /// A global that starts as the address or the table slot that `reloc` would put in data. The relocation is as wide
+    /// as `ty`, and has the offset 0. The binary form cannot say this, so such an object can only be linked in memory.
+    pub fn at_address(ty: GlobalType, reloc: Reloc) -> Self {
+        Self { ty, bits: 0, address: Some(reloc) }
+    }
+
+    /// The relocation that gives the global its first value, if one does.
+    pub fn address(&self) -> Option<&Reloc> {
+        self.address.as_ref()
     }
 
     /// The global's type.

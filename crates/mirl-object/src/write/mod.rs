@@ -10,7 +10,7 @@ mod plan;
 mod sections;
 
 use crate::contents::Contents;
-use crate::error::ObjectError;
+use crate::error::{ObjectError, Place};
 use crate::file::{File, Payload, Section, VERSION};
 use crate::model::Object;
 use plan::Plan;
@@ -22,8 +22,8 @@ impl Object<'_> {
     /// The binary form, which `wasm-ld` reads.
     ///
     /// # Errors
-    /// If the object fails its [`check`](Self::check), has an [export name](crate::Symbol::export_name) that
-    /// the binary form cannot hold, or has more than 2 GiB of code and data.
+    /// If the object fails its [`check`](Self::check), has an [export name](crate::Symbol::export_name) or
+    /// a [global's address](crate::Global::at_address) that the binary form cannot hold, or has more than 2 GiB of code and data.
     pub fn write(&self) -> Result<Vec<u8>, ObjectError> {
         self.write_sparse().map(Contents::into_vec)
     }
@@ -32,6 +32,9 @@ impl Object<'_> {
     /// take no memory.
     pub fn write_sparse(&self) -> Result<Contents<'static>, ObjectError> {
         self.check()?;
+        if let Some(index) = self.globals.iter().position(|global| global.address.is_some()) {
+            return Err(ObjectError::GlobalAddress { at: Place::Global(index) });
+        }
         let data = self.segments.iter().map(|segment| u128::from(segment.contents.size()));
         let code = self.functions.iter().map(|function| function.body.len() as u128);
         if data.chain(code).sum::<u128>() > MAX_BYTES {

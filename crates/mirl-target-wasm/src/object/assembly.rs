@@ -50,9 +50,11 @@ impl<'m> Assembly<'m> {
             assembly.object.add_comdat(cx.module().comdat_name(comdat));
         }
         let folds = if folds_identical_code { folding::find(cx, &functions) } else { Folds::new() };
-        assembly.define_symbols(&folds)?;
+        let shared = super::literals::find(cx);
+        assembly.define_symbols(&folds, &shared)?;
         assembly.add_functions(functions, &folds)?;
-        assembly.add_data()?;
+        assembly.add_data(&shared)?;
+        assembly.add_global_addresses()?;
         assembly.add_helpers(helpers)?;
         assembly.check_libcall_names()?;
         assembly.add_constructors()?;

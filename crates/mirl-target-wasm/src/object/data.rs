@@ -12,6 +12,7 @@ use mirl_object::{
 use rustc_hash::FxHashMap;
 
 use super::assembly::Assembly;
+use super::literals::Shared;
 use crate::error::{EmitError, Limit, Owner};
 
 /// The index and the size so far of the segment of each named section and comdat.
@@ -84,9 +85,9 @@ impl<'m> Assembly<'m> {
     }
 
     /// Fills the segments.
-    pub(super) fn add_data(&mut self) -> Result<(), EmitError> {
+    pub(super) fn add_data(&mut self, shared: &Shared) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module());
-        for symbol in cx.definitions() {
+        for symbol in cx.definitions().filter(|&symbol| shared[symbol].is_none()) {
             let declaration = module.declaration(symbol);
             let Item::Data(data) = &declaration.item else { continue };
             let Some((index, offset)) = self.place_of(symbol) else {
@@ -194,7 +195,7 @@ impl<'m> Assembly<'m> {
         self.cx.target().pointer_bits() / 8
     }
 
-    fn pointer_kind(&self, held: Symbol) -> RelocKind {
+    pub(super) fn pointer_kind(&self, held: Symbol) -> RelocKind {
         let form = self.cx.address_form(held).expect("only code and data have an address");
         match (form, self.object.is_memory64()) {
             (AddressForm::TableSlot, false) => RelocKind::TableIndexI32,
@@ -203,7 +204,7 @@ impl<'m> Assembly<'m> {
             (AddressForm::Absolute, true) => RelocKind::MemoryAddrI64,
             (AddressForm::ThreadRelative, _) => {
                 unreachable!(
-                    "the legaliser's context refuses data that holds a thread-local's address"
+                    "the legaliser's context refuses an initialiser with a thread-local's address"
                 )
             }
         }

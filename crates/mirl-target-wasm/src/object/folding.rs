@@ -74,7 +74,8 @@ fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Secondary
                     }
                 }
             }
-            Item::Function(_) | Item::Global(_) => {}
+            Item::Global(global) => global.address.iter().for_each(|&(of, _)| is_taken[of] = true),
+            Item::Function(_) => {}
         }
     }
     is_taken

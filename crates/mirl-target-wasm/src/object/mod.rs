@@ -10,6 +10,8 @@ mod debug_info;
 mod exports;
 mod folding;
 mod functions;
+mod globals;
+mod literals;
 mod symbols;
 
 use cranelift_entity::SecondaryMap;
@@ -121,6 +123,7 @@ impl<'m> ObjectBuilder<'m> {
         let mut assembly = self.assemble()?;
         assembly.check_export_names()?;
         assembly.alias_data_exports()?;
+        assembly.construct_globals()?;
         Ok(assembly.finish())
     }
 

@@ -8,13 +8,18 @@ use super::assembly::Assembly;
 use super::data::{Sections, custom_section_of};
 use super::exports::is_exported_global;
 use super::folding::{self, Folds};
+use super::literals::Shared;
 use crate::encoded::LinkerSymbol;
 use crate::error::{EmitError, Limit, Owner};
 use crate::types::{func_type, machine_type, val_type};
 
 impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
-    pub(super) fn define_symbols(&mut self, folds: &Folds) -> Result<(), EmitError> {
+    pub(super) fn define_symbols(
+        &mut self,
+        folds: &Folds,
+        shared: &Shared,
+    ) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module());
         let (mut function_count, mut sections) = (0, Sections::default());
         let mut joint_names = folding::joint_names(cx, folds);
@@ -35,6 +40,8 @@ impl<'m> Assembly<'m> {
                     kind
                 }
                 Item::Data(data) if custom_section_of(data).is_some() => continue,
+                // The owner of its bytes may come after it.
+                Item::Data(_) if shared[symbol].is_some() => continue,
                 Item::Data(data) => self.place_data(symbol, data, &mut sections),
                 Item::Global(global) => {
                     let global =
@@ -46,7 +53,21 @@ impl<'m> Assembly<'m> {
             };
             self.add_symbol(symbol, kind);
         }
+        self.define_shared_data(shared)?;
         self.define_aliases()
+    }
+
+    fn define_shared_data(&mut self, shared: &Shared) -> Result<(), EmitError> {
+        for (symbol, owner) in shared.iter().filter_map(|(own, &owner)| Some((own, owner?))) {
+            let mut kind = self.kind_of(owner)?;
+            if let (SymbolKind::Data { size, .. }, Item::Data(data)) =
+                (&mut kind, &self.cx.module().declaration(symbol).item)
+            {
+                *size = self.cx.data_size(data);
+            }
+            self.add_symbol(symbol, kind);
+        }
+        Ok(())
     }
 
     fn define_aliases(&mut self) -> Result<(), EmitError> {
@@ -69,7 +90,7 @@ impl<'m> Assembly<'m> {
         self.symbols[symbol].map_or_else(|| self.import(symbol), Ok)
     }
 
-    fn kind_of(&mut self, symbol: Symbol) -> Result<SymbolKind, EmitError> {
+    pub(super) fn kind_of(&mut self, symbol: Symbol) -> Result<SymbolKind, EmitError> {
         let index = self.symbol(symbol)?;
         Ok(self.object.symbols()[index as usize].kind())
     }

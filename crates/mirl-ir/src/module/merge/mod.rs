@@ -52,7 +52,8 @@ pub(super) struct Additions {
 #[derive(Debug)]
 pub(super) struct NewBody {
     pub(super) function: Symbol,
-    pub(super) body: Arc<Body>,
+    /// A fork may also have taken the function's body away.
+    pub(super) body: Option<Arc<Body>>,
     /// Whether it was meant to take the place of another.
     pub(super) replaces: bool,
 }
@@ -126,10 +127,10 @@ impl Module {
         let keeps_ids = ids.is_identity();
         for NewBody { function, mut body, .. } in additions.bodies {
             if let Some(owner) = resolved.definer(function) {
-                if !keeps_ids {
-                    ids.renumber_body(Arc::make_mut(&mut body));
+                if let Some(body) = body.as_mut().filter(|_| !keeps_ids) {
+                    ids.renumber_body(Arc::make_mut(body));
                 }
-                self.bodies.set(owner, Some(body));
+                self.bodies.set(owner, body);
             }
         }
         Ok(ids)

@@ -121,7 +121,10 @@ impl Renumbering {
         match &mut declaration.item {
             Item::Function(function) => self.renumber_signature(&mut function.signature),
             Item::Data(data) => data.initializer.map_symbols(|symbol| self.symbol(symbol)),
-            Item::Global(global) => global.ty = self.ty(global.ty),
+            Item::Global(global) => {
+                global.ty = self.ty(global.ty);
+                global.address = global.address.map(|(of, offset)| (self.symbol(of), offset));
+            }
             Item::Alias(alias) => alias.of = self.symbol(alias.of),
         }
     }

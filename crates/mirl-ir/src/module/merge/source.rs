@@ -1,8 +1,8 @@
-//! Reads and verifies the whole of a source, to merge it into a module.
+//! Merges a whole source into a module, and closes the result to other objects.
 
 use super::{Additions, DebugAdditions, MergeError, NewBody, Renumbering};
 use crate::body::{Body, Origin};
-use crate::{BodyReader, Module, ModuleSource, Verifier};
+use crate::{BodyReader, Declaration, Linkage, Module, ModuleSource, Verifier, Visibility};
 
 impl Module {
     /// Adds all of `source`, as a linker would, so that its functions can be inlined into the module's own.
@@ -48,6 +48,19 @@ impl Module {
             debug: DebugAdditions::all_of(&other.debug, &self.debug),
         })
     }
+
+    /// Makes each hidden definition local, unless `is_needed` says that another object, the linker or a libcall uses
+    /// its name. The optimiser then knows all its uses, and drops it or inlines it at its only call.
+    pub fn internalize(&mut self, mut is_needed: impl FnMut(&str) -> bool) {
+        for symbol in self.symbols() {
+            let Declaration { linkage, visibility, .. } = *self.declaration(symbol);
+            let is_shared = linkage.is_definition() && linkage != Linkage::Local;
+            if is_shared && visibility == Visibility::Hidden && !is_needed(self.name(symbol)) {
+                let declaration = self.declaration_mut(symbol);
+                (declaration.linkage, declaration.comdat) = (Linkage::Local, None);
+            }
+        }
+    }
 }
 
 /// A function that has not been given its body yet can still get it after the merge.
@@ -63,7 +76,7 @@ fn read_bodies(source: &impl ModuleSource) -> Result<Vec<NewBody>, MergeError> {
         verifier.function(module, function, body)?;
         let mut body = body.storage().clone();
         forget_text(&mut body);
-        bodies.push(NewBody { function, body: body.into(), replaces: false });
+        bodies.push(NewBody { function, body: Some(body.into()), replaces: false });
     }
     Ok(bodies)
 }

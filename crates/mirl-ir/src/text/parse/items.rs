@@ -197,6 +197,10 @@ impl<'a> Parser<'a> {
     }
 
     fn initial_value(&mut self, symbol: Symbol) -> Parsed<()> {
+        if self.at.kind() == Kind::Global {
+            self.defer_statement(Deferred::InitialAddress(symbol));
+            return Ok(());
+        }
         let literal = self.scalar()?;
         if let Item::Global(Global { ty, .. }) = self.module.declaration(symbol).item {
             let (words, notation) = literal.bits(&self.module, ty)?;
@@ -204,6 +208,14 @@ impl<'a> Parser<'a> {
             if let Item::Global(global) = &mut self.module.declaration_mut(symbol).item {
                 global.initial = words[0];
             }
+        }
+        Ok(())
+    }
+
+    pub(super) fn initial_address(&mut self, symbol: Symbol) -> Parsed<()> {
+        let address = (self.symbol()?, self.at.displacement()?.unwrap_or(0));
+        if let Item::Global(global) = &mut self.module.declaration_mut(symbol).item {
+            global.address = Some(address);
         }
         Ok(())
     }

@@ -68,6 +68,7 @@ struct Parser<'a> {
 /// What the first pass leaves to the second.
 enum Deferred<'a> {
     Contents(Symbol),
+    InitialAddress(Symbol),
     Alias(Symbol),
     Constructor,
     DebugInfo,
@@ -190,6 +191,7 @@ impl<'a> Parser<'a> {
     fn deferred_part(&mut self, part: Deferred<'a>) -> Parsed<()> {
         match part {
             Deferred::Contents(data) => self.contents(data),
+            Deferred::InitialAddress(global) => self.initial_address(global),
             Deferred::Alias(alias) => self.alias_target(alias),
             Deferred::Constructor => self.constructor(),
             Deferred::DebugInfo => self.debug_statement(),

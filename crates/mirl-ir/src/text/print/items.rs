@@ -110,6 +110,9 @@ impl<'a> Printer<'a> {
 
     fn global(&self, symbol: Symbol, global: &Global) -> String {
         let head = self.head(symbol, "var", &format!(": {}", self.types.ty(global.ty)));
+        if let Some((of, offset)) = global.address {
+            return format!("{head} = {}", displaced(self.symbol(of), offset));
+        }
         let has_value =
             self.module.declaration(symbol).linkage.is_definition() || global.initial != 0;
         match self.scalar(Anchor::Piece(symbol, 0), global.ty, global.initial.into()) {

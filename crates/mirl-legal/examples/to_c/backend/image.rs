@@ -88,7 +88,9 @@ impl Image {
                 Item::Global(global) => {
                     let ty = c_type(cx.abi().parts(global.ty).ty)?;
                     self.declarations += &format!("static {ty} {symbol};\n");
-                    code += &format!("{symbol} = as_{ty}({:#x}u);\n", global.initial);
+                    let address = |(of, offset)| self.address(of).wrapping_add_signed(offset);
+                    let bits = global.address.map_or(global.initial, address);
+                    code += &format!("{symbol} = as_{ty}({bits:#x}u);\n");
                 }
                 Item::Function(_) | Item::Alias(_) => {}
             }
