@@ -69,7 +69,7 @@ pub(super) struct Remark<'a> {
     pub(super) follows_code: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Comments {
     /// Whole lines; an empty one is blank.
     pub(super) above: Vec<String>,
@@ -77,7 +77,7 @@ pub(super) struct Comments {
 }
 
 /// The notes of one body, or of all else in a module.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Notes {
     pub(super) comments: FxHashMap<Anchor, Comments>,
     notations: FxHashMap<Anchor, Notation>,

@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use crate::{Block, Slot, Value};
 
 /// Optional names for densely numbered things, stored end to end.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Spellings {
     text: String,
     spans: Vec<Option<(usize, usize)>>,
@@ -36,7 +36,7 @@ impl Spellings {
 }
 
 /// The names within one body.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct LocalNames {
     pub(crate) values: Spellings,
     pub(crate) blocks: Spellings,

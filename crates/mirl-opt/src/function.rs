@@ -1,5 +1,7 @@
 //! A function between the steps of optimisation, with what its callers want to know of it.
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Properties};
 use mirl_ir::{Callee, Flags, Opcode, SlotRole, Symbol, Value};
@@ -8,10 +10,10 @@ use crate::alias::is_ordered;
 use crate::work::Context;
 
 /// The functions that are held in memory.
-pub type Functions = SecondaryMap<Symbol, Option<Box<Function>>>;
+pub type Functions = SecondaryMap<Symbol, Option<Arc<Function>>>;
 
 /// A swept body.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     /// The instructions.
     pub(crate) body: Body,
@@ -70,6 +72,11 @@ impl Function {
             function.cost = function.cost.saturating_add(cost(body, value));
         }
         function
+    }
+
+    /// The instructions.
+    pub fn body(&self) -> &Body {
+        &self.body
     }
 
     /// The symbol of each call, address and access to a global.

@@ -108,7 +108,7 @@ impl Inliner {
             (Inlining::Never, _) => return None,
             (Inlining::Always, _) => MAX_COST,
             _ if callee.has_canary => return None,
-            _ if ipo.summary.uses(symbol) == 1 && is_discardable(declaration) => MAX_COST,
+            _ if ipo.is_used_once(symbol) && is_discardable(declaration) => MAX_COST,
             (_, Goal::Size) => cost(body, call),
             _ => {
                 cost(body, call)

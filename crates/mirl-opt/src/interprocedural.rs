@@ -1,5 +1,8 @@
 //! What a pass knows of the other functions of the module.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::CallGraph;
 use mirl_ir::{Module, Resolution, Symbol};
@@ -13,7 +16,7 @@ use crate::work::Context;
 pub(crate) struct ModuleSummary {
     pub(crate) calls: CallGraph,
     uses: SecondaryMap<Symbol, u32>,
-    is_constant_time_reachable: SecondaryMap<Symbol, bool>,
+    pub(crate) is_constant_time_reachable: SecondaryMap<Symbol, bool>,
 }
 
 impl ModuleSummary {
@@ -43,6 +46,16 @@ impl ModuleSummary {
         self.is_constant_time_reachable[function]
     }
 
+    /// The body of `callee`, if it has had its turn when `caller` has its own.
+    pub(crate) fn optimised_before<'f>(
+        &self,
+        functions: &'f Functions,
+        callee: Symbol,
+        caller: Symbol,
+    ) -> Option<&'f Arc<Function>> {
+        functions[callee].as_ref().filter(|_| self.calls.comes_before(callee, caller))
+    }
+
     /// How often the module names `symbol`.
     pub(crate) fn uses(&self, symbol: Symbol) -> u32 {
         self.uses[symbol]
@@ -50,19 +63,30 @@ impl ModuleSummary {
 }
 
 /// The module around the function in hand.
+///
+/// A pass learns of another function only through these methods, which note that it has asked. A [`Memo`](crate::memo::Memo)
+/// reuses a result for as long as the answers stay the same.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Interprocedural<'a> {
     pub(crate) own: Symbol,
     pub(crate) functions: &'a Functions,
     pub(crate) summary: &'a ModuleSummary,
+    pub(crate) asked: &'a RefCell<Vec<Symbol>>,
 }
 
 impl<'a> Interprocedural<'a> {
     /// The body that a call of `symbol` is sure to run, or one that means the same, if that is optimised already.
     pub(crate) fn callee(&self, cx: &Context<'_>, symbol: Symbol) -> Option<&'a Function> {
+        self.asked.borrow_mut().push(symbol);
         // An import has a body here only if it is `inline_only`, which promises that the two agree.
         let is_known = cx.module.declaration(symbol).resolution() != Resolution::Replaceable;
-        let is_optimised = self.summary.calls.comes_before(symbol, self.own);
-        self.functions[symbol].as_deref().filter(|_| is_known && is_optimised)
+        let callee = self.summary.optimised_before(self.functions, symbol, self.own);
+        callee.filter(|_| is_known).map(Arc::as_ref)
+    }
+
+    /// Whether the module names `symbol` just once.
+    pub(crate) fn is_used_once(&self, symbol: Symbol) -> bool {
+        self.asked.borrow_mut().push(symbol);
+        self.summary.uses(symbol) == 1
     }
 }

@@ -31,6 +31,7 @@ mod function;
 mod inline;
 mod interprocedural;
 mod loops;
+mod memo;
 mod module;
 mod optimiser;
 mod pass;
@@ -58,7 +59,8 @@ pub use work::Goal;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::function::{Function, Functions};
-    pub use crate::module::{Batch, Optimised};
+    pub use crate::memo::Memo;
+    pub use crate::module::{Batch, Optimised, Outcome};
     pub use crate::optimiser::Optimiser;
     pub use crate::reachable::constant_time_closure;
     pub use crate::work::Context;

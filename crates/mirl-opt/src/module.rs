@@ -1,11 +1,14 @@
 //! Optimises a whole module, level by level up the call graph, so a callee is small before it is inlined.
 
+use std::sync::Arc;
+
 use mirl_ir::internal::Body;
 use mirl_ir::{Module, Symbol, Target, Verifier};
 
 use crate::error::OptError;
 use crate::function::{Function, Functions};
 use crate::interprocedural::ModuleSummary;
+use crate::memo::{Memo, Round};
 use crate::optimiser::Optimiser;
 use crate::pipeline::{Pipeline, Step};
 use crate::reachable::reachable_symbols;
@@ -25,6 +28,14 @@ pub struct Batch<'a> {
     pub(crate) summary: &'a ModuleSummary,
 }
 
+/// What the passes have made of one function.
+#[derive(Debug)]
+pub struct Outcome {
+    pub(crate) function: Arc<Function>,
+    /// The other functions that they asked about.
+    pub(crate) asked: Vec<Symbol>,
+}
+
 /// The bodies that the optimiser holds. The default holds none.
 #[derive(Debug, Default)]
 pub struct Optimised {
@@ -36,29 +47,42 @@ impl Optimised {
     /// Runs `pipeline` on admitted functions. `optimise` does the work, and gives its results in the batch's order.
     ///
     /// A function that nothing needs any more may be left without a body, unless `is_root` says that it is needed.
+    /// With a `memo`, `optimise` gets only the functions whose results may differ from those that it has.
     pub fn new<E>(
         module: &Module,
         pipeline: &Pipeline,
         mut functions: Functions,
         is_root: impl Fn(Symbol) -> bool,
-        mut optimise: impl FnMut(Batch<'_>) -> Result<Vec<Function>, E>,
+        mut memo: Option<&mut Memo>,
+        mut optimise: impl FnMut(Batch<'_>) -> Result<Vec<Outcome>, E>,
     ) -> Result<Self, E> {
         let summary = ModuleSummary::new(module, &functions);
         // A pass from outside may add a call of a function that had lost its last use.
         let keeps_all = pipeline.has_custom_pass();
         let mut uses = UseCounts::new(module, &summary, |symbol| keeps_all || is_root(symbol));
-        let mut run = |functions: &mut Functions, symbols: &[Symbol], steps: &[Step]| {
-            let results = optimise(Batch { symbols, steps, functions, summary: &summary })?;
+        if let Some(memo) = &mut memo {
+            memo.start(pipeline, &summary);
+        }
+        let mut run = |functions: &mut Functions, symbols: &[Symbol], round: Round| {
+            let steps = match round {
+                Round::Main => &pipeline.steps,
+                Round::Closing => pipeline.closing,
+            };
+            let batch = Batch { symbols, steps, functions, summary: &summary };
+            let results = match &mut memo {
+                Some(memo) => memo.run(round, batch, &mut optimise)?,
+                None => optimise(batch)?.into_iter().map(|outcome| outcome.function).collect(),
+            };
             for (&symbol, function) in symbols.iter().zip(results) {
                 // An earlier function of the batch may have held its last use.
                 if functions[symbol].is_some() {
-                    uses.replace(functions, symbol, Box::new(function));
+                    uses.replace(functions, symbol, function);
                 }
             }
             Ok(())
         };
         for symbols in summary.calls.levels().flat_map(|level| level.chunks(MAX_BATCH)) {
-            run(&mut functions, symbols, &pipeline.steps)?;
+            run(&mut functions, symbols, Round::Main)?;
         }
 
         // Nothing is inlined from here on, so no import needs its body, and no query will get a better answer.
@@ -66,7 +90,7 @@ impl Optimised {
         if !pipeline.closing.is_empty() {
             let is_open = |&own: &Symbol| functions[own].as_ref().is_some_and(|it| it.has_queries);
             let open: Vec<Symbol> = module.defined_functions().filter(is_open).collect();
-            run(&mut functions, &open, pipeline.closing)?;
+            run(&mut functions, &open, Round::Closing)?;
         }
         // Only a pass from outside can make constant-time code run a function that it did not before.
         let summary = if keeps_all { ModuleSummary::new(module, &functions) } else { summary };
@@ -77,6 +101,12 @@ impl Optimised {
     #[inline]
     pub fn body(&self, function: Symbol) -> Option<&Body> {
         self.functions[function].as_ref().map(|function| &function.body)
+    }
+
+    /// The same as a whole. A [`Memo`] gives the very same one for as long as it does not change.
+    #[inline]
+    pub fn function(&self, function: Symbol) -> Option<&Arc<Function>> {
+        self.functions[function].as_ref()
     }
 
     /// Whether a constant-time function may run `function`, or is that.
@@ -98,7 +128,9 @@ impl Optimised {
     /// Gives each body to its function.
     pub fn store_in(mut self, module: &mut Module) {
         for (symbol, function) in self.functions.iter_mut() {
-            function.take().into_iter().for_each(|function| module.set_body(symbol, function.body));
+            if let Some(function) = function.take() {
+                module.set_body(symbol, Arc::unwrap_or_clone(function).body);
+            }
         }
     }
 }
@@ -124,6 +156,7 @@ impl Pipeline {
             self,
             functions,
             |_| true,
+            None,
             |batch| batch.symbols.iter().map(|&symbol| optimiser.optimise(batch, symbol)).collect(),
         )?;
         optimised.store_in(module);

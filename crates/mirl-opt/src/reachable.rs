@@ -2,6 +2,8 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
 
@@ -41,7 +43,7 @@ pub(crate) fn reachable_symbols(
 /// The functions that constant-time code may run. `read` is asked once for each that needs a body.
 pub fn constant_time_closure<E>(
     module: &Module,
-    mut read: impl FnMut(Symbol) -> Result<Box<Function>, E>,
+    mut read: impl FnMut(Symbol) -> Result<Arc<Function>, E>,
 ) -> Result<Functions, E> {
     let (mut functions, mut failure) = (Functions::new(), None);
     let roots = module.constant_time_functions().map(|(function, _)| function).collect();

@@ -3,6 +3,8 @@
 //! In a chain of functions that each have one caller, every body holds a copy of the one before. Kept to the
 //! end, those would take many times the memory of the input. Cost: constant for each symbol that a body names.
 
+use std::sync::Arc;
+
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{Comdat, Module, Symbol};
 
@@ -45,7 +47,7 @@ impl UseCounts {
         &mut self,
         functions: &mut Functions,
         symbol: Symbol,
-        optimised: Box<Function>,
+        optimised: Arc<Function>,
     ) {
         optimised.named().for_each(|named| self.counts[named] += 1);
         self.is_optimised[symbol] = true;

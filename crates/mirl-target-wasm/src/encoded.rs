@@ -55,6 +55,29 @@ impl EncodedFunction<'_> {
     }
 }
 
+/// An [`EncodedFunction`] that outlives its context.
+#[derive(Clone, Debug)]
+pub struct DetachedFunction {
+    symbol: Symbol,
+    code: Code,
+    debug_info: Option<Box<mirl_dwarf::Function>>,
+}
+
+impl DetachedFunction {
+    /// A copy of `function`, unless that is a helper.
+    pub fn new(function: &EncodedFunction<'_>) -> Option<Self> {
+        let FunctionId::Symbol(symbol) = function.id else { return None };
+        Some(Self { symbol, code: function.code.clone(), debug_info: function.debug_info.clone() })
+    }
+
+    /// A copy for `cx`, which must agree with the first context on all that the code depends on.
+    pub fn attach<'m>(&self, cx: &'m Context<'m>) -> EncodedFunction<'m> {
+        let Self { symbol, code, debug_info } = self.clone();
+        let (id, name) = (FunctionId::Symbol(symbol), cx.module().name(symbol).into());
+        EncodedFunction { cx, id, name, code, debug_info }
+    }
+}
+
 impl fmt::Debug for EncodedFunction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("EncodedFunction");

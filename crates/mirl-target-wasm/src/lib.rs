@@ -68,3 +68,9 @@ pub use encoded::{EncodedFunction, LinkerSymbol, Relocation, RelocationTarget};
 pub use error::{EmitError, Limit};
 pub use generator::{Generator, Phase};
 pub use object::{ObjectBuilder, ObjectDebugInfo, source_map_url_section};
+
+/// What the crate `mirl` keeps between compilations. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::encoded::DetachedFunction;
+}

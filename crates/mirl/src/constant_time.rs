@@ -27,9 +27,12 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
     // A loop's counter is bounded only once it has left its slot, and a query about a secret leaves no code.
     let pipeline = &Pipeline::new(Goal::Speed).then([Pass::CloseQueries, Pass::Promote]);
     let (target, timings) = (&target, &Timings::default());
-    let held =
-        optimise::Request { target, pipeline, options, timings }
-            .run(module, Scope::All, |_| true)?;
+    let held = optimise::Request { target, pipeline, options, timings }.run(
+        module,
+        Scope::All,
+        |_| true,
+        None,
+    )?;
 
     let function = |own| Function::new(module, own, held.body(own).expect("all bodies are held"));
     let mut request = request(module, target, options);

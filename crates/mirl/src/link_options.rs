@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mirl_ir::{Module, Target, Threading};
+use mirl_ir::{Module, Symbol, Target, Threading};
 use mirl_link::{Options as LinkOptions, Strip};
 use mirl_object::DEFAULT_IMPORT_MODULE;
+use rustc_hash::FxHashSet;
 
-use crate::options::Options;
+use crate::options::{Options, OutputKind};
 
 /// A caller's change. It is kept as a function, because what it starts from is known only with the target.
 #[derive(Clone)]
@@ -57,6 +58,20 @@ pub(crate) fn link_options(module: &Module, target: &Target, options: &Options) 
         link.import_names = None;
     }
     link
+}
+
+/// The symbols of `module` that its link asks for by name.
+pub(crate) fn named_symbols(
+    module: &Module,
+    target: &Target,
+    options: &Options,
+) -> FxHashSet<Symbol> {
+    if options.output == OutputKind::Object {
+        return FxHashSet::default();
+    }
+    let link = link_options(module, target, options);
+    let lists = [&link.exports, &link.optional_exports, &link.keep_symbols];
+    lists.into_iter().flatten().chain(&link.entry).filter_map(|name| module.find(name)).collect()
 }
 
 fn defines(module: &Module, name: &str) -> bool {

@@ -1,11 +1,15 @@
 //! Reads the bodies that the optimiser needs, and spreads its work over threads.
 
+use std::sync::Arc;
+
 use mirl_ir::{BodyReader, BodyView, Linkage, Module, ModuleSource, Symbol, Target};
 use mirl_legal::is_libcall;
 use mirl_opt::Pipeline;
 use mirl_opt::internal::{Batch, Context, Functions, Optimised, Optimiser, constant_time_closure};
 
 use crate::error::{Error, gather};
+use crate::incremental::KeptBodies;
+use crate::link_options::named_symbols;
 use crate::options::{Options, PrintAfter};
 use crate::steps::Reader;
 use crate::timings::Timings;
@@ -20,7 +24,7 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     module.verify_declarations()?;
     let request =
         Request { target: &target, pipeline: &pipeline, options, timings: &Timings::default() };
-    request.run(&*module, Scope::All, |_| true)?.store_in(module);
+    request.run(&*module, Scope::All, |_| true, None)?.store_in(module);
     Ok(())
 }
 
@@ -30,21 +34,24 @@ pub(crate) fn for_compilation(
     cx: &mut mirl_legal::Context<'_>,
     options: &Options,
     timings: &Timings,
+    kept: Option<&mut KeptBodies>,
 ) -> Result<Optimised, Error> {
     let (module, pipeline) = (source.module(), options.passes());
     let request = Request { target: cx.target(), pipeline: &pipeline, options, timings };
     if options.optimises() {
-        // The legaliser may yet add a call of a libcall.
+        // The link may ask for a symbol by name, and the legaliser may yet add a call of a libcall.
+        let named = named_symbols(module, cx.target(), options);
         let is_root = |symbol| {
-            module.declaration(symbol).linkage != Linkage::Local && is_libcall(module.name(symbol))
+            module.declaration(symbol).linkage != Linkage::Local
+                && (named.contains(&symbol) || is_libcall(module.name(symbol)))
         };
-        let optimised = request.run(source, Scope::All, is_root)?;
+        let optimised = request.run(source, Scope::All, is_root, kept)?;
         cx.retain(optimised.needed(module, &is_root));
         Ok(optimised)
     } else if options.pipeline.is_some() {
-        request.run(source, Scope::All, |_| true)
+        request.run(source, Scope::All, |_| true, kept)
     } else if module.constant_time_functions().next().is_some() {
-        request.run(source, Scope::ConstantTime, |_| true)
+        request.run(source, Scope::ConstantTime, |_| true, kept)
     } else {
         Ok(Optimised::default())
     }
@@ -91,6 +98,7 @@ impl Request<'_> {
         source: &impl ModuleSource,
         scope: Scope,
         is_root: impl Fn(Symbol) -> bool,
+        mut kept: Option<&mut KeptBodies>,
     ) -> Result<Optimised, Error> {
         let Self { target, pipeline, options, timings } = *self;
         let (module, watched) = (source.module(), options.watched_passes());
@@ -100,29 +108,41 @@ impl Request<'_> {
             (Reader::new(source.reader()), Optimiser::new(&cx, pipeline, &watched))
         });
 
+        let known = |own| kept.as_ref()?.admitted(own);
         let admit = |(reader, optimiser): &mut (Reader<_>, Optimiser<'_>), symbol| {
             let mut watch = timings.start();
             let function = optimiser.admit(reader.read(module, symbol, &mut watch)?);
             watch.lap("optimise");
-            Ok(Box::new(function))
+            Ok(Arc::new(function))
         };
+        let unknown: Vec<_> = symbols.iter().copied().filter(|&own| known(own).is_none()).collect();
         let admit_all =
-            |workers: &mut Workers<_>| gather(workers.map(&symbols, |it, &own| admit(it, own)));
+            |workers: &mut Workers<_>| gather(workers.map(&unknown, |it, &own| admit(it, own)));
         let mut functions = Functions::new();
         match scope {
             Scope::All => {
-                let admitted = symbols.iter().zip(admit_all(&mut workers)?);
+                symbols.iter().for_each(|&own| functions[own] = known(own));
+                let admitted = unknown.iter().zip(admit_all(&mut workers)?);
                 admitted.for_each(|(&own, function)| functions[own] = Some(function));
             }
             Scope::ConstantTime => {
-                let closure = constant_time_closure(module, |own| admit(workers.first(), own));
+                let closure = constant_time_closure(module, |own| {
+                    known(own).map_or_else(|| admit(workers.first(), own), Ok)
+                });
                 // A failure is reported as at any other level: with those of the other functions, in their order.
                 functions =
                     closure.map_err(|first| admit_all(&mut workers).err().unwrap_or(first))?;
             }
         }
 
-        Optimised::new(module, pipeline, functions, is_root, |batch: Batch<'_>| {
+        if let Some(kept) = &mut kept {
+            for (own, function) in functions.iter() {
+                function.iter().for_each(|function| kept.keep(module, own, function));
+            }
+        }
+
+        let memo = kept.map(|kept| &mut kept.optimised);
+        Optimised::new(module, pipeline, functions, is_root, memo, |batch: Batch<'_>| {
             let outcomes = workers.map(batch.symbols, |(_, optimiser), &own| {
                 let mut watch = timings.start();
                 let function = optimiser.optimise(batch, own);

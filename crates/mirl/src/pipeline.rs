@@ -6,6 +6,7 @@ use mirl_target_wasm::{ObjectBuilder, check_target};
 
 use crate::compiled::Compiled;
 use crate::error::{Error, gather};
+use crate::incremental::{Entry, Kept, KeptCode};
 use crate::link::{link_module, write_object};
 use crate::optimise::FinalBodies;
 use crate::options::{Options, OutputKind};
@@ -24,14 +25,25 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, Error> {
 ///
 /// Without optimisation each body is read, compiled and dropped. Only those that constant-time code may run are held.
 pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<Compiled, Error> {
+    run(source, options, None)
+}
+
+/// Compiles, and passes over what is `kept` from earlier compilations. That takes a module that holds its bodies.
+pub(crate) fn run(
+    source: &impl ModuleSource,
+    options: &Options,
+    kept: Option<&mut Kept>,
+) -> Result<Compiled, Error> {
     let (module, timings) = (source.module(), Timings::new(options.clock));
     let target = options.target_for(module)?;
     check_target(&target)?;
     let mut cx = Context::allowing_constant_time(module, &target)?;
+    let (bodies, code) = kept.map(|kept| kept.follow(&cx)).unzip();
 
-    let held = optimise::for_compilation(source, &mut cx, options, &timings)?;
+    let held = optimise::for_compilation(source, &mut cx, options, &timings, bodies)?;
     cx.choose_conventions(FinalBodies { held: &held, unread: source.reader() });
-    let (builder, warnings) = emit_functions(source, Job::new(&cx, &held, options, &timings))?;
+    let (builder, warnings) =
+        emit_functions(source, Job::new(&cx, &held, options, &timings), code)?;
     // The output takes over the memory of those bodies.
     drop(held);
 
@@ -47,13 +59,36 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
 fn emit_functions<'m>(
     source: &impl ModuleSource,
     job: Job<'m, '_>,
+    mut kept: Option<&mut KeptCode>,
 ) -> Result<(ObjectBuilder<'m>, Vec<Warning>), Error> {
-    let functions: Vec<Symbol> = job.cx.functions().collect();
+    let functions: Vec<Symbol> = match &mut kept {
+        Some(kept) => kept.missing(job),
+        None => job.cx.functions().collect(),
+    };
     let new_worker = || Steps::new(job, source.reader());
     let mut workers = Workers::new(job.options.threads, functions.len(), new_worker);
-    let outcomes = workers.map(&functions, |steps, &own| steps.compile(FunctionId::Symbol(own)));
     let mut gathered = Gathered::new(job)?;
-    gather(outcomes.into_iter().map(|outcome| gathered.add(outcome)))?;
+    match kept {
+        Some(kept) => {
+            let made = workers.map(&functions, |steps, &own| {
+                let outcome = steps.compile(FunctionId::Symbol(own));
+                (outcome.result.as_ref().ok().and_then(|it| Entry::new(job, own, it)), outcome)
+            });
+            let mut made = made.into_iter();
+            gather(job.cx.functions().map(|own| {
+                gathered.add(kept.get(job, own).map(Into::into).unwrap_or_else(|| {
+                    let (entry, outcome) = made.next().expect("what was missing has been made");
+                    kept.set(own, entry);
+                    outcome
+                }))
+            }))?;
+        }
+        None => {
+            let made =
+                workers.map(&functions, |steps, &own| steps.compile(FunctionId::Symbol(own)));
+            gather(made.into_iter().map(|outcome| gathered.add(outcome)))?;
+        }
+    }
 
     let steps = workers.first();
     while let Some(&helper) = gathered.builder.missing_helpers().last() {

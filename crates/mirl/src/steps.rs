@@ -46,7 +46,7 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Reader<R> 
 pub(crate) struct Job<'m, 'j> {
     pub(crate) cx: &'m Context<'m>,
     /// The bodies that the optimiser has had. Any other is still to be read.
-    held: &'j Optimised,
+    pub(crate) held: &'j Optimised,
     pub(crate) options: &'j Options,
     pub(crate) timings: &'j Timings,
     /// Whether the output has a function that constant-time code may run.
@@ -66,17 +66,23 @@ impl<'m, 'j> Job<'m, 'j> {
 }
 
 /// A function's code, with all else that outlives its body.
-struct Emitted<'m> {
-    code: EncodedFunction<'m>,
-    warnings: Vec<Warning>,
+pub(crate) struct Emitted<'m> {
+    pub(crate) code: EncodedFunction<'m>,
+    pub(crate) warnings: Vec<Warning>,
     /// What the constant-time check needs of it, if that runs.
-    summary: Option<Box<Summary>>,
+    pub(crate) summary: Option<Box<Summary>>,
 }
 
 /// What came of one function, with its legal IR if that is to be printed.
 pub(crate) struct Outcome<'m> {
-    result: Result<Emitted<'m>, Error>,
+    pub(crate) result: Result<Emitted<'m>, Error>,
     text: Option<String>,
+}
+
+impl<'m> From<Emitted<'m>> for Outcome<'m> {
+    fn from(emitted: Emitted<'m>) -> Self {
+        Self { result: Ok(emitted), text: None }
+    }
 }
 
 /// What the functions have left, gathered in their order, whichever thread had them.

@@ -1,7 +1,7 @@
 //! What a compilation can ask of its link, and where its imports come from.
 
 use mirl::{EmitError, Error, Features, LinkOptions, Module, Options, OutputKind, Target};
-use mirl_tests::{LEVELS, engine};
+use mirl_tests::{LEVELS, Runner, engine};
 use wasmtime::{Instance, Memory, MemoryType, Ref, RefType, Store, Table, TableType};
 
 const PAGE: u64 = 1 << 16;
@@ -106,6 +106,15 @@ fn what_the_link_cannot_give_is_an_error() {
     ] {
         let message = compile(PROGRAM, &options).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn the_optimiser_keeps_a_link_once_function_that_is_to_be_exported() {
+    for level in LEVELS {
+        let options = Options::new().level(level).link(|link| link.exports.push("once".into()));
+        let wasm = compile("mirl 1\nshared hidden func @once() -> i32 {\nret 5\n}", &options);
+        assert_eq!(Runner::new(&wasm.unwrap()).call("once", &[]).unwrap()[0].unwrap_i32(), 5);
     }
 }
 

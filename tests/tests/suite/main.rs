@@ -9,6 +9,7 @@ mod debug;
 mod diagnostics;
 mod features;
 mod files;
+mod incremental;
 mod instrument;
 mod limits;
 mod link_options;

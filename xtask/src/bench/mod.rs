@@ -15,14 +15,32 @@ use self::corpus::Program;
 use self::measure::Tools;
 use crate::{Result, tool};
 
-/// What `--only` calls the figures of the builder path.
-const BUILDER: &str = "builder";
-/// What it calls those of the tutorial's language.
-const TOY: &str = "toy";
+/// Figures that need none of the C programs.
+struct Group {
+    /// What `--only` calls them.
+    name: &'static str,
+    heading: &'static str,
+    /// Gives them as Markdown, from the root of the repository.
+    measure: fn(&Path) -> Result<String>,
+}
+
+const GROUPS: &[Group] = &[
+    Group { name: "toy", heading: "The tutorial's language", measure: toy::compare },
+    Group {
+        name: "builder",
+        heading: "The builder path",
+        measure: |root| run_example(root, "builder_speed"),
+    },
+    Group {
+        name: "rebuild",
+        heading: "Threads and rebuilds",
+        measure: |root| run_example(root, "rebuild_speed"),
+    },
+];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs; `builder` stands for the builder path, and `toy` for the tutorial's language.
+    /// Measure only these programs, or these groups of other figures: `toy`, `builder` and `rebuild`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.
@@ -36,8 +54,11 @@ pub(crate) struct Arguments {
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let folder = root.join("xtask/bench");
     let mut programs = programs(root)?;
-    let names: Vec<_> =
-        programs.iter().map(|program| &*program.name).chain([BUILDER, TOY]).collect();
+    let names: Vec<_> = programs
+        .iter()
+        .map(|program| &*program.name)
+        .chain(GROUPS.iter().map(|group| group.name))
+        .collect();
     if let Some(unknown) = arguments.only.iter().find(|name| !names.contains(&name.as_str())) {
         return Err(format!("`{unknown}` is not one of {}", names.join(", ")).into());
     }
@@ -48,15 +69,23 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     if !programs.is_empty() {
         compare(root, arguments, &programs, &folder.join("drivers"))?;
     }
-    if is_chosen(TOY) {
-        println!("## The tutorial's language\n\n{}", toy::compare(root)?);
-    }
-    if is_chosen(BUILDER) {
-        eprintln!("measuring the builder path");
-        let example = ["run", "--release", "--package", "mirl", "--example", "builder_speed"];
-        print!("## The builder path\n\n{}", tool::output(tool::cargo(root).args(example))?);
+    for group in GROUPS.iter().filter(|group| is_chosen(group.name)) {
+        eprintln!("measuring {}", group.name);
+        println!("## {}\n\n{}", group.heading, (group.measure)(root)?);
     }
     Ok(())
+}
+
+/// What an example of the crate `mirl` prints, in a release build.
+fn run_example(root: &Path, example: &str) -> Result<String> {
+    tool::output(tool::cargo(root).args([
+        "run",
+        "--release",
+        "--package",
+        "mirl",
+        "--example",
+        example,
+    ]))
 }
 
 fn programs(root: &Path) -> Result<Vec<Program>> {

@@ -51,14 +51,14 @@ pub enum SlotRole {
     Canary,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Node {
     inst: Inst,
     ty: Type,
     origin: Origin,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct BlockData {
     params: EntityList<Value>,
     insts: EntityList<Value>,
@@ -66,21 +66,21 @@ struct BlockData {
     edge_count: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct EdgeData {
     to: Block,
     args: EntityList<Value>,
 }
 
 /// How a person wrote a body, which means nothing to the compiler.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Written {
     names: LocalNames,
     notes: Notes,
 }
 
 /// The instructions of one function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Body {
     nodes: PrimaryMap<Value, Node>,
     blocks: PrimaryMap<Block, BlockData>,

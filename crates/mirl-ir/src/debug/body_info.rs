@@ -16,7 +16,7 @@ use crate::{Block, Opcode, Slot, Value};
 const MAX_RECOVERY_STEPS: usize = 4;
 
 /// Where some instructions come from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Site {
     /// The place in the text of the IR, for errors.
     pub text: Origin,
@@ -91,7 +91,7 @@ impl ValueLocation {
 }
 
 /// From here on a variable is there, or nowhere.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Binding {
     /// The first site that sees it.
     pub since: u32,
@@ -109,7 +109,7 @@ impl Binding {
 }
 
 /// A variable lies in a slot, for all of its scope unless a binding says otherwise.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StackLocation {
     /// The variable.
     pub part: Part,
@@ -127,7 +127,7 @@ impl StackLocation {
 }
 
 /// Where a body's code comes from, and where its variables are.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BodyDebugInfo {
     /// What origins stand for.
     pub sites: Vec<Site>,

@@ -1,5 +1,7 @@
 //! Takes one function through the steps of a pipeline, and holds each pass to its contract.
 
+use std::cell::RefCell;
+
 use mirl_ir::internal::Body;
 use mirl_ir::{BodyEditor, Symbol, Verified, Verifier, VerifyErrors};
 
@@ -7,7 +9,7 @@ use crate::error::OptError;
 use crate::fingerprint::fingerprint;
 use crate::function::Function;
 use crate::interprocedural::Interprocedural;
-use crate::module::Batch;
+use crate::module::{Batch, Outcome};
 use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
 use crate::work::{Context, Known, Work};
@@ -53,8 +55,14 @@ impl<'m> Optimiser<'m> {
     }
 
     /// Optimises one function of a batch.
-    pub fn optimise(&mut self, batch: Batch<'_>, own: Symbol) -> Result<Function, OptError> {
-        let ipo = Interprocedural { own, functions: batch.functions, summary: batch.summary };
+    pub fn optimise(&mut self, batch: Batch<'_>, own: Symbol) -> Result<Outcome, OptError> {
+        let asked = RefCell::default();
+        let ipo = Interprocedural {
+            own,
+            functions: batch.functions,
+            summary: batch.summary,
+            asked: &asked,
+        };
         self.start(batch.functions[own].as_ref().expect("it was admitted").body.clone());
         self.changed_by.clear();
         // Its admission was a sweep.
@@ -64,7 +72,8 @@ impl<'m> Optimiser<'m> {
         }
         self.apply(Pass::Sweep, ipo)?;
         let may_write = |callee| ipo.callee(self.cx, callee).is_none_or(|callee| callee.writes);
-        Ok(Function::new(self.cx, &self.work.body, may_write))
+        let function = Function::new(self.cx, &self.work.body, may_write).into();
+        Ok(Outcome { function, asked: asked.into_inner() })
     }
 
     fn start(&mut self, body: Body) {

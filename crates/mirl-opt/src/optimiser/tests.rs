@@ -70,7 +70,15 @@ fn with_function(test: impl FnOnce(&mut Optimiser<'_>, Interprocedural<'_>)) {
     let (own, summary) = (module.find("f").unwrap(), ModuleSummary::new(&module, &functions));
     optimiser.start(module.stored_body(own).unwrap().clone());
     optimiser.check(Pass::Sweep, own, true).unwrap();
-    test(&mut optimiser, Interprocedural { own, functions: &functions, summary: &summary });
+    test(
+        &mut optimiser,
+        Interprocedural {
+            own,
+            functions: &functions,
+            summary: &summary,
+            asked: &RefCell::default(),
+        },
+    );
 }
 
 #[test]
