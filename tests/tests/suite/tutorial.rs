@@ -90,7 +90,9 @@ fn the_tutorial_quotes_its_sources() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let blocks = include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2);
     let quotes: Vec<_> = blocks
-        .filter(|block| ["rust", "lisp", "mirl", "js"].iter().any(|language| block.starts_with(language)))
+        .filter(|block| {
+            ["rust", "lisp", "mirl", "js"].iter().any(|language| block.starts_with(language))
+        })
         .map(|block| block.splitn(3, '\n').collect::<Vec<_>>())
         .collect();
     assert!(!quotes.is_empty());

@@ -26,7 +26,7 @@ impl Tag {
     /// It follows from the symbol, so that ids are the same on any thread, but is never that of the `enclosing` builder.
     pub(super) fn new(function: Symbol, enclosing: Option<Self>) -> Self {
         let numbered =
-            |number: u32| Self((MARK << TAG_BITS | number % (1 << TAG_BITS)) << INDEX_BITS);
+            |number: u32| Self(((MARK << TAG_BITS) | (number % (1 << TAG_BITS))) << INDEX_BITS);
         let usual = numbered(function.as_bits());
         if enclosing == Some(usual) { numbered(!function.as_bits()) } else { usual }
     }

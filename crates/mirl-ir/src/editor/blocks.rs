@@ -36,10 +36,7 @@ impl BodyEditor<'_> {
             return;
         }
         let mut edges = self.body.edges(from);
-        if !edges
-            .next()
-            .is_some_and(|first| edge.index().wrapping_sub(first.index()) <= edges.len())
-        {
+        if edges.next().is_none_or(|first| edge.index().wrapping_sub(first.index()) > edges.len()) {
             return self.fail(VerifyCause::Foreign(edge.to_string()));
         }
         self.uses.add(arg, Use::Arg(edge, self.body.args(edge).len() as u32));

@@ -24,6 +24,7 @@ pub(in crate::module) struct DebugAdditions {
     variables: Layer<VariableInfo>,
     globals: Vec<GlobalInfo>,
     misused: Option<Type>,
+    is_of_own_text: bool,
 }
 
 impl DebugAdditions {
@@ -40,6 +41,7 @@ impl DebugAdditions {
             variables: fork.variables.into_top(),
             globals: fork.globals.into_top().added,
             misused: fork.misused,
+            is_of_own_text: fork.is_of_own_text,
         }
     }
 
@@ -64,6 +66,7 @@ impl DebugAdditions {
             variables: other.variables.flattened(),
             globals: other.globals.flattened().added,
             misused: other.misused,
+            is_of_own_text: other.is_of_own_text,
         }
     }
 
@@ -98,6 +101,11 @@ impl DebugAdditions {
     ) {
         if let Some(unit) = self.unit {
             (info.language, info.directory) = unit;
+        }
+        // Once a front end has stated a variable, all count as stated.
+        if !self.variables.added.is_empty() {
+            info.is_of_own_text =
+                self.is_of_own_text && (info.is_of_own_text || info.variables.is_empty());
         }
         info.misused = info.misused.or(self.misused.map(|ty| ids.debug_type(ty)));
         self.files.added.into_iter().for_each(|path| _ = info.files.push(path));

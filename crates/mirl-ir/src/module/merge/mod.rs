@@ -124,14 +124,18 @@ impl Module {
         additions.debug.add_to(&mut self.debug, &ids, |symbol| !resolved.meets_definition(symbol));
         resolved.declare(self, &additions.names, additions.declarations.added, &ids);
 
-        let keeps_ids = ids.is_identity();
+        let (keeps_code, keeps_debug_info) = (ids.keeps_code(), ids.keeps_debug_info());
         for NewBody { function, mut body, .. } in additions.bodies {
-            if let Some(owner) = resolved.definer(function) {
-                if let Some(body) = body.as_mut().filter(|_| !keeps_ids) {
-                    ids.renumber_body(Arc::make_mut(body));
+            let Some(owner) = resolved.definer(function) else { continue };
+            if let Some(body) = body.as_mut().map(Arc::make_mut) {
+                if !keeps_code {
+                    ids.renumber_code(body);
                 }
-                self.bodies.set(owner, body);
+                if let Some(info) = body.debug_info.as_mut().filter(|_| !keeps_debug_info) {
+                    ids.renumber_debug_info(info);
+                }
             }
+            self.bodies.set(owner, body);
         }
         Ok(ids)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 
 use crate::body::Body;
+use crate::debug::body_info::BodyDebugInfo;
 use crate::debug::{self, File, Location, Scope, Variable};
 use crate::{Declaration, Item, Signature, Symbol, Type};
 
@@ -110,10 +111,14 @@ impl Renumbering {
         self.variables.get(variable)
     }
 
-    pub(super) fn is_identity(&self) -> bool {
-        let Self { symbols, aggregates, comdats, files, debug_types, scopes, variables } = self;
-        [symbols, aggregates, comdats].into_iter().all(IdMap::is_identity)
-            && [files, debug_types, scopes, variables].into_iter().all(Shift::is_identity)
+    /// Whether each id that an instruction can name stays.
+    pub(super) fn keeps_code(&self) -> bool {
+        self.symbols.is_identity() && self.aggregates.is_identity()
+    }
+
+    /// Whether each id that the debug info of a body can name stays.
+    pub(super) fn keeps_debug_info(&self) -> bool {
+        [&self.files, &self.scopes, &self.variables].into_iter().all(Shift::is_identity)
     }
 
     pub(super) fn renumber_declaration(&self, declaration: &mut Declaration) {
@@ -135,7 +140,7 @@ impl Renumbering {
         }
     }
 
-    pub(super) fn renumber_body(&self, body: &mut Body) {
+    pub(super) fn renumber_code(&self, body: &mut Body) {
         for value in body.values() {
             body.set_type(value, self.ty(body.ty(value)));
             let inst = body.inst_mut(value);
@@ -145,8 +150,9 @@ impl Renumbering {
         }
         body.slots.values_mut().for_each(|slot| slot.ty = self.ty(slot.ty));
         body.map_signatures(|signature| self.renumber_signature(signature));
+    }
 
-        let Some(info) = &mut body.debug_info else { return };
+    pub(super) fn renumber_debug_info(&self, info: &mut BodyDebugInfo) {
         let locations = info.sites.iter_mut().filter_map(|site| site.location.as_mut());
         for Location { scope, file, .. } in locations.chain(info.calls.values_mut()) {
             (*scope, *file) = (self.debug_scope(*scope), file.map(|file| self.debug_file(file)));
