@@ -12,7 +12,8 @@ use mirl_tests::{LEVELS, Runner};
 use self::program::Program;
 use crate::random::seeds_or;
 
-const EDITS: usize = 24;
+/// Enough for one of each kind.
+const EDITS: usize = 25;
 
 /// All that a caller sees of a compilation.
 fn seen(outcome: Result<Compiled, Error>) -> Result<(Vec<String>, Vec<u8>), String> {

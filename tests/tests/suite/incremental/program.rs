@@ -8,6 +8,38 @@ use fastrand::Rng;
 const ITEM_BYTES: usize = 1200;
 const CALLS: usize = 3;
 
+/// `@look` reads `@number` only once it has inlined `@lookup`, and none of the three names it.
+const LOOKUP: &str = "func @lookup(%i: i32) -> i32 inline always {
+  %at = ptr.add @numbers, %i
+  %where = load ptr %at
+  %number = load i32 %where
+  ret %number
+}
+func @pass_on(%i: i32) -> i32 inline always {
+  %number = call @lookup(%i)
+  ret %number
+}
+export func @look() -> i32 {
+  %number = call @pass_on(0)
+  ret %number
+}";
+
+/// For constant-time code its `select` is masked, and its product stays in the loop.
+const PICK: &str = "func @pick(%c: i1, %x: i32) -> i32 inline never {
+entry:
+  br again(0)
+again(%turn: i32):
+  %square = mul %x, %x
+  %next = add %turn, %square
+  %is_done = icmp.ugt %next, 1000
+  br_if %is_done, done, again(%next)
+done:
+  %picked = select %c, %next, 9
+  %low = trunc %picked to i8
+  %wide = sext %low to i32
+  ret %wide
+}";
+
 #[derive(Clone, Default)]
 struct Function {
     /// Others refer to it by this number, whatever its position.
@@ -30,6 +62,8 @@ struct Function {
 
 pub(super) struct Program {
     rng: Rng,
+    /// The kinds of edit that are still to come, before any comes again.
+    deck: Vec<&'static str>,
     states_variables: bool,
     functions: Vec<Function>,
     next_name: usize,
@@ -41,13 +75,14 @@ pub(super) struct Program {
     second_field: &'static str,
     variable_size: u32,
     is_constant_time: bool,
-    has_tail_calls: bool,
+    has_sign_ext: bool,
 }
 
 impl Program {
     pub(super) fn new(seed: u64, states_variables: bool) -> Self {
         let mut program = Self {
             rng: Rng::with_seed(seed),
+            deck: Vec::new(),
             states_variables,
             functions: Vec::new(),
             next_name: 0,
@@ -58,7 +93,7 @@ impl Program {
             second_field: "i32",
             variable_size: 4,
             is_constant_time: false,
-            has_tail_calls: false,
+            has_sign_ext: false,
         };
         (0..8).for_each(|_| program.add_function());
         program
@@ -89,12 +124,16 @@ impl Program {
         let function = &mut self.functions[position];
         let flip = |now: &'static str, [a, b]: [&'static str; 2]| if now == a { b } else { a };
         macro_rules! edits {
-            ($($what:literal => $change:expr,)*) => {
-                match *rng.choice(&[$($what),*]).unwrap() {
+            ($($what:literal => $change:expr,)*) => {{
+                if self.deck.is_empty() {
+                    self.deck.extend([$($what),*]);
+                    rng.shuffle(&mut self.deck);
+                }
+                match self.deck.pop().unwrap() {
                     $($what => { $change; $what })*
                     _ => unreachable!(),
                 }
-            };
+            }};
         }
         edits! {
             "nothing" => {},
@@ -122,7 +161,7 @@ impl Program {
             "a type" => self.second_field = flip(self.second_field, ["i32", "i64"]),
             "the size of a variable" => self.variable_size ^= 4 ^ 8,
             "constant time" => self.is_constant_time ^= true,
-            "a feature" => self.has_tail_calls ^= true,
+            "a feature" => self.has_sign_ext ^= true,
         }
     }
 
@@ -130,10 +169,10 @@ impl Program {
         let Self { number, leaves: [held, aliased], leaf_extension, second_field, .. } = self;
         let readonly = if self.is_readonly { "readonly" } else { "" };
         let secrets = if self.is_constant_time { "constant_time [0]" } else { "" };
-        let tail_calls = if self.has_tail_calls { ", \"tail-call\"" } else { "" };
+        let sign_ext = if self.has_sign_ext { ", \"sign-ext\"" } else { "" };
         let mut items = vec![
             format!(
-                "mirl 1\nfeatures [\"multivalue\"{tail_calls}]\n\
+                "mirl 1\nfeatures [\"multivalue\"{sign_ext}]\n\
                  type $pair = struct {{ i32, {second_field} }}"
             ),
             format!("data @number {readonly} align 4 = [i32 {number}]"),
@@ -143,8 +182,8 @@ impl Program {
             "export data @sink align 4 = [i32 0]".to_owned(),
             "func @leaf0(%x: i8 sext) -> i32 {\n%y = sext %x to i32\nret %y\n}".to_owned(),
             format!("func @leaf1(%x: i8 {leaf_extension}) -> i32 {{\nstore @sink, %x\nret 3\n}}"),
-            "func @pick(%c: i1, %x: i32) -> i32 inline never {\n%y = select %c, %x, 9\nret %y\n}"
-                .to_owned(),
+            LOOKUP.to_owned(),
+            PICK.to_owned(),
             format!(
                 "export func @hide(%c: i1, %x: i32) -> i32 {secrets} {{\n\
                  %y = call @pick(%c, %x)\nret %y\n}}"
@@ -178,8 +217,7 @@ impl Program {
             line(&format!("%p{} = call @f{callee}(%p{last}, %n, 0)", last + 1));
             last += 1;
         }
-        // Only a caller that inlines this knows which address is read.
-        line("%at = ptr.add @numbers, %i\n%where = load ptr %at\n%number = load i32 %where");
+        line(if name % 2 == 0 { "%number = load i32 @number" } else { "%number = mul %i, 3" });
         line(match (function.calls_table, function.calls_alias) {
             (true, _) => "%to = load ptr @table\n%leaf = call_indirect %to(%n) : (i8 sext) -> i32",
             (false, true) => "%leaf = call @other_name(%n)",
