@@ -134,6 +134,8 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'
                     self.cfg.compute(body);
                     Verified::assume(module, own, body, &self.cfg)
                 }
+                // To the check a stored address has escaped, and its verdict must not depend on debug info.
+                None if self.job.checks_constant_time => self.reader.read(module, own, watch)?,
                 None => self.homes.apply(self.job.cx, self.reader.read(module, own, watch)?),
             })?,
         };

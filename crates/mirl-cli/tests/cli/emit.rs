@@ -101,3 +101,15 @@ fn a_source_map_goes_beside_the_module() {
     assert_has(&String::from_utf8(folder.read("a b.wasm.map")).unwrap(), &["\"divide.mirl\""]);
     assert_has(&folder.mirl("emit divide.mirl --source-map -o -").messages(2), &["-o"]);
 }
+
+#[test]
+fn the_variables_of_llvm_ir_are_kept_with_and_without_dwarf() {
+    let folder = Folder::new();
+    folder.write("x.ll", include_str!("../../../../tests/tests/suite/debug/cases/records.ll"));
+    let code = |flags: &str| {
+        let wat = folder.mirl(&format!("emit x.ll --wat {flags}")).text();
+        wat.lines().filter(|line| !line.contains("(@custom")).collect::<Vec<_>>().join("\n")
+    };
+    assert_eq!(code(""), code("-g"));
+    assert!(code("").matches(".store").count() > code("-O2").matches(".store").count());
+}

@@ -115,6 +115,14 @@ fn a_binding_that_cannot_be_stored_does_no_harm() {
     assert_eq!(Runner::new(&wasm).call("f", &[Val::I32(1_000_000)]).unwrap()[0].unwrap_i32(), 7);
 }
 
+#[test]
+fn nothing_is_stored_beside_constant_time_code() {
+    let text =
+        [STATED, "export func @same(%x: i32) -> i32 constant_time [0] {\nret %x\n}"].concat();
+    let wat = wasmprinter::print_bytes(compile(&Module::parse(&text).unwrap(), OptLevel::None));
+    assert_eq!(wat.unwrap().matches("i32.store").count(), 1);
+}
+
 /// Printing a text that is its own source makes each of its values a stated variable.
 #[test]
 fn random_programs_do_the_same_with_all_their_values_stated() {
