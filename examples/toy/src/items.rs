@@ -20,12 +20,14 @@ pub(crate) struct Items {
     pub(crate) functions: HashMap<String, (Symbol, Ty)>,
 }
 
+type Params = Vec<(String, Ty)>;
+
 /// A function whose body is yet to be built.
 pub(crate) struct Definition<'a> {
     pub(crate) name: &'a Form,
     pub(crate) symbol: Symbol,
     pub(crate) function: Rc<Function>,
-    pub(crate) params: Vec<(String, Ty)>,
+    pub(crate) params: Params,
     pub(crate) body: &'a [Form],
 }
 
@@ -76,7 +78,7 @@ impl Items {
         module: &mut Module,
         params: &Form,
         result: &Form,
-    ) -> Result<(Vec<(String, Ty)>, Rc<Function>)> {
+    ) -> Result<(Params, Rc<Function>)> {
         let named = self.typed_names(module, params.list()?)?;
         let params = named.iter().map(|(_, ty)| ty.clone()).collect();
         Ok((named, Rc::new(Function { params, result: self.ty(module, result)?, variadic: false })))

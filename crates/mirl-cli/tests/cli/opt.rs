@@ -40,7 +40,7 @@ fn the_output_is_valid_input() {
 #[test]
 fn an_unknown_pass_is_a_wrong_call() {
     let messages = Folder::new().mirl("opt hello.mirl --passes sweep,polish").messages(2);
-    assert_has(&messages, &["polish", "the passes are inline, promote, simplify"]);
+    assert_has(&messages, &["polish", "the passes are inline, split, promote"]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ bitflags! {
         const ATOMIC = 1 << 3;
         const TAIL = 1 << 4;
         const MUST_TAIL = 1 << 5;
+        const INBOUNDS = 1 << 6;
     }
 }
 
@@ -35,6 +36,9 @@ flag_set! {
         TAIL "tail";
         /// As `TAIL`, and the call must become a jump. A `ret` of its results follows it.
         MUST_TAIL "musttail";
+        /// The address and the result lie in one object or at its end, and that is smaller than half of the address
+        /// space. If they do not, the result is arbitrary.
+        INBOUNDS "inbounds";
     }
 }
 

@@ -174,6 +174,11 @@ pub struct Function {
     pub signature: Signature,
     /// Whether calls to it may be replaced with its body.
     pub inlining: Inlining,
+    /// Whether it is seldom called, so that the paths to its calls are better small than fast.
+    pub cold: bool,
+    /// The positions of the parameters that are like C's `restrict` pointers: while the function runs, bytes that are
+    /// written, and accessed through such a pointer, are accessed through no pointer that does not come from it.
+    pub noalias: Vec<u32>,
     /// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
     pub constant_time: Option<Secrets>,
     /// Whether it is an import that has a body here too, which does the same and serves only to be inlined.
@@ -190,6 +195,8 @@ impl Function {
         Self {
             signature,
             inlining: Inlining::Auto,
+            cold: false,
+            noalias: Vec::new(),
             constant_time: None,
             inline_only: false,
             call_error: None,
@@ -214,6 +221,8 @@ pub enum Inlining {
     Always,
     /// Nowhere.
     Never,
+    /// The compiler decides, and takes a larger body than it otherwise would.
+    Hint,
 }
 
 /// Bytes in memory, as a global variable of C is.

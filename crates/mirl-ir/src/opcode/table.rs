@@ -322,7 +322,7 @@ opcodes! {
 
     /// Adds bytes to an address. The offset is first truncated or sign-extended to a pointer's
     /// width.
-    PtrAdd "ptr.add" PtrAdd, Source [] takes NOWRAP;
+    PtrAdd "ptr.add" PtrAdd, Source [] takes NOWRAP INBOUNDS;
     /// The second operand if the first is true, else the third.
     Select "select" Select, Source [];
     /// A vector, array or struct of the given members.

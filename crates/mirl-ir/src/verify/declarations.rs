@@ -16,7 +16,7 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
         match &declaration.item {
             Item::Function(function) => {
                 signature_faults(module, &function.signature, &mut fail);
-                secrets_fault(function).into_iter().for_each(fail);
+                secrets_fault(function).into_iter().chain(noalias_fault(function)).for_each(fail);
             }
             Item::Data(data) => data_faults(module, data, fail),
             Item::Global(global) => global_faults(module, global, fail),
@@ -79,6 +79,17 @@ pub(super) fn signature_faults(
             fail(invalid_type(module, "a parameter or result with an extension", param.ty));
         }
     }
+}
+
+fn noalias_fault(function: &Function) -> Option<VerifyCause> {
+    let params = &function.signature.params;
+    let is_pointer =
+        |position: u32| params.get(position as usize).is_some_and(|it| it.ty == Type::PTR);
+    let position = function.noalias.iter().find(|&&position| !is_pointer(position))?;
+    Some(VerifyCause::WrongKind {
+        found: format!("`noalias` {position}"),
+        expected: "a parameter of type ptr",
+    })
 }
 
 fn secrets_fault(function: &Function) -> Option<VerifyCause> {

@@ -103,6 +103,7 @@ impl Ops<'_> {
 
     pub(crate) fn pointer_add(&mut self, address: Val, offset: Val, flags: Flags) -> Val {
         let (address, offset) = (address.value(), self.resize(offset, self.pointer, true).value());
+        let flags = flags.intersection(Flags::NOWRAP);
         let is_constant = |value| self.out.body().as_constant(value).is_some();
         let operands = if is_constant(address) { [offset, address] } else { [address, offset] };
         let folded = self.out.fold_binary(Opcode::Add, operands[0], operands[1], self.pointer);

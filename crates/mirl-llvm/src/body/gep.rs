@@ -18,6 +18,14 @@ struct Walk {
     pending: u64,
     no_unsigned_wrap: bool,
     no_signed_wrap: bool,
+    is_in_bounds: bool,
+}
+
+impl Walk {
+    /// The flags of one step.
+    fn flags(&self, cannot_wrap: bool) -> Flags {
+        no_wrap_if(cannot_wrap) | if self.is_in_bounds { Flags::INBOUNDS } else { Flags::empty() }
+    }
 }
 
 fn no_wrap_if(promised: bool) -> Flags {
@@ -27,7 +35,8 @@ fn no_wrap_if(promised: bool) -> Flags {
 impl Translator<'_> {
     /// The instruction, or the constant, which has its operands in brackets.
     pub(super) fn get_element_ptr(&mut self, is_constant: bool) -> Result<Value> {
-        let no_signed_wrap = self.cursor.eat_keyword("inbounds") | self.cursor.eat_keyword("nusw");
+        let is_in_bounds = self.cursor.eat_keyword("inbounds");
+        let no_signed_wrap = is_in_bounds | self.cursor.eat_keyword("nusw");
         let no_unsigned_wrap = self.cursor.eat_keyword("nuw");
         if is_constant {
             if self.cursor.eat_keyword("inrange") {
@@ -37,7 +46,7 @@ impl Translator<'_> {
         }
         let mut ty = self.ty()?;
         let address = self.next_typed_value()?;
-        let mut walk = Walk { address, pending: 0, no_unsigned_wrap, no_signed_wrap };
+        let mut walk = Walk { address, pending: 0, no_unsigned_wrap, no_signed_wrap, is_in_bounds };
         let mut is_first = true;
         while self.cursor.eat_operand_comma() {
             ty = self.step(&mut walk, ty, std::mem::take(&mut is_first))?;
@@ -123,14 +132,14 @@ impl Translator<'_> {
             offset = self.emit(scaling, self.body.ty(offset));
         }
         let add = Inst::new(Opcode::PtrAdd, &[walk.address, self.spread(offset, address_type)]);
-        walk.address = self.emit(add.with_flags(no_wrap_if(walk.no_unsigned_wrap)), address_type);
+        walk.address = self.emit(add.with_flags(walk.flags(walk.no_unsigned_wrap)), address_type);
     }
 
     #[inline]
     fn add_pending(&mut self, walk: &mut Walk) {
         let offset = self.wrap_offset(std::mem::take(&mut walk.pending));
         let promised = walk.no_unsigned_wrap || walk.no_signed_wrap && offset >= 0;
-        walk.address = self.offset_address(walk.address, offset, no_wrap_if(promised));
+        walk.address = self.offset_address(walk.address, offset, walk.flags(promised));
     }
 
     /// The address `offset` bytes after `base`. It needs no instruction if `base` needs none, unless that is a

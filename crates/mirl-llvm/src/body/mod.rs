@@ -164,7 +164,7 @@ impl<'m> Translator<'m> {
         self.result_address = in_memory.then(|| self.body.add_param(self.block, Type::PTR));
         let mut params = SmallVec::<[_; 8]>::new();
         self.signature.params.clear();
-        let each = |name, leaves| params.push((name, leaves));
+        let each = |name, leaves, _| params.push((name, leaves));
         self.cursor.parameters(&mut self.types, &mut self.signature, each)?;
         for (name, leaves) in params {
             for param in &self.signature.params[leaves] {

@@ -76,7 +76,11 @@ impl<'m> Translator<'m> {
         line.take(", i32 0, i32 ")?;
         let field = self.types.member(ty, line.number()?.into())?;
         line.end()?;
-        Some(self.offset_address(base, self.wrap_offset(field.offset), Flags::NOWRAP))
+        Some(self.offset_address(
+            base,
+            self.wrap_offset(field.offset),
+            Flags::NOWRAP | Flags::INBOUNDS,
+        ))
     }
 
     fn plain_comparison(&mut self, line: &mut Printed<'m>) -> Option<Value> {

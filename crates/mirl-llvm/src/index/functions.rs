@@ -34,6 +34,7 @@ struct Header<'a> {
     result: Ty,
     params: Cursor<'a>,
     signature: Signature,
+    noalias: Vec<u32>,
     attributes: FunctionAttributes<'a>,
     comdat: Option<Cow<'a, str>>,
 }
@@ -90,12 +91,14 @@ impl<'a> Index<'a> {
         namer: &mut Namer<'_, 'a>,
         unfinished: &mut Unfinished<'a>,
     ) -> Result<()> {
-        let Header { qualifiers, result, params, mut signature, attributes, comdat } = header;
+        let Header { qualifiers, result, params, mut signature, noalias, attributes, comdat } =
+            header;
         let unprototyped = attributes.unprototyped && text.body.is_none();
         signature.variadic &= !unprototyped;
         let is_plain_main =
             text.name == Name::Text(b"main") && signature == Signature::new([], [Type::I32]);
         let mut function = with_attributes(Function::new(signature), &attributes, text.at)?;
+        function.noalias = if text.body.is_some() { noalias } else { Vec::new() };
         function.inline_only = qualifiers.copy_of_import && text.body.is_some();
         let must_inline = function.inline_only && function.inlining == Inlining::Always;
         let mut declaration = qualifiers.declaration(function, text.body.is_some());
@@ -170,7 +173,12 @@ fn with_attributes(
     at: usize,
 ) -> Result<Function> {
     // An inlined copy would call hooks that only the function's own code may.
-    let unasked = if attributes.late_hooks.any() { Inlining::Never } else { Inlining::Auto };
+    let unasked = match attributes.has_inline_hint {
+        _ if attributes.late_hooks.any() => Inlining::Never,
+        true => Inlining::Hint,
+        false => Inlining::Auto,
+    };
+    function.cold = attributes.cold;
     function.inlining = attributes.inlining.unwrap_or(unasked);
     function.call_error = text_of(attributes.call_error, at)?;
     function.call_warning = text_of(attributes.call_warning, at)?;
@@ -218,9 +226,16 @@ impl<'a> Header<'a> {
         let result = cursor.result(types, &mut signature)?;
         cursor.name(b'@')?;
         let params = cursor;
-        cursor.parameters(types, &mut signature, |_, _| {})?;
+        let mut noalias = Vec::new();
+        cursor.parameters(types, &mut signature, |_, leaves, attributes| {
+            if attributes.noalias || attributes.by_value.is_some() {
+                noalias.extend(leaves.map(|leaf| leaf as u32));
+            }
+        })?;
+        noalias.retain(|&position| signature.params[position as usize].ty == Type::PTR);
         let attributes = FunctionAttributes::default();
-        let mut header = Self { qualifiers, result, params, signature, attributes, comdat: None };
+        let mut header =
+            Self { qualifiers, result, params, signature, noalias, attributes, comdat: None };
         while !cursor.at_end() {
             header.read_suffix(&mut cursor, text.name, groups)?;
         }

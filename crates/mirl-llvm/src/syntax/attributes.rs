@@ -14,6 +14,7 @@ pub(crate) struct ValueAttributes {
     pub(crate) align: Option<u32>,
     /// The type behind a pointer of which the callee gets its own copy.
     pub(crate) by_value: Option<Ty>,
+    pub(crate) noalias: bool,
 }
 
 /// Which functions get a stack protector, the fewest first.
@@ -39,6 +40,8 @@ pub(crate) struct FeatureChanges {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct FunctionAttributes<'a> {
     pub(crate) inlining: Option<Inlining>,
+    pub(crate) has_inline_hint: bool,
+    pub(crate) cold: bool,
     pub(crate) unprototyped: bool,
     pub(crate) import_module: Option<&'a [u8]>,
     pub(crate) import_name: Option<&'a [u8]>,
@@ -84,6 +87,8 @@ impl FunctionAttributes<'_> {
     pub(crate) fn include(&mut self, group: &Self) {
         *self = Self {
             inlining: group.inlining.or(self.inlining),
+            has_inline_hint: group.has_inline_hint | self.has_inline_hint,
+            cold: group.cold | self.cold,
             unprototyped: group.unprototyped | self.unprototyped,
             import_module: group.import_module.or(self.import_module),
             import_name: group.import_name.or(self.import_name),
@@ -124,6 +129,10 @@ impl<'a> Cursor<'a> {
             word @ (b"signext" | b"zeroext") => {
                 self.advance(word.len());
                 into.extension = if word == b"signext" { Extension::Sign } else { Extension::Zero };
+            }
+            word @ b"noalias" => {
+                self.advance(word.len());
+                into.noalias = true;
             }
             word @ b"align" => {
                 self.advance(word.len());
@@ -188,6 +197,8 @@ impl<'a> Cursor<'a> {
             b"" if self.peek() == b'"' => return self.function_string_attribute(into),
             b"noinline" => into.inlining = Some(Inlining::Never),
             b"alwaysinline" => into.inlining = Some(Inlining::Always),
+            b"inlinehint" => into.has_inline_hint = true,
+            b"cold" => into.cold = true,
             b"ssp" => protect(Protection::Basic),
             b"sspstrong" => protect(Protection::Strong),
             b"sspreq" => protect(Protection::Required),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mirl_ir::Signature;
 
+use super::attributes::ValueAttributes;
 use super::{Cursor, Name};
 use crate::error::Result;
 use crate::types::{Ty, Types};
@@ -21,7 +22,7 @@ impl<'a> Cursor<'a> {
         let result = self.result(types, signature)?;
         let states_params = self.peek() == b'(';
         if states_params {
-            self.parameters(types, signature, |_, _| {})?;
+            self.parameters(types, signature, |_, _, _| {})?;
         }
         Ok((result, states_params))
     }
@@ -42,12 +43,13 @@ impl<'a> Cursor<'a> {
         Ok(result)
     }
 
-    /// Adds the parameters in brackets to `signature`. Tells `each` the name of each, and where its leaves are.
+    /// Adds the parameters in brackets to `signature`. Tells `each` the name of each, where its leaves are, and
+    /// its attributes.
     pub(crate) fn parameters(
         &mut self,
         types: &mut Types<'a>,
         signature: &mut Signature,
-        mut each: impl FnMut(Option<Name<'a>>, Range<usize>),
+        mut each: impl FnMut(Option<Name<'a>>, Range<usize>, ValueAttributes),
     ) -> Result<()> {
         self.expect(b'(')?;
         let mut is_first = true;
@@ -58,10 +60,10 @@ impl<'a> Cursor<'a> {
             }
             let (at, first_leaf) = (self.offset(), signature.params.len());
             let ty = self.ty(types)?;
-            let extension = self.value_attributes(types)?.extension;
-            types.push_params(&mut signature.params, ty, extension, at)?;
+            let attributes = self.value_attributes(types)?;
+            types.push_params(&mut signature.params, ty, attributes.extension, at)?;
             let name = if self.peek() == b'%' { Some(self.name(b'%')?) } else { None };
-            each(name, first_leaf..signature.params.len());
+            each(name, first_leaf..signature.params.len(), attributes);
         }
         Ok(())
     }

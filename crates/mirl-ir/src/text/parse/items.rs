@@ -111,9 +111,14 @@ impl<'a> Parser<'a> {
                 function.inlining = match at.text() {
                     "always" => Inlining::Always,
                     "never" => Inlining::Never,
-                    _ => return Err(at.expected("`always` or `never`")),
+                    "hint" => Inlining::Hint,
+                    _ => return Err(at.expected("`always`, `hint` or `never`")),
                 };
                 at.advance();
+            }
+            ("cold", Item::Function(function)) => function.cold = true,
+            ("noalias", Item::Function(function)) => {
+                function.noalias = self.list("[", "]", |parser| parser.at.number())?
             }
             ("inline_only", Item::Function(function)) => function.inline_only = true,
             ("call_error", Item::Function(function)) => function.call_error = Some(at.string()?),

@@ -49,6 +49,9 @@ impl<'a> Printer<'a> {
             Item::Function(function) => vec![
                 flag(function.inlining == Inlining::Always, "inline always"),
                 flag(function.inlining == Inlining::Never, "inline never"),
+                flag(function.inlining == Inlining::Hint, "inline hint"),
+                flag(function.cold, "cold"),
+                (!function.noalias.is_empty()).then(|| format!(" noalias {:?}", function.noalias)),
                 flag(function.inline_only, "inline_only"),
                 named("call_error", function.call_error.as_deref()),
                 named("call_warning", function.call_warning.as_deref()),
