@@ -77,6 +77,19 @@ impl Body {
             .then(|| node.inst.bits())
     }
 
+    /// Whether legal IR gives `value` no bit that is set: it is `any`, or a zero of at most 64 bits.
+    #[inline]
+    pub fn is_zero_bits(&self, value: Value) -> bool {
+        self.opcode(value) == Opcode::Any || self.as_constant(value) == Some(0)
+    }
+
+    /// Whether `a` and `b` are one value, or the same literal made twice.
+    #[inline]
+    pub fn is_same_value(&self, a: Value, b: Value) -> bool {
+        a == b
+            || self.opcode(a).is_literal() && self.inst(a) == self.inst(b) && self.ty(a) == self.ty(b)
+    }
+
     /// The value of a scalar integer constant of at most 64 bits, read as signed.
     #[inline]
     pub fn as_signed_constant(&self, value: Value) -> Option<i64> {

@@ -39,7 +39,7 @@ impl Access {
 #[derive(Debug, Default)]
 pub(crate) struct AddressingModes {
     frame_base: Option<Value>,
-    /// The last sum of the frame's base and an index, with the block and the address that it was made for.
+    /// The last sum of the frame's base and an index, with the block and the index that it was made for.
     indexed: Option<((Block, Value), Value)>,
 }
 
@@ -94,7 +94,7 @@ impl AddressingModes {
             return (base, out.constant(out.pointer, offset));
         };
         let address = match (anchor.opcode == Opcode::SlotAddress, index) {
-            (true, Some(index)) => self.frame_plus(out, base, index),
+            (true, Some(index)) => self.frame_plus(out, index),
             (true, None) => self.frame_base(out),
             (false, Some(index)) => index,
             (false, None) => out.constant(out.pointer, 0),
@@ -108,9 +108,9 @@ impl AddressingModes {
         *self.frame_base.get_or_insert_with(make)
     }
 
-    /// The frame's base plus `index`, made once per block for the accesses at `sum`.
-    fn frame_plus(&mut self, out: &mut Emitter<'_>, sum: Value, index: Value) -> Value {
-        let request = (out.block, sum);
+    /// The frame's base plus `index`, made once for a run of accesses in one block.
+    fn frame_plus(&mut self, out: &mut Emitter<'_>, index: Value) -> Value {
+        let request = (out.block, index);
         if let Some((_, known)) = self.indexed.filter(|&(last, _)| last == request) {
             return known;
         }

@@ -60,7 +60,20 @@ impl Emitter<'_> {
             None => {
                 self.terminate(Inst::new(Opcode::BrIf, &[condition]));
                 self.add_edge(yes);
-                self.add_edge(no);
+                self.add_false_edge(no, condition);
+            }
+        }
+    }
+
+    /// Where a variable is known to be zero, the edge passes it and not the constant. It is likely to be in the
+    /// parameter's place already, which spares a copy.
+    fn add_false_edge(&mut self, jump: &Jump, condition: Value) {
+        let body = &mut self.legal.body;
+        let edge = body.add_edge(self.block, jump.to, &jump.args);
+        for (position, &arg) in jump.args.iter().enumerate() {
+            let is_zero = body.ty(arg) == Type::I32 && body.as_constant(arg) == Some(0);
+            if is_zero && body.opcode(condition) == Opcode::Param {
+                body.args_mut(edge)[position] = condition;
             }
         }
     }
@@ -73,13 +86,7 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn is_same_jump(&self, a: &Jump, b: &Jump) -> bool {
-        let body = &self.legal.body;
-        let is_same = |(&a, &b): (&Value, &Value)| {
-            a == b
-                || body.opcode(a).is_floating()
-                    && body.inst(a) == body.inst(b)
-                    && body.opcode(a) != Opcode::Result
-        };
+        let is_same = |(&a, &b): (&Value, &Value)| self.legal.body.is_same_value(a, b);
         a.to == b.to && a.args.iter().zip(&b.args).all(is_same)
     }
 

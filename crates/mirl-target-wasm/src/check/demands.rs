@@ -2,7 +2,7 @@
 //!
 //! A *demand* says that a location holds a value when a block starts. It is passed back along each incoming
 //! edge, where a parameter becomes its argument, until some code has put that value there or the function's
-//! own parameters meet it. A value of an earlier turn of a loop cannot pass for the present one: the demand
+//! own parameters, or the zeros in its other locals, meet it. A value of an earlier turn of a loop cannot pass for the present one: the demand
 //! for it also takes the way that enters the loop, on which it does not exist yet.
 
 use cranelift_entity::SecondaryMap;
@@ -10,7 +10,7 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Fault;
+use super::{Fault, Listing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Location {
@@ -120,12 +120,14 @@ impl Demands {
     /// Requires that `contents`, as they stand in `block`, are `value`.
     pub(super) fn hold(
         &mut self,
+        body: &Body,
         block: Block,
         contents: Contents,
         value: Value,
     ) -> Result<(), Fault> {
         match contents {
-            _ if contents == Contents::value(value) => {}
+            Contents { source: Source::Value(held), is_negated: false }
+                if body.is_same_value(held, value) => {}
             Contents { source: Source::Initial(location), is_negated: false } => {
                 let demand = (block, location, value);
                 self.pending.extend(self.made.insert(demand).then_some(demand));
@@ -136,7 +138,7 @@ impl Demands {
     }
 
     /// Gives up, with no fault, once it has made more demands than `budget`.
-    pub(super) fn prove(mut self, body: &Body, budget: usize) -> Result<(), Fault> {
+    pub(super) fn prove(mut self, body: &Body, listing: &Listing, budget: usize) -> Result<(), Fault> {
         let incoming = std::mem::take(&mut self.incoming);
         while let Some((block, location, value)) = self.pending.pop()
             && self.made.len() <= budget
@@ -144,12 +146,21 @@ impl Demands {
             let is_param =
                 body.opcode(value) == Opcode::Param && body.block_of_param(value) == block;
             let position = is_param.then(|| body.inst(value).immediate());
-            if block == body.entry() && position.map(Location::Local) != Some(location) {
+            let starts_as_zero = |local| {
+                local as usize >= body.params(block).len() && !listing.frame_locals.contains(&local)
+            };
+            let is_there_at_first = || match location {
+                Location::Local(local) => {
+                    position == Some(local) || starts_as_zero(local) && body.is_zero_bits(value)
+                }
+                Location::Stack(_) => false,
+            };
+            if block == body.entry() && !is_there_at_first() {
                 return Err(Fault::Operand(block, value));
             }
             for Passage { from, edge, state } in &incoming[block] {
                 let passed = position.map_or(value, |position| body.args(*edge)[position as usize]);
-                self.hold(*from, self.read(*from, state, location), passed)?;
+                self.hold(body, *from, self.read(*from, state, location), passed)?;
             }
         }
         Ok(())

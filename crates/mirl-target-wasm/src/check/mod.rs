@@ -46,5 +46,5 @@ pub(crate) fn function(legal: &Legal, listing: &Listing, is_exhaustive: bool) ->
     let budget =
         if is_exhaustive { usize::MAX } else { BUDGET_PER_INSTRUCTION * listing.instrs.len() };
     let code = scopes::flatten(&legal.body, listing)?;
-    replay::function(legal, &code)?.prove(&legal.body, budget)
+    replay::function(legal, &code)?.prove(&legal.body, listing, budget)
 }

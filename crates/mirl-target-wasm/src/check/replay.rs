@@ -87,13 +87,13 @@ impl<'a> Replay<'a> {
                 if std::mem::take(&mut condition.is_negated) {
                     positions.reverse();
                 }
-                self.demands.hold(block, condition, body.operands(terminator)[0])?;
+                self.demands.hold(body, block, condition, body.operands(terminator)[0])?;
                 let mut ways = body.edges(block).zip(positions);
                 ways.try_for_each(|(edge, position)| self.follow(edge, position, &stack))
             }
             TerminatorKind::Table => {
                 let Stop::Table(index, labels) = stop else { return wrong_end };
-                self.demands.hold(block, index, body.operands(terminator)[0])?;
+                self.demands.hold(body, block, index, body.operands(terminator)[0])?;
                 self.follow_table(terminator, labels, &stack)
             }
             TerminatorKind::Return => {
@@ -103,7 +103,7 @@ impl<'a> Replay<'a> {
                     self.code.instrs[position] == Flat::Exit && stack.len() == results.len(),
                 )?;
                 let mut pairs = stack.into_iter().zip(results);
-                pairs.try_for_each(|(contents, &result)| self.demands.hold(block, contents, result))
+                pairs.try_for_each(|(contents, &result)| self.demands.hold(body, block, contents, result))
             }
             TerminatorKind::Trap | TerminatorKind::Unreachable => {
                 self.expect(matches!(stop, Stop::Trap))
@@ -182,7 +182,7 @@ impl<'a> Replay<'a> {
                 self.keep_order(inst)?;
                 self.place.1 += u32::from(body.inst(inst).has_effect());
                 for &operand in body.operands(inst).iter().rev() {
-                    self.demands.hold(block, state.pop(), operand)?;
+                    self.demands.hold(body, block, state.pop(), operand)?;
                 }
                 state.stack.extend(body.results(inst).map(Contents::value));
             }

@@ -113,6 +113,8 @@ pub(crate) struct Outline {
     pub(crate) widest_dispatch: usize,
     tasks: Vec<Task>,
     routes: SecondaryMap<Block, Route>,
+    /// Whether the other edge of its branch has made the edge's copies, before the branch.
+    is_copied: SecondaryMap<Edge, bool>,
     shortcuts: shortcuts::Shortcuts,
     /// The members of every dispatch.
     dispatch_members: Vec<Block>,
@@ -143,6 +145,7 @@ impl Outline {
         self.table_labels.clear();
         self.widest_dispatch = 0;
         self.routes.clear();
+        self.is_copied.clear();
         self.dispatch_members.clear();
         let has_several_results = signature.results.len() > 1;
         self.shortcuts.compute(legal, schedule, locals, has_epilogue);
@@ -151,15 +154,13 @@ impl Outline {
             result: signature.results.first().map(|result| machine_type(result.ty)),
             is_target: true,
         });
-        self.tasks.extend([
-            Task::Close(Label::EXIT, None),
-            Task::Region(legal.body.entry(), Some(Label::EXIT)),
-        ]);
+        self.tasks.push(Task::Region(legal.body.entry(), Some(Label::EXIT)));
         let mut writer =
             Writer { legal, schedule, locals, out: self, is_reachable: true, has_several_results };
         while let Some(task) = writer.out.tasks.pop() {
             writer.perform(task);
         }
+        writer.close_function();
     }
 }
 

@@ -98,4 +98,16 @@ impl Writer<'_> {
             self.out.scopes[label].result = self.out.scopes[next].result;
         }
     }
+
+    /// Ends the function's own scope, which takes any number of results, and so needs no `return` just before it.
+    pub(super) fn close_function(&mut self) {
+        let is_written = |item: &Item| !matches!(*item, Item::End(label, _) if !self.out.scopes[label].is_needed());
+        if let Some(last) = self.out.items.iter().rposition(is_written)
+            && matches!(self.out.items[last], Item::Br(Label::EXIT))
+        {
+            self.out.items.remove(last);
+            self.is_reachable = true;
+        }
+        self.close(Label::EXIT, None);
+    }
 }

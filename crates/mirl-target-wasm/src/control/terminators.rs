@@ -86,6 +86,7 @@ impl Writer<'_> {
 
     fn has_copies(&self, edge: Edge) -> bool {
         self.locals.copies(&self.legal.body, self.schedule, edge).next().is_some()
+            && !self.out.is_copied[edge]
     }
 
     /// The label that an edge goes to with nothing on the stack and nothing in the selector.
@@ -160,8 +161,8 @@ impl Writer<'_> {
 
     /// Lets one edge make its copies before the branch, which then needs no `if` around them. That costs
     /// time when the other edge is taken, so it is done for a loop's way back, or for a single copy that
-    /// does not leave a loop.
-    fn copy_early(&self, block: Block, arms: &mut [Arm; 2], next: Next) -> Option<Edge> {
+    /// does not leave a loop. The other edge need not repeat what has then been done.
+    fn copy_early(&mut self, block: Block, arms: &mut [Arm; 2], next: Next) -> Option<Edge> {
         let (body, loops) = (&self.legal.body, &self.legal.loops);
         let position = (0..2).find(|&position| {
             let (arm, other) = (arms[position], arms[1 - position]);
@@ -174,19 +175,29 @@ impl Writer<'_> {
             (self.out.scopes[label].kind == Kind::Loop && stays || is_single && stays && !runs_on)
                 && self.locals.can_copy_early(body, self.schedule, arm.edge, other.edge)
         })?;
-        arms[position].label = self.label_of(arms[position].edge);
-        Some(arms[position].edge)
+        let (early, other) = (arms[position].edge, arms[1 - position].edge);
+        arms[position].label = self.label_of(early);
+        if self.locals.repeats_copies(body, self.schedule, other, early) {
+            self.out.is_copied[other] = true;
+            arms[1 - position].label = self.label_of(other);
+        }
+        Some(early)
     }
 
     /// Leaves on the stack whether `arm` is taken.
     fn condition(&mut self, block: Block, arm: Arm, early: Option<Edge>) {
-        let steps = self.schedule.spans[block].terminator_operands();
-        self.add(if arm.is_true { Item::Steps(steps) } else { Item::NegatedSteps(steps) });
+        let span = self.schedule.spans[block];
+        if arm.is_true {
+            self.add(Item::Steps(span.terminator_operands()));
+        } else {
+            self.add(Item::NegatedSteps(span.condition()));
+            self.add(Item::Steps(span.increments()));
+        }
         self.out.items.extend(early.map(Item::Copies));
     }
 
     fn negates_for_free(&self, block: Block) -> bool {
-        let steps = &self.schedule.steps[self.schedule.spans[block].terminator_operands()];
+        let steps = &self.schedule.steps[self.schedule.spans[block].condition()];
         steps.last().is_some_and(|test| test.opposite(&self.legal.body).is_some())
     }
 

@@ -16,6 +16,7 @@ pub(super) struct Copy {
     /// The end of the block that the edge leaves.
     position: u32,
     loop_depth: u32,
+    pub(super) is_of_zero: bool,
 }
 
 impl Copy {
@@ -32,6 +33,7 @@ impl Copy {
             param,
             position,
             loop_depth: legal.loops.depth(from).min(legal.loops.depth(to)),
+            is_of_zero: legal.body.is_zero_bits(arg),
         }
     }
 }
@@ -41,11 +43,14 @@ impl Locals {
     pub(super) fn coalesce(&mut self) {
         let mut copies = std::mem::take(&mut self.copies);
         copies.sort_by_key(|copy| Reverse(copy.loop_depth));
-        for Copy { arg, param, position, .. } in copies.drain(..) {
+        for Copy { arg, param, position, is_of_zero, .. } in copies.drain(..) {
             let param = self.find(self.web(param).expect("a needed parameter has a web"));
             // The copy may run before the branch, so the local is the parameter's from there on.
             self.webs[param].hull =
                 self.webs[param].hull.hull(Range { from: position - 1, to: position });
+            if !is_of_zero {
+                self.webs[param].first_write = self.webs[param].first_write.min(position);
+            }
             if let Some(arg) = self.web(arg) {
                 let arg = self.find(arg);
                 self.try_join(arg.min(param), arg.max(param));
@@ -91,6 +96,7 @@ impl Locals {
         }
         leader.hull = leader.hull.hull(other.hull);
         leader.accesses += other.accesses;
+        leader.first_write = leader.first_write.min(other.first_write);
         other.leader = earlier as u32;
     }
 }

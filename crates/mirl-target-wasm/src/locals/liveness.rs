@@ -93,7 +93,7 @@ impl Timeline {
     }
 
     /// The last position from which control can come back to `position`, or else `position` itself.
-    fn end_of_cycles(&mut self, legal: &Legal, position: u32) -> u32 {
+    pub(super) fn end_of_cycles(&mut self, legal: &Legal, position: u32) -> u32 {
         let cycles = self.cycles.get_or_insert_with(|| {
             let edges = legal
                 .cfg
@@ -155,6 +155,10 @@ impl Locals {
                 || uses[param].count > 0 && schedule.result(block) != Some(param)
             {
                 self.define(legal, param, block, start).is_on_edge = block != body.entry();
+                if block != body.entry() {
+                    // Only the copies of its edges write a parameter.
+                    self.webs.last_mut().expect("the parameter has a web").first_write = NONE;
+                }
             }
         }
         for (&step, position) in schedule.steps[schedule.spans[block].all()].iter().zip(start + 1..)
@@ -187,7 +191,10 @@ impl Locals {
                     self.timeline.definitions[web].is_on_edge = true;
                 }
                 if !is_result {
-                    self.copies.push(Copy::new(legal, block, to, arg, param, end));
+                    let copy = self.copies.push_mut(Copy::new(legal, block, to, arg, param, end));
+                    if copy.is_of_zero {
+                        self.zeros.add_copy(edge, end, param);
+                    }
                 }
             }
         }

@@ -11,6 +11,7 @@ mod coalesce;
 mod liveness;
 mod range;
 mod share;
+mod zeros;
 
 use cranelift_entity::SecondaryMap;
 use mirl_abi::MachineType;
@@ -22,6 +23,7 @@ use smallvec::SmallVec;
 use self::liveness::Timeline;
 use self::range::Range;
 use self::share::Sharing;
+use self::zeros::Zeros;
 use crate::stackify::Schedule;
 use crate::uses::Uses;
 
@@ -48,6 +50,10 @@ struct Web {
     /// Exactly where the web is live, sorted. Kept only for parameters and their arguments.
     ranges: SmallVec<[Range; 2]>,
     accesses: u32,
+    /// Before this position the web's local holds nothing but zero, if no other web has had it.
+    first_write: u32,
+    /// Whether a copy can be left out if the web is the first to have its local.
+    starts_as_zero: bool,
     local: u32,
 }
 
@@ -59,6 +65,7 @@ pub(crate) struct Locals {
     reserved: [u32; 3],
     timeline: Timeline,
     copies: Vec<coalesce::Copy>,
+    zeros: Zeros,
     sharing: Sharing,
 }
 
@@ -76,6 +83,7 @@ impl Locals {
         self.web_numbers.resize(legal.body.value_count());
         self.find_ranges(legal, uses, schedule);
         self.coalesce();
+        self.find_initial_zeros(legal);
         let dispatched =
             legal.cfg.order().iter().filter(|&&block| legal.regions.is_dispatched(block)).count()
                 as u32;
@@ -129,7 +137,11 @@ impl Locals {
         let pairs = body.args(edge).iter().copied().zip(body.params(to).iter().copied());
         pairs.filter(move |&(arg, param)| {
             let is_needed = self.web(param).is_some() && Some(param) != result;
-            is_needed && (self.web(arg).is_none() || self.of(arg) != self.of(param))
+            is_needed
+                && match self.try_of(arg) {
+                    Some(local) => local != self.of(param),
+                    None => !self.is_initial_zero(body, edge, arg, param),
+                }
         })
     }
 
@@ -143,9 +155,26 @@ impl Locals {
     ) -> bool {
         self.copies(body, schedule, edge).enumerate().all(|(position, (_, param))| {
             let web = self.leader(param);
+            let is_overwritten =
+                || self.copies(body, schedule, other).any(|(_, param)| self.leader(param) == web);
             position < MAX_EARLY_COPIES
-                && !self.is_live_at_start(param, body.destination(other))
+                && (!self.is_live_at_start(param, body.destination(other)) || is_overwritten())
                 && body.args(other).iter().all(|&arg| self.leader(arg) != web)
+        })
+    }
+
+    /// Whether each copy of `edge` puts into its local what one of `early` has put there.
+    pub(crate) fn repeats_copies(
+        &self,
+        body: &Body,
+        schedule: &Schedule,
+        edge: Edge,
+        early: Edge,
+    ) -> bool {
+        self.copies(body, schedule, edge).all(|(arg, param)| {
+            self.copies(body, schedule, early).any(|(early_arg, early_param)| {
+                self.of(early_param) == self.of(param) && body.is_same_value(early_arg, arg)
+            })
         })
     }
 
@@ -167,7 +196,8 @@ impl Locals {
 
     fn add_web(&mut self, ty: MachineType, hull: Range, accesses: u32) -> u32 {
         let leader = self.webs.len() as u32;
-        self.webs.push(Web { ty, leader, hull, ranges: SmallVec::new(), accesses, local: 0 });
+        let (ranges, first_write, starts_as_zero) = (SmallVec::new(), hull.from, false);
+        self.webs.push(Web { ty, leader, hull, ranges, accesses, first_write, starts_as_zero, local: 0 });
         leader
     }
 }

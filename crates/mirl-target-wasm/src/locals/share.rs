@@ -67,7 +67,10 @@ impl Sharing {
                 self.taken.pop();
                 self.free[type_rank(self.locals[local as usize].ty)].push(local);
             }
-            web.local = self.free[type_rank(web.ty)].pop().unwrap_or_else(|| {
+            let gets_new = web.starts_as_zero && self.locals.len() < SHORT_INDICES;
+            let used = self.free[type_rank(web.ty)].pop_if(|_| !gets_new);
+            web.starts_as_zero &= used.is_none();
+            web.local = used.unwrap_or_else(|| {
                 self.locals.push(Local {
                     ty: web.ty,
                     accesses: 0,

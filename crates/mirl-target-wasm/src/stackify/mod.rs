@@ -16,7 +16,7 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Type, Value};
+use mirl_ir::{Block, Edge, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
 pub(crate) use self::step::Step;
@@ -28,6 +28,7 @@ use crate::uses::{Order, Uses};
 pub(crate) struct Span {
     start: u32,
     split: u32,
+    increments: u32,
     end: u32,
 }
 
@@ -40,9 +41,19 @@ impl Span {
         self.start as usize..self.split as usize
     }
 
-    /// The steps that leave the terminator's operands on the stack.
+    /// The steps that leave the terminator's operands on the stack, with the [increments](Self::increments).
     pub(crate) fn terminator_operands(self) -> Range<usize> {
         self.split as usize..self.end as usize
+    }
+
+    /// The steps that leave a branch's condition on the stack.
+    pub(crate) fn condition(self) -> Range<usize> {
+        self.split as usize..self.increments as usize
+    }
+
+    /// The steps that advance parameters, while the terminator's operands wait on the stack.
+    pub(crate) fn increments(self) -> Range<usize> {
+        self.increments as usize..self.end as usize
     }
 }
 
@@ -61,6 +72,8 @@ pub(crate) struct Schedule {
     readers_end: usize,
     writers_end: usize,
     edge_args: Vec<Value>,
+    /// Where the steps for the terminator end, while the block in hand lies in `steps` in reverse.
+    terminator_end: usize,
 }
 
 impl Schedule {
@@ -69,13 +82,15 @@ impl Schedule {
         self.choose_results(legal, uses);
         for &block in legal.cfg.order() {
             let start = self.steps.len();
-            let terminator_steps = self.schedule_backward(&legal.body, uses, block);
-            let terminator_steps = self.receive_result(legal, uses, block, start, terminator_steps);
+            let increments_end = self.schedule_backward(legal, uses, block);
+            self.receive_result(legal, uses, block, start);
             self.steps[start..].reverse();
             let end = self.steps.len();
+            let mirrored = |index: usize| (start + end - index) as u32;
             self.spans[block] = Span {
                 start: start as u32,
-                split: (end - terminator_steps) as u32,
+                split: mirrored(self.terminator_end),
+                increments: mirrored(increments_end.min(self.terminator_end)),
                 end: end as u32,
             };
         }
@@ -93,58 +108,67 @@ impl Schedule {
             .map(|param| body.args(edge)[body.inst(param).immediate() as usize])
     }
 
-    /// Adds the block's steps, the last first, and returns how many of them are for the terminator.
-    fn schedule_backward(&mut self, body: &Body, uses: &mut Uses, block: Block) -> usize {
+    /// Adds the block's steps, the last first, and returns where those of its increments end.
+    fn schedule_backward(&mut self, legal: &Legal, uses: &mut Uses, block: Block) -> usize {
+        let body = &legal.body;
         self.insts.clear();
         self.insts.extend_from_slice(body.insts(block));
         (self.readers_end, self.writers_end) = (self.insts.len(), self.insts.len());
         let (terminator, start) = (body.terminator(block), self.steps.len());
         uses[terminator].is_waiting = false;
-        self.operands.extend(body.operands(terminator).iter().copied());
-        if ends_in_jump(body, block)
-            && let Some(carried) = self.carried(body, body.edge(block, 0))
-        {
-            uses[carried].count_in_block += 1;
-            self.operands.push(carried);
-        }
-        self.produce_operands(body, uses, terminator);
-        let terminator_steps = self.steps.len() - start;
+        let carried =
+            ends_in_jump(body, block).then(|| self.carried(body, body.edge(block, 0))).flatten();
+        carried.inspect(|&carried| uses[carried].count_in_block += 1);
 
-        self.sink_edge_args(body, uses, block);
-        for position in (0..self.insts.len()).rev() {
-            let value = self.insts[position];
-            if uses[value].is_waiting {
-                self.statement(body, uses, value);
+        // The next value of a parameter is computed after the last use of its present one, so that they can share a
+        // local. An increment needs nothing else, so it waits even for the condition.
+        self.find_edge_args(body, uses, block);
+        for position in (0..self.edge_args.len()).rev() {
+            let arg = self.edge_args[position];
+            if is_increment(body, arg) && self.can_move(body, uses, arg) {
+                self.statement(body, uses, arg);
             }
         }
-        terminator_steps
-    }
-
-    /// Computes the next value of a parameter after the last use of its present one, so that they can share a local.
-    fn sink_edge_args(&mut self, body: &Body, uses: &mut Uses, block: Block) {
-        if body.edges(block).all(|edge| body.args(edge).is_empty()) {
-            return;
-        }
-        let terminator = body.terminator(block);
-        let args = body.edges(block).flat_map(|edge| body.args(edge));
-        self.edge_args.extend(
-            args.filter(|&&arg| uses[arg].is_waiting && uses.are_together(arg, terminator)),
-        );
-        self.edge_args.sort_unstable_by_key(|&arg| uses[arg].position);
+        let increments_end = self.steps.len();
+        self.operands.extend(body.operands(terminator).iter().copied().chain(carried));
+        self.produce_operands(body, uses, terminator);
+        self.terminator_end = self.steps.len();
         while let Some(arg) = self.edge_args.pop() {
             if self.can_move(body, uses, arg) {
                 self.statement(body, uses, arg);
             }
         }
+
+        for position in (0..self.insts.len()).rev() {
+            let value = self.insts[position];
+            if !uses[value].is_waiting {
+                continue;
+            }
+            if body.inst(value).is_call() {
+                self.keep_results(legal, uses, block, start, body.results(value));
+                self.run(body, uses, value);
+                self.produce_operands(body, uses, value);
+            } else {
+                self.statement(body, uses, value);
+            }
+        }
+        increments_end
     }
 
-    /// Schedules a tree that leaves nothing on the stack.
+    /// Lists the arguments of the block's edges that the block computes, in their order.
+    fn find_edge_args(&mut self, body: &Body, uses: &Uses, block: Block) {
+        let terminator = body.terminator(block);
+        for edge in body.edges(block) {
+            let is_own = |&&arg: &&Value| uses[arg].is_waiting && uses.are_together(arg, terminator);
+            self.edge_args.extend(body.args(edge).iter().filter(is_own));
+        }
+        self.edge_args.sort_unstable_by_key(|&arg| uses[arg].position);
+    }
+
+    /// Schedules a tree whose root has at most one result, and that leaves nothing on the stack.
     fn statement(&mut self, body: &Body, uses: &mut Uses, root: Value) {
-        let keep = |result| if uses[result].count == 0 { Step::Drop } else { Step::Set(result) };
-        match body.opcode(root).arity() {
-            _ if body.ty(root) == Type::VOID => {}
-            Some(_) => self.steps.push(keep(root)),
-            None => self.steps.extend(body.results(root).map(keep)),
+        if body.ty(root) != Type::VOID {
+            self.steps.push(Step::keep(uses, root));
         }
         self.run(body, uses, root);
         self.produce_operands(body, uses, root);
@@ -217,4 +241,13 @@ fn gains_by_swapping(body: &Body, uses: &Uses, value: Value, [left, right]: [Val
     let (first, second) = (&uses[left], &uses[right]);
     first.is_waiting & second.is_waiting & (first.position > second.position)
         && body.opcode(value).swapped().is_some()
+}
+
+/// Whether `value` is a parameter plus or minus a constant.
+#[inline]
+fn is_increment(body: &Body, value: Value) -> bool {
+    let inst = body.inst(value);
+    matches!(inst.opcode, Opcode::Add | Opcode::Sub)
+        && body.opcode(inst.operand(0)) == Opcode::Param
+        && body.opcode(inst.operand(1)) == Opcode::Const
 }

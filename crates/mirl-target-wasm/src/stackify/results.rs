@@ -1,4 +1,4 @@
-//! Lets one parameter of a merge arrive on the stack, where that is shorter than a local.
+//! Values that arrive on the stack: the results of a call, and one parameter of a merge where that is shorter than a local.
 
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Body;
@@ -32,25 +32,38 @@ impl Schedule {
     }
 
     /// Takes the block's result from the stack, given the block's steps from `start` on, the last first.
-    /// Returns the new number of steps for the terminator.
-    pub(super) fn receive_result(
+    #[inline]
+    pub(super) fn receive_result(&mut self, legal: &Legal, uses: &Uses, block: Block, start: usize) {
+        if let Some(result) = self.result(block) {
+            self.keep_results(legal, uses, block, start, [result].into_iter());
+        }
+    }
+
+    /// Adds the steps that take `results` from the stack, the last result first. Those that the block's next steps
+    /// would fetch at once stay where they are.
+    pub(super) fn keep_results(
         &mut self,
         legal: &Legal,
         uses: &Uses,
         block: Block,
         start: usize,
-        terminator_steps: usize,
-    ) -> usize {
-        let Some(result) = self.result(block) else { return terminator_steps };
-        let has_statements = self.steps.len() - start > terminator_steps;
-        let is_hidden = !has_statements && may_open_scope(legal, block);
-        if self.steps[start..].last() != Some(&Step::Get(result)) || is_hidden {
-            self.steps.push(Step::Set(result));
-            return terminator_steps;
+        mut results: impl Iterator<Item = Value>,
+    ) {
+        for result in results.by_ref() {
+            let is_fetched = self.steps[start..].last() == Some(&Step::Get(result))
+                && (self.steps.len() > self.terminator_end || !may_open_scope(legal, block));
+            if !is_fetched {
+                self.steps.push(Step::keep(uses, result));
+                break;
+            }
+            self.steps.pop();
+            self.terminator_end = self.terminator_end.min(self.steps.len());
+            if uses[result].count > 1 {
+                self.steps.push(Step::Tee(result));
+                break;
+            }
         }
-        self.steps.pop();
-        self.steps.extend((uses[result].count > 1).then_some(Step::Tee(result)));
-        if has_statements { terminator_steps } else { self.steps.len() - start }
+        self.steps.extend(results.map(|result| Step::keep(uses, result)));
     }
 }
 

@@ -3,6 +3,8 @@
 use mirl_ir::internal::Body;
 use mirl_ir::{Opcode, Value};
 
+use crate::uses::Uses;
+
 /// One step of the stack machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
@@ -23,6 +25,12 @@ impl Step {
     #[inline]
     pub(crate) fn fetch(body: &Body, value: Value) -> Self {
         if body.opcode(value).is_literal() { Self::Push(value) } else { Self::Get(value) }
+    }
+
+    /// The step that takes a result off the stack.
+    #[inline]
+    pub(super) fn keep(uses: &Uses, result: Value) -> Self {
+        if uses[result].count == 0 { Self::Drop } else { Self::Set(result) }
     }
 
     /// The instruction that the step runs.
