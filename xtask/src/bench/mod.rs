@@ -1,4 +1,4 @@
-//! Measures mirl beside llc on real programs, and alone on the builder path. Every ratio is mirl over llc.
+//! Measures mirl beside llc on real programs, and beside Cranelift on the builder path.
 //!
 //! This program and the engine's compiler need no optimised build: what is timed runs in other processes.
 
@@ -29,12 +29,12 @@ const GROUPS: &[Group] = &[
     Group {
         name: "builder",
         heading: "The builder path",
-        measure: |root| run_example(root, "builder_speed"),
+        measure: |root| run_release(root, &["builder-benchmark"]),
     },
     Group {
         name: "rebuild",
         heading: "Threads and rebuilds",
-        measure: |root| run_example(root, "rebuild_speed"),
+        measure: |root| run_release(root, &["mirl", "--example", "rebuild_speed"]),
     },
 ];
 
@@ -76,16 +76,9 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     Ok(())
 }
 
-/// What an example of the crate `mirl` prints, in a release build.
-fn run_example(root: &Path, example: &str) -> Result<String> {
-    tool::output(tool::cargo(root).args([
-        "run",
-        "--release",
-        "--package",
-        "mirl",
-        "--example",
-        example,
-    ]))
+/// What a release build of a package's program prints. `program` starts with the package.
+fn run_release(root: &Path, program: &[&str]) -> Result<String> {
+    tool::output(tool::cargo(root).args(["run", "--release", "--package"]).args(program))
 }
 
 fn programs(root: &Path) -> Result<Vec<Program>> {

@@ -87,7 +87,9 @@ impl Body {
     #[inline]
     pub fn is_same_value(&self, a: Value, b: Value) -> bool {
         a == b
-            || self.opcode(a).is_literal() && self.inst(a) == self.inst(b) && self.ty(a) == self.ty(b)
+            || self.opcode(a).is_literal()
+                && self.inst(a) == self.inst(b)
+                && self.ty(a) == self.ty(b)
     }
 
     /// The value of a scalar integer constant of at most 64 bits, read as signed.

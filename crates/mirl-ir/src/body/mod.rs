@@ -118,6 +118,12 @@ impl Body {
         self.debug_info = None;
     }
 
+    /// A copy whose tables have no room to spare. It takes the debug info and the names along.
+    pub(crate) fn take_copy(&mut self) -> Self {
+        let (written, debug_info) = (self.written.take(), self.debug_info.take());
+        Self { written, debug_info, ..self.clone() }
+    }
+
     pub(crate) fn names(&self) -> &LocalNames {
         &self.written().names
     }

@@ -17,11 +17,11 @@ use cranelift_entity::SecondaryMap;
 
 use crate::Block;
 use crate::analysis::{Cfg, Dominators};
-use crate::body::Body;
 
 /// The key of no edge, or of one that has been found already.
 const TAKEN: u32 = u32::MAX;
 
+#[derive(Debug, Default)]
 pub(super) struct Frontiers {
     /// The number of each edge's source, and its destination.
     edges: Vec<(u32, Block)>,
@@ -34,6 +34,8 @@ pub(super) struct Frontiers {
     /// For each edge, the number of its destination's immediate dominator. At height `h` these are sorted in runs of
     /// `1 << h`. It is empty until there are more misses than edges.
     sorted_runs: Vec<Vec<u32>>,
+    /// For each block, the number of the source of the last edge to it that has a key.
+    previous_sources: SecondaryMap<Block, Option<u32>>,
 }
 
 /// What one search asks for.
@@ -45,24 +47,29 @@ struct Search {
 }
 
 impl Frontiers {
-    pub(super) fn new(body: &Body, cfg: &Cfg, dominators: &Dominators) -> Self {
-        let leaving = |&from: &Block| {
-            body.edges(from).map(move |edge| (dominators.number(from), body.destination(edge)))
-        };
-        let mut edges: Vec<_> = cfg.order().iter().flat_map(leaving).collect();
+    pub(super) fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
+        let Self { edges, least_keys, previous_sources, .. } = self;
+        edges.clear();
+        // A block with one way in is in no frontier.
+        for &to in cfg.order().iter().filter(|&&block| cfg.incoming(block).len() > 1) {
+            edges.extend(cfg.incoming(to).iter().map(|edge| (dominators.number(edge.from), to)));
+        }
         edges.sort_unstable();
         let leaves = edges.len().next_power_of_two();
-        let mut least_keys = vec![TAKEN; 2 * leaves];
-        let mut previous_source = SecondaryMap::<Block, Option<u32>>::new();
-        for (key, &(source, to)) in least_keys[leaves..].iter_mut().zip(&edges) {
-            *key = previous_source[to]
+        least_keys.clear();
+        least_keys.resize(2 * leaves, TAKEN);
+        previous_sources.clear();
+        previous_sources.resize(cfg.block_count());
+        for (key, &(source, to)) in least_keys[leaves..].iter_mut().zip(&*edges) {
+            *key = previous_sources[to]
                 .replace(source)
                 .unwrap_or(dominators.number(dominators.immediate(to)));
         }
         for node in (1..leaves).rev() {
             least_keys[node] = least_keys[2 * node].min(least_keys[2 * node + 1]);
         }
-        Self { edges, least_keys, taken: Vec::new(), misses: 0, sorted_runs: Vec::new() }
+        self.misses = 0;
+        self.sorted_runs.clear();
     }
 
     /// Calls `admit` for each block in the iterated frontier of `blocks`, perhaps more than once, and

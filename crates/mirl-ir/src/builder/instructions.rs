@@ -309,7 +309,7 @@ pub(crate) fn add_results(module: &Module, body: &mut Body, call: Value) -> Vec<
     let Some(signature) = typing::callee(module, body, body.inst(call)) else {
         return vec![call];
     };
-    let types: Vec<Type> = signature.results.iter().map(|result| result.ty).collect();
+    let types: SmallVec<[Type; 4]> = signature.results.iter().map(|result| result.ty).collect();
     let later = types.iter().skip(1).map(|&ty| body.add_result(call, ty));
     std::iter::once(call).chain(later).take(types.len()).collect()
 }

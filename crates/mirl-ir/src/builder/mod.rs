@@ -12,6 +12,7 @@ mod frontiers;
 mod instructions;
 mod nearest;
 mod reaching;
+pub(crate) mod spare;
 mod ssa;
 pub(crate) mod tag;
 mod variables;
@@ -19,11 +20,13 @@ mod variables;
 use std::panic::Location as Caller;
 
 use cranelift_entity::{EntityList, ListPool, SecondaryMap};
+use smallvec::SmallVec;
 
 use self::errors::Callers;
 pub use self::flags::Flagged;
 use self::flags::Pending;
 pub(crate) use self::instructions::{add_results, miscount, misuse};
+use self::spare::Buffers;
 use self::tag::Tag;
 pub use self::variables::{Var, Variables};
 use crate::body::{Body, SlotRole, StackSlot};
@@ -78,6 +81,7 @@ pub struct FunctionBuilder<'a> {
     pending: Pending,
     location: Option<Location>,
     callers: Callers,
+    verifier: Verifier,
     errors: Vec<VerifyError>,
 }
 
@@ -88,8 +92,10 @@ impl<'a> FunctionBuilder<'a> {
     #[track_caller]
     pub fn new(module: &'a mut Module, function: Symbol) -> Self {
         let signature = module.signature(function).into_iter();
-        let types: Vec<Type> = signature.flat_map(|own| &own.params).map(|own| own.ty).collect();
-        let body = Body::default();
+        let types: SmallVec<[Type; 8]> =
+            signature.flat_map(|own| &own.params).map(|own| own.ty).collect();
+        let Buffers { body, params, param_pool, variables, callers, verifier } =
+            module.spare.take();
         let mut builder = Self {
             tag: Tag::new(function, module.enclosing_tag),
             module,
@@ -97,12 +103,13 @@ impl<'a> FunctionBuilder<'a> {
             replaces: false,
             block: body.entry(),
             body,
-            params: SecondaryMap::new(),
-            param_pool: ListPool::new(),
-            variables: Variables::default(),
+            params,
+            param_pool,
+            variables,
             pending: Pending::default(),
             location: None,
-            callers: Callers::default(),
+            callers,
+            verifier,
             errors: Vec::new(),
         };
         let entry = builder.create_block();
@@ -139,15 +146,21 @@ impl<'a> FunctionBuilder<'a> {
             let cause = VerifyCause::Redefined(format!("@{}", self.module.name(function)));
             errors.push(VerifyError::of_symbol(self.module, function, cause));
         }
-        std::mem::take(&mut self.variables).resolve(&mut self.body);
+        self.variables.resolve(&mut self.body);
         if errors.is_empty() {
-            let found = Verifier::default().function(self.module, function, &self.body).err();
+            let found = self.verifier.function(self.module, function, &self.body).err();
             errors.extend(found.into_iter().flatten());
         }
         if !errors.is_empty() {
             return Err(self.report(errors));
         }
-        self.module.set_body(function, self.body);
+        let Self { module, mut body, params, param_pool, variables, callers, verifier, .. } = self;
+        if body.value_count() > spare::MAX_VALUES {
+            module.set_body(function, body);
+        } else {
+            module.set_body(function, body.take_copy());
+            module.spare.keep(Buffers { body, params, param_pool, variables, callers, verifier });
+        }
         Ok(())
     }
 }

@@ -8,6 +8,7 @@
 //! visits all blocks, or all of a long live range.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::frontiers::Frontiers;
 use super::nearest::Nearest;
@@ -29,16 +30,17 @@ enum Liveness {
 }
 
 /// A block parameter that a variable needs.
+#[derive(Debug)]
 pub(super) struct Merge {
     pub(super) var: Var,
     pub(super) block: Block,
     pub(super) param: Value,
     /// One for each incoming edge, in the graph's order.
-    pub(super) args: Vec<Value>,
+    pub(super) args: SmallVec<[Value; 4]>,
 }
 
 /// What is known of one variable in one block.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 struct BlockState {
     /// The variable that the rest is about. For any other, nothing is known.
     var: Option<Var>,
@@ -49,18 +51,33 @@ struct BlockState {
     merge: Option<Value>,
 }
 
-pub(super) struct Reaching<'a> {
-    body: &'a mut Body,
-    cfg: &'a Cfg,
-    dominators: Dominators,
-    frontiers: Frontiers,
-    states: SecondaryMap<Block, BlockState>,
-    /// The blocks that define or may merge the present variable.
-    sources: Vec<Block>,
-    nearest: Nearest,
+/// What the search finds, and the buffers that outlive it.
+#[derive(Debug, Default)]
+pub(super) struct Reaching {
     pub(super) merges: Vec<Merge>,
     /// Each placeholder, and the value that it stands for.
     pub(super) answers: Vec<(Value, Value)>,
+    dominators: Dominators,
+    frontiers: Frontiers,
+    states: SecondaryMap<Block, BlockState>,
+    sources: Vec<Block>,
+    nearest: Nearest,
+    to_visit: Vec<Block>,
+    exposed: Vec<Access>,
+}
+
+struct Search<'a> {
+    body: &'a mut Body,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    frontiers: &'a mut Frontiers,
+    states: &'a mut SecondaryMap<Block, BlockState>,
+    /// The blocks that define or may merge the present variable.
+    sources: &'a mut Vec<Block>,
+    nearest: &'a mut Nearest,
+    to_visit: &'a mut Vec<Block>,
+    merges: &'a mut Vec<Merge>,
+    answers: &'a mut Vec<(Value, Value)>,
 }
 
 /// The state of `var` in `block`.
@@ -72,19 +89,54 @@ fn state(table: &mut SecondaryMap<Block, BlockState>, var: Var, block: Block) ->
     state
 }
 
-impl<'a> Reaching<'a> {
-    pub(super) fn new(body: &'a mut Body, cfg: &'a Cfg) -> Self {
-        let mut dominators = Dominators::default();
+impl Reaching {
+    /// Answers the uses in `log`, where the accesses of each variable stand together, in the order of their making.
+    pub(super) fn compute(
+        &mut self,
+        body: &mut Body,
+        cfg: &Cfg,
+        log: &[Access],
+        starts_arbitrary: bool,
+    ) {
+        let Self {
+            merges,
+            answers,
+            dominators,
+            frontiers,
+            states,
+            sources,
+            nearest,
+            to_visit,
+            exposed,
+        } = self;
+        merges.clear();
+        answers.clear();
         dominators.compute(cfg);
-        let frontiers = Frontiers::new(body, cfg, &dominators);
-        let (sources, nearest, merges, answers) = Default::default();
-        let states = SecondaryMap::new();
-        Self { body, cfg, dominators, frontiers, states, sources, nearest, merges, answers }
+        frontiers.compute(cfg, dominators);
+        states.clear();
+        states.resize(cfg.block_count());
+        let mut search = Search {
+            body,
+            cfg,
+            dominators,
+            frontiers,
+            states,
+            sources,
+            nearest,
+            to_visit,
+            merges,
+            answers,
+        };
+        for accesses in log.chunk_by(|a, b| a.var == b.var) {
+            search.answer_within_blocks(accesses, exposed);
+            search.answer_across_blocks(exposed, LIVENESS_STEPS * accesses.len(), starts_arbitrary);
+        }
     }
+}
 
-    /// Answers the uses among `accesses`: all those of one variable, in the order of their making.
-    pub(super) fn variable(&mut self, accesses: &[Access], starts_arbitrary: bool) {
-        let exposed = self.answer_within_blocks(accesses);
+impl Search<'_> {
+    /// Answers the uses of one variable that no definition in their own block precedes.
+    fn answer_across_blocks(&mut self, exposed: &[Access], budget: usize, starts_arbitrary: bool) {
         let Some(&Access { var, value, .. }) = exposed.first() else { return };
         let ty = self.body.ty(value);
         let initial = if starts_arbitrary || ty.is_aggregate() {
@@ -92,15 +144,15 @@ impl<'a> Reaching<'a> {
         } else {
             self.body.constant(ty, 0)
         };
-        let liveness = self.find_liveness(var, &exposed, LIVENESS_STEPS * accesses.len());
+        let liveness = self.find_liveness(var, exposed, budget);
         // A lone definition that comes before every use has nothing to merge with.
         let is_always_defined =
-            liveness.is_some() && !state(&mut self.states, var, self.body.entry()).is_live_in;
+            liveness.is_some() && !state(self.states, var, self.body.entry()).is_live_in;
         if self.sources.len() > usize::from(is_always_defined) {
-            let liveness = liveness.unwrap_or_else(|| self.bound_liveness(var, &exposed));
+            let liveness = liveness.unwrap_or_else(|| self.bound_liveness(var, exposed));
             self.place_merges(var, liveness);
         }
-        self.nearest.choose(&self.dominators, &mut self.sources);
+        self.nearest.choose(self.dominators, self.sources);
         let mut unfilled = self.merges.len();
         for access in exposed {
             let value = self.at_start(var, access.block, initial);
@@ -114,12 +166,12 @@ impl<'a> Reaching<'a> {
         }
     }
 
-    /// Answers the uses that follow a definition in their block, and gives the others.
-    fn answer_within_blocks(&mut self, accesses: &[Access]) -> Vec<Access> {
-        let mut exposed = Vec::new();
+    /// Answers the uses that follow a definition in their block, and leaves the others in `exposed`.
+    fn answer_within_blocks(&mut self, accesses: &[Access], exposed: &mut Vec<Access>) {
+        exposed.clear();
         self.sources.clear();
         for &access in accesses {
-            let last = &mut state(&mut self.states, access.var, access.block).last_definition;
+            let last = &mut state(self.states, access.var, access.block).last_definition;
             if access.is_definition {
                 let is_first = last.replace(access.value).is_none();
                 self.sources.extend(
@@ -131,7 +183,6 @@ impl<'a> Reaching<'a> {
                 exposed.push(access);
             }
         }
-        exposed
     }
 
     /// Marks the blocks at whose start `var` is live, if `budget` suffices for all.
@@ -141,10 +192,11 @@ impl<'a> Reaching<'a> {
         exposed: &[Access],
         mut budget: usize,
     ) -> Option<Liveness> {
-        let (mut to_visit, mut floor) =
-            (Vec::from_iter(exposed.iter().map(|access| access.block)), u32::MAX);
+        let (to_visit, mut floor) = (&mut *self.to_visit, u32::MAX);
+        to_visit.clear();
+        to_visit.extend(exposed.iter().map(|access| access.block));
         while let Some(block) = to_visit.pop() {
-            if std::mem::replace(&mut state(&mut self.states, var, block).is_live_in, true) {
+            if std::mem::replace(&mut state(self.states, var, block).is_live_in, true) {
                 continue;
             }
             let incoming = self.cfg.incoming(block);
@@ -154,8 +206,7 @@ impl<'a> Reaching<'a> {
             }
             let sources = incoming.iter().map(|edge| edge.from);
             to_visit.extend(
-                sources
-                    .filter(|&from| state(&mut self.states, var, from).last_definition.is_none()),
+                sources.filter(|&from| state(self.states, var, from).last_definition.is_none()),
             );
         }
         Some(Liveness::Marked { floor })
@@ -166,14 +217,14 @@ impl<'a> Reaching<'a> {
     fn bound_liveness(&mut self, var: Var, exposed: &[Access]) -> Liveness {
         exposed
             .iter()
-            .for_each(|access| state(&mut self.states, var, access.block).is_used_at_start = true);
+            .for_each(|access| state(self.states, var, access.block).is_used_at_start = true);
         let mut starts =
             Vec::from_iter(self.sources.iter().map(|&source| self.dominators.immediate(source)));
         starts.retain(|&branch| self.is_dead_below(var, branch));
-        starts.extend(&self.sources);
-        self.nearest.choose(&self.dominators, &mut starts);
+        starts.extend(&*self.sources);
+        self.nearest.choose(self.dominators, &mut starts);
 
-        let (dominators, entry) = (&self.dominators, self.body.entry());
+        let (dominators, entry) = (self.dominators, self.body.entry());
         let uses =
             exposed.iter().map(|access| access.block).filter(|&block| self.cfg.is_reachable(block));
         let start =
@@ -192,7 +243,7 @@ impl<'a> Reaching<'a> {
         while let Some(from) = to_visit.pop() {
             for block in self.body.edges(from).map(|edge| self.body.destination(edge)) {
                 let is_below = block != top && self.dominators.dominates(top, block);
-                let state = state(&mut self.states, var, block);
+                let state = state(self.states, var, block);
                 if steps.next().is_none() || is_below && state.is_used_at_start {
                     return false;
                 }
@@ -203,7 +254,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn place_merges(&mut self, var: Var, liveness: Liveness) {
-        let dominators = &self.dominators;
+        let dominators = self.dominators;
         let floor = |source| match liveness {
             Liveness::Marked { floor } => floor,
             Liveness::BelowNearest => self
@@ -211,8 +262,9 @@ impl<'a> Reaching<'a> {
                 .to(dominators, source)
                 .map_or(u32::MAX, |start| dominators.number(start)),
         };
-        self.frontiers.iterate(dominators, &mut self.sources.clone(), floor, |block| {
-            let state = state(&mut self.states, var, block);
+        self.to_visit.clone_from(self.sources);
+        self.frontiers.iterate(dominators, self.to_visit, floor, |block| {
+            let state = state(self.states, var, block);
             if state.may_merge || matches!(liveness, Liveness::Marked { .. }) && !state.is_live_in {
                 return false;
             }
@@ -224,7 +276,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn at_start(&mut self, var: Var, block: Block, initial: Value) -> Value {
-        if state(&mut self.states, var, block).may_merge {
+        if state(self.states, var, block).may_merge {
             self.merge(block, initial)
         } else if block == self.body.entry() || !self.cfg.is_reachable(block) {
             initial
@@ -234,7 +286,7 @@ impl<'a> Reaching<'a> {
     }
 
     fn at_end(&mut self, block: Block, initial: Value) -> Value {
-        let Some(source) = self.nearest.to(&self.dominators, block) else { return initial };
+        let Some(source) = self.nearest.to(self.dominators, block) else { return initial };
         self.states[source].last_definition.unwrap_or_else(|| self.merge(source, initial))
     }
 
@@ -244,7 +296,7 @@ impl<'a> Reaching<'a> {
         *self.states[block].merge.get_or_insert_with(|| {
             let ty = self.body.ty(initial);
             let param = placeholder(self.body, ty);
-            self.merges.push(Merge { var, block, param, args: Vec::new() });
+            self.merges.push(Merge { var, block, param, args: SmallVec::new() });
             param
         })
     }

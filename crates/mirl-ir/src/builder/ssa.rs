@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::reaching::{Merge, Reaching};
-use super::variables::Variables;
+use super::variables::{Shown, Variables};
 use crate::analysis::Cfg;
 use crate::body::{Body, Inst};
 use crate::debug::body_info::{Base, Binding, ValueLocation};
@@ -17,39 +17,47 @@ use crate::{Block, Opcode, Type, Value};
 /// what is left after that is harmless.
 const MAX_SWEEPS: usize = 8;
 
-pub(super) fn construct(body: &mut Body, mut variables: Variables) {
-    let mut cfg = Cfg::default();
+/// The buffers of the construction, which outlive one body.
+#[derive(Debug, Default)]
+pub(super) struct Construction {
+    cfg: Cfg,
+    reaching: Reaching,
+    replacements: Replacements,
+}
+
+pub(super) fn construct(body: &mut Body, variables: &mut Variables) {
+    let Variables { log, shown, starts_arbitrary, construction, .. } = variables;
+    let Construction { cfg, reaching, replacements } = construction;
     cfg.compute(&*body);
     for block in body.blocks().filter(|&block| !cfg.is_reachable(block)) {
         if body.insts(block).is_empty() {
             body.append(block, Inst::new(Opcode::Unreachable, &[]), Type::VOID);
         }
     }
-    let mut log = std::mem::take(&mut variables.log);
     if log.iter().all(|access| access.is_definition) {
         return;
     }
     log.sort_by_key(|access| access.var);
-    let mut reaching = Reaching::new(body, &cfg);
-    log.chunk_by(|a, b| a.var == b.var)
-        .for_each(|accesses| reaching.variable(accesses, variables.starts_arbitrary));
-    let Reaching { mut merges, answers, .. } = reaching;
-    let mut replacements = Replacements::default();
-    answers.into_iter().for_each(|(placeholder, value)| replacements.replace(placeholder, value));
-    bind_merges(body, &merges, &variables);
-    drop_needless(&mut merges, &mut replacements, &cfg);
-    add_params(body, &cfg, &merges);
+    reaching.compute(body, cfg, log, *starts_arbitrary);
+    replacements.0.clear();
+    replacements.0.resize(body.value_count());
+    for &(placeholder, value) in &reaching.answers {
+        replacements.replace(placeholder, value);
+    }
+    bind_merges(body, &reaching.merges, shown);
+    drop_needless(&mut reaching.merges, replacements, cfg);
+    add_params(body, cfg, &reaching.merges);
     replacements.apply(body);
 }
 
 /// Tells a debugger of each merge, before all else that its block binds.
-fn bind_merges(body: &mut Body, merges: &[Merge], variables: &Variables) {
+fn bind_merges(body: &mut Body, merges: &[Merge], shown: &Shown) {
     let Some(info) = &mut body.debug_info else { return };
     let mut merged = SecondaryMap::<Block, Vec<Binding>>::new();
     for merge in merges {
         let location =
             Some(ValueLocation { base: Base::Value(merge.param), offset: 0, is_address: false });
-        merged[merge.block].extend(variables.parts(merge.var).iter().map(|&part| Binding {
+        merged[merge.block].extend(shown[merge.var].iter().map(|&part| Binding {
             since: 0,
             part,
             location,
@@ -81,15 +89,18 @@ fn drop_needless(merges: &mut Vec<Merge>, replacements: &mut Replacements, cfg: 
 }
 
 fn add_params(body: &mut Body, cfg: &Cfg, merges: &[Merge]) {
-    let mut added = SecondaryMap::<Block, usize>::new();
     for Merge { block, param, args, .. } in merges {
         body.attach_param(*block, *param);
-        added[*block] += 1;
         cfg.incoming(*block)
             .iter()
             .zip(args)
             .for_each(|(incoming, &arg)| body.add_arg(incoming.edge, arg));
     }
+    if cfg.order().len() == body.block_count() {
+        return;
+    }
+    let mut added = SecondaryMap::<Block, usize>::new();
+    merges.iter().for_each(|merge| added[merge.block] += 1);
     // The graph leaves out the edges of dead code, but they too must fit their destinations.
     for block in body.blocks().filter(|&block| !cfg.is_reachable(block)) {
         for edge in body.edges(block) {
@@ -103,7 +114,7 @@ fn add_params(body: &mut Body, cfg: &Cfg, merges: &[Merge]) {
 }
 
 /// A forest in which each value that is replaced points to its replacement.
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Replacements(SecondaryMap<Value, Option<Value>>);
 
 impl Replacements {

@@ -7,6 +7,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::FunctionBuilder;
+use super::ssa::Construction;
 use crate::body::{Body, Inst};
 use crate::debug::Part;
 use crate::{Block, Opcode, Type, Value, VerifyCause};
@@ -39,9 +40,12 @@ pub struct Variables {
     pub(super) log: Vec<Access>,
     /// Whether a variable that was never defined is arbitrary, and not zero.
     pub(super) starts_arbitrary: bool,
-    /// What a debugger shows each of them as.
-    pub(super) shown: SecondaryMap<Var, SmallVec<[Part; 1]>>,
+    pub(super) shown: Shown,
+    pub(super) construction: Construction,
 }
+
+/// What a debugger shows each variable as.
+pub(super) type Shown = SecondaryMap<Var, SmallVec<[Part; 1]>>;
 
 impl Variables {
     /// Variables that hold arbitrary values until they are defined.
@@ -89,9 +93,13 @@ impl Variables {
         &self.shown[var]
     }
 
-    /// Replaces every placeholder, and adds the parameters that this takes.
-    pub fn resolve(self, body: &mut Body) {
+    /// Replaces every placeholder, and adds the parameters that this takes. No variable is left, and the buffers serve
+    /// the next body.
+    pub fn resolve(&mut self, body: &mut Body) {
         super::ssa::construct(body, self);
+        self.states.clear();
+        self.log.clear();
+        self.shown.clear();
     }
 
     fn record(&mut self, access: Access) {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::merge::{Additions, Change, DebugAdditions, NewBody};
+use crate::builder::spare::Spare;
 use crate::{MergeError, Module, Renumbering, Symbol};
 
 /// A private copy of a module, which costs next to nothing. It is used as any other [`Module`], on any thread.
@@ -70,6 +71,7 @@ impl Module {
             notes: self.notes.clone(),
             identity: Arc::default(),
             enclosing_tag: self.enclosing_tag,
+            spare: Spare::default(),
         };
         Fork { parent: self, module }
     }

@@ -30,6 +30,7 @@ pub use self::overlay::Overlay;
 pub use self::secrets::Secrets;
 pub use self::source::{BodyReader, ModuleSource};
 use crate::body::{Body, BodyView, FunctionBody};
+use crate::builder::spare::Spare;
 use crate::builder::tag::Tag;
 use crate::layout::DataLayout;
 use crate::notes::Notes;
@@ -60,6 +61,7 @@ pub struct Module {
     identity: Arc<()>,
     /// That of the builder which last lent the module out, and so may be open around the next one.
     pub(crate) enclosing_tag: Option<Tag>,
+    pub(crate) spare: Spare,
 }
 
 /// A function that runs before the program does.

@@ -138,7 +138,12 @@ impl Demands {
     }
 
     /// Gives up, with no fault, once it has made more demands than `budget`.
-    pub(super) fn prove(mut self, body: &Body, listing: &Listing, budget: usize) -> Result<(), Fault> {
+    pub(super) fn prove(
+        mut self,
+        body: &Body,
+        listing: &Listing,
+        budget: usize,
+    ) -> Result<(), Fault> {
         let incoming = std::mem::take(&mut self.incoming);
         while let Some((block, location, value)) = self.pending.pop()
             && self.made.len() <= budget

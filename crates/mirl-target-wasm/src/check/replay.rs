@@ -103,7 +103,9 @@ impl<'a> Replay<'a> {
                     self.code.instrs[position] == Flat::Exit && stack.len() == results.len(),
                 )?;
                 let mut pairs = stack.into_iter().zip(results);
-                pairs.try_for_each(|(contents, &result)| self.demands.hold(body, block, contents, result))
+                pairs.try_for_each(|(contents, &result)| {
+                    self.demands.hold(body, block, contents, result)
+                })
             }
             TerminatorKind::Trap | TerminatorKind::Unreachable => {
                 self.expect(matches!(stop, Stop::Trap))

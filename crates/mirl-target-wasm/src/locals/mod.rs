@@ -197,7 +197,16 @@ impl Locals {
     fn add_web(&mut self, ty: MachineType, hull: Range, accesses: u32) -> u32 {
         let leader = self.webs.len() as u32;
         let (ranges, first_write, starts_as_zero) = (SmallVec::new(), hull.from, false);
-        self.webs.push(Web { ty, leader, hull, ranges, accesses, first_write, starts_as_zero, local: 0 });
+        self.webs.push(Web {
+            ty,
+            leader,
+            hull,
+            ranges,
+            accesses,
+            first_write,
+            starts_as_zero,
+            local: 0,
+        });
         leader
     }
 }

@@ -42,7 +42,13 @@ impl Locals {
     }
 
     /// Whether the local of `param` holds `arg` already when `edge` is taken, because nothing has been written there.
-    pub(super) fn is_initial_zero(&self, body: &Body, edge: Edge, arg: Value, param: Value) -> bool {
+    pub(super) fn is_initial_zero(
+        &self,
+        body: &Body,
+        edge: Edge,
+        arg: Value,
+        param: Value,
+    ) -> bool {
         self.zeros.horizons[edge].zip(self.leader(param)).is_some_and(|(horizon, web)| {
             let web = &self.webs[web];
             web.starts_as_zero && horizon < web.first_write && body.is_zero_bits(arg)

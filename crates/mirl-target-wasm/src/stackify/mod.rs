@@ -159,7 +159,8 @@ impl Schedule {
     fn find_edge_args(&mut self, body: &Body, uses: &Uses, block: Block) {
         let terminator = body.terminator(block);
         for edge in body.edges(block) {
-            let is_own = |&&arg: &&Value| uses[arg].is_waiting && uses.are_together(arg, terminator);
+            let is_own =
+                |&&arg: &&Value| uses[arg].is_waiting && uses.are_together(arg, terminator);
             self.edge_args.extend(body.args(edge).iter().filter(is_own));
         }
         self.edge_args.sort_unstable_by_key(|&arg| uses[arg].position);

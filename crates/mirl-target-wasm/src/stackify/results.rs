@@ -33,7 +33,13 @@ impl Schedule {
 
     /// Takes the block's result from the stack, given the block's steps from `start` on, the last first.
     #[inline]
-    pub(super) fn receive_result(&mut self, legal: &Legal, uses: &Uses, block: Block, start: usize) {
+    pub(super) fn receive_result(
+        &mut self,
+        legal: &Legal,
+        uses: &Uses,
+        block: Block,
+        start: usize,
+    ) {
         if let Some(result) = self.result(block) {
             self.keep_results(legal, uses, block, start, [result].into_iter());
         }
