@@ -31,7 +31,7 @@ impl Failure {
         Self { code: 2, ..Self::new(message) }
     }
 
-    /// A fault in `source`, with its line if the byte offset is known.
+    /// A fault in `source`, with its line if the offset is known. In bitcode that is shown as it is.
     pub(crate) fn at(source: &Source, offset: Option<usize>, message: impl Display) -> Self {
         Self::at_each(source, [(offset, message)])
     }
@@ -47,6 +47,9 @@ impl Failure {
             let Some(offset) = offset else {
                 return render(title.element(Origin::path(&name)));
             };
+            if source.is_bitcode() {
+                return render(title.element(Origin::path(format!("{name}, at bit {offset}"))));
+            }
             let (number, line, word) = excerpt(source.text_or_bytes(), &lines, offset);
             let snippet = Snippet::source(line).line_start(number).path(&name);
             render(title.element(snippet.annotation(AnnotationKind::Primary.span(word))))

@@ -7,7 +7,7 @@ pub(crate) fn not_text(bytes: &[u8]) -> Option<&'static str> {
             "this is WebAssembly already; `mirl run` takes a module, `mirl link` an object, and `mirl obj2yaml` both"
         }
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
-            "this is LLVM bitcode; make text of it with `llvm-dis`, or give clang `-S -emit-llvm`"
+            "this is LLVM bitcode; `mirl emit` and `mirl link` take it"
         }
         [0x7F, b'E', b'L', b'F', ..] => "this is a native ELF file; `mirl dyld` loads such objects",
         [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => {

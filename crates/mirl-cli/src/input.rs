@@ -17,6 +17,9 @@ pub(crate) enum Input<'s> {
 impl<'s> Input<'s> {
     /// With `debug`, LLVM's metadata is read, and mirl text that states no debug info is its own source.
     pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
+        if source.is_bitcode() {
+            return Self::parse(source, false, debug);
+        }
         let first_line = first_line(source.text_bytes()?);
         // Only a file that cannot be read is suspected, so IR may have any name.
         Self::parse(source, is_mirl_text(&source.name, first_line), debug).map_err(|failure| {

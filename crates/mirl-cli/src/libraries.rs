@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mirl::Module;
+use mirl::{Module, ModuleSource};
 use mirl_link::Input;
 use mirl_object::{Archive, Object};
 
@@ -28,8 +28,16 @@ pub(crate) fn start_file(
                 .iter()
                 .any(|symbol| symbol.is_external_definition() && symbol.name() == name)
         };
-        module.find(name).is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
-            || files.iter().any(|file| Object::read(file.source.bytes).is_ok_and(offers))
+        let has = |module: &Module| {
+            module
+                .find(name)
+                .is_some_and(|symbol| module.declaration(symbol).linkage.is_definition())
+        };
+        let in_file = |Linkable { source, .. }: &Linkable| match source.is_bitcode() {
+            true => mirl_llvm::read(source.bytes).is_ok_and(|ir| has(ir.module())),
+            false => Object::read(source.bytes).is_ok_and(offers),
+        };
+        has(module) || files.iter().any(in_file)
     };
     let needs_start = MAINS.into_iter().any(defines) && !defines(START);
     needs_start.then(|| Linkable::read(&find(START_FILE, folders)?)).transpose()
@@ -42,7 +50,7 @@ pub(crate) fn find(name: &str, folders: &[PathBuf]) -> Result<PathBuf, Failure> 
     found.ok_or_else(|| Failure::new(format_args!("no folder given with -L has {file}")))
 }
 
-/// An object or an archive, with the symbols that it leaves to the host.
+/// An object, an archive or bitcode, with the symbols that it leaves to the host.
 pub(crate) struct Linkable {
     source: Source,
     imports: Vec<String>,

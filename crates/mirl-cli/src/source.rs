@@ -68,8 +68,16 @@ impl Source {
         }
     }
 
+    /// Whether this is LLVM bitcode, in which offsets count bits.
+    pub(crate) fn is_bitcode(&self) -> bool {
+        mirl_llvm::is_bitcode(self.bytes)
+    }
+
     /// UTF-8, or UTF-16 after a byte-order mark. The mark is no part of the text.
     fn decoded(&self) -> Option<&str> {
+        if self.is_bitcode() {
+            return None;
+        }
         let decode = || {
             let (text, _, is_malformed) = encoding_rs::UTF_8.decode(self.bytes);
             (!is_malformed).then_some(text)

@@ -15,6 +15,13 @@ pub enum LinkError {
         /// What is wrong with the object.
         cause: String,
     },
+    /// The [compiler](crate::LinkTimeCompiler) has refused inputs that are IR.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    Compile {
+        /// The compiler's message.
+        cause: String,
+    },
     /// Something that is kept refers to a symbol that no object defines and that may not be imported.
     #[error("undefined symbol `{name}`, which {object} needs")]
     #[non_exhaustive]
@@ -165,6 +172,10 @@ pub enum LinkError {
 }
 
 impl LinkError {
+    pub(crate) fn compile(cause: impl ToString) -> Self {
+        Self::Compile { cause: cause.to_string() }
+    }
+
     pub(crate) fn malformed(object: &str, cause: &ObjectError) -> Self {
         Self::Malformed { object: object.to_owned(), cause: cause.to_string() }
     }

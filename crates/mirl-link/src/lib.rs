@@ -26,7 +26,7 @@
 //!
 //! | File | Result |
 //! |---|---|
-//! | `load.rs` | The objects, with the members of archives that are needed |
+//! | `load.rs` | The objects, with the members of archives that are needed, and what a [`LinkTimeCompiler`] makes of IR |
 //! | `resolve/` | `Program`: an id for each definition and a target for each symbol |
 //! | `exports.rs` | `Exports` |
 //! | `live.rs` | `Live`: what is kept. Every kept relocation is known to have a value. |
@@ -47,6 +47,7 @@ mod limits;
 mod linker;
 mod live;
 mod load;
+mod lto;
 mod options;
 mod placement;
 mod program;
@@ -58,5 +59,6 @@ mod write;
 pub use error::{LinkError, LinkWarning};
 pub use input::Input;
 pub use linker::{Linker, link};
+pub use lto::{IrModule, IrSymbols, LinkTimeCompiler, Uses};
 pub use options::{ExportScope, Options, Strip};
 pub use placement::{Linked, PlacedFunction, Placement};

@@ -3,16 +3,18 @@
 //! Invariant: a name comes from the first archive that defines it, whether that stands before or after the
 //! object that needs it, unless it is defined by then. A weak reference takes no member.
 //! An object ranks after the members that it takes, so their constructors run first, as with `wasm-ld`.
+//! Modules of IR are taken by the same rules, and the objects that they become follow all others.
 //! Cost: one hash lookup for each entry of an index, and each symbol of what is taken.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use mirl_object::{Archive, Member, Object, SymbolFlags};
+use mirl_object::{Archive, Member, Object, Symbol, SymbolFlags};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::input::{Input, Source};
+use crate::lto::{IrModule, IrSymbols, LinkTimeCompiler, Uses};
 use crate::options::Options;
 use crate::program::{CALL_CTORS_NAME, Role};
 use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
@@ -21,7 +23,7 @@ use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
 #[derive(Default)]
 pub(crate) struct Loaded<'a> {
     pub(crate) objects: Vec<LoadedObject<'a>>,
-    /// By input: its index in `objects`, or none for an archive.
+    /// By input: its index in `objects`, or none for an archive or for IR.
     pub(crate) object_of_input: Vec<Option<usize>>,
     /// The names that some input lets stay undefined.
     pub(crate) allowed_undefined: FxHashSet<&'a str>,
@@ -54,14 +56,12 @@ pub(crate) fn load<'a>(
     options: &'a Options,
 ) -> Result<Loaded<'a>, LinkError> {
     let may_have_archives = inputs.iter().any(|input| matches!(input.source, Source::Bytes(_)));
-    let mut loader = Loader { tracks_names: may_have_archives, ..Loader::default() };
+    let compiler = options.compiler.as_deref();
+    let mut loader = Loader { tracks_names: may_have_archives, compiler, ..Loader::default() };
     loader.loaded.allowed_undefined.extend(options.allowed_undefined.iter().map(String::as_str));
     inputs.iter().try_for_each(|input| loader.add_input(input))?;
 
-    let named = [&options.keep_symbols, &options.exports, &options.optional_exports];
-    for name in named.into_iter().flatten().chain(&options.entry) {
-        loader.require(name)?;
-    }
+    named_by(options).try_for_each(|name| loader.require(name))?;
     // A program that runs its constructors itself also sees to its end.
     if !loader.names.contains_key(CALL_CTORS_NAME) {
         loader.require(CALL_DTORS)?;
@@ -69,7 +69,16 @@ pub(crate) fn load<'a>(
             loader.require(FLUSH)?;
         }
     }
+    if let Some(compiler) = compiler.filter(|_| !loader.ir.is_empty()) {
+        loader.compile_ir(compiler, options)?;
+    }
     Ok(loader.loaded)
+}
+
+/// The symbols that the options ask for.
+fn named_by(options: &Options) -> impl Iterator<Item = &str> {
+    let lists = [&options.keep_symbols, &options.exports, &options.optional_exports];
+    lists.into_iter().flatten().chain(&options.entry).map(String::as_str)
 }
 
 #[derive(Default)]
@@ -84,6 +93,15 @@ struct Loader<'a> {
     /// The archive and offset of each member that is taken.
     taken: FxHashSet<(usize, u64)>,
     next_rank: u32,
+    compiler: Option<&'a dyn LinkTimeCompiler>,
+    ir: Vec<LoadedIr<'a>>,
+}
+
+struct LoadedIr<'a> {
+    name: String,
+    bytes: &'a [u8],
+    defined: Vec<String>,
+    exports_visible: bool,
 }
 
 enum Step<'a> {
@@ -109,6 +127,11 @@ impl<'a> Loader<'a> {
             Source::Object(object) => Stored::InInput(object),
             Source::Bytes(bytes) => match Archive::read(bytes).map_err(malformed)? {
                 Some(archive) => return self.add_archive(input, archive),
+                None if self.is_ir(bytes) => {
+                    self.loaded.object_of_input.push(None);
+                    self.add_ir(input.name.clone(), bytes, input.exports_visible)?;
+                    return self.run();
+                }
                 None => read(&input.name, bytes)?,
             },
         };
@@ -129,10 +152,21 @@ impl<'a> Loader<'a> {
                 self.run()?;
             }
         } else {
-            let definitions = archive.definitions().map_err(malformed)?;
-            self.names.reserve(definitions.len());
-            for (name, member) in definitions {
-                self.add_lazy(name, State::Lazy(index, member))?;
+            let members = archive.indexed_objects().map_err(malformed)?;
+            self.names.reserve(members.iter().flat_map(|(_, listed)| listed).map(Vec::len).sum());
+            for (member, listed) in members {
+                let names = match listed {
+                    Some(names) => names,
+                    None if self.is_ir(member.bytes()) => {
+                        let symbols =
+                            self.ir_symbols(&member_name(input, member), member.bytes())?;
+                        symbols.defined.into_iter().map(Cow::Owned).collect()
+                    }
+                    None => member.definitions().map_err(malformed)?.collect(),
+                };
+                names
+                    .into_iter()
+                    .try_for_each(|name| self.add_lazy(name, State::Lazy(index, member)))?;
             }
         }
         Ok(())
@@ -144,7 +178,7 @@ impl<'a> Loader<'a> {
             for symbol in loaded.object().symbols().iter().rev() {
                 if symbol.is_external_definition() {
                     self.names.insert(symbol.to_name(), State::Defined);
-                } else if !symbol.flags().intersects(SymbolFlags::LOCAL | SymbolFlags::WEAK) {
+                } else if is_strong(symbol) {
                     self.need(symbol.to_name());
                 }
             }
@@ -195,7 +229,10 @@ impl<'a> Loader<'a> {
     fn take(&mut self, archive: usize, member: Member<'a>) -> Result<(), LinkError> {
         let input = self.archives[archive];
         if self.taken.insert((archive, member.offset())) {
-            let name = format!("{}({})", input.name, member.name());
+            let name = member_name(input, member);
+            if self.is_ir(member.bytes()) {
+                return self.add_ir(name, member.bytes(), input.exports_visible);
+            }
             let stored = read(&name, member.bytes())?;
             let role =
                 Role { exports_visible: input.exports_visible, is_lazy: !input.is_whole, rank: 0 };
@@ -203,6 +240,86 @@ impl<'a> Loader<'a> {
         }
         Ok(())
     }
+}
+
+/// Inputs that are IR.
+impl<'a> Loader<'a> {
+    fn is_ir(&self, bytes: &[u8]) -> bool {
+        self.compiler.is_some_and(|compiler| compiler.accepts(bytes))
+    }
+
+    fn ir_symbols(&self, name: &str, bytes: &[u8]) -> Result<IrSymbols, LinkError> {
+        let compiler = self.compiler.expect("only a compiler accepts IR");
+        compiler.symbols(IrModule { name, bytes }).map_err(LinkError::compile)
+    }
+
+    fn add_ir(
+        &mut self,
+        name: String,
+        bytes: &'a [u8],
+        exports_visible: bool,
+    ) -> Result<(), LinkError> {
+        let IrSymbols { defined, undefined } = self.ir_symbols(&name, bytes)?;
+        self.names.extend(defined.iter().map(|name| (name.clone().into(), State::Defined)));
+        undefined.into_iter().rev().for_each(|name| self.need(name.into()));
+        self.ir.push(LoadedIr { name, bytes, defined, exports_visible });
+        Ok(())
+    }
+
+    /// Compiling can add libcalls, and the members that those take may be IR, or may use what has just been made local.
+    /// So it is repeated until it takes no such member, which is almost always at once.
+    fn compile_ir(
+        &mut self,
+        compiler: &dyn LinkTimeCompiler,
+        options: &Options,
+    ) -> Result<(), LinkError> {
+        loop {
+            let modules: Vec<_> =
+                self.ir.iter().map(|ir| IrModule { name: &ir.name, bytes: ir.bytes }).collect();
+            let uses = self.uses(options);
+            let (question, exports_visible) =
+                ((modules.len(), uses.names.len()), uses.exports_visible);
+            let objects = compiler.compile(&modules, &uses).map_err(LinkError::compile)?;
+            for symbol in objects.iter().flat_map(|(_, object)| object.symbols()) {
+                if !symbol.is_external_definition() && is_strong(symbol) {
+                    self.need(symbol.to_name());
+                }
+            }
+            self.run()?;
+            if question == (self.ir.len(), self.uses(options).names.len()) {
+                for (name, object) in objects {
+                    let role = Role { exports_visible, is_lazy: false, rank: 0 };
+                    self.add_object(LoadedObject {
+                        name: name.into(),
+                        stored: Stored::Read(object.into()),
+                        role,
+                    });
+                    self.run()?;
+                }
+                return Ok(());
+            }
+        }
+    }
+
+    /// The definitions of the IR that an object, the options or the linker itself names.
+    fn uses<'u>(&'u self, options: &'u Options) -> Uses<'u> {
+        let defined: FxHashSet<&str> =
+            self.ir.iter().flat_map(|ir| &ir.defined).map(String::as_str).collect();
+        let symbols = self.loaded.objects.iter().flat_map(|loaded| loaded.object().symbols());
+        let external =
+            symbols.filter(|symbol| !symbol.flags().contains(SymbolFlags::LOCAL)).map(Symbol::name);
+        let named = external.chain(named_by(options)).chain([CALL_DTORS, FLUSH, BUFFERS_OUTPUT]);
+        let names = named.filter(|name| defined.contains(name)).collect();
+        Uses { names, options, exports_visible: self.ir.iter().any(|ir| ir.exports_visible) }
+    }
+}
+
+fn is_strong(symbol: &Symbol<'_>) -> bool {
+    !symbol.flags().intersects(SymbolFlags::LOCAL | SymbolFlags::WEAK)
+}
+
+fn member_name(archive: &Input<'_>, member: Member<'_>) -> String {
+    format!("{}({})", archive.name, member.name())
 }
 
 fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, LinkError> {

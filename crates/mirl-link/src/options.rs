@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use mirl_object::{DEFAULT_IMPORT_MODULE, FEATURES_SECTION, NAME_SECTION, PAGE_SIZE};
 
+use crate::lto::LinkTimeCompiler;
+
 /// The choices of a link that the objects do not make.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -63,6 +65,9 @@ pub struct Options {
     pub strip: Strip,
     /// Custom sections that stay whatever `strip` says.
     pub keep_sections: Vec<String>,
+
+    /// What compiles the inputs that are IR. Without one, those are refused.
+    pub compiler: Option<Arc<dyn LinkTimeCompiler>>,
 }
 
 impl Default for Options {
@@ -93,6 +98,7 @@ impl Default for Options {
             growable_table: false,
             strip: Strip::Nothing,
             keep_sections: Vec::new(),
+            compiler: None,
         }
     }
 }

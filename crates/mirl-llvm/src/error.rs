@@ -6,22 +6,36 @@ use mirl_ir::Type;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, with its place in the text. It displays as its [`kind`](Self::kind).
-// Boxed, so that the results of the parser's many small functions fit in registers.
+/// A refusal, with its place. It displays as its [`kind`](Self::kind), after the function if that is known.
+// Boxed, so that the results of the decoders' many small functions fit in registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.kind)]
 pub struct Error(Box<Placed>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Placed {
     offset: usize,
+    function: Option<String>,
     kind: ErrorKind,
 }
 
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(function) = self.function() {
+            write!(f, "in the function `{}`: ", excerpt(function.as_bytes()))?;
+        }
+        self.kind().fmt(f)
+    }
+}
+
 impl Error {
-    /// The byte offset of the fault; the length of the text if it ends too soon.
+    /// The offset of the fault: of its byte in text, and of its bit in bitcode. It is at most the length of the file.
     pub fn offset(&self) -> usize {
         self.0.offset
+    }
+
+    /// The function of bitcode that holds the fault, if one does. In text, the offset tells more.
+    pub fn function(&self) -> Option<&str> {
+        self.0.function.as_deref()
     }
 
     /// The cause.
@@ -31,7 +45,24 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(offset: usize, kind: ErrorKind) -> Self {
-        Self(Box::new(Placed { offset, kind }))
+        Self(Box::new(Placed { offset, function: None, kind }))
+    }
+
+    #[cold]
+    pub(crate) fn in_function(mut self, name: &str) -> Self {
+        self.0.function = Some(name.to_owned());
+        self
+    }
+
+    /// The same refusal, at a later use of what was refused.
+    #[cold]
+    pub(crate) fn repeated_at(&self, offset: usize) -> Self {
+        Self::new(offset, self.kind().clone())
+    }
+
+    #[cold]
+    pub(crate) fn damaged(offset: usize, fault: &'static str) -> Self {
+        Self::new(offset, ErrorKind::Damaged(fault))
     }
 
     #[cold]
@@ -70,9 +101,12 @@ impl Error {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The file is LLVM bitcode.
-    #[error("this is LLVM bitcode, and mirl reads only text: convert it with `llvm-dis`")]
-    Bitcode,
+    /// The file is bitcode that is older or newer than mirl reads, from this producer.
+    #[error("this bitcode is from {0}, and mirl reads that of LLVM 15 to 22, with opaque pointers")]
+    Version(String),
+    /// The file is bitcode that breaks the rules of its format in this way.
+    #[error("the bitcode is damaged: {0}")]
+    Damaged(&'static str),
     /// The file is text in UTF-16.
     #[error("this is UTF-16, and mirl reads only UTF-8")]
     Utf16,
@@ -90,7 +124,7 @@ pub enum ErrorKind {
         /// What does.
         found: String,
     },
-    /// The text is LLVM IR, but mirl lacks what is named.
+    /// The file is LLVM IR, but mirl lacks what is named.
     #[error("{0} is not supported")]
     Unsupported(String),
     /// A name has no definition.
@@ -111,7 +145,7 @@ pub enum ErrorKind {
         /// The type at the definition.
         found: Type,
     },
-    /// The text breaks this rule of LLVM IR.
+    /// The file breaks this rule of LLVM IR.
     #[error("{0}")]
     Invalid(&'static str),
     /// Something is larger than mirl allows.

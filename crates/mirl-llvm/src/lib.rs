@@ -1,4 +1,4 @@
-//! Reads the LLVM IR text that clang and rustc write for WebAssembly, as mirl IR.
+//! Reads the LLVM IR that front ends write for WebAssembly, as text or as bitcode, and gives mirl IR.
 //!
 //! [`read`] indexes a file and declares its symbols. Bodies are read later, each on its own, so a
 //! compiler can read, compile and drop them one at a time on any number of threads.
@@ -15,13 +15,20 @@
 //!
 //! The reader checks what it needs in order to translate. Dominance and the typing rules of opcodes
 //! are left to mirl's verifier.
+//!
+//! Two decoders, `text/` and `bitcode/`, know the formats and nothing else. They hand declarations to `index/`,
+//! instructions to `translate/` and metadata to `debug/`, which know what those mean and nothing of a format.
 
-mod body;
+mod attributes;
+mod bitcode;
 mod debug;
+mod decoder;
 mod error;
 mod index;
 mod limits;
-mod syntax;
+mod name;
+mod text;
+mod translate;
 mod types;
 mod vocabulary;
 
@@ -29,30 +36,32 @@ use std::fmt;
 
 use mirl_ir::{BodyReader, Module, ModuleSource};
 
-use crate::body::Translator;
+pub use crate::bitcode::is_bitcode;
+use crate::decoder::{File, Reader};
 pub use crate::error::{Error, ErrorKind};
 use crate::index::Index;
 
-/// Indexes a file of LLVM IR text and reads everything but the bodies of its functions.
+/// Indexes a file of LLVM IR, which may be text or bitcode, and reads everything but the bodies of its functions.
 ///
 /// # Errors
-/// If the text is not LLVM IR for WebAssembly, or uses something that mirl lacks. A fault inside a
+/// If the file is not LLVM IR for WebAssembly, or uses something that mirl lacks. A fault inside a
 /// body shows only when that body is read.
-pub fn read(text: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    Index::new(text, false).map(|index| LlvmModule { index })
+pub fn read(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
+    File::read(bytes, false).map(|(file, index)| LlvmModule { file, index })
 }
 
 /// The same as [`read`], and the file's debug metadata becomes the module's [debug info](mirl_ir::debug).
 ///
 /// # Errors
 /// As for `read`, or if a node of that metadata is malformed.
-pub fn read_with_debug(text: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    Index::new(text, true).map(|index| LlvmModule { index })
+pub fn read_with_debug(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
+    File::read(bytes, true).map(|(file, index)| LlvmModule { file, index })
 }
 
 /// An indexed file, whose bodies are read on demand.
 pub struct LlvmModule<'a> {
-    index: Index<'a>,
+    file: File<'a>,
+    index: Index,
 }
 
 impl LlvmModule<'_> {
@@ -61,18 +70,19 @@ impl LlvmModule<'_> {
         self.index.has_debug_info
     }
 
-    /// Reads every body, and gives a module that no longer needs the text.
+    /// Reads every body, and gives a module that no longer needs the file.
     ///
     /// # Errors
     /// The first fault in any body.
     pub fn into_module(self) -> Result<Module, Error> {
-        let mut translator = Translator::new(&self.index);
+        let mut reader = self.reader();
         let mut bodies = Vec::new();
         for symbol in self.index.module.symbols() {
-            if let Some(body) = translator.read(symbol)? {
+            if let Some(body) = reader.read(symbol)? {
                 bodies.push((symbol, body.to_body()));
             }
         }
+        drop(reader);
         let mut module = self.index.module;
         for (symbol, body) in bodies {
             module.set_body(symbol, body);
@@ -89,7 +99,7 @@ impl ModuleSource for LlvmModule<'_> {
     }
 
     fn reader(&self) -> impl BodyReader<Error = Error> + Send {
-        Translator::new(&self.index)
+        Reader::new(&self.file, &self.index)
     }
 }
 

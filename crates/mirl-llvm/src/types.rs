@@ -6,14 +6,12 @@
 
 use std::sync::Arc;
 
-use mirl_ir::internal::round_up;
+use mirl_ir::internal::{round_up, signed};
 use mirl_ir::{Extension, Param, Signature, Type};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::limits::{MAX_LEAVES, MAX_NESTING, MAX_TYPE_BYTES};
-use crate::syntax::Name;
+use crate::limits::{MAX_LEAVES, MAX_NESTING, MAX_TYPE_BYTES, MAX_VECTOR_BITS};
 
 /// The alignment of `i128`, `fp128` and all wider integers.
 const MAX_SCALAR_ALIGN: u32 = 16;
@@ -28,6 +26,30 @@ pub(crate) enum Ty {
 
 impl Ty {
     pub(crate) const VOID: Self = Self::Leaf(Type::VOID);
+}
+
+/// The integer of so many `bits`, which a type at `at` asks for.
+pub(crate) fn integer(bits: u64, at: usize) -> Result<Type> {
+    let too_wide = || Error::limit(at, "the width of an integer", Type::MAX_INT_BITS);
+    u32::try_from(bits).ok().and_then(Type::int).ok_or_else(too_wide)
+}
+
+/// The vector of so many `lanes`, which a type at `at` asks for.
+pub(crate) fn vector(lane: Type, lanes: u64, at: usize) -> Result<Type> {
+    match u32::try_from(lanes).ok().and_then(|lanes| lane.by(lanes)) {
+        Some(ty) if ty.constant_bits() <= MAX_VECTOR_BITS => Ok(ty),
+        Some(_) => Err(Error::limit(at, "the width of a vector", MAX_VECTOR_BITS)),
+        None if lanes == 0 => Err(Error::invalid(at, "a vector must have a lane")),
+        None => Err(Error::limit(at, "the number of lanes", Type::MAX_LANES)),
+    }
+}
+
+/// Refuses a pointer or a function at `at` that is not in the default address space.
+pub(crate) fn admit_address_space(space: u64, at: usize) -> Result<()> {
+    match space {
+        0 => Ok(()),
+        _ => Err(Error::unsupported(at, format_args!("this use of `addrspace({space})`"))),
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,27 +97,24 @@ enum Stored {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Table<'a> {
+struct Table {
     aggregates: Vec<(Layout, Stored)>,
     fields: Vec<Member>,
-    names: FxHashMap<Name<'a>, Ty>,
 }
 
 /// The aggregates that one thread knows.
 #[derive(Clone, Debug)]
-pub(crate) struct Types<'a> {
+pub(crate) struct Types {
     pointer_int: Type,
-    shared: Arc<Table<'a>>,
+    shared: Arc<Table>,
     /// Numbered on from the end of `shared`.
-    own: Table<'a>,
-    /// The named type that was read last, with its spelling.
-    pub(crate) last_named: Option<(&'a [u8], Ty)>,
+    own: Table,
 }
 
 /// Adding types.
-impl<'a> Types<'a> {
+impl Types {
     pub(crate) fn new(pointer_int: Type) -> Self {
-        Self { pointer_int, shared: Arc::default(), own: Table::default(), last_named: None }
+        Self { pointer_int, shared: Arc::default(), own: Table::default() }
     }
 
     /// Makes the types so far common to all clones. This happens once.
@@ -108,10 +127,6 @@ impl<'a> Types<'a> {
     pub(crate) fn forget_own(&mut self) {
         self.own.aggregates.clear();
         self.own.fields.clear();
-    }
-
-    pub(crate) fn add_name(&mut self, name: Name<'a>, ty: Ty) {
-        self.own.names.insert(name, ty);
     }
 
     pub(crate) fn add_array(&mut self, element: Ty, count: u64, at: usize) -> Result<Ty> {
@@ -167,11 +182,23 @@ impl<'a> Types<'a> {
 }
 
 /// Asking about types.
-impl<'a> Types<'a> {
+impl Types {
     /// The integer that is as wide as a pointer.
     #[inline]
     pub(crate) fn pointer_int(&self) -> Type {
         self.pointer_int
+    }
+
+    /// `bits` as an unsigned address.
+    #[inline]
+    pub(crate) fn wrap_address(&self, bits: u64) -> u64 {
+        bits & u64::MAX >> (64 - self.pointer_int.bits())
+    }
+
+    /// `bits` as a signed distance between addresses.
+    #[inline]
+    pub(crate) fn wrap_offset(&self, bits: u64) -> i64 {
+        signed(bits, self.pointer_int.bits())
     }
 
     /// The width of a scalar or a vector, pointers included.
@@ -182,12 +209,7 @@ impl<'a> Types<'a> {
     }
 
     #[inline]
-    pub(crate) fn named(&self, name: Name<'a>) -> Option<Ty> {
-        self.shared.names.get(&name).or_else(|| self.own.names.get(&name)).copied()
-    }
-
-    #[inline]
-    fn locate(&self, position: u32) -> (&Table<'a>, usize) {
+    fn locate(&self, position: u32) -> (&Table, usize) {
         match (position as usize).checked_sub(self.shared.aggregates.len()) {
             Some(own) => (&self.own, own),
             None => (&self.shared, position as usize),
@@ -268,7 +290,7 @@ impl<'a> Types<'a> {
 }
 
 /// Flattening the type of a function, as llc does.
-impl Types<'_> {
+impl Types {
     /// Whether a result of type `ty` is written through a hidden first parameter.
     #[inline]
     pub(crate) fn returns_in_memory(&self, ty: Ty) -> bool {

@@ -61,22 +61,22 @@ impl Class {
 vocabulary! {
     /// A word before the operands of an instruction.
     Flag {
-        // These become `nowrap`.
+        // These become `Promises`.
         Honoured:
-            b"nuw" b"disjoint" b"inbounds" b"nusw";
+            b"nuw" b"nsw" b"disjoint" b"inbounds" b"nusw";
         // Promises, and leave to be inexact.
         Ignored:
-            b"nsw" b"exact" b"nneg" b"samesign" b"fast" b"nnan" b"ninf" b"nsz" b"arcp" b"contract"
+            b"exact" b"nneg" b"samesign" b"fast" b"nnan" b"ninf" b"nsz" b"arcp" b"contract"
             b"afn" b"reassoc";
     }
 
     /// An attribute of a parameter, an argument or a result.
     ValueAttribute {
         Honoured:
-            b"signext" b"zeroext" b"align" b"byval";
+            b"signext" b"zeroext" b"align" b"byval" b"noalias";
         // Promises.
         Ignored:
-            b"noundef" b"nonnull" b"noalias" b"nocapture" b"captures" b"readonly" b"readnone"
+            b"noundef" b"nonnull" b"nocapture" b"captures" b"readonly" b"readnone"
             b"writeonly" b"writable" b"dereferenceable" b"dereferenceable_or_null" b"range"
             b"nofpclass" b"initializes" b"returned" b"dead_on_unwind" b"dead_on_return" b"immarg"
             b"elementtype" b"allocptr" b"allocalign" b"nofree";
@@ -89,9 +89,9 @@ vocabulary! {
 
     /// An attribute of a function or a call that is a keyword.
     FunctionAttribute {
-        // Of a function. On one call, the first two are hints.
+        // Of a function. On one call, the first four are hints.
         Honoured:
-            b"alwaysinline" b"noinline" b"ssp" b"sspstrong" b"sspreq";
+            b"alwaysinline" b"noinline" b"inlinehint" b"cold" b"ssp" b"sspstrong" b"sspreq";
         // Promises. The last six are from before LLVM 16.
         Ignored:
             b"allockind" b"allocsize" b"memory" b"mustprogress" b"nocallback"
@@ -101,7 +101,7 @@ vocabulary! {
             b"writeonly";
         // Hints.
         Ignored:
-            b"cold" b"hot" b"inlinehint" b"jumptable" b"minsize" b"nomerge" b"nonlazybind"
+            b"hot" b"jumptable" b"minsize" b"nomerge" b"nonlazybind"
             b"nooutline" b"optdebug" b"optforfuzzing" b"optnone" b"optsize";
         // These forbid what mirl never does, or what no program could see in WebAssembly.
         Ignored:

@@ -20,7 +20,6 @@ fn check_body(marked: &str, cause: &str) {
 
 #[test]
 fn other_formats_and_machines() {
-    assert_eq!(refusal(b"BC\xC0\xDE\x35").kind(), &ErrorKind::Bitcode);
     assert_eq!(refusal(b"\xFF\xFE;\0").kind(), &ErrorKind::Utf16);
     assert_eq!(refusal(b";\0 \0").kind(), &ErrorKind::Utf16);
     check(

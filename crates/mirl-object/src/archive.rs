@@ -45,7 +45,8 @@ impl<'a> Member<'a> {
     }
 
     /// The names of the member's external definitions.
-    fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
+    /// The names of the external definitions of a member that is an object.
+    pub fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
         let in_member =
             |cause| ObjectError::Member { name: self.name().into(), cause: Box::new(cause) };
         let symbols = Object::read(self.bytes).map_err(in_member)?.symbols.into_iter();
@@ -78,15 +79,28 @@ impl<'a> Archive<'a> {
 
     /// The name of each external definition with its member, in the order of the members.
     pub fn definitions(&self) -> Result<Vec<(Cow<'a, str>, Member<'a>)>, ObjectError> {
-        let (mut index, mut definitions) = (self.index()?, Vec::new());
-        for member in self.objects()? {
-            // An `ar` that does not know wasm lists only the native members, or writes no index.
-            match index.remove(&member.offset) {
+        let mut definitions = Vec::new();
+        for (member, listed) in self.indexed_objects()? {
+            match listed {
                 Some(names) => definitions.extend(names.into_iter().map(|name| (name, member))),
                 None => definitions.extend(member.definitions()?.map(|name| (name, member))),
             }
         }
         Ok(definitions)
+    }
+
+    /// The [objects](Self::objects), each with the names that the index lists for it, if it lists any. An `ar` that
+    /// does not know wasm lists only the native members, or writes no index.
+    #[expect(clippy::type_complexity)]
+    pub fn indexed_objects(
+        &self,
+    ) -> Result<Vec<(Member<'a>, Option<Vec<Cow<'a, str>>>)>, ObjectError> {
+        let mut index = self.index()?;
+        Ok(self
+            .objects()?
+            .into_iter()
+            .map(|member| (member, index.remove(&member.offset)))
+            .collect())
     }
 
     /// The names that the index lists, by the offset of their member's contents.

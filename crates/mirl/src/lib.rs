@@ -41,7 +41,7 @@ pub use error::Error;
 pub use incremental::Compiler;
 pub use mirl_abi as abi;
 pub use mirl_ir::*;
-pub use mirl_legal::{LegalError, Unsupported};
+pub use mirl_legal::{LegalError, Unsupported, is_libcall};
 pub use mirl_link::{
     ExportScope, Input as LinkInput, LinkError, LinkWarning, Options as LinkOptions, Strip,
 };

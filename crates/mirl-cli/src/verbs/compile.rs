@@ -30,7 +30,7 @@ pub(super) fn compile(
     }
     let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
-    let (options, link) = flags.linking.apply(input.module(), options)?;
+    let (options, link) = flags.linking.apply(input.module(), flags, options)?;
     let options = trace::apply(&flags.trace, options, flags.level != OptLevel::None)?;
 
     let compiled = match &mut input {

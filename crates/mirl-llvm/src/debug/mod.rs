@@ -8,12 +8,13 @@ mod node;
 mod scopes;
 mod types;
 
+use std::borrow::Cow;
+
 use mirl_ir::debug::{File, Info, Language, Scope, Type, Variable};
 
 pub(crate) use self::expression::Expression;
-pub(crate) use self::node::{Field, Node};
+pub(crate) use self::node::{Field, Node, Nodes};
 use crate::error::Result;
-use crate::syntax::Cursor;
 
 /// What a node has become.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,13 +30,11 @@ pub(crate) enum Meaning {
     Variable(Variable),
 }
 
-/// The numbered nodes of a file.
-#[derive(Debug)]
+/// The nodes of a file, and what each has become.
+#[derive(Clone)]
 pub(crate) struct Metadata<'a> {
-    text: &'a [u8],
-    /// The number of each, and the offset after its `=`, sorted.
-    nodes: Vec<(u64, usize)>,
-    meanings: Vec<Meaning>,
+    nodes: &'a dyn Nodes,
+    meanings: Cow<'a, [Meaning]>,
 }
 
 /// Fills the tables of a module.
@@ -45,15 +44,14 @@ struct Reader<'r, 'a> {
 }
 
 impl<'a> Metadata<'a> {
-    pub(crate) fn read(
-        text: &'a [u8],
-        mut nodes: Vec<(u64, usize)>,
-        info: &mut Info,
-    ) -> Result<Self> {
-        nodes.sort_unstable();
-        let mut metadata = Self { text, meanings: vec![Meaning::Nothing; nodes.len()], nodes };
-        let kinds = (0..metadata.nodes.len())
-            .map(|position| (position, node::kind(&mut metadata.cursor(position))));
+    pub(crate) fn new(nodes: &'a dyn Nodes, meanings: &'a [Meaning]) -> Self {
+        Self { nodes, meanings: meanings.into() }
+    }
+
+    /// Fills `info`, and gives the meaning of each node.
+    pub(crate) fn read(nodes: &'a dyn Nodes, info: &mut Info) -> Result<Vec<Meaning>> {
+        let mut metadata = Self { nodes, meanings: vec![Meaning::Nothing; nodes.count()].into() };
+        let kinds = (0..nodes.count()).map(|position| (position, nodes.kind(position)));
         let described: Vec<_> = kinds
             .filter(|(_, kind)| !matches!(*kind, b"" | b"DILocation" | b"DIAssignID"))
             .collect();
@@ -63,7 +61,7 @@ impl<'a> Metadata<'a> {
                 .filter(move |(_, kind)| wanted.contains(kind))
                 .map(|&(position, _)| position)
         };
-        let Some(unit) = of_kind(&[b"DICompileUnit"]).next() else { return Ok(metadata) };
+        let Some(unit) = of_kind(&[b"DICompileUnit"]).next() else { return Ok(Vec::new()) };
 
         let mut reader = Reader { metadata: &mut metadata, info };
         reader.unit(unit)?;
@@ -77,18 +75,15 @@ impl<'a> Metadata<'a> {
         of_kind(&[b"DISubprogram"]).try_for_each(|function| reader.function(function))?;
         of_kind(&[b"DILexicalBlock", b"DILexicalBlockFile"])
             .try_for_each(|block| reader.block(block))?;
-        of_kind(&[b"DILocalVariable"]).try_for_each(|variable| reader.variable(variable))?;
-        Ok(metadata)
+        reader.variables(of_kind(&[b"DILocalVariable"]))?;
+        Ok(metadata.meanings.into_owned())
     }
 
-    /// Where among the nodes the one is that `field` names. LLVM numbers them without gaps.
+    /// Where among the nodes the one is that `field` names.
     #[inline]
     pub(crate) fn position(&self, field: Field<'_>) -> Option<usize> {
         let Field::Reference(number) = field else { return None };
-        match self.nodes.get(number as usize) {
-            Some(&(own, _)) if own == number => Some(number as usize),
-            _ => self.nodes.binary_search_by_key(&number, |&(own, _)| own).ok(),
-        }
+        self.nodes.position(number)
     }
 
     #[inline]
@@ -100,18 +95,14 @@ impl<'a> Metadata<'a> {
     #[inline]
     pub(crate) fn node(&self, field: Field<'a>) -> Result<Node<'a>> {
         match (field, self.position(field)) {
-            (Field::Node(offset), _) => Node::read(Cursor::new(self.text, offset)),
+            (Field::Node(offset), _) => self.nodes.node_in_place(offset),
             (_, Some(position)) => self.node_at(position),
             _ => Ok(Node::default()),
         }
     }
 
     fn node_at(&self, position: usize) -> Result<Node<'a>> {
-        Node::read(self.cursor(position))
-    }
-
-    fn cursor(&self, position: usize) -> Cursor<'a> {
-        Cursor::new(self.text, self.nodes[position].1)
+        self.nodes.node(position)
     }
 
     fn file(&self, node: &Node<'a>) -> Option<File> {
@@ -143,7 +134,7 @@ impl Reader<'_, '_> {
             let stands_alone =
                 is_absolute || directory.is_empty() || directory == self.info.directory;
             let path = if stands_alone { name } else { format!("{directory}/{name}") };
-            self.metadata.meanings[position] = Meaning::File(self.info.file(&path));
+            self.metadata.meanings.to_mut()[position] = Meaning::File(self.info.file(&path));
         }
         Ok(())
     }

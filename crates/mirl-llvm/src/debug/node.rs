@@ -1,9 +1,26 @@
-//! The grammar of a metadata node: a tuple, or a kind with fields.
+//! A metadata node, as both decoders give it: a tuple, or a kind with fields, under the names that LLVM prints.
 
 use smallvec::SmallVec;
 
 use crate::error::Result;
-use crate::syntax::{Cursor, Name, unescape};
+use crate::text::unescape;
+
+/// The metadata of a file. Nodes are decoded when they are asked for.
+pub(crate) trait Nodes: Sync {
+    /// How many nodes have a position.
+    fn count(&self) -> usize;
+
+    /// The position of the node that a [`Field::Reference`] calls `number`.
+    fn position(&self, number: u64) -> Option<usize>;
+
+    /// The kind of the node at `position`, which is cheaper than the node.
+    fn kind(&self, position: usize) -> &[u8];
+
+    fn node(&self, position: usize) -> Result<Node<'_>>;
+
+    /// The node that a [`Field::Node`] holds.
+    fn node_in_place(&self, offset: usize) -> Result<Node<'_>>;
+}
 
 /// What a field holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,8 +34,9 @@ pub(crate) enum Field<'a> {
     Node(usize),
     /// The lowest 64 bits.
     Number(u64),
-    /// With its escapes.
     Text(&'a [u8]),
+    /// A string that still has the escapes of LLVM's text.
+    Escaped(&'a [u8]),
     /// A keyword, or several with bars between them.
     Words(&'a [u8]),
 }
@@ -28,30 +46,21 @@ pub(crate) struct Node<'a> {
     /// Empty for a tuple.
     pub(crate) kind: &'a [u8],
     /// Those of a tuple or an expression have empty keys.
-    fields: SmallVec<[(&'a [u8], Field<'a>); 6]>,
+    pub(crate) fields: SmallVec<[(&'a [u8], Field<'a>); 6]>,
 }
 
-/// Moves to the bracket that opens a node.
-#[inline]
-pub(super) fn kind<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
-    cursor.eat_keyword("distinct");
-    if cursor.eat(b'!') { cursor.word() } else { b"" }
+/// One of the flags of a node: its name, and its bit.
+#[derive(Clone, Copy)]
+pub(super) struct Flag(&'static [u8], u64);
+
+impl Flag {
+    pub(super) const FORWARD_DECLARATION: Self = Self(b"DIFlagFwdDecl", 1 << 2);
+    pub(super) const VIRTUAL: Self = Self(b"DIFlagVirtual", 1 << 5);
+    pub(super) const STATIC_MEMBER: Self = Self(b"DIFlagStaticMember", 1 << 12);
+    pub(super) const BIT_FIELD: Self = Self(b"DIFlagBitField", 1 << 19);
 }
 
 impl<'a> Node<'a> {
-    #[inline]
-    pub(super) fn read(mut cursor: Cursor<'a>) -> Result<Self> {
-        let mut node = Self { kind: kind(&mut cursor), fields: SmallVec::new() };
-        let close = if cursor.eat(b'{') { b'}' } else { cursor.expect(b'(').map(|()| b')')? };
-        while cursor.next_item(node.fields.is_empty(), close)? {
-            let word = cursor.peek_word();
-            let key = if cursor.peek_at(word.len()) == b':' { word } else { b"" };
-            cursor.advance(key.len() + usize::from(!key.is_empty()));
-            node.fields.push((key, Field::read(&mut cursor)?));
-        }
-        Ok(node)
-    }
-
     #[inline]
     pub(crate) fn get(&self, key: &str) -> Field<'a> {
         self.fields
@@ -79,54 +88,17 @@ impl<'a> Node<'a> {
         if let Field::Words(words) = self.get(key) { words } else { b"" }
     }
 
-    pub(super) fn has_flag(&self, flag: &str) -> bool {
-        self.word("flags")
-            .split(|&byte| byte == b'|')
-            .any(|own| own.trim_ascii() == flag.as_bytes())
+    pub(super) fn has_flag(&self, Flag(name, bit): Flag) -> bool {
+        self.number("flags").is_some_and(|bits| bits & bit != 0)
+            || self.word("flags").split(|&byte| byte == b'|').any(|own| own.trim_ascii() == name)
     }
 
     /// Bytes that are not UTF-8 become replacement characters.
     pub(super) fn text(&self, key: &str) -> String {
-        let Field::Text(spelling) = self.get(key) else { return String::new() };
-        String::from_utf8_lossy(&unescape(spelling)).into_owned()
-    }
-}
-
-impl<'a> Cursor<'a> {
-    /// The name and the node of one attachment, such as `!dbg !7`.
-    #[inline]
-    pub(crate) fn attachment(&mut self) -> Result<(&'a [u8], Field<'a>)> {
-        let mut ahead = *self;
-        self.skip_attachment()?;
-        let name = kind(&mut ahead);
-        let at = ahead.offset();
-        Ok((
-            name,
-            match ahead.name(b'!') {
-                Ok(Name::Number(number)) => Field::Reference(number),
-                _ => Field::Node(at),
-            },
-        ))
-    }
-}
-
-impl<'a> Field<'a> {
-    /// Reads up to the next comma or closing bracket.
-    #[inline]
-    pub(crate) fn read(cursor: &mut Cursor<'a>) -> Result<Self> {
-        let start = *cursor;
-        let field = match (cursor.peek(), cursor.peek_at(1)) {
-            (b'!', b'0'..=b'9') if let Name::Number(number) = cursor.name(b'!')? => {
-                Self::Reference(number)
-            }
-            (b'!', b'{' | b'A'..=b'Z') => Self::Node(start.offset()),
-            (b'"', _) => Self::Text(cursor.string()?),
-            (b'0'..=b'9' | b'-', _) => Self::Number(cursor.integer()?),
-            (b'A'..=b'Z', _) => Self::Words(b""),
-            _ => Self::Absent,
-        };
-        cursor.skip_item()?;
-        let spelling = || start.rest()[..cursor.offset() - start.offset()].trim_ascii();
-        Ok(if let Self::Words(_) = field { Self::Words(spelling()) } else { field })
+        match self.get(key) {
+            Field::Text(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+            Field::Escaped(spelling) => String::from_utf8_lossy(&unescape(spelling)).into_owned(),
+            _ => String::new(),
+        }
     }
 }

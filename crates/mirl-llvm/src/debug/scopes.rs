@@ -70,7 +70,7 @@ impl<'a> Reader<'_, 'a> {
                 self.name(&node)?
             };
             let ty = self.metadata.ty(node.get("type"))?;
-            self.metadata.meanings[position] =
+            self.metadata.meanings.to_mut()[position] =
                 Meaning::Scope(self.info.function(&name, file, node.small("line"), ty), None);
         }
         Ok(())
@@ -83,7 +83,7 @@ impl<'a> Reader<'_, 'a> {
             next.filter(|&block| matches!(self.metadata.meanings[block], Meaning::Nothing))
         {
             let node = self.metadata.node_at(block)?;
-            self.metadata.meanings[block] = Meaning::Unusable;
+            self.metadata.meanings.to_mut()[block] = Meaning::Unusable;
             next = self
                 .metadata
                 .position(node.get("scope"))
@@ -99,19 +99,33 @@ impl<'a> Reader<'_, 'a> {
                 .file(&node)
                 .filter(|&file| file != self.info.function_info(outer).file);
             let scope = if node.kind == b"DILexicalBlock" { self.info.block(outer) } else { outer };
-            self.metadata.meanings[block] = Meaning::Scope(scope, file);
+            self.metadata.meanings.to_mut()[block] = Meaning::Scope(scope, file);
         }
         Ok(())
     }
 
-    pub(super) fn variable(&mut self, position: usize) -> Result<()> {
-        let node = self.metadata.node_at(position)?;
-        let (name, line) = (node.text("name"), node.small("line"));
-        if let (Meaning::Scope(scope, _), Some(ty)) =
-            (self.metadata.meaning(node.get("scope")), self.metadata.ty(node.get("type"))?)
-        {
-            self.metadata.meanings[position] =
-                Meaning::Variable(match node.small("arg").checked_sub(1) {
+    /// A debugger lists variables in the order of their making. That is by line, since text and bitcode order nodes differently.
+    pub(super) fn variables(&mut self, positions: impl Iterator<Item = usize>) -> Result<()> {
+        let mut variables = Vec::new();
+        for position in positions {
+            let node = self.metadata.node_at(position)?;
+            if let (Meaning::Scope(scope, _), Some(ty)) =
+                (self.metadata.meaning(node.get("scope")), self.metadata.ty(node.get("type"))?)
+            {
+                variables.push((
+                    node.small("line"),
+                    node.small("arg"),
+                    node.text("name"),
+                    ty,
+                    scope,
+                    position,
+                ));
+            }
+        }
+        variables.sort_by_key(|&(line, argument, ..)| (line, argument.wrapping_sub(1)));
+        for (line, argument, name, ty, scope, position) in variables {
+            self.metadata.meanings.to_mut()[position] =
+                Meaning::Variable(match argument.checked_sub(1) {
                     Some(place) => self.info.parameter(place, &name, ty, scope, line),
                     None => self.info.local(&name, ty, scope, line),
                 });

@@ -5,7 +5,7 @@
 use mirl_ir::debug::{Encoding, Member, Type};
 use mirl_ir::internal::TypeInfo;
 
-use super::node::{Field, Node};
+use super::node::{Field, Flag, Node};
 use super::{Meaning, Metadata, Reader};
 use crate::error::Result;
 
@@ -58,15 +58,14 @@ impl<'a> Metadata<'a> {
     }
 
     fn member(&self, node: &Node<'a>) -> Result<Option<Member>> {
-        let has_place = is_member(node)
-            && !node.has_flag("DIFlagStaticMember")
-            && !node.has_flag("DIFlagVirtual");
+        let has_place =
+            is_member(node) && !node.has_flag(Flag::STATIC_MEMBER) && !node.has_flag(Flag::VIRTUAL);
         let Some(ty) = self.ty(node.get("baseType"))?.filter(|_| has_place) else {
             return Ok(None);
         };
         let bit = node.number("offset").unwrap_or(0);
         let mut member = Member::new(&node.text("name"), ty, bit / 8);
-        member.bits = node.has_flag("DIFlagBitField").then(|| (bit as u32 % 8, node.small("size")));
+        member.bits = node.has_flag(Flag::BIT_FIELD).then(|| (bit as u32 % 8, node.small("size")));
         Ok(Some(member))
     }
 
@@ -106,7 +105,7 @@ impl<'a> Reader<'_, 'a> {
             let node = self.metadata.node_at(position)?;
             if !is_member(&node) && !is_transparent(&node) {
                 let ty = self.info.pointer_type(None);
-                self.metadata.meanings[position] = Meaning::Type(ty);
+                self.metadata.meanings.to_mut()[position] = Meaning::Type(ty);
                 declared.push((ty, node));
             }
         }
@@ -148,7 +147,7 @@ impl<'a> Reader<'_, 'a> {
             (tag, _) if node.kind == b"DICompositeType" => TypeInfo::Record {
                 name: self.name(node)?,
                 is_union: matches!(tag, b"DW_TAG_union_type" | b"DW_TAG_variant_part"),
-                size: (!node.has_flag("DIFlagFwdDecl")).then(|| bytes(node)),
+                size: (!node.has_flag(Flag::FORWARD_DECLARATION)).then(|| bytes(node)),
                 members: self.metadata.members(node)?,
             },
             _ => TypeInfo::Base {

@@ -1,88 +1,137 @@
 //! Data, WebAssembly globals and aliases. They are declared first, and get their contents once every
 //! symbol is known.
 
-use std::borrow::Cow;
-
 use mirl_ir::{Alias, Data, Global, Initializer, Item, Symbol, Type};
 
-use super::initializer::{Constants, Resolved};
-use super::linkage::{Qualifiers, comdat_name};
-use super::outline::Named;
-use super::{Index, Namer};
-use crate::debug::Field;
+use super::linkage::Qualifiers;
+use super::special::List;
+use super::sums::Resolved;
+use super::{Declarer, Index};
+use crate::debug::{Field, Metadata, Nodes};
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
-use crate::syntax::{Cursor, Name, unescape_text};
+use crate::name::{Name, symbol_name, text_of};
 use crate::types::Ty;
-use crate::vocabulary::Class;
 
 /// The address space of WebAssembly's globals.
 pub(crate) const VARIABLE_SPACE: u64 = 1;
 /// What LLVM gives a definition that is larger than this and states no alignment.
 const LARGE_DATA_ALIGN: u32 = 16;
 
-/// A global that is read up to its contents.
-pub(super) struct Declared<'a> {
-    symbol: Symbol,
-    name: Name<'a>,
-    at: usize,
-    ty: Ty,
-    has_contents: bool,
-    cursor: Cursor<'a>,
+/// What a global says before its contents.
+pub(crate) struct GlobalHeader<'h> {
+    pub(crate) name: Name<'h>,
+    pub(crate) at: usize,
+    pub(crate) qualifiers: Qualifiers,
+    pub(crate) kind: GlobalKind,
+    /// The decoder's number for it.
+    pub(crate) number: usize,
 }
 
-/// The rest of it.
-struct Defined<'a> {
-    item: Item,
-    comdat: Option<Cow<'a, str>>,
-    /// The variables of the source that it holds.
-    described: Vec<Field<'a>>,
+#[derive(Clone, Copy)]
+pub(crate) enum GlobalKind {
+    Variable { ty: Ty, is_constant: bool },
+    Alias,
 }
 
-impl<'a> Index<'a> {
-    pub(super) fn declare_globals(
-        &mut self,
-        globals: &[Named<'a>],
-        namer: &mut Namer<'_, 'a>,
-    ) -> Result<Vec<Declared<'a>>> {
-        let ordinary = globals.iter().filter(|global| !global.name.is_reserved());
-        ordinary.map(|global| self.declare_global(global, namer)).collect()
+/// A global whose contents are still to be decoded.
+pub(crate) struct Declared {
+    /// The decoder's number for it.
+    pub(crate) number: usize,
+    pub(crate) form: Form,
+    pub(crate) at: usize,
+    role: Role,
+}
+
+impl Declared {
+    pub(crate) fn symbol(&self) -> Option<Symbol> {
+        match self.role {
+            Role::Symbol(symbol) => Some(symbol),
+            Role::List(_) => None,
+        }
     }
+}
 
-    fn declare_global(
-        &mut self,
-        global: &Named<'a>,
-        namer: &mut Namer<'_, 'a>,
-    ) -> Result<Declared<'a>> {
-        let Named { name, at, mut cursor } = *global;
-        let qualifiers = Qualifiers::read(&mut cursor)?;
-        let kind = match cursor.peek_word() {
-            b"global" | b"constant" | b"alias" => cursor.word(),
-            b"ifunc" => return Err(cursor.unsupported("an")),
-            _ => return Err(cursor.expected("`global`, `constant` or `alias`")),
-        };
-        let (ty, item) = if kind == b"alias" {
-            cursor.result_type(&mut self.types)?;
-            cursor.skip_brackets(b'(', b')')?;
-            cursor.expect(b',')?;
+#[derive(Clone, Copy)]
+enum Role {
+    Symbol(Symbol),
+    List(List),
+}
+
+/// What the contents of a global are decoded as.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Nothing,
+    Data(Ty),
+    /// The value of a wasm global.
+    Scalar(Type),
+    /// The address that an alias stands for.
+    Aliasee,
+}
+
+#[derive(Default)]
+pub(crate) enum Contents {
+    #[default]
+    Nothing,
+    Data(Initializer),
+    Scalar(Resolved),
+}
+
+/// The rest of a global.
+#[derive(Default)]
+pub(crate) struct Defined {
+    pub(crate) contents: Contents,
+    pub(crate) align: Option<u32>,
+    pub(crate) section: Option<Vec<u8>>,
+    pub(crate) comdat: Option<Vec<u8>>,
+    /// The variables of the source that it holds.
+    pub(crate) described: Vec<Field<'static>>,
+}
+
+impl Declarer<'_> {
+    /// Takes a variable or an alias. `None` for one that means nothing to a back end.
+    pub(crate) fn global(&mut self, header: GlobalHeader<'_>) -> Result<Option<Declared>> {
+        let GlobalHeader { name, at, qualifiers, kind, number } = header;
+        let (item, form) = match kind {
+            GlobalKind::Variable { ty, .. } if name.is_reserved() => {
+                let list = List::named(name, at)?.filter(|_| !qualifiers.is_external());
+                return Ok(list.map(|list| Declared {
+                    number,
+                    form: Form::Data(ty),
+                    at,
+                    role: Role::List(list),
+                }));
+            }
+            GlobalKind::Variable { ty, is_constant } => {
+                let item = self.storage(
+                    ty,
+                    is_constant && !qualifiers.externally_initialized,
+                    &qualifiers,
+                    at,
+                )?;
+                let form = match &item {
+                    _ if qualifiers.is_external() => Form::Nothing,
+                    Item::Global(wasm_global) => Form::Scalar(wasm_global.ty),
+                    _ => Form::Data(ty),
+                };
+                (item, form)
+            }
             // An alias stands for itself until it is read.
-            let itself = Symbol::from_bits(self.module.symbols().len() as u32);
-            (Ty::Leaf(Type::PTR), Alias::new(itself).into())
-        } else {
-            let ty = cursor.ty(&mut self.types)?;
-            let constant = kind == b"constant" && !qualifiers.externally_initialized;
-            (ty, self.storage(ty, constant, &qualifiers, at)?)
+            GlobalKind::Alias => {
+                let itself = Symbol::from_bits(self.index.module.symbols().len() as u32);
+                (Alias::new(itself).into(), Form::Aliasee)
+            }
         };
-        let has_contents = kind == b"alias" || !qualifiers.is_external();
-        let declaration = qualifiers.declaration(item, has_contents);
-        let symbol = self.declare(name, &namer.output_name(name, at)?, declaration, at)?;
-        Ok(Declared { symbol, name, at, ty, has_contents, cursor })
+        qualifiers.admit(at)?;
+        let declaration = qualifiers.declaration(item, !matches!(form, Form::Nothing));
+        let role = Role::Symbol(self.declare(name, declaration, at)?);
+        Ok(Some(Declared { number, form, at, role }))
     }
 
     fn storage(&self, ty: Ty, constant: bool, qualifiers: &Qualifiers, at: usize) -> Result<Item> {
         match (qualifiers.address_space, ty) {
             (0, _) => {
-                let layout = self.types.layout(ty);
+                let layout = self.index.types.layout(ty);
                 let is_large = layout.size > LARGE_DATA_ALIGN.into() && !qualifiers.is_external();
                 let align = layout.align.max(if is_large { LARGE_DATA_ALIGN } else { 1 });
                 let mut data = Data::new(Initializer::new(), align);
@@ -103,77 +152,67 @@ impl<'a> Index<'a> {
             }
         }
     }
+}
 
+impl Index {
+    /// Completes the index, with the rest of each global from `decode`, which is called for a few batches of them.
     /// Aliases come first, because what a constant may do with an address depends on what is there.
-    pub(super) fn define_globals(&mut self, globals: &[Declared<'a>]) -> Result<()> {
-        let is_alias = |global: &&Declared<'_>| {
-            matches!(self.module.declaration(global.symbol).item, Item::Alias(_))
-        };
-        let (aliases, others): (Vec<_>, Vec<_>) = globals.iter().partition(is_alias);
-        self.define_each(&aliases)?;
+    pub(crate) fn define_globals(
+        &mut self,
+        globals: &[Declared],
+        nodes: &dyn Nodes,
+        decode: impl Fn(&Self, &[&Declared]) -> Result<Vec<Defined>>,
+    ) -> Result<()> {
+        let (aliases, others): (Vec<_>, Vec<_>) =
+            globals.iter().partition(|global| matches!(global.form, Form::Aliasee));
+        for (alias, defined) in aliases.iter().zip(decode(self, &aliases)?) {
+            self.define(alias, defined, nodes)?;
+        }
         for alias in aliases {
-            self.module.declaration_mut(alias.symbol).item = self.final_target(alias)?.into();
-        }
-        self.define_each(&others)
-    }
-
-    fn define_each(&mut self, globals: &[&Declared<'a>]) -> Result<()> {
-        let mut constants = Constants::new(self);
-        let defined = globals.iter().map(|global| self.read_rest(global, &mut constants));
-        let defined = defined.collect::<Result<Vec<_>>>()?;
-        for (global, Defined { item, comdat, described }) in globals.iter().zip(defined) {
-            let is_defined = self.module.declaration(global.symbol).linkage.is_definition();
-            let comdat = comdat.filter(|_| is_defined).map(|name| self.module.comdat(&name));
-            let declaration = self.module.declaration_mut(global.symbol);
-            declaration.item = item;
-            declaration.comdat = comdat;
-            if let Some(metadata) = &self.metadata {
-                described.into_iter().try_for_each(|node| {
-                    metadata.describe_global(self.module.debug_mut(), global.symbol, node)
-                })?;
+            if let Role::Symbol(symbol) = alias.role {
+                self.module.declaration_mut(symbol).item =
+                    self.final_target(symbol, alias.at)?.into();
             }
         }
-        Ok(())
+        // A list may ask for the comdat of any other global.
+        let mut others: Vec<_> = decode(self, &others)?.into_iter().zip(others).collect();
+        others.sort_by_key(|(_, global)| global.symbol().is_none());
+        others.into_iter().try_for_each(|(defined, global)| self.define(global, defined, nodes))?;
+        self.apply_init_arrays();
+        self.renamed_main.map_or(Ok(()), |main| self.wrap_main(main))
     }
 
-    fn read_rest<'m>(
-        &self,
-        global: &Declared<'a>,
-        constants: &mut Constants<'m>,
-    ) -> Result<Defined<'a>>
-    where
-        'a: 'm,
-    {
-        let declaration = self.module.declaration(global.symbol);
-        let mut item = declaration.item.clone();
-        constants.start(global.cursor);
-        match &mut item {
-            _ if !global.has_contents => {}
-            Item::Data(data) => {
-                let initializer = constants.initializer(global.ty)?;
-                if declaration.linkage.is_definition() {
-                    data.initializer = initializer;
-                }
+    fn define(&mut self, global: &Declared, defined: Defined, nodes: &dyn Nodes) -> Result<()> {
+        let (Defined { contents, align, section, comdat, described }, at) = (defined, global.at);
+        let symbol = match (global.role, global.form, &contents) {
+            (Role::Symbol(symbol), ..) => symbol,
+            (Role::List(list), Form::Data(ty), Contents::Data(entries)) => {
+                return self.apply_list(list, ty, entries, at);
             }
-            Item::Global(wasm_global) => match constants.scalar(wasm_global.ty)? {
-                Resolved { symbol: None, bits } => wasm_global.initial = bits,
-                Resolved { symbol: Some(symbol), bits } if wasm_global.ty == Type::PTR => {
-                    wasm_global.address = Some((symbol, bits.cast_signed()));
-                }
-                Resolved { symbol: Some(_), .. } => {
-                    let what = "an address as the value of a wasm global that is no pointer";
-                    return Err(Error::unsupported(global.at, what));
-                }
-            },
-            Item::Alias(alias) => (alias.of, alias.offset) = constants.aliasee()?,
-            _ => {}
+            (Role::List(_), ..) => return Ok(()),
+        };
+        let is_defined = self.module.declaration(symbol).linkage.is_definition();
+        if let Some(name) = comdat.filter(|_| is_defined) {
+            self.module.declaration_mut(symbol).comdat =
+                Some(self.module.comdat(symbol_name(&name, at)?));
         }
-        read_suffixes(global.cursor.moved_to(constants.cursor().offset()), global.name, item)
+        let item = &mut self.module.declaration_mut(symbol).item;
+        if let Item::Data(data) = item {
+            data.align = align.unwrap_or(data.align);
+            let section = section.as_deref().filter(|&name| name != b"llvm.metadata");
+            data.section = section.map(|name| text_of(name, at).map(str::to_owned)).transpose()?;
+        }
+        fill(item, contents, is_defined, at)?;
+        let Some(meanings) = &self.meanings else { return Ok(()) };
+        let metadata = Metadata::new(nodes, meanings);
+        described
+            .into_iter()
+            .try_for_each(|node| metadata.describe_global(self.module.debug_mut(), symbol, node))
     }
 
     /// What `alias` stands for, through any other aliases.
-    fn final_target(&self, alias: &Declared<'_>) -> Result<Alias> {
-        let mut target = Alias::new(alias.symbol);
+    fn final_target(&self, alias: Symbol, at: usize) -> Result<Alias> {
+        let mut target = Alias::new(alias);
         for _ in 0..=MAX_NESTING {
             let declaration = self.module.declaration(target.of);
             match &declaration.item {
@@ -182,42 +221,36 @@ impl<'a> Index<'a> {
                     target.offset = target.offset.wrapping_add(next.offset);
                 }
                 _ if declaration.linkage.is_definition() => return Ok(target),
-                _ => return Err(Error::invalid(alias.at, "an alias must stand for a definition")),
+                _ => return Err(Error::invalid(at, "an alias must stand for a definition")),
             }
         }
-        Err(Error::limit(alias.at, "the length of a chain of aliases", MAX_NESTING))
+        Err(Error::limit(at, "the length of a chain of aliases", MAX_NESTING))
     }
 }
 
-/// Reads what follows the contents of a global.
-fn read_suffixes<'a>(
-    mut cursor: Cursor<'a>,
-    name: Name<'a>,
-    mut item: Item,
-) -> Result<Defined<'a>> {
-    let (mut comdat, mut align, mut section) = (None, None, None);
-    while cursor.eat_operand_comma() {
-        let start = cursor;
-        match cursor.word() {
-            b"align" => align = Some(cursor.required_alignment()?),
-            b"comdat" => comdat = Some(comdat_name(&mut cursor, name)?),
-            b"section" => section = Some(unescape_text(cursor.string()?, start.offset())?),
-            b"partition" | b"code_model" => _ = cursor.string()?,
-            b"" => return Err(start.expected("a property of a global")),
-            word => Class::GlobalAttribute.admit(word, start.offset())?,
+fn fill(item: &mut Item, contents: Contents, is_defined: bool, at: usize) -> Result<()> {
+    match (item, contents) {
+        (Item::Data(data), Contents::Data(initializer)) if is_defined => {
+            data.initializer = initializer
         }
-    }
-    let mut described = Vec::new();
-    while cursor.eat(b',') {
-        if let (b"dbg", node) = cursor.attachment()? {
-            described.push(node);
+        (Item::Global(global), Contents::Scalar(Resolved { symbol, bits })) => match symbol {
+            None => global.initial = bits,
+            Some(symbol) if global.ty == Type::PTR => {
+                global.address = Some((symbol, bits.cast_signed()))
+            }
+            Some(_) => {
+                return Err(Error::unsupported(
+                    at,
+                    "an address as the value of a wasm global that is no pointer",
+                ));
+            }
+        },
+        (Item::Alias(alias), Contents::Scalar(Resolved { symbol, bits })) => {
+            alias.of =
+                symbol.ok_or_else(|| Error::invalid(at, "an alias must stand for a definition"))?;
+            alias.offset = bits;
         }
+        _ => {}
     }
-    cursor.skip_call_attributes()?;
-    cursor.expect_end()?;
-    if let Item::Data(data) = &mut item {
-        data.align = align.unwrap_or(data.align);
-        data.section = section.filter(|name| name != "llvm.metadata").map(Cow::into_owned);
-    }
-    Ok(Defined { item, comdat, described })
+    Ok(())
 }

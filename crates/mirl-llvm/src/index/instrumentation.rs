@@ -2,9 +2,10 @@
 
 use mirl_ir::{Data, Declaration, Function, Initializer, Linkage, Signature, Symbol, Type};
 
-use super::{Index, symbol_name};
+use super::Index;
+use crate::attributes::{FunctionAttributes, Protection};
 use crate::error::{Error, Result};
-use crate::syntax::{FunctionAttributes, Protection};
+use crate::name::symbol_name;
 
 /// How long an array of characters must be to be protected, where a function does not say.
 const USUAL_BUFFER_SIZE: u64 = 8;
@@ -35,13 +36,14 @@ pub(crate) struct Hook {
     pub(crate) subject: Option<Symbol>,
 }
 
-impl Index<'_> {
+impl Index {
     pub(super) fn instrument(
         &mut self,
         function: Symbol,
-        attributes: &FunctionAttributes<'_>,
+        attributes: &FunctionAttributes,
     ) -> Result<()> {
-        let FunctionAttributes { protection, buffer_size, hooks, late_hooks, .. } = *attributes;
+        let FunctionAttributes { protection, buffer_size, ref hooks, ref late_hooks, .. } =
+            *attributes;
         let protector = protection.map(|level| {
             let guard = Declaration::new(Data::new(Initializer::new(), 1), Linkage::Import);
             Protector {
@@ -51,11 +53,15 @@ impl Index<'_> {
                 fail: self.import_procedure("__stack_chk_fail", &[]),
             }
         });
-        let mut declare = |names: [Option<&[u8]>; 2]| {
-            names.into_iter().flatten().map(|name| self.hook(name, function)).collect::<Result<_>>()
+        let mut declare = |names: [&Option<String>; 2]| {
+            names
+                .into_iter()
+                .flatten()
+                .map(|name| self.hook(name.as_bytes(), function))
+                .collect::<Result<_>>()
         };
-        let entry_hooks = declare([late_hooks.entry, hooks.entry])?;
-        let exit_hooks = declare([hooks.exit, late_hooks.exit])?;
+        let entry_hooks = declare([&late_hooks.entry, &hooks.entry])?;
+        let exit_hooks = declare([&hooks.exit, &late_hooks.exit])?;
         self.instrumented.insert(function, Instrumentation { protector, entry_hooks, exit_hooks });
         Ok(())
     }
@@ -64,7 +70,7 @@ impl Index<'_> {
     fn hook(&mut self, spelling: &[u8], function: Symbol) -> Result<Hook> {
         let at = self.module.declaration(function).origin.offset().unwrap_or(0);
         let name = symbol_name(spelling, at)?;
-        let (params, subject): (&[Type], _) = match &*name {
+        let (params, subject): (&[Type], _) = match name {
             "__cyg_profile_func_enter" | "__cyg_profile_func_exit" => {
                 (&[Type::PTR; 2], Some(function))
             }
@@ -73,7 +79,7 @@ impl Index<'_> {
             }
             _ => return Err(Error::unsupported_word(at, "the hook", spelling)),
         };
-        Ok(Hook { callee: self.import_procedure(&name, params), subject })
+        Ok(Hook { callee: self.import_procedure(name, params), subject })
     }
 
     fn import_procedure(&mut self, name: &str, params: &[Type]) -> Symbol {

@@ -1,70 +1,101 @@
-//! The globals, sections and metadata to which LLVM gives a meaning of its own.
+//! The globals and sections to which LLVM gives a meaning of its own.
 
-use mirl_ir::{Item, Piece, Symbol, Type};
+use std::collections::BTreeMap;
+
+use mirl_ir::{Initializer, Item, Piece, Symbol, Type};
 
 use super::Index;
-use super::initializer::Constants;
-use super::outline::{Named, Outline, module_flag_key};
 use super::startup::Structor;
 use crate::error::{Error, Result};
-use crate::syntax::{Cursor, Name, unescape, unescape_text};
-use crate::vocabulary::Class;
+use crate::name::Name;
+use crate::types::Ty;
 
 /// The priority of a constructor that states none.
 const LAST_PRIORITY: u32 = 65535;
 
-impl<'a> Index<'a> {
-    pub(super) fn apply_special_globals(&mut self, outline: &Outline<'a>) -> Result<()> {
-        for global in outline.globals.iter().filter(|global| global.name.is_reserved()) {
-            match global.name {
-                Name::Text(b"llvm.used" | b"llvm.compiler.used") => {
-                    for symbol in self.read_list(global, read_symbol)? {
-                        self.module.declaration_mut(symbol).retained = true;
-                    }
-                }
-                Name::Text(b"llvm.global_ctors") => {
-                    for constructor in self.read_list(global, read_entry)? {
-                        self.add_constructor(constructor);
-                    }
-                }
-                Name::Text(b"llvm.global_dtors") => {
-                    self.register_destructors(self.read_list(global, read_entry)?, global.at);
-                }
-                Name::Text(b"llvm.global.annotations") => {}
-                name => return Err(Error::unsupported(global.at, format_args!("`@{name}`"))),
-            }
+/// One of LLVM's arrays of symbols.
+#[derive(Clone, Copy)]
+pub(super) enum List {
+    Used,
+    Constructors,
+    Destructors,
+}
+
+impl List {
+    /// The list that has this reserved `name`. `None` for one that is safe to ignore.
+    pub(super) fn named(name: Name<'_>, at: usize) -> Result<Option<Self>> {
+        match name {
+            Name::Text(b"llvm.used" | b"llvm.compiler.used") => Ok(Some(Self::Used)),
+            Name::Text(b"llvm.global_ctors") => Ok(Some(Self::Constructors)),
+            Name::Text(b"llvm.global_dtors") => Ok(Some(Self::Destructors)),
+            Name::Text(b"llvm.global.annotations") => Ok(None),
+            _ => Err(Error::unsupported(at, format_args!("`@{name}`"))),
         }
-        self.apply_init_arrays();
+    }
+}
+
+impl Index {
+    /// Acts on a `list` of type `ty`.
+    pub(super) fn apply_list(
+        &mut self,
+        list: List,
+        ty: Ty,
+        entries: &Initializer,
+        at: usize,
+    ) -> Result<()> {
+        match list {
+            List::Used => {
+                for symbol in entries.pieces().iter().flat_map(Piece::symbols) {
+                    self.module.declaration_mut(symbol).retained = true;
+                }
+            }
+            List::Constructors => {
+                self.structors(ty, entries, at)?
+                    .into_iter()
+                    .for_each(|entry| self.add_constructor(entry));
+            }
+            List::Destructors => self.register_destructors(self.structors(ty, entries, at)?, at),
+        }
         Ok(())
     }
 
-    /// Reads an array, and keeps the elements that are not null.
-    fn read_list<T>(
-        &self,
-        global: &Named<'a>,
-        read: fn(&mut Constants<'_>) -> Result<Option<T>>,
-    ) -> Result<Vec<T>> {
-        let mut constants = Constants::new(self);
-        constants.start(global.cursor);
-        while !constants.cursor().eat_keyword("global")
-            && !constants.cursor().eat_keyword("constant")
-        {
-            constants.cursor().skip_token()?;
-        }
-        constants.ty()?;
-        let mut list = Vec::new();
-        if !constants.cursor().eat_keyword("zeroinitializer") {
-            constants.cursor().expect(b'[')?;
-            let mut is_first = true;
-            while constants.cursor().next_item(std::mem::take(&mut is_first), b']')? {
-                list.extend(read(&mut constants)?);
+    /// The entries that have a function, of an array of priorities, functions, and perhaps keys.
+    fn structors(&self, ty: Ty, array: &Initializer, at: usize) -> Result<Vec<Structor>> {
+        let Some(entry) = self.types.member(ty, 0).map(|first| first.ty) else {
+            return Ok(Vec::new());
+        };
+        let function = match self.types.leaves(entry, at)?[..] {
+            [priority, function, ..] if (priority.ty, function.ty) == (Type::I32, Type::PTR) => {
+                function.offset
             }
+            _ => return Err(Error::invalid(at, "this must list priorities and functions")),
+        };
+        let (stride, pointer_bytes) =
+            (self.types.layout(entry).size, self.types.bits(Type::PTR) / 8);
+        let mut entries = BTreeMap::<u64, (u32, [Option<Symbol>; 2])>::new();
+        let mut start = 0;
+        for piece in array.pieces() {
+            if let Piece::Bytes(bytes) = piece {
+                for (offset, &byte) in
+                    (start..).zip(bytes).filter(|(offset, _)| offset % stride < 4)
+                {
+                    entries.entry(offset / stride).or_default().0 |=
+                        u32::from(byte) << (offset % stride * 8);
+                }
+            } else if let &Piece::Address(symbol, _) = piece {
+                entries.entry(start / stride).or_default().1
+                    [usize::from(start % stride != function)] = Some(symbol);
+            }
+            start += piece.size(pointer_bytes);
         }
-        Ok(list)
+        let complete = |(priority, [function, key]): (u32, [_; 2])| {
+            Some(Structor { function: function?, priority, key })
+        };
+        Ok(entries.into_values().filter_map(complete).collect())
     }
 
     /// The functions that a section called `.init_array` or `.init_array.PRIORITY` lists are constructors.
-    fn apply_init_arrays(&mut self) {
+    pub(super) fn apply_init_arrays(&mut self) {
         for symbol in self.module.symbols() {
             let Item::Data(data) = &mut self.module.declaration_mut(symbol).item else { continue };
             let Some(priority) = data.section.as_deref().and_then(init_array_priority) else {
@@ -78,49 +109,6 @@ impl<'a> Index<'a> {
             }
         }
     }
-
-    /// `!wasm.custom_sections` lists pairs of a name and contents.
-    pub(super) fn add_custom_sections(&mut self, outline: &Outline<'a>) -> Result<()> {
-        for (at, pair) in listed_nodes(outline, b"wasm.custom_sections")? {
-            let pair =
-                pair.ok_or_else(|| Error::invalid(at, "a custom section must be two strings"))?;
-            let (name, contents) = read_pair(pair)?;
-            self.module
-                .add_custom_section(&unescape_text(name, at)?, unescape(contents).into_owned());
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn has_debug_info(outline: &Outline<'_>) -> bool {
-    listed_nodes(outline, b"llvm.dbg.cu").is_ok_and(|units| !units.is_empty())
-}
-
-pub(super) fn check_module_flags(outline: &Outline<'_>) -> Result<()> {
-    for (at, flag) in listed_nodes(outline, b"llvm.module.flags")? {
-        let key = flag.and_then(module_flag_key);
-        let mut key = key.ok_or_else(|| {
-            Error::invalid(at, "a module flag must start with a number and a key")
-        })?;
-        let at = key.offset();
-        Class::ModuleFlag.admit(key.string()?, at)?;
-    }
-    Ok(())
-}
-
-/// For each entry of some named metadata, its offset, and its node if the outline has kept that.
-fn listed_nodes<'a>(
-    outline: &Outline<'a>,
-    name: &'a [u8],
-) -> Result<Vec<(usize, Option<Cursor<'a>>)>> {
-    let mut nodes = Vec::new();
-    let Some(mut list) = outline.metadata.get(&Name::Text(name)).copied() else { return Ok(nodes) };
-    list.expect(b'!')?;
-    list.expect(b'{')?;
-    while list.next_item(nodes.is_empty(), b'}')? {
-        nodes.push((list.offset(), outline.metadata.get(&list.name(b'!')?).copied()));
-    }
-    Ok(nodes)
 }
 
 fn init_array_priority(section: &str) -> Option<u32> {
@@ -130,31 +118,11 @@ fn init_array_priority(section: &str) -> Option<u32> {
     }
 }
 
-fn read_symbol(constants: &mut Constants<'_>) -> Result<Option<Symbol>> {
-    constants.cursor().expect_keyword("ptr")?;
-    Ok(constants.scalar(Type::PTR)?.symbol)
-}
-
-/// A priority, a function, and perhaps a key.
-fn read_entry(constants: &mut Constants<'_>) -> Result<Option<Structor>> {
-    constants.ty()?;
-    if constants.cursor().eat_keyword("zeroinitializer") {
-        return Ok(None);
+/// Refuses the module-level assembly at `at`, unless it is blank.
+pub(crate) fn admit_module_assembly(text: &[u8], at: usize) -> Result<()> {
+    if text.trim_ascii().is_empty() {
+        Ok(())
+    } else {
+        Err(Error::unsupported(at, "module-level assembly"))
     }
-    constants.cursor().expect(b'{')?;
-    constants.cursor().expect_keyword("i32")?;
-    let priority = constants.scalar(Type::I32)?.bits as u32;
-    constants.cursor().expect(b',')?;
-    let function = read_symbol(constants)?;
-    let key = if constants.cursor().eat(b',') { read_symbol(constants)? } else { None };
-    constants.cursor().expect(b'}')?;
-    Ok(function.map(|function| Structor { function, priority, key }))
-}
-
-fn read_pair(mut cursor: Cursor<'_>) -> Result<(&[u8], &[u8])> {
-    let mut string_after = |punctuation: &[u8]| {
-        punctuation.iter().try_for_each(|&byte| cursor.expect(byte))?;
-        cursor.string()
-    };
-    Ok((string_after(b"!{!")?, string_after(b",!")?))
 }

@@ -22,7 +22,7 @@ pub(super) struct Structor {
     pub(super) key: Option<Symbol>,
 }
 
-impl Index<'_> {
+impl Index {
     /// Adds the `main` that a C library calls.
     pub(super) fn wrap_main(&mut self, original: Symbol) -> Result<()> {
         let &Declaration { linkage, visibility, origin, .. } = self.module.declaration(original);

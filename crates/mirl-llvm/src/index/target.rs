@@ -2,42 +2,45 @@
 
 use mirl_ir::{Features, Module, Type};
 
+use crate::attributes::{FeatureChanges, FunctionAttributes};
 use crate::error::{Error, ErrorKind, Result, excerpt};
-use crate::syntax::{Cursor, FeatureChanges, FunctionAttributes, unescape_text};
+use crate::name::text_of;
 
-/// Reads the `target` lines, and gives the integer that is as wide as a pointer. A file with none is wasm32.
-pub(super) fn read(lines: &[Cursor<'_>], module: &mut Module) -> Result<Type> {
-    let (mut triple, mut layout) = (None, None);
-    for mut cursor in lines.iter().copied() {
-        let stated = if cursor.eat_keyword("triple") {
-            &mut triple
-        } else {
-            cursor.expect_keyword("datalayout")?;
-            &mut layout
-        };
-        cursor.expect(b'=')?;
-        *stated = Some((cursor.offset(), cursor.string()?)).filter(|(_, text)| !text.is_empty());
-        cursor.expect_end()?;
-    }
-    let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
-    let mut pointer_int = None;
-    if let Some((at, triple)) = triple {
-        pointer_int = Some(pointer_of_triple(triple).ok_or_else(|| foreign(at, triple))?);
-        module.set_target(&unescape_text(triple, at)?);
-    }
-    if let Some((at, layout)) = layout {
-        let stated = pointer_of_layout(layout).ok_or_else(|| foreign(at, layout))?;
-        if *pointer_int.get_or_insert(stated) != stated {
-            return Err(Error::invalid(at, "the data layout and the triple differ on pointers"));
+/// The triple and the data layout of a file, each after its offset. Either may be empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Target<'a> {
+    pub(crate) triple: (usize, &'a [u8]),
+    pub(crate) layout: (usize, &'a [u8]),
+}
+
+impl Target<'_> {
+    /// Sets the module's target, and gives the integer that is as wide as a pointer. A file that states nothing is wasm32.
+    pub(crate) fn apply(self, module: &mut Module) -> Result<Type> {
+        let [triple, layout] = [self.triple, self.layout]
+            .map(|stated| Some(stated).filter(|(_, text)| !text.is_empty()));
+        let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
+        let mut pointer_int = None;
+        if let Some((at, triple)) = triple {
+            pointer_int = Some(pointer_of_triple(triple).ok_or_else(|| foreign(at, triple))?);
+            module.set_target(text_of(triple, at)?);
         }
-        if triple.is_none() && stated == Type::I64 {
-            module.set_target("wasm64-unknown-unknown");
+        if let Some((at, layout)) = layout {
+            let stated = pointer_of_layout(layout).ok_or_else(|| foreign(at, layout))?;
+            if *pointer_int.get_or_insert(stated) != stated {
+                return Err(Error::invalid(
+                    at,
+                    "the data layout and the triple differ on pointers",
+                ));
+            }
+            if triple.is_none() && stated == Type::I64 {
+                module.set_target("wasm64-unknown-unknown");
+            }
+            if let Some(entry) = entries(layout).find(|entry| !is_usual(entry)) {
+                return Err(Error::unsupported_word(at, "the data layout entry", entry));
+            }
         }
-        if let Some(entry) = entries(layout).find(|entry| !is_usual(entry)) {
-            return Err(Error::unsupported_word(at, "the data layout entry", entry));
-        }
+        Ok(pointer_int.unwrap_or(Type::I32))
     }
-    Ok(pointer_int.unwrap_or(Type::I32))
 }
 
 fn entries(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -82,11 +85,14 @@ pub(super) struct FeatureUnion {
 }
 
 impl FeatureUnion {
-    pub(super) fn add(&mut self, function: &FunctionAttributes<'_>) {
-        let processor = function.processor.unwrap_or(b"generic");
+    pub(super) fn add(&mut self, function: &FunctionAttributes) {
+        let processor = function
+            .processor
+            .map_or_else(|| features_of(b"generic"), |processor| processor.features);
         let FeatureChanges { on, off, .. } = function.features.unwrap_or_default();
-        self.features = self.features.enable(features_of(processor).difference(off) | on);
-        self.stated |= function.features.is_some() || processor != b"generic";
+        self.features = self.features.enable(processor.difference(off) | on);
+        self.stated |= function.features.is_some()
+            || function.processor.is_some_and(|processor| !processor.is_generic);
     }
 
     /// `None` if the file leaves the choice to the target.
@@ -96,7 +102,7 @@ impl FeatureUnion {
 }
 
 /// What LLVM 22 turns on for a `target-cpu`.
-fn features_of(processor: &[u8]) -> Features {
+pub(crate) fn features_of(processor: &[u8]) -> Features {
     let lime1 = Features::BULK_MEMORY_OPT
         | Features::CALL_INDIRECT_OVERLONG
         | Features::MULTIVALUE

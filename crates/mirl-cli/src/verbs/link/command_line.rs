@@ -9,6 +9,8 @@ use super::job::{Job, Named};
 
 /// The flags of one letter that may have their value joined to them, as in `-lc`.
 const JOINED: [char; 6] = ['L', 'l', 'm', 'O', 'o', 'z'];
+/// The one long flag that may, as in `--lto-O2`.
+const LTO_LEVEL: &str = "lto-O";
 
 pub(super) fn parse(words: &[String]) -> Result<Job, String> {
     let mut job = Job { output: "a.out".into(), ..Job::default() };
@@ -39,6 +41,9 @@ fn flags() -> impl Iterator<Item = &'static Flag> {
 fn recognise(word: &str) -> Option<(&'static Action, Option<&str>)> {
     let find = |name: &str| flags().find(|flag| flag.0.contains(&name)).map(|flag| &flag.2);
     let long = word.strip_prefix("--").unwrap_or(&word[1..]);
+    if let Some(level) = long.strip_prefix(LTO_LEVEL).filter(|level| level.len() == 1) {
+        return Some((find(LTO_LEVEL)?, Some(level)));
+    }
     let (name, value) =
         long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
     let joined = || {

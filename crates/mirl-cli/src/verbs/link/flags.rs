@@ -1,5 +1,6 @@
 //! The flags of `wasm-ld`, in the one table that `link`, `emit` and `run` read and take their help from.
 
+use mirl::OptLevel;
 use mirl_link::{ExportScope, Strip};
 
 use super::job::{Job, Named, Version};
@@ -123,8 +124,24 @@ pub(super) const OWN: &[Flag] = &[
     (&["v", "V"], "Print the version, and link any inputs", Switch(|job| _ = job.version.get_or_insert(Version::BeforeLinking))),
     (&["version"], "Print the version, and stop", Switch(|job| job.version = Some(Version::Instead))),
 
+    (&["lto-O"], "Optimise bitcode at this level, as in --lto-O0 [default: 2]", Choice("0|1|2|3|s|z", set_level)),
+    (&["plugin-opt"], "The same. Each function states its own processor", Choice("O<level>|mcpu=NAME", |job, setting| {
+        setting.strip_prefix('O').map_or(setting.starts_with("mcpu=").then_some(()), |level| set_level(job, level))
+    })),
+    (&["threads", "thinlto-jobs"], "Compile bitcode on so many threads", Number(|job, count| job.compiler.threads = count as usize)),
+
     (&["compress-relocations", "no-demangle", "Bstatic", "static"], "Always so", Switch(|_| {})),
     (&["flavor"], "Always so", Choice("wasm", |_, name| (name == "wasm").then_some(()))),
     (&["rsp-quoting"], "Always so", Choice("posix", |_, name| (name == "posix").then_some(()))),
-    (&["threads"], "No effect: a link takes one thread", Number(|_, _| {})),
 ];
+
+/// Sets the level for bitcode from what follows the `O` of a flag.
+fn set_level(job: &mut Job, level: &str) -> Option<()> {
+    job.compiler.level = match level {
+        "0" => OptLevel::None,
+        "1" | "2" | "3" => OptLevel::Speed,
+        "s" | "z" => OptLevel::Size,
+        _ => return None,
+    };
+    Some(())
+}

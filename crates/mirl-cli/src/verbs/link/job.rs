@@ -1,9 +1,11 @@
 //! What the flags of a link ask for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use mirl_link::{ExportScope, Options};
 
+use super::lto::BitcodeCompiler;
 use crate::failure::Failure;
 use crate::libraries::{self, Linkable};
 
@@ -22,6 +24,7 @@ pub(crate) struct Job {
     /// A file of the names that may stay undefined.
     pub(super) undefined_list: Option<PathBuf>,
     pub(super) is_whole: bool,
+    pub(super) compiler: BitcodeCompiler,
     pub(super) global_base: Option<u64>,
     /// Whether a flag has said what the entry is, and whether one has said how the memory is exported.
     pub(super) states_entry: bool,
@@ -75,6 +78,11 @@ impl Job {
             None => options.image_base = options.image_base.max(LOWEST_IMAGE_BASE),
         }
         Ok(())
+    }
+
+    /// Has the link compile its inputs that are bitcode, once all flags are known.
+    pub(super) fn allow_bitcode(&mut self) {
+        self.options.compiler = Some(Arc::new(self.compiler));
     }
 
     /// Reads the objects and archives.

@@ -7,6 +7,8 @@ use mirl::{Module, Options};
 
 use super::flags::{Action, COMMON, Flag};
 use super::job::{Job, Named};
+use super::lto::BitcodeCompiler;
+use crate::arguments::Compilation;
 use crate::failure::Failure;
 use crate::libraries::{self, Linkable};
 
@@ -53,10 +55,11 @@ impl Linking {
         })
     }
 
-    /// Adds the inputs and the flags to `options`, which have their target.
+    /// Adds the inputs and the flags to `options`, which have their target. Bitcode among them is compiled as `flags` say.
     pub(crate) fn apply(
         &self,
         module: &Module,
+        flags: &Compilation,
         options: Options,
     ) -> Result<(Options, Job), Failure> {
         // What a link starts from depends on its inputs, so the words are read twice.
@@ -76,6 +79,9 @@ impl Linking {
         let mut job = self.job(options.link_options_for(module).map_err(Failure::new)?)?;
         job.place_data().map_err(Failure::wrong_call)?;
         job.read_undefined_list()?;
+        job.compiler =
+            BitcodeCompiler { level: flags.level, threads: flags.jobs.map_or(0, usize::from) };
+        job.allow_bitcode();
         let settled = job.options.clone();
         Ok((options.link(move |link| link.clone_from(&settled)), job))
     }
@@ -120,7 +126,7 @@ impl Args for Linking {
     fn augment_args(command: Command) -> Command {
         let inputs = Arg::new(INPUTS)
             .value_name("INPUT")
-            .help("Objects and archives to link with")
+            .help("Objects, archives and bitcode to link with")
             .value_parser(value_parser!(PathBuf))
             .action(ArgAction::Append);
         command.arg(inputs).args(COMMON.iter().map(argument))

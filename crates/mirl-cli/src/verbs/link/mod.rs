@@ -4,6 +4,7 @@ mod command_line;
 mod flags;
 mod job;
 mod linking;
+mod lto;
 mod response;
 
 pub(crate) use self::command_line::help;
@@ -33,6 +34,7 @@ pub(crate) fn link(arguments: &Link) -> Result<(), Failure> {
     }
     output::refuse_terminal(&job.output, "name a file with -o")?;
     job.read_undefined_list()?;
+    job.allow_bitcode();
     let inputs: Vec<_> = job.read_inputs()?.into_iter().map(Linkable::into_input).collect();
     let linked = mirl_link::link(&inputs, &job.options).map_err(Failure::new)?;
     linked.warnings.iter().for_each(failure::warn);
