@@ -1,11 +1,13 @@
 //! Whether two accesses can touch the same bytes.
 //!
-//! Two accesses are apart if they lie at different constant offsets from one address, or if `ptr.add` derives
-//! them from different slots or globals. A weak or imported global may be any other under another name.
+//! Two accesses are apart if they lie at different constant offsets from one address, if `ptr.add` derives them from
+//! different objects, or if one is of a [private root](crate::provenance) and the other is not. A weak or imported
+//! global may be any other under another name.
 
 use mirl_ir::internal::{Body, Inst, Properties};
-use mirl_ir::{Flags, Item, Opcode, Resolution, Slot, Symbol, Value};
+use mirl_ir::{Flags, Item, Opcode, Resolution, Slot, Symbol, Type, Value};
 
+use crate::provenance::Provenance;
 use crate::work::Context;
 
 /// How many variable offsets are looked through, on the way to an object.
@@ -16,11 +18,24 @@ enum Anchor {
     Slot(Slot),
     Symbol(Symbol),
     Value(Value),
+    /// A wasm global, which is no part of memory.
+    Global(Symbol),
+}
+
+/// What `ptr.add` derives an address from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Object {
+    Slot(Slot),
+    Symbol(Symbol),
+    Param(usize),
+    Unknown,
 }
 
 /// A range of memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
+    /// The address, or for a wasm global the instruction that names it.
+    address: Value,
     anchor: Anchor,
     offset: i64,
     /// `None` if it is not known.
@@ -31,7 +46,24 @@ pub(crate) struct Place {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Clobber {
     Place(Place),
+    /// What this call can reach: all but the private roots that it is not given.
+    Call(Value),
     Everything,
+}
+
+/// Answers for one body.
+#[derive(Clone, Copy)]
+pub(crate) struct Aliases<'a> {
+    pub(crate) cx: &'a Context<'a>,
+    pub(crate) body: &'a Body,
+    pub(crate) provenance: &'a Provenance,
+}
+
+impl PartialEq for Place {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.anchor, self.offset, self.size) == (other.anchor, other.offset, other.size)
+    }
 }
 
 impl Place {
@@ -46,7 +78,7 @@ impl Place {
             }
             _ => (Anchor::Value(address), 0),
         };
-        Self { anchor, offset: cx.wrapped(offset), size }
+        Self { address, anchor, offset: cx.wrapped(offset), size }
     }
 
     /// The bytes that a load reads or a store writes.
@@ -57,11 +89,32 @@ impl Place {
         Self::new(cx, body, inst.operand(0), Some(cx.layouts.store_size(ty)))
     }
 
+    /// The wasm global that a `var.get` or a `var.set` names, if it has no other name.
+    pub(crate) fn of_global(cx: &Context<'_>, body: &Body, access: Value) -> Option<Self> {
+        let global = body.inst(access).symbol();
+        let place = Self { address: access, anchor: Anchor::Global(global), offset: 0, size: None };
+        (cx.module.declaration(global).resolution() == Resolution::Own).then_some(place)
+    }
+
     /// Whether `next` starts where this place ends.
     pub(crate) fn is_followed_by(self, next: Self) -> bool {
         self.anchor == next.anchor
             && self.size.and_then(|size| self.offset.checked_add_unsigned(size))
                 == Some(next.offset)
+    }
+
+    /// Whether an access of the place is known or promised not to trap.
+    pub(crate) fn cannot_trap(self, cx: &Context<'_>, body: &Body) -> bool {
+        body.inst(self.address).flags.contains(Flags::INBOUNDS) || self.is_always_readable(cx, body)
+    }
+
+    /// Whether this place has all the bytes of `other`.
+    pub(crate) fn covers(self, other: Self) -> bool {
+        let ends = [self, other].map(|it| it.offset.checked_add_unsigned(it.size?));
+        self.anchor == other.anchor
+            && self.offset <= other.offset
+            && ends[1].is_some()
+            && ends[0] >= ends[1]
     }
 
     /// Whether the place lies within a slot or a global of this module, so that reading it cannot trap.
@@ -78,34 +131,77 @@ impl Place {
             .zip(self.size)
             .is_some_and(|(offset, size)| offset.saturating_add(size) <= room)
     }
+}
+
+impl Aliases<'_> {
+    #[inline]
+    pub(crate) fn may_touch(self, clobber: Clobber, place: Place) -> bool {
+        match clobber {
+            Clobber::Place(written) => self.may_overlap(written, place),
+            Clobber::Call(call) => self.may_be_reached_by(call, place),
+            Clobber::Everything => true,
+        }
+    }
 
     #[inline]
-    pub(crate) fn may_overlap(self, cx: &Context<'_>, body: &Body, other: Self) -> bool {
-        if self.anchor == other.anchor {
-            let reaches = |from: Self, to: Self| {
-                from.size.is_none_or(|size| cx.distance(from.offset, to.offset) < size)
+    pub(crate) fn may_overlap(self, a: Place, b: Place) -> bool {
+        if a.anchor == b.anchor {
+            let reaches = |from: Place, to: Place| {
+                from.size.is_none_or(|size| self.cx.distance(from.offset, to.offset) < size)
             };
-            return reaches(self, other) || reaches(other, self);
+            return reaches(a, b) || reaches(b, a);
         }
-        match (object(body, self.anchor), object(body, other.anchor)) {
-            (Anchor::Value(_), _) | (_, Anchor::Value(_)) => true,
-            (Anchor::Symbol(a), Anchor::Symbol(b)) => {
-                a == b || !is_own_global(cx, a) || !is_own_global(cx, b)
+        !matches!((a.anchor, b.anchor), (Anchor::Global(_), _) | (_, Anchor::Global(_)))
+            && self.may_share_object(a.address, b.address)
+    }
+
+    /// Whether two addresses may lead to the same object, at any offsets.
+    pub(crate) fn may_share_object(self, a: Value, b: Value) -> bool {
+        let Self { cx, body, provenance } = self;
+        let is_hidden = |own, other| {
+            provenance
+                .private_root(body, own)
+                .is_some_and(|it| !provenance.may_reach(body, other, it))
+        };
+        if is_hidden(a, b) || is_hidden(b, a) {
+            return false;
+        }
+        match (object(body, a), object(body, b)) {
+            (Object::Unknown, _) | (_, Object::Unknown) => true,
+            (a, b) if a == b => true,
+            (Object::Slot(_), _) | (_, Object::Slot(_)) => false,
+            (Object::Symbol(a), Object::Symbol(b)) => {
+                !is_own_global(cx, a) || !is_own_global(cx, b)
             }
-            (a, b) => a == b,
+            (Object::Param(a), Object::Param(b)) => {
+                !provenance.is_noalias(a) && !provenance.is_noalias(b)
+            }
+            (Object::Param(at), Object::Symbol(_)) | (Object::Symbol(_), Object::Param(at)) => {
+                !provenance.is_noalias(at)
+            }
         }
+    }
+
+    fn may_be_reached_by(self, call: Value, place: Place) -> bool {
+        let Self { body, provenance, .. } = self;
+        let is_memory = !matches!(place.anchor, Anchor::Global(_));
+        let Some(root) = provenance.private_root(body, place.address).filter(|_| is_memory) else {
+            return true;
+        };
+        let mut pointers = body.operands(call).iter().filter(|&&arg| body.ty(arg) == Type::PTR);
+        pointers.any(|&arg| provenance.may_reach(body, arg, root))
     }
 }
 
 impl Clobber {
-    /// What `value` may overwrite, if anything. A call is taken to write everything.
+    /// What `value` may overwrite, if anything. Every call is taken to write.
     #[inline]
     pub(crate) fn of(cx: &Context<'_>, body: &Body, value: Value) -> Option<Self> {
         let inst = body.inst(value);
         Some(match inst.opcode {
             _ if is_ordered(inst) => Self::Everything,
             opcode if !opcode.is(Properties::WRITES) => return None,
-            Opcode::GlobalSet => return None,
+            Opcode::GlobalSet => Self::Place(Place::of_global(cx, body, value)?),
             Opcode::Store => Self::Place(Place::of_access(cx, body, value)),
             Opcode::MemCopy | Opcode::MemMove | Opcode::MemFill => Self::Place(Place::new(
                 cx,
@@ -116,16 +212,9 @@ impl Clobber {
             Opcode::LifetimeStart | Opcode::LifetimeEnd => {
                 Self::Place(Place::new(cx, body, inst.operand(0), None))
             }
+            _ if inst.is_call() => Self::Call(value),
             _ => Self::Everything,
         })
-    }
-
-    #[inline]
-    pub(crate) fn may_touch(self, cx: &Context<'_>, body: &Body, place: Place) -> bool {
-        match self {
-            Self::Place(written) => written.may_overlap(cx, body, place),
-            Self::Everything => true,
-        }
     }
 }
 
@@ -135,21 +224,28 @@ pub(crate) fn is_ordered(inst: &Inst) -> bool {
     inst.flags.intersects(Flags::VOLATILE | Flags::ATOMIC)
 }
 
-fn object(body: &Body, anchor: Anchor) -> Anchor {
-    let Anchor::Value(mut address) = anchor else { return anchor };
-    for _ in 0..MAX_DERIVATIONS {
+/// Whether `ptr.add` derives `address` from a slot.
+pub(crate) fn is_in_frame(body: &Body, address: Value) -> bool {
+    matches!(object(body, address), Object::Slot(_))
+}
+
+fn object(body: &Body, mut address: Value) -> Object {
+    for _ in 0..=MAX_DERIVATIONS {
         let inst = body.inst(address);
         match inst.opcode {
             Opcode::PtrAdd => address = inst.operand(0),
-            Opcode::SlotAddress => return Anchor::Slot(inst.slot()),
-            Opcode::Address => return Anchor::Symbol(inst.symbol()),
+            Opcode::SlotAddress => return Object::Slot(inst.slot()),
+            Opcode::Address => return Object::Symbol(inst.symbol()),
+            Opcode::Param if body.block_of_param(address) == body.entry() => {
+                return Object::Param(inst.immediate() as usize);
+            }
             _ => break,
         }
     }
-    anchor
+    Object::Unknown
 }
 
-fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {
+pub(crate) fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {
     let declaration = cx.module.declaration(symbol);
     matches!(declaration.item, Item::Data(_)) && declaration.resolution() == Resolution::Own
 }

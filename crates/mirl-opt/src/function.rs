@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{Callee, Flags, Opcode, SlotRole, Symbol, Value};
+use mirl_ir::{Block, Callee, Flags, Opcode, SlotRole, Symbol, Value};
 
-use crate::alias::is_ordered;
+use crate::alias::{is_in_frame, is_ordered};
 use crate::work::Context;
 
 /// The functions that are held in memory.
@@ -19,6 +19,10 @@ pub struct Function {
     pub(crate) body: Body,
     /// Whether it asks what the compiler knows, and has no answer yet.
     pub(crate) has_queries: bool,
+    /// The blocks that an edge leads back to, in order.
+    pub(crate) headers: Vec<Block>,
+    /// Whether it has a loop that is to be unrolled once nothing can inline it.
+    pub(crate) has_loop_to_unroll: bool,
     /// The callee of each direct call.
     pub(crate) callees: Vec<Symbol>,
     /// The symbols that it names in any other way.
@@ -32,15 +36,29 @@ pub struct Function {
     pub(crate) has_canary: bool,
     /// Whether it, or anything that it calls, may change memory that its caller can see.
     pub(crate) writes: bool,
+    /// Whether a call of it always returns, and does nothing else.
+    pub(crate) is_pure: bool,
+    /// A bit for each of the first 64 parameters that it does not [capture](crate::provenance).
+    pub(crate) uncaptured_params: u64,
+    /// A bit for each of the first 64 parameters for which a caller may pass anything.
+    pub(crate) unused_params: u64,
+    /// See [`Work::is_naive`](crate::work::Work::is_naive).
+    pub(crate) is_naive: bool,
 }
 
 impl Function {
-    /// `may_write` answers for a callee.
-    pub(crate) fn new(cx: &Context<'_>, body: &Body, may_write: impl Fn(Symbol) -> bool) -> Self {
+    /// `callee` gives what is known of another function.
+    pub(crate) fn new<'f>(
+        cx: &Context<'_>,
+        body: &Body,
+        callee: impl Fn(Symbol) -> Option<&'f Self>,
+    ) -> Self {
         let sizes = body.slots.values().map(|&slot| cx.slot_size(slot));
         let mut function = Self {
             body: body.clone(),
             has_queries: false,
+            headers: headers(body),
+            has_loop_to_unroll: false,
             callees: Vec::new(),
             references: Vec::new(),
             cost: 0,
@@ -48,6 +66,10 @@ impl Function {
             needs_own_frame: false,
             has_canary: body.slots.values().any(|slot| slot.role == SlotRole::Canary),
             writes: false,
+            is_pure: true,
+            uncaptured_params: 0,
+            unused_params: 0,
+            is_naive: false,
         };
         for value in body.values() {
             let inst = body.inst(value);
@@ -55,33 +77,85 @@ impl Function {
                 function.references.extend(inst.named_symbol());
                 continue;
             }
-            let writes = match body.call_info(value).map(|call| call.callee) {
-                Some(Callee::Direct(callee)) => {
-                    function.callees.push(callee);
-                    may_write(callee)
+            let (writes, is_pure) = match body.call_info(value).map(|call| call.callee) {
+                Some(Callee::Direct(symbol)) => {
+                    function.callees.push(symbol);
+                    let unknown = (!cx.is_memcmp(symbol), cx.is_memcmp(symbol));
+                    callee(symbol).map_or(unknown, |it| (it.writes, it.is_pure))
                 }
-                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => true,
+                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => (true, false),
                 None => {
                     function.references.extend(inst.named_symbol());
-                    inst.opcode.is(Properties::WRITES) || is_ordered(inst)
+                    effects(body, value)
                 }
             };
             function.writes |= writes;
+            function.is_pure &= is_pure;
             function.has_queries |= inst.opcode.default_answer().is_some();
             function.needs_own_frame |= moves_stack(inst.opcode) || inst.opcode == Opcode::VaStart;
             function.cost = function.cost.saturating_add(cost(body, value));
         }
+        function.is_pure &= function.headers.is_empty();
         function
     }
 
-    /// The instructions.
-    pub fn body(&self) -> &Body {
-        &self.body
+    /// Whether the argument at `position` may be captured.
+    pub(crate) fn captures(&self, position: usize) -> bool {
+        position >= 64 || self.uncaptured_params >> position & 1 == 0
     }
 
     /// The symbol of each call, address and access to a global.
     pub(crate) fn named(&self) -> impl Iterator<Item = Symbol> {
         self.callees.iter().chain(&self.references).copied()
+    }
+}
+
+/// A bit for each of the first 64 parameters that nothing uses. No debugger is to show those, as callers may pass anything.
+pub(crate) fn disown_unused_params(body: &mut Body) -> u64 {
+    // A swept body has its function's parameters as its first values.
+    let bit = |value: Value| 1u64.unbounded_shl(value.as_bits());
+    let mut unused =
+        body.params(body.entry()).iter().map(|&param| bit(param)).fold(0, |all, it| all | it);
+    for block in body.blocks() {
+        if unused == 0 {
+            break;
+        }
+        let operands = body.insts(block).iter().flat_map(|&inst| body.operands(inst));
+        operands
+            .chain(body.edges(block).flat_map(|edge| body.args(edge)))
+            .for_each(|&it| unused &= !bit(it));
+    }
+    for block in body.blocks().filter(|_| unused != 0) {
+        body.map_bound(block, |bound| Some(bound).filter(|&it| bit(it) & unused == 0));
+    }
+    unused
+}
+
+/// A swept body has its blocks in reverse postorder.
+fn headers(body: &Body) -> Vec<Block> {
+    let led_back_to =
+        |from| body.edges(from).map(|it| body.destination(it)).filter(move |&to| to <= from);
+    let mut headers: Vec<Block> = body.blocks().flat_map(led_back_to).collect();
+    headers.sort_unstable();
+    headers.dedup();
+    headers
+}
+
+/// Whether an instruction that is no call writes what a caller can see, and whether a caller can do without it.
+#[inline]
+fn effects(body: &Body, value: Value) -> (bool, bool) {
+    use Opcode::{LifetimeEnd, LifetimeStart, MemCopy, MemFill, MemMove, Store, Trap};
+    let inst = body.inst(value);
+    match inst.opcode {
+        _ if !inst.has_effect() => (false, true),
+        _ if is_ordered(inst) => (true, false),
+        Store | MemCopy | MemMove | MemFill | LifetimeStart | LifetimeEnd
+            if is_in_frame(body, inst.operand(0)) =>
+        {
+            (false, true)
+        }
+        opcode if opcode.is(Properties::TERMINATES) => (false, opcode != Trap),
+        opcode => (opcode.is(Properties::WRITES), false),
     }
 }
 

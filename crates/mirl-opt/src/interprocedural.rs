@@ -5,34 +5,54 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::CallGraph;
-use mirl_ir::{Module, Resolution, Symbol};
+use mirl_ir::internal::Body;
+use mirl_ir::{Module, Resolution, Symbol, Value};
 
+use crate::alias::Clobber;
+use crate::components::components;
 use crate::function::{Function, Functions};
-use crate::reachable::{reached_from, references_outside_code};
+use crate::reachable::reached_from;
 use crate::work::Context;
+
+/// More uses than are worth counting.
+pub(crate) const MANY: u32 = 8;
 
 /// How the functions of a module refer to each other, before any inlining.
 #[derive(Debug, Default)]
 pub(crate) struct ModuleSummary {
     pub(crate) calls: CallGraph,
     uses: SecondaryMap<Symbol, u32>,
+    /// How often other symbols name each, and one of those.
+    users: SecondaryMap<Symbol, (u32, Option<Symbol>)>,
     pub(crate) is_constant_time_reachable: SecondaryMap<Symbol, bool>,
 }
 
 impl ModuleSummary {
     pub(crate) fn new(module: &Module, functions: &Functions) -> Self {
         let named = |symbol: Symbol| functions[symbol].iter().flat_map(|function| function.named());
-        let mut uses = SecondaryMap::new();
+        let (mut uses, mut users) = (SecondaryMap::new(), SecondaryMap::<Symbol, (u32, _)>::new());
         for symbol in module.symbols() {
-            named(symbol)
-                .chain(references_outside_code(module, symbol))
-                .for_each(|used| uses[used] += 1);
+            for used in named(symbol).chain(module.declaration(symbol).item.symbols()) {
+                uses[used] += 1;
+                if used != symbol {
+                    users[used] = (users[used].0 + 1, Some(symbol));
+                }
+            }
         }
-        let callees = |symbol: Symbol| Some(functions[symbol].as_ref()?.callees.iter().copied());
+        // A call through an address may become direct, so what a function refers to comes first too, if it can.
+        let component = components(module.defined_functions(), named);
+        let callees = |symbol: Symbol| {
+            let (function, component) = (functions[symbol].as_ref()?, &component);
+            let is_below = move |&&other: &&Symbol| component[other] != component[symbol];
+            Some(
+                function.callees.iter().chain(function.references.iter().filter(is_below)).copied(),
+            )
+        };
         let constant_time = module.constant_time_functions().map(|(function, _)| function);
         Self {
             calls: CallGraph::from_callees(module, callees),
             uses,
+            users,
             is_constant_time_reachable: reached_from(module, constant_time.collect(), named),
         }
     }
@@ -60,6 +80,16 @@ impl ModuleSummary {
     pub(crate) fn uses(&self, symbol: Symbol) -> u32 {
         self.uses[symbol]
     }
+
+    /// How many copies of `symbol` there would be if all its uses were inlined, as `caller` can tell. A use that came
+    /// with an inlined body may have been copied any number of times.
+    pub(crate) fn copies(&self, symbol: Symbol, caller: Symbol) -> u32 {
+        match self.users[symbol] {
+            (0, _) => MANY,
+            (1, user) if user != Some(caller) => MANY,
+            (uses, _) => uses.min(MANY),
+        }
+    }
 }
 
 /// The module around the function in hand.
@@ -75,6 +105,11 @@ pub(crate) struct Interprocedural<'a> {
 }
 
 impl<'a> Interprocedural<'a> {
+    /// The function in hand, as it was before the present round of passes.
+    pub(crate) fn admitted(&self) -> &'a Function {
+        self.functions[self.own].as_ref().expect("it was admitted")
+    }
+
     /// The body that a call of `symbol` is sure to run, or one that means the same, if that is optimised already.
     pub(crate) fn callee(&self, cx: &Context<'_>, symbol: Symbol) -> Option<&'a Function> {
         self.asked.borrow_mut().push(symbol);
@@ -84,9 +119,23 @@ impl<'a> Interprocedural<'a> {
         callee.filter(|_| is_known).map(Arc::as_ref)
     }
 
-    /// Whether the module names `symbol` just once.
-    pub(crate) fn is_used_once(&self, symbol: Symbol) -> bool {
+    /// What an instruction may overwrite, if anything.
+    #[inline]
+    pub(crate) fn clobber(&self, cx: &Context<'_>, body: &Body, inst: Value) -> Option<Clobber> {
+        let only_reads =
+            |callee| cx.is_memcmp(callee) || self.callee(cx, callee).is_some_and(|it| !it.writes);
+        Clobber::of(cx, body, inst)
+            .filter(|_| !body.inst(inst).direct_callee().is_some_and(only_reads))
+    }
+
+    /// Whether a call of `symbol` may go if its results are unused.
+    pub(crate) fn is_pure(&self, cx: &Context<'_>, symbol: Symbol) -> bool {
+        cx.is_memcmp(symbol) || self.callee(cx, symbol).is_some_and(|callee| callee.is_pure)
+    }
+
+    /// How often `symbol` is used, up to a limit that stands for any greater number.
+    pub(crate) fn copies(&self, symbol: Symbol) -> u32 {
         self.asked.borrow_mut().push(symbol);
-        self.summary.uses(symbol) == 1
+        self.summary.copies(symbol, self.own)
     }
 }

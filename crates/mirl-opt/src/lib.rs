@@ -23,20 +23,26 @@
 //! This crate knows nothing of WebAssembly, and starts no threads. The crate `mirl` runs a pipeline on all cores.
 
 mod alias;
+mod components;
+mod conditions;
 mod copy;
 mod duplicate;
 mod error;
 mod fingerprint;
+mod frequency;
 mod function;
+mod if_convert;
 mod inline;
 mod interprocedural;
 mod loops;
 mod memo;
 mod module;
 mod optimiser;
+mod orderings;
 mod pass;
 mod pipeline;
 mod promote;
+mod provenance;
 mod queries;
 mod reachable;
 mod renaming;
@@ -45,8 +51,10 @@ mod simplify;
 mod sink;
 mod split;
 mod sweep;
+mod switches;
 mod tail_recursion;
 mod thread;
+mod unpack;
 mod use_counts;
 mod work;
 

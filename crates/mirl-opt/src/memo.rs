@@ -46,17 +46,17 @@ struct Record {
 struct Answer {
     symbol: Symbol,
     body: Option<Arc<Function>>,
-    is_used_once: bool,
+    copies: u32,
 }
 
 impl Answer {
     fn new(batch: Batch<'_>, own: Symbol, symbol: Symbol) -> Self {
         let body = batch.summary.optimised_before(batch.functions, symbol, own).cloned();
-        Self { symbol, body, is_used_once: batch.summary.uses(symbol) == 1 }
+        Self { symbol, body, copies: batch.summary.copies(symbol, own) }
     }
 
     fn holds(&self, batch: Batch<'_>, own: Symbol) -> bool {
-        let key = |it: &Self| (it.body.as_ref().map(Arc::as_ptr), it.is_used_once);
+        let key = |it: &Self| (it.body.as_ref().map(Arc::as_ptr), it.copies);
         key(self) == key(&Self::new(batch, own, self.symbol))
     }
 }

@@ -56,9 +56,12 @@ impl Optimised {
         mut memo: Option<&mut Memo>,
         mut optimise: impl FnMut(Batch<'_>) -> Result<Vec<Outcome>, E>,
     ) -> Result<Self, E> {
-        let summary = ModuleSummary::new(module, &functions);
         // A pass from outside may add a call of a function that had lost its last use.
         let keeps_all = pipeline.has_custom_pass();
+        // Dead code is not worth optimising, and its calls should not count against inlining.
+        let is_live = reachable_symbols(module, &functions, |symbol| keeps_all || is_root(symbol));
+        functions.iter_mut().filter(|(own, _)| !is_live[*own]).for_each(|(_, dead)| *dead = None);
+        let summary = ModuleSummary::new(module, &functions);
         let mut uses = UseCounts::new(module, &summary, |symbol| keeps_all || is_root(symbol));
         if let Some(memo) = &mut memo {
             memo.start(pipeline, &summary);
@@ -88,7 +91,9 @@ impl Optimised {
         // Nothing is inlined from here on, so no import needs its body, and no query will get a better answer.
         module.inline_only_functions().for_each(|import| functions[import] = None);
         if !pipeline.closing.is_empty() {
-            let is_open = |&own: &Symbol| functions[own].as_ref().is_some_and(|it| it.has_queries);
+            let is_open = |&own: &Symbol| {
+                functions[own].as_ref().is_some_and(|it| it.has_queries || it.has_loop_to_unroll)
+            };
             let open: Vec<Symbol> = module.defined_functions().filter(is_open).collect();
             run(&mut functions, &open, Round::Closing)?;
         }

@@ -3,13 +3,13 @@
 use crate::inline::Inliner;
 use crate::interprocedural::Interprocedural;
 use crate::loops::hoist::Hoister;
-use crate::loops::{rotate, unroll};
+use crate::loops::{carry, collapse, rotate, unroll, widen};
 use crate::promote::Promoter;
 use crate::simplify::Simplifier;
 use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
-use crate::{queries, share_slots, split, tail_recursion, thread};
+use crate::{if_convert, queries, share_slots, split, switches, tail_recursion, thread, unpack};
 
 /// What the passes keep from one function to the next.
 #[derive(Debug, Default)]
@@ -68,19 +68,31 @@ passes! { |buffers, cx, ipo, work|
     /// Folds, numbers values, forwards loads, drops stores and decides branches.
     Simplify "simplify" buffers.simplifier.run(cx, ipo, work);
     /// Removes dead code, and joins blocks.
-    Sweep "sweep" buffers.sweep.run(work);
+    Sweep "sweep" buffers.sweep.run(work, |callee| ipo.is_pure(cx, callee));
     /// Turns a function's last call of itself into a loop.
     TailRecursion "tail-recursion" tail_recursion::run(cx, ipo.own, work);
+    /// Splits the block parameters that hold two halves in one integer.
+    Unpack "unpack" unpack::run(work);
+    /// Replaces a switch with branches or with arithmetic, where that is less work.
+    LowerSwitches "lower-switches" switches::run(work);
     /// Sends an edge past a branch that it decides.
-    Thread "thread" thread::run(work);
+    Thread "thread" thread::run(cx, work);
+    /// Replaces a branch around a little arithmetic with selects.
+    IfConvert "if-convert" if_convert::run(work);
     /// Moves the test of a loop to its bottom.
     Rotate "rotate" rotate::run(cx, work);
     /// Unrolls a short loop wholly.
     Unroll "unroll" unroll::run(cx, work);
     /// Moves what does not change out of a loop.
-    Hoist "hoist" buffers.hoister.run(cx, work);
+    Hoist "hoist" buffers.hoister.run(cx, ipo, work);
+    /// Keeps what a loop loads and stores in a parameter.
+    Carry "carry" carry::run(cx, ipo, work);
+    /// Replaces a loop that only counts, fills or copies.
+    CollapseLoops "collapse-loops" collapse::run(cx, ipo, work);
+    /// Has a short loop do several turns between its tests.
+    Widen "unroll-partly" widen::run(cx, work);
     /// Moves an instruction to the block that uses it.
-    Sink "sink" buffers.sinker.run(work);
+    Sink "sink" buffers.sinker.run(cx, work);
     /// Lets slots that are never in use together share their bytes.
     ShareSlots "share-slots" share_slots::run(cx, work);
     /// Gives the default answer to each `is_constant` and `object_size` that is still open.

@@ -14,29 +14,35 @@ const MAX_ROUNDS: u8 = 3;
 
 /// What `-O2` and `-Os` do to each function, callees first.
 const STANDARD: &[Step] = &[
-    // First, so that the callees' arguments and the slots that only they used are simplified with the rest.
-    once(Inline, &[]),
-    // Inlining may have closed a cycle. Splitting would hide that a struct is returned as the call gave it.
+    // Splitting would hide that a struct is returned as the call gave it.
     once(TailRecursion, &[NotConstantTime]),
-    // Inlining has turned returns into block parameters, and a slot is promoted only if it is accessed by members.
+    // A slot is promoted only if it is accessed by members.
     once(Split, &[]),
+    // The inliner prices a call by its arguments, which lie in slots until now.
     once(Promote, &[]),
     once(Simplify, &[]),
     once(Sweep, &[]),
+    // An inlined body has calls of its own, whose callees or arguments may now be known.
+    repeat_with(Inline, MAX_ROUNDS, &[], AFTER_INLINING),
     // Folded addresses, and pointers that were themselves in slots, free more slots.
     repeat(Promote, MAX_ROUNDS, &[]),
-    // Again once no slot is left that the call could use, and before the loop passes.
-    repeat(TailRecursion, 1, &[NotConstantTime]),
-    // The function's aggregate parameters have become those of a block.
-    repeat(Split, 1, &[Changed(TailRecursion)]),
-    repeat(Thread, MAX_ROUNDS, &[]),
-    // Rotation leaves a simple loop as one block, which is what unrolling looks for.
-    repeat(Rotate, 1, &[HasLoops]),
+    // Once no slot is left that the call could use. Aggregate parameters become those of a block.
+    repeat_with(TailRecursion, 1, &[NotConstantTime], SPLIT_AGAIN),
+    repeat(Unpack, 1, &[]),
+    repeat(LowerSwitches, 1, &[NotConstantTime]),
+    repeat(Thread, 2 * MAX_ROUNDS, &[]),
+    // After threading, which needs the branches. The loop passes need bodies of one block.
+    repeat(IfConvert, MAX_ROUNDS, &[NotConstantTime]),
+    // Rotation leaves a simple loop as one block. The test that is then at its top may fail only in the first turn.
+    repeat_with(Rotate, 1, &[HasLoops], THREAD_AGAIN),
     repeat(Unroll, MAX_ROUNDS, &[HasLoops]),
     // Unrolling makes the indices of slots constant.
     repeat(Promote, MAX_ROUNDS, &[Changed(Unroll)]),
     // Moved code loses its line, which a leak must name.
     once(Hoist, &[NotConstantTime, HasLoops]),
+    // After hoisting, which leaves only what changes from turn to turn.
+    repeat(Carry, 1, &[NotConstantTime, HasLoops]),
+    repeat(CollapseLoops, 1, &[NotConstantTime, HasLoops]),
     // Last, because numbering values moves them up.
     once(Sink, &[NotConstantTime]),
     // After all promotion, since a shared slot escapes if any of its tenants does. It would also mix secrets
@@ -44,13 +50,28 @@ const STANDARD: &[Step] = &[
     once(ShareSlots, &[NotConstantTime, CallsNoConstantTime]),
 ];
 
-/// For a function with open queries, once nothing can inline it: removes the code that their answers rule out.
+const SIMPLIFY: Step = once(Simplify, &[]);
+const SWEEP: Step = once(Sweep, &[]);
+const CLEAN_UP: &[Step] = &[SIMPLIFY, SWEEP];
+const SPLIT_AGAIN: &[Step] = &[once(Split, &[]), SIMPLIFY, SWEEP];
+const THREAD_AGAIN: &[Step] = &[SIMPLIFY, SWEEP, repeat(Thread, MAX_ROUNDS, &[])];
+const SINK_AGAIN: &[Step] = &[SIMPLIFY, SWEEP, once(Sink, &[])];
+
+/// Inlining may close a cycle, turns returns into block parameters, and shows how the slots that were passed are used.
+const AFTER_INLINING: &[Step] = &[
+    once(TailRecursion, &[NotConstantTime]),
+    once(Split, &[]),
+    SIMPLIFY,
+    SWEEP,
+    repeat(Promote, 1, &[]),
+];
+
+/// What is left for the time when nothing can inline a function any more.
 const CLOSING: &[Step] = &[
-    once(CloseQueries, &[]),
-    once(Simplify, &[]),
-    once(Sweep, &[]),
-    once(Thread, &[]),
-    once(Simplify, &[]),
+    // Removes the code that the answers rule out.
+    repeat_with(CloseQueries, 1, &[], THREAD_AGAIN),
+    // An unrolled loop would make its function too large to inline, or be unrolled again in the caller.
+    repeat_with(Widen, 1, &[NotConstantTime, HasLoops], SINK_AGAIN),
 ];
 
 /// What `-O0` does. The constant-time check bounds a loop's counter only once it has left its slot.
@@ -77,24 +98,37 @@ impl fmt::Debug for dyn CustomPass {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
-    /// Runs a pass, if all the conditions hold.
-    Once(Pass, &'static [Condition]),
-    /// Runs a pass and then `simplify` and `sweep`, at most so often, for as long as the pass changes something.
-    Repeat(Pass, u8, &'static [Condition]),
+    /// Runs a pass at most `rounds` times, for as long as all the conditions hold and it changes something. Each change
+    /// is followed by the steps of `clean_up`.
+    Pass {
+        pass: Pass,
+        rounds: u8,
+        conditions: &'static [Condition],
+        clean_up: &'static [Step],
+    },
     Custom(Arc<dyn CustomPass>),
 }
 
 const fn once(pass: Pass, conditions: &'static [Condition]) -> Step {
-    Step::Once(pass, conditions)
+    repeat_with(pass, 1, conditions, &[])
 }
 
 const fn repeat(pass: Pass, rounds: u8, conditions: &'static [Condition]) -> Step {
-    Step::Repeat(pass, rounds, conditions)
+    repeat_with(pass, rounds, conditions, CLEAN_UP)
+}
+
+const fn repeat_with(
+    pass: Pass,
+    rounds: u8,
+    conditions: &'static [Condition],
+    clean_up: &'static [Step],
+) -> Step {
+    Step::Pass { pass, rounds, conditions, clean_up }
 }
 
 impl Step {
     fn runs(&self, wanted: Pass) -> bool {
-        matches!(*self, Self::Once(pass, _) | Self::Repeat(pass, ..) if pass == wanted)
+        matches!(*self, Self::Pass { pass, .. } if pass == wanted)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Moves a pure instruction into the one block that uses it, within the same loop.
 //!
-//! There it runs only if it is needed, and its value can stay on the operand stack. Cost: one backward sweep.
+//! There it runs only if it is needed, and its value can stay on the operand stack. A load moves only into a block that
+//! follows its own at once, past no write. Cost: one backward sweep.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Block, Value};
+use mirl_ir::{Block, Opcode, Value};
 
-use crate::work::{Known, Work, is_movable};
+use crate::alias::{Clobber, is_ordered};
+use crate::work::{Context, Known, Work, is_movable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Users {
@@ -24,7 +26,7 @@ pub(crate) struct Sinker {
 }
 
 impl Sinker {
-    pub(crate) fn run(&mut self, work: &mut Work) -> bool {
+    pub(crate) fn run(&mut self, cx: &Context<'_>, work: &mut Work) -> bool {
         if work.body.block_count() == 1 {
             return false;
         }
@@ -32,7 +34,7 @@ impl Sinker {
         self.users.clear();
         self.users.resize(work.body.value_count());
         for position in (0..work.cfg.order().len()).rev() {
-            self.visit(work, work.cfg.order()[position]);
+            self.visit(cx, work, work.cfg.order()[position]);
         }
         self.moved.reverse();
         self.moved.sort_by_key(|&(block, _)| block);
@@ -47,15 +49,23 @@ impl Sinker {
         has_changed
     }
 
-    fn visit(&mut self, work: &mut Work, block: Block) {
+    fn visit(&mut self, cx: &Context<'_>, work: &mut Work, block: Block) {
         let body = &work.body;
         self.note(body.edges(block).flat_map(|edge| body.args(edge)), block);
         self.insts.clear();
+        let mut is_before_write = false;
         for &value in body.insts(block).iter().rev() {
+            let inst = body.inst(value);
+            let is_free_load = inst.opcode == Opcode::Load
+                && !is_ordered(inst)
+                && !is_before_write
+                && !body.ty(value).is_aggregate();
+            let follows = |user| matches!(work.cfg.incoming(user), [only] if only.from == block);
+            is_before_write = is_before_write || Clobber::of(cx, body, value).is_some();
             let destination = match self.users[value] {
                 Users::In(user)
                     if user != block
-                        && is_movable(body, value)
+                        && (is_movable(body, value) || is_free_load && follows(user))
                         && work.loops.innermost(user) == work.loops.innermost(block) =>
                 {
                     user

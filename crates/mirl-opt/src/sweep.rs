@@ -4,9 +4,9 @@
 //! straight on. Afterwards the blocks are numbered in reverse postorder. Cost: two sweeps.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::analysis::Cfg;
+use mirl_ir::analysis::{Cfg, Incoming};
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Opcode, Value};
+use mirl_ir::{Block, Edge, Opcode, Symbol, Value};
 
 use crate::copy::Copier;
 use crate::work::{Known, Work};
@@ -25,10 +25,11 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
-    pub(crate) fn run(&mut self, work: &mut Work) -> bool {
+    /// `is_pure` says whether a call of a function may go if its results are unused.
+    pub(crate) fn run(&mut self, work: &mut Work, is_pure: impl Fn(Symbol) -> bool) -> bool {
         work.analyse(Known::Cfg);
         let mut out = std::mem::take(&mut self.spare);
-        self.copy(&work.body, &work.cfg, &mut out);
+        self.copy(&work.body, &work.cfg, &mut out, is_pure);
         self.spare = std::mem::replace(&mut work.body, out);
         work.graph_changed();
         // A sweep only ever takes away, and most often a block.
@@ -36,8 +37,14 @@ impl Sweep {
             || part_count(&work.body) < part_count(&self.spare)
     }
 
-    pub(crate) fn copy(&mut self, source: &Body, cfg: &Cfg, out: &mut Body) {
-        self.mark(source, cfg);
+    pub(crate) fn copy(
+        &mut self,
+        source: &Body,
+        cfg: &Cfg,
+        out: &mut Body,
+        is_pure: impl Fn(Symbol) -> bool,
+    ) {
+        self.mark(source, cfg, is_pure);
         out.clear();
         self.copier.start(source, out, None);
         for &block in cfg.order() {
@@ -49,14 +56,16 @@ impl Sweep {
         self.copier.finish(source, out);
     }
 
-    fn mark(&mut self, body: &Body, cfg: &Cfg) {
+    fn mark(&mut self, body: &Body, cfg: &Cfg, is_pure: impl Fn(Symbol) -> bool) {
         self.is_needed.clear();
         self.is_needed.resize(body.value_count(), false);
         for &param in body.params(body.entry()) {
             self.is_needed[param.index()] = true;
         }
         for &inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-            if body.inst(inst).has_effect() {
+            if body.inst(inst).has_effect()
+                && !body.inst(inst).direct_callee().is_some_and(&is_pure)
+            {
                 self.need(body, inst);
             }
         }
@@ -68,6 +77,9 @@ impl Sweep {
                         body.args(incoming.edge)[body.inst(value).immediate() as usize],
                     );
                 }
+            }
+            if body.opcode(value) == Opcode::Result {
+                self.need(body, body.call_of(value));
             }
             for &operand in body.operands(value) {
                 self.need(body, operand);
@@ -119,23 +131,27 @@ impl Sweep {
         self.copier.leave(source, out, copy);
         for mut edge in source.edges(block) {
             if is_skipped(source, cfg, source.destination(edge)) {
+                self.bind_params(source, out, edge);
                 edge = source.edge(source.destination(edge), 0);
             }
-            let to = source.destination(edge);
-            let pairs = source
-                .params(to)
-                .iter()
-                .zip(source.args(edge))
-                .filter(|(param, _)| self.is_needed[param.index()]);
             if goes_on.is_some() {
-                for (&param, &arg) in pairs {
-                    let arg = self.copier.value(source, out, arg);
-                    self.copier.define(param, arg);
-                }
+                self.bind_params(source, out, edge);
             } else {
+                let to = source.destination(edge);
+                let pairs = source.params(to).iter().zip(source.args(edge));
+                let pairs = pairs.filter(|(param, _)| self.is_needed[param.index()]);
                 let args = self.copier.values(source, out, pairs.map(|(_, &arg)| arg));
                 out.add_edge(copy, Block::from_bits(self.blocks[to]), args);
             }
+        }
+    }
+
+    /// Has the parameters of a block that gets no copy of its own stand for the arguments of `edge`.
+    fn bind_params(&mut self, source: &Body, out: &mut Body, edge: Edge) {
+        let pairs = source.params(source.destination(edge)).iter().zip(source.args(edge));
+        for (&param, &arg) in pairs.filter(|(param, _)| self.is_needed[param.index()]) {
+            let arg = self.copier.value(source, out, arg);
+            self.copier.define(param, arg);
         }
     }
 }
@@ -172,9 +188,18 @@ fn bare_jump(body: &Body, block: Block) -> Option<Edge> {
 fn is_skipped(body: &Body, cfg: &Cfg, block: Block) -> bool {
     bare_jump(body, block).is_some_and(|edge| {
         let to = body.destination(edge);
-        let is_plain = body.params(block).is_empty()
+        let comes_before = |it: &Incoming, block| cfg.rank(it.from) < cfg.rank(block);
+        // If another way leads there, nothing but the jump can use the parameters.
+        let hides_params = cfg.rank(block) < cfg.rank(to)
+            && cfg.incoming(to).get(1).is_some_and(|second| comes_before(second, to));
+        let gathers_entries = cfg.incoming(block).len() > 1
+            && cfg.rank(block) < cfg.rank(to)
+            && cfg.incoming(to).last().is_some_and(|last| !comes_before(last, to));
+        // The header of a loop stays, or that loop would become one with the next.
+        let is_plain = (body.params(block).is_empty() || hides_params)
+            && !gathers_entries
+            && cfg.incoming(block).last().is_some_and(|last| comes_before(last, block))
             && (body.args(edge).len() <= MAX_REPEATED_ARGUMENTS || cfg.incoming(block).len() == 1)
-            && block != body.entry()
             && joined_to(body, cfg, block).is_none();
         is_plain && cfg.incoming(to).len() > 1 && bare_jump(body, to).is_none()
     })

@@ -5,8 +5,12 @@
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Cells, Properties};
 use mirl_ir::{
-    Block, Flags, Layouts, Module, Opcode, StackSlot, Target, TerminatorKind, Type, Value,
+    Block, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot, Symbol, Target,
+    TerminatorKind, Type, Value,
 };
+
+use crate::interprocedural::Interprocedural;
+use crate::provenance::Provenance;
 
 /// The flags of a call that promise to leave the caller's frame alone.
 pub(crate) const TAIL_FLAGS: Flags = Flags::TAIL.union(Flags::MUST_TAIL);
@@ -29,6 +33,8 @@ pub struct Context<'m> {
     pub(crate) cells: Cells,
     pub(crate) pointer: Type,
     pub(crate) goal: Goal,
+    /// The imports of the C library's `memcmp` and `bcmp`.
+    memcmp: [Option<Symbol>; 2],
 }
 
 impl<'m> Context<'m> {
@@ -36,7 +42,38 @@ impl<'m> Context<'m> {
     pub fn new(module: &'m Module, target: &Target, goal: Goal) -> Self {
         let layouts = Layouts::new(module.types(), target);
         let cells = Cells::new(module.types(), &layouts);
-        Self { module, layouts, cells, pointer: target.pointer_int(), goal }
+        let pointer = target.pointer_int();
+        let signature = Signature::new([Type::PTR, Type::PTR, pointer], [Type::I32]);
+        let is_from_libc = |&symbol: &Symbol| {
+            let declaration = module.declaration(symbol);
+            declaration.linkage == Linkage::Import
+                && declaration.import.is_none()
+                && module.signature(symbol) == Some(&signature)
+        };
+        let memcmp = ["memcmp", "bcmp"].map(|name| module.find(name).filter(is_from_libc));
+        Self { module, layouts, cells, pointer, goal, memcmp }
+    }
+
+    /// Whether `symbol` compares two ranges of bytes, and does nothing else.
+    #[inline]
+    pub(crate) fn is_memcmp(&self, symbol: Symbol) -> bool {
+        self.memcmp.contains(&Some(symbol))
+    }
+
+    /// The attributes of `symbol`, if it is a function and no alias.
+    #[inline]
+    pub(crate) fn attributes(&self, symbol: Symbol) -> Option<&'m mirl_ir::Function> {
+        match &self.module.declaration(symbol).item {
+            Item::Function(function) => Some(function),
+            Item::Data(_) | Item::Global(_) | Item::Alias(_) => None,
+        }
+    }
+
+    /// The width of an integer of at most 64 bits, or of a pointer.
+    #[inline]
+    pub(crate) fn width(&self, ty: Type) -> Option<u32> {
+        let ty = if ty == Type::PTR { self.pointer } else { ty };
+        (ty.is_int() && ty.bits() <= 64).then(|| ty.bits())
     }
 
     /// How many bytes a slot has.
@@ -56,6 +93,11 @@ pub(crate) struct Work {
     pub(crate) cfg: Cfg,
     pub(crate) dominators: Dominators,
     pub(crate) loops: Loops,
+    /// Whether the code is as a front end writes it, with variables in slots or loops that test at the top. Any other
+    /// has been through an optimiser, which has already weighed its calls and loops against its size.
+    pub(crate) is_naive: bool,
+    /// Up to date only in a pass that has [asked for it](Self::trace_pointers).
+    pub(crate) provenance: Provenance,
     known: Known,
 }
 
@@ -82,6 +124,24 @@ impl Work {
             self.loops.compute(&self.cfg, &self.dominators);
         }
         self.known = self.known.max(wanted);
+    }
+
+    /// Finds the private roots, if the function can have any or `is_forced`.
+    pub(crate) fn trace_pointers(
+        &mut self,
+        cx: &Context<'_>,
+        ipo: Interprocedural<'_>,
+        is_forced: bool,
+    ) {
+        let noalias = &cx.attributes(ipo.own).expect("a body is a function's").noalias;
+        if self.body.slots.is_empty() && noalias.is_empty() && !is_forced {
+            return self.provenance.clear();
+        }
+        self.analyse(Known::Cfg);
+        let captures = |callee, position| {
+            !cx.is_memcmp(callee) && ipo.callee(cx, callee).is_none_or(|it| it.captures(position))
+        };
+        self.provenance.compute(&self.body, &self.cfg, noalias, captures);
     }
 
     /// Says that blocks or edges have changed.
@@ -125,6 +185,27 @@ pub(crate) fn is_movable(body: &Body, value: Value) -> bool {
 #[inline]
 pub(crate) fn is_literal(body: &Body, value: Value) -> bool {
     body.opcode(value).is_literal()
+}
+
+/// Whether a block does nothing but promise that control never gets there.
+#[inline]
+pub(crate) fn is_never_reached(body: &Body, block: Block) -> bool {
+    matches!(*body.insts(block), [only] if body.opcode(only) == Opcode::Unreachable)
+}
+
+/// The operand that `make` puts at `index`, if that is among the first. It has none for a field that holds no value.
+pub(crate) fn made_member(cx: &Context<'_>, body: &Body, make: Value, index: u64) -> Option<Value> {
+    const MAX_INDEX: u64 = 256;
+    let holds_value =
+        |&earlier: &u64| cx.module.types().member_type(body.ty(make), earlier).is_some();
+    let position = (index < MAX_INDEX).then(|| (0..index).filter(holds_value).count())?;
+    body.operands(make).get(position).copied()
+}
+
+/// All the bits of a number of at most 64.
+#[inline]
+pub(crate) fn mask(width: u32) -> u64 {
+    u64::MAX >> (64 - width)
 }
 
 /// The position of the edge that a terminator takes if its first operand is known, where that decides it.

@@ -75,14 +75,10 @@ fn a_custom_pass_runs_where_it_is_put_and_on_callees_first() {
             seen.lock().unwrap().push(format!("{place} {name}: {}", opcodes(editor.view())));
         })
     };
-    let pipeline = Pipeline::standard(Goal::Speed).insert_after(Pass::Inline, spy("early"));
+    let pipeline = Pipeline::standard(Goal::Speed).insert_after(Pass::Promote, spy("early"));
     main_after(&pipeline.then_custom(spy("late")));
-    let expected = [
-        "early twice: add ret",
-        "late twice: add ret",
-        "early main: store load add ret",
-        "late main: ret",
-    ];
+    let expected =
+        ["early twice: add ret", "late twice: add ret", "early main: call ret", "late main: ret"];
     assert_eq!(*seen.lock().unwrap(), expected);
 }
 

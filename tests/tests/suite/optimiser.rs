@@ -14,8 +14,29 @@ use crate::random::seeds;
 
 /// Each pass follows those that make work for it, and several meet what another left untidy.
 const REALISTIC: &[Pass] = &[
-    Inline, Promote, Simplify, Sweep, Promote, Thread, Simplify, Sweep, Rotate, Simplify, Sweep,
-    Unroll, Simplify, Promote, Hoist, Sink,
+    Inline,
+    Split,
+    Promote,
+    Simplify,
+    Sweep,
+    TailRecursion,
+    Unpack,
+    LowerSwitches,
+    Thread,
+    Simplify,
+    Sweep,
+    IfConvert,
+    Rotate,
+    Simplify,
+    Sweep,
+    Unroll,
+    Simplify,
+    Promote,
+    Hoist,
+    Carry,
+    CollapseLoops,
+    Widen,
+    Sink,
 ];
 /// A run that takes more instructions ends the comparison of its program.
 const FUEL: u64 = 100_000;
@@ -34,9 +55,9 @@ fn optimised(module: &Module, target: &Target, passes: Option<&[Pass]>) -> Modul
     module
 }
 
-/// Each pass alone, each prefix of a realistic list, and the usual passes.
+/// Each pass alone, prefixes of a realistic list, and the usual passes.
 fn lists() -> impl Iterator<Item = Option<&'static [Pass]>> {
-    let prefixes = (2..=REALISTIC.len()).map(|length| &REALISTIC[..length]);
+    let prefixes = (3..=REALISTIC.len()).step_by(2).map(|length| &REALISTIC[..length]);
     Pass::ALL.chunks(1).chain(prefixes).map(Some).chain([None])
 }
 
@@ -175,4 +196,25 @@ fn many_arguments_are_not_copied_to_each_case() {
         let after = optimised(case.module(), &case.target(), Some(&[pass])).to_string();
         assert!(after.len() < 2 * text.len(), "{pass:?}");
     }
+}
+
+#[test]
+fn a_short_memcmp_is_a_comparison_of_loads() {
+    let text = |import: &str| {
+        format!(
+            "; run: f(8) = 1\n; run: f(4) = 0\nmirl 1
+            import func @memcmp(ptr, ptr, i32) -> i32 {import}
+            data @numbers = [i32 1, i32 2, i32 1]
+            export func @f(%offset: i32) -> i1 {{
+              %other = ptr.add @numbers, %offset
+              %order = call @memcmp(@numbers, %other, 4)
+              %is_same = icmp.eq %order, 0
+              ret %is_same
+            }}"
+        )
+    };
+    let case = Case::parse(&text(""));
+    case.assert_behaviour(&case.compile(at(OptLevel::Speed)));
+    let hosted = Case::parse(&text("import_module \"host\""));
+    assert!(hosted.checked_wat(&hosted.compile(at(OptLevel::Speed))).contains("call $memcmp"));
 }

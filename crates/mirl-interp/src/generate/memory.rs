@@ -117,7 +117,7 @@ impl Writer<'_> {
     }
 
     fn advance(&mut self, address: Value, offset: Value) -> Value {
-        let flags = self.sometimes(2, Flags::NOWRAP);
+        let flags = self.sometimes(2, Flags::NOWRAP) | self.sometimes(2, Flags::INBOUNDS);
         self.builder.with_flags(flags).binary(Opcode::PtrAdd, address, offset)
     }
 

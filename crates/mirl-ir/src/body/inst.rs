@@ -37,7 +37,7 @@ flag_set! {
         /// As `TAIL`, and the call must become a jump. A `ret` of its results follows it.
         MUST_TAIL "musttail";
         /// The address and the result lie in one object or at its end, and that is smaller than half of the address
-        /// space. If they do not, the result is arbitrary.
+        /// space. If they do not, the result is arbitrary. An access at the result stays within that object.
         INBOUNDS "inbounds";
     }
 }

@@ -5,77 +5,52 @@
 //! Cost: two sweeps. Each instruction leaves one loop at a time, since its new block was visited before.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode, Value};
-use smallvec::SmallVec;
 
-use crate::alias::{Clobber, Place, is_ordered};
+use super::writes::LoopWrites;
+use crate::alias::{Aliases, Place, is_ordered};
+use crate::interprocedural::Interprocedural;
 use crate::renaming::append_jump;
-use crate::work::{Context, Known, Work, defined_in, is_movable};
+use crate::work::{Context, Work, defined_in, is_movable};
 
-/// A loop with more writes is taken to write everything.
-const MAX_WRITES: usize = 8;
 /// A loop whose header has more edges is left alone: each of its blocks searches them for the entry.
 const MAX_HEADER_EDGES: usize = 64;
 
-#[derive(Clone, Debug, Default)]
-struct Summary {
-    writes: SmallVec<[Clobber; 2]>,
-    hoisted: Vec<Value>,
-}
-
-impl Summary {
-    fn note(&mut self, clobber: Clobber) {
-        match self.writes.len() {
-            ..MAX_WRITES => self.writes.push(clobber),
-            _ => self.writes[0] = Clobber::Everything,
-        }
-    }
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Hoister {
-    loops: SecondaryMap<Block, Summary>,
+    writes: LoopWrites,
+    hoisted: SecondaryMap<Block, Vec<Value>>,
     /// The rank of the block that defines each value; zero for a literal.
     ranks: SecondaryMap<Value, u32>,
     kept: Vec<Value>,
 }
 
 impl Hoister {
-    pub(crate) fn run(&mut self, cx: &Context<'_>, work: &mut Work) -> bool {
-        work.analyse(Known::Loops);
-        self.loops.clear();
+    pub(crate) fn run(
+        &mut self,
+        cx: &Context<'_>,
+        ipo: Interprocedural<'_>,
+        work: &mut Work,
+    ) -> bool {
+        let has_gathered = work.gather_entries();
+        work.trace_pointers(cx, ipo, false);
+        self.hoisted.clear();
         self.ranks.clear();
-        self.summarise(cx, work);
+        let Work { body, cfg, loops, .. } = &*work;
+        self.writes.compute(body, cfg, loops, |inst| ipo.clobber(cx, body, inst));
         for position in 0..work.cfg.order().len() {
             self.visit(cx, work, work.cfg.order()[position]);
         }
         let block_count = work.body.block_count();
-        let has_hoisted = |&header: &Block| !self.loops[header].hoisted.is_empty();
+        let has_hoisted = |&header: &Block| !self.hoisted[header].is_empty();
         let headers: Vec<Block> = work.headers().filter(has_hoisted).collect();
         for &header in &headers {
-            place_before(work, header, &self.loops[header].hoisted);
+            place_before(work, header, &self.hoisted[header]);
         }
         if work.body.block_count() > block_count {
             work.graph_changed();
         }
-        !headers.is_empty()
-    }
-
-    fn summarise(&mut self, cx: &Context<'_>, work: &Work) {
-        for &block in work.cfg.order().iter().rev() {
-            let Some(header) = work.loops.innermost(block) else { continue };
-            for clobber in
-                work.body.insts(block).iter().filter_map(|&inst| Clobber::of(cx, &work.body, inst))
-            {
-                self.loops[header].note(clobber);
-            }
-            if let Some(outer) = work.loops.enclosing(header).filter(|_| block == header) {
-                for clobber in self.loops[header].writes.clone() {
-                    self.loops[outer].note(clobber);
-                }
-            }
-        }
+        has_gathered || !headers.is_empty()
     }
 
     /// A value that a loop uses is defined outside it exactly if its block ranks before the header.
@@ -102,9 +77,16 @@ impl Hoister {
         for &value in body.insts(block) {
             let is_invariant =
                 body.operands(value).iter().all(|&operand| self.ranks[operand] < header_rank);
-            if is_invariant && self.can_hoist(cx, body, header, value, runs_first) {
+            if is_invariant
+                && self.can_hoist(
+                    Aliases { cx, body, provenance: &work.provenance },
+                    header,
+                    value,
+                    runs_first,
+                )
+            {
                 self.ranks[value] = header_rank - 1;
-                self.loops[header].hoisted.push(value);
+                self.hoisted[header].push(value);
             } else {
                 runs_first &= !body.inst(value).has_effect();
                 self.kept.push(value);
@@ -118,21 +100,24 @@ impl Hoister {
 
     fn can_hoist(
         &self,
-        cx: &Context<'_>,
-        body: &Body,
+        aliases: Aliases<'_>,
         header: Block,
         value: Value,
         runs_first: bool,
     ) -> bool {
-        let inst = body.inst(value);
-        if inst.opcode != Opcode::Load {
-            return is_movable(body, value);
+        let Aliases { cx, body, .. } = aliases;
+        let is_unchanged =
+            |place| !self.writes.of(header).iter().any(|&it| aliases.may_touch(it, place));
+        match body.opcode(value) {
+            Opcode::Load => {
+                let place = Place::of_access(cx, body, value);
+                !is_ordered(body.inst(value))
+                    && !body.ty(value).is_aggregate()
+                    && (runs_first || place.is_always_readable(cx, body))
+                    && is_unchanged(place)
+            }
+            _ => is_movable(body, value),
         }
-        let place = Place::of_access(cx, body, value);
-        !is_ordered(inst)
-            && !body.ty(value).is_aggregate()
-            && (runs_first || place.is_always_readable(cx, body))
-            && !self.loops[header].writes.iter().any(|write| write.may_touch(cx, body, place))
     }
 }
 

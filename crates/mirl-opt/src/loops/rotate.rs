@@ -2,9 +2,9 @@
 //!
 //! The edge into the loop gets its own copy of the test. That copy often folds away.
 
-use cranelift_entity::SecondaryMap;
-use mirl_ir::{Block, Opcode};
+use mirl_ir::{Block, Edge, Opcode};
 
+use super::add_block_before;
 use crate::duplicate::duplicate;
 use crate::function::cost;
 use crate::work::{Context, Goal, Known, Work};
@@ -17,22 +17,34 @@ const MAX_LATCH_EDGES: usize = 64;
 
 /// Says whether it changed anything.
 pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
-    work.analyse(Known::Loops);
-    let limit = if cx.goal == Goal::Size { MAX_COST_FOR_SIZE } else { MAX_COST };
-    let (mut edges, mut is_copied) = (Vec::new(), SecondaryMap::<Block, bool>::new());
-    for header in work.headers().filter(|&header| tests_at_top(work, header, limit)) {
-        if let Some(entry) = work.only_entry(header).filter(|entry| !is_copied[entry.from]) {
-            edges.push((entry.edge, None));
-            is_copied[header] = true;
-        }
+    let has_gathered = work.gather_entries();
+    let headers: Vec<Block> = work.headers().filter(|&it| tests_at_top(cx, work, it)).collect();
+    if headers.is_empty() {
+        return has_gathered;
     }
-    if !edges.is_empty() {
-        duplicate(work, &edges);
+    // Each edge from a test to another loop gets a block. That keeps the copies apart, and so too the headers of a nest.
+    let edges = headers.iter().flat_map(|&header| work.body.edges(header));
+    let to_loops: Vec<Edge> =
+        edges.filter(|&edge| work.loops.is_header(work.body.destination(edge))).collect();
+    for edge in to_loops {
+        let to = work.body.destination(edge);
+        add_block_before(&mut work.body, to, [edge]);
     }
-    !edges.is_empty()
+    work.graph_changed();
+    work.analyse(Known::Dominators);
+    let entries = headers.iter().filter_map(|&header| Some((work.only_entry(header)?.edge, None)));
+    let entries: Vec<_> = entries.collect();
+    duplicate(work, &entries);
+    true
 }
 
-fn tests_at_top(work: &Work, header: Block, limit: u32) -> bool {
+/// Whether any loop tests at its top. The loops must be known.
+pub(crate) fn has_work(cx: &Context<'_>, work: &Work) -> bool {
+    work.headers().any(|header| tests_at_top(cx, work, header))
+}
+
+fn tests_at_top(cx: &Context<'_>, work: &Work, header: Block) -> bool {
+    let limit = if cx.goal == Goal::Size { MAX_COST_FOR_SIZE } else { MAX_COST };
     let body = &work.body;
     let ends_with = |block, opcode| body.opcode(body.terminator(block)) == opcode;
     let mut latches = work

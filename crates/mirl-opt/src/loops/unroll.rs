@@ -3,13 +3,14 @@
 //! Its indices become constants, so the arrays that it walks can be split into variables.
 
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Edge, Opcode, Value};
+use mirl_ir::{Block, Opcode, Value};
 
+use super::counted::Counted;
 use crate::function::cost;
 use crate::renaming::{Renaming, append_jump};
 use crate::work::{Context, Goal, Known, Work, defined_in};
 
-const MAX_TURNS: u32 = 32;
+const MAX_TURNS: u64 = 32;
 /// The most that all copies together may cost, before their indices fold.
 const MAX_COST: u32 = 400;
 
@@ -18,14 +19,22 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     work.analyse(Known::Loops);
     let limit = if cx.goal == Goal::Size { 0 } else { MAX_COST };
     let plan = |header| {
-        let (entry, again) = (
-            work.only_entry(header)?,
-            work.body.edges(header).position(|edge| work.body.destination(edge) == header)?,
-        );
-        let turns = (work.cfg.incoming(header).len() == 2)
-            .then(|| count_turns(&work.body, header, entry.edge, again))??;
+        let counted = Counted::of(cx, work, header)?;
+        let (again, turns) =
+            (counted.again, counted.turns(cx, &work.body).filter(|&it| it <= MAX_TURNS)? as u32);
         let each =
             work.body.insts(header).iter().map(|&inst| cost(&work.body, inst).max(1)).sum::<u32>();
+        // An earlier optimiser has weighed the loop, but may have stopped before its slots could be promoted.
+        let mut operands =
+            work.body.insts(header).iter().flat_map(|&inst| work.body.operands(inst));
+        let indexes_slot = operands.any(|&it| work.body.opcode(it) == Opcode::SlotAddress);
+        let limit = if work.is_naive {
+            limit
+        } else if indexes_slot {
+            limit / 4
+        } else {
+            limit / 16
+        };
         (turns == 1 || each.saturating_mul(turns) <= limit).then_some((header, again, turns))
     };
     let plans: Vec<_> = work.headers().filter_map(plan).collect();
@@ -35,35 +44,6 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
         work.graph_changed();
     }
     !plans.is_empty()
-}
-
-/// Runs the counter that the loop's test reads. The edge at position `again` leads back.
-fn count_turns(body: &Body, block: Block, entry: Edge, again: usize) -> Option<u32> {
-    let branch =
-        Some(body.inst(body.terminator(block))).filter(|inst| inst.opcode == Opcode::BrIf)?;
-    let test = Some(body.inst(branch.operand(0))).filter(|test| test.opcode.negated().is_some())?;
-    let (tested, bound) = (test.operand(0), body.as_constant(test.operand(1))?);
-    let counter =
-        if body.opcode(tested) == Opcode::Add { body.inst(tested).operand(0) } else { tested };
-    let position = body
-        .params(block)
-        .iter()
-        .position(|&param| param == counter)
-        .filter(|_| body.ty(counter).is_int())?;
-    let next = body.args(body.edge(block, again))[position];
-    let step = Some(body.inst(next)).filter(|step| {
-        step.opcode == Opcode::Add
-            && step.operand(0) == counter
-            && (tested == counter || tested == next)
-    })?;
-    let (step, width) = (body.as_constant(step.operand(1))?, body.ty(counter).bits());
-    let mut now = body.as_constant(body.args(entry)[position])?;
-    (1..=MAX_TURNS).find(|_| {
-        let before = now;
-        now = now.wrapping_add(step) & u64::MAX >> (64 - width);
-        test.opcode.evaluate(if tested == counter { before } else { now }, bound, width)
-            == Some(again as u64)
-    })
 }
 
 /// The copies come first, in a new start of the block. The original is the last turn, so its values keep their uses.

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 
 use mirl_ir::internal::Body;
-use mirl_ir::{BodyEditor, Symbol, Verified, Verifier, VerifyErrors};
+use mirl_ir::{BodyEditor, Linkage, Symbol, Type, Verified, Verifier, VerifyErrors};
 
 use crate::error::OptError;
 use crate::fingerprint::fingerprint;
-use crate::function::Function;
+use crate::function::{Function, disown_unused_params};
 use crate::interprocedural::Interprocedural;
+use crate::loops::widen;
 use crate::module::{Batch, Outcome};
 use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
@@ -22,6 +23,8 @@ pub struct Optimiser<'m> {
     buffers: Buffers,
     /// The passes that have changed the function in hand.
     changed_by: Vec<Pass>,
+    /// Whether no pass has touched it since the last sweep.
+    is_swept: bool,
     checker: Option<Checker>,
     watched: &'m [Pass],
     snapshots: Vec<(Pass, Body)>,
@@ -40,7 +43,7 @@ impl<'m> Optimiser<'m> {
         let checker = (pipeline.verify_each || cfg!(debug_assertions))
             .then(|| Checker { verifier: Verifier::of_reachable_code(), fingerprint: 0 });
         let (work, buffers, changed_by, snapshots) = Default::default();
-        Self { cx, work, buffers, changed_by, checker, watched, snapshots }
+        Self { cx, work, buffers, changed_by, is_swept: false, checker, watched, snapshots }
     }
 
     /// The copies that were kept since the last call.
@@ -50,8 +53,9 @@ impl<'m> Optimiser<'m> {
 
     /// Sweeps a body, to be kept until its turn comes.
     pub fn admit(&mut self, verified: Verified<'_>) -> Function {
-        self.buffers.sweep.copy(verified.body().storage(), verified.cfg(), &mut self.work.body);
-        Function::new(self.cx, &self.work.body, |_| true)
+        let (body, cfg) = (verified.body().storage(), verified.cfg());
+        self.buffers.sweep.copy(body, cfg, &mut self.work.body, |_| false);
+        Function::new(self.cx, &self.work.body, |_| None)
     }
 
     /// Optimises one function of a batch.
@@ -65,15 +69,36 @@ impl<'m> Optimiser<'m> {
         };
         self.start(batch.functions[own].as_ref().expect("it was admitted").body.clone());
         self.changed_by.clear();
+        self.work.is_naive = ipo.admitted().is_naive;
         // Its admission was a sweep.
         self.check(Pass::Sweep, own, true)?;
-        for step in batch.steps {
-            self.step(step, ipo)?;
+        self.is_swept = true;
+        self.steps(batch.steps, ipo)?;
+        if !self.is_swept {
+            self.apply(Pass::Sweep, ipo)?;
         }
-        self.apply(Pass::Sweep, ipo)?;
-        let may_write = |callee| ipo.callee(self.cx, callee).is_none_or(|callee| callee.writes);
-        let function = Function::new(self.cx, &self.work.body, may_write).into();
-        Ok(Outcome { function, asked: asked.into_inner() })
+        Ok(Outcome { function: self.summarise(ipo).into(), asked: asked.into_inner() })
+    }
+
+    fn summarise(&mut self, ipo: Interprocedural<'_>) -> Function {
+        let (cx, work) = (self.cx, &mut self.work);
+        let is_private = cx.module.declaration(ipo.own).linkage == Linkage::Local;
+        let unused_params = if is_private { disown_unused_params(&mut work.body) } else { 0 };
+        let mut function = Function::new(cx, &work.body, |callee| ipo.callee(cx, callee));
+        (function.is_naive, function.unused_params) = (work.is_naive, unused_params);
+        let params = work.body.params(work.body.entry());
+        if params.iter().any(|&param| work.body.ty(param) == Type::PTR) {
+            work.trace_pointers(cx, ipo, true);
+            function.uncaptured_params = work.provenance.uncaptured_params();
+        }
+        function.is_pure &= cx
+            .attributes(ipo.own)
+            .is_some_and(|it| !it.diagnoses_calls() && it.constant_time.is_none());
+        function.has_loop_to_unroll = work.is_naive
+            && !function.headers.is_empty()
+            && !ipo.summary.is_constant_time_reachable(ipo.own)
+            && widen::has_work(cx, work);
+        function
     }
 
     fn start(&mut self, body: Body) {
@@ -81,22 +106,19 @@ impl<'m> Optimiser<'m> {
         self.work.graph_changed();
     }
 
-    fn step(&mut self, step: &Step, ipo: Interprocedural<'_>) -> Result<(), OptError> {
-        match *step {
-            Step::Once(pass, conditions) if self.all_hold(conditions, ipo) => {
-                self.run(pass, ipo)?;
-            }
-            Step::Repeat(pass, rounds, conditions) if self.all_hold(conditions, ipo) => {
-                for _ in 0..rounds {
-                    if !self.run(pass, ipo)? {
-                        break;
+    fn steps(&mut self, steps: &[Step], ipo: Interprocedural<'_>) -> Result<(), OptError> {
+        for step in steps {
+            match *step {
+                Step::Pass { pass, rounds, conditions, clean_up } => {
+                    for _ in 0..rounds {
+                        if !self.all_hold(conditions, ipo) || !self.run(pass, ipo)? {
+                            break;
+                        }
+                        self.steps(clean_up, ipo)?;
                     }
-                    self.run(Pass::Simplify, ipo)?;
-                    self.run(Pass::Sweep, ipo)?;
                 }
+                Step::Custom(ref custom) => self.run_custom(&**custom, ipo)?,
             }
-            Step::Once(..) | Step::Repeat(..) => {}
-            Step::Custom(ref custom) => self.run_custom(&**custom, ipo)?,
         }
         Ok(())
     }
@@ -129,6 +151,11 @@ impl<'m> Optimiser<'m> {
     fn apply(&mut self, pass: Pass, ipo: Interprocedural<'_>) -> Result<bool, OptError> {
         let has_changed = pass.run(&mut self.buffers, self.cx, ipo, &mut self.work);
         self.changed_by.extend(has_changed.then_some(pass));
+        self.work.is_naive |=
+            has_changed && matches!(pass, Pass::Promote | Pass::Rotate | Pass::TailRecursion);
+        // Without a change to the code, `simplify` may still leave literals that nothing uses.
+        self.is_swept =
+            pass == Pass::Sweep || self.is_swept && !has_changed && pass != Pass::Simplify;
         self.check(pass, ipo.own, has_changed)?;
         Ok(has_changed)
     }
@@ -146,7 +173,7 @@ impl<'m> Optimiser<'m> {
         let edited = editor.finish().map_err(|errors| broken_by(custom.name(), errors))?;
         self.start(edited.into_storage());
         // The inliner and the count of uses take each value of a body to be in use.
-        self.buffers.sweep.run(&mut self.work);
+        self.buffers.sweep.run(&mut self.work, |_| false);
         self.check(Pass::Sweep, ipo.own, true)
     }
 

@@ -8,54 +8,7 @@ use crate::interprocedural::ModuleSummary;
 use crate::work::Goal;
 
 /// Each pass finds something to do here, once those before it have run.
-const BUSY: &str = "mirl 1
-    import func @use(ptr)
-    func @small(%x: i32) -> i32 {
-      ret %x
-    }
-    export func @f(%n: i32, %c: i1) -> i32 {
-      %cell = slot i32
-      %a = slot i32
-      %b = slot i32
-    entry:
-      %same = call @small(%n)
-      store %cell, %same
-      %loaded = load i32 %cell
-      %limit = add %loaded, 0
-      %unused = mul %n, %n
-      %late = xor %n, 5
-      lifetime.start %a
-      call @use(%a)
-      lifetime.end %a
-      lifetime.start %b
-      call @use(%b)
-      lifetime.end %b
-      br_if %c, yes, merge(false)
-    yes:
-      call @use(ptr 0)
-      br merge(true)
-    merge(%was: i1):
-      br_if %was, other, short(i32 0)
-    other:
-      ret %late
-    short(%turn: i32):
-      call @use(ptr 1)
-      %next_turn = add %turn, 1
-      %again = icmp.ult %next_turn, 2
-      br_if %again, short(%next_turn), test(i32 0)
-    test(%i: i32):
-      %more = icmp.ult %i, %limit
-      br_if %more, body, done
-    body:
-      %step = mul %n, 3
-      %next = add %i, %step
-      br test(%next)
-    done:
-      %wide = zext %i to i64
-      %known = is_constant %wide
-      %result = select %known, i32 7, %i
-      ret %result
-    }";
+const BUSY: &str = include_str!("busy.mirl");
 
 /// Gives `test` an optimiser that holds `@f` of `BUSY`.
 fn with_function(test: impl FnOnce(&mut Optimiser<'_>, Interprocedural<'_>)) {
@@ -85,7 +38,16 @@ fn with_function(test: impl FnOnce(&mut Optimiser<'_>, Interprocedural<'_>)) {
 fn each_pass_says_changed_while_it_has_work_and_not_after() {
     with_function(|optimiser, ipo| {
         for &pass in Pass::ALL {
-            let rounds = (0..5).take_while(|_| optimiser.apply(pass, ipo).unwrap()).count();
+            let mut run = |_: &u32| {
+                let has_changed = optimiser.apply(pass, ipo).unwrap();
+                // What a pass leaves is for these two to tidy.
+                let tidies = has_changed && Pass::ALL.iter().position(|&it| it == pass) > Some(4);
+                for tidy in [Pass::Simplify, Pass::Sweep].into_iter().filter(|_| tidies) {
+                    optimiser.apply(tidy, ipo).unwrap();
+                }
+                has_changed
+            };
+            let rounds = (0..5).take_while(&mut run).count();
             assert!((1..5).contains(&rounds), "{pass:?} says `changed` {rounds} times");
         }
     });

@@ -171,6 +171,14 @@ fn cut(cx: &Context<'_>, accesses: &[Access]) -> Option<smallvec::SmallVec<[Acce
     for access in accesses {
         match cells.last_mut() {
             Some(cell) if cell == access => {}
+            // A copy moves an address as an integer. As a pointer it keeps its object.
+            Some(cell)
+                if cell.offset == access.offset
+                    && ([cell.ty, access.ty] == [Type::PTR, cx.pointer]
+                        || [cell.ty, access.ty] == [cx.pointer, Type::PTR]) =>
+            {
+                cell.ty = Type::PTR;
+            }
             Some(cell) if access.offset < end(cell) => {
                 let size = end(cell).max(end(access)) - cell.offset;
                 if size > 8 || !cell.ty.is_scalar() || !access.ty.is_scalar() {

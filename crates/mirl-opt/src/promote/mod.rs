@@ -119,6 +119,9 @@ impl Rewriter<'_> {
         if cell.ty == ty {
             return contents;
         }
+        if cell.ty == Type::PTR {
+            return self.convert(Opcode::PtrToInt, contents, ty);
+        }
         if offset != cell.offset {
             contents = self.shift(Opcode::Lshr, contents, offset - cell.offset);
         }
@@ -129,7 +132,9 @@ impl Rewriter<'_> {
 
     fn store(&mut self, cell: Cell, offset: i64, mut value: Value) {
         let ty = self.body.ty(value);
-        if ty != cell.ty {
+        if cell.ty == Type::PTR {
+            value = self.convert(Opcode::IntToPtr, value, cell.ty);
+        } else if ty != cell.ty {
             let bits = Type::working_int(self.cx.layouts.bits(ty));
             value = self.convert(
                 if ty == Type::PTR { Opcode::PtrToInt } else { Opcode::Bitcast },

@@ -1,10 +1,11 @@
-//! Identities of integer arithmetic, and of `select`.
+//! Identities of integer arithmetic.
 
-use mirl_ir::Opcode::*;
+use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Type, Value};
 
 use super::{Walk, ones};
+use crate::work::made_member;
 
 const PLAIN: Flags = Flags::empty();
 
@@ -12,16 +13,59 @@ impl Walk<'_> {
     pub(super) fn integer_rules(&mut self, value: Value) -> Option<Value> {
         let (inst, ty) = (*self.body.inst(value), self.body.ty(value));
         let (a, b) = (inst.operand(0), inst.operand(1));
+        if let Some(chosen) = self.known_extreme(inst.opcode, a, b) {
+            return Some(chosen);
+        }
         if let Some(bits) = self.body.as_constant(b) {
             return self.rules_with_constant(value, a, bits);
         }
         match inst.opcode {
             Sub | Xor if a == b => Some(self.constant(ty, 0)),
-            And | Or | Umin | Umax | Smin | Smax if a == b => Some(a),
-            Sub if self.operand_of(a, Add) == Some(b) => Some(self.body.inst(a).operand(1)),
-            Or | Xor | Add => [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(a, b)| self.rotation(a, b).or_else(|| self.joined_loads(a, b))),
+            And | Or if a == b => Some(a),
+            Sub => self.difference(a, b).or_else(|| self.difference_of_addresses(a, b)),
+            And | Or | Xor | Add => {
+                [(a, b), (b, a)].into_iter().find_map(|(a, b)| match inst.opcode {
+                    And => self.joined_tests(And, a, b).or_else(|| self.range_test(a, b)),
+                    Add if let Some((minuend, same)) = self.operands_of(a, Sub)
+                        && same == b =>
+                    {
+                        Some(minuend)
+                    }
+                    opcode => self
+                        .rotation(a, b)
+                        .or_else(|| self.joined_loads(a, b))
+                        .or_else(|| self.joined_masks(a, b))
+                        .or_else(|| self.joined_tests(opcode, a, b)),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The operand that a minimum or a maximum is known to be.
+    #[inline]
+    fn known_extreme(&self, opcode: Opcode, a: Value, b: Value) -> Option<Value> {
+        let test = match opcode {
+            Umin => Ule,
+            Umax => Uge,
+            Smin => Sle,
+            Smax => Sge,
+            _ => return None,
+        };
+        let holds = |a, b| self.ask(|oracle| oracle.compare(test, a, b)) == Some(true);
+        if holds(a, b) { Some(a) } else { holds(b, a).then_some(b) }
+    }
+
+    /// `a - b`, where terms cancel.
+    fn difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let split = |value| self.with_constant(value, Add).unwrap_or((value, 0));
+        let ((left, first), (right, second)) = (split(a), split(b));
+        if left == right {
+            return Some(self.constant(self.body.ty(a), first.wrapping_sub(second)));
+        }
+        match (self.operands_of(a, Add), self.operands_of(b, Sub)) {
+            (Some((x, y)), _) if x == b || y == b => Some(if x == b { y } else { x }),
+            (_, Some((x, y))) if x == a => Some(y),
             _ => None,
         }
     }
@@ -51,13 +95,16 @@ impl Walk<'_> {
                 self.build_with(Lshr, PLAIN, a, bits.ilog2().into())
             }
             (Urem, _) if bits.is_power_of_two() => self.build_with(And, PLAIN, a, bits - 1),
-            (Sdiv | Srem, _) if is_positive && self.is_non_negative(a) => {
+            (Sdiv | Srem, _) if is_positive && self.is_non_negative_here(a) => {
                 self.build_with(if inst.opcode == Sdiv { Udiv } else { Urem }, PLAIN, a, bits)
             }
             (Ashr, _) if self.is_non_negative(a) => self.build_with(Lshr, inst.flags, a, bits),
             _ => {
                 self.strengthen_flags(value, possible, bits);
-                return self.reassociate(value, a, bits);
+                return self
+                    .reassociate(value, a, bits)
+                    .or_else(|| self.bit_rules(&inst, a, bits))
+                    .or_else(|| self.into_select(value));
             }
         })
     }
@@ -112,35 +159,6 @@ impl Walk<'_> {
         is_rotation.then(|| self.build_with(Rotl, PLAIN, rotated, up))
     }
 
-    /// The opposite of a truth value, if that takes no instruction of its own.
-    fn opposite(&mut self, truth: Value) -> Option<Value> {
-        let inst = *self.body.inst(truth);
-        let negated =
-            inst.opcode.negated().filter(|_| !self.body.ty(inst.operand(0)).is_float())?;
-        Some(self.build(negated, PLAIN, &[inst.operand(0), inst.operand(1)], Type::I1))
-    }
-
-    pub(super) fn not(&mut self, truth: Value) -> Value {
-        self.build_with(Xor, PLAIN, truth, 1)
-    }
-
-    pub(super) fn select_rules(&mut self, inst: &Inst, ty: Type) -> Option<Value> {
-        let [condition, yes, no] = [0, 1, 2].map(|index| inst.operand(index));
-        if let Some(truth) = self.known_truth(condition) {
-            return Some(if truth { yes } else { no });
-        }
-        if let Some((opposite, 1)) = self.with_constant(condition, Xor) {
-            return Some(self.build(Select, PLAIN, &[opposite, no, yes], ty));
-        }
-        Some(match (self.body.as_constant(yes), self.body.as_constant(no)) {
-            _ if yes == no => yes,
-            (Some(1), Some(0)) if ty.is_int() => self.resized(Zext, condition, ty),
-            (_, Some(0)) if ty == Type::I1 => self.build(And, PLAIN, &[condition, yes], ty),
-            (Some(1), _) if ty == Type::I1 => self.build(Or, PLAIN, &[condition, no], ty),
-            _ => return None,
-        })
-    }
-
     /// The member that an `insert` or a `make` just put there.
     pub(super) fn extracted(&mut self, inst: &Inst) -> Option<Value> {
         let (whole, index) = (inst.operand(0), self.body.as_constant(inst.operand(1))?);
@@ -156,10 +174,7 @@ impl Walk<'_> {
                 let any = self.body.any(types.member_type(ty, index)?);
                 Some(self.intern(any))
             }
-            // Its operands leave out the fields that hold no value.
-            ref members if self.body.opcode(whole) == Make && index < 256 => members
-                .get((0..index).filter(|&earlier| types.member_type(ty, earlier).is_some()).count())
-                .copied(),
+            _ if self.body.opcode(whole) == Make => made_member(self.cx, self.body, whole, index),
             _ => None,
         }
     }

@@ -5,10 +5,10 @@
 use mirl_ir::TerminatorKind::{Branch, Jump, Return, Switch, Table, Trap, Unreachable};
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Inst;
-use mirl_ir::{EdgeArg, Opcode, Type, Value};
+use mirl_ir::{Opcode, Type, Value};
 
 use super::Walk;
-use crate::work::edge_for;
+use crate::work::{edge_for, is_never_reached};
 
 impl Walk<'_> {
     /// Whether the source of an edge into the block in hand is still to be visited.
@@ -34,41 +34,28 @@ impl Walk<'_> {
             self.has_decided_branch = true;
             return false;
         }
-        for position in 0..self.body.params(block).len() {
-            let param = self.body.params(block)[position];
-            self.info(param).replacement = self.only_argument(param, position).into();
-        }
-        if let &[Incoming { from, edge }] = cfg.incoming(block)
-            && self.body.opcode(self.body.terminator(from)) == Opcode::BrIf
-        {
-            let condition = self.body.inst(self.body.terminator(from)).operand(0);
-            self.info(condition).truth = Some((block, edge == self.body.edge(from, 0)));
-        }
+        self.settle_params();
+        self.state.conditions.enter(self.body, cfg, self.dominators, block);
         true
     }
 
-    /// The one value that a parameter gets on every edge that may be taken, other than itself.
-    fn only_argument(&self, param: Value, position: usize) -> Option<Value> {
-        let mut only = None;
-        for incoming in self.cfg.incoming(self.block) {
-            let arg = self.body.args(incoming.edge)[position];
-            let EdgeArg::Value(arg) = self.body.edge_arg(incoming.from, arg) else { return None };
-            if self.is_retreating(incoming) && arg != param {
-                return None;
-            }
-            if self.state.is_taken[incoming.edge] && *only.get_or_insert(arg) != arg {
-                return None;
-            }
-        }
-        only
-    }
-
-    pub(super) fn known_truth(&mut self, condition: Value) -> Option<bool> {
-        let learnt = self
-            .info(condition)
-            .truth
-            .filter(|&(since, _)| self.dominators.dominates(since, self.block));
-        self.body.as_constant(condition).map(|bits| bits != 0).or(learnt.map(|(_, truth)| truth))
+    pub(super) fn known_truth(&self, condition: Value) -> Option<bool> {
+        self.ask(|oracle| {
+            let compared = || match *self.body.operands(condition) {
+                [a, b] => oracle.compare(self.body.opcode(condition), a, b),
+                _ => None,
+            };
+            // A comparison of this block has been asked about already.
+            let is_earlier = self
+                .state
+                .values
+                .get(condition.index())
+                .is_some_and(|it| it.block.expand() != Some(self.block));
+            oracle
+                .constant(condition)
+                .map(|bits| bits != 0)
+                .or_else(|| is_earlier.then(compared)?)
+        })
     }
 
     pub(super) fn settle_terminator(&mut self) {
@@ -94,14 +81,23 @@ impl Walk<'_> {
     /// The position of the one edge that a branch with several can take.
     fn decide(&mut self, terminator: Value) -> Option<usize> {
         let known = match self.body.opcode(terminator).terminator_kind()? {
-            Branch => self
-                .known_truth(self.body.inst(terminator).operand(0))
-                .map(|truth| usize::from(!truth)),
-            Switch => edge_for(
-                self.body,
-                terminator,
-                self.body.as_constant(self.body.operands(terminator)[0]),
-            ),
+            Branch => {
+                let is_ruled_out = |position| {
+                    is_never_reached(
+                        self.body,
+                        self.body.destination(self.body.edge(self.block, position)),
+                    )
+                };
+                let truth = self.known_truth(self.body.inst(terminator).operand(0));
+                truth
+                    .map(|truth| usize::from(!truth))
+                    .or_else(|| (0..2).find(|&it| is_ruled_out(1 - it)))
+            }
+            Switch => {
+                let selector =
+                    self.ask(|oracle| oracle.constant(self.body.operands(terminator)[0]));
+                edge_for(self.body, terminator, selector)
+            }
             Jump | Table | Return | Trap | Unreachable => return None,
         };
         let (body, mut edges) = (&*self.body, self.body.edges(self.block));

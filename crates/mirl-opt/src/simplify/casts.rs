@@ -4,16 +4,32 @@ use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Flags, Type, Value};
 
-use super::{Walk, ones};
+use super::{Walk, is_small_int, ones};
 
 impl Walk<'_> {
     pub(super) fn cast_rules(&mut self, inst: &Inst, to: Type) -> Option<Value> {
         let (operand, from) = (inst.operand(0), self.body.ty(inst.operand(0)));
-        if inst.opcode == Sext && self.is_non_negative(operand) {
+        if inst.opcode == Sext && self.is_non_negative_here(operand) {
             return Some(self.resized(Zext, operand, to));
         }
         if inst.opcode == Bitcast && from == to {
             return Some(operand);
+        }
+        if self.body.opcode(operand) == Any && matches!(inst.opcode, Zext | Sext) {
+            return Some(self.constant(to, 0));
+        }
+        if self.body.opcode(operand) == Any && matches!(inst.opcode, Trunc | Bitcast) {
+            let any = self.body.any(to);
+            return Some(self.intern(any));
+        }
+        if inst.opcode == Trunc && is_small_int(from) {
+            if let Some(narrowed) = self.narrowed(operand, ones(to)) {
+                return Some(self.resized(Zext, narrowed, to));
+            }
+            // The machine tests a whole register, and would have to mask it first.
+            if to == Type::I1 && self.possible(operand) == 1 && self.body.opcode(operand) != Zext {
+                return Some(self.compare_with(Ne, operand, 0));
+            }
         }
         let (inner, &source) = (self.body.opcode(operand), self.body.operands(operand).first()?);
         Some(match (inst.opcode, inner) {
@@ -25,6 +41,19 @@ impl Walk<'_> {
             }
             (Bitcast, Bitcast) => self.build(Bitcast, Flags::empty(), &[source], to),
             (PtrToInt, IntToPtr) if to == self.cx.pointer => self.resized(Zext, source, to),
+            (IntToPtr, PtrToInt) => self.address_in(operand)?,
+            (Zext, Trunc)
+                if is_small_int(self.body.ty(source)) && self.possible(source) <= ones(from) =>
+            {
+                self.resized(Zext, source, to)
+            }
+            (Zext, Ne)
+                if self.with_constant(operand, Ne) == Some((source, 0))
+                    && is_small_int(self.body.ty(source))
+                    && self.possible(source) == 1 =>
+            {
+                self.resized(Zext, source, to)
+            }
             _ => return None,
         })
     }

@@ -71,18 +71,30 @@ impl Walk<'_> {
         let (body, opcode) = (&*self.body, self.body.opcode(value));
         let (&first, rest) = body.operands(value).split_first()?;
         let (a, from, to) = (body.as_constant(first)?, body.ty(first), body.ty(value));
-        let bits = match *rest {
-            _ if !from.is_scalar() || from == Type::PTR => return None,
-            [] => on_one(opcode, a, from, to)?,
-            [second] if from.is_int() => {
-                opcode.evaluate(a, body.as_constant(second)?, from.bits())?
-            }
-            [second] => {
-                on_reals(opcode, real(from, a)?, real(from, body.as_constant(second)?)?, to)?
-            }
-            _ => return None,
-        };
+        let bits = (rest.len() < 2)
+            .then(|| self.evaluate(opcode, a, from, rest.first().copied(), to))??;
         Some(self.constant(to, bits))
+    }
+
+    /// What `opcode` gives for the constant `a` of type `from`, and for `second` if it takes another.
+    pub(super) fn evaluate(
+        &self,
+        opcode: Opcode,
+        a: u64,
+        from: Type,
+        second: Option<Value>,
+        to: Type,
+    ) -> Option<u64> {
+        match second.map(|second| self.body.as_constant(second)) {
+            _ if !from.is_scalar() => None,
+            None if opcode == PtrToInt || opcode == IntToPtr => {
+                Some(a & super::ones(self.cx.pointer))
+            }
+            _ if from == Type::PTR => None,
+            None => on_one(opcode, a, from, to),
+            Some(b) if from.is_int() => opcode.evaluate(a, b?, from.bits()),
+            Some(b) => on_reals(opcode, real(from, a)?, real(from, b?)?, to),
+        }
     }
 
     /// What a load reads from a global that is never written.

@@ -29,6 +29,11 @@ impl Walk<'_> {
         is_small_int(ty) && self.possible(value) >> (ty.bits() - 1) == 0
     }
 
+    /// The same, if only because of a branch on the way to the block in hand.
+    pub(super) fn is_non_negative_here(&self, value: Value) -> bool {
+        self.ask(|oracle| oracle.range(value)).is_some_and(|range| range.is_non_negative())
+    }
+
     #[inline]
     pub(super) fn known_zeros(&self, value: Value) -> u64 {
         let (inst, ty) = (self.body.inst(value), self.body.ty(value));
@@ -42,7 +47,9 @@ impl Walk<'_> {
             And => operand(0) & operand(1),
             Or | Xor => operand(0) | operand(1),
             Select => operand(1) | operand(2),
-            Zext | Trunc | Freeze => operand(0),
+            Zext | Freeze => operand(0),
+            Trunc if is_small_int(self.body.ty(inst.operand(0))) => operand(0),
+            Udiv => up_to(operand(0) / self.body.as_constant(inst.operand(1)).unwrap_or(1).max(1)),
             Shl => amount().map_or(u64::MAX, |amount| operand(0) << amount),
             Lshr => amount().map_or(u64::MAX, |amount| operand(0) >> amount),
             Add => {

@@ -6,14 +6,20 @@
 
 mod addresses;
 mod algebra;
+mod bits;
 mod branches;
+mod calls;
 mod casts;
 mod comparisons;
 mod constants;
+mod copies;
 mod known_bits;
 mod memory;
 mod merge_accesses;
+mod params;
+mod pointers;
 mod queries;
+mod selects;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
@@ -22,8 +28,12 @@ use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Edge, Flags, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
+use self::addresses::Accessed;
 use self::memory::{Memory, Version};
+use crate::alias::Aliases;
+use crate::conditions::{Conditions, Oracle};
 use crate::interprocedural::Interprocedural;
+use crate::provenance::Provenance;
 use crate::work::{Context, Known, Work, is_literal};
 
 /// How many rewrites may be in progress, each for an instruction that the one before made.
@@ -33,9 +43,9 @@ const MAX_NESTING: u32 = 8;
 struct ValueInfo {
     /// The value that stands for this one. For a literal that was met, that may be itself.
     replacement: PackedOption<Value>,
-    /// A block where this truth value is known, and what it is there and in all that the block dominates.
-    truth: Option<(Block, bool)>,
-    /// For a load, the state of memory in which it stands.
+    /// The block of an instruction, once that has been visited.
+    block: PackedOption<Block>,
+    /// For a load or a call, the state of memory in which it stands.
     version: Version,
     /// The bits of a small integer that are known to be zero.
     zeros: u64,
@@ -51,6 +61,8 @@ pub(crate) struct Simplifier {
     numbers: FxHashMap<Key, (Value, Block)>,
     is_taken: SecondaryMap<Edge, bool>,
     memory: Memory,
+    conditions: Conditions,
+    accessed: Accessed,
     /// The settled instructions of the block in hand.
     settled: Vec<Value>,
 }
@@ -63,6 +75,7 @@ struct Walk<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     loops: &'a Loops,
+    provenance: &'a Provenance,
     state: &'a mut Simplifier,
     block: Block,
     nesting: u32,
@@ -79,6 +92,9 @@ impl Simplifier {
         work: &mut Work,
     ) -> bool {
         work.analyse(Known::Loops);
+        work.trace_pointers(cx, ipo, false);
+        self.conditions.clear();
+        self.accessed = Accessed::default();
         self.values.clear();
         self.values.resize(work.body.value_count(), ValueInfo::default());
         // Clearing takes as long as the table is large, so that of one huge function is not kept.
@@ -88,7 +104,7 @@ impl Simplifier {
         self.numbers.clear();
         self.numbers.reserve(work.body.value_count());
         self.is_taken.clear();
-        let Work { body, cfg, dominators, loops, .. } = work;
+        let Work { body, cfg, dominators, loops, provenance, .. } = work;
         let block = body.entry();
         let mut walk = Walk {
             cx,
@@ -97,6 +113,7 @@ impl Simplifier {
             cfg,
             dominators,
             loops,
+            provenance,
             state: self,
             block,
             nesting: 0,
@@ -156,6 +173,12 @@ impl Walk<'_> {
 
     #[inline(always)]
     fn resolve(&mut self, value: Value) -> Value {
+        let value = self.replacement(value);
+        if self.body.opcode(value) == Opcode::Select { self.chosen_here(value) } else { value }
+    }
+
+    #[inline(always)]
+    fn replacement(&mut self, value: Value) -> Value {
         match self.info(value).replacement.expand() {
             Some(replacement) => {
                 self.has_changed = self.has_changed || !is_literal(self.body, value);
@@ -164,6 +187,19 @@ impl Walk<'_> {
             None if is_literal(self.body, value) => self.intern(value),
             None => value,
         }
+    }
+
+    #[inline]
+    fn aliases(&self) -> Aliases<'_> {
+        Aliases { cx: self.cx, body: self.body, provenance: self.provenance }
+    }
+
+    /// Asks what the branches on the way to the block in hand have found.
+    #[inline]
+    fn ask<T>(&self, question: impl FnOnce(Oracle<'_>) -> T) -> T {
+        let Self { cx, cfg, dominators, block, .. } = *self;
+        let (conditions, possible) = (&self.state.conditions, &|value| self.possible(value));
+        question(Oracle { cx, body: self.body, cfg, dominators, conditions, block, possible })
     }
 
     fn intern(&mut self, literal: Value) -> Value {
@@ -220,7 +256,7 @@ impl Walk<'_> {
         *known = (value, self.block);
         // What was stored before a trap can be seen after it.
         if self.body.inst(value).has_effect() {
-            self.state.memory.unread_store = None;
+            self.state.memory.unread_stores.clear();
         }
         self.info(value).zeros = self.known_zeros(value);
         self.keep(value)
@@ -228,6 +264,7 @@ impl Walk<'_> {
 
     #[inline]
     fn keep(&mut self, value: Value) -> Value {
+        self.info(value).block = self.block.into();
         self.state.settled.push(value);
         value
     }
@@ -261,14 +298,19 @@ impl Walk<'_> {
         if !ty.is_scalar() || ty.bits() > 64 {
             return None;
         }
-        self.fold(value).or_else(|| match shape {
+        let rewritten = self.fold(value).or_else(|| match shape {
             Shape::Binary(Class::Int) => self.integer_rules(value),
+            Shape::Test(Class::Int) => self.overflow_rules(&inst),
             Shape::Test(Class::IntOrPtr) => self.comparison_rules(&inst),
-            Shape::Convert(..) => self.cast_rules(&inst, ty),
-            Shape::PtrAdd => self.address_rules(&inst),
+            Shape::Convert(..) => self.cast_rules(&inst, ty).or_else(|| self.into_select(value)),
+            Shape::PtrAdd => self.address_rules(value),
             Shape::Select => self.select_rules(&inst, ty),
             _ => None,
-        })
+        });
+        let is_zero = |walk: &Self| {
+            ty.is_int() && !inst.has_effect() && !walk.known_zeros(value) & ones(ty) == 0
+        };
+        rewritten.or_else(|| is_zero(self).then(|| self.constant(ty, 0)))
     }
 
     /// Makes and settles an instruction.
@@ -281,6 +323,27 @@ impl Walk<'_> {
         let ty = self.body.ty(operand);
         let constant = self.constant(ty, bits);
         self.build(opcode, flags, &[operand, constant], ty)
+    }
+
+    /// Makes and settles an instruction without flags, of its first operand's type.
+    fn binary(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
+        self.build(opcode, Flags::empty(), &[a, b], self.body.ty(a))
+    }
+
+    fn compare(&mut self, opcode: Opcode, a: Value, b: Value) -> Value {
+        self.build(opcode, Flags::empty(), &[a, b], Type::I1)
+    }
+
+    fn compare_with(&mut self, opcode: Opcode, a: Value, bits: u64) -> Value {
+        let constant = self.constant(self.body.ty(a), bits);
+        self.compare(opcode, a, constant)
+    }
+
+    /// Both operands, if `value` applies `opcode`.
+    #[inline]
+    fn operands_of(&self, value: Value, opcode: Opcode) -> Option<(Value, Value)> {
+        let inst = Some(self.body.inst(value)).filter(|inst| inst.opcode == opcode)?;
+        Some((inst.operand(0), inst.operand(1)))
     }
 
     fn constant(&mut self, ty: Type, bits: u64) -> Value {

@@ -1,0 +1,86 @@
+//! Replaces calls with the bodies of their callees, which are optimised already.
+//!
+//! `policy` says how much a call's place is worth, and `estimate` what would be left of the callee there.
+//! Cost: the size of the result, which a budget keeps in step with the input, and a bounded look at each callee.
+
+mod estimate;
+mod policy;
+mod splice;
+
+use mirl_ir::internal::{Body, BodyDebugInfo};
+use mirl_ir::{Block, Value};
+
+use self::policy::Policy;
+use self::splice::{splice, tail_flags};
+use crate::copy::Copier;
+use crate::frequency::Frequencies;
+use crate::interprocedural::Interprocedural;
+use crate::loops::rotate;
+use crate::work::{Context, Known, Work};
+
+#[derive(Debug, Default)]
+pub(crate) struct Inliner {
+    copier: Copier,
+    policy: Policy,
+    insts: Vec<Value>,
+    frequencies: Frequencies,
+}
+
+impl Inliner {
+    pub(crate) fn run(
+        &mut self,
+        cx: &Context<'_>,
+        ipo: Interprocedural<'_>,
+        work: &mut Work,
+    ) -> bool {
+        let body = &work.body;
+        let mut callees = body.values().filter_map(|value| body.inst(value).direct_callee());
+        if !callees.any(|callee| ipo.callee(cx, callee).is_some()) {
+            return false;
+        }
+        work.analyse(Known::Loops);
+        work.is_naive = work.is_naive || rotate::has_work(cx, work);
+        self.frequencies.compute(cx, work);
+        self.policy.start(cx, ipo, work);
+        let block_count = work.body.block_count();
+        for &block in work.cfg.order() {
+            self.inline_in(cx, ipo, &mut work.body, block, self.frequencies.of(block));
+        }
+        let has_changed = work.body.block_count() > block_count;
+        if has_changed {
+            work.is_naive |= self.policy.has_taken_naive_code;
+            work.graph_changed();
+        }
+        has_changed
+    }
+
+    fn inline_in(
+        &mut self,
+        cx: &Context<'_>,
+        ipo: Interprocedural<'_>,
+        body: &mut Body,
+        block: Block,
+        frequency: u32,
+    ) {
+        let mut insts = std::mem::take(&mut self.insts);
+        insts.clear();
+        insts.extend_from_slice(body.insts(block));
+        let bindings = body.replace_bindings(block, &[]);
+        let (mut current, mut start, mut later) = (block, 0, &bindings[..]);
+        for (position, &call) in insts.iter().enumerate() {
+            let Some(callee) = self.policy.choose(cx, ipo, body, call, frequency) else { continue };
+            let rest = body.add_block();
+            body.move_edges(current, rest);
+            body.set_insts(current, &insts[start..position]);
+            body.replace_bindings(current, BodyDebugInfo::take_due(&mut later, body.origin(call)));
+            let tail = tail_flags(body, call, insts[position + 1]);
+            splice(&mut self.copier, body, current, (call, tail), &callee.body, rest);
+            (current, start) = (rest, position + 1);
+        }
+        if current != block {
+            body.set_insts(current, &insts[start..]);
+        }
+        body.replace_bindings(current, later);
+        self.insts = insts;
+    }
+}
