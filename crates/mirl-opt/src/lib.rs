@@ -47,6 +47,7 @@ mod queries;
 mod reachable;
 mod renaming;
 mod share_slots;
+mod short_circuit;
 mod simplify;
 mod sink;
 mod split;

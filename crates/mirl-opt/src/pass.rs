@@ -9,7 +9,10 @@ use crate::simplify::Simplifier;
 use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
-use crate::{if_convert, queries, share_slots, split, switches, tail_recursion, thread, unpack};
+use crate::{
+    if_convert, queries, share_slots, short_circuit, split, switches, tail_recursion, thread,
+    unpack,
+};
 
 /// What the passes keep from one function to the next.
 #[derive(Debug, Default)]
@@ -91,6 +94,8 @@ passes! { |buffers, cx, ipo, work|
     CollapseLoops "collapse-loops" collapse::run(cx, ipo, work);
     /// Has a short loop do several turns between its tests.
     Widen "unroll-partly" widen::run(cx, work);
+    /// Makes two branches of one on an `and` or an `or`.
+    ShortCircuit "short-circuit" short_circuit::run(work);
     /// Moves an instruction to the block that uses it.
     Sink "sink" buffers.sinker.run(cx, work);
     /// Lets slots that are never in use together share their bytes.

@@ -43,6 +43,8 @@ const STANDARD: &[Step] = &[
     // After hoisting, which leaves only what changes from turn to turn.
     repeat(Carry, 1, &[NotConstantTime, HasLoops]),
     repeat(CollapseLoops, 1, &[NotConstantTime, HasLoops]),
+    // Sinking then moves the second test behind the first.
+    repeat_with(ShortCircuit, 1, &[NotConstantTime], ONLY_SWEEP),
     // Last, because numbering values moves them up.
     once(Sink, &[NotConstantTime]),
     // After all promotion, since a shared slot escapes if any of its tenants does. It would also mix secrets
@@ -52,6 +54,7 @@ const STANDARD: &[Step] = &[
 
 const SIMPLIFY: Step = once(Simplify, &[]);
 const SWEEP: Step = once(Sweep, &[]);
+const ONLY_SWEEP: &[Step] = &[SWEEP];
 const CLEAN_UP: &[Step] = &[SIMPLIFY, SWEEP];
 const SPLIT_AGAIN: &[Step] = &[once(Split, &[]), SIMPLIFY, SWEEP];
 const THREAD_AGAIN: &[Step] = &[SIMPLIFY, SWEEP, repeat(Thread, MAX_ROUNDS, &[])];

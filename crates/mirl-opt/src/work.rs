@@ -2,6 +2,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Cells, Properties};
 use mirl_ir::{
@@ -168,6 +169,18 @@ impl Work {
 pub(crate) fn defined_in(body: &Body, block: Block) -> impl Iterator<Item = Value> {
     let results = body.insts(block).iter().flat_map(|&inst| body.results(inst));
     body.params(block).iter().copied().chain(results)
+}
+
+/// How often each value is an operand or an argument.
+pub(crate) fn count_uses(body: &Body, cfg: &Cfg) -> SecondaryMap<Value, u32> {
+    let mut counts = SecondaryMap::with_capacity(body.value_count());
+    for &block in cfg.order() {
+        let operands = body.insts(block).iter().flat_map(|&inst| body.operands(inst));
+        operands
+            .chain(body.edges(block).flat_map(|edge| body.args(edge)))
+            .for_each(|&it| counts[it] += 1);
+    }
+    counts
 }
 
 /// Whether an instruction may run anywhere that its operands are defined, any number of times.

@@ -36,6 +36,7 @@ const REALISTIC: &[Pass] = &[
     Carry,
     CollapseLoops,
     Widen,
+    ShortCircuit,
     Sink,
 ];
 /// A run that takes more instructions ends the comparison of its program.

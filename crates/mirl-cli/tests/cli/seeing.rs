@@ -45,9 +45,9 @@ fn print_after_shows_the_ir_and_changes_nothing() {
         "sum.mirl",
         "mirl 1\nexport func @f() -> i32 {\nentry:\n  %s = add i32 40, 2\n  ret %s\n}",
     );
-    let shown = folder.mirl("emit sum.mirl -O2 --print-after inline,simplify").messages(0);
+    let shown = folder.mirl("emit sum.mirl -O2 --print-after promote,simplify").messages(0);
     let (before, after) = shown.split_once("; after simplify").unwrap();
-    assert_has(before, &["; after inline", "add "]);
+    assert_has(before, &["; after promote", "add "]);
     assert_has(after, &["ret 42"]);
     assert_eq!(folder.read("sum.wasm"), folder.mirl("emit sum.mirl -O2 -o -").bytes());
 

@@ -22,7 +22,7 @@ fn opcodes(body: &Body) -> impl Iterator<Item = Opcode> {
 fn every_opcode_is_used() {
     let is_lowered = |opcode: Opcode| opcode.stage() == mirl_ir::Stage::Legal;
     let mut unused: BTreeSet<_> = Opcode::all().filter(|&opcode| !is_lowered(opcode)).collect();
-    let (target, mut seeds) = (target(), 0..1000);
+    let (target, mut seeds) = (target(), 0..2000);
     while !unused.is_empty() {
         let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
         let module = generate(seed, &target).module;

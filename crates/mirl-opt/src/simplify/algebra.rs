@@ -22,6 +22,7 @@ impl Walk<'_> {
         match inst.opcode {
             Sub | Xor if a == b => Some(self.constant(ty, 0)),
             And | Or if a == b => Some(a),
+            Shl | Lshr | Ashr | Rotl | Rotr => self.without_amount_mask(inst.opcode, a, b),
             Sub => self.difference(a, b).or_else(|| self.difference_of_addresses(a, b)),
             And | Or | Xor | Add => {
                 [(a, b), (b, a)].into_iter().find_map(|(a, b)| match inst.opcode {

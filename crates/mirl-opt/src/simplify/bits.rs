@@ -29,6 +29,16 @@ impl Walk<'_> {
             {
                 Some(self.build_with(And, PLAIN, x, all << bits))
             }
+            // A field that is taken out and scaled needs one shift.
+            Shl if let Some((field, kept)) = self.with_constant(a, And)
+                && let Some((x, amount)) = self.with_constant(field, Lshr)
+                && (bits..self.body.ty(a).bits().into()).contains(&amount)
+                && self.is_used_once(a)
+                && self.is_used_once(field) =>
+            {
+                let lowered = self.build_with(Lshr, PLAIN, x, amount - bits);
+                Some(self.build_with(And, PLAIN, lowered, kept << bits))
+            }
             // The machine shifts half as many bits, and a pair that was packed comes apart.
             Lshr if let Some(narrow) = self.operand_of(a, Zext)
                 && self.body.ty(narrow) == Type::I32
@@ -57,6 +67,19 @@ impl Walk<'_> {
                 .map(|it| self.build_with(Shl, Flags::UNCHECKED, it, bits)),
             _ => None,
         }
+    }
+
+    /// A shift or a rotation without the mask on its amount, where the machine takes the amount modulo the width.
+    pub(super) fn without_amount_mask(
+        &mut self,
+        opcode: Opcode,
+        a: Value,
+        amount: Value,
+    ) -> Option<Value> {
+        let width = Some(u64::from(self.body.ty(a).bits())).filter(|it| matches!(it, 32 | 64))?;
+        let (unmasked, _) =
+            self.with_constant(amount, And).filter(|&(_, kept)| kept == width - 1)?;
+        Some(self.binary(opcode, a, unmasked))
     }
 
     /// The opcode and the operands of an `and`, `or` or `xor` with a constant.

@@ -34,7 +34,7 @@ use crate::alias::Aliases;
 use crate::conditions::{Conditions, Oracle};
 use crate::interprocedural::Interprocedural;
 use crate::provenance::Provenance;
-use crate::work::{Context, Known, Work, is_literal};
+use crate::work::{Context, Known, Work, count_uses, is_literal};
 
 /// How many rewrites may be in progress, each for an instruction that the one before made.
 const MAX_NESTING: u32 = 8;
@@ -63,6 +63,8 @@ pub(crate) struct Simplifier {
     memory: Memory,
     conditions: Conditions,
     accessed: Accessed,
+    /// Counted when a rule first asks, and not kept up to date.
+    uses: Option<SecondaryMap<Value, u32>>,
     /// The settled instructions of the block in hand.
     settled: Vec<Value>,
 }
@@ -94,7 +96,7 @@ impl Simplifier {
         work.analyse(Known::Loops);
         work.trace_pointers(cx, ipo, false);
         self.conditions.clear();
-        self.accessed = Accessed::default();
+        (self.accessed, self.uses) = Default::default();
         self.values.clear();
         self.values.resize(work.body.value_count(), ValueInfo::default());
         // Clearing takes as long as the table is large, so that of one huge function is not kept.
@@ -337,6 +339,11 @@ impl Walk<'_> {
     fn compare_with(&mut self, opcode: Opcode, a: Value, bits: u64) -> Value {
         let constant = self.constant(self.body.ty(a), bits);
         self.compare(opcode, a, constant)
+    }
+
+    /// Whether `value` seems to have no use but the one in hand. That decides only whether a rewrite pays.
+    fn is_used_once(&mut self, value: Value) -> bool {
+        self.state.uses.get_or_insert_with(|| count_uses(self.body, self.cfg))[value] <= 1
     }
 
     /// Both operands, if `value` applies `opcode`.
