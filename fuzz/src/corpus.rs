@@ -40,7 +40,11 @@ impl Corpus {
         let parents =
             if random.bool() && !self.mutants.is_empty() { &self.mutants } else { &self.sound };
         let mut input = parents[random.usize(..parents.len())].clone();
-        let mutate = if self.subject.is_text() { mutate::text } else { mutate::binary };
+        let mutate = match self.subject {
+            Subject::Bitcode if random.u8(..4) > 0 => mutate::bits,
+            subject if subject.is_text() => mutate::text,
+            _ => mutate::binary,
+        };
         for _ in 0..[1, 1, 1, 2, 2, 4][random.usize(..6)] {
             let donor = &self.sound[random.usize(..self.sound.len())];
             mutate(random, &mut input, donor);

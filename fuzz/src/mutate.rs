@@ -71,6 +71,17 @@ pub(crate) fn binary(random: &mut Rng, input: &mut Vec<u8>, donor: &[u8]) {
     input[at..].iter_mut().zip(new).for_each(|(old, new)| *old = new);
 }
 
+/// One change to a file whose numbers are not aligned to bytes. Most spare the lengths of those, and so all that follows.
+pub(crate) fn bits(random: &mut Rng, input: &mut Vec<u8>, donor: &[u8]) {
+    let (place, count) = (random.usize(..=input.len() * 8), [1, 1, 2, 3, 5][random.usize(..5)]);
+    if place + count > input.len() * 8 {
+        return binary(random, input, donor);
+    }
+    for bit in (place..place + count).filter(|&bit| bit == place || random.bool()) {
+        input[bit / 8] ^= 1 << (bit % 8);
+    }
+}
+
 /// Changes one type of the IR throughout, which often leaves a function valid.
 fn retype(random: &mut Rng, text: &[u8]) -> Vec<u8> {
     let old = random.choice(["i8", "i16", "i32", "i32", "i64", "f32", "f64", "float", "double"]);

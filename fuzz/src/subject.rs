@@ -9,6 +9,7 @@ use clap::ValueEnum;
 pub(crate) enum Subject {
     Mirl,
     Llvm,
+    Bitcode,
     Row,
     Yaml,
     Object,
@@ -35,6 +36,7 @@ impl Subject {
         match self {
             Self::Mirl => "mirl",
             Self::Llvm => "ll",
+            Self::Bitcode => "bc",
             Self::Row => "ron",
             Self::Yaml => "yaml",
             Self::Object => "o",

@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::{Result, tool};
 
 /// Inputs that the repository has as they are.
-const COMMITTED: [&str; 6] = [
+const COMMITTED: [&str; 7] = [
+    "crates/*/tests/**/*.bc",
     "crates/*/tests/**/*.mirl",
     "crates/*/tests/**/*.ll",
     "crates/mirl-ir/targets/*.ron",
@@ -39,7 +40,7 @@ pub(crate) struct Arguments {
     /// Decides all inputs.
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Only these: mirl, llvm, row, yaml, object, archive, elf, spirv, program.
+    /// Only these: mirl, llvm, bitcode, row, yaml, object, archive, elf, spirv, program.
     #[arg(long, value_name = "SUBJECTS", value_delimiter = ',')]
     only: Vec<String>,
     /// Check these findings again, and make no inputs.
@@ -107,6 +108,7 @@ impl Seeds<'_> {
                 let level = flags[0];
                 let ir = self.convert(clang().args(["-S", "-emit-llvm"]), &source, level, "ll")?;
                 self.convert(Command::new(&self.mirl).args(["opt", "-g"]), &ir, "", "mirl")?;
+                self.convert(clang().args(["-c", "-emit-llvm"]), &source, level, "bc")?;
                 let object = self.convert(clang().arg("-c"), &source, level, "o")?;
                 self.convert(Command::new(&self.mirl).arg("obj2yaml"), &object, "", "yaml")?;
             }

@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod benchmark;
+mod bitcode;
 mod conformance;
 mod context;
 mod coverage;
@@ -18,6 +19,7 @@ mod golden;
 mod hosted;
 mod interop;
 mod link;
+mod self_compile;
 mod spirv;
 mod tool;
 
@@ -40,6 +42,12 @@ enum Task {
     },
     /// Measure mirl beside llc, and print the figures as Markdown.
     Bench(bench::Arguments),
+    /// Compare the objects from text and from bitcode, and link bitcode from clang.
+    Bitcode {
+        /// Instead, write anew the bitcode that the tests keep.
+        #[arg(long)]
+        write: bool,
+    },
     /// Compare mirl with LLVM on GCC's execute tests, Csmith's programs, and the tests of expat, cJSON and lz4.
     Conformance(conformance::Arguments),
     /// List the lines of the back end that no random program reaches.
@@ -84,6 +92,12 @@ enum Task {
     },
     /// Link C and C++ programs with mirl in the place of wasm-ld, and compare the YAML form with LLVM's.
     Link(link::Arguments),
+    /// Have mirl compile rustc's bitcode of the library, and compare that build's output with the native one's.
+    SelfCompile {
+        /// The mirl program to compile with, in place of a fresh release build.
+        #[arg(long, value_name = "PATH")]
+        mirl: Option<std::path::PathBuf>,
+    },
     /// Rewrite shaders, validate them, and run them on software Vulkan.
     Spirv(spirv::Arguments),
 }
@@ -93,6 +107,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Api { check } => api::run(&root, check),
         Task::Bench(arguments) => bench::run(&root, &arguments),
+        Task::Bitcode { write } => bitcode::run(&root, write),
         Task::Conformance(arguments) => conformance::run(&root, &arguments),
         Task::Coverage { programs } => coverage::run(&root, programs),
         Task::Ct { mirl } => ct::run(&root, mirl),
@@ -105,6 +120,7 @@ fn main() -> ExitCode {
         Task::Hosted => hosted::run(&root),
         Task::Interop { seed } => interop::run(&root, seed),
         Task::Link(arguments) => link::run(&root, &arguments),
+        Task::SelfCompile { mirl } => self_compile::run(&root, mirl),
         Task::Spirv(arguments) => spirv::run(&root, &arguments),
     };
     match outcome {

@@ -317,7 +317,7 @@ impl Types {
     }
 
     /// Adds one parameter per leaf of `ty`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_params(
         &self,
         params: &mut Vec<Param>,
@@ -329,8 +329,13 @@ impl Types {
             Ty::VOID => {}
             Ty::Leaf(ty) if ty.is_int() => params.push(Param::new(ty, extension)),
             Ty::Leaf(ty) => params.push(ty.into()),
-            _ => params.extend(self.leaves(ty, at)?.iter().map(|leaf| Param::from(leaf.ty))),
+            Ty::Aggregate(_) => self.push_leaves(params, ty, at)?,
         }
+        Ok(())
+    }
+
+    fn push_leaves(&self, params: &mut Vec<Param>, ty: Ty, at: usize) -> Result<()> {
+        params.extend(self.leaves(ty, at)?.iter().map(|leaf| Param::from(leaf.ty)));
         Ok(())
     }
 }

@@ -13,13 +13,13 @@ pub(super) fn mirl_text(text: &str) -> Checked {
     any_module(&module)
 }
 
-pub(super) fn llvm_text(text: &[u8]) -> Checked {
+pub(super) fn llvm_ir(bytes: &[u8]) -> Checked {
     // This one reads each body only when it is compiled.
-    let plain = mirl_llvm::read(text).map_err(refused)?;
+    let plain = mirl_llvm::read(bytes).map_err(refused)?;
     // A final module leaves zeros out, so bulky data costs it nothing.
     let options = Options::new().threads(1);
     _ = mirl::compile_source(&plain, &options).map_err(refused);
-    let described = mirl_llvm::read_with_debug(text).and_then(|module| module.into_module());
+    let described = mirl_llvm::read_with_debug(bytes).and_then(|module| module.into_module());
     any_module(&described.map_err(refused)?)
 }
 

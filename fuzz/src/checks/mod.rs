@@ -19,7 +19,7 @@ pub(crate) fn check(subject: Subject, input: &[u8], mirl: &Path) -> Verdict {
     let text = || str::from_utf8(input).map_err(refused);
     let checked = match subject {
         Subject::Mirl => text().and_then(compiler::mirl_text),
-        Subject::Llvm => compiler::llvm_text(input),
+        Subject::Llvm | Subject::Bitcode => compiler::llvm_ir(input),
         Subject::Row => text().and_then(compiler::row),
         Subject::Yaml => text().and_then(binary::yaml),
         Subject::Object => binary::object(input),

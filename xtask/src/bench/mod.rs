@@ -13,7 +13,7 @@ use std::{env, fs};
 
 use self::corpus::Program;
 use self::measure::Tools;
-use crate::{Result, tool};
+use crate::{Result, self_compile, tool};
 
 /// Figures that need none of the C programs.
 struct Group {
@@ -36,11 +36,12 @@ const GROUPS: &[Group] = &[
         heading: "Threads and rebuilds",
         measure: |root| run_release(root, &["mirl", "--example", "rebuild_speed"]),
     },
+    Group { name: "self", heading: "mirl compiles itself", measure: self_compile::measure },
 ];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `toy`, `builder` and `rebuild`.
+    /// Measure only these programs, or these groups of other figures: `toy`, `builder`, `rebuild` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

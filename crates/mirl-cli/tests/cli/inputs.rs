@@ -99,7 +99,7 @@ fn a_file_that_is_not_text_is_named() {
             (utf32, ["UTF-32", "save"]),
             (wide(text, u16::to_le_bytes), ["UTF-16", "save"]),
             (wide(text, u16::to_be_bytes), ["UTF-16", "save"]),
-            (b"BC\xC0\xDE\x35\x14".to_vec(), ["bitcode is damaged", "cut short"]),
+            (b"BC\xC0\xDE\x35\x14".to_vec(), ["bitcode", "x."]),
             (b"\x7FELF\x02\x01".to_vec(), ["ELF", "mirl dyld"]),
             (b"\0asm\x01\0\0\0".to_vec(), ["WebAssembly", "mirl run"]),
         ] {

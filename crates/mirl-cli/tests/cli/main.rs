@@ -1,5 +1,6 @@
 //! The `mirl` program, as a user calls it.
 
+mod bitcode;
 mod ct;
 mod dyld;
 mod emit;

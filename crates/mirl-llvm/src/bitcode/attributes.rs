@@ -88,6 +88,8 @@ impl AttributeTable {
             (FunctionAttributes::default(), ValueAttributes::default(), operands.at);
         while !operands.rest.is_empty() {
             match (Attribute::read(&mut operands, types)?, subject) {
+                // Zig states this, and LLVM takes it for no attribute.
+                (Attribute::Keyword(b"align", Argument::Number(0)), _) => {}
                 (Attribute::Keyword(word, _), OF_FUNCTION) => function.add_keyword(word, at)?,
                 (Attribute::Keyword(word, argument), _) => value.add(word, argument, at)?,
                 (Attribute::String(key, text), OF_FUNCTION) => {

@@ -138,8 +138,8 @@ impl Constants {
                 self.data(record, ty, types)?
             }
             code => {
-                let run = run_of(self.operands.len(), record.operands.len(), record.at)?;
-                self.operands.extend_from_slice(&record.operands);
+                let run = run_of(self.operands.len(), record.operands().len(), record.at)?;
+                self.operands.extend_from_slice(record.operands());
                 Kind::Record(code.try_into().unwrap_or(u8::MAX), run)
             }
         })
@@ -155,7 +155,7 @@ impl Constants {
                 return Err(wrong_type(record.at));
             }
         };
-        let listed = record.operands.len() + usize::from(record.code == constant::C_STRING);
+        let listed = record.operands().len() + usize::from(record.code == constant::C_STRING);
         let is_number = element.is_int() || element.is_float();
         if !is_number || !matches!(element.bits(), 8 | 16 | 32 | 64) || count != listed as u64 {
             return Err(wrong_type(record.at));
@@ -163,9 +163,9 @@ impl Constants {
         let (start, width) = (self.bytes.len(), element.bits() as usize / 8);
         let run = run_of(start, listed.saturating_mul(width), record.at)?;
         match width {
-            1 => self.bytes.extend(record.operands.iter().map(|&byte| byte as u8)),
+            1 => self.bytes.extend(record.operands().iter().map(|&byte| byte as u8)),
             _ => record
-                .operands
+                .operands()
                 .iter()
                 .for_each(|bits| self.bytes.extend(&bits.to_le_bytes()[..width])),
         }

@@ -144,7 +144,7 @@ impl<'x> Expander<'x, '_> {
             constant::FLOAT => Words::from_slice(&[operands.next()?, operands.next_or_zero()]),
             constant::BLOCK_ADDRESS => {
                 let [_, function, block] = operands.array()?;
-                let number = self.file.block_address(function, block, &self.code.types);
+                let number = self.file.block_address(function, block);
                 Words::from_slice(&[number
                     .ok_or_else(|| Error::damaged(at, "a block is not defined"))?
                     .into()])

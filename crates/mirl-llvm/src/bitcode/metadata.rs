@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::File;
-use super::bits::{Bits, Encoding};
+use super::bits::{Bits, VBR6};
 use super::codes::{block, entry, metadata};
 use super::stream::{Block, Container, Operands, OwnAbbreviations, Record, Stream, bytes_of};
 use crate::debug::{Field, Nodes};
@@ -165,11 +165,11 @@ impl MetadataTable {
         stream.skip(low | high << 32)?;
         let has_index = stream.next_record(record)? && record.code == metadata::INDEX;
         let span =
-            record.operands.iter().fold(0, |sum: u64, &distance| sum.saturating_add(distance));
+            record.operands().iter().fold(0, |sum: u64, &distance| sum.saturating_add(distance));
         if !has_index || span > (record.at - at) as u64 {
             return Err(Error::damaged(record.at, "the index of metadata is malformed"));
         }
-        for &distance in &record.operands {
+        for &distance in record.operands() {
             at += distance as usize;
             self.add_node(0, at);
         }
@@ -184,10 +184,10 @@ impl MetadataTable {
         if end > blob.end as u64 || count > offset * 8 / 6 {
             return Err(malformed());
         }
-        let mut lengths = Bits { bytes, position: blob.start * 8 };
+        let mut lengths = Bits::at(bytes, blob.start * 8);
         for _ in 0..count {
             let start = end as u32;
-            end = end.saturating_add(lengths.read(Encoding::variable(6)));
+            end = end.saturating_add(lengths.read(VBR6));
             if end > blob.end as u64 {
                 return Err(malformed());
             }

@@ -23,7 +23,7 @@ use mirl_ir::Module;
 
 use self::attributes::AttributeTable;
 pub(crate) use self::body::BodyDecoder;
-use self::codes::{block, inst};
+use self::codes::{block, constant, inst};
 use self::constants::Constants;
 use self::envelope::Envelope;
 pub use self::envelope::is_bitcode;
@@ -126,25 +126,30 @@ impl<'a> File<'a> {
 
     /// The number that stands for the address of a `block` of `function`, if that address is ever taken. As in text,
     /// they count from 1 in the order of the blocks.
-    fn block_address(&self, function: u64, block: u64, types: &Types) -> Option<u32> {
-        let taken = self.block_addresses.get_or_init(|| self.find_block_addresses(types));
+    fn block_address(&self, function: u64, block: u64) -> Option<u32> {
+        let taken = self.block_addresses.get_or_init(|| self.find_block_addresses());
         let first = taken.partition_point(|&(own, _)| own < function);
         taken[first..].binary_search(&(function, block)).ok().map(|place| place as u32 + 1)
     }
 
     /// A fault in a body is left for whoever reads that body.
-    fn find_block_addresses(&self, types: &Types) -> Vec<(u64, u64)> {
-        let (mut taken, mut own) =
-            (Vec::from_iter(self.constants.block_addresses()), Constants::default());
-        let blocks = self
+    fn find_block_addresses(&self) -> Vec<(u64, u64)> {
+        let own = self
             .bodies
             .iter()
             .filter_map(|body| self.leading_blocks(body.block, block::CONSTANTS).ok());
-        for constants in blocks.flatten() {
-            own.reset(0);
-            _ = own.read(&self.container, constants, &mut Record::default(), &self.types, types);
-            taken.extend(own.block_addresses());
+        let (mut taken, mut record) = (Vec::new(), Record::default());
+        for constants in own.flatten() {
+            let mut stream = self.container.enter(constants);
+            while let Ok(true) = stream.next_record(&mut record) {
+                if let (constant::BLOCK_ADDRESS, &[_, function, block]) =
+                    (record.code, record.operands())
+                {
+                    taken.push((function, block));
+                }
+            }
         }
+        taken.extend(self.constants.block_addresses());
         taken.sort_unstable();
         taken.dedup();
         taken

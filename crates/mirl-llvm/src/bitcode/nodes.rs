@@ -98,9 +98,9 @@ impl Nodes for File<'_> {
         let ((kind, fields), mut operands) = (layout(record.code), record.reader());
         let mut node = Node { kind: kind.as_bytes(), ..Node::default() };
         for &(key, place, form) in fields {
-            let Some(&stored) = record.operands.get(place) else { continue };
+            let Some(&stored) = record.operands().get(place) else { continue };
             let field = match form {
-                Form::Size(bit) if record.operands[0] & bit != 0 => {
+                Form::Size(bit) if record.operands()[0] & bit != 0 => {
                     self.amount(self.item(stored, first_own))?
                 }
                 Form::Number | Form::Size(_) => Field::Number(stored),
@@ -156,7 +156,7 @@ impl File<'_> {
             .metadata
             .record(&self.container, position)?
             .filter(|(record, _)| record.code == metadata::VALUE);
-        Ok(record.and_then(|(record, _)| record.operands.get(1).copied()))
+        Ok(record.and_then(|(record, _)| record.operands().get(1).copied()))
     }
 
     fn amount<'f>(&self, field: Field<'f>) -> Result<Field<'f>> {

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
-use super::bits::{Bits, Encoding};
+use super::bits::{Bits, Encoding, VBR6};
+use super::codes::entry;
 use crate::error::{Error, Result};
 
+/// What an entry starts with.
 const END_BLOCK: u64 = 0;
 const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
@@ -21,7 +23,6 @@ const MAX_ABBREVIATION_OPERANDS: u64 = 256;
 /// No kind of block that is entered has a higher id.
 const MAX_BLOCK_ID: u64 = 63;
 
-const VBR6: Encoding = Encoding::variable(6);
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// Where a block is. Offsets count bits from the start of the file.
@@ -49,6 +50,42 @@ struct Abbreviation {
     /// The positions of the operands that are characters of six bits.
     characters: Vec<usize>,
     tail: Tail,
+    short: Option<Short>,
+}
+
+/// An abbreviation of a known code and a few numbers, as those of instructions are. It is read with no loop and from one
+/// window, which takes a fifth off the time for Lua's bodies at `-O0`.
+#[derive(Clone, Copy, Debug)]
+struct Short {
+    code: u64,
+    count: usize,
+    /// After the first `count` come literals.
+    operands: [Encoding; Self::MAX_COUNT],
+    /// The sum of their widths.
+    width: u32,
+    array: Option<Encoding>,
+}
+
+impl Short {
+    const MAX_COUNT: usize = 4;
+
+    fn of(abbreviation: &Abbreviation) -> Option<Self> {
+        let Abbreviation { code, ref operands, ref characters, tail, .. } = *abbreviation;
+        let array = match tail {
+            Tail::None => None,
+            Tail::Array(element) => Some(element),
+            Tail::Characters | Tail::Blob | Tail::Malformed => return None,
+        };
+        (operands.len() <= Self::MAX_COUNT && characters.is_empty()).then_some(Self {
+            code: code.as_literal()?,
+            count: operands.len(),
+            operands: std::array::from_fn(|position| {
+                *operands.get(position).unwrap_or(&Encoding::literal(0))
+            }),
+            width: operands.iter().map(|encoding| encoding.width()).sum(),
+            array,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +94,8 @@ enum Tail {
     Array(Encoding),
     Characters,
     Blob,
+    /// The abbreviation breaks the rules. Zig defines such a one, and LLVM objects only to its use.
+    Malformed,
 }
 
 /// The abbreviations that every block of one kind starts with.
@@ -72,7 +111,9 @@ pub(super) struct OwnAbbreviations(Vec<Abbreviation>);
 pub(super) struct Record {
     pub(super) code: u64,
     pub(super) at: usize,
-    pub(super) operands: Vec<u64>,
+    /// It starts with the operands, and never shrinks.
+    buffer: Vec<u64>,
+    count: usize,
     /// Where in the file the bytes of the last record that had any are.
     pub(super) blob: Range<usize>,
 }
@@ -88,20 +129,23 @@ pub(super) enum Entry {
 #[derive(Debug)]
 pub(super) struct Container<'a> {
     pub(super) bytes: &'a [u8],
-    info: BlockInfo,
+    /// Each holds from this offset on, up to the next. Zig writes its one after the metadata.
+    infos: Vec<(usize, BlockInfo)>,
 }
 
 impl<'a> Container<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, info: BlockInfo::default() }
+        Self { bytes, infos: Vec::new() }
     }
 
     pub(super) fn enter(&self, block: Block) -> Stream<'_> {
-        let inherited = usize::try_from(block.id).ok().and_then(|id| self.info.0.get(id));
+        let earlier = &self.infos[..self.infos.partition_point(|&(start, _)| start <= block.start)];
+        let inherited = earlier.last().and_then(|(_, info)| entry(&info.0, block.id));
         Stream {
-            bits: Bits { bytes: self.bytes, position: block.start },
+            bytes: self.bytes,
+            position: block.start,
             end: block.end,
-            entry: Encoding::fixed(block.width),
+            width: block.width,
             inherited: inherited.map_or(&[], Vec::as_slice),
             own: Vec::new(),
         }
@@ -127,15 +171,14 @@ impl<'a> Container<'a> {
         own: &OwnAbbreviations,
         at: usize,
     ) -> Result<Record> {
-        let (mut stream, mut record) = (self.enter(block), Record { at, ..Record::default() });
-        stream.bits.position = at;
-        let id = stream.bits.read(stream.entry);
-        stream.bits =
-            read_record(stream.bits, block.end, id, [stream.inherited, &own.0], &mut record)?;
+        let (stream, mut bits, mut record) =
+            (self.enter(block), Bits::at(self.bytes, at), Record { at, ..Record::default() });
+        let id = bits.read(Encoding::fixed(block.width));
+        read_record(&mut bits, block.end, id, [stream.inherited, &own.0], &mut record)?;
         Ok(record)
     }
 
-    /// Takes the abbreviations of a `BLOCKINFO` block.
+    /// Takes the abbreviations of a `BLOCKINFO` block, which follows any that was taken before.
     pub(super) fn read_block_info(&mut self, block: Block) -> Result<()> {
         let (mut stream, mut record) = (self.enter(block), Record::default());
         let (mut info, mut subject) = (BlockInfo::default(), None);
@@ -147,7 +190,7 @@ impl<'a> Container<'a> {
             }
             stream.own.clear();
             if !is_record {
-                self.info = info;
+                self.infos.push((block.end, info));
                 return Ok(());
             }
             if record.code == SET_BLOCK_ID {
@@ -159,21 +202,24 @@ impl<'a> Container<'a> {
 
 /// Reads the entries of one block in turn.
 pub(super) struct Stream<'a> {
-    bits: Bits<'a>,
+    bytes: &'a [u8],
+    /// It is never past the end.
+    position: usize,
     end: usize,
-    entry: Encoding,
+    width: u32,
     inherited: &'a [Abbreviation],
     own: Vec<Abbreviation>,
 }
 
 impl Stream<'_> {
     pub(super) fn position(&self) -> usize {
-        self.bits.position
+        self.position
     }
 
     /// Goes on at the entry that starts `distance` bits after the position.
     pub(super) fn skip(&mut self, distance: u64) -> Result<()> {
-        self.bits.position += check_room(self.bits.position, self.end, distance, 1)?;
+        self.position += fitting(self.position, self.end, distance, 1)
+            .ok_or_else(|| Error::damaged(self.position, "an offset leads out of its block"))?;
         Ok(())
     }
 
@@ -183,22 +229,68 @@ impl Stream<'_> {
 
     #[inline(always)]
     pub(super) fn next(&mut self, record: &mut Record) -> Result<Entry> {
+        if self.next_short(record) { Ok(Entry::Record) } else { self.next_of_any_kind(record) }
+    }
+
+    /// Reads the next entry if it is a sound record that is short or not abbreviated. Being small, it keeps all in registers.
+    #[inline(never)]
+    fn next_short(&mut self, record: &mut Record) -> bool {
+        let mut bits = Bits::at(self.bytes, self.position);
+        let id = bits.read_in_window(Encoding::fixed(self.width));
+        let is_whole = if id == UNABBREVIATED {
+            (record.code, record.count) = (bits.read_vbr6(), 0);
+            read_array(&mut bits, self.end, VBR6, record)
+        } else if let Some(Abbreviation { short: Some(short), .. }) =
+            find([self.inherited, &self.own], id)
+            && let Some(operands) = record.buffer.first_chunk_mut::<{ Short::MAX_COUNT }>()
+            && bits.has(short.width)
+        {
+            let [a, b, c, d] = &short.operands;
+            *operands = [
+                bits.read_in_window(*a),
+                bits.read_in_window(*b),
+                bits.read_in_window(*c),
+                bits.read_in_window(*d),
+            ];
+            (record.code, record.count) = (short.code, short.count);
+            match short.array {
+                Some(element) => read_array(&mut bits, self.end, element, record),
+                None => true,
+            }
+        } else {
+            false
+        };
+        let is_sound = is_whole && bits.position() <= self.end;
+        if is_sound {
+            record.at = std::mem::replace(&mut self.position, bits.position());
+        }
+        is_sound
+    }
+
+    #[inline(never)]
+    fn next_of_any_kind(&mut self, record: &mut Record) -> Result<Entry> {
         loop {
-            record.at = self.bits.position.min(self.end);
-            match self.bits.read(self.entry) {
-                END_BLOCK => return self.end_block(record.at).map(|()| Entry::End),
-                ENTER_BLOCK => return self.pass_block(record.at).map(Entry::Block),
-                DEFINE_ABBREVIATION => self.define_abbreviation(record.at)?,
-                id => {
-                    self.bits =
-                        read_record(self.bits, self.end, id, [self.inherited, &self.own], record)?;
-                    return Ok(Entry::Record);
+            let (mut bits, at) = (Bits::at(self.bytes, self.position), self.position);
+            record.at = at;
+            let entry = match bits.read(Encoding::fixed(self.width)) {
+                END_BLOCK => end_block(&mut bits, at, self.end).map(|()| Some(Entry::End))?,
+                ENTER_BLOCK => Some(Entry::Block(pass_block(&mut bits, at, self.end)?)),
+                DEFINE_ABBREVIATION => {
+                    self.own.push(Abbreviation::read(&mut bits, at, self.end)?);
+                    None
                 }
+                id => read_record(&mut bits, self.end, id, [self.inherited, &self.own], record)
+                    .map(|()| Some(Entry::Record))?,
+            };
+            self.position = bits.position();
+            if let Some(entry) = entry {
+                return Ok(entry);
             }
         }
     }
 
     /// Passes over any blocks, and tells whether a record came before the end.
+    #[inline]
     pub(super) fn next_record(&mut self, record: &mut Record) -> Result<bool> {
         loop {
             match self.next(record)? {
@@ -208,45 +300,28 @@ impl Stream<'_> {
             }
         }
     }
+}
 
-    fn end_block(&mut self, at: usize) -> Result<()> {
-        self.bits.align();
-        if self.bits.position == self.end {
-            Ok(())
-        } else {
-            Err(Error::damaged(at, "a block does not have its stated length"))
-        }
-    }
-
-    fn pass_block(&mut self, at: usize) -> Result<Block> {
-        let (id, width) =
-            (self.bits.read(Encoding::variable(8)), self.bits.read(Encoding::variable(4)));
-        self.bits.align();
-        let words = self.bits.read(Encoding::fixed(32));
-        if !(2..=Encoding::MAX_WIDTH.into()).contains(&width) {
-            return Err(Error::damaged(at, "a block's entries have no usable width"));
-        }
-        let start = self.bits.position;
-        let cut_short = |_| Error::damaged(at, "a block is cut short");
-        self.bits.position += 32 * check_room(start, self.end, words, 32).map_err(cut_short)?;
-        Ok(Block { id, start, end: self.bits.position, width: width as u32 })
-    }
-
-    fn define_abbreviation(&mut self, at: usize) -> Result<()> {
-        let malformed = || Error::damaged(at, "an abbreviation is malformed");
-        let count = self.bits.read(Encoding::variable(5));
-        if count > MAX_ABBREVIATION_OPERANDS {
-            return Err(Error::limit(
-                at,
-                "the length of an abbreviation",
-                MAX_ABBREVIATION_OPERANDS,
-            ));
-        }
-        let parts = (0..count).map(|_| Part::read(&mut self.bits));
-        let parts = parts.collect::<Option<Vec<_>>>().filter(|_| self.bits.position <= self.end);
-        self.own.push(parts.as_deref().and_then(Abbreviation::of).ok_or_else(malformed)?);
+fn end_block(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<()> {
+    bits.align();
+    if bits.position() == end {
         Ok(())
+    } else {
+        Err(Error::damaged(at, "a block does not have its stated length"))
     }
+}
+
+fn pass_block(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<Block> {
+    let (id, width) = (bits.read(Encoding::variable(8)), bits.read(Encoding::variable(4)));
+    bits.align();
+    let words = bits.read(Encoding::fixed(32));
+    if !(2..=Encoding::MAX_WIDTH.into()).contains(&width) {
+        return Err(Error::damaged(at, "a block's entries have no usable width"));
+    }
+    let start = bits.position();
+    let cut_short = || Error::damaged(at, "a block is cut short");
+    bits.seek(start + 32 * fitting(start, end, words, 32).ok_or_else(cut_short)?);
+    Ok(Block { id, start, end: bits.position(), width: width as u32 })
 }
 
 /// One operand of the definition of an abbreviation.
@@ -280,6 +355,57 @@ impl Part {
 }
 
 impl Abbreviation {
+    const MALFORMED: Self = Self {
+        code: Encoding::literal(0),
+        operands: Vec::new(),
+        characters: Vec::new(),
+        tail: Tail::Malformed,
+        short: None,
+    };
+
+    fn read(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<Self> {
+        let malformed = || Error::damaged(at, "an abbreviation is malformed");
+        let count = bits.read(Encoding::variable(5));
+        if count > MAX_ABBREVIATION_OPERANDS {
+            return Err(Error::limit(
+                at,
+                "the length of an abbreviation",
+                MAX_ABBREVIATION_OPERANDS,
+            ));
+        }
+        let parts = (0..count).map(|_| Part::read(bits));
+        let parts = parts.collect::<Option<Vec<_>>>().filter(|_| bits.position() <= end);
+        Ok(Self::of(&parts.ok_or_else(malformed)?).unwrap_or(Self::MALFORMED))
+    }
+
+    /// Tells whether the block has room for any array or blob.
+    fn read_record(&self, bits: &mut Bits<'_>, end: usize, record: &mut Record) -> bool {
+        let decode = |code: &mut u64| *code = CHAR6[*code as usize].into();
+        record.code = bits.read(self.code);
+        for (operand, &encoding) in record.grow(self.operands.len()).iter_mut().zip(&self.operands)
+        {
+            *operand = bits.read(encoding);
+        }
+        self.characters.iter().for_each(|&position| decode(&mut record.buffer[position]));
+        match self.tail {
+            Tail::None | Tail::Malformed => true,
+            Tail::Array(element) => read_array(bits, end, element, record),
+            Tail::Characters => {
+                let is_whole = read_array(bits, end, Encoding::fixed(6), record);
+                record.buffer[self.operands.len()..record.count].iter_mut().for_each(decode);
+                is_whole
+            }
+            Tail::Blob => {
+                let length = bits.read(VBR6);
+                bits.align();
+                let Some(length) = fitting(bits.position(), end, length, 8) else { return false };
+                record.blob = bits.position() / 8..bits.position() / 8 + length;
+                bits.seek((record.blob.end * 8).next_multiple_of(32));
+                true
+            }
+        }
+    }
+
     fn of(parts: &[Part]) -> Option<Self> {
         let (head, tail) = match *parts {
             [ref head @ .., Part::Array, Part::Number(element)] if element.width() > 0 => {
@@ -290,7 +416,8 @@ impl Abbreviation {
             _ => (parts, Tail::None),
         };
         let [Part::Number(code), ref rest @ ..] = *head else { return None };
-        let mut abbreviation = Self { code, operands: Vec::new(), characters: Vec::new(), tail };
+        let mut abbreviation =
+            Self { code, operands: Vec::new(), characters: Vec::new(), tail, short: None };
         for (position, &part) in rest.iter().enumerate() {
             abbreviation.operands.push(match part {
                 Part::Number(encoding) => encoding,
@@ -301,97 +428,92 @@ impl Abbreviation {
                 Part::Array | Part::Blob => return None,
             });
         }
-        Some(abbreviation)
+        Some(Self { short: Short::of(&abbreviation), ..abbreviation })
     }
 }
 
 /// Gives `count` back, if so many things of `width` bits fit between `position` and `end`.
-#[inline]
-fn check_room(position: usize, end: usize, count: u64, width: u32) -> Result<usize> {
-    match end.checked_sub(position) {
-        Some(room) if count.saturating_mul(width.into()) <= room as u64 => Ok(count as usize),
-        _ => Err(Error::damaged(position.min(end), "a record is cut short")),
-    }
+#[inline(always)]
+fn fitting(position: usize, end: usize, count: u64, width: u32) -> Option<usize> {
+    (count.saturating_mul(width.into()) <= end.checked_sub(position)? as u64)
+        .then_some(count as usize)
 }
 
-/// Reads a record that is stored as `id` says, and gives the bits after it. They are a copy, so they stay in registers.
+/// The abbreviation `id`, among those that a block has inherited and its own.
 #[inline(always)]
-fn read_record<'a>(
-    mut bits: Bits<'a>,
+fn find([inherited, own]: [&[Abbreviation]; 2], id: u64) -> Option<&Abbreviation> {
+    let place = id.wrapping_sub(FIRST_ABBREVIATION) as usize;
+    inherited.get(place).or_else(|| own.get(place - inherited.len()))
+}
+
+/// Reads a record that is stored as `id` says.
+fn read_record(
+    bits: &mut Bits<'_>,
     end: usize,
     id: u64,
-    [inherited, own]: [&[Abbreviation]; 2],
+    abbreviations: [&[Abbreviation]; 2],
     record: &mut Record,
-) -> Result<Bits<'a>> {
-    record.operands.clear();
-    if id == UNABBREVIATED {
-        record.code = bits.read(VBR6);
-        bits = read_array(bits, end, VBR6, &mut record.operands)?;
-    } else {
-        let place = id.wrapping_sub(FIRST_ABBREVIATION) as usize;
-        let abbreviation = inherited.get(place).or_else(|| own.get(place - inherited.len()));
-        let abbreviation = abbreviation
-            .ok_or_else(|| Error::damaged(record.at, "an abbreviation is not defined"))?;
-        record.code = bits.read(abbreviation.code);
-        record.operands.extend(abbreviation.operands.iter().map(|&encoding| bits.read(encoding)));
-        for &position in &abbreviation.characters {
-            record.operands[position] = CHAR6[record.operands[position] as usize].into();
+) -> Result<()> {
+    record.count = 0;
+    let is_whole = match find(abbreviations, id) {
+        Some(Abbreviation { tail: Tail::Malformed, .. }) => {
+            return Err(Error::damaged(record.at, "an abbreviation is malformed"));
         }
-        match abbreviation.tail {
-            Tail::None => {}
-            Tail::Array(element) => bits = read_array(bits, end, element, &mut record.operands)?,
-            Tail::Characters => bits = read_characters(bits, end, &mut record.operands)?,
-            Tail::Blob => bits = read_blob(bits, end, &mut record.blob)?,
+        Some(abbreviation) => abbreviation.read_record(bits, end, record),
+        None if id == UNABBREVIATED => {
+            record.code = bits.read(VBR6);
+            read_array(bits, end, VBR6, record)
         }
-    }
-    if bits.position <= end {
-        Ok(bits)
+        None => return Err(Error::damaged(record.at, "an abbreviation is not defined")),
+    };
+    if is_whole && bits.position() <= end {
+        Ok(())
     } else {
         Err(Error::damaged(record.at, "a record is cut short"))
     }
 }
 
+/// Tells whether the block has room for the array.
 #[inline(always)]
-fn read_array<'a>(
-    mut bits: Bits<'a>,
-    end: usize,
-    element: Encoding,
-    into: &mut Vec<u64>,
-) -> Result<Bits<'a>> {
+fn read_array(bits: &mut Bits<'_>, end: usize, element: Encoding, record: &mut Record) -> bool {
     let count = bits.read(VBR6);
-    let count = check_room(bits.position, end, count, element.width())?;
-    into.extend((0..count).map(|_| bits.read(element)));
-    Ok(bits)
-}
-
-#[inline(never)]
-fn read_characters<'a>(bits: Bits<'a>, end: usize, into: &mut Vec<u64>) -> Result<Bits<'a>> {
-    let first = into.len();
-    let after = read_array(bits, end, Encoding::fixed(6), into)?;
-    into[first..].iter_mut().for_each(|code| *code = CHAR6[*code as usize].into());
-    Ok(after)
-}
-
-#[inline(never)]
-fn read_blob<'a>(mut bits: Bits<'a>, end: usize, blob: &mut Range<usize>) -> Result<Bits<'a>> {
-    let length = bits.read(VBR6);
-    bits.align();
-    let start = bits.position / 8;
-    *blob = start..start + check_room(bits.position, end, length, 8)?;
-    bits.position = blob.end * 8;
-    bits.align();
-    Ok(bits)
+    let Some(count) = fitting(bits.position(), end, count, element.width()) else { return false };
+    for operand in record.grow(count) {
+        *operand = if element == VBR6 { bits.read_vbr6() } else { bits.read(element) };
+    }
+    true
 }
 
 impl Record {
     #[inline(always)]
+    pub(super) fn operands(&self) -> &[u64] {
+        &self.buffer[..self.count]
+    }
+
+    #[inline(always)]
     pub(super) fn reader(&self) -> Operands<'_> {
-        Operands { rest: &self.operands, at: self.at }
+        Operands { rest: self.operands(), at: self.at }
     }
 
     /// The operands, as a string.
     pub(super) fn bytes(&self) -> Vec<u8> {
-        bytes_of(&self.operands)
+        bytes_of(self.operands())
+    }
+
+    /// Adds so many operands, which are still to be written.
+    #[inline(always)]
+    fn grow(&mut self, more: usize) -> &mut [u64] {
+        let start = self.count;
+        self.count += more;
+        if self.buffer.len() < self.count {
+            self.make_room();
+        }
+        &mut self.buffer[start..self.count]
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        self.buffer.resize(self.count.max(Short::MAX_COUNT), 0);
     }
 }
 

@@ -48,9 +48,9 @@ impl TypeTable {
                     records.push((
                         code,
                         record.at,
-                        operands.len()..operands.len() + record.operands.len(),
+                        operands.len()..operands.len() + record.operands().len(),
                     ));
-                    operands.extend_from_slice(&record.operands);
+                    operands.extend_from_slice(record.operands());
                 }
             }
             Ok(())

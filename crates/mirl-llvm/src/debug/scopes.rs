@@ -104,7 +104,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    /// A debugger lists variables in the order of their making. That is by line, since text and bitcode order nodes differently.
+    /// A debugger lists variables in the order of their making. That is by line and name, since text and bitcode order nodes differently.
     pub(super) fn variables(&mut self, positions: impl Iterator<Item = usize>) -> Result<()> {
         let mut variables = Vec::new();
         for position in positions {
@@ -122,7 +122,9 @@ impl<'a> Reader<'_, 'a> {
                 ));
             }
         }
-        variables.sort_by_key(|&(line, argument, ..)| (line, argument.wrapping_sub(1)));
+        variables.sort_by(|a, b| {
+            (a.0, a.1.wrapping_sub(1), &a.2).cmp(&(b.0, b.1.wrapping_sub(1), &b.2))
+        });
         for (line, argument, name, ty, scope, position) in variables {
             self.metadata.meanings.to_mut()[position] =
                 Meaning::Variable(match argument.checked_sub(1) {

@@ -11,8 +11,22 @@ use crate::vocabulary::Class;
 
 impl<'a> Cursor<'a> {
     /// The attributes after the type of a parameter or an argument, or before that of a result.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value_attributes(
+        &mut self,
+        types: &mut Types,
+        names: &mut TypeNames<'a>,
+    ) -> Result<ValueAttributes> {
+        // Most values have no other.
+        self.eat_printed("noundef ");
+        if self.peek() > b'Z' || self.peek() == b'"' {
+            self.other_value_attributes(types, names)
+        } else {
+            Ok(ValueAttributes::default())
+        }
+    }
+
+    fn other_value_attributes(
         &mut self,
         types: &mut Types,
         names: &mut TypeNames<'a>,

@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 use super::{Cursor, FunctionBody};
 use crate::name::Name;
 
+/// LLVM cuts the names of blocks at 1,024 bytes, each of which may be escaped.
+const LONGEST_LABEL: usize = 4096;
+
 /// Owns its keys: the file keeps it in a cell, where a borrow would fix the file's lifetime.
 #[derive(Debug, Default)]
 pub(super) struct BlockAddresses {
@@ -56,17 +59,17 @@ impl BlockAddresses {
 }
 
 /// Numbers `labels` in the order in which they start lines of `body`. Any that start none come last, in the order that they had.
-fn renumber(labels: &mut FxHashMap<Key, u32>, mut body: Cursor<'_>) {
-    let mut starts = FxHashMap::default();
-    while !body.at_end() {
-        let (mut line, is_quoted) = (body, body.peek() == b'"');
-        if (is_quoted || body.peek_at(body.peek_word().len()) == b':')
-            && let Ok(label) = line.bare_name()
-            && line.peek() == b':'
+fn renumber(labels: &mut FxHashMap<Key, u32>, body: Cursor<'_>) {
+    let (mut starts, text) = (FxHashMap::default(), body.rest());
+    for colon in memchr::memchr_iter(b':', text) {
+        let before = &text[colon.saturating_sub(LONGEST_LABEL)..colon];
+        let Some(line_end) = mirl_text::last_line_end(before) else { continue };
+        let mut line = body.moved_to(body.offset() + colon - before.len() + line_end);
+        if let Ok(label) = line.bare_name()
+            && line.offset() == body.offset() + colon
         {
-            starts.insert(Key::from(label), body.offset());
+            starts.insert(Key::from(label), colon);
         }
-        body.skip_line();
     }
     let mut order: Vec<_> = labels.iter_mut().collect();
     order.sort_unstable_by_key(|(label, number)| {

@@ -45,6 +45,9 @@ fn after_blanks(mut text: &[u8]) -> &[u8] {
     if let [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] = text {
         return &text[3..];
     }
+    if let [b'\n', b'\n', b'0'..=b'9', ..] = text {
+        return &text[2..];
+    }
     // LLVM pads each label with spaces, up to a comment in column 50.
     while let Some(rest) = text.strip_prefix(b"        ") {
         text = rest;

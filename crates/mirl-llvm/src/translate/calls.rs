@@ -93,7 +93,7 @@ impl<'m> Translator<'m> {
     }
 
     /// Takes the argument of type `ty` that has just been pushed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pass(
         &mut self,
         call: &mut Call,

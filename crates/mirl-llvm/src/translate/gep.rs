@@ -66,7 +66,7 @@ impl Walk {
         Self { address, ty, has_stepped: false, pending: 0, promises }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&mut self, code: &mut Emitter<'_>, index: Subscript) -> Result<()> {
         if let Subscript::Value(value) = index {
             self.address = code.spread(self.address, code.body.ty(value));

@@ -46,12 +46,8 @@ impl BodyDecoder<'_> {
     pub(super) fn indirect_branch(&mut self, operands: &mut Operands<'_>) -> Result<()> {
         let ty = self.file.types.leaf(operands.next()?, operands.at)?;
         let address = self.next_value(operands, ty)?;
-        let destination = |&block| {
-            Some((
-                self.file.block_address(self.function, block, &self.out.code.types)?,
-                self.label(block),
-            ))
-        };
+        let destination =
+            |&block| Some((self.file.block_address(self.function, block)?, self.label(block)));
         let destinations: Vec<_> = operands.rest.iter().filter_map(destination).collect();
         self.out.indirect_branch(address, &destinations);
         self.end_block();

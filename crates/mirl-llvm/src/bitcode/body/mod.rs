@@ -12,7 +12,7 @@ use mirl_ir::{BodyView, Symbol};
 
 use self::debug::Locator;
 use self::slots::Slots;
-use super::codes::{block, inst};
+use super::codes::{block, inst, unknown};
 use super::constants::Constants;
 use super::expand::Budget;
 use super::stream::{Block, Entry, Record};
@@ -95,27 +95,28 @@ impl<'m> BodyDecoder<'m> {
         let (mut stream, mut block_count) = (self.file.container.enter(body.block), 0);
         loop {
             match stream.next(record)? {
+                Entry::Record if is_instruction(record.code) => {
+                    if self.out.describer.is_some() {
+                        self.locate_next(record.code, record.at)?;
+                    }
+                    if self.block_has_ended {
+                        self.block_has_ended = false;
+                        self.out.start_block();
+                    }
+                    self.out.code.mark(record.at);
+                    self.instruction(record.code, record.reader())?;
+                }
                 Entry::Record => match record.code {
                     inst::BLOCK_COUNT => block_count = record.reader().next()?,
                     inst::OPERAND_BUNDLE => self.has_bundle = true,
                     inst::BLOCK_ADDRESS_USERS => {}
-                    inst::LOCATION
-                    | inst::SAME_LOCATION
-                    | inst::DEBUG_VALUE..=inst::DEBUG_DECLARE_VALUE => {
-                        if self.out.describer.is_some() {
-                            self.debug_record(record.code, record.reader())?;
-                        }
+                    code if code > inst::DEBUG_DECLARE_VALUE => {
+                        return Err(unknown("the instruction", code, record.at));
                     }
-                    code => {
-                        if self.out.describer.is_some() {
-                            self.locate_next(code, record.at)?;
-                        }
-                        if std::mem::take(&mut self.block_has_ended) {
-                            self.out.start_block();
-                        }
-                        self.out.code.mark(record.at);
-                        self.instruction(code, record.reader())?;
+                    code if self.out.describer.is_some() => {
+                        self.debug_record(code, record.reader())?
                     }
+                    _ => {}
                 },
                 Entry::Block(inner) => self.inner_block(inner, record)?,
                 Entry::End => break,
@@ -153,4 +154,14 @@ impl<'m> BodyDecoder<'m> {
         self.out.end_block();
         self.block_has_ended = true;
     }
+}
+
+/// Whether a record with this `code` is an instruction. It is one test, where a `match` would be a second jump for each.
+#[inline(always)]
+fn is_instruction(code: u64) -> bool {
+    const OTHERS: u64 = 1 << inst::BLOCK_COUNT
+        | 1 << inst::SAME_LOCATION
+        | 1 << inst::LOCATION
+        | 1 << inst::OPERAND_BUNDLE;
+    code < inst::BLOCK_ADDRESS_USERS && OTHERS >> code & 1 == 0
 }

@@ -102,15 +102,18 @@ impl<'m> Parser<'m> {
     /// Reads a label, if there is one, and instructions up to a terminator.
     fn read_block(&mut self) -> Result<()> {
         let at = self.cursor.offset();
-        let label = if self.cursor.peek() == b'%' { None } else { self.cursor.bare_name().ok() };
-        let label = label.filter(|_| self.cursor.eat(b':'));
-        if label.is_none() {
-            self.cursor = self.cursor.moved_to(at);
-        }
+        let label = self.printed_label().or_else(|| self.any_label());
         self.locals.define_label(label, self.out.block, at)?;
         while !self.read_statement()? {}
         self.out.end_block();
         Ok(())
+    }
+
+    fn any_label(&mut self) -> Option<Name<'m>> {
+        let mut ahead = Some(self.cursor).filter(|cursor| cursor.peek() != b'%')?;
+        let label = ahead.bare_name().ok().filter(|_| ahead.eat(b':'))?;
+        self.cursor = ahead;
+        Some(label)
     }
 
     /// Reads any plain instructions, then one other or a debug record, and tells whether it ends the block.

@@ -1,5 +1,7 @@
 //! Bad input gives an error with its place and its cause, and never a panic.
 
+mod bitcode;
+
 use mirl_llvm::{Error, ErrorKind};
 
 fn refusal(text: &[u8]) -> Error {
@@ -198,7 +200,7 @@ fn is_refused(text: &[u8]) -> bool {
 #[test]
 fn damaged_files_never_panic() {
     const MUTANTS: usize = 1000;
-    insta::glob!("translation/*.ll", |path| {
+    insta::glob!("..", "translation/*.ll", |path| {
         let text = std::fs::read(path).unwrap();
         let mut random = Random(text.len() as u64);
         let cut = (0..text.len()).filter(|&length| is_refused(&text[..length])).count();

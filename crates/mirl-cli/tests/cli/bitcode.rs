@@ -1,0 +1,134 @@
+//! LLVM bitcode, as the input of a compilation and of a link.
+
+use std::fs;
+use std::path::Path;
+
+use crate::{Folder, assert_has};
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+impl Folder {
+    /// It also has the kept bitcode, and the text of each.
+    fn with_bitcode() -> Self {
+        let (folder, root) = (Self::new(), Path::new(ROOT));
+        for source in [
+            "crates/mirl-llvm/tests/bitcode",
+            "crates/mirl-llvm/tests/translation",
+            "tests/tests/suite/debug/cases",
+        ] {
+            for file in fs::read_dir(root.join(source)).unwrap().map(Result::unwrap) {
+                fs::copy(file.path(), folder.0.path().join(file.file_name())).unwrap();
+            }
+        }
+        folder
+    }
+
+    /// Makes an archive with no index.
+    fn archive(&self, name: &str, members: &[&str]) {
+        let mut bytes = b"!<arch>\n".to_vec();
+        for member in members {
+            let contents = self.read(member);
+            bytes.extend(format!("{:<48}{:<10}`\n", format!("{member}/"), contents.len()).bytes());
+            bytes.extend(contents);
+            bytes.resize(bytes.len().next_multiple_of(2), b'\n');
+        }
+        fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    fn linked(&self, words: &str) -> String {
+        wasmprinter::print_bytes(self.mirl(&format!("link {words} -o -")).bytes()).unwrap()
+    }
+}
+
+#[test]
+fn text_and_bitcode_give_the_same_object() {
+    let folder = Folder::with_bitcode();
+    let of_llvm_22 = [
+        "addresses",
+        "aggregates",
+        "calls",
+        "control",
+        "globals",
+        "intrinsics",
+        "wasm64",
+        "records",
+        "rare",
+    ];
+    let pairs = of_llvm_22
+        .map(|name| (name, "ll"))
+        .into_iter()
+        .chain([("clang-15", "txt"), ("zig", "txt")]);
+    for (name, text) in pairs {
+        for flags in ["-g", "-O2"] {
+            let object = |extension| {
+                folder
+                    .mirl(&format!("emit {name}.{extension} {flags} --feature +tail-call -c -o -"))
+                    .bytes()
+            };
+            assert!(object(text) == object("bc"), "{name} {flags}");
+        }
+    }
+    assert_has(&folder.mirl("opt clang-15.bc -g -o -").text(), &["\"sums\"", "\"minus\""]);
+}
+
+#[test]
+fn a_fault_in_bitcode_is_shown_by_its_function_and_its_bit() {
+    let folder = Folder::with_bitcode();
+    for line in ["emit refused.bc -c", "fmt refused.bc -o -", "link refused.bc --no-entry"] {
+        assert_has(
+            &folder.mirl(line).messages(1),
+            &["function `type`", "`x86_fp80`", "refused.bc, at bit "],
+        );
+    }
+    assert_has(&folder.mirl("link llvm-14.bc").messages(1), &["llvm-14.bc", "LLVM14."]);
+}
+
+#[test]
+fn the_bitcode_of_a_link_is_optimised_as_one_module() {
+    let folder = Folder::with_bitcode();
+    folder.archive("libcallee.a", &["control.bc", "callee.bc"]);
+    for inputs in
+        ["caller.bc callee.bc", "caller.bc -L. -lcallee", "libcallee.a caller.bc -plugin-opt=O3"]
+    {
+        let module = folder.linked(&format!("{inputs} --entry ask"));
+        assert!(module.contains("i32.const 42") && !module.contains("$answer"), "{module}");
+    }
+    assert_has(&folder.linked("caller.bc callee.bc --entry ask --lto-O0"), &["call $answer"]);
+    assert_has(
+        &folder.linked("caller.bc callee.bc --entry ask --export spare"),
+        &["(export \"spare\""],
+    );
+    assert_has(&folder.linked("callee.bc --no-entry --export-all"), &["(export \"answer\""]);
+    assert_has(&folder.mirl("link caller.bc --entry ask").messages(1), &["`answer`", "caller.bc"]);
+    let twice = folder.mirl("link callee.bc callee.bc --no-entry").messages(1);
+    assert_has(&twice, &["`answer`", "callee.bc"]);
+}
+
+#[test]
+fn objects_and_bitcode_call_each_other() {
+    let folder = Folder::with_bitcode();
+    folder.mirl("emit caller.ll -c").bytes();
+    folder.mirl("emit callee.ll -c").bytes();
+    for inputs in ["caller.o callee.bc", "caller.bc callee.o"] {
+        assert_has(
+            &folder.linked(&format!("{inputs} --entry ask")),
+            &["call $answer", "i32.const 42"],
+        );
+    }
+    let module = folder.mirl("emit caller.ll callee.bc --export ask -o -").bytes();
+    assert_has(&wasmprinter::print_bytes(module).unwrap(), &["call $answer"]);
+}
+
+#[test]
+fn a_libcall_may_take_a_member_that_uses_the_bitcode() {
+    let folder = Folder::with_bitcode();
+    folder.mirl("emit libcall.ll -c").bytes();
+    for member in ["libcall.bc", "libcall.o"] {
+        folder.archive("libm.a", &[member]);
+        let module = folder.linked("caller.bc callee.bc libm.a --no-entry --export remainder");
+        assert_has(
+            &module,
+            &["call $fmod", if member == "libcall.o" { "call $spare" } else { "(;=7;)" }],
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! Has mirl compile its own library, with Rust's standard library, from rustc's bitcode.
+//!
+//! rustc does not optimise, and LLVM only joins the crates, so all of the code is mirl's own work. The result runs
+//! in an engine, and must emit what the native build does.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::benchmark::{self, Cost};
+use crate::context::TestContext;
+use crate::hosted::{self, TRIPLE};
+use crate::{Result, tool};
+
+const TASK: &str = "self-compile";
+const PROFILE: [&str; 4] = ["inherits='release'", "opt-level=0", "lto='fat'", "panic='abort'"];
+const LINK_FLAGS: &str = "--no-entry --export=buffer --export=length --export=compile -zstack-size=1048576 --strip-debug";
+
+pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
+    let cx = match mirl {
+        Some(mirl) => TestContext::with_program(root, TASK, mirl)?,
+        None => TestContext::for_timing(root, TASK)?,
+    };
+    let (bitcode, module) = (cx.own_bitcode()?, cx.scratch.join("mirl.wasm"));
+    // The libcalls are the one part of the standard library that rustc leaves out of the bitcode.
+    let mut rustc = Command::new(env::var_os("WASM_RUSTC").unwrap_or("rustc".into()));
+    let libraries = tool::output(rustc.args(["--print=target-libdir", "--target", TRIPLE]))?;
+    let libcalls = tool::files(libraries.trim().as_ref(), "libcompiler_builtins-*.rlib")?;
+    tool::output(
+        cx.mirl("link")
+            .arg(bitcode)
+            .args(libcalls)
+            .args(LINK_FLAGS.split(' '))
+            .arg("-o")
+            .arg(&module),
+    )?;
+    hosted::compare(root, &module)
+}
+
+/// The row of the benchmark.
+pub(crate) fn measure(root: &Path) -> Result<String> {
+    let cx = TestContext::for_timing(root, TASK)?;
+    let (bitcode, object) = (cx.own_bitcode()?, cx.scratch.join("mirl.o"));
+    let (mut llc, mut mirl) = (tool::command("llc-22 -O0 -filetype=obj"), cx.mirl("emit"));
+    // At `-O0` both would otherwise work on the standard library's debug info, and only llc would write it.
+    let stripped = cx.scratch.join("stripped.bc");
+    tool::output(tool::command("opt-22 -strip-debug").arg(bitcode).arg("-o").arg(&stripped))?;
+    llc.arg(&stripped).arg("-o").arg(&object);
+    mirl.arg(&stripped).args(["-j1", "-c", "-o"]).arg(&object);
+    let [llc, mirl] = benchmark::medians([llc, mirl], 3)?;
+    let compared = |of: fn(Cost) -> f64| {
+        format!("{:.1} | {:.1} | {:.3}", of(llc), of(mirl), of(mirl) / of(llc))
+    };
+    Ok(format!(
+        "| Bitcode, MiB | llc, s | mirl, s | Ratio | llc, MiB | mirl, MiB | Ratio |\n|---|---|---|---|---|---|---|\n| {:.1} | {} | {} |\n",
+        fs::metadata(&stripped)?.len() as f64 / f64::from(1 << 20),
+        compared(|cost| cost.cpu_seconds),
+        compared(|cost| cost.mebibytes),
+    ))
+}
+
+impl TestContext {
+    /// One module of the example `in_wasm` and all that it uses.
+    fn own_bitcode(&self) -> Result<PathBuf> {
+        let (mut build, bitcode) =
+            (hosted::cargo(&self.root, "rustc", &self.scratch), self.scratch.join("mirl.bc"));
+        build
+            .arg("--profile=bitcode")
+            .args(PROFILE.map(|setting| format!("--config=profile.bitcode.{setting}")));
+        // With `true` for a linker and bitcode for an object, rustc makes no code.
+        build.args([
+            "--",
+            "-Clinker=true",
+            "-Clinker-plugin-lto",
+            &format!("--emit=llvm-bc={}", bitcode.display()),
+        ]);
+        tool::output(&mut build).map(|_| bitcode)
+    }
+}
