@@ -15,7 +15,6 @@ use self::splice::{splice, tail_flags};
 use crate::copy::Copier;
 use crate::frequency::Frequencies;
 use crate::interprocedural::Interprocedural;
-use crate::loops::rotate;
 use crate::work::{Context, Known, Work};
 
 #[derive(Debug, Default)]
@@ -39,7 +38,6 @@ impl Inliner {
             return false;
         }
         work.analyse(Known::Loops);
-        work.is_naive = work.is_naive || rotate::has_work(cx, work);
         self.frequencies.compute(cx, work);
         self.policy.start(cx, ipo, work);
         let block_count = work.body.block_count();

@@ -9,7 +9,7 @@ use crate::error::OptError;
 use crate::fingerprint::fingerprint;
 use crate::function::{Function, disown_unused_params};
 use crate::interprocedural::Interprocedural;
-use crate::loops::widen;
+use crate::loops::{rotate, widen};
 use crate::module::{Batch, Outcome};
 use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
@@ -25,6 +25,7 @@ pub struct Optimiser<'m> {
     changed_by: Vec<Pass>,
     /// Whether no pass has touched it since the last sweep.
     is_swept: bool,
+    has_seen_loops: bool,
     checker: Option<Checker>,
     watched: &'m [Pass],
     snapshots: Vec<(Pass, Body)>,
@@ -43,7 +44,17 @@ impl<'m> Optimiser<'m> {
         let checker = (pipeline.verify_each || cfg!(debug_assertions))
             .then(|| Checker { verifier: Verifier::of_reachable_code(), fingerprint: 0 });
         let (work, buffers, changed_by, snapshots) = Default::default();
-        Self { cx, work, buffers, changed_by, is_swept: false, checker, watched, snapshots }
+        Self {
+            cx,
+            work,
+            buffers,
+            changed_by,
+            is_swept: false,
+            has_seen_loops: false,
+            checker,
+            watched,
+            snapshots,
+        }
     }
 
     /// The copies that were kept since the last call.
@@ -72,7 +83,7 @@ impl<'m> Optimiser<'m> {
         self.work.is_naive = ipo.admitted().is_naive;
         // Its admission was a sweep.
         self.check(Pass::Sweep, own, true)?;
-        self.is_swept = true;
+        (self.is_swept, self.has_seen_loops) = (true, false);
         self.steps(batch.steps, ipo)?;
         if !self.is_swept {
             self.apply(Pass::Sweep, ipo)?;
@@ -128,6 +139,10 @@ impl<'m> Optimiser<'m> {
         conditions.iter().all(|condition| match *condition {
             Condition::HasLoops => self.work.has_cycle(),
             Condition::Changed(pass) => self.changed_by.contains(&pass),
+            Condition::Unchanged(pass) => !self.changed_by.contains(&pass),
+            Condition::Unswept => !self.is_swept,
+            Condition::Naive => self.is_naive(),
+            Condition::NotNaive => !self.is_naive(),
             Condition::ConstantTime => is_constant_time(ipo.own),
             Condition::NotConstantTime => !is_constant_time(ipo.own),
             Condition::CallsNoConstantTime => {
@@ -137,6 +152,17 @@ impl<'m> Optimiser<'m> {
                 !ipo.summary.has_constant_time_code() || !callees.any(is_constant_time)
             }
         })
+    }
+
+    /// Looks at the loops when it is first asked.
+    fn is_naive(&mut self) -> bool {
+        let work = &mut self.work;
+        if !std::mem::replace(&mut self.has_seen_loops, true) && !work.is_naive && work.has_cycle()
+        {
+            work.analyse(Known::Loops);
+            work.is_naive = rotate::has_work(self.cx, work);
+        }
+        work.is_naive
     }
 
     /// Runs a pass of the pipeline, and says whether it changed anything.
@@ -151,11 +177,15 @@ impl<'m> Optimiser<'m> {
     fn apply(&mut self, pass: Pass, ipo: Interprocedural<'_>) -> Result<bool, OptError> {
         let has_changed = pass.run(&mut self.buffers, self.cx, ipo, &mut self.work);
         self.changed_by.extend(has_changed.then_some(pass));
-        self.work.is_naive |=
-            has_changed && matches!(pass, Pass::Promote | Pass::Rotate | Pass::TailRecursion);
+        self.work.is_naive |= has_changed
+            && matches!(pass, Pass::Split | Pass::Promote | Pass::Rotate | Pass::TailRecursion);
         // Without a change to the code, `simplify` may still leave literals that nothing uses.
-        self.is_swept =
-            pass == Pass::Sweep || self.is_swept && !has_changed && pass != Pass::Simplify;
+        self.is_swept = match pass {
+            Pass::Sweep => true,
+            Pass::Simplify => false,
+            Pass::Sink => self.is_swept,
+            _ => self.is_swept && !has_changed,
+        };
         self.check(pass, ipo.own, has_changed)?;
         Ok(has_changed)
     }

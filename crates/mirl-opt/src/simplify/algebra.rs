@@ -105,7 +105,7 @@ impl Walk<'_> {
                 return self
                     .reassociate(value, a, bits)
                     .or_else(|| self.bit_rules(&inst, a, bits))
-                    .or_else(|| self.into_select(value));
+                    .or_else(|| self.fold_into_select(value));
             }
         })
     }

@@ -22,8 +22,14 @@ const MAX_UNREAD: usize = 8;
 const MAX_VARIABLES: usize = 256;
 
 /// The state of memory after a write or a merge. The default is that at the function's entry.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
 pub(super) struct Version(u32);
+
+impl Version {
+    pub(super) fn number(self) -> u32 {
+        self.0
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Write {

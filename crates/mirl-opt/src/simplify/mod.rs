@@ -21,6 +21,8 @@ mod pointers;
 mod queries;
 mod selects;
 
+use std::hash::{Hash, Hasher};
+
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
@@ -52,7 +54,18 @@ struct ValueInfo {
 }
 
 /// An instruction, its type, and for a load the last write that may have touched its bytes.
-type Key = (Inst, Type, Version);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key(Inst, Type, Version);
+
+impl Hash for Key {
+    /// Two words tell nearly all keys apart.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self(inst, _, version) = *self;
+        state.write_u64(inst.bits());
+        state.write_u64(u64::from(inst.immediate() ^ version.number()) << 16 | inst.opcode as u64);
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Simplifier {
@@ -205,7 +218,7 @@ impl Walk<'_> {
     }
 
     fn intern(&mut self, literal: Value) -> Value {
-        let key = (*self.body.inst(literal), self.body.ty(literal), Version::default());
+        let key = Key(*self.body.inst(literal), self.body.ty(literal), Version::default());
         let first = self.state.numbers.entry(key).or_insert((literal, self.block)).0;
         self.info(literal).replacement = first.into();
         first
@@ -250,7 +263,7 @@ impl Walk<'_> {
         let known = self
             .state
             .numbers
-            .entry((inst, self.body.ty(value), version))
+            .entry(Key(inst, self.body.ty(value), version))
             .or_insert((value, self.block));
         if known.0 != value && self.dominators.dominates(known.1, self.block) {
             return known.0;
@@ -304,7 +317,9 @@ impl Walk<'_> {
             Shape::Binary(Class::Int) => self.integer_rules(value),
             Shape::Test(Class::Int) => self.overflow_rules(&inst),
             Shape::Test(Class::IntOrPtr) => self.comparison_rules(&inst),
-            Shape::Convert(..) => self.cast_rules(&inst, ty).or_else(|| self.into_select(value)),
+            Shape::Convert(..) => {
+                self.cast_rules(&inst, ty).or_else(|| self.fold_into_select(value))
+            }
             Shape::PtrAdd => self.address_rules(value),
             Shape::Select => self.select_rules(&inst, ty),
             _ => None,

@@ -74,7 +74,7 @@ impl Walk<'_> {
     }
 
     /// Moves an operation on constants into a `select` of two constants.
-    pub(super) fn into_select(&mut self, value: Value) -> Option<Value> {
+    pub(super) fn fold_into_select(&mut self, value: Value) -> Option<Value> {
         let (inst, ty) = (*self.body.inst(value), self.body.ty(value));
         let choice = *Some(self.body.inst(inst.operand(0))).filter(|it| it.opcode == Select)?;
         let [yes, no] = [1, 2].map(|index| self.body.as_constant(choice.operand(index)));
