@@ -12,7 +12,7 @@ use crate::work::Goal;
 /// How often a pass is repeated while it uncovers more work for itself.
 const MAX_ROUNDS: u8 = 3;
 
-/// What `-O2` and `-Os` do to each function, callees first. Code that another optimiser has had is simplified only once.
+/// What `-O2` and `-Os` do to each function, callees first. A large one that another optimiser has had is simplified only once.
 const STANDARD: &[Step] = &[
     // Splitting would hide that a struct is returned as the call gave it.
     once(TailRecursion, &[NotConstantTime]),
@@ -20,34 +20,34 @@ const STANDARD: &[Step] = &[
     once(Split, &[]),
     // The inliner prices a call by its arguments, which lie in slots until now.
     once(Promote, &[]),
-    once(Simplify, &[Naive]),
+    once(Simplify, &[Thorough]),
     once(Sweep, &[Unswept]),
     repeat_with(Inline, 1, &[], AFTER_INLINING),
-    once(Simplify, &[NotNaive, Unchanged(Inline)]),
+    once(Simplify, &[Brief, Unchanged(Inline)]),
     once(Sweep, &[Unswept]),
     // An inlined body has calls of its own, whose callees or arguments may now be known.
     repeat_with(Inline, MAX_ROUNDS - 1, &[Changed(Inline)], AFTER_INLINING),
     // Folded addresses, and pointers that were themselves in slots, free more slots.
     repeat(Promote, MAX_ROUNDS, &[]),
     // Once no slot is left that the call could use. Aggregate parameters become those of a block.
-    repeat_with(TailRecursion, 1, &[Naive, NotConstantTime], SPLIT_AGAIN),
-    repeat(Unpack, 1, &[Naive]),
-    repeat(LowerSwitches, 1, &[Naive, NotConstantTime]),
-    once(LowerSwitches, &[NotNaive, NotConstantTime]),
-    repeat(Thread, 2 * MAX_ROUNDS, &[Naive]),
-    once(Thread, &[NotNaive]),
+    repeat_with(TailRecursion, 1, &[Thorough, NotConstantTime], SPLIT_AGAIN),
+    repeat(Unpack, 1, &[Thorough]),
+    repeat(LowerSwitches, 1, &[Thorough, NotConstantTime]),
+    once(LowerSwitches, &[Brief, NotConstantTime]),
+    repeat(Thread, 2 * MAX_ROUNDS, &[Thorough]),
+    once(Thread, &[Brief]),
     // After threading, which needs the branches. The loop passes need bodies of one block.
-    repeat(IfConvert, MAX_ROUNDS, &[Naive, NotConstantTime]),
+    repeat(IfConvert, MAX_ROUNDS, &[Thorough, NotConstantTime]),
     // Rotation leaves a simple loop as one block. The test that is then at its top may fail only in the first turn.
-    repeat_with(Rotate, 1, &[Naive, HasLoops], THREAD_AGAIN),
+    repeat_with(Rotate, 1, &[Thorough, HasLoops], THREAD_AGAIN),
     repeat(Unroll, MAX_ROUNDS, &[HasLoops]),
     // Unrolling makes the indices of slots constant.
     repeat(Promote, MAX_ROUNDS, &[Changed(Unroll)]),
     // Moved code loses its line, which a leak must name.
     once(Hoist, &[NotConstantTime, HasLoops]),
     // After hoisting, which leaves only what changes from turn to turn.
-    repeat(Carry, 1, &[Naive, NotConstantTime, HasLoops]),
-    repeat(CollapseLoops, 1, &[Naive, NotConstantTime, HasLoops]),
+    repeat(Carry, 1, &[Thorough, NotConstantTime, HasLoops]),
+    repeat(CollapseLoops, 1, &[Thorough, NotConstantTime, HasLoops]),
     // Sinking then moves the second test behind the first.
     once(ShortCircuit, &[NotConstantTime]),
     once(Sweep, &[Unswept]),
@@ -149,9 +149,9 @@ pub(crate) enum Condition {
     Unchanged(Pass),
     /// A pass may have left dead code since the last sweep.
     Unswept,
-    /// See [`Work::is_naive`](crate::work::Work::is_naive).
-    Naive,
-    NotNaive,
+    /// The function gets every pass: it is [naive](crate::work::Work::is_naive), or so small that they cost little.
+    Thorough,
+    Brief,
     /// The function is reachable from constant-time code.
     ConstantTime,
     NotConstantTime,

@@ -15,6 +15,9 @@ use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
 use crate::work::{Context, Known, Work};
 
+/// A function of up to this cost gets every pass.
+const SMALL_COST: u32 = 48;
+
 /// Optimises the functions of one module, one after another, in buffers that it keeps.
 #[derive(Debug)]
 pub struct Optimiser<'m> {
@@ -136,13 +139,14 @@ impl<'m> Optimiser<'m> {
 
     fn all_hold(&mut self, conditions: &[Condition], ipo: Interprocedural<'_>) -> bool {
         let is_constant_time = |function| ipo.summary.is_constant_time_reachable(function);
+        let is_small = ipo.admitted().cost <= SMALL_COST;
         conditions.iter().all(|condition| match *condition {
             Condition::HasLoops => self.work.has_cycle(),
             Condition::Changed(pass) => self.changed_by.contains(&pass),
             Condition::Unchanged(pass) => !self.changed_by.contains(&pass),
             Condition::Unswept => !self.is_swept,
-            Condition::Naive => self.is_naive(),
-            Condition::NotNaive => !self.is_naive(),
+            Condition::Thorough => self.is_naive() || is_small,
+            Condition::Brief => !self.is_naive() && !is_small,
             Condition::ConstantTime => is_constant_time(ipo.own),
             Condition::NotConstantTime => !is_constant_time(ipo.own),
             Condition::CallsNoConstantTime => {
