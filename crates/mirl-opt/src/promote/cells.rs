@@ -168,12 +168,15 @@ impl Cells {
 fn cut(cx: &Context<'_>, accesses: &[Access]) -> Option<smallvec::SmallVec<[Access; 4]>> {
     let mut cells = smallvec::SmallVec::<[Access; 4]>::new();
     let end = |access: &Access| access.offset + cx.layouts.store_size(access.ty) as i64;
+    // Whether the last cell joins accesses of several types.
+    let mut is_mixed = false;
     for access in accesses {
         match cells.last_mut() {
             Some(cell) if cell == access => {}
             // A copy moves an address as an integer. As a pointer it keeps its object.
             Some(cell)
-                if cell.offset == access.offset
+                if !is_mixed
+                    && cell.offset == access.offset
                     && ([cell.ty, access.ty] == [Type::PTR, cx.pointer]
                         || [cell.ty, access.ty] == [cx.pointer, Type::PTR]) =>
             {
@@ -184,9 +187,12 @@ fn cut(cx: &Context<'_>, accesses: &[Access]) -> Option<smallvec::SmallVec<[Acce
                 if size > 8 || !cell.ty.is_scalar() || !access.ty.is_scalar() {
                     return None;
                 }
-                cell.ty = Type::working_int(8 * size as u32);
+                (cell.ty, is_mixed) = (Type::working_int(8 * size as u32), true);
             }
-            _ => cells.push(*access),
+            _ => {
+                cells.push(*access);
+                is_mixed = false;
+            }
         }
     }
     (cells.len() <= MAX_CELLS).then_some(cells)

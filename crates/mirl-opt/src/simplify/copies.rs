@@ -54,10 +54,12 @@ impl Walk<'_> {
             .filter(|it| it.opcode == SlotAddress && to.opcode == SlotAddress)?;
         let is_covered = match index {
             None => written.covers(Place::new(cx, self.body, address, Some(size))),
+            // The index may change from turn to turn of a loop, so a write to any part of the slot counts.
             Some(_) => {
                 read.slot() == to.slot()
                     && to.offset() == 0
                     && length >= cx.slot_size(self.body.slots[to.slot()])
+                    && self.last_write(written) == version
             }
         };
         let offset = read
