@@ -47,16 +47,6 @@ impl<'s> Input<'s> {
             .map_err(|error| llvm_failure(source, &error))
     }
 
-    /// The same input with the variables that it states. Without optimisation those are uses, with or without `-g`.
-    pub(crate) fn with_variables(self, source: &'s Source) -> Self {
-        match &self {
-            Self::Llvm(module) if module.has_debug_info() && module.module().debug().is_empty() => {
-                Self::read(source, true).unwrap_or(self)
-            }
-            Self::Llvm(_) | Self::Mirl(_) => self,
-        }
-    }
-
     /// Whether it is mirl text, which is also what `fmt` and `opt` write.
     pub(crate) fn is_mirl_text(&self) -> bool {
         matches!(self, Self::Mirl(_))

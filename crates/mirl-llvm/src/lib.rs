@@ -65,11 +65,6 @@ pub struct LlvmModule<'a> {
 }
 
 impl LlvmModule<'_> {
-    /// Whether the file has debug metadata, even if that was not read.
-    pub fn has_debug_info(&self) -> bool {
-        self.index.has_debug_info
-    }
-
     /// Reads every body, and gives a module that no longer needs the file.
     ///
     /// # Errors

@@ -25,9 +25,6 @@ pub(super) fn compile(
     let options = if flags.time_passes { options.time_steps(clock) } else { options };
     let start = clock();
     let mut input = Input::read(source, options.needs_debug_info() || has_policy)?;
-    if flags.level == OptLevel::None {
-        input = input.with_variables(source);
-    }
     let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let (options, link) = flags.linking.apply(input.module(), flags, options)?;

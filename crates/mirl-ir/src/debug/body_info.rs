@@ -141,6 +141,8 @@ pub struct BodyDebugInfo {
     pub address_slots: Vec<Slot>,
     /// Whether the code must need the base of its frame up to each return, since the variables are found by it.
     pub keeps_frame: bool,
+    /// Whether the variables are only watched. If not, stating one is a use of its values where nothing is optimised.
+    pub only_observes: bool,
 }
 
 impl BodyDebugInfo {

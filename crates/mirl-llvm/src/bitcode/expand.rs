@@ -6,38 +6,16 @@ use mirl_ir::{Type, Value};
 
 use super::File;
 use super::bits::signed;
+use super::budget::Budget;
 use super::codes::{self, constant, unknown};
 use super::constants::{Constant, Constants, Kind, wrong_type};
 use super::stream::Operands;
 use crate::error::{Error, Result};
 use crate::index::Image;
-use crate::limits::{MAX_CONSTANTS_PER_BIT, MAX_NESTING};
+use crate::limits::MAX_NESTING;
 use crate::name::Name;
 use crate::translate::{Emitter, Intrinsic, Subscript, Walk, Words};
 use crate::types::{Member, Ty, admit_address_space};
-
-/// How many more constants may be made.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Budget(u64);
-
-impl Budget {
-    /// That for so many `bits` of a file. Even the smallest may use a few wide vectors and aggregates.
-    pub(super) fn of(bits: usize) -> Self {
-        Self((bits as u64 + 4096) * MAX_CONSTANTS_PER_BIT)
-    }
-
-    fn spend(&mut self, count: usize, at: usize) -> Result<()> {
-        let limit = || {
-            Error::limit(
-                at,
-                "the number of constants for each bit of bitcode",
-                MAX_CONSTANTS_PER_BIT,
-            )
-        };
-        self.0 = self.0.checked_sub(count as u64).ok_or_else(limit)?;
-        Ok(())
-    }
-}
 
 pub(super) struct Expander<'x, 'm> {
     pub(super) file: &'x File<'x>,

@@ -226,7 +226,7 @@ impl File<'_> {
                 }
             }
         }
-        if reads_debug && index.has_debug_info {
+        if reads_debug {
             for body in 0..self.bodies.len() {
                 let first_own = self.metadata.items.len();
                 self.bodies[body].first_node = first_own;
@@ -256,7 +256,6 @@ impl File<'_> {
         };
         for &node in nodes.rest {
             match name {
-                b"llvm.dbg.cu" => index.has_debug_info = true,
                 b"llvm.module.flags" => {
                     let key =
                         strings(node, &[1], "a module flag must start with a number and a key")?[0];

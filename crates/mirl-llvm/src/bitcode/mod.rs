@@ -6,6 +6,7 @@
 mod attributes;
 mod bits;
 mod body;
+mod budget;
 mod codes;
 mod constants;
 mod envelope;

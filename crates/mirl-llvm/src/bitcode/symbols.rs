@@ -2,9 +2,10 @@
 
 use mirl_ir::{Linkage, Signature, Type};
 
+use super::budget::Budget;
 use super::codes::{admit_numbered_convention, alignment, inst, module, unknown};
 use super::constants::{Constants, Kind};
-use super::expand::{Budget, Expander};
+use super::expand::Expander;
 use super::metadata::Attachments;
 use super::outline::{Entity, Outline};
 use super::{File, FunctionBody};
@@ -75,6 +76,7 @@ impl File<'_> {
     ) -> Result<Vec<Declared>> {
         let (mut kinds, mut globals, mut unnamed) =
             (vec![None; outline.entities.len()], Vec::new(), 0..);
+        self.check_sizes(outline)?;
         for code in [module::VARIABLE, module::ALIAS, module::FUNCTION] {
             for (number, entity) in
                 outline.entities.iter().enumerate().filter(|(_, entity)| entity.code == code)
@@ -104,6 +106,28 @@ impl File<'_> {
             Some(extra) => Err(Error::damaged(extra.start, "a body belongs to no function")),
             None => Ok(globals),
         }
+    }
+
+    /// Any number of symbols may share one long name, section or list of parameters, and each would get a copy.
+    fn check_sizes(&self, outline: &Outline<'_>) -> Result<()> {
+        let mut budget = Budget::of_symbols(self.container.bytes);
+        for &Entity { code, at, name, ref fields } in &outline.entities {
+            let shared = match code {
+                module::VARIABLE => {
+                    let names = [
+                        outline.section(fields[variable::SECTION], at)?,
+                        outline.comdat(fields[variable::COMDAT], at)?,
+                    ];
+                    names.into_iter().flatten().map(<[u8]>::len).sum()
+                }
+                module::FUNCTION => {
+                    self.types.function(fields[function::TYPE].into(), at)?.params.len()
+                }
+                _ => 0,
+            };
+            budget.spend(name.len() + shared, at)?;
+        }
+        Ok(())
     }
 
     fn global_header<'h>(
@@ -216,7 +240,7 @@ impl File<'_> {
     ) -> Result<()> {
         index.define_globals(globals, self, |index, batch| {
             let (own, mut code) = (Constants::default(), Emitter::new(index));
-            let mut budget = Budget::of(self.container.bytes.len() * 8);
+            let mut budget = Budget::of_symbols(self.container.bytes);
             let mut expander =
                 Expander { file: self, own: &own, code: &mut code, budget: &mut budget, depth: 0 };
             batch.iter().map(|global| define(outline, global, attached, &mut expander)).collect()

@@ -67,8 +67,6 @@ pub(crate) struct Index {
     pub(crate) instrumented: FxHashMap<Symbol, Instrumentation>,
     /// For an import that must be inlined, the private function that its calls go to.
     pub(crate) private_copies: FxHashMap<Symbol, Symbol>,
-    /// Whether the file has debug metadata, wanted or not.
-    pub(crate) has_debug_info: bool,
     /// What each node of debug metadata has become, if there is any and it is wanted.
     meanings: Option<Vec<Meaning>>,
     /// The functions that C declared without a prototype.
@@ -127,7 +125,6 @@ impl<'d> Declarer<'d> {
             definitions,
             instrumented,
             private_copies,
-            has_debug_info: false,
             meanings: None,
             unprototyped,
             renamed_main: None,

@@ -119,10 +119,6 @@ pub(super) fn add_custom_sections(outline: &Outline<'_>, module: &mut Module) ->
     Ok(())
 }
 
-pub(super) fn has_debug_info(outline: &Outline<'_>) -> bool {
-    listed_nodes(outline, b"llvm.dbg.cu").is_ok_and(|units| !units.is_empty())
-}
-
 pub(super) fn check_module_flags(outline: &Outline<'_>) -> Result<()> {
     for (at, flag) in listed_nodes(outline, b"llvm.module.flags")? {
         let key = flag.and_then(module_flag_key);

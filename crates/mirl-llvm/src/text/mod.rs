@@ -85,7 +85,6 @@ impl<'a> File<'a> {
         let globals = file.declare_globals(&outline.globals, &mut declarer)?;
         file.declare_functions(&outline, &mut declarer)?;
         let mut index = declarer.finish()?;
-        index.has_debug_info = metadata::has_debug_info(&outline);
         index.describe(&file.nodes)?;
         file.define_globals(&globals, &mut index)?;
         Ok((file, index))

@@ -214,6 +214,8 @@ impl<'a> Describer<'a> {
                 location => self.debug_info.bindings[block].push(Binding { since, part, location }),
             }
         }
+        // In LLVM a record is no use, and a front end that does not optimise keeps its variables in `alloca`s.
+        self.debug_info.only_observes = true;
         body.adopt_debug_info(self.debug_info);
     }
 }

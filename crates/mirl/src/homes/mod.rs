@@ -40,7 +40,7 @@ impl Homes {
             !info.stack_locations.is_empty() || info.bindings.values().any(|own| !own.is_empty())
         };
         match source.debug_info.as_deref().filter(states_variables) {
-            Some(info) if !module.debug().is_of_own_text => {
+            Some(info) if !info.only_observes && !module.debug().is_of_own_text => {
                 self.rewrite(cx, source, info, function.cfg());
                 Verified::assume(module, function.function(), &self.body, function.cfg())
             }

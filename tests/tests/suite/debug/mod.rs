@@ -207,9 +207,7 @@ fn llvm_metadata_becomes_facts() {
         insta::assert_snapshot!(module);
         assert_eq!(Module::parse(&module.to_string()).unwrap().to_string(), module.to_string());
         for level in LEVELS {
-            // Without optimisation the variables are uses, so only the same module has the same code.
-            let same = if level == OptLevel::None { &module } else { &plain };
-            let plain = mirl::compile(same, &Options::new().level(level)).unwrap().into_bytes();
+            let plain = mirl::compile(&plain, &Options::new().level(level)).unwrap().into_bytes();
             let wasm = compile(&module, level);
             assert_eq!(plain[reader::code_range(&plain)], wasm[reader::code_range(&wasm)]);
             assert!(!Described::read(&wasm).rows.is_empty());

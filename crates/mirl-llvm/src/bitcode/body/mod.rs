@@ -12,9 +12,9 @@ use mirl_ir::{BodyView, Symbol};
 
 use self::debug::Locator;
 use self::slots::Slots;
+use super::budget::Budget;
 use super::codes::{block, inst, unknown};
 use super::constants::Constants;
-use super::expand::Budget;
 use super::stream::{Block, Entry, Record};
 use super::{File, FunctionBody};
 use crate::decoder::Decoder;
@@ -78,7 +78,8 @@ impl<'m> BodyDecoder<'m> {
         let (bits, at) = (body.block.end - body.block.start, self.out.code.at);
         let ty = self.file.types.function(body.ty, at)?;
         (self.function, self.is_variadic) = (body.value, ty.is_variadic);
-        (self.budget, self.block_has_ended, self.has_bundle) = (Budget::of(bits), false, false);
+        (self.budget, self.block_has_ended, self.has_bundle) =
+            (Budget::of_body(bits), false, false);
         self.locator = Locator::new(body.first_node);
         self.slots.reset(self.file.constants.end(), ty.params.len() + bits / 4);
         for &param in &ty.params {
