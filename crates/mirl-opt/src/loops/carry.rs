@@ -80,15 +80,17 @@ fn plan(
         return None;
     };
     let mut plan = Plan { accesses: Vec::new(), sinks_store: true };
+    let mut has_stored = false;
     for &value in body.insts(block).split_last()?.1.iter().filter(|&&it| !is_movable(body, it)) {
         let inst = body.inst(value);
         let other = (matches!(inst.opcode, Load | Store) && !is_ordered(inst))
             .then(|| Place::of_access(cx, body, value));
         if other.is_some() && inst.operand(0) == address {
             let moved = if inst.opcode == Load { value } else { inst.operand(1) };
-            // The first load moves before the loop, where it must not trap sooner than something else would have.
-            let is_sound = !plan.accesses.is_empty()
-                || inst.opcode == Load && (plan.sinks_store || place.cannot_trap(cx, body));
+            // The first load moves before the loop. `inbounds` counts only if nothing on the way can keep it from running.
+            let can_move = place.is_always_readable(cx, body)
+                || plan.sinks_store && (!has_stored || place.cannot_trap(cx, body));
+            let is_sound = !plan.accesses.is_empty() || inst.opcode == Load && can_move;
             (is_sound && body.ty(moved) == body.ty(stored)).then(|| plan.accesses.push(value))?;
         } else if ipo.clobber(cx, body, value).is_some_and(|it| aliases.may_touch(it, place)) {
             return None;
@@ -96,6 +98,7 @@ fn plan(
             let cannot_trap = |other: Place| {
                 other.cannot_trap(cx, body) || walks_in_bounds(body, block, inst.operand(0))
             };
+            has_stored |= inst.opcode == Store;
             plan.sinks_store &=
                 other.is_some_and(|it| cannot_trap(it) && !aliases.may_overlap(it, place));
         }

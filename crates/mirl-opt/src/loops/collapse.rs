@@ -142,7 +142,10 @@ fn collapse(
             .for_each(|(&param, &value)| renaming.set(param, value));
         let (insts, address) = (out.body.insts(block).to_vec(), out.body.inst(store).operand(0));
         for inst in insts {
-            if is_movable(out.body, inst) {
+            // What uses the load stays behind with it.
+            let is_at_hand =
+                |&it: &Value| renaming.get(it) != it || is_invariant(out.body, block, it);
+            if is_movable(out.body, inst) && out.body.operands(inst).iter().all(is_at_hand) {
                 renaming.copy(out.body, inst, out.block);
             }
         }
