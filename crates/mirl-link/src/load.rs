@@ -27,6 +27,8 @@ pub(crate) struct Loaded<'a> {
     pub(crate) object_of_input: Vec<Option<usize>>,
     /// The names that some input lets stay undefined.
     pub(crate) allowed_undefined: FxHashSet<&'a str>,
+    /// The names that IR defines before any object does.
+    pub(crate) first_in_ir: Vec<String>,
 }
 
 pub(crate) struct LoadedObject<'a> {
@@ -136,7 +138,7 @@ impl<'a> Loader<'a> {
             },
         };
         self.loaded.object_of_input.push(Some(self.loaded.objects.len()));
-        let role = Role { exports_visible: input.exports_visible, is_lazy: false, rank: 0 };
+        let role = Role { exports_visible: input.exports_visible, ..Role::default() };
         self.add_object(LoadedObject { name: input.name.as_str().into(), stored, role });
         self.run()
     }
@@ -234,8 +236,11 @@ impl<'a> Loader<'a> {
                 return self.add_ir(name, member.bytes(), input.exports_visible);
             }
             let stored = read(&name, member.bytes())?;
-            let role =
-                Role { exports_visible: input.exports_visible, is_lazy: !input.is_whole, rank: 0 };
+            let role = Role {
+                exports_visible: input.exports_visible,
+                is_lazy: !input.is_whole,
+                ..Role::default()
+            };
             self.add_object(LoadedObject { name: name.into(), stored, role });
         }
         Ok(())
@@ -260,7 +265,12 @@ impl<'a> Loader<'a> {
         exports_visible: bool,
     ) -> Result<(), LinkError> {
         let IrSymbols { defined, undefined } = self.ir_symbols(&name, bytes)?;
-        self.names.extend(defined.iter().map(|name| (name.clone().into(), State::Defined)));
+        for name in &defined {
+            let before = self.names.insert(name.clone().into(), State::Defined);
+            if !matches!(before, Some(State::Defined)) {
+                self.loaded.first_in_ir.push(name.clone());
+            }
+        }
         undefined.into_iter().rev().for_each(|name| self.need(name.into()));
         self.ir.push(LoadedIr { name, bytes, defined, exports_visible });
         Ok(())
@@ -288,7 +298,7 @@ impl<'a> Loader<'a> {
             self.run()?;
             if question == (self.ir.len(), self.uses(options).names.len()) {
                 for (name, object) in objects {
-                    let role = Role { exports_visible, is_lazy: false, rank: 0 };
+                    let role = Role { exports_visible, is_from_ir: true, ..Role::default() };
                     self.add_object(LoadedObject {
                         name: name.into(),
                         stored: Stored::Read(object.into()),

@@ -125,13 +125,15 @@ impl ObjectFile<'_> {
 }
 
 /// How an object takes part in the link.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Role {
     /// Whether the module exports the object's definitions that are neither local nor hidden.
     pub(crate) exports_visible: bool,
     /// Whether the object came out of an archive on demand. Then its constructors and retained segments stay
     /// only if another of its definitions does.
     pub(crate) is_lazy: bool,
+    /// Whether it was compiled during the link.
+    pub(crate) is_from_ir: bool,
     /// Where the object's constructors and its parts of sections stand among all, the lowest first.
     pub(crate) rank: u32,
 }

@@ -132,3 +132,17 @@ fn a_libcall_may_take_a_member_that_uses_the_bitcode() {
         );
     }
 }
+
+#[test]
+fn the_first_weak_definition_wins_in_bitcode_and_objects_alike() {
+    let folder = Folder::with_bitcode();
+    folder.mirl("emit weak-late.ll -c").bytes();
+    for (inputs, winner) in [
+        ("weak-early.bc weak-late.o", "1001"),
+        ("weak-early.bc weak-late.bc", "1001"),
+        ("weak-late.o weak-early.bc", "1002"),
+        ("weak-late.bc weak-early.bc", "1002"),
+    ] {
+        assert_has(&folder.linked(&format!("caller.bc {inputs} --entry ask")), &[winner]);
+    }
+}

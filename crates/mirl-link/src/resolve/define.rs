@@ -207,10 +207,17 @@ impl<'o> Resolver<'o> {
         target: Target,
     ) -> Result<(), LinkError> {
         if let Some(&(rival, rival_flags)) = self.definers.get(symbol.name()) {
+            let is_rival_weak = rival_flags.contains(SymbolFlags::WEAK);
             if symbol.flags().contains(SymbolFlags::WEAK) {
-                return Ok(());
-            }
-            if !rival_flags.contains(SymbolFlags::WEAK) {
+                // The objects that IR becomes follow all others, but its definitions keep their place in the order.
+                let is_from_ir = |id: ObjectId| self.program.objects[id].role.is_from_ir;
+                let came_first = is_from_ir(file)
+                    && !is_from_ir(rival)
+                    && self.first_in_ir.contains(symbol.name());
+                if !(came_first && is_rival_weak) {
+                    return Ok(());
+                }
+            } else if !is_rival_weak {
                 let [first, second] =
                     [rival, file].map(|id| self.program.objects[id].name.to_owned());
                 return Err(LinkError::Duplicate { name: symbol.name().to_owned(), first, second });

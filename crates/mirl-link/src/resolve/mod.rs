@@ -10,7 +10,7 @@ mod define;
 mod undefined;
 
 use mirl_object::{FuncType, SymbolFlags};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::load::Loaded;
@@ -23,9 +23,12 @@ pub(crate) fn resolve<'o>(
     loaded: &'o Loaded<'o>,
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
-    let Loaded { objects, allowed_undefined, .. } = loaded;
-    let mut resolver =
-        Resolver { program: compatible::check(objects, options)?, ..Resolver::default() };
+    let Loaded { objects, allowed_undefined, first_in_ir, .. } = loaded;
+    let mut resolver = Resolver {
+        program: compatible::check(objects, options)?,
+        first_in_ir: first_in_ir.iter().map(String::as_str).collect(),
+        ..Resolver::default()
+    };
     resolver
         .program
         .names
@@ -50,6 +53,7 @@ struct Resolver<'o> {
     comdats: FxHashMap<&'o str, ObjectId>,
     /// The object that holds the prevailing definition of each name, and the flags it has there.
     definers: FxHashMap<&'o str, (ObjectId, SymbolFlags)>,
+    first_in_ir: FxHashSet<&'o str>,
 }
 
 impl Resolver<'_> {

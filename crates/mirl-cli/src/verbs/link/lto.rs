@@ -52,29 +52,24 @@ impl LinkTimeCompiler for BitcodeCompiler {
         uses: &Uses<'_>,
     ) -> Result<Vec<(String, Object<'static>)>> {
         let (mut whole, mut features) = (Module::new(), None::<Features>);
-        let (mut objects, mut named_apart) = (Vec::new(), HashSet::new());
+        let (mut objects, mut named_apart, mut weak_apart) =
+            (Vec::new(), HashSet::new(), HashSet::<String>::new());
         for &input in inputs {
             let source = read(input, uses.keeps_debug_info())?;
             let module = source.module();
-            match whole.merge(&source) {
-                Ok(_) => {
-                    features =
-                        module.features().into_iter().chain(features).reduce(Features::enable)
-                }
-                // The linker has its own rules and messages for objects that clash, so such a module becomes one.
-                Err(
-                    MergeError::Duplicate(_)
-                    | MergeError::Mismatch { .. }
-                    | MergeError::Layout { .. },
-                ) => {
-                    named_apart
-                        .extend(module.symbols().map(|symbol| module.name(symbol).to_owned()));
-                    objects.push(self.object(input.name, &source)?);
-                }
-                Err(MergeError::Read(ref error)) if let Some(error) = error.downcast_ref() => {
-                    return Err(refusal(input, error));
-                }
-                Err(error) => return Err(format!("{}: {error}", input.name).into()),
+            // The merged module comes first, so it must not take a weak definition that one apart has made before.
+            let is_late = weak_definitions(module).any(|name| weak_apart.contains(name));
+            if !is_late && merge(&mut whole, input, &source)? {
+                features = module.features().into_iter().chain(features).reduce(Features::enable);
+            } else {
+                let is_merged = |name| {
+                    whole.find(name).is_some_and(|it| is_shared(whole.declaration(it).linkage))
+                };
+                weak_apart.extend(
+                    weak_definitions(module).filter(|&name| !is_merged(name)).map(str::to_owned),
+                );
+                named_apart.extend(module.symbols().map(|symbol| module.name(symbol).to_owned()));
+                objects.push(self.object(input.name, &source)?);
             }
         }
         if let Some(features) = features {
@@ -102,6 +97,29 @@ impl BitcodeCompiler {
     }
 }
 
+/// Says whether `source` has been merged. The linker has its own rules and messages for one that clashes.
+fn merge(whole: &mut Module, input: IrModule<'_>, source: &LlvmModule<'_>) -> Result<bool> {
+    match whole.merge(source) {
+        Ok(_) => Ok(true),
+        Err(MergeError::Duplicate(_) | MergeError::Mismatch { .. } | MergeError::Layout { .. }) => {
+            Ok(false)
+        }
+        Err(MergeError::Read(ref error)) if let Some(error) = error.downcast_ref() => {
+            Err(refusal(input, error))
+        }
+        Err(error) => Err(format!("{}: {error}", input.name).into()),
+    }
+}
+
+fn is_shared(linkage: Linkage) -> bool {
+    linkage.is_definition() && linkage != Linkage::Local
+}
+
+fn weak_definitions(module: &Module) -> impl Iterator<Item = &str> {
+    let weak = module.symbols().filter(|&it| module.declaration(it).linkage == Linkage::Weak);
+    weak.map(|symbol| module.name(symbol))
+}
+
 fn read<'a>(input: IrModule<'a>, debug: bool) -> Result<LlvmModule<'a>> {
     let read = if debug { mirl_llvm::read_with_debug } else { mirl_llvm::read };
     read(input.bytes).map_err(|error| refusal(input, &error))
@@ -120,7 +138,7 @@ fn internalize(module: &mut Module, is_needed: impl Fn(&str, bool) -> bool) {
             || is_needed(name, declaration.visibility == Visibility::Hidden)
         {
             kept.insert(name.to_owned());
-        } else if declaration.linkage.is_definition() && declaration.linkage != Linkage::Local {
+        } else if is_shared(declaration.linkage) {
             module.declaration_mut(symbol).visibility = Visibility::Hidden;
         }
     }
