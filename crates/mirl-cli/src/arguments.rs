@@ -38,7 +38,9 @@ impl Arguments {
     }
 }
 
+// Only the arguments of the verb that is called are built.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Verb {
     /// Compile to a module, an object or WAT
     #[command(after_help = "Example:\n  mirl emit program.ll -O2 -c -o program.o")]

@@ -39,7 +39,7 @@ pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Opt
 /// The type of the first result of `inst`, whose operands are values of `body`; `void` if there is none.
 ///
 /// `None` if the type is a stated one, or if the instruction is too wrong to have any.
-#[inline]
+#[inline(always)]
 pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<Type> {
     use Shape::*;
     use TerminatorKind::*;

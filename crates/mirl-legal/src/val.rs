@@ -190,6 +190,12 @@ impl Parts {
     }
 }
 
+/// Whether a `ty` is one machine value, with no spare bits.
+#[inline]
+pub(crate) fn is_machine_word(ty: Type) -> bool {
+    (ty == Type::I32) | (ty == Type::I64) | (ty == Type::F32) | (ty == Type::F64)
+}
+
 /// The integer that holds a scalar's bits.
 #[inline]
 pub(crate) fn container(ty: Type) -> Type {

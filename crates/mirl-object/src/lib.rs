@@ -48,6 +48,7 @@ mod contents;
 mod error;
 mod file;
 mod flags;
+mod leb;
 mod model;
 mod read;
 mod reloc;
@@ -70,3 +71,11 @@ pub use symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, Sym
 pub use types::{FuncType, GlobalType, ValType};
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};
+
+/// For the other crates of mirl. Nothing here is promised to stay.
+#[doc(hidden)]
+pub mod internal {
+    pub mod leb {
+        pub use crate::leb::{signed, unsigned};
+    }
+}

@@ -25,22 +25,23 @@ pub(crate) struct Frame {
     /// How often the frame's base is read; zero if there is no frame.
     base_uses: u32,
     offsets: SecondaryMap<Slot, u64>,
-    order: Vec<Slot>,
+    /// The slots in use, each after its role and its size per use.
+    order: Vec<(SlotRole, u64, Slot)>,
 }
 
 impl Frame {
     pub(crate) fn compute(&mut self, body: &Body, uses: &Uses, stack_align: u32) {
         self.order.clear();
         body.slots.keys().for_each(|slot| self.offsets[slot] = UNPLACED);
-        self.order.extend(body.slots.keys().filter(|&slot| uses.slots[slot] > 0));
-        self.order.sort_by_key(|&slot| {
+        self.order.extend(body.slots.keys().filter(|&slot| uses.slots[slot] > 0).map(|slot| {
             let StackSlot { count, role, .. } = body.slots[slot];
             let uses = if role == SlotRole::Plain { uses.slots[slot] } else { 1 };
-            (role, count.saturating_mul(16) / u64::from(uses))
-        });
+            (role, count.saturating_mul(16) / u64::from(uses), slot)
+        }));
+        self.order.sort_unstable();
 
         let (mut end, mut align) = (0, stack_align);
-        for &slot in &self.order {
+        for &(.., slot) in &self.order {
             let slot_align = body.slots[slot].align.unwrap_or(1);
             self.offsets[slot] = round_up(end, slot_align.into());
             end = self.offsets[slot].saturating_add(body.slots[slot].count);
@@ -52,7 +53,7 @@ impl Frame {
         let is_kept = body.debug_info.as_ref().is_some_and(|info| info.keeps_frame);
         self.needs_epilogue =
             uses.moves_stack_top || (uses.shares_stack || is_kept) && self.size > 0;
-        self.base_uses = self.order.iter().map(|&slot| uses.slots[slot]).sum::<u32>()
+        self.base_uses = self.order.iter().map(|&(.., slot)| uses.slots[slot]).sum::<u32>()
             + u32::from(self.needs_epilogue);
     }
 

@@ -3,7 +3,7 @@
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, TerminatorKind};
 
-#[inline]
+#[inline(always)]
 pub(crate) fn terminator_kind(body: &Body, block: Block) -> TerminatorKind {
     body.opcode(body.terminator(block)).terminator_kind().expect("a block ends in a terminator")
 }

@@ -88,6 +88,7 @@ impl Uses {
         self.values.clear();
         self.values.resize(legal.body.value_count(), Usage::default());
         self.slots.clear();
+        self.slots.resize(legal.body.slots.len());
         (self.shares_stack, self.moves_stack_top) = (false, false);
         let mut start = 1;
         for &block in legal.cfg.order() {
@@ -149,17 +150,20 @@ impl Uses {
     }
 
     /// Counts a use in the block that starts at the position `from`.
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, body: &Body, value: Value, from: u32) {
         let usage = &mut self.values[value.index()];
         usage.count += 1;
         usage.count_in_block += u32::from(usage.block_start == from);
-        let was_waiting = std::mem::replace(&mut usage.is_waiting, usage.position != 0);
-        let is_behind_sweep = (usage.position >= self.swept_from) & !was_waiting;
-        if is_behind_sweep || body.opcode(value) == Opcode::Param && usage.count == 1 {
-            self.pending.push(value);
-        } else {
+        if usage.position != 0 {
+            let was_waiting = std::mem::replace(&mut usage.is_waiting, true);
+            if (usage.position >= self.swept_from) & !was_waiting {
+                self.pending.push(value);
+            }
+        } else if body.opcode(value) != Opcode::Param {
             self.note_slot(body, value);
+        } else if usage.count == 1 {
+            self.pending.push(value);
         }
     }
 }

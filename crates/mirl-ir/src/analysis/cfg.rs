@@ -100,6 +100,7 @@ impl Cfg {
         }
     }
 
+    #[inline(always)]
     fn discover(&mut self, body: &Body, block: Block, parent: u32) {
         self.discovery[block.index()] = self.preorder.len() as u32;
         self.preorder.push((block, parent));
@@ -110,8 +111,10 @@ impl Cfg {
     fn gather_incoming(&mut self, body: &Body) {
         let starts = &mut self.incoming_starts;
         reset(starts, body.block_count() + 1, 0);
-        for edge in self.order.iter().flat_map(|&block| body.edges(block)) {
-            starts[body.destination(edge).index()] += 1;
+        for &block in &self.order {
+            for edge in body.edges(block) {
+                starts[body.destination(edge).index()] += 1;
+            }
         }
         let mut total = 0;
         for start in starts.iter_mut() {

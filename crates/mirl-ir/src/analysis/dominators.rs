@@ -1,7 +1,7 @@
 //! The dominator tree.
 //!
 //! Nearly every graph is reducible, and then one sweep in reverse postorder finds the tree (Cooper, Harvey and
-//! Kennedy), in a third of the time. Any other, or one that overruns the sweep's budget, gets Lengauer and Tarjan's
+//! Kennedy), in less than half the time. Any other, or one that overruns the sweep's budget, gets Lengauer and Tarjan's
 //! algorithm with path compression.
 //!
 //! Cost: O(e log n) to build, whatever the graph; a query is two comparisons.

@@ -39,15 +39,20 @@ impl Loops {
             representative: block,
             jump: block,
         }));
+        let mut has_loops = false;
         for &header in cfg.order().iter().rev() {
-            let sources = cfg.incoming(header).iter().map(|incoming| incoming.from);
-            self.pending.extend(sources.filter(|&latch| dominators.dominates(header, latch)));
+            for incoming in cfg.incoming(header) {
+                if dominators.dominates(header, incoming.from) {
+                    self.pending.push(incoming.from);
+                }
+            }
             if !self.pending.is_empty() {
                 self.gather(cfg, header);
+                has_loops = true;
             }
         }
-        for &block in cfg.order() {
-            self.nest(block);
+        if has_loops {
+            cfg.order().iter().for_each(|&block| self.nest(block));
         }
     }
 

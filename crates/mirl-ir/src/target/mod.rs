@@ -72,19 +72,25 @@ fn built_in_names() -> String {
 impl Target {
     /// Every row that comes with mirl.
     pub fn built_in() -> impl Iterator<Item = Self> {
-        // Reading a row takes longer than compiling a small function.
+        (0..BUILT_IN.len()).map(|index| Self::built_in_at(index).clone())
+    }
+
+    /// Reading a row takes longer than compiling a small function, so each is read once, when it is needed.
+    fn built_in_at(index: usize) -> &'static Self {
         static READ: [OnceLock<Target>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
-        let read = |text| Self::from_ron(text).expect("the built-in rows are valid");
-        READ.iter().zip(BUILT_IN).map(move |(row, text)| row.get_or_init(|| read(text)).clone())
+        READ[index]
+            .get_or_init(|| Self::from_ron(BUILT_IN[index]).expect("the built-in rows are valid"))
     }
 
     /// The built-in row with this name, or for this LLVM triple.
     pub fn named(name: &str) -> Result<Self, TargetError> {
-        Self::built_in()
-            .find(|Self(row)| {
-                row.name == name || row.triples.iter().any(|own| triple::are_alike(own, name))
-            })
-            .ok_or_else(|| TargetError::Unknown(name.to_owned()))
+        let (quoted, all) = (format!("\"{name}\""), 0..BUILT_IN.len());
+        let likely = all.clone().filter(|&index| BUILT_IN[index].contains(&quoted));
+        let mut rows = likely.chain(all).map(Self::built_in_at);
+        let is_meant = |Self(row): &&Self| {
+            row.name == name || row.triples.iter().any(|own| triple::are_alike(own, name))
+        };
+        rows.find(is_meant).cloned().ok_or_else(|| TargetError::Unknown(name.to_owned()))
     }
 
     /// Reads a row.

@@ -10,7 +10,7 @@ use super::VerifyCause;
 use super::declarations::{address_fault, signature_faults};
 use super::report::Report;
 use crate::analysis::{Cfg, Dominators};
-use crate::body::Body;
+use crate::body::{Body, Inst};
 use crate::opcode::Properties;
 use crate::shape::Class;
 use crate::{Block, EdgeArg, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
@@ -148,7 +148,7 @@ impl Walk<'_> {
                 continue;
             }
             self.report.inst = Some((inst, position));
-            if REACHABLE && self.is_plain_access(inst, block) {
+            if REACHABLE && self.is_plain(inst, block) {
                 self.scopes[inst.index()] =
                     if body.ty(inst) == Type::VOID { Scope::VOID } else { Scope(block.as_bits()) };
                 continue;
@@ -174,26 +174,52 @@ impl Walk<'_> {
         }
     }
 
-    /// Whether this is a valid load or store of a scalar, on operands from its own block or from no block.
-    /// Half of all unoptimised code is, and this answers without a look at the opcode's row.
-    #[inline]
-    fn is_plain_access(&self, value: Value, block: Block) -> bool {
-        let (inst, ty) = (self.body.inst(value), self.body.ty(value));
-        let is_at_hand = |operand: Value| {
-            self.scopes.get(operand.index()).is_some_and(|&scope| {
-                (scope == Scope(block.as_bits())) | (scope == Scope::EVERYWHERE)
-            })
-        };
-        let has_right_result = match inst.opcode {
-            Opcode::Load => ty.is_scalar(),
-            Opcode::Store => ty == Type::VOID && is_at_hand(inst.operand(1)),
-            _ => return false,
-        };
-        has_right_result
-            && inst.flags == Flags::empty()
-            && self.scopes[value.index()] == Scope::NOWHERE
-            && is_at_hand(inst.operand(0))
-            && self.body.ty(inst.operand(0)) == Type::PTR
+    /// Whether this is a valid instruction of the commonest kinds, on scalars. What it does not accept gets the full
+    /// check. It saves a third of the verifier's instructions on Lua.
+    #[inline(always)]
+    fn is_plain(&mut self, value: Value, block: Block) -> bool {
+        let body = self.body;
+        let (inst, ty) = (body.inst(value), body.ty(value));
+        if self.scopes[value.index()] != Scope::NOWHERE {
+            return false;
+        }
+        let has_no_flags = inst.flags == Flags::empty();
+        match inst.opcode {
+            Opcode::Load => {
+                has_no_flags && ty.is_scalar() && self.operand_type(inst, 0, block) == Type::PTR
+            }
+            Opcode::Store => {
+                has_no_flags
+                    && ty == Type::VOID
+                    && self.operand_type(inst, 0, block) == Type::PTR
+                    && self.operand_type(inst, 1, block).is_scalar()
+            }
+            _ if inst.align().is_some() || !inst.opcode.allowed_flags().contains(inst.flags) => {
+                false
+            }
+            Opcode::PtrAdd => {
+                ty == Type::PTR
+                    && self.operand_type(inst, 0, block) == Type::PTR
+                    && self.operand_type(inst, 1, block).is_int()
+            }
+            Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor => {
+                ty.is_int()
+                    && self.operand_type(inst, 0, block) == ty
+                    && self.operand_type(inst, 1, block) == ty
+            }
+            Opcode::Eq | Opcode::Ne | Opcode::Ult | Opcode::Ugt | Opcode::Slt | Opcode::Sgt => {
+                let left = self.operand_type(inst, 0, block);
+                ty == Type::I1 && left.is_int() && self.operand_type(inst, 1, block) == left
+            }
+            _ => false,
+        }
+    }
+
+    /// The type of an operand; `void` if it cannot be used in `block`.
+    #[inline(always)]
+    fn operand_type(&mut self, inst: &Inst, index: usize, block: Block) -> Type {
+        let operand = inst.operand(index);
+        if self.is_available::<true>(operand, block) { self.body.ty(operand) } else { Type::VOID }
     }
 
     #[inline(always)]
@@ -218,15 +244,18 @@ impl Walk<'_> {
     fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
         let mut are_typed = true;
         for &value in values {
-            let scope = self.scopes.get(value.index()).copied().unwrap_or(Scope::NOWHERE);
-            let is_available = scope == Scope(block.as_bits())
-                || scope == Scope::EVERYWHERE
-                || scope.block().is_some_and(|scope| !REACHABLE || self.dominates(scope, block));
-            if !is_available {
+            if !self.is_available::<REACHABLE>(value, block) {
                 are_typed &= self.explain_use(value);
             }
         }
         are_typed
+    }
+
+    #[inline(always)]
+    fn is_available<const REACHABLE: bool>(&mut self, value: Value, block: Block) -> bool {
+        let scope = self.scopes.get(value.index()).copied().unwrap_or(Scope::NOWHERE);
+        (scope == Scope(block.as_bits())) | (scope == Scope::EVERYWHERE)
+            || scope.block().is_some_and(|scope| !REACHABLE || self.dominates(scope, block))
     }
 
     /// Unoptimised code seldom carries a value from block to block, so the tree is built when it does.
@@ -288,8 +317,8 @@ impl Walk<'_> {
                     && matches!(body.edge_arg(block, arg), EdgeArg::Result(_))
             };
             let mut are_typed = true;
-            for others in args.split(|&arg| is_own_result(arg)) {
-                are_typed &= self.uses::<REACHABLE>(others, block);
+            for &arg in args.iter().filter(|&&arg| !is_own_result(arg)) {
+                are_typed &= self.uses::<REACHABLE>(&[arg], block);
             }
             if to.index() >= body.block_count() {
                 self.report.fail(VerifyCause::Foreign(to.to_string()));

@@ -6,7 +6,7 @@ use super::{Operand, Ops};
 use crate::emit::{V128, Values};
 use crate::expand::simd::arithmetic::packed_select;
 use crate::expand::simd::packing::{pack, packed_lane, receive_packed, with_lane_bytes};
-use crate::val::{Upper, Val, Vals, part_count, usual_lane_bytes};
+use crate::val::{Upper, Val, Vals, is_machine_word, part_count, usual_lane_bytes};
 
 impl Ops<'_> {
     /// The vector of these lanes, or for a scalar type the one lane.
@@ -92,7 +92,16 @@ impl Ops<'_> {
     }
 
     /// Appends the machine values of `val`, with their spare bits zero unless `signed`.
+    #[inline]
     pub(crate) fn flatten(&mut self, val: Val, signed: bool, values: &mut Values) {
+        if is_machine_word(val.ty) {
+            values.push(val.value());
+        } else {
+            self.flatten_other(val, signed, values);
+        }
+    }
+
+    fn flatten_other(&mut self, val: Val, signed: bool, values: &mut Values) {
         if let Some(cells) = self.cells(val) {
             return cells.into_iter().for_each(|cell| self.flatten(cell, false, values));
         }

@@ -109,6 +109,10 @@ impl Scan<'_, '_> {
     }
 
     fn operands(&mut self, values: &[Value]) -> Vals {
-        values.iter().map(|&value| self.operand(value)).collect()
+        let mut vals = Vals::new();
+        for &value in values {
+            vals.push(self.operand(value));
+        }
+        vals
     }
 }

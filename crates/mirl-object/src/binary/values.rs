@@ -7,12 +7,13 @@ use wasm_encoder::Encode;
 use super::{Binary, Reader};
 use crate::error::ReadError;
 use crate::file::{ExternalKind, MemberKind, SymbolTag};
+use crate::leb;
 use crate::model::FeaturePolicy;
 use crate::reloc::{RelocKind, fill_leb};
 use crate::types::ValType;
 
 macro_rules! numbers {
-    ($($number:ty),*) => {$(
+    ($($number:ty: $write:ident),*) => {$(
         impl Binary<'_> for $number {
             #[inline]
             fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
@@ -21,12 +22,12 @@ macro_rules! numbers {
 
             #[inline]
             fn write(&self, out: &mut Vec<u8>) {
-                self.encode(out);
+                leb::$write(out, (*self).into());
             }
         }
     )*};
 }
-numbers!(u32, u64, i32, i64);
+numbers!(u32: unsigned, u64: unsigned, i32: signed, i64: signed);
 
 macro_rules! codes {
     ($($code:ty),*) => {$(

@@ -171,3 +171,28 @@ fn effects_in_another_order_are_found() {
     listing.instrs[1..7].rotate_left(3);
     assert!(matches!(function(&legal, &listing, true), Err(Fault::Order(_))));
 }
+
+#[test]
+fn a_local_is_taken_for_zero_only_until_it_is_written() {
+    let text = "func @f(%n: i32) -> i32 {
+entry:
+  br outer(%n)
+outer(%left: i32):
+  br inner(0)
+inner(%i: i32):
+  %next = add %i, 1
+  %stays = icmp.ult %next, %left
+  br_if %stays, inner(%next), latch
+latch:
+  %fewer = sub %left, 1
+  %again = icmp.ne %fewer, 0
+  br_if %again, outer(%fewer), exit
+exit:
+  ret %next
+}";
+    let (legal, mut listing) = emitted(text);
+    let is_copy = |run: &[Instr]| matches!(run, [Instr::Op(Op::Literal(_)), Instr::Op(Op::Set(_))]);
+    let copy = listing.instrs.windows(2).position(is_copy).unwrap();
+    listing.instrs.drain(copy..copy + 2);
+    assert!(matches!(function(&legal, &listing, true), Err(Fault::Operand(..))));
+}

@@ -145,6 +145,7 @@ impl Outline {
         self.table_labels.clear();
         self.widest_dispatch = 0;
         self.routes.clear();
+        self.routes.resize(legal.body.block_count());
         self.is_copied.clear();
         self.dispatch_members.clear();
         let has_several_results = signature.results.len() > 1;
@@ -177,6 +178,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn add(&mut self, item: Item) {
         self.out.items.push(item);
     }

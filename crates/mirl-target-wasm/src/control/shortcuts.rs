@@ -30,6 +30,7 @@ impl Shortcuts {
     ) {
         let Legal { body, cfg, regions, loops, dominators, .. } = legal;
         self.0.clear();
+        self.0.resize(body.block_count());
         for &block in cfg.order()[1..].iter().rev() {
             if !schedule.spans[block].all().is_empty()
                 || loops.is_header(block)

@@ -84,8 +84,10 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(always)]
     fn has_copies(&self, edge: Edge) -> bool {
-        self.locals.copies(&self.legal.body, self.schedule, edge).next().is_some()
+        !self.legal.body.args(edge).is_empty()
+            && self.locals.copies(&self.legal.body, self.schedule, edge).next().is_some()
             && !self.out.is_copied[edge]
     }
 

@@ -6,6 +6,9 @@ use mirl_object::RelocKind;
 use super::Encoder;
 use crate::encoded::{LinkerSymbol, Referent};
 
+const CALL: u8 = 0x10;
+const RETURN_CALL: u8 = 0x12;
+
 impl Encoder<'_> {
     pub(super) fn call(&mut self, call: Value) {
         let body = &self.plan.legal.body;
@@ -26,8 +29,7 @@ impl Encoder<'_> {
     }
 
     fn direct_call(&mut self, callee: Referent, is_tail: bool) {
-        let mut sink = self.sink();
-        _ = if is_tail { sink.return_call(0) } else { sink.call(0) };
+        self.indexed(if is_tail { RETURN_CALL } else { CALL }, 0);
         self.relocate(RelocKind::FunctionIndexLeb, callee, 0);
     }
 

@@ -1,9 +1,10 @@
 //! Loads, stores and atomic accesses.
 
-use mirl_abi::MachineType::{F32, F64, I32, I64, V128};
+use mirl_abi::MachineType::{self, F32, F64, I32, I64, V128};
 use mirl_ir::internal::Inst;
-use mirl_ir::{Opcode, Type, Value};
+use mirl_ir::{Opcode, Value};
 use mirl_object::RelocKind;
+use mirl_object::internal::leb;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 
 use super::Encoder;
@@ -11,8 +12,45 @@ use crate::encoded::Referent;
 use crate::stackify::Step;
 use crate::types::machine_type;
 
-const I32_LOAD: u8 = 0x28;
-const I32_STORE: u8 = 0x36;
+/// The opcode of a plain load of `bytes` bytes as a `ty`.
+#[inline(always)]
+fn load_opcode(ty: MachineType, bytes: u8, is_signed: bool) -> u8 {
+    let signed_opcode = match (ty, bytes) {
+        (I32, 4) => return 0x28,
+        (I64, 8) => return 0x29,
+        (F32, 4) => return 0x2a,
+        (F64, 8) => return 0x2b,
+        (I32, 1) => 0x2c,
+        (I32, 2) => 0x2e,
+        (I64, 1) => 0x30,
+        (I64, 2) => 0x32,
+        (I64, 4) => 0x34,
+        (I32 | I64 | F32 | F64 | V128, _) => {
+            unreachable!("the legaliser leaves no load of {bytes} bytes as {ty:?}")
+        }
+    };
+    // The load that extends with zeros follows the one that extends the sign.
+    signed_opcode + u8::from(!is_signed)
+}
+
+/// The opcode of a plain store of `bytes` bytes of a `ty`.
+#[inline(always)]
+fn store_opcode(ty: MachineType, bytes: u8) -> u8 {
+    match (ty, bytes) {
+        (I32, 4) => 0x36,
+        (I64, 8) => 0x37,
+        (F32, 4) => 0x38,
+        (F64, 8) => 0x39,
+        (I32, 1) => 0x3a,
+        (I32, 2) => 0x3b,
+        (I64, 1) => 0x3c,
+        (I64, 2) => 0x3d,
+        (I64, 4) => 0x3e,
+        (I32 | I64 | F32 | F64 | V128, _) => {
+            unreachable!("the legaliser leaves no store of {bytes} bytes of {ty:?}")
+        }
+    }
+}
 
 impl Encoder<'_> {
     /// A load takes in the extensions that are applied to its result at once.
@@ -33,75 +71,60 @@ impl Encoder<'_> {
             ty = body.ty(user);
             following.split_off_first();
         }
-        if (ty, bytes) == (Type::I32, 4) && self.short_access(I32_LOAD, load) {
-            return;
+        match machine_type(ty) {
+            V128 => self.access(load, |sink, memarg| _ = sink.v128_load(memarg)),
+            ty @ (I32 | I64 | F32 | F64) if is_atomic => self.atomic_load(load, ty),
+            ty @ (I32 | I64 | F32 | F64) => {
+                self.plain_access(load_opcode(ty, bytes, is_signed), load)
+            }
         }
-        self.any_load(load, ty, is_signed);
+    }
+
+    #[inline(always)]
+    pub(super) fn store(&mut self, store: Value) {
+        let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
+        match machine_type(body.ty(inst.operand(1))) {
+            V128 => self.access(store, |sink, memarg| _ = sink.v128_store(memarg)),
+            ty @ (I32 | I64 | F32 | F64) if inst.is_atomic() => self.atomic_store(store, ty),
+            ty @ (I32 | I64 | F32 | F64) => {
+                self.plain_access(store_opcode(ty, inst.part_bytes), store)
+            }
+        }
     }
 
     #[inline(never)]
-    fn any_load(&mut self, load: Value, ty: Type, is_signed: bool) {
-        let inst = self.plan.legal.body.inst(load);
-        let (bytes, is_atomic) = (inst.part_bytes, inst.is_atomic());
+    fn atomic_load(&mut self, load: Value, ty: MachineType) {
+        let bytes = self.plan.legal.body.inst(load).part_bytes;
         self.access(load, |sink, memarg| {
-            match (is_atomic, machine_type(ty), bytes, is_signed) {
-                (false, I32, 1, false) => sink.i32_load8_u(memarg),
-                (false, I32, 1, true) => sink.i32_load8_s(memarg),
-                (false, I32, 2, false) => sink.i32_load16_u(memarg),
-                (false, I32, 2, true) => sink.i32_load16_s(memarg),
-                (false, I32, 4, _) => sink.i32_load(memarg),
-                (false, I64, 1, false) => sink.i64_load8_u(memarg),
-                (false, I64, 1, true) => sink.i64_load8_s(memarg),
-                (false, I64, 2, false) => sink.i64_load16_u(memarg),
-                (false, I64, 2, true) => sink.i64_load16_s(memarg),
-                (false, I64, 4, false) => sink.i64_load32_u(memarg),
-                (false, I64, 4, true) => sink.i64_load32_s(memarg),
-                (false, I64, 8, _) => sink.i64_load(memarg),
-                (false, F32, 4, _) => sink.f32_load(memarg),
-                (false, F64, 8, _) => sink.f64_load(memarg),
-                (false, V128, 16, _) => sink.v128_load(memarg),
-                (true, I32, 1, _) => sink.i32_atomic_load8_u(memarg),
-                (true, I32, 2, _) => sink.i32_atomic_load16_u(memarg),
-                (true, I32, 4, _) => sink.i32_atomic_load(memarg),
-                (true, I64, 1, _) => sink.i64_atomic_load8_u(memarg),
-                (true, I64, 2, _) => sink.i64_atomic_load16_u(memarg),
-                (true, I64, 4, _) => sink.i64_atomic_load32_u(memarg),
-                (true, I64, 8, _) => sink.i64_atomic_load(memarg),
-                (_, I32 | I64 | F32 | F64 | V128, ..) => {
-                    unreachable!("the legaliser leaves no such load of {bytes} bytes as {ty}")
+            match (ty, bytes) {
+                (I32, 1) => sink.i32_atomic_load8_u(memarg),
+                (I32, 2) => sink.i32_atomic_load16_u(memarg),
+                (I32, 4) => sink.i32_atomic_load(memarg),
+                (I64, 1) => sink.i64_atomic_load8_u(memarg),
+                (I64, 2) => sink.i64_atomic_load16_u(memarg),
+                (I64, 4) => sink.i64_atomic_load32_u(memarg),
+                (I64, 8) => sink.i64_atomic_load(memarg),
+                (I32 | I64 | F32 | F64 | V128, _) => {
+                    unreachable!("the legaliser leaves no atomic load of {bytes} bytes as {ty:?}")
                 }
             };
         });
     }
 
-    #[inline]
-    pub(super) fn store(&mut self, store: Value) {
-        let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
-        let (ty, bytes) = (body.ty(inst.operand(1)), inst.part_bytes);
-        if (ty, bytes) == (Type::I32, 4) && self.short_access(I32_STORE, store) {
-            return;
-        }
+    #[inline(never)]
+    fn atomic_store(&mut self, store: Value, ty: MachineType) {
+        let bytes = self.plan.legal.body.inst(store).part_bytes;
         self.access(store, |sink, memarg| {
-            match (inst.is_atomic(), machine_type(ty), bytes) {
-                (false, I32, 1) => sink.i32_store8(memarg),
-                (false, I32, 2) => sink.i32_store16(memarg),
-                (false, I32, 4) => sink.i32_store(memarg),
-                (false, I64, 1) => sink.i64_store8(memarg),
-                (false, I64, 2) => sink.i64_store16(memarg),
-                (false, I64, 4) => sink.i64_store32(memarg),
-                (false, I64, 8) => sink.i64_store(memarg),
-                (false, F32, 4) => sink.f32_store(memarg),
-                (false, F64, 8) => sink.f64_store(memarg),
-                (false, V128, 16) => sink.v128_store(memarg),
-                (true, I32, 1) => sink.i32_atomic_store8(memarg),
-                (true, I32, 2) => sink.i32_atomic_store16(memarg),
-                (true, I32, 4) => sink.i32_atomic_store(memarg),
-                (true, I64, 1) => sink.i64_atomic_store8(memarg),
-                (true, I64, 2) => sink.i64_atomic_store16(memarg),
-                (true, I64, 4) => sink.i64_atomic_store32(memarg),
-                (true, I64, 8) => sink.i64_atomic_store(memarg),
-                (_, I32 | I64 | F32 | F64 | V128, _) => {
-                    unreachable!("the legaliser leaves no such store of {bytes} bytes of {ty}")
+            match (ty, bytes) {
+                (I32, 1) => sink.i32_atomic_store8(memarg),
+                (I32, 2) => sink.i32_atomic_store16(memarg),
+                (I32, 4) => sink.i32_atomic_store(memarg),
+                (I64, 1) => sink.i64_atomic_store8(memarg),
+                (I64, 2) => sink.i64_atomic_store16(memarg),
+                (I64, 4) => sink.i64_atomic_store32(memarg),
+                (I64, 8) => sink.i64_atomic_store(memarg),
+                (I32 | I64 | F32 | F64 | V128, _) => {
+                    unreachable!("the legaliser leaves no atomic store of {bytes} bytes of {ty:?}")
                 }
             };
         });
@@ -170,22 +193,29 @@ impl Encoder<'_> {
         memarg.offset = self.known_offset(displacement).unwrap_or(0);
         write(&mut self.sink(), memarg);
         if displacement.opcode == Opcode::Address {
-            let kind = self.by_width(RelocKind::MemoryAddrLeb, RelocKind::MemoryAddrLeb64);
             let rest = self.out.bytes.split_off(self.out.bytes.len() - trailing);
-            self.relocate(kind, Referent::Symbol(displacement.symbol()), displacement.offset());
+            self.relocate_displacement(displacement);
             self.out.bytes.extend(rest);
         }
     }
 
-    /// Most accesses are plain, to a word, and at a known offset. This writes those in place, and returns whether it did.
+    /// Writes a load or a store whose opcode is one byte.
     #[inline(always)]
-    fn short_access(&mut self, opcode: u8, access: Value) -> bool {
+    fn plain_access(&mut self, opcode: u8, access: Value) {
         let (legal, inst) = (self.plan.legal, self.plan.legal.body.inst(access));
-        let offset = self.known_offset(legal.body.inst(legal.displacement(access)));
-        let Some(offset) = offset.filter(|_| !inst.is_atomic()) else { return false };
-        let align = inst.align().unwrap_or(1).ilog2();
-        self.with_unsigned([opcode, align as u8], offset);
-        true
+        let displacement = legal.body.inst(legal.displacement(access));
+        let offset = self.known_offset(displacement);
+        self.out.bytes.extend_from_slice(&[opcode, inst.align().unwrap_or(1).ilog2() as u8]);
+        leb::unsigned(&mut self.out.bytes, offset.unwrap_or(0));
+        if offset.is_none() {
+            self.relocate_displacement(displacement);
+        }
+    }
+
+    #[inline(never)]
+    fn relocate_displacement(&mut self, address: &Inst) {
+        let kind = self.by_width(RelocKind::MemoryAddrLeb, RelocKind::MemoryAddrLeb64);
+        self.relocate(kind, Referent::Symbol(address.symbol()), address.offset());
     }
 
     /// The value of a displacement, unless the linker decides it.

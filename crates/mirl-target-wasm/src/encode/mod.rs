@@ -30,6 +30,8 @@ use crate::types::val_type;
 const BLOCK: u8 = 0x02;
 const LOOP: u8 = 0x03;
 const IF: u8 = 0x04;
+const BR: u8 = 0x0c;
+const BR_IF: u8 = 0x0d;
 /// The type of a scope without a result.
 const NO_RESULT: u8 = 0x40;
 
@@ -163,12 +165,13 @@ impl Encoder<'_> {
             Item::Br(label) => {
                 let depth = self.depth(label);
                 self.list(|| Instr::Br(depth));
-                self.leave(|sink| sink.br(depth));
+                self.indexed(BR, depth);
+                self.dead_at = self.out.bytes.len();
             }
             Item::BrIf(label) => {
                 let depth = self.depth(label);
                 self.list(|| Instr::BrIf(depth));
-                self.sink().br_if(depth);
+                self.indexed(BR_IF, depth);
             }
             Item::BrTable(ref range) => {
                 let mut depths: Vec<_> = outline.table_labels[range.clone()]

@@ -5,7 +5,8 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_legal::AddressForm;
 use mirl_object::RelocKind;
-use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64};
+use mirl_object::internal::leb;
+use wasm_encoder::{BlockType, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::check::{Instr, Op};
@@ -17,7 +18,10 @@ use crate::types::machine_type;
 const LOCAL_GET: u8 = 0x20;
 const LOCAL_SET: u8 = 0x21;
 const LOCAL_TEE: u8 = 0x22;
+const GLOBAL_GET: u8 = 0x23;
+const GLOBAL_SET: u8 = 0x24;
 const I32_CONST: u8 = 0x41;
+const I64_CONST: u8 = 0x42;
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
@@ -32,9 +36,9 @@ impl Encoder<'_> {
     pub(super) fn step(&mut self, step: Step, following: &mut &[Step]) {
         let locals = self.plan.locals;
         match step {
-            Step::Get(value) => self.local(LOCAL_GET, locals.of(value)),
-            Step::Set(value) => self.local(LOCAL_SET, locals.of(value)),
-            Step::Tee(value) => self.local(LOCAL_TEE, locals.of(value)),
+            Step::Get(value) => self.indexed(LOCAL_GET, locals.of(value)),
+            Step::Set(value) => self.indexed(LOCAL_SET, locals.of(value)),
+            Step::Tee(value) => self.indexed(LOCAL_TEE, locals.of(value)),
             Step::Drop => _ = self.sink().drop(),
             Step::Push(value) | Step::Run(value) => self.select(value, following),
             Step::RunSwapped(value) => {
@@ -44,21 +48,11 @@ impl Encoder<'_> {
         }
     }
 
+    /// Writes an instruction that has one immediate: an index or a depth.
     #[inline(always)]
-    fn local(&mut self, opcode: u8, index: u32) {
-        self.with_unsigned([opcode], index.into());
-    }
-
-    /// Most instructions end in a number of one or two bytes, and writing those in place saves a call and a copy.
-    #[inline(always)]
-    pub(super) fn with_unsigned<const N: usize>(&mut self, start: [u8; N], number: u64) {
-        let bytes = &mut self.out.bytes;
-        bytes.extend_from_slice(&start);
-        match number {
-            ..0x80 => bytes.push(number as u8),
-            0x80..0x4000 => bytes.extend_from_slice(&[number as u8 | 0x80, (number >> 7) as u8]),
-            _ => number.encode(bytes),
-        }
+    pub(super) fn indexed(&mut self, opcode: u8, index: u32) {
+        self.out.bytes.push(opcode);
+        leb::unsigned(&mut self.out.bytes, index.into());
     }
 
     /// Writes `opcode` for operands of the type that those of `inst` have.
@@ -102,18 +96,17 @@ impl Encoder<'_> {
     /// Pushes the value of type `ty` that has these low `bits`.
     #[inline]
     pub(super) fn number(&mut self, ty: Type, bits: u64) {
-        // These are the same bytes with or without a sign.
-        if ty == Type::I32 && matches!(bits, ..0x40 | 0x80..0x2000) {
-            return self.with_unsigned([I32_CONST], bits);
-        }
-        let mut sink = self.sink();
-        match machine_type(ty) {
-            MachineType::I32 => sink.i32_const(bits as i32),
-            MachineType::I64 => sink.i64_const(bits as i64),
-            MachineType::F32 => sink.f32_const(Ieee32::new(bits as u32)),
-            MachineType::F64 => sink.f64_const(Ieee64::new(bits)),
-            MachineType::V128 => sink.v128_const(bits.into()),
+        let mut integer = |opcode, number| {
+            self.out.bytes.push(opcode);
+            leb::signed(&mut self.out.bytes, number);
         };
+        match machine_type(ty) {
+            MachineType::I32 => integer(I32_CONST, (bits as i32).into()),
+            MachineType::I64 => integer(I64_CONST, bits as i64),
+            MachineType::F32 => _ = self.sink().f32_const(Ieee32::new(bits as u32)),
+            MachineType::F64 => _ = self.sink().f64_const(Ieee64::new(bits)),
+            MachineType::V128 => _ = self.sink().v128_const(bits.into()),
+        }
     }
 
     /// Pushes the table slot of a function, the address of data, or the offset of a thread-local.
@@ -137,7 +130,7 @@ impl Encoder<'_> {
 
     #[inline(always)]
     pub(super) fn above_frame_base(&mut self, offset: u64) {
-        self.local(LOCAL_GET, self.plan.locals.reserved(Reserved::FrameBase));
+        self.indexed(LOCAL_GET, self.plan.locals.reserved(Reserved::FrameBase));
         if offset != 0 {
             self.pointer_arithmetic(Opcode::Add, offset);
         }
@@ -154,12 +147,12 @@ impl Encoder<'_> {
     }
 
     pub(super) fn get_global(&mut self, global: Referent) {
-        self.sink().global_get(0);
+        self.indexed(GLOBAL_GET, 0);
         self.relocate(RelocKind::GlobalIndexLeb, global, 0);
     }
 
     pub(super) fn set_global(&mut self, global: Referent) {
-        self.sink().global_set(0);
+        self.indexed(GLOBAL_SET, 0);
         self.relocate(RelocKind::GlobalIndexLeb, global, 0);
     }
 }

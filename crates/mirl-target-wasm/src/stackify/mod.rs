@@ -66,12 +66,11 @@ pub(crate) struct Schedule {
     results: SecondaryMap<Block, PackedOption<Value>>,
     /// Operands that the tree in hand still has to produce, the next one last.
     operands: Vec<Value>,
-    /// The instructions of the block in hand.
-    insts: Vec<Value>,
-    /// How many of `insts`, from the first, may hold a waiting reader, and how many a waiting writer.
+    /// How many instructions of the block in hand, from the first, may hold a waiting reader, and how many a waiting writer.
     readers_end: usize,
     writers_end: usize,
-    edge_args: Vec<Value>,
+    /// Each with whether its parameter has several uses.
+    edge_args: Vec<(bool, Value)>,
     /// Where the steps for the terminator end, while the block in hand lies in `steps` in reverse.
     terminator_end: usize,
 }
@@ -79,6 +78,7 @@ pub(crate) struct Schedule {
 impl Schedule {
     pub(crate) fn compute(&mut self, legal: &Legal, uses: &mut Uses) {
         self.steps.clear();
+        self.spans.resize(legal.body.block_count());
         self.choose_results(legal, uses);
         for &block in legal.cfg.order() {
             let start = self.steps.len();
@@ -110,10 +110,8 @@ impl Schedule {
 
     /// Adds the block's steps, the last first, and returns where those of its increments end.
     fn schedule_backward(&mut self, legal: &Legal, uses: &mut Uses, block: Block) -> usize {
-        let body = &legal.body;
-        self.insts.clear();
-        self.insts.extend_from_slice(body.insts(block));
-        (self.readers_end, self.writers_end) = (self.insts.len(), self.insts.len());
+        let (body, insts) = (&legal.body, legal.body.insts(block));
+        (self.readers_end, self.writers_end) = (insts.len(), insts.len());
         let (terminator, start) = (body.terminator(block), self.steps.len());
         uses[terminator].is_waiting = false;
         let carried =
@@ -124,62 +122,66 @@ impl Schedule {
         // local. An increment needs nothing else, so it waits even for the condition.
         self.find_edge_args(body, uses, block);
         for position in (0..self.edge_args.len()).rev() {
-            let arg = self.edge_args[position];
-            if is_increment(body, arg) && self.can_move(body, uses, arg) {
-                self.statement(body, uses, arg);
+            let (_, arg) = self.edge_args[position];
+            if is_increment(body, arg) && self.can_move(body, insts, uses, arg) {
+                self.statement(body, insts, uses, arg);
             }
         }
         let increments_end = self.steps.len();
         self.operands.extend(body.operands(terminator).iter().copied().chain(carried));
-        self.produce_operands(body, uses, terminator);
+        self.produce_operands(body, insts, uses, terminator);
         self.terminator_end = self.steps.len();
-        while let Some(arg) = self.edge_args.pop() {
-            if self.can_move(body, uses, arg) {
-                self.statement(body, uses, arg);
+        while let Some((_, arg)) = self.edge_args.pop() {
+            if self.can_move(body, insts, uses, arg) {
+                self.statement(body, insts, uses, arg);
             }
         }
 
-        for position in (0..self.insts.len()).rev() {
-            let value = self.insts[position];
+        for &value in insts.iter().rev() {
             if !uses[value].is_waiting {
                 continue;
             }
             if body.inst(value).is_call() {
                 self.keep_results(legal, uses, block, start, body.results(value));
                 self.run(body, uses, value);
-                self.produce_operands(body, uses, value);
+                self.produce_operands(body, insts, uses, value);
             } else {
-                self.statement(body, uses, value);
+                self.statement(body, insts, uses, value);
             }
         }
         increments_end
     }
 
-    /// Lists the arguments of the block's edges that the block computes, in their order.
+    /// Lists the arguments of the block's edges that the block computes, in the order in which they should run. A
+    /// parameter with one use, such as a sum, is soon dead, so its argument goes before the others.
     fn find_edge_args(&mut self, body: &Body, uses: &Uses, block: Block) {
         let terminator = body.terminator(block);
         for edge in body.edges(block) {
-            let is_own =
-                |&&arg: &&Value| uses[arg].is_waiting && uses.are_together(arg, terminator);
-            self.edge_args.extend(body.args(edge).iter().filter(is_own));
+            for (position, &arg) in body.args(edge).iter().enumerate() {
+                if uses[arg].is_waiting && uses.are_together(arg, terminator) {
+                    let param = body.params(body.destination(edge))[position];
+                    self.edge_args.push((uses[param].count > 1, arg));
+                }
+            }
         }
-        self.edge_args.sort_unstable_by_key(|&arg| uses[arg].position);
+        self.edge_args.sort_unstable_by_key(|&(is_shared, arg)| (is_shared, uses[arg].position));
     }
 
     /// Schedules a tree whose root has at most one result, and that leaves nothing on the stack.
-    fn statement(&mut self, body: &Body, uses: &mut Uses, root: Value) {
+    #[inline(always)]
+    fn statement(&mut self, body: &Body, insts: &[Value], uses: &mut Uses, root: Value) {
         if body.ty(root) != Type::VOID {
             self.steps.push(Step::keep(uses, root));
         }
         self.run(body, uses, root);
-        self.produce_operands(body, uses, root);
+        self.produce_operands(body, insts, uses, root);
     }
 
-    fn produce_operands(&mut self, body: &Body, uses: &mut Uses, root: Value) {
+    fn produce_operands(&mut self, body: &Body, insts: &[Value], uses: &mut Uses, root: Value) {
         while let Some(operand) = self.operands.pop() {
             if uses[operand].is_waiting && uses.are_together(operand, root) {
                 uses[operand].count_in_block -= 1;
-                if self.can_move(body, uses, operand) {
+                if self.can_move(body, insts, uses, operand) {
                     if uses[operand].count > 1 {
                         self.steps.push(Step::Tee(operand));
                     }
@@ -209,14 +211,14 @@ impl Schedule {
 
     /// Whether `value` can run after every other instruction that still waits.
     #[inline(always)]
-    fn can_move(&mut self, body: &Body, uses: &Uses, value: Value) -> bool {
+    fn can_move(&mut self, body: &Body, insts: &[Value], uses: &Uses, value: Value) -> bool {
         let usage = uses[value];
         if !usage.is_waiting || usage.count_in_block > 0 {
             return false;
         }
         let none_after = |end: &mut usize, order: Order| {
             while *end > usage.rank_in_block() + 1 {
-                let last = &uses[self.insts[*end - 1]];
+                let last = &uses[insts[*end - 1]];
                 if last.is_waiting & (last.order == order) {
                     return false;
                 }

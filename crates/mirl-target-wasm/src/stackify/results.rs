@@ -17,6 +17,7 @@ const SCOPE: i32 = 3;
 impl Schedule {
     pub(super) fn choose_results(&mut self, legal: &Legal, uses: &Uses) {
         self.results.clear();
+        self.results.resize(legal.body.block_count());
         for &block in legal.cfg.order() {
             if legal.regions.is_merge_block(block)
                 && !legal.regions.is_dispatched(block)
