@@ -3,7 +3,7 @@
 //! A value is needed if an instruction with an effect depends on it. So unused parameters drop out too,
 //! even those that feed each other around a loop. Cost: two sweeps.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Flags, Opcode, Slot, Value};
 use mirl_legal::internal::Legal;
@@ -72,14 +72,14 @@ impl std::ops::Index<Value> for Uses {
 
     #[inline]
     fn index(&self, value: Value) -> &Usage {
-        &self.values[value.index()]
+        &self.values[EntityRef::index(value)]
     }
 }
 
 impl std::ops::IndexMut<Value> for Uses {
     #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Usage {
-        &mut self.values[value.index()]
+        &mut self.values[EntityRef::index(value)]
     }
 }
 
@@ -103,7 +103,11 @@ impl Uses {
                 }
             }
             while let Some(value) = self.pending.pop() {
-                self.visit(legal, value);
+                if legal.body.opcode(value) == Opcode::Param {
+                    self.visit_param(legal, value);
+                } else {
+                    self.visit(legal, value);
+                }
             }
         }
     }
@@ -122,19 +126,22 @@ impl Uses {
         }
     }
 
+    fn visit_param(&mut self, legal: &Legal, param: Value) {
+        let (body, position) = (&legal.body, legal.body.inst(param).immediate() as usize);
+        for incoming in legal.cfg.incoming(body.block_of_param(param)) {
+            self.note(body, body.args(incoming.edge)[position], NO_BLOCK);
+        }
+    }
+
     #[inline(always)]
     fn visit(&mut self, legal: &Legal, value: Value) {
         let (body, inst) = (&legal.body, legal.body.inst(value));
-        if inst.opcode == Opcode::Param {
-            for incoming in legal.cfg.incoming(body.block_of_param(value)) {
-                self.note(body, body.args(incoming.edge)[inst.immediate() as usize], NO_BLOCK);
-            }
+        if inst.has_displacement() {
+            self.note_slot(body, legal.displacement(value));
         } else if inst.is_call() || inst.opcode == Opcode::StackSave {
             self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
         } else if inst.opcode == Opcode::StackRestore {
             self.moves_stack_top = true;
-        } else if inst.has_displacement() {
-            self.note_slot(body, legal.displacement(value));
         }
         let block_start = self[value].block_start;
         for &operand in body.operands(value) {
@@ -152,7 +159,7 @@ impl Uses {
     /// Counts a use in the block that starts at the position `from`.
     #[inline(always)]
     fn note(&mut self, body: &Body, value: Value, from: u32) {
-        let usage = &mut self.values[value.index()];
+        let usage = &mut self.values[EntityRef::index(value)];
         usage.count += 1;
         usage.count_in_block += u32::from(usage.block_start == from);
         if usage.position != 0 {

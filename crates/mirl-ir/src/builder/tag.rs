@@ -16,9 +16,13 @@ const MARK: u32 = 0b10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tag(u32);
 
-/// The index within `bits`.
+/// The index within `bits`. Every pass asks this of ids without a tag, which a branch answers soonest.
 #[inline]
 pub(crate) fn strip(bits: u32) -> u32 {
+    if bits.cast_signed() >= 0 {
+        return bits;
+    }
+    std::hint::cold_path();
     if bits >> (TAG_BITS + INDEX_BITS) == MARK { bits % LIMIT } else { bits }
 }
 
