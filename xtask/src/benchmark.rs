@@ -27,8 +27,11 @@ pub(crate) fn compare((us, ours): (&str, Command), (them, theirs): (&str, Comman
 }
 
 /// For each program, the median of each of its costs.
-pub(crate) fn medians(mut programs: [Command; 2], rounds: usize) -> Result<[Cost; 2]> {
-    let mut runs = [Vec::new(), Vec::new()];
+pub(crate) fn medians<const N: usize>(
+    mut programs: [Command; N],
+    rounds: usize,
+) -> Result<[Cost; N]> {
+    let mut runs = [const { Vec::new() }; N];
     for _ in 0..rounds {
         for (program, runs) in programs.iter_mut().zip(&mut runs) {
             runs.push(cost(program)?);

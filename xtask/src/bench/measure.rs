@@ -11,10 +11,11 @@ use crate::{Result, tool};
 
 const ROUNDS: usize = 5;
 
-/// One flavour at its level. llc reads bitcode, and mirl reads text.
+/// One flavour at its level, from bitcode.
 pub(super) struct Compilation {
     pub(super) llc: Cost,
     pub(super) mirl: Cost,
+    pub(super) mirl_from_text: Cost,
 }
 
 /// What a linked module is like.
@@ -46,7 +47,7 @@ impl Tools {
     pub(super) fn measure(&self, name: &str, folder: &Path) -> Result<Figures> {
         let [naive, optimised] = FLAVOURS.map(|(flavour, _)| flavour);
         let compilations = [self.compilation(folder, naive)?, self.compilation(folder, optimised)?];
-        tool::output(&mut self.mirl(folder, naive, optimised))?;
+        tool::output(&mut self.mirl(folder, naive, "bc", optimised))?;
 
         let mut meter = Command::new(&self.meter);
         for compiler_flavour_level in ["llc-O2-O2", "mirl-O0-O2", "mirl-O2-O2"] {
@@ -62,11 +63,11 @@ impl Tools {
     }
 
     fn compilation(&self, folder: &Path, flavour: &str) -> Result<Compilation> {
-        let [llc, mirl] = benchmark::medians(
-            [self.llc(folder, flavour), self.mirl(folder, flavour, flavour)],
-            ROUNDS,
-        )?;
-        Ok(Compilation { llc, mirl })
+        let [from_text, from_bitcode] =
+            ["ll", "bc"].map(|form| self.mirl(folder, flavour, form, flavour));
+        let [llc, mirl_from_text, mirl] =
+            benchmark::medians([self.llc(folder, flavour), from_text, from_bitcode], ROUNDS)?;
+        Ok(Compilation { llc, mirl, mirl_from_text })
     }
 
     fn llc(&self, folder: &Path, flavour: &str) -> Command {
@@ -76,9 +77,12 @@ impl Tools {
         command
     }
 
-    fn mirl(&self, folder: &Path, flavour: &str, level: &str) -> Command {
+    fn mirl(&self, folder: &Path, flavour: &str, extension: &str, level: &str) -> Command {
         let mut command = Command::new(&self.mirl);
-        command.arg("emit").arg(folder.join(format!("{flavour}.ll"))).arg(format!("-{level}"));
+        command
+            .arg("emit")
+            .arg(folder.join(format!("{flavour}.{extension}")))
+            .arg(format!("-{level}"));
         command.args(["-j1", "-c", "-o"]).arg(self.object(&format!("mirl-{flavour}-{level}")));
         command
     }

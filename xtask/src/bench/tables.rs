@@ -9,16 +9,21 @@ struct Pair {
     mirl: f64,
 }
 
-/// The name of a quantity with its unit, and how many decimals it is given.
+/// The headings of llc's figure and of mirl's, and how many decimals they are given.
 type Column = (&'static str, usize);
 
 pub(super) fn compilation(figures: &[Figures]) -> String {
     let of_level = |(index, (level, _)): (usize, (&str, _))| {
-        let columns = [("CPU, ms", 1), ("memory, MiB", 1)];
+        let columns = [
+            ("llc CPU, ms | mirl", 1),
+            ("llc CPU, ms | mirl from text", 1),
+            ("llc memory, MiB | mirl", 1),
+        ];
         table(&format!("Compiling at -{level}"), columns, figures, |figures| {
-            let Compilation { llc, mirl } = figures.compilations[index];
+            let Compilation { llc, mirl, mirl_from_text } = figures.compilations[index];
             [
                 Pair { llc: llc.cpu_seconds * 1e3, mirl: mirl.cpu_seconds * 1e3 },
+                Pair { llc: llc.cpu_seconds * 1e3, mirl: mirl_from_text.cpu_seconds * 1e3 },
                 Pair { llc: llc.mebibytes, mirl: mirl.mebibytes },
             ]
         })
@@ -28,7 +33,11 @@ pub(super) fn compilation(figures: &[Figures]) -> String {
 
 pub(super) fn quality(figures: &[Figures]) -> String {
     let of_flavour = |(index, title): (usize, &str)| {
-        let columns = [("code, bytes", 0), ("fuel, millions", 1), ("run, ms", 1)];
+        let columns = [
+            ("llc code, bytes | mirl", 0),
+            ("llc fuel, millions | mirl", 1),
+            ("llc run, ms | mirl", 1),
+        ];
         table(title, columns, figures, |figures| {
             let (llc, mirl) = (figures.llc, figures.mirl[index]);
             [
@@ -52,7 +61,7 @@ fn table<const N: usize>(
     figures: &[Figures],
     pairs: impl Fn(&Figures) -> [Pair; N],
 ) -> String {
-    let heads = columns.map(|(name, _)| format!(" llc {name} | mirl | Ratio |")).concat();
+    let heads = columns.map(|(name, _)| format!(" {name} | Ratio |")).concat();
     let mut text = format!("## {title}\n\n| Program |{heads}\n|---|{}\n", "--:|".repeat(3 * N));
     let mut logarithms = [0.0; N];
     for program in figures {

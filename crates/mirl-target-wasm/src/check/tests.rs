@@ -45,7 +45,7 @@ two:
   %b = call @g(2)
   br merge(%b)
 merge(%m: i32):
-  switch %m, exit(9) [0: exit(5), 1: exit(7), 2: other, 3: exit(7)]
+  switch %m, exit(9) [0: exit(5), 1: exit(7), 2: other, 3: exit(8)]
 other:
   %o = call @g(3)
   br exit(%o)
