@@ -67,6 +67,10 @@ fn way(writer: &Writer<'_>, place: Place, ty: Type) -> Way {
 
 /// How many bits of memory a value of a small type keeps.
 fn value_bits(cx: &Context<'_>, ty: Type) -> u64 {
+    // The cell of a bit-field has more bits than its leaf.
+    if is_split(cx, ty) {
+        return members(cx, ty).map(|member| value_bits(cx, member.ty)).sum();
+    }
     match cx.cells.of(ty) {
         Some(cells) => cells.iter().map(|cell| u64::from(cx.layouts.bits(cell.ty))).sum(),
         None => cx.layouts.bits(ty).into(),
