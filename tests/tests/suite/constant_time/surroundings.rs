@@ -236,9 +236,10 @@ fn an_address_that_is_lost_is_not_taken_for_a_public_one() {
     let f = "export func @f(%p: ptr) -> i32 constant_time [*0] {";
     let load = "%x = load i32 %q";
     let declassified = "%held = load ptr %p | %q = declassify %held";
+    // A shift in the place of the `mul` would be folded into one wide mask, which keeps the address.
     let byte = |n| {
         format!(
-            "%s{n} = lshr %a, {n} | %b{n} = and %s{n}, 127 | %c{n} = shl %b{n}, {n} | %d{} = or %d{n}, %c{n} |",
+            "%s{n} = lshr %a, {n} | %b{n} = and %s{n}, 127 | %c{n} = mul %b{n}, 257 | %d{} = or %d{n}, %c{n} |",
             n + 8
         )
     };

@@ -62,7 +62,7 @@ impl Parser<'_> {
     #[inline]
     fn subscript(&mut self) -> Result<Subscript> {
         let ty = self.cursor.leaf_type()?;
-        if ty.is_int() && matches!(self.cursor.peek(), b'0'..=b'9' | b'-') {
+        if ty.is_int() && ty.bits() <= 64 && matches!(self.cursor.peek(), b'0'..=b'9' | b'-') {
             return Ok(Subscript::literal(ty, self.cursor.integer()?));
         }
         let value = self.value(ty)?;
