@@ -3,7 +3,7 @@
 //! `WASM_RUSTC` may name another compiler, where the usual one lacks the standard library for wasm.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::{Result, tool};
@@ -14,7 +14,10 @@ const CASES: [&str; 3] = ["examples", "tests/tests/suite/lowering", "tests/tests
 pub(crate) fn run(root: &Path) -> Result {
     let scratch = tool::scratch("in-wasm")?;
     tool::output(&mut cargo(root, "build", &scratch))?;
-    compare(root, &scratch.join(TRIPLE).join("debug/examples/in_wasm.wasm"))
+    let mut hosted = Command::new(tool::build_example(root, "hosted")?);
+    hosted.arg(scratch.join(TRIPLE).join("debug/examples/in_wasm.wasm"));
+    print!("{}", tool::output(hosted.args(cases(root)?))?);
+    Ok(())
 }
 
 /// The `verb` of cargo for the library as a wasm module, which is built in `scratch`.
@@ -26,13 +29,8 @@ pub(crate) fn cargo(root: &Path, verb: &str, scratch: &Path) -> Command {
     cargo
 }
 
-/// Runs that `module` on the tests' cases.
-pub(crate) fn compare(root: &Path, module: &Path) -> Result {
-    let mut hosted = Command::new(tool::build_example(root, "hosted")?);
-    hosted.arg(module);
-    for folder in CASES {
-        hosted.args(tool::files(&root.join(folder), "*.mirl")?);
-    }
-    print!("{}", tool::output(&mut hosted)?);
-    Ok(())
+/// The files that a wasm build is tried on.
+pub(crate) fn cases(root: &Path) -> Result<Vec<PathBuf>> {
+    let files = CASES.iter().map(|folder| tool::files(&root.join(folder), "*.mirl"));
+    Ok(files.collect::<Result<Vec<_>>>()?.concat())
 }

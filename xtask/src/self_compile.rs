@@ -1,11 +1,13 @@
 //! Has mirl compile its own library, with Rust's standard library, from rustc's bitcode.
 //!
-//! rustc does not optimise, and LLVM only joins the crates, so all of the code is mirl's own work. The result runs
-//! in an engine, and must emit what the native build does.
+//! rustc does not optimise, and LLVM only joins the crates, so all of the code is mirl's own work. With a `main` in C
+//! and wasi-libc it becomes a WASI command, which must emit what the native build does.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+use mirl::{Module, OptLevel, Options};
 
 use crate::benchmark::{self, Cost};
 use crate::context::TestContext;
@@ -14,7 +16,7 @@ use crate::{Result, tool};
 
 const TASK: &str = "self-compile";
 const PROFILE: [&str; 4] = ["inherits='release'", "opt-level=0", "lto='fat'", "panic='abort'"];
-const LINK_FLAGS: &str = "--no-entry --export=buffer --export=length --export=compile -zstack-size=1048576 --strip-debug";
+const LINK_FLAGS: [&str; 2] = ["-zstack-size=1048576", "--strip-debug"];
 
 pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
     let cx = match mirl {
@@ -26,15 +28,35 @@ pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
     let mut rustc = Command::new(env::var_os("WASM_RUSTC").unwrap_or("rustc".into()));
     let libraries = tool::output(rustc.args(["--print=target-libdir", "--target", TRIPLE]))?;
     let libcalls = tool::files(libraries.trim().as_ref(), "libcompiler_builtins-*.rlib")?;
+    let (mut clang, main) = (tool::wasi_clang(), cx.scratch.join("main.o"));
     tool::output(
-        cx.mirl("link")
-            .arg(bitcode)
-            .args(libcalls)
-            .args(LINK_FLAGS.split(' '))
-            .arg("-o")
-            .arg(&module),
+        clang.args(["-O2", "-c", "-o"]).arg(&main).arg(root.join("tests/c/compiler-main.c")),
     )?;
-    hosted::compare(root, &module)
+    let mut link = cx.mirl("link");
+    link.args([main, bitcode]).args(tool::wasi_libraries()?).args(libcalls);
+    tool::output(link.args(LINK_FLAGS).arg("-o").arg(&module))?;
+
+    let (cases, mut texts, mut native) = (hosted::cases(root)?, String::new(), Vec::<u8>::new());
+    for case in &cases {
+        let text = fs::read_to_string(case)?;
+        for level in [OptLevel::None, OptLevel::Speed] {
+            native.extend(
+                mirl::compile(&Module::parse(&text)?, &Options::new().level(level))?.bytes(),
+            );
+        }
+        texts += &(text + "\0");
+    }
+    let [input, output] = ["texts", "modules"].map(|name| cx.scratch.join(name));
+    fs::write(&input, texts)?;
+    // The release build has no engine.
+    let mut run = Command::new(tool::build(root, "mirl")?);
+    run.arg("run").arg(module).stdin(fs::File::open(input)?).stdout(fs::File::create(&output)?);
+    tool::output(&mut run)?;
+    if fs::read(output)? != native {
+        return Err("mirl as compiled by mirl does not give the native bytes".into());
+    }
+    println!("mirl as compiled by mirl gives the native bytes for {} files", cases.len());
+    Ok(())
 }
 
 /// The row of the benchmark.
