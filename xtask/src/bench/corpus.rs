@@ -12,8 +12,13 @@ use serde::Deserialize;
 
 use crate::{Result, tool};
 
-/// How clang compiles each file. mirl and llc then compile a flavour at the level of the same name.
-pub(super) const FLAVOURS: [(&str, &[&str]); 2] =
+/// A name, and how clang compiles each file.
+type Flavour = (&'static str, &'static [&'static str]);
+
+pub(super) const SMALLEST: Flavour = ("Oz", &["-Oz"]);
+
+/// mirl and llc compile each of these at the level of the same name.
+pub(super) const FLAVOURS: [Flavour; 2] =
     [("O0", &["-O0", "-Xclang", "-disable-O0-optnone"]), ("O2", &["-O2"])];
 
 /// A C library. Its `main` is in the driver of the same name.
@@ -41,13 +46,17 @@ pub(super) struct Program {
 impl Program {
     /// The folder that holds a `.ll` and a `.bc` file for each flavour.
     pub(super) fn prepare(&self, drivers: &Path) -> Result<PathBuf> {
-        let folder =
-            tool::cache("mirl-bench")?.join(format!("{}-{:016x}", self.name, self.key(drivers)?));
+        self.prepare_flavours(drivers, &FLAVOURS)
+    }
+
+    pub(super) fn prepare_flavours(&self, drivers: &Path, flavours: &[Flavour]) -> Result<PathBuf> {
+        let key = self.key(drivers, flavours)?;
+        let folder = tool::cache("mirl-bench")?.join(format!("{}-{key:016x}", self.name));
         if !folder.exists() {
             let draft = folder.with_extension("draft");
             fs::create_dir_all(&draft)?;
             let root = self.fetch(&draft)?;
-            for (flavour, flags) in FLAVOURS {
+            for (flavour, flags) in flavours {
                 let units = self.compile(&root, drivers, flags, &draft)?;
                 join(&units, &draft, flavour)?;
             }
@@ -56,9 +65,9 @@ impl Program {
         Ok(folder)
     }
 
-    fn key(&self, drivers: &Path) -> Result<u64> {
+    fn key(&self, drivers: &Path, flavours: &[Flavour]) -> Result<u64> {
         let mut hasher = DefaultHasher::new();
-        (self, FLAVOURS, tool::output(tool::wasi_clang().arg("-dumpversion"))?).hash(&mut hasher);
+        (self, flavours, tool::output(tool::wasi_clang().arg("-dumpversion"))?).hash(&mut hasher);
         for file in matching(drivers, &["*.h".to_owned(), format!("{}.c", self.name)])? {
             fs::read(drivers.join(file))?.hash(&mut hasher);
         }

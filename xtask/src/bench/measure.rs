@@ -92,7 +92,7 @@ impl Tools {
     }
 }
 
-fn link(object: &Path) -> Result<PathBuf> {
+pub(super) fn link(object: &Path) -> Result<PathBuf> {
     let (mut linker, module) = (tool::linker(), object.with_extension("wasm"));
     linker.args(["--strip-all", "--stack-first", "-z", "stack-size=8388608"]);
     tool::output(linker.arg(object).args(tool::wasi_libraries()?).arg("-o").arg(&module))?;

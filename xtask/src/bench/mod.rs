@@ -5,6 +5,7 @@
 mod chart;
 mod corpus;
 mod measure;
+mod size;
 mod tables;
 mod toy;
 
@@ -15,7 +16,7 @@ use self::corpus::Program;
 use self::measure::Tools;
 use crate::{Result, self_compile, tool};
 
-/// Figures that need none of the C programs.
+/// Figures that are taken on their own.
 struct Group {
     /// What `--only` calls them.
     name: &'static str,
@@ -25,6 +26,7 @@ struct Group {
 }
 
 const GROUPS: &[Group] = &[
+    Group { name: "size", heading: "Code for size", measure: size::compare },
     Group { name: "toy", heading: "The tutorial's language", measure: toy::compare },
     Group {
         name: "builder",
@@ -41,7 +43,7 @@ const GROUPS: &[Group] = &[
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `toy`, `builder`, `rebuild` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `toy`, `builder`, `rebuild` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mirl::{OptLevel, Options, OutputKind};
-use wasmparser::{Parser, Payload};
 
+use super::size::{code_size, link_alone};
 use crate::{Result, tool};
 
 /// Each program, and the call that is measured unless it has a `main`.
@@ -38,7 +38,8 @@ pub(super) fn compare(root: &Path) -> Result<String> {
         }
         let fuel = |line| Ok(ron::from_str::<(u64, u64, f64)>(line)?.1);
         let fuel = tool::output(&mut run)?.lines().map(fuel).collect::<Result<Vec<u64>>>()?;
-        let sizes = objects.iter().map(|object| code_size(object)).collect::<Result<Vec<u64>>>()?;
+        let size = |object: &PathBuf| code_size(&link_alone(object, &["--export-dynamic"])?);
+        let sizes = objects.iter().map(size).collect::<Result<Vec<u64>>>()?;
 
         table += &format!("| {program}: `{}` |", call.map_or("main", |(entry, _)| entry));
         for (pair, logarithm) in [sizes, fuel].iter().zip(&mut logarithms) {
@@ -82,18 +83,4 @@ fn link_program(object: &Path, driver: Option<&Path>) -> Result<PathBuf> {
     linker.arg(object).args(driver).args(tool::wasi_libraries()?);
     tool::output(linker.arg("-o").arg(&module))?;
     Ok(module)
-}
-
-fn code_size(object: &Path) -> Result<u64> {
-    let (mut linker, module) = (tool::linker(), object.with_extension("alone.wasm"));
-    linker.args(["--no-entry", "--export-dynamic", "--allow-undefined"]);
-    tool::output(
-        linker.args(["--compress-relocations", "--strip-all", "-o"]).args([&module, object]),
-    )?;
-    for payload in Parser::new(0).parse_all(&fs::read(&module)?) {
-        if let Payload::CodeSectionStart { size, .. } = payload? {
-            return Ok(size.into());
-        }
-    }
-    Err(format!("{} has no code", module.display()).into())
 }

@@ -34,6 +34,7 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
         (ErrorKind::NotFound, CLANG) => missing(CLANG, "clang-22"),
         (ErrorKind::NotFound, name @ (LINKER | "ld.lld-22")) => missing(name, "lld-22"),
         (ErrorKind::NotFound, name @ ("csmith" | "gcc" | "gdb")) => missing(name, name),
+        (ErrorKind::NotFound, name @ "wasm-opt") => missing(name, "binaryen"),
         (ErrorKind::NotFound, name @ "node") => missing(name, "nodejs"),
         (ErrorKind::NotFound, name @ "glslangValidator") => missing(name, "glslang-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("spirv-") => missing(name, "spirv-tools"),
