@@ -103,7 +103,7 @@ fn a_source_map_goes_beside_the_module() {
 }
 
 #[test]
-fn the_variables_of_llvm_ir_are_kept_with_and_without_dwarf() {
+fn the_variables_of_llvm_ir_change_no_code() {
     let folder = Folder::new();
     folder.write("x.ll", include_str!("../../../../tests/tests/suite/debug/cases/records.ll"));
     let code = |flags: &str| {
@@ -111,5 +111,5 @@ fn the_variables_of_llvm_ir_are_kept_with_and_without_dwarf() {
         wat.lines().filter(|line| !line.contains("(@custom")).collect::<Vec<_>>().join("\n")
     };
     assert_eq!(code(""), code("-g"));
-    assert!(code("").matches(".store").count() > code("-O2").matches(".store").count());
+    assert_eq!(code("-O2"), code("-O2 -g"));
 }
