@@ -1,6 +1,6 @@
 //! The linker's flags, as the verbs that compile take them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use mirl::{Module, Options};
@@ -40,7 +40,8 @@ fn spelling(flag: &Flag) -> String {
 }
 
 impl Linking {
-    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+    #[cfg(feature = "run")]
+    pub(crate) fn files(&self) -> impl Iterator<Item = &std::path::Path> {
         self.0.iter().filter_map(|word| match word {
             Word::Input(path) => Some(path.as_path()),
             Word::Flag(..) => None,
