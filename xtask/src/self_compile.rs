@@ -9,20 +9,17 @@ use std::{env, fs};
 
 use mirl::{Module, OptLevel, Options};
 
-use crate::benchmark::{self, Cost};
+use crate::bench::table::{Quantity, Table};
 use crate::context::TestContext;
 use crate::hosted::{self, TRIPLE};
-use crate::{Result, tool};
+use crate::{Result, benchmark, tool};
 
 const TASK: &str = "self-compile";
 const PROFILE: [&str; 4] = ["inherits='release'", "opt-level=0", "lto='fat'", "panic='abort'"];
 const LINK_FLAGS: [&str; 2] = ["-zstack-size=1048576", "--strip-debug"];
 
 pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
-    let cx = match mirl {
-        Some(mirl) => TestContext::with_program(root, TASK, mirl)?,
-        None => TestContext::for_timing(root, TASK)?,
-    };
+    let cx = context(root, mirl.as_deref())?;
     let (bitcode, module) = (cx.own_bitcode()?, cx.scratch.join("mirl.wasm"));
     // The libcalls are the one part of the standard library that rustc leaves out of the bitcode.
     let mut rustc = Command::new(env::var_os("WASM_RUSTC").unwrap_or("rustc".into()));
@@ -60,8 +57,8 @@ pub(crate) fn run(root: &Path, mirl: Option<PathBuf>) -> Result {
 }
 
 /// The row of the benchmark.
-pub(crate) fn measure(root: &Path) -> Result<String> {
-    let cx = TestContext::for_timing(root, TASK)?;
+pub(crate) fn measure(root: &Path, mirl: Option<&Path>) -> Result<String> {
+    let cx = context(root, mirl)?;
     let (bitcode, object) = (cx.own_bitcode()?, cx.scratch.join("mirl.o"));
     let (mut llc, mut mirl) = (tool::command("llc-22 -O0 -filetype=obj"), cx.mirl("emit"));
     // At `-O0` both would otherwise work on the standard library's debug info, and only llc would write it.
@@ -69,16 +66,23 @@ pub(crate) fn measure(root: &Path) -> Result<String> {
     tool::output(tool::command("opt-22 -strip-debug").arg(bitcode).arg("-o").arg(&stripped))?;
     llc.arg(&stripped).arg("-o").arg(&object);
     mirl.arg(&stripped).args(["-j1", "-c", "-o"]).arg(&object);
-    let [llc, mirl] = benchmark::medians([llc, mirl], 3)?;
-    let compared = |of: fn(Cost) -> f64| {
-        format!("{:.1} | {:.1} | {:.3}", of(llc), of(mirl), of(mirl) / of(llc))
-    };
-    Ok(format!(
-        "| Bitcode, MiB | llc, s | mirl, s | Ratio | llc, MiB | mirl, MiB | Ratio |\n|---|---|---|---|---|---|---|\n| {:.1} | {} | {} |\n",
-        fs::metadata(&stripped)?.len() as f64 / f64::from(1 << 20),
-        compared(|cost| cost.cpu_seconds),
-        compared(|cost| cost.mebibytes),
-    ))
+    let costs = benchmark::medians([llc, mirl], 3)?;
+    let mut table = Table::new([
+        Quantity { headings: &["llc CPU, s", "mirl"], decimals: 2 },
+        Quantity { headings: &["llc memory, MiB", "mirl"], decimals: 1 },
+    ]);
+    let mebibytes = fs::metadata(&stripped)?.len() as f64 / f64::from(1 << 20);
+    let (time, memory) = (costs.map(|cost| cost.cpu_seconds), costs.map(|cost| cost.mebibytes));
+    table.add_row(&format!("mirl, {mebibytes:.1} MiB of bitcode"), [&time, &memory]);
+    Ok(table.finish())
+}
+
+/// With the program `mirl`, or else a fresh release build.
+fn context(root: &Path, mirl: Option<&Path>) -> Result<TestContext> {
+    match mirl {
+        Some(mirl) => TestContext::with_program(root, TASK, mirl.to_owned()),
+        None => TestContext::for_timing(root, TASK),
+    }
 }
 
 impl TestContext {

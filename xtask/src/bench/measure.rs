@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::corpus::FLAVOURS;
+use super::modules::{self, Quality};
 use crate::benchmark::{self, Cost};
 use crate::{Result, tool};
 
@@ -16,14 +17,6 @@ pub(super) struct Compilation {
     pub(super) llc: Cost,
     pub(super) mirl: Cost,
     pub(super) mirl_from_text: Cost,
-}
-
-/// What a linked module is like.
-#[derive(Clone, Copy)]
-pub(super) struct Quality {
-    pub(super) code_bytes: f64,
-    pub(super) fuel: f64,
-    pub(super) seconds: f64,
 }
 
 pub(super) struct Figures {
@@ -49,16 +42,11 @@ impl Tools {
         let compilations = [self.compilation(folder, naive)?, self.compilation(folder, optimised)?];
         tool::output(&mut self.mirl(folder, naive, "bc", optimised))?;
 
-        let mut meter = Command::new(&self.meter);
-        for compiler_flavour_level in ["llc-O2-O2", "mirl-O0-O2", "mirl-O2-O2"] {
-            meter.arg(link(&self.object(compiler_flavour_level))?);
-        }
-        let lines = tool::output(meter.arg("--").arg(link(&self.object("mirl-O0-O0"))?))?;
+        let link =
+            |compiler_flavour_level| modules::link(&self.object(compiler_flavour_level), None);
+        let measured = [link("llc-O2-O2")?, link("mirl-O0-O2")?, link("mirl-O2-O2")?];
         let [llc, from_naive, from_optimised] =
-            lines.lines().map(quality).collect::<Result<Vec<_>>>()?[..]
-        else {
-            return Err(format!("the meter answered `{lines}`").into());
-        };
+            modules::run(&self.meter, measured, &[link("mirl-O0-O0")?])?;
         Ok(Figures { name: name.to_owned(), compilations, llc, mirl: [from_naive, from_optimised] })
     }
 
@@ -90,16 +78,4 @@ impl Tools {
     fn object(&self, name: &str) -> PathBuf {
         self.scratch.join(name).with_extension("o")
     }
-}
-
-pub(super) fn link(object: &Path) -> Result<PathBuf> {
-    let (mut linker, module) = (tool::linker(), object.with_extension("wasm"));
-    linker.args(["--strip-all", "--stack-first", "-z", "stack-size=8388608"]);
-    tool::output(linker.arg(object).args(tool::wasi_libraries()?).arg("-o").arg(&module))?;
-    Ok(module)
-}
-
-fn quality(line: &str) -> Result<Quality> {
-    let (code_bytes, fuel, seconds) = ron::from_str::<(u64, u64, f64)>(line)?;
-    Ok(Quality { code_bytes: code_bytes as f64, fuel: fuel as f64, seconds })
 }

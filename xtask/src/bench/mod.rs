@@ -5,8 +5,10 @@
 mod chart;
 mod corpus;
 mod measure;
+mod modules;
+mod report;
 mod size;
-mod tables;
+pub(crate) mod table;
 mod toy;
 
 use std::path::{Path, PathBuf};
@@ -21,22 +23,26 @@ struct Group {
     /// What `--only` calls them.
     name: &'static str,
     heading: &'static str,
-    /// Gives them as Markdown, from the root of the repository.
-    measure: fn(&Path) -> Result<String>,
+    /// Gives them as Markdown, from the root of the repository and the program that `--mirl` names.
+    measure: fn(&Path, Option<&Path>) -> Result<String>,
 }
 
 const GROUPS: &[Group] = &[
     Group { name: "size", heading: "Code for size", measure: size::compare },
-    Group { name: "toy", heading: "The tutorial's language", measure: toy::compare },
+    Group {
+        name: "toy",
+        heading: "The tutorial's language",
+        measure: |root, _| toy::compare(root),
+    },
     Group {
         name: "builder",
         heading: "The builder path",
-        measure: |root| run_release(root, &["builder-benchmark"]),
+        measure: |root, _| run_release(root, &["builder-benchmark"]),
     },
     Group {
         name: "rebuild",
         heading: "Threads and rebuilds",
-        measure: |root| run_release(root, &["mirl", "--example", "rebuild_speed"]),
+        measure: |root, _| run_release(root, &["mirl", "--example", "rebuild_speed"]),
     },
     Group { name: "self", heading: "mirl compiles itself", measure: self_compile::measure },
 ];
@@ -74,7 +80,7 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     }
     for group in GROUPS.iter().filter(|group| is_chosen(group.name)) {
         eprintln!("measuring {}", group.name);
-        println!("## {}\n\n{}", group.heading, (group.measure)(root)?);
+        println!("## {}\n\n{}", group.heading, (group.measure)(root, arguments.mirl.as_deref())?);
     }
     Ok(())
 }
@@ -112,7 +118,7 @@ fn compare(root: &Path, arguments: &Arguments, programs: &[Program], drivers: &P
         eprintln!("measuring {}", program.name);
         figures.push(tools.measure(&program.name, &program.prepare(drivers)?)?);
     }
-    println!("{}\n{}", tables::compilation(&figures), tables::quality(&figures));
+    println!("{}\n{}", report::compilation(&figures), report::quality(&figures));
     if arguments.chart {
         fs::write(root.join("docs/performance.svg"), chart::draw(&figures))?;
     }

@@ -5,11 +5,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use mirl::{OptLevel, Options, OutputKind};
 
-use super::size::{code_size, link_alone};
+use super::modules::{self, code_size, link, link_alone};
+use super::table::{Quantity, Table};
 use crate::{Result, tool};
 
 /// Each program, and the call that is measured unless it has a `main`.
@@ -25,32 +25,20 @@ const RUNS: [(&str, Option<(&str, u32)>); 6] = [
 /// The table of figures. Every ratio is mirl over clang.
 pub(super) fn compare(root: &Path) -> Result<String> {
     let (scratch, meter) = (tool::scratch("bench-toy")?, tool::build_example(root, "meter")?);
-    let mut table = "| Program | clang code, bytes | mirl | Ratio | clang fuel | mirl | Ratio |\n\
-                     |---|--:|--:|--:|--:|--:|--:|\n"
-        .to_owned();
-    let mut logarithms = [0.0; 2];
+    let mut table = Table::new([
+        Quantity { headings: &["clang code, bytes", "mirl"], decimals: 0 },
+        Quantity { headings: &["clang fuel", "mirl"], decimals: 0 },
+    ]);
     for (program, call) in RUNS {
-        let objects = [from_c(root, &scratch, program)?, from_toy(root, &scratch, program)?];
+        let (theirs, ours) = (from_c(root, &scratch, program)?, from_toy(root, &scratch, program)?);
         let driver = call.map(|call| driver(root, &scratch, call)).transpose()?;
-        let mut run = Command::new(&meter);
-        for object in &objects {
-            run.arg(link_program(object, driver.as_deref())?);
-        }
-        let fuel = |line| Ok(ron::from_str::<(u64, u64, f64)>(line)?.1);
-        let fuel = tool::output(&mut run)?.lines().map(fuel).collect::<Result<Vec<u64>>>()?;
-        let size = |object: &PathBuf| code_size(&link_alone(object, &["--export-dynamic"])?);
-        let sizes = objects.iter().map(size).collect::<Result<Vec<u64>>>()?;
-
-        table += &format!("| {program}: `{}` |", call.map_or("main", |(entry, _)| entry));
-        for (pair, logarithm) in [sizes, fuel].iter().zip(&mut logarithms) {
-            let ratio = pair[1] as f64 / pair[0] as f64;
-            table += &format!(" {} | {} | {ratio:.3} |", pair[0], pair[1]);
-            *logarithm += ratio.ln();
-        }
-        table += "\n";
+        let linked = [link(&theirs, driver.as_deref())?, link(&ours, driver.as_deref())?];
+        let fuel = modules::run(&meter, linked, &[])?.map(|quality| quality.fuel);
+        let size = |object| code_size(&link_alone(object, &["--export-dynamic"])?);
+        let name = format!("{program}: `{}`", call.map_or("main", |(entry, _)| entry));
+        table.add_row(&name, [&[size(&theirs)?, size(&ours)?], &fuel]);
     }
-    let [size, fuel] = logarithms.map(|sum| (sum / RUNS.len() as f64).exp());
-    Ok(format!("{table}| Geometric mean | | | **{size:.3}** | | | **{fuel:.3}** |\n"))
+    Ok(table.finish())
 }
 
 fn from_toy(root: &Path, scratch: &Path, program: &str) -> Result<PathBuf> {
@@ -76,11 +64,4 @@ fn driver(root: &Path, scratch: &Path, (entry, argument): (&str, u32)) -> Result
         clang.args(["-O2", "-c", "-o"]).arg(&object).arg(root.join("xtask/bench/toy/driver.c")),
     )?;
     Ok(object)
-}
-
-fn link_program(object: &Path, driver: Option<&Path>) -> Result<PathBuf> {
-    let (mut linker, module) = (tool::linker(), object.with_extension("wasm"));
-    linker.arg(object).args(driver).args(tool::wasi_libraries()?);
-    tool::output(linker.arg("-o").arg(&module))?;
-    Ok(module)
 }
