@@ -1,4 +1,5 @@
-//! Checks that text and bitcode of the same IR give the same object, and that programs from `clang -flto` link and run.
+//! Checks that text and bitcode of the same IR give the same object, that programs from `clang -flto` link and run,
+//! and that mirl and llc agree on Swift's convention.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -36,6 +37,7 @@ pub(crate) fn run(root: &Path, writes: bool) -> Result {
             .try_for_each(|level| cx.compare_clang_outputs(&source, level))?;
     }
     ["-flto=full", "-flto=thin"].into_iter().try_for_each(|kind| cx.link_and_run_bitcode(kind))?;
+    cx.call_across_swift_convention()?;
     println!("text and bitcode give the same objects, and bitcode links");
     Ok(())
 }
@@ -94,6 +96,30 @@ impl TestContext {
             )?;
         }
         self.compare_objects(&text, &bitcode)
+    }
+
+    /// Runs a program that checks itself, with one half from mirl and the other from clang, both ways round.
+    fn call_across_swift_convention(&self) -> Result {
+        let [bitcode, ours, theirs, module] =
+            ["swift.bc", "ours.o", "theirs.o", "swift.wasm"].map(|name| self.scratch.join(name));
+        for level in ["-O0", "-O2"] {
+            for (by_mirl, by_clang) in [("caller", "callee"), ("callee", "caller")] {
+                let clang = |half, flags: &[&str], output| {
+                    let (mut clang, source) =
+                        (tool::wasi_clang(), format!("tests/c/swift/{half}.c"));
+                    clang.args([level, "-c"]).args(flags).arg(self.root.join(source));
+                    tool::output(clang.arg("-o").arg(output))
+                };
+                clang(by_mirl, &["-emit-llvm"], &bitcode)?;
+                clang(by_clang, &[], &theirs)?;
+                tool::output(self.mirl("emit").args([level, "-c", "-o"]).args([&ours, &bitcode]))?;
+                let mut linker = tool::linker();
+                linker.args(["--fatal-warnings", "-o"]).args([&module, &ours, &theirs]);
+                tool::output(linker.args(tool::wasi_libraries()?))?;
+                tool::output(self.mirl("run").arg(&module))?;
+            }
+        }
+        Ok(())
     }
 
     /// Links a program that checks itself, with an archive of bitcode.

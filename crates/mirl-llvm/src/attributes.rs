@@ -5,6 +5,7 @@
 
 use mirl_ir::{Extension, Features, Inlining};
 
+use crate::convention::SwiftParams;
 use crate::error::{Error, Result};
 use crate::index::features_of;
 use crate::limits::MAX_ALIGN;
@@ -44,6 +45,7 @@ pub(crate) struct ValueAttributes {
     /// The type behind a pointer of which the callee gets its own copy.
     pub(crate) by_value: Option<Ty>,
     pub(crate) noalias: bool,
+    pub(crate) swift_role: SwiftParams,
 }
 
 impl ValueAttributes {
@@ -59,6 +61,8 @@ impl ValueAttributes {
             (b"signext", _) => self.extension = Extension::Sign,
             (b"zeroext", _) => self.extension = Extension::Zero,
             (b"noalias", _) => self.noalias = true,
+            (b"swiftself", _) => self.swift_role |= SwiftParams::SELF,
+            (b"swifterror", _) => self.swift_role |= SwiftParams::ERROR,
             (b"align", Argument::Number(bytes)) => self.align = Some(known_alignment(bytes, at)?),
             (b"byval", Argument::Type(ty)) => self.by_value = Some(ty),
             (b"align" | b"byval", _) => {
@@ -86,16 +90,6 @@ pub(crate) fn required_alignment(bytes: u64, at: usize) -> Result<u32> {
         return Err(Error::limit(at, "the alignment", MAX_ALIGN));
     }
     known_alignment(bytes, at)
-}
-
-/// WebAssembly passes arguments in the same way under all the conventions that it has.
-#[inline]
-pub(crate) fn admit_convention(word: &[u8], at: usize) -> Result<()> {
-    match word {
-        b"ccc" | b"fastcc" | b"coldcc" | b"preserve_mostcc" | b"preserve_allcc"
-        | b"cxx_fast_tlscc" => Ok(()),
-        _ => Err(Error::unsupported_word(at, "the calling convention", word)),
-    }
 }
 
 /// Refuses an attribute in quotes, unless it is honoured or safe to ignore.

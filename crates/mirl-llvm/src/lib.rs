@@ -21,6 +21,7 @@
 
 mod attributes;
 mod bitcode;
+mod convention;
 mod debug;
 mod decoder;
 mod error;

@@ -73,7 +73,7 @@ vocabulary! {
     /// An attribute of a parameter, an argument or a result.
     ValueAttribute {
         Honoured:
-            b"signext" b"zeroext" b"align" b"byval" b"noalias";
+            b"signext" b"zeroext" b"align" b"byval" b"noalias" b"swiftself" b"swifterror";
         // Promises.
         Ignored:
             b"noundef" b"nonnull" b"nocapture" b"captures" b"readonly" b"readnone"
@@ -82,9 +82,9 @@ vocabulary! {
             b"elementtype" b"allocptr" b"allocalign" b"nofree";
         // WebAssembly passes the value in the same way without them.
         Ignored:
-            b"sret" b"byref" b"noext" b"inreg" b"alignstack";
+            b"sret" b"byref" b"noext" b"inreg" b"alignstack" b"swiftasync";
         Refused:
-            b"inalloca" b"preallocated" b"nest" b"swiftself" b"swifterror" b"swiftasync";
+            b"inalloca" b"preallocated" b"nest";
     }
 
     /// An attribute of a function or a call that is a keyword.

@@ -3,7 +3,8 @@
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::Type;
 
-use crate::attributes::{Promises, admit_convention};
+use crate::attributes::Promises;
+use crate::convention::Convention;
 use crate::error::{Error, Result};
 use crate::translate::Predicate;
 
@@ -240,9 +241,9 @@ pub(super) fn atomic_operation(number: u64, at: usize) -> Result<&'static [u8]> 
 }
 
 #[inline]
-pub(super) fn admit_numbered_convention(number: u64, at: usize) -> Result<()> {
+pub(super) fn convention(number: u64, at: usize) -> Result<Convention> {
     let word: &[u8] = match number {
-        0 => return Ok(()),
+        0 => return Ok(Convention::default()),
         8 => b"fastcc",
         9 => b"coldcc",
         10 => b"ghccc",
@@ -256,7 +257,7 @@ pub(super) fn admit_numbered_convention(number: u64, at: usize) -> Result<()> {
         21 => b"preserve_nonecc",
         _ => return Err(unknown("the calling convention", number, at)),
     };
-    admit_convention(word, at)
+    Convention::named(word, at)
 }
 
 /// The opcode of a binary operation on values of type `ty`, and what its `flags` promise.

@@ -3,7 +3,7 @@
 use mirl_ir::{Linkage, Signature, Type};
 
 use super::budget::Budget;
-use super::codes::{admit_numbered_convention, alignment, inst, module, unknown};
+use super::codes::{alignment, convention, inst, module, unknown};
 use super::constants::{Constants, Kind};
 use super::expand::Expander;
 use super::metadata::Attachments;
@@ -176,7 +176,7 @@ impl File<'_> {
             let intrinsic = declarer.intrinsic(name, has_body, at)?.map(Kind::Intrinsic);
             return Ok(debug_record_code(entity.name).map(Kind::DebugIntrinsic).or(intrinsic));
         }
-        admit_numbered_convention(fields[function::CONVENTION].into(), at)?;
+        let mut convention = convention(fields[function::CONVENTION].into(), at)?;
         admit_address_space(fields[function::ADDRESS_SPACE].into(), at)?;
         for (field, word) in
             [(function::GC, "gc"), (function::PREFIX, "prefix"), (function::PROLOGUE, "prologue")]
@@ -196,6 +196,7 @@ impl File<'_> {
         signature.variadic = stated.is_variadic;
         for (position, &param) in stated.params.iter().enumerate() {
             let (attributes, first) = (list.param(position), signature.params.len() as u32);
+            convention.add_param(attributes.swift_role);
             declarer.types().push_params(
                 &mut signature.params,
                 self.types.value(param, at)?,
@@ -221,6 +222,7 @@ impl File<'_> {
                 entity,
                 [function::LINKAGE, function::VISIBILITY, function::UNNAMED_ADDRESS],
             )?,
+            convention,
             result,
             signature,
             noalias,
@@ -303,8 +305,9 @@ fn qualifiers(entity: &Entity<'_>, fields: [usize; 3]) -> Result<Qualifiers> {
         // `internal` and `private`
         3 | 9 | 13 | 14 => qualifiers.linkage = Some(Linkage::Local),
         7 => qualifiers.linkage = Some(Linkage::WeakImport),
-        // `common`, `weak`, `weak_odr` and `linkonce`
-        8 | 1 | 16 | 10 | 17 | 4 | 18 => qualifiers.linkage = Some(Linkage::Weak),
+        8 => (qualifiers.linkage, qualifiers.common) = (Some(Linkage::Weak), true),
+        // `weak`, `weak_odr` and `linkonce`
+        1 | 16 | 10 | 17 | 4 | 18 => qualifiers.linkage = Some(Linkage::Weak),
         11 | 19 => qualifiers.linkage = Some(Linkage::LinkOnce),
         12 => qualifiers.copy_of_import = true,
         _ => return Err(unknown("the linkage", linkage.into(), entity.at)),

@@ -7,6 +7,7 @@ use super::startup::ORIGINAL_MAIN;
 use super::target::FeatureUnion;
 use super::{Declarer, Definition, Index};
 use crate::attributes::FunctionAttributes;
+use crate::convention::Convention;
 use crate::error::{Error, Result};
 use crate::name::{Name, symbol_name};
 use crate::translate::{Intrinsic, TlsGlobal};
@@ -17,6 +18,7 @@ pub(crate) struct FunctionHeader<'h> {
     pub(crate) name: Name<'h>,
     pub(crate) at: usize,
     pub(crate) qualifiers: Qualifiers,
+    pub(crate) convention: Convention,
     pub(crate) result: Ty,
     pub(crate) signature: Signature,
     /// The leaves of the parameters that [are unaliased](crate::attributes::ValueAttributes::is_unaliased).
@@ -76,6 +78,7 @@ impl Declarer<'_> {
             name,
             at,
             qualifiers,
+            convention,
             result,
             mut signature,
             mut noalias,
@@ -86,6 +89,7 @@ impl Declarer<'_> {
         qualifiers.admit(at)?;
         let unprototyped = attributes.unprototyped && body.is_none();
         signature.variadic &= !unprototyped;
+        let padding = convention.pad(&mut signature, at)?;
         let is_plain_main =
             name == Name::Text(b"main") && signature == Signature::new([], [Type::I32]);
         noalias.retain(|&leaf| body.is_some() && signature.params[leaf as usize].ty == Type::PTR);
@@ -109,7 +113,8 @@ impl Declarer<'_> {
             let has_exceptions =
                 attributes.features.is_some_and(|features| features.has_exceptions);
             let forbids_tail_calls = attributes.forbids_tail_calls;
-            let definition = Definition { body, at, result, has_exceptions, forbids_tail_calls };
+            let definition =
+                Definition { body, at, result, padding, has_exceptions, forbids_tail_calls };
             self.index.definitions.insert(symbol, definition);
             self.unfinished.features.add(attributes);
             if attributes.protection.is_some()

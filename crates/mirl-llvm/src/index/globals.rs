@@ -1,7 +1,9 @@
 //! Data, WebAssembly globals and aliases. They are declared first, and get their contents once every
 //! symbol is known.
 
-use mirl_ir::{Alias, Data, Global, Initializer, Item, Symbol, Type};
+use mirl_ir::{
+    Alias, Data, Declaration, Global, Initializer, Item, Linkage, Symbol, Type, Visibility,
+};
 
 use super::linkage::Qualifiers;
 use super::special::List;
@@ -40,6 +42,7 @@ pub(crate) struct Declared {
     pub(crate) number: usize,
     pub(crate) form: Form,
     pub(crate) at: usize,
+    is_common: bool,
     role: Role,
 }
 
@@ -99,6 +102,7 @@ impl Declarer<'_> {
                     number,
                     form: Form::Data(ty),
                     at,
+                    is_common: false,
                     role: Role::List(list),
                 }));
             }
@@ -125,7 +129,7 @@ impl Declarer<'_> {
         qualifiers.admit(at)?;
         let declaration = qualifiers.declaration(item, !matches!(form, Form::Nothing));
         let role = Role::Symbol(self.declare(name, declaration, at)?);
-        Ok(Some(Declared { number, form, at, role }))
+        Ok(Some(Declared { number, form, at, is_common: qualifiers.common, role }))
     }
 
     fn storage(&self, ty: Ty, constant: bool, qualifiers: &Qualifiers, at: usize) -> Result<Item> {
@@ -203,11 +207,25 @@ impl Index {
             data.section = section.map(|name| text_of(name, at).map(str::to_owned)).transpose()?;
         }
         fill(item, contents, is_defined, at)?;
+        if let (true, Form::Data(ty)) = (global.is_common, global.form) {
+            self.guard_common(symbol, self.types.layout(ty).size);
+        }
         let Some(meanings) = &self.meanings else { return Ok(()) };
         let metadata = Metadata::new(nodes, meanings);
         described
             .into_iter()
             .try_for_each(|node| metadata.describe_global(self.module.debug_mut(), symbol, node))
+    }
+
+    /// Objects have no common symbols, and of weak ones the first wins, however small it is. So each comes with a strong
+    /// symbol in a comdat named after its layout: equal layouts link, and others are a duplicate symbol to any linker.
+    fn guard_common(&mut self, common: Symbol, size: u64) {
+        let Item::Data(data) = &self.module.declaration(common).item else { return };
+        let name = format!("{}.common", self.module.name(common));
+        let comdat = format!("{name}.{size}.{}", data.align);
+        let mut guard = Declaration::new(Data::new(Initializer::new(), 1), Linkage::Export);
+        (guard.visibility, guard.comdat) = (Visibility::Hidden, Some(self.module.comdat(&comdat)));
+        self.declare_new(name, guard);
     }
 
     /// What `alias` stands for, through any other aliases.

@@ -12,6 +12,8 @@ pub(crate) struct Qualifiers {
     /// The file holds a copy of a definition that belongs to another object.
     pub(crate) copy_of_import: bool,
     pub(crate) appending: bool,
+    /// The linkage is `common`, which is a kind of weak.
+    pub(crate) common: bool,
     pub(crate) unnamed_address: bool,
     pub(crate) thread_local: bool,
     pub(crate) externally_initialized: bool,

@@ -53,6 +53,8 @@ pub(crate) struct Definition {
     pub(crate) body: usize,
     pub(crate) at: usize,
     pub(crate) result: Ty,
+    /// How many parameters its convention has added.
+    pub(crate) padding: usize,
     /// Whether it is compiled with the feature `exception-handling`.
     pub(crate) has_exceptions: bool,
     pub(crate) forbids_tail_calls: bool,

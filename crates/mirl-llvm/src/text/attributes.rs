@@ -2,9 +2,8 @@
 
 use super::types::TypeNames;
 use super::{Cursor, unescape};
-use crate::attributes::{
-    Argument, FunctionAttributes, Promises, ValueAttributes, admit_convention, admit_string,
-};
+use crate::attributes::{Argument, FunctionAttributes, Promises, ValueAttributes, admit_string};
+use crate::convention::Convention;
 use crate::error::Result;
 use crate::types::Types;
 use crate::vocabulary::Class;
@@ -117,12 +116,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    pub(crate) fn skip_calling_convention(&mut self) -> Result<()> {
-        if let word @ [.., b'c', b'c'] = self.peek_word() {
-            admit_convention(word, self.offset())?;
-            self.advance(word.len());
-        }
-        Ok(())
+    pub(crate) fn convention(&mut self) -> Result<Convention> {
+        let word @ [.., b'c', b'c'] = self.peek_word() else { return Ok(Convention::default()) };
+        let convention = Convention::named(word, self.offset())?;
+        self.advance(word.len());
+        Ok(convention)
     }
 
     /// Reads the flags of an instruction, and gives those that mirl has a use for.

@@ -45,6 +45,7 @@ impl<'a> File<'a> {
             }
             let mut qualifiers = qualifiers(&mut cursor)?;
             let (mut signature, mut noalias) = (Signature::default(), Vec::new());
+            let mut convention = cursor.convention()?;
             let result = cursor.result(declarer.types(), &mut names, &mut signature)?;
             cursor.name(b'@')?;
             let params = function.header.moved_to(cursor.offset());
@@ -53,6 +54,7 @@ impl<'a> File<'a> {
                 &mut names,
                 &mut signature,
                 |_, _, leaves, attributes| {
+                    convention.add_param(attributes.swift_role);
                     noalias.extend(
                         leaves.filter(|_| attributes.is_unaliased()).map(|leaf| leaf as u32),
                     );
@@ -71,6 +73,7 @@ impl<'a> File<'a> {
                     name,
                     at,
                     qualifiers,
+                    convention,
                     result,
                     signature,
                     noalias,

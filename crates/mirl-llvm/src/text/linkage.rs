@@ -16,9 +16,8 @@ pub(super) fn qualifiers(cursor: &mut Cursor<'_>) -> Result<Qualifiers> {
         match cursor.peek_word() {
             b"private" | b"internal" => read.linkage = Some(Linkage::Local),
             b"linkonce_odr" => read.linkage = Some(Linkage::LinkOnce),
-            b"linkonce" | b"weak" | b"weak_odr" | b"common" => {
-                read.linkage = Some(Linkage::Weak);
-            }
+            b"linkonce" | b"weak" | b"weak_odr" => read.linkage = Some(Linkage::Weak),
+            b"common" => (read.linkage, read.common) = (Some(Linkage::Weak), true),
             b"external" => read.linkage = Some(Linkage::Import),
             b"extern_weak" => read.linkage = Some(Linkage::WeakImport),
             b"available_externally" => read.copy_of_import = true,

@@ -12,7 +12,7 @@ use crate::name::Name;
 use crate::types::{Ty, Types};
 
 impl<'a> Cursor<'a> {
-    /// Reads from after `call` up to the callee, and gives the type of the result. `signature` gets the
+    /// Reads from after the convention of a call up to the callee, and gives the type of the result. `signature` gets the
     /// result, and the parameters if they are stated, which the second answer tells.
     #[inline]
     pub(crate) fn call_type(
@@ -21,7 +21,6 @@ impl<'a> Cursor<'a> {
         names: &mut TypeNames<'a>,
         signature: &mut Signature,
     ) -> Result<(Ty, bool)> {
-        self.flags();
         let result = self.result(types, names, signature)?;
         let states_params = self.peek() == b'(';
         if states_params {
@@ -30,7 +29,7 @@ impl<'a> Cursor<'a> {
         Ok((result, states_params))
     }
 
-    /// Reads a calling convention and a result, and starts `signature` with that.
+    /// Reads a result, and starts `signature` with that.
     #[inline]
     pub(crate) fn result(
         &mut self,
@@ -38,7 +37,6 @@ impl<'a> Cursor<'a> {
         names: &mut TypeNames<'a>,
         signature: &mut Signature,
     ) -> Result<Ty> {
-        self.skip_calling_convention()?;
         let extension = self.value_attributes(types, names)?.extension;
         self.expect_default_address_space()?;
         let at = self.offset();

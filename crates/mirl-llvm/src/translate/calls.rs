@@ -8,6 +8,7 @@ use super::memory::{Access, Place};
 use super::values::Held;
 use super::{Emitter, Intrinsic, Translator, asm, intrinsics};
 use crate::attributes::ValueAttributes;
+use crate::convention::Convention;
 use crate::error::Result;
 use crate::index::Global;
 use crate::types::Ty;
@@ -23,6 +24,7 @@ pub(crate) enum Callee<'m> {
 
 /// A call whose arguments are being decoded. Their leaves gather on the stack.
 pub(crate) struct Call {
+    convention: Convention,
     result: Ty,
     /// `TAIL`, `MUST_TAIL` or neither.
     flags: Flags,
@@ -61,6 +63,7 @@ impl<'m> Translator<'m> {
     pub(crate) fn start_call(
         &mut self,
         callee: &Callee<'_>,
+        convention: Convention,
         result: Ty,
         flags: Flags,
         states_params: bool,
@@ -77,6 +80,7 @@ impl<'m> Translator<'m> {
             code.stack.push(address);
         }
         Call {
+            convention,
             result,
             flags: if flags == Flags::TAIL && self.forbids_tail_calls {
                 Flags::empty()
@@ -113,6 +117,7 @@ impl<'m> Translator<'m> {
             copy_last_argument(code, pointee, attributes.align)?;
             call.uses_frame = true;
         }
+        call.convention.add_param(attributes.swift_role);
         if let Some(align) = call.aligns.get_mut(call.arguments) {
             *align = attributes.align;
         }
@@ -123,7 +128,12 @@ impl<'m> Translator<'m> {
     /// Ends a call, and gives its result unless that is `void`. A hint may be given no arguments.
     #[inline]
     pub(crate) fn finish_call(&mut self, call: &Call, callee: &Callee<'_>) -> Result<Option<Held>> {
-        let (code, stated) = (&mut self.code, &self.signature);
+        let (code, stated) = (&mut self.code, &mut self.signature);
+        if let Callee::Function(..) | Callee::Address(_) = callee {
+            for _ in 0..call.convention.pad(stated, code.at)? {
+                code.stack.push(code.body.any(Type::PTR));
+            }
+        }
         match *callee {
             Callee::Function(function, own) => {
                 if let Some(calls) = &mut self.unprototyped_calls {

@@ -81,6 +81,8 @@ pub(crate) struct Translator<'m> {
     edges: Edges,
     /// The constant expressions of phis. They go to the start of the function, which dominates every edge.
     hoisted: Vec<Value>,
+    /// How many parameters the function's convention has added.
+    padding: usize,
     has_exceptions: bool,
     forbids_tail_calls: bool,
     added: Option<&'m Instrumentation>,
@@ -104,6 +106,7 @@ impl<'m> Translator<'m> {
             metadata: index.metadata(nodes),
             edges: Edges::default(),
             hoisted: Vec::new(),
+            padding: 0,
             has_exceptions: false,
             forbids_tail_calls: false,
             added: None,
@@ -128,6 +131,7 @@ impl<'m> Translator<'m> {
         self.edges.clear();
         self.hoisted.clear();
         self.describer = self.metadata.clone().map(Describer::new);
+        self.padding = definition.padding;
         self.has_exceptions = definition.has_exceptions;
         self.forbids_tail_calls = definition.forbids_tail_calls;
         self.added = index.instrumented.get(&function);
@@ -151,6 +155,13 @@ impl<'m> Translator<'m> {
             code.stack.push(code.body.add_param(self.block, leaf.ty));
         }
         Ok(self.hold())
+    }
+
+    /// Follows the parameters that the function states.
+    pub(crate) fn end_parameters(&mut self) {
+        for _ in 0..self.padding {
+            self.code.body.add_param(self.block, Type::PTR);
+        }
     }
 
     /// Makes one of LLVM's values of what is on the stack, and empties that.

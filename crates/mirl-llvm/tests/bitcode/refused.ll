@@ -25,7 +25,7 @@ define void @assembly() {
 }
 
 define void @convention() {
-  call swiftcc void @callee()
+  call swifttailcc void @callee()
   ret void
 }
 

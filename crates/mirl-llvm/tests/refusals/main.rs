@@ -63,7 +63,14 @@ fn what_mirl_lacks_is_named() {
         "this use of `addrspace(10)` is not supported",
     );
     check_body("%y = load i8^*, i8** %p", "a typed pointer, from before LLVM 15, is not supported");
-    check_body("call ^swiftcc void @f()", "the calling convention `swiftcc` is not supported");
+    check_body(
+        "call ^swifttailcc void @f()",
+        "the calling convention `swifttailcc` is not supported",
+    );
+    check_body(
+        "^call swiftcc void (...) @f()",
+        "`swiftcc` with variadic arguments is not supported",
+    );
     check_body(
         "^%y = load atomic i32, ptr %p seq_cst, align 1",
         "an atomic access that is not naturally aligned is not supported",

@@ -5,10 +5,11 @@ use mirl_ir::{Flags, Type};
 use super::BodyDecoder;
 use super::operands::Operand;
 use crate::bitcode::attributes::AttributeList;
-use crate::bitcode::codes::{admit_numbered_convention, constant};
+use crate::bitcode::codes::{constant, convention};
 use crate::bitcode::constants::Kind;
 use crate::bitcode::stream::{Operands, bytes_of};
 use crate::bitcode::types::FunctionType;
+use crate::convention::Convention;
 use crate::error::{Error, Result};
 use crate::index::Global;
 use crate::translate::{Call, Callee, Intrinsic, admit_assembly};
@@ -22,7 +23,7 @@ const CONVENTION_MASK: u64 = 0x3FF;
 impl<'m> BodyDecoder<'m> {
     pub(super) fn call(&mut self, mut operands: Operands<'_>) -> Result<()> {
         let [attributes, marks] = operands.array()?;
-        admit_numbered_convention(marks >> 1 & CONVENTION_MASK, operands.at)?;
+        let convention = convention(marks >> 1 & CONVENTION_MASK, operands.at)?;
         if marks & HAS_FAST_MATH_FLAGS != 0 {
             operands.next()?;
         }
@@ -34,14 +35,14 @@ impl<'m> BodyDecoder<'m> {
             (false, true) => Flags::TAIL,
             (false, false) => Flags::empty(),
         };
-        self.typed_call(operands, attributes, flags)
+        self.typed_call(operands, attributes, convention, flags)
     }
 
     pub(super) fn invoke(&mut self, mut operands: Operands<'_>) -> Result<()> {
         self.out.admit_unwinding(b"invoke", operands.at)?;
-        let [attributes, convention, normal, _unwind] = operands.array()?;
-        admit_numbered_convention(convention & CONVENTION_MASK, operands.at)?;
-        self.typed_call(operands, attributes, Flags::empty())?;
+        let [attributes, marks, normal, _unwind] = operands.array()?;
+        let convention = convention(marks & CONVENTION_MASK, operands.at)?;
+        self.typed_call(operands, attributes, convention, Flags::empty())?;
         self.out.branch(None);
         self.out.successor(self.label(normal));
         self.end_block();
@@ -53,6 +54,7 @@ impl<'m> BodyDecoder<'m> {
         &mut self,
         mut operands: Operands<'_>,
         attributes: u64,
+        convention: Convention,
         flags: Flags,
     ) -> Result<()> {
         let (file, at) = (self.file, operands.at);
@@ -87,7 +89,7 @@ impl<'m> BodyDecoder<'m> {
                 at,
             )?;
         }
-        let mut call = self.out.start_call(&callee, result, flags, ty.is_variadic);
+        let mut call = self.out.start_call(&callee, convention, result, flags, ty.is_variadic);
         let has_bundle = std::mem::take(&mut self.has_bundle);
         match callee {
             // A hint's arguments may be metadata, and are not read.

@@ -15,15 +15,15 @@ use crate::types::{Ty, admit_address_space};
 
 /// The number of the scope `singlethread`.
 const SINGLE_THREAD: u64 = 0;
+/// A flag of `alloca`.
+const IN_ALLOCA: u64 = 1 << 5;
 
 /// Addresses.
 impl BodyDecoder<'_> {
     pub(super) fn alloca(&mut self, mut operands: Operands<'_>) -> Result<Value> {
         let ([ty, count_type, count, flags], at) = (operands.array()?, operands.at);
-        for (bit, word) in [(5, "inalloca"), (7, "swifterror")] {
-            if flags >> bit & 1 != 0 {
-                return Err(Error::unsupported_word(at, "the attribute", word.as_bytes()));
-            }
+        if flags & IN_ALLOCA != 0 {
+            return Err(Error::unsupported_word(at, "the attribute", b"inalloca"));
         }
         admit_address_space(operands.next_or_zero(), at)?;
         // The bits of the alignment lie on both sides of the flags.

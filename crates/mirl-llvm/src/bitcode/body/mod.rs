@@ -87,6 +87,7 @@ impl<'m> BodyDecoder<'m> {
             let held = self.out.parameter(ty)?;
             self.slots.define(held, ty, &mut self.out)?;
         }
+        self.out.end_parameters();
         self.constants.reset(self.slots.next());
         Ok(())
     }

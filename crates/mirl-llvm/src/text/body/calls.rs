@@ -16,13 +16,15 @@ impl<'m> Parser<'m> {
     }
 
     pub(super) fn call(&mut self, flags: Flags) -> Result<Option<Held>> {
+        self.cursor.flags();
+        let convention = self.cursor.convention()?;
         let (result, states_params) = self.cursor.call_type(
             &mut self.out.code.types,
             &mut self.names,
             &mut self.out.signature,
         )?;
         let callee = self.callee()?;
-        let mut call = self.out.start_call(&callee, result, flags, states_params);
+        let mut call = self.out.start_call(&callee, convention, result, flags, states_params);
         if let Callee::Intrinsic(Intrinsic::Hint) = callee {
             // A hint's arguments may be metadata, and are not read.
             self.cursor.skip_brackets(b'(', b')')?;

@@ -12,9 +12,11 @@ use crate::types::Ty;
 /// Addresses.
 impl Parser<'_> {
     pub(super) fn alloca(&mut self) -> Result<Value> {
-        if let b"inalloca" | b"swifterror" = self.cursor.peek_word() {
+        if self.cursor.at_keyword("inalloca") {
             return Err(self.cursor.unsupported("the attribute"));
         }
+        // WebAssembly has no register for Swift's error, so it stays in memory.
+        self.cursor.eat_keyword("swifterror");
         let ty = self.ty()?;
         let (mut count, mut align) = (None, None);
         while self.cursor.eat_operand_comma() {

@@ -96,6 +96,7 @@ impl<'m> Parser<'m> {
             let held = self.out.parameter(ty)?;
             self.locals.define(name, held, &mut self.out)?;
         }
+        self.out.end_parameters();
         Ok(())
     }
 
