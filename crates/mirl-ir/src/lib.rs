@@ -47,8 +47,8 @@ pub use layout::{Layout, Layouts};
 pub use module::{
     Alias, BodyReader, Constant, ConstantError, Constructor, CustomSection, Data, Declaration,
     Difference, Fork, Function, Global, Import, Initializer, Inlining, Item, Linkage, MergeError,
-    Module, ModuleError, ModuleSource, Overlay, Patch, Piece, Renumbering, Resolution, Secrets,
-    Visibility,
+    Module, ModuleError, ModuleSource, Overlay, Patch, Piece, Preempted, Renumbering, Resolution,
+    Secrets, Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};

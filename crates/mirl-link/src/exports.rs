@@ -88,7 +88,9 @@ impl<'o> Exports<'o> {
             let is_in_scope =
                 binding.prevails && symbol.is_external_definition() && (by_scope || by_object);
             let is_present = !matches!(binding.target, Target::Null | Target::Missing);
-            if is_in_scope || is_present && symbol.is_exported() {
+            // A definition that has lost asks for nothing, but a reference may ask for an export.
+            let has_lost = symbol.is_external_definition() && !binding.prevails;
+            if is_in_scope || is_present && symbol.is_exported() && !has_lost {
                 self.add(symbol.export_name().unwrap_or(symbol.name()), binding.target)?;
             }
         }

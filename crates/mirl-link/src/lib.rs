@@ -27,6 +27,7 @@
 //! | File | Result |
 //! |---|---|
 //! | `load.rs` | The objects, with the members of archives that are needed, and what a [`LinkTimeCompiler`] makes of IR |
+//! | `prevail.rs` | In a link with IR, which of its definitions and comdats prevail |
 //! | `resolve/` | `Program`: an id for each definition and a target for each symbol |
 //! | `exports.rs` | `Exports` |
 //! | `live.rs` | `Live`: what is kept. Every kept relocation is known to have a value. |
@@ -50,6 +51,7 @@ mod load;
 mod lto;
 mod options;
 mod placement;
+mod prevail;
 mod program;
 mod resolve;
 mod startup;
@@ -59,6 +61,6 @@ mod write;
 pub use error::{LinkError, LinkWarning};
 pub use input::Input;
 pub use linker::{Linker, link};
-pub use lto::{IrModule, IrSymbols, LinkTimeCompiler, Uses};
+pub use lto::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 pub use options::{ExportScope, Options, Strip};
 pub use placement::{Linked, PlacedFunction, Placement};

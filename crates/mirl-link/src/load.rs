@@ -14,8 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::input::{Input, Source};
-use crate::lto::{IrModule, IrSymbols, LinkTimeCompiler, Uses};
+use crate::lto::{IrCompilation, IrSymbols, LinkTimeCompiler, Resolutions};
 use crate::options::Options;
+use crate::prevail::Winners;
 use crate::program::{CALL_CTORS_NAME, Role};
 use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
 
@@ -27,8 +28,8 @@ pub(crate) struct Loaded<'a> {
     pub(crate) object_of_input: Vec<Option<usize>>,
     /// The names that some input lets stay undefined.
     pub(crate) allowed_undefined: FxHashSet<&'a str>,
-    /// The names that IR defines before any object does.
-    pub(crate) first_in_ir: Vec<String>,
+    /// The comdats of which IR has the copy that is kept.
+    pub(crate) comdats_of_ir: Vec<String>,
 }
 
 pub(crate) struct LoadedObject<'a> {
@@ -59,7 +60,9 @@ pub(crate) fn load<'a>(
 ) -> Result<Loaded<'a>, LinkError> {
     let may_have_archives = inputs.iter().any(|input| matches!(input.source, Source::Bytes(_)));
     let compiler = options.compiler.as_deref();
-    let mut loader = Loader { tracks_names: may_have_archives, compiler, ..Loader::default() };
+    let compilation = compiler.map(|it| it.start(options.keeps_section(".debug_info")));
+    let mut loader =
+        Loader { tracks_names: may_have_archives, compiler, compilation, ..Loader::default() };
     loader.loaded.allowed_undefined.extend(options.allowed_undefined.iter().map(String::as_str));
     inputs.iter().try_for_each(|input| loader.add_input(input))?;
 
@@ -71,8 +74,8 @@ pub(crate) fn load<'a>(
             loader.require(FLUSH)?;
         }
     }
-    if let Some(compiler) = compiler.filter(|_| !loader.ir.is_empty()) {
-        loader.compile_ir(compiler, options)?;
+    if !loader.ir.is_empty() {
+        loader.compile_ir(options)?;
     }
     Ok(loader.loaded)
 }
@@ -96,13 +99,14 @@ struct Loader<'a> {
     taken: FxHashSet<(usize, u64)>,
     next_rank: u32,
     compiler: Option<&'a dyn LinkTimeCompiler>,
-    ir: Vec<LoadedIr<'a>>,
+    compilation: Option<Box<dyn IrCompilation<'a> + 'a>>,
+    ir: Vec<LoadedIr>,
 }
 
-struct LoadedIr<'a> {
-    name: String,
-    bytes: &'a [u8],
-    defined: Vec<String>,
+struct LoadedIr {
+    symbols: IrSymbols,
+    /// How many objects were loaded before it.
+    position: usize,
     exports_visible: bool,
 }
 
@@ -131,7 +135,7 @@ impl<'a> Loader<'a> {
                 Some(archive) => return self.add_archive(input, archive),
                 None if self.is_ir(bytes) => {
                     self.loaded.object_of_input.push(None);
-                    self.add_ir(input.name.clone(), bytes, input.exports_visible)?;
+                    self.add_ir(&input.name, bytes, input.exports_visible)?;
                     return self.run();
                 }
                 None => read(&input.name, bytes)?,
@@ -160,9 +164,7 @@ impl<'a> Loader<'a> {
                 let names = match listed {
                     Some(names) => names,
                     None if self.is_ir(member.bytes()) => {
-                        let symbols =
-                            self.ir_symbols(&member_name(input, member), member.bytes())?;
-                        symbols.defined.into_iter().map(Cow::Owned).collect()
+                        self.ir_definitions(&member_name(input, member), member.bytes())?
                     }
                     None => member.definitions().map_err(malformed)?.collect(),
                 };
@@ -233,7 +235,7 @@ impl<'a> Loader<'a> {
         if self.taken.insert((archive, member.offset())) {
             let name = member_name(input, member);
             if self.is_ir(member.bytes()) {
-                return self.add_ir(name, member.bytes(), input.exports_visible);
+                return self.add_ir(&name, member.bytes(), input.exports_visible);
             }
             let stored = read(&name, member.bytes())?;
             let role = Role {
@@ -253,74 +255,83 @@ impl<'a> Loader<'a> {
         self.compiler.is_some_and(|compiler| compiler.accepts(bytes))
     }
 
-    fn ir_symbols(&self, name: &str, bytes: &[u8]) -> Result<IrSymbols, LinkError> {
+    /// What a member defines that the link may never take.
+    fn ir_definitions(&self, name: &str, bytes: &[u8]) -> Result<Vec<Cow<'a, str>>, LinkError> {
         let compiler = self.compiler.expect("only a compiler accepts IR");
-        compiler.symbols(IrModule { name, bytes }).map_err(LinkError::compile)
+        let symbols = compiler.start(false).add(name, bytes).map_err(LinkError::compile)?;
+        Ok(symbols.defined.into_iter().map(|definition| definition.name.into()).collect())
     }
 
     fn add_ir(
         &mut self,
-        name: String,
+        name: &str,
         bytes: &'a [u8],
         exports_visible: bool,
     ) -> Result<(), LinkError> {
-        let IrSymbols { defined, undefined } = self.ir_symbols(&name, bytes)?;
-        for name in &defined {
-            let before = self.names.insert(name.clone().into(), State::Defined);
-            if !matches!(before, Some(State::Defined)) {
-                self.loaded.first_in_ir.push(name.clone());
-            }
+        let compilation = self.compilation.as_mut().expect("only a compiler accepts IR");
+        let mut symbols = compilation.add(name, bytes).map_err(LinkError::compile)?;
+        for definition in &symbols.defined {
+            self.names.insert(definition.name.clone().into(), State::Defined);
         }
-        undefined.into_iter().rev().for_each(|name| self.need(name.into()));
-        self.ir.push(LoadedIr { name, bytes, defined, exports_visible });
+        symbols.undefined.drain(..).rev().for_each(|name| self.need(name.into()));
+        self.ir.push(LoadedIr { symbols, position: self.loaded.objects.len(), exports_visible });
         Ok(())
     }
 
-    /// Compiling can add libcalls, and the members that those take may be IR, or may use what has just been made local.
+    /// Compiling can add libcalls, and the members that those take may be IR, or may use or replace a definition of IR.
     /// So it is repeated until it takes no such member, which is almost always at once.
-    fn compile_ir(
-        &mut self,
-        compiler: &dyn LinkTimeCompiler,
-        options: &Options,
-    ) -> Result<(), LinkError> {
+    fn compile_ir(&mut self, options: &Options) -> Result<(), LinkError> {
+        // Each of these can only grow.
+        let progress = |loader: &Self, resolutions: &Resolutions<'_>| {
+            (loader.ir.len(), resolutions.used.len(), resolutions.winners.lost.len())
+        };
         loop {
-            let modules: Vec<_> =
-                self.ir.iter().map(|ir| IrModule { name: &ir.name, bytes: ir.bytes }).collect();
-            let uses = self.uses(options);
-            let (question, exports_visible) =
-                ((modules.len(), uses.names.len()), uses.exports_visible);
-            let objects = compiler.compile(&modules, &uses).map_err(LinkError::compile)?;
+            let resolutions = self.resolutions(options);
+            let before = progress(self, &resolutions);
+            let compilation = self.compilation.as_ref().expect("only a compiler accepts IR");
+            let objects = compilation.compile(&resolutions).map_err(LinkError::compile)?;
             for symbol in objects.iter().flat_map(|(_, object)| object.symbols()) {
                 if !symbol.is_external_definition() && is_strong(symbol) {
                     self.need(symbol.to_name());
                 }
             }
             self.run()?;
-            if question == (self.ir.len(), self.uses(options).names.len()) {
-                for (name, object) in objects {
-                    let role = Role { exports_visible, is_from_ir: true, ..Role::default() };
-                    self.add_object(LoadedObject {
-                        name: name.into(),
-                        stored: Stored::Read(object.into()),
-                        role,
-                    });
-                    self.run()?;
-                }
-                return Ok(());
+
+            let resolutions = self.resolutions(options);
+            if progress(self, &resolutions) == before {
+                let role = Role { exports_visible: resolutions.exports_visible, ..Role::default() };
+                self.loaded.comdats_of_ir =
+                    resolutions.winners.comdats_of_ir().map(str::to_owned).collect();
+                return objects.into_iter().try_for_each(|(name, object)| {
+                    let stored = Stored::Read(object.into());
+                    self.add_object(LoadedObject { name: name.into(), stored, role });
+                    self.run()
+                });
             }
         }
     }
 
-    /// The definitions of the IR that an object, the options or the linker itself names.
-    fn uses<'u>(&'u self, options: &'u Options) -> Uses<'u> {
-        let defined: FxHashSet<&str> =
-            self.ir.iter().flat_map(|ir| &ir.defined).map(String::as_str).collect();
-        let symbols = self.loaded.objects.iter().flat_map(|loaded| loaded.object().symbols());
+    fn resolutions<'r>(&'r self, options: &'r Options) -> Resolutions<'r> {
+        let objects = self.loaded.objects.iter().map(LoadedObject::object);
+        let (mut winners, mut waiting) =
+            (Winners::default(), objects.clone().enumerate().peekable());
+        for (number, ir) in self.ir.iter().enumerate() {
+            while let Some((index, object)) = waiting.next_if(|&(index, _)| index < ir.position) {
+                winners.add_object(index, object);
+            }
+            winners.add_ir(number, &ir.symbols);
+        }
+        waiting.for_each(|(index, object)| winners.add_object(index, object));
+
+        let definitions = self.ir.iter().flat_map(|ir| &ir.symbols.defined);
+        let defined: FxHashSet<&str> = definitions.map(|it| it.name.as_str()).collect();
+        let symbols = objects.flat_map(|object| object.symbols());
         let external =
             symbols.filter(|symbol| !symbol.flags().contains(SymbolFlags::LOCAL)).map(Symbol::name);
         let named = external.chain(named_by(options)).chain([CALL_DTORS, FLUSH, BUFFERS_OUTPUT]);
-        let names = named.filter(|name| defined.contains(name)).collect();
-        Uses { names, options, exports_visible: self.ir.iter().any(|ir| ir.exports_visible) }
+        let used = named.filter(|name| defined.contains(name)).collect();
+        let exports_visible = self.ir.iter().any(|ir| ir.exports_visible);
+        Resolutions { winners, used, options, exports_visible }
     }
 }
 

@@ -7,6 +7,7 @@ use mirl_object::Object;
 use rustc_hash::FxHashSet;
 
 use crate::options::{ExportScope, Options};
+use crate::prevail::{Owner, Winners};
 
 /// A compiler for link-time optimisation. The linker decides which modules of IR a link takes, as it does for objects,
 /// and then has them compiled together.
@@ -14,27 +15,23 @@ pub trait LinkTimeCompiler: Debug + Send + Sync {
     /// Whether an input or a member of an archive is IR for this compiler. Only its first bytes should decide.
     fn accepts(&self, bytes: &[u8]) -> bool;
 
-    /// The external symbols of one module.
-    fn symbols(&self, module: IrModule<'_>) -> Result<IrSymbols, Box<dyn Error>>;
-
-    /// Compiles the `modules` to objects, each with a name for messages.
-    ///
-    /// It is called again if those objects take members out of archives that are IR, or that use more of the modules.
-    fn compile(
-        &self,
-        modules: &[IrModule<'_>],
-        uses: &Uses<'_>,
-    ) -> Result<Vec<(String, Object<'static>)>, Box<dyn Error>>;
+    /// Starts a compilation that has no modules yet.
+    fn start<'a>(&self, keeps_debug_info: bool) -> Box<dyn IrCompilation<'a> + 'a>;
 }
 
-/// An input or a member of an archive that a [`LinkTimeCompiler`] has accepted.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct IrModule<'a> {
-    /// What messages call the module.
-    pub name: &'a str,
-    /// The module.
-    pub bytes: &'a [u8],
+/// The modules of IR that one link has taken. They are numbered from zero, in the order in which they are added.
+pub trait IrCompilation<'a> {
+    /// Takes a module, which messages call `name`, and tells its external symbols.
+    fn add(&mut self, name: &str, bytes: &'a [u8]) -> Result<IrSymbols, Box<dyn Error>>;
+
+    /// Compiles the modules to objects, each with a name for messages. They must have each definition that prevails and
+    /// is needed, as a strong one outside any comdat, and none that has lost.
+    ///
+    /// It is called again if those objects take members out of archives that change the `resolutions`.
+    fn compile(
+        &self,
+        resolutions: &Resolutions<'_>,
+    ) -> Result<Vec<(String, Object<'static>)>, Box<dyn Error>>;
 }
 
 /// The names by which a module of IR meets the rest of a link.
@@ -42,20 +39,54 @@ pub struct IrModule<'a> {
 #[non_exhaustive]
 pub struct IrSymbols {
     /// What it defines, except locals.
-    pub defined: Vec<String>,
+    pub defined: Vec<IrDefinition>,
     /// What it needs, except weakly.
     pub undefined: Vec<String>,
+    /// Its comdats that have members, local or not.
+    pub comdats: Vec<String>,
 }
 
-/// What the rest of a link uses of its modules of IR. A compiler may make all else local.
+/// A definition in a module of IR that other inputs can name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct IrDefinition {
+    /// The symbol.
+    pub name: String,
+    /// Whether it gives way to a strong definition, and to an earlier weak one.
+    pub is_weak: bool,
+    /// The comdat that it belongs to.
+    pub comdat: Option<String>,
+}
+
+impl IrDefinition {
+    /// A strong definition outside any comdat.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), is_weak: false, comdat: None }
+    }
+}
+
+/// Which definitions in the modules of IR prevail, and which of those the rest of the link uses.
 #[derive(Debug)]
-pub struct Uses<'a> {
-    pub(crate) names: FxHashSet<&'a str>,
+pub struct Resolutions<'a> {
+    pub(crate) winners: Winners<'a>,
+    /// The names that IR defines and something else mentions.
+    pub(crate) used: FxHashSet<&'a str>,
     pub(crate) options: &'a Options,
     pub(crate) exports_visible: bool,
 }
 
-impl Uses<'_> {
+impl Resolutions<'_> {
+    /// Whether the definition of `name` in the module with this number prevails. Two strong ones both do, and the
+    /// linker reports them once they are objects.
+    pub fn prevails(&self, module: usize, name: &str) -> bool {
+        !self.winners.lost.contains(&(module, name))
+    }
+
+    /// Whether the copy of the comdat `name` in the module with this number is the one that is kept.
+    pub fn keeps_comdat(&self, module: usize, name: &str) -> bool {
+        self.winners.comdats.get(name) == Some(&Owner::Ir(module))
+    }
+
     /// Whether the definition of `name` must stay external: an object defines or uses that name, or the options ask for it.
     pub fn needs(&self, name: &str, is_hidden: bool) -> bool {
         let is_exported = match self.options.export_scope {
@@ -63,11 +94,6 @@ impl Uses<'_> {
             ExportScope::Visible => !is_hidden,
             ExportScope::Marked => self.exports_visible && !is_hidden,
         };
-        is_exported || self.options.keep_unreached || self.names.contains(name)
-    }
-
-    /// Whether the output keeps DWARF.
-    pub fn keeps_debug_info(&self) -> bool {
-        self.options.keeps_section(".debug_info")
+        is_exported || self.options.keep_unreached || self.used.contains(name)
     }
 }

@@ -132,8 +132,6 @@ pub(crate) struct Role {
     /// Whether the object came out of an archive on demand. Then its constructors and retained segments stay
     /// only if another of its definitions does.
     pub(crate) is_lazy: bool,
-    /// Whether it was compiled during the link.
-    pub(crate) is_from_ir: bool,
     /// Where the object's constructors and its parts of sections stand among all, the lowest first.
     pub(crate) rank: u32,
 }

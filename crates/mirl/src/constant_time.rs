@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
 use mirl_ct::internal::{Function, Input, Request, Summary};
 use mirl_ct::{Report, Verdict};
-use mirl_ir::{BodyReader, Linkage, Module, Signature, Symbol, Target};
+use mirl_ir::{BodyReader, Module, Signature, Symbol, Target};
 use mirl_legal::{FunctionId, LegalFunction, is_libcall};
 use mirl_opt::{Goal, Pass, Pipeline};
 
@@ -82,8 +82,8 @@ fn request<'a>(module: &'a Module, target: &'a Target, options: &'a Options) -> 
     let mut request = Request::new(module, target);
     request.allowed = &options.allowed_leaks;
     request.own_libcall = module.symbols().find(|&symbol| {
-        let linkage = module.declaration(symbol).linkage;
-        linkage.is_definition() && linkage != Linkage::Local && is_libcall(module.name(symbol))
+        module.declaration(symbol).linkage.is_external_definition()
+            && is_libcall(module.name(symbol))
     });
     request
 }

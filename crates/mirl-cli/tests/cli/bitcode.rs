@@ -50,6 +50,7 @@ fn text_and_bitcode_give_the_same_object() {
         "control",
         "globals",
         "intrinsics",
+        "swift",
         "wasm64",
         "records",
         "rare",
@@ -145,4 +146,58 @@ fn the_first_weak_definition_wins_in_bitcode_and_objects_alike() {
     ] {
         assert_has(&folder.linked(&format!("caller.bc {inputs} --entry ask")), &[winner]);
     }
+}
+
+/// Each way to link two inputs in this order, as bitcode or as objects.
+fn mixtures(folder: &Folder, [first, second]: [&str; 2]) -> [String; 4] {
+    for name in [first, second] {
+        folder.mirl(&format!("emit {name}.ll -c")).bytes();
+    }
+    [("bc", "bc"), ("bc", "o"), ("o", "bc"), ("o", "o")]
+        .map(|(one, other)| format!("{first}.{one} {second}.{other}"))
+}
+
+#[test]
+fn common_symbols_link_unless_their_sizes_differ() {
+    let folder = Folder::with_bitcode();
+    for inputs in mixtures(&folder, ["common-small", "common-large"]) {
+        let messages = folder.mirl(&format!("link {inputs} --no-entry")).messages(1);
+        assert_has(&messages, &["`table.common`"]);
+    }
+    folder.write("set.ll", "@table = global [100 x i32] zeroinitializer");
+    folder.mirl("emit set.ll -c").bytes();
+    for inputs in mixtures(&folder, ["common-large"; 2]) {
+        let module = folder.linked(&format!("{inputs} set.o --no-entry --export table"));
+        assert_has(&module, &["(export \"table\""]);
+    }
+}
+
+#[test]
+fn only_the_first_copy_of_a_comdat_stays_with_its_local_members() {
+    let folder = Folder::with_bitcode();
+    for inputs in mixtures(&folder, ["comdat-first", "comdat-second"]) {
+        let module = folder.linked(&format!("{inputs} --no-entry --export first --export second"));
+        assert!(module.contains("2001") && !module.contains("2002"), "{inputs}: {module}");
+    }
+}
+
+#[test]
+fn a_definition_that_loses_exports_nothing_and_keeps_its_alias() {
+    let folder = Folder::with_bitcode();
+    for order in [["weak-exported", "callee"], ["callee", "weak-exported"]] {
+        for inputs in mixtures(&folder, order) {
+            let module =
+                folder.linked(&format!("caller.bc {inputs} --entry ask --export original"));
+            assert!(!module.contains("fallback"), "{inputs}: {module}");
+            assert_has(&module, &["i32.const 42", "i32.const 1003"]);
+        }
+    }
+    assert_has(&folder.linked("weak-exported.bc --no-entry"), &["(export \"fallback\""]);
+}
+
+#[test]
+fn a_link_once_definition_stays_for_an_object_that_uses_it() {
+    let folder = Folder::with_bitcode();
+    folder.mirl("emit caller.ll -c").bytes();
+    assert_has(&folder.linked("caller.o link-once.bc --entry ask"), &["1004"]);
 }

@@ -112,6 +112,12 @@ impl Linkage {
             Self::Local | Self::Export | Self::Weak | Self::LinkOnce => true,
         }
     }
+
+    /// Whether this module holds a definition that other objects can name.
+    #[inline]
+    pub fn is_external_definition(self) -> bool {
+        self.is_definition() && self != Self::Local
+    }
 }
 
 /// Whether a symbol that objects share also shows outside the final module.

@@ -24,7 +24,7 @@ pub use self::items::{
     Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution,
     Visibility,
 };
-pub use self::merge::{MergeError, Renumbering};
+pub use self::merge::{MergeError, Preempted, Renumbering};
 use self::names::NameTable;
 pub use self::overlay::Overlay;
 pub use self::secrets::Secrets;

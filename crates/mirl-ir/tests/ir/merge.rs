@@ -160,3 +160,10 @@ fn only_hidden_definitions_that_nothing_outside_needs_become_local() {
     assert_eq!(linkages, [Linkage::Local, Linkage::Export, Linkage::Export, Linkage::Import]);
     assert_eq!(module.declaration(module.find("a").unwrap()).comdat, None);
 }
+
+#[test]
+fn a_definition_that_loses_takes_its_export_name_with_it() {
+    let (weak, strong) = ("weak data @x export_name \"y\" = i8 1", "export data @x = i8 2");
+    assert_eq!(merged(weak, strong), strong);
+    assert_eq!(merged(strong, weak), strong);
+}

@@ -11,6 +11,7 @@ use super::Resolver;
 use crate::error::LinkError;
 use crate::load::LoadedObject;
 use crate::options::Options;
+use crate::prevail::comdats_of_members;
 use crate::program::{
     Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId, FunctionSource,
     Generated, GlobalDef, GlobalId, GlobalSource, ObjectFile, ObjectId, SegmentDef, SegmentId,
@@ -129,16 +130,11 @@ impl<'o> Resolver<'o> {
     }
 
     /// Returns for each of the object's comdats whether its copy is the one that is kept.
-    /// A comdat without members is no copy.
     fn claim_comdats(&mut self, file: ObjectId, object: &'o Object<'o>) -> Vec<bool> {
-        let functions = object.functions().iter().map(|function| function.comdat());
-        let segments = object.segments().iter().map(|segment| segment.comdat());
-        let sections = object.custom_sections().iter().map(|section| section.comdat());
         let names: Vec<_> = object.comdats().collect();
         let mut kept = vec![false; names.len()];
-        for index in functions.chain(segments).chain(sections).flatten() {
-            let name = names[index as usize];
-            kept[index as usize] = *self.comdats.entry(name).or_insert(file) == file;
+        for index in comdats_of_members(object) {
+            kept[index] = *self.comdats.entry(names[index]).or_insert(Some(file)) == Some(file);
         }
         kept
     }
@@ -207,17 +203,9 @@ impl<'o> Resolver<'o> {
         target: Target,
     ) -> Result<(), LinkError> {
         if let Some(&(rival, rival_flags)) = self.definers.get(symbol.name()) {
-            let is_rival_weak = rival_flags.contains(SymbolFlags::WEAK);
             if symbol.flags().contains(SymbolFlags::WEAK) {
-                // The objects that IR becomes follow all others, but its definitions keep their place in the order.
-                let is_from_ir = |id: ObjectId| self.program.objects[id].role.is_from_ir;
-                let came_first = is_from_ir(file)
-                    && !is_from_ir(rival)
-                    && self.first_in_ir.contains(symbol.name());
-                if !(came_first && is_rival_weak) {
-                    return Ok(());
-                }
-            } else if !is_rival_weak {
+                return Ok(());
+            } else if !rival_flags.contains(SymbolFlags::WEAK) {
                 let [first, second] =
                     [rival, file].map(|id| self.program.objects[id].name.to_owned());
                 return Err(LinkError::Duplicate { name: symbol.name().to_owned(), first, second });

@@ -10,7 +10,7 @@ mod define;
 mod undefined;
 
 use mirl_object::{FuncType, SymbolFlags};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
 use crate::load::Loaded;
@@ -23,10 +23,10 @@ pub(crate) fn resolve<'o>(
     loaded: &'o Loaded<'o>,
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
-    let Loaded { objects, allowed_undefined, first_in_ir, .. } = loaded;
+    let Loaded { objects, allowed_undefined, comdats_of_ir, .. } = loaded;
     let mut resolver = Resolver {
         program: compatible::check(objects, options)?,
-        first_in_ir: first_in_ir.iter().map(String::as_str).collect(),
+        comdats: comdats_of_ir.iter().map(|name| (name.as_str(), None)).collect(),
         ..Resolver::default()
     };
     resolver
@@ -49,11 +49,10 @@ pub(crate) fn resolve<'o>(
 struct Resolver<'o> {
     program: Program<'o>,
     type_ids: FxHashMap<FuncType, TypeId>,
-    /// The object whose copy of each comdat is kept.
-    comdats: FxHashMap<&'o str, ObjectId>,
+    /// The object whose copy of each comdat is kept. `None` if that was in IR, whose objects have no comdats.
+    comdats: FxHashMap<&'o str, Option<ObjectId>>,
     /// The object that holds the prevailing definition of each name, and the flags it has there.
     definers: FxHashMap<&'o str, (ObjectId, SymbolFlags)>,
-    first_in_ir: FxHashSet<&'o str>,
 }
 
 impl Resolver<'_> {

@@ -1,12 +1,13 @@
 //! Link-time optimisation: the LLVM bitcode of a link becomes one module, so that the optimiser sees all of it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
 
 use mirl::{
-    Features, Linkage, MergeError, Module, ModuleSource, OptLevel, Options, OutputKind, Visibility,
+    Features, Linkage, MergeError, Module, ModuleSource, OptLevel, Options, OutputKind, Preempted,
+    Visibility,
 };
-use mirl_link::{IrModule, IrSymbols, LinkTimeCompiler, Uses};
+use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 use mirl_llvm::LlvmModule;
 use mirl_object::Object;
 
@@ -33,114 +34,152 @@ impl LinkTimeCompiler for BitcodeCompiler {
         mirl_llvm::is_bitcode(bytes)
     }
 
-    fn symbols(&self, input: IrModule<'_>) -> Result<IrSymbols> {
-        let (source, mut symbols) = (read(input, false)?, IrSymbols::default());
-        let module = source.module();
-        for symbol in module.symbols() {
-            match module.declaration(symbol).linkage {
-                Linkage::Local | Linkage::WeakImport => {}
-                Linkage::Import => symbols.undefined.push(module.name(symbol).to_owned()),
-                _ => symbols.defined.push(module.name(symbol).to_owned()),
-            }
-        }
+    fn start<'a>(&self, keeps_debug_info: bool) -> Box<dyn IrCompilation<'a> + 'a> {
+        Box::new(Compilation { compiler: *self, keeps_debug_info, inputs: Vec::new() })
+    }
+}
+
+/// The bitcode that a link has taken so far, of which only the declarations have been read.
+struct Compilation<'a> {
+    compiler: BitcodeCompiler,
+    keeps_debug_info: bool,
+    inputs: Vec<(String, LlvmModule<'a>)>,
+}
+
+/// What becomes one object.
+struct Unit<'n> {
+    name: &'n str,
+    module: Module,
+}
+
+impl<'a> IrCompilation<'a> for Compilation<'a> {
+    fn add(&mut self, name: &str, bytes: &'a [u8]) -> Result<IrSymbols> {
+        let read = if self.keeps_debug_info { mirl_llvm::read_with_debug } else { mirl_llvm::read };
+        let source = read(bytes).map_err(|error| refusal(name, &error))?;
+        let symbols = external_symbols(source.module());
+        self.inputs.push((name.to_owned(), source));
         Ok(symbols)
     }
 
-    fn compile(
-        &self,
-        inputs: &[IrModule<'_>],
-        uses: &Uses<'_>,
-    ) -> Result<Vec<(String, Object<'static>)>> {
-        let (mut whole, mut features) = (Module::new(), None::<Features>);
-        let (mut objects, mut named_apart, mut weak_apart) =
-            (Vec::new(), HashSet::new(), HashSet::<String>::new());
-        for &input in inputs {
-            let source = read(input, uses.keeps_debug_info())?;
-            let module = source.module();
-            // The merged module comes first, so it must not take a weak definition that one apart has made before.
-            let is_late = weak_definitions(module).any(|name| weak_apart.contains(name));
-            if !is_late && merge(&mut whole, input, &source)? {
-                features = module.features().into_iter().chain(features).reduce(Features::enable);
-            } else {
-                let is_merged = |name| {
-                    whole.find(name).is_some_and(|it| is_shared(whole.declaration(it).linkage))
-                };
-                weak_apart.extend(
-                    weak_definitions(module).filter(|&name| !is_merged(name)).map(str::to_owned),
-                );
-                named_apart.extend(module.symbols().map(|symbol| module.name(symbol).to_owned()));
-                objects.push(self.object(input.name, &source)?);
-            }
+    fn compile(&self, resolutions: &Resolutions<'_>) -> Result<Vec<(String, Object<'static>)>> {
+        let mut units = self.merge(resolutions)?;
+        let mut mentions = HashMap::<String, usize>::new();
+        for Unit { module, .. } in units.iter().filter(|_| units.len() > 1) {
+            let external =
+                module.symbols().filter(|&it| module.declaration(it).linkage != Linkage::Local);
+            external.for_each(|it| *mentions.entry(module.name(it).to_owned()).or_default() += 1);
         }
-        if let Some(features) = features {
-            whole.set_features(features);
+        for unit in &mut units {
+            settle(&mut unit.module, |name, is_hidden| {
+                let joins_units = mentions.get(name).is_some_and(|&count| count > 1);
+                resolutions.needs(name, is_hidden) || joins_units || mirl::is_libcall(name)
+            });
         }
-        internalize(&mut whole, |name, is_hidden| {
-            uses.needs(name, is_hidden) || named_apart.contains(name) || mirl::is_libcall(name)
-        });
-        let name = if let [only] = inputs { only.name } else { "the bitcode" };
-        objects.insert(0, self.object(name, &whole)?);
-        Ok(objects)
+        units.iter().map(|unit| self.object(unit)).collect()
     }
 }
 
-impl BitcodeCompiler {
-    fn object(&self, name: &str, source: &impl ModuleSource) -> Result<(String, Object<'static>)> {
-        let options =
-            Options::new().output(OutputKind::Object).level(self.level).threads(self.threads);
-        let compiled =
-            mirl::compile_source(source, &options.debug(!source.module().debug().is_empty()));
+impl Compilation<'_> {
+    /// Merges all into the first unit, except inputs that clash with it: the linker has its own rules and messages for those.
+    fn merge(&self, resolutions: &Resolutions<'_>) -> Result<Vec<Unit<'_>>> {
+        let name = if let [(only, _)] = &self.inputs[..] { only } else { "the bitcode" };
+        let mut units = vec![Unit { name, module: Module::new() }];
+        for (number, (name, source)) in self.inputs.iter().enumerate() {
+            let preempted = preempted(source.module(), number, resolutions);
+            let mut outcome = absorb(&mut units[0].module, source, &preempted);
+            if let Err(
+                MergeError::Duplicate(_) | MergeError::Mismatch { .. } | MergeError::Layout { .. },
+            ) = outcome
+            {
+                let mut module = Module::new();
+                outcome = absorb(&mut module, source, &preempted);
+                units.push(Unit { name, module });
+            }
+            outcome.map_err(|error| match &error {
+                MergeError::Read(cause) if let Some(cause) = cause.downcast_ref() => {
+                    refusal(name, cause)
+                }
+                _ => format!("{name}: {error}").into(),
+            })?;
+        }
+        Ok(units)
+    }
+
+    fn object(&self, Unit { name, module }: &Unit<'_>) -> Result<(String, Object<'static>)> {
+        let BitcodeCompiler { level, threads } = self.compiler;
+        let options = Options::new().output(OutputKind::Object).level(level).threads(threads);
+        let compiled = mirl::compile_source(module, &options.debug(!module.debug().is_empty()));
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
         // Like those of the other inputs, the bytes stay until the process ends.
-        Ok((name.to_owned(), Object::read(compiled.into_bytes().leak())?))
+        Ok(((*name).to_owned(), Object::read(compiled.into_bytes().leak())?))
     }
 }
 
-/// Says whether `source` has been merged. The linker has its own rules and messages for one that clashes.
-fn merge(whole: &mut Module, input: IrModule<'_>, source: &LlvmModule<'_>) -> Result<bool> {
-    match whole.merge(source) {
-        Ok(_) => Ok(true),
-        Err(MergeError::Duplicate(_) | MergeError::Mismatch { .. } | MergeError::Layout { .. }) => {
-            Ok(false)
-        }
-        Err(MergeError::Read(ref error)) if let Some(error) = error.downcast_ref() => {
-            Err(refusal(input, error))
-        }
-        Err(error) => Err(format!("{}: {error}", input.name).into()),
-    }
-}
-
-fn is_shared(linkage: Linkage) -> bool {
-    linkage.is_definition() && linkage != Linkage::Local
-}
-
-fn weak_definitions(module: &Module) -> impl Iterator<Item = &str> {
-    let weak = module.symbols().filter(|&it| module.declaration(it).linkage == Linkage::Weak);
-    weak.map(|symbol| module.name(symbol))
-}
-
-fn read<'a>(input: IrModule<'a>, debug: bool) -> Result<LlvmModule<'a>> {
-    let read = if debug { mirl_llvm::read_with_debug } else { mirl_llvm::read };
-    read(input.bytes).map_err(|error| refusal(input, &error))
-}
-
-fn refusal(input: IrModule<'_>, error: &mirl_llvm::Error) -> Box<dyn Error> {
-    format!("{}, at bit {}: {error}", input.name, error.offset()).into()
-}
-
-/// Makes each definition local, unless it has an export name, or `is_needed` says so of its name and whether it is hidden.
-fn internalize(module: &mut Module, is_needed: impl Fn(&str, bool) -> bool) {
-    let mut kept = HashSet::new();
+fn external_symbols(module: &Module) -> IrSymbols {
+    let (mut symbols, mut comdats) = (IrSymbols::default(), BTreeSet::new());
     for symbol in module.symbols() {
         let (name, declaration) = (module.name(symbol), module.declaration(symbol));
-        if declaration.export_name.is_some()
-            || is_needed(name, declaration.visibility == Visibility::Hidden)
-        {
-            kept.insert(name.to_owned());
-        } else if is_shared(declaration.linkage) {
-            module.declaration_mut(symbol).visibility = Visibility::Hidden;
+        let comdat = declaration.comdat.map(|comdat| module.comdat_name(comdat));
+        comdats.extend(comdat);
+        match declaration.linkage {
+            Linkage::Local | Linkage::WeakImport => {}
+            Linkage::Import => symbols.undefined.push(name.to_owned()),
+            Linkage::Export | Linkage::Weak | Linkage::LinkOnce => {
+                let mut definition = IrDefinition::new(name);
+                definition.is_weak = declaration.linkage != Linkage::Export;
+                definition.comdat = comdat.map(str::to_owned);
+                symbols.defined.push(definition);
+            }
         }
     }
-    module.internalize(|name| kept.contains(name));
+    symbols.comdats.extend(comdats.into_iter().map(str::to_owned));
+    symbols
+}
+
+/// What `module`, which is the input with this `number`, has lost to others.
+fn preempted(module: &Module, number: usize, resolutions: &Resolutions<'_>) -> Preempted {
+    let mut lost = Preempted::default();
+    lost.symbols
+        .extend(module.symbols().filter(|&it| !resolutions.prevails(number, module.name(it))));
+    lost.comdats.extend(
+        module.comdats().filter(|&it| !resolutions.keeps_comdat(number, module.comdat_name(it))),
+    );
+    lost
+}
+
+/// Adds to `whole` what prevails of `source`, and its features.
+fn absorb(
+    whole: &mut Module,
+    source: &LlvmModule<'_>,
+    preempted: &Preempted,
+) -> std::result::Result<(), MergeError> {
+    whole.merge_except(source, preempted)?;
+    let stated = source.module().features().into_iter().chain(whole.features());
+    if let Some(features) = stated.reduce(Features::enable) {
+        whole.set_features(features);
+    }
+    Ok(())
+}
+
+/// Every definition that is left has prevailed, so none is weak or in a comdat any longer. It stays external only if
+/// it has an export name, or `is_needed` says so of its name and whether it is hidden.
+fn settle(module: &mut Module, is_needed: impl Fn(&str, bool) -> bool) {
+    for symbol in module.symbols() {
+        let declaration = module.declaration(symbol);
+        let linkage = match declaration.linkage {
+            linkage if !linkage.is_external_definition() => linkage,
+            _ if declaration.export_name.is_some() => Linkage::Export,
+            _ if is_needed(module.name(symbol), declaration.visibility == Visibility::Hidden) => {
+                Linkage::Export
+            }
+            _ => Linkage::Local,
+        };
+        let declaration = module.declaration_mut(symbol);
+        (declaration.linkage, declaration.comdat) = (linkage, None);
+    }
+}
+
+fn refusal(name: &str, error: &mirl_llvm::Error) -> Box<dyn Error> {
+    format!("{name}, at bit {}: {error}", error.offset()).into()
 }

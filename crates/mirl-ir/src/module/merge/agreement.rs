@@ -71,7 +71,8 @@ pub(super) fn check_agreement(
     }
 
     let own = module.declaration(symbol);
-    if let Some((own, other)) = differing(&own.export_name, &other.export_name) {
+    let are_rivals = own.linkage.is_definition() && other.linkage.is_definition();
+    if !are_rivals && let Some((own, other)) = differing(&own.export_name, &other.export_name) {
         return mismatch(format!("exported as {own:?}"), format!("exported as {other:?}"));
     }
     if let Some((own, other)) = differing(&own.import, &other.import) {
@@ -121,7 +122,10 @@ pub(super) fn combine(winner: &mut Declaration, loser: &Declaration) {
     }
     winner.retained |= loser.retained;
     winner.unnamed_address &= loser.unnamed_address;
-    fill(&mut winner.export_name, &loser.export_name);
+    // An import asks for the export of whatever defines it, and a definition only for its own.
+    if !loser.linkage.is_definition() {
+        fill(&mut winner.export_name, &loser.export_name);
+    }
     if !winner.linkage.is_definition() {
         fill(&mut winner.import, &loser.import);
         if loser.linkage == Linkage::Import {

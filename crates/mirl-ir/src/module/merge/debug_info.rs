@@ -70,6 +70,10 @@ impl DebugAdditions {
         }
     }
 
+    pub(super) fn retain_globals(&mut self, is_kept: impl Fn(Symbol) -> bool) {
+        self.globals.retain(|global| is_kept(global.symbol));
+    }
+
     pub(super) fn follow(&self, info: &Info) -> bool {
         self.files.first <= info.files.len()
             && self.types.first <= info.types.len()

@@ -7,6 +7,7 @@
 mod agreement;
 mod debug_info;
 mod error;
+mod preemption;
 mod renumbering;
 mod source;
 mod symbols;
@@ -17,6 +18,7 @@ use cranelift_entity::EntityRef;
 
 pub(super) use self::debug_info::DebugAdditions;
 pub use self::error::MergeError;
+pub use self::preemption::Preempted;
 use self::renumbering::IdMap;
 pub use self::renumbering::Renumbering;
 use self::symbols::Resolved;

@@ -1,6 +1,7 @@
 //! Merges a whole source into a module, and closes the result to other objects.
 
-use super::{Additions, DebugAdditions, MergeError, NewBody, Renumbering};
+use super::preemption::Losers;
+use super::{Additions, DebugAdditions, MergeError, NewBody, Preempted, Renumbering};
 use crate::body::{Body, Origin};
 use crate::{BodyReader, Declaration, Linkage, Module, ModuleSource, Verifier, Visibility};
 
@@ -25,19 +26,35 @@ impl Module {
     /// # Errors
     /// If `source` cannot be read or is not valid, or the two clash. The module then stays as it was.
     pub fn merge(&mut self, source: &impl ModuleSource) -> Result<Renumbering, MergeError> {
+        self.merge_except(source, &Preempted::default())
+    }
+
+    /// As [`merge`](Self::merge), but without the definitions of `source` that a linker has decided against.
+    ///
+    /// Each becomes an import, and its body is not read. A lost comdat takes its constructors with it, and its local
+    /// members stay only where something else uses them.
+    ///
+    /// # Errors
+    /// As for `merge`.
+    pub fn merge_except(
+        &mut self,
+        source: &impl ModuleSource,
+        preempted: &Preempted,
+    ) -> Result<Renumbering, MergeError> {
         let other = source.module();
         other.verify_declarations()?;
+        let losers = Losers::new(other, preempted);
         let mut declarations = other.declarations.flattened();
         declarations.added.iter_mut().for_each(|declared| declared.origin = Origin::default());
         let type_names = other.type_names.all().flatten().map(|(&ty, name)| (ty, name.clone()));
         let is_fixed = other.fixed_layout().is_some();
-        self.add(Additions {
+        let mut additions = Additions {
             types: other.types.aggregates.flattened(),
             type_names: type_names.collect(),
             names: other.names.flattened(),
             declarations,
             changes: Vec::new(),
-            bodies: read_bodies(source)?,
+            bodies: read_bodies(source, &losers)?,
             comdats: other.comdats.flattened(),
             constructors: other.constructors.to_vec(),
             custom_sections: other.custom_sections.to_vec(),
@@ -46,7 +63,9 @@ impl Module {
             layout: (is_fixed || other.target.is_some()).then(|| other.types.layouts.data()),
             fixes_layout: is_fixed,
             debug: DebugAdditions::all_of(&other.debug, &self.debug),
-        })
+        };
+        losers.remove(other, &mut additions);
+        self.add(additions)
     }
 
     /// Makes each hidden definition local, unless `is_needed` says that another object, the linker or a libcall uses
@@ -54,8 +73,10 @@ impl Module {
     pub fn internalize(&mut self, mut is_needed: impl FnMut(&str) -> bool) {
         for symbol in self.symbols() {
             let Declaration { linkage, visibility, .. } = *self.declaration(symbol);
-            let is_shared = linkage.is_definition() && linkage != Linkage::Local;
-            if is_shared && visibility == Visibility::Hidden && !is_needed(self.name(symbol)) {
+            if linkage.is_external_definition()
+                && visibility == Visibility::Hidden
+                && !is_needed(self.name(symbol))
+            {
                 let declaration = self.declaration_mut(symbol);
                 (declaration.linkage, declaration.comdat) = (Linkage::Local, None);
             }
@@ -64,10 +85,11 @@ impl Module {
 }
 
 /// A function that has not been given its body yet can still get it after the merge.
-fn read_bodies(source: &impl ModuleSource) -> Result<Vec<NewBody>, MergeError> {
+fn read_bodies(source: &impl ModuleSource, losers: &Losers) -> Result<Vec<NewBody>, MergeError> {
     let (module, mut reader, mut verifier) = (source.module(), source.reader(), Verifier::new());
     let mut bodies = Vec::new();
     for function in module.symbols() {
+        let Some(definer) = losers.definer(function) else { continue };
         let body = match module.declaration(function).needs_body() {
             true => reader.read(function).map_err(|error| MergeError::Read(error.into()))?,
             false => module.body(function),
@@ -76,7 +98,7 @@ fn read_bodies(source: &impl ModuleSource) -> Result<Vec<NewBody>, MergeError> {
         verifier.function(module, function, body)?;
         let mut body = body.storage().clone();
         forget_text(&mut body);
-        bodies.push(NewBody { function, body: Some(body.into()), replaces: false });
+        bodies.push(NewBody { function: definer, body: Some(body.into()), replaces: false });
     }
     Ok(bodies)
 }

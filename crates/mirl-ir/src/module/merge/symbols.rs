@@ -9,6 +9,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::agreement::{check_agreement, combine};
+use super::preemption::unroot;
 use super::renumbering::IdMap;
 use super::{Additions, MergeError, Renumbering};
 use crate::body::Body;
@@ -241,11 +242,7 @@ fn declare_local(
     is_discarded: bool,
 ) {
     if is_discarded {
-        // Nothing that stays refers to it, so without these it is dropped.
-        (declaration.retained, declaration.export_name) = (false, None);
-        if let Item::Data(data) = &mut declaration.item {
-            data.section = None;
-        }
+        unroot(&mut declaration);
     }
     match name.rsplit_once('.') {
         Some((stem, number)) if number.parse() == Ok(old.index()) => {
