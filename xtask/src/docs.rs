@@ -76,6 +76,8 @@ fn types(shape: Shape) -> Option<String> {
         CallIndirect => "ptr, arguments → results",
         Terminator(Branch) => "i1",
         Terminator(Switch) => "I, distinct constants",
+        Terminator(Invoke) => "arguments → results",
+        Terminator(Throw) => "payload, or exn",
         Terminator(Return) => "results",
         Terminator(Jump | Trap | Unreachable) => "",
     };

@@ -54,9 +54,11 @@ impl Abi {
 fn passing(aggregates: &[Passing], ty: Type) -> Passing {
     match ty.kind() {
         TypeKind::Void => Passing::Ignored,
-        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => {
-            Passing::Direct(ty)
-        }
+        TypeKind::Int(_)
+        | TypeKind::Float(_)
+        | TypeKind::Ptr
+        | TypeKind::Vector { .. }
+        | TypeKind::Exception => Passing::Direct(ty),
         TypeKind::Aggregate => aggregates[ty.aggregate_index().expect("an aggregate has an index")],
     }
 }

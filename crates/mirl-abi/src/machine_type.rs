@@ -17,10 +17,12 @@ pub enum MachineType {
     F64,
     /// A 128-bit vector, whatever its lanes.
     V128,
+    /// A reference to an exception.
+    ExnRef,
 }
 
 impl MachineType {
-    const ALL: [Self; 5] = [Self::I32, Self::I64, Self::F32, Self::F64, Self::V128];
+    const ALL: [Self; 6] = [Self::I32, Self::I64, Self::F32, Self::F64, Self::V128, Self::ExnRef];
 
     /// The machine type that `ty` stands for in a lowered signature or in legal IR, if it stands for one.
     #[inline]
@@ -37,10 +39,11 @@ impl MachineType {
             Self::F32 => Type::F32,
             Self::F64 => Type::F64,
             Self::V128 => const { Type::I64.by(2).unwrap() },
+            Self::ExnRef => Type::EXN,
         }
     }
 
-    /// The size of a value, in bytes.
+    /// The size of a value, in bytes. A reference has none.
     #[inline]
     pub const fn bytes(self) -> u32 {
         self.ty().bits() / 8
@@ -55,6 +58,7 @@ impl fmt::Display for MachineType {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::V128 => "v128",
+            Self::ExnRef => "exnref",
         })
     }
 }

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 
+use mirl::Unsupported;
 use mirl::ct::Finding;
 use mirl_text::LineIndex;
 
@@ -63,7 +64,13 @@ impl Failure {
                 return Self::at_each(source, errors.iter().map(|error| (error.offset(), error)));
             }
             mirl::Error::Leak(report) => return Self::of_findings(source, report.findings()),
-            mirl::Error::Refused(error) => error.offset(),
+            mirl::Error::Refused(refusal) => match refusal.cause() {
+                Unsupported::Feature(_, name) => {
+                    let message = format!("{error}; `--feature +{name}` turns it on");
+                    return Self::at(source, refusal.offset(), message);
+                }
+                _ => refusal.offset(),
+            },
             // It names the input at fault, which need not be the source.
             mirl::Error::Link(_) => return Self::new(error),
             mirl::Error::Emit(error) => error.offset(),

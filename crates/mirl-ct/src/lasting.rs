@@ -62,7 +62,7 @@ impl Lasting {
                 Item::Data(data) => {
                     lasting.globals[symbol] = Some(Rc::new(first_contents(program, symbol, data)));
                 }
-                Item::Global(_) | Item::Function(_) | Item::Alias(_) => {}
+                Item::Global(_) | Item::Function(_) | Item::Alias(_) | Item::Tag(_) => {}
             }
         }
         lasting

@@ -121,7 +121,7 @@ impl<'a> Program<'a> {
         match &self.module.declaration(symbol).item {
             Item::Data(data) => !data.constant,
             Item::Global(_) => true,
-            Item::Function(_) | Item::Alias(_) => false,
+            Item::Function(_) | Item::Alias(_) | Item::Tag(_) => false,
         }
     }
 
@@ -137,7 +137,7 @@ impl<'a> Program<'a> {
                 let name = self.module.name(symbol);
                 (0, name.starts_with("__start_") || name.starts_with("__stop_"))
             }
-            Item::Data(_) | Item::Function(_) | Item::Global(_) => (0, false),
+            Item::Data(_) | Item::Function(_) | Item::Global(_) | Item::Tag(_) => (0, false),
         };
         let offset = Range::just(i128::from(base) + i128::from(offset));
         let own = Fact::pointer(Object::Symbol(aliasee(self.module, symbol)), offset);

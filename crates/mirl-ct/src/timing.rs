@@ -26,13 +26,13 @@ pub(crate) fn variable_time(opcode: Opcode) -> Option<Cause> {
         | AtomicSmin | AtomicSmax | AtomicFadd | AtomicFsub | AtomicFminNum | AtomicFmaxNum
         | AtomicNand | AtomicCas | AtomicWait | AtomicNotify | VaArg | LoadPart | StorePart
         | Call | CallIndirect | Br | BrIf | Switch | Ret | Trap | Unreachable | CallLibcall
-        | BrTable => None,
+        | BrTable | Invoke | InvokeIndirect | Throw | ThrowRef => None,
         // Their expansions neither branch nor divide.
-        Const | Any | Address | SlotAddress | FrameBase | Param | Result | Add | Sub | Mul
-        | And | Or | Xor | Shl | Lshr | Ashr | Rotl | Rotr | Fshl | Fshr | Clz | Ctz | Popcnt
-        | Bswap | Bitrev | Abs | Umin | Umax | Smin | Smax | UaddSat | SaddSat | UsubSat
-        | SsubSat | Uavg | SmulFixed | UaddHalves | SaddHalves | DotHalves | Bitselect
-        | UaddOverflow | SaddOverflow | UsubOverflow | SsubOverflow | UmulOverflow
+        Const | Any | Address | SlotAddress | FrameBase | Param | Result | Payload | Exception
+        | Add | Sub | Mul | And | Or | Xor | Shl | Lshr | Ashr | Rotl | Rotr | Fshl | Fshr
+        | Clz | Ctz | Popcnt | Bswap | Bitrev | Abs | Umin | Umax | Smin | Smax | UaddSat
+        | SaddSat | UsubSat | SsubSat | Uavg | SmulFixed | UaddHalves | SaddHalves | DotHalves
+        | Bitselect | UaddOverflow | SaddOverflow | UsubOverflow | SsubOverflow | UmulOverflow
         | SmulOverflow | Eq | Ne | Ult | Ule | Ugt | Uge | Slt | Sle | Sgt | Sge | Trunc
         | TruncSsat | TruncUsat | Zext | Sext | Bitcast | PtrToInt | IntToPtr | PtrAdd | Select
         | Make | Extract | Insert | Splat | Shuffle | Swizzle | ReduceAdd | ReduceMul

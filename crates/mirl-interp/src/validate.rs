@@ -3,11 +3,12 @@
 use mirl_ir::{Features, Target};
 use wasmparser::{Validator, WasmFeatures};
 
-const PROPOSALS: [(Features, WasmFeatures); 11] = [
+const PROPOSALS: [(Features, WasmFeatures); 12] = [
     (Features::ATOMICS, WasmFeatures::THREADS),
     (Features::BULK_MEMORY, WasmFeatures::BULK_MEMORY),
     (Features::BULK_MEMORY_OPT, WasmFeatures::BULK_MEMORY_OPT),
     (Features::CALL_INDIRECT_OVERLONG, WasmFeatures::CALL_INDIRECT_OVERLONG),
+    (Features::EXCEPTION_HANDLING, WasmFeatures::EXCEPTIONS),
     (Features::MULTIVALUE, WasmFeatures::MULTI_VALUE),
     (Features::MUTABLE_GLOBALS, WasmFeatures::MUTABLE_GLOBAL),
     (Features::NONTRAPPING_FPTOINT, WasmFeatures::SATURATING_FLOAT_TO_INT),

@@ -150,7 +150,7 @@ impl From<Type> for Field {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TypeError {
-    /// A member is `void`, or an aggregate of another module.
+    /// A member is `void`, a reference, or an aggregate of another module.
     #[error("{0} cannot be a member of an aggregate of this module")]
     Member(Type),
     /// The bit-field at this position is malformed.
@@ -236,8 +236,15 @@ impl Types {
         match ty.kind() {
             TypeKind::Void => false,
             TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => true,
+            TypeKind::Exception => true,
             TypeKind::Aggregate => self.get(ty).is_some(),
         }
+    }
+
+    /// Whether `ty` is a [value's type](Self::is_value_type) that can lie in memory, as all but a reference can.
+    #[inline]
+    pub fn is_storable(&self, ty: Type) -> bool {
+        ty != Type::EXN && self.is_value_type(ty)
     }
 
     /// The type of the value at `index` in an aggregate or vector.
@@ -249,7 +256,7 @@ impl Types {
     }
 
     fn check_member(&self, ty: Type) -> Result<(), TypeError> {
-        if self.is_value_type(ty) { Ok(()) } else { Err(TypeError::Member(ty)) }
+        if self.is_storable(ty) { Ok(()) } else { Err(TypeError::Member(ty)) }
     }
 
     fn check_record(&self, record: &Record, is_struct: bool) -> Result<(), TypeError> {

@@ -118,6 +118,7 @@ impl Layouts {
                 return self.aggregate(ty).expect("the type is of this module").whole;
             }
             TypeKind::Vector { .. } => u32::MAX,
+            TypeKind::Exception => 1,
             TypeKind::Void | TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
                 self.data.max_scalar_align
             }
@@ -136,6 +137,7 @@ impl Layouts {
             | TypeKind::Int(_)
             | TypeKind::Float(_)
             | TypeKind::Ptr
+            | TypeKind::Exception
             | TypeKind::Vector { .. } => self.bits(ty).div_ceil(8).into(),
         }
     }

@@ -5,7 +5,7 @@
 //!
 //! A [`FunctionBuilder`] writes a body, a [`BodyView`] reads one, a [`BodyEditor`] changes one, and [`analysis`]
 //! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
-//! memory. Views and editors are provisional: exceptions and references will add to them.
+//! memory. Views and editors are provisional: references will add to them.
 //!
 //! A [`Fork`] of a module is built apart from it, on any thread, and [`Module::merge`] joins two modules.
 //!
@@ -37,7 +37,8 @@ mod verify;
 
 pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
 pub use body::{
-    BodyView, CallInfo, Callee, Definition, EdgeArg, Flags, FunctionBody, SlotRole, StackSlot,
+    BodyView, CallInfo, Callee, Catch, Definition, EdgeArg, Flags, FunctionBody, SlotRole,
+    StackSlot,
 };
 pub use builder::{Flagged, FunctionBuilder, Var};
 pub use cells::Cell;
@@ -48,7 +49,7 @@ pub use module::{
     Alias, BodyReader, Constant, ConstantError, Constructor, CustomSection, Data, Declaration,
     Difference, Fork, Function, Global, Import, Initializer, Inlining, Item, Linkage, MergeError,
     Module, ModuleError, ModuleSource, Overlay, Patch, Piece, Preempted, Renumbering, Resolution,
-    Secrets, Visibility,
+    Secrets, Tag, Visibility,
 };
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};

@@ -32,7 +32,10 @@ impl Class {
             }
             TypeKind::Float(_) => matches!(self, Self::Float | Self::Number | Self::Scalar),
             TypeKind::Ptr => matches!(self, Self::Ptr | Self::IntOrPtr | Self::Scalar),
-            TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Aggregate => false,
+            TypeKind::Void
+            | TypeKind::Vector { .. }
+            | TypeKind::Aggregate
+            | TypeKind::Exception => false,
         }
     }
 }
@@ -53,7 +56,7 @@ pub enum Width {
 /// The operands and result of an instruction. `T` is the type that the instruction is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// A value that stands in no block: a constant, an address, a parameter or a later result of a call.
+    /// A value that stands in no block: a constant, an address, a parameter, a later result of a call, or what a handler gets.
     Floating,
     /// `(T) -> T`, lane by lane.
     Unary(Class),
@@ -136,7 +139,8 @@ impl Shape {
             Binary(_) | Test(_) | Scale | PtrAdd | Extract | Store | Update(_) => Some(2),
             Ternary(_) | Select | Shuffle | Insert | Exchange | Wait | Copy | Fill => Some(3),
             Fixed(operands, _) => Some(operands.len() as u8),
-            Make | Consume | Call | CallIndirect | Terminator(Switch | Return) => None,
+            Make | Consume | Call | CallIndirect => None,
+            Terminator(Switch | Return | Invoke | Throw) => None,
             Lowered(arity) => arity,
         }
     }
@@ -166,13 +170,14 @@ impl Shape {
             Fill => &["destination", "byte", "length"],
             Allocate => &["size"],
             Consume => &["values"],
-            Call => &["arguments"],
+            Call | Terminator(Invoke) => &["arguments"],
             CallIndirect => &["arguments", "callee"],
             Terminator(Jump | Trap | Unreachable) => &[],
             Terminator(Branch) => &["condition"],
             Terminator(Switch) => &["selector", "cases"],
             Terminator(Table) => &["index"],
             Terminator(Return) => &["results"],
+            Terminator(Throw) => &["payload"],
         }
     }
 

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-/// The type of a value: an integer, a float, a pointer, a vector of those, or an aggregate.
+/// The type of a value: an integer, a float, a pointer, a vector of those, an aggregate, or an exception.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Type(u32);
 
@@ -29,6 +29,8 @@ pub enum TypeKind {
     },
     /// A struct, a union or an array, which the module's [`Types`](crate::Types) describe.
     Aggregate,
+    /// A reference to a caught exception. It has no bytes, so it never lies in memory.
+    Exception,
 }
 
 const KIND_MASK: u32 = 0b111;
@@ -37,6 +39,7 @@ const INT: u32 = 1;
 const FLOAT: u32 = 2;
 const PTR: u32 = 3;
 const AGGREGATE: u32 = 4;
+const EXCEPTION: u32 = 5;
 const BITS_SHIFT: u32 = 3;
 const LANES_SHIFT: u32 = 17;
 const SCALAR_MASK: u32 = (1 << LANES_SHIFT) - 1;
@@ -71,6 +74,8 @@ impl Type {
     pub const F128: Self = Self::scalar(FLOAT, 128);
     /// The address of data or of a function, as wide as the target says.
     pub const PTR: Self = Self::scalar(PTR, 0);
+    /// A reference to a caught exception, which `throw_ref` throws again.
+    pub const EXN: Self = Self(EXCEPTION);
 
     const fn scalar(kind: u32, bits: u32) -> Self {
         Self(kind | bits << BITS_SHIFT)
@@ -112,6 +117,7 @@ impl Type {
             FLOAT => TypeKind::Float(self.0 >> BITS_SHIFT),
             PTR => TypeKind::Ptr,
             VOID => TypeKind::Void,
+            EXCEPTION => TypeKind::Exception,
             _ => panic!("no constructor makes a type with this tag"),
         }
     }
@@ -201,6 +207,7 @@ impl fmt::Display for Type {
             TypeKind::Int(bits) => write!(f, "i{bits}"),
             TypeKind::Float(bits) => write!(f, "f{bits}"),
             TypeKind::Ptr => f.write_str("ptr"),
+            TypeKind::Exception => f.write_str("exn"),
             TypeKind::Vector { lane, lanes } => write!(f, "<{lanes} x {lane}>"),
             TypeKind::Aggregate => write!(f, "$t{}", self.0 >> BITS_SHIFT),
         }

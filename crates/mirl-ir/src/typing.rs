@@ -5,7 +5,7 @@
 
 use crate::body::{Body, Inst};
 use crate::shape::Shape;
-use crate::{Item, Module, Signature, TerminatorKind, Type, Value};
+use crate::{Item, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
 impl Shape {
     /// Whether the result's type is stated, because nothing else determines it.
@@ -29,7 +29,7 @@ impl Shape {
 pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Option<&'a Signature> {
     match inst.direct_callee() {
         Some(function) => module.signature(function),
-        None if inst.opcode.shape() == Shape::CallIndirect => {
+        None if matches!(inst.opcode, Opcode::CallIndirect | Opcode::InvokeIndirect) => {
             body.signatures().get(inst.signature())
         }
         None => None,
@@ -58,11 +58,13 @@ pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<T
         Allocate => Type::PTR,
         Fixed(_, result) => result,
         GetGlobal => global_type(module, inst)?,
-        Call | CallIndirect => {
+        Call | CallIndirect | Terminator(Invoke) => {
             callee(module, body, inst)?.results.first().map_or(Type::VOID, |result| result.ty)
         }
         Store | Copy | Fill | Consume | SetGlobal => Type::VOID,
-        Terminator(Jump | Branch | Switch | Table | Return | Trap | Unreachable) => Type::VOID,
+        Terminator(Jump | Branch | Switch | Table | Return | Trap | Unreachable | Throw) => {
+            Type::VOID
+        }
         Convert(..) | Splat | Make | Load | Query | NextArgument => return None,
         Floating | Lowered(_) => return None,
     })
@@ -88,7 +90,7 @@ pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Valu
 pub(crate) fn global_type(module: &Module, inst: &Inst) -> Option<Type> {
     match module.resolved_item(inst.symbol())? {
         Item::Global(global) => Some(global.ty),
-        Item::Function(_) | Item::Data(_) | Item::Alias(_) => None,
+        Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_) => None,
     }
 }
 

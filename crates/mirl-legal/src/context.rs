@@ -3,9 +3,12 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
-use mirl_abi::Abi;
+use mirl_abi::{Abi, Passing};
 use mirl_ir::internal::Origin;
-use mirl_ir::{Capabilities, Data, Item, Module, Signature, Symbol, Target, Threading};
+use mirl_ir::{
+    Capabilities, Convention, Data, Features, Item, Module, Signature, Symbol, Tag, Target,
+    Threading, Type,
+};
 
 use crate::{LegalError, Unsupported};
 
@@ -67,14 +70,17 @@ impl<'m> Context<'m> {
             fast_signatures: SecondaryMap::new(),
         };
         for symbol in module.symbols() {
-            match &module.declaration(symbol).item {
-                Item::Function(function) => cx.has_call_diagnostics |= function.diagnoses_calls(),
-                item @ (Item::Data(_) | Item::Global(_)) => {
-                    cx.check_threads(item)
-                        .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
+            let item = &module.declaration(symbol).item;
+            let checked = match item {
+                Item::Function(function) => {
+                    cx.has_call_diagnostics |= function.diagnoses_calls();
+                    cx.check_references(&function.signature)
                 }
-                Item::Alias(_) => {}
-            }
+                Item::Data(_) | Item::Global(_) => cx.check_threads(item),
+                Item::Tag(tag) => cx.check_tag(tag),
+                Item::Alias(_) => Ok(()),
+            };
+            checked.map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
         }
         Ok(cx)
     }
@@ -125,6 +131,33 @@ impl<'m> Context<'m> {
     pub(crate) fn refuse(&self, symbol: Symbol, origin: Origin, cause: Unsupported) -> LegalError {
         let offset = origin.offset().or(self.module.declaration(symbol).origin.offset());
         LegalError::new(self.module.name(symbol), cause).at(offset)
+    }
+
+    /// Refuses `what` unless the row has all of `features`.
+    pub(crate) fn require(
+        &self,
+        features: Features,
+        what: &'static str,
+    ) -> Result<(), Unsupported> {
+        let missing = features.difference(self.target.features()).names().next();
+        missing.map_or(Ok(()), |name| Err(Unsupported::Feature(what, name)))
+    }
+
+    fn check_references(&self, signature: &Signature) -> Result<(), Unsupported> {
+        if signature.params.iter().chain(&signature.results).all(|param| param.ty != Type::EXN) {
+            return Ok(());
+        }
+        let needed = Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES;
+        self.require(needed, "a reference to an exception")
+    }
+
+    fn check_tag(&self, tag: &Tag) -> Result<(), Unsupported> {
+        self.require(Features::EXCEPTION_HANDLING, "the tag of an exception")?;
+        let is_large = |&ty: &Type| self.abi.passing(Convention::Fast, ty) == Passing::ByReference;
+        if tag.payload.iter().any(is_large) {
+            return Err(Unsupported::LargePayload);
+        }
+        self.check_references(&tag.signature())
     }
 
     fn check_threads(&self, item: &Item) -> Result<(), Unsupported> {

@@ -93,6 +93,14 @@ pub enum Unsupported {
     /// Something that has no equivalent without a feature.
     #[error("{0} needs the feature `{1}`")]
     Feature(&'static str, &'static str),
+    /// A reference among results that travel in memory.
+    #[error(
+        "a reference has no bytes, and these results travel in memory: several need the feature `multivalue`, and no large aggregate"
+    )]
+    ReferenceInMemory,
+    /// A tag whose payload has an aggregate that lies in the frame, which a throw leaves.
+    #[error("an aggregate in a payload must be small; throw its address")]
+    LargePayload,
     /// A call that must be a tail call, and cannot be.
     #[error("the required tail call cannot be made: {0}")]
     TailCall(&'static str),

@@ -3,10 +3,11 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_abi::Passing;
-use mirl_ir::{Callee, Convention, Opcode, Signature, Slot, Value};
+use mirl_ir::{Callee, Convention, Flags, Opcode, Signature, Slot, Value};
 
 use crate::emit::Values;
 use crate::emit::access::Access;
+use crate::emit::branch::Handler;
 use crate::expand::call::variadic::store_variadics;
 use crate::expand::call::{OutgoingCall, receive, send};
 use crate::expand::memory::store;
@@ -18,6 +19,8 @@ pub(crate) struct CallSite<'s> {
     pub(crate) callee: Callee,
     pub(crate) signature: &'s Signature,
     pub(crate) args: Vals,
+    /// Those of a plain call.
+    pub(crate) flags: Flags,
 }
 
 /// What the present function got from its caller, and the room that it keeps for its callees.
@@ -71,7 +74,19 @@ impl<'s> Frame<'s> {
     pub(crate) fn call(&mut self, ops: &mut Ops<'_>, site: &CallSite<'_>) -> Vals {
         let mut call = OutgoingCall::new(ops, site.signature, &site.args);
         self.pass_variadics(ops, site, &mut call);
-        call.emit(ops, site.callee)
+        call.emit(ops, site.callee, site.flags)
+    }
+
+    /// Ends the block with a call that has handlers. Goes on in a new block, and returns the results there.
+    pub(crate) fn invoke(
+        &mut self,
+        ops: &mut Ops<'_>,
+        site: &CallSite<'_>,
+        handlers: &[Handler],
+    ) -> Vals {
+        let mut call = OutgoingCall::new(ops, site.signature, &site.args);
+        self.pass_variadics(ops, site, &mut call);
+        call.emit_as_invoke(ops, site.callee, handlers)
     }
 
     /// Ends the block with a call that gives up the frame first, or says why the call cannot.

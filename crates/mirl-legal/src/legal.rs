@@ -22,6 +22,8 @@ pub struct Legal {
     pub(crate) tables: Vec<u32>,
     /// Whether an atomic became a plain access, so that the code is wrong in a shared memory.
     pub assumes_one_thread: bool,
+    /// Whether it throws, catches, or holds a reference to an exception.
+    pub uses_exceptions: bool,
     /// The callee of each call that is to get a warning.
     pub discouraged_callees: Vec<Symbol>,
     /// The body's graph.
@@ -90,6 +92,7 @@ impl Legal {
         self.tables.clear();
         self.discouraged_callees.clear();
         self.assumes_one_thread = false;
+        self.uses_exceptions = false;
     }
 
     pub(crate) fn structurise(&mut self) {

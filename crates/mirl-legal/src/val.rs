@@ -224,6 +224,7 @@ pub(crate) fn part_count(ty: Type) -> u32 {
         | TypeKind::Int(_)
         | TypeKind::Float(_)
         | TypeKind::Ptr
+        | TypeKind::Exception
         | TypeKind::Aggregate => 0,
     }
 }

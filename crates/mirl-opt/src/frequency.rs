@@ -61,7 +61,8 @@ impl Frequencies {
             let mut callees =
                 body.insts(block).iter().filter_map(|&it| body.inst(it).direct_callee());
             let ends_cold = match body.opcode(body.terminator(block)).terminator_kind() {
-                Some(Trap | Unreachable) => true,
+                Some(Trap | Unreachable | Throw) => true,
+                Some(Invoke) => self.is_cold[body.destination(body.edge(block, 0))],
                 Some(Jump | Branch | Switch | Table) => {
                     body.edges(block).all(|edge| self.is_cold[body.destination(edge)])
                 }

@@ -7,7 +7,9 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::TerminatorKind::{Branch, Jump, Return, Switch, Table, Trap, Unreachable};
+use mirl_ir::TerminatorKind::{
+    Branch, Invoke, Jump, Return, Switch, Table, Throw, Trap, Unreachable,
+};
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::{Body, signed};
 use mirl_ir::{Block, Opcode, Value};
@@ -81,7 +83,7 @@ fn is_passable(body: &Body, block: Block) -> bool {
     let (&terminator, insts) = body.insts(block).split_last().expect("a block has a terminator");
     let is_branch = match body.opcode(terminator).terminator_kind() {
         Some(Branch | Switch) => true,
-        Some(Jump | Table | Return | Trap | Unreachable) | None => false,
+        Some(Jump | Table | Return | Trap | Unreachable | Invoke | Throw) | None => false,
     };
     is_branch
         && insts.len() <= MAX_INSTRUCTIONS

@@ -66,7 +66,7 @@ impl<'m> Context<'m> {
     pub(crate) fn attributes(&self, symbol: Symbol) -> Option<&'m mirl_ir::Function> {
         match &self.module.declaration(symbol).item {
             Item::Function(function) => Some(function),
-            Item::Data(_) | Item::Global(_) | Item::Alias(_) => None,
+            Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
         }
     }
 
@@ -232,6 +232,6 @@ pub(crate) fn edge_for(body: &Body, terminator: Value, selector: Option<u64>) ->
             let case = cases.position(|&case| body.as_constant(case) == Some(selector));
             Some(case.map_or(0, |position| position + 1))
         }
-        Jump | Table | Return | Trap | Unreachable => None,
+        Jump | Table | Return | Trap | Unreachable | Invoke | Throw => None,
     }
 }

@@ -117,11 +117,11 @@ impl<'a> Relocation<'a> {
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocationTarget<'a> {
-    /// A function, data or global of the module.
+    /// A function, data, global or tag of the module.
     Symbol(Symbol),
     /// A function of a library, or a helper that the legaliser builds.
     Libcall(&'a Libcall),
-    /// The type of an indirect call.
+    /// The type of an indirect call, or of a scope with several results.
     Type(&'a FuncType),
     /// Something that the linker defines.
     Linker(LinkerSymbol),
@@ -158,8 +158,10 @@ pub(crate) struct Code {
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,
     pub(crate) libcalls: Vec<Libcall>,
-    pub(crate) call_types: Vec<FuncType>,
+    /// Those of indirect calls, and then those of scopes with several results.
+    pub(crate) types: Vec<FuncType>,
     pub(crate) assumes_one_thread: bool,
+    pub(crate) uses_exceptions: bool,
 }
 
 impl Code {
@@ -172,7 +174,7 @@ impl Code {
         match referent {
             Referent::Symbol(symbol) => RelocationTarget::Symbol(symbol),
             Referent::Libcall(index) => RelocationTarget::Libcall(&self.libcalls[index as usize]),
-            Referent::CallType(index) => RelocationTarget::Type(&self.call_types[index as usize]),
+            Referent::Type(index) => RelocationTarget::Type(&self.types[index as usize]),
             Referent::Linker(symbol) => RelocationTarget::Linker(symbol),
         }
     }
@@ -193,7 +195,7 @@ pub(crate) enum Referent {
     Symbol(Symbol),
     /// An index into [`Code::libcalls`].
     Libcall(u32),
-    /// An index into [`Code::call_types`].
-    CallType(u32),
+    /// An index into [`Code::types`].
+    Type(u32),
     Linker(LinkerSymbol),
 }

@@ -127,7 +127,9 @@ impl EmitError {
             Some(import) => import.name.as_deref().filter(|_| import.module.is_none())?,
         };
         let is_import = match declaration.item {
-            Item::Function(_) | Item::Global(_) => !declaration.linkage.is_definition(),
+            Item::Function(_) | Item::Global(_) | Item::Tag(_) => {
+                !declaration.linkage.is_definition()
+            }
             Item::Data(_) | Item::Alias(_) => false,
         };
         let is_unknown = is_import && host.import_names.as_ref()?.iter().all(|own| own != name);
@@ -157,7 +159,7 @@ impl EmitError {
 pub enum Limit {
     /// Locals of a function, its parameters included.
     Locals,
-    /// Parameters of a function or of a call.
+    /// Parameters of a function, of a call, of a tag or of a handler.
     Parameters,
     /// Bytes in the body of a function.
     BodyBytes,
@@ -167,6 +169,8 @@ pub enum Limit {
     DataBytes,
     /// Blocks behind the dispatch of one cycle with several entries.
     LoopEntries,
+    /// Handlers of one call or throw.
+    Handlers,
 }
 
 impl Limit {
@@ -175,6 +179,7 @@ impl Limit {
         match self {
             Self::Locals => 50_000,
             Self::Parameters => 1_000,
+            Self::Handlers => 10_000,
             Self::LoopEntries => MAX_TABLE_ENTRIES as u64,
             Self::BodyBytes => 7_654_321,
             Self::FrameBytes => 1 << 30,
@@ -186,6 +191,7 @@ impl Limit {
         match self {
             Self::Locals => "locals",
             Self::Parameters => "parameters",
+            Self::Handlers => "handlers for one call",
             Self::LoopEntries => "entries to one irreducible loop",
             Self::BodyBytes => "bytes of code",
             Self::FrameBytes => "bytes of frame",

@@ -54,6 +54,7 @@ impl Frame {
         self.needs_epilogue =
             uses.moves_stack_top || (uses.shares_stack || is_kept) && self.size > 0;
         self.base_uses = self.order.iter().map(|&(.., slot)| uses.slots[slot]).sum::<u32>()
+            + uses.stack_resets
             + u32::from(self.needs_epilogue);
     }
 

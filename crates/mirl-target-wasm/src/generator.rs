@@ -17,7 +17,7 @@ use crate::error::{EmitError, Limit, Owner};
 use crate::frame::Frame;
 use crate::locals::Locals;
 use crate::stackify::Schedule;
-use crate::types::{func_type, machine_type};
+use crate::types::{func_type, machine_type, scope_type};
 use crate::uses::Uses;
 
 /// A part of the work on one function, for whoever keeps the time.
@@ -136,13 +136,15 @@ impl<'m> Generator<'m> {
         done(Phase::Locals);
 
         let debug_info = self.encode(legal, signature, owner)?.map(Box::new);
+        let scope_types = self.outline.result_lists.iter().map(|results| scope_type(results));
         let code = Code {
             ty: func_type(signature),
             bytes: self.output.bytes.clone(),
             fixups: self.output.fixups.clone(),
             libcalls: function.libcalls().to_vec(),
-            call_types: legal.body.signatures().values().map(func_type).collect(),
+            types: legal.body.signatures().values().map(func_type).chain(scope_types).collect(),
             assumes_one_thread: function.assumes_one_thread(),
+            uses_exceptions: legal.uses_exceptions,
         };
         done(Phase::Encode);
         Ok(EncodedFunction { cx, id, name, code, debug_info })
@@ -158,6 +160,9 @@ impl<'m> Generator<'m> {
         let Self { cx, schedule, frame, locals, outline, output, .. } = self;
         outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
         Limit::LoopEntries.check(outline.widest_dispatch as u64, owner)?;
+        Limit::Handlers.check(outline.most_clauses() as u64, owner)?;
+        let most_results = outline.result_lists.iter().map(Vec::len).max();
+        Limit::Parameters.check(most_results.unwrap_or(0) as u64, owner)?;
 
         let plan = Plan { cx, signature, legal, schedule, frame, locals, outline };
         let traces = self.makes_debug_info && legal.body.debug_info.is_some();

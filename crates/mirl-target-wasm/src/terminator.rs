@@ -1,7 +1,7 @@
-//! How a block of a legal body ends.
+//! How control leaves a block of a legal body.
 
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, TerminatorKind};
+use mirl_ir::{Block, Flags, Opcode, TerminatorKind, Value};
 
 #[inline(always)]
 pub(crate) fn terminator_kind(body: &Body, block: Block) -> TerminatorKind {
@@ -18,6 +18,17 @@ pub(crate) fn ends_in_jump(body: &Body, block: Block) -> bool {
         | TerminatorKind::Table
         | TerminatorKind::Return
         | TerminatorKind::Trap
-        | TerminatorKind::Unreachable => false,
+        | TerminatorKind::Unreachable
+        | TerminatorKind::Invoke
+        | TerminatorKind::Throw => false,
     }
+}
+
+/// Whether an exception may come out of `value`, so that it must stand in a `try_table` exactly if it has handlers.
+#[inline]
+pub(crate) fn may_throw(body: &Body, value: Value) -> bool {
+    let inst = body.inst(value);
+    let is_call = inst.is_call() && inst.opcode != Opcode::CallLibcall;
+    is_call && !inst.flags.contains(Flags::NOTHROW)
+        || inst.opcode.terminator_kind() == Some(TerminatorKind::Throw)
 }

@@ -19,6 +19,7 @@ pub(crate) fn val_type(ty: MachineType) -> ValType {
         MachineType::F32 => ValType::F32,
         MachineType::F64 => ValType::F64,
         MachineType::V128 => ValType::V128,
+        MachineType::ExnRef => ValType::ExnRef,
     }
 }
 
@@ -27,4 +28,8 @@ pub(crate) fn func_type(machine: &Signature) -> FuncType {
     let [params, results] = [&machine.params, &machine.results]
         .map(|list| list.iter().map(|param| val_type(machine_type(param.ty))));
     FuncType::new(params, results)
+}
+
+pub(crate) fn scope_type(results: &[MachineType]) -> FuncType {
+    FuncType::new([], results.iter().copied().map(val_type))
 }

@@ -65,6 +65,8 @@ pub(crate) struct Uses {
     /// Whether other code may take from the stack while this function runs.
     pub(crate) shares_stack: bool,
     pub(crate) moves_stack_top: bool,
+    /// How many landing pads put the stack pointer back to the base of the frame.
+    pub(crate) stack_resets: u32,
 }
 
 impl std::ops::Index<Value> for Uses {
@@ -89,7 +91,7 @@ impl Uses {
         self.values.resize(legal.body.value_count(), Usage::default());
         self.slots.clear();
         self.slots.resize(legal.body.slots.len());
-        (self.shares_stack, self.moves_stack_top) = (false, false);
+        (self.shares_stack, self.moves_stack_top, self.stack_resets) = (false, false, 0);
         let mut start = 1;
         for &block in legal.cfg.order() {
             self.number(&legal.body, block, start);
@@ -141,7 +143,10 @@ impl Uses {
         } else if inst.is_call() || inst.opcode == Opcode::StackSave {
             self.shares_stack |= !inst.flags.contains(Flags::MUST_TAIL);
         } else if inst.opcode == Opcode::StackRestore {
-            self.moves_stack_top = true;
+            let is_reset = body.opcode(inst.operand(0)) == Opcode::FrameBase;
+            self.stack_resets += u32::from(is_reset);
+            self.shares_stack |= is_reset;
+            self.moves_stack_top |= !is_reset;
         }
         let block_start = self[value].block_start;
         for &operand in body.operands(value) {

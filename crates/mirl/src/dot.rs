@@ -62,6 +62,7 @@ impl<'a> Drawing<'a> {
             let is_two_way = body.opcode(body.terminator(block)) == Opcode::BrIf;
             for (position, edge) in body.edges(block).enumerate() {
                 let label = if is_two_way { ["true", "false"][position] } else { "" };
+                let label = if body.catch(edge).is_some() { "catch" } else { label };
                 lines.push(self.edge("flow", block, body.destination(edge), label));
             }
         }

@@ -102,7 +102,7 @@ impl Summary {
             Terminator(kind) => {
                 use TerminatorKind::*;
                 match kind {
-                    Return => flows.escaping.extend(operands),
+                    Return | Invoke | Throw => flows.escaping.extend(operands),
                     Jump | Branch | Switch | Table | Trap | Unreachable => {}
                 }
             }

@@ -21,6 +21,7 @@ impl Frame<'_, '_> {
             Branch | Switch | Table => {
                 self.require_public(terminator, &self.fact(operands[0]), Cause::Branch);
             }
+            Invoke | Throw => todo!(),
             Jump | Trap | Unreachable => {}
         }
         let before = self.state.assumed.clone();

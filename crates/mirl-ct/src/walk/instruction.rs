@@ -103,9 +103,11 @@ impl Frame<'_, '_> {
         match self.body.ty(value).kind() {
             TypeKind::Ptr => Some(self.checker.program.pointer_bits),
             TypeKind::Int(bits) => (bits <= 64).then_some(bits),
-            TypeKind::Void | TypeKind::Float(_) | TypeKind::Vector { .. } | TypeKind::Aggregate => {
-                None
-            }
+            TypeKind::Void
+            | TypeKind::Float(_)
+            | TypeKind::Vector { .. }
+            | TypeKind::Aggregate
+            | TypeKind::Exception => None,
         }
     }
 

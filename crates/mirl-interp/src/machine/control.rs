@@ -28,6 +28,7 @@ impl Interpreter<'_> {
             }
             TerminatorKind::Trap => return Err(Trap::Requested),
             TerminatorKind::Unreachable => return Err(Trap::Unreachable),
+            TerminatorKind::Invoke | TerminatorKind::Throw => todo!(),
             TerminatorKind::Table => unreachable!("no verified body holds legal IR"),
         };
         self.take_edge(position);

@@ -26,7 +26,7 @@ impl Interpreter<'_> {
                 &Item::Global(Global { address: Some((of, offset)), .. }) => {
                     self.symbols[index] = self.address(of, offset).low_u64();
                 }
-                Item::Function(_) | Item::Global(_) | Item::Alias(_) => {}
+                Item::Function(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => {}
             }
         }
         Ok(())
@@ -37,7 +37,7 @@ impl Interpreter<'_> {
         let declaration = self.module.declaration(symbol);
         let name = || self.module.name(symbol).to_owned();
         match (&declaration.item, declaration.linkage) {
-            (_, Linkage::WeakImport) => Ok(0),
+            (_, Linkage::WeakImport) | (Item::Tag(_), _) => Ok(0),
             (Item::Function(_), _) => {
                 self.table.push(symbol);
                 Ok(self.table.len() as u64)

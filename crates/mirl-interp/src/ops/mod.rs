@@ -30,6 +30,7 @@ impl Evaluator<'_> {
     pub(crate) fn width(&self, ty: Type) -> u64 {
         match ty.kind() {
             TypeKind::Aggregate => self.layouts.of(ty).size * 8,
+            TypeKind::Exception => 32,
             TypeKind::Void
             | TypeKind::Int(_)
             | TypeKind::Float(_)

@@ -44,7 +44,7 @@ impl Inst {
         self.named_symbol().filter(|_| self.is_call())
     }
 
-    /// The symbol that the instruction names: a callee, a global, or that of an address.
+    /// The symbol that the instruction names: a callee, a global, a tag, or that of an address.
     #[inline]
     pub fn named_symbol(&self) -> Option<Symbol> {
         self.opcode.is(Properties::NAMES_SYMBOL).then(|| self.symbol())

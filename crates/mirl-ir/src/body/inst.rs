@@ -17,6 +17,7 @@ bitflags! {
         const TAIL = 1 << 4;
         const MUST_TAIL = 1 << 5;
         const INBOUNDS = 1 << 6;
+ const NOTHROW = 1 << 7;
     }
 }
 
@@ -39,6 +40,8 @@ flag_set! {
         /// The address and the result lie in one object or at its end, and that is smaller than half of the address
         /// space. If they do not, the result is arbitrary. An access at the result stays within that object.
         INBOUNDS "inbounds";
+        /// The callee throws nothing, unless with a [forced](crate::Tag::forced) tag.
+        NOTHROW "nothrow";
     }
 }
 
@@ -153,13 +156,13 @@ impl Inst {
         self.align.checked_sub(1).map(|log| 1 << log.min(31))
     }
 
-    /// The immediate: a lowered access's offset, or the position of a `Param` or `Result`.
+    /// The immediate: a lowered access's offset, or the position of a `Param`, a `Result` or a `Payload`.
     #[inline]
     pub fn immediate(&self) -> u32 {
         self.words[2].as_bits()
     }
 
-    /// The symbol of an `Address`, a call or an access to a global.
+    /// The symbol of an `Address`, a call, a `throw` or an access to a global.
     #[inline]
     pub fn symbol(&self) -> Symbol {
         Symbol::from_bits(self.immediate())

@@ -8,6 +8,7 @@
 
 mod call;
 mod constants;
+mod handlers;
 mod inst;
 mod origin;
 mod view;
@@ -18,6 +19,7 @@ use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
 use rustc_hash::FxHashMap;
 
 pub use self::call::{CallInfo, Callee};
+pub use self::handlers::Catch;
 pub use self::inst::{Flags, Inst};
 pub use self::origin::Origin;
 pub use self::view::{BodyView, Definition, EdgeArg, FunctionBody};
@@ -85,6 +87,8 @@ pub struct Body {
     nodes: PrimaryMap<Value, Node>,
     blocks: PrimaryMap<Block, BlockData>,
     edges: PrimaryMap<Edge, EdgeData>,
+    /// What each edge catches, up to the last that is a handler.
+    catches: Vec<Option<Catch>>,
     /// Lists that grow: the parameters and instructions of blocks, and the arguments of edges.
     lists: ListPool<Value>,
     operands: Vec<Value>,
@@ -107,6 +111,7 @@ impl Body {
         self.nodes.clear();
         self.blocks.clear();
         self.edges.clear();
+        self.catches.clear();
         self.lists.clear();
         self.operands.clear();
         self.constant_words.clear();
@@ -511,17 +516,6 @@ impl Body {
     #[inline]
     pub fn args(&self, edge: Edge) -> &[Value] {
         self.edges[edge].args.as_slice(&self.lists)
-    }
-
-    /// What `arg` is to an edge that leaves `from`: the terminator's own results exist only on its edges.
-    #[inline]
-    pub fn edge_arg(&self, from: Block, arg: Value) -> EdgeArg {
-        let (inst, position) = match self.opcode(arg) {
-            Opcode::Result => (self.call_of(arg), self.inst(arg).immediate()),
-            _ => (arg, 0),
-        };
-        let is_own = self.insts(from).last() == Some(&inst);
-        if is_own { EdgeArg::Result(position) } else { EdgeArg::Value(arg) }
     }
 
     /// The arguments of `edge`, to be changed.

@@ -1,6 +1,6 @@
 //! How code outside mirl holds and reads a body, without seeing how it is stored.
 
-use super::{Body, CallInfo, Flags, StackSlot};
+use super::{Body, CallInfo, Catch, Flags, StackSlot};
 use crate::ids::{Edge, SignatureRef};
 use crate::opcode::Properties;
 use crate::{Block, Opcode, Signature, Slot, Symbol, Type, Value};
@@ -52,6 +52,8 @@ pub enum Definition {
     Param(Block, u32),
     /// It is the result at this position of an instruction. The first result is the instruction itself.
     Result(Value, u32),
+    /// It is what a handler gets: an [`EdgeArg::Payload`] or an [`EdgeArg::Exception`].
+    Caught,
 }
 
 /// What an edge gives to a parameter of its destination.
@@ -59,8 +61,12 @@ pub enum Definition {
 pub enum EdgeArg {
     /// A value that is defined before the terminator.
     Value(Value),
-    /// The result at this position of the terminator itself. It exists only on the terminator's edges.
+    /// The result at this position of the terminator itself. It exists only on the edge that an `invoke` returns to.
     Result(u32),
+    /// The value at this position of the payload that the edge, a handler with a tag, has caught.
+    Payload(u32),
+    /// The exception that the edge, a handler, has caught.
+    Exception,
 }
 
 /// Blocks and edges.
@@ -112,6 +118,11 @@ impl<'a> BodyView<'a> {
         self.0.destination(edge)
     }
 
+    /// What `edge` catches, if it is a handler. The first handler of a terminator that matches an exception gets it.
+    pub fn catch(self, edge: Edge) -> Option<Catch> {
+        self.0.catch(edge)
+    }
+
     /// What `edge`, which leaves `from`, gives to the parameters of its destination.
     pub fn edge_args(
         self,
@@ -140,6 +151,7 @@ impl<'a> BodyView<'a> {
         match inst.opcode {
             Opcode::Param => Definition::Param(self.0.block_of_param(value), inst.immediate()),
             Opcode::Result => Definition::Result(self.0.call_of(value), inst.immediate()),
+            Opcode::Payload | Opcode::Exception => Definition::Caught,
             opcode if opcode.is_literal() => Definition::Literal,
             _ => Definition::Result(value, 0),
         }
@@ -198,7 +210,7 @@ impl<'a> BodyView<'a> {
         &self.0.signatures()[signature]
     }
 
-    /// The symbol that `value` names: a callee, a global, or that of an address.
+    /// The symbol that `value` names: a callee, a global, a tag, or that of an address.
     pub fn symbol(self, value: Value) -> Option<Symbol> {
         self.0.inst(value).named_symbol()
     }

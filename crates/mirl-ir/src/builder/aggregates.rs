@@ -42,7 +42,7 @@ impl FunctionBuilder<'_> {
     /// The size of `ty` in bytes, as an integer that is as wide as a pointer.
     #[track_caller]
     pub fn size_of(&mut self, ty: Type) -> Value {
-        if !self.module.types().is_value_type(ty) {
+        if !self.module.types().is_storable(ty) {
             self.invalid_type("something in memory", ty);
             return self.any(self.module.pointer_int());
         }

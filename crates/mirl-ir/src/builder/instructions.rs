@@ -30,6 +30,8 @@ fn method_for(shape: Shape) -> Option<&'static str> {
             TerminatorKind::Jump => "jump",
             TerminatorKind::Branch => "brif",
             TerminatorKind::Switch => "switch",
+            TerminatorKind::Invoke => "push_handlers",
+            TerminatorKind::Throw => "throw",
             TerminatorKind::Table => return None,
             TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable => {
                 "instruction"
@@ -117,11 +119,10 @@ impl FunctionBuilder<'_> {
         self.add(Opcode::GlobalSet, &[value], Some(global.as_bits()), None, &[]);
     }
 
-    /// Calls `function`, and gives its results.
+    /// Calls `function`, and gives its results. While [handlers](Self::push_handlers) are pushed, this goes on in a new block.
     #[track_caller]
     pub fn call(&mut self, function: Symbol, args: &[Value]) -> Vec<Value> {
-        let call = self.add(Opcode::Call, args, Some(function.as_bits()), None, &[]);
-        self.results(call)
+        self.add_call([Opcode::Call, Opcode::Invoke], args, function.as_bits())
     }
 
     /// Calls the function at `address`, and gives its results.
@@ -134,8 +135,7 @@ impl FunctionBuilder<'_> {
     ) -> Vec<Value> {
         let signature = self.body.import_signature(signature).as_bits();
         let operands = [args, &[address]].concat();
-        let call = self.add(Opcode::CallIndirect, &operands, Some(signature), None, &[]);
-        self.results(call)
+        self.add_call([Opcode::CallIndirect, Opcode::InvokeIndirect], &operands, signature)
     }
 
     /// Ends the block with a call of `function` that takes the place of this function, and returns its results.
@@ -199,6 +199,23 @@ impl FunctionBuilder<'_> {
         self.instruction(Opcode::Ret, results);
     }
 
+    /// Adds a `plain` call, which becomes the `protected` one if handlers are pushed.
+    #[track_caller]
+    fn add_call(
+        &mut self,
+        [plain, protected]: [Opcode; 2],
+        operands: &[Value],
+        callee: u32,
+    ) -> Vec<Value> {
+        let call = self.add(plain, operands, Some(callee), None, &[]).untagged();
+        let mut results = add_results(self.module, &mut self.body, call);
+        if self.is_protected(call) {
+            results = self.protect(call, protected, &results);
+        }
+        results.iter_mut().for_each(|result| *result = self.tag.put(*result));
+        results
+    }
+
     /// Adds an instruction whose opcode the caller of `method` chose.
     #[track_caller]
     fn add_by(
@@ -215,7 +232,7 @@ impl FunctionBuilder<'_> {
     }
 
     #[track_caller]
-    fn add(
+    pub(super) fn add(
         &mut self,
         opcode: Opcode,
         operands: &[Value],
@@ -290,12 +307,6 @@ impl FunctionBuilder<'_> {
         let ty = stated.or(first_result.map(|result| result.ty));
         self.body.set_type(stand_in, ty.unwrap_or(Type::VOID));
         self.tag.put(stand_in)
-    }
-
-    fn results(&mut self, call: Value) -> Vec<Value> {
-        let mut results = add_results(self.module, &mut self.body, call.untagged());
-        results.iter_mut().for_each(|result| *result = self.tag.put(*result));
-        results
     }
 
     fn inst(&mut self, opcode: Opcode, operands: &[Value], immediate: Option<u32>) -> Inst {

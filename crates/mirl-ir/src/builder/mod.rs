@@ -9,6 +9,7 @@ mod debug;
 mod errors;
 mod flags;
 mod frontiers;
+mod handlers;
 mod instructions;
 mod nearest;
 mod reaching;
@@ -25,6 +26,7 @@ use smallvec::SmallVec;
 use self::errors::Callers;
 pub use self::flags::Flagged;
 use self::flags::Pending;
+use self::handlers::Handlers;
 pub(crate) use self::instructions::{add_results, miscount, misuse};
 use self::spare::Buffers;
 use self::tag::Tag;
@@ -79,6 +81,7 @@ pub struct FunctionBuilder<'a> {
     param_pool: ListPool<Value>,
     variables: Variables,
     pending: Pending,
+    handlers: Handlers,
     location: Option<Location>,
     callers: Callers,
     verifier: Verifier,
@@ -107,6 +110,7 @@ impl<'a> FunctionBuilder<'a> {
             param_pool,
             variables,
             pending: Pending::default(),
+            handlers: Handlers::default(),
             location: None,
             callers,
             verifier,

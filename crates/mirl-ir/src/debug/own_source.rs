@@ -41,7 +41,7 @@ impl Module {
             let ty = match &declaration.item {
                 Item::Global(global) => describer.ty(global.ty),
                 Item::Data(data) => describer.data(&data.initializer),
-                Item::Function(_) | Item::Alias(_) => None,
+                Item::Function(_) | Item::Alias(_) | Item::Tag(_) => None,
             };
             if let Some(ty) = ty {
                 describer.info.global(symbol, &name, ty, file, line, None);
@@ -94,7 +94,8 @@ fn add_sites(
             let text = body.text_origin(body.origin(inst));
             let (line, column) = line_and_column(lines, text);
             info.add_site(Site { text, location: Some(Location::new(scope, line, column)) });
-            bindings.extend(body.results(inst).filter_map(|result| bind(body, result, &info)));
+            let results = body.results(inst).filter(|&result| !body.is_edge_defined(result));
+            bindings.extend(results.filter_map(|result| bind(body, result, &info)));
         }
         info.bindings[block] = bindings;
     }
@@ -187,7 +188,10 @@ impl Describer<'_> {
             TypeKind::Int(bits) if bits.is_multiple_of(8) => Encoding::Signed,
             TypeKind::Int(_) | TypeKind::Ptr => Encoding::Unsigned,
             TypeKind::Float(_) => Encoding::Float,
-            TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Aggregate => return None,
+            TypeKind::Void
+            | TypeKind::Vector { .. }
+            | TypeKind::Aggregate
+            | TypeKind::Exception => return None,
         };
         Some(*self.described.entry(ty).or_insert_with(|| match ty {
             Type::PTR => self.info.pointer_type(None),

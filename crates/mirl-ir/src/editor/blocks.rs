@@ -1,6 +1,9 @@
 //! The editor's methods that change blocks and their terminators.
 
 use super::BodyEditor;
+use crate::TerminatorKind::{
+    Branch, Invoke, Jump, Return, Switch, Table, Throw, Trap, Unreachable,
+};
 use crate::analysis::Use;
 use crate::body::{Inst, Origin};
 use crate::debug::body_info::BodyDebugInfo;
@@ -77,7 +80,8 @@ impl BodyEditor<'_> {
         self.set_terminator(from, Opcode::BrIf, &[condition], &[if_true, if_false]);
     }
 
-    /// Gives `from` any terminator, with the operands and successors that its [kind](crate::TerminatorKind) states.
+    /// Gives `from` any terminator that neither calls nor throws, with the operands and successors that its
+    /// [kind](crate::TerminatorKind) states.
     pub fn set_terminator(
         &mut self,
         from: Block,
@@ -88,8 +92,10 @@ impl BodyEditor<'_> {
         if !self.owns_blocks(successors.iter().map(|&(block, _)| block).chain([from])) {
             return;
         }
-        if opcode.terminator_kind().is_none() {
-            return self.fail(VerifyCause::MissingTerminator);
+        match opcode.terminator_kind() {
+            None => return self.fail(VerifyCause::MissingTerminator),
+            Some(Invoke | Throw) => return self.fail(VerifyCause::Opcode(opcode)),
+            Some(Jump | Branch | Switch | Table | Return | Trap | Unreachable) => {}
         }
         if let Some(cause) = builder::miscount(opcode, operands) {
             return self.fail(cause);
@@ -103,6 +109,7 @@ impl BodyEditor<'_> {
         self.body.clear_edges(from);
 
         *self.body.inst_mut(terminator) = self.body.instruction(opcode, operands);
+        self.body.set_type(terminator, Type::VOID);
         self.uses.add_operands(&self.body, terminator);
         for &(to, args) in successors {
             let edge = self.body.add_edge(from, to, args);

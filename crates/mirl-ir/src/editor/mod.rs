@@ -153,7 +153,7 @@ impl<'a> BodyEditor<'a> {
         }
         let exists = |&value: &Value| match self.view().definition(value) {
             Definition::Result(inst, _) => self.block_of(inst).is_some(),
-            Definition::Literal | Definition::Param(..) => true,
+            Definition::Literal | Definition::Param(..) | Definition::Caught => true,
         };
         places.iter_mut().for_each(|place| *place = place.filter(exists));
         for block in self.body.blocks() {

@@ -163,7 +163,7 @@ impl Module {
     pub fn constant_data(&self, constant: &Constant) -> Result<Data, ConstantError> {
         let ty = match &constant.0 {
             Contents::Bytes(bytes) => return Ok(Data::constant(&bytes[..], 1)),
-            Contents::LaidOut(ty, contents) if self.types.is_value_type(*ty) => {
+            Contents::LaidOut(ty, contents) if self.types.is_storable(*ty) => {
                 return Ok(Data::constant(contents.clone(), self.layout(*ty).align));
             }
             Contents::Zero(ty)
@@ -172,7 +172,7 @@ impl Module {
             | Contents::LaidOut(ty, _) => *ty,
             Contents::Address(..) => Type::PTR,
         };
-        if !self.types.is_value_type(ty) {
+        if !self.types.is_storable(ty) {
             return Err(self.wrong_kind(ty, "the type of a value of this module"));
         }
         let mut writer = Writer::new(self, ty);

@@ -16,7 +16,7 @@ pub struct Declaration {
     pub visibility: Visibility,
     /// The group that its definition belongs to.
     pub comdat: Option<Comdat>,
-    /// Where a function or global without a definition comes from, if not from the target's host under its own name.
+    /// Where a function, global or tag without a definition comes from, if not from the target's host under its own name.
     pub import: Option<Import>,
     /// A name under which the final module exports it, whatever its linkage.
     pub export_name: Option<String>,
@@ -157,6 +157,8 @@ pub enum Item {
     Global(Global),
     /// Another name for a function or a place in data.
     Alias(Alias),
+    /// A kind of exception.
+    Tag(Tag),
 }
 
 impl Item {
@@ -166,7 +168,7 @@ impl Item {
             Self::Data(data) => (data.initializer.pieces(), None),
             Self::Alias(alias) => (&[][..], Some(alias.of)),
             Self::Global(global) => (&[][..], global.address.map(|(symbol, _)| symbol)),
-            Self::Function(_) => (&[][..], None),
+            Self::Function(_) | Self::Tag(_) => (&[][..], None),
         };
         pieces.iter().flat_map(Piece::symbols).chain(only)
     }
@@ -182,6 +184,8 @@ pub struct Function {
     pub inlining: Inlining,
     /// Whether it is seldom called, so that the paths to its calls are better small than fast.
     pub cold: bool,
+    /// Whether it promises to throw nothing, unless with a [forced](Tag::forced) tag.
+    pub nothrow: bool,
     /// The positions of the parameters that are like C's `restrict` pointers: while the function runs, bytes that are
     /// written, and accessed through such a pointer, are accessed through no pointer that does not come from it.
     pub noalias: Vec<u32>,
@@ -202,6 +206,7 @@ impl Function {
             signature,
             inlining: Inlining::Auto,
             cold: false,
+            nothrow: false,
             noalias: Vec::new(),
             constant_time: None,
             inline_only: false,
@@ -314,6 +319,29 @@ impl Alias {
     }
 }
 
+/// A kind of exception, and what each one of that kind carries.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tag {
+    /// The type of each value that is thrown. An aggregate must be small.
+    pub payload: Vec<Type>,
+    /// Whether such an exception may also leave a `nothrow` function or call, as C's `longjmp` does. A handler with
+    /// this tag then still gets it, while a catch-all may be passed by.
+    pub forced: bool,
+}
+
+impl Tag {
+    /// A tag that is not forced.
+    pub fn new(payload: impl IntoIterator<Item = Type>) -> Self {
+        Self { payload: payload.into_iter().collect(), forced: false }
+    }
+
+    /// The signature whose arguments travel as the payload does.
+    pub fn signature(&self) -> Signature {
+        Signature::new(self.payload.iter().copied(), [Type::VOID; 0]).fast()
+    }
+}
+
 macro_rules! items {
     ($($kind:ident)*) => {$(
         impl From<$kind> for Item {
@@ -324,4 +352,4 @@ macro_rules! items {
     )*};
 }
 
-items!(Function Data Global Alias);
+items!(Function Data Global Alias Tag);

@@ -1,6 +1,7 @@
 //! A module: a table of declarations, and bodies that can each be compiled alone.
 
 mod constant;
+mod exceptions;
 mod fork;
 mod initializer;
 mod items;
@@ -21,7 +22,7 @@ pub use self::constant::{Constant, ConstantError};
 pub use self::fork::{Fork, Patch};
 pub use self::initializer::{Difference, Initializer, Piece};
 pub use self::items::{
-    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution,
+    Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution, Tag,
     Visibility,
 };
 pub use self::merge::{MergeError, Preempted, Renumbering};
@@ -31,7 +32,7 @@ pub use self::secrets::Secrets;
 pub use self::source::{BodyReader, ModuleSource};
 use crate::body::{Body, BodyView, FunctionBody};
 use crate::builder::spare::Spare;
-use crate::builder::tag::Tag;
+use crate::builder::tag;
 use crate::layout::DataLayout;
 use crate::notes::Notes;
 use crate::table::{Layers, Table};
@@ -60,7 +61,7 @@ pub struct Module {
     /// Tells the patches of this module, and of its clones, from all others.
     identity: Arc<()>,
     /// That of the builder which last lent the module out, and so may be open around the next one.
-    pub(crate) enclosing_tag: Option<Tag>,
+    pub(crate) enclosing_tag: Option<tag::Tag>,
     pub(crate) spare: Spare,
 }
 
@@ -195,7 +196,7 @@ impl Module {
     pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
         match self.resolved_item(symbol)? {
             Item::Function(function) => Some(&function.signature),
-            Item::Data(_) | Item::Global(_) | Item::Alias(_) => None,
+            Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
         }
     }
 
@@ -293,7 +294,9 @@ impl Module {
             Item::Alias(alias) => {
                 self.declarations.get(alias.of).map(|declaration| &declaration.item)
             }
-            item @ (Item::Function(_) | Item::Data(_) | Item::Global(_)) => Some(item),
+            item @ (Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Tag(_)) => {
+                Some(item)
+            }
         }
     }
 

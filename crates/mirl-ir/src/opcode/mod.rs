@@ -44,6 +44,8 @@ impl Properties {
             Terminator(Jump | Branch | Switch | Table | Return | Trap | Unreachable) => {
                 Self::TERMINATES
             }
+            Terminator(Invoke) => Self::TERMINATES.union(Self::CALLS),
+            Terminator(Throw) => Self::TERMINATES,
             Floating => Self::FLOATS,
             Call => Self::CALLS.union(Self::NAMES_SYMBOL),
             CallIndirect => Self::CALLS,
@@ -84,6 +86,11 @@ pub enum TerminatorKind {
     Trap,
     /// `unreachable`: no operand and no edge.
     Unreachable,
+    /// `invoke` and `invoke_indirect`: a [call](crate::BodyView::call_info), with the edge that it returns to and then
+    /// its [handlers](crate::BodyView::catch).
+    Invoke,
+    /// `throw`, with a payload, and `throw_ref`, with an exception. Each edge is a [handler](crate::BodyView::catch).
+    Throw,
 }
 
 struct Row {
@@ -144,7 +151,7 @@ impl Opcode {
         TERMINATOR_KINDS[self as usize]
     }
 
-    /// Whether values of this opcode stand in no block: literals, parameters, and the later results of a call.
+    /// Whether values of this opcode stand in no block: literals, parameters, the later results of a call, and what a handler gets.
     #[inline]
     pub fn is_floating(self) -> bool {
         self.is(Properties::FLOATS)

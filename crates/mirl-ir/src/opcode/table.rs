@@ -66,6 +66,10 @@ opcodes! {
     Param "param" Floating, Both [];
     /// A result of a call other than its first.
     Result "result" Floating, Both [];
+    /// A value of the payload of a caught exception. It stands only on the edge of a handler.
+    Payload "payload" Floating, Both [];
+    /// The reference to a caught exception. It stands only on the edge of a handler.
+    Exception "exception" Floating, Both [];
 
     /// Addition, wrapping on overflow.
     Add "add" Binary(Int), Both [COMMUTES] takes NOWRAP;
@@ -448,9 +452,9 @@ opcodes! {
     /// Traps if the operand is true.
     TrapIf "trap_if" Fixed(&[Type::I1], Type::VOID), Both (condition) [MAY_TRAP];
     /// Calls a function.
-    Call "call" Call, Both [READS WRITES] takes TAIL MUST_TAIL;
+    Call "call" Call, Both [READS WRITES] takes TAIL MUST_TAIL NOTHROW;
     /// Calls through an address. Traps unless the function there has the call's machine type.
-    CallIndirect "call_indirect" CallIndirect, Both [READS WRITES] takes TAIL MUST_TAIL;
+    CallIndirect "call_indirect" CallIndirect, Both [READS WRITES] takes TAIL MUST_TAIL NOTHROW;
 
     /// Goes to a block.
     Br "br" Terminator(Jump), Both [];
@@ -464,6 +468,14 @@ opcodes! {
     Trap "trap" Terminator(Trap), Both [];
     /// A promise that control never gets here.
     Unreachable "unreachable" Terminator(Unreachable), Both [];
+    /// Calls a function. Goes to the first block if that returns, and to the first handler that matches if it throws.
+    Invoke "invoke" Terminator(Invoke), Both [READS WRITES NAMES_SYMBOL] takes NOTHROW;
+    /// As `invoke`, through an address.
+    InvokeIndirect "invoke_indirect" Terminator(Invoke), Both (arguments, callee) [READS WRITES] takes NOTHROW;
+    /// Throws a new exception with a tag: to the first handler that matches, or else out of the function.
+    Throw "throw" Terminator(Throw), Both [NAMES_SYMBOL];
+    /// Throws a caught exception again.
+    ThrowRef "throw_ref" Terminator(Throw), Both (exception) [];
 
     /// Reads fewer bytes than its type has, and widens them with zeros.
     LoadPart "load.part" Lowered(Some(1)), Legal (address) [READS] takes VOLATILE ATOMIC;

@@ -28,6 +28,7 @@ bitflags! {
         const SIGN_EXT = 1 << 8;
         const SIMD128 = 1 << 9;
         const TAIL_CALL = 1 << 10;
+ const EXCEPTION_HANDLING = 1 << 11;
     }
 }
 
@@ -60,6 +61,8 @@ flag_set! {
         BULK_MEMORY_OPT "bulk-memory-opt";
         /// The table of a `call_indirect` is a LEB, which a linker can relocate.
         CALL_INDIRECT_OVERLONG "call-indirect-overlong";
+        /// Tags, `try_table`, `throw` and `throw_ref`.
+        EXCEPTION_HANDLING "exception-handling";
         /// Functions with several results.
         MULTIVALUE "multivalue";
         /// Importing and exporting mutable globals.

@@ -25,6 +25,10 @@ impl<'a> Context<'a> {
                 .map(|(_, members)| members.take(count).collect()),
             Shape::Terminator(TerminatorKind::Return) => (module.signature(function))
                 .map(|own| own.results.iter().take(count).map(|result| result.ty).collect()),
+            Shape::Terminator(TerminatorKind::Throw) => match body.inst(inst).named_symbol() {
+                Some(tag) => module.tag(tag).map(|tag| tag.payload.clone()),
+                None => Some(vec![Type::EXN]),
+            },
             _ => callee
                 .map(|callee| callee.params.iter().take(count).map(|param| param.ty).collect()),
         };
@@ -41,7 +45,7 @@ impl<'a> Context<'a> {
         is_evident: impl Fn(usize) -> bool,
     ) -> Option<Type> {
         use Shape::*;
-        use TerminatorKind::{Branch, Return, Switch};
+        use TerminatorKind::{Branch, Invoke, Return, Switch, Throw};
         let (inst, operands) = (body.inst(self.inst), body.operands(self.inst));
         let like = |mut others: std::ops::Range<usize>| {
             others
@@ -69,8 +73,12 @@ impl<'a> Context<'a> {
             (Splat, _) => Some(body.ty(self.inst).lane_type()),
             (SetGlobal, _) => typing::global_type(self.module, inst),
             (Fixed(types, _), _) => types.get(index).copied(),
-            (CallIndirect, _) if index + 1 == operands.len() => Some(Type::PTR),
-            (Make | Terminator(Return) | Call | CallIndirect, _) => {
+            (CallIndirect | Terminator(Invoke), _)
+                if inst.direct_callee().is_none() && index + 1 == operands.len() =>
+            {
+                Some(Type::PTR)
+            }
+            (Make | Terminator(Return | Invoke | Throw) | Call | CallIndirect, _) => {
                 self.listed.get(index).copied().or((!self.is_variadic).then_some(Type::I32))
             }
             _ => None,

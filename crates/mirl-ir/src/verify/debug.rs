@@ -113,6 +113,9 @@ pub(super) fn check_body(info: &Info, body: &Body, body_info: &BodyDebugInfo) ->
             Some(Base::Value(value)) if body.ty(value) == Type::VOID => {
                 Err(VerifyCause::NoValue(body.names().value(value)))
             }
+            Some(Base::Value(value)) if body.is_edge_defined(value) => {
+                Err(VerifyCause::NotDominated(body.names().value(value)))
+            }
             _ => Ok(()),
         }
     })

@@ -3,7 +3,8 @@
 use super::{VerifyCause, VerifyError};
 use crate::module::{Difference, Piece};
 use crate::{
-    Alias, Data, Declaration, Extension, Function, Global, Item, Module, Signature, Symbol, Type,
+    Alias, Data, Declaration, Extension, Function, Global, Item, Linkage, Module, Signature,
+    Symbol, Type,
 };
 
 /// Checks the declarations and constructors of `module`, and none of its bodies.
@@ -21,6 +22,10 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
             Item::Data(data) => data_faults(module, data, fail),
             Item::Global(global) => global_faults(module, global, fail),
             Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
+            Item::Tag(tag) => {
+                let wrong = tag.payload.iter().filter(|&&ty| !module.types().is_value_type(ty));
+                wrong.for_each(|&ty| fail(invalid_type(module, "a value of a payload", ty)));
+            }
         }
     }
     for function in module.constructors().iter().map(|constructor| constructor.function) {
@@ -47,6 +52,7 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
     let is_inline_only = matches!(item, Item::Function(function) if function.inline_only);
     if declaration.linkage.is_definition() {
         forbid(is_inline_only, "a definition", "`inline_only`");
+        forbid(comdat.is_some() && matches!(item, Item::Tag(_)), "a tag", "a comdat");
         return forbid(import.is_some(), "a definition", "an import name");
     }
     forbid(comdat.is_some(), "an import", "a comdat");
@@ -63,6 +69,11 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
                 "an initial value",
             );
         }
+        Item::Tag(_) => forbid(
+            declaration.linkage == Linkage::WeakImport,
+            "a tag",
+            "the linkage of a weak import",
+        ),
         Item::Alias(_) => forbid(true, "an alias", "the linkage of an import"),
     }
 }

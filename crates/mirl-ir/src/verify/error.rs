@@ -173,6 +173,17 @@ pub enum VerifyCause {
     NotVariadic,
     #[error("a `musttail` call must be followed at once by a `ret` of exactly its results")]
     MustTail,
+    #[error("only the edges of a `throw`, and those after the first of an `invoke`, are handlers")]
+    HandlerPlace,
+    #[error("`{0}` can only be an argument of a handler")]
+    OutsideHandler(Opcode),
+    #[error(
+        "{0} is the result of an `invoke`, and can only be an argument of the edge that it returns to"
+    )]
+    OutsideReturnEdge(String),
+    #[error("there is no `payload {position}`: the handler catches {count} value{}", if *count == 1 { "" } else { "s" })]
+    #[non_exhaustive]
+    Payload { position: u32, count: usize },
 
     #[error("the block already has its terminator")]
     Terminated,
@@ -180,6 +191,14 @@ pub enum VerifyCause {
     Method(Opcode, &'static str),
     #[error("`{0}` applies to the instruction that is made on its result, and none was")]
     Unapplied(&'static str),
+    #[error("{0} was not made by `create_handler`")]
+    NotHandler(Block),
+    #[error("no handlers have been pushed")]
+    NoHandlers,
+    #[error(
+        "a tail call cannot be made while handlers are pushed, since it leaves the function first"
+    )]
+    TailCallInTry,
     #[error("member {index} of {ty} does not exist, or has no address")]
     #[non_exhaustive]
     NoAddress { ty: String, index: u64 },

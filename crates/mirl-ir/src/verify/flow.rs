@@ -13,7 +13,7 @@ use crate::analysis::{Cfg, Dominators};
 use crate::body::{Body, Inst};
 use crate::opcode::Properties;
 use crate::shape::Class;
-use crate::{Block, EdgeArg, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
+use crate::{Block, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
 /// Where a value is available from: from the block of this number, or as one of the constants says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Walk<'_> {
 
     fn tables(&mut self) {
         for slot in self.body.slots.values() {
-            if !self.module.types().is_value_type(slot.ty) {
+            if !self.module.types().is_storable(slot.ty) {
                 self.report.invalid_type("a slot", slot.ty);
             }
             if let Some(align) = slot.align.filter(|align| !align.is_power_of_two()) {
@@ -286,8 +286,14 @@ impl Walk<'_> {
                 report.fail(cause);
             }
             Opcode::SlotAddress => report.fail(VerifyCause::Foreign(inst.slot().to_string())),
+            Opcode::Payload | Opcode::Exception => {
+                report.fail(VerifyCause::OutsideHandler(inst.opcode))
+            }
             Opcode::FrameBase => report.fail(VerifyCause::Opcode(inst.opcode)),
             _ if ty == Type::VOID => report.fail(VerifyCause::NoValue(report.name(value))),
+            Opcode::Invoke | Opcode::InvokeIndirect => {
+                report.fail(VerifyCause::OutsideReturnEdge(report.name(value)))
+            }
             _ => {
                 report.fail(VerifyCause::NotDominated(report.name(value)));
                 return true;
@@ -297,28 +303,32 @@ impl Walk<'_> {
     }
 
     fn edges<const REACHABLE: bool>(&mut self, terminator: Value, block: Block) {
-        let body = self.body;
-        let expected = match body.opcode(terminator).terminator_kind() {
-            Some(TerminatorKind::Jump) => 1,
-            Some(TerminatorKind::Branch) => 2,
-            Some(TerminatorKind::Switch) => body.operands(terminator).len(),
-            Some(TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable) => 0,
+        let (body, found) = (self.body, self.body.edges(block).len());
+        // Any further edges are handlers.
+        let (plain, has_handlers) = match body.opcode(terminator).terminator_kind() {
+            Some(TerminatorKind::Jump) => (1, false),
+            Some(TerminatorKind::Branch) => (2, false),
+            Some(TerminatorKind::Switch) => (body.operands(terminator).len(), false),
+            Some(TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable) => {
+                (0, false)
+            }
+            Some(TerminatorKind::Invoke) => (1, true),
+            Some(TerminatorKind::Throw) => (0, true),
             Some(TerminatorKind::Table) | None => return,
         };
-        if body.edges(block).len() != expected {
-            self.report.wrong_count("successor", body.edges(block).len(), expected as u64);
+        if found < plain || found > plain && !has_handlers {
+            self.report.wrong_count("successor", found, plain as u64);
         }
-        let has_results = body.ty(terminator) != Type::VOID;
-        for edge in body.edges(block) {
+        for (position, edge) in body.edges(block).enumerate() {
             let (to, args) = (body.destination(edge), body.args(edge));
-            let is_own_result = |arg: Value| {
-                has_results
-                    && arg.index() < body.value_count()
-                    && matches!(body.edge_arg(block, arg), EdgeArg::Result(_))
-            };
+            if has_handlers || body.has_handlers() {
+                self.catch(edge, has_handlers && position >= plain);
+            }
             let mut are_typed = true;
-            for &arg in args.iter().filter(|&&arg| !is_own_result(arg)) {
-                are_typed &= self.uses::<REACHABLE>(&[arg], block);
+            for &arg in args {
+                if !(has_handlers && self.is_defined_by(block, edge, arg)) {
+                    are_typed &= self.uses::<REACHABLE>(&[arg], block);
+                }
             }
             if to.index() >= body.block_count() {
                 self.report.fail(VerifyCause::Foreign(to.to_string()));
@@ -336,43 +346,5 @@ impl Walk<'_> {
                 }
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::{EdgeArg, Module, Type, Verifier, VerifyCause};
-
-    /// No opcode of a terminator has a result, so the test gives one to a jump, and looks past that error.
-    #[test]
-    fn the_result_of_a_terminator_exists_only_on_its_edges() {
-        let text = "mirl 1
-            func @f(%x: i32) -> i32 {
-            entry:
-              br next(%x)
-            next(%y: i32):
-              ret %y
-            }";
-        let module = Module::parse(text).unwrap();
-        let function = module.find("f").unwrap();
-        let mut body = module.stored_body(function).unwrap().clone();
-        let (entry, edge) = (body.entry(), body.edge(body.entry(), 0));
-        let jump = body.terminator(entry);
-        let bad_uses = |body: &crate::body::Body| {
-            let errors = Verifier::new().function(&module, function, body).unwrap_err();
-            errors
-                .iter()
-                .filter(|error| matches!(error.cause(), VerifyCause::NotDominated(_)))
-                .count()
-        };
-
-        body.set_type(jump, Type::I32);
-        body.args_mut(edge)[0] = jump;
-        assert_eq!(body.edge_arg(entry, jump), EdgeArg::Result(0));
-        assert_eq!(bad_uses(&body), 0);
-
-        let ret = body.terminator(body.destination(edge));
-        body.operands_mut(ret)[0] = jump;
-        assert_eq!(bad_uses(&body), 1);
     }
 }

@@ -56,7 +56,10 @@ impl Walk<'_> {
                 self.expect_class(first, class);
                 rest.iter().for_each(|&other| self.expect(other, body.ty(first)));
             }
-            (Load | NextArgument | Store, &[address, ..]) => self.expect(address, Type::PTR),
+            (Load | NextArgument | Store, &[address, ref stored @ ..]) => {
+                self.expect(address, Type::PTR);
+                self.expect_bytes(*stored.first().unwrap_or(&value));
+            }
             (PtrAdd, &[address, offset]) => {
                 self.expect_class(address, Class::Ptr);
                 self.expect_class(offset, Class::Int);
@@ -90,6 +93,8 @@ impl Walk<'_> {
                 Some((&selector, cases)) => self.switch(selector, cases),
                 None => self.report.wrong_count("operand", 0, 1),
             },
+            TerminatorKind::Invoke => self.call(value, operands),
+            TerminatorKind::Throw => self.throw(value, operands),
             TerminatorKind::Table => self.report.fail(VerifyCause::Opcode(self.body.opcode(value))),
             TerminatorKind::Return => {
                 let results = self.signature.results.iter().map(|result| result.ty);
@@ -222,7 +227,7 @@ impl Walk<'_> {
 
     fn call(&mut self, call: Value, operands: &[Value]) {
         let (body, inst) = (self.body, self.body.inst(call));
-        let is_direct = inst.opcode.shape() == Shape::Call;
+        let is_direct = inst.direct_callee().is_some();
         let Some(signature) = typing::callee(self.module, body, inst) else {
             return match is_direct {
                 true => self.report.wrong_symbol(inst.symbol(), "a function"),
@@ -238,7 +243,9 @@ impl Walk<'_> {
             args = rest;
         }
         if signature.variadic {
-            args = &args[..args.len().min(signature.params.len())];
+            let variadic;
+            (args, variadic) = args.split_at(args.len().min(signature.params.len()));
+            variadic.iter().for_each(|&arg| self.expect_bytes(arg));
         }
         let params = signature.params.iter().map(|param| param.ty);
         self.expect_list("argument", args, params.len() as u64, params);
@@ -274,7 +281,7 @@ impl Walk<'_> {
 
     fn member(&mut self, whole: Value, index: Value, new_member: &[Value]) {
         let ty = self.body.ty(whole);
-        if ty.is_scalar() {
+        if !ty.is_vector() && !ty.is_aggregate() {
             return self.report.wrong_class(whole, "a vector or an aggregate");
         }
         self.expect_scalar(index, Class::Int);
@@ -352,6 +359,14 @@ impl Walk<'_> {
         let ty = self.body.ty(value);
         if !(ty.is_scalar() && class.contains(ty)) {
             self.report.wrong_class(value, class.words());
+        }
+    }
+
+    /// Expects a value that can lie in memory.
+    #[inline]
+    fn expect_bytes(&mut self, value: Value) {
+        if self.body.ty(value) == Type::EXN {
+            self.report.invalid_type("a value in memory", Type::EXN);
         }
     }
 

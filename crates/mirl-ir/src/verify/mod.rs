@@ -9,6 +9,7 @@ mod debug;
 mod declarations;
 mod error;
 mod errors;
+mod exceptions;
 mod flow;
 mod instruction;
 mod report;

@@ -104,8 +104,7 @@ impl AddressingModes {
 
     #[inline]
     fn frame_base(&mut self, out: &mut Emitter<'_>) -> Value {
-        let make = || out.legal.body.make(Inst::new(Opcode::FrameBase, &[]), out.pointer);
-        *self.frame_base.get_or_insert_with(make)
+        *self.frame_base.get_or_insert_with(|| out.frame_base())
     }
 
     /// The frame's base plus `index`, made once for a run of accesses in one block.

@@ -32,7 +32,7 @@ impl Context<'_> {
                 Some(AddressForm::ThreadRelative)
             }
             Item::Data(_) => Some(AddressForm::Absolute),
-            Item::Global(_) | Item::Alias(_) => None,
+            Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Blocks, terminators and edges. A branch on a constant becomes a jump.
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Block, Opcode, Type, Value};
+use mirl_ir::{Block, Catch, Opcode, Type, Value};
 
 use super::{Emitter, Values};
 
@@ -16,6 +16,13 @@ impl From<Block> for Jump {
     fn from(to: Block) -> Self {
         Self { to, args: Values::new() }
     }
+}
+
+/// An edge that an exception takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Handler {
+    pub(crate) catch: Catch,
+    pub(crate) jump: Jump,
 }
 
 impl Emitter<'_> {
@@ -38,10 +45,27 @@ impl Emitter<'_> {
 
     /// Ends the present block. Its edges follow.
     #[inline]
-    pub(crate) fn terminate(&mut self, terminator: Inst) {
-        self.emit(terminator, Type::VOID);
+    pub(crate) fn terminate(&mut self, terminator: Inst) -> Value {
+        let terminator = self.emit(terminator, Type::VOID);
         self.legal.body.set_insts(self.block, &self.insts);
         self.insts.clear();
+        terminator
+    }
+
+    /// Adds the edges of an `invoke`, and goes on in the new block that it returns to. Returns the results there.
+    pub(crate) fn continue_after(&mut self, invoke: Value, handlers: &[Handler]) -> Values {
+        let next = Jump { to: self.add_block(), args: self.legal.body.results(invoke).collect() };
+        self.add_edge(&next);
+        self.add_handlers(handlers);
+        self.switch_to(next.to);
+        let body = &mut self.legal.body;
+        next.args.iter().map(|&result| body.add_param(next.to, body.ty(result))).collect()
+    }
+
+    pub(crate) fn add_handlers(&mut self, handlers: &[Handler]) {
+        for Handler { catch, jump } in handlers {
+            self.legal.body.add_handler(self.block, *catch, jump.to, &jump.args);
+        }
     }
 
     pub(crate) fn jump(&mut self, jump: &Jump) {

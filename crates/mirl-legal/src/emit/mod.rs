@@ -118,6 +118,12 @@ impl Emitter<'_> {
         self.legal.body.constant(ty, bits)
     }
 
+    /// The lowest address of the function's frame.
+    #[inline]
+    pub(crate) fn frame_base(&mut self) -> Value {
+        self.legal.body.make(Inst::new(Opcode::FrameBase, &[]), self.pointer)
+    }
+
     #[inline]
     pub(crate) fn emit(&mut self, inst: Inst, ty: Type) -> Value {
         *self.insts.push_mut(self.legal.body.make(inst, ty))

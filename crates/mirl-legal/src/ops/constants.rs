@@ -59,7 +59,10 @@ impl Ops<'_> {
                 let lane = if lane == Type::I1 { self.int(lane, 0) } else { self.any(lane) };
                 self.splat(ty, lane)
             }
-            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Vector { .. } => {
+            TypeKind::Int(_)
+            | TypeKind::Float(_)
+            | TypeKind::Vector { .. }
+            | TypeKind::Exception => {
                 // Spare bits are known to be zero only in a constant.
                 let is_whole = spare_bits(ty) == 0;
                 self.assemble(ty, Upper::BOTH, &mut |this, machine| {

@@ -52,6 +52,15 @@ impl Ops<'_> {
         self.out.switch_to(after);
     }
 
+    /// A select of references, which no arithmetic could replace in constant-time code.
+    pub(super) fn select_by_branch(&mut self, condition: Val, yes: Val, no: Val) -> Val {
+        let merge = self.out.add_block();
+        let [first, second] = [yes, no].map(|val| self.jump_with(merge, &[val]));
+        self.branch(condition, &first, &second);
+        self.out.switch_to(merge);
+        self.add_param(merge, yes.ty)
+    }
+
     pub(crate) fn trap_if(&mut self, condition: Val) {
         if self.as_constant(condition) != Some(0) {
             let condition = self.extend(condition, false).value();

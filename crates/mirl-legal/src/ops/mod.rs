@@ -68,6 +68,18 @@ impl<'m> Ops<'m> {
         self.modes = AddressingModes::default();
     }
 
+    /// Refuses the function unless the row has `feature`, without which there is nothing like `what`.
+    pub(crate) fn require(&mut self, feature: Features, what: &'static str) {
+        if let Err(cause) = self.cx.require(feature, what) {
+            self.out.refuse(cause);
+        }
+    }
+
+    pub(crate) fn require_exceptions(&mut self) {
+        self.out.legal_mut().uses_exceptions = true;
+        self.require(Features::EXCEPTION_HANDLING, "an exception");
+    }
+
     /// The same type, with integers for its pointers.
     #[inline]
     pub(crate) fn lowered_type(&self, ty: Type) -> Type {
@@ -78,7 +90,7 @@ impl<'m> Ops<'m> {
     #[inline]
     pub(crate) fn machine_type(&self, ty: Type) -> Type {
         match ty.kind() {
-            TypeKind::Float(32 | 64) => ty,
+            TypeKind::Float(32 | 64) | TypeKind::Exception => ty,
             TypeKind::Int(_) | TypeKind::Float(_) => container(ty),
             TypeKind::Ptr | TypeKind::Aggregate => self.pointer,
             TypeKind::Void | TypeKind::Vector { .. } => {

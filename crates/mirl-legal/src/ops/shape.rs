@@ -1,6 +1,6 @@
 //! Takes a value apart into its lanes, its cells or its machine values, and puts it together again.
 
-use mirl_ir::{Block, Cell, Opcode, Type, Value};
+use mirl_ir::{Block, Cell, Features, Opcode, Type, Value};
 
 use super::{Operand, Ops};
 use crate::emit::{V128, Values};
@@ -75,6 +75,10 @@ impl Ops<'_> {
     ) -> Val {
         if let Some(small) = self.fill_cells(ty, |this, _, ty| this.assemble(ty, upper, next)) {
             return small;
+        }
+        if ty == Type::EXN {
+            self.require_exceptions();
+            self.require(Features::REFERENCE_TYPES, "a reference to an exception");
         }
         match part_count(ty) {
             0 => Val::new(ty, next(self, self.machine_type(ty)), upper),
@@ -152,6 +156,9 @@ impl Ops<'_> {
             let pairs = first.into_iter().zip(second);
             let cells: Vals = pairs.map(|(yes, no)| self.select(condition, yes, no)).collect();
             return self.parts.join_cells(yes.ty, &cells);
+        }
+        if yes.ty == Type::EXN {
+            return self.select_by_branch(condition, yes, no);
         }
         let upper = yes.upper.and(no.upper);
         if part_count(yes.ty) == 0 {

@@ -1,7 +1,8 @@
 //! The structuriser: nests the blocks of any graph, so that every edge is a branch to an enclosing scope.
 //!
 //! The tree is the dominator tree, rearranged:
-//! - A block with one way in stands *inline*, at the branch that leads to it.
+//! - A block with one way in stands *inline*, at the branch that leads to it. So does the block that an `invoke`
+//!   returns to, wherever it lies, while a landing pad never does.
 //! - Any other block *follows* its immediate dominator, after a scope that the branches to it leave.
 //!   These *merge blocks* stand in reverse postorder, so a forward edge always goes to a later one.
 //! - A block outside its dominator's loop follows that whole loop instead, which keeps loops tight.
@@ -127,6 +128,9 @@ fn place(
             reentered_from = cfg.rank(incoming.from);
         }
     }
+    if is_continuation(body, cfg, block) {
+        return None;
+    }
     let dominator = dominators.immediate(block);
     let needs_scope = ways_in > 1 || only_jumps(body, dominator);
     let depth_around = loops.depth(block) - u32::from(loops.is_header(block));
@@ -144,13 +148,22 @@ fn place(
     Some(MergeBlock { block, dispatch_length: 0, owner, reentered_from })
 }
 
+/// Whether an `invoke` returns to `block`.
+#[inline]
+fn is_continuation(body: &Body, cfg: &Cfg, block: Block) -> bool {
+    let &[only] = cfg.incoming(block) else { return false };
+    body.has_handlers()
+        && body.inst(body.terminator(only.from)).is_call()
+        && body.catch(only.edge).is_none()
+}
+
 /// Whether the edges of `block` have no room for code, so that each needs a scope to jump to.
 #[deny(clippy::wildcard_enum_match_arm)]
 fn only_jumps(body: &Body, block: Block) -> bool {
     use TerminatorKind::*;
     let kind = body.insts(block).last().and_then(|&last| body.opcode(last).terminator_kind());
     match kind {
-        Some(Table) => true,
+        Some(Table | Invoke | Throw) => true,
         Some(Jump | Branch | Switch | Return | Trap | Unreachable) | None => false,
     }
 }

@@ -73,7 +73,7 @@ fn bind(
         TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
             (is_clean && !val.is_wide()).then_some(location)
         }
-        TypeKind::Void | TypeKind::Vector { .. } => None,
+        TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Exception => None,
     };
     out.push(Binding {
         location: whole.and_then(|whole| whole.based_on(body, val.value())),

@@ -38,21 +38,22 @@ impl<'a, 'm: 'a> Scan<'a, 'm> {
         false
     }
 
-    fn call_site(&mut self, call: Value) -> CallSite<'a> {
+    pub(super) fn call_site(&mut self, call: Value) -> CallSite<'a> {
         let CallInfo { callee, args, .. } =
             self.source.call_info(call).expect("the instruction is a call");
         let args = self.operands(args);
+        let flags = self.pads.flags_of(self.ops.cx.module, self.source.inst(call));
         match callee {
             Callee::Direct(symbol) => {
                 let signature =
                     self.ops.cx.signature(symbol).expect("a verified call names a function");
-                CallSite { callee, signature, args }
+                CallSite { callee, signature, args, flags }
             }
             Callee::Indirect { address, signature } => {
                 let address = self.operand(address).value();
                 let callee =
                     Callee::Indirect { address, signature: self.values.signature(signature) };
-                CallSite { callee, signature: &self.source.signatures()[signature], args }
+                CallSite { callee, signature: &self.source.signatures()[signature], args, flags }
             }
             Callee::Libcall(_) => unreachable!("only legal IR has libcalls"),
         }

@@ -130,7 +130,8 @@ impl Scan<'_, '_> {
 
             Const | Any | Address | SlotAddress | Param | Result | Br | BrIf | Switch | Ret
             | Trap | Unreachable | FrameBase | LoadPart | StorePart | SextPart | Vector
-            | ByteShuffle | IsZero | MachineSelect | ThreadBase | CallLibcall | BrTable => {
+            | ByteShuffle | IsZero | MachineSelect | ThreadBase | CallLibcall | BrTable
+            | Payload | Exception | Invoke | InvokeIndirect | Throw | ThrowRef => {
                 unreachable!("`{opcode}` stands inside no verified block")
             }
         };
@@ -189,7 +190,11 @@ fn has_lanes(whole: Type) -> bool {
     match whole.kind() {
         TypeKind::Vector { .. } => true,
         TypeKind::Aggregate => false,
-        TypeKind::Void | TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
+        TypeKind::Void
+        | TypeKind::Int(_)
+        | TypeKind::Float(_)
+        | TypeKind::Ptr
+        | TypeKind::Exception => {
             unreachable!("a verified whole has members")
         }
     }

@@ -5,15 +5,18 @@
 
 pub(crate) mod bindings;
 mod call;
+mod exceptions;
 mod instruction;
 mod self_call;
 mod terminator;
 pub(crate) mod value_map;
 
+use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::{Body, BodyDebugInfo, Origin};
 use mirl_ir::{Block, Flags, Value, Verified};
 
 use self::bindings::Bindings;
+use self::exceptions::Pads;
 use self::self_call::Restart;
 use self::value_map::ValueMap;
 use crate::expand::aggregate::duplicate;
@@ -24,10 +27,12 @@ use crate::val::{Val, Vals};
 /// The lowering of one body, in buffers that outlive it.
 struct Scan<'a, 'm> {
     source: &'a Body,
+    cfg: &'a Cfg,
     ops: &'a mut Ops<'m>,
     frame: Frame<'a>,
     /// Where the function's tail calls of itself go, if it has any.
     restart: Option<Restart>,
+    pads: Pads,
     values: &'a mut ValueMap,
     bindings: &'a mut Bindings,
 }
@@ -48,18 +53,34 @@ pub(crate) fn scan(
     for (&param, val) in source.params(source.entry()).iter().zip(params) {
         values.set(param, val);
     }
-    let mut scan = Scan { source, ops, frame, restart, values, bindings };
+    let pads = Pads::new(verified.module(), source);
+    let mut scan = Scan { source, cfg, ops, frame, restart, pads, values, bindings };
     for &block in cfg.order() {
-        scan.block(block);
+        if !scan.is_continuation(block) {
+            scan.start(block);
+            let mut next = Some(block);
+            while let Some(block) = next {
+                next = scan.block(block);
+            }
+        }
         if scan.ops.out.is_too_large() {
             return;
         }
     }
+    scan.pads.finish(ops, source);
     ops.out.body_mut().debug_info = bindings.finish(ops, source, values);
 }
 
 impl Scan<'_, '_> {
-    fn block(&mut self, block: Block) {
+    /// Whether only the return of an `invoke` leads to `block`. Its code then follows that of the call at once.
+    #[inline]
+    fn is_continuation(&self, block: Block) -> bool {
+        let &[only] = self.cfg.incoming(block) else { return false };
+        self.source.inst(self.source.terminator(only.from)).is_call()
+            && self.source.catch(only.edge).is_none()
+    }
+
+    fn start(&mut self, block: Block) {
         let source = self.source;
         self.ops.out.body_mut().cursor = Origin::default();
         if block != source.entry() {
@@ -68,6 +89,11 @@ impl Scan<'_, '_> {
         if block != source.entry() || self.restart.is_some() {
             self.copy_aggregate_params(source.params(block));
         }
+    }
+
+    /// Lowers the instructions of `block`, and returns the [continuation](Self::is_continuation) that comes next.
+    fn block(&mut self, block: Block) -> Option<Block> {
+        let source = self.source;
         let mut bindings = source.bindings(block);
         let (&terminator, insts) =
             source.insts(block).split_last().expect("a verified block has a terminator");
@@ -79,16 +105,16 @@ impl Scan<'_, '_> {
             }
             let may_leave = source.inst(value).flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
             if may_leave && self.tail_call(value, source.insts(block)[position + 1]) {
-                return;
+                return None;
             }
             self.instruction(value);
             if self.ops.out.is_too_large() {
-                return;
+                return None;
             }
         }
         self.ops.out.body_mut().cursor = source.origin(terminator);
         self.bindings.place(self.ops.out.block(), bindings);
-        self.terminator(block);
+        self.terminator(block)
     }
 
     /// Copies twice, since an argument may be the last copy of any parameter, this one included.

@@ -11,7 +11,8 @@ use crate::emit::branch::Jump;
 use crate::expand::switch::switch;
 
 impl Scan<'_, '_> {
-    pub(super) fn terminator(&mut self, block: Block) {
+    /// Returns the block of the source whose code goes on in the present one, if any does.
+    pub(super) fn terminator(&mut self, block: Block) -> Option<Block> {
         let (source, terminator) = (self.source, self.source.terminator(block));
         let (opcode, operands) = (source.opcode(terminator), source.operands(terminator));
         match opcode.terminator_kind().expect("a verified block ends in a terminator") {
@@ -36,10 +37,31 @@ impl Scan<'_, '_> {
                 self.frame.leave(self.ops, &results);
             }
             TerminatorKind::Trap | TerminatorKind::Unreachable => {
-                self.ops.out.terminate(Inst::new(opcode, &[]))
+                self.ops.out.terminate(Inst::new(opcode, &[]));
             }
+            TerminatorKind::Invoke => {
+                self.invoke(block);
+                return self.return_to(source.edge(block, 0));
+            }
+            TerminatorKind::Throw => self.throw(block),
             TerminatorKind::Table => unreachable!("only legal IR has tables"),
         }
+        None
+    }
+
+    /// Takes the edge that an `invoke` returns to. A continuation needs no jump, so results can stay on the stack.
+    fn return_to(&mut self, edge: Edge) -> Option<Block> {
+        let (source, to) = (self.source, self.source.destination(edge));
+        if !self.is_continuation(to) {
+            let jump = self.edge(edge);
+            self.ops.out.jump(&jump);
+            return None;
+        }
+        for (&param, &arg) in source.params(to).iter().zip(source.args(edge)) {
+            let val = self.operand(arg);
+            self.values.set(param, val);
+        }
+        Some(to)
     }
 
     fn edge(&mut self, edge: Edge) -> Jump {

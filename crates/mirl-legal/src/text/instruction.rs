@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use mirl_ir::{Block, CallInfo, Callee, Opcode, Symbol, Type, Value};
+use mirl_ir::{Block, CallInfo, Callee, Catch, Opcode, Symbol, Type, Value};
 
 use super::{label, list, machine_type, type_name, typed};
 use crate::{LegalFunction, Simd};
@@ -26,7 +26,7 @@ impl Display for Instruction<'_> {
             write!(f, " {}", operation.name())?;
         }
         let fields = match body.call_info(inst) {
-            Some(call) => self.call(call),
+            Some(call) => list([self.call(call)].into_iter().chain(self.edges())),
             None => list(self.operands().into_iter().chain(self.immediates()).chain(self.edges())),
         };
         if fields.is_empty() { Ok(()) } else { write!(f, " {fields}") }
@@ -55,7 +55,7 @@ impl Instruction<'_> {
         }
     }
 
-    /// The global that is accessed comes first. An address has its displacement after it.
+    /// The global that is accessed, or the tag that is thrown, comes first. An address has its displacement after it.
     fn operands(&self) -> Vec<String> {
         let body = self.function.body();
         let global = body.symbol(self.inst).map(|symbol| self.symbol(symbol));
@@ -90,7 +90,13 @@ impl Instruction<'_> {
         let is_terminator = body.opcode(self.inst).terminator_kind().is_some();
         let edges = body.edges(self.block).filter(move |_| is_terminator);
         edges.map(|edge| {
-            label(body.destination(edge), body.args(edge).iter().map(|&arg| self.value(arg)))
+            let to =
+                label(body.destination(edge), body.args(edge).iter().map(|&arg| self.value(arg)));
+            match body.catch(edge) {
+                Some(Catch::Tag(tag)) => format!("{}: {to}", self.symbol(tag)),
+                Some(Catch::All) => format!("all: {to}"),
+                None => to,
+            }
         })
     }
 
@@ -110,7 +116,8 @@ impl Instruction<'_> {
             Opcode::Any => format!("{} any", type_name(ty)),
             Opcode::Address => at_offset(self.symbol(inst.symbol())),
             Opcode::SlotAddress => at_offset(inst.slot().to_string()),
-            Opcode::FrameBase => inst.opcode.to_string(),
+            Opcode::FrameBase | Opcode::Exception => inst.opcode.to_string(),
+            Opcode::Payload => format!("{} {}", inst.opcode, inst.immediate()),
             _ => value.to_string(),
         }
     }

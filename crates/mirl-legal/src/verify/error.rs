@@ -131,6 +131,10 @@ pub enum Rule {
     /// An edge passes the parameters of its destination, which is not the entry.
     #[error("the edge to {0} does not fit its destination")]
     Edge(Block),
+    /// An `invoke` returns to a block of its own, with just its results. A handler leads to a landing pad, which takes
+    /// first the whole payload and perhaps the exception. No other edge leads to either.
+    #[error("the edge to {0} does not fit an `invoke` or a handler")]
+    Landing(Block),
     /// A value is defined once, and on every path to each of its uses.
     #[error("{0} is not defined exactly once on every path to this place")]
     Dominance(Value),
@@ -165,6 +169,7 @@ impl Rule {
             Self::Terminator => "terminator",
             Self::Table => "table",
             Self::Edge(_) => "edge",
+            Self::Landing(_) => "landing",
             Self::Dominance(_) => "dominance",
             Self::Analyses => "analyses",
             Self::Regions(_) => "regions",

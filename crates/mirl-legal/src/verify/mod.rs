@@ -5,6 +5,7 @@
 
 mod calls;
 mod error;
+mod exceptions;
 mod graph;
 mod memory;
 mod regions;
@@ -14,6 +15,7 @@ mod tests;
 mod typing;
 mod values;
 
+use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Features, Opcode, Signature, Stage, Type, Value};
 
@@ -40,6 +42,7 @@ fn check(function: LegalFunction<'_>) -> Result<(), Fault> {
         function,
         cx,
         body: &legal.body,
+        cfg: &graph.cfg,
         signature: function.signature(),
         pointer: cx.target.pointer_int(),
         definitions: Definitions::of(&legal.body, &graph)?,
@@ -54,6 +57,7 @@ struct Checker<'a> {
     function: LegalFunction<'a>,
     cx: &'a Context<'a>,
     body: &'a Body,
+    cfg: &'a Cfg,
     /// The function's machine type.
     signature: Signature,
     pointer: Type,

@@ -101,11 +101,16 @@ impl Checker<'_> {
             TerminatorKind::Return => has_edges(0)
                 .and(self.fits_signature(self.body.operands(inst), &self.signature.results))?,
             TerminatorKind::Trap | TerminatorKind::Unreachable => has_edges(0)?,
+            TerminatorKind::Invoke => {
+                require(edges.len() > 1, Rule::Terminator).and(self.call(inst, place))?
+            }
+            TerminatorKind::Throw => self.throw(inst)?,
             TerminatorKind::Switch => return Err(Rule::Stage),
         }
         for edge in edges {
             let (to, args) = (self.body.destination(edge), self.body.args(edge));
-            args.iter().try_for_each(|&arg| self.operand(arg, inst, place))?;
+            let passed = &args[self.defined_by_edge(place.0, edge, kind)?..];
+            passed.iter().try_for_each(|&arg| self.operand(arg, inst, place))?;
             let params = self.body.params(to).iter().map(|&param| self.body.ty(param));
             self.have_types(args.iter().copied(), params, |_, _| Rule::Edge(to))?;
         }
@@ -154,7 +159,7 @@ impl Checker<'_> {
                 Ok(self.held_as(global.ty))
             }
             Some(Item::Global(_)) => Err(Rule::Reference("mutable global")),
-            Some(Item::Function(_) | Item::Data(_) | Item::Alias(_)) | None => {
+            Some(Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_)) | None => {
                 Err(Rule::Reference("global"))
             }
         }

@@ -32,8 +32,13 @@ impl<'a> Definitions<'a> {
             };
             body.params(block).iter().try_for_each(|&param| define(param, 0))?;
             for (position, &inst) in body.insts(block).iter().enumerate() {
-                define(inst, position + 1)?;
-                body.results(inst).skip(1).try_for_each(|result| define(result, position + 1))?;
+                // The results of an `invoke` are no operands anywhere.
+                if inst.index() >= body.value_count() || !body.is_edge_defined(inst) {
+                    define(inst, position + 1)?;
+                    body.results(inst)
+                        .skip(1)
+                        .try_for_each(|result| define(result, position + 1))?;
+                }
             }
         }
         Ok(Self { available, dominators: &graph.dominators })
@@ -93,6 +98,9 @@ impl Checker<'_> {
         match MachineType::of(found).ok_or(Rule::MachineType { value, found })? {
             MachineType::I32 | MachineType::I64 | MachineType::F32 | MachineType::F64 => Ok(()),
             MachineType::V128 => self.needs(Features::SIMD128),
+            MachineType::ExnRef => {
+                self.needs(Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES)
+            }
         }
     }
 }

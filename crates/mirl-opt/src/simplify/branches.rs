@@ -2,7 +2,9 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use mirl_ir::TerminatorKind::{Branch, Jump, Return, Switch, Table, Trap, Unreachable};
+use mirl_ir::TerminatorKind::{
+    Branch, Invoke, Jump, Return, Switch, Table, Throw, Trap, Unreachable,
+};
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
@@ -98,7 +100,7 @@ impl Walk<'_> {
                     self.ask(|oracle| oracle.constant(self.body.operands(terminator)[0]));
                 edge_for(self.body, terminator, selector)
             }
-            Jump | Table | Return | Trap | Unreachable => return None,
+            Jump | Table | Return | Trap | Unreachable | Invoke | Throw => return None,
         };
         let (body, mut edges) = (&*self.body, self.body.edges(self.block));
         let first = edges.next()?;

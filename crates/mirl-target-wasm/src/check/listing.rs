@@ -1,7 +1,7 @@
 //! The instructions of a function as the encoder wrote them, before each is given its opcode.
 
 use mirl_abi::MachineType;
-use mirl_ir::{Block, Value};
+use mirl_ir::{Block, Catch, Value};
 
 use crate::control::Kind;
 
@@ -29,7 +29,9 @@ pub(crate) enum Instr {
     Op(Op),
     /// No instruction, but the encoder's claim that the code of this block starts here.
     Start(Block),
-    Open(Kind, Option<MachineType>),
+    Open(Kind, Vec<MachineType>),
+    /// A `try_table`: its results, and of each clause what it catches, whether with the reference, and its depth.
+    Try(Vec<MachineType>, Vec<(Catch, bool, u32)>),
     Else,
     End,
     Br(u32),

@@ -4,7 +4,7 @@
 //! branch depths as an engine will read them. It proves that:
 //! - the operand stack is balanced and well typed in every scope (`scopes`);
 //! - each way through the code is a way through the body's graph, with the same effects in the same order
-//!   (`replay`);
+//!   and each call and throw under just its own handlers (`replay`);
 //! - on every such way, each operand is the value that the body names (`demands`).
 //!
 //! Which wasm opcode stands for an instruction is not checked.
@@ -33,6 +33,8 @@ pub(crate) enum Fault {
     FrameLocal(usize),
     #[error("control does not leave {0:?} as its terminator says")]
     Control(Block),
+    #[error("{0:?} stands under other handlers than its own")]
+    Handlers(Value),
     #[error("{0:?} runs out of its order")]
     Order(Value),
     #[error("{1:?} is needed in {0:?}, and something else stands in its place")]

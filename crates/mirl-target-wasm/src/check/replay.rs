@@ -6,13 +6,14 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Properties;
-use mirl_ir::{Block, Edge, TerminatorKind, Value};
+use mirl_ir::{Block, Catch, Edge, Opcode, TerminatorKind, Value};
 use mirl_legal::internal::Legal;
 
 use super::demands::{Contents, Demands, Location, State};
-use super::scopes::{Flat, FlatCode, Label};
+use super::scopes::{Flat, FlatCode, Label, Try};
 use super::{Fault, Op};
 use crate::terminator::terminator_kind;
+use crate::types::machine_type;
 
 /// Why straight-line code ends.
 enum Stop<'a> {
@@ -21,6 +22,8 @@ enum Stop<'a> {
     /// The condition, and the positions for true and for false.
     Branch(Contents, [usize; 2]),
     Table(Contents, &'a [Label]),
+    /// The block's `invoke` or throw has run within this `try_table`, and this position follows.
+    Threw(Option<usize>, usize),
     Trap,
 }
 
@@ -110,8 +113,38 @@ impl<'a> Replay<'a> {
             TerminatorKind::Trap | TerminatorKind::Unreachable => {
                 self.expect(matches!(stop, Stop::Trap))
             }
+            kind @ (TerminatorKind::Invoke | TerminatorKind::Throw) => {
+                let Stop::Threw(within, position) = stop else { return wrong_end };
+                if kind == TerminatorKind::Invoke {
+                    self.follow(body.edge(block, 0), position, &stack)?;
+                }
+                self.follow_handlers(terminator, within.map(|it| &self.code.tries[it]))
+            }
             TerminatorKind::Switch => wrong_end,
         }
+    }
+
+    /// The clauses around `terminator` must be its handlers, and no outer one may catch what they let out.
+    fn follow_handlers(&mut self, terminator: Value, within: Option<&'a Try>) -> Result<(), Fault> {
+        let (body, block) = (&self.legal.body, self.place.0);
+        let clauses = within.map_or(&[][..], |it| &it.clauses);
+        let is_sealed = clauses.last().is_some_and(|last| last.catch == Catch::All);
+        let agree =
+            body.handlers(block).map(|(_, catch)| catch).eq(clauses.iter().map(|it| it.catch));
+        if !agree || within.is_some_and(|it| it.is_nested) && !is_sealed {
+            return Err(Fault::Handlers(terminator));
+        }
+        for ((edge, _), clause) in body.handlers(block).zip(clauses) {
+            let caught = body.args(edge).iter().copied().filter(|&arg| body.is_edge_defined(arg));
+            let has_ref = caught.clone().any(|arg| body.opcode(arg) == Opcode::Exception);
+            let types = caught.clone().map(|arg| machine_type(body.ty(arg)));
+            if has_ref != clause.with_ref || !types.eq(clause.types.iter().copied()) {
+                return Err(Fault::Handlers(terminator));
+            }
+            let stack: Vec<Contents> = caught.map(Contents::value).collect();
+            self.follow(edge, self.code.positions[clause.target], &stack)?;
+        }
+        Ok(())
     }
 
     fn follow_table(
@@ -147,11 +180,21 @@ impl<'a> Replay<'a> {
     }
 
     fn run(&mut self, mut position: usize, state: &mut State) -> Result<Stop<'a>, Fault> {
-        let FlatCode { instrs, positions } = self.code;
+        let FlatCode { instrs, positions, .. } = self.code;
         // Code that takes more steps than it has instructions runs in a circle.
         for _ in 0..instrs.len() {
             position = match instrs[position] {
                 Flat::Op(op) => self.op(op, state).map(|()| position + 1)?,
+                Flat::Throwing(inst, within) => {
+                    self.op(Op::Run(inst), state)?;
+                    match within {
+                        _ if self.is_terminator(inst) => {
+                            return Ok(Stop::Threw(within, position + 1));
+                        }
+                        Some(_) => return Err(Fault::Handlers(inst)),
+                        None => position + 1,
+                    }
+                }
                 Flat::Goto(label) => positions[label],
                 Flat::GotoIf(truth, label) => {
                     let (taken, next) = (positions[label], position + 1);
@@ -182,7 +225,8 @@ impl<'a> Replay<'a> {
             Op::Number(number) => state.stack.push(Contents::number(number)),
             Op::Run(inst) => {
                 self.keep_order(inst)?;
-                self.place.1 += u32::from(body.inst(inst).has_effect());
+                self.place.1 +=
+                    u32::from(body.inst(inst).has_effect() && !self.is_terminator(inst));
                 for &operand in body.operands(inst).iter().rev() {
                     self.demands.hold(body, block, state.pop(), operand)?;
                 }
@@ -211,6 +255,10 @@ impl<'a> Replay<'a> {
             Op::Drop => _ = state.pop(),
         }
         Ok(())
+    }
+
+    fn is_terminator(&self, inst: Value) -> bool {
+        self.legal.body.opcode(inst).is(Properties::TERMINATES)
     }
 
     /// An instruction stays in its block. If it has an effect, or may see one, it passes none.

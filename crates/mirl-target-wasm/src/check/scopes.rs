@@ -6,10 +6,11 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use mirl_abi::MachineType;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Flags};
+use mirl_ir::{Block, Catch, Flags, TerminatorKind, Value};
 
 use super::{Fault, Instr, Listing, Op};
 use crate::control::Kind;
+use crate::terminator::may_throw;
 use crate::types::machine_type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ entity_impl!(Label);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Flat {
     Op(Op),
+    /// Runs an instruction that may throw, within this one of the [`FlatCode::tries`].
+    Throwing(Value, Option<usize>),
     Start(Block),
     Goto(Label),
     /// Takes a condition, and goes to the label if its truth is the one given.
@@ -35,6 +38,23 @@ pub(super) enum Flat {
 pub(super) struct FlatCode {
     pub(super) instrs: Vec<Flat>,
     pub(super) positions: PrimaryMap<Label, usize>,
+    pub(super) tries: Vec<Try>,
+}
+
+#[derive(Debug)]
+pub(super) struct Try {
+    pub(super) clauses: Vec<Clause>,
+    /// Whether another `try_table` stands around this one.
+    pub(super) is_nested: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Clause {
+    pub(super) catch: Catch,
+    pub(super) with_ref: bool,
+    pub(super) target: Label,
+    /// What a branch to the target takes.
+    pub(super) types: Vec<MachineType>,
 }
 
 struct Scope {
@@ -47,6 +67,8 @@ struct Scope {
     second_arm: Option<Label>,
     /// Whether the last instruction never ends, after which any stack fits.
     is_dead: bool,
+    /// The innermost `try_table` that this scope is, or stands in.
+    within: Option<usize>,
 }
 
 struct Flattener<'a> {
@@ -82,11 +104,12 @@ impl Flattener<'_> {
         match *instr {
             Instr::Op(op) => self.op(op)?,
             Instr::Start(block) => self.code.instrs.push(Flat::Start(block)),
-            Instr::Open(kind, result) => {
+            Instr::Try(ref results, ref clauses) => self.open_try(results, clauses)?,
+            Instr::Open(kind, ref results) => {
                 if kind == Kind::If {
                     self.pop(MachineType::I32)?;
                 }
-                self.open(kind, result.into_iter().collect());
+                self.open(kind, results.clone());
             }
             Instr::Else => self.second_arm()?,
             Instr::End => self.close()?,
@@ -108,7 +131,12 @@ impl Flattener<'_> {
 
     fn op(&mut self, op: Op) -> Option<()> {
         let (body, locals) = (self.body, &self.listing.locals);
-        self.code.instrs.push(Flat::Op(op));
+        self.code.instrs.push(match op {
+            Op::Run(inst) if may_throw(body, inst) => {
+                Flat::Throwing(inst, self.scopes.last()?.within)
+            }
+            _ => Flat::Op(op),
+        });
         match op {
             Op::Literal(value) => self.stack.push(machine_type(body.ty(value))),
             Op::Number(_) => self.stack.push(MachineType::I32),
@@ -118,7 +146,8 @@ impl Flattener<'_> {
                     self.pop(machine_type(body.ty(operand)))?;
                 }
                 self.stack.extend(body.results(inst).map(|result| machine_type(body.ty(result))));
-                if body.inst(inst).flags.contains(Flags::MUST_TAIL) {
+                let is_throw = body.opcode(inst).terminator_kind() == Some(TerminatorKind::Throw);
+                if is_throw || body.inst(inst).flags.contains(Flags::MUST_TAIL) {
                     self.add_last(Flat::Stop)?;
                 }
             }
@@ -163,8 +192,34 @@ impl Flattener<'_> {
         let mut new_label = || self.code.positions.push(self.code.instrs.len());
         let (target, second_arm) = (new_label(), (kind == Kind::If).then(new_label));
         self.code.instrs.extend(second_arm.map(|label| Flat::GotoIf(false, label)));
-        let floor = self.stack.len();
-        self.scopes.push(Scope { kind, results, floor, target, second_arm, is_dead: false });
+        let (floor, within) = (self.stack.len(), self.scopes.last().and_then(|outer| outer.within));
+        self.scopes.push(Scope {
+            kind,
+            results,
+            floor,
+            target,
+            second_arm,
+            is_dead: false,
+            within,
+        });
+    }
+
+    fn open_try(&mut self, results: &[MachineType], clauses: &[(Catch, bool, u32)]) -> Option<()> {
+        let clause = |&(catch, with_ref, depth): &(Catch, bool, u32)| {
+            let scope = self.scopes.iter().nth_back(depth as usize)?;
+            let types = if scope.kind == Kind::Loop { Vec::new() } else { scope.results.clone() };
+            (scope.floor == self.stack.len()).then_some(Clause {
+                catch,
+                with_ref,
+                target: scope.target,
+                types,
+            })
+        };
+        let clauses = clauses.iter().map(clause).collect::<Option<_>>()?;
+        self.open(Kind::Block, results.to_vec());
+        let outer = self.scopes.last_mut()?.within.replace(self.code.tries.len());
+        self.code.tries.push(Try { clauses, is_nested: outer.is_some() });
+        Some(())
     }
 
     fn second_arm(&mut self) -> Option<()> {

@@ -94,6 +94,14 @@ fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
         Instr::BrTable(ref depths) => {
             vec![Instr::BrTable([&depths[1..], &depths[..1]].concat())]
         }
+        Instr::Try(ref results, ref clauses) => {
+            let deeper =
+                clauses.iter().map(|&(catch, with_ref, depth)| (catch, with_ref, depth + 1));
+            vec![
+                Instr::Try(results.clone(), deeper.collect()),
+                Instr::Open(Kind::Block, results.clone()),
+            ]
+        }
         Instr::Op(Op::RunSwapped(inst)) => vec![Instr::Op(Op::Run(inst))],
         Instr::Op(_)
         | Instr::Start(_)
@@ -161,7 +169,7 @@ fn a_scope_that_opens_over_an_operand_is_found() {
     let (legal, mut listing) = emitted(EFFECTS);
     let store = listing.instrs.iter().position(|it| matches!(it, Instr::Op(Op::Run(_)))).unwrap();
     listing.instrs.insert(store + 1, Instr::End);
-    listing.instrs.insert(store, Instr::Open(Kind::Block, None));
+    listing.instrs.insert(store, Instr::Open(Kind::Block, Vec::new()));
     assert_eq!(function(&legal, &listing, true), Err(Fault::Stack(store + 1)));
 }
 

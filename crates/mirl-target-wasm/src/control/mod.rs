@@ -6,15 +6,17 @@
 //!
 //! Cost: linear. The tree is walked with a stack of tasks, and no scope is ever searched for.
 
+mod handlers;
 mod scopes;
 mod shortcuts;
 mod terminators;
+mod tries;
 
 use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use mirl_abi::MachineType;
-use mirl_ir::{Block, Edge, Signature, Value};
+use mirl_ir::{Block, Catch, Edge, Signature, Value};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;
@@ -36,18 +38,37 @@ pub(crate) enum Kind {
     Block,
     Loop,
     If,
+    /// A `try_table`, with the [clauses](Outline::clauses) from the first number up to the second.
+    Try(u32, u32),
+}
+
+/// What a scope leaves on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Results {
+    None,
+    One(MachineType),
+    /// An index into [`Outline::result_lists`].
+    Several(u32),
+}
+
+/// One handler of a `try_table`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Clause {
+    pub(crate) catch: Catch,
+    pub(crate) with_ref: bool,
+    pub(crate) label: Label,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scope {
     pub(crate) kind: Kind,
-    pub(crate) result: Option<MachineType>,
+    pub(crate) results: Results,
     is_target: bool,
 }
 
 impl Scope {
     pub(crate) fn is_needed(&self) -> bool {
-        self.is_target || self.kind == Kind::If
+        self.is_target || matches!(self.kind, Kind::If | Kind::Try(..))
     }
 }
 
@@ -64,6 +85,10 @@ pub(crate) enum Item {
     NegatedSteps(Range<usize>),
     Fetch(Value),
     Copies(Edge),
+    /// Takes what a handler has caught from the stack, into the locals of its landing pad.
+    Receive(Edge),
+    /// The call or the throw that ends a block.
+    Run(Value),
     SetSelector(u32),
     GetSelector,
     Br(Label),
@@ -95,6 +120,8 @@ enum Task {
     /// A block with its merge blocks.
     Code(Block, Next),
     Edge(Edge, Next),
+    /// A handler that needs code of its own.
+    Handler(Edge, Next),
     /// After the first arm of an `if`: the edge of the second, unless that just runs on.
     SecondArm(Label, Option<Edge>, Next),
     Close(Label, Next),
@@ -109,6 +136,10 @@ pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
     pub(crate) scopes: PrimaryMap<Label, Scope>,
     pub(crate) table_labels: Vec<Label>,
+    pub(crate) clauses: Vec<Clause>,
+    pub(crate) result_lists: Vec<Vec<MachineType>>,
+    /// The terminators that have handlers, in the order of their items.
+    sites: Vec<tries::Site>,
     /// The most members that any dispatch has.
     pub(crate) widest_dispatch: usize,
     tasks: Vec<Task>,
@@ -143,6 +174,9 @@ impl Outline {
         self.items.clear();
         self.scopes.clear();
         self.table_labels.clear();
+        self.clauses.clear();
+        self.result_lists.clear();
+        self.sites.clear();
         self.widest_dispatch = 0;
         self.routes.clear();
         self.routes.resize(legal.body.block_count());
@@ -152,7 +186,10 @@ impl Outline {
         self.shortcuts.compute(legal, schedule, locals, has_epilogue);
         self.scopes.push(Scope {
             kind: Kind::Block,
-            result: signature.results.first().map(|result| machine_type(result.ty)),
+            results: signature
+                .results
+                .first()
+                .map_or(Results::None, |result| Results::One(machine_type(result.ty))),
             is_target: true,
         });
         self.tasks.push(Task::Region(legal.body.entry(), Some(Label::EXIT)));
@@ -161,7 +198,24 @@ impl Outline {
         while let Some(task) = writer.out.tasks.pop() {
             writer.perform(task);
         }
+        if !writer.out.sites.is_empty() {
+            tries::place(&legal.body, schedule, writer.out);
+        }
         writer.close_function();
+    }
+
+    /// The most clauses that any `try_table` has.
+    pub(crate) fn most_clauses(&self) -> usize {
+        self.sites.iter().map(|site| site.clauses.len()).max().unwrap_or(0)
+    }
+
+    /// The types that `results` stands for.
+    pub(crate) fn types<'a>(&'a self, results: &'a Results) -> &'a [MachineType] {
+        match results {
+            Results::None => &[],
+            Results::One(ty) => std::slice::from_ref(ty),
+            Results::Several(list) => &self.result_lists[*list as usize],
+        }
     }
 }
 
@@ -171,6 +225,7 @@ impl Writer<'_> {
             Task::Region(block, next) => self.region(block, next),
             Task::Code(block, next) => self.code(block, next),
             Task::Edge(edge, next) => self.edge(edge, next),
+            Task::Handler(edge, next) => self.handler(edge, next),
             Task::SecondArm(label, edge, next) => self.second_arm(label, edge, next),
             Task::Close(label, next) => self.close(label, next),
             Task::SetRoute(block, route) => self.out.routes[block] = route,
@@ -187,6 +242,19 @@ impl Writer<'_> {
     fn add_last(&mut self, item: Item) {
         self.add(item);
         self.is_reachable = false;
+    }
+
+    /// The results of a scope that leaves `values`.
+    fn results_of(&mut self, values: &[Value]) -> Results {
+        let ty = |&value: &Value| machine_type(self.legal.body.ty(value));
+        match values {
+            [] => Results::None,
+            [only] => Results::One(ty(only)),
+            _ => {
+                self.out.result_lists.push(values.iter().map(ty).collect());
+                Results::Several(self.out.result_lists.len() as u32 - 1)
+            }
+        }
     }
 
     fn target(&mut self, label: Label) -> Label {

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use mirl_abi::MachineType;
 use mirl_ir::Block;
 use mirl_legal::internal::MergeBlock;
 
-use super::{Item, Kind, Label, Next, Route, Scope, Task, Writer};
-use crate::types::machine_type;
+use super::{Item, Kind, Label, Next, Results, Route, Scope, Task, Writer};
 
 impl Writer<'_> {
     pub(super) fn region(&mut self, block: Block, next: Next) {
@@ -15,7 +13,7 @@ impl Writer<'_> {
             return self.code(block, next);
         }
         let next = self.open_merge_blocks(self.legal.regions.exits(block), next);
-        let label = self.open(Kind::Loop, None);
+        let label = self.open(Kind::Loop, Results::None);
         let from_outside = std::mem::replace(&mut self.out.routes[block], Route::Label(label));
         self.out.tasks.extend([
             Task::SetRoute(block, from_outside),
@@ -38,12 +36,11 @@ impl Writer<'_> {
                     self.open_dispatch(&merge_blocks[position..][..dispatch_length as usize], next),
                 );
             } else if !self.legal.regions.is_dispatched(block) && !self.out.shortcuts.skips(block) {
-                let label = self.open(
-                    Kind::Block,
-                    self.schedule
-                        .result(block)
-                        .map(|param| machine_type(self.legal.body.ty(param))),
-                );
+                let results = match self.schedule.result(block) {
+                    Some(param) => self.results_of(&[param]),
+                    None => self.results_of(self.schedule.landed(&self.legal.body, block)),
+                };
+                let label = self.open(Kind::Block, results);
                 self.out.routes[block] = Route::Label(label);
                 self.out.tasks.extend([Task::Region(block, next), Task::Close(label, None)]);
                 next = Some(label);
@@ -54,7 +51,8 @@ impl Writer<'_> {
 
     /// Opens the scope that ends where a dispatch starts.
     fn open_dispatch(&mut self, members: &[MergeBlock], next: Next) -> Label {
-        let (label, start) = (self.open(Kind::Block, None), self.out.dispatch_members.len());
+        let (label, start) =
+            (self.open(Kind::Block, Results::None), self.out.dispatch_members.len());
         for (member, number) in members.iter().zip(0..) {
             self.out.routes[member.block] = Route::Dispatch(label, number);
             self.out.dispatch_members.push(member.block);
@@ -67,11 +65,12 @@ impl Writer<'_> {
 
     /// A member that still lies ahead is reached directly, and one that has begun through the dispatch.
     pub(super) fn dispatch(&mut self, members: Range<usize>, mut next: Next) {
-        let (again, start) = (self.open(Kind::Loop, None), self.out.table_labels.len());
+        let (again, start) = (self.open(Kind::Loop, Results::None), self.out.table_labels.len());
         self.out.tasks.push(Task::Close(again, next));
         self.out.widest_dispatch = self.out.widest_dispatch.max(members.len());
         for (number, member) in members.enumerate().rev() {
-            let (block, label) = (self.out.dispatch_members[member], self.open(Kind::Block, None));
+            let (block, label) =
+                (self.out.dispatch_members[member], self.open(Kind::Block, Results::None));
             self.out.routes[block] = Route::Label(self.target(label));
             self.out.table_labels.push(label);
             let begun = Task::SetRoute(block, Route::Dispatch(again, number as u32));
@@ -83,8 +82,8 @@ impl Writer<'_> {
         self.add_last(Item::BrTable(start..self.out.table_labels.len()));
     }
 
-    pub(super) fn open(&mut self, kind: Kind, result: Option<MachineType>) -> Label {
-        let label = self.out.scopes.push(Scope { kind, result, is_target: false });
+    pub(super) fn open(&mut self, kind: Kind, results: Results) -> Label {
+        let label = self.out.scopes.push(Scope { kind, results, is_target: false });
         self.add(Item::Open(label));
         label
     }
@@ -95,7 +94,7 @@ impl Writer<'_> {
         let Scope { kind, is_target, .. } = self.out.scopes[label];
         self.is_reachable |= is_target && kind != Kind::Loop;
         if let Some(next) = next.filter(|_| self.is_reachable) {
-            self.out.scopes[label].result = self.out.scopes[next].result;
+            self.out.scopes[label].results = self.out.scopes[next].results;
         }
     }
 

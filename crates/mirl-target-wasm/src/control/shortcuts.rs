@@ -52,7 +52,9 @@ impl Shortcuts {
                 | TerminatorKind::Switch
                 | TerminatorKind::Table
                 | TerminatorKind::Trap
-                | TerminatorKind::Unreachable => None,
+                | TerminatorKind::Unreachable
+                | TerminatorKind::Invoke
+                | TerminatorKind::Throw => None,
             };
         }
     }

@@ -4,7 +4,7 @@ use mirl_ir::{Block, Edge, Flags, TerminatorKind, Value};
 use smallvec::SmallVec;
 
 use super::shortcuts::Destination;
-use super::{Item, Kind, Label, Next, Route, Task, Writer};
+use super::{Item, Kind, Label, Next, Results, Route, Task, Writer};
 use crate::terminator::terminator_kind;
 
 /// One way out of a two-way branch.
@@ -42,6 +42,14 @@ impl Writer<'_> {
                     self.add_last(Item::Trap);
                 }
             }
+            TerminatorKind::Invoke => {
+                let next = self.protected(block, next);
+                self.take(body.edge(block, 0), next);
+            }
+            TerminatorKind::Throw => {
+                self.protected(block, next);
+                self.is_reachable = false;
+            }
             TerminatorKind::Switch => unreachable!("the legaliser leaves no `switch`"),
         }
     }
@@ -58,6 +66,11 @@ impl Writer<'_> {
         if self.has_copies(edge) {
             self.add(Item::Copies(edge));
         }
+        self.follow(edge, next);
+    }
+
+    /// Goes where `edge` leads, once its arguments are in place.
+    pub(super) fn follow(&mut self, edge: Edge, next: Next) {
         match self.route(edge) {
             Route::Inline => {
                 self.out.tasks.push(Task::Region(self.legal.body.destination(edge), next))
@@ -85,7 +98,7 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    fn has_copies(&self, edge: Edge) -> bool {
+    pub(super) fn has_copies(&self, edge: Edge) -> bool {
         !self.legal.body.args(edge).is_empty()
             && self.locals.copies(&self.legal.body, self.schedule, edge).next().is_some()
             && !self.out.is_copied[edge]
@@ -101,7 +114,7 @@ impl Writer<'_> {
         }
     }
 
-    fn bare_label_of(&self, edge: Edge) -> Option<Label> {
+    pub(super) fn bare_label_of(&self, edge: Edge) -> Option<Label> {
         self.label_of(edge).filter(|_| !self.has_copies(edge))
     }
 
@@ -149,7 +162,7 @@ impl Writer<'_> {
                 self.add(Item::Open(label));
                 label
             }
-            None => self.open(Kind::If, None),
+            None => self.open(Kind::If, Results::None),
         };
         self.out.tasks.push(Task::SecondArm(
             label,
@@ -242,7 +255,7 @@ impl Writer<'_> {
         let mut labels = SmallVec::<[Label; 16]>::new();
         for edge in body.edges(block) {
             let label = self.bare_label_of(edge).unwrap_or_else(|| {
-                let label = self.open(Kind::Block, None);
+                let label = self.open(Kind::Block, Results::None);
                 self.out.tasks.extend([Task::Edge(edge, next), Task::Close(label, None)]);
                 next = Some(label);
                 label

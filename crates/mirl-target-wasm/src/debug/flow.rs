@@ -18,6 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Analysis;
 use super::changes::Changes;
 use crate::encode::Plan;
+use crate::locals::Locals;
 use crate::stackify::Step;
 
 /// How many entries of states may be passed along edges, for each step and each change of the function.
@@ -192,12 +193,14 @@ impl Flow<'_> {
     fn held_after(&self, edge: Edge, at_end: &State) -> Vec<Value> {
         let &Plan { legal: Legal { body, .. }, schedule, locals, .. } = self.analysis.plan;
         let to = body.destination(edge);
-        let copied: FxHashSet<_> =
-            locals.copies(body, schedule, edge).map(|(_, param)| locals.of(param)).collect();
+        let received = Locals::received(body, schedule, edge).iter().copied();
+        let written = locals.copies(body, schedule, edge).map(|(_, param)| param).chain(received);
+        let copied: FxHashSet<_> = written.filter_map(|param| locals.try_of(param)).collect();
         let stays =
             |&&value: &&Value| !is_param_of(body, value, to) && !copied.contains(&locals.of(value));
-        let arrives =
-            |&&param: &&Value| Some(param) != schedule.result(to) && locals.try_of(param).is_some();
+        let arrives = |&&param: &&Value| {
+            !schedule.is_on_stack(body, to, param) && locals.try_of(param).is_some()
+        };
         let mut held: Vec<_> = at_end
             .held
             .iter()

@@ -20,7 +20,7 @@ impl Encoder<'_> {
             Callee::Direct(symbol) => self.direct_call(Referent::Symbol(symbol), is_tail),
             Callee::Libcall(index) => self.direct_call(Referent::Libcall(index), is_tail),
             Callee::Indirect { signature, .. } => {
-                self.indirect_call(Referent::CallType(signature.index() as u32), is_tail)
+                self.indirect_call(Referent::Type(signature.index() as u32), is_tail)
             }
         }
         if is_tail {

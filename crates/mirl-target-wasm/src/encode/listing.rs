@@ -2,6 +2,7 @@
 
 use super::{Encoder, Plan};
 use crate::check::{Instr, Listing, Op};
+use crate::control::{Kind, Label};
 use crate::locals::Reserved;
 use crate::stackify::Step;
 use crate::types::machine_type;
@@ -31,6 +32,26 @@ impl Encoder<'_> {
         if let Some(listing) = &mut self.out.listing {
             listing.instrs.push(instr());
         }
+    }
+
+    /// Lists the start of a scope, before that is open.
+    #[inline]
+    pub(super) fn list_scope(&mut self, label: Label) {
+        if self.out.listing.is_none() {
+            return;
+        }
+        let (outline, scope) = (self.plan.outline, &self.plan.outline.scopes[label]);
+        let results = outline.types(&scope.results).to_vec();
+        let instr = match scope.kind {
+            Kind::Try(start, end) => {
+                let clauses = outline.clauses[start as usize..end as usize].iter();
+                let listed =
+                    clauses.map(|clause| (clause.catch, clause.with_ref, self.depth(clause.label)));
+                Instr::Try(results, listed.collect())
+            }
+            kind => Instr::Open(kind, results),
+        };
+        self.list(|| instr);
     }
 
     #[inline]

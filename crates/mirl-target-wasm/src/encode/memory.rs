@@ -1,6 +1,6 @@
 //! Loads, stores and atomic accesses.
 
-use mirl_abi::MachineType::{self, F32, F64, I32, I64, V128};
+use mirl_abi::MachineType::{self, ExnRef, F32, F64, I32, I64, V128};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Value};
 use mirl_object::RelocKind;
@@ -25,7 +25,7 @@ fn load_opcode(ty: MachineType, bytes: u8, is_signed: bool) -> u8 {
         (I64, 1) => 0x30,
         (I64, 2) => 0x32,
         (I64, 4) => 0x34,
-        (I32 | I64 | F32 | F64 | V128, _) => {
+        (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
             unreachable!("the legaliser leaves no load of {bytes} bytes as {ty:?}")
         }
     };
@@ -46,7 +46,7 @@ fn store_opcode(ty: MachineType, bytes: u8) -> u8 {
         (I64, 1) => 0x3c,
         (I64, 2) => 0x3d,
         (I64, 4) => 0x3e,
-        (I32 | I64 | F32 | F64 | V128, _) => {
+        (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
             unreachable!("the legaliser leaves no store of {bytes} bytes of {ty:?}")
         }
     }
@@ -72,6 +72,7 @@ impl Encoder<'_> {
             following.split_off_first();
         }
         match machine_type(ty) {
+            ExnRef => unreachable!("a reference never lies in memory"),
             V128 => self.access(load, |sink, memarg| _ = sink.v128_load(memarg)),
             ty @ (I32 | I64 | F32 | F64) if is_atomic => self.atomic_load(load, ty),
             ty @ (I32 | I64 | F32 | F64) => {
@@ -84,6 +85,7 @@ impl Encoder<'_> {
     pub(super) fn store(&mut self, store: Value) {
         let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
         match machine_type(body.ty(inst.operand(1))) {
+            ExnRef => unreachable!("a reference never lies in memory"),
             V128 => self.access(store, |sink, memarg| _ = sink.v128_store(memarg)),
             ty @ (I32 | I64 | F32 | F64) if inst.is_atomic() => self.atomic_store(store, ty),
             ty @ (I32 | I64 | F32 | F64) => {
@@ -104,7 +106,7 @@ impl Encoder<'_> {
                 (I64, 2) => sink.i64_atomic_load16_u(memarg),
                 (I64, 4) => sink.i64_atomic_load32_u(memarg),
                 (I64, 8) => sink.i64_atomic_load(memarg),
-                (I32 | I64 | F32 | F64 | V128, _) => {
+                (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
                     unreachable!("the legaliser leaves no atomic load of {bytes} bytes as {ty:?}")
                 }
             };
@@ -123,7 +125,7 @@ impl Encoder<'_> {
                 (I64, 2) => sink.i64_atomic_store16(memarg),
                 (I64, 4) => sink.i64_atomic_store32(memarg),
                 (I64, 8) => sink.i64_atomic_store(memarg),
-                (I32 | I64 | F32 | F64 | V128, _) => {
+                (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
                     unreachable!("the legaliser leaves no atomic store of {bytes} bytes of {ty:?}")
                 }
             };

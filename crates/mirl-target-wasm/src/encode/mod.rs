@@ -1,6 +1,7 @@
 //! Writes the bytes of a function, with a padded relocation site wherever an index or an address belongs.
 
 mod calls;
+mod exceptions;
 mod frame;
 mod listing;
 mod memory;
@@ -20,7 +21,7 @@ use wasm_encoder::{Encode, InstructionSink};
 
 pub(crate) use self::trace::{Trace, TracedBlock};
 use crate::check::{Instr, Listing, Op};
-use crate::control::{Item, Kind, Label, Outline};
+use crate::control::{Item, Kind, Label, Outline, Results};
 use crate::encoded::{Fixup, Referent};
 use crate::frame::Frame;
 use crate::locals::{Locals, Reserved};
@@ -30,6 +31,7 @@ use crate::types::val_type;
 const BLOCK: u8 = 0x02;
 const LOOP: u8 = 0x03;
 const IF: u8 = 0x04;
+const TRY_TABLE: u8 = 0x1f;
 const BR: u8 = 0x0c;
 const BR_IF: u8 = 0x0d;
 /// The type of a scope without a result.
@@ -147,6 +149,8 @@ impl Encoder<'_> {
             }
             Item::Fetch(value) => self.fetch(value),
             Item::Copies(edge) => self.copies(edge),
+            Item::Receive(edge) => self.receive(edge),
+            Item::Run(terminator) => self.steps(&[Step::Run(terminator)]),
             Item::SetSelector(number) => {
                 let selector = locals.reserved(Reserved::Selector);
                 self.list(|| Instr::Op(Op::Number(number)));
@@ -192,20 +196,32 @@ impl Encoder<'_> {
         if !scope.is_needed() {
             return;
         }
-        self.list(|| Instr::Open(scope.kind, scope.result));
-        let opcode = match scope.kind {
+        self.list_scope(label);
+        self.out.bytes.push(match scope.kind {
             Kind::Block => BLOCK,
             Kind::Loop => LOOP,
             Kind::If => IF,
-        };
-        self.out.bytes.extend([opcode, scope.result.map_or(NO_RESULT, |ty| val_type(ty) as u8)]);
+            Kind::Try(..) => TRY_TABLE,
+        });
+        match scope.results {
+            Results::None => self.out.bytes.push(NO_RESULT),
+            Results::One(ty) => self.out.bytes.push(val_type(ty) as u8),
+            Results::Several(list) => {
+                let ty = self.plan.legal.body.signatures().len() as u32 + list;
+                self.out.bytes.push(0);
+                self.relocate(RelocKind::TypeIndexLeb, Referent::Type(ty), 0);
+            }
+        }
+        if let Kind::Try(start, end) = scope.kind {
+            self.clauses(&self.plan.outline.clauses[start as usize..end as usize]);
+        }
         self.level += 1;
         self.out.levels[label] = self.level;
     }
 
     /// The validator takes the end of an inner scope to be reached, and would miss this scope's result there.
     fn settle_stack(&mut self, label: Label, is_reached: bool) {
-        if !is_reached && self.plan.outline.scopes[label].result.is_some() {
+        if !is_reached && self.plan.outline.scopes[label].results != Results::None {
             self.trap();
         }
     }

@@ -79,10 +79,13 @@ impl Encoder<'_> {
             StackRestore => self.set_global(STACK_POINTER),
             ThreadBase => self.get_global(Referent::Linker(LinkerSymbol::TlsBase)),
 
-            Call | CallIndirect | CallLibcall => self.call(value),
+            Call | CallIndirect | CallLibcall | Invoke | InvokeIndirect => self.call(value),
+            Throw | ThrowRef => self.throw(value),
             TrapIf => self.trap_if(),
 
-            Param | Result => unreachable!("`{}` is read from a local or the stack", inst.opcode),
+            Param | Result | Payload | Exception => {
+                unreachable!("`{}` is read from a local or the stack", inst.opcode)
+            }
             Br | BrIf | BrTable | Ret | Trap | Unreachable => {
                 unreachable!("`control` chooses the form of `{}`", inst.opcode)
             }

@@ -6,7 +6,7 @@ use mirl_ir::{Opcode, Type, Value};
 use mirl_legal::AddressForm;
 use mirl_object::RelocKind;
 use mirl_object::internal::leb;
-use wasm_encoder::{BlockType, Ieee32, Ieee64};
+use wasm_encoder::{AbstractHeapType, BlockType, HeapType, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::check::{Instr, Op};
@@ -22,6 +22,7 @@ const GLOBAL_GET: u8 = 0x23;
 const GLOBAL_SET: u8 = 0x24;
 const I32_CONST: u8 = 0x41;
 const I64_CONST: u8 = 0x42;
+const EXCEPTIONS: HeapType = HeapType::Abstract { shared: false, ty: AbstractHeapType::Exn };
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
@@ -106,6 +107,7 @@ impl Encoder<'_> {
             MachineType::F32 => _ = self.sink().f32_const(Ieee32::new(bits as u32)),
             MachineType::F64 => _ = self.sink().f64_const(Ieee64::new(bits)),
             MachineType::V128 => _ = self.sink().v128_const(bits.into()),
+            MachineType::ExnRef => _ = self.sink().ref_null(EXCEPTIONS),
         }
     }
 

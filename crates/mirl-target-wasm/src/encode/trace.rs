@@ -55,9 +55,11 @@ impl Encoder<'_> {
                     trace.early_copies[current.block] = is_early.then_some(edge);
                     is_in_block = false;
                 }
-                (Item::Fetch(_) | Item::SetSelector(_) | Item::GetSelector, _) | (_, None) => {
-                    is_in_block = false
-                }
+                (
+                    Item::Fetch(_) | Item::Receive(_) | Item::SetSelector(_) | Item::GetSelector,
+                    _,
+                )
+                | (_, None) => is_in_block = false,
                 (_, Some(current)) => {
                     current.end = self.offset();
                     is_in_block =
@@ -71,7 +73,7 @@ impl Encoder<'_> {
     fn branches(&self, item: Option<&Item>) -> bool {
         match item {
             Some(&Item::Open(label)) => self.plan.outline.scopes[label].kind == Kind::If,
-            item => matches!(item, Some(Item::BrIf(_))),
+            item => matches!(item, Some(Item::BrIf(_) | Item::Run(_))),
         }
     }
 

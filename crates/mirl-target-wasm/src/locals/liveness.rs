@@ -152,7 +152,7 @@ impl Locals {
         let (body, start) = (&legal.body, self.timeline.of(block).from);
         for &param in body.params(block) {
             if block == body.entry()
-                || uses[param].count > 0 && schedule.result(block) != Some(param)
+                || uses[param].count > 0 && !schedule.is_on_stack(body, block, param)
             {
                 self.define(legal, param, block, start).is_on_edge = block != body.entry();
                 if block != body.entry() {
@@ -184,7 +184,7 @@ impl Locals {
                 .zip(body.params(to))
                 .filter(|(_, param)| uses[**param].count > 0)
             {
-                let is_result = schedule.result(to) == Some(param);
+                let is_result = schedule.is_on_stack(body, to, param);
                 // A jump computes its result among its steps.
                 if let Some(web) = self.web(arg).filter(|_| !(is_result && is_jump)) {
                     self.read(arg, block, end);

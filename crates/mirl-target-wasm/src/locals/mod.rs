@@ -140,9 +140,18 @@ impl Locals {
             is_needed
                 && match self.try_of(arg) {
                     Some(local) => local != self.of(param),
-                    None => !self.is_initial_zero(body, edge, arg, param),
+                    None => {
+                        !body.is_edge_defined(arg) && !self.is_initial_zero(body, edge, arg, param)
+                    }
                 }
         })
+    }
+
+    /// The parameters that a handler takes from the stack itself, because its landing pad cannot.
+    pub(crate) fn received<'a>(body: &'a Body, schedule: &Schedule, edge: Edge) -> &'a [Value] {
+        let to = body.destination(edge);
+        let caught = body.args(edge).iter().take_while(|&&arg| body.is_edge_defined(arg));
+        &body.params(to)[schedule.landed(body, to).len()..caught.count()]
     }
 
     /// Whether the copies of `edge` may run before its branch: they overwrite nothing that `other` needs.

@@ -8,7 +8,7 @@ use mirl_abi::MachineType;
 use super::Web;
 
 const SHORT_INDICES: usize = 128;
-const TYPE_COUNT: usize = 5;
+const TYPE_COUNT: usize = 6;
 
 /// The position of a type among the declarations of locals, below [`TYPE_COUNT`].
 fn type_rank(ty: MachineType) -> usize {
@@ -18,6 +18,7 @@ fn type_rank(ty: MachineType) -> usize {
         MachineType::F32 => 2,
         MachineType::F64 => 3,
         MachineType::V128 => 4,
+        MachineType::ExnRef => 5,
     }
 }
 

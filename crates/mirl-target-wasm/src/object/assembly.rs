@@ -24,6 +24,7 @@ pub(super) struct Assembly<'m> {
     pub(super) pending_helpers: Vec<(u32, Helper)>,
     pub(super) debug_info: Vec<FunctionDebugInfo>,
     pub(super) assumes_one_thread: bool,
+    pub(super) uses_exceptions: bool,
 }
 
 impl<'m> Assembly<'m> {
@@ -44,6 +45,7 @@ impl<'m> Assembly<'m> {
             pending_helpers: Vec::new(),
             debug_info: Vec::new(),
             assumes_one_thread: false,
+            uses_exceptions: false,
         };
         assembly.object.set_memory64(cx.target().pointer_bits() == 64);
         for comdat in cx.module().comdats() {
@@ -108,7 +110,12 @@ impl<'m> Assembly<'m> {
 
     fn add_features(&mut self) {
         let memory64 = self.object.is_memory64().then_some("memory64");
-        for name in self.cx.target().features().names().chain(memory64) {
+        let mut features = self.cx.target().features();
+        // An object that has no exceptions is the same whether or not it may have them.
+        if !self.uses_exceptions && self.object.tags().is_empty() {
+            features = features.difference(Features::EXCEPTION_HANDLING);
+        }
+        for name in features.names().chain(memory64) {
             self.object.add_feature(Feature::new(FeaturePolicy::Used, name));
         }
         if self.assumes_one_thread {

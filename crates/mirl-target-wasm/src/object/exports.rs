@@ -8,11 +8,11 @@ use super::assembly::Assembly;
 use crate::encoded::LinkerSymbol;
 use crate::error::EmitError;
 
-/// A visible wasm global is exported by any link, where functions and data are only if that is asked for.
-pub(super) fn is_exported_global(declaration: &Declaration) -> bool {
+/// A visible wasm global or tag is exported by any link, where functions and data are only if that is asked for.
+pub(super) fn is_always_exported(declaration: &Declaration) -> bool {
     let is_visible =
         declaration.linkage != Linkage::Local && declaration.visibility == Visibility::Default;
-    matches!(declaration.item, Item::Global(_))
+    matches!(declaration.item, Item::Global(_) | Item::Tag(_))
         && declaration.linkage.is_definition()
         && (is_visible || declaration.export_name.is_some())
 }
@@ -74,7 +74,7 @@ impl Assembly<'_> {
                 && self.symbols[symbol].is_some()
                 && module.name(symbol) != LinkerSymbol::StackPointer.name();
             matches!(&declaration.item, Item::Global(global) if global.mutable)
-                && (is_imported || is_exported_global(declaration))
+                && (is_imported || is_always_exported(declaration))
         };
         match module.symbols().find(needs_feature) {
             Some(global) => Err(EmitError::MutableGlobal(module.name(global).to_owned())),

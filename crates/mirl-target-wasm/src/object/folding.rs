@@ -75,7 +75,7 @@ fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Secondary
                 }
             }
             Item::Global(global) => global.address.iter().for_each(|&(of, _)| is_taken[of] = true),
-            Item::Function(_) => {}
+            Item::Function(_) | Item::Tag(_) => {}
         }
     }
     is_taken

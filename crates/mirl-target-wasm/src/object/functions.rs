@@ -61,6 +61,7 @@ impl Assembly<'_> {
         // The relocations take over the memory of the fixups.
         let relocs = fixups.into_iter().map(relocate).collect::<Result<_, EmitError>>()?;
         self.assumes_one_thread |= code.assumes_one_thread;
+        self.uses_exceptions |= code.uses_exceptions;
         let mut function = Function::new(self.type_index(&code.ty), code.bytes, relocs);
         function.set_comdat(comdat.map(Comdat::as_bits));
         Ok(self.object.add_function(function))

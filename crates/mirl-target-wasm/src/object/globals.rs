@@ -90,7 +90,7 @@ impl<'m> Assembly<'m> {
         let module = self.cx.module();
         self.cx.definitions().filter_map(|symbol| match &module.declaration(symbol).item {
             Item::Global(global) => global.address.map(|_| (symbol, global)),
-            Item::Function(_) | Item::Data(_) | Item::Alias(_) => None,
+            Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_) => None,
         })
     }
 

@@ -1,12 +1,12 @@
 //! The object's symbols: the module's own, the libcalls that its code makes, and the linker's.
 
-use mirl_ir::{Global, Item, Linkage, Symbol, Type, Visibility};
+use mirl_ir::{Global, Item, Linkage, Signature, Symbol, Type, Visibility};
 use mirl_legal::Libcall;
 use mirl_object::{DEFAULT_IMPORT_MODULE, FuncType, GlobalType, SymbolFlags, SymbolKind};
 
 use super::assembly::Assembly;
 use super::data::{Sections, custom_section_of};
-use super::exports::is_exported_global;
+use super::exports::is_always_exported;
 use super::folding::{self, Folds};
 use super::literals::Shared;
 use crate::encoded::LinkerSymbol;
@@ -47,6 +47,10 @@ impl<'m> Assembly<'m> {
                     let global =
                         mirl_object::Global::new(self.global_type(global), global.initial.into());
                     SymbolKind::Global(self.object.add_global(global))
+                }
+                Item::Tag(tag) => {
+                    let ty = self.lowered_type(symbol, &tag.signature())?;
+                    SymbolKind::Tag(self.object.add_tag(ty))
                 }
                 // What an alias names may come after it.
                 Item::Alias(_) => continue,
@@ -106,10 +110,11 @@ impl<'m> Assembly<'m> {
             // Every definition that the context keeps has its symbol by now, and an alias is never an import.
             Item::Alias(_) => return Err(EmitError::LeftOut(name())),
             _ if declaration.linkage.is_definition() => return Err(EmitError::LeftOut(name())),
-            Item::Function(function) => {
-                let machine = self.cx.abi().lower(&function.signature);
-                Limit::Parameters.check(machine.params.len() as u64, Owner::of(module, symbol))?;
-                SymbolKind::UndefinedFunction { ty: self.type_index(&func_type(&machine)) }
+            Item::Function(function) => SymbolKind::UndefinedFunction {
+                ty: self.lowered_type(symbol, &function.signature)?,
+            },
+            Item::Tag(tag) => {
+                SymbolKind::UndefinedTag { ty: self.lowered_type(symbol, &tag.signature())? }
             }
             Item::Global(global) => SymbolKind::UndefinedGlobal(self.global_type(global)),
             Item::Data(_) => SymbolKind::UndefinedData,
@@ -131,7 +136,7 @@ impl<'m> Assembly<'m> {
             Visibility::Hidden => SymbolFlags::HIDDEN,
         };
         flags.set(SymbolFlags::NO_STRIP, declaration.retained);
-        flags.set(SymbolFlags::EXPORTED, is_exported_global(declaration));
+        flags.set(SymbolFlags::EXPORTED, is_always_exported(declaration));
         flags.set(SymbolFlags::TLS, self.cx.is_thread_local(symbol));
         let mut entry = mirl_object::Symbol::new(self.cx.module().name(symbol), kind, flags);
         if kind.is_defined() {
@@ -206,6 +211,14 @@ impl<'m> Assembly<'m> {
         };
         self.linker_symbols[which as usize] = Some(index);
         Ok(index)
+    }
+
+    /// The index of the machine type of `symbol`, which has `signature`.
+    fn lowered_type(&mut self, symbol: Symbol, signature: &Signature) -> Result<u32, EmitError> {
+        let machine = self.cx.abi().lower(signature);
+        Limit::Parameters
+            .check(machine.params.len() as u64, Owner::of(self.cx.module(), symbol))?;
+        Ok(self.type_index(&func_type(&machine)))
     }
 
     pub(super) fn type_index(&mut self, ty: &FuncType) -> u32 {

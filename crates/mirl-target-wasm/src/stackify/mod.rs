@@ -19,8 +19,9 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Opcode, Type, Value};
 use mirl_legal::internal::Legal;
 
+pub(crate) use self::results::can_take_from_stack;
 pub(crate) use self::step::Step;
-use crate::terminator::ends_in_jump;
+use crate::terminator::{ends_in_jump, may_throw};
 use crate::uses::{Order, Uses};
 
 /// Where the steps of a block lie. The stack is empty at `split`, unless the block needs no scope there.
@@ -64,6 +65,10 @@ pub(crate) struct Schedule {
     pub(crate) spans: SecondaryMap<Block, Span>,
     /// The parameter that arrives on the stack, as the result of a scope.
     results: SecondaryMap<Block, PackedOption<Value>>,
+    /// How many parameters, from the first, arrive on the stack from an `invoke` or a handler.
+    landings: SecondaryMap<Block, u32>,
+    /// Whether the tree in hand is that of a terminator with handlers, which must not catch for any other call.
+    is_protected: bool,
     /// Operands that the tree in hand still has to produce, the next one last.
     operands: Vec<Value>,
     /// How many instructions of the block in hand, from the first, may hold a waiting reader, and how many a waiting writer.
@@ -101,6 +106,18 @@ impl Schedule {
         self.results[block].expand()
     }
 
+    /// The parameters that an `invoke` or a handler leaves on the stack.
+    #[inline]
+    pub(crate) fn landed<'a>(&self, body: &'a Body, block: Block) -> &'a [Value] {
+        &body.params(block)[..self.landings[block] as usize]
+    }
+
+    /// Whether a parameter of `block` arrives on the stack, in any way.
+    #[inline]
+    pub(crate) fn is_on_stack(&self, body: &Body, block: Block, param: Value) -> bool {
+        self.result(block) == Some(param) || body.inst(param).immediate() < self.landings[block]
+    }
+
     /// The argument that `edge` leaves on the stack.
     #[inline]
     pub(crate) fn carried(&self, body: &Body, edge: Edge) -> Option<Value> {
@@ -129,7 +146,9 @@ impl Schedule {
         }
         let increments_end = self.steps.len();
         self.operands.extend(body.operands(terminator).iter().copied().chain(carried));
+        self.is_protected = body.has_handlers() && body.handlers(block).next().is_some();
         self.produce_operands(body, insts, uses, terminator);
+        self.is_protected = false;
         self.terminator_end = self.steps.len();
         while let Some((_, arg)) = self.edge_args.pop() {
             if self.can_move(body, insts, uses, arg) {
@@ -233,6 +252,7 @@ impl Schedule {
                 none_after(&mut self.writers_end, Order::Writer)
                     && none_after(&mut self.readers_end, Order::Reader)
                     && (body.opcode(value).arity().is_some() || body.results(value).len() == 1)
+                    && !(self.is_protected && may_throw(body, value))
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Values that arrive on the stack: the results of a call, and one parameter of a merge where that is shorter than a local.
+//! Values that arrive on the stack: the results of a call, what a handler catches, and one parameter of a merge where that is shorter than a local.
 
 use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Body;
@@ -18,11 +18,14 @@ impl Schedule {
     pub(super) fn choose_results(&mut self, legal: &Legal, uses: &Uses) {
         self.results.clear();
         self.results.resize(legal.body.block_count());
+        self.landings.clear();
         for &block in legal.cfg.order() {
-            if legal.regions.is_merge_block(block)
-                && !legal.regions.is_dispatched(block)
-                && !legal.loops.is_header(block)
-            {
+            if !can_take_from_stack(legal, block) {
+                continue;
+            }
+            if let Some(count) = defined_by_edges(legal, block) {
+                self.landings[block] = count;
+            } else if legal.regions.is_merge_block(block) {
                 let needed =
                     legal.body.params(block).iter().filter(|&&param| uses[param].count > 0);
                 let best = needed.map(|&param| (gain(legal, uses, block, param), param)).max();
@@ -43,6 +46,14 @@ impl Schedule {
     ) {
         if let Some(result) = self.result(block) {
             self.keep_results(legal, uses, block, start, [result].into_iter());
+        } else if self.landings[block] > 0 {
+            self.keep_results(
+                legal,
+                uses,
+                block,
+                start,
+                self.landed(&legal.body, block).iter().copied(),
+            );
         }
     }
 
@@ -74,11 +85,27 @@ impl Schedule {
     }
 }
 
+/// Whether values can wait on the stack on every way to `block`. Neither a dispatch nor a loop's label takes any.
+#[inline]
+pub(crate) fn can_take_from_stack(legal: &Legal, block: Block) -> bool {
+    !legal.regions.is_dispatched(block) && !legal.loops.is_header(block)
+}
+
+/// How many parameters of `block` its edges define, if it is a landing pad or an `invoke` returns to it.
+#[inline]
+fn defined_by_edges(legal: &Legal, block: Block) -> Option<u32> {
+    let body = &legal.body;
+    let first = legal.cfg.incoming(block).first().filter(|_| body.has_handlers())?;
+    body.handlers(first.from).next()?;
+    Some(body.args(first.edge).iter().take_while(|&&arg| body.is_edge_defined(arg)).count() as u32)
+}
+
 /// Whether a scope may open between the block's statements and its terminator, and so hide what is on the stack.
-/// Each merge block has one, and so has each edge of a table that turns out to need copies.
+/// Each merge block has one, and so has each edge of a table that turns out to need copies, and a terminator with handlers.
 fn may_open_scope(legal: &Legal, block: Block) -> bool {
     let opens_own_scopes = match terminator_kind(&legal.body, block) {
-        TerminatorKind::Table | TerminatorKind::Switch => true,
+        TerminatorKind::Table | TerminatorKind::Switch | TerminatorKind::Invoke => true,
+        TerminatorKind::Throw => legal.body.edges(block).len() > 0,
         TerminatorKind::Jump
         | TerminatorKind::Branch
         | TerminatorKind::Return

@@ -202,7 +202,7 @@ fn without_line(mut location: Location) -> Location {
 fn has_no_epilogue(kind: TerminatorKind) -> bool {
     use TerminatorKind::*;
     match kind {
-        Trap | Unreachable => true,
-        Jump | Branch | Switch | Table | Return => false,
+        Trap | Unreachable | Throw => true,
+        Jump | Branch | Switch | Table | Return | Invoke => false,
     }
 }

@@ -159,7 +159,7 @@ fn stored_type(body: &Body, location: ValueLocation, room: Option<u64>) -> Optio
         TypeKind::Float(_) | TypeKind::Vector { .. } | TypeKind::Aggregate => {
             (location.offset == 0 && !location.is_address).then_some(ty)
         }
-        TypeKind::Void => None,
+        TypeKind::Void | TypeKind::Exception => None,
     }
 }
 

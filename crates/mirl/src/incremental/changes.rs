@@ -89,7 +89,7 @@ pub(super) fn drop_naming<T: Clone>(
 /// `function` itself, and each symbol that its body names, even in dead code.
 pub(super) fn named_by(function: Symbol, body: &Body) -> Box<[Symbol]> {
     let named = body.values().filter_map(|value| body.inst(value).named_symbol());
-    let mut named: Vec<_> = named.chain([function]).collect();
+    let mut named: Vec<_> = named.chain(body.caught_tags()).chain([function]).collect();
     named.sort_unstable();
     named.dedup();
     named.into()

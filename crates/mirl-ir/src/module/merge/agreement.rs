@@ -18,6 +18,7 @@ enum Kind {
         ty: Type,
         mutable: bool,
     },
+    Tag(Vec<Type>),
     /// An alias of nothing that can have one, which the verifier will report.
     Invalid,
 }
@@ -34,6 +35,7 @@ impl Kind {
             }
             Some(Item::Data(data)) => Self::Data { thread_local: data.thread_local },
             Some(Item::Global(global)) => Self::Global { ty: global.ty, mutable: global.mutable },
+            Some(Item::Tag(tag)) => Self::Tag(tag.payload.iter().map(|&ty| renumber(ty)).collect()),
             Some(Item::Alias(_)) | None => Self::Invalid,
         }
     }
@@ -45,6 +47,10 @@ impl Kind {
             Self::Data { thread_local: true } => "thread-local data".to_owned(),
             Self::Global { ty, mutable: true } => format!("a wasm global of type {ty}"),
             Self::Global { ty, mutable: false } => format!("a readonly wasm global of type {ty}"),
+            Self::Tag(payload) => {
+                let types: Vec<String> = payload.iter().map(|&ty| module.type_name(ty)).collect();
+                format!("a tag ({})", types.join(", "))
+            }
             Self::Invalid => "an invalid alias".to_owned(),
         }
     }
@@ -137,6 +143,7 @@ pub(super) fn combine(winner: &mut Declaration, loser: &Declaration) {
             fill(&mut own.constant_time, &other.constant_time);
             fill(&mut own.call_error, &other.call_error);
             fill(&mut own.call_warning, &other.call_warning);
+            own.nothrow &= other.nothrow || winner.linkage.is_definition();
             if own.inlining == Inlining::Auto {
                 own.inlining = other.inlining;
             }
@@ -146,6 +153,10 @@ pub(super) fn combine(winner: &mut Declaration, loser: &Declaration) {
             own.align = own.align.max(other.align);
         }
         (Item::Global(own), Item::Global(other)) => own.secret |= other.secret,
-        (Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Alias(_), _) => {}
+        (Item::Tag(own), Item::Tag(other)) => own.forced |= other.forced,
+        (
+            Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_),
+            _,
+        ) => {}
     }
 }

@@ -114,6 +114,7 @@ fn import_of(module: &Module, symbol: Symbol) -> Declaration {
             (data.initializer, data.section, data.constant) = (Initializer::new(), None, false);
         }
         Item::Global(global) => (global.initial, global.address) = (0, None),
+        Item::Tag(_) => {}
         Item::Alias(_) => unreachable!("the item is resolved"),
     }
     let unnamed_address = module.declaration(symbol).unnamed_address;

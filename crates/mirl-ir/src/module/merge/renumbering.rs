@@ -131,6 +131,7 @@ impl Renumbering {
                 global.address = global.address.map(|(of, offset)| (self.symbol(of), offset));
             }
             Item::Alias(alias) => alias.of = self.symbol(alias.of),
+            Item::Tag(tag) => tag.payload.iter_mut().for_each(|ty| *ty = self.ty(*ty)),
         }
     }
 
@@ -149,6 +150,7 @@ impl Renumbering {
             }
         }
         body.slots.values_mut().for_each(|slot| slot.ty = self.ty(slot.ty));
+        body.map_caught_tags(|tag| self.symbol(tag));
         body.map_signatures(|signature| self.renumber_signature(signature));
     }
 

@@ -14,7 +14,7 @@ use crate::shape::Shape;
 use crate::text::SLOT_ROLES;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::{Block, Flags, Opcode, Signature, Stage, Symbol, TerminatorKind, Type, Value};
+use crate::{Block, Catch, Flags, Opcode, Signature, Stage, Symbol, TerminatorKind, Type, Value};
 
 /// A name before `=`, and the type written after it.
 type Binding<'a> = (Name<'a>, Option<Type>);
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
             flags = flags | flag;
             self.at.advance();
         }
-        let parts = self.parts(draft, block, opcode.shape())?;
+        let parts = self.parts(draft, block, opcode)?;
         let found = parts.operands.len();
         let unresolved = std::iter::repeat_n(Value::new(0), found);
         let mut inst = match opcode.arity().map(usize::from) {
@@ -202,11 +202,11 @@ impl<'a> Parser<'a> {
         Ok(is_typed)
     }
 
-    fn parts(&mut self, draft: &mut Draft<'a>, block: Block, shape: Shape) -> Parsed<Parts<'a>> {
-        let mut parts = Parts::default();
+    fn parts(&mut self, draft: &mut Draft<'a>, block: Block, opcode: Opcode) -> Parsed<Parts<'a>> {
+        let (shape, mut parts) = (opcode.shape(), Parts::default());
         match shape {
-            Shape::Call | Shape::CallIndirect => return self.call(draft, shape),
-            Shape::Terminator(kind) => self.terminator(draft, block, kind, &mut parts)?,
+            Shape::Call | Shape::CallIndirect => return self.call(draft, opcode),
+            Shape::Terminator(kind) => self.terminator(draft, block, (opcode, kind), &mut parts)?,
             Shape::Convert(..) => {
                 parts.operands.push(self.operand()?);
                 self.at.expect("to")?;
@@ -238,10 +238,10 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn call(&mut self, draft: &mut Draft<'a>, shape: Shape) -> Parsed<Parts<'a>> {
+    fn call(&mut self, draft: &mut Draft<'a>, opcode: Opcode) -> Parsed<Parts<'a>> {
         let types =
             |signature: &Signature| signature.results.iter().map(|result| result.ty).collect();
-        let (operands, results, immediate) = if shape == Shape::Call {
+        let (operands, results, immediate) = if opcode.is(Properties::NAMES_SYMBOL) {
             let start = self.at;
             let callee = self.symbol()?;
             let results = self.module.signature(callee).map(types);
@@ -265,7 +265,7 @@ impl<'a> Parser<'a> {
         &mut self,
         draft: &mut Draft<'a>,
         from: Block,
-        kind: TerminatorKind,
+        (opcode, kind): (Opcode, TerminatorKind),
         parts: &mut Parts<'a>,
     ) -> Parsed<()> {
         match kind {
@@ -292,15 +292,47 @@ impl<'a> Parser<'a> {
             TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable => {
                 self.plain_operands(parts)?;
             }
+            TerminatorKind::Invoke => {
+                *parts = self.call(draft, opcode)?;
+                self.at.expect(",")?;
+                draft.successors.push(self.successor(from, None)?);
+                draft.successors.extend(self.handlers(from)?);
+            }
+            TerminatorKind::Throw => {
+                if opcode == Opcode::Throw {
+                    parts.immediate = Some(self.symbol()?.as_bits());
+                    parts.operands = self.list("(", ")", Self::operand)?;
+                } else {
+                    parts.operands.push(self.operand()?);
+                }
+                draft.successors.extend(self.handlers(from)?);
+            }
             TerminatorKind::Table => unreachable!("no opcode of legal IR is read"),
         }
         Ok(())
+    }
+
+    /// `[@tag: label(args), all: label]`, if that follows.
+    fn handlers(&mut self, from: Block) -> Parsed<Vec<Successor<'a>>> {
+        if self.at.text() != "[" {
+            return Ok(Vec::new());
+        }
+        self.list("[", "]", |parser| {
+            let line = parser.at.starts_line().then(|| parser.at.offset());
+            let catch = match parser.at.kind() {
+                Kind::Global => Catch::Tag(parser.symbol()?),
+                _ if parser.at.eat("all") => Catch::All,
+                _ => return Err(parser.at.expected("a tag, such as `@name`, or `all`")),
+            };
+            parser.at.expect(":")?;
+            Ok(Successor { catch: Some(catch), ..parser.successor(from, line)? })
+        })
     }
 
     fn successor(&mut self, from: Block, line: Option<usize>) -> Parsed<Successor<'a>> {
         let label = self.at.label()?;
         let args =
             if self.at.text() == "(" { self.list("(", ")", Self::operand)? } else { Vec::new() };
-        Ok(Successor { from, label, args, line })
+        Ok(Successor { from, label, args, catch: None, line })
     }
 }

@@ -1,4 +1,4 @@
-//! The declarations of symbols: functions, data, globals and aliases.
+//! The declarations of symbols: functions, data, globals, aliases and tags.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::text::lexer::Kind;
 use crate::text::{LINKAGES, number};
 use crate::{
     Alias, Data, Declaration, Function, Global, Initializer, Inlining, Item, Linkage, Secrets,
-    Symbol, Type, Visibility,
+    Symbol, Tag, Type, Visibility,
 };
 
 impl<'a> Parser<'a> {
@@ -21,10 +21,10 @@ impl<'a> Parser<'a> {
         let linkage = self.linkage();
         let visibility =
             if self.at.eat("hidden") { Visibility::Hidden } else { Visibility::Default };
-        if !matches!(self.at.text(), "func" | "data" | "var" | "alias") {
+        if !matches!(self.at.text(), "func" | "data" | "var" | "alias" | "tag") {
             return Err(self
                 .at
-                .expected("a declaration, such as `func`, `data`, `var` or `alias`"));
+                .expected("a declaration, such as `func`, `data`, `var`, `alias` or `tag`"));
         }
         let kind = self.at.advance();
         let name = self.at.name(Kind::Global, "a symbol, such as `@name`")?;
@@ -75,6 +75,7 @@ impl<'a> Parser<'a> {
                 Global::new(self.ty()?).into()
             }
             "data" => Data::new(Initializer::new(), 1).into(),
+            "tag" => Tag::new(self.list("(", ")", Self::ty)?).into(),
             // The second pass fills in what it is an alias of.
             _ => Alias::new(Symbol::new(0)).into(),
         };
@@ -117,6 +118,8 @@ impl<'a> Parser<'a> {
                 at.advance();
             }
             ("cold", Item::Function(function)) => function.cold = true,
+            ("nothrow", Item::Function(function)) => function.nothrow = true,
+            ("forced", Item::Tag(tag)) => tag.forced = true,
             ("noalias", Item::Function(function)) => {
                 function.noalias = self.list("[", "]", |parser| parser.at.number())?
             }
@@ -140,6 +143,7 @@ impl<'a> Parser<'a> {
             (_, Item::Data(_)) => return Err(start.expected("an attribute of data")),
             (_, Item::Global(_)) => return Err(start.expected("an attribute of a wasm global")),
             (_, Item::Alias(_)) => return Err(start.expected("an attribute of an alias")),
+            (_, Item::Tag(_)) => return Err(start.expected("an attribute of a tag")),
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ pub(super) enum Operand<'a> {
     Address(Symbol, i64),
     /// With its type, if it shows one.
     Literal(Literal<'a>, Option<Type>),
+    Payload(u32),
+    Exception,
 }
 
 pub(super) struct Literal<'a> {
@@ -40,6 +42,8 @@ impl<'a> Parser<'a> {
                 Operand::Local(self.at.name(Kind::Local, "a value")?, self.at.displacement()?)
             }
             Kind::Global => Operand::Address(self.symbol()?, self.at.displacement()?.unwrap_or(0)),
+            _ if self.at.eat("payload") => Operand::Payload(self.at.number()?),
+            _ if self.at.eat("exception") => Operand::Exception,
             _ if self.at_type() => {
                 let ty = self.ty()?;
                 Operand::Literal(self.literal("a literal, as only those follow a type")?, Some(ty))

@@ -17,7 +17,7 @@ use crate::notes::Anchor;
 use crate::opcode::Properties;
 use crate::text::context::{self, Context};
 use crate::text::error::{Cause, Parsed};
-use crate::{Block, Module, Opcode, Slot, Symbol, Type, Value, typing};
+use crate::{Block, Catch, Module, Opcode, Slot, Symbol, Type, Value, typing};
 
 /// What a name after `%` stands for.
 #[derive(Clone, Copy)]
@@ -46,7 +46,8 @@ pub(super) struct Successor<'a> {
     pub(super) from: Block,
     pub(super) label: Name<'a>,
     pub(super) args: Vec<Operand<'a>>,
-    /// Where its line starts, if it is a case on a line of its own.
+    pub(super) catch: Option<Catch>,
+    /// Where its line starts, if it is a case or a handler on a line of its own.
     pub(super) line: Option<usize>,
 }
 
@@ -193,13 +194,20 @@ impl<'a> Draft<'a> {
     }
 
     fn add_edge(&mut self, module: &Module, successor: &Successor<'_>) -> Parsed<Edge> {
-        let Successor { from, label, args, .. } = successor;
+        let Successor { from, label, args, catch, .. } = successor;
         let undefined = || label.error(|label| Cause::Undefined(format!("the block {label}")));
         let to = *self.labels.get(&label.text).ok_or_else(undefined)?;
         self.body.cursor = self.body.origin(self.body.terminator(*from));
         let edge = self.body.add_edge(*from, to, &[]);
+        catch.inspect(|&catch| self.body.set_catch(edge, catch));
+        let tag = catch.and_then(Catch::tag).and_then(|tag| module.tag(tag));
         for (index, arg) in args.iter().enumerate() {
-            let arg = self.value(module, arg, Some(context::argument(&self.body, to, index)))?;
+            let thrown = match (arg, tag) {
+                (&Operand::Payload(position), Some(tag)) => tag.payload.get(position as usize),
+                _ => None,
+            };
+            let ty = thrown.copied().unwrap_or_else(|| context::argument(&self.body, to, index));
+            let arg = self.value(module, arg, Some(ty))?;
             self.body.add_arg(edge, arg);
         }
         Ok(edge)
@@ -214,6 +222,10 @@ impl<'a> Draft<'a> {
     ) -> Parsed<Value> {
         match operand {
             Operand::Address(symbol, offset) => Ok(self.body.address(*symbol, *offset)),
+            Operand::Payload(position) => {
+                Ok(self.body.payload(*position, suggested.unwrap_or(Type::I32)))
+            }
+            Operand::Exception => Ok(self.body.exception()),
             Operand::Local(name, offset) => match (self.local(name)?, offset) {
                 (Local::Slot(slot), _) => Ok(self.body.slot_address(slot, offset.unwrap_or(0))),
                 (Local::Value(value), None) => Ok(value),

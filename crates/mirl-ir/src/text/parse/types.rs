@@ -7,7 +7,8 @@ use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::{Aggregate, Convention, Extension, Field, Param, Record, Signature, Type};
 
-const NAMED: [(&str, Type); 5] = [
+const NAMED: [(&str, Type); 6] = [
+    ("exn", Type::EXN),
     ("ptr", Type::PTR),
     ("f16", Type::F16),
     ("f32", Type::F32),

@@ -180,12 +180,25 @@ impl<'a> BodyPrinter<'a> {
             return page.list(anchor, &open, cases.collect(), "]");
         }
         let mut parts = self.parts(value, operands);
-        parts.extend(edges.into_iter().map(|edge| self.successor(edge)));
+        let plain = edges.iter().filter(|&&edge| self.body.catch(edge).is_none());
+        parts.extend(plain.map(|&edge| self.successor(edge)));
         parts.extend(inst.align().map(|bytes| format!("align {bytes}")));
         if inst.opcode.shape().states_type() && !matches!(inst.opcode.shape(), Shape::Convert(..)) {
             head.extend([" ", &self.printer.types.ty(self.body.ty(value))]);
         }
-        page.line(anchor, format!("{head} {}", parts.join(", ")).trim_end());
+        let line = format!("{head} {}", parts.join(", "));
+        let handlers: Vec<_> = edges.iter().filter_map(|&edge| self.handler(edge)).collect();
+        match handlers.is_empty() {
+            true => page.line(anchor, line.trim_end()),
+            false => page.list(anchor, &format!("{line} ["), handlers, "]"),
+        }
+    }
+
+    /// The entry of `edge` in a list of handlers, if it is one.
+    fn handler(&self, edge: Edge) -> Option<(Anchor, String)> {
+        let tag = self.body.catch(edge)?.tag();
+        let catch = tag.map_or("all".to_owned(), |tag| self.printer.symbol(tag));
+        Some((Anchor::Case(edge), format!("{catch}: {}", self.successor(edge))))
     }
 
     /// The names of the results and `=`, unless nothing needs them.
@@ -219,14 +232,14 @@ impl<'a> BodyPrinter<'a> {
         let ty = self.body.ty(value);
         match inst.opcode.shape() {
             Shape::Convert(..) => return vec![format!("{} to {}", operands[0], types.ty(ty))],
-            Shape::Call => {
+            Shape::Call | Shape::Terminator(_) if inst.named_symbol().is_some() => {
                 return vec![format!(
                     "{}({})",
                     self.printer.symbol(inst.symbol()),
                     operands.join(", ")
                 )];
             }
-            Shape::CallIndirect => {
+            Shape::CallIndirect | Shape::Terminator(TerminatorKind::Invoke) => {
                 let address = operands.pop().unwrap_or_default();
                 let signature = match self.body.signatures().get(inst.signature()) {
                     Some(signature) => types.signature(signature, |_| None),

@@ -24,6 +24,10 @@ impl<'a> Printer<'a> {
             Item::Function(function) => self.function(page, symbol, &function.signature, body),
             Item::Data(data) => self.data(page, symbol, data),
             Item::Global(global) => page.line(anchor, &self.global(symbol, global)),
+            Item::Tag(tag) => {
+                let types: Vec<_> = tag.payload.iter().map(|&ty| self.types.ty(ty)).collect();
+                page.line(anchor, &self.head(symbol, "tag", &format!("({})", types.join(", "))));
+            }
             Item::Alias(alias) => {
                 let target = displaced(self.symbol(alias.of), alias.offset);
                 page.line(anchor, &format!("{} = {target}", self.head(symbol, "alias", "")));
@@ -51,6 +55,7 @@ impl<'a> Printer<'a> {
                 flag(function.inlining == Inlining::Never, "inline never"),
                 flag(function.inlining == Inlining::Hint, "inline hint"),
                 flag(function.cold, "cold"),
+                flag(function.nothrow, "nothrow"),
                 (!function.noalias.is_empty()).then(|| format!(" noalias {:?}", function.noalias)),
                 flag(function.inline_only, "inline_only"),
                 named("call_error", function.call_error.as_deref()),
@@ -67,6 +72,7 @@ impl<'a> Printer<'a> {
             Item::Global(global) => {
                 vec![flag(!global.mutable, "readonly"), flag(global.secret, "secret")]
             }
+            Item::Tag(tag) => vec![flag(tag.forced, "forced")],
             Item::Alias(_) => Vec::new(),
         };
         if let Some(import) = &declaration.import {

@@ -71,7 +71,8 @@ impl BodyPrinter<'_> {
             Opcode::Any => inst.opcode.to_string(),
             Opcode::Address => return displaced(self.printer.symbol(inst.symbol()), inst.offset()),
             Opcode::SlotAddress => return displaced(self.slot_name(inst.slot()), inst.offset()),
-            Opcode::FrameBase => return inst.opcode.to_string(),
+            Opcode::FrameBase | Opcode::Exception => return inst.opcode.to_string(),
+            Opcode::Payload => return format!("{} {}", inst.opcode, inst.immediate()),
             _ => return self.value_name(value),
         };
         match shows_type && number::own_type(&literal).is_none() {

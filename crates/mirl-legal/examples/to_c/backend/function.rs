@@ -112,6 +112,7 @@ impl Writer<'_> {
             }
             TerminatorKind::Return => format!("stack_top = caller_top; return {operands};"),
             TerminatorKind::Trap | TerminatorKind::Unreachable => "trap();".to_owned(),
+            TerminatorKind::Invoke | TerminatorKind::Throw => return Err(lacks("exceptions")),
             TerminatorKind::Switch => unreachable!("the legaliser leaves no `switch`"),
         })
     }
@@ -124,7 +125,7 @@ impl Writer<'_> {
         self.line(format!("if (edge == {position}) {{"));
         for (&param, arg) in params.iter().zip(body.edge_args(from, edge)) {
             let EdgeArg::Value(arg) = arg else {
-                return Err(lacks("terminators with results"));
+                return Err(lacks("exceptions"));
             };
             self.line(format!(
                 "{} next_{param} = {};",

@@ -38,7 +38,7 @@ impl Image {
                     end = start.saturating_add(cx.data_size(data));
                     start
                 }
-                Item::Global(_) | Item::Alias(_) => 0,
+                Item::Global(_) | Item::Alias(_) | Item::Tag(_) => 0,
             });
             if end > MAX_IMAGE_BYTES {
                 return Err(lacks(format!("room for `{}`", module.name(symbol))));
@@ -92,7 +92,7 @@ impl Image {
                     let bits = global.address.map_or(global.initial, address);
                     code += &format!("{symbol} = as_{ty}({bits:#x}u);\n");
                 }
-                Item::Function(_) | Item::Alias(_) => {}
+                Item::Function(_) | Item::Alias(_) | Item::Tag(_) => {}
             }
         }
         self.initialise = format!("static void initialise(void) {{\n{code}}}\n");

@@ -1,6 +1,6 @@
 //! Calls of the functions that carry out what the machine cannot.
 
-use mirl_ir::{Opcode, Signature, Type};
+use mirl_ir::{Flags, Opcode, Signature, Type};
 
 use super::OutgoingCall;
 use crate::helper::HelperKind;
@@ -38,6 +38,6 @@ pub(crate) fn call_helper(ops: &mut Ops<'_>, kind: HelperKind, args: &[Val], res
 
 fn emit_libcall(ops: &mut Ops<'_>, callee: Libcall, signature: &Signature, args: &[Val]) -> Val {
     let callee = ops.out.legal_mut().add_libcall(callee);
-    let results = OutgoingCall::new(ops, signature, args).emit(ops, callee);
+    let results = OutgoingCall::new(ops, signature, args).emit(ops, callee, Flags::empty());
     results.first().copied().unwrap_or_default()
 }

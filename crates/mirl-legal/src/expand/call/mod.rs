@@ -12,6 +12,7 @@ use mirl_ir::{Callee, Convention, Extension, Flags, Opcode, Param, Signature, Ty
 use super::aggregate::{only_scalar, spill, view_place, wrap_scalar};
 use crate::emit::Values;
 use crate::emit::access::Access;
+use crate::emit::branch::Handler;
 use crate::ops::Ops;
 use crate::val::{Upper, Val, Vals};
 
@@ -54,9 +55,37 @@ impl<'s> OutgoingCall<'s> {
     }
 
     /// Emits the call, and returns its results.
-    pub(crate) fn emit(&self, ops: &mut Ops<'_>, callee: Callee) -> Vals {
+    pub(crate) fn emit(&self, ops: &mut Ops<'_>, callee: Callee, flags: Flags) -> Vals {
         let inst = self.instruction(ops.out.body_mut(), callee);
-        let (call, results) = (ops.out.emit(inst, Type::VOID), self.signature.results.iter());
+        let call = ops.out.emit(inst.with_flags(flags), Type::VOID);
+        self.declare_results(ops, call);
+        let values = ops.out.body().results(call);
+        self.receive_results(ops, values)
+    }
+
+    /// Ends the block with the call as an `invoke`. Goes on in the block that it returns to, and returns its results.
+    pub(crate) fn emit_as_invoke(
+        &self,
+        ops: &mut Ops<'_>,
+        callee: Callee,
+        handlers: &[Handler],
+    ) -> Vals {
+        let mut inst = self.instruction(ops.out.body_mut(), callee);
+        inst.opcode = match callee {
+            Callee::Direct(_) => Opcode::Invoke,
+            Callee::Indirect { .. } => Opcode::InvokeIndirect,
+            Callee::Libcall(_) => unreachable!("no libcall throws"),
+        };
+        let call = ops.out.terminate(inst);
+        self.declare_results(ops, call);
+        let values = ops.out.continue_after(call, handlers);
+        self.receive_results(ops, values.into_iter())
+    }
+
+    /// The results, from the machine's `values` or from their area.
+    #[inline]
+    fn receive_results(&self, ops: &mut Ops<'_>, mut values: impl Iterator<Item = Value>) -> Vals {
+        let results = self.signature.results.iter();
         if let Some(area) = self.result_area {
             let places = results.zip(ops.cx.abi.result_offsets(self.signature));
             return places
@@ -65,8 +94,6 @@ impl<'s> OutgoingCall<'s> {
                 })
                 .collect();
         }
-        self.declare_results(ops, call);
-        let mut values = ops.out.body().results(call);
         let mut next = |_: &mut Ops<'_>, _| values.next().expect("the types agree");
         results.map(|&result| receive(ops, self.signature.convention, result, &mut next)).collect()
     }
@@ -92,6 +119,9 @@ impl<'s> OutgoingCall<'s> {
     }
 
     fn declare_results(&self, ops: &mut Ops<'_>, call: Value) {
+        if self.result_area.is_some() {
+            return;
+        }
         let (abi, body) = (&ops.cx.abi, ops.out.body_mut());
         let Signature { results, convention, .. } = self.signature;
         for machine in results.iter().flat_map(|result| abi.machine_values(*convention, result.ty))

@@ -11,6 +11,7 @@ use self::atomic::{atomic_load, atomic_store};
 use super::aggregate::{load_aggregate, store_aggregate};
 use super::simd::memory::{is_packed_in_memory, load_packed, store_packed};
 use super::vector::regroup;
+use crate::Unsupported;
 use crate::emit::access::Access;
 use crate::ops::Ops;
 use crate::val::{Upper, Val, Vals, container};
@@ -51,6 +52,10 @@ pub(crate) fn load(ops: &mut Ops<'_>, access: Access, ty: Type) -> Val {
         TypeKind::Vector { .. } if is_packed_in_memory(ops, ty) => load_packed(ops, access, ty),
         TypeKind::Vector { .. } => load_lanes(ops, access, ty),
         TypeKind::Aggregate => load_aggregate(ops, access, ty),
+        TypeKind::Exception => {
+            ops.out.refuse(Unsupported::ReferenceInMemory);
+            ops.any(ty)
+        }
         TypeKind::Void | TypeKind::Ptr => unreachable!("no lowered value has the type {ty}"),
     }
 }
@@ -71,6 +76,7 @@ pub(crate) fn store(ops: &mut Ops<'_>, access: Access, val: Val) {
         }
         TypeKind::Vector { .. } => store_lanes(ops, access, val),
         TypeKind::Aggregate => store_aggregate(ops, access, val),
+        TypeKind::Exception => ops.out.refuse(Unsupported::ReferenceInMemory),
         TypeKind::Void | TypeKind::Ptr => unreachable!("no lowered value has the type {}", val.ty),
     }
 }
