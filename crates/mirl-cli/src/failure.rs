@@ -8,12 +8,12 @@ use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
 
-use mirl::Unsupported;
 use mirl::ct::Finding;
+use mirl::{EmitError, Unsupported};
 use mirl_text::LineIndex;
 
 use crate::source::Source;
-use crate::{findings, terminal};
+use crate::{findings, input, terminal};
 
 /// Rendered messages, with the exit code that they lead to.
 #[derive(Debug)]
@@ -66,15 +66,25 @@ impl Failure {
             mirl::Error::Leak(report) => return Self::of_findings(source, report.findings()),
             mirl::Error::Refused(refusal) => match refusal.cause() {
                 Unsupported::Feature(_, name) => {
-                    let message = format!("{error}; `--feature +{name}` turns it on");
-                    return Self::at(source, refusal.offset(), message);
+                    return Self::at(source, refusal.offset(), with_feature_flag(error, name));
                 }
                 _ => refusal.offset(),
             },
             // It names the input at fault, which need not be the source.
             mirl::Error::Link(_) => return Self::new(error),
+            // Without the feature these are plain imports, which a library or a host may have.
+            mirl::Error::Emit(EmitError::UnknownImport { name, offset, .. })
+                if matches!(name.strip_prefix('_').unwrap_or(name), "setjmp" | "longjmp") =>
+            {
+                let feature = "exception-handling";
+                let cause =
+                    format!("nothing defines `{name}`, which needs the feature `{feature}`");
+                return Self::at(source, *offset, with_feature_flag(cause, feature));
+            }
             mirl::Error::Emit(error) => error.offset(),
-            mirl::Error::Read(error) => error.downcast_ref().map(mirl_llvm::Error::offset),
+            mirl::Error::Read(error) if let Some(error) = error.downcast_ref() => {
+                return input::llvm_failure(source, error);
+            }
             _ => None,
         };
         Self::at(source, offset, error)
@@ -89,6 +99,11 @@ impl Failure {
         show(&self.messages.join("\n\n"));
         ExitCode::from(self.code)
     }
+}
+
+/// A `refusal` for want of a feature, with the flag for that.
+pub(crate) fn with_feature_flag(refusal: impl Display, feature: &str) -> String {
+    format!("{refusal}; `--feature +{feature}` turns it on")
 }
 
 pub(crate) fn warn(message: impl Display) {

@@ -1,9 +1,9 @@
 //! Recognises an input by its content, and reads it.
 
-use mirl::{Item, Module, ModuleSource, Symbol};
-use mirl_llvm::LlvmModule;
+use mirl::{Features, Item, Module, ModuleSource, Symbol};
+use mirl_llvm::{ErrorKind, LlvmModule, ReadOptions};
 
-use crate::failure::Failure;
+use crate::failure::{Failure, with_feature_flag};
 use crate::foreign;
 use crate::source::Source;
 
@@ -17,18 +17,34 @@ pub(crate) enum Input<'s> {
 impl<'s> Input<'s> {
     /// With `debug`, LLVM's metadata is read, and mirl text that states no debug info is its own source.
     pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
+        Self::read_for(source, debug, Features::empty())
+    }
+
+    /// The same, for a compilation with the `enabled` features, whatever the input states.
+    pub(crate) fn read_for(
+        source: &'s Source,
+        debug: bool,
+        enabled: Features,
+    ) -> Result<Self, Failure> {
         if source.is_bitcode() {
-            return Self::parse(source, false, debug);
+            return Self::parse(source, false, debug, enabled);
         }
         let first_line = first_line(source.text_bytes()?);
         // Only a file that cannot be read is suspected, so IR may have any name.
-        Self::parse(source, is_mirl_text(&source.name, first_line), debug).map_err(|failure| {
-            let language = foreign::other_language(&source.name, first_line);
-            language.map_or(failure, |advice| Failure::at(source, None, advice))
-        })
+        Self::parse(source, is_mirl_text(&source.name, first_line), debug, enabled).map_err(
+            |failure| {
+                let language = foreign::other_language(&source.name, first_line);
+                language.map_or(failure, |advice| Failure::at(source, None, advice))
+            },
+        )
     }
 
-    fn parse(source: &'s Source, is_mirl_text: bool, debug: bool) -> Result<Self, Failure> {
+    fn parse(
+        source: &'s Source,
+        is_mirl_text: bool,
+        debug: bool,
+        enabled: Features,
+    ) -> Result<Self, Failure> {
         if is_mirl_text {
             let text = source.text()?;
             let mut module = Module::parse(text)
@@ -41,8 +57,10 @@ impl<'s> Input<'s> {
             }
             return Ok(Self::Mirl(module.into()));
         }
-        let read = if debug { mirl_llvm::read_with_debug } else { mirl_llvm::read };
-        read(source.text_or_bytes())
+        ReadOptions::new()
+            .debug(debug)
+            .enable(enabled)
+            .read(source.text_or_bytes())
             .map(|module| Self::Llvm(module.into()))
             .map_err(|error| llvm_failure(source, &error))
     }
@@ -92,7 +110,15 @@ pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Fa
 }
 
 pub(crate) fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
-    Failure::at(source, Some(error.offset()), error)
+    Failure::at(source, Some(error.offset()), llvm_message(error))
+}
+
+/// What the reader says, with the flag that would help.
+pub(crate) fn llvm_message(error: &mirl_llvm::Error) -> String {
+    match error.kind() {
+        ErrorKind::Feature { feature, .. } => with_feature_flag(error, feature),
+        _ => error.to_string(),
+    }
 }
 
 /// The first line that is neither blank nor a comment, which starts with `;` in both languages.

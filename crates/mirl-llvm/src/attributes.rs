@@ -114,7 +114,6 @@ pub(crate) enum Protection {
 pub(crate) struct FeatureChanges {
     pub(crate) on: Features,
     pub(crate) off: Features,
-    pub(crate) has_exceptions: bool,
 }
 
 /// A `target-cpu`.
@@ -130,6 +129,7 @@ pub(crate) struct FunctionAttributes {
     pub(crate) inlining: Option<Inlining>,
     pub(crate) has_inline_hint: bool,
     pub(crate) cold: bool,
+    pub(crate) nounwind: bool,
     pub(crate) unprototyped: bool,
     pub(crate) import_module: Option<String>,
     pub(crate) import_name: Option<String>,
@@ -169,6 +169,7 @@ impl FunctionAttributes {
             b"alwaysinline" => self.inlining = Some(Inlining::Always),
             b"inlinehint" => self.has_inline_hint = true,
             b"cold" => self.cold = true,
+            b"nounwind" => self.nounwind = true,
             b"ssp" => protect(Protection::Basic),
             b"sspstrong" => protect(Protection::Strong),
             b"sspreq" => protect(Protection::Required),
@@ -231,6 +232,7 @@ impl FunctionAttributes {
         take(&mut self.late_hooks.exit, &group.late_hooks.exit);
         self.has_inline_hint |= group.has_inline_hint;
         self.cold |= group.cold;
+        self.nounwind |= group.nounwind;
         self.unprototyped |= group.unprototyped;
         self.forbids_tail_calls |= group.forbids_tail_calls;
         self.protection = self.protection.max(group.protection);
@@ -241,12 +243,11 @@ impl FunctionAttributes {
 fn feature_changes(list: &[u8]) -> FeatureChanges {
     let mut changes = FeatureChanges::default();
     for change in list.split(|&byte| byte == b',') {
-        let FeatureChanges { on, off, has_exceptions } = &mut changes;
+        let FeatureChanges { on, off } = &mut changes;
         let Some((&sign, name)) = change.split_first() else { continue };
         match (sign, str::from_utf8(name).ok().and_then(Features::from_name)) {
             (b'+', Some(feature)) => (*on, *off) = (*on | feature, off.difference(feature)),
             (b'-', Some(feature)) => (*on, *off) = (on.difference(feature), *off | feature),
-            _ if name == b"exception-handling" => *has_exceptions = sign == b'+',
             _ => {}
         }
     }

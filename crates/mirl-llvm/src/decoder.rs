@@ -3,9 +3,9 @@
 use mirl_ir::{BodyReader, BodyView, Symbol};
 
 use crate::error::{Error, Result};
-use crate::index::{Index, UnprototypedCalls};
+use crate::index::{Clauses, Index, UnprototypedCalls};
 use crate::translate::Translator;
-use crate::{bitcode, text};
+use crate::{ReadOptions, bitcode, text};
 
 /// Feeds a translator with the instructions of one body at a time.
 pub(crate) trait Decoder<'m> {
@@ -48,19 +48,43 @@ pub(crate) enum File<'a> {
 
 impl<'a> File<'a> {
     /// Reads all of a file but its bodies.
-    pub(crate) fn read(bytes: &'a [u8], reads_debug: bool) -> Result<(Self, Index)> {
+    pub(crate) fn read(bytes: &'a [u8], options: ReadOptions) -> Result<(Self, Index)> {
         let (file, mut index) = if bitcode::is_bitcode(bytes) {
-            bitcode::File::read(bytes, reads_debug)
+            bitcode::File::read(bytes, options)
                 .map(|(file, index)| (Self::Bitcode(file.into()), index))?
         } else {
-            text::File::read(bytes, reads_debug)
+            text::File::read(bytes, options)
                 .map(|(file, index)| (Self::Text(file.into()), index))?
         };
         if let Some(calls) = index.unprototyped_calls() {
             let calls = file.watch_calls(&index, calls);
             index.set_prototypes(calls);
         }
+        if index.awaits_tables() {
+            let clauses = file.survey_clauses(&index);
+            index.add_tables(clauses);
+        }
         Ok((file, index))
+    }
+
+    /// What each function that needs a table catches. A table is a symbol, so it must be known before any body is asked
+    /// for. Only bodies that may have a `catchpad` are translated for this. One with a fault still gets its table, so that
+    /// whoever reads it later meets that same fault.
+    fn survey_clauses(&self, index: &Index) -> Vec<(Symbol, Clauses)> {
+        let may_catch = |body| match self {
+            Self::Text(file) => file.may_catch(body),
+            Self::Bitcode(file) => file.may_catch(body),
+        };
+        let definitions = index.definitions.iter();
+        let catching = definitions.filter(|(_, it)| it.has_personality && may_catch(it.body));
+        let mut functions: Vec<Symbol> = catching.map(|(&function, _)| function).collect();
+        functions.sort_unstable();
+        let mut reader = Reader::new(self, index);
+        let clauses = |function| {
+            _ = reader.read(function);
+            Some((function, reader.0.translator().take_clauses()?))
+        };
+        functions.into_iter().filter_map(clauses).collect()
     }
 
     /// A fault in a body is left for whoever reads that body later.

@@ -77,6 +77,12 @@ impl Error {
     }
 
     #[cold]
+    pub(crate) fn needs_exceptions(offset: usize, word: &str) -> Self {
+        let (what, feature) = (format!("`{word}`"), "exception-handling");
+        Self::new(offset, ErrorKind::Feature { what, feature })
+    }
+
+    #[cold]
     pub(crate) fn invalid(offset: usize, rule: &'static str) -> Self {
         Self::new(offset, ErrorKind::Invalid(rule))
     }
@@ -127,6 +133,15 @@ pub enum ErrorKind {
     /// The file is LLVM IR, but mirl lacks what is named.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// The file uses something that it neither states the feature for, nor is [read with](crate::ReadOptions::enable).
+    #[error("{what} needs the feature `{feature}`")]
+    #[non_exhaustive]
+    Feature {
+        /// What is used.
+        what: String,
+        /// The name of the feature.
+        feature: &'static str,
+    },
     /// A name has no definition.
     #[error("`{0}` is not defined")]
     Undefined(String),

@@ -35,7 +35,7 @@ mod vocabulary;
 
 use std::fmt;
 
-use mirl_ir::{BodyReader, Module, ModuleSource};
+use mirl_ir::{BodyReader, Features, Module, ModuleSource};
 
 pub use crate::bitcode::is_bitcode;
 use crate::decoder::{File, Reader};
@@ -48,7 +48,7 @@ use crate::index::Index;
 /// If the file is not LLVM IR for WebAssembly, or uses something that mirl lacks. A fault inside a
 /// body shows only when that body is read.
 pub fn read(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    File::read(bytes, false).map(|(file, index)| LlvmModule { file, index })
+    ReadOptions::new().read(bytes)
 }
 
 /// The same as [`read`], and the file's debug metadata becomes the module's [debug info](mirl_ir::debug).
@@ -56,7 +56,42 @@ pub fn read(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
 /// # Errors
 /// As for `read`, or if a node of that metadata is malformed.
 pub fn read_with_debug(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    File::read(bytes, true).map(|(file, index)| LlvmModule { file, index })
+    ReadOptions::new().debug(true).read(bytes)
+}
+
+/// How a file is read, if not as by [`read`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadOptions {
+    debug: bool,
+    enabled: Features,
+}
+
+impl ReadOptions {
+    /// The options of [`read`].
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether debug metadata is read, as by [`read_with_debug`].
+    #[must_use]
+    pub fn debug(self, debug: bool) -> Self {
+        Self { debug, ..self }
+    }
+
+    /// Says that the code will be compiled with `features`, whether or not the file states them. With
+    /// `exception-handling`, an `invoke` has handlers, and `setjmp` and `longjmp` are lowered.
+    #[must_use]
+    pub fn enable(self, features: Features) -> Self {
+        Self { enabled: self.enabled.enable(features), ..self }
+    }
+
+    /// Indexes a file.
+    ///
+    /// # Errors
+    /// As for [`read`] and [`read_with_debug`].
+    pub fn read(self, bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
+        File::read(bytes, self).map(|(file, index)| LlvmModule { file, index })
+    }
 }
 
 /// An indexed file, whose bodies are read on demand.

@@ -91,12 +91,13 @@ vocabulary! {
     FunctionAttribute {
         // Of a function. On one call, the first four are hints.
         Honoured:
-            b"alwaysinline" b"noinline" b"inlinehint" b"cold" b"ssp" b"sspstrong" b"sspreq";
+            b"alwaysinline" b"noinline" b"inlinehint" b"cold" b"ssp" b"sspstrong" b"sspreq"
+            b"nounwind";
         // Promises. The last six are from before LLVM 16.
         Ignored:
             b"allockind" b"allocsize" b"memory" b"mustprogress" b"nocallback"
             b"nocreateundeforpoison" b"nodivergencesource" b"nofree" b"norecurse" b"noreturn"
-            b"nosync" b"nounwind" b"speculatable" b"vscale_range" b"willreturn" b"argmemonly"
+            b"nosync" b"speculatable" b"vscale_range" b"willreturn" b"argmemonly"
             b"inaccessiblememonly" b"inaccessiblemem_or_argmemonly" b"readnone" b"readonly"
             b"writeonly";
         // Hints.
@@ -110,7 +111,10 @@ vocabulary! {
         // These concern a native stack. Here slots align themselves, and return addresses are out of reach.
         Ignored:
             b"alignstack" b"fn_ret_thunk_extern" b"naked" b"nocf_check" b"noredzone"
-            b"returns_twice" b"shadowcallstack" b"uwtable";
+            b"shadowcallstack" b"uwtable";
+        // Only `setjmp` can, and that is known by its name.
+        Ignored:
+            b"returns_twice";
         // These exempt a function from instrumentation that mirl does not add.
         Ignored:
             b"disable_sanitizer_instrumentation" b"noprofile" b"nosanitize_bounds"

@@ -24,7 +24,8 @@ pub(super) fn compile(
         options.level(flags.level).debug(flags.debug).threads(flags.jobs.map_or(0, usize::from));
     let options = if flags.time_passes { options.time_steps(clock) } else { options };
     let start = clock();
-    let mut input = Input::read(source, options.needs_debug_info() || has_policy)?;
+    let debug = options.needs_debug_info() || has_policy;
+    let mut input = Input::read_for(source, debug, target::enabled(&flags.machine))?;
     let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
     let (options, link) = flags.linking.apply(input.module(), flags, options)?;

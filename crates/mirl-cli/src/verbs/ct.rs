@@ -31,7 +31,7 @@ pub(crate) struct Ct {
 
 pub(crate) fn ct(arguments: &Ct) -> Result<ExitCode, Failure> {
     let source = Source::read(&arguments.file)?;
-    let input = Input::read(&source, true)?;
+    let input = Input::read_for(&source, true, target::enabled(&arguments.machine))?;
     let options =
         Options::new().target(target::for_input(&source, &input, &arguments.machine, "wasm32")?);
     let mut module = input.into_module(&source)?;

@@ -15,7 +15,7 @@ pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
         return Err(Failure::wrong_call("`opt` stops before the legaliser: use `emit`"));
     }
     let source = Source::read(&arguments.file)?;
-    let input = Input::read(&source, arguments.debug)?;
+    let input = Input::read_for(&source, arguments.debug, target::enabled(&arguments.machine))?;
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
     let in_place = input.is_mirl_text().then_some(&source);
     let mut module = input.into_module(&source)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mirl::{Target, TargetError};
+use mirl::{Features, Target, TargetError};
 
 use crate::arguments::{FeatureChange, Machine};
 use crate::failure::Failure;
@@ -13,17 +13,22 @@ pub(super) fn chosen(
     flags: &Machine,
     default: impl FnOnce() -> Result<Target, Failure>,
 ) -> Result<Target, Failure> {
-    let target = match flags.target.as_deref() {
-        None => default()?,
-        Some(path) if path.to_ascii_lowercase().ends_with(".ron") => load_row(path.as_ref())?,
-        Some(name) => Target::named(name).map_err(Failure::wrong_call)?,
-    };
-    let features =
-        flags.features.iter().fold(target.features(), |features, change| match *change {
-            FeatureChange::On(more) => features.enable(more),
-            FeatureChange::Off(fewer) => features.disable(fewer),
-        });
+    let target = flags.target.as_deref().map_or_else(default, row)?;
+    let features = changed(target.features(), flags);
     Ok(target.with_features(features))
+}
+
+/// The features that the flags give any input. A fault in them is left for [`for_input`].
+pub(super) fn enabled(flags: &Machine) -> Features {
+    let row = flags.target.as_deref().and_then(|name| row(name).ok());
+    changed(row.map_or(Features::empty(), |row| row.features()), flags)
+}
+
+fn changed(features: Features, flags: &Machine) -> Features {
+    flags.features.iter().fold(features, |features, change| match *change {
+        FeatureChange::On(more) => features.enable(more),
+        FeatureChange::Off(fewer) => features.disable(fewer),
+    })
 }
 
 /// `fallback` is the row for an input that names none.
@@ -48,6 +53,14 @@ pub(super) fn for_input(
         return Err(Failure::at(source, None, message));
     }
     Ok(target)
+}
+
+/// The built-in row of this `name`, or the one in that file.
+fn row(name: &str) -> Result<Target, Failure> {
+    if name.to_ascii_lowercase().ends_with(".ron") {
+        return load_row(name.as_ref());
+    }
+    Target::named(name).map_err(Failure::wrong_call)
 }
 
 fn load_row(path: &Path) -> Result<Target, Failure> {

@@ -20,6 +20,7 @@ pub(super) mod block {
     pub(crate) const METADATA: u64 = 15;
     pub(crate) const ATTACHMENTS: u64 = 16;
     pub(crate) const TYPES: u64 = 17;
+    pub(crate) const BUNDLE_TAGS: u64 = 21;
     pub(crate) const METADATA_KINDS: u64 = 22;
     pub(crate) const STRING_TABLE: u64 = 23;
 }

@@ -95,6 +95,17 @@ impl Constants {
         self.entries.push(Constant { ty: Ty::Leaf(Type::PTR), kind });
     }
 
+    /// Has the global that stands for `old` stand for `new`.
+    pub(super) fn replace(&mut self, old: Symbol, new: Symbol) {
+        for constant in &mut self.entries {
+            if let Kind::Symbol(symbol, _) = &mut constant.kind
+                && *symbol == old
+            {
+                *symbol = new;
+            }
+        }
+    }
+
     /// What a global is whose reserved `name` stands for nothing.
     pub(super) fn reserved(&mut self, name: &[u8]) -> Kind {
         const LONGEST_SHOWN: usize = 256;

@@ -32,6 +32,7 @@ use self::metadata::{Kinds, MetadataTable};
 use self::outline::Outline;
 use self::stream::{Block, Container, Entry, Record};
 use self::types::TypeTable;
+use crate::ReadOptions;
 use crate::error::Result;
 use crate::index::{Declarer, Index, Target};
 use crate::types::Types;
@@ -58,13 +59,15 @@ pub(crate) struct File<'a> {
     kinds: Kinds,
     metadata: MetadataTable,
     bodies: Vec<FunctionBody>,
+    /// The number of the operand bundle `funclet`.
+    funclet_tag: Option<u64>,
     /// The function and the block of each `blockaddress`, sorted. Few files have one, so the search waits until then.
     block_addresses: OnceLock<Vec<(u64, u64)>>,
 }
 
 impl<'a> File<'a> {
     /// Reads all of a file but its bodies.
-    pub(crate) fn read(bytes: &'a [u8], reads_debug: bool) -> Result<(Self, Index)> {
+    pub(crate) fn read(bytes: &'a [u8], options: ReadOptions) -> Result<(Self, Index)> {
         let mut container = Container::new(bytes);
         let envelope = Envelope::read(&container)?;
         let outline = Outline::read(&container, &envelope)?;
@@ -85,6 +88,8 @@ impl<'a> File<'a> {
                 &table,
             )?,
             kinds: Kinds::read(&container, outline.blocks(block::METADATA_KINDS))?,
+            funclet_tag: first(block::BUNDLE_TAGS)
+                .map_or(Ok(None), |it| funclet_tag(&container, it))?,
             container,
             types: table,
             constants: Constants::default(),
@@ -96,7 +101,8 @@ impl<'a> File<'a> {
         let mut declarer =
             Declarer::new(module, types, outline.entities.iter().map(|entity| entity.name.into()));
         let globals = file.declare(&outline, &mut declarer)?;
-        let mut index = declarer.finish()?;
+        let mut index = declarer.finish(options.enabled)?;
+        index.replaced_symbols().iter().for_each(|&(old, new)| file.constants.replace(old, new));
         for constants in outline.blocks(block::CONSTANTS) {
             file.constants.read(
                 &file.container,
@@ -107,9 +113,23 @@ impl<'a> File<'a> {
             )?;
         }
         let attached =
-            file.read_metadata(outline.blocks(block::METADATA), reads_debug, &mut index)?;
+            file.read_metadata(outline.blocks(block::METADATA), options.debug, &mut index)?;
         file.define_globals(&outline, &globals, &attached, &mut index)?;
         Ok((file, index))
+    }
+
+    /// Whether a `body` may have a `catchpad`, or a fault.
+    pub(crate) fn may_catch(&self, body: usize) -> bool {
+        let (mut stream, mut record) =
+            (self.container.enter(self.bodies[body].block), Record::default());
+        loop {
+            match stream.next(&mut record) {
+                Ok(Entry::Record) if record.code == inst::CATCH_PAD => return true,
+                Ok(Entry::Record | Entry::Block(_)) => {}
+                Ok(Entry::End) => return false,
+                Err(_) => return true,
+            }
+        }
     }
 
     /// The blocks of one kind that come before the instructions of a `body`.
@@ -155,4 +175,15 @@ impl<'a> File<'a> {
         taken.dedup();
         taken
     }
+}
+
+/// The position of `funclet` among the names of operand bundles.
+fn funclet_tag(container: &Container<'_>, tags: Block) -> Result<Option<u64>> {
+    let (mut found, mut numbers) = (None, 0..);
+    container.each_record(tags, |record| {
+        let is_funclet = record.operands().iter().copied().eq(b"funclet".map(u64::from));
+        found = numbers.next().filter(|_| is_funclet).or(found);
+        Ok(())
+    })?;
+    Ok(found)
 }

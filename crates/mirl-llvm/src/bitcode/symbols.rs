@@ -51,6 +51,7 @@ mod function {
     pub(super) const PROLOGUE: usize = 10;
     pub(super) const COMDAT: usize = 12;
     pub(super) const PREFIX: usize = 13;
+    pub(super) const PERSONALITY: usize = 14;
     pub(super) const ADDRESS_SPACE: usize = 16;
 }
 
@@ -228,6 +229,7 @@ impl File<'_> {
             noalias,
             attributes: self.attributes.of_function(list),
             comdat: outline.comdat(fields[function::COMDAT], at)?,
+            has_personality: fields[function::PERSONALITY] != 0,
             body,
         })?;
         Ok(Some(Kind::Symbol(symbol, 0)))

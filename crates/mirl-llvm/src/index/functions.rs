@@ -1,6 +1,8 @@
 //! Declares each function from its header.
 
-use mirl_ir::{Declaration, Function, Import, Inlining, Item, Linkage, Signature, Symbol, Type};
+use mirl_ir::{
+    Declaration, Features, Function, Import, Inlining, Item, Linkage, Signature, Symbol, Type,
+};
 
 use super::linkage::Qualifiers;
 use super::startup::ORIGINAL_MAIN;
@@ -10,7 +12,7 @@ use crate::attributes::FunctionAttributes;
 use crate::convention::Convention;
 use crate::error::{Error, Result};
 use crate::name::{Name, symbol_name};
-use crate::translate::{Intrinsic, TlsGlobal};
+use crate::translate::{ExceptionIntrinsic, Intrinsic, TlsGlobal};
 use crate::types::Ty;
 
 /// All of a function but its body.
@@ -25,6 +27,7 @@ pub(crate) struct FunctionHeader<'h> {
     pub(crate) noalias: Vec<u32>,
     pub(crate) attributes: &'h FunctionAttributes,
     pub(crate) comdat: Option<&'h [u8]>,
+    pub(crate) has_personality: bool,
     /// The decoder's number for the body, if there is one.
     pub(crate) body: Option<usize>,
 }
@@ -38,10 +41,11 @@ pub(super) struct Unfinished {
     always_inlined: Vec<Symbol>,
     /// What the declared intrinsics read.
     tls_globals: Vec<TlsGlobal>,
+    exception_intrinsics: Vec<ExceptionIntrinsic>,
 }
 
 impl Unfinished {
-    pub(super) fn finish(self, index: &mut Index) -> Result<()> {
+    pub(super) fn finish(self, index: &mut Index, enabled: Features) -> Result<()> {
         if let Some(features) = self.features.stated() {
             index.module.set_features(features);
         }
@@ -50,6 +54,11 @@ impl Unfinished {
         }
         self.always_inlined.into_iter().for_each(|import| index.add_private_copy(import));
         self.tls_globals.into_iter().for_each(|global| index.declare_tls_global(global));
+        if (index.module.features().unwrap_or_default() | enabled)
+            .contains(Features::EXCEPTION_HANDLING)
+        {
+            index.enable_exceptions(&self.exception_intrinsics);
+        }
         Ok(())
     }
 }
@@ -66,8 +75,10 @@ impl Declarer<'_> {
             return Err(Error::invalid(at, "an intrinsic cannot be defined"));
         }
         let intrinsic = Intrinsic::named(name);
-        if let Some(Intrinsic::TlsGlobal(global)) = intrinsic {
-            self.unfinished.tls_globals.push(global);
+        match intrinsic {
+            Some(Intrinsic::TlsGlobal(global)) => self.unfinished.tls_globals.push(global),
+            Some(Intrinsic::Exception(it)) => self.unfinished.exception_intrinsics.push(it),
+            _ => {}
         }
         Ok(intrinsic)
     }
@@ -84,6 +95,7 @@ impl Declarer<'_> {
             mut noalias,
             attributes,
             comdat,
+            has_personality,
             body,
         } = header;
         qualifiers.admit(at)?;
@@ -110,11 +122,9 @@ impl Declarer<'_> {
         let name = if renamed { Name::Text(ORIGINAL_MAIN.as_bytes()) } else { name };
         let symbol = self.declare(name, declaration, at)?;
         if let Some(body) = body {
-            let has_exceptions =
-                attributes.features.is_some_and(|features| features.has_exceptions);
             let forbids_tail_calls = attributes.forbids_tail_calls;
             let definition =
-                Definition { body, at, result, padding, has_exceptions, forbids_tail_calls };
+                Definition { body, at, result, padding, has_personality, forbids_tail_calls };
             self.index.definitions.insert(symbol, definition);
             self.unfinished.features.add(attributes);
             if attributes.protection.is_some()
@@ -169,6 +179,7 @@ fn with_attributes(mut function: Function, attributes: &FunctionAttributes) -> F
         false => Inlining::Auto,
     };
     function.cold = attributes.cold;
+    function.nothrow = attributes.nounwind;
     function.inlining = attributes.inlining.unwrap_or(unasked);
     function.call_error.clone_from(&attributes.call_error);
     function.call_warning.clone_from(&attributes.call_warning);

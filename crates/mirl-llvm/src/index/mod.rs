@@ -3,11 +3,13 @@
 //! LLVM lets anything be used before it is defined, so a decoder hands over a file kind by kind: the target and the
 //! types, then the headers of globals and functions to a [`Declarer`], and last the contents of the globals.
 
+mod exceptions;
 mod functions;
 mod globals;
 mod initializer;
 mod instrumentation;
 mod linkage;
+mod lsda;
 mod prototypes;
 mod special;
 mod startup;
@@ -18,9 +20,11 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use mirl_ir::internal::Origin;
-use mirl_ir::{Declaration, Module, Symbol};
+use mirl_ir::{Declaration, Features, Module, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::exceptions::Exceptions;
+pub(crate) use self::exceptions::{Setjmp, Table};
 pub(crate) use self::functions::FunctionHeader;
 use self::functions::Unfinished;
 pub(crate) use self::globals::{
@@ -29,6 +33,7 @@ pub(crate) use self::globals::{
 pub(crate) use self::initializer::Image;
 pub(crate) use self::instrumentation::{Hook, Instrumentation, Protector};
 pub(crate) use self::linkage::Qualifiers;
+pub(crate) use self::lsda::{Clauses, TypeInfo};
 pub(crate) use self::prototypes::UnprototypedCalls;
 pub(crate) use self::special::admit_module_assembly;
 pub(crate) use self::sums::Resolved;
@@ -55,8 +60,7 @@ pub(crate) struct Definition {
     pub(crate) result: Ty,
     /// How many parameters its convention has added.
     pub(crate) padding: usize,
-    /// Whether it is compiled with the feature `exception-handling`.
-    pub(crate) has_exceptions: bool,
+    pub(crate) has_personality: bool,
     pub(crate) forbids_tail_calls: bool,
 }
 
@@ -69,6 +73,8 @@ pub(crate) struct Index {
     pub(crate) instrumented: FxHashMap<Symbol, Instrumentation>,
     /// For an import that must be inlined, the private function that its calls go to.
     pub(crate) private_copies: FxHashMap<Symbol, Symbol>,
+    /// `None` unless the file is read with the feature `exception-handling`.
+    pub(crate) exceptions: Option<Exceptions>,
     /// What each node of debug metadata has become, if there is any and it is wanted.
     meanings: Option<Vec<Meaning>>,
     /// The functions that C declared without a prototype.
@@ -127,6 +133,7 @@ impl<'d> Declarer<'d> {
             definitions,
             instrumented,
             private_copies,
+            exceptions: None,
             meanings: None,
             unprototyped,
             renamed_main: None,
@@ -142,8 +149,9 @@ impl<'d> Declarer<'d> {
     }
 
     /// Follows the last header. The globals are still to be [defined](Index::define_globals).
-    pub(crate) fn finish(mut self) -> Result<Index> {
-        self.unfinished.finish(&mut self.index)?;
+    /// The code will have the `enabled` features besides those that the file states.
+    pub(crate) fn finish(mut self, enabled: Features) -> Result<Index> {
+        self.unfinished.finish(&mut self.index, enabled)?;
         self.index.types.share();
         Ok(self.index)
     }

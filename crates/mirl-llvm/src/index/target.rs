@@ -89,7 +89,7 @@ impl FeatureUnion {
         let processor = function
             .processor
             .map_or_else(|| features_of(b"generic"), |processor| processor.features);
-        let FeatureChanges { on, off, .. } = function.features.unwrap_or_default();
+        let FeatureChanges { on, off } = function.features.unwrap_or_default();
         self.features = self.features.enable(processor.difference(off) | on);
         self.stated |= function.features.is_some()
             || function.processor.is_some_and(|processor| !processor.is_generic);

@@ -5,6 +5,7 @@ use super::{Cursor, unescape};
 use crate::attributes::{Argument, FunctionAttributes, Promises, ValueAttributes, admit_string};
 use crate::convention::Convention;
 use crate::error::Result;
+use crate::name::Name;
 use crate::types::Types;
 use crate::vocabulary::Class;
 
@@ -89,19 +90,26 @@ impl<'a> Cursor<'a> {
         self.skip_brackets(b'(', b')')
     }
 
-    /// Skips the attributes after the arguments of a call. Those that are spelled out are known by
-    /// name, since any other word starts the next instruction.
+    /// Reads the attributes after the arguments of a call, and tells whether one is `nounwind`, or a group that `says`
+    /// so. Those that are spelled out are known by name, since any other word starts the next instruction.
     #[inline]
-    pub(crate) fn skip_call_attributes(&mut self) -> Result<()> {
+    pub(crate) fn call_attributes(&mut self, says: impl Fn(Name<'a>) -> bool) -> Result<bool> {
+        let mut is_nounwind = false;
         loop {
             if self.peek() == b'#' && self.peek_at(1).is_ascii_digit() {
-                self.name(b'#')?;
+                is_nounwind |= says(self.name(b'#')?);
             } else if self.at_call_attribute() {
-                self.function_attribute(&mut FunctionAttributes::default())?;
+                let mut attributes = FunctionAttributes::default();
+                self.function_attribute(&mut attributes)?;
+                is_nounwind |= attributes.nounwind;
             } else {
-                return Ok(());
+                return Ok(is_nounwind);
             }
         }
+    }
+
+    pub(crate) fn skip_call_attributes(&mut self) -> Result<()> {
+        self.call_attributes(|_| false).map(drop)
     }
 
     /// Whether an attribute stands here, and not a label that is spelled like one.

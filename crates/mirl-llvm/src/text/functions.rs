@@ -22,6 +22,7 @@ struct Suffixes<'a> {
     attributes: FunctionAttributes,
     comdat: Option<Cow<'a, [u8]>>,
     unnamed_address: bool,
+    has_personality: bool,
 }
 
 impl<'a> File<'a> {
@@ -31,6 +32,8 @@ impl<'a> File<'a> {
         declarer: &mut Declarer<'_>,
     ) -> Result<()> {
         let groups = outline.attribute_groups.iter().map(read_group).collect::<Result<Groups>>()?;
+        self.nounwind_groups
+            .extend(groups.iter().filter(|(_, it)| it.nounwind).map(|(name, _)| name));
         let mut names = TypeNames::new(&self.type_names);
         for function in &outline.functions {
             let (name, at, mut cursor) = (function.name, function.at, function.header);
@@ -79,6 +82,7 @@ impl<'a> File<'a> {
                     noalias,
                     attributes,
                     comdat,
+                    has_personality: suffixes.has_personality,
                     body,
                 })
             })?;
@@ -128,9 +132,9 @@ impl<'a> Suffixes<'a> {
                 cursor.word();
                 cursor.skip_token()?;
             }
-            // Nothing unwinds, so it is never called.
+            // The run time knows which routine to call.
             (_, b"personality") => {
-                cursor.word();
+                self.has_personality = cursor.eat_keyword("personality");
                 cursor.leaf_type()?;
                 cursor.eat(b'@');
                 cursor.skip_token()?;

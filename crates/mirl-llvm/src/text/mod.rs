@@ -21,8 +21,8 @@ mod types;
 
 use std::sync::OnceLock;
 
-use mirl_ir::Module;
-use rustc_hash::FxHashMap;
+use mirl_ir::{Module, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::block_addresses::BlockAddresses;
 pub(crate) use self::body::Parser;
@@ -30,6 +30,7 @@ use self::cursor::Cursor;
 pub(crate) use self::literals::unescape;
 use self::metadata::NumberedNodes;
 use self::outline::Outline;
+use crate::ReadOptions;
 use crate::error::Result;
 use crate::index::{Declarer, Global, Index, Target};
 use crate::name::Name;
@@ -52,6 +53,8 @@ pub(crate) struct File<'a> {
     type_names: FxHashMap<Name<'a>, Ty>,
     globals: FxHashMap<Name<'a>, Global>,
     bodies: Vec<FunctionBody<'a>>,
+    /// The groups of attributes that say `nounwind`. Empty if nothing can throw.
+    nounwind_groups: FxHashSet<Name<'a>>,
     /// None, unless debug info is wanted.
     nodes: NumberedNodes<'a>,
     /// Few files take the address of a label, so the search waits until one does.
@@ -60,8 +63,8 @@ pub(crate) struct File<'a> {
 
 impl<'a> File<'a> {
     /// Reads all of `text` but its bodies.
-    pub(crate) fn read(text: &'a [u8], reads_debug: bool) -> Result<(Self, Index)> {
-        let mut outline = Outline::new(text, reads_debug)?;
+    pub(crate) fn read(text: &'a [u8], options: ReadOptions) -> Result<(Self, Index)> {
+        let mut outline = Outline::new(text, options.debug)?;
         let mut module = Module::new();
         let mut types = Types::new(target(&outline.targets)?.apply(&mut module)?);
         references::check(text, &outline)?;
@@ -72,6 +75,7 @@ impl<'a> File<'a> {
             type_names: named_types::read(&outline.types, &mut types)?,
             globals: FxHashMap::default(),
             bodies: Vec::new(),
+            nounwind_groups: FxHashSet::default(),
             nodes: NumberedNodes::new(text, outline.nodes.take().unwrap_or_default()),
             block_addresses: OnceLock::new(),
         };
@@ -84,10 +88,25 @@ impl<'a> File<'a> {
         let mut declarer = Declarer::new(module, types, spelled);
         let globals = file.declare_globals(&outline.globals, &mut declarer)?;
         file.declare_functions(&outline, &mut declarer)?;
-        let mut index = declarer.finish()?;
+        let mut index = declarer.finish(options.enabled)?;
+        if index.exceptions.is_none() {
+            file.nounwind_groups.clear();
+        }
+        index.replaced_symbols().iter().for_each(|&(old, new)| file.replace_symbol(old, new));
         index.describe(&file.nodes)?;
         file.define_globals(&globals, &mut index)?;
         Ok((file, index))
+    }
+
+    fn replace_symbol(&mut self, old: Symbol, new: Symbol) {
+        let globals = self.globals.values_mut();
+        let named = globals.filter(|global| matches!(global, Global::Symbol(it) if *it == old));
+        named.for_each(|global| *global = Global::Symbol(new));
+    }
+
+    /// Whether a `body` may have a `catchpad`.
+    pub(crate) fn may_catch(&self, body: usize) -> bool {
+        memchr::memmem::find(self.bodies[body].text.rest(), b"catchpad").is_some()
     }
 
     /// The number that stands for the address of `label` in `function`, if that address is ever taken.

@@ -2,15 +2,15 @@
 //! result of several leaves, and mending a call whose type is not its callee's.
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Extension, Flags, Opcode, Param, Signature, Symbol, Type, Value};
+use mirl_ir::{Extension, Flags, Item, Opcode, Param, Signature, Symbol, Type, Value};
 
 use super::memory::{Access, Place};
 use super::values::Held;
-use super::{Emitter, Intrinsic, Translator, asm, intrinsics};
+use super::{Emitter, ExceptionIntrinsic, Intrinsic, Translator, asm, intrinsics};
 use crate::attributes::ValueAttributes;
 use crate::convention::Convention;
 use crate::error::Result;
-use crate::index::Global;
+use crate::index::{Global, Index};
 use crate::types::Ty;
 
 #[derive(Clone, Copy)]
@@ -22,12 +22,27 @@ pub(crate) enum Callee<'m> {
     Assembly(&'m [u8]),
 }
 
+impl Callee<'_> {
+    /// Whether its first argument is a token.
+    #[inline]
+    pub(crate) fn takes_token(&self) -> bool {
+        matches!(self, Self::Intrinsic(Intrinsic::Exception(it)) if it.takes_token())
+    }
+
+    /// Whether the token of its `funclet` bundle must follow its arguments on the stack.
+    pub(crate) fn takes_funclet(&self) -> bool {
+        matches!(self, Self::Intrinsic(Intrinsic::Exception(ExceptionIntrinsic::Rethrow)))
+    }
+}
+
 /// A call whose arguments are being decoded. Their leaves gather on the stack.
 pub(crate) struct Call {
     convention: Convention,
     result: Ty,
     /// `TAIL`, `MUST_TAIL` or neither.
     flags: Flags,
+    /// Whether the call itself says `nounwind`.
+    pub(crate) is_nounwind: bool,
     /// Whether the signature had its parameters from the start. If not, the arguments complete it.
     states_params: bool,
     arguments: usize,
@@ -87,6 +102,7 @@ impl<'m> Translator<'m> {
             } else {
                 flags
             },
+            is_nounwind: false,
             states_params,
             arguments: 0,
             leaves: code.stack.len(),
@@ -139,17 +155,21 @@ impl<'m> Translator<'m> {
                 if let Some(calls) = &mut self.unprototyped_calls {
                     calls.note(function, stated);
                 }
-                let value = call_function(code, function, own, stated, call.checked_flags(code)?)?;
+                let flags = call.checked_flags(code)? | call.promise(code, Some(function));
+                let value = call_function(code, function, own, stated, flags)?;
                 call.push_result(code, value, stated)?;
             }
             Callee::Address(address) => {
-                let (flags, signature) =
-                    (call.checked_flags(code)?, code.body.import_signature(stated));
+                let flags = call.checked_flags(code)? | call.promise(code, None);
+                let signature = code.body.import_signature(stated);
                 let inst =
                     code.body.list(Opcode::CallIndirect, code.stack.drain(..).chain([address]));
                 let value =
                     code.emit(inst.with_signature(signature).with_flags(flags), result_of(stated));
                 call.push_result(code, value, stated)?;
+            }
+            Callee::Intrinsic(Intrinsic::Exception(intrinsic)) => {
+                self.exception_intrinsic(intrinsic, call.result)?
             }
             Callee::Intrinsic(intrinsic) => {
                 intrinsics::expand(code, intrinsic, call.result, call.aligns)?
@@ -171,6 +191,16 @@ impl Call {
                 Err(code.unsupported("a `musttail` call that needs the caller's frame"))
             }
         }
+    }
+
+    /// `NOTHROW`, if the call says more than its `callee` does, and anything can throw at all.
+    #[inline]
+    fn promise(&self, code: &Emitter<'_>, callee: Option<Symbol>) -> Flags {
+        let Index { module, exceptions, .. } = code.index;
+        let is_nothrow =
+            |callee| matches!(module.resolved_item(callee), Some(Item::Function(it)) if it.nothrow);
+        let is_news = self.is_nounwind && exceptions.is_some() && !callee.is_some_and(is_nothrow);
+        if is_news { Flags::NOTHROW } else { Flags::empty() }
     }
 
     /// Pushes the result of the instruction `value`, which is a call of the `stated` type.
@@ -228,7 +258,7 @@ fn call_function(
     {
         return Ok(emit_call(code, function, own, flags));
     }
-    if flags == Flags::MUST_TAIL {
+    if flags.contains(Flags::MUST_TAIL) {
         return Err(code.unsupported("a `musttail` call of another type than its callee's"));
     }
     code.stack.truncate(stated.params.len());

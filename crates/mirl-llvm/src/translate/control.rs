@@ -1,7 +1,4 @@
 //! Terminators and phis.
-//!
-//! Nothing can unwind in a function that is compiled without exceptions. So, as with llc, an `invoke` is a call and a
-//! jump, no edge leads to a landing pad, and a `resume` traps.
 
 use mirl_ir::{Opcode, Type, Value};
 use rustc_hash::FxHashSet;
@@ -10,7 +7,7 @@ use super::edges::PhiEntry;
 use super::memory::{Access, Place};
 use super::values::Held;
 use super::{Label, Translator};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::types::Ty;
 
 /// A phi whose entries are being decoded.
@@ -70,18 +67,6 @@ impl Translator<'_> {
         }
         code.effect_of_stack(Opcode::Ret);
         Ok(())
-    }
-
-    /// Refuses the instruction for exceptions that is called `word`, unless nothing can unwind to it.
-    pub(crate) fn admit_unwinding(&self, word: &[u8], at: usize) -> Result<()> {
-        match word {
-            b"invoke" | b"landingpad" | b"resume" if !self.has_exceptions => Ok(()),
-            _ => Err(Error::unsupported_word(at, "exception handling with", word)),
-        }
-    }
-
-    pub(crate) fn resume(&mut self) {
-        self.code.effect(Opcode::Trap, &[]);
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Each instruction becomes mirl's as it is decoded. Only edges wait for the end of the body, since their
 //! arguments are written in the phis of blocks that may come later. Blocks keep the order of the file,
-//! and only a stack protector adds any. Cost: linear, and no allocation once the buffers have grown.
+//! and those that exceptions or a stack protector add come last.
+//! Cost: linear, and no allocation once the buffers have grown.
 //!
 //! Invariant: the decoders make the same calls for the same IR, in the same order, so they give the same body.
 //!
@@ -23,6 +24,7 @@ mod control;
 mod debug;
 mod edges;
 mod emit;
+mod exceptions;
 mod gep;
 mod instrument;
 mod intrinsics;
@@ -37,6 +39,8 @@ pub(crate) use self::calls::{Call, Callee};
 pub(crate) use self::debug::{DebugOperand, DebugRecord, Describer, RecordKind, SourcePlace};
 use self::edges::Edges;
 pub(crate) use self::emit::{Emitter, Words};
+use self::exceptions::Funclets;
+pub(crate) use self::exceptions::{ExceptionIntrinsic, TOKEN};
 pub(crate) use self::gep::{Subscript, Walk};
 use self::instrument::Exposure;
 pub(crate) use self::intrinsics::{Intrinsic, TlsGlobal};
@@ -77,13 +81,15 @@ pub(crate) struct Translator<'m> {
     /// What watches the calls, while prototypes are being inferred.
     pub(crate) unprototyped_calls: Option<UnprototypedCalls>,
     pub(crate) block: Block,
+    function: Symbol,
     metadata: Option<Metadata<'m>>,
     edges: Edges,
     /// The constant expressions of phis. They go to the start of the function, which dominates every edge.
     hoisted: Vec<Value>,
     /// How many parameters the function's convention has added.
     padding: usize,
-    has_exceptions: bool,
+    /// Few functions have any.
+    funclets: Option<Box<Funclets>>,
     forbids_tail_calls: bool,
     added: Option<&'m Instrumentation>,
     /// The function's stack protector, if it may need one, and what that has seen of the `alloca`s.
@@ -103,11 +109,12 @@ impl<'m> Translator<'m> {
             describer: None,
             unprototyped_calls: None,
             block: Block::from_bits(0),
+            function: Symbol::from_bits(0),
             metadata: index.metadata(nodes),
             edges: Edges::default(),
             hoisted: Vec::new(),
             padding: 0,
-            has_exceptions: false,
+            funclets: None,
             forbids_tail_calls: false,
             added: None,
             exposure: None,
@@ -132,7 +139,7 @@ impl<'m> Translator<'m> {
         self.hoisted.clear();
         self.describer = self.metadata.clone().map(Describer::new);
         self.padding = definition.padding;
-        self.has_exceptions = definition.has_exceptions;
+        (self.function, self.funclets) = (function, None);
         self.forbids_tail_calls = definition.forbids_tail_calls;
         self.added = index.instrumented.get(&function);
         self.exposure = self.added.and_then(|added| added.protector).map(Exposure::new);
@@ -200,6 +207,8 @@ impl<'m> Translator<'m> {
             });
             self.hoisted[..hoisted].iter().for_each(|&inst| body.forget_site(inst));
         }
+        self.finish_exceptions()?;
+        let body = &mut self.code.body;
         if let Some(added) = self.added {
             instrument::apply(body, added, self.exposure.take());
         }

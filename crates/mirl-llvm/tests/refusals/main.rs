@@ -1,6 +1,7 @@
 //! Bad input gives an error with its place and its cause, and never a panic.
 
 mod bitcode;
+mod exceptions;
 
 use mirl_llvm::{Error, ErrorKind};
 
@@ -41,10 +42,6 @@ fn a_comment_cannot_swallow_a_file_whose_lines_end_in_carriage_returns() {
 
 #[test]
 fn what_mirl_lacks_is_named() {
-    check(
-        r#"define void @f() "target-features"="+exception-handling" { ^invoke void @f() }"#,
-        "exception handling with `invoke` is not supported",
-    );
     check_body(
         "call void ^@llvm.coro.end.p0()",
         "the intrinsic `llvm.coro.end.p0` is not supported",

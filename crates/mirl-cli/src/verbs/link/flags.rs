@@ -1,6 +1,6 @@
 //! The flags of `wasm-ld`, in the one table that `link`, `emit` and `run` read and take their help from.
 
-use mirl::OptLevel;
+use mirl::{Features, OptLevel};
 use mirl_link::{ExportScope, Strip};
 
 use super::job::{Job, Named, Version};
@@ -128,6 +128,7 @@ pub(super) const OWN: &[Flag] = &[
     (&["plugin-opt"], "The same. Each function states its own processor", Choice("O<level>|mcpu=NAME", |job, setting| {
         setting.strip_prefix('O').map_or(setting.starts_with("mcpu=").then_some(()), |level| set_level(job, level))
     })),
+    (&["feature"], "Compile bitcode with one more feature, as in +exception-handling", Choice("+FEATURE", add_feature)),
     (&["threads", "thinlto-jobs"], "Compile bitcode on so many threads", Number(|job, count| job.compiler.threads = count as usize)),
 
     (&["compress-relocations", "no-demangle", "Bstatic", "static"], "Always so", Switch(|_| {})),
@@ -143,5 +144,11 @@ fn set_level(job: &mut Job, level: &str) -> Option<()> {
         "s" | "z" => OptLevel::Size,
         _ => return None,
     };
+    Some(())
+}
+
+fn add_feature(job: &mut Job, name: &str) -> Option<()> {
+    let feature = Features::from_name(name.strip_prefix('+').unwrap_or(name))?;
+    job.compiler.features = job.compiler.features.enable(feature);
     Some(())
 }

@@ -11,6 +11,7 @@ use super::lto::BitcodeCompiler;
 use crate::arguments::Compilation;
 use crate::failure::Failure;
 use crate::libraries::{self, Linkable};
+use crate::verbs::target;
 
 const INPUTS: &str = "inputs";
 /// The flag that alone asks for nothing.
@@ -80,8 +81,11 @@ impl Linking {
         let mut job = self.job(options.link_options_for(module).map_err(Failure::new)?)?;
         job.place_data().map_err(Failure::wrong_call)?;
         job.read_undefined_list()?;
-        job.compiler =
-            BitcodeCompiler { level: flags.level, threads: flags.jobs.map_or(0, usize::from) };
+        job.compiler = BitcodeCompiler {
+            features: target::enabled(&flags.machine),
+            level: flags.level,
+            threads: flags.jobs.map_or(0, usize::from),
+        };
         job.allow_bitcode();
         let settled = job.options.clone();
         Ok((options.link(move |link| link.clone_from(&settled)), job))

@@ -8,10 +8,10 @@ use mirl::{
     Visibility,
 };
 use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
-use mirl_llvm::LlvmModule;
+use mirl_llvm::{LlvmModule, ReadOptions};
 use mirl_object::Object;
 
-use crate::failure;
+use crate::{failure, input};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -21,11 +21,13 @@ pub(super) struct BitcodeCompiler {
     pub(super) level: OptLevel,
     /// Zero for one on each core.
     pub(super) threads: usize,
+    /// Those that all bitcode gets, besides what any of it states.
+    pub(super) features: Features,
 }
 
 impl Default for BitcodeCompiler {
     fn default() -> Self {
-        Self { level: OptLevel::Speed, threads: 0 }
+        Self { level: OptLevel::Speed, threads: 0, features: Features::empty() }
     }
 }
 
@@ -54,8 +56,9 @@ struct Unit<'n> {
 
 impl<'a> IrCompilation<'a> for Compilation<'a> {
     fn add(&mut self, name: &str, bytes: &'a [u8]) -> Result<IrSymbols> {
-        let read = if self.keeps_debug_info { mirl_llvm::read_with_debug } else { mirl_llvm::read };
-        let source = read(bytes).map_err(|error| refusal(name, &error))?;
+        let options =
+            ReadOptions::new().debug(self.keeps_debug_info).enable(self.compiler.features);
+        let source = options.read(bytes).map_err(|error| refusal(name, &error))?;
         let symbols = external_symbols(source.module());
         self.inputs.push((name.to_owned(), source));
         Ok(symbols)
@@ -106,8 +109,12 @@ impl Compilation<'_> {
     }
 
     fn object(&self, Unit { name, module }: &Unit<'_>) -> Result<(String, Object<'static>)> {
-        let BitcodeCompiler { level, threads } = self.compiler;
-        let options = Options::new().output(OutputKind::Object).level(level).threads(threads);
+        let BitcodeCompiler { level, threads, features } = self.compiler;
+        let options = Options::new()
+            .output(OutputKind::Object)
+            .level(level)
+            .threads(threads)
+            .enable(features);
         let compiled = mirl::compile_source(module, &options.debug(!module.debug().is_empty()));
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
@@ -181,5 +188,5 @@ fn settle(module: &mut Module, is_needed: impl Fn(&str, bool) -> bool) {
 }
 
 fn refusal(name: &str, error: &mirl_llvm::Error) -> Box<dyn Error> {
-    format!("{name}, at bit {}: {error}", error.offset()).into()
+    format!("{name}, at bit {}: {}", error.offset(), input::llvm_message(error)).into()
 }

@@ -3,6 +3,7 @@
 use mirl_ir::{Flags, Type};
 
 use super::BodyDecoder;
+use super::exceptions::Bundles;
 use super::operands::Operand;
 use crate::bitcode::attributes::AttributeList;
 use crate::bitcode::codes::{constant, convention};
@@ -12,7 +13,8 @@ use crate::bitcode::types::FunctionType;
 use crate::convention::Convention;
 use crate::error::{Error, Result};
 use crate::index::Global;
-use crate::translate::{Call, Callee, Intrinsic, admit_assembly};
+use crate::translate::{Call, Callee, Intrinsic, TOKEN, admit_assembly};
+use crate::types::Ty;
 
 /// The bits of the second operand of a call. Its convention stands between the first two.
 const TAIL: u64 = 1;
@@ -39,12 +41,11 @@ impl<'m> BodyDecoder<'m> {
     }
 
     pub(super) fn invoke(&mut self, mut operands: Operands<'_>) -> Result<()> {
-        self.out.admit_unwinding(b"invoke", operands.at)?;
-        let [attributes, marks, normal, _unwind] = operands.array()?;
+        let invoke = self.out.start_invoke();
+        let [attributes, marks, normal, unwind] = operands.array()?;
         let convention = convention(marks & CONVENTION_MASK, operands.at)?;
         self.typed_call(operands, attributes, convention, Flags::empty())?;
-        self.out.branch(None);
-        self.out.successor(self.label(normal));
+        self.out.finish_invoke(&invoke, self.label(normal), self.label(unwind));
         self.end_block();
         Ok(())
     }
@@ -57,7 +58,7 @@ impl<'m> BodyDecoder<'m> {
         convention: Convention,
         flags: Flags,
     ) -> Result<()> {
-        let (file, at) = (self.file, operands.at);
+        let (file, at, bundles) = (self.file, operands.at, std::mem::take(&mut self.bundles));
         let (list, ty) =
             (file.attributes.list(attributes, at)?, file.types.function(operands.next()?, at)?);
         let (result, called) = (file.types.result(ty.result, at)?, self.operand(&mut operands)?);
@@ -90,12 +91,17 @@ impl<'m> BodyDecoder<'m> {
             )?;
         }
         let mut call = self.out.start_call(&callee, convention, result, flags, ty.is_variadic);
-        let has_bundle = std::mem::take(&mut self.has_bundle);
-        match callee {
+        call.is_nounwind = file.attributes.of_function(list).nounwind;
+        match (callee, bundles) {
             // A hint's arguments may be metadata, and are not read.
-            Callee::Intrinsic(Intrinsic::Hint) => {}
-            _ if has_bundle => return Err(Error::unsupported(at, "an operand bundle")),
-            _ => self.arguments(&mut call, operands, ty, list)?,
+            (Callee::Intrinsic(Intrinsic::Hint), _) => {}
+            (_, Bundles::Others) => return Err(Error::unsupported(at, "an operand bundle")),
+            (_, Bundles::None | Bundles::Funclet(_)) => {
+                self.arguments(&mut call, operands, ty, list, callee.takes_token())?;
+                if let Bundles::Funclet(token) = bundles {
+                    self.funclet_bundle(token, callee.takes_funclet())?;
+                }
+            }
         }
         match self.out.finish_call(&call, &callee)? {
             Some(held) => self.slots.define(held, result, &mut self.out),
@@ -110,10 +116,14 @@ impl<'m> BodyDecoder<'m> {
         mut operands: Operands<'_>,
         ty: &FunctionType,
         list: &AttributeList,
+        takes_token: bool,
     ) -> Result<()> {
         let mut position = 0;
         while position < ty.params.len() || ty.is_variadic && !operands.rest.is_empty() {
             let (id, ty) = match ty.params.get(position) {
+                Some(_) if takes_token && position == 0 => {
+                    (self.slots.absolute(operands.next()?), Ty::Leaf(TOKEN))
+                }
                 Some(&param) => (
                     self.slots.absolute(operands.next()?),
                     self.file.types.value(param, operands.at)?,

@@ -1,4 +1,4 @@
-//! Decodes terminators, phis and landing pads. Blocks are numbered from the entry on.
+//! Decodes terminators and phis. Blocks are numbered from the entry on.
 
 use mirl_ir::Type;
 
@@ -70,19 +70,5 @@ impl BodyDecoder<'_> {
         }
         let held = self.out.finish_phi(phi, ty)?;
         self.slots.define(held, ty, &mut self.out)
-    }
-
-    pub(super) fn landing_pad(&mut self, operands: &mut Operands<'_>) -> Result<()> {
-        self.out.admit_unwinding(b"landingpad", operands.at)?;
-        let ty = self.file.types.value(operands.next()?, operands.at)?;
-        self.out.code.push_any(ty)?;
-        self.define_leaves(ty)
-    }
-
-    pub(super) fn resume(&mut self) -> Result<()> {
-        self.out.admit_unwinding(b"resume", self.out.code.at)?;
-        self.out.resume();
-        self.end_block();
-        Ok(())
     }
 }

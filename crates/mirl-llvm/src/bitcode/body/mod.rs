@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod debug;
+mod exceptions;
 mod instructions;
 mod memory;
 mod operands;
@@ -11,6 +12,7 @@ mod slots;
 use mirl_ir::{BodyView, Symbol};
 
 use self::debug::Locator;
+use self::exceptions::Bundles;
 use self::slots::Slots;
 use super::budget::Budget;
 use super::codes::{block, inst, unknown};
@@ -38,8 +40,7 @@ pub(crate) struct BodyDecoder<'m> {
     is_variadic: bool,
     /// Whether the last instruction was a terminator.
     block_has_ended: bool,
-    /// Whether an operand bundle waits for the next call.
-    has_bundle: bool,
+    bundles: Bundles,
 }
 
 impl<'m> Decoder<'m> for BodyDecoder<'m> {
@@ -70,7 +71,7 @@ impl<'m> BodyDecoder<'m> {
             function: 0,
             is_variadic: false,
             block_has_ended: false,
-            has_bundle: false,
+            bundles: Bundles::None,
         }
     }
 
@@ -78,8 +79,8 @@ impl<'m> BodyDecoder<'m> {
         let (bits, at) = (body.block.end - body.block.start, self.out.code.at);
         let ty = self.file.types.function(body.ty, at)?;
         (self.function, self.is_variadic) = (body.value, ty.is_variadic);
-        (self.budget, self.block_has_ended, self.has_bundle) =
-            (Budget::of_body(bits), false, false);
+        (self.budget, self.block_has_ended, self.bundles) =
+            (Budget::of_body(bits), false, Bundles::None);
         self.locator = Locator::new(body.first_node);
         self.slots.reset(self.file.constants.end(), ty.params.len() + bits / 4);
         for &param in &ty.params {
@@ -110,7 +111,7 @@ impl<'m> BodyDecoder<'m> {
                 }
                 Entry::Record => match record.code {
                     inst::BLOCK_COUNT => block_count = record.reader().next()?,
-                    inst::OPERAND_BUNDLE => self.has_bundle = true,
+                    inst::OPERAND_BUNDLE => self.bundle(record.reader()),
                     inst::BLOCK_ADDRESS_USERS => {}
                     code if code > inst::DEBUG_DECLARE_VALUE => {
                         return Err(unknown("the instruction", code, record.at));

@@ -31,7 +31,7 @@ impl<'m> Parser<'m> {
             self.cursor.skip_call_attributes()?;
             self.cursor.skip_brackets(b'[', b']')?;
         } else {
-            self.arguments(&mut call)?;
+            self.arguments(&mut call, &callee)?;
         }
         self.out.finish_call(&call, &callee)
     }
@@ -71,22 +71,23 @@ impl<'m> Parser<'m> {
     }
 
     /// Reads from the arguments to the end of the call.
-    fn arguments(&mut self, call: &mut Call) -> Result<()> {
+    fn arguments(&mut self, call: &mut Call, callee: &Callee<'_>) -> Result<()> {
         self.cursor.expect(b'(')?;
-        let mut is_first = true;
+        let (mut is_first, mut is_token) = (true, callee.takes_token());
         while self.cursor.next_item(std::mem::take(&mut is_first), b')')? {
             if self.cursor.peek() == b'.' {
                 return Err(self.cursor.unsupported("passing on variadic arguments with"));
             }
-            let ty = self.ty()?;
+            let ty = if std::mem::take(&mut is_token) { self.token_type()? } else { self.ty()? };
             let attributes =
                 self.cursor.value_attributes(&mut self.out.code.types, &mut self.names)?;
             self.push_operand(ty)?;
             self.out.pass(call, ty, &attributes)?;
         }
-        self.cursor.skip_call_attributes()?;
+        let groups = &self.file.nounwind_groups;
+        call.is_nounwind = self.cursor.call_attributes(|group| groups.contains(&group))?;
         if self.cursor.peek() == b'[' {
-            return Err(Error::unsupported(self.cursor.offset(), "an operand bundle"));
+            self.bundles(callee.takes_funclet())?;
         }
         Ok(())
     }

@@ -1,6 +1,4 @@
-//! Reads terminators, phis and landing pads.
-
-use mirl_ir::Flags;
+//! Reads terminators and phis.
 
 use super::Parser;
 use crate::error::Result;
@@ -16,7 +14,7 @@ impl<'m> Parser<'m> {
     }
 
     #[inline(always)]
-    fn label(&mut self) -> Result<(Name<'m>, Label)> {
+    pub(super) fn label(&mut self) -> Result<(Name<'m>, Label)> {
         self.cursor.expect_keyword("label")?;
         self.block_name()
     }
@@ -93,31 +91,5 @@ impl<'m> Parser<'m> {
             more = self.cursor.eat_operand_comma();
         }
         self.out.finish_phi(phi, ty)
-    }
-
-    pub(super) fn invoke(&mut self) -> Result<Option<Held>> {
-        let result = self.call(Flags::empty())?;
-        self.out.branch(None);
-        self.cursor.expect_keyword("to")?;
-        self.successor()?;
-        self.cursor.expect_keyword("unwind")?;
-        self.label().map(|_| result)
-    }
-
-    pub(super) fn landing_pad(&mut self) -> Result<Held> {
-        let ty = self.ty()?;
-        self.cursor.eat_keyword("cleanup");
-        while self.cursor.eat_keyword("catch") || self.cursor.eat_keyword("filter") {
-            self.push_typed_operand()?;
-        }
-        self.out.code.stack.clear();
-        self.out.code.push_any(ty).map(|()| self.out.hold())
-    }
-
-    pub(super) fn resume(&mut self) -> Result<()> {
-        self.push_typed_operand()?;
-        self.out.code.stack.clear();
-        self.out.resume();
-        Ok(())
     }
 }

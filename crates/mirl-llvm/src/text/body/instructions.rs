@@ -138,15 +138,16 @@ impl Parser<'_> {
                 self.out.unreachable();
                 Ok(end(()))
             }
-            word @ (b"invoke" | b"landingpad" | b"resume" | b"catchswitch" | b"catchpad"
-            | b"catchret" | b"cleanuppad" | b"cleanupret") => {
-                self.out.admit_unwinding(word, at)?;
-                match word {
-                    b"invoke" => self.invoke().map(|result| Outcome { result, ends_block: true }),
-                    b"landingpad" => self.landing_pad().map(gives),
-                    _ => self.resume().map(end),
-                }
+            b"invoke" => self.invoke().map(|result| Outcome { result, ends_block: true }),
+            b"cleanuppad" => self.cleanup_pad().map(gives),
+            b"cleanupret" => self.cleanup_return().map(end),
+            b"catchswitch" => {
+                self.catch_switch().map(|token| Outcome { result: Some(token), ends_block: true })
             }
+            b"catchpad" => self.catch_pad().map(gives),
+            b"catchret" => self.catch_return().map(end),
+            b"landingpad" => self.landing_pad().map(gives),
+            b"resume" => self.resume().map(end),
             b"callbr" | b"addrspacecast" => {
                 Err(self.cursor.moved_to(at).unsupported("the instruction"))
             }

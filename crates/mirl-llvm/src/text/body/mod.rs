@@ -5,6 +5,7 @@ mod constants;
 mod control;
 mod data;
 mod debug;
+mod exceptions;
 mod instructions;
 mod locals;
 mod memory;

@@ -4,6 +4,7 @@ use mirl_ir::Opcode::{self, *};
 
 use crate::error::Error;
 use crate::name::Name;
+use crate::translate::ExceptionIntrinsic;
 
 /// What a call of an intrinsic becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ pub(crate) enum Intrinsic {
     ToHalfBits,
     /// The value of one of the linker's globals for thread-locals.
     TlsGlobal(TlsGlobal),
+    Exception(ExceptionIntrinsic),
     MultiplyAdd,
     Canonicalize,
     SplitFraction,
@@ -91,7 +93,10 @@ impl Intrinsic {
         {
             stem = shorter;
         }
-        direct(stem).map(Self::Direct).or_else(|| expanded(stem))
+        direct(stem)
+            .map(Self::Direct)
+            .or_else(|| expanded(stem))
+            .or_else(|| ExceptionIntrinsic::named(stem).map(Self::Exception))
     }
 }
 
@@ -184,8 +189,6 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         }
         "launder.invariant.group" | "strip.invariant.group" | "arithmetic.fence" => Identity,
         "threadlocal.address" => Identity,
-        // Only a landing pad asks, and none is ever reached.
-        "eh.typeid.for" => Constant(0),
         "returnaddress" | "readcyclecounter" | "readsteadycounter" => Constant(0),
         "get.rounding" | "allow.runtime.check" | "allow.ubsan.check" => Constant(1),
         "is.constant" => IsConstant,
