@@ -5,7 +5,7 @@
 //! Cost: the copies, one sweep over the function, and the construction of SSA.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Variables};
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Value, Var};
 
 use crate::renaming::{Renaming, append_jump};
@@ -15,7 +15,7 @@ use crate::work::{Work, defined_in};
 /// No edge of the list may leave a block that another leads to.
 pub(crate) fn duplicate(work: &mut Work, edges: &[(Edge, Option<usize>)]) {
     let body = &mut work.body;
-    let (mut variables, mut renaming) = (Variables::arbitrary_at_first(), Renaming::default());
+    let (variables, mut renaming) = (&mut work.variables, Renaming::default());
     let mut definitions = SecondaryMap::<Value, Option<(Var, Block)>>::new();
     let mut copies = Vec::new();
     for &(edge, way_out) in edges {

@@ -9,6 +9,9 @@ use mirl_ir::{Block, Callee, Flags, Opcode, SlotRole, Symbol, Value};
 use crate::alias::{is_in_frame, is_ordered};
 use crate::work::Context;
 
+/// A function of up to this cost gets every pass.
+pub(crate) const SMALL_COST: u32 = 48;
+
 /// The functions that are held in memory.
 pub type Functions = SecondaryMap<Symbol, Option<Arc<Function>>>;
 
@@ -97,6 +100,11 @@ impl Function {
         }
         function.is_pure &= function.headers.is_empty();
         function
+    }
+
+    /// Whether another optimiser seems to have had it, and a second look would be costly.
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.is_naive && self.cost > SMALL_COST
     }
 
     /// Whether the argument at `position` may be captured.

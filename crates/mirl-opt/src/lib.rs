@@ -36,6 +36,7 @@ mod inline;
 mod interprocedural;
 mod loops;
 mod memo;
+mod merge_tails;
 mod module;
 mod optimiser;
 mod orderings;

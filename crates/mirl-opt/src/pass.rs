@@ -10,8 +10,8 @@ use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
 use crate::{
-    if_convert, queries, share_slots, short_circuit, split, switches, tail_recursion, thread,
-    unpack,
+    if_convert, merge_tails, queries, share_slots, short_circuit, split, switches, tail_recursion,
+    thread, unpack,
 };
 
 /// What the passes keep from one function to the next.
@@ -94,6 +94,8 @@ passes! { |buffers, cx, ipo, work|
     CollapseLoops "collapse-loops" collapse::run(cx, ipo, work);
     /// Has a short loop do several turns between its tests.
     Widen "unroll-partly" widen::run(cx, work);
+    /// Does once what several blocks do last.
+    MergeTails "merge-tails" merge_tails::run(cx, work);
     /// Makes two branches of one on an `and` or an `or`.
     ShortCircuit "short-circuit" short_circuit::run(work);
     /// Moves an instruction to the block that uses it.

@@ -12,7 +12,8 @@ use crate::work::Goal;
 /// How often a pass is repeated while it uncovers more work for itself.
 const MAX_ROUNDS: u8 = 3;
 
-/// What `-O2` and `-Os` do to each function, callees first. A large one that another optimiser has had is simplified only once.
+/// What `-O2` and `-Os` do to each function, callees first. A large one that another optimiser has had is simplified and swept
+/// only once, unless it inlines something.
 const STANDARD: &[Step] = &[
     // Splitting would hide that a struct is returned as the call gave it.
     once(TailRecursion, &[NotConstantTime]),
@@ -24,18 +25,17 @@ const STANDARD: &[Step] = &[
     once(Sweep, &[Unswept]),
     repeat_with(Inline, 1, &[], AFTER_INLINING),
     once(Simplify, &[Brief, Unchanged(Inline)]),
-    once(Sweep, &[Unswept]),
     // An inlined body has calls of its own, whose callees or arguments may now be known.
     repeat_with(Inline, MAX_ROUNDS - 1, &[Changed(Inline)], AFTER_INLINING),
     // Folded addresses, and pointers that were themselves in slots, free more slots.
-    repeat(Promote, MAX_ROUNDS, &[]),
+    repeat_with(Promote, MAX_ROUNDS, &[], THOROUGH_CLEAN_UP),
     // Once no slot is left that the call could use. Aggregate parameters become those of a block.
     repeat_with(TailRecursion, 1, &[Thorough, NotConstantTime], SPLIT_AGAIN),
     repeat(Unpack, 1, &[Thorough]),
     repeat(LowerSwitches, 1, &[Thorough, NotConstantTime]),
     once(LowerSwitches, &[Brief, NotConstantTime]),
     repeat(Thread, 2 * MAX_ROUNDS, &[Thorough]),
-    once(Thread, &[Brief]),
+    once(Thread, &[Brief, Changed(Inline)]),
     // After threading, which needs the branches. The loop passes need bodies of one block.
     repeat(IfConvert, MAX_ROUNDS, &[Thorough, NotConstantTime]),
     // Rotation leaves a simple loop as one block. The test that is then at its top may fail only in the first turn.
@@ -44,23 +44,27 @@ const STANDARD: &[Step] = &[
     // Unrolling makes the indices of slots constant.
     repeat(Promote, MAX_ROUNDS, &[Changed(Unroll)]),
     // Moved code loses its line, which a leak must name.
-    once(Hoist, &[NotConstantTime, HasLoops]),
+    once(Hoist, &[Thorough, NotConstantTime, HasLoops]),
+    once(Hoist, &[Brief, Changed(Inline), NotConstantTime, HasLoops]),
     // After hoisting, which leaves only what changes from turn to turn.
     repeat(Carry, 1, &[Thorough, NotConstantTime, HasLoops]),
     repeat(CollapseLoops, 1, &[Thorough, NotConstantTime, HasLoops]),
+    // After the passes that gain from knowing which way control came.
+    repeat(MergeTails, MAX_ROUNDS, &[ForSize, NotConstantTime]),
     // Sinking then moves the second test behind the first.
     once(ShortCircuit, &[NotConstantTime]),
-    once(Sweep, &[Unswept]),
-    // Last, because numbering values moves them up.
-    once(Sink, &[NotConstantTime]),
     // After all promotion, since a shared slot escapes if any of its tenants does. It would also mix secrets
     // with what is public, and the check follows what a caller of constant-time code passes.
     once(ShareSlots, &[NotConstantTime, CallsNoConstantTime]),
+    once(Sweep, &[Unswept]),
+    // Last, because numbering values moves them up.
+    once(Sink, &[NotConstantTime]),
 ];
 
 const SIMPLIFY: Step = once(Simplify, &[]);
 const SWEEP: Step = once(Sweep, &[]);
 const CLEAN_UP: &[Step] = &[SIMPLIFY, SWEEP];
+const THOROUGH_CLEAN_UP: &[Step] = &[once(Simplify, &[Thorough]), once(Sweep, &[Thorough])];
 const SPLIT_AGAIN: &[Step] = &[once(Split, &[]), SIMPLIFY, SWEEP];
 const THREAD_AGAIN: &[Step] = &[SIMPLIFY, SWEEP, repeat(Thread, MAX_ROUNDS, &[])];
 const SINK_AGAIN: &[Step] = &[SIMPLIFY, SWEEP, once(Sink, &[])];
@@ -71,7 +75,7 @@ const AFTER_INLINING: &[Step] = &[
     once(Split, &[]),
     SIMPLIFY,
     SWEEP,
-    repeat(Promote, 1, &[]),
+    repeat_with(Promote, 1, &[], THOROUGH_CLEAN_UP),
 ];
 
 /// What is left for the time when nothing can inline a function any more.
@@ -143,6 +147,7 @@ impl Step {
 /// What must hold of a function for a step to run.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Condition {
+    ForSize,
     HasLoops,
     /// This pass has changed the function.
     Changed(Pass),

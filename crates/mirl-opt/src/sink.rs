@@ -1,13 +1,18 @@
 //! Moves a pure instruction into the one block that uses it, within the same loop.
 //!
 //! There it runs only if it is needed, and its value can stay on the operand stack. A load moves only into a block that
-//! follows its own at once, past no write. Cost: one backward sweep.
+//! follows its own at once, past no write. Within its block, it moves past stores to other places. Cost: one backward sweep.
 
 use cranelift_entity::SecondaryMap;
+use mirl_ir::internal::Body;
 use mirl_ir::{Block, Opcode, Value};
 
-use crate::alias::{Clobber, is_ordered};
+use crate::alias::{Aliases, Clobber, Place, is_ordered};
+use crate::provenance::Provenance;
 use crate::work::{Context, Known, Work, is_movable};
+
+/// How many instructions a load passes within its block.
+const MAX_DELAY: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Users {
@@ -22,12 +27,14 @@ pub(crate) struct Sinker {
     users: SecondaryMap<Value, Users>,
     /// The instructions that go to the start of a block, the last first.
     moved: Vec<(Block, Value)>,
+    /// The loads that have moved within their blocks.
+    delayed: Vec<Value>,
     insts: Vec<Value>,
 }
 
 impl Sinker {
     pub(crate) fn run(&mut self, cx: &Context<'_>, work: &mut Work) -> bool {
-        if work.body.block_count() == 1 {
+        if work.body.block_count() == 1 && !work.is_naive {
             return false;
         }
         work.analyse(Known::Loops);
@@ -44,8 +51,9 @@ impl Sinker {
             self.insts.extend_from_slice(work.body.insts(arrivals[0].0));
             work.body.set_insts(arrivals[0].0, &self.insts);
         }
-        let has_changed = !self.moved.is_empty();
-        self.moved.drain(..).for_each(|(_, value)| work.body.forget_site(value));
+        let has_changed = !self.moved.is_empty() || !self.delayed.is_empty();
+        let moved = self.moved.drain(..).map(|(_, value)| value);
+        moved.chain(self.delayed.drain(..)).for_each(|value| work.body.forget_site(value));
         has_changed
     }
 
@@ -53,13 +61,12 @@ impl Sinker {
         let body = &work.body;
         self.note(body.edges(block).flat_map(|edge| body.args(edge)), block);
         self.insts.clear();
-        let mut is_before_write = false;
+        let (mut is_before_write, delayed) = (false, self.delayed.len());
         for &value in body.insts(block).iter().rev() {
             let inst = body.inst(value);
-            let is_free_load = inst.opcode == Opcode::Load
-                && !is_ordered(inst)
-                && !is_before_write
-                && !body.ty(value).is_aggregate();
+            let is_load =
+                inst.opcode == Opcode::Load && !is_ordered(inst) && !body.ty(value).is_aggregate();
+            let is_free_load = is_load && !is_before_write;
             let follows = |user| matches!(work.cfg.incoming(user), [only] if only.from == block);
             is_before_write = is_before_write || Clobber::of(cx, body, value).is_some();
             let destination = match self.users[value] {
@@ -72,14 +79,20 @@ impl Sinker {
                 }
                 _ => block,
             };
-            if destination == block {
-                self.insts.push(value)
+            if destination != block {
+                self.moved.push((destination, value));
+            } else if is_load
+                && is_before_write
+                && let Some(user) = first_user_past_stores(cx, body, value, &self.insts)
+            {
+                self.insts.insert(user + 1, value);
+                self.delayed.push(value);
             } else {
-                self.moved.push((destination, value))
+                self.insts.push(value);
             }
             self.note(body.operands(value).iter(), destination);
         }
-        if self.insts.len() < body.insts(block).len() {
+        if self.insts.len() < body.insts(block).len() || self.delayed.len() > delayed {
             self.insts.reverse();
             work.body.set_insts(block, &self.insts);
         }
@@ -96,4 +109,30 @@ impl Sinker {
             };
         }
     }
+}
+
+/// The position in `later`, which has the last first, of the first user of `load`, if stores lie between and it can pass them.
+fn first_user_past_stores(
+    cx: &Context<'_>,
+    body: &Body,
+    load: Value,
+    later: &[Value],
+) -> Option<usize> {
+    let (place, mut has_passed_store) = (Place::of_access(cx, body, load), false);
+    let aliases = Aliases { cx, body, provenance: &Provenance::default() };
+    for (position, &value) in later.iter().enumerate().rev().take(MAX_DELAY) {
+        let inst = body.inst(value);
+        match inst.opcode {
+            _ if body.operands(value).contains(&load) => {
+                return (has_passed_store && place.cannot_trap(cx, body)).then_some(position);
+            }
+            _ if is_ordered(inst) => return None,
+            Opcode::Store if !aliases.may_overlap(Place::of_access(cx, body, value), place) => {
+                has_passed_store = true;
+            }
+            opcode if opcode == Opcode::Load || is_movable(body, value) => {}
+            _ => return None,
+        }
+    }
+    None
 }

@@ -4,7 +4,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
-use mirl_ir::internal::{Body, Cells, Properties};
+use mirl_ir::internal::{Body, Cells, Properties, Variables};
 use mirl_ir::{
     Block, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot, Symbol, Target,
     TerminatorKind, Type, Value,
@@ -88,7 +88,7 @@ impl<'m> Context<'m> {
 ///
 /// Between passes, all that can be reached is valid IR. Unused values and unreachable blocks may remain until
 /// the next sweep.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Work {
     pub(crate) body: Body,
     pub(crate) cfg: Cfg,
@@ -99,6 +99,8 @@ pub(crate) struct Work {
     pub(crate) is_naive: bool,
     /// Up to date only in a pass that has [asked for it](Self::trace_pointers).
     pub(crate) provenance: Provenance,
+    /// Empty between passes.
+    pub(crate) variables: Variables,
     known: Known,
 }
 
@@ -110,6 +112,14 @@ pub(crate) enum Known {
     Cfg,
     Dominators,
     Loops,
+}
+
+impl Default for Work {
+    fn default() -> Self {
+        let (body, cfg, dominators, loops, provenance, known) = Default::default();
+        let variables = Variables::arbitrary_at_first();
+        Self { body, cfg, dominators, loops, is_naive: false, provenance, variables, known }
+    }
 }
 
 impl Work {
@@ -162,6 +172,12 @@ impl Work {
         let latest = self.cfg.incoming(block).last();
         latest.is_some_and(|latest| self.cfg.rank(latest.from) >= self.cfg.rank(block))
     }
+}
+
+/// Whether `part` of a body is enough to make the `whole` [naive](Work::is_naive). Other optimisers leave a little undone.
+pub(crate) fn is_telling(part: usize, whole: usize) -> bool {
+    const LEAST_SHARE: usize = 16;
+    part >= whole / LEAST_SHARE
 }
 
 /// The parameters of a block, and the results of its instructions.

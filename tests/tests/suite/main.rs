@@ -22,5 +22,6 @@ mod packages;
 mod random;
 mod sources;
 mod startup;
+mod tails;
 mod threads;
 mod tutorial;

@@ -36,6 +36,7 @@ const REALISTIC: &[Pass] = &[
     Carry,
     CollapseLoops,
     Widen,
+    MergeTails,
     ShortCircuit,
     Sink,
 ];

@@ -87,19 +87,50 @@ impl Copier {
         block: Block,
         value: Value,
     ) -> Value {
+        let inst = *source.inst(value);
+        let Some(arity) = inst.opcode.arity() else {
+            return self.instruction_with_list(source, out, block, value);
+        };
+        let mut operands = [value; 3];
+        for (position, operand) in operands.iter_mut().enumerate().take(arity.into()) {
+            *operand = self.value(source, out, inst.operand(position));
+        }
+        let inst = out.with_operands(inst, &operands[..arity.into()]);
+        self.append(source, out, block, value, inst)
+    }
+
+    #[inline(never)]
+    fn instruction_with_list(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        block: Block,
+        value: Value,
+    ) -> Value {
         let operands = self.values(source, out, source.operands(value).iter().copied());
         let mut inst = out.with_operands(*source.inst(value), operands);
         if inst.is_call() {
             inst = with_own_signature(source, out, value, inst);
         }
+        let copy = self.append(source, out, block, value, inst);
+        for result in source.results(value).skip(1) {
+            self.define(result, out.add_result(copy, source.ty(result)));
+        }
+        copy
+    }
+
+    #[inline(always)]
+    fn append(
+        &mut self,
+        source: &Body,
+        out: &mut Body,
+        block: Block,
+        value: Value,
+        inst: Inst,
+    ) -> Value {
         self.locate(source, out, block, value);
         let copy = out.append(block, inst, source.ty(value));
         self.define(value, copy);
-        if inst.opcode.arity().is_none() {
-            for result in source.results(value).skip(1) {
-                self.define(result, out.add_result(copy, source.ty(result)));
-            }
-        }
         copy
     }
 }

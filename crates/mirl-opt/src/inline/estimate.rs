@@ -135,6 +135,18 @@ impl Estimator {
         }
     }
 
+    /// Whether `a` and `b` shift one value in opposite directions, by amounts that are now known to make its width.
+    fn is_rotation(&self, cx: &Context<'_>, body: &Body, a: Value, b: Value) -> bool {
+        use Opcode::{Lshr, Shl};
+        let (width, a, b) = (body.ty(a).bits(), body.inst(a), body.inst(b));
+        matches!((a.opcode, b.opcode), (Shl, Lshr) | (Lshr, Shl))
+            && a.operand(0) == b.operand(0)
+            && matches!(
+                [a, b].map(|shift| self.fact(cx, body, shift.operand(1))),
+                [Fact::Constant(a), Fact::Constant(b)] if a.checked_add(b) == Some(width.into())
+            )
+    }
+
     /// Counts an instruction, and returns what is known of its result.
     fn instruction(
         &mut self,
@@ -159,6 +171,13 @@ impl Estimator {
             (Opcode::Select, Constant(truth), yes, no) => Some(if truth != 0 { yes } else { no }),
             (Opcode::Zext | Opcode::Trunc, Constant(bits), ..) => {
                 widths().map(|(_, to)| Constant(bits & mask(to)))
+            }
+            (Opcode::Or | Opcode::Xor | Opcode::Add, Unknown, Unknown, _)
+                if self.is_rotation(cx, body, operands[0], operands[1]) =>
+            {
+                // The shifts are counted already, and one instruction replaces all three.
+                self.total = self.total.saturating_sub(cost(body, operands[0]));
+                Some(Unknown)
             }
             (_, Constant(a), Constant(b), _) => widths()
                 .and_then(|(from, to)| Some(Constant(opcode.evaluate(a, b, from)? & mask(to)))),

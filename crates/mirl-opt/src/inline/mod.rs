@@ -10,12 +10,12 @@ mod splice;
 use mirl_ir::internal::{Body, BodyDebugInfo};
 use mirl_ir::{Block, Value};
 
-use self::policy::Policy;
+use self::policy::{Policy, candidate};
 use self::splice::{splice, tail_flags};
 use crate::copy::Copier;
 use crate::frequency::Frequencies;
 use crate::interprocedural::Interprocedural;
-use crate::work::{Context, Known, Work};
+use crate::work::{Context, Known, Work, is_telling};
 
 #[derive(Debug, Default)]
 pub(crate) struct Inliner {
@@ -34,7 +34,7 @@ impl Inliner {
     ) -> bool {
         let body = &work.body;
         let mut callees = body.values().filter_map(|value| body.inst(value).direct_callee());
-        if !callees.any(|callee| ipo.callee(cx, callee).is_some()) {
+        if !callees.any(|callee| candidate(cx, ipo, work.is_naive, callee).is_some()) {
             return false;
         }
         work.analyse(Known::Loops);
@@ -46,7 +46,8 @@ impl Inliner {
         }
         let has_changed = work.body.block_count() > block_count;
         if has_changed {
-            work.is_naive |= self.policy.has_taken_naive_code;
+            let taken = self.policy.naive_values;
+            work.is_naive |= taken > 0 && is_telling(taken, work.body.value_count());
             work.graph_changed();
         }
         has_changed
@@ -60,6 +61,9 @@ impl Inliner {
         block: Block,
         frequency: u32,
     ) {
+        if body.insts(block).iter().all(|&inst| body.inst(inst).direct_callee().is_none()) {
+            return;
+        }
         let mut insts = std::mem::take(&mut self.insts);
         insts.clear();
         insts.extend_from_slice(body.insts(block));

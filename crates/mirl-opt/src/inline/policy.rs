@@ -40,13 +40,14 @@ pub(super) struct Policy {
     room: u32,
     frame_room: u64,
     is_naive: bool,
-    pub(super) has_taken_naive_code: bool,
+    /// How many values of naive callees it has taken.
+    pub(super) naive_values: usize,
 }
 
 impl Policy {
     pub(super) fn start(&mut self, cx: &Context<'_>, ipo: Interprocedural<'_>, work: &Work) {
         let (admitted, body) = (ipo.admitted(), &work.body);
-        (self.is_naive, self.has_taken_naive_code) = (work.is_naive, false);
+        (self.is_naive, self.naive_values) = (work.is_naive, 0);
         let growth = body.value_count().saturating_sub(admitted.body.value_count());
         self.room = MAX_GROWTH.saturating_sub(growth.try_into().unwrap_or(u32::MAX));
         let frame =
@@ -67,7 +68,8 @@ impl Policy {
         frequency: u32,
     ) -> Option<&'a Function> {
         let symbol = body.inst(call).direct_callee()?;
-        let (callee, attributes) = (ipo.callee(cx, symbol)?, cx.attributes(symbol)?);
+        let callee = candidate(cx, ipo, self.is_naive, symbol)?;
+        let attributes = cx.attributes(symbol)?;
         let is_demanded = attributes.inlining == Inlining::Always;
         // A required tail call frees the caller's frame, which would now last through the callee's own calls.
         let keeps_large_frame = body.inst(call).flags.contains(Flags::MUST_TAIL)
@@ -97,7 +99,7 @@ impl Policy {
         }
         self.room -= callee.cost.max(callee.body.value_count() as u32 / 4).min(self.room);
         self.frame_room = self.frame_room.saturating_sub(callee.frame_bytes);
-        self.has_taken_naive_code |= callee.is_naive;
+        self.naive_values += if callee.is_naive { callee.body.value_count() } else { 0 };
         Some(callee)
     }
 
@@ -123,4 +125,16 @@ impl Policy {
         let earned = u64::from(frequency) * u64::from(rate.per_run) / u64::from(ONCE);
         Some(share + earned.clamp(rate.least.into(), rate.most.into()) as u32)
     }
+}
+
+/// The body of `symbol`, unless an earlier optimiser has had both it and the caller, and it is too large to think again.
+#[inline]
+pub(super) fn candidate<'a>(
+    cx: &Context<'_>,
+    ipo: Interprocedural<'a>,
+    is_caller_naive: bool,
+    symbol: Symbol,
+) -> Option<&'a Function> {
+    let is_demanded = || cx.attributes(symbol).is_some_and(|it| it.inlining == Inlining::Always);
+    ipo.callee(cx, symbol).filter(|callee| is_caller_naive || !callee.is_settled() || is_demanded())
 }

@@ -5,10 +5,10 @@
 
 use mirl_ir::Opcode::*;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Edge, Flags, Type, Value};
+use mirl_ir::{Block, Edge, Type, Value};
 
 use super::add_block_before;
-use super::counted::is_invariant;
+use super::counted::{is_invariant, walks_in_bounds};
 use crate::alias::{Aliases, Place, is_ordered};
 use crate::interprocedural::Interprocedural;
 use crate::work::{Context, Known, Work, is_movable};
@@ -104,16 +104,6 @@ fn plan(
         }
     }
     (plan.accesses.iter().rfind(|&&it| body.opcode(it) == Store) == Some(&store)).then_some(plan)
-}
-
-/// Whether `address` is a parameter that each turn moves on by an `inbounds` step.
-fn walks_in_bounds(body: &Body, block: Block, address: Value) -> bool {
-    let position = body.params(block).iter().position(|&param| param == address);
-    let back = body.edges(block).find(|&edge| body.destination(edge) == block);
-    position.zip(back).is_some_and(|(position, back)| {
-        let step = body.inst(body.args(back)[position]);
-        step.flags.contains(Flags::INBOUNDS) && step.operand(0) == address
-    })
 }
 
 fn carry(body: &mut Body, block: Block, entry: Edge, plans: &[Plan]) {

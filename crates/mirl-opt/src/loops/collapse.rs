@@ -5,9 +5,9 @@
 
 use mirl_ir::Opcode::*;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Flags, Type, Value};
+use mirl_ir::{Type, Value};
 
-use super::counted::{Appender, Counted, is_invariant};
+use super::counted::{Appender, Counted, is_invariant, walks_in_bounds};
 use crate::alias::{Aliases, is_ordered};
 use crate::interprocedural::Interprocedural;
 use crate::renaming::{Renaming, append_jump};
@@ -68,7 +68,7 @@ fn effect(aliases: Aliases<'_>, counted: &Counted) -> Option<Effect> {
         let inst = body.inst(access);
         inst.opcode == opcode
             && !is_ordered(inst)
-            && is_in_bounds(body, counted, inst.operand(0))
+            && walks_in_bounds(body, counted.block, inst.operand(0))
             && stride_of(cx, body, counted, inst.operand(0), MAX_DEPTH) == Some(stride)
     };
     if !ty.is_scalar() || i64::from(cx.layouts.bits(ty)) != 8 * stride || !walks(store, Store) {
@@ -88,12 +88,6 @@ fn effect(aliases: Aliases<'_>, counted: &Counted) -> Option<Effect> {
             .is_some_and(|bits| bits == (bits & 0xff) * (mask(8 * stride as u32) / 0xff)),
     };
     is_sound.then_some(Effect::Bulk { opcode, store, source, stride })
-}
-
-fn is_in_bounds(body: &Body, counted: &Counted, address: Value) -> bool {
-    let position = body.params(counted.block).iter().position(|&param| param == address);
-    let step = position.map_or(address, |position| counted.next(body, position));
-    body.inst(step).flags.contains(Flags::INBOUNDS)
 }
 
 /// The constant that each turn adds to `value`, if it does.

@@ -146,6 +146,17 @@ pub(super) fn is_invariant(body: &Body, block: Block, value: Value) -> bool {
     }
 }
 
+/// Whether `address` is `inbounds`, or is a parameter that each turn of a loop of one block moves on by such a step.
+pub(super) fn walks_in_bounds(body: &Body, block: Block, address: Value) -> bool {
+    let is_in_bounds = |value| body.inst(value).flags.contains(Flags::INBOUNDS);
+    let position = body.params(block).iter().position(|&param| param == address);
+    let back = body.edges(block).find(|&edge| body.destination(edge) == block);
+    match position.zip(back).map(|(position, back)| body.args(back)[position]) {
+        Some(next) => is_in_bounds(next) && body.inst(next).operand(0) == address,
+        None => is_in_bounds(address),
+    }
+}
+
 /// An integer or an address as another plus a constant.
 fn as_sum(body: &Body, value: Value) -> Option<(Value, i64)> {
     let inst = Some(body.inst(value)).filter(|inst| matches!(inst.opcode, Add | PtrAdd))?;

@@ -38,9 +38,10 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     true
 }
 
-/// Whether any loop tests at its top. The loops must be known.
-pub(crate) fn has_work(cx: &Context<'_>, work: &Work) -> bool {
-    work.headers().any(|header| tests_at_top(cx, work, header))
+/// Whether a third of the loops test at their tops. Other optimisers leave a few that do. The loops must be known.
+pub(crate) fn is_often_due(cx: &Context<'_>, work: &Work) -> bool {
+    let due = work.headers().filter(|&header| tests_at_top(cx, work, header)).count();
+    due > 0 && 3 * due >= work.headers().count()
 }
 
 fn tests_at_top(cx: &Context<'_>, work: &Work, header: Block) -> bool {

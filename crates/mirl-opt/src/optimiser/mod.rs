@@ -7,16 +7,13 @@ use mirl_ir::{BodyEditor, Linkage, Symbol, Type, Verified, Verifier, VerifyError
 
 use crate::error::OptError;
 use crate::fingerprint::fingerprint;
-use crate::function::{Function, disown_unused_params};
+use crate::function::{Function, SMALL_COST, disown_unused_params};
 use crate::interprocedural::Interprocedural;
 use crate::loops::{rotate, widen};
 use crate::module::{Batch, Outcome};
 use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
-use crate::work::{Context, Known, Work};
-
-/// A function of up to this cost gets every pass.
-const SMALL_COST: u32 = 48;
+use crate::work::{Context, Goal, Known, Work, is_telling};
 
 /// Optimises the functions of one module, one after another, in buffers that it keeps.
 #[derive(Debug)]
@@ -101,7 +98,7 @@ impl<'m> Optimiser<'m> {
         let mut function = Function::new(cx, &work.body, |callee| ipo.callee(cx, callee));
         (function.is_naive, function.unused_params) = (work.is_naive, unused_params);
         let params = work.body.params(work.body.entry());
-        if params.iter().any(|&param| work.body.ty(param) == Type::PTR) {
+        if !function.is_settled() && params.iter().any(|&param| work.body.ty(param) == Type::PTR) {
             work.trace_pointers(cx, ipo, true);
             function.uncaptured_params = work.provenance.uncaptured_params();
         }
@@ -116,7 +113,7 @@ impl<'m> Optimiser<'m> {
     }
 
     fn start(&mut self, body: Body) {
-        self.work.body = body;
+        self.buffers.sweep.reuse(std::mem::replace(&mut self.work.body, body));
         self.work.graph_changed();
     }
 
@@ -141,6 +138,7 @@ impl<'m> Optimiser<'m> {
         let is_constant_time = |function| ipo.summary.is_constant_time_reachable(function);
         let is_small = ipo.admitted().cost <= SMALL_COST;
         conditions.iter().all(|condition| match *condition {
+            Condition::ForSize => self.cx.goal == Goal::Size,
             Condition::HasLoops => self.work.has_cycle(),
             Condition::Changed(pass) => self.changed_by.contains(&pass),
             Condition::Unchanged(pass) => !self.changed_by.contains(&pass),
@@ -164,7 +162,7 @@ impl<'m> Optimiser<'m> {
         if !std::mem::replace(&mut self.has_seen_loops, true) && !work.is_naive && work.has_cycle()
         {
             work.analyse(Known::Loops);
-            work.is_naive = rotate::has_work(self.cx, work);
+            work.is_naive = rotate::is_often_due(self.cx, work);
         }
         work.is_naive
     }
@@ -179,10 +177,18 @@ impl<'m> Optimiser<'m> {
     }
 
     fn apply(&mut self, pass: Pass, ipo: Interprocedural<'_>) -> Result<bool, OptError> {
+        let weighs_slots =
+            pass == Pass::Promote && !self.work.is_naive && !self.work.body.slots.is_empty();
+        let before = weighs_slots.then(|| instruction_count(&self.work.body));
         let has_changed = pass.run(&mut self.buffers, self.cx, ipo, &mut self.work);
         self.changed_by.extend(has_changed.then_some(pass));
         self.work.is_naive |= has_changed
-            && matches!(pass, Pass::Split | Pass::Promote | Pass::Rotate | Pass::TailRecursion);
+            && match before {
+                Some(before) => {
+                    is_telling(before.abs_diff(instruction_count(&self.work.body)), before)
+                }
+                None => matches!(pass, Pass::Split | Pass::Rotate | Pass::TailRecursion),
+            };
         // Without a change to the code, `simplify` may still leave literals that nothing uses.
         self.is_swept = match pass {
             Pass::Sweep => true,
@@ -225,6 +231,10 @@ impl<'m> Optimiser<'m> {
         }
         Ok(())
     }
+}
+
+fn instruction_count(body: &Body) -> usize {
+    body.blocks().map(|block| body.insts(block).len()).sum()
 }
 
 fn broken_by(pass: &str, errors: VerifyErrors) -> OptError {

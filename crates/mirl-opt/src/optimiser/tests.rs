@@ -5,7 +5,6 @@ use mirl_ir::{Module, Target, Type};
 use super::*;
 use crate::function::Functions;
 use crate::interprocedural::ModuleSummary;
-use crate::work::Goal;
 
 /// Each pass finds something to do here, once those before it have run.
 const BUSY: &str = include_str!("busy.mirl");
@@ -40,9 +39,11 @@ fn each_pass_says_changed_while_it_has_work_and_not_after() {
         for &pass in Pass::ALL {
             let mut run = |_: &u32| {
                 let has_changed = optimiser.apply(pass, ipo).unwrap();
-                // What a pass leaves is for these two to tidy.
-                let tidies = has_changed && Pass::ALL.iter().position(|&it| it == pass) > Some(4);
-                for tidy in [Pass::Simplify, Pass::Sweep].into_iter().filter(|_| tidies) {
+                // The first passes must leave `simplify` and `sweep` something to do in their own turns.
+                use Pass::{Inline, Promote, Simplify, Split, Sweep};
+                let tidies =
+                    has_changed && !matches!(pass, Inline | Split | Promote | Simplify | Sweep);
+                for tidy in [Simplify, Sweep].into_iter().filter(|_| tidies) {
                     optimiser.apply(tidy, ipo).unwrap();
                 }
                 has_changed

@@ -45,15 +45,15 @@ impl Promoter {
         if has_split {
             self.cells.survey(cx, work);
         }
-        let mut variables = Variables::arbitrary_at_first();
-        if !self.cells.partition(cx, &mut variables) {
+        let variables = &mut work.variables;
+        if !self.cells.partition(cx, variables) {
             return has_split;
         }
-        debug_info::show_cells(cx, &work.body, &self.cells, &mut variables);
+        debug_info::show_cells(cx, &work.body, &self.cells, variables);
         self.loaded.clear();
         let mut has_changed = has_split;
         for &block in work.cfg.order() {
-            has_changed |= self.rewrite_block(cx, &mut work.body, &mut variables, block);
+            has_changed |= self.rewrite_block(cx, &mut work.body, variables, block);
         }
         for &block in work.cfg.order() {
             work.body.map_bound(block, |bound| self.loaded[bound].expand().or(Some(bound)));
