@@ -6,6 +6,9 @@ use mirl_ir::internal::{Base, Binding, Body, BodyDebugInfo, Inst};
 use mirl_ir::{Block, Opcode, Type, Value};
 use smallvec::SmallVec;
 
+use crate::loops::is_invariant;
+use crate::work::is_movable;
+
 /// No pass looks at a block's bindings before it copies the block. Past so many, a function's variables are given up.
 const MAX_COPIED_BINDINGS: usize = 1 << 20;
 
@@ -55,6 +58,16 @@ impl Renaming {
         self.bind(body, to, later);
     }
 
+    /// Appends to `to` the pure instructions of a loop of one block that need only values with a copy, or from outside.
+    pub(crate) fn copy_pure_work(&mut self, body: &mut Body, from: Block, to: Block) {
+        for inst in body.insts(from).to_vec() {
+            let is_at_hand = |&it: &Value| self.get(it) != it || is_invariant(body, from, it);
+            if is_movable(body, inst) && body.operands(inst).iter().all(is_at_hand) {
+                self.copy(body, inst, to);
+            }
+        }
+    }
+
     /// Appends a copy of one instruction, without its edges.
     pub(crate) fn copy(&mut self, body: &mut Body, value: Value, to: Block) {
         let (operands, results) = (self.all(body.operands(value)), body.results(value));
@@ -86,7 +99,7 @@ pub(crate) fn append_jump(body: &mut Body, block: Block, terminator: Option<Valu
 }
 
 /// Sets the cursor to where `value` was written, with a new site if the body has sites.
-fn follow(body: &mut Body, value: Value) {
+pub(crate) fn follow(body: &mut Body, value: Value) {
     let origin = body.origin(value);
     let site = body.debug_info.as_mut().and_then(|info| Some(info.add_site(*info.site(origin)?)));
     body.cursor = site.unwrap_or(origin);

@@ -37,11 +37,6 @@ impl Sweep {
             || part_count(&work.body) < part_count(&self.spare)
     }
 
-    /// Takes the buffers of a body that is done with, so that the next copy need not grow its own.
-    pub(crate) fn reuse(&mut self, body: Body) {
-        self.spare = body;
-    }
-
     pub(crate) fn copy(
         &mut self,
         source: &Body,

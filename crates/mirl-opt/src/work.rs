@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Cells, Properties, Variables};
 use mirl_ir::{
-    Block, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot, Symbol, Target,
-    TerminatorKind, Type, Value,
+    Block, Features, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot, Symbol,
+    Target, TerminatorKind, Type, Value,
 };
 
 use crate::interprocedural::Interprocedural;
@@ -34,6 +34,8 @@ pub struct Context<'m> {
     pub(crate) cells: Cells,
     pub(crate) pointer: Type,
     pub(crate) goal: Goal,
+    /// The width of the machine's vectors, if it has any.
+    pub(crate) vector_bits: Option<u32>,
     /// The imports of the C library's `memcmp` and `bcmp`.
     memcmp: [Option<Symbol>; 2],
 }
@@ -52,7 +54,8 @@ impl<'m> Context<'m> {
                 && module.signature(symbol) == Some(&signature)
         };
         let memcmp = ["memcmp", "bcmp"].map(|name| module.find(name).filter(is_from_libc));
-        Self { module, layouts, cells, pointer, goal, memcmp }
+        let vector_bits = target.features().contains(Features::SIMD128).then_some(128);
+        Self { module, layouts, cells, pointer, goal, vector_bits, memcmp }
     }
 
     /// Whether `symbol` compares two ranges of bytes, and does nothing else.

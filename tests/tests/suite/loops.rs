@@ -1,7 +1,7 @@
 //! Counted loops of every form give the same results after the loop passes. Their bounds lie near the ends of the range.
 
 use mirl::opt::{Goal, Pipeline};
-use mirl::{Module, Target};
+use mirl::{Features, Module, Target};
 use mirl_interp::{Bits, Error, Interpreter, Trap};
 
 use crate::random::seeds_or;
@@ -9,7 +9,7 @@ use crate::random::seeds_or;
 const TESTS: [&str; 10] = ["ne", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"];
 
 /// What a turn may do. `%at` and `%from` walk two arrays, and `%next_sum` is what the loop gives.
-const TURNS: [&str; 8] = [
+const TURNS: [&str; 14] = [
     "%next_sum = add %sum, 3",
     "%scaled = mul %sum, 5 | %wide = sext %i to i64 | %next_sum = add %scaled, %wide",
     "store %at, i32 0x01010101 | %next_sum = add %sum, 1",
@@ -18,6 +18,12 @@ const TURNS: [&str; 8] = [
     "%item = load i32 %at | %after = ptr.add inbounds %at, 4 | store %after, %item | %next_sum = add %sum, 1",
     "%old = load i32 @total | %item = load i32 %from | %new = xor %old, %item | store @total, %new | %next_sum = zext %new to i64",
     "%old = load i32 @left + 8 | %new = add %old, 7 | store @left + 8, %new | store %at, %old | %next_sum = add %sum, 1",
+    "%item = load i32 %from | %wide = zext %item to i64 | %next_sum = add nowrap %sum, %wide",
+    "%item = load i32 %from | %wide = sext %item to i64 | %next_sum = or %wide, %sum | store %at, %index",
+    "%item = load i32 %from | %is_low = icmp.ult %item, 30000 | %new = select %is_low, %item, %offset | store %at, %new | %next_sum = add %sum, 1",
+    "%item = load i32 %at | %new = add %item, %index | %near = ptr.add inbounds %at, GAP | store %near, %new, align 1 | %next_sum = add %sum, 1",
+    "%near = ptr.add inbounds %at, GAP | store %near, %index, align 1 | %item = load i32 %at | %wide = zext %item to i64 | %next_sum = xor %sum, %wide",
+    "%near = ptr.add inbounds %at, GAP | %item = load i32 %near, align 1 | %new = sub %index, %item | store %at, %new | %next_sum = add %sum, 1",
 ];
 
 fn program(random: &mut fastrand::Rng) -> (String, u32) {
@@ -26,6 +32,7 @@ fn program(random: &mut fastrand::Rng) -> (String, u32) {
     let direction = if test.contains('g') || test == "ne" && random.bool() { -1 } else { 1 };
     let step = direction * [1, 1, 2, 3][random.usize(..4)];
     let turn = TURNS[random.usize(..TURNS.len())].replace(" | ", "\n");
+    let turn = turn.replace("GAP", ["1", "4", "7", "8", "12", "15", "16", "20"][random.usize(..8)]);
     let tested = ["%i", "%next"][random.usize(..2)];
     let (first, bound) = match random.u8(..4) {
         0 => ("2".to_owned(), (2 + step * random.i32(0..40)).to_string()),
@@ -66,7 +73,10 @@ fn program(random: &mut fastrand::Rng) -> (String, u32) {
           %wide = zext %total to i64
           %mixed = mul %edge, 31
           %both = add %mixed, %start
-          %all = xor %both, %wide
+          %head = load <32 x i64> @left, align 4
+          %sum = reduce.add %head
+          %most = add %both, %sum
+          %all = xor %most, %wide
           ret %all
         }}",
         table.join(", ")
@@ -76,13 +86,16 @@ fn program(random: &mut fastrand::Rng) -> (String, u32) {
 
 #[test]
 fn counted_loops_keep_their_results() {
-    let (target, mut compared) = (Target::named("wasm32").unwrap(), 0);
-    for seed in seeds_or(0..160) {
+    let (mut compared, mut vectorised) = (0, 0);
+    for seed in seeds_or(0..240) {
+        let features = if seed % 2 == 0 { Features::empty() } else { Features::SIMD128 };
+        let target = Target::named("wasm32").unwrap().enable(features);
         let random = &mut fastrand::Rng::with_seed(seed);
         let (text, width) = program(random);
         let plain = Module::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
         let mut optimised = plain.clone();
         Pipeline::standard(Goal::Speed).run(&mut optimised, &target).unwrap();
+        vectorised += usize::from(optimised.to_string().contains(" x i32>"));
         for _ in 0..8 {
             let middle = [0, 1 << (width - 1), 100][random.usize(..3)];
             let near = [(); 2].map(|()| {
@@ -104,5 +117,5 @@ fn counted_loops_keep_their_results() {
             compared += 1;
         }
     }
-    assert!(compared > 0);
+    assert!(compared > 0 && vectorised > 0);
 }

@@ -13,9 +13,6 @@ use crate::interprocedural::Interprocedural;
 use crate::renaming::{Renaming, append_jump};
 use crate::work::{Context, Known, Work, defined_in, is_movable, mask};
 
-/// How many instructions may lie between a counter and an address.
-const MAX_DEPTH: u32 = 6;
-
 /// What the turns of a loop do besides counting.
 #[derive(Clone, Copy)]
 enum Effect {
@@ -69,7 +66,7 @@ fn effect(aliases: Aliases<'_>, counted: &Counted) -> Option<Effect> {
         inst.opcode == opcode
             && !is_ordered(inst)
             && walks_in_bounds(body, counted.block, inst.operand(0))
-            && stride_of(cx, body, counted, inst.operand(0), MAX_DEPTH) == Some(stride)
+            && counted.stride_of(cx, body, inst.operand(0)) == Some(stride)
     };
     if !ty.is_scalar() || i64::from(cx.layouts.bits(ty)) != 8 * stride || !walks(store, Store) {
         return None;
@@ -88,30 +85,6 @@ fn effect(aliases: Aliases<'_>, counted: &Counted) -> Option<Effect> {
             .is_some_and(|bits| bits == (bits & 0xff) * (mask(8 * stride as u32) / 0xff)),
     };
     is_sound.then_some(Effect::Bulk { opcode, store, source, stride })
-}
-
-/// The constant that each turn adds to `value`, if it does.
-fn stride_of(
-    cx: &Context<'_>,
-    body: &Body,
-    counted: &Counted,
-    value: Value,
-    depth: u32,
-) -> Option<i64> {
-    if is_invariant(body, counted.block, value) {
-        return Some(0);
-    }
-    let inst =
-        Some(body.inst(value)).filter(|_| cx.width(body.ty(value)) == Some(cx.pointer.bits()))?;
-    let operand = |index| stride_of(cx, body, counted, inst.operand(index), depth.checked_sub(1)?);
-    let constant = || body.as_signed_constant(inst.operand(1));
-    match inst.opcode {
-        Param => counted.step_of(body, inst.immediate() as usize),
-        Add | PtrAdd => operand(0)?.checked_add(operand(1)?),
-        Mul => operand(0)?.checked_mul(constant()?),
-        Shl => operand(0)?.checked_mul(1 << constant().filter(|amount| (0..16).contains(amount))?),
-        _ => None,
-    }
 }
 
 fn collapse(
@@ -134,15 +107,8 @@ fn collapse(
             .iter()
             .zip(&first)
             .for_each(|(&param, &value)| renaming.set(param, value));
-        let (insts, address) = (out.body.insts(block).to_vec(), out.body.inst(store).operand(0));
-        for inst in insts {
-            // What uses the load stays behind with it.
-            let is_at_hand =
-                |&it: &Value| renaming.get(it) != it || is_invariant(out.body, block, it);
-            if is_movable(out.body, inst) && out.body.operands(inst).iter().all(is_at_hand) {
-                renaming.copy(out.body, inst, out.block);
-            }
-        }
+        let address = out.body.inst(store).operand(0);
+        renaming.copy_pure_work(out.body, block, out.block);
         let source = match out.body.as_constant(source) {
             Some(bits) if opcode == MemFill => out.body.constant(Type::I8, bits),
             _ => renaming.get(source),

@@ -8,6 +8,8 @@ use crate::work::{Context, Work, mask};
 
 /// No longer block is looked at.
 const MAX_INSTRUCTIONS: usize = 256;
+/// How many instructions may lie between a counter and an address.
+const MAX_DEPTH: u32 = 6;
 
 /// The loop goes on while `counter + lead` passes `test` against `bound`.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +69,27 @@ impl Counted {
         (param == body.params(self.block)[position]).then_some(step)
     }
 
+    /// The constant that each turn adds to an address or an offset, if it does.
+    pub(super) fn stride_of(&self, cx: &Context<'_>, body: &Body, value: Value) -> Option<i64> {
+        stride(cx, body, self, value, MAX_DEPTH)
+    }
+
+    /// Whether `group` turns can run of which none is the last, and what the counter is after all such groups.
+    pub(super) fn whole_groups(
+        &self,
+        out: &mut Appender<'_>,
+        first: Value,
+        group: u32,
+    ) -> (Value, Value) {
+        let distance = self.distance(out, first);
+        let left_over = out.with_constant(Urem, distance, self.step.abs() * i64::from(group));
+        let covered = out.binary(Sub, distance, left_over);
+        let zero = out.constant(covered, 0);
+        let signed = if self.step > 0 { covered } else { out.binary(Sub, zero, covered) };
+        let stop = out.advance(first, signed);
+        (out.add(Ne, &[covered, zero], Type::I1), stop)
+    }
+
     /// How far the first number that is tested lies from the bound, in the direction of the steps. Zero if it is past it.
     ///
     /// The loop goes round again at least once for each whole step in that distance.
@@ -115,6 +138,29 @@ impl Counted {
     }
 }
 
+fn stride(
+    cx: &Context<'_>,
+    body: &Body,
+    counted: &Counted,
+    value: Value,
+    depth: u32,
+) -> Option<i64> {
+    if is_invariant(body, counted.block, value) {
+        return Some(0);
+    }
+    let inst =
+        Some(body.inst(value)).filter(|_| cx.width(body.ty(value)) == Some(cx.pointer.bits()))?;
+    let operand = |index| stride(cx, body, counted, inst.operand(index), depth.checked_sub(1)?);
+    let constant = || body.as_signed_constant(inst.operand(1));
+    match inst.opcode {
+        Param => counted.step_of(body, inst.immediate() as usize),
+        Add | PtrAdd => operand(0)?.checked_add(operand(1)?),
+        Mul => operand(0)?.checked_mul(constant()?),
+        Shl => operand(0)?.checked_mul(1 << constant().filter(|amount| (0..16).contains(amount))?),
+        _ => None,
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Base {
     Zero,
@@ -138,7 +184,7 @@ fn position(body: &Body, value: Value) -> (Base, u64) {
 }
 
 /// Whether `value` is defined outside a loop of one block.
-pub(super) fn is_invariant(body: &Body, block: Block, value: Value) -> bool {
+pub(crate) fn is_invariant(body: &Body, block: Block, value: Value) -> bool {
     match body.opcode(value) {
         Param => body.block_of_param(value) != block,
         Result => !body.insts(block).contains(&body.call_of(value)),
@@ -186,10 +232,15 @@ impl<'a> Appender<'a> {
 
     /// Goes on in a new block with parameters like those of `model`, and returns them.
     pub(super) fn start_block_like(&mut self, model: Block) -> Vec<Value> {
+        let params = self.body.params(model).to_vec();
+        self.start_block_for(&params)
+    }
+
+    /// Goes on in a new block with a parameter for each of `args`, and returns them.
+    pub(super) fn start_block_for(&mut self, args: &[Value]) -> Vec<Value> {
         self.body.cursor = Default::default();
         self.block = self.body.add_block();
-        let types: Vec<Type> = self.body.params(model).iter().map(|&it| self.body.ty(it)).collect();
-        types.into_iter().map(|ty| self.body.add_param(self.block, ty)).collect()
+        args.iter().map(|&arg| self.body.add_param(self.block, self.body.ty(arg))).collect()
     }
 
     pub(super) fn add(&mut self, opcode: Opcode, operands: &[Value], ty: Type) -> Value {
@@ -230,7 +281,7 @@ impl<'a> Appender<'a> {
         }
     }
 
-    fn integer(&mut self, value: Value) -> Value {
+    pub(super) fn integer(&mut self, value: Value) -> Value {
         if self.body.ty(value) == Type::PTR {
             self.add(PtrToInt, &[value], self.pointer)
         } else {

@@ -6,6 +6,7 @@ mod counted;
 pub(crate) mod hoist;
 pub(crate) mod rotate;
 pub(crate) mod unroll;
+mod vectorise;
 pub(crate) mod widen;
 pub(crate) mod writes;
 
@@ -13,6 +14,7 @@ use mirl_ir::analysis::Incoming;
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Value};
 
+pub(crate) use self::counted::is_invariant;
 use crate::renaming::append_jump;
 use crate::work::{Known, Work};
 

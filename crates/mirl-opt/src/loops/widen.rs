@@ -2,13 +2,15 @@
 //!
 //! A new loop runs whole groups of turns, for as long as none of them can be the last. The old loop then runs the rest,
 //! which is at least one turn, so all values that are used after it stay its own. If the number of turns is a known
-//! multiple of the group, the old loop is just the last turn of each group. Cost: the copies.
+//! multiple of the group, the old loop is just the last turn of each group. Where the target has vectors, a group
+//! [runs in those](super::vectorise) if it can. Cost: the copies.
 
 use mirl_ir::Opcode::*;
 use mirl_ir::internal::Body;
 use mirl_ir::{Type, Value};
 
 use super::counted::{Appender, Counted};
+use super::vectorise::{self, vectorise};
 use crate::function::cost;
 use crate::renaming::Renaming;
 use crate::work::{Context, Known, Work, defined_in, mask};
@@ -19,6 +21,13 @@ const MAX_COST: u32 = 112;
 /// How many instructions are looked through for a limit on the number of turns.
 const MAX_DEPTH: u32 = 3;
 
+struct Plan {
+    counted: Counted,
+    /// How many turns go between two tests.
+    group: u32,
+    vectors: Option<vectorise::Plan>,
+}
+
 /// Whether [`run`] would change anything.
 pub(crate) fn has_work(cx: &Context<'_>, work: &mut Work) -> bool {
     !plans(cx, work).is_empty()
@@ -27,27 +36,29 @@ pub(crate) fn has_work(cx: &Context<'_>, work: &mut Work) -> bool {
 /// Says whether it changed anything.
 pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     let (plans, mut renaming) = (plans(cx, work), Renaming::default());
-    for (counted, group) in &plans {
-        match counted.turns(cx, &work.body) {
-            Some(turns) if turns % u64::from(*group) == 0 => {
-                widen_in_place(cx, &mut work.body, &mut renaming, counted, *group)
+    for &Plan { ref counted, group, ref vectors } in &plans {
+        let (body, renaming) = (&mut work.body, &mut renaming);
+        match (vectors, counted.turns(cx, body)) {
+            (Some(plan), _) => vectorise(cx, body, renaming, counted, plan, group),
+            (None, Some(turns)) if turns % u64::from(group) == 0 => {
+                widen_in_place(cx, body, renaming, counted, group)
             }
-            _ => widen(cx, &mut work.body, &mut renaming, counted, *group),
+            (None, _) => widen(cx, body, renaming, counted, group),
         }
         work.graph_changed();
     }
     !plans.is_empty()
 }
 
-fn plans(cx: &Context<'_>, work: &mut Work) -> Vec<(Counted, u32)> {
+fn plans(cx: &Context<'_>, work: &mut Work) -> Vec<Plan> {
     work.analyse(Known::Loops);
     let is_wanted = cx.goal == crate::Goal::Speed;
     let loops =
         work.headers().filter(|_| is_wanted).filter_map(|header| Counted::of(cx, work, header));
-    loops.filter_map(|counted| Some((counted, group_size(cx, &work.body, &counted)?))).collect()
+    loops.filter_map(|counted| plan(cx, &work.body, counted)).collect()
 }
 
-fn group_size(cx: &Context<'_>, body: &Body, counted: &Counted) -> Option<u32> {
+fn plan(cx: &Context<'_>, body: &Body, counted: Counted) -> Option<Plan> {
     let insts = body.insts(counted.block);
     // Beside a call or a copy, a test costs next to nothing.
     let is_slow = |&inst: &Value| {
@@ -68,9 +79,11 @@ fn group_size(cx: &Context<'_>, body: &Body, counted: &Counted) -> Option<u32> {
         _ => u64::MAX,
     };
     // A loop that does what another has left over takes too few turns.
-    let most =
-        (span / counted.step.unsigned_abs() / 4).min((MAX_COST / each).min(MAX_GROUP).into());
-    (most >= 2).then(|| 1 << most.ilog2())
+    let most = (span / counted.step.unsigned_abs() / 4).min(u32::MAX.into()) as u32;
+    let vectors = vectorise::Plan::of(cx, body, &counted).filter(|it| it.lanes <= most);
+    let least = vectors.as_ref().map_or(1, |it| it.lanes);
+    let group = most.min(MAX_COST / each * least).min(MAX_GROUP).max(least);
+    (group >= 2).then(|| Plan { counted, group: 1 << group.ilog2(), vectors })
 }
 
 /// An upper bound on an integer, read as unsigned.
@@ -94,16 +107,9 @@ fn widen(
     counted: &Counted,
     group: u32,
 ) {
-    let Counted { block, counter, step, .. } = *counted;
+    let Counted { block, counter, .. } = *counted;
     let (mut out, first) = Appender::before(cx, body, counted);
-    let (distance, stride) =
-        (counted.distance(&mut out, first[counter]), step.abs() * i64::from(group));
-    let left_over = out.with_constant(Urem, distance, stride);
-    let covered = out.binary(Sub, distance, left_over);
-    let zero = out.constant(covered, 0);
-    let signed = if step > 0 { covered } else { out.binary(Sub, zero, covered) };
-    let stop = out.advance(first[counter], signed);
-    let has_group = out.add(Ne, &[covered, zero], Type::I1);
+    let (has_group, stop) = counted.whole_groups(&mut out, first[counter], group);
     out.add(BrIf, &[has_group], Type::VOID);
 
     let (before, params) = (out.block, out.start_block_like(block));

@@ -113,7 +113,7 @@ impl<'m> Optimiser<'m> {
     }
 
     fn start(&mut self, body: Body) {
-        self.buffers.sweep.reuse(std::mem::replace(&mut self.work.body, body));
+        self.work.body = body;
         self.work.graph_changed();
     }
 
