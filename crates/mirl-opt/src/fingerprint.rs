@@ -18,7 +18,7 @@ pub(crate) fn fingerprint(body: &Body, cfg: &Cfg) -> u64 {
         body.params(block).iter().for_each(|&param| digest.define(param));
         body.insts(block).iter().for_each(|&inst| digest.instruction(inst));
         for edge in body.edges(block) {
-            cfg.rank(body.destination(edge)).hash(&mut digest.hasher);
+            (cfg.rank(body.destination(edge)), body.catch(edge)).hash(&mut digest.hasher);
             body.args(edge).iter().for_each(|&arg| digest.operand(arg));
         }
     }
@@ -67,6 +67,7 @@ impl Digest<'_> {
                 }
                 (self.slots[inst.slot()], inst.offset()).hash(&mut self.hasher);
             }
+            Opcode::Payload | Opcode::Exception => (inst, ty).hash(&mut self.hasher),
             opcode if opcode.is_literal() => (inst, ty).hash(&mut self.hasher),
             _ => self.values[value].hash(&mut self.hasher),
         }

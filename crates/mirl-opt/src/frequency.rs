@@ -1,9 +1,10 @@
 //! Guesses how often each block runs in one call of its function, from the shape of the graph alone.
 //!
 //! A loop takes eight turns, and the other edges of a branch are all as likely, but for those to *cold* blocks: each way
-//! out of such a block soon ends the program or calls a `cold` function. Cost: two sweeps.
+//! out of such a block soon ends the program or calls a `cold` function, or only an exception leads there. Cost: two sweeps.
 
 use cranelift_entity::SecondaryMap;
+use mirl_ir::analysis::Incoming;
 use mirl_ir::{Block, TerminatorKind};
 
 use crate::work::{Context, Work};
@@ -31,6 +32,7 @@ impl Frequencies {
             }
             let successors = body
                 .edges(block)
+                .filter(|&edge| body.catch(edge).is_none())
                 .map(|edge| body.destination(edge))
                 .filter(|&to| !self.is_cold[to]);
             let loops_left = |to| {
@@ -70,6 +72,20 @@ impl Frequencies {
             };
             self.is_cold[block] =
                 ends_cold || callees.any(|it| cx.attributes(it).is_some_and(|it| it.cold));
+        }
+        if body.has_handlers() {
+            self.find_handler_blocks(work);
+        }
+    }
+
+    /// Marks the blocks that only an exception leads to.
+    fn find_handler_blocks(&mut self, work: &Work) {
+        let Work { body, cfg, .. } = work;
+        let mut is_usual = SecondaryMap::<Block, bool>::new();
+        for &block in cfg.order() {
+            let is_usual_way = |it: &Incoming| is_usual[it.from] && body.catch(it.edge).is_none();
+            is_usual[block] = block == body.entry() || cfg.incoming(block).iter().any(is_usual_way);
+            self.is_cold[block] |= !is_usual[block];
         }
     }
 }

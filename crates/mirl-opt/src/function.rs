@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::{Body, Properties};
+use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Callee, Flags, Opcode, SlotRole, Symbol, Value};
 
 use crate::alias::{is_in_frame, is_ordered};
+use crate::throws::{Throws, catches_all};
 use crate::work::Context;
 
 /// A function of up to this cost gets every pass.
@@ -39,6 +40,8 @@ pub struct Function {
     pub(crate) has_canary: bool,
     /// Whether it, or anything that it calls, may change memory that its caller can see.
     pub(crate) writes: bool,
+    pub(crate) throws: Throws,
+    pub(crate) has_invokes: bool,
     /// Whether a call of it always returns, and does nothing else.
     pub(crate) is_pure: bool,
     /// A bit for each of the first 64 parameters that it does not [capture](crate::provenance).
@@ -69,6 +72,8 @@ impl Function {
             needs_own_frame: false,
             has_canary: body.slots.values().any(|slot| slot.role == SlotRole::Canary),
             writes: false,
+            throws: Throws::Nothing,
+            has_invokes: false,
             is_pure: true,
             uncaptured_params: 0,
             unused_params: 0,
@@ -84,9 +89,14 @@ impl Function {
                 Some(Callee::Direct(symbol)) => {
                     function.callees.push(symbol);
                     let unknown = (!cx.is_memcmp(symbol), cx.is_memcmp(symbol));
-                    callee(symbol).map_or(unknown, |it| (it.writes, it.is_pure))
+                    let known = callee(symbol);
+                    function.note_call(cx, inst, known);
+                    known.map_or(unknown, |it| (it.writes, it.is_pure))
                 }
-                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => (true, false),
+                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => {
+                    function.note_call(cx, inst, None);
+                    (true, false)
+                }
                 None => {
                     function.references.extend(inst.named_symbol());
                     effects(body, value)
@@ -99,7 +109,30 @@ impl Function {
             function.cost = function.cost.saturating_add(cost(body, value));
         }
         function.is_pure &= function.headers.is_empty();
+        function.references.extend(body.caught_tags());
+        for block in body.blocks() {
+            let last = body.inst(body.terminator(block));
+            let thrown = match last.opcode {
+                Opcode::Throw | Opcode::ThrowRef => Throws::Anything,
+                _ if last.is_call() => {
+                    Throws::of_call(cx, last, last.direct_callee().and_then(&callee))
+                }
+                _ => continue,
+            };
+            // A call that is later found to throw only what is forced loses its catch-all.
+            let most = if catches_all(body, block) { Throws::Forced } else { Throws::Anything };
+            function.throws = function.throws.max(thrown.min(most));
+        }
         function
+    }
+
+    #[inline]
+    fn note_call(&mut self, cx: &Context<'_>, call: &Inst, callee: Option<&Self>) {
+        if call.opcode.is(Properties::TERMINATES) {
+            self.has_invokes = true;
+        } else if self.throws < Throws::Anything {
+            self.throws = self.throws.max(Throws::of_call(cx, call, callee));
+        }
     }
 
     /// Whether another optimiser seems to have had it, and a second look would be costly.
@@ -112,7 +145,7 @@ impl Function {
         position >= 64 || self.uncaptured_params >> position & 1 == 0
     }
 
-    /// The symbol of each call, address and access to a global.
+    /// The symbol of each call, address, access to a global, throw and handler.
     pub(crate) fn named(&self) -> impl Iterator<Item = Symbol> {
         self.callees.iter().chain(&self.references).copied()
     }
@@ -152,7 +185,9 @@ fn headers(body: &Body) -> Vec<Block> {
 /// Whether an instruction that is no call writes what a caller can see, and whether a caller can do without it.
 #[inline]
 fn effects(body: &Body, value: Value) -> (bool, bool) {
-    use Opcode::{LifetimeEnd, LifetimeStart, MemCopy, MemFill, MemMove, Store, Trap};
+    use Opcode::{
+        LifetimeEnd, LifetimeStart, MemCopy, MemFill, MemMove, Store, Throw, ThrowRef, Trap,
+    };
     let inst = body.inst(value);
     match inst.opcode {
         _ if !inst.has_effect() => (false, true),
@@ -162,7 +197,9 @@ fn effects(body: &Body, value: Value) -> (bool, bool) {
         {
             (false, true)
         }
-        opcode if opcode.is(Properties::TERMINATES) => (false, opcode != Trap),
+        opcode if opcode.is(Properties::TERMINATES) => {
+            (false, !matches!(opcode, Trap | Throw | ThrowRef))
+        }
         opcode => (opcode.is(Properties::WRITES), false),
     }
 }
@@ -191,7 +228,7 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
         }
         Opcode::Make | Opcode::Insert if body.ty(value).is_aggregate() => 0,
         Opcode::Extract if body.ty(inst.operand(0)).is_aggregate() => 0,
-        Opcode::Switch => with_list(),
+        Opcode::Switch | Opcode::Throw => with_list(),
         _ if inst.is_call() => with_list(),
         Opcode::BrIf | Opcode::Store | Opcode::Select => 3,
         _ => 2,

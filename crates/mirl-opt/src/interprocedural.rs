@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::CallGraph;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Module, Resolution, Symbol, Value};
 
 use crate::alias::Clobber;
 use crate::components::components;
 use crate::function::{Function, Functions};
 use crate::reachable::reached_from;
+use crate::throws::Throws;
 use crate::work::Context;
 
 /// More uses than are worth counting.
@@ -131,6 +132,11 @@ impl<'a> Interprocedural<'a> {
     /// Whether a call of `symbol` may go if its results are unused.
     pub(crate) fn is_pure(&self, cx: &Context<'_>, symbol: Symbol) -> bool {
         cx.is_memcmp(symbol) || self.callee(cx, symbol).is_some_and(|callee| callee.is_pure)
+    }
+
+    /// What may come out of `call`.
+    pub(crate) fn throws(&self, cx: &Context<'_>, call: &Inst) -> Throws {
+        Throws::of_call(cx, call, call.direct_callee().and_then(|callee| self.callee(cx, callee)))
     }
 
     /// How often `symbol` is used, up to a limit that stands for any greater number.

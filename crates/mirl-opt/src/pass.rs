@@ -10,8 +10,8 @@ use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
 use crate::{
-    if_convert, merge_tails, queries, share_slots, short_circuit, split, switches, tail_recursion,
-    thread, unpack,
+    handlers, if_convert, merge_tails, queries, share_slots, short_circuit, split, switches,
+    tail_recursion, thread, unpack,
 };
 
 /// What the passes keep from one function to the next.
@@ -72,6 +72,8 @@ passes! { |buffers, cx, ipo, work|
     Simplify "simplify" buffers.simplifier.run(cx, ipo, work);
     /// Removes dead code, and joins blocks.
     Sweep "sweep" buffers.sweep.run(work, |callee| ipo.is_pure(cx, callee));
+    /// Drops needless handlers, and turns a throw that its own function catches into a jump.
+    Handlers "handlers" handlers::run(cx, ipo, work);
     /// Turns a function's last call of itself into a loop.
     TailRecursion "tail-recursion" tail_recursion::run(cx, ipo.own, work);
     /// Splits the block parameters that hold two halves in one integer.

@@ -23,12 +23,16 @@ const STANDARD: &[Step] = &[
     once(Promote, &[]),
     once(Simplify, &[Thorough]),
     once(Sweep, &[Unswept]),
+    // A call that needs no handler is cheaper to inline.
+    repeat(Handlers, 1, &[]),
     repeat_with(Inline, 1, &[], AFTER_INLINING),
     once(Simplify, &[Brief, Unchanged(Inline)]),
     // An inlined body has calls of its own, whose callees or arguments may now be known.
     repeat_with(Inline, MAX_ROUNDS - 1, &[Changed(Inline)], AFTER_INLINING),
     // Folded addresses, and pointers that were themselves in slots, free more slots.
     repeat_with(Promote, MAX_ROUNDS, &[], THOROUGH_CLEAN_UP),
+    // Inlining and promotion empty many cleanups, and bring throws under their handlers.
+    repeat(Handlers, MAX_ROUNDS, &[]),
     // Once no slot is left that the call could use. Aggregate parameters become those of a block.
     repeat_with(TailRecursion, 1, &[Thorough, NotConstantTime], SPLIT_AGAIN),
     repeat(Unpack, 1, &[Thorough]),
@@ -51,6 +55,8 @@ const STANDARD: &[Step] = &[
     repeat(CollapseLoops, 1, &[Thorough, NotConstantTime, HasLoops]),
     // After the passes that gain from knowing which way control came.
     repeat(MergeTails, MAX_ROUNDS, &[ForSize, NotConstantTime]),
+    // The calls that are left may have become direct, and the cleanups empty.
+    repeat(Handlers, MAX_ROUNDS, &[Changed(Handlers)]),
     // Sinking then moves the second test behind the first.
     once(ShortCircuit, &[NotConstantTime]),
     // After all promotion, since a shared slot escapes if any of its tenants does. It would also mix secrets

@@ -63,9 +63,8 @@ impl Sweep {
             self.is_needed[param.index()] = true;
         }
         for &inst in cfg.order().iter().flat_map(|&block| body.insts(block)) {
-            if body.inst(inst).has_effect()
-                && !body.inst(inst).direct_callee().is_some_and(&is_pure)
-            {
+            let own = body.inst(inst);
+            if own.has_effect() && !(own.opcode == Opcode::Call && is_pure(own.symbol())) {
                 self.need(body, inst);
             }
         }
@@ -130,6 +129,7 @@ impl Sweep {
         }
         self.copier.leave(source, out, copy);
         for mut edge in source.edges(block) {
+            let catch = source.catch(edge);
             if is_skipped(source, cfg, source.destination(edge)) {
                 self.bind_params(source, out, edge);
                 edge = source.edge(source.destination(edge), 0);
@@ -141,7 +141,8 @@ impl Sweep {
                 let pairs = source.params(to).iter().zip(source.args(edge));
                 let pairs = pairs.filter(|(param, _)| self.is_needed[param.index()]);
                 let args = self.copier.values(source, out, pairs.map(|(_, &arg)| arg));
-                out.add_edge(copy, Block::from_bits(self.blocks[to]), args);
+                let edge = out.add_edge(copy, Block::from_bits(self.blocks[to]), args);
+                catch.inspect(|&catch| out.set_catch(edge, catch));
             }
         }
     }

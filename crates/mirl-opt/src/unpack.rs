@@ -11,12 +11,14 @@ use mirl_ir::{Block, Type, Value};
 use crate::work::{Known, Work};
 
 const HALF: u64 = 32;
+/// A loss that no gain makes up for.
+const NEVER: i64 = i64::MIN;
 
 #[derive(Default)]
 struct Webs {
     parents: SecondaryMap<Value, Option<Value>>,
     /// For the root of a web, what splitting it would save.
-    gains: SecondaryMap<Value, i32>,
+    gains: SecondaryMap<Value, i64>,
 }
 
 /// Says whether it changed anything.
@@ -73,15 +75,21 @@ impl Webs {
     }
 
     fn weigh(&mut self, body: &Body, blocks: &[Block]) {
-        let mut add = |member: Value, gain: i32| {
+        let mut add = |member: Value, gain: i64| {
             let root = self.root(member);
-            self.gains[root] += gain;
+            self.gains[root] = self.gains[root].saturating_add(gain);
         };
         for &block in blocks {
-            assignments(body, block).for_each(|(param, arg)| add(param, gain_of_input(body, arg)));
+            for (param, arg) in assignments(body, block) {
+                // What an edge defines cannot be taken apart before the edge.
+                add(
+                    param,
+                    if body.is_edge_defined(arg) { NEVER } else { gain_of_input(body, arg).into() },
+                );
+            }
             for &user in body.insts(block) {
                 let members = body.operands(user).iter().filter(|&&it| is_member(body, it));
-                members.for_each(|&member| add(member, gain_of_use(body, user)));
+                members.for_each(|&member| add(member, gain_of_use(body, user).into()));
             }
         }
     }

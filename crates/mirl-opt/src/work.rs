@@ -6,12 +6,13 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Cells, Properties, Variables};
 use mirl_ir::{
-    Block, Features, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot, Symbol,
-    Target, TerminatorKind, Type, Value,
+    Block, Edge, Features, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot,
+    Symbol, Target, TerminatorKind, Type, Value,
 };
 
 use crate::interprocedural::Interprocedural;
 use crate::provenance::Provenance;
+use crate::renaming::append_jump;
 
 /// The flags of a call that promise to leave the caller's frame alone.
 pub(crate) const TAIL_FLAGS: Flags = Flags::TAIL.union(Flags::MUST_TAIL);
@@ -71,6 +72,16 @@ impl<'m> Context<'m> {
             Item::Function(function) => Some(function),
             Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
         }
+    }
+
+    /// Whether code of `function` may refer to `symbol`. A local member of a comdat is gone once a linker takes another
+    /// object's copy of that comdat.
+    pub(crate) fn may_name(&self, function: Symbol, symbol: Symbol) -> bool {
+        let named = self.module.declaration(symbol);
+        named.linkage != Linkage::Local
+            || named
+                .comdat
+                .is_none_or(|comdat| self.module.declaration(function).comdat == Some(comdat))
     }
 
     /// The width of an integer of at most 64 bits, or of a pointer.
@@ -217,6 +228,26 @@ pub(crate) fn is_movable(body: &Body, value: Value) -> bool {
 #[inline]
 pub(crate) fn is_literal(body: &Body, value: Value) -> bool {
     body.opcode(value).is_literal()
+}
+
+/// Whether `edge` passes a result of its `invoke`, or what it has caught. Nothing can be computed from those before it.
+pub(crate) fn defines_values(body: &Body, edge: Edge) -> bool {
+    body.args(edge).iter().any(|&arg| body.is_edge_defined(arg))
+}
+
+/// Has `edges` reach `to` through a new block, which passes its parameters on.
+pub(crate) fn add_block_before(
+    body: &mut Body,
+    to: Block,
+    edges: impl IntoIterator<Item = Edge>,
+) -> Block {
+    let block = body.add_block();
+    let types: Vec<_> = body.params(to).iter().map(|&param| body.ty(param)).collect();
+    let params: Vec<Value> = types.into_iter().map(|ty| body.add_param(block, ty)).collect();
+    append_jump(body, block, None);
+    body.add_edge(block, to, &params);
+    edges.into_iter().for_each(|edge| body.set_destination(edge, block));
+    block
 }
 
 /// Whether a block does nothing but promise that control never gets there.

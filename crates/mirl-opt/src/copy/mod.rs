@@ -42,7 +42,11 @@ impl Copier {
 
     fn literal(&mut self, source: &Body, out: &mut Body, value: Value) -> Value {
         let (inst, ty) = (*source.inst(value), source.ty(value));
-        debug_assert!(inst.opcode.is_literal(), "a definition is copied before its uses");
+        let is_caught = matches!(inst.opcode, Opcode::Payload | Opcode::Exception);
+        debug_assert!(
+            inst.opcode.is_literal() || is_caught,
+            "a definition is copied before its uses"
+        );
         let copy = match inst.opcode {
             Opcode::SlotAddress => {
                 let slot = self.slots[inst.slot()]

@@ -118,6 +118,11 @@ impl Estimator {
         match edge_for(body, terminator, selector) {
             Some(position) => self.follow(cx, body, body.edge(block, position)),
             None => {
+                let may_escape =
+                    body.inst(terminator).is_call() || body.opcode(terminator) == Opcode::Throw;
+                let mut operands = body.operands(terminator).iter();
+                self.pins_frame |=
+                    may_escape && operands.any(|it| self.facts[it.index()] == Fact::InFrame);
                 self.total += cost(body, terminator);
                 body.edges(block).for_each(|edge| self.follow(cx, body, edge));
             }

@@ -7,14 +7,15 @@ mod estimate;
 mod policy;
 mod splice;
 
-use mirl_ir::internal::{Body, BodyDebugInfo};
-use mirl_ir::{Block, Value};
+use mirl_ir::internal::{Body, BodyDebugInfo, Inst};
+use mirl_ir::{Block, Opcode, Type, Value};
 
 use self::policy::{Policy, candidate};
-use self::splice::{splice, tail_flags};
+use self::splice::{Site, splice, tail_flags};
 use crate::copy::Copier;
 use crate::frequency::Frequencies;
 use crate::interprocedural::Interprocedural;
+use crate::throws::handlers_of;
 use crate::work::{Context, Known, Work, is_telling};
 
 #[derive(Debug, Default)]
@@ -69,14 +70,26 @@ impl Inliner {
         insts.extend_from_slice(body.insts(block));
         let bindings = body.replace_bindings(block, &[]);
         let (mut current, mut start, mut later) = (block, 0, &bindings[..]);
-        for (position, &call) in insts.iter().enumerate() {
-            let Some(callee) = self.policy.choose(cx, ipo, body, call, frequency) else { continue };
-            let rest = body.add_block();
+        for position in 0..insts.len() {
+            let call = insts[position];
+            let Some(callee) = self.policy.choose(cx, ipo, body, (current, call), frequency) else {
+                continue;
+            };
+            let (rest, mut handlers) = (body.add_block(), Vec::new());
             body.move_edges(current, rest);
+            if position + 1 == insts.len() {
+                // The callee's returns lead to a jump along the edge of the `invoke`.
+                handlers = handlers_of(body, rest);
+                body.keep_only_edge(rest, body.edge(rest, 0));
+                body.cursor = body.origin(call);
+                insts.push(body.make(Inst::new(Opcode::Br, &[]), Type::VOID));
+            }
             body.set_insts(current, &insts[start..position]);
             body.replace_bindings(current, BodyDebugInfo::take_due(&mut later, body.origin(call)));
             let tail = tail_flags(body, call, insts[position + 1]);
-            splice(&mut self.copier, body, current, (call, tail), &callee.body, rest);
+            let site = Site { call, tail, handlers: &handlers, from: current, rest };
+            let is_caught = |inner: &Inst| ipo.throws(cx, inner).reaches(cx, &handlers);
+            splice(&mut self.copier, body, site, &callee.body, is_caught);
             (current, start) = (rest, position + 1);
         }
         if current != block {

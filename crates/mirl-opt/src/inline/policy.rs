@@ -1,7 +1,7 @@
 //! Decides which calls are inlined. All sizes are in the units of [`cost`].
 
 use mirl_ir::internal::Body;
-use mirl_ir::{Flags, Inlining, Symbol, Value};
+use mirl_ir::{Block, Flags, Inlining, Opcode, Symbol, Value};
 
 use super::estimate::Estimator;
 use crate::frequency::ONCE;
@@ -64,7 +64,7 @@ impl Policy {
         cx: &Context<'_>,
         ipo: Interprocedural<'a>,
         body: &Body,
-        call: Value,
+        (block, call): (Block, Value),
         frequency: u32,
     ) -> Option<&'a Function> {
         let symbol = body.inst(call).direct_callee()?;
@@ -82,7 +82,8 @@ impl Policy {
             && attributes.constant_time.is_none()
             && !attributes.diagnoses_calls()
             && attributes.inlining != Inlining::Never;
-        let fits = callee.cost <= self.room.min(MAX_COST)
+        let repeated = repeated_handlers(body, block, call, callee);
+        let fits = callee.cost.saturating_add(repeated) <= self.room.min(MAX_COST)
             // Jumps and conversions cost nothing, but copying them takes time.
             && callee.body.value_count() <= 16 + 4 * MAX_COST as usize
             && (is_demanded || callee.frame_bytes <= self.frame_room && !callee.has_canary);
@@ -97,7 +98,12 @@ impl Policy {
                 cost(body, call) + self.allowance(cx, ipo, (symbol, callee), copies, frequency)?;
             self.estimator.fits(cx, callee, body, call, limit).then_some(())?;
         }
-        self.room -= callee.cost.max(callee.body.value_count() as u32 / 4).min(self.room);
+        let is_in_comdat = cx.module.declaration(symbol).comdat.is_some();
+        if is_in_comdat && !callee.named().all(|named| cx.may_name(ipo.own, named)) {
+            return None;
+        }
+        self.room -=
+            (callee.cost + repeated).max(callee.body.value_count() as u32 / 4).min(self.room);
         self.frame_room = self.frame_room.saturating_sub(callee.frame_bytes);
         self.naive_values += if callee.is_naive { callee.body.value_count() } else { 0 };
         Some(callee)
@@ -137,4 +143,14 @@ pub(super) fn candidate<'a>(
 ) -> Option<&'a Function> {
     let is_demanded = || cx.attributes(symbol).is_some_and(|it| it.inlining == Inlining::Always);
     ipo.callee(cx, symbol).filter(|callee| is_caller_naive || !callee.is_settled() || is_demanded())
+}
+
+/// What it takes to give the handlers of `call`, if that ends `block` as an `invoke`, to each call of `callee`.
+fn repeated_handlers(body: &Body, block: Block, call: Value, callee: &Function) -> u32 {
+    if body.opcode(call) != Opcode::Invoke {
+        return 0;
+    }
+    let each: usize = body.handlers(block).map(|(edge, _)| 1 + body.args(edge).len()).sum();
+    let count = callee.body.values().filter(|&value| callee.body.inst(value).is_call()).count();
+    (each * count / 4).try_into().unwrap_or(u32::MAX)
 }

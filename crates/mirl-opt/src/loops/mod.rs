@@ -10,13 +10,11 @@ mod vectorise;
 pub(crate) mod widen;
 pub(crate) mod writes;
 
+use mirl_ir::Block;
 use mirl_ir::analysis::Incoming;
-use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Value};
 
 pub(crate) use self::counted::is_invariant;
-use crate::renaming::append_jump;
-use crate::work::{Known, Work};
+use crate::work::{Known, Work, add_block_before, defines_values};
 
 impl Work {
     /// Whether the loop that `header` heads holds `block`.
@@ -24,14 +22,17 @@ impl Work {
         self.loops.at_depth(block, self.loops.depth(header)) == Some(header)
     }
 
-    /// The edge into a loop, if there is just one.
+    /// The edge into a loop, if there is just one, and its arguments exist before it.
     fn only_entry(&self, header: Block) -> Option<Incoming> {
         let mut entries = self
             .cfg
             .incoming(header)
             .iter()
             .filter(|incoming| !self.dominators.dominates(header, incoming.from));
-        entries.next().copied().filter(|_| entries.next().is_none())
+        entries
+            .next()
+            .copied()
+            .filter(|only| entries.next().is_none() && !defines_values(&self.body, only.edge))
     }
 
     /// Leads all the entries of each loop through one block. Says whether any had several.
@@ -57,15 +58,4 @@ impl Work {
     fn headers(&self) -> impl Iterator<Item = Block> {
         self.cfg.order().iter().copied().filter(|&block| self.loops.is_header(block))
     }
-}
-
-/// Has `edges` reach `to` through a new block, which passes its parameters on.
-fn add_block_before(body: &mut Body, to: Block, edges: impl IntoIterator<Item = Edge>) -> Block {
-    let block = body.add_block();
-    let types: Vec<_> = body.params(to).iter().map(|&param| body.ty(param)).collect();
-    let params: Vec<Value> = types.into_iter().map(|ty| body.add_param(block, ty)).collect();
-    append_jump(body, block, None);
-    body.add_edge(block, to, &params);
-    edges.into_iter().for_each(|edge| body.set_destination(edge, block));
-    block
 }

@@ -77,7 +77,10 @@ impl Walk<'_> {
         for edge in self.body.edges(block) {
             self.state.is_taken[edge] = true;
         }
-        self.keep(terminator);
+        match self.body.inst(terminator).is_call() {
+            true => self.settle_effect(terminator),
+            false => self.keep(terminator),
+        };
     }
 
     /// The position of the one edge that a branch with several can take.

@@ -15,12 +15,11 @@ impl Walk<'_> {
                 == Some(&self.body.signatures()[inst.signature()])
         {
             let args = args.to_vec();
+            let opcode =
+                if inst.opcode == Opcode::CallIndirect { Opcode::Call } else { Opcode::Invoke };
             self.has_changed = true;
-            *self.body.inst_mut(call) = self
-                .body
-                .list(Opcode::Call, args)
-                .with_symbol(callee.symbol())
-                .with_flags(inst.flags);
+            *self.body.inst_mut(call) =
+                self.body.list(opcode, args).with_symbol(callee.symbol()).with_flags(inst.flags);
         }
     }
 

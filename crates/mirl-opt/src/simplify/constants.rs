@@ -121,7 +121,8 @@ impl Walk<'_> {
                 return None;
             }
             Piece::Address(symbol, addend) => {
-                let held = (ty == Type::PTR).then(|| self.body.address(symbol, addend))?;
+                let is_usable = ty == Type::PTR && self.cx.may_name(self.ipo.own, symbol);
+                let held = is_usable.then(|| self.body.address(symbol, addend))?;
                 return Some(self.intern(held));
             }
             Piece::Difference(_) => return None,

@@ -146,8 +146,8 @@ impl Walk<'_> {
                 return value;
             }
             MemCopy => self.copy_from_original(value),
-            CallIndirect => self.make_direct(value, &inst),
-            Call => {
+            CallIndirect | InvokeIndirect => self.make_direct(value, &inst),
+            Call | Invoke => {
                 self.info(value).version = self.state.memory.version;
                 self.drop_unused_arguments(value);
             }

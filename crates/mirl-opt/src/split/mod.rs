@@ -2,18 +2,19 @@
 //!
 //! Each block parameter, `select`, `insert`, load and store of one becomes one for each *leaf*: a member, at any depth,
 //! that is not split itself. The old value is then a `make` of those leaves, and `simplify` folds each `extract` of it.
-//! So a struct stays whole only where it is a parameter, an argument or a result. A union is a leaf.
+//! So a struct stays whole only where it is a parameter, an argument, a result or a payload. A union is a leaf.
 //! Cost: one sweep, in which an aggregate takes as many instructions as it has members.
 
 mod debug_info;
 mod members;
 mod memory;
 
+use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Opcode, Value};
+use mirl_ir::{Block, Edge, Opcode, Value};
 
 use self::members::{Leaves, Writer};
-use crate::work::{Context, Known, Work};
+use crate::work::{Context, Known, Work, add_block_before};
 
 /// Says whether it changed anything.
 pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
@@ -21,11 +22,10 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     if cx.module.types().iter().next().is_none() || !has_aggregates(&work.body) {
         return false;
     }
-    work.analyse(Known::Cfg);
+    let mut has_changed = isolate_landings(cx, work);
     let mut writer = Writer::new(cx, &mut work.body);
-    let mut has_changed = false;
     for &block in work.cfg.order() {
-        has_changed |= split_block(&mut writer, block);
+        has_changed |= split_block(&mut writer, &work.cfg, block);
     }
     for &block in work.cfg.order() {
         debug_info::bind_members(cx, &mut work.body, block);
@@ -33,11 +33,35 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     has_changed
 }
 
-fn split_block(writer: &mut Writer<'_>, block: Block) -> bool {
+/// Gives a block of its own to each edge that defines an aggregate. That block takes it whole. Leaves the graph known.
+fn isolate_landings(cx: &Context<'_>, work: &mut Work) -> bool {
+    work.analyse(Known::Cfg);
+    let writer = Writer::new(cx, &mut work.body);
+    let merges =
+        work.cfg.order().iter().map(|&block| work.cfg.incoming(block)).filter(|it| it.len() > 1);
+    let edges: Vec<Edge> =
+        merges.flatten().map(|it| it.edge).filter(|&it| stays_whole(&writer, it)).collect();
+    for &edge in &edges {
+        add_block_before(writer.body, writer.body.destination(edge), [edge]);
+    }
+    if !edges.is_empty() {
+        work.graph_changed();
+        work.analyse(Known::Cfg);
+    }
+    !edges.is_empty()
+}
+
+/// Whether `edge` defines a value that would be split, which no instruction before the edge can do.
+fn stays_whole(writer: &Writer<'_>, edge: Edge) -> bool {
+    let body = &*writer.body;
+    body.args(edge).iter().any(|&arg| body.is_edge_defined(arg) && writer.is_split(body.ty(arg)))
+}
+
+fn split_block(writer: &mut Writer<'_>, cfg: &Cfg, block: Block) -> bool {
     let old = writer.body.insts(block).to_vec();
     let (&terminator, insts) = old.split_last().expect("a verified block has a terminator");
-    let mut has_changed =
-        block != writer.body.entry() && writer.has_split_type(writer.body.params(block));
+    let mut has_changed = writer.has_split_type(writer.body.params(block))
+        && cfg.incoming(block).first().is_some_and(|first| !stays_whole(writer, first.edge));
     if has_changed {
         split_params(writer, block);
     }
@@ -51,7 +75,7 @@ fn split_block(writer: &mut Writer<'_>, block: Block) -> bool {
     }
     writer.body.cursor = writer.body.origin(terminator);
     for edge in writer.body.edges(block) {
-        if writer.has_split_type(writer.body.args(edge)) {
+        if writer.has_split_type(writer.body.args(edge)) && !stays_whole(writer, edge) {
             let mut args = Leaves::new();
             for position in 0..writer.body.args(edge).len() {
                 writer.leaves(writer.body.args(edge)[position], &mut args);

@@ -131,12 +131,13 @@ impl Flattener<'_> {
 
     fn op(&mut self, op: Op) -> Option<()> {
         let (body, locals) = (self.body, &self.listing.locals);
-        self.code.instrs.push(match op {
-            Op::Run(inst) if may_throw(body, inst) => {
-                Flat::Throwing(inst, self.scopes.last()?.within)
-            }
-            _ => Flat::Op(op),
-        });
+        if let Op::Run(inst) = op
+            && may_throw(body, inst)
+        {
+            self.code.instrs.push(Flat::Throwing(inst, self.scopes.last()?.within));
+        } else {
+            self.code.instrs.push(Flat::Op(op));
+        }
         match op {
             Op::Literal(value) => self.stack.push(machine_type(body.ty(value))),
             Op::Number(_) => self.stack.push(MachineType::I32),

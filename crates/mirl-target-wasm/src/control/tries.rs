@@ -39,6 +39,8 @@ struct Level {
 }
 
 struct Sweep<'a> {
+    body: &'a Body,
+    schedule: &'a Schedule,
     out: &'a Outline,
     level: Level,
     outer: Vec<Level>,
@@ -46,12 +48,9 @@ struct Sweep<'a> {
 }
 
 pub(super) fn place(body: &Body, schedule: &Schedule, out: &mut Outline) {
-    let mut sweep = Sweep { out, level: Level::default(), outer: Vec::new(), runs: Vec::new() };
+    let mut sweep =
+        Sweep { body, schedule, out, level: Level::default(), outer: Vec::new(), runs: Vec::new() };
     let mut sites = out.sites.iter().peekable();
-    let steps_throw = |steps: Range<usize>| {
-        let mut insts = schedule.steps[steps].iter().filter_map(|step| step.instruction());
-        insts.any(|inst| may_throw(body, inst))
-    };
     for (position, item) in out.items.iter().enumerate() {
         match *item {
             Item::Open(_) => sweep.enter(position),
@@ -61,15 +60,18 @@ pub(super) fn place(body: &Body, schedule: &Schedule, out: &mut Outline) {
                 Some(site) => sweep.add(site.clone()),
                 None => sweep.leak(),
             },
-            Item::Statements(block) if steps_throw(schedule.spans[block].statements()) => {
-                sweep.leak()
-            }
-            Item::Steps(ref steps) | Item::NegatedSteps(ref steps)
-                if steps_throw(steps.clone()) =>
-            {
-                sweep.leak()
-            }
-            _ => {}
+            Item::Statements(block) => sweep.pass(schedule.spans[block].statements()),
+            Item::Steps(ref steps) | Item::NegatedSteps(ref steps) => sweep.pass(steps.clone()),
+            Item::Fetch(_)
+            | Item::Copies(_)
+            | Item::Receive(_)
+            | Item::SetSelector(_)
+            | Item::GetSelector
+            | Item::Br(_)
+            | Item::BrIf(_)
+            | Item::BrTable(_)
+            | Item::Epilogue
+            | Item::Trap => {}
         }
     }
     sweep.end_run();
@@ -92,6 +94,14 @@ impl Sweep<'_> {
                 self.level.leaks |= self.finish(run);
                 self.level.run = Some(site);
             }
+        }
+    }
+
+    /// Passes some steps, among which is no terminator.
+    fn pass(&mut self, steps: Range<usize>) {
+        let mut insts = self.schedule.steps[steps].iter().filter_map(|step| step.instruction());
+        if insts.any(|inst| may_throw(self.body, inst)) {
+            self.leak();
         }
     }
 

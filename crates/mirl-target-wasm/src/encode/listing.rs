@@ -49,7 +49,7 @@ impl Encoder<'_> {
                     clauses.map(|clause| (clause.catch, clause.with_ref, self.depth(clause.label)));
                 Instr::Try(results, listed.collect())
             }
-            kind => Instr::Open(kind, results),
+            kind @ (Kind::Block | Kind::Loop | Kind::If) => Instr::Open(kind, results),
         };
         self.list(|| instr);
     }
