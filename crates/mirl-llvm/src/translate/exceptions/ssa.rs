@@ -1,18 +1,39 @@
 //! Restores SSA form after edges have been added that lead around definitions.
 //!
-//! Each value that no longer dominates a use becomes a variable, so that use sees its latest definition.
-//! Cost: the dominator tree, two sweeps, and SSA construction for those values alone.
+//! Each value that no longer dominates a use becomes a variable, so that use sees its latest definition. A variable
+//! that is live after a `longjmp` is an argument of every handler, so there are only a few, and other values get slots.
+//! Cost: the dominator tree, two sweeps, and SSA construction for the variables.
 
 use mirl_ir::analysis::{Cfg, Dominators};
-use mirl_ir::internal::{Body, Origin, Variables};
-use mirl_ir::{Block, Value};
+use mirl_ir::internal::{Body, Inst, Origin, Variables};
+use mirl_ir::{Block, Flags, Opcode, SlotRole, StackSlot, Type, Value, Var};
 use rustc_hash::FxHashMap;
+
+/// How many values become variables before the rest get slots.
+const MAX_VARIABLES: usize = 16;
 
 /// A parameter of `block` that takes the place of a value whose own block is no longer reached.
 pub(super) struct Redefinition {
     pub(super) of: Value,
     pub(super) block: Block,
     pub(super) value: Value,
+}
+
+/// Where the latest definition of a value is kept.
+#[derive(Clone, Copy)]
+enum Storage {
+    Variable(Var),
+    /// At this address. The accesses are volatile, so that no pass makes a variable of it.
+    Slot(Value),
+}
+
+struct Repair {
+    variables: Variables,
+    storage: FxHashMap<Value, Storage>,
+    /// The stores that must come just before the terminator of a block.
+    stores: FxHashMap<Block, Vec<Value>>,
+    /// The loads that must start the current block.
+    loads: Vec<Value>,
 }
 
 pub(super) fn repair(body: &mut Body, redefinitions: &[Redefinition]) {
@@ -32,24 +53,69 @@ pub(super) fn repair(body: &mut Body, redefinitions: &[Redefinition]) {
     };
 
     body.cursor = Origin::default();
-    let (mut variables, mut vars) = (Variables::arbitrary_at_first(), FxHashMap::default());
-    for &Redefinition { of, block, value } in redefinitions {
-        let var = *vars.entry(of).or_insert_with(|| variables.declare(body.ty(of)));
-        variables.define(var, block, value);
-    }
+    let (storage, stores, loads) = Default::default();
+    let mut repair = Repair { variables: Variables::arbitrary_at_first(), storage, stores, loads };
+    redefinitions.iter().for_each(|redefinition| repair.redefine(body, redefinition));
     for &block in cfg.order() {
         body.map_bound(block, |value| bypassed(value, block).is_none().then_some(value));
-        body.map_uses(block, |body, value| {
-            let Some(home) = bypassed(value, block) else { return value };
-            let var = *vars.entry(value).or_insert_with(|| {
-                let var = variables.declare(body.ty(value));
-                variables.define(var, home, value);
-                var
-            });
-            variables.read(body, var, block)
+        body.map_uses(block, |body, value| match bypassed(value, block) {
+            Some(home) => repair.read(body, value, home, block),
+            None => value,
         });
+        if !repair.loads.is_empty() {
+            insert(body, block, 0, std::mem::take(&mut repair.loads));
+        }
     }
-    if !vars.is_empty() {
-        variables.resolve(body);
+    for block in body.blocks() {
+        if let Some(stores) = repair.stores.remove(&block) {
+            insert(body, block, body.insts(block).len() - 1, stores);
+        }
+    }
+    repair.variables.resolve(body);
+}
+
+fn insert(body: &mut Body, block: Block, position: usize, new: Vec<Value>) {
+    let (before, after) = body.insts(block).split_at(position);
+    body.set_insts(block, &[before, &new, after].concat());
+}
+
+impl Repair {
+    fn redefine(&mut self, body: &Body, &Redefinition { of, block, value }: &Redefinition) {
+        let declare = || Storage::Variable(self.variables.declare(body.ty(of)));
+        if let Storage::Variable(var) = *self.storage.entry(of).or_insert_with(declare) {
+            self.variables.define(var, block, value);
+        }
+    }
+
+    /// What `value`, which `home` defines, is in `block`.
+    fn read(&mut self, body: &mut Body, value: Value, home: Block, block: Block) -> Value {
+        let known = self.storage.get(&value).copied();
+        match known.unwrap_or_else(|| self.keep(body, value, home)) {
+            Storage::Variable(var) => self.variables.read(body, var, block),
+            Storage::Slot(address) => {
+                let load = Inst::new(Opcode::Load, &[address]).with_flags(Flags::VOLATILE);
+                let load = body.make(load, body.ty(value));
+                self.loads.push(load);
+                load
+            }
+        }
+    }
+
+    fn keep(&mut self, body: &mut Body, value: Value, home: Block) -> Storage {
+        let ty = body.ty(value);
+        let storage = if self.storage.len() < MAX_VARIABLES || ty == Type::EXN {
+            let var = self.variables.declare(ty);
+            self.variables.define(var, home, value);
+            Storage::Variable(var)
+        } else {
+            let slot =
+                body.slots.push(StackSlot { ty, count: 1, align: None, role: SlotRole::Plain });
+            let address = body.slot_address(slot, 0);
+            let store = Inst::new(Opcode::Store, &[address, value]).with_flags(Flags::VOLATILE);
+            self.stores.entry(home).or_default().push(body.make(store, Type::VOID));
+            Storage::Slot(address)
+        };
+        self.storage.insert(value, storage);
+        storage
     }
 }
