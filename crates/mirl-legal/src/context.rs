@@ -20,6 +20,8 @@ pub struct Context<'m> {
     pub(crate) abi: Abi,
     /// Whether any function asks for an error or a warning where it is called.
     pub(crate) has_call_diagnostics: bool,
+    /// Whether an exception may leave a call that promises not to throw.
+    pub(crate) has_forced_tags: bool,
     /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
     /// The signature of each function that was given the fast convention.
@@ -66,6 +68,7 @@ impl<'m> Context<'m> {
             target,
             abi: Abi::new(module.types(), target),
             has_call_diagnostics: false,
+            has_forced_tags: false,
             is_dead: SecondaryMap::new(),
             fast_signatures: SecondaryMap::new(),
         };
@@ -77,7 +80,10 @@ impl<'m> Context<'m> {
                     cx.check_references(&function.signature)
                 }
                 Item::Data(_) | Item::Global(_) => cx.check_threads(item),
-                Item::Tag(tag) => cx.check_tag(tag),
+                Item::Tag(tag) => {
+                    cx.has_forced_tags |= tag.forced;
+                    cx.check_tag(tag)
+                }
                 Item::Alias(_) => Ok(()),
             };
             checked.map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;

@@ -37,6 +37,12 @@ impl Module {
         catch.tag().and_then(|tag| self.tag(tag)).is_some_and(|tag| tag.forced)
     }
 
+    /// Whether any tag is forced. It looks at every symbol.
+    #[doc(hidden)]
+    pub fn has_forced_tags(&self) -> bool {
+        self.symbols().any(|symbol| self.is_forced(Catch::Tag(symbol)))
+    }
+
     /// Whether a handler takes a new exception with `tag`, if that is known. The host may give two imports one tag.
     #[doc(hidden)]
     pub fn catches(&self, catch: Catch, tag: Symbol) -> Option<bool> {

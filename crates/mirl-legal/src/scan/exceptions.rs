@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Scan;
+use crate::Context;
 use crate::emit::Values;
 use crate::emit::branch::{Handler, Jump};
 use crate::expand::call::{receive, send};
@@ -48,13 +49,14 @@ pub(super) struct Pads {
     positions: FxHashMap<Landing, usize>,
     /// Whether the top of the stack is not always the frame's base, so that each handler has to pass it on.
     moves_stack: bool,
-    /// Whether a promise not to throw lets a call stand among those that have handlers.
+    /// Whether a promise not to throw lets a call stand among those that have handlers. Theirs would take a forced
+    /// exception of that call, be it by its tag or as a catch-all.
     trusts_promises: bool,
 }
 
 impl Pads {
     #[inline]
-    pub(super) fn new(module: &Module, source: &Body) -> Self {
+    pub(super) fn new(cx: &Context<'_>, source: &Body) -> Self {
         if !source.has_handlers() {
             return Self::default();
         }
@@ -62,7 +64,7 @@ impl Pads {
             |value| matches!(source.opcode(value), Opcode::StackAlloc | Opcode::StackRestore);
         Self {
             moves_stack: source.values().any(moves),
-            trusts_promises: !source.caught_tags().any(|tag| module.is_forced(Catch::Tag(tag))),
+            trusts_promises: !cx.has_forced_tags,
             ..Self::default()
         }
     }

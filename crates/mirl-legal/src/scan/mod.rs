@@ -53,7 +53,7 @@ pub(crate) fn scan(
     for (&param, val) in source.params(source.entry()).iter().zip(params) {
         values.set(param, val);
     }
-    let pads = Pads::new(verified.module(), source);
+    let pads = Pads::new(ops.cx, source);
     let mut scan = Scan { source, cfg, ops, frame, restart, pads, values, bindings };
     for &block in cfg.order() {
         if !scan.is_continuation(block) {

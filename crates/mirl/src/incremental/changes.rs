@@ -18,10 +18,11 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    /// `None` if the ids of types or of debug info have another meaning, so that even equal bodies may differ.
+    /// `None` if the ids of types or of debug info have another meaning, or `nothrow` has, so that even equal bodies may differ.
     pub(super) fn between(old: &Module, new: &Module, target: &Target) -> Option<Self> {
         let mut new_types = new.types().iter();
         if !old.types().iter().all(|ty| new_types.next() == Some(ty))
+            || old.has_forced_tags() != new.has_forced_tags()
             || !continues(old.debug(), new.debug(), target.pointer_bits() / 8)
         {
             return None;
