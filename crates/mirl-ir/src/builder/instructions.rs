@@ -46,6 +46,7 @@ fn method_for(shape: Shape) -> Option<&'static str> {
 pub(crate) fn misuse(method: &str, opcode: Opcode, operands: &[Value]) -> Option<VerifyCause> {
     match method_for(opcode.shape()) {
         None => Some(VerifyCause::Opcode(opcode)),
+        Some(_) if opcode == Opcode::ThrowRef => Some(VerifyCause::Method(opcode, "throw_ref")),
         Some(right) if right != method => Some(VerifyCause::Method(opcode, right)),
         Some(_) => miscount(opcode, operands),
     }

@@ -114,7 +114,7 @@ pub(super) fn placeholder(body: &mut Body, ty: Type) -> Value {
 
 /// Mutable variables.
 impl FunctionBuilder<'_> {
-    /// Adds a variable. Until it is defined, a scalar or vector is zero and an aggregate is arbitrary.
+    /// Adds a variable. Until it is defined, a scalar or vector is zero, and an aggregate or a reference is arbitrary.
     #[track_caller]
     pub fn declare_var(&mut self, ty: Type) -> Var {
         if !self.module.types().is_value_type(ty) {

@@ -79,6 +79,8 @@ impl<'a> Report<'a> {
         match inst.opcode {
             Opcode::Const => "the constant".to_owned(),
             Opcode::Any => "`any`".to_owned(),
+            Opcode::Exception => "`exception`".to_owned(),
+            Opcode::Payload => format!("`payload {}`", inst.immediate()),
             Opcode::Address if self.module.get(inst.symbol()).is_some() => {
                 format!("@{}", self.module.name(inst.symbol()))
             }

@@ -112,7 +112,7 @@ fn every_opcode_can_be_built_printed_and_parsed() {
         | SetGlobal
         | Call
         | CallIndirect
-        | Terminator(Jump | Branch | Switch | Table) = opcode.shape()
+        | Terminator(Jump | Branch | Switch | Table | Invoke | Throw) = opcode.shape()
         {
             continue;
         }
@@ -220,4 +220,16 @@ proptest! {
             Err(errors) => prop_assert!(errors.lines().all(|error| error.starts_with("in @f, block `"))),
         }
     }
+}
+
+#[test]
+fn a_variable_for_an_exception_needs_no_first_value() {
+    let mut module = Module::new();
+    let function = module.declare_anonymous_function("f", Signature::default());
+    let mut builder = FunctionBuilder::new(&mut module, function);
+    let pending = builder.declare_var(Type::EXN);
+    let exception = builder.use_var(pending);
+    builder.throw_ref(exception);
+    builder.finish().unwrap();
+    assert!(module.to_string().contains("throw_ref any"), "{module}");
 }

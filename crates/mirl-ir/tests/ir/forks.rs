@@ -2,8 +2,8 @@
 
 use mirl_ir::debug::{Encoding, File, Location, Member};
 use mirl_ir::{
-    Aggregate, Data, Declaration, FunctionBuilder, Global, Linkage, MergeError, Module, Patch,
-    Record, Signature, Symbol, Type,
+    Aggregate, Catch, Data, Declaration, FunctionBuilder, Global, Linkage, MergeError, Module,
+    Patch, Record, Signature, Symbol, Tag, Type,
 };
 use proptest::prelude::*;
 
@@ -201,4 +201,30 @@ fn a_patch_fits_only_its_own_module() {
     let (module, ..) = declared(1);
     let outcome = declared(1).0.apply(patch(&module, |_| ()));
     assert!(matches!(outcome, Err(MergeError::ForeignPatch)));
+}
+
+#[test]
+fn the_tags_of_forks_are_renumbered_in_handlers_too() {
+    let (mut module, functions, _) = declared(2);
+    let define = |module: &mut Module, position: usize| {
+        let ty = module.types_mut().intern(Aggregate::Array(Type::I16, position as u64)).unwrap();
+        let tag =
+            module.declare_tag(&format!("t{position}"), Linkage::Local, Tag::new([ty])).unwrap();
+        let mut b = FunctionBuilder::new(module, functions[position]);
+        let (handler, payload) = (b.create_handler(Catch::Tag(tag)), b.any(ty));
+        b.push_handlers(&[handler]);
+        b.throw(tag, &[payload]);
+        b.switch_to_block(handler);
+        b.ret(&[]);
+        b.finish().unwrap();
+    };
+    let mut alone = module.clone();
+    let patches = [0, 1].map(|position| {
+        define(&mut alone, position);
+        let mut fork = module.fork();
+        define(&mut fork, position);
+        fork.finish()
+    });
+    patches.into_iter().for_each(|patch| _ = module.apply(patch).unwrap());
+    assert_eq!((module.verify(), module.to_string()), (Ok(()), alone.to_string()));
 }

@@ -167,3 +167,26 @@ fn a_definition_that_loses_takes_its_export_name_with_it() {
     assert_eq!(merged(weak, strong), strong);
     assert_eq!(merged(strong, weak), strong);
 }
+
+#[test]
+fn a_tag_is_one_symbol_wherever_it_is_thrown_or_caught() {
+    let own = "tag @private()\nimport tag @error(i32) forced";
+    let other = "type $pair = struct { i8, i8 }
+        export tag @error(i32)
+        tag @private($pair)
+        export func @f() {
+          throw @private(any) [@error: done, @private: done]
+        done:
+          ret
+        }";
+    let text = merged(own, other);
+    for part in [
+        "export tag @error(i32) forced",
+        "tag @private.2($pair)",
+        "throw @private.2(any) [@error: done, @private.2: done]",
+    ] {
+        assert!(text.contains(part), "{text}");
+    }
+    let message = clash("import tag @error(i64)", "export tag @error(i32)");
+    assert!(message.contains("a tag (i64)") && message.contains("a tag (i32)"), "{message}");
+}

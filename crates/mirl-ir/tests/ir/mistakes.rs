@@ -2,8 +2,8 @@
 
 use mirl_ir::debug::Location;
 use mirl_ir::{
-    Aggregate, Block, Field, Flags, FunctionBuilder, Linkage, Module, Opcode, Record, Signature,
-    Slot, Symbol, Type, Value, Var, VerifyCause, VerifyErrors,
+    Aggregate, Block, Catch, Field, Flags, FunctionBuilder, Linkage, Module, Opcode, Record,
+    Signature, Slot, Symbol, Type, Value, Var, VerifyCause, VerifyErrors,
 };
 
 fn declare(module: &mut Module) -> Symbol {
@@ -155,4 +155,42 @@ fn only_a_member_with_an_address_gives_one() {
     insta::assert_snapshot!(
         errors.iter().map(|error| format!("{}\n", error.cause())).collect::<String>()
     );
+}
+
+#[test]
+fn each_mistake_about_exceptions_is_named() {
+    let slips: [(fn(&mut FunctionBuilder<'_>, Symbol, Block), &str); 7] = [
+        (|b, _, _| b.pop_handlers(), "no handlers have been pushed"),
+        (|b, _, _| b.push_handlers(&[b.entry_block()]), "was not made by `create_handler`"),
+        (
+            |b, function, handler| {
+                b.push_handlers(&[handler]);
+                b.tail_call(function, &[]);
+            },
+            "a tail call cannot be made while handlers are pushed",
+        ),
+        (|b, function, _| b.throw(function, &[]), "is not a tag"),
+        (
+            |b, function, handler| {
+                let wrong = b.create_handler(Catch::Tag(function));
+                b.push_handlers(&[wrong, handler]);
+                b.call(function, &[]);
+                b.ret(&[]);
+                b.switch_to_block(wrong);
+                b.ret(&[]);
+            },
+            "is not a tag",
+        ),
+        (|b, _, _| _ = b.instruction(Opcode::ThrowRef, &[]), "::throw_ref`"),
+        (|b, _, _| _ = b.instruction(Opcode::Invoke, &[]), "::push_handlers`"),
+    ];
+    for (slip, message) in slips {
+        let errors = errors_of(|b| {
+            let (function, handler) = (b.module().find("f").unwrap(), b.create_handler(Catch::All));
+            slip(b, function, handler);
+            b.switch_to_block(handler);
+        });
+        assert!(errors[0].cause().to_string().contains(message), "{errors}");
+        assert_eq!(errors[0].caller().unwrap().file(), file!());
+    }
 }

@@ -8,9 +8,10 @@ use mirl_ir::{
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 6] = [
     include_str!("valid/constants.mirl"),
     include_str!("valid/declarations.mirl"),
+    include_str!("valid/exceptions.mirl"),
     include_str!("valid/instructions.mirl"),
     include_str!("valid/names.mirl"),
     include_str!("valid/sum.mirl"),

@@ -1,7 +1,8 @@
 //! Modules that parse but break a rule. Each error stands in a comment beside its line.
 
 use mirl_ir::{
-    Comdat, Data, Declaration, Global, Initializer, Linkage, Module, Signature, Symbol, Type,
+    Catch, Comdat, Data, Declaration, Global, Initializer, Linkage, Module, Signature, Symbol,
+    Type, VerifyCause,
 };
 
 const MARK: &str = " ; error: ";
@@ -49,4 +50,18 @@ fn declarations_that_no_text_can_hold() {
     let errors: String =
         module.verify().unwrap_err().iter().map(|error| format!("{error}\n")).collect();
     insta::assert_snapshot!(errors);
+}
+
+#[test]
+fn a_handler_stands_only_after_a_call_or_a_throw() {
+    let text = "mirl 1\nfunc @f() {\nentry:\nbr next\nnext:\ninvoke @f(), next [all: next]\n}";
+    let mut module = Module::parse(text).unwrap();
+    let function = module.find("f").unwrap();
+    let correct = module.stored_body(function).unwrap().clone();
+    for block in correct.blocks() {
+        let mut body = correct.clone();
+        body.set_catch(body.edge(block, 0), Catch::All);
+        module.set_body(function, body);
+        assert_eq!(module.verify().unwrap_err()[0].cause(), &VerifyCause::HandlerPlace);
+    }
 }

@@ -2,7 +2,9 @@
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Features, Flags, Module, Slot, Symbol, Target, Type, Value, Verifier};
+use mirl_ir::{
+    Block, Catch, Edge, Features, Flags, Module, Slot, Symbol, Target, Type, Value, Verifier,
+};
 
 use crate::legal::Legal;
 use crate::{Context, FunctionId, InvalidFunction, LegalFunction, Legaliser, Simd};
@@ -52,7 +54,15 @@ fn verify(
     target: &Target,
     damage: impl FnOnce(&mut Legal),
 ) -> std::result::Result<(), InvalidFunction> {
-    let (module, full) = (Module::parse(SOURCE).unwrap(), threaded());
+    verify_text(SOURCE, target, damage)
+}
+
+fn verify_text(
+    source: &str,
+    target: &Target,
+    damage: impl FnOnce(&mut Legal),
+) -> std::result::Result<(), InvalidFunction> {
+    let (module, full) = (Module::parse(source).unwrap(), threaded());
     let (symbol, mut verifier) = (module.find("f").unwrap(), Verifier::new());
     let cx = Context::new(&module, &full).unwrap();
     let mut legaliser = Legaliser::new(&cx);
@@ -239,4 +249,32 @@ fn analyses_and_a_region_tree_of_another_graph() {
         legal.structurise();
         legal.regions = stale;
     });
+}
+
+#[test]
+fn an_invoke_returns_to_its_own_block_and_a_handler_to_a_landing_pad() {
+    let source = "mirl 1
+        import func @callee() -> (i32, i32)
+        tag @error(i32, i32)
+        func @f() -> i32 {
+        entry:
+          %a, %b = invoke @callee(), exit(%b) [@error: exit(payload 1), all: exit(0)]
+        exit(%answer: i32):
+          ret %answer
+        }";
+    assert_eq!(verify_text(source, &threaded(), |_| ()), Ok(()));
+    let damages: [fn(&mut Body, [Edge; 3]); 5] = [
+        |body, [returns, ..]| body.args_mut(returns).reverse(),
+        |body, [returns, ..]| body.set_catch(returns, Catch::All),
+        |body, [_, tagged, _]| body.args_mut(tagged).reverse(),
+        |body, [_, tagged, all]| body.set_catch(all, body.catch(tagged).unwrap()),
+        |body, [returns, ..]| body.set_catch(body.edge(body.destination(returns), 0), Catch::All),
+    ];
+    for damage in damages {
+        let error = verify_text(source, &threaded(), |Legal { body, .. }| {
+            let edges = [0, 1, 2].map(|position| body.edge(body.entry(), position));
+            damage(body, edges);
+        });
+        assert_eq!(error.unwrap_err().rule().name(), "landing");
+    }
 }
