@@ -67,7 +67,8 @@ impl Corpus {
 fn program(random: &mut Rng) -> String {
     let row = random.choice(Target::built_in().collect::<Vec<_>>()).expect("there are rows");
     let features = [row.features(), Features::empty(), Features::all()][random.usize(..3)];
-    let target = row.with_features(features);
+    let more = if random.bool() { Features::EXCEPTION_HANDLING } else { Features::empty() };
+    let target = row.with_features(features | more);
     let mut module = generate(random.u64(..), &target).module;
     module.set_target(target.name());
     module.set_features(target.features());

@@ -1,6 +1,8 @@
-//! Why a run gives no results: the program traps, or it cannot be run.
+//! Why a run gives no results: the program traps or throws, or it cannot be run.
 
 use mirl_ir::{Opcode, Type, VerifyErrors};
+
+use crate::Bits;
 
 /// Why a module cannot be run, or a call gave no results.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -13,7 +15,7 @@ pub enum Error {
     #[error("`{0}` does not fit in the interpreter's memory")]
     TooLarge(String),
     /// The module imports data or a global, which a host cannot give.
-    #[error("`{0}` is imported, but only functions can be")]
+    #[error("`{0}` is imported, but only functions and tags can be")]
     Import(String),
     /// The module has no function of this name.
     #[error("no function is called `{0}`")]
@@ -36,6 +38,15 @@ pub enum Error {
         /// Why it stopped.
         trap: Trap,
     },
+    /// An exception left the function that was called.
+    #[error("an exception with the tag `{tag}` was not caught")]
+    #[non_exhaustive]
+    Uncaught {
+        /// The name of the tag's symbol.
+        tag: String,
+        /// What was thrown with it.
+        payload: Vec<Bits>,
+    },
 }
 
 /// Why a running program stopped.
@@ -48,6 +59,12 @@ pub enum Trap {
     /// The promise of an `unreachable` was broken.
     #[error("`unreachable` was reached")]
     Unreachable,
+    /// The promise of a `nothrow` was broken.
+    #[error("an exception left a function or a call that is `nothrow`")]
+    Nothrow,
+    /// The operand of a `throw_ref` was arbitrary.
+    #[error("the reference that is thrown names no exception")]
+    NoException,
     /// A divisor was zero.
     #[error("division by zero")]
     DivisionByZero,

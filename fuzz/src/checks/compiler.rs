@@ -90,7 +90,7 @@ pub(super) fn final_module(module: &Module, target: &Target, level: OptLevel) ->
 }
 
 fn options(target: &Target, level: OptLevel) -> Options {
-    Options::new().target(target.clone()).level(level).threads(1)
+    Options::new().target(target.clone()).level(level).threads(1).verify_each(true)
 }
 
 fn code(wasm: &[u8]) -> Vec<&[u8]> {

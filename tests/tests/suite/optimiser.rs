@@ -10,7 +10,7 @@ use mirl_interp::{Bits, Error, Interpreter, Trap};
 use mirl_tests::Case;
 
 use crate::files::assert_behaviour_everywhere;
-use crate::random::seeds;
+use crate::random::{seeds, with_exceptions};
 
 /// Each pass follows those that make work for it, and several meet what another left untidy.
 const REALISTIC: &[Pass] = &[
@@ -118,7 +118,7 @@ fn no_list_of_passes_changes_a_case() {
 
 #[test]
 fn no_list_of_passes_changes_a_random_program() {
-    let targets: Vec<_> = Target::built_in().collect();
+    let targets: Vec<_> = Target::built_in().map(with_exceptions).collect();
     let calls: Vec<_> = (0..ROWS).step_by(3).map(|row| (ENTRY, vec![row.into()])).collect();
     // Each program goes through many lists, so fewer are tried.
     for seed in seeds().step_by(3) {

@@ -35,6 +35,12 @@ fn targets() -> Vec<Target> {
     Target::built_in().flat_map(variants).collect()
 }
 
+/// `row` with exceptions, which the program of each odd seed then has.
+pub(crate) fn with_exceptions(row: Target) -> Target {
+    let features = row.features() | Features::EXCEPTION_HANDLING;
+    row.with_features(features)
+}
+
 #[test]
 fn programs_agree_on_every_target() {
     let targets = targets();
@@ -47,6 +53,16 @@ fn programs_agree_on_targets_in_turn() {
     let targets = targets();
     for seed in seeds_or(16..64) {
         assert_agreement(seed, &targets[seed as usize % targets.len()..][..1]);
+    }
+}
+
+/// With no other feature, a handler gets at most one value, and no reference.
+#[test]
+fn programs_with_exceptions_agree() {
+    let bare = Target::named("wasm32").unwrap().with_features(Features::empty());
+    let targets: Vec<_> = Target::built_in().chain([bare]).map(with_exceptions).collect();
+    for seed in seeds_or(64..84).filter(|seed| seed % 2 == 1) {
+        assert_agreement(seed, &targets[seed as usize / 2 % targets.len()..][..1]);
     }
 }
 

@@ -93,6 +93,7 @@ impl<'a> Writer<'a> {
             writer.open(place);
         }
         writer.declare_variables();
+        writer.keep_an_exception();
         writer.blocks();
         writer.finish();
     }
@@ -116,9 +117,11 @@ impl<'a> Writer<'a> {
             writer.builder.set_global(callee.steps, steps);
         }
         for callee in &world.callees {
-            writer.call_and_produce(Opcode::Call, callee);
+            writer.catch_everything(|writer| writer.call_and_produce(Opcode::Call, callee));
         }
-        skeletons.iter().for_each(|&skeleton| writer.call_skeleton(skeleton));
+        for &skeleton in skeletons {
+            writer.catch_everything(|writer| writer.call_skeleton(skeleton));
+        }
         // A trap leaves the frame on the stack, and a few large ones would use that up.
         if writer.random.one_in(8) && !world.is_risky {
             writer.far_access();

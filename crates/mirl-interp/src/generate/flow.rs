@@ -15,27 +15,32 @@ impl Writer<'_> {
         let nodes = plan(self.random, &[1, 2, 3, 4, 4, 5, 6, 7, 9]);
         let mut blocks = vec![self.builder.entry_block()];
         blocks.extend(nodes[1..].iter().map(|_| self.block_with_params()));
-        let mut scopes: Vec<Scope> = Vec::new();
+        let (mut scopes, handlers) = (Vec::<Scope>::new(), self.shared_handlers());
         for (node, &block) in nodes.iter().zip(&blocks) {
             if let Some(scope) = scopes.get(node.dominator) {
                 self.scope = scope.clone();
                 self.enter(block);
             }
-            let count = self.random.pick(&[0, 1, 3, 6, 12]);
-            self.statements(count);
-            self.use_variables();
-            if self.random.one_in(12) {
-                self.idiom();
-            }
-            if self.random.one_in(1000) {
-                self.crowd();
-            }
-            if self.random.one_in(8) {
-                self.counted_loop();
-            }
+            let is_protected = !handlers.is_empty() && !self.random.one_in(4);
+            self.protected_by(if is_protected { &handlers } else { &[] }, Self::fill_block);
             let targets: Vec<_> = node.targets.iter().map(|&target| blocks[target]).collect();
             self.terminate(&targets, node.is_counted);
             scopes.push(std::mem::take(&mut self.scope));
+        }
+    }
+
+    fn fill_block(&mut self) {
+        let count = self.random.pick(&[0, 1, 3, 6, 12]);
+        self.statements(count);
+        self.use_variables();
+        if self.random.one_in(12) {
+            self.idiom();
+        }
+        if self.random.one_in(1000) {
+            self.crowd();
+        }
+        if self.random.one_in(8) {
+            self.counted_loop();
         }
     }
 

@@ -9,6 +9,7 @@ mod answers;
 mod calls;
 mod checksum;
 mod constants;
+mod exceptions;
 mod flow;
 mod guards;
 mod idioms;
@@ -20,12 +21,13 @@ mod palette;
 mod plan;
 mod random;
 mod skeleton;
+mod tags;
 mod variables;
 mod writer;
 
 use mirl_ir::{
-    Data, Declaration, Global, Initializer, Item, Linkage, Module, Opcode, Symbol, Target,
-    Threading, Type,
+    Data, Declaration, Features, Global, Initializer, Item, Linkage, Module, Opcode, Symbol,
+    Target, Threading, Type,
 };
 
 pub use self::answers::{Answers, answers};
@@ -34,6 +36,7 @@ use self::inputs::Inputs;
 use self::memory::{REGION_ALIGN, REGION_BYTES};
 use self::palette::Palette;
 use self::random::Random;
+use self::tags::Tags;
 use self::writer::Writer;
 
 /// The name of the exported function.
@@ -93,10 +96,16 @@ pub struct Program {
 }
 
 /// The program that `seed` stands for. It keeps to what `target` allows of atomics and tail calls.
+/// It has exceptions if the target allows them and the seed is odd, and lets none out.
 pub fn generate(seed: u64, target: &Target) -> Program {
     let mut random = Random::new(seed);
     let mut module = Module::parse(PRELUDE).expect("the prelude parses");
-    let world = World::new(&mut random, &mut module, target);
+    let mut world = World::new(&mut random, &mut module, target);
+    if seed % 2 == 1 && target.features().contains(Features::EXCEPTION_HANDLING) {
+        world.tags = Some(Tags::new(&mut random, &mut module, &world.palette, target));
+        let silent = [world.digest].into_iter().chain(world.draws).filter(|_| random.one_in(3));
+        silent.for_each(|function| tags::promise(&mut module, function));
+    }
     let mut inputs = Inputs::default();
     for position in 0..world.callees.len() {
         Writer::function(&mut module, &world, &mut random, &mut inputs, position);
@@ -133,6 +142,7 @@ struct World<'a> {
     /// The global that counts the turns of a skeleton down.
     turns: Symbol,
     draws: [Symbol; 3],
+    tags: Option<Tags>,
 }
 
 impl<'a> World<'a> {
@@ -171,6 +181,7 @@ impl<'a> World<'a> {
             digest,
             turns,
             draws: [draw, draw, draw_two],
+            tags: None,
         }
     }
 }

@@ -64,6 +64,7 @@ fn takes(opcode: Opcode, ty: Type) -> bool {
 impl Writer<'_> {
     pub(super) fn statements(&mut self, count: usize) {
         for _ in 0..count {
+            self.use_exceptions();
             // An opcode that has no place here writes nothing, and another gets its turn.
             while let opcode = self.next_opcode()
                 && self.statement(opcode).is_none()

@@ -32,6 +32,9 @@ pub(super) struct Writer<'a> {
     /// The function's position among the callees. It calls those after it.
     pub(super) position: usize,
     pub(super) calls_left: u32,
+    /// How many `try`s and handlers are around the present place.
+    pub(super) try_depth: u32,
+    pub(super) kept_exception: Option<Var>,
 }
 
 /// The values that dominate the present place.
@@ -62,6 +65,8 @@ impl<'a> Writer<'a> {
             variables: Vec::new(),
             position: 0,
             calls_left: 0,
+            try_depth: 0,
+            kept_exception: None,
         }
     }
 

@@ -44,10 +44,12 @@ impl Interpreter<'_> {
                 self.checked_callee(address.bits.low_u64(), stated)?
             }
         };
+        let mut is_nothrow = flags.contains(Flags::NOTHROW);
         if flags.contains(Flags::MUST_TAIL) {
+            is_nothrow |= self.frame().is_nothrow;
             self.leave();
         }
-        self.enter(callee, &operands)
+        self.enter(callee, &operands, is_nothrow)
     }
 
     /// Starts a function. Gives its results if it is the outermost, and has returned at once.
@@ -55,6 +57,7 @@ impl Interpreter<'_> {
         &mut self,
         symbol: Symbol,
         arguments: &[Operand],
+        is_nothrow: bool,
     ) -> Result<Option<Vec<Bits>>, Trap> {
         let function = self.function_at(self.address(symbol, 0).low_u64())?;
         let Item::Function(declared) = &self.module.declaration(function).item else {
@@ -87,6 +90,7 @@ impl Interpreter<'_> {
             slots,
             variadic_arguments,
             caller_stack_top,
+            is_nothrow: is_nothrow || declared.nothrow,
         });
         self.define(body.params(body.entry()).iter().copied(), fixed);
         Ok(None)
@@ -106,6 +110,9 @@ impl Interpreter<'_> {
         let values = body.results(body.insts(block)[next - 1]);
         for (value, bits) in values.zip(results) {
             self.define([value], [bits.field(0, self.evaluator.width(body.ty(value)))]);
+        }
+        if self.frame().is_at_terminator() {
+            self.take_edge(0);
         }
         None
     }

@@ -2,9 +2,10 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use mirl_ir::TerminatorKind;
+use mirl_ir::internal::Inst;
+use mirl_ir::{Block, TerminatorKind};
 
-use super::Interpreter;
+use super::{Interpreter, Stop};
 use crate::ops::Operand;
 use crate::{Bits, Trap};
 
@@ -13,8 +14,9 @@ impl Interpreter<'_> {
     pub(super) fn terminate(
         &mut self,
         kind: TerminatorKind,
+        inst: &Inst,
         operands: Vec<Operand>,
-    ) -> Result<Option<Vec<Bits>>, Trap> {
+    ) -> Result<Option<Vec<Bits>>, Stop> {
         let position = match kind {
             TerminatorKind::Jump => 0,
             TerminatorKind::Branch => usize::from(!operands[0].bits.is_true()),
@@ -26,22 +28,28 @@ impl Interpreter<'_> {
                 self.leave();
                 return Ok(self.deliver(operands.into_iter().map(|result| result.bits).collect()));
             }
-            TerminatorKind::Trap => return Err(Trap::Requested),
-            TerminatorKind::Unreachable => return Err(Trap::Unreachable),
-            TerminatorKind::Invoke | TerminatorKind::Throw => todo!(),
+            TerminatorKind::Trap => return Err(Trap::Requested.into()),
+            TerminatorKind::Unreachable => return Err(Trap::Unreachable.into()),
+            TerminatorKind::Throw => {
+                return self.throw(inst.named_symbol(), operands).map(|()| None);
+            }
+            TerminatorKind::Invoke => unreachable!("it is run as a call"),
             TerminatorKind::Table => unreachable!("no verified body holds legal IR"),
         };
         self.take_edge(position);
         Ok(None)
     }
 
-    fn take_edge(&mut self, position: usize) {
+    pub(super) fn take_edge(&mut self, position: usize) {
         let body = self.frame().body;
         let edge = body.edge(self.frame().block, position);
         // All arguments are read before any parameter changes.
         let arguments: Vec<_> = body.args(edge).iter().map(|&arg| self.read(arg)).collect();
-        let block = body.destination(edge);
-        self.define(body.params(block).iter().copied(), arguments);
+        self.go_to(body.destination(edge), arguments);
+    }
+
+    pub(super) fn go_to(&mut self, block: Block, arguments: Vec<Bits>) {
+        self.define(self.frame().body.params(block).iter().copied(), arguments);
         let frame = self.frame_mut();
         (frame.block, frame.next) = (block, 0);
     }

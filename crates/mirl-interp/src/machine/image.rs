@@ -37,7 +37,9 @@ impl Interpreter<'_> {
         let declaration = self.module.declaration(symbol);
         let name = || self.module.name(symbol).to_owned();
         match (&declaration.item, declaration.linkage) {
-            (_, Linkage::WeakImport) | (Item::Tag(_), _) => Ok(0),
+            (_, Linkage::WeakImport) => Ok(0),
+            // A tag has no address, and one that is imported differs from all others.
+            (Item::Tag(_), _) => Ok(0),
             (Item::Function(_), _) => {
                 self.table.push(symbol);
                 Ok(self.table.len() as u64)

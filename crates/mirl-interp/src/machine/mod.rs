@@ -6,12 +6,14 @@
 mod calls;
 mod control;
 mod effects;
+mod exceptions;
 mod image;
 
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Layouts, Module, Opcode, Symbol, Target, Value};
 
 pub use self::calls::HostCall;
+use self::exceptions::Exception;
 use crate::memory::Memory;
 use crate::ops::{Evaluator, Operand};
 use crate::{Bits, Error, Trap};
@@ -33,6 +35,8 @@ pub struct Interpreter<'a> {
     /// The constructors that have yet to run, the next one last.
     constructors: Vec<Symbol>,
     frames: Vec<Frame<'a>>,
+    /// Each exception to which a handler has taken a reference.
+    exceptions: Vec<Exception>,
     host: Host<'a>,
     fuel: u64,
 }
@@ -59,6 +63,20 @@ struct Frame<'a> {
     variadic_arguments: u64,
     /// The top of the stack once the function has returned.
     caller_stack_top: u64,
+    /// Whether the function or its call has promised not to throw, or one whose place it has taken by a tail call.
+    is_nothrow: bool,
+}
+
+/// Why a run ends without results.
+enum Stop {
+    Trapped(Trap),
+    Uncaught(Exception),
+}
+
+impl From<Trap> for Stop {
+    fn from(trap: Trap) -> Self {
+        Self::Trapped(trap)
+    }
 }
 
 impl<'a> Interpreter<'a> {
@@ -77,6 +95,7 @@ impl<'a> Interpreter<'a> {
             table: Vec::new(),
             constructors: constructors.iter().rev().map(|found| found.function).collect(),
             frames: Vec::new(),
+            exceptions: Vec::new(),
             host: Box::new(|_| None),
             fuel: u64::MAX,
         };
@@ -115,20 +134,24 @@ impl<'a> Interpreter<'a> {
 
     fn run(&mut self, function: Symbol, arguments: &[Operand]) -> Result<Vec<Bits>, Error> {
         let stack_top = self.memory.stack_top;
-        let mut outcome = self.enter(function, arguments);
+        let mut outcome = self.enter(function, arguments, false).map_err(Stop::from);
         while let Ok(None) = outcome {
             outcome = self.step();
         }
         let innermost = self.frames.last().map_or(function, |frame| frame.function);
         self.frames.clear();
         self.memory.stack_top = stack_top;
-        outcome
-            .map(Option::unwrap_or_default)
-            .map_err(|trap| Error::Trapped { function: self.module.name(innermost).into(), trap })
+        let name = |symbol| self.module.name(symbol).to_owned();
+        outcome.map(Option::unwrap_or_default).map_err(|stop| match stop {
+            Stop::Trapped(trap) => Error::Trapped { function: name(innermost), trap },
+            Stop::Uncaught(Exception { tag, payload }) => {
+                Error::Uncaught { tag: name(tag), payload }
+            }
+        })
     }
 
     /// Runs one instruction. Gives the results of the outermost function, if that has returned.
-    fn step(&mut self) -> Result<Option<Vec<Bits>>, Trap> {
+    fn step(&mut self) -> Result<Option<Vec<Bits>>, Stop> {
         self.fuel = self.fuel.checked_sub(1).ok_or(Trap::OutOfFuel)?;
         let frame = self.frame_mut();
         let (body, value) = (frame.body, frame.body.insts(frame.block)[frame.next]);
@@ -136,10 +159,10 @@ impl<'a> Interpreter<'a> {
         let (inst, ty) = (body.inst(value), body.ty(value));
         let operands = self.operands(body.operands(value));
         if let Some(call) = body.call_info(value) {
-            return self.call_instruction(call.callee, inst.flags, operands);
+            return Ok(self.call_instruction(call.callee, inst.flags, operands)?);
         }
         if let Some(kind) = inst.opcode.terminator_kind() {
-            return self.terminate(kind, operands);
+            return self.terminate(kind, inst, operands);
         }
         let result = self.apply(inst, ty, &operands)?;
         self.define([value], [result]);

@@ -13,8 +13,10 @@ fn target() -> Target {
 
 fn opcodes(body: &Body) -> impl Iterator<Item = Opcode> {
     let insts = body.blocks().flat_map(|block| body.insts(block));
+    let args = body.blocks().flat_map(|block| body.edges(block)).flat_map(|edge| body.args(edge));
     insts
         .flat_map(|inst| body.operands(*inst).iter().chain([inst]))
+        .chain(args)
         .map(|&value| body.opcode(value))
 }
 

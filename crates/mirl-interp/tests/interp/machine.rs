@@ -84,7 +84,10 @@ fn what_cannot_run_is_refused_by_name() {
     let refusal = |text, name| {
         start(&parse(text)).and_then(|mut it| it.call(name, &[])).unwrap_err().to_string()
     };
-    assert_eq!(refusal("import data @x", "f"), "`x` is imported, but only functions can be");
+    assert_eq!(
+        refusal("import data @x", "f"),
+        "`x` is imported, but only functions and tags can be"
+    );
     assert_eq!(
         refusal("data @x = zeros 2000000000", "f"),
         "`x` does not fit in the interpreter's memory"
@@ -101,4 +104,79 @@ fn errors_can_be_passed_on() {
     assert_eq!(is_error(Trap::OutOfFuel), "out of fuel");
     let invalid = parse("func @f() -> i8 {\nret i16 1\n}");
     assert_eq!(is_error(start(&invalid).unwrap_err()), is_error(invalid.verify().unwrap_err()));
+}
+
+#[test]
+fn an_exception_that_is_not_caught_is_an_outcome() {
+    let module = parse(
+        "import tag @error(i8, i64)
+        tag @other()
+        func @fail() {
+          throw @error(-1, 7)
+        }
+        func @f() {
+          invoke @fail(), done [@other: done, all: cleanup(exception)]
+        cleanup(%caught: exn):
+          throw_ref %caught
+        done:
+          ret
+        }
+        func @arbitrary() {
+          throw_ref any [all: done]
+        done:
+          ret
+        }",
+    );
+    let mut interpreter = start(&module).unwrap();
+    let Err(Error::Uncaught { tag, payload, .. }) = interpreter.call("f", &[]) else { panic!() };
+    assert_eq!((tag.as_str(), payload), ("error", vec![255.into(), 7.into()]));
+    assert_eq!(trap(interpreter.call("arbitrary", &[])), Trap::NoException);
+}
+
+#[test]
+fn only_a_forced_exception_may_leave_what_is_nothrow() {
+    let text = "tag @error() FORCED
+        func @fail() {
+          throw @error()
+        }
+        func @promising() nothrow {
+          call musttail @fail()
+          ret
+        }
+        func @by_function() {
+          invoke @promising(), done [@error: done]
+        done:
+          ret
+        }
+        func @by_call() {
+          invoke nothrow @fail(), done [@error: done]
+        done:
+          ret
+        }";
+    let [plain, forced] = ["", "forced"].map(|word| parse(&text.replace("FORCED", word)));
+    for name in ["by_function", "by_call"] {
+        assert_eq!(trap(start(&plain).unwrap().call(name, &[])), Trap::Nothrow);
+        assert_eq!(start(&forced).unwrap().call(name, &[]).unwrap(), []);
+    }
+}
+
+#[test]
+fn a_handler_finds_the_stack_as_it_was_at_the_call() {
+    let module = parse(
+        "tag @error()
+        func @dive() {
+          %room = stack.alloc 64
+          throw @error()
+        }
+        func @f() -> i1 {
+          %room = stack.alloc 32
+          %before = stack.save
+          invoke @dive(), done [all: done]
+        done:
+          %after = stack.save
+          %is_same = icmp.eq %before, %after
+          ret %is_same
+        }",
+    );
+    assert_eq!(start(&module).unwrap().call("f", &[]).unwrap(), [1.into()]);
 }

@@ -12,7 +12,7 @@ use super::probes::observe;
 use super::reader::{Described, code_range};
 use super::{compile, described};
 use crate::instrument::PRELUDE;
-use crate::random::seeds;
+use crate::random::{seeds, with_exceptions};
 
 /// The program that `cargo xtask debug` steps through in gdb.
 const STATED: &str = include_str!("../../../debug/stated.mirl");
@@ -126,12 +126,13 @@ fn nothing_is_stored_beside_constant_time_code() {
 /// Printing a text that is its own source makes each of its values a stated variable.
 #[test]
 fn random_programs_do_the_same_with_all_their_values_stated() {
-    let row = Target::named("wasm32").unwrap();
-    for seed in seeds().step_by(4) {
-        let program = generate(seed, &row);
+    let row = with_exceptions(Target::named("wasm32").unwrap());
+    for seed in seeds().step_by(3) {
+        let mut program = generate(seed, &row);
         if program.needs_library {
             continue;
         }
+        program.module.set_features(row.features());
         let stated = Module::parse(&described(&program.module.to_string()).to_string()).unwrap();
         let options = Options::new().link(|link| link.stack_size = 1 << 22).debug(true);
         let [plain, homed] = [&program.module, &stated].map(|module| {

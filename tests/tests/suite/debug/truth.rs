@@ -8,13 +8,13 @@ use super::probes::{Answers, observe};
 use super::reader::code_range;
 use super::{LEVELS, compile, described};
 use crate::instrument::PRELUDE;
-use crate::random::seeds;
+use crate::random::{seeds, with_exceptions};
 
 #[test]
 fn code_is_the_same_with_and_without() {
-    let targets: Vec<_> = Target::built_in().collect();
+    let targets: Vec<_> = Target::built_in().map(with_exceptions).collect();
     for seed in seeds() {
-        let target = &targets[seed as usize % targets.len()];
+        let target = &targets[seed as usize / 2 % targets.len()];
         let program = generate(seed, target);
         let text = program.module.to_string();
         let outputs =
@@ -66,12 +66,13 @@ fn assert_among(optimised: &Answers, plain: &Answers, context: &str) -> usize {
 
 #[test]
 fn random_programs_show_the_same_values_when_optimised() {
-    let (target, mut compared) = (Target::named("wasm32").unwrap(), 0);
-    for seed in seeds().step_by(2) {
-        let program = generate(seed, &target);
+    let (target, mut compared) = (with_exceptions(Target::named("wasm32").unwrap()), 0);
+    for seed in seeds().filter(|seed| seed % 2 == 0 || seed % 8 == 1) {
+        let mut program = generate(seed, &target);
         if program.needs_library {
             continue;
         }
+        program.module.set_features(target.features());
         let text = program.module.to_string() + PRELUDE;
         let module = described(&text);
         let [plain, mut optimised] = [OptLevel::None, OptLevel::Speed].map(|level| {

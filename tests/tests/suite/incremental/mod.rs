@@ -4,8 +4,8 @@ mod program;
 
 use mirl::opt::CustomPass;
 use mirl::{
-    BodyEditor, Compiled, Compiler, Error, FunctionBuilder, Module, OptLevel, Options, OutputKind,
-    Type,
+    BodyEditor, Compiled, Compiler, Error, FunctionBuilder, Item, Module, OptLevel, Options,
+    OutputKind, Type,
 };
 use mirl_tests::{LEVELS, Runner};
 
@@ -13,7 +13,7 @@ use self::program::Program;
 use crate::random::seeds_or;
 
 /// Enough for one of each kind.
-const EDITS: usize = 25;
+const EDITS: usize = 29;
 
 /// All that a caller sees of a compilation.
 fn seen(outcome: Result<Compiled, Error>) -> Result<(Vec<String>, Vec<u8>), String> {
@@ -85,6 +85,67 @@ fn an_edit_reaches_only_the_functions_whose_code_it_changes() {
         let compiled = compiler.compile(&module).unwrap();
         assert_eq!(compiler.recompiled(), [module.find(expected).unwrap()]);
         assert_eq!(Runner::new(compiled.bytes()).call("top", &[]).unwrap()[0].unwrap_i32(), 42);
+    }
+}
+
+/// `@guard` names the tag only in a handler.
+const GUARDED: &str = "mirl 1
+features [\"exception-handling\"]
+import func @work() import_module \"host\"
+export tag @error()
+export func @guard() -> i32 {
+entry:
+  invoke @work(), done(0) [@error: done(1)]
+done(%r: i32):
+  ret %r
+}
+export func @apart() -> i32 {
+  ret 5
+}
+";
+
+#[test]
+fn a_handler_follows_its_tag_and_its_callees_promise() {
+    let edits: [(fn(&mut Item), bool); 4] = [
+        (|_| (), true),
+        (
+            |item| {
+                if let Item::Function(work) = item {
+                    work.nothrow = true
+                }
+            },
+            false,
+        ),
+        (
+            |item| {
+                if let Item::Tag(tag) = item {
+                    tag.forced = true
+                }
+            },
+            true,
+        ),
+        (
+            |item| {
+                if let Item::Tag(tag) = item {
+                    tag.payload.push(Type::I64)
+                }
+            },
+            true,
+        ),
+    ];
+    for level in LEVELS {
+        let (mut module, options) = (Module::parse(GUARDED).unwrap(), Options::new().level(level));
+        let mut compiler = Compiler::new(options.clone());
+        for (edit, has_handler) in edits {
+            for name in ["work", "error"] {
+                edit(&mut module.declaration_mut(module.find(name).unwrap()).item);
+            }
+            let kept = seen(compiler.compile(&module));
+            assert_eq!(kept, seen(mirl::compile(&module, &options)));
+            let wat = wasmprinter::print_bytes(kept.unwrap().1).unwrap();
+            assert_eq!(wat.contains("try_table"), has_handler, "{wat}");
+        }
+        assert_eq!(compiler.recompiled(), [module.find("guard").unwrap()]);
     }
 }
 

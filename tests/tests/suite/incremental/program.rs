@@ -5,7 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 
 /// Each item's text takes this many bytes, so that an edit moves no other, and their bodies stay equal.
-const ITEM_BYTES: usize = 1200;
+const ITEM_BYTES: usize = 1500;
 const CALLS: usize = 3;
 
 /// `@look` reads `@number` only once it has inlined `@lookup`, and none of the three names it.
@@ -56,6 +56,10 @@ struct Function {
     calls_table: bool,
     calls_alias: bool,
     writes: bool,
+    throws: bool,
+    /// What its first call catches, if anything.
+    catches: &'static str,
+    promise: &'static str,
     is_large: bool,
     is_broken: bool,
 }
@@ -76,6 +80,7 @@ pub(super) struct Program {
     variable_size: u32,
     is_constant_time: bool,
     has_sign_ext: bool,
+    is_forced: bool,
 }
 
 impl Program {
@@ -94,6 +99,7 @@ impl Program {
             variable_size: 4,
             is_constant_time: false,
             has_sign_ext: false,
+            is_forced: false,
         };
         (0..8).for_each(|_| program.add_function());
         program
@@ -111,6 +117,8 @@ impl Program {
             calls_table: self.rng.u8(..4) == 0,
             calls_alias: self.rng.u8(..4) == 0,
             is_large: self.rng.bool(),
+            throws: self.rng.u8(..4) == 0,
+            catches: self.rng.choice(["", "", "@error", "all"]).unwrap(),
             ..Function::default()
         });
         self.next_name += 1;
@@ -143,6 +151,10 @@ impl Program {
             "an address" => function.taken = function.taken.xor(Some(other)),
             "a call through data" => function.calls_table ^= true,
             "a store" => function.writes ^= true,
+            "a throw" => function.throws ^= true,
+            "a handler" => function.catches = flip(function.catches, ["@error", "all"]),
+            "a promise not to throw" => function.promise = flip(function.promise, ["nothrow", ""]),
+            "whether a tag is forced" => self.is_forced ^= true,
             "the size" => function.is_large ^= true,
             "a mistake" => function.is_broken = true,
             "a new function" => self.add_function(),
@@ -172,7 +184,7 @@ impl Program {
         let sign_ext = if self.has_sign_ext { ", \"sign-ext\"" } else { "" };
         let mut items = vec![
             format!(
-                "mirl 1\nfeatures [\"multivalue\"{sign_ext}]\n\
+                "mirl 1\nfeatures [\"exception-handling\", \"multivalue\"{sign_ext}]\n\
                  type $pair = struct {{ i32, {second_field} }}"
             ),
             format!("data @number {readonly} align 4 = [i32 {number}]"),
@@ -182,6 +194,7 @@ impl Program {
             "export data @sink align 4 = [i32 0]".to_owned(),
             "func @leaf0(%x: i8 sext) -> i32 {\n%y = sext %x to i32\nret %y\n}".to_owned(),
             format!("func @leaf1(%x: i8 {leaf_extension}) -> i32 {{\nstore @sink, %x\nret 3\n}}"),
+            format!("tag @error(i32) {}", if self.is_forced { "forced" } else { "" }),
             LOOKUP.to_owned(),
             PICK.to_owned(),
             format!(
@@ -205,7 +218,8 @@ impl Program {
         let exists = |name: &&usize| self.functions.iter().any(|other| other.name == **name);
         let mut text = format!(
             "{linkage} func @f{name}(%p0: $pair, %n: i8 {extension}, %i: i32) -> $pair \
-             {convention} {attributes} {{\nentry:\n"
+             {convention} {attributes} {} {{\nentry:\n",
+            function.promise
         );
         let mut line = |line: &str| _ = writeln!(text, "{line}");
         if self.states_variables {
@@ -214,7 +228,12 @@ impl Program {
         line("%before = load i32 @sink");
         let mut last = 0;
         for callee in function.callees.iter().filter(exists) {
-            line(&format!("%p{} = call @f{callee}(%p{last}, %n, 0)", last + 1));
+            line(&match function.catches {
+                catch if last == 0 && !catch.is_empty() => format!(
+                    "%got = invoke @f{callee}(%p0, %n, 0), on(%got) [{catch}: on(%p0)]\non(%p1: $pair):"
+                ),
+                _ => format!("%p{} = call @f{callee}(%p{last}, %n, 0)", last + 1),
+            });
             last += 1;
         }
         line(if name % 2 == 0 { "%number = load i32 @number" } else { "%number = mul %i, 3" });
@@ -232,6 +251,11 @@ impl Program {
         }
         if function.writes {
             line("store @sink, %sum");
+        }
+        if function.throws {
+            line(
+                "%fails = icmp.eq %sum, 9\nbr_if %fails, bad, good\nbad:\nthrow @error(%i)\ngood:",
+            );
         }
         line(&format!("%result = insert %p{last}, 0, %v{rounds}"));
         line(if function.is_broken { "ret %sum\n}" } else { "ret %result\n}" });

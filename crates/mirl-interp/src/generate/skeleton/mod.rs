@@ -4,6 +4,8 @@
 //! a terminator. That is where a back end keeps values on its stack, skips blocks and shares scopes.
 //! Every value here is a small `i32`, so that it hits the cases of a switch.
 
+mod handlers;
+
 use mirl_ir::{
     Block, Function, FunctionBuilder, Inlining, Module, Opcode, Signature, Symbol, Type, Value,
 };
@@ -25,6 +27,8 @@ struct Skeleton<'a> {
     /// The values that dominate the present place, the latest last.
     scope: Vec<Value>,
     results: usize,
+    /// The blocks that only pass on what an `invoke` or a handler gives them.
+    forwarders: Vec<Block>,
 }
 
 /// Declares and writes the functions. Each may go round its loops as often as the global `@turns` says.
@@ -40,14 +44,17 @@ pub(super) fn write_all(
         function.inlining = random.pick(&[Inlining::Never, Inlining::Never, Inlining::Auto]);
         let symbol = super::declare(module, &format!("skeleton{position}"), function);
         let builder = FunctionBuilder::new(module, symbol);
-        Skeleton { builder, world, random, scope: Vec::new(), results }.write();
+        let (scope, forwarders) = Default::default();
+        let forwarders = Skeleton { builder, world, random, scope, results, forwarders }.write();
+        handlers::bypass(module, symbol, &forwarders);
         symbol
     };
     (0..COUNT).map(write).collect()
 }
 
 impl Skeleton<'_> {
-    fn write(mut self) {
+    /// Gives the forwarders.
+    fn write(mut self) -> Vec<Block> {
         let nodes = plan(self.random, &[4, 6, 8, 10, 14]);
         let mut blocks = vec![self.builder.entry_block()];
         for _ in &nodes[1..] {
@@ -68,6 +75,7 @@ impl Skeleton<'_> {
             scopes.push(std::mem::take(&mut self.scope));
         }
         self.builder.finish().expect("a generated body verifies");
+        self.forwarders
     }
 
     /// Adds a value to the checksum, and gives a number that depends on all that the checksum holds.
@@ -111,11 +119,11 @@ impl Skeleton<'_> {
 
     fn terminate(&mut self, node: &Node, blocks: &[Block]) {
         let targets: Vec<_> = node.targets.iter().map(|&target| blocks[target]).collect();
+        if let Some(tags) = self.world.tags.as_ref().filter(|_| !self.random.one_in(3)) {
+            return self.leave_by_exceptions(tags, node, &targets);
+        }
         match targets[..] {
-            [] => {
-                let results = self.values(self.results, true);
-                self.builder.ret(&results);
-            }
+            [] => self.ret(),
             [target] if !self.random.one_in(4) => {
                 let (target, args) = self.edge(target, true);
                 self.builder.jump(target, &args);
@@ -131,6 +139,11 @@ impl Skeleton<'_> {
             }
             _ => self.switch(node, &targets),
         }
+    }
+
+    fn ret(&mut self) {
+        let results = self.values(self.results, true);
+        self.builder.ret(&results);
     }
 
     /// What a branch goes by. Zero takes the first edge, and is what a counted block gets when its turns are up.
