@@ -41,6 +41,12 @@ impl Memory {
         self.objects.range(Object::Pointee(0)..=Object::Pointee(u32::MAX)).map(|(&own, _)| own)
     }
 
+    /// Adds what a callee has left of the objects that it was given.
+    pub(crate) fn take_back(&mut self, left: Self) {
+        self.objects.extend(left.objects);
+        self.escaped = left.escaped;
+    }
+
     /// Says whether it changed.
     pub(crate) fn join(&mut self, lasting: &Lasting, other: &Self, widens: bool) -> bool {
         let escaped = self.escaped.union(&other.escaped);

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
-use mirl_ir::{Item, Layouts, Module, Resolution, Symbol, Target};
+use mirl_ir::{Features, Item, Layouts, Module, Resolution, Symbol, Target};
 
 use crate::fact::Fact;
 use crate::function::Function;
@@ -51,6 +51,7 @@ impl<'a> Request<'a> {
             module: self.module,
             layouts: Layouts::new(self.module.types(), self.target),
             pointer_bits: self.target.pointer_bits(),
+            allows_exceptions: self.target.features().contains(Features::EXCEPTION_HANDLING),
             summaries: self.summaries,
             allowed: self.allowed,
             own_libcall: self.own_libcall,
@@ -66,6 +67,7 @@ pub(crate) struct Program<'a> {
     pub(crate) module: &'a Module,
     pub(crate) layouts: Layouts,
     pub(crate) pointer_bits: u32,
+    pub(crate) allows_exceptions: bool,
     pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     pub(crate) allowed: &'a [(String, u32)],
     pub(crate) own_libcall: Option<Symbol>,

@@ -40,7 +40,7 @@ impl Report {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {
-    /// A branch, a switch or a trap depends on a secret.
+    /// A branch, a switch, a trap or the choice of a handler depends on a secret.
     Branch,
     /// The address of an access does.
     Address,

@@ -5,7 +5,7 @@ mod summary;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Shape};
-use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Value};
+use mirl_ir::{Flags, Item, Linkage, Opcode, Symbol, Type, Value};
 
 use self::flows::{Flows, Node};
 pub use self::summary::Summary;
@@ -36,11 +36,21 @@ pub(crate) struct Survey {
     pub(crate) symbols: SecondaryMap<Symbol, Usage>,
     /// Whether any code may wait for another thread.
     pub(crate) has_synchronisation: bool,
+    /// Whether the target allows exceptions or any code uses them, so that code which is not followed may throw.
+    pub(crate) has_exceptions: bool,
+    pub(crate) has_forced_tags: bool,
+    /// Whether a reference is declared secret. Then its tag may be, on which the choice of a handler depends.
+    pub(crate) has_secret_references: bool,
 }
 
 impl Survey {
     pub(crate) fn new(program: &Program<'_>) -> Self {
-        let mut survey = Self::default();
+        let mut survey = Self {
+            has_exceptions: program.allows_exceptions,
+            has_forced_tags: program.module.has_forced_tags(),
+            has_secret_references: has_secret_references(program),
+            ..Self::default()
+        };
         let summaries =
             || program.summaries.iter().filter_map(|(own, it)| Some((own, it.as_deref()?)));
         summaries().for_each(|(function, summary)| survey.function(function, summary));
@@ -88,6 +98,7 @@ impl Survey {
 
     fn function(&mut self, own: Symbol, summary: &Summary) {
         self.has_synchronisation |= summary.has_synchronisation;
+        self.has_exceptions |= summary.has_exceptions;
         self.symbols[own].calls_indirectly = summary.calls_indirectly;
         for &(symbol, is_address) in &summary.named {
             self.symbols[symbol].is_address_taken |= is_address;
@@ -124,6 +135,13 @@ impl Survey {
         }
         is_reached
     }
+}
+
+fn has_secret_references(program: &Program<'_>) -> bool {
+    program.module.constant_time_functions().any(|(function, secrets)| {
+        let params = program.module.signature(function).into_iter().flat_map(|own| &own.params);
+        params.zip(0..).any(|(param, at)| param.ty == Type::EXN && secrets.values().contains(&at))
+    })
 }
 
 /// One graph for the whole module, in which arguments flow into parameters, and each function's first node in it.

@@ -20,6 +20,8 @@ pub struct Summary {
     pub(crate) is_hardened: bool,
     pub(super) calls_indirectly: bool,
     pub(super) has_synchronisation: bool,
+    /// Whether it throws or catches.
+    pub(super) has_exceptions: bool,
     /// Each symbol that it names, and whether that is to take its address.
     pub(super) named: Vec<(Symbol, bool)>,
     pub(super) flows: Flows,
@@ -34,7 +36,8 @@ impl Summary {
     /// Summarises a function, which `is_hardened` if it is compiled as constant-time code is.
     pub fn new(module: &Module, function: &Function<'_>, is_hardened: bool) -> Self {
         let body = &*function.body;
-        let mut summary = Self { is_hardened, ..Self::default() };
+        let mut summary =
+            Self { is_hardened, has_exceptions: body.has_handlers(), ..Self::default() };
         summary.flows.node_count = body.value_count();
         summary.params.extend(body.params(body.entry()).iter().map(|param| param.index()));
         body.values().for_each(|value| summary.note_symbol(module, body, value));
@@ -101,8 +104,10 @@ impl Summary {
             }
             Terminator(kind) => {
                 use TerminatorKind::*;
+                self.has_exceptions |= kind == Throw;
                 match kind {
-                    Return | Invoke | Throw => flows.escaping.extend(operands),
+                    Return | Throw => flows.escaping.extend(operands),
+                    Invoke => unreachable!("it is a call"),
                     Jump | Branch | Switch | Table | Trap | Unreachable => {}
                 }
             }

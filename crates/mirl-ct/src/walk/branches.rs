@@ -16,12 +16,22 @@ impl Frame<'_, '_> {
         use TerminatorKind::*;
         let kind = self.body.opcode(terminator).terminator_kind().expect("it ends its block");
         let operands = self.body.operands(terminator);
+        let facts = || Vec::from_iter(operands.iter().map(|&operand| self.fact(operand)));
         match kind {
-            Return => self.leave(operands.iter().map(|&result| self.fact(result)).collect())?,
+            Return => self.leave(facts())?,
             Branch | Switch | Table => {
                 self.require_public(terminator, &self.fact(operands[0]), Cause::Branch);
             }
-            Invoke | Throw => todo!(),
+            Invoke => {
+                if self.call(terminator, &facts())? {
+                    self.take(block, self.body.edge(block, 0))?;
+                }
+                return self.unwind(terminator, Some(block));
+            }
+            Throw => {
+                self.throw(terminator, facts())?;
+                return self.unwind(terminator, Some(block));
+            }
             Jump | Trap | Unreachable => {}
         }
         let before = self.state.assumed.clone();
@@ -37,9 +47,9 @@ impl Frame<'_, '_> {
     /// Returns `values` from the function.
     pub(super) fn leave(&mut self, values: Vec<Fact>) -> Walked {
         let arriving = Handover { values, memory: self.state.memory.clone() };
-        let joined = self.checker.either(self.outcome.take(), arriving);
+        let joined = self.checker.either(self.exits.returned.take(), arriving);
         let steps = joined.memory.size() + pointer_count(&joined.values);
-        self.outcome = Some(joined);
+        self.exits.returned = Some(joined);
         self.checker.spend(steps)
     }
 

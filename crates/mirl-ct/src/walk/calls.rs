@@ -5,7 +5,7 @@ use mirl_ir::{CallInfo, Callee, Flags, Opcode, Resolution, Signature, Symbol, Ty
 use super::flow::Frame;
 use super::foreign::Opaque;
 use super::runs::Context;
-use super::{Handover, Mode, Walked, pointer_count};
+use super::{Exits, Handover, Mode, Walked, pointer_count};
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
 use crate::memory::Memory;
@@ -109,6 +109,9 @@ impl Frame<'_, '_> {
             after = Some(std::mem::take(&mut self.state.memory));
             all_results.push(results);
         }
+        for fact in self.raised.values_mut().flat_map(|exception| &mut exception.values) {
+            *fact = fact.clone().tainted(callee.taint);
+        }
         let Some(after) = after else { return Ok(None) };
         self.state.memory = after;
         let result = |position| {
@@ -147,11 +150,12 @@ impl Frame<'_, '_> {
             Resolution::Replaceable if is_checked => self.call_opaque(call, args, replaceable),
             Resolution::Replaceable => {
                 let other = self.pass_by(call, args, replaceable)?;
-                let own = self.call_body(call, function, args)?;
-                Ok(Some(own.map_or_else(
-                    || vec![other.clone(); self.result_count(call)],
-                    |own| own.iter().map(|result| result.join(&other)).collect(),
-                )))
+                let memory = self.state.memory.clone();
+                let Some(own) = self.call_body(call, function, args)? else {
+                    self.state.memory = memory;
+                    return Ok(self.returning(call, other));
+                };
+                Ok(Some(own.iter().map(|result| result.join(&other)).collect()))
             }
             Resolution::Equivalent if is_checked => {
                 self.report_unread(call, args, replaceable)?;
@@ -303,10 +307,15 @@ impl Frame<'_, '_> {
                 run
             }
         };
-        let Some(outcome) = checker.runs.outcome(run, self.run) else { return Ok(None) };
+        let Exits { returned, thrown } = checker.runs.outcome(run, self.run);
+        for (tag, Handover { values, memory: left }) in thrown {
+            let mut memory = memory.clone();
+            memory.take_back(left);
+            checker.add_thrown(&mut self.raised, tag, Handover { values, memory })?;
+        }
+        let Some(outcome) = returned else { return Ok(None) };
         checker.spend(outcome.memory.objects.len())?;
-        memory.objects.extend(outcome.memory.objects);
-        memory.escaped = outcome.memory.escaped;
+        memory.take_back(outcome.memory);
         Ok(Some(outcome.values))
     }
 

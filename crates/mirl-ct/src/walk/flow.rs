@@ -10,8 +10,9 @@ use mirl_ir::analysis::{Cfg, Dominators};
 use mirl_ir::internal::Body;
 use mirl_ir::{Block, Edge, Symbol, Value};
 
+use super::exceptions::Thrown;
 use super::runs::{Context, Run};
-use super::{Checker, Handover, Mode, Walked, pointer_count};
+use super::{Checker, Exits, Handover, Mode, Walked, pointer_count};
 use crate::fact::Fact;
 use crate::memory::Memory;
 use crate::provenance::Object;
@@ -65,7 +66,9 @@ pub(super) struct Frame<'f, 'a> {
     /// The state at the instruction in hand.
     pub(super) state: State,
     pub(super) thresholds: BTreeSet<i128>,
-    pub(super) outcome: Option<Handover>,
+    pub(super) exits: Exits,
+    /// What the instruction in hand may throw.
+    pub(super) raised: Thrown,
     at_start: SecondaryMap<Block, Option<State>>,
     jumps: SecondaryMap<Value, u8>,
     /// How often a fact has changed: so far, and when each block last started.
@@ -76,14 +79,13 @@ pub(super) struct Frame<'f, 'a> {
 }
 
 impl Checker<'_> {
-    /// Gives `None` if the function never returns.
-    pub(super) fn enter(&mut self, run: Run, context: Context) -> Walked<Option<Handover>> {
+    pub(super) fn enter(&mut self, run: Run, context: Context) -> Walked<Exits> {
         let Context { function, mode, given: Handover { values, memory } } = context;
         let body = self.program.body(function);
         self.spend(body.value_count())?;
         let graph =
             Rc::clone(self.graphs[function].get_or_insert_with(|| Rc::new(Graph::new(body))));
-        let (facts, state, thresholds, outcome, at_start, jumps, changes, changes_seen) =
+        let (facts, state, thresholds, exits, raised, at_start, jumps, changes, changes_seen) =
             Default::default();
         let mut frame = Frame {
             checker: self,
@@ -95,7 +97,8 @@ impl Checker<'_> {
             facts,
             state,
             thresholds,
-            outcome,
+            exits,
+            raised,
             at_start,
             jumps,
             changes,
@@ -110,12 +113,13 @@ impl Checker<'_> {
         while let Some(rank) = frame.waiting.pop_first() {
             frame.block(frame.graph.cfg.order()[rank as usize])?;
         }
-        if let Some(Handover { memory, .. }) = &mut frame.outcome {
+        let Exits { returned, thrown } = &mut frame.exits;
+        for Handover { memory, .. } in returned.iter_mut().chain(thrown.values_mut()) {
             let outlives = |object: &Object| object.owner() != Some(function);
             memory.objects.retain(|object, _| outlives(object));
             memory.escaped = memory.escaped.iter().copied().filter(outlives).collect();
         }
-        Ok(frame.outcome)
+        Ok(frame.exits)
     }
 }
 
@@ -143,20 +147,27 @@ impl Frame<'_, '_> {
             self.body.insts(block).split_last().expect("a block has a terminator");
         self.checker.spend(1 + insts.len())?;
         for &inst in insts {
-            if !self.instruction(inst)? {
+            let goes_on = self.instruction(inst)?;
+            if !self.raised.is_empty() {
+                self.unwind(inst, None)?;
+            }
+            if !goes_on {
                 return Ok(());
             }
         }
         self.terminator(block, terminator)
     }
 
-    /// Passes the state on. A block further down runs again in any case, since values that it uses may have grown.
     pub(super) fn take(&mut self, from: Block, edge: Edge) -> Walked {
-        self.checker.spend(self.state.memory.size() + self.body.args(edge).len())?;
+        self.take_with(from, edge, self.body.args(edge).iter().map(|&arg| self.fact(arg)).collect())
+    }
+
+    /// Passes the state on. A block further down runs again in any case, since values that it uses may have grown.
+    pub(super) fn take_with(&mut self, from: Block, edge: Edge, args: Vec<Fact>) -> Walked {
+        self.checker.spend(self.state.memory.size() + args.len())?;
         let to = self.body.destination(edge);
         let (leads_back, params) =
             (self.graph.cfg.rank(to) <= self.graph.cfg.rank(from), self.body.params(to));
-        let args: Vec<_> = self.body.args(edge).iter().map(|&arg| self.fact(arg)).collect();
         let mut has_grown = false;
         for (&param, arg) in params.iter().zip(args) {
             has_grown |= self.give(param, arg, leads_back);

@@ -123,7 +123,8 @@ impl Frame<'_, '_> {
         memory.secret_in(lasting, exposed).or(lasting.exposure.escaped)
     }
 
-    /// Lets code that is not followed keep `args`, and spread `taint` over what they lead to. Gives its result.
+    /// Lets code that is not followed keep `args`, and spread `taint` over what they lead to. Gives its result,
+    /// which it may throw as well.
     pub(super) fn hand_over(&mut self, args: &[Fact], taint: Taint) -> Walked<Fact> {
         let result = Fact::foreign().tainted(taint);
         if taint.is_secret() {
@@ -138,6 +139,9 @@ impl Frame<'_, '_> {
         self.checker.publish(&mut self.state.memory)?;
         for object in self.state.memory.exposed() {
             self.overwrite(object, &Fact::foreign())?;
+        }
+        if self.checker.survey.has_exceptions {
+            self.raise(None, vec![result.clone()])?;
         }
         Ok(result)
     }

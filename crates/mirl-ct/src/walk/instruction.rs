@@ -67,6 +67,10 @@ impl Frame<'_, '_> {
         if self.body.ty(inst).is_aggregate() {
             self.require_public(inst, &self.fact(condition), Cause::Address);
         }
+        // No arithmetic can choose a reference.
+        if self.body.ty(inst) == Type::EXN {
+            self.require_public(inst, &self.fact(condition), Cause::Branch);
+        }
         let before = self.state.assumed.clone();
         let possible = [true, false].into_iter().zip(arms).filter_map(|(is_true, arm)| {
             let fact = self.assume(condition, is_true, None).then(|| self.fact(arm));

@@ -9,6 +9,7 @@ mod arithmetic;
 mod branches;
 mod budget;
 mod calls;
+mod exceptions;
 mod flow;
 mod foreign;
 mod instruction;
@@ -22,6 +23,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::Symbol;
 
 use self::budget::Budget;
+use self::exceptions::Thrown;
 use self::roots::Worklist;
 use self::runs::Runs;
 use crate::fact::Fact;
@@ -32,11 +34,19 @@ use crate::report::Report;
 use crate::survey::Survey;
 use crate::trail::{Spot, Taint, Trail};
 
-/// The arguments or results of a function, with the memory at that moment.
+/// The arguments or results of a function, or the payload of an exception, with the memory at that moment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Handover {
     values: Vec<Fact>,
     memory: Memory,
+}
+
+/// The ways in which a function may end.
+#[derive(Clone, Debug, Default)]
+struct Exits {
+    /// `None` if it never returns.
+    returned: Option<Handover>,
+    thrown: Thrown,
 }
 
 /// Why a function is run.

@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::Symbol;
 
 use super::runs::{Context, Runs};
-use super::{Checker, Handover, Mode, Walked};
+use super::{Checker, Exits, Handover, Mode, Walked};
 use crate::contents::{ALL, Contents};
 use crate::fact::Fact;
 use crate::function::Input;
@@ -178,8 +178,13 @@ impl Checker<'_> {
             .collect();
         let run = self.runs.start(Some(root));
         let context = Context { function, mode, given: Handover { values, memory } };
-        let Some(mut outcome) = self.enter(run, context)? else { return Ok(()) };
+        let Exits { returned, thrown } = self.enter(run, context)?;
+        let mut outcomes = returned.into_iter().chain(thrown.into_values());
+        outcomes.try_for_each(|outcome| self.leave_root(root, outcome))
+    }
 
+    /// Notes what a root leaves behind when it returns or throws.
+    fn leave_root(&mut self, Root { function, is_suspect }: Root, mut outcome: Handover) -> Walked {
         // A pointer that is left in a pointee is still there for the next call.
         for pointee in Vec::from_iter(outcome.memory.pointees()) {
             let held =

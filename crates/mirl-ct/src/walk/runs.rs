@@ -7,7 +7,7 @@ use mirl_ir::Symbol;
 use rustc_hash::FxHashMap;
 
 use super::roots::Root;
-use super::{Handover, Mode};
+use super::{Exits, Handover, Mode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Run(u32);
@@ -24,8 +24,7 @@ pub(super) struct Context {
 #[derive(Debug, Default)]
 struct Record {
     root: Option<Root>,
-    /// `None` if the function never returns.
-    outcome: Option<Handover>,
+    outcome: Exits,
     is_stale: bool,
     callers: Vec<Run>,
 }
@@ -42,7 +41,7 @@ impl Runs {
         self.records.push(Record { root, ..Record::default() })
     }
 
-    pub(super) fn finish(&mut self, run: Run, context: Context, outcome: Option<Handover>) {
+    pub(super) fn finish(&mut self, run: Run, context: Context, outcome: Exits) {
         self.records[run].outcome = outcome;
         self.finished.insert(context, run);
     }
@@ -52,7 +51,7 @@ impl Runs {
     }
 
     /// The outcome of `run`, on which `caller` now depends.
-    pub(super) fn outcome(&mut self, run: Run, caller: Run) -> Option<Handover> {
+    pub(super) fn outcome(&mut self, run: Run, caller: Run) -> Exits {
         push_new(&mut self.records[run].callers, caller);
         self.records[run].outcome.clone()
     }

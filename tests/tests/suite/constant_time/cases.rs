@@ -6,7 +6,7 @@ use mirl::{Error, Module, OptLevel, Options, OutputKind, Warning};
 use super::{assert_hides_secrets, builds, check, leaks_unchecked, module};
 
 /// The lines of `f` have `|` between them, and further declarations follow `||`.
-fn case(text: &str) -> Module {
+pub(super) fn case(text: &str) -> Module {
     let (body, others) = text.split_once("||").unwrap_or((text, ""));
     let head = "export func @f(%n: i32, %s: i32, %p: ptr) -> i32 constant_time [1, *2[0..16]]";
     module(&format!("mirl 1\n{head} {{\n{body}\n}}\n{others}\n").replace('|', "\n"))
@@ -16,11 +16,11 @@ fn case(text: &str) -> Module {
 const INDEX_BY_X: &str =
     "%i = and %x, 15 | %at = ptr.add %p, %i | %b = load volatile i8 %at | ret 0";
 
-fn steered(start: &str, others: &str) -> Module {
+pub(super) fn steered(start: &str, others: &str) -> Module {
     case(&format!("{start} | {INDEX_BY_X} || {others}"))
 }
 
-fn assert_leaks(module: &Module, cause: &Cause) {
+pub(super) fn assert_leaks(module: &Module, cause: &Cause) {
     assert_eq!(
         check(module).findings().first().map(|first| first.cause()),
         Some(cause),
@@ -30,7 +30,7 @@ fn assert_leaks(module: &Module, cause: &Cause) {
     assert!(leaks_unchecked(module), "{module}");
 }
 
-fn assert_clean(module: &Module) {
+pub(super) fn assert_clean(module: &Module) {
     assert_eq!(check(module).findings(), [], "{module}");
     builds(module).into_iter().for_each(|build| {
         assert_hides_secrets(module, &build.unwrap_or_else(|error| panic!("{error}\n{module}")))

@@ -14,6 +14,7 @@ struct Writer {
     /// The counters of the open loops. Each stays below 4.
     counters: Vec<String>,
     may_call: bool,
+    has_exceptions: bool,
 }
 
 pub(super) fn program(seed: u64) -> String {
@@ -23,7 +24,11 @@ pub(super) fn program(seed: u64) -> String {
         names: 0,
         counters: Vec::new(),
         may_call: false,
+        has_exceptions: seed % 3 == 2,
     };
+    if writer.has_exceptions {
+        writer.line("features [\"exception-handling\", \"multivalue\"]\ntag @error(i32, i32)");
+    }
     writer.function("func @helper(%n: i32, %s: i32, %p: ptr) -> i32");
     writer.may_call = true;
     writer
@@ -130,6 +135,9 @@ impl Writer {
             match self.rng.u32(..9) {
                 0 if depth > 0 => self.choice(depth - 1),
                 1 | 2 if depth > 0 => self.repetition(depth - 1),
+                5 if self.has_exceptions && self.may_call => self.protected_call(),
+                5 if self.has_exceptions => self.throw(),
+                3 if self.may_call && self.has_exceptions => self.protected_call(),
                 3 if self.may_call => {
                     let (n, s, object) = (
                         self.operand(false),
@@ -159,6 +167,29 @@ impl Writer {
                     self.line(&format!("  store {place}, {value}"));
                 }
             }
+        }
+    }
+
+    /// Throws a public value and a secret one, for some public inputs.
+    fn throw(&mut self) {
+        let ([number, public, secret], label) =
+            ([false, false, true].map(|is_secret| self.operand(is_secret)), self.fresh("throw"));
+        let test = self.value(&format!("icmp.ugt {number}, 5"));
+        self.line(&format!("  br_if {test}, {label}, {label}.end\n{label}:"));
+        self.line(&format!("  throw @error({public}, {secret})\n{label}.end:"));
+    }
+
+    fn protected_call(&mut self) {
+        let ([n, s], label) =
+            ([false, true].map(|is_secret| self.operand(is_secret)), self.fresh("on"));
+        let object = ["%p", "%own"][self.rng.usize(..2)];
+        self.line(&format!(
+            "  %{label} = invoke @helper({n}, {s}, {object}), {label}({n}, %{label}) \
+             [@error: {label}(payload 0, payload 1)]\n{label}(%{label}.0: i32, %{label}.1: i32):"
+        ));
+        for position in 0..2 {
+            let place = self.variable(position == 1);
+            self.line(&format!("  store {place}, %{label}.{position}"));
         }
     }
 

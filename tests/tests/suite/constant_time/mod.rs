@@ -1,6 +1,7 @@
 //! The constant-time check, held to what the emitted code is seen to do.
 
 mod cases;
+mod exceptions;
 mod generate;
 mod record;
 mod scale;
@@ -35,6 +36,7 @@ fn builds(module: &Module) -> [Result<Compiled, Error>; 3] {
         (OptLevel::Size, Features::empty()),
     ]
     .map(|(level, features)| {
+        let features = features | module.features().unwrap_or_default();
         mirl::compile(
             module,
             &Options::new().level(level).target(row.clone().with_features(features)).threads(1),

@@ -13,12 +13,13 @@ const LOG: &str = "import func @log()";
 
 /// The check of the input, and that of each compilation, must all come to `expected`. Lines have `|` between them.
 #[track_caller]
-fn assert_verdict(expected: Verdict, parts: &[&str]) {
+pub(super) fn assert_verdict(expected: Verdict, parts: &[&str]) {
     let text = format!("mirl 1\n{}\n", parts.join("\n").replace('|', "\n"));
     let module = Module::parse(&text)
         .unwrap_or_else(|error| panic!("{error} at `{:.40}`", &text[error.offset()..]));
     let row = Target::named("wasm32-wasip1-threads").unwrap();
-    let row = row.clone().with_features(row.features() | Features::TAIL_CALL);
+    let more = module.features().unwrap_or_default() | Features::TAIL_CALL;
+    let row = row.clone().with_features(row.features() | more);
     let options = Options::new().target(row).output(OutputKind::Object).threads(1);
     let report = mirl::check_constant_time(&module, &options).unwrap();
     assert_eq!(report.verdict(), expected, "{text}{report:#?}");
