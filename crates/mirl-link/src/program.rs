@@ -277,6 +277,7 @@ pub(crate) struct Import<'o> {
 }
 
 pub(crate) struct TagDef<'o> {
+    pub(crate) name: &'o str,
     pub(crate) ty: TypeId,
     pub(crate) import: Option<Import<'o>>,
 }

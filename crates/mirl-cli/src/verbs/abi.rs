@@ -68,6 +68,9 @@ impl Explainer<'_> {
     }
 
     fn line(&self, role: &str, index: usize, param: &Param, way: &str) -> String {
+        if param.ty == Type::EXN {
+            return format!("{role} {index}, {}: as a reference\n", param.ty);
+        }
         let (ty, layout) = (self.module.display_type(param.ty), self.abi.layouts().of(param.ty));
         format!("{role} {index}, {ty} (size {}, align {}): {way}\n", layout.size, layout.align)
     }

@@ -4,6 +4,8 @@ mod bitcode;
 mod ct;
 mod dyld;
 mod emit;
+#[cfg(feature = "run")]
+mod exceptions;
 mod inputs;
 mod inspect;
 mod link;

@@ -169,10 +169,9 @@ impl<'o> Resolver<'o> {
                 source: GlobalSource::Object(file, global),
             })
         });
-        let tags = object
-            .tags()
-            .iter()
-            .map(|&ty| program.tags.push(TagDef { ty: types[ty as usize], import: None }));
+        let tags = object.tags().iter().map(|&ty| {
+            program.tags.push(TagDef { name: "", ty: types[ty as usize], import: None })
+        });
         Ids {
             functions,
             segments: segments.collect(),
@@ -186,9 +185,8 @@ impl<'o> Resolver<'o> {
         let label = match target {
             Target::Function(id) => &mut self.program.functions[id].name,
             Target::Global(id) => &mut self.program.globals[id].name,
-            Target::Data(_) | Target::Tag(_) | Target::Table | Target::Null | Target::Missing => {
-                return;
-            }
+            Target::Tag(id) => &mut self.program.tags[id].name,
+            Target::Data(_) | Target::Table | Target::Null | Target::Missing => return,
         };
         if label.is_empty() {
             *label = name;

@@ -159,9 +159,11 @@ impl<'o> Resolver<'o> {
                 let source = GlobalSource::Import(import);
                 Target::Global(program.globals.push(GlobalDef { name, ty, source }))
             }
-            SymbolKind::UndefinedTag { ty } => Target::Tag(
-                program.tags.push(TagDef { ty: types[ty as usize], import: Some(import) }),
-            ),
+            SymbolKind::UndefinedTag { ty } => Target::Tag(program.tags.push(TagDef {
+                name,
+                ty: types[ty as usize],
+                import: Some(import),
+            })),
             // Data cannot be imported, the table is the linker's, and the rest are definitions.
             SymbolKind::UndefinedData
             | SymbolKind::FunctionTable

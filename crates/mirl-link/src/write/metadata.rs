@@ -36,7 +36,12 @@ impl<'l> Writer<'l> {
         if !data.is_empty() {
             section.data(&data);
         }
-        self.add_unless(functions.is_empty() && globals.is_empty() && data.is_empty(), &section);
+        let live_tags = self.layout.indices.tags.order.iter();
+        let tags = name_map(live_tags.map(|&id| self.program.tags[id].name.into()));
+        if !tags.is_empty() {
+            section.tags(&tags);
+        }
+        self.add_unless([functions, globals, data, tags].iter().all(NameMap::is_empty), &section);
     }
 
     /// The features of the objects, and those that the module needs whatever they state.

@@ -1,15 +1,18 @@
 //! `mirl run`: a module in an embedded wasmtime, with WASI preview 1 and the program's own standard streams.
 
+mod tags;
+
 use std::process::ExitCode;
 
 use mirl::Options;
 use wasmtime::{
-    Config, Engine, FrameInfo, Func, Linker, Module, OptLevel, SharedMemory, Store, Trap, Val,
-    ValType, WasmBacktrace, WasmBacktraceDetails, bail,
+    Config, Engine, FrameInfo, Func, Instance, Linker, Module, OptLevel, SharedMemory, Store, Tag,
+    Trap, Val, ValType, WasmBacktrace, WasmBacktraceDetails, bail,
 };
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
+use self::tags::Tags;
 use super::compile::compile;
 use crate::arguments::Run;
 use crate::failure::Failure;
@@ -51,26 +54,44 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
 /// The outer error is the engine's, and the inner one the caller's.
 fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result<(), Failure>> {
     let engine = engine(arguments.compilation.debug)?;
-    let module = Module::from_binary(&engine, bytes)?;
+    // What is wrong with a module is told of the bytes as they were given.
+    let exporting = Tags::export(bytes)
+        .and_then(|(tags, copy)| Some((tags, Module::from_binary(&engine, &copy).ok()?)));
+    let (tags, module) = match exporting {
+        Some(exporting) => exporting,
+        None => (Tags::default(), Module::from_binary(&engine, bytes)?),
+    };
     let mut store = Store::new(
         &engine,
         WasiCtxBuilder::new().inherit_stdio().arg(name).args(&arguments.args).build_p1(),
     );
     let instance = host(&mut store, &module)?.instantiate(&mut store, &module)?;
+    let outcome = start(&mut store, instance, arguments);
+    let Some(exception) = store.take_pending_exception() else { return outcome };
+    let (tag, payload) = (exception.tag(&mut store)?, exception.fields(&mut store)?);
+    let payload = Vec::from_iter(payload.map(|value| show(&value))).join(", ");
+    let tag = tags.describe(&mut store, instance, tag);
+    bail!("uncaught exception with {tag} and the payload ({payload})")
+}
 
+fn start(
+    mut store: &mut Store<WasiP1Ctx>,
+    instance: Instance,
+    arguments: &Run,
+) -> wasmtime::Result<Result<(), Failure>> {
     let entry = arguments.invoke.as_deref().unwrap_or("_start");
     let Some(function) = instance.get_func(&mut store, entry) else {
-        return Ok(Err(no_such_function(&module, entry)));
+        return Ok(Err(no_such_function(instance.module(&store), entry)));
     };
     if let Some(initialize) =
         instance.get_func(&mut store, "_initialize").filter(|_| entry != "_initialize")
     {
         initialize.call(&mut store, &[], &mut [])?;
     }
-    invoke(&mut store, function, if arguments.invoke.is_some() { &arguments.args } else { &[] })
+    invoke(store, function, if arguments.invoke.is_some() { &arguments.args } else { &[] })
 }
 
-/// All that `module` imports: WASI, and a shared memory.
+/// All that `module` imports: WASI, a shared memory, and tags.
 fn host(store: &mut Store<WasiP1Ctx>, module: &Module) -> wasmtime::Result<Linker<WasiP1Ctx>> {
     let mut linker = Linker::new(module.engine());
     p1::add_to_linker_sync(linker.allow_shadowing(true), |wasi| wasi)?;
@@ -86,6 +107,9 @@ fn host(store: &mut Store<WasiP1Ctx>, module: &Module) -> wasmtime::Result<Linke
             bail!("this is an object; make a module of it with `mirl link`");
         } else if let Some(ty) = import.ty().memory().filter(|ty| ty.is_shared()) {
             linker.define(&*store, from, name, SharedMemory::new(module.engine(), ty.clone())?)?;
+        } else if let Some(ty) = import.ty().tag() {
+            let tag = Tag::new(&mut *store, ty)?;
+            linker.define(&*store, from, name, tag)?;
         } else if linker.get_by_import(&mut *store, &import).is_none() {
             bail!(
                 "nothing defines `{name}` of `{from}`: `mirl run` has only WASI preview 1, so link with what does, such as `-lc`"
