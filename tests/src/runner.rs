@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use wasmtime::{
-    Config, Engine, Instance, Linker, Module, OptLevel, SharedMemory, Store, Trap, Val, ValType,
+    Config, Engine, Instance, Linker, Module, OptLevel, SharedMemory, Store, Tag, Trap, Val,
+    ValType,
 };
 use wasmtime_wasi::WasiCtxBuilder;
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
@@ -73,6 +74,16 @@ impl Runner {
                 Err(*error.downcast_ref().unwrap_or_else(|| panic!("`{name}` failed: {error:?}")))
             }
         }
+    }
+
+    /// Calls an export that lets out an exception with `tag`, and gives the payload.
+    pub fn thrown(&mut self, name: &str, args: &[Val], tag: &Tag) -> Vec<Val> {
+        let (function, store) = (self.function(name), &mut self.store);
+        let mut results = vec![Val::I32(0); function.ty(&store).results().len()];
+        let error = function.call(&mut *store, args, &mut results).expect_err("the call throws");
+        let exception = store.take_pending_exception().unwrap_or_else(|| panic!("{error:?}"));
+        assert!(Tag::eq(&exception.tag(&mut *store).expect("it is rooted"), tag, &store));
+        exception.fields(store).expect("it is rooted").collect()
     }
 
     /// The value of an exported global.

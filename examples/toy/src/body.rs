@@ -28,7 +28,7 @@ pub(crate) fn define(
     Body::start(module, items, definition)?.finish(definition)
 }
 
-fn expect(form: &Form, (value, found): Typed, wanted: &Ty) -> Result<Value> {
+pub(crate) fn expect(form: &Form, (value, found): Typed, wanted: &Ty) -> Result<Value> {
     if found == *wanted { Ok(value) } else { form.fail("this has the wrong type") }
 }
 
@@ -84,6 +84,8 @@ impl Body<'_> {
                     self.lambda(&forms[0], params, result, body)
                 }
                 ("become", [callee, args @ ..]) => self.tail_call(callee, args),
+                ("throw", [code]) => self.throw(form, code),
+                ("try", [body, clauses @ ..]) => self.attempt(body, clauses),
                 (name, fields) if let Some((ty, position)) = self.items.cases.get(name) => {
                     self.construct_case(form, ty, *position, fields)
                 }

@@ -42,10 +42,14 @@ impl Body<'_> {
                 self.builder.tail_call_indirect(&signature, address, &args)
             }
         }
-        // Whatever wants a value of this expression goes into a block that nothing reaches.
+        Ok(self.unreached(result))
+    }
+
+    /// Whatever wants a value of an expression that never ends goes into a block that nothing reaches.
+    pub(crate) fn unreached(&mut self, ty: Ty) -> Typed {
         let unreached = self.builder.create_block();
         self.builder.switch_to_block(unreached);
-        Ok((self.builder.any(result.ir), result))
+        (self.builder.any(ty.ir), ty)
     }
 
     fn prepare_call(&mut self, callee: &Form, forms: &[Form]) -> Result<Call> {

@@ -1,11 +1,12 @@
 //! Toy, a small language on mirl's public API. `docs/tutorial.md` walks through it.
 //!
 //! `syntax` reads the text, `items` declares types and functions, and `body` checks and builds their code, with the
-//! help of `calls`, `heap`, `variants` and `closures`.
+//! help of `calls`, `heap`, `variants`, `closures` and `exceptions`.
 
 mod body;
 mod calls;
 mod closures;
+mod exceptions;
 mod heap;
 mod items;
 mod syntax;

@@ -7,6 +7,7 @@ mod constant_time;
 mod data;
 mod debug;
 mod diagnostics;
+mod exceptions;
 mod features;
 mod files;
 mod folds;

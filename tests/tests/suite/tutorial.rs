@@ -1,6 +1,6 @@
 //! The tutorial quotes real code, and what its language emits runs.
 
-use mirl::{OptLevel, Options};
+use mirl::{Features, OptLevel, Options};
 use mirl_tests::{LEVELS, Runner, Val};
 
 const NUMBERS: &str = include_str!("../../../examples/toy/programs/numbers.toy");
@@ -44,6 +44,27 @@ fn closures_variants_and_tail_calls_run() {
 }
 
 #[test]
+fn exceptions_run() {
+    let accounts = include_str!("../../../examples/toy/programs/accounts.toy");
+    check(accounts, "settle", 100, 4020);
+    check(accounts, "settle", 300, 10_000);
+    let again = "(fn f ((n int)) int (let log 0)
+        (let got (try (try (do (set log 1) (throw n)) (catch e (throw (+ e 1))) (finally (set log (* log 5))))
+          (catch e e)))
+        (+ got log))";
+    check(again, "f", 100, 106);
+}
+
+#[test]
+fn only_a_program_with_exceptions_needs_the_feature() {
+    for (source, is_needed) in [(NUMBERS, false), ("(fn f () int (throw 1))", true)] {
+        let module = toy::translate("test.toy", source).unwrap();
+        assert_eq!(module.features().unwrap().contains(Features::EXCEPTION_HANDLING), is_needed);
+        assert_eq!(module.find("toy.error").is_some(), is_needed);
+    }
+}
+
+#[test]
 fn a_tail_call_that_cannot_be_made_names_its_line() {
     let source = "(struct pair (a int) (b int)) (extern g (pair) int)\n(fn f () int\n  (become g (pair 1 2)))";
     let module = toy::translate("test.toy", source).unwrap();
@@ -77,6 +98,11 @@ fn mistakes_have_a_place() {
         ("(struct s) (fn s () int)", "1:16: `s` is already declared"),
         ("(variant v (a) (b)) (fn f () int (match (a) ((a) 1)))", "1:41: expected 2 arms"),
         ("(fn f () int (get 1))", "1:19: this is no reference"),
+        ("(fn f () int (try 1 (catch e \"\")))", "1:30: this has the wrong type"),
+        (
+            "(fn f () int (try 1 (finally) (catch e 2)))",
+            "1:31: expected a `catch`, a `finally`, or both in this order",
+        ),
         ("(fn f () int", "1:13: expected `)`"),
         (&"(".repeat(100_000), "1:101: the lists nest too deeply"),
     ] {
