@@ -159,7 +159,8 @@ fn only_a_member_with_an_address_gives_one() {
 
 #[test]
 fn each_mistake_about_exceptions_is_named() {
-    let slips: [(fn(&mut FunctionBuilder<'_>, Symbol, Block), &str); 7] = [
+    type Slip = fn(&mut FunctionBuilder<'_>, Symbol, Block);
+    let slips: [(Slip, &str); 7] = [
         (|b, _, _| b.pop_handlers(), "no handlers have been pushed"),
         (|b, _, _| b.push_handlers(&[b.entry_block()]), "was not made by `create_handler`"),
         (

@@ -106,7 +106,8 @@ export func @apart() -> i32 {
 
 #[test]
 fn a_handler_follows_its_tag_and_its_callees_promise() {
-    let edits: [(fn(&mut Item), bool); 4] = [
+    type Edit = fn(&mut Item);
+    let edits: [(Edit, bool); 4] = [
         (|_| (), true),
         (
             |item| {
