@@ -4,6 +4,7 @@ mod api;
 mod bench;
 mod benchmark;
 mod bitcode;
+mod cc;
 mod conformance;
 mod context;
 mod coverage;
@@ -48,6 +49,8 @@ enum Task {
         #[arg(long)]
         write: bool,
     },
+    /// Check that `mirl cc` behaves as clang does, and run what it builds.
+    Cc,
     /// Compare mirl with LLVM on GCC's execute tests, Csmith's programs, and the tests of expat, cJSON and lz4.
     Conformance(conformance::Arguments),
     /// List the lines of the back end that no random program reaches.
@@ -108,6 +111,7 @@ fn main() -> ExitCode {
         Task::Api { check } => api::run(&root, check),
         Task::Bench(arguments) => bench::run(&root, &arguments),
         Task::Bitcode { write } => bitcode::run(&root, write),
+        Task::Cc => cc::run(&root),
         Task::Conformance(arguments) => conformance::run(&root, &arguments),
         Task::Coverage { programs } => coverage::run(&root, programs),
         Task::Ct { mirl } => ct::run(&root, mirl),

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use mirl::opt::Pass;
 use mirl::{Features, OptLevel, PrintAfter};
 
+use crate::verbs::Cc;
 use crate::{failure, terminal};
 
 /// Compiles mirl IR and LLVM IR to WebAssembly.
@@ -22,6 +23,9 @@ impl Arguments {
     /// Under a name that starts with `wasm-ld`, the program is the linker.
     pub(crate) fn of_process() -> Self {
         let mut words: Vec<_> = std::env::args_os().collect();
+        if let Some(verb) = Verb::of_compiler(&words) {
+            return Self { verb };
+        }
         let name = words.first().and_then(|path| Path::new(path).file_name()?.to_str());
         if name.is_some_and(|name| name.starts_with("wasm-ld")) {
             words.splice(..1, ["mirl".into(), "link".into()]);
@@ -50,6 +54,12 @@ pub(crate) enum Verb {
         after_help = "Examples:\n  mirl run hello.mirl\n  mirl run gcd.mirl --invoke gcd -- 12 18\n  mirl run program.ll -L/usr/lib/wasm32-wasi -lc"
     )]
     Run(Run),
+    /// Compile and link C, with the arguments of clang
+    #[command(after_help = "Example:\n  mirl cc -O2 program.c -o program.wasm")]
+    Cc(Cc),
+    /// Compile and link C++, with the arguments of clang++
+    #[command(name = "c++", after_help = "Example:\n  mirl c++ -O2 -c program.cpp")]
+    Cxx(Cc),
     /// Report every broken rule of the IR
     #[command(after_help = "Example:\n  mirl verify program.mirl")]
     Verify(Verify),
@@ -98,6 +108,29 @@ pub(crate) enum Verb {
     Targets,
 }
 
+impl Verb {
+    /// `cc` or `c++`, as the verb or as the end of the program's name, which may start with a target. Every
+    /// further word is clang's, even `--`, so clap sees only the call for the verb's own help.
+    fn of_compiler(words: &[OsString]) -> Option<Self> {
+        let (program, rest) = words.split_first()?;
+        let name = Path::new(program).file_stem()?.to_string_lossy();
+        let (start, end) = name.rsplit_once('-').unwrap_or(("", &name));
+        let (verb, words) = if matches!(end, "cc" | "c++") {
+            let target = start.strip_suffix("-mirl").unwrap_or(start);
+            let flag = target.starts_with("wasm").then(|| format!("--target={target}").into());
+            (end, flag.into_iter().chain(rest.iter().cloned()).collect())
+        } else {
+            let (verb, rest) = rest.split_first().filter(|(_, rest)| *rest != ["--help"])?;
+            (verb.to_str()?, rest.to_vec())
+        };
+        match verb {
+            "cc" => Some(Self::Cc(Cc { words })),
+            "c++" => Some(Self::Cxx(Cc { words })),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Args)]
 pub(crate) struct Emit {
     /// mirl text or LLVM IR text; `-` is standard input
@@ -128,6 +161,8 @@ pub(crate) struct Run {
     /// Call this export with the arguments as numbers, and print its results
     #[arg(long, value_name = "NAME")]
     pub(crate) invoke: Option<String>,
+    #[command(flatten)]
+    pub(crate) sandbox: crate::verbs::Sandbox,
     #[command(flatten)]
     pub(crate) compilation: Compilation,
     /// The arguments of the program or function

@@ -19,6 +19,7 @@ mod verbs;
 use std::process::ExitCode;
 
 use crate::arguments::{Arguments, Verb};
+use crate::verbs::Language;
 
 /// It asks for huge pages, which spares most page faults. `docs/performance.md` has the gain.
 #[global_allocator]
@@ -28,6 +29,8 @@ fn main() -> ExitCode {
     let outcome = match Arguments::of_process().verb {
         Verb::Emit(arguments) => verbs::emit(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Run(arguments) => verbs::run(&arguments),
+        Verb::Cc(arguments) => verbs::cc(&arguments, Language::C),
+        Verb::Cxx(arguments) => verbs::cc(&arguments, Language::Cxx),
         Verb::Verify(arguments) => verbs::verify(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Fmt(arguments) => verbs::format(&arguments).map(|()| ExitCode::SUCCESS),
         Verb::Opt(arguments) => verbs::opt(&arguments).map(|()| ExitCode::SUCCESS),

@@ -1,6 +1,7 @@
 //! The `mirl` program, as a user calls it.
 
 mod bitcode;
+mod cc;
 mod ct;
 mod dyld;
 mod emit;

@@ -84,3 +84,79 @@ fn a_backtrace_names_all_functions_that_share_the_code() {
         );
     }
 }
+
+/// Each function prints a text that WASI gives it, or gives the number of the error.
+const PROBE: &str = r#"target triple = "wasm32-wasip1"
+@buffer = internal global [64 x i8] zeroinitializer
+@numbers = internal global [8 x i32] zeroinitializer
+declare i32 @environ_get(ptr, ptr)
+declare i32 @fd_prestat_dir_name(i32, ptr, i32)
+declare i32 @fd_read(i32, ptr, i32, ptr)
+declare i32 @fd_write(i32, ptr, i32, ptr)
+declare i32 @path_open(i32, i32, ptr, i32, i32, i64, i64, i32, ptr)
+@whole = internal global { ptr, i32 } { ptr @buffer, i32 64 }
+@inside = internal constant [4 x i8] c"note"
+@outside = internal constant [13 x i8] c"../hello.mirl"
+
+define internal i32 @print(i32 %error) {
+  call i32 @fd_write(i32 1, ptr @whole, i32 1, ptr @numbers)
+  ret i32 %error
+}
+define internal i32 @show(ptr %path, i32 %length) {
+  %error = call i32 @path_open(i32 3, i32 0, ptr %path, i32 %length, i32 0, i64 2, i64 0, i32 0, ptr @numbers)
+  %file = load i32, ptr @numbers
+  call i32 @fd_read(i32 %file, ptr @whole, i32 1, ptr @numbers)
+  %same = call i32 @print(i32 %error)
+  ret i32 %same
+}
+define i32 @variables() "wasm-export-name"="variables" {
+  %error = call i32 @environ_get(ptr @numbers, ptr @buffer)
+  %same = call i32 @print(i32 %error)
+  ret i32 %same
+}
+define i32 @folder() "wasm-export-name"="folder" {
+  %error = call i32 @fd_prestat_dir_name(i32 3, ptr @buffer, i32 64)
+  %same = call i32 @print(i32 %error)
+  ret i32 %same
+}
+define i32 @file() "wasm-export-name"="file" {
+  %error = call i32 @show(ptr @inside, i32 4)
+  ret i32 %error
+}
+define i32 @neighbour() "wasm-export-name"="neighbour" {
+  %error = call i32 @show(ptr @outside, i32 13)
+  ret i32 %error
+}
+"#;
+
+fn probe(folder: &Folder, line: &str) -> String {
+    folder.write("probe.ll", PROBE);
+    let text = folder.mirl(&format!("run probe.ll --invoke {line}")).text();
+    text.replace('\0', " ").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_program_sees_only_the_variables_that_it_is_given() {
+    let folder = Folder::new();
+    assert_eq!(probe(&folder, "variables"), "0");
+    let flags = "--env A=1 --env B=x=y --env A=2 --env CARGO_PKG_NAME --env MIRL_UNSET";
+    assert_eq!(
+        probe(&folder, &format!("variables {flags}")),
+        "A=2 B=x=y CARGO_PKG_NAME=mirl-cli 0"
+    );
+    assert_has(&folder.mirl("run hello.mirl --env =1").messages(2), &["NAME=VALUE"]);
+}
+
+#[test]
+fn a_program_sees_only_the_folders_that_it_is_given() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.0.path().join("data")).unwrap();
+    folder.write("data/note", "seen");
+    // WASI's numbers for EBADF and EPERM.
+    assert_eq!(probe(&folder, "file"), "8");
+    assert_eq!(probe(&folder, "neighbour --dir data"), "63");
+    assert_eq!(probe(&folder, "file --dir data"), "seen 0");
+    assert_eq!(probe(&folder, "folder --dir data"), "data 0");
+    assert_eq!(probe(&folder, "folder --dir data::/guest"), "/guest 0");
+    assert_has(&folder.mirl("run hello.mirl --dir none").messages(1), &["the folder none"]);
+}

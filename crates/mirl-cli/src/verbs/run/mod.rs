@@ -40,9 +40,10 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
         compiled = compile(&source, &arguments.compilation, Options::new(), "wasm32-wasip1")?;
         compiled.bytes()
     };
+    let wasi = arguments.sandbox.context(&source.name, &arguments.args)?;
     // A WASI program knows no signals, and most never look at what a write returns.
     sigpipe::reset();
-    match execute(&source.name, bytes, arguments) {
+    match execute(wasi, bytes, arguments) {
         Ok(outcome) => outcome.map(|()| ExitCode::SUCCESS),
         Err(error) => match error.downcast_ref() {
             Some(&I32Exit(code)) => Ok(ExitCode::from(code as u8)),
@@ -52,7 +53,11 @@ pub(crate) fn run(arguments: &Run) -> Result<ExitCode, Failure> {
 }
 
 /// The outer error is the engine's, and the inner one the caller's.
-fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result<(), Failure>> {
+fn execute(
+    mut wasi: WasiCtxBuilder,
+    bytes: &[u8],
+    arguments: &Run,
+) -> wasmtime::Result<Result<(), Failure>> {
     let engine = engine(arguments.compilation.debug)?;
     // What is wrong with a module is told of the bytes as they were given.
     let exporting = Tags::export(bytes)
@@ -61,10 +66,7 @@ fn execute(name: &str, bytes: &[u8], arguments: &Run) -> wasmtime::Result<Result
         Some(exporting) => exporting,
         None => (Tags::default(), Module::from_binary(&engine, bytes)?),
     };
-    let mut store = Store::new(
-        &engine,
-        WasiCtxBuilder::new().inherit_stdio().arg(name).args(&arguments.args).build_p1(),
-    );
+    let mut store = Store::new(&engine, wasi.build_p1());
     let instance = host(&mut store, &module)?.instantiate(&mut store, &module)?;
     let outcome = start(&mut store, instance, arguments);
     let Some(exception) = store.take_pending_exception() else { return outcome };
