@@ -16,10 +16,11 @@ use crate::{Result, tool};
 type Flavour = (&'static str, &'static [&'static str]);
 
 pub(super) const SMALLEST: Flavour = ("Oz", &["-Oz"]);
+pub(super) const OPTIMISED: Flavour = ("O2", &["-O2"]);
 
 /// mirl and llc compile each of these at the level of the same name.
 pub(super) const FLAVOURS: [Flavour; 2] =
-    [("O0", &["-O0", "-Xclang", "-disable-O0-optnone"]), ("O2", &["-O2"])];
+    [("O0", &["-O0", "-Xclang", "-disable-O0-optnone"]), OPTIMISED];
 
 /// A C library. Its `main` is in the driver of the same name.
 #[derive(Deserialize, Hash)]

@@ -4,6 +4,7 @@
 
 mod chart;
 mod corpus;
+mod exceptions;
 mod measure;
 mod modules;
 mod report;
@@ -29,6 +30,7 @@ struct Group {
 
 const GROUPS: &[Group] = &[
     Group { name: "size", heading: "Code for size", measure: size::compare },
+    Group { name: "exceptions", heading: "Exceptions", measure: exceptions::compare },
     Group {
         name: "toy",
         heading: "The tutorial's language",
@@ -49,7 +51,7 @@ const GROUPS: &[Group] = &[
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `toy`, `builder`, `rebuild` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

@@ -1,5 +1,6 @@
 //! Links objects, whichever compiler has made them, and measures the modules.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,9 +19,17 @@ pub(super) struct Quality {
 
 /// Links `object` and any `driver` with the C library.
 pub(super) fn link(object: &Path, driver: Option<&Path>) -> Result<PathBuf> {
+    link_with(object, driver)
+}
+
+/// Links `object` with the C library, and with further `arguments` before that.
+pub(super) fn link_with(
+    object: &Path,
+    arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+) -> Result<PathBuf> {
     let (mut linker, module) = (tool::linker(), object.with_extension("wasm"));
     linker.args(["--strip-all", "--stack-first", "-z", "stack-size=8388608"]);
-    linker.arg(object).args(driver).args(tool::wasi_libraries()?);
+    linker.arg(object).args(arguments).args(tool::wasi_libraries()?);
     tool::output(linker.arg("-o").arg(&module))?;
     Ok(module)
 }
