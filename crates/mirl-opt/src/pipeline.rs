@@ -53,8 +53,9 @@ const STANDARD: &[Step] = &[
     // After hoisting, which leaves only what changes from turn to turn.
     repeat(Carry, 1, &[Thorough, NotConstantTime, HasLoops]),
     repeat(CollapseLoops, 1, &[Thorough, NotConstantTime, HasLoops]),
-    // After the passes that gain from knowing which way control came.
-    repeat(MergeTails, MAX_ROUNDS, &[ForSize, NotConstantTime]),
+    // After the passes that gain from knowing which way control came. A merged tail would mix the secrets of one arm
+    // with what the other leaves for constant-time code to branch on.
+    repeat(MergeTails, MAX_ROUNDS, &[ForSize, NoConstantTimeCode]),
     // The calls that are left may have become direct, and the cleanups empty.
     repeat(Handlers, MAX_ROUNDS, &[Changed(Handlers)]),
     // Sinking then moves the second test behind the first.
@@ -167,6 +168,8 @@ pub(crate) enum Condition {
     ConstantTime,
     NotConstantTime,
     CallsNoConstantTime,
+    /// The module has none at all.
+    NoConstantTimeCode,
 }
 
 /// A list of passes. Whatever the list, dead code is swept before the first and after the last.

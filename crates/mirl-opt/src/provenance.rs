@@ -6,7 +6,7 @@
 
 use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::{Body, Shape};
-use mirl_ir::{Block, Opcode, Symbol, Type, Value};
+use mirl_ir::{Block, Flags, Opcode, Symbol, Type, Value};
 
 use crate::alias::is_ordered;
 
@@ -35,6 +35,10 @@ struct State {
     is_read: bool,
     /// Whether only this function's pointers can lead to it: it is a slot, or `noalias`.
     is_own: bool,
+    /// Whether a pointer is chosen between it and null. Such a one reaches nothing else, unless it `is_stepped`.
+    meets_null: bool,
+    /// Whether a pointer to it may be moved without `inbounds`, which leads from null to any address.
+    is_stepped: bool,
 }
 
 #[derive(Debug, Default)]
@@ -78,6 +82,7 @@ impl Provenance {
         for &block in cfg.order() {
             self.check_edges(body, block);
         }
+        self.roots.iter_mut().for_each(|it| it.is_captured |= it.meets_null && it.is_stepped);
     }
 
     #[inline]
@@ -132,9 +137,9 @@ impl Provenance {
     }
 
     #[inline]
-    fn capture(&mut self, source: Source) {
+    fn mark(&mut self, source: Source, change: impl FnOnce(&mut State)) {
         if let Source::Root(root) = source {
-            self.roots[root.0 as usize].is_captured = true;
+            change(&mut self.roots[root.0 as usize]);
         }
     }
 
@@ -163,9 +168,11 @@ impl Provenance {
 
     fn agree(&mut self, body: &Body, merged: Source, input: Value) {
         let source = self.source(body, input);
-        if source != merged && !points_nowhere(body, input) {
-            self.capture(source);
-            self.capture(merged);
+        if points_nowhere(body, input) {
+            self.mark(merged, |it| it.meets_null |= body.opcode(input) != Opcode::Any);
+        } else if source != merged {
+            self.mark(source, |it| it.is_captured = true);
+            self.mark(merged, |it| it.is_captured = true);
         }
     }
 
@@ -174,10 +181,15 @@ impl Provenance {
         let (inst, operands) = (body.inst(value), body.operands(value));
         let written = match inst.opcode {
             Opcode::LifetimeStart | Opcode::LifetimeEnd => return,
-            Opcode::PtrAdd => return self.sources[value.index()] = self.source(body, operands[0]),
+            Opcode::PtrAdd => {
+                self.sources[value.index()] = self.source(body, operands[0]);
+                let is_free = !inst.flags.contains(Flags::INBOUNDS) && may_be_null(body, operands[0]);
+                return self.mark(self.sources[value.index()], |it| it.is_stepped |= is_free);
+            }
             Opcode::Select if body.ty(value) == Type::PTR => {
                 let first = 1 + usize::from(points_nowhere(body, operands[1]));
                 self.sources[value.index()] = self.source(body, operands[first]);
+                self.agree(body, self.sources[value.index()], operands[1]);
                 return self.agree(body, self.sources[value.index()], operands[2]);
             }
             Opcode::Store | Opcode::MemCopy | Opcode::MemMove | Opcode::MemFill => {
@@ -196,6 +208,7 @@ impl Provenance {
                 };
                 let state = &mut self.roots[root.0 as usize];
                 state.is_read = true;
+                state.is_stepped |= !is_address && may_be_null(body, operand);
                 state.is_captured |=
                     !is_address && inst.direct_callee().is_none_or(|it| captures(it, position));
             }
@@ -205,4 +218,8 @@ impl Provenance {
 
 fn points_nowhere(body: &Body, pointer: Value) -> bool {
     body.opcode(pointer) == Opcode::Any || body.as_constant(pointer) == Some(0)
+}
+
+fn may_be_null(body: &Body, pointer: Value) -> bool {
+    body.opcode(pointer) != Opcode::SlotAddress
 }

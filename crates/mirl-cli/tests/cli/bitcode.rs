@@ -182,6 +182,16 @@ fn only_the_first_copy_of_a_comdat_stays_with_its_local_members() {
 }
 
 #[test]
+fn optimised_objects_name_no_local_member_of_a_comdat_from_outside() {
+    let folder = Folder::with_bitcode();
+    for name in ["first", "second"] {
+        folder.mirl(&format!("emit -O2 -c comdat-{name}.ll -o {name}.o")).bytes();
+    }
+    let module = folder.linked("first.o second.o --no-entry --export first --export second");
+    assert!(module.contains("2001") && !module.contains("2002"), "{module}");
+}
+
+#[test]
 fn a_definition_that_loses_exports_nothing_and_keeps_its_alias() {
     let folder = Folder::with_bitcode();
     for order in [["weak-exported", "callee"], ["callee", "weak-exported"]] {

@@ -147,6 +147,7 @@ impl<'m> Optimiser<'m> {
             Condition::Brief => !self.is_naive() && !is_small,
             Condition::ConstantTime => is_constant_time(ipo.own),
             Condition::NotConstantTime => !is_constant_time(ipo.own),
+            Condition::NoConstantTimeCode => !ipo.summary.has_constant_time_code(),
             Condition::CallsNoConstantTime => {
                 let body = &self.work.body;
                 let mut callees =

@@ -23,7 +23,7 @@ pub(super) fn assert_verdict(expected: Verdict, parts: &[&str]) {
     let options = Options::new().target(row).output(OutputKind::Object).threads(1);
     let report = mirl::check_constant_time(&module, &options).unwrap();
     assert_eq!(report.verdict(), expected, "{text}{report:#?}");
-    for level in [OptLevel::None, OptLevel::Speed] {
+    for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {
         let compiled = mirl::compile(&module, &options.clone().level(level));
         let verdict = match compiled.as_ref().map(|compiled| compiled.warnings()) {
             Ok([Warning::ConstantTime]) => Clean,
@@ -264,4 +264,21 @@ fn a_slot_that_was_never_written_may_hold_an_old_secret() {
 fn an_aggregate_is_selected_by_its_address() {
     let f = "export func @f(%c: i1, %p: ptr, %q: ptr) constant_time [0] { | %a = load [32 x i32] %p | %b = load [32 x i32] %q | %r = select %c, %a, %b | store %p, %r | ret | }";
     assert_verdict(Leak, &[f]);
+}
+
+#[test]
+fn a_secret_arm_of_a_caller_stays_apart_from_a_public_one() {
+    let arm = |name: &str, from: &str, to: &str| {
+        format!(
+            "{name}: | %{name}0 = load i32 {from} | %{name}1 = mul %{name}0, 12345 | %{name}2 = xor %{name}1, 777
+             %{name}3 = add %{name}2, %v | %{name}4 = mul %{name}3, %v | store {to}, %{name}4 | br merge"
+        )
+    };
+    let data = ["seed", "hidden", "shown"].map(|it| format!("data @{it} align 4 = zeros 16")).join("|");
+    let start = "export func @f(%c: i1, %v: i32) -> i32 { | entry: | br_if %c, a, b";
+    let end = "merge: | %r = call @use(@shown) | ret %r | }";
+    for (to, verdict) in [("@hidden", Clean), ("@shown", Leak)] {
+        let arms = [arm("a", "@key", to), arm("b", "@seed", "@shown")].join("|");
+        assert_verdict(verdict, &[KEY, USE, &data, start, &arms, end]);
+    }
 }
