@@ -305,6 +305,9 @@ pub(crate) struct Machine {
     /// Features to turn on or off, such as +simd128,-sign-ext
     #[arg(long = "feature", value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, value_parser = feature)]
     pub(crate) features: Vec<FeatureChange>,
+    /// Make position-independent code [default: for an object, if the input states it]
+    #[arg(long)]
+    pub(crate) pic: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

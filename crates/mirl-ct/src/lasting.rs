@@ -116,7 +116,7 @@ impl Lasting {
 
 /// The addresses in an initializer. Unless the data is constant and final, anything may have taken their place.
 fn first_contents(program: &Program<'_>, symbol: Symbol, data: &Data) -> Contents {
-    let is_certain = data.constant && program.resolution(symbol).is_known();
+    let is_certain = data.constant && program.address_resolution(symbol).is_known();
     let is_data = |symbol| program.module.signature(symbol).is_none();
     let held = data.initializer.pieces().iter().flat_map(Piece::symbols);
     let is_long = held.filter(|&symbol| is_data(symbol)).count() > MAX_TABLE;

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
-use mirl_ir::{Features, Item, Layouts, Module, Resolution, Symbol, Target};
+use mirl_ir::{Features, Item, Layouts, Module, RelocationModel, Resolution, Symbol, Target};
 
 use crate::fact::Fact;
 use crate::function::Function;
@@ -52,6 +52,7 @@ impl<'a> Request<'a> {
             layouts: Layouts::new(self.module.types(), self.target),
             pointer_bits: self.target.pointer_bits(),
             allows_exceptions: self.target.features().contains(Features::EXCEPTION_HANDLING),
+            relocation_model: self.target.relocation_model(),
             summaries: self.summaries,
             allowed: self.allowed,
             own_libcall: self.own_libcall,
@@ -68,6 +69,7 @@ pub(crate) struct Program<'a> {
     pub(crate) layouts: Layouts,
     pub(crate) pointer_bits: u32,
     pub(crate) allows_exceptions: bool,
+    relocation_model: RelocationModel,
     pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     pub(crate) allowed: &'a [(String, u32)],
     pub(crate) own_libcall: Option<Symbol>,
@@ -131,15 +133,22 @@ impl<'a> Program<'a> {
         self.module.declaration(symbol).resolution()
     }
 
+    pub(crate) fn address_resolution(&self, symbol: Symbol) -> Resolution {
+        self.module.declaration(symbol).address_resolution(self.relocation_model)
+    }
+
     pub(crate) fn address_of(&self, symbol: Symbol, offset: i64) -> Fact {
         let (base, may_lead_elsewhere) = match &self.module.declaration(symbol).item {
-            Item::Alias(alias) => (alias.offset, self.resolution(symbol) != Resolution::Own),
+            Item::Alias(alias) => {
+                (alias.offset, self.address_resolution(symbol) != Resolution::Own)
+            }
+            Item::Function(_) => (0, self.address_resolution(symbol) != self.resolution(symbol)),
             // The linker defines these as the bounds of a section, where other globals lie.
             Item::Data(_) if self.resolution(symbol) == Resolution::External => {
                 let name = self.module.name(symbol);
                 (0, name.starts_with("__start_") || name.starts_with("__stop_"))
             }
-            Item::Data(_) | Item::Function(_) | Item::Global(_) | Item::Tag(_) => (0, false),
+            Item::Data(_) | Item::Global(_) | Item::Tag(_) => (0, false),
         };
         let offset = Range::just(i128::from(base) + i128::from(offset));
         let own = Fact::pointer(Object::Symbol(aliasee(self.module, symbol)), offset);

@@ -39,6 +39,8 @@ pub(crate) fn variable_time(opcode: Opcode) -> Option<Cause> {
         | ReduceAnd | ReduceOr | ReduceXor | ReduceUmin | ReduceUmax | ReduceSmin | ReduceSmax
         | MemorySize | Fence | LifetimeStart | LifetimeEnd | StackSave | VaStart | Freeze
         | IsConstant | ObjectSizeMax | ObjectSizeMin | Opaque | Declassify | Barrier | SextPart
-        | Vector | ByteShuffle | IsZero | MachineSelect | ThreadBase => None,
+        | Vector | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase => {
+            None
+        }
     }
 }

@@ -16,6 +16,13 @@ pub enum Storage {
     Global(u32),
     /// The address of the data with this symbol.
     Data(u32),
+    /// The address of data in a module that is position-independent.
+    DataAbove {
+        /// The symbol of the wasm global that says where the module's data starts.
+        base: u32,
+        /// The symbol of the data.
+        symbol: u32,
+    },
     /// The function's [frame base](crate::Function::set_frame_base).
     Frame,
     /// The address that is stored this many bytes above the frame base.
@@ -54,13 +61,13 @@ impl Place {
         match self.storage {
             Storage::Local(index) => out.op_wasm_local(index),
             Storage::Stack(depth) => out.op_wasm_stack(depth),
-            // The form with a fixed width is `DW_OP_WASM_location 3`, which gimli lacks. But 3 is also
-            // `DW_OP_addr`, and the section writes an index in the place of that address.
-            Storage::Global(symbol) => {
-                out.op(gimli::DW_OP_WASM_location);
-                out.op_addr(Symbol::Global(symbol).address(0));
-            }
+            Storage::Global(symbol) => append_global(out, symbol),
             Storage::Data(symbol) => out.op_addr(Symbol::Data(symbol).address(0)),
+            Storage::DataAbove { base, symbol } => {
+                append_global(out, base);
+                out.op_addr(Symbol::Data(symbol).address(0));
+                out.op(gimli::DW_OP_plus);
+            }
             Storage::Frame => out.op_fbreg(std::mem::take(&mut offset)),
             Storage::InFrame(at) => {
                 out.op_fbreg(at.into());
@@ -88,4 +95,11 @@ impl Place {
         self.append_to(&mut expression);
         expression
     }
+}
+
+/// The form with a fixed width is `DW_OP_WASM_location 3`, which gimli lacks. But 3 is also `DW_OP_addr`, and the
+/// section writes an index in the place of that address.
+fn append_global(out: &mut Expression, symbol: u32) {
+    out.op(gimli::DW_OP_WASM_location);
+    out.op_addr(Symbol::Global(symbol).address(0));
 }

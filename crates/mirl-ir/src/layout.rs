@@ -25,24 +25,33 @@ pub struct Layout {
 pub(crate) struct DataLayout {
     pub(crate) pointer_bits: u32,
     pub(crate) max_scalar_align: u32,
+    pub(crate) max_float_align: u32,
 }
 
 impl DataLayout {
     pub(crate) fn of(target: &Target) -> Self {
-        Self { pointer_bits: target.pointer_bits(), max_scalar_align: target.max_scalar_align() }
+        Self {
+            pointer_bits: target.pointer_bits(),
+            max_scalar_align: target.max_scalar_align(),
+            max_float_align: target.max_float_align(),
+        }
     }
 }
 
 impl Default for DataLayout {
     fn default() -> Self {
-        Self { pointer_bits: 32, max_scalar_align: 16 }
+        Self { pointer_bits: 32, max_scalar_align: 16, max_float_align: 16 }
     }
 }
 
 /// As the text form has it.
 impl fmt::Display for DataLayout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "pointer_bits {} max_scalar_align {}", self.pointer_bits, self.max_scalar_align)
+        write!(f, "pointer_bits {} max_scalar_align {}", self.pointer_bits, self.max_scalar_align)?;
+        if self.max_float_align != self.max_scalar_align {
+            write!(f, " max_float_align {}", self.max_float_align)?;
+        }
+        Ok(())
     }
 }
 
@@ -119,9 +128,8 @@ impl Layouts {
             }
             TypeKind::Vector { .. } => u32::MAX,
             TypeKind::Exception => 1,
-            TypeKind::Void | TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
-                self.data.max_scalar_align
-            }
+            TypeKind::Float(_) => self.data.max_float_align,
+            TypeKind::Void | TypeKind::Int(_) | TypeKind::Ptr => self.data.max_scalar_align,
         };
         let bytes = self.bits(ty).div_ceil(8);
         let align = bytes.next_power_of_two().min(max_align);

@@ -54,7 +54,8 @@ pub use module::{
 pub use opcode::{Opcode, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};
 pub use target::{
-    CallingConvention, Capabilities, Features, Host, Nan, Outcome, Target, TargetError, Threading,
+    CallingConvention, Capabilities, Features, Host, Nan, Outcome, RelocationModel, Target,
+    TargetError, Threading,
 };
 pub use text::ParseError;
 pub use types::{Type, TypeKind};

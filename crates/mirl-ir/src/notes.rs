@@ -16,6 +16,7 @@ pub(crate) enum Anchor {
     Target,
     Layout,
     Features,
+    Pic,
     Feature(&'static str),
     /// The definition at this position among those of the text.
     Type(usize),

@@ -13,8 +13,15 @@ use smallvec::SmallVec;
 use crate::error::{Error, Result};
 use crate::limits::{MAX_LEAVES, MAX_NESTING, MAX_TYPE_BYTES, MAX_VECTOR_BITS};
 
-/// The alignment of `i128`, `fp128` and all wider integers.
-const MAX_SCALAR_ALIGN: u32 = 16;
+/// The alignment of `i128` and all wider integers.
+const MAX_INTEGER_ALIGN: u32 = 16;
+
+/// All that differs between the data layouts of WebAssembly.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct DataLayout {
+    pub(crate) pointer_int: Type,
+    pub(crate) fp128_align: u32,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ty {
@@ -106,6 +113,7 @@ struct Table {
 #[derive(Clone, Debug)]
 pub(crate) struct Types {
     pointer_int: Type,
+    fp128_align: u32,
     shared: Arc<Table>,
     /// Numbered on from the end of `shared`.
     own: Table,
@@ -113,8 +121,8 @@ pub(crate) struct Types {
 
 /// Adding types.
 impl Types {
-    pub(crate) fn new(pointer_int: Type) -> Self {
-        Self { pointer_int, shared: Arc::default(), own: Table::default() }
+    pub(crate) fn new(DataLayout { pointer_int, fp128_align }: DataLayout) -> Self {
+        Self { pointer_int, fp128_align, shared: Arc::default(), own: Table::default() }
     }
 
     /// Makes the types so far common to all clones. This happens once.
@@ -222,7 +230,11 @@ impl Types {
             Ty::Leaf(ty) => {
                 let bytes = self.bits(ty).div_ceil(8);
                 let natural = bytes.next_power_of_two();
-                let align = if ty.is_vector() { natural } else { natural.min(MAX_SCALAR_ALIGN) };
+                let align = match ty {
+                    Type::F128 => self.fp128_align,
+                    _ if ty.is_vector() => natural,
+                    _ => natural.min(MAX_INTEGER_ALIGN),
+                };
                 let size = (bytes + align - 1) & !(align - 1);
                 Layout {
                     size: size.into(),

@@ -230,7 +230,7 @@ vocabulary! {
         Ignored:
             b"CodeView" b"Debug Info Version" b"debug-info-assignment-tracking" b"Dwarf Version"
             b"DWARF64";
-        // Linking is static, where every address is known and nothing is interposed.
+        // The global offset table serves every symbol that another module may have, and the linker removes what it can.
         Ignored:
             b"Code Model" b"direct-access-external-data" b"MaxTLSAlign" b"PIC Level" b"PIE Level"
             b"RtLibUseGOT" b"SemanticInterposition";

@@ -247,7 +247,8 @@ fn object(body: &Body, mut address: Value) -> Object {
 
 pub(crate) fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {
     let declaration = cx.module.declaration(symbol);
-    matches!(declaration.item, Item::Data(_)) && declaration.resolution() == Resolution::Own
+    matches!(declaration.item, Item::Data(_))
+        && declaration.address_resolution(cx.relocation_model) == Resolution::Own
 }
 
 /// The size of a global's first pieces: enough for any scalar, without a walk over all of them.

@@ -183,7 +183,8 @@ impl Provenance {
             Opcode::LifetimeStart | Opcode::LifetimeEnd => return,
             Opcode::PtrAdd => {
                 self.sources[value.index()] = self.source(body, operands[0]);
-                let is_free = !inst.flags.contains(Flags::INBOUNDS) && may_be_null(body, operands[0]);
+                let is_free =
+                    !inst.flags.contains(Flags::INBOUNDS) && may_be_null(body, operands[0]);
                 return self.mark(self.sources[value.index()], |it| it.is_stepped |= is_free);
             }
             Opcode::Select if body.ty(value) == Type::PTR => {

@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators, Loops};
 use mirl_ir::internal::{Body, Cells, Properties, Variables};
 use mirl_ir::{
-    Block, Edge, Features, Flags, Item, Layouts, Linkage, Module, Opcode, Signature, StackSlot,
-    Symbol, Target, TerminatorKind, Type, Value,
+    Block, Edge, Features, Flags, Item, Layouts, Linkage, Module, Opcode, RelocationModel,
+    Signature, StackSlot, Symbol, Target, TerminatorKind, Type, Value,
 };
 
 use crate::interprocedural::Interprocedural;
@@ -34,6 +34,7 @@ pub struct Context<'m> {
     pub(crate) layouts: Layouts,
     pub(crate) cells: Cells,
     pub(crate) pointer: Type,
+    pub(crate) relocation_model: RelocationModel,
     pub(crate) goal: Goal,
     /// The width of the machine's vectors, if it has any.
     pub(crate) vector_bits: Option<u32>,
@@ -56,7 +57,8 @@ impl<'m> Context<'m> {
         };
         let memcmp = ["memcmp", "bcmp"].map(|name| module.find(name).filter(is_from_libc));
         let vector_bits = target.features().contains(Features::SIMD128).then_some(128);
-        Self { module, layouts, cells, pointer, goal, vector_bits, memcmp }
+        let relocation_model = target.relocation_model();
+        Self { module, layouts, cells, pointer, relocation_model, goal, vector_bits, memcmp }
     }
 
     /// Whether `symbol` compares two ranges of bytes, and does nothing else.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use mirl_ir::Symbol;
-use mirl_legal::{Context, FunctionId, Libcall};
+use mirl_legal::{AddressForm, Context, FunctionId, Libcall};
 use mirl_object::{FUNCTION_TABLE, FuncType, RelocKind};
 
 /// A function's code. It depends on nothing but the function's own body and the module's declarations.
@@ -134,6 +134,10 @@ pub enum LinkerSymbol {
     StackPointer,
     /// The global that holds the address of this thread's thread-locals.
     TlsBase,
+    /// The global that holds the address of the data of a module that is position-independent.
+    MemoryBase,
+    /// The global that holds the first table slot of such a module.
+    TableBase,
     /// The table of functions.
     FunctionTable,
 }
@@ -146,9 +150,30 @@ impl LinkerSymbol {
         match self {
             Self::StackPointer => "__stack_pointer",
             Self::TlsBase => "__tls_base",
+            Self::MemoryBase => "__memory_base",
+            Self::TableBase => "__table_base",
             Self::FunctionTable => FUNCTION_TABLE,
         }
     }
+}
+
+/// The relocation of the constant in an address of this `form`. An entry of the global offset table has none.
+pub(crate) fn constant_kind(form: AddressForm, is_wide: bool) -> Option<RelocKind> {
+    let (narrow, wide) = match form {
+        AddressForm::TableSlot => (RelocKind::TableIndexSleb, RelocKind::TableIndexSleb64),
+        AddressForm::Absolute => (RelocKind::MemoryAddrSleb, RelocKind::MemoryAddrSleb64),
+        AddressForm::ThreadRelative => {
+            (RelocKind::MemoryAddrTlsSleb, RelocKind::MemoryAddrTlsSleb64)
+        }
+        AddressForm::MemoryRelative => {
+            (RelocKind::MemoryAddrRelSleb, RelocKind::MemoryAddrRelSleb64)
+        }
+        AddressForm::TableRelative => {
+            (RelocKind::TableIndexRelSleb, RelocKind::TableIndexRelSleb64)
+        }
+        AddressForm::Got => return None,
+    };
+    Some(if is_wide { wide } else { narrow })
 }
 
 /// All of a function that the object gets. Functions with equal code can share it.

@@ -22,7 +22,7 @@ use crate::warning::Warning;
 /// # Errors
 /// If the module does not verify. A leak is no error here, but part of the report.
 pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report, Error> {
-    let target = options.target_for(module)?;
+    let target = options.target_of_ir(module)?;
     module.verify_declarations()?;
     // A loop's counter is bounded only once it has left its slot, and a query about a secret leaves no code.
     let pipeline = &Pipeline::new(Goal::Speed).then([Pass::CloseQueries, Pass::Promote]);

@@ -20,7 +20,7 @@ use crate::workers::Workers;
 /// # Errors
 /// If the module does not verify, or a pass breaks it. The module then stays as it was.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
-    let (target, pipeline) = (options.target_for(module)?, options.passes());
+    let (target, pipeline) = (options.target_of_ir(module)?, options.passes());
     module.verify_declarations()?;
     let request =
         Request { target: &target, pipeline: &pipeline, options, timings: &Timings::default() };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mirl_ir::{Features, Module, Target, TargetError};
+use mirl_ir::{Features, Module, RelocationModel, Target, TargetError};
 use mirl_link::{Input as LinkInput, Options as LinkOptions};
 use mirl_opt::{Goal, Pass, Pipeline};
 
@@ -18,6 +18,7 @@ pub struct Options {
     /// The features that are turned on and off in that. None is in both.
     enabled: Features,
     disabled: Features,
+    pic: Option<bool>,
     pub(crate) output: OutputKind,
     pub(crate) level: OptLevel,
     pub(crate) threads: usize,
@@ -88,6 +89,12 @@ impl Options {
     pub fn disable(self, features: Features) -> Self {
         let off = Features::all().difference(Features::all().disable(features));
         Self { enabled: self.enabled.difference(off), disabled: self.disabled | off, ..self }
+    }
+
+    /// Makes position-independent code, or not. Unasked, an object has it if the module or the target says so.
+    #[must_use]
+    pub fn pic(self, pic: bool) -> Self {
+        Self { pic: Some(pic), ..self }
     }
 
     /// Makes a final module or an object.
@@ -194,8 +201,20 @@ impl Options {
 
     /// The target that `module` is compiled for.
     pub fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
+        let target = self.target_of_ir(module)?;
+        let is_static = self.pic.is_none() && self.output == OutputKind::Module;
+        Ok(if is_static { target.with_relocation_model(RelocationModel::Static) } else { target })
+    }
+
+    /// The target for a step that leaves IR, of which anything may yet be made.
+    pub(crate) fn target_of_ir(&self, module: &Module) -> Result<Target, TargetError> {
         let target = self.target.clone().map_or_else(|| module.stated_target("wasm32"), Ok)?;
-        Ok(target.disable(self.disabled).enable(self.enabled))
+        let model = match self.pic {
+            Some(true) => RelocationModel::Pic,
+            Some(false) => RelocationModel::Static,
+            None => module.relocation_model().max(target.relocation_model()),
+        };
+        Ok(target.disable(self.disabled).enable(self.enabled).with_relocation_model(model))
     }
 
     /// How a final module of `module` is linked.

@@ -72,6 +72,7 @@ fn a_global_starts_as_the_address_of_data_or_of_a_function() {
         for level in LEVELS {
             let options = Options::new().level(level);
             case.assert_behaviour(&case.compile(options.clone()));
+            case.assert_behaviour(&case.compile(options.clone().pic(true)));
 
             let object = LinkInput::new("a.o", case.compile(options.output(OutputKind::Object)));
             let exports = ["byte", "early", "apply", "are_distinct"].map(String::from);

@@ -20,6 +20,7 @@ mod merging;
 mod modules;
 mod optimiser;
 mod packages;
+mod pic;
 mod random;
 mod sources;
 mod startup;

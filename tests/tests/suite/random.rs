@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use mirl::{Features, Module, Options, Target};
+use mirl::{Features, Module, Options, RelocationModel, Target};
 use mirl_interp::internal::{Answers, ENTRY, ROWS, answers, generate};
 use mirl_tests::{LEVELS, Runner, Val, validate};
 
@@ -66,6 +66,15 @@ fn programs_with_exceptions_agree() {
     }
 }
 
+#[test]
+fn position_independent_programs_agree() {
+    let targets =
+        Vec::from_iter(Target::built_in().map(|it| it.with_relocation_model(RelocationModel::Pic)));
+    for seed in seeds_or(84..94) {
+        assert_agreement(seed, &targets[seed as usize % targets.len()..][..1]);
+    }
+}
+
 fn assert_agreement(seed: u64, targets: &[Target]) {
     // Most targets get the same program, which need not be interpreted again.
     let mut known = HashMap::new();
@@ -103,6 +112,7 @@ fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {
     for level in LEVELS {
         let options =
             Options::new().target(target.clone()).level(level).threads(1).verify_each(true);
+        let options = options.pic(target.relocation_model() == RelocationModel::Pic);
         let compiled =
             mirl::compile(module, &options).unwrap_or_else(|error| panic!("at {level:?}: {error}"));
         if seen.insert(compiled.bytes().to_vec()) {

@@ -28,6 +28,7 @@ pub(super) fn compile(
     let mut input = Input::read_for(source, debug, target::enabled(&flags.machine))?;
     let reading = ("read declarations", clock() - start);
     let options = options.target(target::for_input(source, &input, &flags.machine, fallback)?);
+    let options = if flags.machine.pic { options.pic(true) } else { options };
     let (options, link) = flags.linking.apply(input.module(), flags, options)?;
     let options = trace::apply(&flags.trace, options, flags.level != OptLevel::None)?;
 

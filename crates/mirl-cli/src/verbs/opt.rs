@@ -19,6 +19,8 @@ pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
     let in_place = input.is_mirl_text().then_some(&source);
     let mut module = input.into_module(&source)?;
+    // A later compilation of the text must know the model too.
+    module.set_relocation_model(target.relocation_model().max(module.relocation_model()));
     let mut options = Options::new().level(arguments.level).target(target);
     if let Some(passes) = &arguments.passes {
         let goal = arguments.level.pipeline().goal();

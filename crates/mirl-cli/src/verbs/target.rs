@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mirl::{Features, Target, TargetError};
+use mirl::{Features, RelocationModel, Target, TargetError};
 
 use crate::arguments::{FeatureChange, Machine};
 use crate::failure::Failure;
@@ -52,7 +52,7 @@ pub(super) fn for_input(
         );
         return Err(Failure::at(source, None, message));
     }
-    Ok(target)
+    Ok(if flags.pic { target.with_relocation_model(RelocationModel::Pic) } else { target })
 }
 
 /// The built-in row of this `name`, or the one in that file.

@@ -38,7 +38,9 @@ impl Frame<'_, '_> {
                 Fact::pointer(Object::Stack(self.function), Range::ANY)
             }
             Opcode::VaStart => Fact::pointer(Object::Variadic(self.function), Range::ANY),
-            Opcode::ThreadBase => Fact::number(Range::just(0)),
+            Opcode::ThreadBase | Opcode::MemoryBase | Opcode::TableBase => {
+                Fact::number(Range::just(0))
+            }
             Opcode::Select | Opcode::MachineSelect => self.select(inst),
             _ => self.access(inst, &operands)?.unwrap_or_else(|| self.arithmetic(inst, &operands)),
         };

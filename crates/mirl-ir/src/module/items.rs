@@ -2,7 +2,7 @@
 
 use super::{Initializer, Piece, Secrets};
 use crate::body::Origin;
-use crate::{Comdat, Signature, Symbol, Type};
+use crate::{Comdat, RelocationModel, Signature, Symbol, Type};
 
 /// A symbol's meaning and its attributes for the linker.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +58,23 @@ impl Declaration {
             Linkage::Export | Linkage::LinkOnce => Resolution::Equivalent,
             Linkage::Weak => Resolution::Replaceable,
             Linkage::Import | Linkage::WeakImport => Resolution::External,
+        }
+    }
+
+    /// Whether a loader may give the symbol the address of another module's definition.
+    #[inline]
+    pub fn is_preemptible(&self, model: RelocationModel) -> bool {
+        model == RelocationModel::Pic
+            && self.linkage != Linkage::Local
+            && self.visibility == Visibility::Default
+    }
+
+    /// Which definition the symbol's address leads to. A call still goes where the linker has bound it.
+    #[inline]
+    pub fn address_resolution(&self, model: RelocationModel) -> Resolution {
+        match self.resolution() {
+            Resolution::Own if self.is_preemptible(model) => Resolution::Replaceable,
+            linked => linked,
         }
     }
 }

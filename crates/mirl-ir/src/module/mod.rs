@@ -36,7 +36,9 @@ use crate::builder::tag;
 use crate::layout::DataLayout;
 use crate::notes::Notes;
 use crate::table::{Layers, Table};
-use crate::{Comdat, Features, Signature, Symbol, Target, TargetError, Type, Types, debug};
+use crate::{
+    Comdat, Features, RelocationModel, Signature, Symbol, Target, TargetError, Type, Types, debug,
+};
 
 /// Functions and data that are compiled together.
 ///
@@ -56,6 +58,7 @@ pub struct Module {
     custom_sections: Arc<Vec<CustomSection>>,
     target: Option<String>,
     features: Option<Features>,
+    relocation_model: RelocationModel,
     debug: debug::Info,
     notes: Arc<Notes>,
     /// Tells the patches of this module, and of its clones, from all others.
@@ -250,9 +253,10 @@ impl Module {
         self.features
     }
 
-    /// The target and the features that the module states, with the row `fallback` if it names none.
+    /// The target, the features and the relocation model that the module states, with the row `fallback` if it names none.
     pub fn stated_target(&self, fallback: &str) -> Result<Target, TargetError> {
         let target = Target::named(self.target().unwrap_or(fallback))?;
+        let target = target.with_relocation_model(self.relocation_model);
         Ok(match self.features {
             Some(features) => target.with_features(features),
             None => target,
@@ -262,6 +266,16 @@ impl Module {
     /// States the features that take the place of the target's own.
     pub fn set_features(&mut self, features: Features) {
         self.features = Some(features);
+    }
+
+    /// The relocation model that an object of the module has, unless the caller names another.
+    pub fn relocation_model(&self) -> RelocationModel {
+        self.relocation_model
+    }
+
+    /// States that model.
+    pub fn set_relocation_model(&mut self, model: RelocationModel) {
+        self.relocation_model = model;
     }
 }
 

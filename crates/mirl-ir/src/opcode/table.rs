@@ -493,6 +493,10 @@ opcodes! {
     MachineSelect "select.machine" Lowered(Some(3)), Legal (if_true, if_false, condition) [];
     /// The address of this thread's thread-locals.
     ThreadBase "thread.base" Lowered(Some(0)), Legal [];
+    /// Where the loader has put the module's data.
+    MemoryBase "memory.base" Lowered(Some(0)), Legal [];
+    /// The first of the table slots that the loader has given the module.
+    TableBase "table.base" Lowered(Some(0)), Legal [];
     /// Calls a library function or a built helper, which the module need not declare.
     CallLibcall "call.libcall" Lowered(None), Legal (arguments) [READS WRITES CALLS];
     /// Goes to the edge that a table holds for the operand, or to the first edge if that is out of

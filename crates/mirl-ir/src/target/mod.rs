@@ -10,14 +10,15 @@ use std::sync::OnceLock;
 
 pub use self::features::{Capabilities, Features};
 pub use self::machine::{CallingConvention, Host, Nan, Outcome};
-use self::row::Row;
+use self::row::{Row, ThreadLocalModel};
 use crate::Type;
 
-const BUILT_IN: [&str; 4] = [
+const BUILT_IN: [&str; 5] = [
     include_str!("../../targets/wasm32.ron"),
     include_str!("../../targets/wasm64.ron"),
     include_str!("../../targets/wasm32-wasip1.ron"),
     include_str!("../../targets/wasm32-wasip1-threads.ron"),
+    include_str!("../../targets/wasm32-emscripten.ron"),
 ];
 
 /// The machine and the host that a module is compiled for.
@@ -36,6 +37,16 @@ pub enum Threading {
         /// Whether there is a model for thread-locals.
         thread_locals: bool,
     },
+}
+
+/// When the addresses of a module's data and functions are fixed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RelocationModel {
+    /// When it is linked.
+    #[default]
+    Static,
+    /// When it is loaded, perhaps beside other modules. The code is position-independent.
+    Pic,
 }
 
 /// Why there is no such target.
@@ -135,6 +146,19 @@ impl Target {
         self
     }
 
+    /// When addresses are fixed. A row starts as [static](RelocationModel::Static).
+    #[inline]
+    pub fn relocation_model(&self) -> RelocationModel {
+        self.0.relocation_model
+    }
+
+    /// The same target with this relocation model.
+    #[must_use]
+    pub fn with_relocation_model(mut self, model: RelocationModel) -> Self {
+        self.0.relocation_model = model;
+        self
+    }
+
     /// The width of a pointer.
     #[inline]
     pub fn pointer_bits(&self) -> u32 {
@@ -150,6 +174,11 @@ impl Target {
     /// The greatest alignment of a scalar, in bytes.
     pub fn max_scalar_align(&self) -> u32 {
         self.0.layout.max_scalar_align
+    }
+
+    /// The greatest alignment of a float, in bytes.
+    pub fn max_float_align(&self) -> u32 {
+        self.0.layout.max_float_align.unwrap_or(self.max_scalar_align())
     }
 
     /// The alignment of the stack pointer, in bytes.
@@ -193,6 +222,12 @@ impl Target {
                 Threading::Threaded { thread_locals: !model.thread_local_models.is_empty() }
             }
         }
+    }
+
+    /// Whether a module may use the thread-locals of another.
+    pub fn shares_thread_locals(&self) -> bool {
+        let mut models = self.0.address_model.iter().flat_map(|it| &it.thread_local_models);
+        models.any(|&model| model == ThreadLocalModel::GeneralDynamic)
     }
 
     /// The surroundings of a final module, if the row states them.

@@ -46,6 +46,11 @@ fn check(Row { layout, host, .. }: &Row) -> Result<(), TargetError> {
         "a power of two from 8 to 4096",
     )?;
     require(
+        layout.max_float_align.is_none_or(is_alignment),
+        "layout.max_float_align",
+        "a power of two from 8 to 4096",
+    )?;
+    require(
         is_alignment(layout.stack_align),
         "layout.stack_align",
         "a power of two from 8 to 4096",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::{CallingConvention, Capabilities, Features, Host, Nan, Outcome};
+use super::{CallingConvention, Capabilities, Features, Host, Nan, Outcome, RelocationModel};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -28,6 +28,8 @@ pub(super) struct Row {
     pub(super) address_model: Option<AddressModel>,
     #[serde(default, deserialize_with = "host")]
     pub(super) host: Option<Host>,
+    #[serde(skip)]
+    pub(super) relocation_model: RelocationModel,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -36,6 +38,9 @@ pub(super) struct DataLayout {
     pub(super) pointer_bits: u32,
     /// A scalar is aligned to its size, rounded up to a power of two, but to no more than this.
     pub(super) max_scalar_align: u32,
+    /// What takes the place of that for a float.
+    #[serde(default)]
+    pub(super) max_float_align: Option<u32>,
     pub(super) stack_align: u32,
 }
 
@@ -61,6 +66,7 @@ pub(super) struct AddressModel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub(super) enum ThreadLocalModel {
     LocalExec,
+    GeneralDynamic,
 }
 
 // The public types are read through these copies, so that serde is no part of the API.

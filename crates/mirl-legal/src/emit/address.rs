@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Item, Linkage, Opcode, Slot, Symbol, Threading, Value};
+use mirl_ir::{Item, Linkage, Opcode, RelocationModel, Slot, Symbol, Threading, Value};
 
 use super::Emitter;
 use crate::Context;
@@ -17,39 +17,70 @@ pub enum AddressForm {
     Absolute,
     /// An offset from `thread.base`.
     ThreadRelative,
+    /// An offset from `memory.base`.
+    MemoryRelative,
+    /// An offset from `table.base`.
+    TableRelative,
+    /// What the loader has put in the symbol's entry of the global offset table.
+    Got,
+}
+
+impl AddressForm {
+    /// What the address is added to.
+    #[inline]
+    pub(crate) fn base(self) -> Option<Opcode> {
+        match self {
+            Self::TableSlot | Self::Absolute | Self::Got => None,
+            Self::ThreadRelative => Some(Opcode::ThreadBase),
+            Self::MemoryRelative => Some(Opcode::MemoryBase),
+            Self::TableRelative => Some(Opcode::TableBase),
+        }
+    }
 }
 
 impl Context<'_> {
     /// How the address of `symbol` is formed. A global has no address, nor has a symbol of another module.
     #[inline]
     pub fn address_form(&self, symbol: Symbol) -> Option<AddressForm> {
-        match self.module.resolved_item(symbol)? {
-            Item::Function(_) => Some(AddressForm::TableSlot),
-            // Where one thread runs, a thread-local is ordinary data.
-            Item::Data(data)
-                if data.thread_local && self.target.threading() != Threading::Single =>
-            {
-                Some(AddressForm::ThreadRelative)
+        let (linked, relative) = match self.module.resolved_item(symbol)? {
+            Item::Function(_) => (AddressForm::TableSlot, AddressForm::TableRelative),
+            Item::Data(_) if !self.is_thread_local(symbol) => {
+                (AddressForm::Absolute, AddressForm::MemoryRelative)
             }
-            Item::Data(_) => Some(AddressForm::Absolute),
-            Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
-        }
+            Item::Data(_) if self.target.shares_thread_locals() => {
+                (AddressForm::ThreadRelative, AddressForm::ThreadRelative)
+            }
+            Item::Data(_) => return Some(AddressForm::ThreadRelative),
+            Item::Global(_) | Item::Alias(_) | Item::Tag(_) => return None,
+        };
+        let (model, declaration) =
+            (self.target.relocation_model(), self.module.declaration(symbol));
+        Some(match model {
+            RelocationModel::Static => linked,
+            // No offset from a base gives null.
+            RelocationModel::Pic if may_be_null(declaration.linkage) => AddressForm::Got,
+            RelocationModel::Pic if declaration.is_preemptible(model) => AddressForm::Got,
+            RelocationModel::Pic => relative,
+        })
     }
 
-    /// Whether each thread has its own copy of `symbol`.
+    /// Whether each thread has its own copy of `symbol`. Where one thread runs, a thread-local is ordinary data.
     #[inline]
     pub fn is_thread_local(&self, symbol: Symbol) -> bool {
-        self.address_form(symbol) == Some(AddressForm::ThreadRelative)
+        matches!(self.module.resolved_item(symbol), Some(Item::Data(data)) if data.thread_local)
+            && self.target.threading() != Threading::Single
     }
 
     /// Whether the linker can add a constant to the address of `symbol`.
     #[inline]
     pub(crate) fn takes_addend(&self, symbol: Symbol) -> bool {
         match self.address_form(symbol) {
-            Some(AddressForm::Absolute | AddressForm::ThreadRelative) => {
-                !may_be_null(self.module.declaration(symbol).linkage)
+            Some(
+                AddressForm::Absolute | AddressForm::ThreadRelative | AddressForm::MemoryRelative,
+            ) => !may_be_null(self.module.declaration(symbol).linkage),
+            Some(AddressForm::TableSlot | AddressForm::TableRelative | AddressForm::Got) | None => {
+                false
             }
-            Some(AddressForm::TableSlot) | None => false,
         }
     }
 }
@@ -69,14 +100,11 @@ impl Emitter<'_> {
     pub(crate) fn symbol_address(&mut self, symbol: Symbol, offset: i64) -> Value {
         let addend = if offset != 0 && self.cx.takes_addend(symbol) { offset } else { 0 };
         let literal = self.symbol_literal(symbol, addend);
-        let address =
-            match self.cx.address_form(symbol).expect("a verified address names memory or code") {
-                AddressForm::TableSlot | AddressForm::Absolute => literal,
-                AddressForm::ThreadRelative => {
-                    let base = self.plain(Opcode::ThreadBase, &[], self.pointer);
-                    self.plain(Opcode::Add, &[base, literal], self.pointer)
-                }
-            };
+        let form = self.cx.address_form(symbol).expect("a verified address names memory or code");
+        let address = form.base().map_or(literal, |base| {
+            let base = self.plain(base, &[], self.pointer);
+            self.plain(Opcode::Add, &[base, literal], self.pointer)
+        });
         if addend == offset {
             return address;
         }

@@ -130,8 +130,9 @@ impl Scan<'_, '_> {
 
             Const | Any | Address | SlotAddress | Param | Result | Br | BrIf | Switch | Ret
             | Trap | Unreachable | FrameBase | LoadPart | StorePart | SextPart | Vector
-            | ByteShuffle | IsZero | MachineSelect | ThreadBase | CallLibcall | BrTable
-            | Payload | Exception | Invoke | InvokeIndirect | Throw | ThrowRef => {
+            | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase
+            | CallLibcall | BrTable | Payload | Exception | Invoke | InvokeIndirect | Throw
+            | ThrowRef => {
                 unreachable!("`{opcode}` stands inside no verified block")
             }
         };

@@ -78,7 +78,9 @@ impl Checker<'_> {
                 require(first.is_int(), Rule::Operation).and(self.is(inst, &[first], Type::I32))
             }
             Opcode::MachineSelect => self.is(inst, &[first, first, Type::I32], first),
-            Opcode::ThreadBase => self.is(inst, &[], self.pointer),
+            Opcode::ThreadBase | Opcode::MemoryBase | Opcode::TableBase => {
+                self.is(inst, &[], self.pointer)
+            }
             Opcode::Vector => self.simd(inst),
             Opcode::ByteShuffle => self.byte_shuffle(inst),
             Opcode::CallLibcall => self.call(inst, place),

@@ -63,14 +63,12 @@ impl Checker<'_> {
         if !self.body.opcode(value).is_literal() {
             return require(self.definitions.reaches(value, place), Rule::Dominance(value));
         }
-        let is_added_to_base = || {
+        let is_added_to = |base| {
             self.body.opcode(user) == Opcode::Add
-                && self.body.opcode(self.body.operands(user)[0]) == Opcode::ThreadBase
+                && self.body.opcode(self.body.operands(user)[0]) == base
         };
-        match self.literal(value)? {
-            Some(AddressForm::ThreadRelative) => require(is_added_to_base(), Rule::Address(value)),
-            Some(AddressForm::Absolute | AddressForm::TableSlot) | None => Ok(()),
-        }
+        let base = self.literal(value)?.and_then(AddressForm::base);
+        require(base.is_none_or(is_added_to), Rule::Address(value))
     }
 
     /// Checks a literal, and returns its form if it is the address of a symbol.

@@ -53,3 +53,23 @@ fn the_form_of_an_address_follows_the_symbol_and_the_row() {
         [slot, absolute, relative, relative, None]
     );
 }
+
+#[test]
+fn position_independent_code_asks_the_loader_for_what_may_be_another_modules() {
+    use AddressForm::*;
+    let text = "mirl 1
+        import func @shown()
+        import hidden func @inside()
+        weak import hidden func @perhaps()
+        export data @visible = zeros 4
+        data @local = zeros 4
+        export data @each thread_local = zeros 4";
+    let module = Module::parse(text).unwrap();
+    for (row, thread_local) in [("wasm32", ThreadRelative), ("wasm32-emscripten", Got)] {
+        let target = Target::named(row).unwrap().enable(Features::ATOMICS);
+        let target = target.with_relocation_model(mirl_ir::RelocationModel::Pic);
+        let cx = Context::new(&module, &target).unwrap();
+        let forms = Vec::from_iter(module.symbols().filter_map(|symbol| cx.address_form(symbol)));
+        assert_eq!(forms, [Got, TableRelative, Got, Got, MemoryRelative, thread_local], "{row}");
+    }
+}

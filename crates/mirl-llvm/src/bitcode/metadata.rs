@@ -15,6 +15,7 @@ use super::stream::{Block, Container, Operands, OwnAbbreviations, Record, Stream
 use crate::debug::{Field, Nodes};
 use crate::error::{Error, Result};
 use crate::index::Index;
+use crate::index::apply_module_flag;
 use crate::name::text_of;
 use crate::vocabulary::Class;
 
@@ -259,7 +260,7 @@ impl File<'_> {
                 b"llvm.module.flags" => {
                     let key =
                         strings(node, &[1], "a module flag must start with a number and a key")?[0];
-                    Class::ModuleFlag.admit(key, at)?;
+                    apply_module_flag(&mut index.module, key, at)?;
                 }
                 b"wasm.custom_sections" => {
                     let pair = strings(node, &[0, 1], "a custom section must be two strings")?;

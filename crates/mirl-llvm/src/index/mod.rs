@@ -37,7 +37,7 @@ pub(crate) use self::lsda::{Clauses, TypeInfo};
 pub(crate) use self::prototypes::UnprototypedCalls;
 pub(crate) use self::special::admit_module_assembly;
 pub(crate) use self::sums::Resolved;
-pub(crate) use self::target::{Target, features_of};
+pub(crate) use self::target::{Target, apply_module_flag, features_of};
 use crate::debug::{Meaning, Metadata, Nodes};
 use crate::error::{Error, Result};
 use crate::name::{Name, symbol_name};

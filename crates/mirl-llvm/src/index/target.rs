@@ -1,10 +1,12 @@
 //! What a file says about its machine: the triple, the data layout and the features.
 
-use mirl_ir::{Features, Module, Type};
+use mirl_ir::{Features, Module, RelocationModel, Type};
 
 use crate::attributes::{FeatureChanges, FunctionAttributes};
 use crate::error::{Error, ErrorKind, Result, excerpt};
 use crate::name::text_of;
+use crate::types::DataLayout;
+use crate::vocabulary::Class;
 
 /// The triple and the data layout of a file, each after its offset. Either may be empty.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,12 +16,15 @@ pub(crate) struct Target<'a> {
 }
 
 impl Target<'_> {
-    /// Sets the module's target, and gives the integer that is as wide as a pointer. A file that states nothing is wasm32.
-    pub(crate) fn apply(self, module: &mut Module) -> Result<Type> {
+    /// Sets the module's target, and gives its data layout. A file that states nothing is wasm32.
+    pub(crate) fn apply(self, module: &mut Module) -> Result<DataLayout> {
         let [triple, layout] = [self.triple, self.layout]
             .map(|stated| Some(stated).filter(|(_, text)| !text.is_empty()));
         let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
         let mut pointer_int = None;
+        let is_emscripten =
+            triple.is_some_and(|(_, it)| entries(it).any(|part| part == b"emscripten"));
+        let fp128_align = if is_emscripten { 8 } else { 16 };
         if let Some((at, triple)) = triple {
             pointer_int = Some(pointer_of_triple(triple).ok_or_else(|| foreign(at, triple))?);
             module.set_target(text_of(triple, at)?);
@@ -35,12 +40,22 @@ impl Target<'_> {
             if triple.is_none() && stated == Type::I64 {
                 module.set_target("wasm64-unknown-unknown");
             }
-            if let Some(entry) = entries(layout).find(|entry| !is_usual(entry)) {
+            let is_known = |entry: &[u8]| is_usual(entry) || is_emscripten && entry == b"f128:64";
+            if let Some(entry) = entries(layout).find(|entry| !is_known(entry)) {
                 return Err(Error::unsupported_word(at, "the data layout entry", entry));
             }
         }
-        Ok(pointer_int.unwrap_or(Type::I32))
+        Ok(DataLayout { pointer_int: pointer_int.unwrap_or(Type::I32), fp128_align })
     }
+}
+
+/// Checks the key of a module flag, and notes what it says about the machine.
+pub(crate) fn apply_module_flag(module: &mut Module, key: &[u8], at: usize) -> Result<()> {
+    // Front ends leave the flag out rather than give it the level zero.
+    if key == b"PIC Level" {
+        module.set_relocation_model(RelocationModel::Pic);
+    }
+    Class::ModuleFlag.admit(key, at)
 }
 
 fn entries(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -63,7 +78,7 @@ fn pointer_of_layout(layout: &[u8]) -> Option<Type> {
     })
 }
 
-/// Whether an entry of a data layout agrees with the one layout that this crate knows.
+/// Whether an entry of a data layout agrees with every layout that this crate knows.
 fn is_usual(entry: &[u8]) -> bool {
     matches!(
         entry,

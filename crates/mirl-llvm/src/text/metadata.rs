@@ -7,8 +7,8 @@ use super::outline::{Outline, module_flag_key};
 use super::{Cursor, unescape};
 use crate::debug::{Field, Node, Nodes};
 use crate::error::{Error, Result};
+use crate::index::apply_module_flag;
 use crate::name::{Name, text_of};
-use crate::vocabulary::Class;
 
 /// The numbered nodes of a text.
 #[derive(Debug)]
@@ -119,14 +119,14 @@ pub(super) fn add_custom_sections(outline: &Outline<'_>, module: &mut Module) ->
     Ok(())
 }
 
-pub(super) fn check_module_flags(outline: &Outline<'_>) -> Result<()> {
+pub(super) fn apply_module_flags(outline: &Outline<'_>, module: &mut Module) -> Result<()> {
     for (at, flag) in listed_nodes(outline, b"llvm.module.flags")? {
         let key = flag.and_then(module_flag_key);
         let mut key = key.ok_or_else(|| {
             Error::invalid(at, "a module flag must start with a number and a key")
         })?;
         let at = key.offset();
-        Class::ModuleFlag.admit(key.string()?, at)?;
+        apply_module_flag(module, key.string()?, at)?;
     }
     Ok(())
 }

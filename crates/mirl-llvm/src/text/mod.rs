@@ -68,7 +68,7 @@ impl<'a> File<'a> {
         let mut module = Module::new();
         let mut types = Types::new(target(&outline.targets)?.apply(&mut module)?);
         references::check(text, &outline)?;
-        metadata::check_module_flags(&outline)?;
+        metadata::apply_module_flags(&outline, &mut module)?;
         metadata::add_custom_sections(&outline, &mut module)?;
         let mut file = Self {
             text,

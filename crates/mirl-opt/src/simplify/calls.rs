@@ -13,6 +13,8 @@ impl Walk<'_> {
         if callee.opcode == Opcode::Address
             && self.cx.module.signature(callee.symbol())
                 == Some(&self.body.signatures()[inst.signature()])
+            && let declaration = self.cx.module.declaration(callee.symbol())
+            && declaration.address_resolution(self.cx.relocation_model) == declaration.resolution()
         {
             let args = args.to_vec();
             let opcode =

@@ -104,7 +104,10 @@ impl Walk<'_> {
             .module
             .declaration(Some(address).filter(|inst| inst.opcode == Address)?.symbol());
         let Item::Data(data) = &declaration.item else { return None };
-        if !data.constant || data.secret || !declaration.resolution().is_known() {
+        if !data.constant
+            || data.secret
+            || !declaration.address_resolution(self.cx.relocation_model).is_known()
+        {
             return None;
         }
         let (mut offset, size) =

@@ -32,7 +32,7 @@ impl Walk<'_> {
             Opcode::Address => {
                 let declaration = self.cx.module.declaration(address.symbol());
                 let Item::Data(data) = &declaration.item else { return None };
-                let is_known = declaration.resolution().is_known();
+                let is_known = declaration.address_resolution(self.cx.relocation_model).is_known();
                 is_known.then(|| data.initializer.size(self.cx.pointer.bits() / 8))
             }
             _ => None,

@@ -78,6 +78,8 @@ impl Encoder<'_> {
             StackSave => self.get_global(STACK_POINTER),
             StackRestore => self.set_global(STACK_POINTER),
             ThreadBase => self.get_global(Referent::Linker(LinkerSymbol::TlsBase)),
+            MemoryBase => self.get_global(Referent::Linker(LinkerSymbol::MemoryBase)),
+            TableBase => self.get_global(Referent::Linker(LinkerSymbol::TableBase)),
 
             Call | CallIndirect | CallLibcall | Invoke | InvokeIndirect => self.call(value),
             Throw | ThrowRef => self.throw(value),

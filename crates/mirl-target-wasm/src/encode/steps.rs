@@ -3,14 +3,13 @@
 use mirl_abi::MachineType;
 use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
-use mirl_legal::AddressForm;
 use mirl_object::RelocKind;
 use mirl_object::internal::leb;
 use wasm_encoder::{AbstractHeapType, BlockType, HeapType, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::check::{Instr, Op};
-use crate::encoded::Referent;
+use crate::encoded::{Referent, constant_kind};
 use crate::locals::Reserved;
 use crate::stackify::Step;
 use crate::types::machine_type;
@@ -111,21 +110,13 @@ impl Encoder<'_> {
         }
     }
 
-    /// Pushes the table slot of a function, the address of data, or the offset of a thread-local.
+    /// Pushes the table slot of a function, the address of data, or the offset of either from its base.
     pub(super) fn address(&mut self, inst: &Inst) {
         let symbol = inst.symbol();
-        let kind =
-            match self.plan.cx.address_form(symbol).expect("only code and data have an address") {
-                AddressForm::TableSlot => {
-                    self.by_width(RelocKind::TableIndexSleb, RelocKind::TableIndexSleb64)
-                }
-                AddressForm::Absolute => {
-                    self.by_width(RelocKind::MemoryAddrSleb, RelocKind::MemoryAddrSleb64)
-                }
-                AddressForm::ThreadRelative => {
-                    self.by_width(RelocKind::MemoryAddrTlsSleb, RelocKind::MemoryAddrTlsSleb64)
-                }
-            };
+        let form = self.plan.cx.address_form(symbol).expect("only code and data have an address");
+        let Some(kind) = constant_kind(form, self.pointer == Type::I64) else {
+            return self.get_global(Referent::Symbol(symbol));
+        };
         self.number(self.pointer, 0);
         self.relocate(kind, Referent::Symbol(symbol), inst.offset());
     }

@@ -1,7 +1,7 @@
 //! An object while it is filled, once all its functions are at hand.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Features, Symbol, Threading};
+use mirl_ir::{Features, RelocationModel, Symbol, Threading};
 use mirl_legal::{Context, Helper};
 use mirl_object::{CustomSection, Feature, FeaturePolicy, FuncType, InitFunction, Object};
 use rustc_hash::FxHashMap;
@@ -61,18 +61,23 @@ impl<'m> Assembly<'m> {
         assembly.check_libcall_names()?;
         assembly.add_constructors()?;
         assembly.check_import_names()?;
+        // DWARF finds data by it. It is there without DWARF too, so that no index depends on that.
+        if cx.target().relocation_model() == RelocationModel::Pic
+            && !assembly.object.segments().is_empty()
+        {
+            assembly.linker_symbol(LinkerSymbol::MemoryBase)?;
+        }
         assembly.add_custom_sections();
         assembly.add_features();
         Ok(assembly)
     }
 
     pub(super) fn finish(self) -> (Object<'m>, ObjectDebugInfo<'m>) {
-        let stack_pointer = self.linker_symbols[LinkerSymbol::StackPointer as usize];
         let debug_info = ObjectDebugInfo::new(
             self.cx,
             &self.object,
             &self.symbols,
-            stack_pointer,
+            |which| self.linker_symbols[which as usize],
             self.debug_info,
         );
         (self.object, debug_info)

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use std::ffi::CStr;
 
 use mirl_ir::{Comdat, Data, Difference, Item, Piece, Symbol};
-use mirl_legal::AddressForm;
 use mirl_object::{
     COVERAGE_SECTIONS, Contents, CustomSection, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind,
 };
@@ -196,17 +195,11 @@ impl<'m> Assembly<'m> {
     }
 
     pub(super) fn pointer_kind(&self, held: Symbol) -> RelocKind {
-        let form = self.cx.address_form(held).expect("only code and data have an address");
-        match (form, self.object.is_memory64()) {
-            (AddressForm::TableSlot, false) => RelocKind::TableIndexI32,
-            (AddressForm::TableSlot, true) => RelocKind::TableIndexI64,
-            (AddressForm::Absolute, false) => RelocKind::MemoryAddrI32,
-            (AddressForm::Absolute, true) => RelocKind::MemoryAddrI64,
-            (AddressForm::ThreadRelative, _) => {
-                unreachable!(
-                    "the legaliser's context refuses an initialiser with a thread-local's address"
-                )
-            }
+        match (self.cx.module().signature(held).is_some(), self.object.is_memory64()) {
+            (true, false) => RelocKind::TableIndexI32,
+            (true, true) => RelocKind::TableIndexI64,
+            (false, false) => RelocKind::MemoryAddrI32,
+            (false, true) => RelocKind::MemoryAddrI64,
         }
     }
 }

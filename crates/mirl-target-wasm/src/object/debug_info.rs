@@ -4,12 +4,13 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_dwarf::{AddressSize, Place, RelocationTarget, Section, SourceMap, Storage, Unit};
-use mirl_ir::Symbol;
 use mirl_ir::debug::Info;
+use mirl_ir::{RelocationModel, Symbol};
 use mirl_legal::Context;
 use mirl_object::{CustomSection, Object, Reloc, RelocKind, SymbolKind};
 use wasm_encoder::Encode;
 
+use crate::encoded::LinkerSymbol;
 use crate::error::EmitError;
 
 /// The debug info of an object, apart from it, so that the object can go to a linker first.
@@ -37,12 +38,12 @@ pub(super) struct FunctionDebugInfo {
 }
 
 impl<'m> ObjectDebugInfo<'m> {
-    /// `symbols` has the object's symbol for each of the module's, and `stack_pointer` is one of the object's.
+    /// `symbols` has the object's symbol for each of the module's, and `linker_symbol` for those of the linker's that it uses.
     pub(super) fn new(
         cx: &Context<'m>,
         object: &Object<'_>,
         symbols: &SecondaryMap<Symbol, Option<u32>>,
-        stack_pointer: Option<u32>,
+        linker_symbol: impl Fn(LinkerSymbol) -> Option<u32>,
         functions: Vec<FunctionDebugInfo>,
     ) -> Self {
         let place_of = |global: Symbol| {
@@ -50,7 +51,13 @@ impl<'m> ObjectDebugInfo<'m> {
             let kind = object.symbols()[symbol as usize].kind();
             // Linkers differ in what they make of a thread-local's address here.
             if matches!(kind, SymbolKind::Data { .. }) && !cx.is_thread_local(global) {
-                Some(Place::memory(Storage::Data(symbol)))
+                Some(Place::memory(match cx.target().relocation_model() {
+                    RelocationModel::Static => Storage::Data(symbol),
+                    RelocationModel::Pic => Storage::DataAbove {
+                        base: linker_symbol(LinkerSymbol::MemoryBase)?,
+                        symbol,
+                    },
+                }))
             } else {
                 kind.is_global().then(|| Place::value(Storage::Global(symbol)))
             }
@@ -65,7 +72,7 @@ impl<'m> ObjectDebugInfo<'m> {
             },
             functions,
             global_places: info.globals.values().map(|global| place_of(global.symbol)).collect(),
-            stack_pointer,
+            stack_pointer: linker_symbol(LinkerSymbol::StackPointer),
             symbol_count: object.symbols().len(),
         }
     }

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{Declaration, Item, Linkage, Piece, Resolution, Symbol};
 use mirl_legal::Context;
-use mirl_object::RelocValue;
+use mirl_object::RelocKind;
 use rustc_hash::FxHashMap;
 
 use crate::encoded::{EncodedFunction, Referent};
@@ -53,8 +53,8 @@ fn can_share_code(declaration: &Declaration) -> bool {
 fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> SecondaryMap<Symbol, bool> {
     let mut is_taken = SecondaryMap::new();
     for fixup in codes.iter().flat_map(|encoded| &encoded.code.fixups) {
-        if let (Referent::Symbol(symbol), RelocValue::TableSlot) =
-            (fixup.referent, fixup.kind.value())
+        if let Referent::Symbol(symbol) = fixup.referent
+            && fixup.kind != RelocKind::FunctionIndexLeb
         {
             is_taken[symbol] = true;
         }

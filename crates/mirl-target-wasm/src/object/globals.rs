@@ -1,23 +1,47 @@
 //! Wasm globals that start as an address.
 //!
 //! A linker gives such a global its constant if it gets the object in memory. The binary form has relocations only for
-//! code, data and custom sections, so in a file a constructor sets the global, ahead of all others.
+//! code, data and custom sections, so in a file a constructor sets the global, ahead of all others. So it does in
+//! position-independent code, whose addresses are no constants.
 
 use mirl_ir::{Global, Item, Resolution, Symbol, Threading};
-use mirl_object::{
-    FuncType, Function, InitFunction, Reloc, RelocKind, SymbolFlags, SymbolKind, ValType,
-};
+use mirl_legal::AddressForm;
+use mirl_object::{FuncType, Function, InitFunction, Reloc, RelocKind, SymbolFlags, SymbolKind};
+use wasm_encoder::Encode;
 
 use super::assembly::Assembly;
+use crate::encoded::{LinkerSymbol, constant_kind};
 use crate::error::EmitError;
 
 const CONSTRUCTOR: &str = "__mirl_init_globals";
 
 const NO_LOCALS: u8 = 0;
 const END: u8 = 0x0b;
+const GLOBAL_GET: u8 = 0x23;
 const GLOBAL_SET: u8 = 0x24;
 const I32_CONST: u8 = 0x41;
 const I64_CONST: u8 = 0x42;
+const I32_ADD: u8 = 0x6a;
+const I64_ADD: u8 = 0x7c;
+
+struct Constructor {
+    code: Vec<u8>,
+    relocs: Vec<Reloc>,
+}
+
+impl Constructor {
+    fn relocated(&mut self, opcode: u8, kind: RelocKind, symbol: u32, addend: i64) {
+        self.code.push(opcode);
+        let site = self.code.len();
+        self.relocs.push(Reloc::new(kind, site as u32, symbol, addend));
+        self.code.resize(site + kind.encoding().size(), 0);
+        kind.encoding().fill(&mut self.code[site..], 0);
+    }
+
+    fn global(&mut self, opcode: u8, symbol: u32) {
+        self.relocated(opcode, RelocKind::GlobalIndexLeb, symbol, 0);
+    }
+}
 
 impl<'m> Assembly<'m> {
     /// Gives each such global the relocation for its address.
@@ -33,29 +57,16 @@ impl<'m> Assembly<'m> {
 
     /// Moves those relocations into a constructor.
     pub(super) fn construct_globals(&mut self) -> Result<(), EmitError> {
-        let (mut code, mut relocs) = (vec![NO_LOCALS], Vec::new());
-        let mut emit = |opcode, kind: RelocKind, symbol, addend| {
-            code.push(opcode);
-            let site = code.len();
-            relocs.push(Reloc::new(kind, site as u32, symbol, addend));
-            code.resize(site + kind.encoding().size(), 0);
-            kind.encoding().fill(&mut code[site..], 0);
-        };
+        let mut constructor = Constructor { code: vec![NO_LOCALS], relocs: Vec::new() };
         for (symbol, global) in self.address_globals() {
             self.check_constructible(symbol, global)?;
             let stored = self.stored_global(symbol)?;
-            let (ty, reloc) = (stored.ty(), *stored.address().expect("it has been given one"));
-            *stored = mirl_object::Global::new(ty, 0);
-            let is_function = self.object.symbols()[reloc.index() as usize].kind().is_function();
-            let (opcode, kind) = match (ty.value() == ValType::I64, is_function) {
-                (false, false) => (I32_CONST, RelocKind::MemoryAddrSleb),
-                (false, true) => (I32_CONST, RelocKind::TableIndexSleb),
-                (true, false) => (I64_CONST, RelocKind::MemoryAddrSleb64),
-                (true, true) => (I64_CONST, RelocKind::TableIndexSleb64),
-            };
-            emit(opcode, kind, reloc.index(), reloc.addend());
-            emit(GLOBAL_SET, RelocKind::GlobalIndexLeb, self.symbol(symbol)?, 0);
+            *stored = mirl_object::Global::new(stored.ty(), 0);
+            let (of, addend) = global.address.expect("it starts as an address");
+            self.push_address(&mut constructor, of, addend)?;
+            constructor.global(GLOBAL_SET, self.symbol(symbol)?);
         }
+        let Constructor { mut code, relocs } = constructor;
         if relocs.is_empty() {
             return Ok(());
         }
@@ -67,6 +78,34 @@ impl<'m> Assembly<'m> {
         self.object.add_init_function(InitFunction::new(0, symbol));
         // Constructors of one priority run in the order of this list.
         self.object.init_functions_mut().rotate_right(1);
+        Ok(())
+    }
+
+    fn push_address(
+        &mut self,
+        out: &mut Constructor,
+        of: Symbol,
+        addend: i64,
+    ) -> Result<(), EmitError> {
+        let form = self.cx.address_form(of).expect("only code and data have an address");
+        let is_wide = self.object.is_memory64();
+        let (constant, add) = if is_wide { (I64_CONST, I64_ADD) } else { (I32_CONST, I32_ADD) };
+        let Some(kind) = constant_kind(form, is_wide) else {
+            out.global(GLOBAL_GET, self.symbol(of)?);
+            out.code.push(constant);
+            let addend = if is_wide { addend } else { (addend as i32).into() };
+            addend.encode(&mut out.code);
+            out.code.push(add);
+            return Ok(());
+        };
+        out.relocated(constant, kind, self.symbol(of)?, addend);
+        let base = match form {
+            AddressForm::MemoryRelative => LinkerSymbol::MemoryBase,
+            AddressForm::TableRelative => LinkerSymbol::TableBase,
+            _ => return Ok(()),
+        };
+        out.global(GLOBAL_GET, self.linker_symbol(base)?);
+        out.code.push(add);
         Ok(())
     }
 

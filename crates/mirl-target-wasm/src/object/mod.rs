@@ -15,7 +15,7 @@ mod literals;
 mod symbols;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::Symbol;
+use mirl_ir::{RelocationModel, Symbol};
 use mirl_legal::{Context, FunctionId, Helper};
 use mirl_object::Object;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -135,7 +135,10 @@ impl<'m> ObjectBuilder<'m> {
     /// As for [`finish_for_file`](Self::finish_for_file), and if the final module would need a feature that the
     /// target lacks.
     pub fn finish_for_link(self) -> Result<(Object<'m>, ObjectDebugInfo<'m>), EmitError> {
-        let assembly = self.assemble()?;
+        let mut assembly = self.assemble()?;
+        if assembly.cx.target().relocation_model() == RelocationModel::Pic {
+            assembly.construct_globals()?;
+        }
         assembly.check_mutable_globals()?;
         assembly.check_shared_memory()?;
         Ok(assembly.finish())

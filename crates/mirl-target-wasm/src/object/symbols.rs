@@ -199,6 +199,11 @@ impl<'m> Assembly<'m> {
             LinkerSymbol::StackPointer | LinkerSymbol::TlsBase => {
                 SymbolKind::UndefinedGlobal(self.global_type(&Global::new(Type::PTR)))
             }
+            LinkerSymbol::MemoryBase | LinkerSymbol::TableBase => {
+                let mut base = Global::new(Type::PTR);
+                base.mutable = false;
+                SymbolKind::UndefinedGlobal(self.global_type(&base))
+            }
             LinkerSymbol::FunctionTable => SymbolKind::FunctionTable,
         };
         let name = which.name();

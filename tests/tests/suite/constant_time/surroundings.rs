@@ -274,7 +274,8 @@ fn a_secret_arm_of_a_caller_stays_apart_from_a_public_one() {
              %{name}3 = add %{name}2, %v | %{name}4 = mul %{name}3, %v | store {to}, %{name}4 | br merge"
         )
     };
-    let data = ["seed", "hidden", "shown"].map(|it| format!("data @{it} align 4 = zeros 16")).join("|");
+    let data =
+        ["seed", "hidden", "shown"].map(|it| format!("data @{it} align 4 = zeros 16")).join("|");
     let start = "export func @f(%c: i1, %v: i32) -> i32 { | entry: | br_if %c, a, b";
     let end = "merge: | %r = call @use(@shown) | ret %r | }";
     for (to, verdict) in [("@hidden", Clean), ("@shown", Leak)] {

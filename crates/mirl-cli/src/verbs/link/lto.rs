@@ -114,7 +114,8 @@ impl Compilation<'_> {
             .output(OutputKind::Object)
             .level(level)
             .threads(threads)
-            .enable(features);
+            .enable(features)
+            .pic(false);
         let compiled = mirl::compile_source(module, &options.debug(!module.debug().is_empty()));
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);

@@ -27,7 +27,8 @@ use crate::body::Body;
 use crate::layout::DataLayout;
 use crate::table::{Layer, Table};
 use crate::{
-    Aggregate, Constructor, CustomSection, Declaration, Features, Module, Symbol, Type, TypeError,
+    Aggregate, Constructor, CustomSection, Declaration, Features, Module, RelocationModel, Symbol,
+    Type, TypeError,
 };
 
 /// What is to be added, with the ids that it had where it was made. Those below each layer's first are the module's.
@@ -45,6 +46,8 @@ pub(super) struct Additions {
     /// The target and the features that the module is to state from now on.
     pub(super) target: Option<String>,
     pub(super) features: Option<Features>,
+    /// If any part needs position-independent code, the whole does.
+    pub(super) relocation_model: RelocationModel,
     /// The data layout that the additions assume, and whether they hold sizes that it gave.
     pub(super) layout: Option<DataLayout>,
     pub(super) fixes_layout: bool,
@@ -161,6 +164,7 @@ impl Module {
             self.set_target(target);
         }
         self.features = additions.features.or(self.features);
+        self.relocation_model = additions.relocation_model.max(self.relocation_model);
     }
 
     /// Gives each added aggregate its type in the module, and returns those that the module lacks.

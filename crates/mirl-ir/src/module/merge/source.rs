@@ -60,6 +60,7 @@ impl Module {
             custom_sections: other.custom_sections.to_vec(),
             target: other.target.clone().filter(|_| self.target.is_none()),
             features: None,
+            relocation_model: other.relocation_model,
             layout: (is_fixed || other.target.is_some()).then(|| other.types.layouts.data()),
             fixes_layout: is_fixed,
             debug: DebugAdditions::all_of(&other.debug, &self.debug),

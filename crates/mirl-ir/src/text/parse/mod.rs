@@ -24,7 +24,7 @@ use super::lexer::{self, Kind};
 use super::{DEFAULT_PRIORITY, VERSION};
 use crate::layout::DataLayout;
 use crate::notes::{Anchor, Remark};
-use crate::{Features, Module, Symbol, Type};
+use crate::{Features, Module, RelocationModel, Symbol, Type};
 
 pub(super) fn module(text: &str) -> Parsed<Module> {
     if u32::try_from(text.len()).is_err() {
@@ -105,6 +105,13 @@ impl<'a> Parser<'a> {
             "target" if self.module.target().is_some() => return Err(repeated()),
             "features" if self.module.features().is_some() => return Err(repeated()),
             "layout" if self.module.fixed_layout().is_some() => return Err(repeated()),
+            "pic" if self.module.relocation_model() == RelocationModel::Pic => {
+                return Err(repeated());
+            }
+            "pic" => {
+                self.module.set_relocation_model(RelocationModel::Pic);
+                Anchor::Pic
+            }
             "layout" => self.layout()?,
             "target" => {
                 self.module.set_target(&self.at.string()?);
@@ -145,7 +152,10 @@ impl<'a> Parser<'a> {
             return Err(start.expected("32 or 64"));
         }
         self.at.expect("max_scalar_align")?;
-        self.module.fix_layout(DataLayout { pointer_bits, max_scalar_align: self.at.alignment()? });
+        let max_scalar_align = self.at.alignment()?;
+        let max_float_align =
+            if self.at.eat("max_float_align") { self.at.alignment()? } else { max_scalar_align };
+        self.module.fix_layout(DataLayout { pointer_bits, max_scalar_align, max_float_align });
         Ok(Anchor::Layout)
     }
 

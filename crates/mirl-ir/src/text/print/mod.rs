@@ -18,7 +18,7 @@ use self::types::TypeNames;
 use super::{DEFAULT_PRIORITY, VERSION, quote};
 use crate::body::Body;
 use crate::notes::{Anchor, Notes};
-use crate::{Module, Symbol, Type};
+use crate::{Module, RelocationModel, Symbol, Type};
 
 pub(super) fn module(module: &Module) -> String {
     let (printer, mut page) = (Printer::new(module), Page::new(module.notes()));
@@ -90,6 +90,9 @@ impl<'a> Printer<'a> {
         if let Some(features) = self.module.features() {
             let names = features.names().map(|name| (Anchor::Feature(name), quote::string(name)));
             page.list(Anchor::Features, "features [", names.collect(), "]");
+        }
+        if self.module.relocation_model() == RelocationModel::Pic {
+            page.line(Anchor::Pic, "pic");
         }
     }
 
