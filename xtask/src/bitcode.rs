@@ -11,7 +11,7 @@ use crate::{Result, tool};
 const KEPT: &str = "crates/mirl-llvm/tests/bitcode";
 const TEXTS: [&str; 2] = ["crates/*/tests/**/*.ll", "tests/**/*.ll"];
 /// Those that mirl refuses.
-const REFUSED: [&str; 2] = ["refused.ll", "attachment.ll"];
+const REFUSED: [&str; 3] = ["refused.ll", "attachment.ll", "featureless.ll"];
 
 pub(crate) fn run(root: &Path, writes: bool) -> Result {
     let texts = TEXTS
@@ -37,6 +37,7 @@ pub(crate) fn run(root: &Path, writes: bool) -> Result {
             .try_for_each(|level| cx.compare_clang_outputs(&source, level))?;
     }
     ["-flto=full", "-flto=thin"].into_iter().try_for_each(|kind| cx.link_and_run_bitcode(kind))?;
+    cx.compare_and_link_exceptions()?;
     cx.call_across_swift_convention()?;
     println!("text and bitcode give the same objects, and bitcode links");
     Ok(())
@@ -96,6 +97,19 @@ impl TestContext {
             )?;
         }
         self.compare_objects(&text, &bitcode)
+    }
+
+    /// Compares the two forms of each file of a program with exceptions and `setjmp`, and links the bitcode of them all.
+    fn compare_and_link_exceptions(&self) -> Result {
+        let compare = |name| -> Result<PathBuf> {
+            let [text, bitcode] = [("-S", "ll"), ("-c", "bc")].map(|(form, extension)| {
+                self.clang_with_exceptions(name, &[form, "-O2", "-g", "-emit-llvm"], extension)
+            });
+            let bitcode = bitcode?;
+            self.compare_objects(&text?, &bitcode).map(|()| bitcode)
+        };
+        let inputs = Self::exception_sources().map(compare).collect::<Result<Vec<_>>>()?;
+        self.link_and_run_exceptions(self.mirl("link"), &inputs)
     }
 
     /// Runs a program that checks itself, with one half from mirl and the other from clang, both ways round.

@@ -48,6 +48,7 @@ fn text_and_bitcode_give_the_same_object() {
         "aggregates",
         "calls",
         "control",
+        "exceptions",
         "globals",
         "intrinsics",
         "swift",
@@ -82,6 +83,24 @@ fn a_fault_in_bitcode_is_shown_by_its_function_and_its_bit() {
         );
     }
     assert_has(&folder.mirl("link llvm-14.bc").messages(1), &["llvm-14.bc", "LLVM14."]);
+}
+
+#[test]
+fn a_flag_tells_the_reader_of_exceptions() {
+    let (folder, flag) = (Folder::with_bitcode(), "--feature +exception-handling");
+    for line in ["emit featureless.ll", "link featureless.bc --entry raise"] {
+        let line = format!("{line} -o -");
+        assert_has(&folder.mirl(&line).messages(1), &["`llvm.wasm.throw`", flag]);
+        let module = wasmprinter::print_bytes(folder.mirl(&format!("{line} {flag}")).bytes());
+        assert_has(&module.unwrap(), &["(tag ", "throw "]);
+    }
+    folder.write(
+        "jump.ll",
+        "target triple = \"wasm32-wasip1\"
+         declare i32 @setjmp(ptr)
+         define i32 @f(ptr %p) { %value = call i32 @setjmp(ptr %p)  ret i32 %value }",
+    );
+    assert_has(&folder.mirl("emit jump.ll -o -").messages(1), &["`setjmp`", flag]);
 }
 
 #[test]

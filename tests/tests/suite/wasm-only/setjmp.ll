@@ -1,4 +1,5 @@
 ; run: into_the_middle(3) = 907
+; run: many_values(2) = 436
 ; run: past_a_frame() = 5
 ; run: before_cleanups() = 1
 ; run: ended_lifetime() = 7
@@ -59,6 +60,62 @@ again:
   %hundreds = mul i32 %square, 100
   %sum = add i32 %hundreds, %value
   ret i32 %sum
+}
+
+; So many values lead around their definitions that some get slots.
+define i32 @many_values(i32 %x) #0 {
+entry:
+  %is_positive = icmp sgt i32 %x, 0
+  br i1 %is_positive, label %save, label %leave
+save:
+  %v0 = mul i32 %x, 1
+  %v1 = mul i32 %x, 2
+  %v2 = mul i32 %x, 3
+  %v3 = mul i32 %x, 4
+  %v4 = mul i32 %x, 5
+  %v5 = mul i32 %x, 6
+  %v6 = mul i32 %x, 7
+  %v7 = mul i32 %x, 8
+  %v8 = mul i32 %x, 9
+  %v9 = mul i32 %x, 10
+  %v10 = mul i32 %x, 11
+  %v11 = mul i32 %x, 12
+  %v12 = mul i32 %x, 13
+  %v13 = mul i32 %x, 14
+  %v14 = mul i32 %x, 15
+  %v15 = mul i32 %x, 16
+  %v16 = mul i32 %x, 17
+  %v17 = mul i32 %x, 18
+  %v18 = mul i32 %x, 19
+  %v19 = mul i32 %x, 20
+  %value = call i32 @setjmp(ptr @buffer)
+  %is_first = icmp eq i32 %value, 0
+  br i1 %is_first, label %leave, label %again
+leave:
+  call void @longjmp(ptr @buffer, i32 16)
+  unreachable
+again:
+  %s0 = add i32 %value, %v0
+  %s1 = add i32 %s0, %v1
+  %s2 = add i32 %s1, %v2
+  %s3 = add i32 %s2, %v3
+  %s4 = add i32 %s3, %v4
+  %s5 = add i32 %s4, %v5
+  %s6 = add i32 %s5, %v6
+  %s7 = add i32 %s6, %v7
+  %s8 = add i32 %s7, %v8
+  %s9 = add i32 %s8, %v9
+  %s10 = add i32 %s9, %v10
+  %s11 = add i32 %s10, %v11
+  %s12 = add i32 %s11, %v12
+  %s13 = add i32 %s12, %v13
+  %s14 = add i32 %s13, %v14
+  %s15 = add i32 %s14, %v15
+  %s16 = add i32 %s15, %v16
+  %s17 = add i32 %s16, %v17
+  %s18 = add i32 %s17, %v18
+  %s19 = add i32 %s18, %v19
+  ret i32 %s19
 }
 
 define internal i32 @with_own_buffer() #0 {
