@@ -112,11 +112,9 @@ impl Ranges<'_> {
     fn follow_stack(&mut self, traced: &TracedBlock) {
         let (body, schedule) = (&self.analysis.plan.legal.body, self.analysis.plan.schedule);
         // A result, with the offset at which it came; or what a local or a constant gave.
-        let mut stack: Vec<_> = schedule
-            .result(traced.block)
-            .map(|result| Some((result, traced.start)))
-            .into_iter()
-            .collect();
+        let landed = schedule.landed(body, traced.block).iter().copied();
+        let arrived = schedule.result(traced.block).into_iter().chain(landed);
+        let mut stack: Vec<_> = arrived.map(|value| Some((value, traced.start))).collect();
         for (step, end) in Self::steps(self.analysis, traced) {
             let taken = match step {
                 Step::Run(inst) | Step::RunSwapped(inst) => body.operands(inst).len(),
