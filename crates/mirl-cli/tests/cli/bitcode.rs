@@ -94,6 +94,8 @@ fn a_flag_tells_the_reader_of_exceptions() {
         let module = wasmprinter::print_bytes(folder.mirl(&format!("{line} {flag}")).bytes());
         assert_has(&module.unwrap(), &["(tag ", "throw "]);
     }
+    let shared = folder.mirl(&format!("emit featureless.ll {flag} --pic -c -o -")).bytes();
+    assert_has(&wasmprinter::print_bytes(shared).unwrap(), &["\"__cpp_exception\" (tag"]);
     folder.write(
         "jump.ll",
         "target triple = \"wasm32-wasip1\"

@@ -66,11 +66,14 @@ impl Index {
         let longjmps = self.imports_named(&["longjmp", "_longjmp"]).into_iter().map(|import| {
             (import, self.import_function("__wasm_longjmp", &[Type::PTR, Type::I32], None))
         });
+        let longjmps: Vec<_> = longjmps.collect();
+        // With the tag declared, the compiler knows that a `nounwind` call of `longjmp` still throws.
+        let has_longjmp = declares(&[Throw, Catch]) || !longjmps.is_empty();
         self.exceptions = Some(Exceptions {
-            longjmps: longjmps.collect(),
+            longjmps,
             cpp_tag: declares(&[Throw, Catch, Payload])
                 .then(|| self.define_tag("__cpp_exception", false)),
-            longjmp_tag: declares(&[Throw, Catch]).then(|| self.define_longjmp_tag()),
+            longjmp_tag: has_longjmp.then(|| self.define_longjmp_tag()),
             setjmp,
             tables: (!declares(&[Selector, Lsda])).then(FxHashMap::default),
         });

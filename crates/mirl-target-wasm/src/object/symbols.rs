@@ -1,6 +1,6 @@
 //! The object's symbols: the module's own, the libcalls that its code makes, and the linker's.
 
-use mirl_ir::{Global, Item, Linkage, Signature, Symbol, Type, Visibility};
+use mirl_ir::{Global, Item, Linkage, RelocationModel, Signature, Symbol, Type, Visibility};
 use mirl_legal::Libcall;
 use mirl_object::{DEFAULT_IMPORT_MODULE, FuncType, GlobalType, SymbolFlags, SymbolKind};
 
@@ -48,6 +48,7 @@ impl<'m> Assembly<'m> {
                         mirl_object::Global::new(self.global_type(global), global.initial.into());
                     SymbolKind::Global(self.object.add_global(global))
                 }
+                Item::Tag(_) if self.is_loaders_tag(symbol) => continue,
                 Item::Tag(tag) => {
                     let ty = self.lowered_type(symbol, &tag.signature())?;
                     SymbolKind::Tag(self.object.add_tag(ty))
@@ -99,6 +100,14 @@ impl<'m> Assembly<'m> {
         Ok(self.object.symbols()[index as usize].kind())
     }
 
+    /// Whether `symbol` is a link-once tag of position-independent code. All modules of a program must catch the same
+    /// tag, so such an object only refers to it.
+    fn is_loaders_tag(&self, symbol: Symbol) -> bool {
+        let declaration = self.cx.module().declaration(symbol);
+        matches!((&declaration.item, declaration.linkage), (Item::Tag(_), Linkage::LinkOnce))
+            && self.cx.target().relocation_model() == RelocationModel::Pic
+    }
+
     fn import(&mut self, symbol: Symbol) -> Result<u32, EmitError> {
         let module = self.cx.module();
         let declaration = module.declaration(symbol);
@@ -109,6 +118,13 @@ impl<'m> Assembly<'m> {
             }
             // Every definition that the context keeps has its symbol by now, and an alias is never an import.
             Item::Alias(_) => return Err(EmitError::LeftOut(name())),
+            Item::Tag(tag) if self.is_loaders_tag(symbol) => {
+                let ty = self.lowered_type(symbol, &tag.signature())?;
+                let (kind, flags) =
+                    (SymbolKind::UndefinedTag { ty }, SymbolFlags::IMPORT_IF_UNDEFINED);
+                let index = self.object.add_symbol(mirl_object::Symbol::new(name(), kind, flags));
+                return Ok(*self.symbols[symbol].insert(index));
+            }
             _ if declaration.linkage.is_definition() => return Err(EmitError::LeftOut(name())),
             Item::Function(function) => SymbolKind::UndefinedFunction {
                 ty: self.lowered_type(symbol, &function.signature)?,
