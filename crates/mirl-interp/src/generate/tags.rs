@@ -1,5 +1,7 @@
 //! The tags of a program that has exceptions, and the small functions that throw them.
 
+use std::ops::Range;
+
 use mirl_ir::{
     Catch, Convention, Features, Function, FunctionBuilder, Inlining, Item, Module, Signature,
     Symbol, Tag, Target, Type,
@@ -55,7 +57,9 @@ impl Tags {
             tag.forced = true;
             kind(random, module, tag)
         });
-        let choosers = [0, 1, 1, 2].map(|results| chooser(random, module, &plain, results)).into();
+        // No two are alike, or they would be merged, and debug info would describe only one.
+        let choosers =
+            [0..0, 0..1, 1..2, 0..2].map(|it| chooser(random, module, &plain, it)).into();
         Self { plain, rich, forced, has_references, choosers }
     }
 
@@ -105,8 +109,14 @@ fn kind(random: &mut Random, module: &mut Module, tag: Tag) -> Kind {
     Kind { tag, payload, thrower, signature }
 }
 
-fn chooser(random: &mut Random, module: &mut Module, kinds: &[Kind], results: usize) -> Symbol {
-    let mut function = Function::new(Signature::new([Type::I32; 2], vec![Type::I32; results]));
+fn chooser(
+    random: &mut Random,
+    module: &mut Module,
+    kinds: &[Kind],
+    results: Range<usize>,
+) -> Symbol {
+    let mut function =
+        Function::new(Signature::new([Type::I32; 2], vec![Type::I32; results.len()]));
     function.inlining = random.pick(&INLININGS);
     let draw = module.find("draw").expect("the prelude declares it");
     let symbol = declare(module, "chooser", function);
@@ -125,7 +135,7 @@ fn chooser(random: &mut Random, module: &mut Module, kinds: &[Kind], results: us
     builder.switch_to_block(entry);
     builder.switch(choice, returns, &[], &cases);
     builder.switch_to_block(returns);
-    builder.ret(&numbers[..results]);
+    builder.ret(&numbers[results]);
     builder.finish().expect("a generated body verifies");
     symbol
 }
