@@ -29,6 +29,16 @@ pub struct Member<'a> {
 }
 
 impl<'a> Member<'a> {
+    /// A file that is in no archive, but is to be taken as a member would be. It has no name.
+    pub fn standalone(bytes: &'a [u8]) -> Self {
+        Self { name: b"", bytes, offset: 0 }
+    }
+
+    /// Whether the member is WebAssembly or LLVM bitcode.
+    pub fn holds_code(&self) -> bool {
+        self.bytes.starts_with(binary::MAGIC) || self.bytes.starts_with(binary::BITCODE_MAGIC)
+    }
+
     /// The member's file name.
     pub fn name(&self) -> Cow<'a, str> {
         String::from_utf8_lossy(self.name)
@@ -44,7 +54,6 @@ impl<'a> Member<'a> {
         self.offset
     }
 
-    /// The names of the member's external definitions.
     /// The names of the external definitions of a member that is an object.
     pub fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
         let in_member =
@@ -64,15 +73,27 @@ impl<'a> Archive<'a> {
         Ok(file.transpose().map_err(fault)?.map(|file| Self { file, bytes }))
     }
 
+    /// The paths of the members of a thin archive, which count from its folder. Returns `None` if `bytes` are
+    /// something else.
+    pub fn thin_members(bytes: &'a [u8]) -> Result<Option<Vec<&'a str>>, ObjectError> {
+        if !bytes.starts_with(&THIN_MAGIC) {
+            return Ok(None);
+        }
+        let paths = ArchiveFile::parse(bytes).map_err(fault)?.members().map(|member| {
+            str::from_utf8(member.map_err(fault)?.name())
+                .map_err(|_| ObjectError::Unsupported { what: "a member whose path is not UTF-8" })
+        });
+        paths.collect::<Result<_, _>>().map(Some)
+    }
+
     /// The members that hold code. Others, such as a compiler's notes or native objects, are passed over.
     pub fn objects(&self) -> Result<Vec<Member<'a>>, ObjectError> {
         let mut objects = Vec::new();
         for member in self.file.members() {
             let member = member.map_err(fault)?;
             let bytes = member.data(self.bytes).map_err(fault)?;
-            if bytes.starts_with(binary::MAGIC) || bytes.starts_with(binary::BITCODE_MAGIC) {
-                objects.push(Member { name: member.name(), bytes, offset: member.file_range().0 });
-            }
+            let member = Member { name: member.name(), bytes, offset: member.file_range().0 };
+            objects.extend(member.holds_code().then_some(member));
         }
         Ok(objects)
     }

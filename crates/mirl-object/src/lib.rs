@@ -39,6 +39,7 @@
 //! | `read/`, `write/` | From a file to an object, and back |
 //! | `binary/`, `yaml/` | From a file to each of its forms, and back |
 //! | `archive.rs` | [`Archive`] |
+//! | `shared.rs` | [`SharedLibrary`] |
 
 mod archive;
 mod binary;
@@ -52,6 +53,7 @@ mod leb;
 mod model;
 mod read;
 mod reloc;
+mod shared;
 mod symbol;
 mod types;
 mod write;
@@ -61,12 +63,16 @@ mod yaml;
 pub use archive::{Archive, Member};
 pub use contents::Contents;
 pub use error::{ObjectError, Place, ReadError};
-pub use file::{COVERAGE_SECTIONS, FEATURES_SECTION, File, NAME_SECTION};
+pub use file::{
+    COVERAGE_SECTIONS, DYLINK_SECTION, FEATURES_SECTION, File, NAME_SECTION, PRODUCERS_SECTION,
+    Producers,
+};
 pub use model::{
     CustomSection, FIRST_TABLE_SLOT, Feature, FeaturePolicy, Function, Global, InitFunction,
     Object, PAGE_SIZE, Segment, SegmentFlags,
 };
 pub use reloc::{Reloc, RelocEncoding, RelocKind, RelocValue};
+pub use shared::{SharedLibrary, SharedSymbol};
 pub use symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
 pub use types::{FuncType, GlobalType, ValType};
 #[cfg(feature = "yaml")]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::coded::coded;
+use crate::coded::{Coded, coded};
 
 coded! {
     /// The type of a WebAssembly value. As a `u8` it is its byte in the binary form.
@@ -59,6 +59,25 @@ impl FuncType {
 impl fmt::Debug for FuncType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} -> {:?}", self.params(), self.results())
+    }
+}
+
+/// As the text format spells it.
+impl fmt::Display for ValType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.word().to_ascii_lowercase())
+    }
+}
+
+/// As in `(i32, f64) -> i32` and `() -> ()`.
+impl fmt::Display for FuncType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list =
+            |types: &[ValType]| Vec::from_iter(types.iter().map(ValType::to_string)).join(", ");
+        match self.results() {
+            [result] => write!(f, "({}) -> {result}", list(self.params())),
+            results => write!(f, "({}) -> ({})", list(self.params()), list(results)),
+        }
     }
 }
 

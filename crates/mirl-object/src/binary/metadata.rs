@@ -196,6 +196,15 @@ impl<'a> Binary<'a> for Names<'a> {
     }
 }
 
+impl Producers<'_> {
+    /// What follows the name in a `producers` section.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut bytes);
+        bytes
+    }
+}
+
 impl<'a> Binary<'a> for Producers<'a> {
     fn read(input: &mut Reader<'a>) -> Result<Self, ReadError> {
         let mut lists: [Vec<_>; 3] = Default::default();

@@ -1,16 +1,19 @@
 //! The contents of the custom sections that WebAssembly/tool-conventions defines.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::ExternalKind;
 use crate::coded::coded;
 use crate::model::InitFunction;
 
-pub(crate) const DYLINK_SECTION: &str = "dylink.0";
+/// The custom section with which a module tells a dynamic loader what it needs.
+pub const DYLINK_SECTION: &str = "dylink.0";
 pub(crate) const LINKING_SECTION: &str = "linking";
 /// The custom section that names functions and other items.
 pub const NAME_SECTION: &str = "name";
-pub(crate) const PRODUCERS_SECTION: &str = "producers";
+/// The custom section that names the languages and tools behind a file.
+pub const PRODUCERS_SECTION: &str = "producers";
 /// The custom section that lists the features in use.
 pub const FEATURES_SECTION: &str = "target_features";
 /// The custom sections from which `llvm-cov` reads how counters map to source.
@@ -130,11 +133,32 @@ pub(crate) struct Naming<'a> {
     pub(crate) name: Cow<'a, str>,
 }
 
+/// The languages, tools and SDKs that a file was made with, each with its version.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Producers<'a> {
+pub struct Producers<'a> {
     pub(crate) languages: Vec<Producer<'a>>,
     pub(crate) tools: Vec<Producer<'a>>,
     pub(crate) sdks: Vec<Producer<'a>>,
+}
+
+impl<'a> Producers<'a> {
+    /// Those of all the `files`. A name may stand only once in a list, so the first of its versions stays.
+    pub fn merge(files: impl Iterator<Item = &'a Producers<'a>> + Clone) -> Self {
+        let merge = |list: fn(&'a Self) -> &'a Vec<Producer<'a>>| {
+            let mut names = HashSet::new();
+            files.clone().flat_map(list).filter(|it| names.insert(&*it.name)).cloned().collect()
+        };
+        Self {
+            languages: merge(|file| &file.languages),
+            tools: merge(|file| &file.tools),
+            sdks: merge(|file| &file.sdks),
+        }
+    }
+
+    /// Whether nothing is named.
+    pub fn is_empty(&self) -> bool {
+        self.languages.is_empty() && self.tools.is_empty() && self.sdks.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -15,7 +15,9 @@ use std::borrow::Cow;
 
 pub(crate) use self::items::*;
 pub(crate) use self::metadata::*;
-pub use self::metadata::{COVERAGE_SECTIONS, FEATURES_SECTION, NAME_SECTION};
+pub use self::metadata::{
+    COVERAGE_SECTIONS, DYLINK_SECTION, FEATURES_SECTION, NAME_SECTION, PRODUCERS_SECTION, Producers,
+};
 pub(crate) use self::order::Order;
 use crate::coded::{Coded, coded};
 use crate::model::Feature;

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 
 pub use self::definitions::{CustomSection, Function, Global, Segment, SegmentFlags};
 pub use self::requirements::{Feature, FeaturePolicy, InitFunction};
+use crate::file::Producers;
 use crate::symbol::{Symbol, SymbolFlags, SymbolKind};
 use crate::types::FuncType;
 
@@ -39,6 +40,7 @@ pub struct Object<'a> {
     pub(crate) init_functions: Vec<InitFunction>,
     pub(crate) comdats: Vec<Cow<'a, str>>,
     pub(crate) features: Vec<Feature<'a>>,
+    pub(crate) producers: Producers<'a>,
     pub(crate) custom_sections: Vec<CustomSection<'a>>,
 }
 
@@ -97,6 +99,11 @@ impl<'a> Object<'a> {
     /// Appends an entry to the `target_features` section.
     pub fn add_feature(&mut self, feature: Feature<'a>) {
         self.features.push(feature);
+    }
+
+    /// Replaces the contents of the `producers` section.
+    pub fn set_producers(&mut self, producers: Producers<'a>) {
+        self.producers = producers;
     }
 
     /// Appends a custom section, and returns its index, for a [`SymbolKind::Section`].
@@ -189,6 +196,11 @@ impl<'a> Object<'a> {
     /// The entries of the `target_features` section.
     pub fn features(&self) -> &[Feature<'a>] {
         &self.features
+    }
+
+    /// The contents of the `producers` section.
+    pub fn producers(&self) -> &Producers<'a> {
+        &self.producers
     }
 
     /// The custom sections, other than those of the object format itself.

@@ -72,6 +72,7 @@ impl<'a> Reader<'a> {
             }
             Payload::Export(exports) => self.exports = exports,
             Payload::Linking(linking) => self.linking(linking)?,
+            Payload::Producers(producers) => self.object.producers = producers,
             Payload::Features(features) => self.object.features = features,
             Payload::Table(tables) if !tables.is_empty() => {
                 return unsupported("a table of its own");
@@ -83,8 +84,7 @@ impl<'a> Reader<'a> {
             | Payload::Memory(_)
             | Payload::Element(_)
             | Payload::DataCount(_)
-            | Payload::Names(_)
-            | Payload::Producers(_) => {}
+            | Payload::Names(_) => {}
         }
         Ok(())
     }

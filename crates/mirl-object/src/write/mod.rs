@@ -45,6 +45,9 @@ impl Object<'_> {
         let first_custom_section = writer.sections.len() as u32;
         writer.custom_sections();
         writer.add(Payload::Linking(writer.linking(first_custom_section)));
+        if !self.producers.is_empty() {
+            writer.add(Payload::Producers(self.producers.clone()));
+        }
         writer.list(Payload::Features, self.features.iter().cloned());
         Ok(File { version: VERSION, sections: writer.sections }.to_contents())
     }
