@@ -13,16 +13,15 @@ use crate::program::{Address, ObjectFile, ObjectId, Program, Target};
 use crate::tombstone::tombstone;
 
 /// Where `llvm-cov` expects each record to start. The format of objects cannot say so.
-const COVERAGE_ALIGNMENT: usize = 8;
+pub(crate) const COVERAGE_ALIGNMENT: usize = 8;
 
-/// The name and bytes of each section of the module, in the order of their first parts.
 /// The `added` sections continue the list of their object.
 pub(crate) fn join<'s>(
     program: &'s Program<'s>,
     layout: &Layout,
     live: &Live,
     added: &'s SecondaryMap<ObjectId, Vec<CustomSection<'s>>>,
-) -> Vec<(&'s str, Vec<u8>)> {
+) -> Joined<'s> {
     let mut joined = Joined::default();
     for (id, file) in program.ranked_objects() {
         let parts = file.sections.iter().copied().chain(added[id].iter().map(Some));
@@ -37,20 +36,24 @@ pub(crate) fn join<'s>(
                 reloc.kind().encoding().fill(&mut bytes[reloc.offset() as usize..], value);
             }
         }
+        joined.places.push((id, places));
     }
-    joined.sections
+    joined
 }
 
 #[derive(Default)]
-struct Joined<'s> {
-    sections: Vec<(&'s str, Vec<u8>)>,
+pub(crate) struct Joined<'s> {
+    /// The name and bytes of each section of the module, in the order of their first parts.
+    pub(crate) sections: Vec<(&'s str, Vec<u8>)>,
     positions: FxHashMap<&'s str, usize>,
+    /// Where each object's parts went, in the order of the objects' ranks.
+    pub(crate) places: Vec<(ObjectId, Vec<Option<Place>>)>,
 }
 
 /// Where a part went.
-struct Place {
-    section: usize,
-    start: usize,
+pub(crate) struct Place {
+    pub(crate) section: usize,
+    pub(crate) start: usize,
 }
 
 impl<'s> Joined<'s> {

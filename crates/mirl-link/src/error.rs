@@ -1,8 +1,8 @@
 //! Why a link fails, and what it warns of.
 
-use mirl_object::ObjectError;
+use mirl_object::{FuncType, ObjectError};
 
-/// Why objects cannot be linked.
+/// Why objects cannot be linked. The names of symbols are [demangled](crate::Options::demangler), unless a field says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LinkError {
@@ -23,12 +23,40 @@ pub enum LinkError {
         cause: String,
     },
     /// Something that is kept refers to a symbol that no object defines and that may not be imported.
-    #[error("undefined symbol `{name}`, which {object} needs")]
+    #[error("undefined symbol `{shown_name}`, which {}", needs(object, user.as_deref(), others))]
     #[non_exhaustive]
     Undefined {
+        /// The symbol's name, as the objects have it.
+        name: String,
+        /// The same, demangled.
+        shown_name: String,
+        /// The name of the first object that needs the symbol.
+        object: String,
+        /// A function or a segment of that object that refers to the symbol.
+        user: Option<Box<str>>,
+        /// The other objects that need the symbol.
+        others: Vec<String>,
+    },
+    /// Code has a fixed address for something whose address is known only when the module is loaded.
+    #[error(
+        "{object} has a fixed address for `{name}`, which only the loader knows; compile it with --pic or -fPIC"
+    )]
+    #[non_exhaustive]
+    NotPositionIndependent {
         /// The symbol's name.
         name: String,
-        /// The name of an object that needs the symbol.
+        /// The object's name.
+        object: String,
+    },
+    /// Code finds a symbol by its distance from something in the module, but the symbol lies outside.
+    #[error(
+        "{object} expects `{name}` within the module, but no object defines it; define it, or declare it with default visibility"
+    )]
+    #[non_exhaustive]
+    OutsideModule {
+        /// The symbol's name.
+        name: String,
+        /// The object's name.
         object: String,
     },
     /// The options name an entry point that no object defines as a function.
@@ -57,24 +85,30 @@ pub enum LinkError {
         second: String,
     },
     /// One name stands for different kinds of things, or for globals of different types.
-    #[error("{object} has symbol `{name}` with another kind or type than it has elsewhere")]
+    #[error("`{name}` is {kind} in {object}, but {other_kind} in {other}")]
     #[non_exhaustive]
     KindMismatch {
         /// The symbol's name.
         name: String,
-        /// The object's name.
+        /// The name of an object that disagrees.
         object: String,
+        /// What the symbol is there, with its type.
+        kind: Box<str>,
+        /// The name of the input that defines or first declares the symbol.
+        other: String,
+        /// What the symbol is there, with its type.
+        other_kind: Box<str>,
     },
     /// Two objects import one symbol from different places.
-    #[error(
-        "{object} imports `{name}` from another module or by another name than an earlier object does"
-    )]
+    #[error("{object} imports `{name}` from another module or by another name than {other} does")]
     #[non_exhaustive]
     ImportMismatch {
         /// The symbol's name.
         name: String,
-        /// The object's name.
+        /// The later object's name.
         object: String,
+        /// The earlier object's name.
+        other: String,
     },
     /// Thread-local data is used as if it had one address, or other data as if it were thread-local.
     #[error("`{name}` must be thread-local in its definition and in every use, or in none")]
@@ -119,6 +153,15 @@ pub enum LinkError {
     #[error("{object} forbids the feature `{feature}`, which this link uses")]
     #[non_exhaustive]
     ForbiddenFeature {
+        /// LLVM's name for the feature.
+        feature: String,
+        /// The object's name.
+        object: String,
+    },
+    /// An object uses a feature that the options do not list.
+    #[error("{object} uses the feature `{feature}`, which is not among those that are allowed")]
+    #[non_exhaustive]
+    UnlistedFeature {
         /// LLVM's name for the feature.
         feature: String,
         /// The object's name.
@@ -169,9 +212,48 @@ pub enum LinkError {
         /// The object's name.
         object: String,
     },
+    /// The options ask for things that do not go together.
+    #[error("{what}")]
+    #[non_exhaustive]
+    Conflict {
+        /// What cannot be done.
+        what: &'static str,
+    },
+    /// Two or more of the other errors, which are shown one to a line.
+    #[error("{}", Vec::from_iter(.0.iter().map(Self::to_string)).join("\n"))]
+    Several(Vec<LinkError>),
+}
+
+/// Says who needs an undefined symbol.
+fn needs(object: &str, user: Option<&str>, others: &[String]) -> String {
+    const NAMED: usize = 3;
+    let place = user.map(|user| format!(" in `{user}`")).unwrap_or_default();
+    let others = match others {
+        [] => String::new(),
+        [other] => format!(", as does {other}"),
+        [first @ .., last] if others.len() <= NAMED => {
+            format!(", as do {} and {last}", first.join(", "))
+        }
+        _ => format!(", as do {} and {} more", others[..NAMED].join(", "), others.len() - NAMED),
+    };
+    format!("{object} needs{place}{others}")
 }
 
 impl LinkError {
+    /// The errors that this one stands for: itself, unless it is [`Several`](Self::Several).
+    pub fn each(&self) -> &[Self] {
+        if let Self::Several(errors) = self { errors } else { std::slice::from_ref(self) }
+    }
+
+    /// Fails with all the `errors`, if there are any.
+    pub(crate) fn all(mut errors: Vec<Self>) -> Result<(), Self> {
+        match errors.len() {
+            0 => Ok(()),
+            1 => Err(errors.remove(0)),
+            _ => Err(Self::Several(errors)),
+        }
+    }
+
     pub(crate) fn compile(cause: impl ToString) -> Self {
         Self::Compile { cause: cause.to_string() }
     }
@@ -186,12 +268,23 @@ impl LinkError {
 #[non_exhaustive]
 pub enum LinkWarning {
     /// A function is called with a type that it does not have.
-    #[error("{object} calls `{name}` with another type than it has, so the call traps")]
+    #[error(
+        "{object} calls `{name}` as `{called}`, but in {definer} it has another type, `{defined}`, so the call traps"
+    )]
     #[non_exhaustive]
     SignatureMismatch {
         /// The function's name.
         name: String,
         /// The name of the object that calls the function.
         object: String,
+        /// The type of the call.
+        called: FuncType,
+        /// The name of the input that defines or first calls the function.
+        definer: String,
+        /// The function's type there.
+        defined: FuncType,
     },
+    /// An error that [`Unresolved::Warn`](crate::Unresolved::Warn) lets pass.
+    #[error(transparent)]
+    Undefined(Box<LinkError>),
 }

@@ -9,10 +9,11 @@ use mirl_object::{FUNCTION_TABLE, SymbolFlags};
 use rustc_hash::FxHashMap;
 
 use crate::error::LinkError;
-use crate::options::{ExportScope, Options};
+use crate::live::Live;
+use crate::options::{ExportScope, Options, OutputKind};
 use crate::program::{
-    Address, CALL_CTORS_NAME, FunctionId, NamedSectionId, ObjectFile, Program, SECTION_END,
-    SECTION_START, Target,
+    APPLY_DATA_RELOCS, Address, CALL_CTORS_NAME, FunctionId, NamedSectionId, ObjectFile, Program,
+    SECTION_END, SECTION_START, Target,
 };
 use crate::resolve::OWN_DATA;
 
@@ -25,11 +26,20 @@ pub(crate) struct Exports<'o> {
     list: Vec<(Cow<'o, str>, Target)>,
     positions: FxHashMap<Cow<'o, str>, usize>,
     pub(crate) memory: Option<&'o str>,
+    /// What the options ask for and nothing defines. The link fails with these and the other undefined symbols.
+    pub(crate) undefined: Vec<LinkError>,
 }
 
 impl<'o> Exports<'o> {
-    pub(crate) fn collect(program: &Program<'o>, options: &'o Options) -> Result<Self, LinkError> {
-        let mut exports = Self { memory: options.export_memory.as_deref(), ..Self::default() };
+    /// Stub libraries have `asked` for some exports besides those of the options.
+    pub(crate) fn collect(
+        program: &Program<'o>,
+        asked: &'o [String],
+        options: &'o Options,
+    ) -> Result<Self, LinkError> {
+        let memory =
+            options.export_memory.as_deref().filter(|_| program.output != OutputKind::Shared);
+        let mut exports = Self { memory, ..Self::default() };
         for file in program.objects.values() {
             exports.add_symbols(program, file, options.export_scope)?;
         }
@@ -38,11 +48,24 @@ impl<'o> Exports<'o> {
         }
         let for_threads = FOR_THREADS.into_iter().filter(|_| program.shared_memory);
         let table = options.export_table.then_some(FUNCTION_TABLE);
-        for name in options.exports.iter().map(String::as_str).chain(table).chain(for_threads) {
-            let undefined = || LinkError::UndefinedExport { name: name.to_owned() };
-            exports.add(name, program.find(name).ok_or_else(undefined)?)?;
+        let for_loader = program.dynamic.is_some().then_some(APPLY_DATA_RELOCS);
+        for name in options
+            .exports
+            .iter()
+            .chain(asked)
+            .map(String::as_str)
+            .chain(table)
+            .chain(for_threads)
+            .chain(for_loader)
+        {
+            match program.find(name) {
+                Some(target) => exports.add(name, target)?,
+                None => exports
+                    .undefined
+                    .push(LinkError::UndefinedExport { name: program.demangle(name).into() }),
+            }
         }
-        let own = (options.export_scope == ExportScope::All).then(|| own_symbols(program, options));
+        let own = (options.export_scope == ExportScope::All).then(|| own_symbols(program));
         for name in
             options.optional_exports.iter().map(String::as_str).chain(own.into_iter().flatten())
         {
@@ -51,6 +74,22 @@ impl<'o> Exports<'o> {
             }
         }
         Ok(exports)
+    }
+
+    /// Exports the definitions that the loader needs if no other module replaces them.
+    pub(crate) fn add_fallbacks(
+        &mut self,
+        program: &Program<'o>,
+        live: &Live,
+    ) -> Result<(), LinkError> {
+        let Some(dynamic) = &program.dynamic else { return Ok(()) };
+        let functions =
+            live.functions.iter().map(|id| (program.functions[id].name, Target::Function(id)));
+        let globals = live.globals.iter().map(|id| (program.globals[id].name, Target::Global(id)));
+        let mut fallbacks = functions
+            .chain(globals)
+            .filter_map(|(name, import)| Some((name, *dynamic.fallbacks.get(&import)?)));
+        fallbacks.try_for_each(|(name, own)| self.add(name, own))
     }
 
     /// Exports both ends of a named section, if C can name them and no object has another use for the names.
@@ -100,9 +139,10 @@ impl<'o> Exports<'o> {
     fn add_entry(&mut self, program: &Program<'o>, name: &'o str) -> Result<(), LinkError> {
         let function = self.function(name).or_else(|| program.names.get(name)?.function());
         match function.map(Target::Function).filter(|&target| !is_import(program, target)) {
-            Some(target) => self.add(name, target),
-            None => Err(LinkError::UndefinedEntry { name: name.to_owned() }),
+            Some(target) => self.add(name, target)?,
+            None => self.undefined.push(LinkError::UndefinedEntry { name: name.to_owned() }),
         }
+        Ok(())
     }
 
     /// Adds an export, unless exactly that one is there already.
@@ -144,10 +184,14 @@ impl<'o> Exports<'o> {
 }
 
 /// The linker's own symbols that [`ExportScope::All`] exports.
-fn own_symbols(program: &Program<'_>, options: &Options) -> Vec<&'static str> {
+fn own_symbols(program: &Program<'_>) -> Vec<&'static str> {
+    // The rest are the loader's, and it would take a constant for an offset.
+    if program.is_pic() {
+        return vec![CALL_CTORS_NAME, "__dso_handle", "__data_end"];
+    }
     let mut names = OWN_DATA.map(|(name, _)| name).to_vec();
     names.extend([CALL_CTORS_NAME, "__memory_base", "__table_base"]);
-    names.extend((!options.import_table).then_some(FUNCTION_TABLE));
+    names.extend((!program.imports_table).then_some(FUNCTION_TABLE));
     if program.features.contains("mutable-globals") {
         let has_thread_locals = program.segments.values().any(|segment| segment.is_thread_local());
         names.push("__stack_pointer");

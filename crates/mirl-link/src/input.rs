@@ -5,12 +5,13 @@ use std::fmt;
 
 use mirl_object::Object;
 
-/// An object or an archive of objects.
+/// An object, an archive of objects, a shared library, or a stub library.
 #[derive(Clone)]
 pub struct Input<'a> {
     pub(crate) name: String,
     pub(crate) source: Source<'a>,
     pub(crate) is_whole: bool,
+    pub(crate) is_on_demand: bool,
     pub(crate) exports_visible: bool,
     pub(crate) allowed_undefined: Vec<String>,
 }
@@ -37,6 +38,7 @@ impl<'a> Input<'a> {
             name,
             source,
             is_whole: false,
+            is_on_demand: false,
             exports_visible: false,
             allowed_undefined: Vec::new(),
         }
@@ -46,6 +48,13 @@ impl<'a> Input<'a> {
     #[must_use]
     pub fn whole_archive(self) -> Self {
         Self { is_whole: true, ..self }
+    }
+
+    /// The same input, which is linked only if something needs one of its symbols, as a member of an archive is.
+    /// That applies to the bytes of an object and to a shared library.
+    #[must_use]
+    pub fn on_demand(self) -> Self {
+        Self { is_on_demand: true, ..self }
     }
 
     /// The same input. The module exports its definitions that are neither local nor hidden, whatever the

@@ -1,4 +1,4 @@
-//! A linker for WebAssembly objects: objects and archives in, one final module out.
+//! A linker for WebAssembly objects: objects and libraries in; a final module, a shared library or one object out.
 //!
 //! An [`Input`] is the bytes of an object or an archive, or a [`mirl_object::Object`] that was built in memory.
 //!
@@ -26,11 +26,12 @@
 //!
 //! | File | Result |
 //! |---|---|
-//! | `load.rs` | The objects, with the members of archives that are needed, and what a [`LinkTimeCompiler`] makes of IR |
+//! | `load/` | The objects, with the members of archives that are needed, and what a [`LinkTimeCompiler`] makes of IR |
 //! | `prevail.rs` | In a link with IR, which of its definitions and comdats prevail |
 //! | `resolve/` | `Program`: an id for each definition and a target for each symbol |
+//! | `merge.rs` | One relocatable object, if that is the output. The other steps make a module. |
 //! | `exports.rs` | `Exports` |
-//! | `live.rs` | `Live`: what is kept. Every kept relocation is known to have a value. |
+//! | `live/` | `Live`: what is kept. Every kept relocation is known to have a value. |
 //! | `startup.rs` | The caller of the constructors, the wrappers of exports, and the start function |
 //! | `layout/` | `Layout`: indices, addresses, and the bytes of data and code, within the `limits.rs` of engines |
 //! | `write/` | The module up to its data. Writing changes no offset in the code. |
@@ -49,6 +50,7 @@ mod linker;
 mod live;
 mod load;
 mod lto;
+mod merge;
 mod options;
 mod placement;
 mod prevail;
@@ -60,7 +62,7 @@ mod write;
 
 pub use error::{LinkError, LinkWarning};
 pub use input::Input;
-pub use linker::{Linker, link};
+pub use linker::{Extraction, Linker, link};
 pub use lto::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
-pub use options::{ExportScope, Options, Strip};
-pub use placement::{Linked, PlacedFunction, Placement};
+pub use options::{Demangler, ExportScope, Options, OutputKind, Strip, Unresolved};
+pub use placement::{Item, Linked, PlacedFunction, Placement};

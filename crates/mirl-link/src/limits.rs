@@ -1,8 +1,7 @@
 //! The sizes beyond which engines refuse a module.
 //!
 //! The limits are those of the WebAssembly JavaScript API. Where that has raised one, the earlier
-//! value stands, as engines in use still have it. The table needs no limit of its own: it has at most
-//! one slot for each function.
+//! value stands, as engines in use still have it.
 
 use crate::error::LinkError;
 
@@ -19,6 +18,7 @@ pub(crate) enum Limit {
     BodyBytes,
     Globals,
     Tags,
+    TableSlots,
     DataSegments,
 }
 
@@ -37,6 +37,7 @@ impl Limit {
             Self::BodyBytes => (7_654_321, "bytes of code in one function"),
             Self::Globals => (1_000_000, "globals"),
             Self::Tags => (1_000_000, "tags"),
+            Self::TableSlots => (10_000_000, "slots in its table"),
             Self::DataSegments => (100_000, "data segments"),
         }
     }

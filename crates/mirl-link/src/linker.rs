@@ -2,22 +2,26 @@
 
 use std::fmt;
 
+use mirl_object::{Object, SymbolFlags};
+use rustc_hash::FxHashMap;
+
 use crate::error::LinkError;
 use crate::exports::Exports;
 use crate::input::Input;
 use crate::layout::{Layout, check_limits};
 use crate::live::Live;
 use crate::load::{Loaded, load};
-use crate::options::{ExportScope, Options};
+use crate::options::{ExportScope, Options, OutputKind};
 use crate::placement::{Linked, Placement};
 use crate::write::Writer;
-use crate::{resolve, startup};
+use crate::{merge, resolve, startup};
 
-/// Makes a final module of objects and archives.
+/// Makes a module of objects and libraries, or one object if [`Options::output`] says so.
 ///
 /// The module uses a feature beyond wasm 1.0 only if an object or an option does.
 pub fn link(inputs: &[Input<'_>], options: &Options) -> Result<Linked, LinkError> {
-    Linker::new(inputs, options)?.place()?.finish()
+    let linker = Linker::new(inputs, options)?;
+    if options.output == OutputKind::Object { linker.merge() } else { linker.place()?.finish() }
 }
 
 /// The objects of a link in two phases: [`place`](Self::place), then [`Placement::finish`].
@@ -49,13 +53,52 @@ impl<'a> Linker<'a> {
         Ok(Self { loaded: load(&Vec::from_iter(inputs), options)?, options })
     }
 
+    /// The objects that are linked, each after what messages call it.
+    pub fn objects(&self) -> impl Iterator<Item = (&str, &Object<'a>)> {
+        self.loaded.objects.iter().map(|loaded| (&*loaded.name, loaded.object()))
+    }
+
+    /// The members that were taken out of archives on demand, in that order.
+    pub fn extractions(&self) -> impl Iterator<Item = Extraction<'_>> {
+        let mut first_users = FxHashMap::default();
+        for (name, object) in self.objects() {
+            let references = object.symbols().iter().filter(|symbol| !symbol.kind().is_defined());
+            for symbol in references.filter(|symbol| !symbol.flags().contains(SymbolFlags::WEAK)) {
+                first_users.entry(symbol.name()).or_insert(name);
+            }
+        }
+        self.loaded.extracted.iter().map(move |(member, symbol)| Extraction {
+            member,
+            symbol,
+            user: first_users.get(&**symbol).copied(),
+        })
+    }
+
+    /// Makes one relocatable object of all the objects, whatever [`Options::output`] says.
+    pub fn merge(&self) -> Result<Linked, LinkError> {
+        if !self.loaded.libraries.is_empty() {
+            return Err(LinkError::Conflict {
+                what: "a shared library cannot be part of a relocatable object",
+            });
+        }
+        let program = resolve::resolve(&self.loaded, self.options)?;
+        let bytes = merge::merge(&program)?
+            .write()
+            .map_err(|cause| LinkError::malformed("the output", &cause))?;
+        Ok(Linked { bytes, debug_file: None, warnings: Vec::new() })
+    }
+
     /// Resolves the symbols, drops what is not needed, and gives the rest its final indices and offsets.
     pub fn place(&self) -> Result<Placement<'_>, LinkError> {
         let options = self.options;
+        if options.output == OutputKind::Object {
+            return Err(LinkError::Conflict { what: "a relocatable object has no placement" });
+        }
         let mut program = resolve::resolve(&self.loaded, options)?;
-        let mut exports = Exports::collect(&program, options)?;
+        let mut exports = Exports::collect(&program, &self.loaded.needed_by_stubs, options)?;
         let mut live = Live::mark(&program, &exports, options)?;
         let start = startup::arrange(&mut program, &mut exports, &mut live, options)?;
+        exports.add_fallbacks(&program, &live)?;
         if options.export_scope == ExportScope::All {
             for section in live.segments.iter().filter_map(|id| program.segments[id].named_section)
             {
@@ -63,7 +106,7 @@ impl<'a> Linker<'a> {
             }
         }
         let layout = Layout::new(&program, &live, options)?;
-        check_limits(&program, &exports, &layout, options)?;
+        check_limits(&program, &exports, &layout)?;
         let module = Writer::new(&program, &layout, options, &exports).up_to_data(start);
         Ok(Placement {
             options,
@@ -76,6 +119,18 @@ impl<'a> Linker<'a> {
             added_sections: Default::default(),
         })
     }
+}
+
+/// Why a member of an archive is linked.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Extraction<'l> {
+    /// What messages call the member.
+    pub member: &'l str,
+    /// The symbol that the member was taken for.
+    pub symbol: &'l str,
+    /// The first object that needs the symbol. None if only the options or the linker do.
+    pub user: Option<&'l str>,
 }
 
 impl fmt::Debug for Linker<'_> {

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use mirl_object::Object;
 use rustc_hash::FxHashSet;
 
-use crate::options::{ExportScope, Options};
+use crate::options::{ExportScope, Options, OutputKind};
 use crate::prevail::{Owner, Winners};
 
 /// A compiler for link-time optimisation. The linker decides which modules of IR a link takes, as it does for objects,
@@ -25,7 +25,8 @@ pub trait IrCompilation<'a> {
     fn add(&mut self, name: &str, bytes: &'a [u8]) -> Result<IrSymbols, Box<dyn Error>>;
 
     /// Compiles the modules to objects, each with a name for messages. They must have each definition that prevails and
-    /// is needed, as a strong one outside any comdat, and none that has lost.
+    /// is needed, outside any comdat, and none that has lost. Only one that [stays weak](Resolutions::keeps_weak) or
+    /// [is wrapped](Resolutions::is_wrapped) may be weak.
     ///
     /// It is called again if those objects take members out of archives that change the `resolutions`.
     fn compile(
@@ -73,6 +74,7 @@ pub struct Resolutions<'a> {
     pub(crate) used: FxHashSet<&'a str>,
     pub(crate) options: &'a Options,
     pub(crate) exports_visible: bool,
+    pub(crate) has_loader: bool,
 }
 
 impl Resolutions<'_> {
@@ -94,6 +96,30 @@ impl Resolutions<'_> {
             ExportScope::Visible => !is_hidden,
             ExportScope::Marked => self.exports_visible && !is_hidden,
         };
-        is_exported || self.options.keep_unreached || self.used.contains(name)
+        is_exported
+            || self.keeps_weak(is_hidden)
+            || self.options.keep_unreached
+            || self.used.contains(name)
+    }
+
+    /// Whether a weak definition that has prevailed must stay weak, because a later link or a loader may replace it.
+    pub fn keeps_weak(&self, is_hidden: bool) -> bool {
+        let Options { output, symbolic, .. } = *self.options;
+        output == OutputKind::Object || output == OutputKind::Shared && !symbolic && !is_hidden
+    }
+
+    /// Whether the linker sends the references to `name` elsewhere, so that nothing may be assumed of their target.
+    pub fn is_wrapped(&self, name: &str) -> bool {
+        self.options.wrapped.iter().any(|wrapped| wrapped == name)
+    }
+
+    /// Whether the code must be position-independent.
+    pub fn needs_pic(&self) -> bool {
+        self.options.output.is_position_independent()
+    }
+
+    /// Whether IR that asks to be position-independent must be, because a loader or a later link may rely on that.
+    pub fn may_need_pic(&self) -> bool {
+        self.has_loader || self.options.output == OutputKind::Object
     }
 }

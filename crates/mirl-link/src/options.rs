@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, FEATURES_SECTION, NAME_SECTION, PAGE_SIZE};
+use mirl_object::{
+    DEFAULT_IMPORT_MODULE, FEATURES_SECTION, FIRST_TABLE_SLOT, NAME_SECTION, PAGE_SIZE,
+    PRODUCERS_SECTION,
+};
 
 use crate::lto::LinkTimeCompiler;
 
@@ -10,6 +13,8 @@ use crate::lto::LinkTimeCompiler;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// What kind of file the link makes.
+    pub output: OutputKind,
     /// Whether the objects must be for wasm64, or for wasm32. By default they only have to agree.
     pub wasm64: Option<bool>,
     /// The function that starts the program. It is exported, and it is an error if no object defines it.
@@ -26,13 +31,35 @@ pub struct Options {
     pub keep_unreached: bool,
     /// Whether an undefined symbol is no error. Then data is null, and anything else is imported.
     pub allow_undefined: bool,
-    /// Symbols that may stay undefined in that way, even if others may not. They are imported from `env`.
+    /// Whether an undefined function, global or tag is imported. Data is left to [`unresolved`](Self::unresolved).
+    pub import_undefined: bool,
+    /// What becomes of an undefined symbol that nothing else lets pass.
+    pub unresolved: Unresolved,
+    /// Symbols that may stay undefined as with [`allow_undefined`](Self::allow_undefined), even if others may not. They are imported from `env`.
     pub allowed_undefined: Vec<String>,
     /// Where imports come from, unless they name a module. The default is `env`.
     pub import_module: String,
     /// All that the host has in that module, if it is a fixed set. Any other name is undefined unless it states a
     /// module, or comes from `env` if undefined symbols are allowed.
     pub import_names: Option<Arc<[String]>>,
+    /// Whether the first of several strong definitions prevails. By default they are an error.
+    pub allow_duplicates: bool,
+    /// For each `NAME` here, references to `NAME` go to `__wrap_NAME`, and those to `__real_NAME` go to `NAME`.
+    pub wrapped: Vec<String>,
+    /// Whether a shared library uses its own definitions, even if another module has the same names.
+    pub symbolic: bool,
+    /// Whether a function of a shared library has the type that the library states, and not that of its first
+    /// call. That is the default.
+    pub check_library_types: bool,
+    /// The folders in which a dynamic loader looks for the libraries that the module needs.
+    pub runtime_path: Vec<String>,
+
+    /// All the features that the objects may use, and that the module states. By default, those that they do use.
+    pub features: Option<Vec<String>>,
+    /// More features for the module to state.
+    pub extra_features: Vec<String>,
+    /// Whether it is an error if the objects and the options disagree on a feature. That is the default.
+    pub check_features: bool,
 
     /// Where data starts. It is raised to a multiple of 16, and as far as a stack below it needs.
     /// The default is one page.
@@ -45,6 +72,10 @@ pub struct Options {
     pub merge_strings: bool,
     /// The bytes that the memory starts with, rounded up to whole pages. The default is as few as will do.
     pub initial_memory: Option<u64>,
+    /// The least bytes that the memory starts with after `__heap_base`.
+    pub initial_heap: u64,
+    /// Whether the memory may grow. That is the default.
+    pub growable_memory: bool,
     /// The most bytes that the memory may grow to, rounded down to whole pages.
     /// A shared memory must have a maximum, which is by default 4 GiB, or 16 GiB for wasm64.
     pub max_memory: Option<u64>,
@@ -52,7 +83,7 @@ pub struct Options {
     pub shared_memory: bool,
     /// The module and the name to import the memory from. By default the module has its own.
     pub import_memory: Option<(String, String)>,
-    /// The name to export the memory by. The default is `memory`.
+    /// The name to export the memory by. The default is `memory`. A shared library exports none.
     pub export_memory: Option<String>,
     /// Whether the table of functions is imported, as `env.__indirect_function_table`.
     pub import_table: bool,
@@ -60,11 +91,24 @@ pub struct Options {
     pub export_table: bool,
     /// Whether the table of functions may grow.
     pub growable_table: bool,
+    /// The slot of the first function in the table. It is raised to 1, which is the default.
+    pub table_base: u32,
 
     /// Which custom sections to leave out.
     pub strip: Strip,
     /// Custom sections that stay whatever `strip` says.
     pub keep_sections: Vec<String>,
+    /// Whether the module has a `producers` section, with what those of the objects name.
+    pub merge_producers: bool,
+    /// Whether the module keeps its relocations and a table of symbols, for tools that rewrite it.
+    pub emit_relocs: bool,
+    /// The name of the module in its name section.
+    pub module_name: Option<String>,
+    /// The URL of a file that has the module's DWARF. The module then has only this URL, in its section
+    /// `external_debug_info`, and [`Linked::debug_file`](crate::Linked::debug_file) is that file.
+    pub external_debug_info: Option<String>,
+    /// What makes the names of symbols readable, in messages and in the name section.
+    pub demangler: Option<Demangler>,
 
     /// What compiles the inputs that are IR. Without one, those are refused.
     pub compiler: Option<Arc<dyn LinkTimeCompiler>>,
@@ -73,6 +117,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            output: OutputKind::Static,
             wasm64: None,
             entry: None,
             export_scope: ExportScope::Marked,
@@ -81,14 +126,26 @@ impl Default for Options {
             keep_symbols: Vec::new(),
             keep_unreached: false,
             allow_undefined: false,
+            import_undefined: false,
+            unresolved: Unresolved::Error,
             allowed_undefined: Vec::new(),
             import_module: DEFAULT_IMPORT_MODULE.to_owned(),
             import_names: None,
+            allow_duplicates: false,
+            wrapped: Vec::new(),
+            symbolic: false,
+            check_library_types: true,
+            runtime_path: Vec::new(),
+            features: None,
+            extra_features: Vec::new(),
+            check_features: true,
             image_base: PAGE_SIZE,
             stack_size: PAGE_SIZE,
             stack_first: true,
             merge_strings: true,
             initial_memory: None,
+            initial_heap: 0,
+            growable_memory: true,
             max_memory: None,
             shared_memory: false,
             import_memory: None,
@@ -96,8 +153,14 @@ impl Default for Options {
             import_table: false,
             export_table: false,
             growable_table: false,
+            table_base: FIRST_TABLE_SLOT,
             strip: Strip::Nothing,
             keep_sections: Vec::new(),
+            merge_producers: false,
+            emit_relocs: false,
+            module_name: None,
+            external_debug_info: None,
+            demangler: None,
             compiler: None,
         }
     }
@@ -116,11 +179,54 @@ impl Options {
             ".llvmbc" | ".llvmcmd" => return false,
             // Hints for the engine, at offsets that shortening the code would make wrong.
             _ if name.starts_with("metadata.code.") => return false,
-            FEATURES_SECTION | NAME_SECTION => self.strip != Strip::All,
+            FEATURES_SECTION | NAME_SECTION | PRODUCERS_SECTION => self.strip != Strip::All,
             _ => self.strip == Strip::Nothing || !name.starts_with(".debug_"),
         };
         is_wanted || self.keep_sections.iter().any(|kept| kept == name)
     }
+}
+
+/// Returns the name that the source has for a symbol, if the symbol's name is mangled.
+pub type Demangler = fn(&str) -> Option<String>;
+
+/// What a link makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutputKind {
+    /// A module whose addresses are fixed.
+    #[default]
+    Static,
+    /// A position-independent executable. A dynamic loader gives it its stack, its table, and its place in the memory,
+    /// so the options for those do not apply.
+    Pie,
+    /// A shared library. It differs from [`Pie`](Self::Pie) in that it always imports the memory, and another module may
+    /// replace its definitions that are neither local nor hidden.
+    Shared,
+    /// A relocatable object that holds all the others. Only [`link`](crate::link) and
+    /// [`Linker::merge`](crate::Linker::merge) make it.
+    Object,
+}
+
+impl OutputKind {
+    /// Whether the output is a module that can be loaded at any address, so that its objects must be
+    /// position-independent.
+    pub fn is_position_independent(self) -> bool {
+        matches!(self, Self::Pie | Self::Shared)
+    }
+}
+
+/// What becomes of an undefined symbol that is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unresolved {
+    /// The link fails.
+    Error,
+    /// As [`Ignore`](Self::Ignore), with a warning.
+    Warn,
+    /// It is null, and a call of it traps. Position-independent output imports it instead.
+    Ignore,
+    /// It is imported, and so is its address. The module then needs a dynamic loader.
+    ImportDynamic,
 }
 
 /// Which symbols a module exports of its own accord. A local one is never among them.
@@ -143,6 +249,6 @@ pub enum Strip {
     Nothing,
     /// The sections of DWARF.
     Debug,
-    /// The sections of DWARF, the names, and the list of features.
+    /// The sections of DWARF, the names, the producers, and the list of features.
     All,
 }

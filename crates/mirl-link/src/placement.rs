@@ -3,6 +3,7 @@
 //! Cost: nothing until a function is asked for, then one visit of its relocations. An offset is a binary search.
 
 use std::fmt;
+use std::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_object::CustomSection;
@@ -14,7 +15,7 @@ use crate::layout::{Layout, Relocator};
 use crate::limits::Limit;
 use crate::live::Live;
 use crate::options::Options;
-use crate::program::{ObjectFile, ObjectId, Program};
+use crate::program::{Address, ObjectFile, ObjectId, Program};
 use crate::write::{Unfinished, Writer};
 
 /// A module that is written up to its custom sections.
@@ -35,8 +36,10 @@ pub struct Placement<'l> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Linked {
-    /// The final module.
+    /// The output.
     pub bytes: Vec<u8>,
+    /// The same module with its DWARF, if [`Options::external_debug_info`] keeps that apart.
+    pub debug_file: Option<Vec<u8>>,
     /// What is probably a mistake, but does not stop the module from running.
     pub warnings: Vec<LinkWarning>,
 }
@@ -68,6 +71,31 @@ impl<'l> Placement<'l> {
         segments.map(|segment| (segment.name(), segment.contents().size()))
     }
 
+    /// Each function and segment of the objects, in their order, with its place if it is kept. Those that
+    /// went with their comdat are left out.
+    pub fn items(&self) -> impl Iterator<Item = Item<'_>> {
+        self.program.objects.values().flat_map(move |file| {
+            let functions =
+                (0..).zip(file.object.functions()).filter_map(move |(index, function)| {
+                    let name = self.program.functions[file.functions[index as usize]?].name;
+                    let place = self.place(file, index).map(|placed| {
+                        let start = self.code_offset() as u64 + u64::from(placed.start);
+                        start..start + u64::from(placed.offset(function.body().len() as u32))
+                    });
+                    Some(Item { object: file.name, name, is_function: true, place })
+                });
+            let segments = file.segments.iter().flatten().map(move |&id| {
+                let segment = self.program.segments[id].segment;
+                let place = self.live.segments.contains(id).then(|| {
+                    let start = self.layout.memory.value(Address::InSegment(id, 0));
+                    start..start + segment.contents().size()
+                });
+                Item { object: file.name, name: segment.name(), is_function: false, place }
+            });
+            functions.chain(segments)
+        })
+    }
+
     /// Adds custom sections, as if [`Object::add_sections_with_symbols`] had appended them to `input`.
     ///
     /// Unlike the object's own, they keep nothing alive, no option or comdat strips them, and the addend of
@@ -94,9 +122,15 @@ impl<'l> Placement<'l> {
             checked.map_err(|cause| LinkError::malformed(file.name, &cause))?;
         }
         let sections = custom::join(&program, &layout, &live, &added_sections);
-        let bytes = Writer::new(&program, &layout, options, &exports).finish(module, &sections);
+        let write = |module, debug_url| {
+            Writer::new(&program, &layout, options, &exports)
+                .finish(module, &live, &sections, debug_url)
+        };
+        let debug_url = options.external_debug_info.as_deref();
+        let debug_file = debug_url.map(|_| write(module.clone(), None));
+        let bytes = write(module, debug_url);
         Limit::ModuleBytes.check(bytes.len() as u64)?;
-        Ok(Linked { bytes, warnings: live.warnings(&program) })
+        Ok(Linked { bytes, debug_file, warnings: live.warnings(&program) })
     }
 
     fn object_id(&self, input: usize) -> Option<ObjectId> {
@@ -121,6 +155,20 @@ impl fmt::Debug for Placement<'_> {
             .field("code_offset", &self.code_offset())
             .finish_non_exhaustive()
     }
+}
+
+/// A function or a segment of an object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Item<'l> {
+    /// What messages call the object.
+    pub object: &'l str,
+    /// The name of the function's first symbol, or of the segment.
+    pub name: &'l str,
+    /// Whether the item is a function, and not a segment.
+    pub is_function: bool,
+    /// The offsets of a function's body in the module's file, or the addresses of a segment. None if it is dropped.
+    pub place: Option<Range<u64>>,
 }
 
 /// Where one function lies in the final module, whose LEBs may be shorter than the object's.

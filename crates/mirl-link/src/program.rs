@@ -2,14 +2,18 @@
 //!
 //! Invariant: ids are dense and follow the order of the input. None of them is yet an index of the module.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use mirl_object::{
-    CustomSection, FuncType, Function, Global, GlobalType, InitFunction, Object, Reloc, Segment,
-    SegmentFlags, SymbolKind, ValType,
+    CustomSection, FuncType, Function, Global, GlobalType, InitFunction, Object, Reloc, RelocKind,
+    RelocValue, Segment, SegmentFlags, SymbolFlags, SymbolKind, ValType,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::options::{Demangler, OutputKind};
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
@@ -25,11 +29,26 @@ pub(crate) const CALL_CTORS: FunctionId = FunctionId(0);
 pub(crate) const CALL_CTORS_NAME: &str = "__wasm_call_ctors";
 pub(crate) const SECTION_START: &str = "__start_";
 pub(crate) const SECTION_END: &str = "__stop_";
-/// The linker's own global `__tls_base`.
+/// The linker's own function that a dynamic loader calls to fill in the addresses in data.
+pub(crate) const APPLY_DATA_RELOCS: &str = "__wasm_apply_data_relocs";
+/// The linker's own globals `__tls_base`, `__stack_pointer`, `__memory_base` and `__table_base`.
 pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
+pub(crate) const STACK_POINTER: GlobalId = GlobalId(1);
+pub(crate) const MEMORY_BASE: GlobalId = GlobalId(2);
+pub(crate) const TABLE_BASE: GlobalId = GlobalId(3);
+/// The modules from which the addresses of data and of functions are imported.
+pub(crate) const GOT_DATA: &str = "GOT.mem";
+pub(crate) const GOT_FUNCTION: &str = "GOT.func";
 
 #[derive(Default)]
 pub(crate) struct Program<'o> {
+    pub(crate) output: OutputKind,
+    /// None unless the module needs a dynamic loader.
+    pub(crate) dynamic: Option<Dynamic<'o>>,
+    pub(crate) demangler: Option<Demangler>,
+    pub(crate) imports_table: bool,
+    /// The table slot of the first function. In position-independent output it counts from `__table_base`.
+    pub(crate) first_slot: u32,
     pub(crate) memory64: bool,
     pub(crate) shared_memory: bool,
     /// The module and the name that the memory is imported from.
@@ -50,9 +69,66 @@ pub(crate) struct Program<'o> {
     pub(crate) constructors: Vec<FunctionId>,
     /// The symbols that are not local. It is only asked, never iterated.
     pub(crate) names: FxHashMap<&'o str, Target>,
+    /// The object that holds the prevailing definition of each name, and the flags it has there.
+    pub(crate) definers: FxHashMap<&'o str, (ObjectId, SymbolFlags)>,
+    /// For each name that is imported, the input that gives it its kind and type.
+    pub(crate) declarers: FxHashMap<&'o str, &'o str>,
+}
+
+/// What concerns the other modules that a dynamic loader joins this one with.
+#[derive(Default)]
+pub(crate) struct Dynamic<'o> {
+    /// The file names of the shared libraries to load first.
+    pub(crate) needed: Vec<&'o str>,
+    /// The imported symbols that may stay undefined at run time.
+    pub(crate) weak_imports: FxHashSet<&'o str>,
+    /// For the import of a symbol that another module may replace, this module's own definition. It must be
+    /// exported if the import is kept, since the loader may find no other.
+    pub(crate) fallbacks: FxHashMap<Target, Target>,
 }
 
 impl<'o> Program<'o> {
+    pub(crate) fn is_pic(&self) -> bool {
+        self.output.is_position_independent()
+    }
+
+    /// The global that must be added at run time to what the layout has for the address of `target`.
+    pub(crate) fn base_of(&self, target: Target) -> Option<GlobalId> {
+        let base = match target {
+            Target::Function(_) => TABLE_BASE,
+            Target::Data(Address::Constant(_)) => return None,
+            Target::Data(_) => MEMORY_BASE,
+            Target::Global(_) | Target::Tag(_) | Target::Table | Target::Null | Target::Missing => {
+                return None;
+            }
+        };
+        self.is_pic().then_some(base)
+    }
+
+    /// Whether a relocation in data gets its value only once the module is loaded.
+    pub(crate) fn is_relocated_at_load(&self, file: &ObjectFile<'_>, reloc: &Reloc) -> bool {
+        self.dynamic.is_some() && is_absolute(reloc) && {
+            let binding = file.binding(reloc);
+            binding.got.is_some() || self.base_of(binding.target).is_some()
+        }
+    }
+
+    /// Whether each thread has its own address for `target`.
+    pub(crate) fn is_per_thread(&self, target: Target) -> bool {
+        matches!(target, Target::Data(address) if !self.is_fixed(address))
+    }
+
+    /// The name of a symbol as people read it.
+    pub(crate) fn demangle<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        self.demangler.and_then(|demangle| demangle(name)).map_or(name.into(), Cow::Owned)
+    }
+
+    /// What messages call the input that decides the kind and the type of the symbol `name`.
+    pub(crate) fn origin(&self, name: &str) -> &'o str {
+        let definer = self.definers.get(name).map(|&(id, _)| self.objects[id].name);
+        definer.or_else(|| self.declarers.get(name).copied()).unwrap_or("the linker")
+    }
+
     /// The objects in the order of their constructors and of their parts of sections.
     pub(crate) fn ranked_objects(&self) -> Vec<(ObjectId, &ObjectFile<'o>)> {
         let mut objects: Vec<_> = self.objects.iter().collect();
@@ -74,11 +150,17 @@ impl<'o> Program<'o> {
         if self.memory64 { ValType::I64 } else { ValType::I32 }
     }
 
-    /// Whether the start section clears the zeroed data. A memory that the host brings may hold anything.
+    /// Whether the start section clears the zeroed data.
     pub(crate) fn clears_memory(&self) -> bool {
         let has_fill =
             ["bulk-memory", "bulk-memory-opt"].iter().any(|name| self.features.contains(name));
-        self.memory_import.is_some() && (has_fill || self.shared_memory)
+        self.has_dirty_memory() && (has_fill || self.shared_memory)
+    }
+
+    /// A memory that the host brings may hold anything, but a dynamic loader zeroes the place that it gives
+    /// to a position-independent module.
+    pub(crate) fn has_dirty_memory(&self) -> bool {
+        self.memory_import.is_some() && !self.is_pic()
     }
 
     pub(crate) fn is_thread_local(&self, address: Address) -> bool {
@@ -89,6 +171,12 @@ impl<'o> Program<'o> {
     pub(crate) fn is_fixed(&self, address: Address) -> bool {
         !(self.shared_memory && self.is_thread_local(address))
     }
+}
+
+/// Whether a relocation asks for an address or a slot itself, and not for its distance from something.
+pub(crate) fn is_absolute(reloc: &Reloc) -> bool {
+    matches!(reloc.kind().value(), RelocValue::Address | RelocValue::TableSlot)
+        && !matches!(reloc.kind(), RelocKind::MemoryAddrRelSleb | RelocKind::MemoryAddrRelSleb64)
 }
 
 /// An object, with the meaning of its own indices.
@@ -132,6 +220,8 @@ pub(crate) struct Role {
     /// Whether the object came out of an archive on demand. Then its constructors and retained segments stay
     /// only if another of its definitions does.
     pub(crate) is_lazy: bool,
+    /// Whether the object was compiled from IR, so that even its weak definitions are known to prevail.
+    pub(crate) has_prevailed: bool,
     /// Where the object's constructors and its parts of sections stand among all, the lowest first.
     pub(crate) rank: u32,
 }
@@ -140,13 +230,22 @@ pub(crate) struct Role {
 #[derive(Clone, Copy)]
 pub(crate) struct Binding {
     pub(crate) target: Target,
-    /// What a call reaches instead, if the target is null or has another type than the object declared.
+    /// What a call reaches instead: a stub, if the target is null or has another type than the object declared,
+    /// or an import, if another module may replace it.
     pub(crate) stub: Option<FunctionId>,
+    /// The imported global that holds the symbol's address, if that may lie in another module.
+    pub(crate) got: PackedOption<GlobalId>,
+    /// Whether the symbol is undefined, and each use of it is worth a warning.
+    pub(crate) is_unresolved: bool,
     /// Whether the target is this symbol's own definition.
     pub(crate) prevails: bool,
 }
 
 impl Binding {
+    pub(crate) fn new(target: Target) -> Self {
+        Self { target, stub: None, got: None.into(), is_unresolved: false, prevails: false }
+    }
+
     pub(crate) fn callee(self) -> Option<FunctionId> {
         self.stub.or(self.target.function())
     }
@@ -159,7 +258,7 @@ pub(crate) enum Target {
     Global(GlobalId),
     Tag(TagId),
     Table,
-    /// A weak function or variable that nothing defines.
+    /// A function or variable that nothing in this module defines, and that may go without.
     Null,
     /// Nothing defines the symbol, which is an error only if something that is kept refers to it.
     Missing,
@@ -216,6 +315,12 @@ pub(crate) enum Generated {
     NullStub,
     /// Traps in place of a function that this object calls with the wrong type.
     MismatchStub(ObjectId),
+    /// Fills in the addresses in data that depend on where modules are loaded.
+    ApplyDataRelocs,
+    /// Adds their bases to the globals that hold addresses, and goes on to the rest of the start section.
+    ApplyGlobalRelocs {
+        then: Option<FunctionId>,
+    },
     CallCtors,
     /// Calls the constructors, unless that has begun before.
     CallCtorsOnce(Guard),

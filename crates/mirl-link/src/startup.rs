@@ -1,7 +1,8 @@
 //! Arranges what runs around the program: the filling of the memory, constructors, destructors and flushing.
 //!
 //! Invariant: the constructors run once, before the first export does. If the program or its host can
-//! call `__wasm_call_ctors`, all that is left to them, and no export is wrapped.
+//! call `__wasm_call_ctors`, all that is left to them, and no export is wrapped. A dynamic loader must
+//! apply the relocations of data first, so it is such a host.
 
 use mirl_object::{FuncType, GlobalType, ValType};
 use rustc_hash::FxHashMap;
@@ -11,8 +12,8 @@ use crate::exports::Exports;
 use crate::live::Live;
 use crate::options::Options;
 use crate::program::{
-    CALL_CTORS, Epilogue, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef,
-    GlobalSource, Guard, Program, Target,
+    CALL_CTORS, CALL_CTORS_NAME, Epilogue, FunctionDef, FunctionId, FunctionSource, Generated,
+    GlobalDef, GlobalSource, Guard, Program, TLS_BASE, Target,
 };
 
 /// The exports that a WASI host calls first, in a command and in a library.
@@ -38,14 +39,25 @@ pub(crate) fn arrange<'o>(
     let mut starts_with_ctors = false;
     if startup.live.functions.contains(CALL_CTORS) {
         startup.list_constructors();
+    } else if startup.program.is_pic()
+        || startup.program.dynamic.is_some() && startup.entry(options).is_none()
+    {
+        startup.exports.add(CALL_CTORS_NAME, Target::Function(CALL_CTORS))?;
+        startup.live.keep(startup.program, CALL_CTORS);
+        startup.list_constructors();
     } else {
         starts_with_ctors = startup.add_callers(options)?;
     }
+    let mut start = starts_with_ctors.then_some(CALL_CTORS);
     if startup.program.shared_memory || startup.program.clears_memory() && startup.has_data() {
         let body = Generated::InitMemory { then_ctors: starts_with_ctors };
-        return Ok(Some(startup.add_procedure("__wasm_init_memory", body)));
+        start = Some(startup.add_procedure("__wasm_init_memory", body));
     }
-    Ok(starts_with_ctors.then_some(CALL_CTORS))
+    if startup.has_global_relocs() {
+        let body = Generated::ApplyGlobalRelocs { then: start };
+        start = Some(startup.add_procedure("__wasm_apply_global_relocs", body));
+    }
+    Ok(start)
 }
 
 struct Startup<'s, 'o> {
@@ -55,11 +67,24 @@ struct Startup<'s, 'o> {
 }
 
 impl Startup<'_, '_> {
+    /// The export that the host calls first.
+    fn entry<'n>(&self, options: &'n Options) -> Option<&'n str> {
+        let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
+        first_called.find(|name| self.exports.function(name).is_some())
+    }
+
+    /// Whether some global of the module's own holds an address that depends on where the module is loaded.
+    fn has_global_relocs(&self) -> bool {
+        let program = &*self.program;
+        let has_tls_base = self.live.globals.contains(TLS_BASE) && !program.shared_memory;
+        program.is_pic()
+            && (has_tls_base || self.live.got.keys().any(|&it| program.base_of(it).is_some()))
+    }
+
     /// Gives the constructors and the epilogues their callers. Returns whether the start section must
     /// call the constructors.
     fn add_callers(&mut self, options: &Options) -> Result<bool, LinkError> {
-        let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
-        let entry = first_called.find(|name| self.exports.function(name).is_some());
+        let entry = self.entry(options);
         let command = entry.filter(|&name| name != REACTOR);
         let dtors =
             if command.is_some() { self.reach(CALL_DTORS, &FuncType::new([], []))? } else { None };

@@ -81,13 +81,12 @@ fn check_exports(cx: &Context<'_>, link: &mirl_link::Options) -> Result<(), Emit
 
 /// An undefined symbol that the module declares gets its place in the source, and advice.
 fn explain(cx: &Context<'_>, error: LinkError) -> Error {
-    if let LinkError::Undefined { name, .. } = &error
-        && let Some(symbol) = cx.module().find(name)
-        && let Some(unknown) = EmitError::unknown_import(cx.module(), symbol, cx.target())
-    {
-        return unknown.into();
-    }
-    error.into()
+    let unknown_import = |error: &LinkError| {
+        let LinkError::Undefined { name, .. } = error else { return None };
+        EmitError::unknown_import(cx.module(), cx.module().find(name)?, cx.target())
+    };
+    let unknown = error.each().iter().find_map(unknown_import);
+    unknown.map_or_else(|| error.into(), Error::from)
 }
 
 /// The debug sections and the source map that `options` ask for, now that the code has its offsets.

@@ -202,8 +202,16 @@ impl Options {
     /// The target that `module` is compiled for.
     pub fn target_for(&self, module: &Module) -> Result<Target, TargetError> {
         let target = self.target_of_ir(module)?;
-        let is_static = self.pic.is_none() && self.output == OutputKind::Module;
-        Ok(if is_static { target.with_relocation_model(RelocationModel::Static) } else { target })
+        if self.output != OutputKind::Module {
+            return Ok(target);
+        }
+        let is_loaded_anywhere = !self.link_changes.is_empty()
+            && link_options(module, &target, self).output.is_position_independent();
+        Ok(match self.pic {
+            None if is_loaded_anywhere => target.with_relocation_model(RelocationModel::Pic),
+            None => target.with_relocation_model(RelocationModel::Static),
+            Some(_) => target,
+        })
     }
 
     /// The target for a step that leaves IR, of which anything may yet be made.

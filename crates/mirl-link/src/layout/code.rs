@@ -1,6 +1,6 @@
 //! Encodes the contents of the code section.
 //!
-//! Invariant: a body keeps its padding if a custom section holds offsets into it, and is otherwise shortened.
+//! Invariant: a body keeps its padding if a custom section holds offsets or relocations for it, and is otherwise shortened.
 //! Cost: a body is copied twice, because its size comes first and is known only once its relocations are applied.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -29,7 +29,7 @@ pub(crate) struct Body {
 }
 
 impl Code {
-    pub(super) fn new(relocator: Relocator<'_>, image: &Image) -> Self {
+    pub(super) fn new(relocator: Relocator<'_>, image: &Image, keeps_padding: bool) -> Self {
         let (program, order) = (relocator.program, &relocator.indices.functions.order);
         let defined =
             &order[order.partition_point(|&id| program.functions[id].import().is_some())..];
@@ -40,7 +40,7 @@ impl Code {
         }
         let mut body = Vec::new();
         for &id in defined {
-            let is_shortened = !pinned.contains(id);
+            let is_shortened = !keeps_padding && !pinned.contains(id);
             body.clear();
             match program.functions[id].source {
                 FunctionSource::Object(file, function) if is_shortened => {

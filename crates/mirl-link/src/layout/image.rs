@@ -1,6 +1,6 @@
 //! Turns the live segments into the module's data segments, which leave out long stretches of zeros.
 //!
-//! Invariant: runs rise in address, and none holds both thread-local and other data.
+//! Invariant: runs rise in address, and in a shared memory none holds both thread-local and other data.
 //! Cost: one scan of the bytes that objects store. Other zeros cost nothing, unless the module must hold them.
 
 use std::ops::Range;
@@ -19,7 +19,7 @@ const MIN_GAP_IN_NAMED_SECTION: u64 = 4096;
 pub(crate) struct Image {
     /// The thread-local runs, then the others.
     pub(crate) runs: Vec<Run>,
-    pub(super) thread_local_runs: usize,
+    pub(crate) thread_local_runs: usize,
     /// The zeros between the runs, if the start section must clear them.
     pub(super) gaps: Vec<Range<u64>>,
 }
@@ -44,9 +44,10 @@ impl Run {
 }
 
 impl Image {
-    pub(super) fn new(relocator: Relocator<'_>) -> Result<Self, LinkError> {
+    /// With `keeps_zeros`, every segment lies whole in one run.
+    pub(super) fn new(relocator: Relocator<'_>, keeps_zeros: bool) -> Result<Self, LinkError> {
         let Relocator { program, memory, .. } = relocator;
-        let writes_zeros = program.memory_import.is_some() && !program.clears_memory();
+        let writes_zeros = keeps_zeros || program.has_dirty_memory() && !program.clears_memory();
         if writes_zeros {
             Limit::ModuleBytes.check(memory.data.end - memory.data.start)?;
         }
@@ -56,6 +57,9 @@ impl Image {
         let named_section = |&id: &SegmentId| program.segments[id].named_section;
         for part in memory.ordinary.chunk_by(|a, b| named_section(a) == named_section(b)) {
             image.add_part(relocator, part, writes_zeros);
+        }
+        if program.is_pic() && !program.shared_memory {
+            image.join_all()?;
         }
         image.join_closest()?;
         if program.clears_memory() {
@@ -94,6 +98,16 @@ impl Image {
             add(address(last, relocator.program.segments[last].segment.contents().size()), &[]);
         }
         self.runs.extend(runs.into_iter().filter(|run| !run.bytes.is_empty()));
+    }
+
+    /// Makes one run that starts at 0. In wasm 1.0 a segment can start at `__memory_base`, but not at a distance from it.
+    fn join_all(&mut self) -> Result<(), LinkError> {
+        let Some(last) = self.runs.last() else { return Ok(()) };
+        Limit::ModuleBytes.check(last.end())?;
+        let mut whole = Run { address: 0, bytes: Vec::new(), named_section: None };
+        self.runs.iter().for_each(|run| whole.append(run.address, &run.bytes));
+        (self.runs, self.thread_local_runs) = (vec![whole], 0);
+        Ok(())
     }
 
     /// Writes out the shortest gaps, until engines accept the number of runs.

@@ -53,6 +53,13 @@ impl Indices {
             has_table: live.table,
         }
     }
+
+    /// The entries of [`got`](Self::got), by rising index.
+    pub(crate) fn got_entries(&self) -> Vec<(Target, u32)> {
+        let mut entries = Vec::from_iter(self.got.iter().map(|(&target, &index)| (target, index)));
+        entries.sort_unstable_by_key(|&(_, index)| index);
+        entries
+    }
 }
 
 /// One of wasm's index spaces.

@@ -3,6 +3,7 @@
 //! From 0 upwards: the stack, the main thread's thread-locals, data, named sections, zeroed data, the heap.
 //! Invariant: every address fits in a pointer, and no data lies at 0. A stack that overflows runs off
 //! the low end of the memory and traps, instead of overwriting data, unless the options put it last.
+//! Position-independent output has only the data, which starts at 0 and counts from `__memory_base`.
 
 use std::ops::Range;
 
@@ -27,8 +28,8 @@ const SHARED_MAXIMUM_64: u64 = 1 << 34;
 #[derive(Default)]
 pub(crate) struct Memory {
     /// The live segments that have bytes of their own, by rising address.
-    pub(super) thread_local: Vec<SegmentId>,
-    pub(super) ordinary: Vec<SegmentId>,
+    pub(crate) thread_local: Vec<SegmentId>,
+    pub(crate) ordinary: Vec<SegmentId>,
     addresses: SecondaryMap<SegmentId, u64>,
     named_sections: SecondaryMap<NamedSectionId, Range<u64>>,
     /// From the first segment to the end of the last.
@@ -40,7 +41,9 @@ pub(crate) struct Memory {
     tls_align: u64,
     /// The word through which instances agree on who fills a shared memory.
     pub(super) init_flag: u64,
-    data_end: u64,
+    pub(crate) data_end: u64,
+    /// The greatest alignment that any data needs.
+    pub(crate) alignment: u64,
     heap_base: u64,
     pub(crate) pages: u64,
     pub(crate) max_pages: Option<u64>,
@@ -71,7 +74,7 @@ impl Memory {
                 None => (is_zeroed(definition), None),
             }
         });
-        let needed = memory.place(program, options);
+        let needed = memory.place(program, options) + u128::from(options.initial_heap);
         memory.size(program, options, needed)?;
         for string in merged {
             memory.addresses[string.tail] = memory.addresses[string.whole] + string.offset;
@@ -102,7 +105,10 @@ impl Memory {
         if needed > limit.into() {
             return Err(LinkError::MemoryOverflow { needed, limit });
         }
-        self.pages = options.initial_memory.unwrap_or(self.heap_base).div_ceil(PAGE_SIZE);
+        self.pages = options.initial_memory.unwrap_or(needed as u64).div_ceil(PAGE_SIZE);
+        if !options.growable_memory {
+            self.max_pages = Some(self.pages);
+        }
         Ok(())
     }
 
@@ -123,15 +129,20 @@ impl Memory {
         };
 
         let mut cursor = Cursor(0);
-        if options.stack_first {
-            self.stack = place_stack(&mut cursor);
+        let has_stack = !program.is_pic();
+        if has_stack {
+            if options.stack_first {
+                self.stack = place_stack(&mut cursor);
+            }
+            cursor.0 = cursor.0.max(options.image_base.max(1).into());
         }
-        cursor.0 = cursor.0.max(options.image_base.max(1).into());
         self.image_base = cursor.take(0, ALIGNMENT);
         let tls_align = greatest_alignment(&self.thread_local);
         let tls = place_all(&mut cursor, &self.thread_local, tls_align);
         (self.tls_base, self.tls_size) = (tls.start, tls.end.wrapping_sub(tls.start));
         self.tls_align = tls_align as u64;
+        let flag_align = if program.shared_memory { FLAG_SIZE } else { 1 };
+        self.alignment = greatest_alignment(&self.ordinary).max(tls_align).max(flag_align) as u64;
         let named_section = |&id: &SegmentId| program.segments[id].named_section;
         for part in self.ordinary.chunk_by(|a, b| named_section(a) == named_section(b)) {
             match named_section(&part[0]) {
@@ -147,7 +158,7 @@ impl Memory {
             self.init_flag = cursor.take(FLAG_SIZE, FLAG_SIZE);
         }
         self.data_end = cursor.take(0, 1);
-        if !options.stack_first {
+        if has_stack && !options.stack_first {
             self.stack = place_stack(&mut cursor);
         }
         self.heap_base = cursor.take(0, ALIGNMENT);

@@ -39,8 +39,8 @@ impl Layout {
         let indices = Indices::new(program, live);
         let memory = Memory::new(program, live, options)?;
         let relocator = Relocator { program, indices: &indices, memory: &memory };
-        let image = Image::new(relocator)?;
-        let code = Code::new(relocator, &image);
+        let image = Image::new(relocator, options.emit_relocs)?;
+        let code = Code::new(relocator, &image, options.emit_relocs);
         Ok(Self { indices, memory, image, code })
     }
 }

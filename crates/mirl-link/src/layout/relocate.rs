@@ -2,9 +2,7 @@
 //!
 //! Invariant: only in code does a relocation site shrink. Data and custom sections keep their length.
 
-use mirl_object::{
-    Contents, FIRST_TABLE_SLOT, Function, Reloc, RelocEncoding, RelocKind, RelocValue,
-};
+use mirl_object::{Contents, Function, Reloc, RelocEncoding, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
 use super::Layout;
@@ -28,12 +26,14 @@ impl<'l> Relocator<'l> {
         Self { program, indices: &layout.indices, memory: &layout.memory }
     }
 
-    /// The contents of a segment, with its relocations applied.
+    /// The contents of a segment, with its relocations applied. Those that wait for the loader are zero.
     pub(super) fn contents(self, id: SegmentId) -> Contents<'l> {
         let SegmentDef { file, segment, .. } = self.program.segments[id];
         let mut contents = segment.contents().borrowed();
         for reloc in segment.relocs() {
-            let mut value = self.value(&self.program.objects[file], reloc);
+            let file = &self.program.objects[file];
+            let is_pending = self.program.is_relocated_at_load(file, reloc);
+            let mut value = if is_pending { 0 } else { self.value(file, reloc) };
             if reloc.kind().value() == RelocValue::AddressFromSite {
                 value = value
                     .wrapping_sub(self.memory.value(Address::InSegment(id, reloc.offset().into())));
@@ -112,13 +112,17 @@ impl<'l> Relocator<'l> {
         let base = match (value, binding.callee(), binding.target) {
             (RelocValue::FunctionIndex, Some(callee), _) => indices.functions.index(callee).into(),
             (_, _, Target::Global(global)) => indices.globals.index(global).into(),
-            (RelocValue::GlobalIndex, _, target) => indices.got[&target].into(),
+            (RelocValue::GlobalIndex, _, target) => binding
+                .got
+                .expand()
+                .map_or_else(|| indices.got[&target], |got| indices.globals.index(got))
+                .into(),
             (_, _, Target::Tag(tag)) => indices.tags.index(tag).into(),
             (RelocValue::TlsOffset, _, target) => {
                 self.address(target).wrapping_sub(memory.tls_base)
             }
             (RelocValue::SlotFromBase, _, target) => {
-                self.address(target).wrapping_sub(FIRST_TABLE_SLOT.into())
+                self.address(target).wrapping_sub(self.program.first_slot.into())
             }
             (_, _, target) => self.address(target),
         };
@@ -126,10 +130,12 @@ impl<'l> Relocator<'l> {
     }
 
     /// The address of data, or the slot of a function. It is 0 for null, which is also the index of the table.
+    /// In position-independent output it counts from a [base](Program::base_of).
     pub(crate) fn address(self, target: Target) -> u64 {
         match target {
             Target::Function(function) => {
-                (FIRST_TABLE_SLOT + self.indices.elements.index(function)).into()
+                u64::from(self.program.first_slot)
+                    + u64::from(self.indices.elements.index(function))
             }
             Target::Data(address) => self.memory.value(address),
             Target::Table | Target::Null => 0,

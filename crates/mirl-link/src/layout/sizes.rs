@@ -4,7 +4,6 @@ use super::Layout;
 use crate::error::LinkError;
 use crate::exports::Exports;
 use crate::limits::Limit;
-use crate::options::Options;
 use crate::program::{Program, Target};
 
 /// Checks all but the size of the module, which is known only once it is written.
@@ -12,7 +11,6 @@ pub(crate) fn check_limits(
     program: &Program<'_>,
     exports: &Exports<'_>,
     layout: &Layout,
-    options: &Options,
 ) -> Result<(), LinkError> {
     let indices = &layout.indices;
     let types = indices.types.order.iter().map(|&id| &program.types[id]);
@@ -29,12 +27,16 @@ pub(crate) fn check_limits(
         (Limit::Types, types.len()),
         (Limit::Parameters, types.clone().map(|ty| ty.params().len()).max().unwrap_or(0)),
         (Limit::Results, types.map(|ty| ty.results().len()).max().unwrap_or(0)),
-        (Limit::Imports, imports.len() + usize::from(options.import_table)),
+        (Limit::Imports, imports.len() + usize::from(program.imports_table)),
         (Limit::Exports, exported.len()),
         (Limit::NameBytes, names.map(|name| name.len()).max().unwrap_or(0)),
         (Limit::Functions, indices.functions.order.len()),
         (Limit::BodyBytes, layout.code.largest_body),
         (Limit::Globals, indices.globals.order.len() + indices.got.len() + addresses),
+        (
+            Limit::TableSlots,
+            indices.elements.order.len().saturating_add(program.first_slot as usize),
+        ),
         (Limit::Tags, indices.tags.order.len()),
     ];
     needs.into_iter().try_for_each(|(limit, needed)| limit.check(needed as u64))

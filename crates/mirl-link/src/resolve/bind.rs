@@ -7,38 +7,61 @@ use mirl_object::{Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use super::Resolver;
+use super::kind::Kind;
 use crate::error::LinkError;
-use crate::options::Options;
+use crate::options::{Options, Unresolved};
 use crate::program::{
     Binding, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef, GlobalSource,
-    ObjectFile, ObjectId, Target,
+    MEMORY_BASE, ObjectFile, ObjectId, STACK_POINTER, TABLE_BASE, Target,
 };
 
 impl<'o> Resolver<'o> {
-    pub(super) fn bind_symbols(
-        &mut self,
-        allowed_undefined: &FxHashSet<&str>,
-        options: &Options,
-    ) -> Result<(), LinkError> {
+    pub(super) fn bind_symbols(&mut self, allowed_undefined: &FxHashSet<&str>, options: &Options) {
         let allows_undefined =
             |name: &str| options.allow_undefined || allowed_undefined.contains(name);
+        let is_lenient = options.unresolved != Unresolved::Error;
         for file in self.program.objects.keys() {
             let object = self.program.objects[file].object;
             for (index, symbol) in object.symbols().iter().enumerate() {
                 let own = self.program.objects[file].symbols[index].target;
-                let target = self.target(symbol, own, allows_undefined);
-                if !self.suits(&self.program.objects[file], symbol, target) {
-                    return Err(LinkError::KindMismatch {
-                        name: symbol.name().to_owned(),
-                        object: self.program.objects[file].name.to_owned(),
-                    });
+                let is_local = symbol.flags().contains(SymbolFlags::LOCAL);
+                let got = self.got.get(symbol.name()).copied().filter(|_| !is_local);
+                let may_be_null = is_lenient || got.is_some();
+                let target = self.target(symbol, own, may_be_null, allows_undefined);
+                let is_imported_data =
+                    got.is_some() && matches!(target, Target::Null | Target::Missing);
+                if !self.suits(&self.program.objects[file], symbol, target)
+                    || is_imported_data && !symbol.kind().is_data()
+                {
+                    self.report_mismatch(file, symbol, Kind::of_target(&self.program, target));
                 }
-                let stub = self.stub(file, symbol, target);
-                let prevails = target == own && own != Target::Missing;
-                self.program.objects[file].symbols[index] = Binding { target, stub, prevails };
+                let replacement = got.and_then(|_| self.replacements.get(symbol.name()).copied());
+                self.program.objects[file].symbols[index] = Binding {
+                    target,
+                    stub: self.stub(file, symbol, target).or(replacement),
+                    got: got.into(),
+                    is_unresolved: !is_local && self.unresolved.contains(symbol.name()),
+                    prevails: target == own && own != Target::Missing,
+                };
             }
         }
-        Ok(())
+    }
+
+    /// Records that an object's `symbol` is not of the kind that its name has in the link.
+    pub(super) fn report_mismatch(
+        &mut self,
+        file: ObjectId,
+        symbol: &Symbol<'_>,
+        other_kind: Kind,
+    ) {
+        let (program, file) = (&self.program, &self.program.objects[file]);
+        self.errors.push(LinkError::KindMismatch {
+            name: program.demangle(symbol.name()).into(),
+            object: file.name.to_owned(),
+            kind: Kind::of_symbol(file.object, symbol.kind()).to_string().into(),
+            other: program.origin(symbol.name()).to_owned(),
+            other_kind: other_kind.to_string().into(),
+        });
     }
 
     /// What `symbol` means, given the target `own` that its object defines for it.
@@ -46,18 +69,20 @@ impl<'o> Resolver<'o> {
         &self,
         symbol: &Symbol<'_>,
         own: Target,
+        may_be_null: bool,
         allows_undefined: impl Fn(&str) -> bool,
     ) -> Target {
-        let (name, is_weak) = (symbol.name(), symbol.flags().contains(SymbolFlags::WEAK));
+        let name = symbol.name();
+        let may_be_null = may_be_null || symbol.flags().contains(SymbolFlags::WEAK);
         let found = || self.program.find(name);
         let null_if = |may_be_null| if may_be_null { Target::Null } else { Target::Missing };
         match symbol.kind() {
             SymbolKind::FunctionTable => Target::Table,
             SymbolKind::Section(_) => Target::Missing,
             _ if symbol.flags().contains(SymbolFlags::LOCAL) => own,
-            SymbolKind::UndefinedFunction { .. } => found().unwrap_or(null_if(is_weak)),
+            SymbolKind::UndefinedFunction { .. } => found().unwrap_or(null_if(may_be_null)),
             SymbolKind::UndefinedData => {
-                found().unwrap_or_else(|| null_if(is_weak || allows_undefined(name)))
+                found().unwrap_or_else(|| null_if(may_be_null || allows_undefined(name)))
             }
             SymbolKind::Function(_)
             | SymbolKind::Data { .. }
@@ -79,6 +104,9 @@ impl<'o> Resolver<'o> {
                 // Versions of LLVM differ on whether `__memory_base` and its like are mutable.
                 GlobalDef { source: GlobalSource::Generated(_), ty: own, .. } => {
                     own.value() == ty.value()
+                }
+                global if matches!(id, STACK_POINTER | MEMORY_BASE | TABLE_BASE) => {
+                    global.ty.value() == ty.value()
                 }
                 global => global.ty == ty,
             },

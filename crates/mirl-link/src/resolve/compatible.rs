@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use mirl_object::FeaturePolicy;
+use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FeaturePolicy};
 
 use crate::error::LinkError;
 use crate::load::LoadedObject;
-use crate::options::Options;
+use crate::options::{Options, OutputKind};
 use crate::program::Program;
 
 /// The feature that an object forbids if its atomics or thread-locals were compiled for one thread.
@@ -23,9 +23,36 @@ pub(super) fn check<'o>(
         loaded.object().check().map_err(|cause| LinkError::malformed(&loaded.name, &cause))?;
     }
     let memory64 = is_wasm64(objects, options)?;
-    let shared_memory = options.shared_memory;
-    let memory_import = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
-    let used: BTreeSet<_> = features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect();
+    let mut used: BTreeSet<_> = match &options.features {
+        Some(listed) => listed.iter().map(String::as_str).collect(),
+        None => features(objects, FeaturePolicy::Used).map(|(_, name)| name).collect(),
+    };
+    used.extend(options.extra_features.iter().map(String::as_str));
+    if options.check_features {
+        check_features(objects, &used, options.shared_memory)?;
+    }
+    let is_pic = options.output.is_position_independent();
+    let stated = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
+    let implied =
+        (options.output == OutputKind::Shared).then_some((DEFAULT_IMPORT_MODULE, "memory"));
+    Ok(Program {
+        output: options.output,
+        demangler: options.demangler,
+        imports_table: options.import_table || is_pic,
+        first_slot: if is_pic { 0 } else { options.table_base.max(FIRST_TABLE_SLOT) },
+        memory64,
+        shared_memory: options.shared_memory,
+        memory_import: stated.or(implied),
+        features: used,
+        ..Program::default()
+    })
+}
+
+fn check_features(
+    objects: &[LoadedObject<'_>],
+    used: &BTreeSet<&str>,
+    shared_memory: bool,
+) -> Result<(), LinkError> {
     let is_used = |name: &str| used.contains(name) || shared_memory && name == SHARED_MEMORY;
     if let Some((object, name)) =
         features(objects, FeaturePolicy::Disallowed).find(|(_, name)| is_used(name))
@@ -35,16 +62,16 @@ pub(super) fn check<'o>(
             object: object.to_owned(),
         });
     }
-    match FOR_SHARED_MEMORY.into_iter().find(|&name| shared_memory && !used.contains(name)) {
-        Some(feature) => Err(LinkError::MissingFeature { feature }),
-        None => Ok(Program {
-            memory64,
-            shared_memory,
-            memory_import,
-            features: used,
-            ..Program::default()
-        }),
+    if let Some((object, name)) =
+        features(objects, FeaturePolicy::Used).find(|(_, name)| !is_used(name))
+    {
+        return Err(LinkError::UnlistedFeature {
+            feature: name.to_owned(),
+            object: object.to_owned(),
+        });
     }
+    let missing = FOR_SHARED_MEMORY.into_iter().find(|&name| shared_memory && !used.contains(name));
+    missing.map_or(Ok(()), |feature| Err(LinkError::MissingFeature { feature }))
 }
 
 fn is_wasm64(objects: &[LoadedObject<'_>], options: &Options) -> Result<bool, LinkError> {

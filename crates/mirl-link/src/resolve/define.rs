@@ -3,19 +3,20 @@
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
 use mirl_object::{
-    FIRST_TABLE_SLOT, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment,
+    DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment,
     SegmentFlags, Symbol, SymbolFlags, SymbolKind,
 };
 
 use super::Resolver;
 use crate::error::LinkError;
 use crate::load::LoadedObject;
-use crate::options::Options;
+use crate::options::{Options, OutputKind};
 use crate::prevail::comdats_of_members;
 use crate::program::{
-    Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId, FunctionSource,
-    Generated, GlobalDef, GlobalId, GlobalSource, ObjectFile, ObjectId, SegmentDef, SegmentId,
-    TLS_BASE, TagDef, TagId, Target, TypeId,
+    APPLY_DATA_RELOCS, Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId,
+    FunctionSource, Generated, GlobalDef, GlobalId, GlobalSource, Import, MEMORY_BASE, ObjectFile,
+    ObjectId, STACK_POINTER, SegmentDef, SegmentId, TABLE_BASE, TLS_BASE, TagDef, TagId, Target,
+    TypeId,
 };
 
 pub(crate) const OWN_DATA: [(&str, Address); 8] = [
@@ -43,9 +44,16 @@ impl<'o> Resolver<'o> {
             self.own_function(CALL_CTORS_NAME, FuncType::new([], []), Generated::CallCtors);
         let tls_base = self.own_global("__tls_base", true, Address::TlsBase);
         debug_assert!(call_ctors == CALL_CTORS && tls_base == TLS_BASE);
-        self.own_global("__stack_pointer", true, Address::StackHigh);
-        self.own_global("__memory_base", false, Address::Constant(0));
-        self.own_global("__table_base", false, Address::Constant(FIRST_TABLE_SLOT.into()));
+        let places = [
+            self.loaders_global("__stack_pointer", true, Address::StackHigh),
+            self.loaders_global("__memory_base", false, Address::Constant(0)),
+            self.loaders_global(
+                "__table_base",
+                false,
+                Address::Constant(self.program.first_slot.into()),
+            ),
+        ];
+        debug_assert!(places == [STACK_POINTER, MEMORY_BASE, TABLE_BASE]);
         self.own_global("__tls_size", false, Address::TlsSize);
         self.own_global("__tls_align", false, Address::TlsAlign);
         if self.program.shared_memory {
@@ -55,7 +63,12 @@ impl<'o> Resolver<'o> {
                 Generated::InitTls,
             );
         }
-        self.program.names.extend(OWN_DATA.map(|(name, address)| (name, Target::Data(address))));
+        if self.program.dynamic.is_some() {
+            self.own_function(APPLY_DATA_RELOCS, FuncType::new([], []), Generated::ApplyDataRelocs);
+        }
+        let output = self.program.output;
+        let data = OWN_DATA.into_iter().filter(|&(name, _)| has_own_data(output, name));
+        self.program.names.extend(data.map(|(name, address)| (name, Target::Data(address))));
         self.program.names.insert(FUNCTION_TABLE, Target::Table);
     }
 
@@ -78,6 +91,16 @@ impl<'o> Resolver<'o> {
             source: GlobalSource::Generated(value),
         });
         self.program.names.insert(name, Target::Global(id));
+        id
+    }
+
+    /// A global that position-independent output imports, and that otherwise starts as `value`.
+    fn loaders_global(&mut self, name: &'static str, mutable: bool, value: Address) -> GlobalId {
+        let id = self.own_global(name, mutable, value);
+        if self.program.is_pic() {
+            self.program.globals[id].source =
+                GlobalSource::Import(Import { module: DEFAULT_IMPORT_MODULE, name });
+        }
         id
     }
 
@@ -114,14 +137,10 @@ impl<'o> Resolver<'o> {
 
         for symbol in object.symbols() {
             let target = ids.target(symbol.kind());
-            self.program.objects[file].symbols.push(Binding {
-                target,
-                stub: None,
-                prevails: false,
-            });
+            self.program.objects[file].symbols.push(Binding::new(target));
             self.label(target, symbol.name());
             if target != Target::Missing && !symbol.flags().contains(SymbolFlags::LOCAL) {
-                self.define(file, symbol, target)?;
+                self.define(file, symbol, target, options)?;
             }
         }
         let file = &mut self.program.objects[file];
@@ -199,23 +218,37 @@ impl<'o> Resolver<'o> {
         file: ObjectId,
         symbol: &'o Symbol<'o>,
         target: Target,
+        options: &Options,
     ) -> Result<(), LinkError> {
-        if let Some(&(rival, rival_flags)) = self.definers.get(symbol.name()) {
-            if symbol.flags().contains(SymbolFlags::WEAK) {
+        let program = &self.program;
+        if let Some(&(rival, rival_flags)) = program.definers.get(symbol.name()) {
+            let [is_weak, is_rival_weak] =
+                [symbol.flags(), rival_flags].map(|it| it.contains(SymbolFlags::WEAK));
+            if !is_weak && !is_rival_weak && !options.allow_duplicates {
+                let [first, second] = [rival, file].map(|id| program.objects[id].name.to_owned());
+                let name = program.demangle(symbol.name()).into();
+                self.errors.push(LinkError::Duplicate { name, first, second });
+            }
+            if !is_rival_weak || is_weak && !program.objects[file].role.has_prevailed {
                 return Ok(());
-            } else if !rival_flags.contains(SymbolFlags::WEAK) {
-                let [first, second] =
-                    [rival, file].map(|id| self.program.objects[id].name.to_owned());
-                return Err(LinkError::Duplicate { name: symbol.name().to_owned(), first, second });
             }
         }
-        self.definers.insert(symbol.name(), (file, symbol.flags()));
+        self.program.definers.insert(symbol.name(), (file, symbol.flags()));
         // `__wasm_init_tls` would go on setting the linker's global, which no one would read.
         if self.program.names.insert(symbol.name(), target) == Some(Target::Global(TLS_BASE)) {
             let object = self.program.objects[file].name.to_owned();
             return Err(LinkError::Unsupported { what: "a definition of `__tls_base`", object });
         }
         Ok(())
+    }
+}
+
+/// The stack and the heap of position-independent output are the loader's, and so are their symbols.
+fn has_own_data(output: OutputKind, name: &str) -> bool {
+    match name {
+        "__dso_handle" | "__wasm_first_page_end" => true,
+        "__data_end" => output != OutputKind::Shared,
+        _ => !output.is_position_independent(),
     }
 }
 

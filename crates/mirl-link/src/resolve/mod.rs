@@ -7,15 +7,17 @@
 mod bind;
 mod compatible;
 mod define;
+mod dynamic;
+mod kind;
 mod undefined;
 
-use mirl_object::{FuncType, SymbolFlags};
-use rustc_hash::FxHashMap;
+use mirl_object::FuncType;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::load::Loaded;
-use crate::options::Options;
-use crate::program::{ObjectId, Program, TypeId};
+use crate::options::{Options, OutputKind};
+use crate::program::{FunctionId, GlobalId, ObjectId, Program, TypeId};
 
 pub(crate) use self::define::OWN_DATA;
 
@@ -23,7 +25,7 @@ pub(crate) fn resolve<'o>(
     loaded: &'o Loaded<'o>,
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
-    let Loaded { objects, allowed_undefined, comdats_of_ir, .. } = loaded;
+    let Loaded { objects, libraries, allowed_undefined, comdats_of_ir, .. } = loaded;
     let mut resolver = Resolver {
         program: compatible::check(objects, options)?,
         comdats: comdats_of_ir.iter().map(|name| (name.as_str(), None)).collect(),
@@ -34,12 +36,17 @@ pub(crate) fn resolve<'o>(
         .names
         .reserve(objects.iter().map(|loaded| loaded.object().symbols().len()).sum());
 
+    resolver.program.dynamic = loaded.needs_loader(options).then(Default::default);
     resolver.define_own_symbols();
     for loaded in objects {
         resolver.add_object(loaded, options)?;
     }
-    resolver.import_undefined(allowed_undefined, options)?;
-    resolver.bind_symbols(allowed_undefined, options)?;
+    resolver.import_undefined(libraries, allowed_undefined, options);
+    if options.output == OutputKind::Shared && !options.symbolic {
+        resolver.import_replaceable();
+    }
+    resolver.bind_symbols(allowed_undefined, options);
+    LinkError::all(resolver.errors)?;
     Ok(resolver.program)
 }
 
@@ -51,8 +58,14 @@ struct Resolver<'o> {
     type_ids: FxHashMap<FuncType, TypeId>,
     /// The object whose copy of each comdat is kept. `None` if that was in IR, whose objects have no comdats.
     comdats: FxHashMap<&'o str, Option<ObjectId>>,
-    /// The object that holds the prevailing definition of each name, and the flags it has there.
-    definers: FxHashMap<&'o str, (ObjectId, SymbolFlags)>,
+    /// The imported global that holds the address of each name that may be defined in another module.
+    got: FxHashMap<&'o str, GlobalId>,
+    /// The import that calls go through, for each function that another module may replace.
+    replacements: FxHashMap<&'o str, FunctionId>,
+    /// The undefined names that are worth a warning.
+    unresolved: FxHashSet<&'o str>,
+    /// What is wrong with the symbols so far. Resolving goes on, so that all of it is reported at once.
+    errors: Vec<LinkError>,
 }
 
 impl Resolver<'_> {

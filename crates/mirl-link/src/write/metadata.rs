@@ -1,31 +1,50 @@
-//! Writes the custom sections that the linker makes itself: the names, and the features in use.
+//! Writes the custom sections that the linker makes itself: the names, the producers, the features in use,
+//! and the URL of the DWARF.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use mirl_object::{FEATURES_SECTION, FeaturePolicy, NAME_SECTION};
+use mirl_object::{FEATURES_SECTION, FeaturePolicy, NAME_SECTION, PRODUCERS_SECTION, Producers};
 use wasm_encoder::{CustomSection, Encode, NameMap, NameSection};
 
 use super::Writer;
-use crate::program::{FunctionDef, FunctionSource, Generated, Target};
+use crate::program::{FunctionDef, FunctionSource, Generated, Program, Target};
 
 impl<'l> Writer<'l> {
-    pub(super) fn metadata(&mut self) {
+    pub(super) fn metadata(&mut self, debug_url: Option<&str>) {
         if self.options.keeps_section(NAME_SECTION) {
             self.names();
         }
+        if self.options.merge_producers && self.options.keeps_section(PRODUCERS_SECTION) {
+            self.producers();
+        }
         if self.options.keeps_section(FEATURES_SECTION) {
             self.features();
+        }
+        if let Some(url) = debug_url {
+            let mut bytes = Vec::new();
+            url.encode(&mut bytes);
+            self.add_custom("external_debug_info", &bytes);
+        }
+    }
+
+    fn producers(&mut self) {
+        let objects = self.program.objects.values().map(|file| file.object.producers());
+        let producers = Producers::merge(objects);
+        if !producers.is_empty() {
+            self.add_custom(PRODUCERS_SECTION, &producers.to_bytes());
         }
     }
 
     fn names(&mut self) {
         let mut section = NameSection::new();
-        let functions = name_map(self.live_functions().map(function_name));
+        self.options.module_name.iter().for_each(|name| section.module(name));
+        let functions = name_map(self.live_functions().map(|it| function_name(self.program, it)));
         if !functions.is_empty() {
             section.functions(&functions);
         }
-        let globals = name_map(self.live_globals().map(|global| global.name.into()));
+        let globals =
+            name_map(self.live_globals().map(|global| self.program.demangle(global.name)));
         if !globals.is_empty() {
             section.globals(&globals);
         }
@@ -41,7 +60,7 @@ impl<'l> Writer<'l> {
         if !tags.is_empty() {
             section.tags(&tags);
         }
-        self.add_unless([functions, globals, data, tags].iter().all(NameMap::is_empty), &section);
+        self.add_unless(section.as_custom().data.is_empty(), &section);
     }
 
     /// The features of the objects, and those that the module needs whatever they state.
@@ -78,19 +97,18 @@ impl<'l> Writer<'l> {
 }
 
 /// The name of a stub tells in a stack trace why it trapped.
-fn function_name<'l>(function: &FunctionDef<'l>) -> Cow<'l, str> {
+fn function_name<'l>(program: &Program<'_>, function: &FunctionDef<'l>) -> Cow<'l, str> {
+    let name = program.demangle(function.name);
     match function.source {
-        FunctionSource::Generated(Generated::NullStub) => {
-            format!("undefined_weak:{}", function.name).into()
-        }
+        FunctionSource::Generated(Generated::NullStub) => format!("undefined_weak:{name}").into(),
         FunctionSource::Generated(Generated::MismatchStub(_)) => {
-            format!("signature_mismatch:{}", function.name).into()
+            format!("signature_mismatch:{name}").into()
         }
         FunctionSource::Generated(Generated::Wrapper { .. }) => {
-            format!("{}.command_export", function.name).into()
+            format!("{name}.command_export").into()
         }
         FunctionSource::Object(..) | FunctionSource::Import(_) | FunctionSource::Generated(_) => {
-            function.name.into()
+            name
         }
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! Invariant: nothing here can fail, or changes an index, an address or an offset in the code.
 
+mod dylink;
+mod lists;
 mod metadata;
+mod relocs;
 mod types;
 
 use std::borrow::Cow;
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FUNCTION_TABLE, GlobalType};
+use mirl_object::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GlobalType};
 use wasm_encoder::{
     ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
     ExportKind, ExportSection, FunctionSection, GlobalSection, ImportSection, MemorySection,
@@ -15,17 +18,23 @@ use wasm_encoder::{
     TableType, TagKind, TagSection, TagType, TypeSection,
 };
 
+use self::relocs::Positions;
 use self::types::{global_type, initializer, val_type};
+use crate::custom::Joined;
 use crate::exports::Exports;
 use crate::layout::{Layout, Relocator};
+use crate::live::Live;
 use crate::options::Options;
 use crate::program::{
-    Address, FunctionDef, FunctionId, GlobalDef, GlobalSource, Import, Program, Target,
+    Address, FunctionDef, FunctionId, GlobalDef, GlobalId, GlobalSource, Import, MEMORY_BASE,
+    Program, TABLE_BASE, Target,
 };
 
 /// A module that is written up to its custom sections.
+#[derive(Clone)]
 pub(crate) struct Unfinished {
     module: Module,
+    positions: Positions,
     /// Where the contents of the code section start.
     pub(crate) code_offset: usize,
 }
@@ -36,6 +45,7 @@ pub(crate) struct Writer<'l> {
     options: &'l Options,
     exports: &'l Exports<'l>,
     module: Module,
+    positions: Positions,
 }
 
 impl<'l> Writer<'l> {
@@ -45,11 +55,19 @@ impl<'l> Writer<'l> {
         options: &'l Options,
         exports: &'l Exports<'l>,
     ) -> Self {
-        Self { program, layout, options, exports, module: Module::new() }
+        Self {
+            program,
+            layout,
+            options,
+            exports,
+            module: Module::new(),
+            positions: Positions::default(),
+        }
     }
 
     /// Writes all of wasm's own sections, with the function `start` in the start section.
     pub(crate) fn up_to_data(mut self, start: Option<FunctionId>) -> Unfinished {
+        self.dylink();
         self.types();
         self.imports();
         self.functions();
@@ -60,30 +78,58 @@ impl<'l> Writer<'l> {
         self.exports();
         if let Some(start) = start {
             let function_index = self.layout.indices.functions.index(start);
-            self.module.section(&StartSection { function_index });
+            self.add(&StartSection { function_index });
         }
         self.elements();
         let code_offset = self.code_and_data();
-        Unfinished { module: self.module, code_offset }
+        Unfinished { module: self.module, positions: self.positions, code_offset }
     }
 
-    /// Ends a module with the objects' `custom_sections` and the linker's own.
+    /// Ends a module with the objects' custom sections and the linker's own. If it has a `debug_url`, that
+    /// takes the place of its DWARF.
     pub(crate) fn finish(
         mut self,
         unfinished: Unfinished,
-        custom_sections: &[(&str, Vec<u8>)],
+        live: &Live,
+        joined: &Joined<'_>,
+        debug_url: Option<&str>,
     ) -> Vec<u8> {
-        self.module = unfinished.module;
-        for (name, bytes) in custom_sections {
-            self.module.section(&CustomSection { name: Cow::Borrowed(name), data: bytes.into() });
+        (self.module, self.positions) = (unfinished.module, unfinished.positions);
+        for (name, bytes) in &joined.sections {
+            let is_kept = debug_url.is_none() || !name.starts_with(".debug_");
+            self.positions.custom.push(is_kept.then_some(self.positions.count));
+            if is_kept {
+                self.add_custom(name, bytes);
+            }
         }
-        self.metadata();
+        if self.options.emit_relocs {
+            self.relocs(live, joined);
+        }
+        self.metadata(debug_url);
         self.module.finish()
+    }
+
+    fn add(&mut self, section: &impl Section) {
+        self.module.section(section);
+        self.positions.count += 1;
+    }
+
+    fn add_custom(&mut self, name: &str, bytes: &[u8]) {
+        self.add(&CustomSection { name: name.into(), data: bytes.into() });
     }
 
     fn add_unless(&mut self, is_empty: bool, section: &impl Section) {
         if !is_empty {
-            self.module.section(section);
+            self.add(section);
+        }
+    }
+
+    /// Where a segment of data or of the table starts. In position-independent output that is always its `base`.
+    fn segment_start(&self, base: GlobalId, start: u64) -> ConstExpr {
+        if self.program.is_pic() {
+            ConstExpr::global_get(self.layout.indices.globals.index(base))
+        } else {
+            self.pointer(start)
         }
     }
 
@@ -116,8 +162,9 @@ impl<'l> Writer<'l> {
     }
 
     fn table_type(&self) -> TableType {
-        let minimum = u64::from(FIRST_TABLE_SLOT) + self.layout.indices.elements.order.len() as u64;
-        let is_fixed = !self.options.growable_table && !self.options.import_table;
+        let minimum =
+            u64::from(self.program.first_slot) + self.layout.indices.elements.order.len() as u64;
+        let is_fixed = !self.options.growable_table && !self.program.imports_table;
         TableType {
             element_type: RefType::FUNCREF,
             table64: self.program.memory64,
@@ -153,7 +200,7 @@ impl<'l> Writer<'l> {
         if let Some((module, name)) = self.program.memory_import {
             section.import(module, name, self.memory_type());
         }
-        if self.options.import_table {
+        if self.program.imports_table {
             section.import(DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, self.table_type());
         }
         for function in self.live_functions() {
@@ -184,7 +231,7 @@ impl<'l> Writer<'l> {
     }
 
     fn table(&mut self) {
-        let is_own = self.layout.indices.has_table && !self.options.import_table;
+        let is_own = self.layout.indices.has_table && !self.program.imports_table;
         self.add_unless(!is_own, TableSection::new().table(self.table_type()));
     }
 
@@ -223,22 +270,20 @@ impl<'l> Writer<'l> {
             };
             section.global(global_type(global.ty), &first_value);
         }
-        let constant = global_type(GlobalType::new(self.program.pointer_type(), false));
-        let mut got: Vec<_> = self.layout.indices.got.iter().collect();
-        got.sort_unstable_by_key(|(_, index)| **index);
-        let exported = self
-            .exports
-            .iter()
-            .map(|(_, target)| target)
-            .filter(|target| matches!(target, Target::Data(_)));
-        for target in got.into_iter().map(|(&target, _)| target).chain(exported) {
-            let is_per_thread =
-                matches!(target, Target::Data(address) if !self.program.is_fixed(address));
-            let base = if is_per_thread { Address::TlsBase } else { Address::Constant(0) };
-            section.global(
-                constant,
-                &self.pointer(relocator.address(target) - self.layout.memory.value(base)),
-            );
+        let program = self.program;
+        let holding_pointer =
+            |mutable| global_type(GlobalType::new(program.pointer_type(), mutable));
+        for (target, _) in self.layout.indices.got_entries() {
+            let is_set_later = program.base_of(target).is_some() || program.is_per_thread(target);
+            section.global(holding_pointer(is_set_later), &self.pointer(relocator.address(target)));
+        }
+        for (_, target) in
+            self.exports.iter().filter(|(_, target)| matches!(target, Target::Data(_)))
+        {
+            let base =
+                if program.is_per_thread(target) { Address::TlsBase } else { Address::Constant(0) };
+            let value = relocator.address(target) - self.layout.memory.value(base);
+            section.global(holding_pointer(false), &self.pointer(value));
         }
         self.add_unless(section.is_empty(), &section);
     }
@@ -277,7 +322,7 @@ impl<'l> Writer<'l> {
         let mut section = ElementSection::new();
         section.active(
             None,
-            &self.pointer(FIRST_TABLE_SLOT.into()),
+            &self.segment_start(TABLE_BASE, self.program.first_slot.into()),
             Elements::Functions(Cow::Borrowed(&functions)),
         );
         self.add_unless(functions.is_empty(), &section);
@@ -294,12 +339,14 @@ impl<'l> Writer<'l> {
             if is_passive {
                 data.passive(bytes)
             } else {
-                data.active(0, &self.pointer(run.address), bytes)
+                data.active(0, &self.segment_start(MEMORY_BASE, run.address), bytes)
             };
         }
         self.add_unless(data.is_empty() || !is_passive, &DataCountSection { count: data.len() });
+        self.positions.code = self.positions.count;
         self.add_unless(code.is_empty(), &RawSection { id: SectionId::Code as u8, data: code });
         let code_offset = self.module.len() - code.len();
+        self.positions.data = self.positions.count;
         self.add_unless(data.is_empty(), &data);
         code_offset
     }

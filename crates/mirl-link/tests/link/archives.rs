@@ -105,7 +105,7 @@ fn an_undefined_function_is_an_error_unless_it_may_be_imported() {
     let mut options = command();
     assert_eq!(
         link(&inputs, &options).unwrap_err().to_string(),
-        "undefined symbol `missing`, which lib.a(start.o) needs"
+        "undefined symbol `missing`, which lib.a(start.o) needs in `_start`"
     );
 
     member.symbols_mut()[0].set_import_module(Some("host".into()));

@@ -20,7 +20,7 @@ fn a_missing_library_function() {
         let fmod = a.symbol("fmod", SymbolKind::UndefinedFunction { ty: VOID }, VISIBLE);
         a.function("main", VISIBLE, VOID, &[call(fmod)]);
     });
-    assert_eq!(message, "undefined symbol `fmod`, which a needs");
+    assert_eq!(message, "undefined symbol `fmod`, which a needs in `main`");
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn undefined_data() {
         let errno = b.symbol("errno", SymbolKind::UndefinedData, VISIBLE);
         b.function("main", VISIBLE, GIVES_I32, &[address(errno)]);
     });
-    assert_eq!(message, "undefined symbol `errno`, which b needs");
+    assert_eq!(message, "undefined symbol `errno`, which b needs in `main`");
 }
 
 #[test]
@@ -53,11 +53,11 @@ fn two_strong_definitions() {
 #[test]
 fn one_name_for_different_kinds() {
     let message = error(|a, b, _| _ = (a.declare("x", VISIBLE, VOID), b.data("x", 0, bytes(b"x"))));
-    assert_eq!(message, "a has symbol `x` with another kind or type than it has elsewhere");
+    assert_eq!(message, "`x` is a function `() -> ()` in a, but data in b");
     let message = error(|a, _, _| _ = a.declare_global("__stack_pointer", ValType::I64, true));
     assert_eq!(
         message,
-        "a has symbol `__stack_pointer` with another kind or type than it has elsewhere"
+        "`__stack_pointer` is a mutable global `i64` in a, but a mutable global `i32` in the linker"
     );
 }
 
@@ -70,10 +70,7 @@ fn one_import_from_two_modules() {
             object.symbols_mut()[0].set_import_module(Some(module));
         }
     });
-    assert_eq!(
-        message,
-        "b imports `f` from another module or by another name than an earlier object does"
-    );
+    assert_eq!(message, "b imports `f` from another module or by another name than a does");
 }
 
 #[test]
@@ -174,4 +171,42 @@ fn more_than_engines_accept() {
         (options.import_memory, options.keep_unreached) = (Some(Default::default()), true);
     });
     assert!(message.contains("3221225472 bytes,"), "{message}");
+}
+
+#[test]
+fn every_undefined_symbol_at_once_with_who_needs_it() {
+    let message = error(|a, b, options| {
+        for object in [a, b] {
+            let name = object.name;
+            let [both, own] = ["both", &format!("only_{name}")].map(|name| {
+                object.symbol(name, SymbolKind::UndefinedFunction { ty: VOID }, VISIBLE)
+            });
+            object.function(
+                &format!("in_{name}"),
+                VISIBLE,
+                VOID,
+                &[call(own), call(both), call(own)],
+            );
+        }
+        options.demangler = Some(|name| Some(format!("in::{}", name.strip_prefix("in_")?)));
+    });
+    let lines = [
+        "undefined symbol `both`, which a needs in `in::a`, as does b",
+        "undefined symbol `only_a`, which a needs in `in::a`",
+        "undefined symbol `only_b`, which b needs in `in::b`",
+    ];
+    assert_eq!(message, lines.join("\n"));
+}
+
+#[test]
+fn every_duplicate_at_once() {
+    let message = error(|a, b, _| {
+        for object in [a, b] {
+            ["f", "g"].into_iter().for_each(|name| _ = object.function(name, HIDDEN, VOID, &[]));
+        }
+    });
+    assert_eq!(
+        message,
+        "symbol `f` is defined in both a and b\nsymbol `g` is defined in both a and b"
+    );
 }

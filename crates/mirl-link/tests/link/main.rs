@@ -2,10 +2,12 @@
 
 mod archives;
 mod debug;
+mod dynamic;
 mod errors;
 mod in_memory;
 mod layout;
 mod options;
+mod relocatable;
 mod startup;
 mod support;
 mod symbols;

@@ -51,7 +51,12 @@ fn a_call_with_the_wrong_type_traps_but_the_address_is_real() {
     assert_snapshot!(wat(&objects));
     let warnings = link_objects(&objects, &Options::default()).unwrap().warnings;
     let warnings: Vec<_> = warnings.iter().map(ToString::to_string).collect();
-    assert_eq!(warnings, ["a calls `f` with another type than it has, so the call traps"]);
+    assert_eq!(
+        warnings,
+        [
+            "a calls `f` as `() -> ()`, but in b it has another type, `(i32) -> ()`, so the call traps"
+        ]
+    );
 }
 
 #[test]

@@ -6,16 +6,19 @@
 //! Modules of IR are taken by the same rules, and the objects that they become follow all others.
 //! Cost: one hash lookup for each entry of an index, and each symbol of what is taken.
 
+mod stub;
+mod wrap;
+
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use mirl_object::{Archive, Member, Object, Symbol, SymbolFlags};
+use mirl_object::{Archive, Member, Object, SharedLibrary, Symbol, SymbolFlags};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::input::{Input, Source};
 use crate::lto::{IrCompilation, IrSymbols, LinkTimeCompiler, Resolutions};
-use crate::options::Options;
+use crate::options::{Options, OutputKind, Unresolved};
 use crate::prevail::Winners;
 use crate::program::{CALL_CTORS_NAME, Role};
 use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
@@ -24,12 +27,40 @@ use crate::startup::{BUFFERS_OUTPUT, CALL_DTORS, FLUSH};
 #[derive(Default)]
 pub(crate) struct Loaded<'a> {
     pub(crate) objects: Vec<LoadedObject<'a>>,
-    /// By input: its index in `objects`, or none for an archive or for IR.
+    pub(crate) libraries: Vec<LoadedLibrary<'a>>,
+    /// By input: its index in `objects`, or none if it is not an object that is always linked.
     pub(crate) object_of_input: Vec<Option<usize>>,
     /// The names that some input lets stay undefined.
     pub(crate) allowed_undefined: FxHashSet<&'a str>,
     /// The comdats of which IR has the copy that is kept.
     pub(crate) comdats_of_ir: Vec<String>,
+    /// The symbols that the host needs of the module, by the entries of stub libraries that are used.
+    pub(crate) needed_by_stubs: Vec<String>,
+    /// The name of each member that is taken on demand, and the symbol that it is taken for.
+    pub(crate) extracted: Vec<(String, Cow<'a, str>)>,
+}
+
+impl Loaded<'_> {
+    /// Whether the module needs a dynamic loader.
+    pub(crate) fn needs_loader(&self, options: &Options) -> bool {
+        options.output.is_position_independent()
+            || options.unresolved == Unresolved::ImportDynamic
+            || !self.libraries.is_empty()
+    }
+}
+
+pub(crate) struct LoadedLibrary<'a> {
+    /// What messages call the library.
+    pub(crate) name: &'a str,
+    pub(crate) library: SharedLibrary<'a>,
+    pub(crate) is_on_demand: bool,
+}
+
+impl<'a> LoadedLibrary<'a> {
+    /// The name by which a loader looks for the library.
+    pub(crate) fn file_name(&self) -> &'a str {
+        self.name.rsplit(std::path::is_separator).next().unwrap_or(self.name)
+    }
 }
 
 pub(crate) struct LoadedObject<'a> {
@@ -63,17 +94,19 @@ pub(crate) fn load<'a>(
     let compilation = compiler.map(|it| it.start(options.keeps_section(".debug_info")));
     let mut loader =
         Loader { tracks_names: may_have_archives, compiler, compilation, ..Loader::default() };
+    loader.wrapped.extend(options.wrapped.iter().map(String::as_str));
     loader.loaded.allowed_undefined.extend(options.allowed_undefined.iter().map(String::as_str));
     inputs.iter().try_for_each(|input| loader.add_input(input))?;
 
     named_by(options).try_for_each(|name| loader.require(name))?;
     // A program that runs its constructors itself also sees to its end.
-    if !loader.names.contains_key(CALL_CTORS_NAME) {
+    if options.output == OutputKind::Static && !loader.names.contains_key(CALL_CTORS_NAME) {
         loader.require(CALL_DTORS)?;
         if let Some(State::Defined) = loader.names.get(BUFFERS_OUTPUT) {
             loader.require(FLUSH)?;
         }
     }
+    loader.use_stubs()?;
     if !loader.ir.is_empty() {
         loader.compile_ir(options)?;
     }
@@ -97,6 +130,11 @@ struct Loader<'a> {
     pending: Vec<Step<'a>>,
     /// The archive and offset of each member that is taken.
     taken: FxHashSet<(usize, u64)>,
+    wrapped: FxHashSet<&'a str>,
+    /// What each entry of the stub libraries needs.
+    stubs: FxHashMap<&'a str, &'a str>,
+    /// The names that were undefined when first needed, and that the stub libraries have not been asked for.
+    undefined: Vec<Cow<'a, str>>,
     next_rank: u32,
     compiler: Option<&'a dyn LinkTimeCompiler>,
     compilation: Option<Box<dyn IrCompilation<'a> + 'a>>,
@@ -133,6 +171,19 @@ impl<'a> Loader<'a> {
             Source::Object(object) => Stored::InInput(object),
             Source::Bytes(bytes) => match Archive::read(bytes).map_err(malformed)? {
                 Some(archive) => return self.add_archive(input, archive),
+                None if let Some(library) = SharedLibrary::read(bytes).map_err(malformed)? => {
+                    self.add_library(input, library);
+                    return Ok(());
+                }
+                None if let Some(stubs) = stub::read(&input.name, bytes)? => {
+                    self.loaded.object_of_input.push(None);
+                    stubs.for_each(|(name, needs)| _ = self.stubs.entry(name).or_insert(needs));
+                    return Ok(());
+                }
+                None if input.is_on_demand && !input.is_whole => {
+                    let index = self.start_archive(input);
+                    return self.add_member(index, Member::standalone(bytes), None);
+                }
                 None if self.is_ir(bytes) => {
                     self.loaded.object_of_input.push(None);
                     self.add_ir(&input.name, bytes, input.exports_visible)?;
@@ -149,34 +200,91 @@ impl<'a> Loader<'a> {
 
     fn add_archive(&mut self, input: &'a Input<'a>, archive: Archive<'a>) -> Result<(), LinkError> {
         let malformed = |cause| LinkError::malformed(&input.name, &cause);
-        let index = self.archives.len();
-        self.archives.push(input);
-        self.loaded.object_of_input.push(None);
+        let index = self.start_archive(input);
         if input.is_whole {
             for member in archive.objects().map_err(malformed)? {
-                self.take(index, member)?;
+                self.take(index, member, None)?;
                 self.run()?;
             }
         } else {
             let members = archive.indexed_objects().map_err(malformed)?;
             self.names.reserve(members.iter().flat_map(|(_, listed)| listed).map(Vec::len).sum());
             for (member, listed) in members {
-                let names = match listed {
-                    Some(names) => names,
-                    None if self.is_ir(member.bytes()) => {
-                        self.ir_definitions(&member_name(input, member), member.bytes())?
-                    }
-                    None => member.definitions().map_err(malformed)?.collect(),
-                };
-                names
-                    .into_iter()
-                    .try_for_each(|name| self.add_lazy(name, State::Lazy(index, member)))?;
+                self.add_member(index, member, listed)?;
             }
         }
         Ok(())
     }
 
-    fn add_object(&mut self, loaded: LoadedObject<'a>) {
+    fn start_archive(&mut self, input: &'a Input<'a>) -> usize {
+        self.loaded.object_of_input.push(None);
+        self.archives.push(input);
+        self.archives.len() - 1
+    }
+
+    /// Offers the definitions of a member, which the index of its archive may have `listed`.
+    fn add_member(
+        &mut self,
+        archive: usize,
+        member: Member<'a>,
+        listed: Option<Vec<Cow<'a, str>>>,
+    ) -> Result<(), LinkError> {
+        let input = self.archives[archive];
+        let names = match listed {
+            Some(names) => names,
+            None if self.is_ir(member.bytes()) => {
+                self.ir_definitions(&member_name(input, member), member.bytes())?
+            }
+            None => member
+                .definitions()
+                .map_err(|cause| LinkError::malformed(&input.name, &cause))?
+                .collect(),
+        };
+        names.into_iter().try_for_each(|name| self.add_lazy(name, State::Lazy(archive, member)))
+    }
+
+    /// A shared library keeps later archives from defining its names.
+    fn add_library(&mut self, input: &'a Input<'a>, library: SharedLibrary<'a>) {
+        self.loaded.object_of_input.push(None);
+        for (name, _) in library.symbols() {
+            if let state @ State::Undefined =
+                self.names.entry(name.clone()).or_insert(State::Undefined)
+            {
+                *state = State::Defined;
+            }
+        }
+        self.loaded.libraries.push(LoadedLibrary {
+            name: &input.name,
+            library,
+            is_on_demand: input.is_on_demand,
+        });
+    }
+
+    /// Leaves to the host each undefined name that a stub library lists, and takes what that needs in turn.
+    fn use_stubs(&mut self) -> Result<(), LinkError> {
+        while let Some(name) = self.undefined.pop() {
+            if let Some((&name, &needs)) = self.stubs.get_key_value(&*name)
+                && let State::Undefined = self.names[name]
+            {
+                self.loaded.allowed_undefined.insert(name);
+                for needed in stub::needs(needs) {
+                    self.require(needed)?;
+                    // The host's own symbols need no export.
+                    if !self.stubs.contains_key(needed)
+                        || !matches!(self.names[needed], State::Undefined)
+                    {
+                        self.loaded.needed_by_stubs.push(needed.to_owned());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_object(&mut self, mut loaded: LoadedObject<'a>) {
+        if let Some(redirected) = wrap::redirect(loaded.object(), &self.wrapped) {
+            loaded.stored = Stored::Read(redirected.into());
+        }
         self.pending.push(Step::Rank(self.loaded.objects.len()));
         if self.tracks_names {
             for symbol in loaded.object().symbols().iter().rev() {
@@ -203,8 +311,15 @@ impl<'a> Loader<'a> {
     }
 
     fn need(&mut self, name: Cow<'a, str>) {
-        if let State::Lazy(..) = self.names.entry(name.clone()).or_insert(State::Undefined) {
-            self.pending.push(Step::Resolve(name));
+        match self.names.entry(name) {
+            Entry::Vacant(entry) => {
+                self.undefined.push(entry.key().clone());
+                entry.insert(State::Undefined);
+            }
+            Entry::Occupied(entry) if matches!(entry.get(), State::Lazy(..)) => {
+                self.pending.push(Step::Resolve(entry.key().clone()));
+            }
+            Entry::Occupied(_) => {}
         }
     }
 
@@ -218,7 +333,7 @@ impl<'a> Loader<'a> {
             match step {
                 Step::Resolve(name) => {
                     if let State::Lazy(archive, member) = self.names[&name] {
-                        self.take(archive, member)?;
+                        self.take(archive, member, Some(name))?;
                     }
                 }
                 Step::Rank(index) => {
@@ -230,10 +345,17 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn take(&mut self, archive: usize, member: Member<'a>) -> Result<(), LinkError> {
+    /// Loads a member, for the sake of a `symbol` unless its whole archive is linked.
+    fn take(
+        &mut self,
+        archive: usize,
+        member: Member<'a>,
+        symbol: Option<Cow<'a, str>>,
+    ) -> Result<(), LinkError> {
         let input = self.archives[archive];
         if self.taken.insert((archive, member.offset())) {
             let name = member_name(input, member);
+            self.loaded.extracted.extend(symbol.map(|symbol| (name.clone(), symbol)));
             if self.is_ir(member.bytes()) {
                 return self.add_ir(&name, member.bytes(), input.exports_visible);
             }
@@ -290,16 +412,27 @@ impl<'a> Loader<'a> {
             let before = progress(self, &resolutions);
             let compilation = self.compilation.as_ref().expect("only a compiler accepts IR");
             let objects = compilation.compile(&resolutions).map_err(LinkError::compile)?;
-            for symbol in objects.iter().flat_map(|(_, object)| object.symbols()) {
-                if !symbol.is_external_definition() && is_strong(symbol) {
-                    self.need(symbol.to_name());
+            for (_, object) in &objects {
+                let redirected = wrap::redirect(object, &self.wrapped);
+                for symbol in redirected.as_ref().unwrap_or(object).symbols() {
+                    if !symbol.is_external_definition() && is_strong(symbol) {
+                        self.need(symbol.to_name());
+                    }
                 }
             }
             self.run()?;
+            self.use_stubs()?;
 
             let resolutions = self.resolutions(options);
             if progress(self, &resolutions) == before {
-                let role = Role { exports_visible: resolutions.exports_visible, ..Role::default() };
+                // Otherwise what has prevailed is strong, and a weak definition is the compiler's own.
+                let has_prevailed =
+                    options.output != OutputKind::Static || !self.wrapped.is_empty();
+                let role = Role {
+                    exports_visible: resolutions.exports_visible,
+                    has_prevailed,
+                    ..Role::default()
+                };
                 self.loaded.comdats_of_ir =
                     resolutions.winners.comdats_of_ir().map(str::to_owned).collect();
                 return objects.into_iter().try_for_each(|(name, object)| {
@@ -329,9 +462,23 @@ impl<'a> Loader<'a> {
         let external =
             symbols.filter(|symbol| !symbol.flags().contains(SymbolFlags::LOCAL)).map(Symbol::name);
         let named = external.chain(named_by(options)).chain([CALL_DTORS, FLUSH, BUFFERS_OUTPUT]);
-        let used = named.filter(|name| defined.contains(name)).collect();
+        let named = named.chain(self.loaded.needed_by_stubs.iter().map(String::as_str));
+        let mut used: FxHashSet<_> = named.filter(|name| defined.contains(name)).collect();
+        for &name in &self.wrapped {
+            used.extend(
+                [name, &[wrap::WRAP, name].concat()]
+                    .into_iter()
+                    .filter_map(|name| defined.get(name).copied()),
+            );
+        }
         let exports_visible = self.ir.iter().any(|ir| ir.exports_visible);
-        Resolutions { winners, used, options, exports_visible }
+        Resolutions {
+            winners,
+            used,
+            options,
+            exports_visible,
+            has_loader: self.loaded.needs_loader(options),
+        }
     }
 }
 
@@ -340,7 +487,10 @@ fn is_strong(symbol: &Symbol<'_>) -> bool {
 }
 
 fn member_name(archive: &Input<'_>, member: Member<'_>) -> String {
-    format!("{}({})", archive.name, member.name())
+    match member.name() {
+        name if name.is_empty() => archive.name.clone(),
+        name => format!("{}({name})", archive.name),
+    }
 }
 
 fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, LinkError> {

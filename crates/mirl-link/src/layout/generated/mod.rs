@@ -2,11 +2,13 @@
 //!
 //! Invariant: only those for a shared or an imported memory use an instruction beyond wasm 1.0.
 
+mod dynamic;
+
 use wasm_encoder::{BlockType, InstructionSink, MemArg, MemArgTarget};
 
 use super::image::{Image, Run};
 use super::relocate::Relocator;
-use crate::program::{CALL_CTORS, Epilogue, FunctionId, Generated, Guard, TLS_BASE};
+use crate::program::{CALL_CTORS, Epilogue, FunctionId, Generated, Guard, MEMORY_BASE, TLS_BASE};
 
 const NO_LOCALS: u8 = 0;
 const MEMORY: u32 = 0;
@@ -40,6 +42,11 @@ impl<'l> Generator<'l> {
             Generated::CallCtorsOnce(guard) => generator.call_ctors_once(guard),
             Generated::Wrapper { before, export, after } => {
                 generator.wrapper(before, export, after)
+            }
+            Generated::ApplyDataRelocs => generator.apply_data_relocs(),
+            Generated::ApplyGlobalRelocs { then } => {
+                generator.apply_global_relocs();
+                generator.call_if(then);
             }
             Generated::InitTls => generator.init_tls(),
             Generated::InitMemory { then_ctors } if relocator.program.shared_memory => {
@@ -98,34 +105,35 @@ impl<'l> Generator<'l> {
 
     /// Makes the block at parameter 0, whatever it held, this thread's thread-locals.
     fn init_tls(&mut self) {
-        let Relocator { program, indices, memory } = self.relocator;
+        let Relocator { indices, memory, .. } = self.relocator;
         self.code.local_get(0).global_set(indices.globals.index(TLS_BASE));
         self.code.local_get(0).i32_const(0);
         self.pointer(memory.tls_size).memory_fill(MEMORY);
         for (index, run) in (0..).zip(&self.image.runs[..self.image.thread_local_runs]) {
-            self.code.local_get(0);
-            let code = self.pointer(run.address - memory.tls_base);
-            if program.memory64 {
-                code.i64_add()
-            } else {
-                code.i32_add()
-            };
+            self.in_tls_block(run.address);
             self.copy(index, run);
         }
+        self.apply_tls_relocs();
+    }
+
+    /// Pushes the address that a thread-local has in the block at parameter 0, given that in the main thread's.
+    fn in_tls_block(&mut self, address: u64) {
+        self.code.local_get(0);
+        self.add(address - self.relocator.memory.tls_base);
     }
 
     /// The first instance to get here fills the memory, and any other waits until it is filled.
     fn init_shared_memory(&mut self, then_ctors: bool) {
         let flag = self.relocator.memory.init_flag;
-        self.pointer(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
+        self.address(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
         self.code.if_(BlockType::Empty);
         // A browser's main thread may not wait at all, so it must not try once the memory is filled.
-        self.pointer(flag)
+        self.address(flag)
             .i32_atomic_load(FLAG_ACCESS)
             .i32_const(FILLING)
             .i32_eq()
             .if_(BlockType::Empty);
-        self.pointer(flag)
+        self.address(flag)
             .i32_const(FILLING)
             .i64_const(-1)
             .memory_atomic_wait32(FLAG_ACCESS)
@@ -150,13 +158,17 @@ impl<'l> Generator<'l> {
 
     fn fill_memory(&mut self) {
         self.clear_gaps();
+        // As with `wasm-ld`, the other instances start with null, which tells their runtime to allocate a block.
+        if self.relocator.program.is_pic() {
+            self.set_tls_base();
+        }
         for (index, run) in (0..).zip(&self.image.runs) {
-            self.pointer(run.address);
+            self.address(run.address);
             self.copy(index, run);
         }
         let flag = self.relocator.memory.init_flag;
-        self.pointer(flag).i32_const(FILLED).i32_atomic_store(FLAG_ACCESS);
-        self.pointer(flag).i32_const(-1).memory_atomic_notify(FLAG_ACCESS).drop();
+        self.address(flag).i32_const(FILLED).i32_atomic_store(FLAG_ACCESS);
+        self.address(flag).i32_const(-1).memory_atomic_notify(FLAG_ACCESS).drop();
     }
 
     /// Copies a whole run to the address on the operand stack.
@@ -170,6 +182,21 @@ impl<'l> Generator<'l> {
 
     fn call_if(&mut self, function: Option<FunctionId>) {
         function.into_iter().for_each(|function| self.call(function));
+    }
+
+    /// Pushes the address that a place in the module's data has at run time.
+    fn address(&mut self, address: u64) -> &mut InstructionSink<'l> {
+        if !self.relocator.program.is_pic() {
+            return self.pointer(address);
+        }
+        self.code.global_get(self.relocator.indices.globals.index(MEMORY_BASE));
+        self.add(address)
+    }
+
+    /// Adds a constant to the pointer on the operand stack.
+    fn add(&mut self, value: u64) -> &mut InstructionSink<'l> {
+        self.pointer(value);
+        if self.relocator.program.memory64 { self.code.i64_add() } else { self.code.i32_add() }
     }
 
     fn pointer(&mut self, value: u64) -> &mut InstructionSink<'l> {

@@ -3,16 +3,20 @@
 //! Invariant: every relocation in a live definition has a value, so no later step fails on one. Debug
 //! sections keep nothing alive. Cost: one visit of each live relocation, from a work list.
 
+mod faults;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use mirl_object::{Reloc, RelocValue, SegmentFlags, SymbolFlags};
 use rustc_hash::FxHashMap;
 
+use self::faults::{Fault, Faults, Site};
 use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::options::Options;
 use crate::program::{
-    Address, FunctionId, FunctionSource, Generated, GlobalId, GlobalSource, ObjectFile, ObjectId,
-    Program, SegmentId, TLS_BASE, TagId, Target, TypeId,
+    Address, FunctionId, FunctionSource, Generated, GlobalId, GlobalSource, MEMORY_BASE,
+    ObjectFile, ObjectId, Program, SegmentId, TABLE_BASE, TLS_BASE, TagId, Target, TypeId,
+    is_absolute,
 };
 use crate::tombstone::tombstone;
 
@@ -29,9 +33,11 @@ pub(crate) struct Live {
     /// How many relocations hold each function's index.
     pub(crate) calls: SecondaryMap<FunctionId, u32>,
     pub(crate) table: bool,
-    /// The targets whose address position-independent code reads from a global, each with its rank in the
-    /// order of discovery.
+    /// The targets whose address position-independent code reads from a global of the module's own, each with
+    /// its rank in the order of discovery.
     pub(crate) got: FxHashMap<Target, u32>,
+    /// The uses of undefined symbols that are only worth a warning.
+    unresolved: Faults,
 }
 
 impl Live {
@@ -40,10 +46,12 @@ impl Live {
         exports: &Exports<'_>,
         options: &Options,
     ) -> Result<Self, LinkError> {
-        let mut live = Self { table: options.import_table, ..Self::default() };
+        let mut live = Self { table: program.imports_table, ..Self::default() };
         let mut marker = Marker::new(program, &mut live);
         marker.roots(exports, options);
-        marker.finish()?;
+        let outcome = marker.finish();
+        let faults = outcome.as_ref().err().into_iter().flat_map(LinkError::each);
+        LinkError::all(exports.undefined.iter().chain(faults).cloned().collect())?;
         Ok(live)
     }
 
@@ -77,6 +85,19 @@ impl Live {
         self.functions.insert(function)
     }
 
+    /// Whether `target` exists and is kept.
+    pub(crate) fn contains(&self, target: Target) -> bool {
+        match target {
+            Target::Function(function) => self.functions.contains(function),
+            Target::Data(Address::InSegment(segment, _)) => self.segments.contains(segment),
+            Target::Data(_) => true,
+            Target::Global(global) => self.globals.contains(global),
+            Target::Tag(tag) => self.tags.contains(tag),
+            Target::Table => self.table,
+            Target::Null | Target::Missing => false,
+        }
+    }
+
     /// Whether what a relocation names is kept, and has the index, slot or address that the relocation asks for.
     pub(crate) fn has_value(&self, file: &ObjectFile<'_>, reloc: &Reloc) -> bool {
         let value = reloc.kind().value();
@@ -84,6 +105,9 @@ impl Live {
             return self.types.contains(file.types[reloc.index() as usize]);
         }
         let binding = file.binding(reloc);
+        if let (RelocValue::GlobalIndex, Some(got)) = (value, binding.got.expand()) {
+            return self.globals.contains(got);
+        }
         match (value, binding.callee(), binding.target) {
             (RelocValue::FunctionIndex, Some(callee), _) => self.functions.contains(callee),
             (_, _, Target::Global(global)) => self.globals.contains(global),
@@ -101,12 +125,18 @@ impl Live {
             let FunctionSource::Generated(Generated::MismatchStub(file)) = function.source else {
                 return None;
             };
+            let defined = program.functions[program.find(function.name)?.function()?].ty;
             Some(LinkWarning::SignatureMismatch {
-                name: function.name.to_owned(),
+                name: program.demangle(function.name).into(),
                 object: program.objects[file].name.to_owned(),
+                called: program.types[function.ty].clone(),
+                definer: program.origin(function.name).to_owned(),
+                defined: program.types[defined].clone(),
             })
         };
-        self.functions.iter().filter_map(warning).collect()
+        let undefined =
+            self.unresolved.errors(program).into_iter().map(|it| LinkWarning::Undefined(it.into()));
+        undefined.chain(self.functions.iter().filter_map(warning)).collect()
     }
 }
 
@@ -114,19 +144,29 @@ struct Marker<'p> {
     program: &'p Program<'p>,
     live: &'p mut Live,
     /// The relocations of live definitions that are still to be followed.
-    pending: Vec<(ObjectId, &'p [Reloc])>,
+    pending: Vec<(ObjectId, Site, &'p [Reloc])>,
     /// The live objects whose constructors and retained segments are still to be marked.
     pending_objects: Vec<ObjectId>,
+    faults: Faults,
 }
 
 impl<'p> Marker<'p> {
     fn new(program: &'p Program<'p>, live: &'p mut Live) -> Self {
-        Self { program, live, pending: Vec::new(), pending_objects: Vec::new() }
+        Self {
+            program,
+            live,
+            pending: Vec::new(),
+            pending_objects: Vec::new(),
+            faults: Faults::default(),
+        }
     }
 
     fn roots(&mut self, exports: &Exports<'_>, options: &Options) {
         let program = self.program;
         exports.iter().for_each(|(_, target)| self.target(target));
+        if program.is_pic() {
+            self.live.globals.extend([MEMORY_BASE, TABLE_BASE]);
+        }
         let kept = options.keep_symbols.iter().filter_map(|name| program.find(name));
         kept.for_each(|target| self.target(target));
         for (id, file) in &program.objects {
@@ -147,47 +187,62 @@ impl<'p> Marker<'p> {
                 .iter()
                 .flatten()
                 .filter(|section| tombstone(section.name()).is_none());
-            self.pending.extend(sections.map(|section| (id, section.relocs())));
+            self.pending.extend(sections.map(|section| (id, Site::Metadata, section.relocs())));
         }
     }
 
     fn finish(mut self) -> Result<(), LinkError> {
-        let objects = &self.program.objects;
         loop {
-            if let Some((file, relocs)) = self.pending.pop() {
-                relocs.iter().try_for_each(|reloc| self.reloc(&objects[file], reloc))?;
+            if let Some((file, site, relocs)) = self.pending.pop() {
+                relocs.iter().for_each(|reloc| self.reloc(file, site, reloc));
             } else if let Some(file) = self.pending_objects.pop() {
-                self.implied_by(&objects[file])?;
+                self.implied_by(file);
             } else {
-                return Ok(());
+                return LinkError::all(self.faults.errors(self.program));
             }
         }
     }
 
     /// Marks what stays if its object does.
-    fn implied_by(&mut self, file: &ObjectFile<'_>) -> Result<(), LinkError> {
+    fn implied_by(&mut self, id: ObjectId) {
+        let file = &self.program.objects[id];
         for init in file.constructors() {
-            let callee = file.symbols[init.symbol() as usize].callee();
-            self.function(callee.ok_or_else(|| undefined(file, init.symbol()))?);
+            match file.symbols[init.symbol() as usize].callee() {
+                Some(callee) => self.function(callee),
+                None => self.faults.add(id, init.symbol(), Fault::Undefined(Site::Metadata)),
+            }
         }
         for &id in file.segments.iter().flatten() {
             if self.program.segments[id].segment.flags().contains(SegmentFlags::RETAIN) {
                 self.segment(id);
             }
         }
-        Ok(())
     }
 
-    fn reloc(&mut self, file: &ObjectFile<'_>, reloc: &Reloc) -> Result<(), LinkError> {
+    fn reloc(&mut self, id: ObjectId, site: Site, reloc: &Reloc) {
+        let file = &self.program.objects[id];
         let value = reloc.kind().value();
         if value == RelocValue::TypeIndex {
             self.live.types.insert(file.types[reloc.index() as usize]);
             // Without reference-types, its type is the only relocation in a `call_indirect`.
             self.live.table = true;
-            return Ok(());
+            return;
         }
         let binding = file.binding(reloc);
-        self.check(file, reloc, binding.target)?;
+        if let Some(fault) = Fault::of(self.program, site, reloc, binding) {
+            return self.faults.add(id, reloc.index(), fault);
+        }
+        if binding.is_unresolved {
+            self.live.unresolved.add(id, reloc.index(), Fault::Undefined(site));
+        }
+        if let Some(got) = binding.got.expand()
+            && (value == RelocValue::GlobalIndex
+                || matches!(site, Site::Data(_)) && is_absolute(reloc))
+        {
+            // The loader needs the table to give a function a slot.
+            self.live.table |= binding.target.function().is_some();
+            return self.global(got);
+        }
         match (value, binding.callee(), binding.target) {
             (RelocValue::FunctionIndex, Some(callee), _) => {
                 self.live.calls[callee] += 1;
@@ -201,7 +256,6 @@ impl<'p> Marker<'p> {
             }
             (_, _, target) => self.target(target),
         }
-        Ok(())
     }
 
     fn address(&mut self, target: Target) {
@@ -210,27 +264,6 @@ impl<'p> Marker<'p> {
             self.live.table = true;
         }
         self.target(target);
-    }
-
-    /// Refuses a relocation that would have no value, or a wrong one.
-    fn check(&self, file: &ObjectFile<'_>, reloc: &Reloc, target: Target) -> Result<(), LinkError> {
-        let program = self.program;
-        let unsupported = |what| Err(LinkError::Unsupported { what, object: file.name.to_owned() });
-        let threads_agree = match (reloc.kind().value(), target) {
-            (RelocValue::SectionOffset, _) => true,
-            (_, Target::Missing) => return Err(undefined(file, reloc.index())),
-            (RelocValue::Address, _) if program.memory64 && !reloc.kind().encoding().is_wide() => {
-                return unsupported("a 32-bit address in a 64-bit memory");
-            }
-            (RelocValue::TlsOffset, Target::Null) => {
-                return unsupported("a weak thread-local that is undefined");
-            }
-            (RelocValue::TlsOffset, Target::Data(address)) => program.is_thread_local(address),
-            (_, Target::Data(address)) => program.is_fixed(address),
-            _ => true,
-        };
-        let name = || file.object.symbols()[reloc.index() as usize].name().to_string();
-        if threads_agree { Ok(()) } else { Err(LinkError::ThreadLocalMismatch { name: name() }) }
     }
 
     fn target(&mut self, target: Target) {
@@ -252,22 +285,34 @@ impl<'p> Marker<'p> {
             match self.program.functions[id].source {
                 FunctionSource::Object(file, function) => {
                     self.object(file);
-                    self.pending.push((file, function.relocs()));
+                    self.pending.push((file, Site::Code(id), function.relocs()));
                 }
                 FunctionSource::Generated(Generated::InitTls) => {
                     _ = self.live.globals.insert(TLS_BASE)
                 }
-                FunctionSource::Generated(_) | FunctionSource::Import(_) => {}
+                FunctionSource::Import(_) => self.fallback(Target::Function(id)),
+                FunctionSource::Generated(_) => {}
             }
         }
     }
 
     fn global(&mut self, id: GlobalId) {
-        if self.live.globals.insert(id)
-            && let GlobalSource::Object(file, global) = self.program.globals[id].source
-            && let Some(reloc) = global.address()
-        {
-            self.pending.push((file, std::slice::from_ref(reloc)));
+        if self.live.globals.insert(id) {
+            match self.program.globals[id].source {
+                GlobalSource::Object(file, global) => {
+                    let reloc = global.address().map(std::slice::from_ref);
+                    self.pending.extend(reloc.map(|reloc| (file, Site::Global, reloc)));
+                }
+                GlobalSource::Import(_) => self.fallback(Target::Global(id)),
+                GlobalSource::Generated(_) | GlobalSource::Flag => {}
+            }
+        }
+    }
+
+    /// Keeps the module's own definition of a symbol that it also imports.
+    fn fallback(&mut self, import: Target) {
+        if let Some(&own) = self.program.dynamic.as_ref().and_then(|it| it.fallbacks.get(&import)) {
+            self.target(own);
         }
     }
 
@@ -275,7 +320,7 @@ impl<'p> Marker<'p> {
         if self.live.segments.insert(id) {
             let definition = &self.program.segments[id];
             self.object(definition.file);
-            self.pending.push((definition.file, definition.segment.relocs()));
+            self.pending.push((definition.file, Site::Data(id), definition.segment.relocs()));
         }
     }
 
@@ -283,12 +328,5 @@ impl<'p> Marker<'p> {
         if self.live.objects.insert(id) {
             self.pending_objects.push(id);
         }
-    }
-}
-
-fn undefined(file: &ObjectFile<'_>, symbol: u32) -> LinkError {
-    LinkError::Undefined {
-        name: file.object.symbols()[symbol as usize].name().to_string(),
-        object: file.name.to_owned(),
     }
 }

@@ -1,0 +1,353 @@
+//! Makes one relocatable object of all the objects.
+//!
+//! Invariant: linking the result means what linking the objects would. So nothing is dropped but the copies of
+//! comdats that lost, and a reference whose type differs from the definition's keeps a symbol of its own.
+//! Cost: a hash lookup for each symbol that is not local, and one visit of each relocation.
+
+use std::borrow::Cow;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_object::{
+    COVERAGE_SECTIONS, CustomSection, Feature, FeaturePolicy, Function, InitFunction, Object,
+    Producers, Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::custom::COVERAGE_ALIGNMENT;
+use crate::error::LinkError;
+use crate::program::{ObjectFile, ObjectId, Program};
+use crate::tombstone::tombstone;
+
+pub(crate) fn merge<'o>(program: &'o Program<'o>) -> Result<Object<'o>, LinkError> {
+    let mut merger = Merger {
+        program,
+        merged: Object::new(),
+        parts: SecondaryMap::new(),
+        comdats: FxHashMap::default(),
+        externals: FxHashMap::default(),
+        sections: Vec::new(),
+        section_positions: FxHashMap::default(),
+    };
+    merger.merged.set_memory64(program.memory64);
+    program.types.values().for_each(|ty| _ = merger.merged.add_type(ty.clone()));
+    let ranked = program.ranked_objects();
+    ranked.iter().for_each(|&(id, file)| merger.add_definitions(id, file));
+    ranked.iter().for_each(|&(id, file)| merger.add_references(id, file));
+    ranked.iter().try_for_each(|&(id, file)| merger.add_relocs(id, file))?;
+    Ok(merger.finish())
+}
+
+struct Merger<'o> {
+    program: &'o Program<'o>,
+    merged: Object<'o>,
+    parts: SecondaryMap<ObjectId, Parts>,
+    comdats: FxHashMap<&'o str, u32>,
+    /// The symbols that are not local, by name: one for each kind and type, as a reference would state those.
+    externals: FxHashMap<&'o str, Vec<(SymbolKind, u32)>>,
+    sections: Vec<JoinedSection<'o>>,
+    /// By name and comdat.
+    section_positions: FxHashMap<(&'o str, Option<u32>), usize>,
+}
+
+/// The indices that one object's items have in the result. None for those that are left out.
+#[derive(Clone, Default)]
+struct Parts {
+    functions: Vec<Option<u32>>,
+    segments: Vec<Option<u32>>,
+    first_global: u32,
+    first_tag: u32,
+    /// The joined section, and where the part starts in it.
+    sections: Vec<Option<(usize, usize)>>,
+    symbols: Vec<Option<u32>>,
+    /// By symbol: the local name that debug information has for a function which lost to another definition.
+    own_copies: FxHashMap<u32, u32>,
+}
+
+struct JoinedSection<'o> {
+    name: &'o str,
+    comdat: Option<u32>,
+    symbol: u32,
+    bytes: Vec<u8>,
+    relocs: Vec<Reloc>,
+}
+
+impl<'o> Merger<'o> {
+    /// Adds the object's functions, data and sections without their relocations, and the symbols that prevail.
+    fn add_definitions(&mut self, id: ObjectId, file: &'o ObjectFile<'o>) {
+        let object = file.object;
+        let comdats = Vec::from_iter(object.comdats());
+        let name_of = |comdat: Option<u32>| comdat.map(|index| comdats[index as usize]);
+        let mut parts = Parts {
+            first_global: self.merged.globals().len() as u32,
+            first_tag: self.merged.tags().len() as u32,
+            ..Parts::default()
+        };
+        for (own, kept) in object.functions().iter().zip(&file.functions) {
+            parts.functions.push(kept.map(|_| {
+                let mut function =
+                    Function::new(type_index(file, own.ty()), own.body(), Vec::new());
+                function.set_comdat(self.comdat(name_of(own.comdat())));
+                self.merged.add_function(function)
+            }));
+        }
+        for (own, kept) in object.segments().iter().zip(&file.segments) {
+            parts.segments.push(kept.map(|_| {
+                let mut segment = Segment::new(own.name(), own.contents().borrowed(), Vec::new());
+                segment.set_align_log2(own.align_log2());
+                segment.set_flags(own.flags());
+                segment.set_comdat(self.comdat(name_of(own.comdat())));
+                self.merged.add_segment(segment)
+            }));
+        }
+        object.globals().iter().for_each(|&global| _ = self.merged.add_global(global));
+        object.tags().iter().for_each(|&ty| _ = self.merged.add_tag(type_index(file, ty)));
+        for part in &file.sections {
+            parts.sections.push(part.map(|part| self.append(part, name_of(part.comdat()))));
+        }
+        for (symbol, binding) in object.symbols().iter().zip(&file.symbols) {
+            let kind = parts.definition(symbol.kind()).filter(|_| binding.prevails);
+            parts.symbols.push(kind.map(|kind| self.add_symbol(file, symbol, kind)));
+        }
+        self.parts[id] = parts;
+    }
+
+    fn comdat(&mut self, name: Option<&'o str>) -> Option<u32> {
+        name.map(|name| *self.comdats.entry(name).or_insert_with(|| self.merged.add_comdat(name)))
+    }
+
+    /// Returns the joined section that `part` goes to, and where it starts there.
+    fn append(&mut self, part: &'o CustomSection<'o>, comdat: Option<&'o str>) -> (usize, usize) {
+        let (name, comdat) = (part.name(), self.comdat(comdat));
+        let position = *self.section_positions.entry((name, comdat)).or_insert_with(|| {
+            let kind = SymbolKind::Section(self.sections.len() as u32);
+            let symbol = self.merged.add_symbol(Symbol::new("", kind, SymbolFlags::LOCAL));
+            self.sections.push(JoinedSection {
+                name,
+                comdat,
+                symbol,
+                bytes: Vec::new(),
+                relocs: Vec::new(),
+            });
+            self.sections.len() - 1
+        });
+        let bytes = &mut self.sections[position].bytes;
+        if COVERAGE_SECTIONS.contains(&name) {
+            bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
+        }
+        bytes.extend_from_slice(part.bytes());
+        (position, bytes.len() - part.bytes().len())
+    }
+
+    fn add_symbol(
+        &mut self,
+        file: &ObjectFile<'_>,
+        symbol: &'o Symbol<'o>,
+        kind: SymbolKind,
+    ) -> u32 {
+        let mut copy = symbol.clone();
+        copy.set_kind(kind);
+        let index = self.merged.add_symbol(copy);
+        if !symbol.flags().contains(SymbolFlags::LOCAL) {
+            self.externals
+                .entry(symbol.name())
+                .or_default()
+                .push((reference(file, symbol.kind()), index));
+        }
+        index
+    }
+
+    /// Gives a symbol of the result to each of the object's references, and to each of its definitions that lost.
+    fn add_references(&mut self, id: ObjectId, file: &'o ObjectFile<'o>) {
+        for (index, symbol) in file.object.symbols().iter().enumerate() {
+            let is_local = symbol.flags().contains(SymbolFlags::LOCAL)
+                || matches!(symbol.kind(), SymbolKind::Section(_));
+            if self.parts[id].symbols[index].is_none() && !is_local {
+                self.parts[id].symbols[index] = Some(self.refer(file, symbol));
+            }
+        }
+        for init in file.object.init_functions() {
+            let own = file.object.symbols()[init.symbol() as usize].kind();
+            let went_with_comdat = own.is_defined() && self.parts[id].definition(own).is_none();
+            if let Some(symbol) =
+                self.parts[id].symbols[init.symbol() as usize].filter(|_| !went_with_comdat)
+            {
+                self.merged.add_init_function(InitFunction::new(init.priority(), symbol));
+            }
+        }
+    }
+
+    fn refer(&mut self, file: &ObjectFile<'_>, symbol: &'o Symbol<'o>) -> u32 {
+        let kind = reference(file, symbol.kind());
+        let plain = Symbol::new(symbol.name(), kind, SymbolFlags::empty());
+        // A definition that has lost asks for nothing.
+        let asked = if symbol.kind().is_defined() { &plain } else { symbol };
+        let known = self.externals.entry(symbol.name()).or_default();
+        let Some(&(_, index)) = known.iter().find(|&&(other, _)| other == kind) else {
+            let mut first = asked.clone();
+            first.set_kind(kind);
+            known.push((kind, self.merged.symbols().len() as u32));
+            return self.merged.add_symbol(first);
+        };
+        let merged = &mut self.merged.symbols_mut()[index as usize];
+        let mut flags = merged.flags();
+        for sticky in [SymbolFlags::EXPORTED, SymbolFlags::NO_STRIP] {
+            flags.set(sticky, (flags | asked.flags()).contains(sticky));
+        }
+        if !merged.kind().is_defined() {
+            flags.set(
+                SymbolFlags::WEAK,
+                flags.contains(SymbolFlags::WEAK) && asked.flags().contains(SymbolFlags::WEAK),
+            );
+            if let Some(module) = symbol.import_module() {
+                merged.set_import_module(Some(Cow::Borrowed(module)));
+            }
+            if let Some(name) = symbol.import_name() {
+                merged.set_import_name(Some(Cow::Borrowed(name)));
+            }
+        }
+        merged.set_flags(flags);
+        index
+    }
+
+    fn add_relocs(&mut self, id: ObjectId, file: &'o ObjectFile<'o>) -> Result<(), LinkError> {
+        for (position, function) in file.object.functions().iter().enumerate() {
+            let Some(index) = self.parts[id].functions[position] else { continue };
+            for reloc in function.relocs() {
+                let reloc = self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc))?;
+                self.merged.functions_mut()[index as usize].add_reloc(reloc);
+            }
+        }
+        for (position, segment) in file.object.segments().iter().enumerate() {
+            let Some(index) = self.parts[id].segments[position] else { continue };
+            for reloc in segment.relocs() {
+                let reloc = self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc))?;
+                self.merged.segments_mut()[index as usize].add_reloc(reloc);
+            }
+        }
+        for (position, part) in file.sections.iter().enumerate() {
+            let (Some(part), Some((index, start))) = (part, self.parts[id].sections[position])
+            else {
+                continue;
+            };
+            for reloc in part.relocs() {
+                match self.translate(id, reloc, start) {
+                    Some(reloc) => self.sections[index].relocs.push(reloc),
+                    None => {
+                        let site =
+                            &mut self.sections[index].bytes[start + reloc.offset() as usize..];
+                        reloc
+                            .kind()
+                            .encoding()
+                            .fill(site, tombstone(part.name()).unwrap_or(u64::MAX));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A relocation as the result has it, if its owner starts at `start`. None if its target went with a comdat.
+    fn translate(&mut self, id: ObjectId, reloc: &Reloc, start: usize) -> Option<Reloc> {
+        let (file, parts) = (&self.program.objects[id], &mut self.parts[id]);
+        let (own, value, mut addend) = (reloc.index(), reloc.kind().value(), reloc.addend());
+        let symbol = || &file.object.symbols()[own as usize];
+        let index = if value == RelocValue::TypeIndex {
+            type_index(file, own)
+        } else if let SymbolKind::Section(section) = symbol().kind() {
+            let (joined, part_start) = parts.sections[section as usize]?;
+            addend = addend.wrapping_add(part_start as i64);
+            self.sections[joined].symbol
+        } else if value == RelocValue::FunctionOffset && !file.binding(reloc).prevails {
+            let copy = Symbol::new(
+                symbol().name(),
+                parts.definition(symbol().kind())?,
+                SymbolFlags::LOCAL,
+            );
+            *parts.own_copies.entry(own).or_insert_with(|| self.merged.add_symbol(copy))
+        } else {
+            parts.symbols[own as usize]?
+        };
+        Some(Reloc::new(reloc.kind(), reloc.offset() + start as u32, index, addend))
+    }
+
+    fn gone(&self, file: &ObjectFile<'_>, reloc: &Reloc) -> LinkError {
+        let name = file.object.symbols()[reloc.index() as usize].name();
+        LinkError::Undefined {
+            name: name.to_owned(),
+            shown_name: self.program.demangle(name).into(),
+            object: file.name.to_owned(),
+            user: None,
+            others: Vec::new(),
+        }
+    }
+
+    fn finish(self) -> Object<'o> {
+        let Self { program, mut merged, sections, .. } = self;
+        for JoinedSection { name, comdat, bytes, relocs, .. } in sections {
+            let mut section = CustomSection::new(name, bytes, relocs);
+            section.set_comdat(comdat);
+            merged.add_custom_section(section);
+        }
+        program
+            .features
+            .iter()
+            .for_each(|&name| merged.add_feature(Feature::new(FeaturePolicy::Used, name)));
+        let objects = program.objects.values().map(|file| file.object);
+        let mut stated = FxHashSet::from_iter(program.features.iter().copied());
+        for feature in objects.clone().flat_map(Object::features) {
+            if feature.policy() == FeaturePolicy::Disallowed && stated.insert(feature.name()) {
+                merged.add_feature(feature.clone());
+            }
+        }
+        merged.set_producers(Producers::merge(objects.map(Object::producers)));
+        merged
+    }
+}
+
+impl Parts {
+    /// What a symbol of this `kind` defines in the result, unless that is a section or is left out.
+    fn definition(&self, kind: SymbolKind) -> Option<SymbolKind> {
+        match kind {
+            SymbolKind::Function(index) => self.functions[index as usize].map(SymbolKind::Function),
+            SymbolKind::Data { segment, offset, size } => self.segments[segment as usize]
+                .map(|segment| SymbolKind::Data { segment, offset, size }),
+            SymbolKind::Global(index) => Some(SymbolKind::Global(self.first_global + index)),
+            SymbolKind::Tag(index) => Some(SymbolKind::Tag(self.first_tag + index)),
+            SymbolKind::UndefinedFunction { .. }
+            | SymbolKind::UndefinedData
+            | SymbolKind::UndefinedGlobal(_)
+            | SymbolKind::UndefinedTag { .. }
+            | SymbolKind::FunctionTable
+            | SymbolKind::Section(_) => None,
+        }
+    }
+}
+
+/// The kind that a reference to a symbol of this `kind` has in the result.
+fn reference(file: &ObjectFile<'_>, kind: SymbolKind) -> SymbolKind {
+    let object = file.object;
+    match kind {
+        SymbolKind::Function(index) => SymbolKind::UndefinedFunction {
+            ty: type_index(file, object.functions()[index as usize].ty()),
+        },
+        SymbolKind::UndefinedFunction { ty } => {
+            SymbolKind::UndefinedFunction { ty: type_index(file, ty) }
+        }
+        SymbolKind::Data { .. } | SymbolKind::UndefinedData | SymbolKind::Section(_) => {
+            SymbolKind::UndefinedData
+        }
+        SymbolKind::Global(index) => {
+            SymbolKind::UndefinedGlobal(object.globals()[index as usize].ty())
+        }
+        SymbolKind::Tag(index) => {
+            SymbolKind::UndefinedTag { ty: type_index(file, object.tags()[index as usize]) }
+        }
+        SymbolKind::UndefinedTag { ty } => SymbolKind::UndefinedTag { ty: type_index(file, ty) },
+        SymbolKind::UndefinedGlobal(_) | SymbolKind::FunctionTable => kind,
+    }
+}
+
+/// The result has the program's types, in their order.
+fn type_index(file: &ObjectFile<'_>, own: u32) -> u32 {
+    file.types[own as usize].index() as u32
+}
