@@ -30,6 +30,10 @@ impl Arguments {
         if name.is_some_and(|name| name.starts_with("wasm-ld")) {
             words.splice(..1, ["mirl".into(), "link".into()]);
         }
+        // rustc picks among the linkers of one program in this way.
+        if words.get(1).is_some_and(|word| word == "-flavor") {
+            words.insert(1, "link".into());
+        }
         Self::try_parse_from(&words).unwrap_or_else(|error| {
             // clap quotes a word as it is, in between its own colours.
             let is_plain = |word: &OsString| terminal::is_plain(&word.to_string_lossy());

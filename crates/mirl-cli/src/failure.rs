@@ -28,6 +28,13 @@ impl Failure {
         Self { messages: vec![render(Group::with_title(title(Level::ERROR, message)))], code: 1 }
     }
 
+    /// Several faults that have no place in a source.
+    pub(crate) fn of_each(messages: impl IntoIterator<Item = impl Display>) -> Self {
+        let lines =
+            messages.into_iter().map(|it| render(Group::with_title(title(Level::ERROR, it))));
+        Self { messages: vec![Vec::from_iter(lines).join("\n")], code: 1 }
+    }
+
     pub(crate) fn wrong_call(message: impl Display) -> Self {
         Self { code: 2, ..Self::new(message) }
     }
@@ -71,7 +78,7 @@ impl Failure {
                 _ => refusal.offset(),
             },
             // It names the input at fault, which need not be the source.
-            mirl::Error::Link(_) => return Self::new(error),
+            mirl::Error::Link(error) => return Self::of_each(error.each()),
             // Without the feature these are plain imports, which a library or a host may have.
             mirl::Error::Emit(EmitError::UnknownImport { name, offset, .. })
                 if matches!(name.strip_prefix('_').unwrap_or(name), "setjmp" | "longjmp") =>

@@ -3,6 +3,7 @@
 //! Exit 0 is success, 1 a refused input, 2 a wrong call, 3 a constant-time check that could not see everything.
 
 mod arguments;
+mod demangle;
 mod failure;
 mod file_id;
 mod findings;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use mirl::Sizes;
 
-use crate::failure;
+use crate::{demangle, failure};
 
 /// How many of each are named.
 const LISTED: usize = 20;
@@ -26,7 +26,7 @@ fn list(title: &str, sizes: &[(String, u64)]) {
     let (largest, rest) = sizes.split_at(sizes.len().min(LISTED));
 
     failure::tell(&format!("{total:>9}         {title}"));
-    largest.iter().for_each(|(name, size)| row(*size, name));
+    largest.iter().for_each(|(name, size)| row(*size, &demangle::readable(name)));
     if !rest.is_empty() {
         row(sum(rest), &format!("({} more)", rest.len()));
     }

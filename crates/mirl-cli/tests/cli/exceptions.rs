@@ -88,7 +88,7 @@ fn objects_must_agree_on_a_payload() {
     folder.mirl(&format!("emit b.mirl -c {FEATURE}")).bytes();
     assert_has(
         &folder.mirl("link a.o b.o -e ask -o x.wasm").messages(1),
-        &["`error`", "b.o", "another kind or type"],
+        &["`error`", "b.o", "is a tag `", "but a tag `"],
     );
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{Folder, assert_has};
 
-const CALLER: &str = "\
+pub(crate) const CALLER: &str = "\
 mirl 1
 
 import func @answer() -> i32
@@ -13,11 +13,11 @@ entry:
   ret %it
 }
 ";
-const CALLEE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
+pub(crate) const CALLEE: &str = "mirl 1\n\nexport func @answer() -> i32 {\nentry:\n  ret 42\n}\n";
 
 impl Folder {
     /// It also has `caller.mirl`, `caller.o`, `callee.o` and `libcallee.a`.
-    fn with_objects() -> Self {
+    pub(crate) fn with_objects() -> Self {
         let folder = Self::new();
         folder.write("caller.mirl", CALLER);
         folder.write("callee.mirl", CALLEE);
@@ -65,8 +65,13 @@ fn what_cannot_be_linked_is_named() {
     let folder = Folder::with_objects();
     folder.write("loop", "@loop");
     for (line, code, part) in [
-        ("link caller.o --relocatable", 2, "the flag `--relocatable` is not supported"),
-        ("link caller.o -mllvm x", 2, "the flag `-mllvm` is not supported"),
+        ("link caller.o --frobnicate", 2, "the flag `--frobnicate` is not supported"),
+        ("link caller.o --reproduce=x.tar", 2, "`--reproduce` is refused: mirl writes no archive"),
+        ("link caller.o -shared -r", 2, "only one of"),
+        ("link caller.o -pie --table-base=4", 2, "--table-base has no meaning with --pie"),
+        ("link caller.o --build-id=0x123", 2, "not `0x123`"),
+        ("link caller.o -Map ./a.out", 2, "two outputs would go to a.out"),
+        ("link callee.o -e answer -Map callee.o", 2, "would overwrite an input"),
         ("link caller.o -z relro", 2, "`-z` takes stack-size=N, not `relro`"),
         ("link caller.o --max-memory=much", 2, "takes a number, not `much`"),
         ("link caller.o --global-base=16", 2, "lies within the stack"),

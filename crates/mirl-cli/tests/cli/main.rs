@@ -10,6 +10,7 @@ mod exceptions;
 mod inputs;
 mod inspect;
 mod link;
+mod link_flags;
 mod opt;
 mod outputs;
 #[cfg(feature = "run")]

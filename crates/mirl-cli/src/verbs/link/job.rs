@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mirl_link::{ExportScope, Options};
+use mirl_link::{ExportScope, LinkError, Options, OutputKind};
 
+use super::build_id::BuildId;
 use super::lto::BitcodeCompiler;
+use super::reports::Reports;
 use crate::failure::Failure;
-use crate::libraries::{self, Linkable};
+use crate::libraries::{self, Linkable, Mode};
 
 /// Where `wasm-ld` starts the data if no stack lies below it.
 const LOWEST_IMAGE_BASE: u64 = 1024;
@@ -15,19 +17,32 @@ const LOWEST_IMAGE_BASE: u64 = 1024;
 #[derive(Debug, Default)]
 pub(crate) struct Job {
     pub(crate) options: Options,
-    /// Each with whether it stands after `--whole-archive`.
-    pub(super) inputs: Vec<(Named, bool)>,
+    pub(super) inputs: Vec<(Named, Mode)>,
     pub(super) folders: Vec<PathBuf>,
     pub(super) output: PathBuf,
     pub(super) fatal_warnings: bool,
+    pub(super) warns_of_unresolved: bool,
+    /// How many errors are shown. Zero for all.
+    pub(super) error_limit: usize,
     pub(super) version: Option<Version>,
+    pub(super) asks_for_help: bool,
+    pub(super) reports: Reports,
+    pub(super) build_id: Option<BuildId>,
+    /// The file that takes the DWARF.
+    pub(super) debug_file: Option<PathBuf>,
     /// A file of the names that may stay undefined.
     pub(super) undefined_list: Option<PathBuf>,
-    pub(super) is_whole: bool,
+    /// For the inputs that follow.
+    pub(super) mode: Mode,
     pub(super) compiler: BitcodeCompiler,
     pub(super) global_base: Option<u64>,
-    /// Whether a flag has said what the entry is, and whether one has said how the memory is exported.
+    /// The flags that ask for a kind of output.
+    pub(super) is_shared: bool,
+    pub(super) is_pie: bool,
+    pub(super) is_relocatable: bool,
+    /// Whether flags have said what the entry is, what is exported, and how the memory is exported.
     pub(super) states_entry: bool,
+    pub(super) states_scope: bool,
     pub(super) states_memory_export: bool,
 }
 
@@ -46,11 +61,12 @@ pub(super) enum Version {
 
 impl Job {
     pub(super) fn add(&mut self, input: Named) {
-        self.inputs.push((input, self.is_whole));
+        self.inputs.push((input, self.mode));
     }
 
     /// Nothing takes back `--export-all`.
     pub(super) fn scope(&mut self, scope: ExportScope) {
+        self.states_scope = true;
         if self.options.export_scope != ExportScope::All {
             self.options.export_scope = scope;
         }
@@ -64,9 +80,49 @@ impl Job {
         (self.states_memory_export, self.options.export_memory) = (true, name.map(str::to_owned));
     }
 
+    /// Settles the kind of output, and the defaults that follow from it.
+    pub(super) fn choose_output(&mut self) -> Result<(), String> {
+        let options = &mut self.options;
+        let (flag, kind) = match (self.is_shared, self.is_pie, self.is_relocatable) {
+            (false, false, false) => return Ok(()),
+            (true, false, false) => ("--shared", OutputKind::Shared),
+            (false, true, false) => ("--pie", OutputKind::Pie),
+            (false, false, true) => ("--relocatable", OutputKind::Object),
+            _ => return Err("only one of --shared, --pie and --relocatable may be given".into()),
+        };
+        options.output = kind;
+        if kind != OutputKind::Pie && !self.states_entry {
+            options.entry = None;
+        }
+        if kind == OutputKind::Shared && !self.states_scope {
+            options.export_scope = ExportScope::Visible;
+        }
+        let is_object = kind == OutputKind::Object;
+        let conflicts = [
+            ("--global-base", self.global_base.is_some()),
+            ("--table-base", options.table_base != Options::default().table_base),
+            (
+                "--export-memory",
+                kind != OutputKind::Pie
+                    && self.states_memory_export
+                    && options.export_memory.is_some(),
+            ),
+            ("--entry", is_object && options.entry.is_some()),
+            ("--export", is_object && !options.exports.is_empty()),
+            ("--build-id", is_object && self.build_id.is_some()),
+            ("--separate-dwarf", is_object && self.debug_file.is_some()),
+            ("--Map", is_object && self.reports.map.is_some()),
+        ];
+        let conflict = conflicts.into_iter().find(|&(_, is_given)| is_given);
+        conflict.map_or(Ok(()), |(other, _)| Err(format!("{other} has no meaning with {flag}")))
+    }
+
     /// Settles where the data starts, which depends on several flags.
     pub(super) fn place_data(&mut self) -> Result<(), String> {
         let options = &mut self.options;
+        if !options.growable_memory && options.max_memory.is_some() {
+            return Err("--max-memory has no meaning with --no-growable-memory".into());
+        }
         match self.global_base {
             Some(base) if options.stack_first && base < options.stack_size => {
                 return Err(
@@ -82,19 +138,35 @@ impl Job {
 
     /// Has the link compile its inputs that are bitcode, once all flags are known.
     pub(super) fn allow_bitcode(&mut self) {
-        self.options.compiler = Some(Arc::new(self.compiler));
+        self.options.compiler = Some(Arc::new(self.compiler.clone()));
     }
 
     /// Reads the objects and archives.
     pub(super) fn read_inputs(&self) -> Result<Vec<Linkable>, Failure> {
-        let read = |(named, is_whole): &(Named, bool)| {
-            let file = match named {
-                Named::File(path) => Linkable::read(path),
-                Named::Library(name) => Linkable::read(&libraries::find(name, &self.folders)?),
+        let mut files = Vec::new();
+        for &(ref named, mode) in &self.inputs {
+            let is_dynamic =
+                mode.is_dynamic.unwrap_or(self.options.output.is_position_independent());
+            let path = match named {
+                Named::File(path) => path.clone(),
+                Named::Library(name) => libraries::find(name, &self.folders, is_dynamic)?,
             };
-            Ok(file?.whole(*is_whole))
-        };
-        self.inputs.iter().map(read).collect()
+            files.append(&mut Linkable::read_all(
+                &path,
+                Mode { is_dynamic: Some(is_dynamic), ..mode },
+            )?);
+        }
+        Ok(files)
+    }
+
+    /// The errors of a link, as far as they are shown.
+    pub(super) fn failure(&self, error: &LinkError) -> Failure {
+        let errors = error.each();
+        let limit =
+            if self.error_limit == 0 { errors.len() } else { self.error_limit.min(errors.len()) };
+        let rest = (limit < errors.len())
+            .then(|| format!("and {} more; --error-limit=0 shows all", errors.len() - limit));
+        Failure::of_each(errors[..limit].iter().map(LinkError::to_string).chain(rest))
     }
 
     /// Reads the names that may stay undefined.

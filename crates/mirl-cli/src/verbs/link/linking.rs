@@ -9,6 +9,7 @@ use super::flags::{Action, COMMON, Flag};
 use super::job::{Job, Named};
 use super::lto::BitcodeCompiler;
 use crate::arguments::Compilation;
+use crate::demangle;
 use crate::failure::Failure;
 use crate::libraries::{self, Linkable};
 use crate::verbs::target;
@@ -85,6 +86,7 @@ impl Linking {
             features: target::enabled(&flags.machine),
             level: flags.level,
             threads: flags.jobs.map_or(0, usize::from),
+            ..BitcodeCompiler::default()
         };
         job.allow_bitcode();
         let settled = job.options.clone();
@@ -93,6 +95,7 @@ impl Linking {
 
     fn job(&self, options: mirl::LinkOptions) -> Result<Job, Failure> {
         let mut job = Job { options, ..Job::default() };
+        job.options.demangler = Some(demangle::symbol);
         for word in &self.0 {
             match word {
                 Word::Input(path) => job.add(Named::File(path.clone())),

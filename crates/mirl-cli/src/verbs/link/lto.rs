@@ -5,7 +5,7 @@ use std::error::Error;
 
 use mirl::{
     Features, Linkage, MergeError, Module, ModuleSource, OptLevel, Options, OutputKind, Preempted,
-    Visibility,
+    RelocationModel, Visibility,
 };
 use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 use mirl_llvm::{LlvmModule, ReadOptions};
@@ -16,18 +16,54 @@ use crate::{failure, input};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Compiles the bitcode of a link.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct BitcodeCompiler {
     pub(super) level: OptLevel,
     /// Zero for one on each core.
     pub(super) threads: usize,
     /// Those that all bitcode gets, besides what any of it states.
     pub(super) features: Features,
+    /// An option of LLVM's that mirl cannot follow.
+    pub(super) unknown_option: Option<String>,
+}
+
+/// Options of LLVM's that drivers pass, and that change only how good the code is, or which form its exceptions have.
+const TUNING: [&str; 6] = [
+    "combiner-global-alias-analysis",
+    "disable-lsr",
+    "mcpu",
+    "rotation-max-header-size",
+    "wasm-use-legacy-eh",
+    "inline-threshold",
+];
+
+impl BitcodeCompiler {
+    pub(super) fn add_llvm_option(&mut self, option: String) {
+        let text = option.trim_start_matches('-');
+        let features = match text.split_once('=').unwrap_or((text, "")) {
+            ("wasm-enable-eh" | "wasm-enable-sjlj", "") | ("exception-model", "wasm") => {
+                vec!["exception-handling"]
+            }
+            ("mattr", list) => list.split(',').filter_map(|name| name.strip_prefix('+')).collect(),
+            (name, _) if TUNING.contains(&name) => Vec::new(),
+            _ => return self.unknown_option = Some(option),
+        };
+        // A feature that mirl does not know is one that it does not use.
+        self.features = features
+            .into_iter()
+            .filter_map(Features::from_name)
+            .fold(self.features, Features::enable);
+    }
 }
 
 impl Default for BitcodeCompiler {
     fn default() -> Self {
-        Self { level: OptLevel::Speed, threads: 0, features: Features::empty() }
+        Self {
+            level: OptLevel::Speed,
+            threads: 0,
+            features: Features::empty(),
+            unknown_option: None,
+        }
     }
 }
 
@@ -37,7 +73,7 @@ impl LinkTimeCompiler for BitcodeCompiler {
     }
 
     fn start<'a>(&self, keeps_debug_info: bool) -> Box<dyn IrCompilation<'a> + 'a> {
-        Box::new(Compilation { compiler: *self, keeps_debug_info, inputs: Vec::new() })
+        Box::new(Compilation { compiler: self.clone(), keeps_debug_info, inputs: Vec::new() })
     }
 }
 
@@ -65,6 +101,9 @@ impl<'a> IrCompilation<'a> for Compilation<'a> {
     }
 
     fn compile(&self, resolutions: &Resolutions<'_>) -> Result<Vec<(String, Object<'static>)>> {
+        if let Some(option) = &self.compiler.unknown_option {
+            return Err(format!("bitcode cannot be compiled as `-mllvm {option}` asks").into());
+        }
         let mut units = self.merge(resolutions)?;
         let mut mentions = HashMap::<String, usize>::new();
         for Unit { module, .. } in units.iter().filter(|_| units.len() > 1) {
@@ -73,12 +112,17 @@ impl<'a> IrCompilation<'a> for Compilation<'a> {
             external.for_each(|it| *mentions.entry(module.name(it).to_owned()).or_default() += 1);
         }
         for unit in &mut units {
-            settle(&mut unit.module, |name, is_hidden| {
+            settle(&mut unit.module, resolutions, |name, is_hidden| {
                 let joins_units = mentions.get(name).is_some_and(|&count| count > 1);
                 resolutions.needs(name, is_hidden) || joins_units || mirl::is_libcall(name)
             });
         }
-        units.iter().map(|unit| self.object(unit)).collect()
+        let states_pic = self
+            .inputs
+            .iter()
+            .any(|(_, it)| it.module().relocation_model() == RelocationModel::Pic);
+        let is_pic = resolutions.needs_pic() || states_pic && resolutions.may_need_pic();
+        units.iter().map(|unit| self.object(unit, is_pic)).collect()
     }
 }
 
@@ -108,14 +152,18 @@ impl Compilation<'_> {
         Ok(units)
     }
 
-    fn object(&self, Unit { name, module }: &Unit<'_>) -> Result<(String, Object<'static>)> {
-        let BitcodeCompiler { level, threads, features } = self.compiler;
+    fn object(
+        &self,
+        Unit { name, module }: &Unit<'_>,
+        is_pic: bool,
+    ) -> Result<(String, Object<'static>)> {
+        let BitcodeCompiler { level, threads, features, .. } = self.compiler;
         let options = Options::new()
             .output(OutputKind::Object)
             .level(level)
             .threads(threads)
             .enable(features)
-            .pic(false);
+            .pic(is_pic);
         let compiled = mirl::compile_source(module, &options.debug(!module.debug().is_empty()));
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
@@ -170,17 +218,22 @@ fn absorb(
     Ok(())
 }
 
-/// Every definition that is left has prevailed, so none is weak or in a comdat any longer. It stays external only if
-/// it has an export name, or `is_needed` says so of its name and whether it is hidden.
-fn settle(module: &mut Module, is_needed: impl Fn(&str, bool) -> bool) {
+/// Every definition that is left has prevailed, so none is in a comdat any longer, and none is weak unless something
+/// may still replace it. It stays external only if it has an export name, or `is_needed` says so of its name and whether
+/// it is hidden.
+fn settle(
+    module: &mut Module,
+    resolutions: &Resolutions<'_>,
+    is_needed: impl Fn(&str, bool) -> bool,
+) {
     for symbol in module.symbols() {
-        let declaration = module.declaration(symbol);
+        let (name, declaration) = (module.name(symbol), module.declaration(symbol));
+        let is_hidden = declaration.visibility == Visibility::Hidden;
         let linkage = match declaration.linkage {
             linkage if !linkage.is_external_definition() => linkage,
-            _ if declaration.export_name.is_some() => Linkage::Export,
-            _ if is_needed(module.name(symbol), declaration.visibility == Visibility::Hidden) => {
-                Linkage::Export
-            }
+            _ if resolutions.is_wrapped(name) => Linkage::Weak,
+            Linkage::Weak | Linkage::LinkOnce if resolutions.keeps_weak(is_hidden) => Linkage::Weak,
+            _ if declaration.export_name.is_some() || is_needed(name, is_hidden) => Linkage::Export,
             _ => Linkage::Local,
         };
         let declaration = module.declaration_mut(symbol);

@@ -15,6 +15,7 @@ use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 use self::tags::Tags;
 use super::compile::compile;
 use crate::arguments::Run;
+use crate::demangle::readable;
 use crate::failure::Failure;
 use crate::source::{Source, is_standard};
 use crate::{output, terminal};
@@ -211,14 +212,19 @@ fn describe_frame(frame: &FrameInfo) -> Vec<String> {
     let lines = frame.symbols().iter().map(|symbol| {
         let place =
             symbol.file().zip(symbol.line()).map(|(file, line)| format!(" at {file}:{line}"));
-        format!("in {}{}", symbol.name().unwrap_or(own), place.unwrap_or_default())
+        format!("in {}{}", readable(symbol.name().unwrap_or(own)), place.unwrap_or_default())
     });
     let mut lines: Vec<_> = lines.collect();
     match lines.last_mut() {
-        None => lines.push(format!("in {own}")),
+        None => lines.push(format!("in {}", readable(own))),
         // DWARF describes only the first of the functions that were merged.
-        Some(last) if own.contains('|') => *last += &format!(", the code of {own}"),
+        Some(last) if is_folded(own) => *last += &format!(", the code of {own}"),
         Some(_) => {}
     }
     lines.iter().map(|line| terminal::escape_name(line)).collect()
+}
+
+/// Whether `name` is several names with `|` between them, and not one of C++'s operators.
+fn is_folded(name: &str) -> bool {
+    name.split("operator|").any(|part| part.trim_start_matches('|').contains('|'))
 }
