@@ -5,6 +5,7 @@
 mod chart;
 mod corpus;
 mod exceptions;
+mod link;
 mod measure;
 mod modules;
 mod report;
@@ -46,12 +47,13 @@ const GROUPS: &[Group] = &[
         heading: "Threads and rebuilds",
         measure: |root, _| run_release(root, &["mirl", "--example", "rebuild_speed"]),
     },
+    Group { name: "link", heading: "Linking", measure: link::compare },
     Group { name: "self", heading: "mirl compiles itself", measure: self_compile::measure },
 ];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild`, `link` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

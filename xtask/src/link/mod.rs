@@ -1,12 +1,15 @@
 //! Checks the linker and the YAML form against clang, wasi-libc, libc++ and LLVM's own tools.
 
+mod flags;
 mod programs;
+mod shared;
 mod speed;
 mod tutorial;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::programs::{CPP_FLAGS, CPP_PROGRAM};
 use crate::Result;
 use crate::context::TestContext;
 
@@ -25,6 +28,8 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
         return speed::measure(&TestContext::for_timing(root, "link")?, object);
     }
     let cx = TestContext::new(root, "link")?;
+    flags::check(&cx)?;
+    shared::check(&cx)?;
     programs::check(&cx)?;
     tutorial::check(&cx)?;
     yaml::check(&cx, if arguments.all { 1 } else { 10 })

@@ -8,6 +8,9 @@ use crate::context::TestContext;
 use crate::tool::LIBRARY_FOLDER;
 use crate::{Result, tool};
 
+pub(crate) const CPP_PROGRAM: &str = "tests/c/linked/streams.cpp";
+pub(crate) const CPP_FLAGS: [&str; 4] =
+    ["-g", "-fno-exceptions", "-isystem", "/usr/include/wasm32-wasi/c++/v1"];
 const CPP_OUTPUT: &str = "+early +late cake=3 tea=1.5 0 1 -late -early ";
 
 pub(super) fn check(cx: &TestContext) -> Result {
@@ -24,20 +27,17 @@ pub(super) fn check(cx: &TestContext) -> Result {
     {
         tool::installed(Path::new(LIBRARY_FOLDER).join(library), package)?;
     }
-    let flags = [
-        "-g",
-        "-fno-exceptions",
-        "-isystem",
-        "/usr/include/wasm32-wasi/c++/v1",
-        "-lc++",
-        "-lc++abi",
-    ];
-    let printed = driver.link_and_run(&cx.root.join("tests/c/linked/streams.cpp"), &flags)?;
+    let flags = [&CPP_FLAGS[..], &["-lc++", "-lc++abi"]].concat();
+    let printed = driver.link_and_run(&cx.root.join(CPP_PROGRAM), &flags)?;
     if printed != CPP_OUTPUT {
         return Err(format!("the C++ program printed `{printed}`, not `{CPP_OUTPUT}`").into());
     }
     driver.check_dwarf()?;
     println!("the C++ program runs, and its DWARF is sound");
+    driver.check_relocatable()?;
+    println!(
+        "it also runs when wasm-ld links the one object that mirl makes of it and its libraries"
+    );
 
     driver.check_library(&cx.root.join("tests/c/linked/library.c"))?;
     driver.check_coverage(&cx.root.join("tests/c/linked/covered.c"))?;
@@ -105,6 +105,35 @@ impl<'w> Driver<'w> {
         } else {
             Err(format!("llvm-cov misses a function: {report}").into())
         }
+    }
+
+    /// Merges the C++ program and its libraries into one object, which both linkers must make a sound module of.
+    fn check_relocatable(&self) -> Result {
+        let [own, merged] = ["streams.o", "merged.o"].map(|name| self.cx.scratch.join(name));
+        let mut clang = tool::wasi_clang();
+        tool::output(
+            clang.args(CPP_FLAGS).arg("-c").arg(self.cx.root.join(CPP_PROGRAM)).arg("-o").arg(&own),
+        )?;
+        let mut merge = self.cx.mirl("link");
+        merge.args([&own, &self.stack_guard]).args([
+            "-r",
+            "-L",
+            LIBRARY_FOLDER,
+            "-lc++",
+            "-lc++abi",
+        ]);
+        tool::output(merge.args(tool::wasi_libraries()?).arg("-o").arg(&merged))?;
+        let mut with_relocs = self.cx.mirl("link");
+        with_relocs.arg("--emit-relocs");
+        for mut linker in [tool::linker(), with_relocs] {
+            tool::output(linker.arg(&merged).arg("-o").arg(&self.module))?;
+            tool::output(Command::new("llvm-dwarfdump-22").arg("--verify").arg(&self.module))?;
+            let printed = tool::output(self.cx.mirl("run").arg(&self.module))?;
+            if printed != CPP_OUTPUT {
+                return Err(format!("after `-r`, the C++ program printed `{printed}`").into());
+            }
+        }
+        Ok(())
     }
 
     /// The DWARF of the last module must verify, and must place `main` where the code section has it.
