@@ -2,6 +2,7 @@
 //!
 //! This program and the engine's compiler need no optimised build: what is timed runs in other processes.
 
+mod builds;
 mod chart;
 mod corpus;
 mod exceptions;
@@ -48,12 +49,13 @@ const GROUPS: &[Group] = &[
         measure: |root, _| run_release(root, &["mirl", "--example", "rebuild_speed"]),
     },
     Group { name: "link", heading: "Linking", measure: link::compare },
+    Group { name: "cc", heading: "Whole builds", measure: builds::compare },
     Group { name: "self", heading: "mirl compiles itself", measure: self_compile::measure },
 ];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild`, `link` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild`, `link`, `cc` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

@@ -1,11 +1,13 @@
 //! Runs GCC's execute tests, Csmith's programs and the tests of three libraries as LLVM compiles them and as mirl
-//! does, and compares.
+//! does, and compares. Then builds whole projects with `mirl cc`, and runs their tests.
 
 mod comparison;
 mod libraries;
 mod outcome;
+pub(crate) mod projects;
 mod sources;
 mod toolchain;
+mod unwinding;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -21,7 +23,9 @@ use crate::Result;
 const MAX_REFUSED_PERCENT: usize = 2;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cargo xtask conformance --gcc 100 --csmith 10 --libraries 1")]
+#[command(
+    after_help = "Example:\n  cargo xtask conformance --gcc 100 --csmith 10 --libraries 1 --projects lz4"
+)]
 pub(crate) struct Arguments {
     /// How many of GCC's tests to run, always the same ones [default: all]
     #[arg(long, value_name = "COUNT")]
@@ -32,8 +36,11 @@ pub(crate) struct Arguments {
     /// In how many ways to build each library and run its tests [default: all nine]
     #[arg(long, value_name = "COUNT")]
     libraries: Option<usize>,
+    /// Which projects to build with `mirl cc`, such as `expat` or `lz4-O2`; none without a name [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', num_args = 0..=1)]
+    projects: Option<Vec<String>>,
     /// Run only these C files.
-    #[arg(conflicts_with_all = ["gcc", "csmith", "libraries"])]
+    #[arg(conflicts_with_all = ["gcc", "csmith", "libraries", "projects"])]
     files: Vec<PathBuf>,
 }
 
@@ -48,6 +55,9 @@ pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let mut outcomes = in_parallel(&programs, |program| toolchain.compare(program))?.concat();
     if arguments.files.is_empty() && arguments.libraries != Some(0) {
         outcomes.extend(libraries::compare(&toolchain, arguments.libraries)?);
+    }
+    if arguments.files.is_empty() {
+        outcomes.extend(projects::check(&toolchain.cx, arguments.projects.as_deref())?);
     }
     report(outcomes)
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use crate::{Result, tool};
 
-const CACHE: &str = "mirl-conformance";
+pub(super) const CACHE: &str = "mirl-conformance";
 const GCC_PACKAGE: &str = "gcc-12-source";
 pub(super) const CSMITH_HEADERS: &str = "/usr/include/csmith";
 

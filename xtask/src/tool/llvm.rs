@@ -10,6 +10,7 @@ pub(super) const CLANG: &str = "clang-22";
 pub(super) const LINKER: &str = "wasm-ld-22";
 /// Where wasi-libc and libc++ are.
 pub(crate) const LIBRARY_FOLDER: &str = "/usr/lib/wasm32-wasi";
+pub(crate) const CXX_HEADERS: &str = "/usr/include/wasm32-wasi/c++/v1";
 
 pub(crate) fn clang(triple: &str) -> Command {
     let mut command = Command::new(CLANG);

@@ -11,7 +11,9 @@ use std::process::Command;
 pub(crate) use self::cargo::{build, build_example, cargo, fetch_crate};
 pub(crate) use self::folders::{cache, files, scratch};
 use self::llvm::{CLANG, LINKER};
-pub(crate) use self::llvm::{LIBRARY_FOLDER, clang, linker, wasi_clang, wasi_libraries};
+pub(crate) use self::llvm::{
+    CXX_HEADERS, LIBRARY_FOLDER, clang, linker, wasi_clang, wasi_libraries,
+};
 use crate::Result;
 
 /// A program with its flags, in words.
@@ -35,6 +37,9 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
         (ErrorKind::NotFound, name @ (LINKER | "ld.lld-22")) => missing(name, "lld-22"),
         (ErrorKind::NotFound, name @ ("csmith" | "gcc" | "gdb")) => missing(name, name),
         (ErrorKind::NotFound, name @ "wasm-opt") => missing(name, "binaryen"),
+        (ErrorKind::NotFound, name @ ("make" | "cmake" | "meson" | "unzip")) => missing(name, name),
+        (ErrorKind::NotFound, name @ "ninja") => missing(name, "ninja-build"),
+        (ErrorKind::NotFound, name @ "pip3") => missing(name, "python3-pip"),
         (ErrorKind::NotFound, name @ "node") => missing(name, "nodejs"),
         (ErrorKind::NotFound, name @ "glslangValidator") => missing(name, "glslang-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("spirv-") => missing(name, "spirv-tools"),
@@ -46,7 +51,9 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
         _ => format!("cannot run {program}: {error}"),
     })?;
     if output.status.code() != Some(code) {
-        let messages = String::from_utf8_lossy(&output.stderr);
+        // Build tools and test suites tell of a failure on standard output.
+        let messages = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let messages = String::from_utf8_lossy(messages);
         return Err(format!("{command:?} ended with {}\n{messages}", output.status).into());
     }
     Ok(String::from_utf8(output.stdout)?)
