@@ -28,7 +28,7 @@ const FILES: [(&str, &str); 9] = [
     ("catch.cpp", "void f();\nint g() { try { f(); } catch (...) { return 1; } return 0; }\n"),
 ];
 
-pub(crate) fn run(root: &Path) -> Result {
+pub(crate) fn run(root: &Path, components: bool) -> Result {
     fs::remove_dir_all(tool::scratch("cc")?)?;
     let driver = Driver(TestContext::new(root, "cc")?);
     for (name, text) in FILES {
@@ -39,6 +39,9 @@ pub(crate) fn run(root: &Path) -> Result {
     driver.fails_cleanly()?;
     driver.leaves_the_rest_to_llvm()?;
     driver.crosses_exceptions()?;
+    if components {
+        driver.makes_components()?;
+    }
     println!("mirl cc behaves as clang does");
     Ok(())
 }
@@ -47,7 +50,7 @@ struct Driver(TestContext);
 
 impl Driver {
     fn builds_programs(&self) -> Result {
-        for flags in ["-O0 -g", "-Os", "-O2 -flto"] {
+        for flags in ["-O0 -g", "-Os -fPIC", "-O2 -flto"] {
             self.prints(&format!("cc {flags} main.c twice.c"), "42")?;
             // Any flag that mirl does not know takes the way through clang's list of jobs.
             self.succeed(&format!("cc {flags} -c twice.c"))?;
@@ -57,6 +60,8 @@ impl Driver {
             ensure(has_dwarf == flags.contains("-g"), "DWARF comes with -g")?;
         }
         ensure(self.read("twice.o")?.starts_with(b"BC"), "-flto gives bitcode")?;
+        self.succeed("cc -fPIC -c main.c")?;
+        says(&String::from_utf8_lossy(&self.read("main.o")?), "__memory_base")?;
         self.succeed("cc @words")?;
         fs::rename(self.0.scratch.join("from words.o"), self.0.scratch.join("twice.o"))?;
         self.prints("cc main.c twice.o", "22")?;
@@ -135,6 +140,28 @@ impl Driver {
         let mut cc = self.mirl("cc -O2 -w -fwasm-exceptions -mllvm -wasm-enable-sjlj");
         tool::output(cc.args(tool::files(&self.0.root, "tests/c/exceptions/*.c*")?))?;
         self.succeed("run a.out").map(drop)
+    }
+
+    /// The program that makes them is built apart and without the engine, which the feature would have built anew.
+    fn makes_components(&self) -> Result {
+        let folder = tool::scratch("with-components")?;
+        let build =
+            "build --package mirl-cli --no-default-features --features component --target-dir";
+        tool::output(tool::cargo(&self.0.root).args(build.split(' ')).arg(&folder))?;
+        let make = |flags: &str, source: &Path| -> Result {
+            let mut cc = Command::new(folder.join("debug/mirl"));
+            cc.args(["cc", "--target=wasm32-wasip2"]).args(flags.split(' ')).arg(source);
+            tool::output(cc.current_dir(&self.0.scratch))?;
+            ensure(wasmparser::Parser::is_component(&self.read("a.out")?), "it is a component")
+        };
+        for flags in ["-O0", "-O2 -flto"] {
+            make(flags, &self.0.root.join("tests/c/driver/component.c"))?;
+            let printed = tool::output(&mut self.mirl("run a.out --dir . --env NAME=two -- one"))?;
+            says(&printed, "one two #ifndef")?;
+        }
+        says(&tool::output_with_code(&mut self.mirl("run a.out -- one"), 1)?, "one (null) none")?;
+        make("-mexec-model=reactor", "twice.c".as_ref())?;
+        says(&self.messages("run a.out", 1)?, "no command")
     }
 
     fn mirl(&self, line: &str) -> Command {

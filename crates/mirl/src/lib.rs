@@ -18,6 +18,8 @@
 //! ```
 
 mod compiled;
+#[cfg(feature = "component")]
+mod component;
 mod constant_time;
 mod dot;
 mod error;
@@ -35,6 +37,8 @@ mod warning;
 mod workers;
 
 pub use compiled::Compiled;
+#[cfg(feature = "component")]
+pub use component::{ComponentError, ComponentKind, make_component};
 pub use constant_time::check_constant_time;
 pub use dot::draw_cfg;
 pub use error::Error;

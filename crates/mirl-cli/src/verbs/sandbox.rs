@@ -43,6 +43,8 @@ impl Sandbox {
         let mut context = wasmtime_wasi::WasiCtxBuilder::new();
         // The program has one thread, so nothing is gained by handing its calls to another.
         context.allow_blocking_current_thread(true).inherit_stdio().arg(name).args(args);
+        // WASI 0.2 has sockets too, and no flag grants them.
+        context.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         // The last value of a name counts, while `getenv` would take the first.
         let variables: std::collections::BTreeMap<_, _> = self.variables.iter().cloned().collect();
         for (name, value) in variables {

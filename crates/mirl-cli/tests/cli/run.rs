@@ -160,3 +160,10 @@ fn a_program_sees_only_the_folders_that_it_is_given() {
     assert_eq!(probe(&folder, "folder --dir data::/guest"), "/guest 0");
     assert_has(&folder.mirl("run hello.mirl --dir none").messages(1), &["the folder none"]);
 }
+
+#[test]
+fn a_component_must_be_a_command() {
+    let (folder, empty) = (Folder::new(), "\0asm\x0d\0\x01\0");
+    assert_has(&folder.piped(empty, ["run", "-"]).messages(1), &["no command", "wasi:cli/run"]);
+    assert_has(&folder.piped(empty, ["run", "-", "--invoke", "f"]).messages(2), &["a component"]);
+}

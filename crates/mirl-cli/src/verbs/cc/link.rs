@@ -34,10 +34,19 @@ pub(super) fn perform(job: &Job, line: &CommandLine<'_>, toolchain: &Toolchain) 
         };
         job.words.insert(0, flag.into());
     }
+    if job.runs("wasm-component-ld") {
+        #[cfg(feature = "component")]
+        return super::component::link(&job, line, toolchain);
+        #[cfg(not(feature = "component"))]
+        return Err(Failure::new(
+            "this mirl was built without the cargo feature `component`, so it makes no components",
+        )
+        .into());
+    }
     link(job.words, line)
 }
 
-fn link(words: Vec<OsString>, line: &CommandLine<'_>) -> Step {
+pub(super) fn link(words: Vec<OsString>, line: &CommandLine<'_>) -> Step {
     Job { program: "mirl".into(), words: [&["link".into()], &words[..]].concat() }.show(line);
     let words = words.into_iter().map(OsString::into_string).collect::<Result<_, _>>();
     let words = words.map_err(|word| {

@@ -5,6 +5,8 @@
 
 mod command_line;
 mod compile;
+#[cfg(feature = "component")]
+mod component;
 mod jobs;
 mod link;
 mod process;

@@ -64,6 +64,12 @@ impl Toolchain {
         Some(format!("/usr/lib/{name}"))
     }
 
+    /// Whether the C library is known to be for WASI preview 1, whatever the target.
+    #[cfg(feature = "component")]
+    pub(super) fn has_preview1_library(&self) -> bool {
+        matches!(self.libc, Libc::Debian(name) if !name.ends_with("p2"))
+    }
+
     /// What to install, if a library is missing. A program may need none, so this is only told after a failure.
     pub(super) fn missing_library(&self) -> Option<&'static str> {
         match self.libc {

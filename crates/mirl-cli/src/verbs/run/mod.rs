@@ -1,5 +1,6 @@
-//! `mirl run`: a module in an embedded wasmtime, with WASI preview 1 and the program's own standard streams.
+//! `mirl run`: a module or a component in an embedded wasmtime, with WASI and the program's own standard streams.
 
+mod component;
 mod tags;
 
 use std::process::ExitCode;
@@ -60,6 +61,14 @@ fn execute(
     arguments: &Run,
 ) -> wasmtime::Result<Result<(), Failure>> {
     let engine = engine(arguments.compilation.debug)?;
+    if component::is_component(bytes) {
+        if arguments.invoke.is_some() {
+            return Ok(Err(Failure::wrong_call(
+                "--invoke takes a module, and this is a component",
+            )));
+        }
+        return component::execute(&engine, wasi.build(), bytes).map(Ok);
+    }
     // What is wrong with a module is told of the bytes as they were given.
     let exporting = Tags::export(bytes)
         .and_then(|(tags, copy)| Some((tags, Module::from_binary(&engine, &copy).ok()?)));
