@@ -7,7 +7,8 @@ use std::process::Command;
 use crate::context::TestContext;
 use crate::{Result, tool};
 
-const FILES: [(&str, &str); 9] = [
+const FILES: [(&str, &str); 10] = [
+    ("local.c", "_Thread_local int local = 1;\n"),
     (
         "main.c",
         "#include <stdio.h>\nint twice(int);\nint main(void) { printf(\"%d\", twice(21)); }\n",
@@ -62,6 +63,10 @@ impl Driver {
         ensure(self.read("twice.o")?.starts_with(b"BC"), "-flto gives bitcode")?;
         self.succeed("cc -fPIC -c main.c")?;
         says(&String::from_utf8_lossy(&self.read("main.o")?), "__memory_base")?;
+        self.succeed("cc -shared -fPIC -nostdlib -Wl,--no-entry twice.c -o shared.so")?;
+        says(&String::from_utf8_lossy(&self.read("shared.so")?), "dylink.0")?;
+        self.succeed("cc -pthread -c local.c")?;
+        says(&tool::output(&mut self.mirl("obj2yaml local.o"))?, "TLS")?;
         self.succeed("cc @words")?;
         fs::rename(self.0.scratch.join("from words.o"), self.0.scratch.join("twice.o"))?;
         self.prints("cc main.c twice.o", "22")?;
@@ -75,7 +80,14 @@ impl Driver {
             let mut clang = tool::wasi_clang();
             tool::output(clang.args(words.split(' ')).current_dir(&self.0.scratch))
         };
-        for words in ["-E twice.c", "-MM twice.c", "-S twice.c -o -", "-dumpmachine", "--version"] {
+        for words in [
+            "-E twice.c",
+            "-MM twice.c",
+            "-S twice.c -o -",
+            "-c -Xclang -emit-llvm twice.c -o -",
+            "-dumpmachine",
+            "--version",
+        ] {
             ensure(tool::output(&mut self.mirl(&format!("cc {words}")))? == clang(words)?, words)?;
         }
         for (words, file) in [
@@ -124,6 +136,7 @@ impl Driver {
         let warnings = self.succeed("cc -Wall -c assembly.c")?.matches("unused variable").count();
         ensure(warnings == 1, "a warning comes once")?;
         self.prints("cc main.c assembly.o", "42")?;
+        says(&self.succeed("cc -v --target=wasm32-unknown-linux -c twice.c")?, object)?;
         self.succeed("cc -S twice.c")?;
         says(&self.prints_saying("cc -v main.c twice.s", "42")?, object)?;
         says(&self.succeed("cc -v --coverage -c twice.c")?, passes)?;

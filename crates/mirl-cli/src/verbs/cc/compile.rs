@@ -77,6 +77,13 @@ impl Settings {
         let module = source.module();
         // Code for WASI 0.2 differs only in what it imports. The linker knows no such row, so it gets an object.
         let is_for_component = module.target().is_some_and(|triple| triple.ends_with("-wasip2"));
+        let target = if is_for_component {
+            let row = Target::named("wasm32-wasip1")?;
+            let features = module.features().unwrap_or(row.features());
+            row.with_features(features)
+        } else {
+            module.stated_target("wasm32")?
+        };
         if self.keeps_bitcode && !is_for_component {
             // At the link it would be too late to ask LLVM.
             source.into_module()?;
@@ -87,12 +94,8 @@ impl Settings {
             .output(OutputKind::Object)
             .level(self.level)
             .debug(self.debug)
-            .threads(1);
-        if is_for_component {
-            let row = Target::named("wasm32-wasip1").map_err(mirl::Error::from)?;
-            let features = module.features().unwrap_or(row.features());
-            options = options.target(row.with_features(features));
-        }
+            .threads(1)
+            .target(target);
         if self.has_threads && module.features().is_none() {
             options = options.enable(Features::ATOMICS | Features::BULK_MEMORY);
         }
@@ -132,9 +135,12 @@ pub(super) fn perform(job: &Job, parsed: Option<Vec<u8>>, line: &CommandLine<'_>
     }
     let product = match outcome {
         Ok(product) => product,
-        Err(Refusal::Unread(cause)) => {
+        Err(cause @ (Refusal::Unread(_) | Refusal::Target(_))) => {
             explain(llvm, &cause);
-            if matches!(cause.kind(), ErrorKind::Version(_)) && !settings.is_quiet {
+            // With such a clang mirl would compile no file at all, and the user should know.
+            let is_other_version =
+                matches!(&cause, Refusal::Unread(it) if matches!(it.kind(), ErrorKind::Version(_)));
+            if is_other_version && !settings.is_quiet {
                 failure::warn(format_args!("{llvm}: {cause}"));
             }
             let flags = ["-emit-obj", "-disable-llvm-passes"];

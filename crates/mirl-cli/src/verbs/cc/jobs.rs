@@ -98,7 +98,14 @@ pub(super) fn scratch_folder() -> Result<TempDir, Failure> {
 impl Job {
     pub(super) fn kind(&self) -> Kind {
         let is_for_lto = self.has("-emit-llvm-bc") && self.flag("-flto=").is_some();
+        // `-Xclang` can give an action that replaces the driver's.
+        let is_action = |word: &&str| {
+            (word.starts_with("-emit-") || word.starts_with("-ast-"))
+                && !word.ends_with("-uselists")
+                || matches!(*word, "-S" | "-E" | "-fsyntax-only")
+        };
         match self.words.first().and_then(|word| word.to_str()) {
+            Some("-cc1") if self.texts().filter(is_action).count() > 1 => Kind::Other,
             Some("-cc1") if self.has("-emit-obj") || is_for_lto => Kind::Compile,
             Some("-m") => Kind::Link,
             _ if self.runs("wasm-opt") => Kind::WasmOpt,

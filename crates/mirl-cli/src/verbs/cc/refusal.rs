@@ -1,9 +1,10 @@
 //! Why mirl makes no object of clang's bitcode, in the terms of the source.
 
+use std::fmt;
 use std::path::Path;
 
-use mirl::Unsupported;
 use mirl::debug::SourcePosition;
+use mirl::{TargetError, Unsupported};
 
 use crate::failure::Failure;
 
@@ -11,6 +12,8 @@ use crate::failure::Failure;
 pub(super) enum Refusal {
     /// The reader lacks something, so LLVM takes over.
     Unread(mirl_llvm::Error),
+    /// mirl has no row for the triple, so LLVM takes over.
+    Target(TargetError),
     /// The user's to mend.
     Error(Box<mirl::Error>),
 }
@@ -18,6 +21,12 @@ pub(super) enum Refusal {
 impl From<mirl_llvm::Error> for Refusal {
     fn from(error: mirl_llvm::Error) -> Self {
         Self::Unread(error)
+    }
+}
+
+impl From<TargetError> for Refusal {
+    fn from(error: TargetError) -> Self {
+        Self::Target(error)
     }
 }
 
@@ -44,19 +53,26 @@ impl Refusal {
 
     /// The message starts with the line, or else with the name of `source`.
     pub(super) fn in_source(&self, source: &Path) -> Failure {
-        let place =
-            self.position().map_or_else(|| source.display().to_string(), |it| it.to_string());
-        let cause = match self {
-            Self::Unread(error) => error.to_string(),
+        match self.position() {
+            Some(position) => Failure::new(format_args!("{position}: {self}")),
+            None => Failure::new(format_args!("{}: {self}", source.display())),
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unread(error) => error.fmt(f),
+            Self::Target(error) => error.fmt(f),
             Self::Error(error) => match &**error {
                 mirl::Error::Refused(refusal)
                     if let Unsupported::Feature(_, name) = refusal.cause() =>
                 {
-                    format!("{error}; `-m{name}` turns it on")
+                    write!(f, "{error}; `-m{name}` turns it on")
                 }
-                _ => error.to_string(),
+                _ => error.fmt(f),
             },
-        };
-        Failure::new(format_args!("{place}: {cause}"))
+        }
     }
 }
