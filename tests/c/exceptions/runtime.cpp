@@ -27,6 +27,7 @@ extern "C" {
 thread_local struct { word site; const unsigned char *table; word selector; } __wasm_lpad_context;
 
 void *__cxa_allocate_exception(word) noexcept { return only.object; }
+void __cxa_free_exception(void *) noexcept {}
 void *__cxa_begin_catch(void *exception) noexcept { return static_cast<Exception *>(exception)->object; }
 void __cxa_end_catch() {}
 void __cxa_rethrow() { __builtin_wasm_throw(0, &only); }

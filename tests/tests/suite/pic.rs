@@ -36,7 +36,9 @@ fn object(case: &Case, options: Options) -> Vec<u8> {
 fn an_object_finds_what_is_visible_through_the_global_offset_table() {
     let case = Case::parse(PROGRAM);
     case.assert_behaviour(&case.compile(Options::new().level(OptLevel::Speed).pic(true)));
-    let wat = wasmprinter::print_bytes(object(&case, Options::new())).unwrap();
+    let object = object(&case, Options::new());
+    wasmparser::validate(&object).unwrap();
+    let wat = wasmprinter::print_bytes(object).unwrap();
     let code = wat.lines().filter(|line| !line.trim_start().starts_with("(@custom"));
     insta::assert_snapshot!(code.collect::<Vec<_>>().join("\n"));
 }

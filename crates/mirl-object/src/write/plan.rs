@@ -13,6 +13,10 @@ pub(super) struct Plan {
     pub(super) has_table: bool,
     /// By symbol: the index of a function, global or tag in wasm's index space, and otherwise 0.
     pub(super) indices: Vec<u32>,
+    /// The functions and data that have an entry in the global offset table, sorted. Each is an imported global.
+    pub(super) got: Vec<u32>,
+    /// The index of the first of those globals.
+    got_start: u32,
     /// By function index: its table slot, or 0 if its address is not taken.
     slots: Vec<u32>,
     /// The function in each slot from [`FIRST_TABLE_SLOT`] on.
@@ -27,6 +31,7 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(object: &Object<'_>) -> Self {
         let mut plan = Self::default();
+        plan.find_got_entries(object);
         plan.number_symbols(object);
         plan.fill_table(object);
         plan.place_segments(object);
@@ -38,12 +43,17 @@ impl Plan {
         let symbol = reloc.index as usize;
         match reloc.kind.value() {
             RelocValue::TypeIndex => reloc.index.into(),
+            RelocValue::GlobalIndex if let Ok(entry) = self.got.binary_search(&reloc.index) => {
+                u64::from(self.got_start) + entry as u64
+            }
             RelocValue::FunctionIndex | RelocValue::GlobalIndex | RelocValue::TagIndex => {
                 self.indices[symbol].into()
             }
             RelocValue::TableSlot => self.slots[self.indices[symbol] as usize].into(),
-            RelocValue::SlotFromBase
-            | RelocValue::Address
+            RelocValue::SlotFromBase => {
+                self.slots[self.indices[symbol] as usize].saturating_sub(FIRST_TABLE_SLOT).into()
+            }
+            RelocValue::Address
             | RelocValue::AddressFromSite
             | RelocValue::TlsOffset
             | RelocValue::TableNumber
@@ -63,12 +73,22 @@ impl Plan {
         }
     }
 
+    fn find_got_entries(&mut self, object: &Object<'_>) {
+        let relocs = object.functions.iter().flat_map(|function| &function.relocs);
+        let globals = relocs.filter(|reloc| reloc.kind.value() == RelocValue::GlobalIndex);
+        let symbols = globals.map(|reloc| reloc.index);
+        self.got = symbols.filter(|&it| !object.symbols[it as usize].kind.is_global()).collect();
+        self.got.sort_unstable();
+        self.got.dedup();
+    }
+
     fn number_symbols(&mut self, object: &Object<'_>) {
         let count = |is_import: fn(SymbolKind) -> bool| {
             object.symbols.iter().filter(|symbol| is_import(symbol.kind)).count() as u32
         };
         self.imported_functions = count(|kind| kind.is_function() && !kind.is_defined());
-        let imported_globals = count(|kind| kind.is_global() && !kind.is_defined());
+        self.got_start = count(|kind| kind.is_global() && !kind.is_defined());
+        let imported_globals = self.got_start + self.got.len() as u32;
         let imported_tags = count(|kind| kind.is_tag() && !kind.is_defined());
 
         let (mut functions, mut globals, mut tags) = (0, 0, 0);
@@ -99,7 +119,7 @@ impl Plan {
             let value = reloc.kind.value();
             // Without reference-types, its type is the only relocation in a `call_indirect`.
             self.has_table |= value == RelocValue::TypeIndex;
-            if value == RelocValue::TableSlot {
+            if matches!(value, RelocValue::TableSlot | RelocValue::SlotFromBase) {
                 self.give_slot(self.indices[reloc.index as usize]);
             }
         }

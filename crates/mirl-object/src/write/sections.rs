@@ -10,7 +10,7 @@ use crate::file::{
 use crate::model::{FIRST_TABLE_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
 use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, SymbolKind};
-use crate::types::ValType;
+use crate::types::{GlobalType, ValType};
 
 impl<'o> Writer<'o> {
     pub(super) fn module_sections(&mut self, exports: Vec<Export<'o>>) {
@@ -69,8 +69,15 @@ impl<'o> Writer<'o> {
             let module = symbol.import_module.as_deref().unwrap_or(DEFAULT_IMPORT_MODULE);
             Some(import(module, symbol.import_name.as_deref().unwrap_or(&symbol.name), ty))
         });
+        let entry = GlobalType::new(if memory64 { ValType::I64 } else { ValType::I32 }, true);
+        let got = self.plan.got.iter().map(|&index| {
+            let symbol = &self.object.symbols[index as usize];
+            let module = if symbol.kind.is_function() { "GOT.func" } else { "GOT.mem" };
+            import(module, &symbol.name, ImportType::Global(entry))
+        });
         let memory = import(DEFAULT_IMPORT_MODULE, "__linear_memory", memory);
-        self.list(Payload::Import, [memory].into_iter().chain(symbols).chain(table));
+        let imports = Vec::from_iter([memory].into_iter().chain(symbols).chain(got).chain(table));
+        self.add(Payload::Import(imports));
     }
 
     fn elements(&mut self) {
