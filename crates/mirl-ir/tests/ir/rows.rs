@@ -25,7 +25,7 @@ fn a_triple_may_be_spelled_as_any_front_end_does() {
             assert_eq!(Target::named(triple).unwrap().name(), row);
         }
     }
-    for triple in ["wasm32-unknown-emscripten", "wasm32-wasix", "wasm64-wasi", "unknown"] {
+    for triple in ["wasm32-unknown-linux", "wasm32-wasix", "wasm64-wasi", "unknown"] {
         assert_eq!(Target::named(triple), Err(TargetError::Unknown(triple.into())));
     }
 }

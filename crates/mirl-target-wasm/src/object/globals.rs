@@ -102,7 +102,8 @@ impl<'m> Assembly<'m> {
         let base = match form {
             AddressForm::MemoryRelative => LinkerSymbol::MemoryBase,
             AddressForm::TableRelative => LinkerSymbol::TableBase,
-            _ => return Ok(()),
+            AddressForm::ThreadRelative => LinkerSymbol::TlsBase,
+            AddressForm::TableSlot | AddressForm::Absolute | AddressForm::Got => return Ok(()),
         };
         out.global(GLOBAL_GET, self.linker_symbol(base)?);
         out.code.push(add);
