@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 #[derive(Debug, clap::Args)]
-#[cfg_attr(not(feature = "run"), expect(dead_code))]
 pub(crate) struct Sandbox {
     /// Let the program read and write in the folder HOST, under that name or as GUEST
     #[arg(long = "dir", value_name = "HOST[::GUEST]", value_parser = folder)]
