@@ -21,7 +21,8 @@ pub(super) fn compare(root: &Path, mirl: Option<&Path>) -> Result<String> {
         eprintln!("building {}", project.name);
         let seconds = |compiler, level| -> Result<f64> {
             let mut build = project.configure(&cx, compiler, level)?;
-            build.command.args(project.timed_targets());
+            // Standard output is for the table.
+            build.command.args(project.timed_targets()).stdout(std::io::stderr());
             Ok(benchmark::medians([build.command], 1)?[0].cpu_seconds)
         };
         let [optimised, naive] = LEVELS.map(|level| -> Result<_> {

@@ -137,6 +137,9 @@ impl Project {
         let mut flags =
             format!("{own_flags} {level} {FLAGS} -I{} {}", support.display(), self.flags);
         let mut link_flags = LINK_FLAGS.to_owned();
+        if matches!(compiler, Compiler::Clang) {
+            link_flags += &format!(" {}", cx.stack_guard()?.display());
+        }
         if self.unwinds {
             let runtime = unwinding::runtime(&cx.root)?;
             flags += &format!(" -I{}", runtime.display());
