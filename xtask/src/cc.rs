@@ -25,24 +25,22 @@ const FILES: [(&str, &str); 10] = [
         "void gone(void) __attribute__((error(\"it is gone\")));\nvoid caller(void) {\n  gone();\n}\n",
     ),
     ("words", "-c 'twice.c'\n-DFACTOR=1\\ +\\ 1 \"-o\" \"from words.o\""),
-    ("coroutine.cpp", include_str!("../../tests/c/driver/coroutine.cpp")),
     ("catch.cpp", "void f();\nint g() { try { f(); } catch (...) { return 1; } return 0; }\n"),
 ];
 
-pub(crate) fn run(root: &Path, components: bool) -> Result {
+pub(crate) fn run(root: &Path) -> Result {
     fs::remove_dir_all(tool::scratch("cc")?)?;
     let driver = Driver(TestContext::new(root, "cc")?);
     for (name, text) in FILES {
         fs::write(driver.0.scratch.join(name), text)?;
     }
+    fs::copy(root.join("tests/c/driver/coroutine.cpp"), driver.0.scratch.join("coroutine.cpp"))?;
     driver.builds_programs()?;
     driver.agrees_with_clang()?;
     driver.fails_cleanly()?;
     driver.leaves_the_rest_to_llvm()?;
     driver.crosses_exceptions()?;
-    if components {
-        driver.makes_components()?;
-    }
+    driver.makes_components()?;
     println!("mirl cc behaves as clang does");
     Ok(())
 }
@@ -155,16 +153,9 @@ impl Driver {
         self.succeed("run a.out").map(drop)
     }
 
-    /// The program that makes them is built apart and without the engine, which the feature would have built anew.
     fn makes_components(&self) -> Result {
-        let folder = tool::scratch("with-components")?;
-        let build =
-            "build --package mirl-cli --no-default-features --features component --target-dir";
-        tool::output(tool::cargo(&self.0.root).args(build.split(' ')).arg(&folder))?;
         let make = |flags: &str, source: &Path| -> Result {
-            let mut cc = Command::new(folder.join("debug/mirl"));
-            cc.args(["cc", "--target=wasm32-wasip2"]).args(flags.split(' ')).arg(source);
-            tool::output(cc.current_dir(&self.0.scratch))?;
+            tool::output(self.mirl(&format!("cc --target=wasm32-wasip2 {flags}")).arg(source))?;
             ensure(wasmparser::Parser::is_component(&self.read("a.out")?), "it is a component")
         };
         for flags in ["-O0", "-O2 -flto"] {

@@ -50,11 +50,7 @@ enum Task {
         write: bool,
     },
     /// Check that `mirl cc` behaves as clang does, and run what it builds.
-    Cc {
-        /// Also build mirl with the feature `component`, and check WASI 0.2.
-        #[arg(long)]
-        components: bool,
-    },
+    Cc,
     /// Compare mirl with LLVM on GCC's execute tests, Csmith's programs, and the tests of expat, cJSON and lz4.
     Conformance(conformance::Arguments),
     /// List the lines of the back end that no random program reaches.
@@ -115,7 +111,7 @@ fn main() -> ExitCode {
         Task::Api { check } => api::run(&root, check),
         Task::Bench(arguments) => bench::run(&root, &arguments),
         Task::Bitcode { write } => bitcode::run(&root, write),
-        Task::Cc { components } => cc::run(&root, components),
+        Task::Cc => cc::run(&root),
         Task::Conformance(arguments) => conformance::run(&root, &arguments),
         Task::Coverage { programs } => coverage::run(&root, programs),
         Task::Ct { mirl } => ct::run(&root, mirl),
