@@ -5,8 +5,8 @@
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
-use mirl_object::{FUNCTION_TABLE, SymbolFlags};
-use rustc_hash::FxHashMap;
+use mirl_object::{FUNCTION_TABLE, Symbol, SymbolFlags};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
 use crate::live::Live;
@@ -25,6 +25,8 @@ const FOR_THREADS: [&str; 3] = ["__wasm_init_tls", "__tls_size", "__tls_align"];
 pub(crate) struct Exports<'o> {
     list: Vec<(Cow<'o, str>, Target)>,
     positions: FxHashMap<Cow<'o, str>, usize>,
+    /// These wait for [`Self::add_optional_bounds`].
+    optional_bounds: Vec<(&'o str, NamedSectionId, Target)>,
     pub(crate) memory: Option<&'o str>,
     /// What the options ask for and nothing defines. The link fails with these and the other undefined symbols.
     pub(crate) undefined: Vec<LinkError>,
@@ -69,11 +71,35 @@ impl<'o> Exports<'o> {
         for name in
             options.optional_exports.iter().map(String::as_str).chain(own.into_iter().flatten())
         {
-            if let Some(target) = program.find(name).filter(|&target| !is_import(program, target)) {
-                exports.add(name, target)?;
+            match program.find(name) {
+                Some(bound @ Target::Data(Address::SectionStart(id) | Address::SectionEnd(id))) => {
+                    exports.optional_bounds.push((name, id, bound))
+                }
+                Some(target) if !is_import(program, target) => exports.add(name, target)?,
+                _ => {}
             }
         }
         Ok(exports)
+    }
+
+    /// Exports the ends of named sections that are asked for only if they exist, which they do if something in them is kept.
+    pub(crate) fn add_optional_bounds(
+        &mut self,
+        program: &Program<'o>,
+        live: &Live,
+    ) -> Result<(), LinkError> {
+        if self.optional_bounds.is_empty() {
+            return Ok(());
+        }
+        let kept = FxHashSet::from_iter(
+            live.segments.iter().filter_map(|id| program.segments[id].named_section),
+        );
+        for (name, named_section, bound) in std::mem::take(&mut self.optional_bounds) {
+            if kept.contains(&named_section) {
+                self.add(name, bound)?;
+            }
+        }
+        Ok(())
     }
 
     /// Exports the definitions that the loader needs if no other module replaces them.
@@ -129,7 +155,9 @@ impl<'o> Exports<'o> {
             let is_present = !matches!(binding.target, Target::Null | Target::Missing);
             // A definition that has lost asks for nothing, but a reference may ask for an export.
             let has_lost = symbol.is_external_definition() && !binding.prevails;
-            if is_in_scope || is_present && symbol.is_exported() && !has_lost {
+            if is_in_scope
+                || is_present && asks_for_export(program, symbol, binding.target) && !has_lost
+            {
                 self.add(symbol.export_name().unwrap_or(symbol.name()), binding.target)?;
             }
         }
@@ -181,6 +209,14 @@ impl<'o> Exports<'o> {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, Target)> {
         self.list.iter().map(|(name, target)| (&**name, *target))
     }
+}
+
+/// For Emscripten, LLVM gives the export flag to every no-strip symbol. `wasm-ld` does not heed it on a local one, whose
+/// name other objects may have too, or on a table that is imported.
+fn asks_for_export(program: &Program<'_>, symbol: &Symbol<'_>, target: Target) -> bool {
+    let is_only_kept = symbol.flags().contains(SymbolFlags::LOCAL | SymbolFlags::NO_STRIP)
+        || target == Target::Table && program.imports_table;
+    symbol.export_name().is_some() || symbol.is_exported() && !is_only_kept
 }
 
 /// The linker's own symbols that [`ExportScope::All`] exports.

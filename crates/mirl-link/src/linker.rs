@@ -99,6 +99,7 @@ impl<'a> Linker<'a> {
         let mut live = Live::mark(&program, &exports, options)?;
         let start = startup::arrange(&mut program, &mut exports, &mut live, options)?;
         exports.add_fallbacks(&program, &live)?;
+        exports.add_optional_bounds(&program, &live)?;
         if options.export_scope == ExportScope::All {
             for section in live.segments.iter().filter_map(|id| program.segments[id].named_section)
             {

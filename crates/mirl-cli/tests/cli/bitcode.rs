@@ -232,3 +232,24 @@ fn a_link_once_definition_stays_for_an_object_that_uses_it() {
     folder.mirl("emit caller.ll -c").bytes();
     assert_has(&folder.linked("caller.o link-once.bc --entry ask"), &["1004"]);
 }
+
+#[test]
+fn emscriptens_longjmp_is_refused_only_for_bitcode_that_jumps() {
+    let folder = Folder::with_bitcode();
+    let flags = "--no-entry -mllvm -enable-emscripten-sjlj";
+    assert_has(
+        &folder.linked(&format!("caller.bc callee.bc --export ask {flags}")),
+        &["i32.const 42"],
+    );
+    assert_has(
+        &folder.mirl(&format!("link callee.bc exceptions.bc {flags}")).messages(1),
+        &["exceptions.bc uses `setjmp`", "-sSUPPORT_LONGJMP=wasm"],
+    );
+}
+
+#[test]
+fn for_emscripten_what_is_used_is_exported_unless_it_is_local() {
+    let module = Folder::with_bitcode().linked("keepalive.bc --no-entry");
+    assert_has(&module, &["(export \"alive\" (func", "(export \"source\" (global"]);
+    assert!(!module.contains("(export \"own\"") && !module.contains("plain"), "{module}");
+}

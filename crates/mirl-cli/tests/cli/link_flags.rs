@@ -21,15 +21,29 @@ fn the_command_lines_of_other_compilers_are_taken() {
     let folder = Folder::with_objects();
     let rustc = "-flavor wasm --export ask -z stack-size=1048576 --stack-first --allow-undefined --no-demangle --no-entry \
         --gc-sections -O3 --strip-debug";
-    let zig = "link --error-limit=0 --lto-O2 --no-entry --export=ask --stack-first -z stack-size=16777216 --build-id=none \
-        --export-memory -mwasm32 -s";
-    let emscripten = "link -mllvm -combiner-global-alias-analysis=false -mllvm -enable-emscripten-sjlj -mllvm -disable-lsr \
-        -u__cxa_atexit --export-if-defined=ask --export-table --no-growable-memory --initial-heap=16777216 --no-entry \
-        --no-stack-first --table-base=1 --global-base=1024 --import-undefined --keep-section=target_features";
-    let tinygo = "link --no-demangle -e ask -mllvm -mcpu=generic -mllvm -mattr=+bulk-memory,-multivalue --lto-O2 \
-        --thinlto-cache-dir=cache -mllvm --rotation-max-header-size=0 --compress-relocations";
+    let zig = "link --error-limit=0 -O3 --export-memory -s --stack-first --export=ask --export-dynamic --no-entry \
+        -z stack-size=1048576 --build-id=none --allow-undefined -whole-archive -no-whole-archive";
+    folder.write("js.so", "#STUB\nemscripten_get_now: \nemscripten_log: malloc,free");
+    folder.write("undefined.txt", "runtime.ticks\n");
+    let emcc = "link js.so --strip-debug -u__cxa_atexit --export=ask --export=__wasm_call_ctors \
+        --export-if-defined=__start_em_asm --export-if-defined=__stop_em_asm --extra-features=extended-const \
+        -mllvm -combiner-global-alias-analysis=false -mllvm -disable-lsr --color-diagnostics=always";
+    let program = "--export-table -z stack-size=65536 --no-growable-memory --initial-heap=16777216 --no-entry \
+        --no-stack-first --table-base=1 --global-base=1024 -mllvm -enable-emscripten-sjlj";
+    let dynamic = "-Bdynamic --unresolved-symbols=import-dynamic";
+    let emcc_static = &format!("{emcc} -Bstatic {program}");
+    let emcc_main = &format!(
+        "{emcc} {dynamic} --export-dynamic --growable-table --export=__stack_pointer {program} --whole-archive"
+    );
+    let emcc_side = &format!(
+        "{emcc} {dynamic} --import-undefined --import-memory -shared --no-export-dynamic --stack-first \
+        -mllvm -wasm-enable-sjlj -mllvm -wasm-use-legacy-eh=0 -mllvm -wasm-enable-eh -mllvm -exception-model=wasm"
+    );
+    let tinygo = "link --allow-undefined-file=undefined.txt --stack-first --no-demangle -L . -e ask --strip-debug \
+        --compress-relocations -mllvm -mcpu=generic -mllvm -mattr=+mutable-globals,+sign-ext,-bulk-memory --lto-O2 \
+        --thinlto-cache-dir=cache -mllvm --rotation-max-header-size=0";
     let meson = "link -e ask --as-needed --no-undefined --allow-shlib-undefined -O1 -rpath-link . --start-group --end-group";
-    for line in [rustc, zig, emscripten, tinygo, meson] {
+    for line in [rustc, zig, emcc_static, emcc_main, emcc_side, tinygo, meson] {
         let module = folder.mirl(&format!("{line} caller.o libcallee.a -o -")).bytes();
         assert_has(
             &wasmprinter::print_bytes(module).unwrap(),

@@ -2,7 +2,8 @@
 
 use mirl_link::{ExportScope, Options, Strip};
 use mirl_object::{
-    Contents, CustomSection, Feature, FeaturePolicy, Global, GlobalType, SymbolKind, ValType,
+    Contents, CustomSection, Feature, FeaturePolicy, Global, GlobalType, SymbolFlags, SymbolKind,
+    ValType,
 };
 use wasmparser::WasmFeatures;
 
@@ -157,4 +158,33 @@ fn options_that_cannot_be_met() {
         error(|o| (o.initial_memory, o.max_memory) = (Some(2 << 16), Some(1 << 16))),
         "the memory would start with 131072 bytes, but the limit is 65536"
     );
+}
+
+#[test]
+fn the_bounds_of_a_section_are_defined_only_if_some_of_it_is_kept() {
+    let exported = |keep_unreached| {
+        let mut a = sample();
+        a.segments_mut()[0].set_name("list");
+        let options = options(|o| {
+            o.optional_exports = vec!["__start_list".into(), "__stop_list".into()];
+            o.keep_unreached = keep_unreached;
+        });
+        export_names(&wat_with(&[a], &options, WasmFeatures::empty()))
+    };
+    assert_eq!(exported(false), "memory");
+    assert_eq!(exported(true), "memory __start_list __stop_list");
+}
+
+#[test]
+fn emscriptens_flags_export_neither_a_local_nor_an_imported_table() {
+    let used = SymbolFlags::NO_STRIP | SymbolFlags::EXPORTED;
+    let objects = ["a", "b"].map(|name| {
+        let mut object = object(name);
+        object.function("own", LOCAL | used, VOID, &[]);
+        object.function(name, HIDDEN | used, VOID, &[]);
+        object.symbol("__indirect_function_table", SymbolKind::FunctionTable, used);
+        object
+    });
+    let text = wat_with(&objects, &options(|o| o.import_table = true), WasmFeatures::empty());
+    assert_eq!(export_names(&text), "memory a b");
 }

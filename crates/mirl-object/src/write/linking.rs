@@ -58,6 +58,13 @@ impl<'o> Writer<'o> {
     fn symbol_flags(&self, symbol: &Symbol<'_>) -> u32 {
         let mut flags = symbol.flags - SymbolFlags::IMPORT_IF_UNDEFINED;
         flags.set(SymbolFlags::EXPORTED, symbol.is_exported());
+        // Data has no export name in a file, and a linker takes a local symbol with both flags as only kept.
+        if flags.contains(SymbolFlags::LOCAL)
+            && symbol.kind().is_data()
+            && symbol.export_name().is_some()
+        {
+            flags.set(SymbolFlags::NO_STRIP, false);
+        }
         let mut implicit = if symbol.kind.is_defined() { 0 } else { SymbolEntry::UNDEFINED };
         match symbol.kind {
             SymbolKind::Data { segment, .. } => {

@@ -9,7 +9,7 @@ use mirl::{
 };
 use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 use mirl_llvm::{LlvmModule, ReadOptions};
-use mirl_object::Object;
+use mirl_object::{Object, SymbolFlags};
 
 use crate::{failure, input};
 
@@ -23,6 +23,8 @@ pub(super) struct BitcodeCompiler {
     pub(super) threads: usize,
     /// Those that all bitcode gets, besides what any of it states.
     pub(super) features: Features,
+    /// Whether `setjmp` and `longjmp` are to go through JavaScript, which Emscripten asks for on every link by default.
+    pub(super) asks_for_js_longjmp: bool,
     /// An option of LLVM's that mirl cannot follow.
     pub(super) unknown_option: Option<String>,
 }
@@ -37,6 +39,9 @@ const TUNING: [&str; 6] = [
     "inline-threshold",
 ];
 
+/// The functions whose users `-enable-emscripten-sjlj` rewrites. It leaves all other code as it is.
+const JUMPS: [&str; 5] = ["setjmp", "_setjmp", "longjmp", "_longjmp", "emscripten_longjmp"];
+
 impl BitcodeCompiler {
     pub(super) fn add_llvm_option(&mut self, option: String) {
         let text = option.trim_start_matches('-');
@@ -44,6 +49,7 @@ impl BitcodeCompiler {
             ("wasm-enable-eh" | "wasm-enable-sjlj", "") | ("exception-model", "wasm") => {
                 vec!["exception-handling"]
             }
+            ("enable-emscripten-sjlj", "") => return self.asks_for_js_longjmp = true,
             ("mattr", list) => list.split(',').filter_map(|name| name.strip_prefix('+')).collect(),
             (name, _) if TUNING.contains(&name) => Vec::new(),
             _ => return self.unknown_option = Some(option),
@@ -62,6 +68,7 @@ impl Default for BitcodeCompiler {
             level: OptLevel::Speed,
             threads: 0,
             features: Features::empty(),
+            asks_for_js_longjmp: false,
             unknown_option: None,
         }
     }
@@ -95,6 +102,15 @@ impl<'a> IrCompilation<'a> for Compilation<'a> {
         let options =
             ReadOptions::new().debug(self.keeps_debug_info).enable(self.compiler.features);
         let source = options.read(bytes).map_err(|error| refusal(name, &error))?;
+        if self.compiler.asks_for_js_longjmp
+            && let Some(jump) = JUMPS.iter().find(|jump| source.module().find(jump).is_some())
+        {
+            return Err(format!(
+                "{name} uses `{jump}`, which mirl cannot compile as `-mllvm -enable-emscripten-sjlj` asks; \
+                 build with `-sSUPPORT_LONGJMP=wasm`, or that file without `-flto`"
+            )
+            .into());
+        }
         let symbols = external_symbols(source.module());
         self.inputs.push((name.to_owned(), source));
         Ok(symbols)
@@ -168,8 +184,22 @@ impl Compilation<'_> {
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
         // Like those of the other inputs, the bytes stay until the process ends.
-        Ok(((*name).to_owned(), Object::read(compiled.into_bytes().leak())?))
+        let mut object = Object::read(compiled.into_bytes().leak())?;
+        if exports_retained(module) {
+            for symbol in object.symbols_mut() {
+                if symbol.is_external_definition() && symbol.flags().contains(SymbolFlags::NO_STRIP)
+                {
+                    symbol.set_flags(symbol.flags() | SymbolFlags::EXPORTED);
+                }
+            }
+        }
+        Ok(((*name).to_owned(), object))
     }
+}
+
+/// Whether `__attribute__((used))` also exports. `EMSCRIPTEN_KEEPALIVE` and `EM_JS` count on that.
+fn exports_retained(module: &Module) -> bool {
+    module.target().is_some_and(|triple| triple.split('-').any(|part| part == "emscripten"))
 }
 
 fn external_symbols(module: &Module) -> IrSymbols {
@@ -219,21 +249,24 @@ fn absorb(
 }
 
 /// Every definition that is left has prevailed, so none is in a comdat any longer, and none is weak unless something
-/// may still replace it. It stays external only if it has an export name, or `is_needed` says so of its name and whether
+/// may still replace it. It stays external only if it asks to be exported, or `is_needed` says so of its name and whether
 /// it is hidden.
 fn settle(
     module: &mut Module,
     resolutions: &Resolutions<'_>,
     is_needed: impl Fn(&str, bool) -> bool,
 ) {
+    let exports_retained = exports_retained(module);
     for symbol in module.symbols() {
         let (name, declaration) = (module.name(symbol), module.declaration(symbol));
         let is_hidden = declaration.visibility == Visibility::Hidden;
+        let is_exported =
+            declaration.export_name.is_some() || exports_retained && declaration.retained;
         let linkage = match declaration.linkage {
             linkage if !linkage.is_external_definition() => linkage,
             _ if resolutions.is_wrapped(name) => Linkage::Weak,
             Linkage::Weak | Linkage::LinkOnce if resolutions.keeps_weak(is_hidden) => Linkage::Weak,
-            _ if declaration.export_name.is_some() || is_needed(name, is_hidden) => Linkage::Export,
+            _ if is_exported || is_needed(name, is_hidden) => Linkage::Export,
             _ => Linkage::Local,
         };
         let declaration = module.declaration_mut(symbol);

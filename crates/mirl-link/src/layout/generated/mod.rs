@@ -123,27 +123,21 @@ impl<'l> Generator<'l> {
     }
 
     /// The first instance to get here fills the memory, and any other waits until it is filled.
+    ///
+    /// Emscripten reads this function to learn where passive segments go, and knows neither `if` nor a comparison.
     fn init_shared_memory(&mut self, then_ctors: bool) {
         let flag = self.relocator.memory.init_flag;
+        let [fill, wait, done] = [0, 1, 2];
+        self.code.block(BlockType::Empty).block(BlockType::Empty).block(BlockType::Empty);
         self.address(flag).i32_const(EMPTY).i32_const(FILLING).i32_atomic_rmw_cmpxchg(FLAG_ACCESS);
-        self.code.if_(BlockType::Empty);
         // A browser's main thread may not wait at all, so it must not try once the memory is filled.
-        self.address(flag)
-            .i32_atomic_load(FLAG_ACCESS)
-            .i32_const(FILLING)
-            .i32_eq()
-            .if_(BlockType::Empty);
-        self.address(flag)
-            .i32_const(FILLING)
-            .i64_const(-1)
-            .memory_atomic_wait32(FLAG_ACCESS)
-            .drop()
-            .end();
-        self.code.else_();
+        self.code.br_table([fill, wait], done).end();
         self.fill_memory();
         // Only now, because a constructor may start a thread and wait for it.
         self.call_if(then_ctors.then_some(CALL_CTORS));
-        self.code.end();
+        self.code.br(done - 1).end();
+        self.address(flag).i32_const(FILLING).i64_const(-1).memory_atomic_wait32(FLAG_ACCESS);
+        self.code.drop().end();
         for index in self.image.thread_local_runs..self.image.runs.len() {
             self.code.data_drop(index as u32);
         }
