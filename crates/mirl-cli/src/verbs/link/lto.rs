@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
 
 use mirl::{
-    Features, Linkage, MergeError, Module, ModuleSource, OptLevel, Options, OutputKind, Preempted,
-    RelocationModel, Visibility,
+    Features, Item, Linkage, MergeError, Module, ModuleSource, OptLevel, Options, OutputKind,
+    Preempted, RelocationModel, Visibility,
 };
 use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 use mirl_llvm::{LlvmModule, ReadOptions};
@@ -210,6 +210,8 @@ fn external_symbols(module: &Module) -> IrSymbols {
         comdats.extend(comdat);
         match declaration.linkage {
             Linkage::Local | Linkage::WeakImport => {}
+            // The object will say whether it defines such a tag or needs it.
+            Linkage::LinkOnce if matches!(declaration.item, Item::Tag(_)) => {}
             Linkage::Import => symbols.undefined.push(name.to_owned()),
             Linkage::Export | Linkage::Weak | Linkage::LinkOnce => {
                 let mut definition = IrDefinition::new(name);
@@ -264,6 +266,8 @@ fn settle(
             declaration.export_name.is_some() || exports_retained && declaration.retained;
         let linkage = match declaration.linkage {
             linkage if !linkage.is_external_definition() => linkage,
+            // Position-independent code only refers to such a tag, so that all modules catch the same exceptions.
+            Linkage::LinkOnce if matches!(declaration.item, Item::Tag(_)) => Linkage::LinkOnce,
             _ if resolutions.is_wrapped(name) => Linkage::Weak,
             Linkage::Weak | Linkage::LinkOnce if resolutions.keeps_weak(is_hidden) => Linkage::Weak,
             _ if is_exported || is_needed(name, is_hidden) => Linkage::Export,
