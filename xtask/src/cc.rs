@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::context::TestContext;
 use crate::{Result, tool};
 
-const FILES: [(&str, &str); 10] = [
+const FILES: &[(&str, &str)] = &[
     ("local.c", "_Thread_local int local = 1;\n"),
     (
         "main.c",
