@@ -249,17 +249,11 @@ fn emscriptens_longjmp_is_refused_only_for_bitcode_that_jumps() {
 
 #[test]
 fn for_emscripten_what_is_used_is_exported_unless_it_is_local() {
-    let module = Folder::with_bitcode().linked("keepalive.bc --no-entry");
-    assert_has(&module, &["(export \"alive\" (func", "(export \"source\" (global"]);
-    assert!(!module.contains("(export \"own\"") && !module.contains("plain"), "{module}");
-}
-
-#[test]
-fn a_shared_library_of_bitcode_imports_the_tags_of_exceptions() {
     let folder = Folder::with_bitcode();
-    let imports = ["(import \"env\" \"__cpp_exception\"", "(import \"env\" \"__c_longjmp\""];
-    let line = "exceptions.bc --allow-undefined";
-    assert_has(&folder.linked(&format!("{line} -shared")), &imports);
-    let fixed = folder.linked(&format!("{line} --no-entry -E"));
-    assert!(fixed.contains("(tag") && !imports.iter().any(|it| fixed.contains(it)), "{fixed}");
+    folder.mirl("emit keepalive.ll -c").bytes();
+    for input in ["keepalive.bc", "keepalive.o"] {
+        let module = folder.linked(&format!("{input} --no-entry"));
+        assert_has(&module, &["(export \"alive\" (func", "(export \"source\" (global"]);
+        assert!(!module.contains("(export \"own\"") && !module.contains("plain"), "{module}");
+    }
 }

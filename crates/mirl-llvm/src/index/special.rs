@@ -6,6 +6,7 @@ use mirl_ir::{Initializer, Item, Piece, Symbol, Type};
 
 use super::Index;
 use super::startup::Structor;
+use super::target::is_emscripten;
 use crate::error::{Error, Result};
 use crate::name::Name;
 use crate::types::Ty;
@@ -45,8 +46,17 @@ impl Index {
     ) -> Result<()> {
         match list {
             List::Used => {
+                // `EMSCRIPTEN_KEEPALIVE` and `EM_JS` count on the export.
+                let exports = self.module.target().is_some_and(|it| is_emscripten(it.as_bytes()));
                 for symbol in entries.pieces().iter().flat_map(Piece::symbols) {
-                    self.module.declaration_mut(symbol).retained = true;
+                    let name = exports.then(|| self.module.name(symbol).to_owned());
+                    let declaration = self.module.declaration_mut(symbol);
+                    declaration.retained = true;
+                    if declaration.linkage.is_external_definition()
+                        && declaration.export_name.is_none()
+                    {
+                        declaration.export_name = name;
+                    }
                 }
             }
             List::Constructors => {

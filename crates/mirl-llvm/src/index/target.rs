@@ -22,8 +22,7 @@ impl Target<'_> {
             .map(|stated| Some(stated).filter(|(_, text)| !text.is_empty()));
         let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
         let mut pointer_int = None;
-        let is_emscripten =
-            triple.is_some_and(|(_, it)| entries(it).any(|part| part == b"emscripten"));
+        let is_emscripten = triple.is_some_and(|(_, it)| is_emscripten(it));
         let fp128_align = if is_emscripten { 8 } else { 16 };
         if let Some((at, triple)) = triple {
             pointer_int = Some(pointer_of_triple(triple).ok_or_else(|| foreign(at, triple))?);
@@ -60,6 +59,10 @@ pub(crate) fn apply_module_flag(module: &mut Module, key: &[u8], at: usize) -> R
 
 fn entries(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'-')
+}
+
+pub(super) fn is_emscripten(triple: &[u8]) -> bool {
+    entries(triple).any(|part| part == b"emscripten")
 }
 
 fn pointer_of_triple(triple: &[u8]) -> Option<Type> {

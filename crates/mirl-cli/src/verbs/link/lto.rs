@@ -9,7 +9,7 @@ use mirl::{
 };
 use mirl_link::{IrCompilation, IrDefinition, IrSymbols, LinkTimeCompiler, Resolutions};
 use mirl_llvm::{LlvmModule, ReadOptions};
-use mirl_object::{Object, SymbolFlags};
+use mirl_object::Object;
 
 use crate::{failure, input};
 
@@ -184,22 +184,8 @@ impl Compilation<'_> {
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
         // Like those of the other inputs, the bytes stay until the process ends.
-        let mut object = Object::read(compiled.into_bytes().leak())?;
-        if exports_retained(module) {
-            for symbol in object.symbols_mut() {
-                if symbol.is_external_definition() && symbol.flags().contains(SymbolFlags::NO_STRIP)
-                {
-                    symbol.set_flags(symbol.flags() | SymbolFlags::EXPORTED);
-                }
-            }
-        }
-        Ok(((*name).to_owned(), object))
+        Ok(((*name).to_owned(), Object::read(compiled.into_bytes().leak())?))
     }
-}
-
-/// Whether `__attribute__((used))` also exports. `EMSCRIPTEN_KEEPALIVE` and `EM_JS` count on that.
-fn exports_retained(module: &Module) -> bool {
-    module.target().is_some_and(|triple| triple.split('-').any(|part| part == "emscripten"))
 }
 
 fn external_symbols(module: &Module) -> IrSymbols {
@@ -251,26 +237,23 @@ fn absorb(
 }
 
 /// Every definition that is left has prevailed, so none is in a comdat any longer, and none is weak unless something
-/// may still replace it. It stays external only if it asks to be exported, or `is_needed` says so of its name and whether
+/// may still replace it. It stays external only if it has an export name, or `is_needed` says so of its name and whether
 /// it is hidden.
 fn settle(
     module: &mut Module,
     resolutions: &Resolutions<'_>,
     is_needed: impl Fn(&str, bool) -> bool,
 ) {
-    let exports_retained = exports_retained(module);
     for symbol in module.symbols() {
         let (name, declaration) = (module.name(symbol), module.declaration(symbol));
         let is_hidden = declaration.visibility == Visibility::Hidden;
-        let is_exported =
-            declaration.export_name.is_some() || exports_retained && declaration.retained;
         let linkage = match declaration.linkage {
             linkage if !linkage.is_external_definition() => linkage,
             // Position-independent code only refers to such a tag, so that all modules catch the same exceptions.
             Linkage::LinkOnce if matches!(declaration.item, Item::Tag(_)) => Linkage::LinkOnce,
             _ if resolutions.is_wrapped(name) => Linkage::Weak,
             Linkage::Weak | Linkage::LinkOnce if resolutions.keeps_weak(is_hidden) => Linkage::Weak,
-            _ if is_exported || is_needed(name, is_hidden) => Linkage::Export,
+            _ if declaration.export_name.is_some() || is_needed(name, is_hidden) => Linkage::Export,
             _ => Linkage::Local,
         };
         let declaration = module.declaration_mut(symbol);
