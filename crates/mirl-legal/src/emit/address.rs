@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Item, Linkage, Opcode, RelocationModel, Slot, Symbol, Threading, Value};
+use mirl_ir::{Data, Item, Linkage, Opcode, RelocationModel, Slot, Symbol, Threading, Value};
 
 use super::Emitter;
 use crate::Context;
@@ -44,7 +44,7 @@ impl Context<'_> {
     pub fn address_form(&self, symbol: Symbol) -> Option<AddressForm> {
         let (linked, relative) = match self.module.resolved_item(symbol)? {
             Item::Function(_) => (AddressForm::TableSlot, AddressForm::TableRelative),
-            Item::Data(_) if !self.is_thread_local(symbol) => {
+            Item::Data(data) if !self.is_per_thread(data) => {
                 (AddressForm::Absolute, AddressForm::MemoryRelative)
             }
             Item::Data(_) if self.target.shares_thread_locals() => {
@@ -64,11 +64,16 @@ impl Context<'_> {
         })
     }
 
-    /// Whether each thread has its own copy of `symbol`. Where one thread runs, a thread-local is ordinary data.
+    /// Whether each thread has its own copy of `symbol`.
     #[inline]
     pub fn is_thread_local(&self, symbol: Symbol) -> bool {
-        matches!(self.module.resolved_item(symbol), Some(Item::Data(data)) if data.thread_local)
-            && self.target.threading() != Threading::Single
+        matches!(self.module.resolved_item(symbol), Some(Item::Data(data)) if self.is_per_thread(data))
+    }
+
+    /// Where one thread runs, a thread-local is ordinary data.
+    #[inline]
+    fn is_per_thread(&self, data: &Data) -> bool {
+        data.thread_local && self.target.threading() != Threading::Single
     }
 
     /// Whether the linker can add a constant to the address of `symbol`.
