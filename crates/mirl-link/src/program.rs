@@ -36,9 +36,6 @@ pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
 pub(crate) const STACK_POINTER: GlobalId = GlobalId(1);
 pub(crate) const MEMORY_BASE: GlobalId = GlobalId(2);
 pub(crate) const TABLE_BASE: GlobalId = GlobalId(3);
-/// The modules from which the addresses of data and of functions are imported.
-pub(crate) const GOT_DATA: &str = "GOT.mem";
-pub(crate) const GOT_FUNCTION: &str = "GOT.func";
 
 #[derive(Default)]
 pub(crate) struct Program<'o> {

@@ -73,7 +73,9 @@ pub use model::{
 };
 pub use reloc::{Reloc, RelocEncoding, RelocKind, RelocValue};
 pub use shared::{SharedLibrary, SharedSymbol};
-pub use symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
+pub use symbol::{
+    DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, Symbol, SymbolFlags, SymbolKind,
+};
 pub use types::{FuncType, GlobalType, ValType};
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};

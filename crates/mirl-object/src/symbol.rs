@@ -11,6 +11,10 @@ use crate::types::GlobalType;
 
 /// The module that an object imports from, unless a symbol names another.
 pub const DEFAULT_IMPORT_MODULE: &str = "env";
+/// The module from which the address of data is imported, as an entry of the global offset table.
+pub const GOT_DATA: &str = "GOT.mem";
+/// The same for the address of a function.
+pub const GOT_FUNCTION: &str = "GOT.func";
 /// The name of the table of functions.
 pub const FUNCTION_TABLE: &str = "__indirect_function_table";
 

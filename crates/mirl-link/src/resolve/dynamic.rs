@@ -3,14 +3,15 @@
 //! Invariant: the address of such a symbol is read from one imported global, in code and for data alike, so all
 //! modules agree on it. As with `wasm-ld`, a call goes to the module's own definition unless that is weak.
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, GlobalType, SharedSymbol, SymbolFlags};
+use mirl_object::{
+    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, GlobalType, SharedSymbol, SymbolFlags,
+};
 use rustc_hash::FxHashMap;
 
 use super::Resolver;
 use crate::load::LoadedLibrary;
 use crate::program::{
-    Dynamic, FunctionDef, FunctionSource, GOT_DATA, GOT_FUNCTION, GlobalDef, GlobalId,
-    GlobalSource, Import, Target,
+    Dynamic, FunctionDef, FunctionSource, GlobalDef, GlobalId, GlobalSource, Import, Target,
 };
 
 /// A symbol that a shared library defines.

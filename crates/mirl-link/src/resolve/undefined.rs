@@ -6,7 +6,8 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_object::{
-    DEFAULT_IMPORT_MODULE, RelocValue, SharedSymbol, Symbol, SymbolFlags, SymbolKind,
+    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, RelocValue, SharedSymbol, Symbol, SymbolFlags,
+    SymbolKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,8 +18,8 @@ use crate::error::LinkError;
 use crate::load::LoadedLibrary;
 use crate::options::{Options, Unresolved};
 use crate::program::{
-    FunctionDef, FunctionSource, GOT_DATA, GOT_FUNCTION, GlobalDef, GlobalSource, Import,
-    ObjectFile, ObjectId, Program, TagDef, Target, TypeId,
+    FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, ObjectFile, ObjectId, Program,
+    TagDef, Target, TypeId,
 };
 
 /// An undefined symbol of an object.

@@ -1,12 +1,12 @@
 //! Writes `dylink.0`, the first section of a module that needs a dynamic loader.
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, DYLINK_SECTION};
+use mirl_object::{DEFAULT_IMPORT_MODULE, DYLINK_SECTION, GOT_DATA, GOT_FUNCTION};
 use rustc_hash::FxHashSet;
 use wasm_encoder::Encode;
 
 use super::Writer;
 use super::lists::{List, flags, subsection};
-use crate::program::{Dynamic, GOT_DATA, GOT_FUNCTION};
+use crate::program::Dynamic;
 
 const MEMORY_INFO: u8 = 1;
 const NEEDED: u8 = 2;

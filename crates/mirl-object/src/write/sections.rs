@@ -9,7 +9,7 @@ use crate::file::{
 };
 use crate::model::{FIRST_TABLE_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
-use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, SymbolKind};
+use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, SymbolKind};
 use crate::types::{GlobalType, ValType};
 
 impl<'o> Writer<'o> {
@@ -72,7 +72,7 @@ impl<'o> Writer<'o> {
         let entry = GlobalType::new(if memory64 { ValType::I64 } else { ValType::I32 }, true);
         let got = self.plan.got.iter().map(|&index| {
             let symbol = &self.object.symbols[index as usize];
-            let module = if symbol.kind.is_function() { "GOT.func" } else { "GOT.mem" };
+            let module = if symbol.kind.is_function() { GOT_FUNCTION } else { GOT_DATA };
             import(module, &symbol.name, ImportType::Global(entry))
         });
         let memory = import(DEFAULT_IMPORT_MODULE, "__linear_memory", memory);
