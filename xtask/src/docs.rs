@@ -32,17 +32,17 @@ fn row(opcode: Opcode) -> Option<String> {
         opcode.allowed_flags().names().chain(align).map(|flag| format!("`{flag}`")).collect();
     Some(format!(
         "| `{opcode}` | {} | {} | {} |\n",
-        types(opcode.shape())?,
+        types(opcode)?,
         flags.join(" "),
         opcode.summary()
     ))
 }
 
-/// The operands and result of a shape, if a front end can write it as an instruction.
-fn types(shape: Shape) -> Option<String> {
+/// The operands and result of an opcode, if a front end can write it as an instruction.
+fn types(opcode: Opcode) -> Option<String> {
     use Shape::*;
     use TerminatorKind::*;
-    let fixed = match shape {
+    let fixed = match opcode.shape() {
         Floating | Lowered(_) | Terminator(Table) => return None,
         Unary(class) => return Some(format!("{0} → {0}", letter(class))),
         Binary(class) => return Some(format!("{0}, {0} → {0}", letter(class))),
@@ -52,6 +52,7 @@ fn types(shape: Shape) -> Option<String> {
         Update(class) => return Some(format!("ptr, {0} → {0}", letter(class))),
         Convert(from, to, width) => return Some(conversion(from, to, width)),
         Fixed(operands, result) => return Some(signature(operands, result)),
+        Declared(..) => return Some(opcode.operand_names().join(", ")),
         Scale => "F, i32 → F",
         Exponent => "F → i32",
         PtrAdd => "ptr, I → ptr",
@@ -73,7 +74,7 @@ fn types(shape: Shape) -> Option<String> {
         GetGlobal => "→ T",
         SetGlobal => "T",
         Call => "arguments → results",
-        CallIndirect => "ptr, arguments → results",
+        CallIndirect => "callee, arguments → results",
         Terminator(Branch) => "i1",
         Terminator(Switch) => "I, distinct constants",
         Terminator(Invoke) => "arguments → results",

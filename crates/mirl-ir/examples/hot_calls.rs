@@ -53,7 +53,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             for call in body.instructions(block).iter().filter_map(|&inst| body.call_info(inst)) {
                 match call.callee {
                     Callee::Direct(callee) => runs[callee.index()] += block_runs,
-                    Callee::Indirect { .. } | Callee::Libcall(_) => {}
+                    Callee::Indirect { .. }
+                    | Callee::Reference { .. }
+                    | Callee::Table { .. }
+                    | Callee::Libcall(_) => {}
                 }
             }
         }

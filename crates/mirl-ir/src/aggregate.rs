@@ -6,8 +6,9 @@
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+use crate::heap::{Entry, HeapStore};
 use crate::layout::{DataLayout, Layouts};
-use crate::table::{Layers, Position, Table};
+use crate::table::{IdTable, Layer, Layers, Position};
 use crate::{Type, TypeKind};
 
 /// A type made of other types.
@@ -164,18 +165,27 @@ pub enum TypeError {
     /// The stated alignment is not a power of two.
     #[error("the alignment {0} is not a power of two")]
     Alignment(u32),
+    /// The field of a union at this position is a root, or holds one.
+    #[error(
+        "field {0}: a union cannot hold a root, since a collector could not tell whether it does"
+    )]
+    RootInUnion(usize),
     /// The table is full.
     #[error("a module holds at most {} aggregate types", Type::MAX_AGGREGATES)]
     TooMany,
+    /// The table of heap types is full.
+    #[error("a module defines at most {} heap types", crate::HeapType::MAX_DEFINED)]
+    TooManyHeapTypes,
 }
 
-/// The aggregate types of one module.
+/// The aggregates and the heap types of one module.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
-    pub(crate) aggregates: Table<Position, Aggregate>,
+    pub(crate) aggregates: IdTable<Position, Aggregate>,
     known: Layers<FxHashMap<Aggregate, Type>>,
     /// Of every aggregate, by the module's data layout.
     pub(crate) layouts: Layouts,
+    pub(crate) heap: HeapStore,
 }
 
 impl Types {
@@ -208,7 +218,13 @@ impl Types {
             aggregates: self.aggregates.fork(),
             known: self.known.fork(FxHashMap::default()),
             layouts: self.layouts.fork(),
+            heap: self.heap.fork(),
         }
+    }
+
+    /// The aggregates and the heap types that have been added since the fork.
+    pub(crate) fn into_own(self) -> (Layer<Aggregate>, Layer<Entry>) {
+        (self.aggregates.into_top(), self.heap.entries.into_top())
     }
 
     pub(crate) fn set_data_layout(&mut self, data: DataLayout) {
@@ -236,7 +252,10 @@ impl Types {
         match ty.kind() {
             TypeKind::Void => false,
             TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => true,
-            TypeKind::Exception => true,
+            TypeKind::Root => true,
+            TypeKind::Reference { heap, .. } => {
+                heap.id().is_none_or(|id| self.heap.entries.is_valid(id))
+            }
             TypeKind::Aggregate => self.get(ty).is_some(),
         }
     }
@@ -244,7 +263,13 @@ impl Types {
     /// Whether `ty` is a [value's type](Self::is_value_type) that can lie in memory, as all but a reference can.
     #[inline]
     pub fn is_storable(&self, ty: Type) -> bool {
-        ty != Type::EXN && self.is_value_type(ty)
+        !ty.is_reference() && self.is_value_type(ty)
+    }
+
+    /// Whether `ty` is a root, or an aggregate of this module with one in it, at any depth.
+    #[inline]
+    pub fn holds_roots(&self, ty: Type) -> bool {
+        self.layouts.holds_roots(ty)
     }
 
     /// The type of the value at `index` in an aggregate or vector.
@@ -269,6 +294,9 @@ impl Types {
                 ty.is_int() && matches!(ty.bits(), 8 | 16 | 32 | 64 | 128) && width <= ty.bits()
             };
             match kind {
+                _ if !is_struct && self.holds_roots(ty) => {
+                    return Err(TypeError::RootInUnion(position));
+                }
                 FieldKind::Bits(0) => return Err(TypeError::BitField(position)),
                 FieldKind::Bits(width) | FieldKind::Padding(width) if !holds(width) => {
                     return Err(TypeError::BitField(position));

@@ -83,7 +83,7 @@ ids! {
     Edge "edge";
     /// The signature of an indirect call, in the table of the calling function.
     SignatureRef "signature";
-    /// A function, piece of data, global, alias or tag of one module.
+    /// A function, piece of data, global, alias, tag, table, memory or segment of one module.
     Symbol "symbol";
     /// A named group of definitions, of which a linker keeps one copy.
     Comdat "comdat";

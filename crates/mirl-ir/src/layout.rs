@@ -7,7 +7,7 @@ use std::fmt;
 use cranelift_entity::EntityRef;
 
 use crate::aggregate::FieldKind;
-use crate::table::{Position, Table};
+use crate::table::{IdTable, Position};
 use crate::{Aggregate, Record, Target, Type, TypeKind, Types};
 
 /// The size and alignment of a type, in bytes.
@@ -59,13 +59,14 @@ impl fmt::Display for DataLayout {
 #[derive(Clone, Debug, Default)]
 pub struct Layouts {
     data: DataLayout,
-    aggregates: Table<Position, AggregateLayout>,
+    aggregates: IdTable<Position, AggregateLayout>,
 }
 
 #[derive(Clone, Debug)]
 struct AggregateLayout {
     whole: Layout,
     members: Members,
+    holds_roots: bool,
 }
 
 /// Where members start, in bits.
@@ -84,7 +85,7 @@ impl Layouts {
     }
 
     pub(crate) fn by(types: &Types, data: DataLayout) -> Self {
-        let mut layouts = Self { data, aggregates: Table::default() };
+        let mut layouts = Self { data, aggregates: IdTable::default() };
         types.iter().for_each(|(_, aggregate)| layouts.add(aggregate));
         layouts
     }
@@ -97,7 +98,12 @@ impl Layouts {
             Aggregate::Array(element, length) => {
                 let Layout { size, align } = self.of(*element);
                 let whole = Layout { size: size.saturating_mul(*length), align };
-                AggregateLayout { whole, members: Members::Every(size.saturating_mul(8)) }
+                let holds_roots = *length > 0 && self.holds_roots(*element);
+                AggregateLayout {
+                    whole,
+                    members: Members::Every(size.saturating_mul(8)),
+                    holds_roots,
+                }
             }
         };
         self.aggregates.push(layout);
@@ -116,6 +122,11 @@ impl Layouts {
         self.aggregates.get(Position::new(ty.aggregate_index()?))
     }
 
+    #[inline]
+    pub(crate) fn holds_roots(&self, ty: Type) -> bool {
+        ty == Type::ROOT || self.aggregate(ty).is_some_and(|layout| layout.holds_roots)
+    }
+
     /// The layout of `ty`.
     ///
     /// # Panics
@@ -127,9 +138,11 @@ impl Layouts {
                 return self.aggregate(ty).expect("the type is of this module").whole;
             }
             TypeKind::Vector { .. } => u32::MAX,
-            TypeKind::Exception => 1,
+            TypeKind::Reference { .. } => 1,
             TypeKind::Float(_) => self.data.max_float_align,
-            TypeKind::Void | TypeKind::Int(_) | TypeKind::Ptr => self.data.max_scalar_align,
+            TypeKind::Void | TypeKind::Int(_) | TypeKind::Ptr | TypeKind::Root => {
+                self.data.max_scalar_align
+            }
         };
         let bytes = self.bits(ty).div_ceil(8);
         let align = bytes.next_power_of_two().min(max_align);
@@ -145,7 +158,8 @@ impl Layouts {
             | TypeKind::Int(_)
             | TypeKind::Float(_)
             | TypeKind::Ptr
-            | TypeKind::Exception
+            | TypeKind::Root
+            | TypeKind::Reference { .. }
             | TypeKind::Vector { .. } => self.bits(ty).div_ceil(8).into(),
         }
     }
@@ -153,7 +167,7 @@ impl Layouts {
     /// The width of a scalar or a vector, pointers included.
     #[inline]
     pub fn bits(&self, ty: Type) -> u32 {
-        if ty.lane_type() == Type::PTR {
+        if matches!(ty.lane_type(), Type::PTR | Type::ROOT) {
             self.data.pointer_bits * ty.lane_count()
         } else {
             ty.bits()
@@ -194,7 +208,16 @@ impl Layouts {
             end = offset.saturating_add(bits).max(end);
         }
         let size = if end == u64::MAX { end } else { round_up(end.div_ceil(8), align.into()) };
-        AggregateLayout { whole: Layout { size, align }, members: Members::At(offsets) }
+        let holds_roots = record
+            .fields
+            .iter()
+            .filter_map(|field| field.value_type())
+            .any(|ty| self.holds_roots(ty));
+        AggregateLayout {
+            whole: Layout { size, align },
+            members: Members::At(offsets),
+            holds_roots,
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 //!
 //! A [`FunctionBuilder`] writes a body, a [`BodyView`] reads one, a [`BodyEditor`] changes one, and [`analysis`]
 //! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
-//! memory. Views and editors are provisional: references will add to them.
+//! memory. Views and editors are provisional.
 //!
 //! A [`Fork`] of a module is built apart from it, on any thread, and [`Module::merge`] joins two modules.
 //!
@@ -20,6 +20,7 @@ pub mod debug;
 mod editor;
 mod evaluate;
 mod flag_set;
+mod heap;
 mod ids;
 mod layout;
 mod module;
@@ -37,21 +38,26 @@ mod verify;
 
 pub use aggregate::{Aggregate, Field, Record, TypeError, Types};
 pub use body::{
-    BodyView, CallInfo, Callee, Catch, Definition, EdgeArg, Flags, FunctionBody, SlotRole,
-    StackSlot,
+    BodyView, CallInfo, Callee, Catch, Definition, EdgeArg, Flags, FunctionBody, Immediate,
+    SlotRole, StackSlot,
 };
 pub use builder::{Flagged, FunctionBuilder, Var};
 pub use cells::Cell;
 pub use editor::BodyEditor;
+pub use heap::{
+    Composite, HeapDefinition, HeapField, HeapId, HeapType, HeapTypeCause, HeapTypeError,
+    HeapTypes, HeapTypesDraft,
+};
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
 pub use module::{
-    Alias, BodyReader, Constant, ConstantError, Constructor, CustomSection, Data, Declaration,
-    Difference, Fork, Function, Global, Import, Initializer, Inlining, Item, Linkage, MergeError,
-    Module, ModuleError, ModuleSource, Overlay, Patch, Piece, Preempted, Renumbering, Resolution,
-    Secrets, Tag, Visibility,
+    Alias, BodyReader, ConstExpr, ConstOp, Constant, ConstantError, Constructor, CustomSection,
+    Data, Declaration, Difference, Export, Fork, Function, Global, Import, Initializer, Inlining,
+    Item, Limits, Linkage, Memory, MergeError, Module, ModuleError, ModuleSource, Overlay, Patch,
+    Piece, Preempted, Renumbering, Resolution, Secrets, Segment, SegmentContents, Table, Tag,
+    Visibility,
 };
-pub use opcode::{Opcode, Stage, TerminatorKind};
+pub use opcode::{Opcode, Relaxed, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};
 pub use target::{
     CallingConvention, Capabilities, Features, Host, Nan, Outcome, RelocationModel, Target,
@@ -75,10 +81,11 @@ pub mod internal {
     pub use crate::debug::info::{FunctionInfo, GlobalInfo, ScopeInfo, VariableInfo};
     pub use crate::debug::types::TypeInfo;
     pub use crate::evaluate::signed;
+    pub use crate::heap::components;
     pub use crate::layout::round_up;
     pub use crate::opcode::Properties;
-    pub use crate::shape::{Class, Shape, Width};
-    pub use crate::table::{Position, Table};
+    pub use crate::shape::{Class, Gives, Shape, Width};
+    pub use crate::table::{IdTable, Position};
     pub use crate::text::quote_name;
     pub use crate::verify::{Lines, debug_info_fault, global_fault, location_fault, part_fault};
 }

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ids::Edge;
-use crate::{Block, Comdat, Slot, Symbol, Type, Value, debug};
+use crate::{Block, Comdat, HeapType, Slot, Symbol, Type, Value, debug};
 
 /// Something that can start a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,13 +17,20 @@ pub(crate) enum Anchor {
     Layout,
     Features,
     Pic,
+    Standalone,
+    DisplayName,
     Feature(&'static str),
     /// The definition at this position among those of the text.
     Type(usize),
     Field(usize, usize),
+    Heap(HeapType),
+    HeapField(HeapType, usize),
+    /// The `rec` that starts with this type.
+    Group(HeapType),
+    Export(usize),
     Comdat(Comdat),
     Symbol(Symbol),
-    /// A piece of data, or at 0 the initial value of a global.
+    /// A piece of data, an element of a segment, or at 0 the initial value of a global.
     Piece(Symbol, usize),
     Constructor(usize),
     Section(usize),

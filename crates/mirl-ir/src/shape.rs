@@ -35,7 +35,8 @@ impl Class {
             TypeKind::Void
             | TypeKind::Vector { .. }
             | TypeKind::Aggregate
-            | TypeKind::Exception => false,
+            | TypeKind::Reference { .. }
+            | TypeKind::Root => false,
         }
     }
 }
@@ -51,6 +52,21 @@ pub enum Width {
     Free,
     /// The total stays, whatever the number of lanes.
     SameTotal,
+}
+
+/// How the result of a [`Shape::Declared`] instruction gets its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gives {
+    /// There is no result.
+    Nothing,
+    /// The operands determine it.
+    Derived,
+    /// It is stated, as that of a load is.
+    Stated,
+    /// It is stated, as that of a conversion is.
+    Converted,
+    /// It is a reference without null, to the heap type that is stated.
+    Allocated,
 }
 
 /// The operands and result of an instruction. `T` is the type that the instruction is about.
@@ -119,8 +135,11 @@ pub enum Shape {
     SetGlobal,
     /// `(arguments...) -> results`. Names a function, or an alias of one.
     Call,
-    /// `(arguments..., ptr) -> results`. Names a signature.
+    /// `(arguments..., callee) -> results`. Names a signature. The callee is a `ptr`, a reference, or an index and a table.
     CallIndirect,
+    /// So many operands, or a list, whose types follow from a heap type, a table, a memory or an immediate.
+    /// [`Module::operand_type`](crate::Module::operand_type) has the rule of each opcode.
+    Declared(Option<u8>, Gives),
     /// It ends a block, with the operands and edges that its kind states.
     Terminator(TerminatorKind),
     /// Made only by the legaliser, with this many operands, or with a list.
@@ -141,16 +160,16 @@ impl Shape {
             Fixed(operands, _) => Some(operands.len() as u8),
             Make | Consume | Call | CallIndirect => None,
             Terminator(Switch | Return | Invoke | Throw) => None,
-            Lowered(arity) => arity,
+            Declared(arity, _) | Lowered(arity) => arity,
         }
     }
 
-    /// What the operands are called, unless a row says otherwise. `Fixed` and `Lowered` leave it to the row.
+    /// What the operands are called, unless a row says otherwise. `Fixed`, `Declared` and `Lowered` leave it to the row.
     pub(crate) const fn operand_names(self) -> &'static [&'static str] {
         use Shape::*;
         use TerminatorKind::*;
         match self {
-            Floating | Query | GetGlobal | Fixed(..) | Lowered(_) => &[],
+            Floating | Query | GetGlobal | Fixed(..) | Declared(..) | Lowered(_) => &[],
             Unary(_) | Convert(..) | Exponent | Splat | SetGlobal => &["value"],
             Binary(_) | Test(_) => &["a", "b"],
             Ternary(_) => &["a", "b", "c"],
@@ -179,6 +198,11 @@ impl Shape {
             Terminator(Return) => &["results"],
             Terminator(Throw) => &["payload"],
         }
+    }
+
+    /// Whether the text form puts the result's type after the operand.
+    pub const fn converts(self) -> bool {
+        matches!(self, Self::Convert(..) | Self::Declared(_, Gives::Converted))
     }
 
     /// Whether the instruction makes a float from floats.

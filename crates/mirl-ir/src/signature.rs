@@ -1,6 +1,6 @@
 //! What a function takes and gives, in the front end's types.
 
-use crate::Type;
+use crate::{HeapType, Type};
 
 /// The parameters and results of a function, before any ABI is applied.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -14,6 +14,9 @@ pub struct Signature {
     pub variadic: bool,
     /// How the arguments and results travel.
     pub convention: Convention,
+    /// The function type that this is, unless it is the [plain](crate::Types::function_type) one.
+    /// [`Types::signature_of`](crate::Types::signature_of) fills it in.
+    pub heap_type: Option<HeapType>,
 }
 
 impl Signature {
@@ -36,6 +39,20 @@ impl Signature {
     #[must_use]
     pub fn fast(self) -> Self {
         Self { convention: Convention::Fast, ..self }
+    }
+
+    /// The type of each parameter, and then of each result.
+    pub fn types(&self) -> impl Iterator<Item = Type> {
+        self.params.iter().chain(&self.results).map(|value| value.ty)
+    }
+
+    /// Replaces each of those types, and the heap type as a reference.
+    pub(crate) fn map_types(&mut self, change: impl Fn(Type) -> Type) {
+        self.params
+            .iter_mut()
+            .chain(&mut self.results)
+            .for_each(|value| value.ty = change(value.ty));
+        self.heap_type = self.heap_type.and_then(|heap| change(heap.reference()).heap_type());
     }
 }
 

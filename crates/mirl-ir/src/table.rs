@@ -53,18 +53,18 @@ impl<T: Clone> Layers<T> {
 }
 
 crate::ids::ids! {
-    /// The key of a [`Table`] whose entries have no id of their own.
+    /// The key of a [`IdTable`] whose entries have no id of their own.
     Position "position";
 }
 
 /// Entries with dense ids, like a `PrimaryMap`.
 #[derive(Clone, Debug)]
-pub struct Table<K, V> {
+pub struct IdTable<K, V> {
     layers: Layers<Layer<V>>,
     key: PhantomData<K>,
 }
 
-/// What one module has done to a [`Table`].
+/// What one module has done to a [`IdTable`].
 #[derive(Clone, Debug)]
 pub(crate) struct Layer<V> {
     /// The index of the first entry that it added.
@@ -85,14 +85,14 @@ impl<V> Layer<V> {
     }
 }
 
-impl<K, V> Default for Table<K, V> {
+impl<K, V> Default for IdTable<K, V> {
     fn default() -> Self {
         let layers = Layers { top: Layer::new(0, Vec::new()).into(), below: Vec::new() };
         Self { layers, key: PhantomData }
     }
 }
 
-impl<K: EntityRef, V> Table<K, V> {
+impl<K: EntityRef, V> IdTable<K, V> {
     /// How many entries there are.
     #[inline]
     pub fn len(&self) -> usize {
@@ -146,7 +146,7 @@ impl<K: EntityRef, V> Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V: Clone> Table<K, V> {
+impl<K: EntityRef, V: Clone> IdTable<K, V> {
     /// Adds an entry.
     #[inline]
     pub fn push(&mut self, value: V) -> K {
@@ -188,13 +188,13 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V: PartialEq> PartialEq for Table<K, V> {
+impl<K: EntityRef, V: PartialEq> PartialEq for IdTable<K, V> {
     fn eq(&self, other: &Self) -> bool {
         self.values().eq(other.values())
     }
 }
 
-impl<K: EntityRef, V> Index<K> for Table<K, V> {
+impl<K: EntityRef, V> Index<K> for IdTable<K, V> {
     type Output = V;
 
     #[inline]
@@ -203,7 +203,7 @@ impl<K: EntityRef, V> Index<K> for Table<K, V> {
     }
 }
 
-impl<K: EntityRef, V: Clone> IndexMut<K> for Table<K, V> {
+impl<K: EntityRef, V: Clone> IndexMut<K> for IdTable<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
         self.get_mut(key).expect("the id is of this module")

@@ -1,11 +1,13 @@
 //! The type of a value, in 32 bits.
 //!
 //! Invariant: equal types have equal bits. Scalars and vectors spell themselves out, so threads make
-//! them without a lock; only aggregates are looked up, in their module's [`Types`](crate::Types).
+//! them without a lock; only aggregates and defined heap types are looked up, in their module's [`Types`](crate::Types).
 
 use std::fmt;
 
-/// The type of a value: an integer, a float, a pointer, a vector of those, an aggregate, or an exception.
+use crate::HeapType;
+
+/// The type of a value: an integer, a float, a pointer, a vector of those, an aggregate, a reference or a root.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub struct Type(u32);
 
@@ -29,8 +31,15 @@ pub enum TypeKind {
     },
     /// A struct, a union or an array, which the module's [`Types`](crate::Types) describe.
     Aggregate,
-    /// A reference to a caught exception. It has no bytes, so it never lies in memory.
-    Exception,
+    /// A reference to something that the engine holds. It has no bytes, so it never lies in memory.
+    Reference {
+        /// What it refers to.
+        heap: HeapType,
+        /// Whether it may be null.
+        nullable: bool,
+    },
+    /// A pointer that a language's own collector must find, and may change.
+    Root,
 }
 
 const KIND_MASK: u32 = 0b111;
@@ -39,7 +48,10 @@ const INT: u32 = 1;
 const FLOAT: u32 = 2;
 const PTR: u32 = 3;
 const AGGREGATE: u32 = 4;
-const EXCEPTION: u32 = 5;
+const REFERENCE: u32 = 5;
+const ROOT: u32 = 6;
+const NULLABLE: u32 = 1 << 3;
+const HEAP_SHIFT: u32 = 4;
 const BITS_SHIFT: u32 = 3;
 const LANES_SHIFT: u32 = 17;
 const SCALAR_MASK: u32 = (1 << LANES_SHIFT) - 1;
@@ -75,7 +87,22 @@ impl Type {
     /// The address of data or of a function, as wide as the target says.
     pub const PTR: Self = Self::scalar(PTR, 0);
     /// A reference to a caught exception, which `throw_ref` throws again.
-    pub const EXN: Self = Self(EXCEPTION);
+    pub const EXN: Self = HeapType::Exn.nullable();
+    /// A reference to anything of the host's, or null.
+    pub const EXTERNREF: Self = HeapType::Extern.nullable();
+    /// A reference to any function, or null.
+    pub const FUNCREF: Self = HeapType::Func.nullable();
+    /// A reference to any struct, array or `i31`, or null.
+    pub const ANYREF: Self = HeapType::Any.nullable();
+    /// A pointer into the heap of a language's own collector. It is as wide as a pointer, and follows its object
+    /// when that moves.
+    pub const ROOT: Self = Self(ROOT);
+
+    /// The type of references to `heap`.
+    #[inline]
+    pub const fn reference(heap: HeapType, nullable: bool) -> Self {
+        Self(REFERENCE | if nullable { NULLABLE } else { 0 } | heap.number() << HEAP_SHIFT)
+    }
 
     const fn scalar(kind: u32, bits: u32) -> Self {
         Self(kind | bits << BITS_SHIFT)
@@ -110,6 +137,10 @@ impl Type {
     pub const fn kind(self) -> TypeKind {
         match self.0 & KIND_MASK {
             AGGREGATE => TypeKind::Aggregate,
+            REFERENCE => TypeKind::Reference {
+                heap: HeapType::from_number(self.0 >> HEAP_SHIFT),
+                nullable: self.0 & NULLABLE != 0,
+            },
             _ if self.0 > SCALAR_MASK => {
                 TypeKind::Vector { lane: Self(self.0 & SCALAR_MASK), lanes: self.0 >> LANES_SHIFT }
             }
@@ -117,7 +148,7 @@ impl Type {
             FLOAT => TypeKind::Float(self.0 >> BITS_SHIFT),
             PTR => TypeKind::Ptr,
             VOID => TypeKind::Void,
-            EXCEPTION => TypeKind::Exception,
+            ROOT => TypeKind::Root,
             _ => panic!("no constructor makes a type with this tag"),
         }
     }
@@ -143,7 +174,17 @@ impl Type {
     /// Whether this is a vector.
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.0 > SCALAR_MASK && !self.is_aggregate()
+        self.0 > SCALAR_MASK && self.is_spelled_out()
+    }
+
+    /// Whether this is one of the six vectors that WebAssembly computes with.
+    pub const fn is_v128(self) -> bool {
+        self.is_vector()
+            && self.bits() == 128
+            && matches!(
+                self.lane_type(),
+                Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::F32 | Self::F64
+            )
     }
 
     /// Whether this is a struct, a union or an array.
@@ -152,10 +193,50 @@ impl Type {
         self.0 & KIND_MASK == AGGREGATE
     }
 
+    /// Whether this is a reference.
+    #[inline]
+    pub const fn is_reference(self) -> bool {
+        self.0 & KIND_MASK == REFERENCE
+    }
+
+    /// Whether this is a reference that may be null.
+    #[inline]
+    pub const fn is_nullable(self) -> bool {
+        self.0 & (KIND_MASK | NULLABLE) == REFERENCE | NULLABLE
+    }
+
+    /// What a reference refers to.
+    #[inline]
+    pub const fn heap_type(self) -> Option<HeapType> {
+        if self.is_reference() { Some(HeapType::from_number(self.0 >> HEAP_SHIFT)) } else { None }
+    }
+
+    /// The same reference, with or without null. Any other type stays as it is.
+    #[inline]
+    #[must_use]
+    pub const fn with_null(self, nullable: bool) -> Self {
+        match self.heap_type() {
+            Some(heap) => Self::reference(heap, nullable),
+            None => self,
+        }
+    }
+
+    /// Whether there is a constant of this type: zero bits, or null. Only aggregates and references without null have none.
+    #[inline]
+    pub const fn has_zero(self) -> bool {
+        self.is_nullable() || self.0 == ROOT || self.is_spelled_out() && self.0 != VOID
+    }
+
+    /// Whether the upper bits hold a width and lanes.
+    #[inline]
+    const fn is_spelled_out(self) -> bool {
+        self.0 & KIND_MASK < AGGREGATE
+    }
+
     /// The type of a vector's lanes; any other type is its own lane.
     #[inline]
     pub const fn lane_type(self) -> Self {
-        if self.is_aggregate() { self } else { Self(self.0 & SCALAR_MASK) }
+        if self.is_spelled_out() { Self(self.0 & SCALAR_MASK) } else { self }
     }
 
     /// How many lanes a vector has; any other type has one.
@@ -164,13 +245,13 @@ impl Type {
         if self.is_vector() { self.0 >> LANES_SHIFT } else { 1 }
     }
 
-    /// The width of an integer or float, or of a lane of them. Zero for pointers and aggregates.
+    /// The width of an integer or float, or of a lane of them. Zero for any other type.
     #[inline]
     pub const fn lane_bits(self) -> u32 {
-        if self.is_aggregate() { 0 } else { (self.0 & SCALAR_MASK) >> BITS_SHIFT }
+        if self.is_spelled_out() { (self.0 & SCALAR_MASK) >> BITS_SHIFT } else { 0 }
     }
 
-    /// The width of all lanes together. Zero for pointers and aggregates, whose size the target decides.
+    /// The width of all lanes together. Zero unless they are integers or floats.
     #[inline]
     pub const fn bits(self) -> u32 {
         self.lane_bits() * self.lane_count()
@@ -184,6 +265,18 @@ impl Type {
         } else {
             lane
         }
+    }
+
+    /// The type as the immediate of an instruction.
+    #[inline]
+    pub(crate) const fn to_immediate(self) -> u32 {
+        self.0
+    }
+
+    /// The type that an immediate names; `void` unless that is a reference.
+    #[inline]
+    pub(crate) const fn from_immediate(bits: u32) -> Self {
+        if Self(bits).is_reference() { Self(bits) } else { Self::VOID }
     }
 
     pub(crate) const MAX_AGGREGATES: usize = 1 << (32 - BITS_SHIFT);
@@ -207,7 +300,10 @@ impl fmt::Display for Type {
             TypeKind::Int(bits) => write!(f, "i{bits}"),
             TypeKind::Float(bits) => write!(f, "f{bits}"),
             TypeKind::Ptr => f.write_str("ptr"),
-            TypeKind::Exception => f.write_str("exn"),
+            TypeKind::Root => f.write_str("root"),
+            TypeKind::Reference { heap, nullable } => {
+                f.write_str(&crate::heap::spell_reference(heap, nullable, |id| format!("${id}")))
+            }
             TypeKind::Vector { lane, lanes } => write!(f, "<{lanes} x {lane}>"),
             TypeKind::Aggregate => write!(f, "$t{}", self.0 >> BITS_SHIFT),
         }

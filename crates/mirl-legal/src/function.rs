@@ -121,7 +121,7 @@ impl<'a> LegalFunction<'a> {
 impl<'a> LegalFunction<'a> {
     /// How many bytes a memory access touches, a `sext.part` keeps, or a lane of a `simd` instruction has.
     pub fn size(self, inst: Value) -> Option<u8> {
-        Some(self.storage.body.inst(inst).part_bytes).filter(|&bytes| bytes > 0)
+        Some(self.storage.body.inst(inst).part_bytes()).filter(|&bytes| bytes > 0)
     }
 
     /// The literal that a memory access adds to its address, without wrapping: a constant, the address of a symbol,

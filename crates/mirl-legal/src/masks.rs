@@ -61,7 +61,7 @@ impl Writer<'_> {
 
     fn simd(&mut self, operation: Simd, operands: &[Value]) -> Inst {
         let mut inst = self.body.list(Opcode::Vector, operands.iter().copied());
-        inst.part_bytes = 4;
+        inst.set_part_bytes(4);
         inst.with_immediate(operation.to_immediate())
     }
 }

@@ -92,7 +92,7 @@ impl Frame<'_, '_> {
     /// How many bytes `inst` accesses to move `value`.
     fn size(&self, inst: Value, value: Value) -> i128 {
         let (ty, layouts) = (self.body.ty(value), &self.checker.program.layouts);
-        match self.body.inst(inst).part_bytes {
+        match self.body.inst(inst).part_bytes() {
             0 => layouts.store_size(ty).into(),
             bytes => bytes.into(),
         }

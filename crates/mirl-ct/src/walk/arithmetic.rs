@@ -26,7 +26,7 @@ impl Frame<'_, '_> {
             (Shape::Insert, _) => Some(operands[0].blurred().join(&operands[2].blurred())),
             (_, Some((width, last_width))) => {
                 let from = if opcode == SextPart {
-                    8 * u32::from(self.body.inst(inst).part_bytes)
+                    8 * u32::from(self.body.inst(inst).part_bytes())
                 } else {
                     last_width
                 };

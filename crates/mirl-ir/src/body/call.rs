@@ -17,8 +17,37 @@ pub enum Callee {
         /// What the function is called as.
         signature: SignatureRef,
     },
+    /// The function that a reference refers to.
+    Reference {
+        /// The reference, which is the call's last operand. Its type is a function type, or the bottom of those.
+        reference: Value,
+        /// What the function is called as.
+        signature: SignatureRef,
+    },
+    /// The function in an entry of a declared table.
+    Table {
+        /// The table, which the call's last operand names.
+        table: Symbol,
+        /// The index, which is the operand before that.
+        index: Value,
+        /// What the function must be.
+        signature: SignatureRef,
+    },
     /// In legal IR, the function's libcall of this number.
     Libcall(u32),
+}
+
+impl Callee {
+    /// What the function is called as, unless the call names it.
+    #[inline]
+    pub fn signature(self) -> Option<SignatureRef> {
+        match self {
+            Self::Indirect { signature, .. }
+            | Self::Reference { signature, .. }
+            | Self::Table { signature, .. } => Some(signature),
+            Self::Direct(_) | Self::Libcall(_) => None,
+        }
+    }
 }
 
 /// A call of any kind.
@@ -44,7 +73,7 @@ impl Inst {
         self.named_symbol().filter(|_| self.is_call())
     }
 
-    /// The symbol that the instruction names: a callee, a global, a tag, or that of an address.
+    /// The symbol that the instruction names: a callee, a global, a tag, or that of an address or an entity.
     #[inline]
     pub fn named_symbol(&self) -> Option<Symbol> {
         self.opcode.is(Properties::NAMES_SYMBOL).then(|| self.symbol())
@@ -63,8 +92,17 @@ impl Body {
                 (Callee::Libcall(inst.immediate()), operands)
             }
             None => {
-                let (&address, args) = operands.split_last()?;
-                (Callee::Indirect { address, signature: inst.signature() }, args)
+                let ((&last, args), signature) = (operands.split_last()?, inst.signature());
+                match self.as_entity(last) {
+                    Some(table) => {
+                        let (&index, args) = args.split_last()?;
+                        (Callee::Table { table, index, signature }, args)
+                    }
+                    None if self.ty(last).is_reference() => {
+                        (Callee::Reference { reference: last, signature }, args)
+                    }
+                    None => (Callee::Indirect { address: last, signature }, args),
+                }
             }
         };
         Some(CallInfo { callee, args })

@@ -12,7 +12,7 @@ impl Type {
     #[doc(hidden)]
     #[inline]
     pub fn constant_lane_bits(self) -> u32 {
-        if self.lane_type() == Self::PTR { 64 } else { self.lane_bits() }
+        if matches!(self.lane_type(), Self::PTR | Self::ROOT) { 64 } else { self.lane_bits() }
     }
 
     /// How many bits a constant of this type takes.
@@ -63,13 +63,31 @@ impl Body {
         self.make(Inst::wide(Opcode::Address, offset as u64, symbol.as_bits()), Type::PTR)
     }
 
+    /// A reference to `function`, which is of type `ty`.
+    #[inline]
+    pub fn function_reference(&mut self, function: Symbol, ty: Type) -> Value {
+        self.make(Inst::wide(Opcode::Address, 0, function.as_bits()), ty)
+    }
+
+    /// The operand that names a table, a segment, or a memory with an offset.
+    #[inline]
+    pub fn entity(&mut self, symbol: Symbol, offset: u64) -> Value {
+        self.make(Inst::wide(Opcode::Entity, offset, symbol.as_bits()), Type::VOID)
+    }
+
+    /// What `value` names, if it is such an operand.
+    #[inline]
+    pub fn as_entity(&self, value: Value) -> Option<Symbol> {
+        Some(self.inst(value)).filter(|inst| inst.opcode == Opcode::Entity).map(Inst::symbol)
+    }
+
     /// The address `offset` bytes after the start of `slot`.
     #[inline]
     pub fn slot_address(&mut self, slot: Slot, offset: i64) -> Value {
         self.make(Inst::wide(Opcode::SlotAddress, offset as u64, slot.as_bits()), Type::PTR)
     }
 
-    /// The bits of `value`, if it is a constant of at most 64 bits.
+    /// The bits of `value`, if it is a constant of at most 64 bits. Null is zero.
     #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         let node = &self.nodes[value];

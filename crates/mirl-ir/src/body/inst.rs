@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use crate::flag_set::flag_set;
 use crate::ids::SignatureRef;
 use crate::opcode::Properties;
-use crate::{Opcode, Slot, Symbol, Value};
+use crate::{Opcode, Relaxed, Slot, Symbol, Type, Value};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ bitflags! {
         const TAIL = 1 << 4;
         const MUST_TAIL = 1 << 5;
         const INBOUNDS = 1 << 6;
- const NOTHROW = 1 << 7;
+        const NOTHROW = 1 << 7;
     }
 }
 
@@ -25,7 +25,7 @@ flag_set! {
     /// A front end's promises and demands about one instruction.
     Flags(Bits) {
         /// The operands are in range. If they are not, a shift or conversion gives an arbitrary value,
-        /// and a division does that or traps.
+        /// and a division, a cast or an access through a reference does that or traps.
         UNCHECKED "unchecked";
         /// The result, with the operands read as unsigned, does not wrap. If it does, it is arbitrary.
         NOWRAP "nowrap";
@@ -45,6 +45,32 @@ flag_set! {
     }
 }
 
+/// What an instruction names besides its operands, a symbol and a signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Immediate {
+    /// The position of the field that a `struct.get` or a `struct.set` accesses.
+    Field(u32),
+    /// The type that a `ref.test` asks for.
+    Type(Type),
+    /// The opcode whose work a `memory.atomic` does.
+    Atomic(Opcode),
+    /// What a `relaxed` does.
+    Relaxed(Relaxed),
+}
+
+impl Immediate {
+    /// The immediate as an instruction holds it.
+    #[doc(hidden)]
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Field(position) => position,
+            Self::Type(ty) => ty.to_immediate(),
+            Self::Atomic(opcode) => opcode as u32,
+            Self::Relaxed(operation) => operation as u32,
+        }
+    }
+}
+
 /// An opcode with its operands and immediates. Its type is kept beside it, in the [`Body`](super::Body).
 ///
 /// The three words hold up to three operands, or the place and length of an operand list. The last one,
@@ -55,13 +81,13 @@ pub struct Inst {
     pub opcode: Opcode,
     /// A subset of the opcode's allowed flags.
     pub flags: Flags,
-    /// One more than the logarithm of the alignment; zero if none is stated.
-    align: u8,
-    /// How many bytes a lowered opcode works on.
-    pub part_bytes: u8,
+    /// The alignment and the [part](Self::part_bytes), as the digits of a number in base `SIZE_BASE`. Each is one more than
+    /// its logarithm, or zero if there is none.
+    sizes: u8,
     pub(super) words: [Value; 3],
 }
 
+const SIZE_BASE: u8 = 33;
 const _: () = assert!(size_of::<Inst>() == 16);
 
 impl Inst {
@@ -75,13 +101,7 @@ impl Inst {
 
     #[inline]
     pub(super) fn raw(opcode: Opcode, words: [u32; 3]) -> Self {
-        Self {
-            opcode,
-            flags: Flags::empty(),
-            align: 0,
-            part_bytes: 0,
-            words: words.map(Value::from_bits),
-        }
+        Self { opcode, flags: Flags::empty(), sizes: 0, words: words.map(Value::from_bits) }
     }
 
     #[inline]
@@ -100,7 +120,21 @@ impl Inst {
     #[inline]
     #[must_use]
     pub fn with_align(self, bytes: u32) -> Self {
-        Self { align: bytes.trailing_zeros() as u8 + 1, ..self }
+        let digit = bytes.trailing_zeros().min(31) as u8 + 1;
+        Self { sizes: self.sizes - self.sizes % SIZE_BASE + digit, ..self }
+    }
+
+    /// Has a lowered opcode work on so many bytes: none, or a power of two up to 16.
+    #[inline]
+    pub fn set_part_bytes(&mut self, bytes: u8) {
+        debug_assert!(bytes <= 16 && bytes.count_ones() <= 1);
+        self.sizes = self.sizes % SIZE_BASE + SIZE_BASE * (8 - bytes.leading_zeros() as u8);
+    }
+
+    /// How many bytes a lowered opcode works on.
+    #[inline]
+    pub fn part_bytes(&self) -> u8 {
+        1 << (self.sizes / SIZE_BASE) >> 1
     }
 
     /// The same instruction with an immediate. It has a list, or at most two operands.
@@ -153,7 +187,7 @@ impl Inst {
     /// and `stack.alloc` has the stack's.
     #[inline]
     pub fn align(&self) -> Option<u32> {
-        self.align.checked_sub(1).map(|log| 1 << log.min(31))
+        (self.sizes % SIZE_BASE).checked_sub(1).map(|log| 1 << log)
     }
 
     /// The immediate: a lowered access's offset, or the position of a `Param`, a `Result` or a `Payload`.
@@ -162,7 +196,25 @@ impl Inst {
         self.words[2].as_bits()
     }
 
-    /// The symbol of an `Address`, a call, a `throw` or an access to a global.
+    /// What the immediate means, for an opcode that has such a one.
+    pub fn typed_immediate(&self) -> Option<Immediate> {
+        let bits = self.immediate();
+        match self.opcode {
+            Opcode::StructGet | Opcode::StructSet => Some(Immediate::Field(bits)),
+            Opcode::RefTest => Some(Immediate::Type(Type::from_immediate(bits))),
+            Opcode::MemoryAtomic => Opcode::all().nth(bits as usize).map(Immediate::Atomic),
+            Opcode::Relaxed => Relaxed::all().nth(bits as usize).map(Immediate::Relaxed),
+            _ => None,
+        }
+    }
+
+    /// The type that a `ref.test` asks for.
+    #[inline]
+    pub fn tested_type(&self) -> Type {
+        Type::from_immediate(self.immediate())
+    }
+
+    /// The symbol of an `Address`, an `Entity`, a call, a `throw` or an access to a global.
     #[inline]
     pub fn symbol(&self) -> Symbol {
         Symbol::from_bits(self.immediate())
@@ -186,7 +238,7 @@ impl Inst {
         self.bits() as i64
     }
 
-    /// The bits of a `Const` of at most 64 bits.
+    /// The bits of a `Const` of at most 64 bits, or the offset of an `Entity`.
     #[inline]
     pub fn bits(&self) -> u64 {
         u64::from(self.words[0].as_bits()) | u64::from(self.words[1].as_bits()) << 32
@@ -195,7 +247,7 @@ impl Inst {
     /// Whether the immediate of a lowered instruction is the displacement of an access.
     #[inline]
     pub fn has_displacement(&self) -> bool {
-        self.part_bytes > 0
+        self.sizes >= SIZE_BASE
             && self.opcode.is(Properties::READS.union(Properties::WRITES))
             && self.opcode.arity() != Some(3)
     }

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::call::{CallInfo, Callee};
 pub use self::handlers::Catch;
-pub use self::inst::{Flags, Inst};
+pub use self::inst::{Flags, Immediate, Inst};
 pub use self::origin::Origin;
 pub use self::view::{BodyView, Definition, EdgeArg, FunctionBody};
 use crate::debug::body_info::BodyDebugInfo;
@@ -127,6 +127,22 @@ impl Body {
     pub(crate) fn take_copy(&mut self) -> Self {
         let (written, debug_info) = (self.written.take(), self.debug_info.take());
         Self { written, debug_info, ..self.clone() }
+    }
+
+    /// The name that `value` was given, if it has one.
+    pub fn value_name(&self, value: Value) -> Option<&str> {
+        self.written.as_ref()?.names.values.get(value.index())
+    }
+
+    /// Whether any value may have a name.
+    #[inline]
+    pub fn has_names(&self) -> bool {
+        self.written.is_some()
+    }
+
+    /// Gives `value` a name. For the text form, no two of a body may be the same.
+    pub fn set_value_name(&mut self, value: Value, name: &str) {
+        self.names_mut().values.set(value.index(), name);
     }
 
     pub(crate) fn names(&self) -> &LocalNames {

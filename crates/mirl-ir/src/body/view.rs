@@ -1,6 +1,6 @@
 //! How code outside mirl holds and reads a body, without seeing how it is stored.
 
-use super::{Body, CallInfo, Catch, Flags, StackSlot};
+use super::{Body, CallInfo, Catch, Flags, Immediate, StackSlot};
 use crate::ids::{Edge, SignatureRef};
 use crate::opcode::Properties;
 use crate::{Block, Opcode, Signature, Slot, Symbol, Type, Value};
@@ -210,9 +210,14 @@ impl<'a> BodyView<'a> {
         &self.0.signatures()[signature]
     }
 
-    /// The symbol that `value` names: a callee, a global, a tag, or that of an address.
+    /// The symbol that `value` names: a callee, a global, a tag, or that of an address or an entity.
     pub fn symbol(self, value: Value) -> Option<Symbol> {
         self.0.inst(value).named_symbol()
+    }
+
+    /// The field, the type or the operation that `inst` names, if its opcode has such an immediate.
+    pub fn immediate(self, inst: Value) -> Option<Immediate> {
+        self.0.inst(inst).typed_immediate()
     }
 
     /// The byte offset at which `value` was written, if the body was read from text.
@@ -239,6 +244,11 @@ impl<'a> BodyView<'a> {
     pub fn as_address(self, value: Value) -> Option<(Symbol, i64)> {
         let inst = self.0.inst(value);
         (inst.opcode == Opcode::Address).then(|| (inst.symbol(), inst.offset()))
+    }
+
+    /// The table, memory or segment and the offset, if `value` is an [entity](Opcode::Entity).
+    pub fn as_entity(self, value: Value) -> Option<(Symbol, u64)> {
+        self.0.as_entity(value).map(|symbol| (symbol, self.0.inst(value).bits()))
     }
 
     /// The slot and the offset into it, if `value` is the address of one.

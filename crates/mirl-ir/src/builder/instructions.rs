@@ -18,9 +18,15 @@ use crate::{
 /// A successor and its arguments.
 type Successor<'a> = (Block, &'a [Value]);
 
-/// The most general method that makes instructions of `shape`, if a front end can make them.
-fn method_for(shape: Shape) -> Option<&'static str> {
+/// The most general method that makes instructions of `opcode`, if a front end can make them.
+fn method_for(opcode: Opcode) -> Option<&'static str> {
+    let shape = opcode.shape();
     Some(match shape {
+        Shape::Declared(..) if opcode == Opcode::RefTest => "ref_test",
+        Shape::Declared(..) if opcode == Opcode::StructGet => "struct_get",
+        Shape::Declared(..) if opcode == Opcode::StructSet => "struct_set",
+        Shape::Declared(..) if opcode == Opcode::MemoryAtomic => "memory_atomic",
+        Shape::Declared(..) if opcode == Opcode::Relaxed => "relaxed",
         Shape::Floating | Shape::Lowered(_) => return None,
         Shape::GetGlobal => "get_global",
         Shape::SetGlobal => "set_global",
@@ -31,6 +37,7 @@ fn method_for(shape: Shape) -> Option<&'static str> {
             TerminatorKind::Branch => "brif",
             TerminatorKind::Switch => "switch",
             TerminatorKind::Invoke => "push_handlers",
+            TerminatorKind::Throw if opcode == Opcode::ThrowRef => "throw_ref",
             TerminatorKind::Throw => "throw",
             TerminatorKind::Table => return None,
             TerminatorKind::Return | TerminatorKind::Trap | TerminatorKind::Unreachable => {
@@ -44,9 +51,8 @@ fn method_for(shape: Shape) -> Option<&'static str> {
 
 /// Why `method` cannot make such an instruction, if it cannot.
 pub(crate) fn misuse(method: &str, opcode: Opcode, operands: &[Value]) -> Option<VerifyCause> {
-    match method_for(opcode.shape()) {
+    match method_for(opcode) {
         None => Some(VerifyCause::Opcode(opcode)),
-        Some(_) if opcode == Opcode::ThrowRef => Some(VerifyCause::Method(opcode, "throw_ref")),
         Some(right) if right != method => Some(VerifyCause::Method(opcode, right)),
         Some(_) => miscount(opcode, operands),
     }

@@ -6,6 +6,7 @@
 
 mod aggregates;
 mod debug;
+mod entities;
 mod errors;
 mod flags;
 mod frontiers;
@@ -13,6 +14,7 @@ mod handlers;
 mod instructions;
 mod nearest;
 mod reaching;
+mod references;
 pub(crate) mod spare;
 mod ssa;
 pub(crate) mod tag;
@@ -223,10 +225,10 @@ impl FunctionBuilder<'_> {
         self.tag.take(value, self.body.value_count()).map_or(Type::VOID, |own| self.body.ty(own))
     }
 
-    /// An integer or a pointer: `number`, cut to the type's width or widened with its sign.
+    /// An integer, a pointer or a root: `number`, cut to the type's width or widened with its sign.
     #[track_caller]
     pub fn iconst(&mut self, ty: Type, number: i64) -> Value {
-        if !ty.is_int() && ty != Type::PTR {
+        if !ty.is_int() && !matches!(ty, Type::PTR | Type::ROOT) {
             self.invalid_type("an `iconst`", ty);
         }
         if number >= 0 || ty.bits() <= 64 {

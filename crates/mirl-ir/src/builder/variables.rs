@@ -114,7 +114,7 @@ pub(super) fn placeholder(body: &mut Body, ty: Type) -> Value {
 
 /// Mutable variables.
 impl FunctionBuilder<'_> {
-    /// Adds a variable. Until it is defined, a scalar or vector is zero, and an aggregate or a reference is arbitrary.
+    /// Adds a variable. Until it is defined, it is zero or null. An aggregate, or a reference without null, is arbitrary.
     #[track_caller]
     pub fn declare_var(&mut self, ty: Type) -> Var {
         if !self.module.types().is_value_type(ty) {
@@ -133,7 +133,9 @@ impl FunctionBuilder<'_> {
             return self.fail(VerifyCause::Terminated, None);
         }
         // A value without a type that follows a mistake is the stand-in for it.
-        if found != expected && (found != Type::VOID || self.errors.is_empty()) {
+        if !self.module.types().is_subtype(found, expected)
+            && (found != Type::VOID || self.errors.is_empty())
+        {
             let [found, expected] = [found, expected].map(|ty| self.module.type_name(ty));
             let what = format!("the value for {var}");
             return self.fail(VerifyCause::Type { what, found, expected }, None);

@@ -5,7 +5,7 @@
 use super::types::TypeInfo;
 use super::{File, Location, Scope, SourcePosition, Type, Variable};
 use crate::Symbol;
-use crate::table::{Position, Table};
+use crate::table::{IdTable, Position};
 
 /// The language whose syntax a debugger should use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,15 +29,15 @@ pub struct Info {
     #[doc(hidden)]
     pub directory: String,
     #[doc(hidden)]
-    pub files: Table<File, String>,
+    pub files: IdTable<File, String>,
     #[doc(hidden)]
-    pub types: Table<Type, TypeInfo>,
+    pub types: IdTable<Type, TypeInfo>,
     #[doc(hidden)]
-    pub scopes: Table<Scope, ScopeInfo>,
+    pub scopes: IdTable<Scope, ScopeInfo>,
     #[doc(hidden)]
-    pub variables: Table<Variable, VariableInfo>,
+    pub variables: IdTable<Variable, VariableInfo>,
     #[doc(hidden)]
-    pub globals: Table<Position, GlobalInfo>,
+    pub globals: IdTable<Position, GlobalInfo>,
     /// Whether the variables were made up from the names in the module's text. They are then no uses.
     #[doc(hidden)]
     pub is_of_own_text: bool,

@@ -41,7 +41,12 @@ impl Module {
             let ty = match &declaration.item {
                 Item::Global(global) => describer.ty(global.ty),
                 Item::Data(data) => describer.data(&data.initializer),
-                Item::Function(_) | Item::Alias(_) | Item::Tag(_) => None,
+                Item::Function(_)
+                | Item::Alias(_)
+                | Item::Tag(_)
+                | Item::Table(_)
+                | Item::Memory(_)
+                | Item::Segment(_) => None,
             };
             if let Some(ty) = ty {
                 describer.info.global(symbol, &name, ty, file, line, None);
@@ -186,12 +191,12 @@ impl Describer<'_> {
         let encoding = match ty.kind() {
             TypeKind::Int(1) => Encoding::Boolean,
             TypeKind::Int(bits) if bits.is_multiple_of(8) => Encoding::Signed,
-            TypeKind::Int(_) | TypeKind::Ptr => Encoding::Unsigned,
+            TypeKind::Int(_) | TypeKind::Ptr | TypeKind::Root => Encoding::Unsigned,
             TypeKind::Float(_) => Encoding::Float,
             TypeKind::Void
             | TypeKind::Vector { .. }
             | TypeKind::Aggregate
-            | TypeKind::Exception => return None,
+            | TypeKind::Reference { .. } => return None,
         };
         Some(*self.described.entry(ty).or_insert_with(|| match ty {
             Type::PTR => self.info.pointer_type(None),

@@ -2,7 +2,9 @@
 
 use super::BodyEditor;
 use crate::opcode::Properties;
-use crate::{Flags, Opcode, Signature, Symbol, Type, Value, VerifyCause, builder, typing};
+use crate::{
+    Flags, Immediate, Opcode, Signature, Symbol, Type, Value, VerifyCause, builder, typing,
+};
 
 /// Instructions. A new one goes `before` another, and takes over its place in the source.
 impl BodyEditor<'_> {
@@ -20,6 +22,40 @@ impl BodyEditor<'_> {
         operands: &[Value],
     ) -> Value {
         self.insert_by("typed_instruction", before, opcode, operands, Some(ty))
+    }
+
+    /// Adds an instruction that has an immediate, such as a `struct.get` or a `ref.test`.
+    pub fn instruction_with(
+        &mut self,
+        before: Value,
+        opcode: Opcode,
+        immediate: Immediate,
+        operands: &[Value],
+    ) -> Value {
+        let has_immediate = matches!(
+            (opcode, immediate),
+            (Opcode::StructGet | Opcode::StructSet, Immediate::Field(_))
+                | (Opcode::RefTest, Immediate::Type(_))
+                | (Opcode::MemoryAtomic, Immediate::Atomic(_))
+                | (Opcode::Relaxed, Immediate::Relaxed(_))
+        );
+        match builder::miscount(opcode, operands) {
+            None if has_immediate => {
+                return self.insert(before, opcode, operands, Some(immediate.bits()), None);
+            }
+            miscount => self.fail(miscount.unwrap_or(VerifyCause::Opcode(opcode))),
+        }
+        self.body.any(Type::VOID)
+    }
+
+    /// The operand that names a table, a segment, or a memory with an offset.
+    pub fn entity(&mut self, symbol: Symbol, offset: u64) -> Value {
+        self.body.entity(symbol, offset)
+    }
+
+    /// A reference to `function`.
+    pub fn function_reference(&mut self, function: Symbol) -> Value {
+        self.body.function_reference(function, self.module.reference_type(function))
     }
 
     /// Adds a read of a [`Global`](crate::Global).

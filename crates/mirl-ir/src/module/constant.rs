@@ -80,7 +80,7 @@ impl Constant {
         Self(Contents::Bits(ty, bits))
     }
 
-    /// The address of a function, or that `offset` bytes after the start of data.
+    /// The address of a function, or that `offset` bytes after the start of data. As a member it also fits a root.
     pub fn address(symbol: Symbol, offset: i64) -> Self {
         Self(Contents::Address(symbol, offset))
     }
@@ -297,6 +297,7 @@ impl<'a> Writer<'a> {
                 return Ok(());
             }
             (Contents::Bytes(bytes), _) => format!("[{} x i8]", bytes.len()),
+            (Contents::Address(..), _) if ty == Type::ROOT => return Ok(()),
             _ if member.ty() != Some(ty) => module.type_name(member.ty().unwrap_or_default()),
             (Contents::Int(..), _) if !ty.is_int() && ty != Type::PTR => "an integer".to_owned(),
             (Contents::Bits(..), _) if !ty.is_scalar() => "a scalar".to_owned(),

@@ -17,10 +17,7 @@ impl Module {
 
     /// What `symbol` stands for, if it is a tag of this module.
     pub fn tag(&self, symbol: Symbol) -> Option<&Tag> {
-        match &self.get(symbol)?.item {
-            Item::Tag(tag) => Some(tag),
-            Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Alias(_) => None,
-        }
+        if let Item::Tag(tag) = &self.get(symbol)?.item { Some(tag) } else { None }
     }
 
     /// Whether the call, or else its callee, promises to throw nothing that is not forced.

@@ -65,6 +65,9 @@ impl Module {
             comdats: self.comdats.fork(),
             constructors: self.constructors.clone(),
             custom_sections: self.custom_sections.clone(),
+            exports: self.exports.clone(),
+            is_standalone: self.is_standalone,
+            display_name: self.display_name.clone(),
             target: self.target.clone(),
             features: self.features,
             relocation_model: self.relocation_model,
@@ -105,8 +108,10 @@ impl Fork<'_> {
             let replaces = parent.stored_body(function).is_some();
             (body.is_some() || replaces).then_some(NewBody { function, body, replaces })
         });
+        let (types, heap_types) = module.types.into_own();
         let additions = Additions {
-            types: module.types.aggregates.into_top(),
+            types,
+            heap_types,
             type_names: module.type_names.into_top().into_iter().collect(),
             names: module.names.into_top(),
             changes: Change::all(&parent.declarations, &mut declarations),
@@ -115,6 +120,11 @@ impl Fork<'_> {
             comdats: module.comdats.into_top(),
             constructors: added(&parent.constructors, &module.constructors),
             custom_sections: added(&parent.custom_sections, &module.custom_sections),
+            exports: added(&parent.exports, &module.exports),
+            is_standalone: module.is_standalone,
+            display_name: module
+                .display_name
+                .filter(|name| parent.display_name.as_ref() != Some(name)),
             target: module.target.filter(|target| parent.target.as_ref() != Some(target)),
             features: module.features.filter(|&features| parent.features != Some(features)),
             relocation_model: module.relocation_model,

@@ -1,8 +1,8 @@
 //! What a symbol can stand for, and how it links.
 
-use super::{Initializer, Piece, Secrets};
+use super::{ConstExpr, Initializer, Memory, Piece, Secrets, Segment, Table};
 use crate::body::Origin;
-use crate::{Comdat, RelocationModel, Signature, Symbol, Type};
+use crate::{Comdat, HeapType, RelocationModel, Signature, Symbol, Type};
 
 /// A symbol's meaning and its attributes for the linker.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +16,12 @@ pub struct Declaration {
     pub visibility: Visibility,
     /// The group that its definition belongs to.
     pub comdat: Option<Comdat>,
-    /// Where a function, global or tag without a definition comes from, if not from the target's host under its own name.
+    /// Where a function, global, tag, table or memory without a definition comes from, if not from the target's host under its own name.
     pub import: Option<Import>,
     /// A name under which the final module exports it, whatever its linkage.
     pub export_name: Option<String>,
+    /// What the name section calls it, if not by its symbol. With an empty one it has no name there.
+    pub display_name: Option<String>,
     /// Whether it is kept even if nothing refers to it.
     pub retained: bool,
     /// Whether its address is never compared, so that it may share one with an equal definition.
@@ -38,10 +40,28 @@ impl Declaration {
             comdat: None,
             import: None,
             export_name: None,
+            display_name: None,
             retained: false,
             unnamed_address: false,
             origin: Origin::default(),
         }
+    }
+
+    /// Whether something may use the symbol that no body and no other declaration shows: another object, the host, the
+    /// engine as it instantiates the module, or the legaliser.
+    pub fn has_unseen_uses(&self) -> bool {
+        let by_kind = match &self.item {
+            Item::Function(function) => function.start,
+            Item::Global(global) => global.root_frames,
+            Item::Segment(segment) => segment.placement.is_some(),
+            Item::Data(_) | Item::Alias(_) | Item::Tag(_) | Item::Table(_) | Item::Memory(_) => {
+                false
+            }
+        };
+        by_kind
+            || self.retained
+            || self.export_name.is_some()
+            || self.linkage.is_external_definition()
     }
 
     /// Whether it is a function that must be given a body.
@@ -176,6 +196,12 @@ pub enum Item {
     Alias(Alias),
     /// A kind of exception.
     Tag(Tag),
+    /// An array of references.
+    Table(Table),
+    /// A memory apart from that of pointers.
+    Memory(Memory),
+    /// Contents for a table, a declared memory or an array.
+    Segment(Segment),
 }
 
 impl Item {
@@ -185,9 +211,31 @@ impl Item {
             Self::Data(data) => (data.initializer.pieces(), None),
             Self::Alias(alias) => (&[][..], Some(alias.of)),
             Self::Global(global) => (&[][..], global.address.map(|(symbol, _)| symbol)),
-            Self::Function(_) | Self::Tag(_) => (&[][..], None),
+            Self::Segment(segment) => {
+                (&[][..], segment.placement.as_ref().map(|(target, _)| *target))
+            }
+            Self::Function(_) | Self::Tag(_) | Self::Table(_) | Self::Memory(_) => (&[][..], None),
         };
-        pieces.iter().flat_map(Piece::symbols).chain(only)
+        pieces
+            .iter()
+            .flat_map(Piece::symbols)
+            .chain(only)
+            .chain(self.expressions().flat_map(ConstExpr::symbols))
+    }
+
+    /// The constant expressions in the item. Those of a segment's elements come before that of its offset.
+    pub fn expressions(&self) -> impl Iterator<Item = &ConstExpr> {
+        let (elements, only) = match self {
+            Self::Global(global) => (&[][..], global.expression.as_ref()),
+            Self::Table(table) => (&[][..], table.initial.as_ref()),
+            Self::Segment(segment) => {
+                (segment.expressions(), segment.placement.as_ref().map(|(_, offset)| offset))
+            }
+            Self::Function(_) | Self::Data(_) | Self::Alias(_) | Self::Tag(_) | Self::Memory(_) => {
+                (&[][..], None)
+            }
+        };
+        elements.iter().chain(only)
     }
 }
 
@@ -203,6 +251,11 @@ pub struct Function {
     pub cold: bool,
     /// Whether it promises to throw nothing, unless with a [forced](Tag::forced) tag.
     pub nothrow: bool,
+    /// Whether it promises never to collect, so that roots need no saving around its calls. That is found out unasked
+    /// for a function whose body is known.
+    pub nocollect: bool,
+    /// Whether the engine calls it when it instantiates the module. It then takes and gives nothing.
+    pub start: bool,
     /// The positions of the parameters that are like C's `restrict` pointers: while the function runs, bytes that are
     /// written, and accessed through such a pointer, are accessed through no pointer that does not come from it.
     pub noalias: Vec<u32>,
@@ -224,6 +277,8 @@ impl Function {
             inlining: Inlining::Auto,
             cold: false,
             nothrow: false,
+            nocollect: false,
+            start: false,
             noalias: Vec::new(),
             constant_time: None,
             inline_only: false,
@@ -295,7 +350,7 @@ impl Data {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Global {
-    /// `i32`, `i64`, `f32`, `f64` or `ptr`.
+    /// `i32`, `i64`, `f32`, `f64`, `ptr`, `root`, a vector of 128 bits or a reference.
     pub ty: Type,
     /// Whether it may be written.
     pub mutable: bool,
@@ -303,14 +358,37 @@ pub struct Global {
     pub initial: u64,
     /// For a `ptr`: the symbol whose address it starts as, and an offset from that, in place of `initial`.
     pub address: Option<(Symbol, i64)>,
+    /// What it starts as, in place of both. A reference without null needs one.
+    pub expression: Option<ConstExpr>,
+    /// Whether it is the mutable `ptr` in which mirl keeps the innermost frame of roots. A function that reads it is a
+    /// collector: it is never inlined, and may move objects until it returns.
+    pub root_frames: bool,
     /// Whether constant-time functions must treat it as secret.
     pub secret: bool,
 }
 
 impl Global {
-    /// A mutable global that starts at zero.
+    /// A mutable global that starts as zero, or null.
     pub fn new(ty: Type) -> Self {
-        Self { ty, mutable: true, initial: 0, address: None, secret: false }
+        Self {
+            ty,
+            mutable: true,
+            initial: 0,
+            address: None,
+            expression: None,
+            root_frames: false,
+            secret: false,
+        }
+    }
+
+    /// A global that is not mutable, and has the value of `expression`.
+    pub fn constant(ty: Type, expression: ConstExpr) -> Self {
+        Self { mutable: false, expression: Some(expression), ..Self::new(ty) }
+    }
+
+    /// The global for the [frames of roots](Self::root_frames).
+    pub fn for_root_frames() -> Self {
+        Self { root_frames: true, ..Self::new(Type::PTR) }
     }
 
     /// A mutable `ptr` that starts as the address of a function, or that `offset` bytes after the start of data.
@@ -345,17 +423,20 @@ pub struct Tag {
     /// Whether such an exception may also leave a `nothrow` function or call, as C's `longjmp` does. A handler with
     /// this tag then still gets it, while a catch-all may be passed by.
     pub forced: bool,
+    /// The function type that takes the payload, unless it is the [plain](crate::Types::function_type) one.
+    pub heap_type: Option<HeapType>,
 }
 
 impl Tag {
     /// A tag that is not forced.
     pub fn new(payload: impl IntoIterator<Item = Type>) -> Self {
-        Self { payload: payload.into_iter().collect(), forced: false }
+        Self { payload: payload.into_iter().collect(), forced: false, heap_type: None }
     }
 
     /// The signature whose arguments travel as the payload does.
     pub fn signature(&self) -> Signature {
-        Signature::new(self.payload.iter().copied(), [Type::VOID; 0]).fast()
+        let plain = Signature::new(self.payload.iter().copied(), [Type::VOID; 0]).fast();
+        Signature { heap_type: self.heap_type, ..plain }
     }
 }
 
@@ -369,4 +450,4 @@ macro_rules! items {
     )*};
 }
 
-items!(Function Data Global Alias Tag);
+items!(Function Data Global Alias Tag Table Memory Segment);

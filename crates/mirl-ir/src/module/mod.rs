@@ -1,9 +1,12 @@
 //! A module: a table of declarations, and bodies that can each be compiled alone.
 
+mod const_expr;
 mod constant;
+mod entities;
 mod exceptions;
 mod fork;
 mod initializer;
+mod interface;
 mod items;
 mod layout;
 mod merge;
@@ -18,9 +21,12 @@ use std::sync::{Arc, OnceLock};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
+pub use self::const_expr::{ConstExpr, ConstOp};
 pub use self::constant::{Constant, ConstantError};
+pub use self::entities::{Limits, Memory, Segment, SegmentContents, Table};
 pub use self::fork::{Fork, Patch};
 pub use self::initializer::{Difference, Initializer, Piece};
+pub use self::interface::Export;
 pub use self::items::{
     Alias, Data, Declaration, Function, Global, Import, Inlining, Item, Linkage, Resolution, Tag,
     Visibility,
@@ -35,7 +41,7 @@ use crate::builder::spare::Spare;
 use crate::builder::tag;
 use crate::layout::DataLayout;
 use crate::notes::Notes;
-use crate::table::{Layers, Table};
+use crate::table::{IdTable, Layers};
 use crate::{
     Comdat, Features, RelocationModel, Signature, Symbol, Target, TargetError, Type, Types, debug,
 };
@@ -50,12 +56,15 @@ pub struct Module {
     /// Set once a size or an offset has been given out.
     layout_is_fixed: OnceLock<()>,
     names: NameTable,
-    declarations: Table<Symbol, Declaration>,
+    declarations: IdTable<Symbol, Declaration>,
     /// As long as `declarations`.
-    bodies: Table<Symbol, Option<Arc<Body>>>,
+    bodies: IdTable<Symbol, Option<Arc<Body>>>,
     comdats: NameTable,
     constructors: Arc<Vec<Constructor>>,
     custom_sections: Arc<Vec<CustomSection>>,
+    exports: Arc<Vec<Export>>,
+    is_standalone: bool,
+    display_name: Option<String>,
     target: Option<String>,
     features: Option<Features>,
     relocation_model: RelocationModel,
@@ -103,7 +112,7 @@ impl Module {
         Self::default()
     }
 
-    /// The module's aggregate types.
+    /// The module's aggregates and heap types.
     #[inline]
     pub fn types(&self) -> &Types {
         &self.types
@@ -197,9 +206,10 @@ impl Module {
     /// The signature of `symbol`, if it is a function of this module or an alias of one.
     #[inline]
     pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
-        match self.resolved_item(symbol)? {
-            Item::Function(function) => Some(&function.signature),
-            Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
+        if let Item::Function(function) = self.resolved_item(symbol)? {
+            Some(&function.signature)
+        } else {
+            None
         }
     }
 
@@ -304,14 +314,9 @@ impl Module {
     /// What `symbol` stands for, looking through an alias. `None` if it is not of this module.
     #[inline]
     pub fn resolved_item(&self, symbol: Symbol) -> Option<&Item> {
-        match &self.declarations.get(symbol)?.item {
-            Item::Alias(alias) => {
-                self.declarations.get(alias.of).map(|declaration| &declaration.item)
-            }
-            item @ (Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Tag(_)) => {
-                Some(item)
-            }
-        }
+        let item = &self.declarations.get(symbol)?.item;
+        let Item::Alias(alias) = item else { return Some(item) };
+        self.declarations.get(alias.of).map(|declaration| &declaration.item)
     }
 
     #[doc(hidden)]

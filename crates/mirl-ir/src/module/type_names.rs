@@ -39,6 +39,11 @@ impl Module {
     }
 
     fn spell_type(&self, ty: Type, depth: usize) -> String {
+        if let Some(heap) = ty.heap_type() {
+            let name = self.types.heap_name(heap).filter(|name| !name.is_empty());
+            let name = |id| name.map_or_else(|| format!("${id}"), |name| format!("${name}"));
+            return crate::heap::spell_reference(heap, ty.is_nullable(), name);
+        }
         match (self.given_name(ty), self.types.get(ty)) {
             (Some(name), _) => format!("${name}"),
             (None, None) => ty.to_string(),

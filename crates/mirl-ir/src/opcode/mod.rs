@@ -1,9 +1,11 @@
 //! What can be asked of an opcode. The answers come from its row in [`table`].
 
+mod relaxed;
 mod table;
 
 use bitflags::bitflags;
 
+pub use self::relaxed::Relaxed;
 pub use self::table::Opcode;
 use self::table::{ALL, ARITIES, PROPERTIES, ROWS, TERMINATOR_KINDS};
 use crate::Flags;
@@ -31,11 +33,13 @@ bitflags! {
         const CALLS = 1 << 7;
         /// Its immediate is a symbol.
         const NAMES_SYMBOL = 1 << 8;
+        /// Its result is a new object each time that it runs. So it may be dropped, but never shared or repeated.
+        const ALLOCATES = 1 << 9;
     }
 }
 
 impl Properties {
-    /// The properties that follow from a shape. A `Fixed` or `Lowered` row states its own.
+    /// The properties that follow from a shape. A `Fixed`, `Declared` or `Lowered` row states its own.
     #[deny(clippy::wildcard_enum_match_arm)]
     const fn of_shape(shape: Shape) -> Self {
         use Shape::*;
@@ -53,7 +57,7 @@ impl Properties {
             Unary(_) | Binary(_) | Ternary(_) | Test(_) | Convert(..) | Scale | Exponent
             | PtrAdd | Select | Reduce(_) | Splat | Shuffle | Make | Extract | Insert | Load
             | Store | Update(_) | Exchange | Wait | Copy | Fill | Allocate | Query
-            | NextArgument | Fixed(..) | Consume | Lowered(_) => Self::empty(),
+            | NextArgument | Fixed(..) | Consume | Declared(..) | Lowered(_) => Self::empty(),
         }
     }
 }

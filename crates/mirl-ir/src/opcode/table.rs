@@ -5,7 +5,7 @@
 
 use super::TerminatorKind::{self, *};
 use super::{Properties, Row, Stage};
-use crate::shape::{Class::*, Shape::*, Width::*};
+use crate::shape::{Class::*, Gives::*, Shape::*, Width::*};
 use crate::{Flags, Type};
 
 macro_rules! opcodes {
@@ -52,12 +52,16 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    /// The stated bits.
+    /// The stated bits. A reference that is a constant is null.
     Const "const" Floating, Both [LITERAL];
     /// An arbitrary value, which may differ at each use.
     Any "any" Floating, Both [LITERAL];
-    /// The address of a symbol, plus a constant. That of a function is an opaque table slot.
+    /// The address of a symbol, plus a constant. That of a function is an opaque table slot or, with the type of a
+    /// reference, a reference to it.
     Address "address" Floating, Both [LITERAL NAMES_SYMBOL];
+    /// The table, memory or segment that an instruction works on; for a memory, with an offset. It is no value, and
+    /// stands only where an opcode asks for it.
+    Entity "entity" Floating, Both [LITERAL NAMES_SYMBOL];
     /// The address of a stack slot, plus a constant.
     SlotAddress "slot" Floating, Both [LITERAL];
     /// The lowest address of the function's frame. Made only by the legaliser.
@@ -85,6 +89,8 @@ opcodes! {
     Urem "urem" Binary(Int), Both [MAY_TRAP] takes UNCHECKED;
     /// Signed remainder, with the sign of the dividend. Traps where `sdiv` does.
     Srem "srem" Binary(Int), Both [MAY_TRAP] takes UNCHECKED;
+    /// As `srem`, but MIN by -1 gives zero, as it does in WebAssembly.
+    SremWrapping "srem.wrapping" Binary(Int), Source [MAY_TRAP];
     /// Bitwise and.
     And "and" Binary(Int), Both [COMMUTES];
     /// Bitwise or.
@@ -420,6 +426,89 @@ opcodes! {
     /// Orders the accesses before it and after it, for all threads.
     Fence "fence" Fixed(&[], Type::VOID), Both [READS WRITES];
 
+    /// Whether a reference or a root is null.
+    RefIsNull "ref.is_null" Declared(Some(1), Derived), Both (reference) [];
+    /// Whether two `eqref`s, or two roots, are the same.
+    RefEq "ref.eq" Declared(Some(2), Derived), Both (a, b) [COMMUTES];
+    /// Whether a reference has the type that the instruction names.
+    RefTest "ref.test" Declared(Some(1), Derived), Both (reference) [];
+    /// The same reference as another type of its hierarchy. Traps unless it has that type.
+    RefCast "ref.cast" Declared(Some(1), Converted), Both (reference) [MAY_TRAP] takes UNCHECKED;
+    /// An `externref` as an `anyref`, or the reverse. Null stays null, and the way back gives the same reference.
+    RefConvert "ref.convert" Declared(Some(1), Converted), Both (reference) [];
+    /// The lower 31 bits of an `i32`, as a reference.
+    RefI31 "ref.i31" Declared(Some(1), Derived), Both (value) [];
+    /// The bits of an `i31ref` as an `i32`, widened with their sign. Traps on null.
+    I31GetS "i31.get_s" Declared(Some(1), Derived), Both (reference) [MAY_TRAP] takes UNCHECKED;
+    /// The bits of an `i31ref` as an `i32`, widened with a zero. Traps on null.
+    I31GetU "i31.get_u" Declared(Some(1), Derived), Both (reference) [MAY_TRAP] takes UNCHECKED;
+    /// A new struct on the engine's heap.
+    StructNew "struct.new" Declared(None, Allocated), Both (fields) [READS ALLOCATES];
+    /// Reads the field that the instruction names. Traps on null.
+    StructGet "struct.get" Declared(Some(1), Derived), Both (object) [READS MAY_TRAP] takes UNCHECKED;
+    /// Writes the mutable field that the instruction names. Traps on null.
+    StructSet "struct.set" Declared(Some(2), Nothing), Both (object, value) [WRITES MAY_TRAP] takes UNCHECKED;
+    /// A new array with one value in each element.
+    ArrayNew "array.new" Declared(Some(2), Allocated), Both (value, length) [READS ALLOCATES];
+    /// A new array of these elements.
+    ArrayNewFixed "array.new_fixed" Declared(None, Allocated), Both (elements) [READS ALLOCATES];
+    /// A new array with elements from a segment. Traps if they pass its end.
+    ArrayNewSegment "array.new_segment" Declared(Some(3), Allocated), Both (segment, offset, length) [READS ALLOCATES MAY_TRAP];
+    /// The length of an array. Traps on null.
+    ArrayLen "array.len" Declared(Some(1), Derived), Both (array) [MAY_TRAP] takes UNCHECKED;
+    /// Reads an element. Traps on null, and past the end.
+    ArrayGet "array.get" Declared(Some(2), Derived), Both (array, index) [READS MAY_TRAP] takes UNCHECKED;
+    /// Writes a mutable element. Traps on null, and past the end.
+    ArraySet "array.set" Declared(Some(3), Nothing), Both (array, index, value) [WRITES MAY_TRAP] takes UNCHECKED;
+    /// Sets a range of elements. Like each instruction on a range below, it traps before it writes if a range passes its end.
+    ArrayFill "array.fill" Declared(None, Nothing), Both (array, index, value, length) [WRITES MAY_TRAP];
+    /// Copies between ranges of arrays, which may overlap.
+    ArrayCopy "array.copy" Declared(None, Nothing), Both (destination, to, source, from, length) [READS WRITES MAY_TRAP];
+    /// Copies from a segment into an array.
+    ArrayInit "array.init" Declared(None, Nothing), Both (segment, array, to, from, length) [READS WRITES MAY_TRAP];
+
+    /// Reads an entry of a table. Traps past the end.
+    TableGet "table.get" Declared(Some(2), Derived), Both (table, index) [READS MAY_TRAP] takes UNCHECKED;
+    /// Writes an entry of a table. Traps past the end.
+    TableSet "table.set" Declared(Some(3), Nothing), Both (table, index, value) [WRITES MAY_TRAP];
+    /// The number of entries in a table.
+    TableSize "table.size" Declared(Some(1), Derived), Both (table) [READS];
+    /// Adds entries that hold one value, and gives the old size, or -1.
+    TableGrow "table.grow" Declared(Some(3), Derived), Both (table, value, count) [READS WRITES];
+    /// Sets a range of entries.
+    TableFill "table.fill" Declared(None, Nothing), Both (table, index, value, length) [WRITES MAY_TRAP];
+    /// Copies between ranges of tables, which may overlap.
+    TableCopy "table.copy" Declared(None, Nothing), Both (destination, source, to, from, length) [READS WRITES MAY_TRAP];
+    /// Copies from a segment into a table.
+    TableInit "table.init" Declared(None, Nothing), Both (table, segment, to, from, length) [READS WRITES MAY_TRAP];
+    /// Makes a segment empty.
+    SegmentDrop "segment.drop" Declared(Some(1), Nothing), Both (segment) [WRITES];
+
+    /// Reads a declared memory at an address plus the memory operand's offset. The sum does not wrap. Traps past the end.
+    MemoryLoad "memory.load" Declared(Some(2), Stated), Source (memory, address) [READS MAY_TRAP] takes ATOMIC;
+    /// Writes a declared memory at such a place. Traps past the end.
+    MemoryStore "memory.store" Declared(Some(3), Nothing), Source (memory, address, value) [WRITES MAY_TRAP] takes ATOMIC;
+    /// Does at such a place what the `atomic` opcode does that the instruction names. Traps past the end, and unless the
+    /// place is naturally aligned.
+    MemoryAtomic "memory.atomic" Declared(None, Derived), Both (memory, address, operands) [READS WRITES MAY_TRAP];
+    /// The size of a declared memory, in pages.
+    MemorySizeOf "memory.size_of" Declared(Some(1), Derived), Both (memory) [READS];
+    /// Adds pages to a declared memory, and gives its old size in pages, or -1.
+    MemoryGrowBy "memory.grow_by" Declared(Some(2), Derived), Both (memory, pages) [READS WRITES];
+    /// Sets a range of a declared memory to the lowest byte of an `i32`.
+    MemoryFill "memory.fill" Declared(None, Nothing), Both (memory, address, byte, length) [WRITES MAY_TRAP];
+    /// Copies between ranges of declared memories, which may overlap.
+    MemoryCopy "memory.copy" Declared(None, Nothing), Both (destination, source, to, from, length) [READS WRITES MAY_TRAP];
+    /// Copies from a segment into a declared memory.
+    MemoryInit "memory.init" Declared(None, Nothing), Both (memory, segment, to, from, length) [READS WRITES MAY_TRAP];
+    /// The instruction of relaxed SIMD that this one names. One engine always gives the same result.
+    Relaxed "relaxed" Declared(None, Derived), Both (operands) [];
+
+    /// Where the object of a root is now. The address holds until the next call that may collect.
+    RootToPtr "roottoptr" Fixed(&[Type::ROOT], Type::PTR), Source (root) [READS];
+    /// The root for the object that is now at an address.
+    PtrToRoot "ptrtoroot" Fixed(&[Type::PTR], Type::ROOT), Source (address) [READS];
+
     /// The slot at this address comes into use, with arbitrary contents.
     LifetimeStart "lifetime.start" Fixed(&[Type::PTR], Type::VOID), Source (slot) [WRITES];
     /// The slot at this address goes out of use.
@@ -453,7 +542,8 @@ opcodes! {
     TrapIf "trap_if" Fixed(&[Type::I1], Type::VOID), Both (condition) [MAY_TRAP];
     /// Calls a function.
     Call "call" Call, Both [READS WRITES] takes TAIL MUST_TAIL NOTHROW;
-    /// Calls through an address. Traps unless the function there has the call's machine type.
+    /// Calls through an address, a reference or an entry of a table. Traps unless a function of the call's machine type is
+    /// there.
     CallIndirect "call_indirect" CallIndirect, Both [READS WRITES] takes TAIL MUST_TAIL NOTHROW;
 
     /// Goes to a block.
@@ -470,7 +560,7 @@ opcodes! {
     Unreachable "unreachable" Terminator(Unreachable), Both [];
     /// Calls a function. Goes to the first block if that returns, and to the first handler that matches if it throws.
     Invoke "invoke" Terminator(Invoke), Both [READS WRITES NAMES_SYMBOL] takes NOTHROW;
-    /// As `invoke`, through an address.
+    /// As `invoke`, through an address, a reference or an entry of a table.
     InvokeIndirect "invoke_indirect" Terminator(Invoke), Both (arguments, callee) [READS WRITES] takes NOTHROW;
     /// Throws a new exception with a tag: to the first handler that matches, or else out of the function.
     Throw "throw" Terminator(Throw), Both [NAMES_SYMBOL];

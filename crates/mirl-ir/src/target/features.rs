@@ -28,7 +28,13 @@ bitflags! {
         const SIGN_EXT = 1 << 8;
         const SIMD128 = 1 << 9;
         const TAIL_CALL = 1 << 10;
- const EXCEPTION_HANDLING = 1 << 11;
+        const EXCEPTION_HANDLING = 1 << 11;
+        const FUNCTION_REFERENCES = 1 << 12;
+        const GC = 1 << 13;
+        const EXTENDED_CONST = 1 << 14;
+        const MULTIMEMORY = 1 << 15;
+        const RELAXED_SIMD = 1 << 16;
+        const WIDE_ARITHMETIC = 1 << 17;
     }
 }
 
@@ -63,20 +69,32 @@ flag_set! {
         CALL_INDIRECT_OVERLONG "call-indirect-overlong";
         /// Tags, `try_table`, `throw` and `throw_ref`.
         EXCEPTION_HANDLING "exception-handling";
+        /// Integer arithmetic in constant expressions.
+        EXTENDED_CONST "extended-const";
+        /// References to functions of one type, references without null, and `call_ref`. LLVM has no name for it.
+        FUNCTION_REFERENCES "function-references";
+        /// Structs, arrays and `i31` on the engine's heap, with subtyping and casts.
+        GC "gc";
+        /// Several memories.
+        MULTIMEMORY "multimemory";
         /// Functions with several results.
         MULTIVALUE "multivalue";
         /// Importing and exporting mutable globals.
         MUTABLE_GLOBALS "mutable-globals";
         /// Float-to-integer conversions that saturate.
         NONTRAPPING_FPTOINT "nontrapping-fptoint";
-        /// Several tables, and so all of `call-indirect-overlong`.
+        /// `externref`, `funcref` and several tables, and so all of `call-indirect-overlong`.
         REFERENCE_TYPES "reference-types";
+        /// Instructions on vectors whose results may depend on the machine.
+        RELAXED_SIMD "relaxed-simd";
         /// Sign extension within an integer.
         SIGN_EXT "sign-ext";
         /// 128-bit vectors.
         SIMD128 "simd128";
         /// `return_call`.
         TAIL_CALL "tail-call";
+        /// Sums, differences and products of 128 bits.
+        WIDE_ARITHMETIC "wide-arithmetic";
     }
 }
 
@@ -86,21 +104,38 @@ const PARTS: [(Features, Features); 2] = [
     (Features::REFERENCE_TYPES, Features::CALL_INDIRECT_OVERLONG),
 ];
 
+/// A feature, and one that it builds on. Each comes before those that it leads to.
+const PREREQUISITES: [(Features, Features); 3] = [
+    (Features::GC, Features::FUNCTION_REFERENCES),
+    (Features::FUNCTION_REFERENCES, Features::REFERENCE_TYPES),
+    (Features::RELAXED_SIMD, Features::SIMD128),
+];
+
 impl Features {
-    /// This set with `features` turned on, and all that is part of them.
+    /// This set with `features` turned on, and all that they build on or that is part of them.
     #[must_use]
-    pub fn enable(self, features: Self) -> Self {
-        let parts = PARTS.iter().filter(|(whole, _)| features.contains(*whole));
-        parts.fold(self | features, |set, (_, part)| set | *part)
+    pub fn enable(self, mut features: Self) -> Self {
+        for &(feature, implied) in PREREQUISITES.iter().chain(&PARTS) {
+            if features.contains(feature) {
+                features = features | implied;
+            }
+        }
+        self | features
     }
 
-    /// This set with `features` turned off, their parts, and all that they are part of.
+    /// This set with `features` turned off, their parts, all that they are part of, and all that builds on those.
     #[must_use]
-    pub fn disable(self, features: Self) -> Self {
-        let pairs = PARTS
-            .iter()
-            .map(|(whole, part)| *whole | *part)
-            .filter(|pair| features.intersects(*pair));
-        pairs.fold(self.difference(features), Self::difference)
+    pub fn disable(self, mut features: Self) -> Self {
+        for &(whole, part) in &PARTS {
+            if features.intersects(whole | part) {
+                features = features | whole | part;
+            }
+        }
+        for &(feature, prerequisite) in PREREQUISITES.iter().rev() {
+            if features.contains(prerequisite) {
+                features = features | feature;
+            }
+        }
+        self.difference(features)
     }
 }

@@ -1,11 +1,11 @@
 //! The type that a literal takes from its place. The parser gives it that type, and the printer leaves
 //! out a type that it would get anyway.
 //!
-//! A literal that is one too many for its list is an `i32`, so that the verifier can count it.
+//! A literal that is one too many for its list, or follows a wrong operand, is an `i32`, so that the verifier can say what is wrong.
 
 use crate::body::Body;
 use crate::shape::{Class, Shape};
-use crate::{Block, Module, Symbol, TerminatorKind, Type, Value, typing};
+use crate::{Block, HeapType, Module, Opcode, Symbol, TerminatorKind, Type, Value, typing};
 
 /// The place of the operands of one instruction.
 pub(super) struct Context<'a> {
@@ -73,6 +73,22 @@ impl<'a> Context<'a> {
             (Splat, _) => Some(body.ty(self.inst).lane_type()),
             (SetGlobal, _) => typing::global_type(self.module, inst),
             (Fixed(types, _), _) => types.get(index).copied(),
+            (Declared(..), _) if inst.opcode == Opcode::RefEq => {
+                Some(like(0..2).filter(|&ty| ty == Type::ROOT).unwrap_or(HeapType::Eq.nullable()))
+            }
+            (Declared(..), _) => {
+                let is_stored =
+                    matches!(inst.opcode, Opcode::MemoryStore | Opcode::MemoryAtomic) && index == 2;
+                self.module
+                    .operand_type(body, self.inst, index)
+                    .or((!is_stored).then_some(Type::I32))
+            }
+            (CallIndirect | Terminator(Invoke), _)
+                if index + 2 == operands.len()
+                    && let Some(table) = body.as_entity(operands[index + 1]) =>
+            {
+                Some(self.module.limits(table)?.index)
+            }
             (CallIndirect | Terminator(Invoke), _)
                 if inst.direct_callee().is_none() && index + 1 == operands.len() =>
             {
@@ -89,4 +105,20 @@ impl<'a> Context<'a> {
 /// The type for a literal at `index` among the arguments of a branch to `block`.
 pub(super) fn argument(body: &Body, block: Block, index: usize) -> Type {
     body.params(block).get(index).map_or(Type::I32, |&param| body.ty(param))
+}
+
+/// The type of a `null` that shows none, in a place that suggests one.
+pub(super) fn null_type(suggested: Option<Type>) -> Type {
+    suggested
+        .filter(|&ty| ty.is_reference() || ty == Type::ROOT)
+        .map_or(Type::PTR, |ty| ty.with_null(true))
+}
+
+/// The position of the first field called `name`, in the struct that `reference` refers to.
+pub(super) fn field_position(module: &Module, reference: Type, name: &str) -> Option<u32> {
+    let fields = module.types().definition(reference.heap_type()?)?.fields();
+    fields
+        .iter()
+        .position(|field| field.name.as_deref() == Some(name))
+        .map(|position| position as u32)
 }

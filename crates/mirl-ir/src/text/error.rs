@@ -1,7 +1,7 @@
 //! Why a text is not a module.
 
 use super::VERSION;
-use crate::{Opcode, Type, TypeError};
+use crate::{HeapTypeError, Opcode, Type, TypeError};
 
 /// The first thing found wrong in a text. It displays as its cause, without its place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,6 +59,12 @@ pub(super) enum Cause {
     VectorType,
     #[error(transparent)]
     Aggregate(TypeError),
+    #[error(transparent)]
+    HeapType(HeapTypeError),
+    #[error("{0} is a heap type; a reference to it starts with `ref` or `ref null`")]
+    BareHeapType(String),
+    #[error("{ty} has no field {name}")]
+    Field { ty: String, name: String },
     #[error("the alignment {0} is not a power of two")]
     Alignment(u32),
 

@@ -24,7 +24,7 @@ pub(super) enum Misfit {
     Range,
 }
 
-/// The type of a literal that can have only one.
+/// The type of a literal that can have only one, or for `null` that which it has unless its place says otherwise.
 pub(super) fn own_type(literal: &str) -> Option<Type> {
     match literal {
         "true" | "false" => Some(Type::I1),
@@ -51,6 +51,8 @@ pub(super) fn low_bits(words: &[u64]) -> u128 {
 pub(super) fn parse(literal: &str, ty: Type) -> Result<(Words, Notation), Misfit> {
     let bits = match ty {
         _ if own_type(literal) == Some(ty) => (literal == "true").into(),
+        _ if literal == "null" && (ty.is_nullable() || ty == Type::ROOT) => 0,
+        Type::ROOT => return parse_int(literal, ty.constant_bits()),
         Type::F16 => parse_float::<Half>(literal)?,
         Type::F32 => parse_float::<Single>(literal)?,
         Type::F64 => parse_float::<Double>(literal)?,
@@ -152,7 +154,7 @@ pub(super) fn print(words: &[u64], ty: Type, notation: Notation) -> String {
     let bits = low_bits(words);
     match ty {
         Type::I1 => (bits != 0).to_string(),
-        Type::PTR if bits == 0 => "null".to_owned(),
+        Type::PTR | Type::ROOT if bits == 0 => "null".to_owned(),
         Type::F16 => print_float(Half::from_bits(bits), |finite| finite.to_string()),
         Type::F32 => {
             print_float(Single::from_bits(bits), |_| format!("{:?}", f32::from_bits(bits as u32)))

@@ -1,5 +1,8 @@
 //! Checks all that a module holds outside its bodies.
 
+use super::entities::{
+    cycle_errors, export_errors, expression_fault, memory_fault, segment_faults, table_faults,
+};
 use super::{VerifyCause, VerifyError};
 use crate::module::{Difference, Piece};
 use crate::{
@@ -10,21 +13,43 @@ use crate::{
 /// Checks the declarations and constructors of `module`, and none of its bodies.
 pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError>> {
     let mut errors = Vec::new();
+    let (mut has_start, mut has_root_frames, mut has_expressions) = (false, false, false);
     for symbol in module.symbols() {
         let mut fail = |cause| errors.push(VerifyError::of_symbol(module, symbol, cause));
         let declaration = module.declaration(symbol);
         attribute_faults(module, declaration, &mut fail);
+        let is_defined = declaration.linkage.is_definition();
         match &declaration.item {
             Item::Function(function) => {
+                if function.start && std::mem::replace(&mut has_start, true) {
+                    fail(VerifyCause::Second("start function"));
+                } else if function.start
+                    && (function.signature.variadic || function.signature.types().next().is_some())
+                {
+                    fail(VerifyCause::Attribute("a start function", "parameters or results"));
+                }
                 signature_faults(module, &function.signature, &mut fail);
                 secrets_fault(function).into_iter().chain(noalias_fault(function)).for_each(fail);
             }
             Item::Data(data) => data_faults(module, data, fail),
-            Item::Global(global) => global_faults(module, global, fail),
+            Item::Global(global) => {
+                has_expressions |= global.expression.is_some();
+                if global.root_frames && std::mem::replace(&mut has_root_frames, true) {
+                    fail(VerifyCause::Second("global for the frames of roots"));
+                }
+                global_faults(module, global, is_defined, fail);
+            }
+            Item::Table(table) => table_faults(module, table, is_defined, fail),
+            Item::Memory(memory) => memory_fault(module, memory).into_iter().for_each(fail),
+            Item::Segment(segment) => segment_faults(module, segment, fail),
             Item::Alias(alias) => alias_fault(module, alias).into_iter().for_each(fail),
             Item::Tag(tag) => {
                 let wrong = tag.payload.iter().filter(|&&ty| !module.types().is_value_type(ty));
                 wrong.for_each(|&ty| fail(invalid_type(module, "a value of a payload", ty)));
+                let plain = Signature::new(tag.payload.iter().copied(), [Type::VOID; 0]);
+                heap_type_fault(module, &Signature { heap_type: tag.heap_type, ..plain })
+                    .into_iter()
+                    .for_each(fail);
             }
         }
     }
@@ -34,6 +59,10 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
             let cause = wrong_symbol(module, function, expected);
             errors.push(VerifyError::of_symbol(module, function, cause));
         }
+    }
+    errors.extend(export_errors(module));
+    if has_expressions {
+        errors.extend(cycle_errors(module));
     }
     errors.extend(super::debug::check_module(module).err().map(VerifyError::of_module));
     if errors.is_empty() { Ok(()) } else { Err(errors) }
@@ -50,6 +79,18 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
         }
     };
     let is_inline_only = matches!(item, Item::Function(function) if function.inline_only);
+    if let Item::Segment(_) = item {
+        forbid(declaration.linkage != Linkage::Local, "a segment", "a linkage");
+        forbid(declaration.export_name.is_some(), "a segment", "an export name");
+    }
+    if let Item::Table(_) | Item::Memory(_) | Item::Segment(_) = item {
+        forbid(comdat.is_some(), "a table, a memory or a segment", "a comdat");
+        forbid(
+            declaration.linkage == Linkage::WeakImport,
+            "a table or a memory",
+            "the linkage of a weak import",
+        );
+    }
     if declaration.linkage.is_definition() {
         forbid(is_inline_only, "a definition", "`inline_only`");
         forbid(comdat.is_some() && matches!(item, Item::Tag(_)), "a tag", "a comdat");
@@ -57,14 +98,14 @@ fn attribute_faults(module: &Module, declaration: &Declaration, mut fail: impl F
     }
     forbid(comdat.is_some(), "an import", "a comdat");
     match item {
-        Item::Function(_) => {}
+        Item::Function(_) | Item::Table(_) | Item::Memory(_) | Item::Segment(_) => {}
         Item::Data(data) => {
             forbid(!data.initializer.pieces().is_empty(), "an import", "contents");
             forbid(import.is_some(), "data", "an import name");
         }
         Item::Global(global) => {
             forbid(
-                global.initial != 0 || global.address.is_some(),
+                global.initial != 0 || global.address.is_some() || global.expression.is_some(),
                 "an import",
                 "an initial value",
             );
@@ -90,6 +131,19 @@ pub(super) fn signature_faults(
             fail(invalid_type(module, "a parameter or result with an extension", param.ty));
         }
     }
+    heap_type_fault(module, signature).into_iter().for_each(fail);
+}
+
+/// Why the heap type that `signature` states is not its own.
+fn heap_type_fault(module: &Module, signature: &Signature) -> Option<VerifyCause> {
+    let heap = signature.heap_type?;
+    let own = module.types().definition(heap).and_then(|definition| definition.signature());
+    (own != Some(&Signature { heap_type: None, ..signature.clone() })).then(|| {
+        VerifyCause::WrongKind {
+            found: module.type_name(heap.reference()),
+            expected: "a function type with this signature",
+        }
+    })
 }
 
 fn noalias_fault(function: &Function) -> Option<VerifyCause> {
@@ -152,13 +206,36 @@ fn difference_fault(module: &Module, difference: Difference) -> Option<VerifyCau
     }
 }
 
-fn global_faults(module: &Module, global: &Global, mut fail: impl FnMut(VerifyCause)) {
+fn global_faults(
+    module: &Module,
+    global: &Global,
+    is_defined: bool,
+    mut fail: impl FnMut(VerifyCause),
+) {
     match global.ty {
         Type::I32 | Type::F32 if global.initial > u32::MAX.into() => {
             fail(VerifyCause::Attribute("a wasm global of 32 bits", "a wider initial value"));
         }
-        Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR => {}
-        ty => fail(invalid_type(module, "a wasm global", ty)),
+        Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR | Type::ROOT => {}
+        ty if !(ty.is_v128() || ty.is_reference() && module.types().is_value_type(ty)) => {
+            return fail(invalid_type(module, "a wasm global", ty));
+        }
+        _ if global.initial != 0 => {
+            fail(VerifyCause::Attribute("a vector or a reference", "initial bits"))
+        }
+        ty if is_defined && !ty.has_zero() && global.expression.is_none() => {
+            fail(VerifyCause::NoInitialValue)
+        }
+        _ => {}
+    }
+    if global.root_frames && (global.ty != Type::PTR || !global.mutable) {
+        fail(VerifyCause::Attribute("a wasm global that is no mutable ptr", "`root_frames`"));
+    }
+    if let Some(expression) = &global.expression {
+        if global.initial != 0 || global.address.is_some() {
+            fail(VerifyCause::Attribute("a wasm global", "two initial values"));
+        }
+        expression_fault(module, expression, global.ty).into_iter().for_each(&mut fail);
     }
     let Some((symbol, offset)) = global.address else { return };
     if global.ty != Type::PTR {
@@ -200,6 +277,6 @@ pub(super) fn wrong_symbol(module: &Module, symbol: Symbol, expected: &'static s
     }
 }
 
-fn invalid_type(module: &Module, what: &'static str, ty: Type) -> VerifyCause {
+pub(super) fn invalid_type(module: &Module, what: &'static str, ty: Type) -> VerifyCause {
     VerifyCause::InvalidType { what, found: module.type_name(ty) }
 }

@@ -185,6 +185,35 @@ pub enum VerifyCause {
     #[non_exhaustive]
     Payload { position: u32, count: usize },
 
+    #[error("{ty} has no field {position}")]
+    #[non_exhaustive]
+    NoField { ty: String, position: u32 },
+    #[error("{field} of {ty} is not mutable")]
+    #[non_exhaustive]
+    Immutable { ty: String, field: String },
+    #[error(
+        "an `array.new_fixed` has at most {} elements; use a segment",
+        crate::HeapType::MAX_FIELDS
+    )]
+    TooManyElements,
+    #[error(
+        "a `memory.atomic` does `swap`, `add`, `sub`, `and`, `or`, `xor`, `cas`, `wait` or `notify`"
+    )]
+    AtomicOperation,
+    #[error("a reference without null needs an initial value")]
+    NoInitialValue,
+    #[error("its initial value depends on itself")]
+    InitialCycle,
+    #[error("the steps of the constant expression do not leave exactly one value")]
+    Unbalanced,
+    #[error("{step} gives no constant of type {expected}")]
+    #[non_exhaustive]
+    ConstStep { step: String, expected: String },
+    #[error("the minimum must not pass the maximum, and neither may pass {0}")]
+    Limits(u64),
+    #[error("the module has another {0}")]
+    Second(&'static str),
+
     #[error("the block already has its terminator")]
     Terminated,
     #[error("`{0}` is made with `FunctionBuilder::{1}`")]

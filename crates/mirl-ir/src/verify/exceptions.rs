@@ -36,12 +36,12 @@ impl Walk<'_> {
         }
         match (self.body.edge_arg(from, arg), self.body.catch(edge)) {
             (EdgeArg::Result(_), None) => return self.body.ty(arg) != Type::VOID,
-            (EdgeArg::Exception, Some(_)) => self.expect(arg, Type::EXN),
+            (EdgeArg::Exception, Some(_)) => self.expect_exactly(arg, Type::EXN),
             (EdgeArg::Payload(position), Some(catch)) => {
                 let tag = catch.tag().and_then(|tag| self.module.tag(tag));
                 let payload = tag.map_or(&[][..], |tag| &tag.payload);
                 match payload.get(position as usize) {
-                    Some(&ty) => self.expect(arg, ty),
+                    Some(&ty) => self.expect_exactly(arg, ty),
                     None => {
                         self.report.fail(VerifyCause::Payload { position, count: payload.len() })
                     }

@@ -12,7 +12,6 @@ use super::report::Report;
 use crate::analysis::{Cfg, Dominators};
 use crate::body::{Body, Inst};
 use crate::opcode::Properties;
-use crate::shape::Class;
 use crate::{Block, Flags, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
 /// Where a value is available from: from the block of this number, or as one of the constants says.
@@ -54,6 +53,14 @@ pub(super) fn check_graph(report: &mut Report<'_>) -> bool {
     }
     let mut edges = body.blocks().flat_map(|block| body.edges(block));
     edges.all(|edge| body.destination(edge).index() < body.block_count())
+}
+
+/// Whether the address `inst` is a reference to a function, and of type `ty`.
+#[inline(never)]
+fn is_function_reference(module: &Module, inst: &Inst, ty: Type) -> bool {
+    module.signature(inst.symbol()).is_some()
+        && inst.offset() == 0
+        && module.types().is_subtype(module.reference_type(inst.symbol()), ty)
 }
 
 impl Walk<'_> {
@@ -104,8 +111,9 @@ impl Walk<'_> {
         self.scopes.extend((0..body.value_count()).map(Value::new).map(|value| {
             let (inst, ty) = (body.inst(value), body.ty(value));
             let is_well_formed = match inst.opcode {
-                Opcode::Const => Class::Scalar.contains(ty),
+                Opcode::Const => ty.has_zero() && module.types().is_value_type(ty),
                 Opcode::Any => module.types().is_value_type(ty),
+                Opcode::Address if ty.is_reference() => is_function_reference(module, inst, ty),
                 Opcode::Address => {
                     ty == Type::PTR && address_fault(module, inst.symbol(), inst.offset()).is_none()
                 }
@@ -132,7 +140,11 @@ impl Walk<'_> {
         }
         if block == body.entry() {
             let expected = self.signature.params.iter().map(|param| param.ty);
-            self.expect_list("parameter", body.params(block), expected.len() as u64, expected);
+            let params = body.params(block);
+            if params.len() != expected.len() {
+                return self.report.wrong_count("parameter", params.len(), expected.len() as u64);
+            }
+            params.iter().zip(expected).for_each(|(&param, ty)| self.expect_exactly(param, ty));
         }
     }
 
@@ -154,7 +166,7 @@ impl Walk<'_> {
                 continue;
             }
             let next = insts.get(position + 1).copied();
-            if self.uses::<REACHABLE>(body.operands(inst), block) {
+            if self.uses::<REACHABLE>(inst, block) {
                 self.instruction(inst, next);
             }
             if REACHABLE {
@@ -239,12 +251,14 @@ impl Walk<'_> {
         }
     }
 
-    /// Checks that `values` can be used in `block`, and tells whether their types are worth a look.
+    /// Checks that the operands of `inst` can be used in `block`, and tells whether their types are worth a look.
     #[inline]
-    fn uses<const REACHABLE: bool>(&mut self, values: &[Value], block: Block) -> bool {
+    fn uses<const REACHABLE: bool>(&mut self, inst: Value, block: Block) -> bool {
         let mut are_typed = true;
-        for &value in values {
-            if !self.is_available::<REACHABLE>(value, block) {
+        for (position, &value) in self.body.operands(inst).iter().enumerate() {
+            if !self.is_available::<REACHABLE>(value, block)
+                && !self.is_entity_operand(inst, position)
+            {
                 are_typed &= self.explain_use(value);
             }
         }
@@ -277,6 +291,13 @@ impl Walk<'_> {
         let (inst, ty) = (body.inst(value), body.ty(value));
         match inst.opcode {
             Opcode::Const | Opcode::Any => report.invalid_type("a constant", ty),
+            Opcode::Entity => report.wrong_kind(value, "a value"),
+            Opcode::Address if ty.is_reference() => match self.module.signature(inst.symbol()) {
+                Some(_) => report.wrong_type(value, self.module.reference_type(inst.symbol())),
+                None => {
+                    report.wrong_symbol(inst.symbol(), "a function, so there is no reference to it")
+                }
+            },
             Opcode::Address | Opcode::SlotAddress if ty != Type::PTR => {
                 report.invalid_type("an address", ty);
             }
@@ -327,7 +348,8 @@ impl Walk<'_> {
             let mut are_typed = true;
             for &arg in args {
                 if !(has_handlers && self.is_defined_by(block, edge, arg)) {
-                    are_typed &= self.uses::<REACHABLE>(&[arg], block);
+                    are_typed &=
+                        self.is_available::<REACHABLE>(arg, block) || self.explain_use(arg);
                 }
             }
             if to.index() >= body.block_count() {

@@ -1,12 +1,12 @@
 //! Checks one instruction against its opcode's row: flags, operand types and result type.
 //!
-//! Invariant: the operands are values of the body, and none is `void`.
+//! Invariant: the operands are values of the body, and none is `void` but an entity in its place.
 
 use super::VerifyCause;
 use super::flow::Walk;
 use crate::body::Inst;
 use crate::shape::{Class, Shape, Width};
-use crate::{Flags, Item, Opcode, TerminatorKind, Type, Value, text, typing};
+use crate::{CallInfo, Flags, Item, Opcode, TerminatorKind, Type, Value, text, typing};
 
 impl Class {
     fn words(self) -> &'static str {
@@ -32,7 +32,11 @@ impl Walk<'_> {
         self.special_rules(inst, operands);
         if self.report.count() == errors_before {
             match typing::result_type(self.module, self.body, value) {
-                Some(ty) => self.expect(value, ty),
+                Some(ty) if ty == self.body.ty(value) => {}
+                Some(ty)
+                    if !inst.is_call()
+                        && self.module.types().is_subtype(ty, self.body.ty(value)) => {}
+                Some(ty) => self.report.wrong_type(value, ty),
                 None => self.expect_value_type(value),
             }
         }
@@ -70,13 +74,16 @@ impl Walk<'_> {
             }
             (Terminator(kind), _) => self.terminator(value, kind, operands),
             (Consume, _) => {}
-            (Call | CallIndirect, _) => self.call(value, operands),
+            (Call | CallIndirect, _) => self.call(value),
             (Select, &[condition, first, second]) => {
                 if body.ty(condition) != body.ty(first).with_lane_type(Type::I1) {
                     self.expect(condition, Type::I1);
                 }
-                self.expect(second, body.ty(first));
+                if self.module.types().common_supertype(body.ty(first), body.ty(second)).is_none() {
+                    self.report.wrong_type(second, body.ty(first));
+                }
             }
+            (Declared(..), _) => self.declared(value),
             (Fixed(types, _), _) => {
                 operands.iter().zip(types).for_each(|(&operand, &ty)| self.expect(operand, ty));
             }
@@ -93,7 +100,7 @@ impl Walk<'_> {
                 Some((&selector, cases)) => self.switch(selector, cases),
                 None => self.report.wrong_count("operand", 0, 1),
             },
-            TerminatorKind::Invoke => self.call(value, operands),
+            TerminatorKind::Invoke => self.call(value),
             TerminatorKind::Throw => self.throw(value, operands),
             TerminatorKind::Table => self.report.fail(VerifyCause::Opcode(self.body.opcode(value))),
             TerminatorKind::Return => {
@@ -194,7 +201,7 @@ impl Walk<'_> {
             for name in flags.difference(opcode.allowed_flags()).names() {
                 self.report.fail(VerifyCause::Flag(opcode, name));
             }
-        } else if flags.contains(Flags::ATOMIC) {
+        } else if flags.contains(Flags::ATOMIC) && matches!(opcode, Opcode::Load | Opcode::Store) {
             let accessed = body.operands(value).get(1).copied().unwrap_or(value);
             self.expect_scalar(accessed, Class::Scalar);
         } else if flags.contains(Flags::MUST_TAIL) {
@@ -225,7 +232,7 @@ impl Walk<'_> {
         self.report.fail(VerifyCause::Conversion { from, to, rule });
     }
 
-    fn call(&mut self, call: Value, operands: &[Value]) {
+    fn call(&mut self, call: Value) {
         let (body, inst) = (self.body, self.body.inst(call));
         let is_direct = inst.direct_callee().is_some();
         let Some(signature) = typing::callee(self.module, body, inst) else {
@@ -234,18 +241,24 @@ impl Walk<'_> {
                 false => self.report.fail(VerifyCause::Foreign(inst.signature().to_string())),
             };
         };
-        let mut args = operands;
+        let Some(CallInfo { callee, mut args }) = body.call_info(call) else {
+            return self.report.wrong_count("operand", 0, signature.params.len() as u64 + 1);
+        };
         if !is_direct {
-            let Some((&address, rest)) = operands.split_last() else {
-                return self.report.wrong_count("operand", 0, signature.params.len() as u64 + 1);
-            };
-            self.expect(address, Type::PTR);
-            args = rest;
+            self.callee(call, callee, signature);
         }
         if signature.variadic {
             let variadic;
             (args, variadic) = args.split_at(args.len().min(signature.params.len()));
-            variadic.iter().for_each(|&arg| self.expect_bytes(arg));
+            for &arg in variadic {
+                self.expect_bytes(arg);
+                if self.module.types().holds_roots(body.ty(arg)) {
+                    self.report.invalid_type(
+                        "a variadic argument, which no collector sees,",
+                        body.ty(arg),
+                    );
+                }
+            }
         }
         let params = signature.params.iter().map(|param| param.ty);
         self.expect_list("argument", args, params.len() as u64, params);
@@ -260,7 +273,7 @@ impl Walk<'_> {
         results
             .zip(&signature.results)
             .skip(1)
-            .for_each(|(result, stated)| self.expect(result, stated.ty));
+            .for_each(|(result, stated)| self.expect_exactly(result, stated.ty));
     }
 
     fn shuffle(&mut self, first: Value, second: Value, indices: Value) {
@@ -326,8 +339,16 @@ impl Walk<'_> {
         }
     }
 
+    /// Expects a `ty`, or a subtype.
     #[inline]
     pub(super) fn expect(&mut self, value: Value, ty: Type) {
+        if !self.module.types().is_subtype(self.body.ty(value), ty) {
+            self.report.wrong_type(value, ty);
+        }
+    }
+
+    #[inline]
+    pub(super) fn expect_exactly(&mut self, value: Value, ty: Type) {
         if self.body.ty(value) != ty {
             self.report.wrong_type(value, ty);
         }
@@ -365,8 +386,8 @@ impl Walk<'_> {
     /// Expects a value that can lie in memory.
     #[inline]
     fn expect_bytes(&mut self, value: Value) {
-        if self.body.ty(value) == Type::EXN {
-            self.report.invalid_type("a value in memory", Type::EXN);
+        if self.body.ty(value).is_reference() {
+            self.report.invalid_type("a value in memory", self.body.ty(value));
         }
     }
 

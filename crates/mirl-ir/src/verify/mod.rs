@@ -7,6 +7,8 @@
 
 mod debug;
 mod declarations;
+mod declared;
+mod entities;
 mod error;
 mod errors;
 mod exceptions;

@@ -81,7 +81,7 @@ impl<'a> Report<'a> {
             Opcode::Any => "`any`".to_owned(),
             Opcode::Exception => "`exception`".to_owned(),
             Opcode::Payload => format!("`payload {}`", inst.immediate()),
-            Opcode::Address if self.module.get(inst.symbol()).is_some() => {
+            Opcode::Address | Opcode::Entity if self.module.get(inst.symbol()).is_some() => {
                 format!("@{}", self.module.name(inst.symbol()))
             }
             Opcode::SlotAddress => self.body.names().slot(inst.slot()),

@@ -106,7 +106,11 @@ fn every_opcode_can_be_built_printed_and_parsed() {
     for opcode in Opcode::all() {
         use Shape::*;
         use mirl_ir::TerminatorKind::*;
+        // The texts in `valid` have those that need a declaration or a root.
         if let Floating
+        | Declared(..)
+        | Fixed(&[Type::ROOT], _)
+        | Fixed(_, Type::ROOT)
         | Lowered(_)
         | GetGlobal
         | SetGlobal
@@ -231,5 +235,5 @@ fn a_variable_for_an_exception_needs_no_first_value() {
     let exception = builder.use_var(pending);
     builder.throw_ref(exception);
     builder.finish().unwrap();
-    assert!(module.to_string().contains("throw_ref any"), "{module}");
+    assert!(module.to_string().contains("throw_ref null"), "{module}");
 }

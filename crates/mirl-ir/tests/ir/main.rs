@@ -4,6 +4,7 @@ mod builder;
 mod constants;
 mod editor;
 mod forks;
+mod heap;
 mod layout;
 mod merge;
 mod mistakes;

@@ -95,7 +95,7 @@ fn an_invalid_body_is_refused_and_can_be_printed() {
         (Value::from_bits(99), body.make(Inst::new(Opcode::FrameBase, &[]), Type::PTR));
     let mut load =
         Inst::new(Opcode::LoadPart, &[frame]).with_immediate(body.constant(Type::I32, 8).as_bits());
-    load.part_bytes = 2;
+    load.set_part_bytes(2);
     let loaded = body.append(entry, load, Type::I32);
     body.append(entry, Inst::new(Opcode::IsZero, &[loaded]), Type::I32);
     let sum = body.append(entry, Inst::new(Opcode::Add, &[stray, loaded]), Type::I32);

@@ -65,7 +65,7 @@ impl AddressingModes {
             None => Inst::new(opcode, &[base]),
         };
         let mut inst = inst.with_flags(access.flags).with_align(access.align.min(bytes as u32));
-        inst.part_bytes = bytes as u8;
+        inst.set_part_bytes(bytes as u8);
         inst.with_immediate(displacement.as_bits())
     }
 

@@ -94,7 +94,7 @@ impl Emitter<'_> {
                 && self.cx.target.features().contains(Features::SIGN_EXT) =>
             {
                 let mut inst = Inst::new(SextPart, &[value]);
-                inst.part_bytes = (bits / 8) as u8;
+                inst.set_part_bytes((bits / 8) as u8);
                 self.emit(inst, ty)
             }
             None => {
@@ -115,7 +115,7 @@ impl Emitter<'_> {
         match inst.opcode {
             And => constant().map_or(width, |mask| 64 - mask.leading_zeros()),
             Lshr => constant().map_or(width, |amount| width - (amount % u64::from(width)) as u32),
-            LoadPart => u32::from(inst.part_bytes) * 8,
+            LoadPart => u32::from(inst.part_bytes()) * 8,
             Clz | Ctz | Popcnt => 7,
             IsZero => 1,
             opcode if opcode.negated().is_some() => 1,

@@ -24,7 +24,7 @@ impl Emitter<'_> {
         ty: Type,
     ) -> Value {
         let mut inst = self.legal.body.list(Opcode::Vector, operands.iter().copied());
-        inst.part_bytes = lane_bytes;
+        inst.set_part_bytes(lane_bytes);
         self.emit(inst.with_immediate(operation.into().to_immediate()), ty)
     }
 
@@ -46,7 +46,7 @@ impl Emitter<'_> {
         lane_bytes: u8,
     ) -> Option<Values> {
         let inst = self.legal.body.inst(value);
-        let is_match = Simd::of(inst) == Some(operation.into()) && inst.part_bytes == lane_bytes;
+        let is_match = Simd::of(inst) == Some(operation.into()) && inst.part_bytes() == lane_bytes;
         is_match.then(|| self.legal.body.operands(value).into())
     }
 

@@ -13,7 +13,7 @@ impl Checker<'_> {
     pub(super) fn access(&self, access: Value) -> Result<(), Rule> {
         let (inst, pointer) = (self.body.inst(access), self.pointer);
         let (bytes, loaded, stored) =
-            (inst.part_bytes, self.body.ty(access), self.operand_type(access, 1));
+            (inst.part_bytes(), self.body.ty(access), self.operand_type(access, 1));
         let is_whole = |ty: Type| u32::from(bytes) * 8 == ty.bits();
         // The machine widens a narrow atomic result to an `i32` only.
         let is_atomic_size =

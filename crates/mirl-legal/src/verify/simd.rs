@@ -11,7 +11,7 @@ use crate::{Extra, Simd};
 
 impl Checker<'_> {
     pub(super) fn simd(&self, inst: Value) -> Result<(), Rule> {
-        let bytes = self.body.inst(inst).part_bytes;
+        let bytes = self.body.inst(inst).part_bytes();
         require(matches!(bytes, 1 | 2 | 4 | 8), Rule::Operation)?;
         let has_lane = |lane: u8, scalar: Type| {
             let is_lane_type =

@@ -66,7 +66,7 @@ impl Checker<'_> {
     /// The opcodes that only legal IR has, whose rows state no typing rule.
     #[expect(clippy::wildcard_enum_match_arm, reason = "an opcode without a rule is refused")]
     fn lowered(&self, inst: Value, place: Place) -> Result<(), Rule> {
-        let (first, bytes) = (self.operand_type(inst, 0), self.body.inst(inst).part_bytes);
+        let (first, bytes) = (self.operand_type(inst, 0), self.body.inst(inst).part_bytes());
         match self.body.opcode(inst) {
             Opcode::LoadPart | Opcode::StorePart => self.access(inst),
             Opcode::SextPart => require(is_part_of(bytes, first), Rule::Operation).and(self.is(

@@ -57,11 +57,11 @@ impl Encoder<'_> {
     #[inline(always)]
     pub(super) fn load(&mut self, load: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
-        let (bytes, is_atomic) = (body.inst(load).part_bytes, body.inst(load).is_atomic());
+        let (bytes, is_atomic) = (body.inst(load).part_bytes(), body.inst(load).is_atomic());
         let (mut ty, mut is_signed) = (body.ty(load), false);
         while !is_atomic && let Some(&Step::Run(user)) = following.first() {
             let user_inst = body.inst(user);
-            if user_inst.opcode == Opcode::SextPart && user_inst.part_bytes == bytes {
+            if user_inst.opcode == Opcode::SextPart && user_inst.part_bytes() == bytes {
                 is_signed = true;
             } else if user_inst.opcode == Opcode::Sext {
                 is_signed |= bytes == 4;
@@ -89,14 +89,14 @@ impl Encoder<'_> {
             V128 => self.access(store, |sink, memarg| _ = sink.v128_store(memarg)),
             ty @ (I32 | I64 | F32 | F64) if inst.is_atomic() => self.atomic_store(store, ty),
             ty @ (I32 | I64 | F32 | F64) => {
-                self.plain_access(store_opcode(ty, inst.part_bytes), store)
+                self.plain_access(store_opcode(ty, inst.part_bytes()), store)
             }
         }
     }
 
     #[inline(never)]
     fn atomic_load(&mut self, load: Value, ty: MachineType) {
-        let bytes = self.plan.legal.body.inst(load).part_bytes;
+        let bytes = self.plan.legal.body.inst(load).part_bytes();
         self.access(load, |sink, memarg| {
             match (ty, bytes) {
                 (I32, 1) => sink.i32_atomic_load8_u(memarg),
@@ -115,7 +115,7 @@ impl Encoder<'_> {
 
     #[inline(never)]
     fn atomic_store(&mut self, store: Value, ty: MachineType) {
-        let bytes = self.plan.legal.body.inst(store).part_bytes;
+        let bytes = self.plan.legal.body.inst(store).part_bytes();
         self.access(store, |sink, memarg| {
             match (ty, bytes) {
                 (I32, 1) => sink.i32_atomic_store8(memarg),
@@ -137,7 +137,7 @@ impl Encoder<'_> {
         macro_rules! table {
             ($($opcode:ident $on_1:ident $on_2:ident $on_4:ident $on_8:ident;)*) => {
                 self.access(access, |sink, memarg| {
-                    match (inst.opcode, inst.part_bytes) {
+                    match (inst.opcode, inst.part_bytes()) {
                         $(
                             (Opcode::$opcode, 1) => sink.$on_1(memarg),
                             (Opcode::$opcode, 2) => sink.$on_2(memarg),

@@ -57,7 +57,7 @@ impl Encoder<'_> {
             | FptosiSat | Uitofp | Sitofp => {
                 numeric::conversion(&mut self.sink(), inst.opcode, body.ty(inst.operand(0)), ty);
             }
-            SextPart => numeric::extend_part(&mut self.sink(), machine_type(ty), inst.part_bytes),
+            SextPart => numeric::extend_part(&mut self.sink(), machine_type(ty), inst.part_bytes()),
             MachineSelect => _ = self.sink().select(),
             Vector => self.simd(value, following),
             ByteShuffle => self.shuffle(value),

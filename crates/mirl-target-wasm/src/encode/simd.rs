@@ -22,7 +22,7 @@ impl Encoder<'_> {
 
     pub(super) fn simd(&mut self, value: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
-        let bytes = body.inst(value).part_bytes;
+        let bytes = body.inst(value).part_bytes();
         let scalar = || body.ty(*body.operands(value).last().expect("there is an operand"));
         match Simd::of(body.inst(value)).expect("the opcode is `simd`") {
             Simd::Plain(opcode) => simd_table::plain(&mut self.sink(), opcode, bytes),
@@ -36,7 +36,7 @@ impl Encoder<'_> {
                 }
                 Some(user)
                     if body.opcode(user) == Opcode::SextPart
-                        && body.inst(user).part_bytes == bytes =>
+                        && body.inst(user).part_bytes() == bytes =>
                 {
                     following.split_off_first();
                     extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, true);
@@ -49,13 +49,13 @@ impl Encoder<'_> {
     fn stores_lane(&self, user: Value, bytes: u8) -> bool {
         let inst = self.plan.legal.body.inst(user);
         matches!(inst.opcode, Opcode::Store | Opcode::StorePart)
-            && inst.part_bytes == bytes
+            && inst.part_bytes() == bytes
             && !inst.is_atomic()
     }
 
     /// The lane comes after the displacement, which may be a relocation site.
     fn store_lane(&mut self, store: Value, lane: u8) {
-        let bytes = self.plan.legal.body.inst(store).part_bytes;
+        let bytes = self.plan.legal.body.inst(store).part_bytes();
         self.access_before(store, 1, |sink, memarg| {
             match bytes {
                 1 => sink.v128_store8_lane(memarg, lane),
@@ -73,7 +73,7 @@ impl Encoder<'_> {
         let Some(user) = following.first().and_then(|step| step.instruction()) else {
             return false;
         };
-        let (bytes, user) = (body.inst(load).part_bytes, body.inst(user));
+        let (bytes, user) = (body.inst(load).part_bytes(), body.inst(user));
         let Some(operation) = Simd::of(user).filter(|_| !body.inst(load).is_atomic()) else {
             return false;
         };
@@ -83,10 +83,10 @@ impl Encoder<'_> {
             let Simd::Extra(extra @ (Extra::ZextLow | Extra::SextLow)) = Simd::of(next)? else {
                 return None;
             };
-            Some((next.part_bytes, extra == Extra::SextLow))
+            Some((next.part_bytes(), extra == Extra::SextLow))
         });
         match (operation, widening) {
-            _ if user.part_bytes != bytes => return false,
+            _ if user.part_bytes() != bytes => return false,
             (Simd::Splat, Some((lane_bytes, signed))) => {
                 self.access(load, |sink, memarg| load_widened(sink, memarg, lane_bytes, signed));
                 following.split_off_first();

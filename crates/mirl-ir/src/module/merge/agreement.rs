@@ -19,6 +19,13 @@ enum Kind {
         mutable: bool,
     },
     Tag(Vec<Type>),
+    /// With the types of an entry and of an index.
+    Table(Type, Type),
+    Memory {
+        index: Type,
+        shared: bool,
+    },
+    Segment,
     /// An alias of nothing that can have one, which the verifier will report.
     Invalid,
 }
@@ -28,14 +35,22 @@ impl Kind {
         match item {
             Some(Item::Function(function)) => {
                 let mut signature = function.signature.clone();
+                signature.map_types(renumber);
                 for param in signature.params.iter_mut().chain(&mut signature.results) {
-                    (param.ty, param.extension) = (renumber(param.ty), Extension::None);
+                    param.extension = Extension::None;
                 }
                 Self::Function(signature)
             }
             Some(Item::Data(data)) => Self::Data { thread_local: data.thread_local },
-            Some(Item::Global(global)) => Self::Global { ty: global.ty, mutable: global.mutable },
+            Some(Item::Global(global)) => {
+                Self::Global { ty: renumber(global.ty), mutable: global.mutable }
+            }
             Some(Item::Tag(tag)) => Self::Tag(tag.payload.iter().map(|&ty| renumber(ty)).collect()),
+            Some(Item::Table(table)) => Self::Table(renumber(table.element), table.limits.index),
+            Some(Item::Memory(memory)) => {
+                Self::Memory { index: memory.limits.index, shared: memory.shared }
+            }
+            Some(Item::Segment(_)) => Self::Segment,
             Some(Item::Alias(_)) | None => Self::Invalid,
         }
     }
@@ -45,12 +60,22 @@ impl Kind {
             Self::Function(signature) => format!("a function {}", module.signature_name(signature)),
             Self::Data { thread_local: false } => "data".to_owned(),
             Self::Data { thread_local: true } => "thread-local data".to_owned(),
-            Self::Global { ty, mutable: true } => format!("a wasm global of type {ty}"),
-            Self::Global { ty, mutable: false } => format!("a readonly wasm global of type {ty}"),
+            Self::Global { ty, mutable: true } => {
+                format!("a wasm global of type {}", module.type_name(*ty))
+            }
+            Self::Global { ty, mutable: false } => {
+                format!("a readonly wasm global of type {}", module.type_name(*ty))
+            }
             Self::Tag(payload) => {
                 let types: Vec<String> = payload.iter().map(|&ty| module.type_name(ty)).collect();
                 format!("a tag ({})", types.join(", "))
             }
+            Self::Table(element, index) => {
+                format!("a table of {} by {index}", module.type_name(*element))
+            }
+            Self::Memory { index, shared: false } => format!("a memory by {index}"),
+            Self::Memory { index, shared: true } => format!("a shared memory by {index}"),
+            Self::Segment => "a segment".to_owned(),
             Self::Invalid => "an invalid alias".to_owned(),
         }
     }
@@ -144,6 +169,8 @@ pub(super) fn combine(winner: &mut Declaration, loser: &Declaration) {
             fill(&mut own.call_error, &other.call_error);
             fill(&mut own.call_warning, &other.call_warning);
             own.nothrow &= other.nothrow || winner.linkage.is_definition();
+            own.nocollect &= other.nocollect || winner.linkage.is_definition();
+            own.start |= other.start;
             if own.inlining == Inlining::Auto {
                 own.inlining = other.inlining;
             }
@@ -152,10 +179,20 @@ pub(super) fn combine(winner: &mut Declaration, loser: &Declaration) {
             own.secret |= other.secret;
             own.align = own.align.max(other.align);
         }
-        (Item::Global(own), Item::Global(other)) => own.secret |= other.secret,
+        (Item::Global(own), Item::Global(other)) => {
+            own.secret |= other.secret;
+            own.root_frames |= other.root_frames;
+        }
         (Item::Tag(own), Item::Tag(other)) => own.forced |= other.forced,
         (
-            Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_),
+            Item::Function(_)
+            | Item::Data(_)
+            | Item::Global(_)
+            | Item::Alias(_)
+            | Item::Tag(_)
+            | Item::Table(_)
+            | Item::Memory(_)
+            | Item::Segment(_),
             _,
         ) => {}
     }

@@ -10,7 +10,7 @@ use crate::Symbol;
 use crate::debug::info::{GlobalInfo, ScopeInfo, VariableInfo};
 use crate::debug::types::TypeInfo;
 use crate::debug::{Info, Language, Type};
-use crate::table::{Layer, Table};
+use crate::table::{IdTable, Layer};
 
 #[derive(Debug)]
 pub(in crate::module) struct DebugAdditions {
@@ -146,6 +146,6 @@ impl DebugAdditions {
     }
 }
 
-fn shift<K: EntityRef, V>(layer: &Layer<V>, table: &Table<K, V>) -> Shift {
+fn shift<K: EntityRef, V>(layer: &Layer<V>, table: &IdTable<K, V>) -> Shift {
     Shift { old: layer.first..layer.first + layer.added.len(), start: table.len() }
 }

@@ -24,17 +24,19 @@ pub use self::renumbering::Renumbering;
 use self::symbols::Resolved;
 use super::names::Names;
 use crate::body::Body;
+use crate::heap::{Entry, group_key};
 use crate::layout::DataLayout;
-use crate::table::{Layer, Table};
+use crate::table::{IdTable, Layer};
 use crate::{
-    Aggregate, Constructor, CustomSection, Declaration, Features, Module, RelocationModel, Symbol,
-    Type, TypeError,
+    Aggregate, Constructor, CustomSection, Declaration, Export, Features, HeapType, Module,
+    RelocationModel, Symbol, Type, TypeError,
 };
 
 /// What is to be added, with the ids that it had where it was made. Those below each layer's first are the module's.
 #[derive(Debug)]
 pub(super) struct Additions {
     pub(super) types: Layer<Aggregate>,
+    pub(super) heap_types: Layer<Entry>,
     pub(super) type_names: Vec<(Type, String)>,
     pub(super) names: Names,
     pub(super) declarations: Layer<Declaration>,
@@ -43,6 +45,9 @@ pub(super) struct Additions {
     pub(super) comdats: Names,
     pub(super) constructors: Vec<Constructor>,
     pub(super) custom_sections: Vec<CustomSection>,
+    pub(super) exports: Vec<Export>,
+    pub(super) is_standalone: bool,
+    pub(super) display_name: Option<String>,
     /// The target and the features that the module is to state from now on.
     pub(super) target: Option<String>,
     pub(super) features: Option<Features>,
@@ -73,7 +78,7 @@ pub(super) struct Change<K, V> {
 
 impl<K: EntityRef, V: Clone + PartialEq> Change<K, V> {
     /// Takes from `layer` its changes to the entries of `parent`.
-    pub(super) fn all(parent: &Table<K, V>, layer: &mut Layer<V>) -> Vec<Self> {
+    pub(super) fn all(parent: &IdTable<K, V>, layer: &mut Layer<V>) -> Vec<Self> {
         let changes = std::mem::take(&mut layer.changed).into_iter().filter_map(|(index, new)| {
             let (key, old) = (K::new(index), parent.get(K::new(index))?);
             (*old != new).then(|| Self { key, old: old.clone(), new })
@@ -82,7 +87,7 @@ impl<K: EntityRef, V: Clone + PartialEq> Change<K, V> {
     }
 
     /// Whether the entry has meanwhile been changed in another way.
-    fn conflicts_with(&self, table: &Table<K, V>) -> bool {
+    fn conflicts_with(&self, table: &IdTable<K, V>) -> bool {
         table.get(self.key).is_none_or(|now| *now != self.old && *now != self.new)
     }
 }
@@ -91,6 +96,7 @@ impl Additions {
     /// Whether `module` has all that the additions take for granted.
     pub(super) fn follow(&self, module: &Module) -> bool {
         self.types.first <= module.types.aggregates.len()
+            && self.heap_types.first <= module.types.heap.entries.len()
             && self.declarations.first <= module.declarations.len()
             && self.comdats.first <= module.comdats.len()
             && self.debug.follow(&module.debug)
@@ -102,6 +108,7 @@ impl Module {
         self.check_layout(&additions)?;
         let mut ids = Renumbering::default();
         let new_types = self.number_types(&mut additions.types, &mut ids)?;
+        let new_groups = self.number_heap_types(&mut additions.heap_types, &mut ids)?;
         ids.comdats = self.number_comdats(&additions.comdats);
         additions.debug.number(&self.debug, &mut ids)?;
         let resolved = Resolved::new(self, &additions, &new_types, &mut ids)?;
@@ -111,6 +118,7 @@ impl Module {
         for aggregate in new_types {
             self.types.intern(aggregate).expect("the type was valid where it was made");
         }
+        new_groups.into_iter().for_each(|group| self.types.heap.push_group(group));
         for (ty, name) in &additions.type_names {
             self.name_type(ids.ty(*ty), name);
         }
@@ -128,6 +136,9 @@ impl Module {
         }
         additions.debug.add_to(&mut self.debug, &ids, |symbol| !resolved.meets_definition(symbol));
         resolved.declare(self, &additions.names, additions.declarations.added, &ids);
+        for Export { name, symbol } in &additions.exports {
+            self.add_export(name, ids.symbol(*symbol));
+        }
 
         let (keeps_code, keeps_debug_info) = (ids.keeps_code(), ids.keeps_debug_info());
         for NewBody { function, mut body, .. } in additions.bodies {
@@ -163,6 +174,8 @@ impl Module {
         if let Some(target) = &additions.target {
             self.set_target(target);
         }
+        self.is_standalone |= additions.is_standalone;
+        self.display_name = additions.display_name.clone().or(self.display_name.take());
         self.features = additions.features.or(self.features);
         self.relocation_model = additions.relocation_model.max(self.relocation_model);
     }
@@ -183,6 +196,38 @@ impl Module {
         }
         let fits = self.types.aggregates.len() + new.len() <= Type::MAX_AGGREGATES;
         if fits { Ok(new) } else { Err(TypeError::TooMany.into()) }
+    }
+
+    /// Gives each added heap type its id in the module, and returns the groups that the module lacks.
+    fn number_heap_types(
+        &self,
+        types: &mut Layer<Entry>,
+        ids: &mut Renumbering,
+    ) -> Result<Vec<Vec<Entry>>, MergeError> {
+        ids.heap_types = IdMap::new(types.first);
+        let (mut new, mut next) = (Vec::new(), self.types.heap.entries.len());
+        let mut entries = types.added.drain(..).peekable();
+        while let Some(size) = entries.peek().map(|first| first.group.len()) {
+            let mut group: Vec<Entry> = entries.by_ref().take(size).collect();
+            (next..next + size).for_each(|id| ids.heap_types.push(id));
+            group.iter_mut().for_each(|member| member.definition.map_types(|ty| ids.ty(ty)));
+            match self
+                .types
+                .heap
+                .find(&group_key(group.iter().map(|it| &it.definition), next..next + size))
+            {
+                Some(known) => ids.heap_types.replace_last(known..known + size),
+                None => {
+                    new.push(group);
+                    next += size;
+                }
+            }
+        }
+        if next <= HeapType::MAX_DEFINED {
+            Ok(new)
+        } else {
+            Err(TypeError::TooManyHeapTypes.into())
+        }
     }
 
     fn number_comdats(&self, names: &Names) -> IdMap {

@@ -113,8 +113,11 @@ fn import_of(module: &Module, symbol: Symbol) -> Declaration {
         Item::Data(data) => {
             (data.initializer, data.section, data.constant) = (Initializer::new(), None, false);
         }
-        Item::Global(global) => (global.initial, global.address) = (0, None),
-        Item::Tag(_) => {}
+        Item::Global(global) => {
+            (global.initial, global.address, global.expression) = (0, None, None)
+        }
+        Item::Table(table) => table.initial = None,
+        Item::Tag(_) | Item::Memory(_) | Item::Segment(_) => {}
         Item::Alias(_) => unreachable!("the item is resolved"),
     }
     let unnamed_address = module.declaration(symbol).unnamed_address;

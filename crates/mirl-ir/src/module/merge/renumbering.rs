@@ -7,16 +7,17 @@ use cranelift_entity::EntityRef;
 use crate::body::Body;
 use crate::debug::body_info::BodyDebugInfo;
 use crate::debug::{self, File, Location, Scope, Variable};
-use crate::{Declaration, Item, Signature, Symbol, Type};
+use crate::{ConstExpr, Declaration, HeapType, Immediate, Item, SegmentContents, Symbol, Type};
 
 /// What an id becomes that stood for nothing, so that it does not come to stand for something.
-const NOTHING: usize = Type::MAX_AGGREGATES - 1;
+const NOTHING: usize = (1 << 27) - 1;
 
 /// What the ids of a [fork](crate::Module::apply), or of a module that was [merged](crate::Module::merge), have become.
 #[derive(Clone, Debug, Default)]
 pub struct Renumbering {
     pub(super) symbols: IdMap,
     pub(super) aggregates: IdMap,
+    pub(super) heap_types: IdMap,
     pub(super) comdats: IdMap,
     pub(super) files: Shift,
     pub(super) debug_types: Shift,
@@ -38,6 +39,12 @@ impl IdMap {
 
     pub(super) fn push(&mut self, new: usize) {
         self.new.push(new as u32);
+    }
+
+    /// Gives the ids that were pushed last these indices instead.
+    pub(super) fn replace_last(&mut self, new: Range<usize>) {
+        self.new.truncate(self.new.len() - new.len());
+        new.for_each(|index| self.push(index));
     }
 
     #[inline]
@@ -88,7 +95,18 @@ impl Renumbering {
     /// What `ty` has become.
     #[inline]
     pub fn ty(&self, ty: Type) -> Type {
-        ty.aggregate_index().map_or(ty, |index| Type::aggregate(self.aggregates.index(index)))
+        match ty.heap_type() {
+            Some(heap) => Type::reference(self.heap_type(heap), ty.is_nullable()),
+            None => ty
+                .aggregate_index()
+                .map_or(ty, |index| Type::aggregate(self.aggregates.index(index))),
+        }
+    }
+
+    /// What `heap` has become.
+    #[inline]
+    pub fn heap_type(&self, heap: HeapType) -> HeapType {
+        heap.id().map_or(heap, |id| HeapType::Defined(self.heap_types.get(id)))
     }
 
     /// What a file of the debug info has become.
@@ -113,7 +131,7 @@ impl Renumbering {
 
     /// Whether each id that an instruction can name stays.
     pub(super) fn keeps_code(&self) -> bool {
-        self.symbols.is_identity() && self.aggregates.is_identity()
+        self.symbols.is_identity() && self.aggregates.is_identity() && self.heap_types.is_identity()
     }
 
     /// Whether each id that the debug info of a body can name stays.
@@ -124,20 +142,39 @@ impl Renumbering {
     pub(super) fn renumber_declaration(&self, declaration: &mut Declaration) {
         declaration.comdat = declaration.comdat.map(|comdat| self.comdats.get(comdat));
         match &mut declaration.item {
-            Item::Function(function) => self.renumber_signature(&mut function.signature),
+            Item::Function(function) => function.signature.map_types(|ty| self.ty(ty)),
             Item::Data(data) => data.initializer.map_symbols(|symbol| self.symbol(symbol)),
             Item::Global(global) => {
                 global.ty = self.ty(global.ty);
                 global.address = global.address.map(|(of, offset)| (self.symbol(of), offset));
+                self.renumber_expressions(&mut global.expression);
             }
             Item::Alias(alias) => alias.of = self.symbol(alias.of),
-            Item::Tag(tag) => tag.payload.iter_mut().for_each(|ty| *ty = self.ty(*ty)),
+            Item::Tag(tag) => {
+                tag.payload.iter_mut().for_each(|ty| *ty = self.ty(*ty));
+                tag.heap_type = tag.heap_type.map(|heap| self.heap_type(heap));
+            }
+            Item::Table(table) => {
+                table.element = self.ty(table.element);
+                self.renumber_expressions(&mut table.initial);
+            }
+            Item::Memory(_) => {}
+            Item::Segment(segment) => {
+                if let SegmentContents::Elements(ty, elements) = &mut segment.contents {
+                    *ty = self.ty(*ty);
+                    self.renumber_expressions(elements);
+                }
+                if let Some((target, offset)) = &mut segment.placement {
+                    *target = self.symbol(*target);
+                    self.renumber_expressions([offset]);
+                }
+            }
         }
     }
 
-    fn renumber_signature(&self, signature: &mut Signature) {
-        for param in signature.params.iter_mut().chain(&mut signature.results) {
-            param.ty = self.ty(param.ty);
+    fn renumber_expressions<'a>(&self, expressions: impl IntoIterator<Item = &'a mut ConstExpr>) {
+        for expression in expressions {
+            expression.map(|symbol| self.symbol(symbol), |ty| self.ty(ty));
         }
     }
 
@@ -147,11 +184,13 @@ impl Renumbering {
             let inst = body.inst_mut(value);
             if let Some(symbol) = inst.named_symbol() {
                 *inst = inst.with_symbol(self.symbol(symbol));
+            } else if let Some(Immediate::Type(ty)) = inst.typed_immediate() {
+                *inst = inst.with_immediate(self.ty(ty).to_immediate());
             }
         }
         body.slots.values_mut().for_each(|slot| slot.ty = self.ty(slot.ty));
         body.map_caught_tags(|tag| self.symbol(tag));
-        body.map_signatures(|signature| self.renumber_signature(signature));
+        body.map_signatures(|signature| signature.map_types(|ty| self.ty(ty)));
     }
 
     pub(super) fn renumber_debug_info(&self, info: &mut BodyDebugInfo) {

@@ -12,7 +12,7 @@ impl Module {
     /// strong one that of a weak one. A local symbol whose name is needed gets a suffix. The module's own ids stay, and
     /// the result tells what those of `source` have become.
     ///
-    /// The module keeps its features, and its target if it states one.
+    /// The module keeps its features and its name, and its target if it states one.
     ///
     /// ```
     /// use mirl_ir::{Linkage, Module};
@@ -50,6 +50,7 @@ impl Module {
         let is_fixed = other.fixed_layout().is_some();
         let mut additions = Additions {
             types: other.types.aggregates.flattened(),
+            heap_types: other.types.heap.entries.flattened(),
             type_names: type_names.collect(),
             names: other.names.flattened(),
             declarations,
@@ -58,6 +59,9 @@ impl Module {
             comdats: other.comdats.flattened(),
             constructors: other.constructors.to_vec(),
             custom_sections: other.custom_sections.to_vec(),
+            exports: other.exports.to_vec(),
+            is_standalone: false,
+            display_name: None,
             target: other.target.clone().filter(|_| self.target.is_none()),
             features: None,
             relocation_model: other.relocation_model,

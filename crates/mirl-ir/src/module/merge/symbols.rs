@@ -217,10 +217,7 @@ fn rival(module: &Module, name: &str, added: &Declaration) -> Result<Option<Symb
 }
 
 fn aliased(declaration: &Declaration) -> Option<Symbol> {
-    match &declaration.item {
-        Item::Alias(alias) => Some(alias.of),
-        Item::Function(_) | Item::Data(_) | Item::Global(_) | Item::Tag(_) => None,
-    }
+    if let Item::Alias(alias) = &declaration.item { Some(alias.of) } else { None }
 }
 
 /// Each alias of one of `definitions`, with that definition.

@@ -10,11 +10,14 @@ use super::resolve::{Draft, Local, Pending, Successor};
 use crate::body::{Inst, Origin, SlotRole, StackSlot};
 use crate::notes::Anchor;
 use crate::opcode::Properties;
-use crate::shape::Shape;
+use crate::shape::{Gives, Shape};
 use crate::text::SLOT_ROLES;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
-use crate::{Block, Catch, Flags, Opcode, Signature, Stage, Symbol, TerminatorKind, Type, Value};
+use crate::{
+    Block, Catch, Flags, Immediate, Opcode, Relaxed, Signature, Stage, Symbol, TerminatorKind,
+    Type, Value,
+};
 
 /// A name before `=`, and the type written after it.
 type Binding<'a> = (Name<'a>, Option<Type>);
@@ -26,6 +29,7 @@ struct Parts<'a> {
     /// The types of the results, if they do not depend on the operands.
     results: Option<Vec<Type>>,
     immediate: Option<u32>,
+    field: Option<Name<'a>>,
     align: Option<u32>,
 }
 
@@ -149,7 +153,7 @@ impl<'a> Parser<'a> {
         let value = draft.body.append(block, inst.with_flags(flags), Type::VOID);
         self.add_site(draft, value, start.offset(), opcode.is(Properties::TERMINATES));
         let is_typed = self.results(draft, value, parts.results, bindings)?;
-        draft.pending.push(Pending::new(value, parts.operands, is_typed));
+        draft.pending.push(Pending::new(value, parts.operands, parts.field, is_typed));
         Ok(value)
     }
 
@@ -207,7 +211,27 @@ impl<'a> Parser<'a> {
         match shape {
             Shape::Call | Shape::CallIndirect => return self.call(draft, opcode),
             Shape::Terminator(kind) => self.terminator(draft, block, (opcode, kind), &mut parts)?,
-            Shape::Convert(..) => {
+            Shape::Declared(..) if opcode == Opcode::RefTest => {
+                parts.operands.push(self.operand()?);
+                self.at.expect("is")?;
+                let (start, ty) = (self.at, self.reference_type()?);
+                parts.immediate = Some(
+                    Immediate::Type(ty.ok_or_else(|| start.expected("the type of a reference"))?)
+                        .bits(),
+                );
+            }
+            Shape::Declared(..) if matches!(opcode, Opcode::StructGet | Opcode::StructSet) => {
+                self.field_access(&mut parts)?
+            }
+            Shape::Declared(..) if matches!(opcode, Opcode::MemoryAtomic | Opcode::Relaxed) => {
+                parts.immediate = Some(self.operation(opcode)?.bits());
+                self.plain_operands(&mut parts)?;
+            }
+            Shape::Declared(_, Gives::Allocated) => {
+                parts.results = Some(vec![self.defined_heap_type()?.reference()]);
+                self.plain_operands(&mut parts)?;
+            }
+            _ if shape.converts() => {
                 parts.operands.push(self.operand()?);
                 self.at.expect("to")?;
                 parts.results = Some(vec![self.ty()?]);
@@ -223,6 +247,31 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(parts)
+    }
+
+    /// `%object, field`, and then the value if there is one.
+    fn field_access(&mut self, parts: &mut Parts<'a>) -> Parsed<()> {
+        parts.operands.push(self.operand()?);
+        self.at.expect(",")?;
+        match self.at.kind() {
+            Kind::Word | Kind::String => parts.field = Some(self.at.label()?),
+            _ => parts.immediate = Some(self.at.number()?),
+        }
+        parts.operands.extend(self.at.eat(",").then(|| self.operand()).transpose()?);
+        Ok(())
+    }
+
+    /// The word that says which member of its family a `memory.atomic` or a `relaxed` is.
+    fn operation(&mut self, family: Opcode) -> Parsed<Immediate> {
+        let (start, word) = (self.at, self.at.advance());
+        match family {
+            Opcode::Relaxed => (Relaxed::all()
+                .find(|known| known.name() == word)
+                .map(Immediate::Relaxed))
+            .ok_or_else(|| start.expected("an instruction of relaxed SIMD, such as `f32x4.madd`")),
+            _ => (Opcode::from_name(&format!("atomic.{word}")).map(Immediate::Atomic))
+                .ok_or_else(|| start.expected("an atomic operation, such as `add`")),
+        }
     }
 
     fn plain_operands(&mut self, parts: &mut Parts<'a>) -> Parsed<()> {
@@ -251,13 +300,27 @@ impl<'a> Parser<'a> {
             (self.list("(", ")", Self::operand)?, results, callee.as_bits())
         } else {
             let address = self.operand()?;
+            let index =
+                matches!(address, Operand::Entity(..)).then(|| self.table_index()).transpose()?;
             let mut operands = self.list("(", ")", Self::operand)?;
-            operands.push(address);
+            operands.extend(index.into_iter().chain([address]));
             self.at.expect(":")?;
             let (signature, _) = self.signature()?;
             (operands, types(&signature), draft.body.import_signature(&signature).as_bits())
         };
-        Ok(Parts { operands, results: Some(results), immediate: Some(immediate), align: None })
+        Ok(Parts {
+            operands,
+            results: Some(results),
+            immediate: Some(immediate),
+            ..Parts::default()
+        })
+    }
+
+    /// The `[%index]` after the table of a call.
+    fn table_index(&mut self) -> Parsed<Operand<'a>> {
+        self.at.expect("[")?;
+        let index = self.operand()?;
+        self.at.expect("]").map(|()| index)
     }
 
     /// The operands of a terminator go into `parts`, and its successors into the draft.

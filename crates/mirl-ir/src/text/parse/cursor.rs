@@ -107,6 +107,27 @@ impl<'a> Cursor<'a> {
         matches!(self.kind(), Kind::LineEnd | Kind::End | Kind::Invalid) || self.text() == "}"
     }
 
+    /// The cursor at the end of this statement, past all that braces enclose.
+    pub(super) fn statement_end(mut self) -> Self {
+        let mut depth = 0_usize;
+        while !matches!(self.kind(), Kind::End | Kind::Invalid)
+            && (depth > 0 || !self.at_statement_end())
+        {
+            match self.advance() {
+                "{" => depth += 1,
+                "}" => depth -= 1,
+                _ => {}
+            }
+        }
+        self
+    }
+
+    /// The cursor at the start of the next statement, if there is one.
+    pub(super) fn next_statement(self) -> Option<Self> {
+        let end = self.statement_end();
+        (!matches!(end.kind(), Kind::End | Kind::Invalid)).then(|| end.ahead(1))
+    }
+
     pub(super) fn end_statement(&mut self) -> Parsed<()> {
         if !self.at_statement_end() {
             return Err(self.expected("the end of the line"));

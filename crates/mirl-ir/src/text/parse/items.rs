@@ -1,4 +1,4 @@
-//! The declarations of symbols: functions, data, globals, aliases and tags.
+//! The declarations of symbols: functions, data, globals, aliases, tags, tables, memories and segments.
 
 use std::ops::Range;
 
@@ -12,8 +12,8 @@ use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::text::{LINKAGES, number};
 use crate::{
-    Alias, Data, Declaration, Function, Global, Initializer, Inlining, Item, Linkage, Secrets,
-    Symbol, Tag, Type, Visibility,
+    Alias, Data, Declaration, Function, Global, Initializer, Inlining, Item, Limits, Linkage,
+    Memory, Opcode, Secrets, Segment, Symbol, Table, Tag, Type, Visibility,
 };
 
 impl<'a> Parser<'a> {
@@ -21,7 +21,10 @@ impl<'a> Parser<'a> {
         let linkage = self.linkage();
         let visibility =
             if self.at.eat("hidden") { Visibility::Hidden } else { Visibility::Default };
-        if !matches!(self.at.text(), "func" | "data" | "var" | "alias" | "tag") {
+        if !matches!(
+            self.at.text(),
+            "func" | "data" | "var" | "alias" | "tag" | "table" | "memory" | "segment"
+        ) {
             return Err(self
                 .at
                 .expected("a declaration, such as `func`, `data`, `var`, `alias` or `tag`"));
@@ -42,6 +45,13 @@ impl<'a> Parser<'a> {
             "data" if linkage.is_definition() || self.at.text() == "=" => {
                 self.at.expect("=")?;
                 self.defer_statement(Deferred::Contents(symbol));
+            }
+            "table" if self.at.eat("=") => {
+                self.defer_statement(Deferred::InitialExpression(symbol))
+            }
+            "segment" => {
+                self.at.expect("=")?;
+                self.defer_statement(Deferred::InitialExpression(symbol));
             }
             "alias" => {
                 self.at.expect("=")?;
@@ -75,7 +85,17 @@ impl<'a> Parser<'a> {
                 Global::new(self.ty()?).into()
             }
             "data" => Data::new(Initializer::new(), 1).into(),
-            "tag" => Tag::new(self.list("(", ")", Self::ty)?).into(),
+            "tag" => {
+                let plain = Tag::new(self.list("(", ")", Self::ty)?);
+                Tag { heap_type: self.stated_heap_type()?, ..plain }.into()
+            }
+            "table" => {
+                self.at.expect(":")?;
+                Table::new(self.ty()?, Limits::new(0, None)).into()
+            }
+            "memory" => Memory::new(Limits::new(0, None)).into(),
+            "segment" if self.at.eat(":") => Segment::elements(self.ty()?, []).into(),
+            "segment" => Segment::bytes([]).into(),
             // The second pass fills in what it is an alias of.
             _ => Alias::new(Symbol::new(0)).into(),
         };
@@ -106,6 +126,7 @@ impl<'a> Parser<'a> {
                 declaration.import.get_or_insert_default().name = Some(at.string()?)
             }
             ("export_name", _) => declaration.export_name = Some(at.string()?),
+            ("display_name", _) => declaration.display_name = Some(at.string()?),
             ("retained", _) => declaration.retained = true,
             ("unnamed_address", _) => declaration.unnamed_address = true,
             ("inline", Item::Function(function)) => {
@@ -119,6 +140,18 @@ impl<'a> Parser<'a> {
             }
             ("cold", Item::Function(function)) => function.cold = true,
             ("nothrow", Item::Function(function)) => function.nothrow = true,
+            ("nocollect", Item::Function(function)) => function.nocollect = true,
+            ("start", Item::Function(function)) => function.start = true,
+            ("root_frames", Item::Global(global)) => global.root_frames = true,
+            ("shared", Item::Memory(memory)) => memory.shared = true,
+            (
+                word @ ("index64" | "minimum" | "maximum"),
+                Item::Table(Table { limits, .. }) | Item::Memory(Memory { limits, .. }),
+            ) => match word {
+                "index64" => *limits = limits.index64(),
+                "minimum" => limits.minimum = at.number()?,
+                _ => limits.maximum = Some(at.number()?),
+            },
             ("forced", Item::Tag(tag)) => tag.forced = true,
             ("noalias", Item::Function(function)) => {
                 function.noalias = self.list("[", "]", |parser| parser.at.number())?
@@ -144,6 +177,9 @@ impl<'a> Parser<'a> {
             (_, Item::Global(_)) => return Err(start.expected("an attribute of a wasm global")),
             (_, Item::Alias(_)) => return Err(start.expected("an attribute of an alias")),
             (_, Item::Tag(_)) => return Err(start.expected("an attribute of a tag")),
+            (_, Item::Table(_)) => return Err(start.expected("an attribute of a table")),
+            (_, Item::Memory(_)) => return Err(start.expected("an attribute of a memory")),
+            (_, Item::Segment(_)) => return Err(start.expected("an attribute of a segment")),
         }
         Ok(())
     }
@@ -208,6 +244,12 @@ impl<'a> Parser<'a> {
     fn initial_value(&mut self, symbol: Symbol) -> Parsed<()> {
         if self.at.kind() == Kind::Global {
             self.defer_statement(Deferred::InitialAddress(symbol));
+            return Ok(());
+        }
+        let item = &self.module.declaration(symbol).item;
+        let has_bits = matches!(item, Item::Global(global) if !global.ty.is_reference() && !global.ty.is_v128());
+        if !has_bits || Opcode::from_name(self.at.text()).is_some() {
+            self.defer_statement(Deferred::InitialExpression(symbol));
             return Ok(());
         }
         let literal = self.scalar()?;

@@ -6,8 +6,10 @@
 
 mod body;
 mod body_debug_info;
+mod const_expr;
 mod cursor;
 mod debug_info;
+mod heap;
 mod items;
 mod operand;
 mod resolve;
@@ -24,7 +26,7 @@ use super::lexer::{self, Kind};
 use super::{DEFAULT_PRIORITY, VERSION};
 use crate::layout::DataLayout;
 use crate::notes::{Anchor, Remark};
-use crate::{Features, Module, RelocationModel, Symbol, Type};
+use crate::{Features, HeapType, Module, RelocationModel, Symbol, Type};
 
 pub(super) fn module(text: &str) -> Parsed<Module> {
     if u32::try_from(text.len()).is_err() {
@@ -35,13 +37,18 @@ pub(super) fn module(text: &str) -> Parsed<Module> {
         at: Cursor::new(text, &lexed),
         module: Module::new(),
         types: FxHashMap::default(),
+        heap_names: FxHashMap::default(),
         debug_names: DebugEntryNames::default(),
         deferred: Vec::new(),
         lines: Vec::new(),
     };
     parser.version()?;
+    let has_read_types = parser.heap_types()?;
     while parser.at.kind() != Kind::End {
-        parser.statement()?;
+        match parser.at.text() {
+            "type" | "heap" | "rec" if has_read_types => parser.at = parser.at.statement_end(),
+            _ => parser.statement()?,
+        }
         parser.at.end_statement()?;
     }
     parser.lines.push(Line { offset: text.len(), function: None, anchor: Anchor::End });
@@ -60,6 +67,7 @@ struct Parser<'a> {
     at: Cursor<'a>,
     module: Module,
     types: FxHashMap<Cow<'a, str>, Type>,
+    heap_names: FxHashMap<Cow<'a, str>, HeapType>,
     debug_names: DebugEntryNames<'a>,
     deferred: Vec<(Cursor<'a>, Deferred<'a>)>,
     lines: Vec<Line>,
@@ -69,6 +77,8 @@ struct Parser<'a> {
 enum Deferred<'a> {
     Contents(Symbol),
     InitialAddress(Symbol),
+    InitialExpression(Symbol),
+    Export,
     Alias(Symbol),
     Constructor,
     DebugInfo,
@@ -111,6 +121,21 @@ impl<'a> Parser<'a> {
             "pic" => {
                 self.module.set_relocation_model(RelocationModel::Pic);
                 Anchor::Pic
+            }
+            "standalone" if self.module.is_standalone() => return Err(repeated()),
+            "standalone" => {
+                self.module.set_standalone();
+                Anchor::Standalone
+            }
+            "display_name" if self.module.display_name().is_some() => return Err(repeated()),
+            "display_name" => {
+                self.module.set_display_name(&self.at.string()?);
+                Anchor::DisplayName
+            }
+            "export" if self.at.kind() == Kind::String => {
+                self.at = start;
+                self.defer_statement(Deferred::Export);
+                return Ok(());
             }
             "layout" => self.layout()?,
             "target" => {
@@ -190,6 +215,16 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    fn export(&mut self) -> Parsed<()> {
+        self.mark(self.at, None, Anchor::Export(self.module.exports().len()));
+        self.at.advance();
+        let name = self.at.string()?;
+        self.at.expect("=")?;
+        let symbol = self.symbol()?;
+        self.module.add_export(&name, symbol);
+        Ok(())
+    }
+
     /// Leaves the rest of the statement to the second pass.
     fn defer_statement(&mut self, part: Deferred<'a>) {
         self.deferred.push((self.at, part));
@@ -202,6 +237,8 @@ impl<'a> Parser<'a> {
         match part {
             Deferred::Contents(data) => self.contents(data),
             Deferred::InitialAddress(global) => self.initial_address(global),
+            Deferred::InitialExpression(symbol) => self.initial_expression(symbol),
+            Deferred::Export => self.export(),
             Deferred::Alias(alias) => self.alias_target(alias),
             Deferred::Constructor => self.constructor(),
             Deferred::DebugInfo => self.debug_statement(),

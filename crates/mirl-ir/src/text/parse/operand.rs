@@ -13,6 +13,11 @@ pub(super) enum Operand<'a> {
     /// A value, or a slot with perhaps an offset.
     Local(Name<'a>, Option<i64>),
     Address(Symbol, i64),
+    /// A table, a segment, or a memory with an offset.
+    Entity(Symbol, u64),
+    FunctionReference(Symbol),
+    /// A `null` that shows no type. It is a pointer unless its place asks for a reference or a root.
+    Null,
     /// With its type, if it shows one.
     Literal(Literal<'a>, Option<Type>),
     Payload(u32),
@@ -41,13 +46,20 @@ impl<'a> Parser<'a> {
             Kind::Local => {
                 Operand::Local(self.at.name(Kind::Local, "a value")?, self.at.displacement()?)
             }
-            Kind::Global => Operand::Address(self.symbol()?, self.at.displacement()?.unwrap_or(0)),
+            Kind::Global => match self.symbol()? {
+                symbol if self.module.is_entity(symbol) => {
+                    Operand::Entity(symbol, self.at.displacement()?.unwrap_or(0))
+                }
+                symbol => Operand::Address(symbol, self.at.displacement()?.unwrap_or(0)),
+            },
+            _ if self.at.eat("null") => Operand::Null,
             _ if self.at.eat("payload") => Operand::Payload(self.at.number()?),
             _ if self.at.eat("exception") => Operand::Exception,
             _ if self.at_type() => {
                 let ty = self.ty()?;
                 Operand::Literal(self.literal("a literal, as only those follow a type")?, Some(ty))
             }
+            _ if self.at.eat("ref") => Operand::FunctionReference(self.symbol()?),
             _ => {
                 let ty = number::own_type(self.at.text());
                 Operand::Literal(self.literal("an operand")?, ty)
@@ -55,7 +67,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn literal(&mut self, what: &str) -> Parsed<Literal<'a>> {
+    pub(super) fn literal(&mut self, what: &str) -> Parsed<Literal<'a>> {
         let start = self.at;
         let form = match start.text() {
             "<" => Form::Vector(self.list("<", ">", Self::scalar)?),
@@ -103,21 +115,25 @@ impl Literal<'_> {
     }
 
     pub(super) fn value(&self, module: &Module, body: &mut Body, ty: Type) -> Parsed<Value> {
-        let (words, notation) = match &self.form {
-            Form::Any => return Ok(body.any(ty)),
-            Form::Scalar(scalar) => scalar.bits(module, ty)?,
-            Form::Vector(lanes) if ty.is_vector() && ty.lane_count() as usize == lanes.len() => {
-                pack(module, lanes, ty)?
-            }
-            Form::Vector(lanes) => {
-                return Err(
-                    Cause::Lanes { lanes: lanes.len(), ty: module.type_name(ty) }.at(self.offset)
-                );
-            }
-        };
+        if let Form::Any = self.form {
+            return Ok(body.any(ty));
+        }
+        let (words, notation) = self.bits(module, ty)?;
         let constant = body.constant_from_words(ty, &words);
         body.notes_mut().set_notation(Anchor::Value(constant), notation);
         Ok(constant)
+    }
+
+    pub(super) fn bits(&self, module: &Module, ty: Type) -> Parsed<(Words, Notation)> {
+        let cause = match &self.form {
+            Form::Scalar(scalar) => return scalar.bits(module, ty),
+            Form::Vector(lanes) if ty.is_vector() && ty.lane_count() as usize == lanes.len() => {
+                return pack(module, lanes, ty);
+            }
+            Form::Vector(lanes) => Cause::Lanes { lanes: lanes.len(), ty: module.type_name(ty) },
+            Form::Any => Cause::Literal { literal: "any".to_owned(), ty: module.type_name(ty) },
+        };
+        Err(cause.at(self.offset))
     }
 }
 

@@ -30,14 +30,21 @@ pub(super) enum Local {
 pub(super) struct Pending<'a> {
     inst: Value,
     operands: Vec<Operand<'a>>,
+    /// The field that it accesses, if that was written by its name.
+    field: Option<Name<'a>>,
     /// Whether the type of its result is known.
     is_typed: bool,
     is_visited: bool,
 }
 
 impl<'a> Pending<'a> {
-    pub(super) fn new(inst: Value, operands: Vec<Operand<'a>>, is_typed: bool) -> Self {
-        Self { inst, operands, is_typed, is_visited: false }
+    pub(super) fn new(
+        inst: Value,
+        operands: Vec<Operand<'a>>,
+        field: Option<Name<'a>>,
+        is_typed: bool,
+    ) -> Self {
+        Self { inst, operands, field, is_typed, is_visited: false }
     }
 }
 
@@ -173,8 +180,15 @@ impl<'a> Draft<'a> {
         for index in (0..operands.len()).filter(|&index| is_evident(index)) {
             self.body.operands_mut(inst)[index] = self.value(module, &operands[index], None)?;
         }
+        if let Some(name) = self.pending[position].field.take() {
+            self.name_field(module, inst, &name)?;
+        }
         let context = Context::new(module, self.function, &self.body, inst);
         for (index, operand) in operands.iter().enumerate() {
+            if let Operand::Null = operand {
+                let ty = context::null_type(context.operand(&self.body, index, is_evident));
+                self.body.set_type(self.body.operands(inst)[index], ty);
+            }
             let Operand::Literal(literal, None) = operand else { continue };
             if self.body.opcode(inst) == Opcode::PtrAdd
                 && index == 1
@@ -190,6 +204,15 @@ impl<'a> Draft<'a> {
             let ty = typing::result_type(module, &self.body, inst).unwrap_or(Type::I32);
             self.body.set_type(inst, ty);
         }
+        Ok(())
+    }
+
+    /// Has `inst` access the field of its first operand that is called `name`.
+    fn name_field(&mut self, module: &Module, inst: Value, name: &Name<'_>) -> Parsed<()> {
+        let ty = self.body.ty(self.body.operands(inst)[0]);
+        let position = context::field_position(module, ty, &name.text)
+            .ok_or_else(|| name.error(|name| Cause::Field { ty: module.type_name(ty), name }))?;
+        *self.body.inst_mut(inst) = self.body.inst(inst).with_immediate(position);
         Ok(())
     }
 
@@ -222,6 +245,11 @@ impl<'a> Draft<'a> {
     ) -> Parsed<Value> {
         match operand {
             Operand::Address(symbol, offset) => Ok(self.body.address(*symbol, *offset)),
+            Operand::Entity(symbol, offset) => Ok(self.body.entity(*symbol, *offset)),
+            Operand::FunctionReference(function) => {
+                Ok(self.body.function_reference(*function, module.reference_type(*function)))
+            }
+            Operand::Null => Ok(self.body.constant(context::null_type(suggested), 0)),
             Operand::Payload(position) => {
                 Ok(self.body.payload(*position, suggested.unwrap_or(Type::I32)))
             }

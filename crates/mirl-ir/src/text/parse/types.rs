@@ -2,13 +2,14 @@
 
 use super::Parser;
 use super::cursor::Name;
+use crate::heap::ABSTRACT;
 use crate::notes::Anchor;
 use crate::text::error::{Cause, Parsed};
 use crate::text::lexer::Kind;
 use crate::{Aggregate, Convention, Extension, Field, Param, Record, Signature, Type};
 
 const NAMED: [(&str, Type); 6] = [
-    ("exn", Type::EXN),
+    ("root", Type::ROOT),
     ("ptr", Type::PTR),
     ("f16", Type::F16),
     ("f32", Type::F32),
@@ -28,7 +29,9 @@ impl<'a> Parser<'a> {
         match self.at.text() {
             "[" => true,
             "<" => self.at.ahead(2).text() == "x",
+            "ref" => self.at.ahead(1).kind() != Kind::Global,
             _ if self.at.kind() == Kind::TypeName => true,
+            word if ABSTRACT.iter().any(|(_, _, short)| *short == word) => true,
             word => int_width(word).is_some() || NAMED.iter().any(|(name, _)| *name == word),
         }
     }
@@ -68,7 +71,13 @@ impl<'a> Parser<'a> {
         if let Some(&(_, ty)) = NAMED.iter().find(|(name, _)| self.at.eat(name)) {
             return Ok(ty);
         }
+        if let Some(ty) = self.reference_type()? {
+            return Ok(ty);
+        }
         let name = self.at.name(Kind::TypeName, "a type")?;
+        if self.heap_names.contains_key(&name.text) {
+            return Err(name.error(Cause::BareHeapType));
+        }
         self.types.get(&name.text).copied().ok_or_else(|| name.error(Cause::UndefinedType))
     }
 
@@ -82,7 +91,7 @@ impl<'a> Parser<'a> {
     /// What follows the word `type`.
     pub(super) fn type_definition(&mut self) -> Parsed<Anchor> {
         let name = self.at.name(Kind::TypeName, "the name of a type, such as `$name`")?;
-        if self.types.contains_key(&name.text) {
+        if self.types.contains_key(&name.text) || self.heap_names.contains_key(&name.text) {
             return Err(name.error(Cause::Duplicate));
         }
         self.at.expect("=")?;
@@ -136,6 +145,12 @@ impl<'a> Parser<'a> {
 
     /// A signature, and the names that it gives to its parameters.
     pub(super) fn signature(&mut self) -> Parsed<(Signature, Vec<Option<Name<'a>>>)> {
+        let (plain, names) = self.plain_signature()?;
+        Ok((Signature { heap_type: self.stated_heap_type()?, ..plain }, names))
+    }
+
+    /// The same, where no heap type can be stated.
+    pub(super) fn plain_signature(&mut self) -> Parsed<(Signature, Vec<Option<Name<'a>>>)> {
         let (mut signature, mut names) = (Signature::default(), Vec::new());
         self.list("(", ")", |parser| {
             if signature.variadic {

@@ -12,10 +12,10 @@ use crate::debug::body_info::Base;
 use crate::ids::Edge;
 use crate::notes::Anchor;
 use crate::opcode::Properties;
-use crate::shape::Shape;
+use crate::shape::{Gives, Shape};
 use crate::text::SLOT_ROLES;
-use crate::text::quote;
-use crate::{Block, Signature, Slot, Symbol, TerminatorKind, Value, typing};
+use crate::text::{context, quote};
+use crate::{Block, Immediate, Signature, Slot, Symbol, TerminatorKind, Value, typing};
 
 pub(super) struct BodyPrinter<'a> {
     pub(super) printer: &'a Printer<'a>,
@@ -183,15 +183,36 @@ impl<'a> BodyPrinter<'a> {
         let plain = edges.iter().filter(|&&edge| self.body.catch(edge).is_none());
         parts.extend(plain.map(|&edge| self.successor(edge)));
         parts.extend(inst.align().map(|bytes| format!("align {bytes}")));
-        if inst.opcode.shape().states_type() && !matches!(inst.opcode.shape(), Shape::Convert(..)) {
-            head.extend([" ", &self.printer.types.ty(self.body.ty(value))]);
-        }
+        head.extend(self.qualifier(value).map(|word| format!(" {word}")));
         let line = format!("{head} {}", parts.join(", "));
         let handlers: Vec<_> = edges.iter().filter_map(|&edge| self.handler(edge)).collect();
         match handlers.is_empty() {
             true => page.line(anchor, line.trim_end()),
             false => page.list(anchor, &format!("{line} ["), handlers, "]"),
         }
+    }
+
+    /// The type or the operation that stands between the opcode and the operands, if any does.
+    fn qualifier(&self, value: Value) -> Option<String> {
+        let (inst, ty, types) = (self.body.inst(value), self.body.ty(value), &self.printer.types);
+        match (inst.opcode.shape(), inst.typed_immediate(), ty.heap_type()) {
+            (_, Some(Immediate::Atomic(opcode)), _) => {
+                Some(opcode.name().trim_start_matches("atomic.").to_owned())
+            }
+            (_, Some(Immediate::Relaxed(operation)), _) => Some(operation.name().to_owned()),
+            (Shape::Declared(_, Gives::Allocated), _, Some(heap)) => Some(types.heap(heap)),
+            (shape, ..) => (shape.states_type() && !shape.converts()).then(|| types.ty(ty)),
+        }
+    }
+
+    /// The name of the field at `position` of `object`, if that leads back to it, and else the position.
+    fn field(&self, object: Value, position: u32) -> String {
+        let module = self.printer.module;
+        let name = self.has(object).then(|| self.body.ty(object)).and_then(|ty| {
+            let name = module.types().heap_field(ty, position)?.name.as_deref()?;
+            (context::field_position(module, ty, name) == Some(position)).then_some(name)
+        });
+        name.map_or_else(|| position.to_string(), quote::label)
     }
 
     /// The entry of `edge` in a list of handlers, if it is one.
@@ -231,7 +252,18 @@ impl<'a> BodyPrinter<'a> {
         let (inst, types) = (self.body.inst(value), &self.printer.types);
         let ty = self.body.ty(value);
         match inst.opcode.shape() {
-            Shape::Convert(..) => return vec![format!("{} to {}", operands[0], types.ty(ty))],
+            shape if shape.converts() => {
+                return vec![format!("{} to {}", operands[0], types.ty(ty))];
+            }
+            Shape::Declared(..) => match inst.typed_immediate() {
+                Some(Immediate::Type(tested)) => {
+                    return vec![format!("{} is {}", operands[0], types.ty(tested))];
+                }
+                Some(Immediate::Field(position)) => {
+                    operands.insert(1, self.field(inst.operand(0), position))
+                }
+                Some(Immediate::Atomic(_) | Immediate::Relaxed(_)) | None => {}
+            },
             Shape::Call | Shape::Terminator(_) if inst.named_symbol().is_some() => {
                 return vec![format!(
                     "{}({})",
@@ -240,7 +272,11 @@ impl<'a> BodyPrinter<'a> {
                 )];
             }
             Shape::CallIndirect | Shape::Terminator(TerminatorKind::Invoke) => {
-                let address = operands.pop().unwrap_or_default();
+                let mut address = operands.pop().unwrap_or_default();
+                let last = self.body.operands(value).last().filter(|&&last| self.has(last));
+                if last.is_some_and(|&last| self.body.as_entity(last).is_some()) {
+                    address += &format!("[{}]", operands.pop().unwrap_or_default());
+                }
                 let signature = match self.body.signatures().get(inst.signature()) {
                     Some(signature) => types.signature(signature, |_| None),
                     None => inst.signature().to_string(),
@@ -260,8 +296,8 @@ impl<'a> BodyPrinter<'a> {
 
     /// What only the legaliser puts into an instruction. This is for people, and does not parse.
     fn lowered_parts(&self, inst: &Inst) -> Vec<String> {
-        let bytes = format!("bytes {}", inst.part_bytes);
-        match (inst.part_bytes, inst.immediate()) {
+        let bytes = format!("bytes {}", inst.part_bytes());
+        match (inst.part_bytes(), inst.immediate()) {
             (0, 0) => Vec::new(),
             (0, immediate) => vec![format!("entry {immediate}")],
             (_, displacement) if inst.opcode.is(Properties::READS | Properties::WRITES) => {

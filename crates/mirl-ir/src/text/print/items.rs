@@ -8,7 +8,7 @@ use crate::module::{Difference, Piece};
 use crate::notes::Anchor;
 use crate::text::{LINKAGES, number, quote};
 use crate::{
-    Data, Declaration, Global, Inlining, Item, Secrets, Signature, Symbol, Type, Visibility,
+    Data, Declaration, Global, Inlining, Item, Limits, Secrets, Signature, Symbol, Type, Visibility,
 };
 
 impl<'a> Printer<'a> {
@@ -26,8 +26,22 @@ impl<'a> Printer<'a> {
             Item::Global(global) => page.line(anchor, &self.global(symbol, global)),
             Item::Tag(tag) => {
                 let types: Vec<_> = tag.payload.iter().map(|&ty| self.types.ty(ty)).collect();
-                page.line(anchor, &self.head(symbol, "tag", &format!("({})", types.join(", "))));
+                let ty = format!("({}){}", types.join(", "), self.types.stated(tag.heap_type));
+                page.line(anchor, &self.head(symbol, "tag", &ty));
             }
+            Item::Table(table) => {
+                let mut line =
+                    self.head(symbol, "table", &format!(": {}", self.types.ty(table.element)));
+                line.extend(
+                    table
+                        .initial
+                        .as_ref()
+                        .map(|initial| format!(" = {}", self.const_expr(initial))),
+                );
+                page.line(anchor, &line);
+            }
+            Item::Memory(_) => page.line(anchor, &self.head(symbol, "memory", "")),
+            Item::Segment(segment) => self.segment(page, symbol, segment),
             Item::Alias(alias) => {
                 let target = displaced(self.symbol(alias.of), alias.offset);
                 page.line(anchor, &format!("{} = {target}", self.head(symbol, "alias", "")));
@@ -36,16 +50,21 @@ impl<'a> Printer<'a> {
     }
 
     /// All of a declaration up to its contents. `ty` follows the name.
-    fn head(&self, symbol: Symbol, keyword: &str, ty: &str) -> String {
+    pub(super) fn head(&self, symbol: Symbol, keyword: &str, ty: &str) -> String {
         let declaration = self.module.declaration(symbol);
         let linkage = LINKAGES.iter().find(|(_, linkage)| *linkage == declaration.linkage);
         let mut words = linkage.map_or(Vec::new(), |(words, _)| words.to_vec());
         words.extend((declaration.visibility == Visibility::Hidden).then_some("hidden"));
         words.push(keyword);
-        format!("{} {}{ty}{}", words.join(" "), self.symbol(symbol), self.attributes(declaration))
+        format!(
+            "{} {}{ty}{}",
+            words.join(" "),
+            self.symbol(symbol),
+            self.attributes(symbol, declaration)
+        )
     }
 
-    fn attributes(&self, declaration: &Declaration) -> String {
+    fn attributes(&self, symbol: Symbol, declaration: &Declaration) -> String {
         let flag = |is_set: bool, word: &str| is_set.then(|| format!(" {word}"));
         let named =
             |word: &str, name: Option<&str>| Some(format!(" {word} {}", quote::string(name?)));
@@ -56,6 +75,8 @@ impl<'a> Printer<'a> {
                 flag(function.inlining == Inlining::Hint, "inline hint"),
                 flag(function.cold, "cold"),
                 flag(function.nothrow, "nothrow"),
+                flag(function.nocollect, "nocollect"),
+                flag(function.start, "start"),
                 (!function.noalias.is_empty()).then(|| format!(" noalias {:?}", function.noalias)),
                 flag(function.inline_only, "inline_only"),
                 named("call_error", function.call_error.as_deref()),
@@ -70,10 +91,18 @@ impl<'a> Printer<'a> {
                 named("section", data.section.as_deref()),
             ],
             Item::Global(global) => {
-                vec![flag(!global.mutable, "readonly"), flag(global.secret, "secret")]
+                vec![
+                    flag(!global.mutable, "readonly"),
+                    flag(global.secret, "secret"),
+                    flag(global.root_frames, "root_frames"),
+                ]
             }
             Item::Tag(tag) => vec![flag(tag.forced, "forced")],
-            Item::Alias(_) => Vec::new(),
+            Item::Table(table) => vec![Some(limits(table.limits))],
+            Item::Memory(memory) => {
+                vec![Some(limits(memory.limits)), flag(memory.shared, "shared")]
+            }
+            Item::Alias(_) | Item::Segment(_) => Vec::new(),
         };
         if let Some(import) = &declaration.import {
             attributes.extend([
@@ -87,7 +116,8 @@ impl<'a> Printer<'a> {
         attributes.extend([
             named("export_name", declaration.export_name.as_deref()),
             named("comdat", comdat.map(|comdat| self.module.comdat_name(comdat))),
-            flag(declaration.retained, "retained"),
+            named("display_name", declaration.display_name.as_deref()),
+            flag(declaration.retained && !self.exported.contains(&symbol), "retained"),
             flag(declaration.unnamed_address, "unnamed_address"),
         ]);
         attributes.into_iter().flatten().collect()
@@ -121,6 +151,9 @@ impl<'a> Printer<'a> {
         let head = self.head(symbol, "var", &format!(": {}", self.types.ty(global.ty)));
         if let Some((of, offset)) = global.address {
             return format!("{head} = {}", displaced(self.symbol(of), offset));
+        }
+        if let Some(expression) = &global.expression {
+            return format!("{head} = {}", self.const_expr(expression));
         }
         let has_value =
             self.module.declaration(symbol).linkage.is_definition() || global.initial != 0;
@@ -169,9 +202,17 @@ impl<'a> Printer<'a> {
     /// The literal for `bits`, if `ty` is a scalar that they can fill.
     fn scalar(&self, anchor: Anchor, ty: Type, bits: u128) -> Option<String> {
         let notation = self.module.notes().notation(anchor);
-        (ty.is_scalar() && ty.bits() <= 128)
+        (ty.is_scalar() && ty.bits() <= 128 || ty == Type::ROOT)
             .then(|| number::print(&number::words_of(bits), ty, notation))
     }
+}
+
+fn limits(Limits { index, minimum, maximum }: Limits) -> String {
+    let mut text = String::new();
+    text.extend((index == Type::I64).then_some(" index64"));
+    text.extend((minimum != 0).then(|| format!(" minimum {minimum}")));
+    text.extend(maximum.map(|maximum| format!(" maximum {maximum}")));
+    text
 }
 
 fn constant_time(secrets: &Secrets) -> String {

@@ -2,7 +2,9 @@
 
 mod body;
 mod body_debug_info;
+mod const_expr;
 mod debug_info;
+mod heap;
 mod items;
 mod operand;
 mod page;
@@ -26,12 +28,17 @@ pub(super) fn module(module: &Module) -> String {
     printer.target(&mut page);
     page.gap();
     printer.types.definitions(&mut page);
+    printer.types.heap_definitions(&mut page, module.types());
     page.gap();
     printer.comdats(&mut page);
     for symbol in module.symbols() {
         printer.declaration(&mut page, symbol, module.stored_body(symbol));
     }
     page.gap();
+    for (position, export) in module.exports().iter().enumerate() {
+        let (name, symbol) = (quote::string(&export.name), printer.symbol(export.symbol));
+        page.line(Anchor::Export(position), &format!("export {name} = {symbol}"));
+    }
     printer.constructors(&mut page);
     for (position, section) in module.custom_sections().iter().enumerate() {
         let (name, bytes) = (quote::string(&section.name), quote::string(&section.bytes));
@@ -69,6 +76,8 @@ struct Printer<'a> {
     module: &'a Module,
     types: TypeNames<'a>,
     debug_names: DebugEntryNames<'a>,
+    /// The symbols in the list of exports, which are retained without saying so.
+    exported: FxHashSet<Symbol>,
 }
 
 impl<'a> Printer<'a> {
@@ -77,6 +86,7 @@ impl<'a> Printer<'a> {
             module,
             types: TypeNames::new(module),
             debug_names: DebugEntryNames::new(module.notes()),
+            exported: module.exports().iter().map(|export| export.symbol).collect(),
         }
     }
 
@@ -93,6 +103,12 @@ impl<'a> Printer<'a> {
         }
         if self.module.relocation_model() == RelocationModel::Pic {
             page.line(Anchor::Pic, "pic");
+        }
+        if self.module.is_standalone() {
+            page.line(Anchor::Standalone, "standalone");
+        }
+        if let Some(name) = self.module.display_name() {
+            page.line(Anchor::DisplayName, &format!("display_name {}", quote::string(name)));
         }
     }
 

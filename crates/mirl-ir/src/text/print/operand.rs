@@ -5,7 +5,6 @@ use super::displaced;
 use crate::body::Body;
 use crate::ids::Edge;
 use crate::notes::Anchor;
-use crate::shape::Class;
 use crate::text::context::{self, Context};
 use crate::text::number::{self, Words};
 use crate::{Opcode, Type, Value};
@@ -48,6 +47,7 @@ impl BodyPrinter<'_> {
         let ty = self.body.ty(value);
         match self.body.opcode(value) {
             Opcode::Any => suggested == ty,
+            Opcode::Const if ty.is_reference() => context::null_type(Some(suggested)) == ty,
             Opcode::Const => suggested == ty || suggested == ty.lane_type(),
             _ => false,
         }
@@ -65,18 +65,22 @@ impl BodyPrinter<'_> {
         if !self.has(value) {
             return self.value_name(value);
         }
-        let inst = self.body.inst(value);
+        let (inst, ty) = (self.body.inst(value), self.body.ty(value));
         let literal = match inst.opcode {
             Opcode::Const => literal(self.body, value),
             Opcode::Any => inst.opcode.to_string(),
+            Opcode::Entity => return displaced(self.printer.symbol(inst.symbol()), inst.bits()),
+            Opcode::Address if ty.is_reference() => {
+                return format!("ref {}", self.printer.symbol(inst.symbol()));
+            }
             Opcode::Address => return displaced(self.printer.symbol(inst.symbol()), inst.offset()),
             Opcode::SlotAddress => return displaced(self.slot_name(inst.slot()), inst.offset()),
             Opcode::FrameBase | Opcode::Exception => return inst.opcode.to_string(),
             Opcode::Payload => return format!("{} {}", inst.opcode, inst.immediate()),
             _ => return self.value_name(value),
         };
-        match shows_type && number::own_type(&literal).is_none() {
-            true => format!("{} {literal}", self.printer.types.ty(self.body.ty(value))),
+        match shows_type && number::own_type(&literal) != Some(ty) {
+            true => format!("{} {literal}", self.printer.types.ty(ty)),
             false => literal,
         }
     }
@@ -85,7 +89,10 @@ impl BodyPrinter<'_> {
 /// The literal for a constant, without its type.
 pub(crate) fn literal(body: &Body, value: Value) -> String {
     let ty = body.ty(value);
-    if !Class::Scalar.contains(ty) {
+    if ty.is_reference() {
+        return "null".to_owned();
+    }
+    if !ty.has_zero() {
         return Opcode::Const.to_string();
     }
     let (width, notation) = (ty.constant_lane_bits(), body.notes().notation(Anchor::Value(value)));

@@ -38,6 +38,12 @@ impl<'a> Page<'a> {
         self.write_beside(Anchor::End, "", "}");
     }
 
+    /// The `}` of a `rec`.
+    pub(super) fn close_group(&mut self) {
+        self.indent = "";
+        self.write(&["}"]);
+    }
+
     /// Items between `open` and `close`: on one line if they fit and have no comments, else one to a line.
     pub(super) fn list(
         &mut self,

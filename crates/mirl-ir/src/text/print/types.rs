@@ -1,14 +1,16 @@
-//! Names the aggregates of a module, and writes types, their definitions and signatures.
+//! Names the aggregates and heap types of a module, and writes types, their definitions and signatures.
 //!
 //! Every struct and union has a name. An array that was given none is written out where it is used.
+//! A heap type without a name is called by its number.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::page::Page;
 use crate::aggregate::FieldKind;
+use crate::heap::spell_reference;
 use crate::notes::Anchor;
 use crate::text::quote;
-use crate::{Aggregate, Convention, Extension, Field, Module, Param, Signature, Type};
+use crate::{Aggregate, Convention, Extension, Field, HeapType, Module, Param, Signature, Type};
 
 /// `wanted`, or a name like it that is not taken.
 pub(super) fn unused_name(mut wanted: String, taken: &FxHashSet<&str>) -> String {
@@ -24,11 +26,18 @@ pub(super) struct TypeNames<'a> {
     definitions: Vec<(String, Type)>,
     /// The first definition of each type that has one.
     first: FxHashMap<Type, usize>,
+    /// The name of each heap type, with its sigil.
+    heap_names: Vec<String>,
 }
 
 impl<'a> TypeNames<'a> {
     pub(super) fn new(module: &'a Module) -> Self {
-        let mut names = Self { module, definitions: Vec::new(), first: FxHashMap::default() };
+        let mut names = Self {
+            module,
+            definitions: Vec::new(),
+            first: FxHashMap::default(),
+            heap_names: Vec::new(),
+        };
         let given = &module.notes().definitions;
         given.iter().for_each(|(name, ty)| names.define(name, *ty));
         let mut taken: FxHashSet<_> = given.iter().map(|(name, _)| name.clone()).collect();
@@ -43,7 +52,26 @@ impl<'a> TypeNames<'a> {
                 names.define(&name, ty);
             }
         }
+        for (index, heap) in module.types().heap_types().enumerate() {
+            let own = module.types().heap_name(heap).filter(|name| !name.is_empty());
+            let mut name = own.map_or_else(|| index.to_string(), str::to_owned);
+            while !taken.insert(name.clone()) {
+                name += &format!(".{index}");
+            }
+            names.heap_names.push(quote::name('$', &name));
+        }
         names
+    }
+
+    /// The name of a defined heap type.
+    pub(super) fn heap(&self, heap: HeapType) -> String {
+        let name = heap.id().and_then(|id| self.heap_names.get(id.index()));
+        name.cloned().unwrap_or_else(|| heap.reference().to_string())
+    }
+
+    /// The ` type $name` of a signature or a tag that states a heap type.
+    pub(super) fn stated(&self, heap: Option<HeapType>) -> String {
+        heap.map(|heap| format!(" type {}", self.heap(heap))).unwrap_or_default()
     }
 
     fn define(&mut self, name: &str, ty: Type) {
@@ -52,7 +80,10 @@ impl<'a> TypeNames<'a> {
     }
 
     pub(super) fn ty(&self, ty: Type) -> String {
-        self.before(self.definitions.len(), ty)
+        match ty.heap_type() {
+            Some(heap) => spell_reference(heap, ty.is_nullable(), |_| self.heap(heap)),
+            None => self.before(self.definitions.len(), ty),
+        }
     }
 
     /// `ty` in the words of the definitions that come before the one at `position`.
@@ -132,7 +163,7 @@ impl<'a> TypeNames<'a> {
             Convention::C => "",
             Convention::Fast => " fast",
         };
-        format!("({}){results}{convention}", params.join(", "))
+        format!("({}){results}{convention}{}", params.join(", "), self.stated(signature.heap_type))
     }
 
     fn param(&self, param: &Param) -> String {

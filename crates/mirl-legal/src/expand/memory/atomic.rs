@@ -156,7 +156,7 @@ pub(crate) fn fence(ops: &mut Ops<'_>) {
 fn emit_sized(ops: &mut Ops<'_>, opcode: Opcode, operands: [Val; 3], ty: Type) -> Value {
     let bytes = stored_bytes(operands[1].ty) as u8;
     let mut inst = Inst::new(opcode, &operands.map(Val::value)).with_align(bytes.into());
-    inst.part_bytes = bytes;
+    inst.set_part_bytes(bytes);
     ops.out.emit(inst, ty)
 }
 

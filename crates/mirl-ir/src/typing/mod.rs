@@ -1,17 +1,28 @@
 //! The type of an instruction's result. The parser and the builder give an instruction this type, and
-//! the verifier demands it.
+//! the verifier demands it, or for a reference a supertype.
 
-#![deny(clippy::wildcard_enum_match_arm)]
+pub(crate) mod const_expr;
+mod declared;
 
+pub(crate) use self::declared::Declared;
 use crate::body::{Body, Inst};
-use crate::shape::Shape;
+use crate::shape::{Gives, Shape};
 use crate::{Item, Module, Opcode, Signature, TerminatorKind, Type, Value};
 
 impl Shape {
     /// Whether the result's type is stated, because nothing else determines it.
     pub(crate) fn states_type(self) -> bool {
         use Shape::*;
-        matches!(self, Convert(..) | Splat | Make | Load | Query | NextArgument)
+        matches!(
+            self,
+            Convert(..)
+                | Splat
+                | Make
+                | Load
+                | Query
+                | NextArgument
+                | Declared(_, Gives::Stated | Gives::Converted | Gives::Allocated)
+        )
     }
 
     /// Whether an instruction that is not a call gives a value.
@@ -19,7 +30,14 @@ impl Shape {
         use Shape::*;
         !matches!(
             self,
-            Store | Copy | Fill | Consume | SetGlobal | Fixed(_, Type::VOID) | Terminator(_)
+            Store
+                | Copy
+                | Fill
+                | Consume
+                | SetGlobal
+                | Fixed(_, Type::VOID)
+                | Declared(_, Gives::Nothing)
+                | Terminator(_)
         )
     }
 }
@@ -40,14 +58,21 @@ pub(crate) fn callee<'a>(module: &'a Module, body: &'a Body, inst: &Inst) -> Opt
 ///
 /// `None` if the type is a stated one, or if the instruction is too wrong to have any.
 #[inline(always)]
-pub(crate) fn result_type(module: &Module, body: &Body, inst: Value) -> Option<Type> {
+#[deny(clippy::wildcard_enum_match_arm)]
+pub(crate) fn result_type(module: &Module, body: &Body, value: Value) -> Option<Type> {
     use Shape::*;
     use TerminatorKind::*;
-    let operands = body.operands(inst);
-    let inst = body.inst(inst);
+    let operands = body.operands(value);
+    let inst = body.inst(value);
     let operand = |index: usize| body.ty(operands[index]);
     Some(match inst.opcode.shape() {
         Unary(_) | Binary(_) | Ternary(_) | Scale | PtrAdd | Insert => operand(0),
+        Select if operand(1).is_reference() => {
+            module.types().common_supertype(operand(1), operand(2))?
+        }
+        Declared(_, Gives::Derived) => self::Declared::new(module, body, value).result_type()?,
+        Declared(_, Gives::Nothing) => Type::VOID,
+        Declared(_, Gives::Stated | Gives::Converted | Gives::Allocated) => return None,
         Select | Update(_) | Exchange => operand(1),
         Test(_) => operand(0).with_lane_type(Type::I1),
         Exponent => operand(0).with_lane_type(Type::I32),
@@ -88,9 +113,10 @@ pub(crate) fn member_type(module: &Module, body: &Body, whole: Type, index: Valu
 
 /// The type of the global that `inst` names.
 pub(crate) fn global_type(module: &Module, inst: &Inst) -> Option<Type> {
-    match module.resolved_item(inst.symbol())? {
-        Item::Global(global) => Some(global.ty),
-        Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_) => None,
+    if let Item::Global(global) = module.resolved_item(inst.symbol())? {
+        Some(global.ty)
+    } else {
+        None
     }
 }
 
