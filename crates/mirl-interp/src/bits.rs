@@ -7,7 +7,8 @@ use num_bigint::{BigInt, BigUint};
 /// A value of any type.
 ///
 /// A float is its IEEE 754 encoding, a vector is its lanes without gaps and with lane 0 lowest, and an
-/// aggregate is its bytes in memory with the first lowest.
+/// aggregate is its bytes in memory with the first lowest. Null is zero, and a host may use any other number below
+/// 2³² as an `externref` of its own. Other references mean something only to the interpreter that gave them.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Bits(pub(crate) BigUint);
 

@@ -14,7 +14,7 @@ pub enum Error {
     /// The module's data, or one of its types, does not fit in the interpreter's memory.
     #[error("`{0}` does not fit in the interpreter's memory")]
     TooLarge(String),
-    /// The module imports data or a global, which a host cannot give.
+    /// The module imports data, a global, a table or a memory, which a host cannot give.
     #[error("`{0}` is imported, but only functions and tags can be")]
     Import(String),
     /// The module has no function of this name.
@@ -33,7 +33,7 @@ pub enum Error {
     #[error("in `{function}`: {trap}")]
     #[non_exhaustive]
     Trapped {
-        /// The innermost function.
+        /// The innermost function, or the symbol that was being initialised.
         function: String,
         /// Why it stopped.
         trap: Trap,
@@ -77,6 +77,30 @@ pub enum Trap {
     /// An access left the memory.
     #[error("the access at {0:#x} is out of bounds")]
     OutOfBounds(u64),
+    /// A range passed the end of an array, a table, a declared memory or a segment.
+    #[error("the range at {0} passes the end")]
+    OutOfRange(u64),
+    /// An atomic access of a declared memory was not naturally aligned.
+    #[error("the atomic access at {0:#x} is not aligned")]
+    Misaligned(u64),
+    /// A `wait` was asked of a declared memory that threads do not share.
+    #[error("the memory that is waited on is not shared")]
+    Unshared,
+    /// Null was accessed or called.
+    #[error("the reference is null")]
+    Null,
+    /// A reference did not have the type that it was cast to.
+    #[error("the cast failed")]
+    Cast,
+    /// The promise of an `unchecked` cast or access was broken.
+    #[error("an `unchecked` {0} would have trapped")]
+    Unchecked(Opcode),
+    /// An operand was not of its reference type: it was arbitrary, or a host made it up.
+    #[error("an operand of `{0}` is not a reference of its type")]
+    Mistyped(Opcode),
+    /// The heap, on which nothing is collected, has no room for an object.
+    #[error("the heap is exhausted")]
+    HeapExhausted,
     /// No function has the address that was called.
     #[error("no function is at {0:#x}")]
     NotAFunction(u64),

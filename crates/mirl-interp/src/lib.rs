@@ -2,6 +2,7 @@
 //!
 //! It shares no code with the compiler but the IR itself, and prefers being plainly right to being fast.
 //! Where the IR allows an arbitrary value it gives a fixed one, most often zero.
+//! Nothing is collected, and a root is an address. Relaxed SIMD follows WebAssembly's deterministic profile.
 //!
 //! ```
 //! use mirl_interp::{Bits, Interpreter};

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::{Bits, Trap};
 
-const PAGE_BYTES: u64 = 1 << 16;
+pub(crate) const PAGE_BYTES: u64 = 1 << 16;
 /// The most that memory can grow to.
 pub(crate) const MAX_BYTES: u64 = 1 << 30;
 const GUARD_BYTES: u64 = 1024;

@@ -93,7 +93,12 @@ impl Function {
                     function.note_call(cx, inst, known);
                     known.map_or(unknown, |it| (it.writes, it.is_pure))
                 }
-                Some(Callee::Indirect { .. } | Callee::Libcall(_)) => {
+                Some(
+                    Callee::Indirect { .. }
+                    | Callee::Reference { .. }
+                    | Callee::Table { .. }
+                    | Callee::Libcall(_),
+                ) => {
                     function.note_call(cx, inst, None);
                     (true, false)
                 }

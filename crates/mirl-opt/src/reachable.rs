@@ -17,7 +17,20 @@ pub(crate) fn is_discardable(declaration: &Declaration) -> bool {
         Linkage::Local | Linkage::LinkOnce => true,
         Linkage::Export | Linkage::Weak | Linkage::Import | Linkage::WeakImport => false,
     };
-    is_private && !(declaration.retained || declaration.export_name.is_some() || is_in_section)
+    is_private && !is_in_section && !is_used_by_engine(declaration)
+}
+
+/// Whether a definition has unseen uses apart from those of other objects, each of which has its own copy.
+fn is_used_by_engine(declaration: &Declaration) -> bool {
+    match (declaration.linkage, &declaration.item) {
+        (Linkage::LinkOnce, item) => {
+            declaration.retained
+                || declaration.export_name.is_some()
+                || matches!(item, Item::Function(function) if function.start)
+                || matches!(item, Item::Global(global) if global.root_frames)
+        }
+        _ => declaration.has_unseen_uses(),
+    }
 }
 
 /// The symbols that a global's contents or an alias name.

@@ -72,7 +72,13 @@ impl<'m> Context<'m> {
     pub(crate) fn attributes(&self, symbol: Symbol) -> Option<&'m mirl_ir::Function> {
         match &self.module.declaration(symbol).item {
             Item::Function(function) => Some(function),
-            Item::Data(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => None,
+            Item::Data(_)
+            | Item::Global(_)
+            | Item::Alias(_)
+            | Item::Tag(_)
+            | Item::Table(_)
+            | Item::Memory(_)
+            | Item::Segment(_) => None,
         }
     }
 

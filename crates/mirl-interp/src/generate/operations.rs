@@ -37,6 +37,9 @@ fn weight(opcode: Opcode) -> usize {
     use Shape::*;
     match opcode.shape() {
         Floating | Lowered(_) | Terminator(_) => 0,
+        // These have programs of their own.
+        Declared(..) => 0,
+        _ if matches!(opcode, Opcode::SremWrapping | Opcode::RootToPtr | Opcode::PtrToRoot) => 0,
         Load | Store | Select => 12,
         Extract | Insert | Make | Shuffle | Call | CallIndirect => 7,
         Convert(..) | Copy | Fill | Splat => 4,

@@ -5,6 +5,7 @@
 
 use mirl_ir::{Callee, Extension, Flags, Item, Param, Signature, Symbol, Type};
 
+use super::references::Referent;
 use super::{Frame, Interpreter};
 use crate::ops::Operand;
 use crate::{Bits, Trap};
@@ -42,6 +43,16 @@ impl Interpreter<'_> {
                     operand.bits = extend(&operand.bits, param);
                 }
                 self.checked_callee(address.bits.low_u64(), stated)?
+            }
+            Callee::Reference { .. } => {
+                let reference = operands.pop().expect("a call has its reference last");
+                self.function_at(address_in(&reference.bits)?)?
+            }
+            Callee::Table { signature, .. } => {
+                let named = operands.split_off(operands.len() - 2);
+                let entry = &self.entities.references(&named[1].bits, named[0].bits.count(), 1)?[0];
+                let address = address_in(entry)?;
+                self.checked_callee(address, &self.frame().body.signatures()[signature])?
             }
         };
         let mut is_nothrow = flags.contains(Flags::NOTHROW);
@@ -135,7 +146,7 @@ impl Interpreter<'_> {
         pairs.map(|(bits, param)| bits.field(0, self.evaluator.width(param.ty))).collect()
     }
 
-    fn function_at(&self, address: u64) -> Result<Symbol, Trap> {
+    pub(super) fn function_at(&self, address: u64) -> Result<Symbol, Trap> {
         let index = address.checked_sub(1).and_then(|index| usize::try_from(index).ok());
         index.and_then(|index| self.table.get(index).copied()).ok_or(Trap::NotAFunction(address))
     }
@@ -150,7 +161,16 @@ impl Interpreter<'_> {
             let convention = has_aggregates.then_some(signature.convention);
             (lists.map::<_, Vec<Type>>(types), signature.variadic, convention)
         };
-        if self.module.signature(function).map(machine_types) != Some(machine_types(stated)) {
+        let (types, own) =
+            (self.module.types(), self.module.signature(function).expect("it is a function"));
+        let fits = match (
+            own.heap_type.or(stated.heap_type),
+            types.function_type(own).zip(types.function_type(stated)),
+        ) {
+            (None, _) => machine_types(own) == machine_types(stated),
+            (Some(_), both) => both.is_some_and(|(own, stated)| types.is_heap_subtype(own, stated)),
+        };
+        if !fits {
             return Err(Trap::CallType(self.module.name(function).to_owned()));
         }
         Ok(function)
@@ -159,7 +179,7 @@ impl Interpreter<'_> {
     /// The register that an integer or pointer travels in. Any other type matches only itself.
     fn machine_type(&self, ty: Type) -> Type {
         match ty.bits() {
-            _ if ty == Type::PTR => self.target.pointer_int(),
+            _ if matches!(ty, Type::PTR | Type::ROOT) => self.target.pointer_int(),
             ..=32 if ty.is_int() => Type::I32,
             ..=64 if ty.is_int() => Type::I64,
             _ => ty,
@@ -184,6 +204,15 @@ impl Interpreter<'_> {
             Ok(end)
         })?;
         Ok(buffer)
+    }
+}
+
+/// The address of the function that `reference` refers to.
+fn address_in(reference: &Bits) -> Result<u64, Trap> {
+    if let Referent::Function(address) = reference.into() {
+        Ok(address.into())
+    } else {
+        Err(Trap::Null)
     }
 }
 

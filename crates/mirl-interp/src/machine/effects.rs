@@ -4,7 +4,7 @@ use std::result::Result;
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::{Inst, Shape};
-use mirl_ir::{Flags, Type};
+use mirl_ir::{Flags, Immediate, Type};
 
 use super::Interpreter;
 use crate::ops::{Operand, float, int};
@@ -23,6 +23,12 @@ impl Interpreter<'_> {
         ty: Type,
         operands: &[Operand],
     ) -> Result<Bits, Trap> {
+        if matches!(inst.opcode.shape(), Shape::Declared(..)) {
+            let is_unchecked = inst.flags.contains(Flags::UNCHECKED);
+            let result = self.declared(inst, ty, operands);
+            return result
+                .map_err(|trap| if is_unchecked { Trap::Unchecked(inst.opcode) } else { trap });
+        }
         if ty == Type::VOID {
             return self.perform(inst, operands).map(|()| Bits::default());
         }
@@ -33,7 +39,7 @@ impl Interpreter<'_> {
             Load => self.memory.load(number(0), width)?,
             MemorySize => Bits::wrap(self.memory.pages(), width),
             MemoryGrow => Bits::wrap(self.memory.grow(number(0)).map_or(-1, i128::from), width),
-            GlobalGet => self.symbols[inst.symbol().as_bits() as usize].into(),
+            GlobalGet => self.globals[inst.symbol().as_bits() as usize].clone(),
             StackAlloc => {
                 let align = inst.align().unwrap_or(self.target.stack_align());
                 self.memory.push(number(0), align)?.into()
@@ -41,7 +47,9 @@ impl Interpreter<'_> {
             StackSave => self.memory.stack_top.into(),
             VaStart => self.frame().variadic_arguments.into(),
             VaArg => self.next_variadic(number(0), ty)?,
-            AtomicWait => self.wait(number(0), &operands[1], number(2) as i64)?.into(),
+            AtomicWait => {
+                waited(&self.memory.load(number(0), operands[1].ty.bits().into())?, &operands[1..])?
+            }
             AtomicNotify => self.memory.load(number(0), width).map(|_| Bits::default())?,
             opcode if matches!(opcode.shape(), Shape::Update(_) | Shape::Exchange) => {
                 let old = self.memory.load(number(0), width)?;
@@ -55,6 +63,22 @@ impl Interpreter<'_> {
         })
     }
 
+    fn declared(&mut self, inst: &Inst, ty: Type, operands: &[Operand]) -> Result<Bits, Trap> {
+        match inst.opcode {
+            _ if let Some(Immediate::Relaxed(operation)) = inst.typed_immediate() => {
+                self.evaluator.relaxed(operation, operands)
+            }
+            RefIsNull | RefEq | RefTest | RefCast | RefConvert | RefI31 | I31GetS | I31GetU => {
+                self.on_references(inst, ty, operands)
+            }
+            StructNew | StructGet | StructSet | ArrayNew | ArrayNewFixed | ArrayNewSegment
+            | ArrayLen | ArrayGet | ArraySet | ArrayFill | ArrayCopy | ArrayInit => {
+                self.on_objects(inst, ty, operands)
+            }
+            _ => self.on_entities(inst, ty, operands),
+        }
+    }
+
     fn perform(&mut self, inst: &Inst, operands: &[Operand]) -> Result<(), Trap> {
         let number = |index: usize| operands[index].bits.count();
         match inst.opcode {
@@ -64,7 +88,9 @@ impl Interpreter<'_> {
             }
             MemCopy | MemMove => self.memory.copy(number(0), number(1), number(2))?,
             MemFill => self.memory.fill(number(0), number(1) as u8, number(2))?,
-            GlobalSet => self.symbols[inst.symbol().as_bits() as usize] = number(0),
+            GlobalSet => {
+                self.globals[inst.symbol().as_bits() as usize].clone_from(&operands[0].bits)
+            }
             StackRestore => self.memory.stack_top = number(0),
             TrapIf if number(0) == 1 => return Err(Trap::Requested),
             TrapIf | Fence | Barrier | LifetimeStart | LifetimeEnd => {}
@@ -79,18 +105,19 @@ impl Interpreter<'_> {
         self.memory.store(list, width, &end.into())?;
         self.memory.load(start, self.evaluator.width(ty))
     }
+}
 
-    fn wait(&self, address: u64, expected: &Operand, timeout: i64) -> Result<u64, Trap> {
-        match self.memory.load(address, expected.ty.bits().into())? {
-            found if found != expected.bits => Ok(WAIT_DIFFERS),
-            _ if timeout < 0 => Err(Trap::Deadlock),
-            _ => Ok(WAIT_TIMED_OUT),
-        }
+/// What a wait gives where memory holds `found`. The operands are the expected value and the time-out.
+pub(super) fn waited(found: &Bits, operands: &[Operand]) -> Result<Bits, Trap> {
+    match operands[1].bits.low_u64() as i64 {
+        _ if *found != operands[0].bits => Ok(WAIT_DIFFERS.into()),
+        ..0 => Err(Trap::Deadlock),
+        _ => Ok(WAIT_TIMED_OUT.into()),
     }
 }
 
 /// What an atomic update leaves in memory that held `old`.
-fn updated(opcode: Opcode, old: &Bits, operands: &[Operand]) -> Result<Bits, Trap> {
+pub(super) fn updated(opcode: Opcode, old: &Bits, operands: &[Operand]) -> Result<Bits, Trap> {
     let Operand { ty, bits } = &operands[0];
     let width = ty.bits().into();
     let int = |opcode| int::apply(opcode, width, &[old, bits]);

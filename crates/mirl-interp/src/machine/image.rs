@@ -1,6 +1,6 @@
-//! Gives every symbol its address or first value, and fills memory with the module's data.
+//! Gives every symbol its address, and fills memory with the module's data.
 
-use mirl_ir::{Difference, Global, Initializer, Item, Linkage, Piece, Symbol};
+use mirl_ir::{Difference, Initializer, Item, Linkage, Piece, Symbol};
 
 use super::Interpreter;
 use crate::memory::MAX_BYTES;
@@ -21,18 +21,14 @@ impl Interpreter<'_> {
             }
         }
         for (index, symbol) in module.symbols().enumerate() {
-            match &module.declaration(symbol).item {
-                Item::Data(data) => self.initialize(self.symbols[index], &data.initializer),
-                &Item::Global(Global { address: Some((of, offset)), .. }) => {
-                    self.symbols[index] = self.address(of, offset).low_u64();
-                }
-                Item::Function(_) | Item::Global(_) | Item::Alias(_) | Item::Tag(_) => {}
+            if let Item::Data(data) = &module.declaration(symbol).item {
+                self.initialize(self.symbols[index], &data.initializer);
             }
         }
         Ok(())
     }
 
-    /// The address of a function or of data, or the first value of a global.
+    /// The address of a function or of data.
     fn place(&mut self, symbol: Symbol) -> Result<u64, Error> {
         let declaration = self.module.declaration(symbol);
         let name = || self.module.name(symbol).to_owned();
@@ -49,9 +45,7 @@ impl Interpreter<'_> {
                 let size = data.initializer.size(self.target.pointer_bits() / 8);
                 self.memory.reserve(size, data.align).ok_or_else(|| Error::TooLarge(name()))
             }
-            (Item::Global(global), _) => {
-                Ok(Bits::wrap(global.initial, self.evaluator.width(global.ty)).low_u64())
-            }
+            (Item::Global(_) | Item::Table(_) | Item::Memory(_) | Item::Segment(_), _) => Ok(0),
             // An alias is placed once all else is.
             (Item::Alias(_), _) => Ok(0),
         }

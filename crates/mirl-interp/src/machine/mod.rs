@@ -6,14 +6,20 @@
 mod calls;
 mod control;
 mod effects;
+mod entities;
 mod exceptions;
+mod heap;
 mod image;
+mod instantiate;
+mod references;
 
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Layouts, Module, Opcode, Symbol, Target, Value};
+use mirl_ir::{Block, Item, Layouts, Module, Opcode, Symbol, Target, Value};
 
 pub use self::calls::HostCall;
+use self::entities::{Entities, entity};
 use self::exceptions::Exception;
+use self::heap::Heap;
 use crate::memory::Memory;
 use crate::ops::{Evaluator, Operand};
 use crate::{Bits, Error, Trap};
@@ -22,17 +28,22 @@ type Host<'a> = Box<dyn FnMut(HostCall<'_>) -> Option<Vec<Bits>> + 'a>;
 
 /// One instance of a module. Its memory and globals last from call to call.
 ///
-/// It has a stack of 1 MiB, and memory grows to 1 GiB. Calls nest up to 100,000 deep.
+/// It has a stack of 1 MiB, and memory grows to 1 GiB. Calls nest up to 100,000 deep. The heap holds 2²⁵ objects,
+/// fields and elements.
 pub struct Interpreter<'a> {
     module: &'a Module,
     target: Target,
     evaluator: Evaluator<'a>,
     memory: Memory,
-    /// For each symbol its address, or the value of a global.
+    /// For each symbol its address, if it has one.
     symbols: Vec<u64>,
+    /// For each symbol its value, if it is a global.
+    globals: Vec<Bits>,
+    entities: Entities,
+    heap: Heap,
     /// The function at each address, from 1 on.
     table: Vec<Symbol>,
-    /// The constructors that have yet to run, the next one last.
+    /// The start function and the constructors that have yet to run, the next one last.
     constructors: Vec<Symbol>,
     frames: Vec<Frame<'a>>,
     /// Each exception to which a handler has taken a reference.
@@ -80,26 +91,32 @@ impl From<Trap> for Stop {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Verifies `module` and lays out its data. There is no host, and no limit on fuel.
+    /// Verifies `module` and instantiates it. There is no host, and no limit on fuel.
     pub fn new(module: &'a Module, target: &Target) -> Result<Self, Error> {
         module.verify().and_then(|()| module.verify_layout(target)).map_err(Error::Invalid)?;
         let mut constructors = module.constructors().to_vec();
         constructors.sort_by_key(|constructor| constructor.priority);
         let types = module.types();
+        let is_start = |&symbol: &Symbol| matches!(&module.declaration(symbol).item, Item::Function(it) if it.start);
+        let constructors = constructors.iter().rev().map(|found| found.function);
         let mut interpreter = Self {
             module,
             target: target.clone(),
             evaluator: Evaluator { types, layouts: Layouts::new(types, target) },
             memory: Memory::new(),
             symbols: Vec::new(),
+            globals: vec![Bits::default(); module.symbols().len()],
+            entities: Entities::default(),
+            heap: Heap::default(),
             table: Vec::new(),
-            constructors: constructors.iter().rev().map(|found| found.function).collect(),
+            constructors: constructors.chain(module.symbols().filter(is_start)).collect(),
             frames: Vec::new(),
             exceptions: Vec::new(),
             host: Box::new(|_| None),
             fuel: u64::MAX,
         };
         interpreter.load_image()?;
+        interpreter.instantiate()?;
         Ok(interpreter)
     }
 
@@ -114,7 +131,7 @@ impl<'a> Interpreter<'a> {
         self.fuel = instructions;
     }
 
-    /// Calls the function `name`, of any linkage, after the module's constructors if they have not run.
+    /// Calls the function `name`, of any linkage, after the module's start function and constructors if they have not run.
     /// Each argument is cut to the width of its parameter.
     pub fn call(&mut self, name: &str, arguments: &[Bits]) -> Result<Vec<Bits>, Error> {
         let found = self.module.find(name);
@@ -158,6 +175,9 @@ impl<'a> Interpreter<'a> {
         frame.next += 1;
         let (inst, ty) = (body.inst(value), body.ty(value));
         let operands = self.operands(body.operands(value));
+        if operands.iter().any(|it| it.ty.is_reference() && !self.has_type(&it.bits, it.ty)) {
+            return Err(Trap::Mistyped(inst.opcode).into());
+        }
         if let Some(call) = body.call_info(value) {
             return Ok(self.call_instruction(call.callee, inst.flags, operands)?);
         }
@@ -198,6 +218,10 @@ impl<'a> Interpreter<'a> {
         let inst = frame.body.inst(value);
         match inst.opcode {
             Opcode::Const => self.constant(frame.body, value),
+            Opcode::Entity => entity(inst.symbol(), inst.bits()),
+            Opcode::Address if frame.body.ty(value).is_reference() => {
+                self.function_reference(inst.symbol())
+            }
             Opcode::Address => self.address(inst.symbol(), inst.offset()),
             Opcode::SlotAddress => {
                 self.pointer(frame.slots[inst.slot().as_bits() as usize], inst.offset())

@@ -35,7 +35,9 @@ pub(crate) fn apply(opcode: Opcode, width: u64, operands: &[&Bits]) -> Result<Bi
     let signed_half = |index, which| half(index, which).signed(width / 2);
     let a = &operands[0].0;
     let number = match opcode {
-        Udiv | Urem | Sdiv | Srem if u(1) == BigInt::ZERO => return Err(Trap::DivisionByZero),
+        Udiv | Urem | Sdiv | Srem | SremWrapping if u(1) == BigInt::ZERO => {
+            return Err(Trap::DivisionByZero);
+        }
         Sdiv | Srem if !signed_range(width).contains(&(s(0) / s(1))) => {
             return Err(Trap::DivisionOverflow);
         }
@@ -45,7 +47,7 @@ pub(crate) fn apply(opcode: Opcode, width: u64, operands: &[&Bits]) -> Result<Bi
         Udiv => u(0) / u(1),
         Sdiv => s(0) / s(1),
         Urem => u(0) % u(1),
-        Srem => s(0) % s(1),
+        Srem | SremWrapping => s(0) % s(1),
         And => u(0) & u(1),
         Or => u(0) | u(1),
         Xor => u(0) ^ u(1),

@@ -6,6 +6,7 @@ pub(crate) mod convert;
 pub(crate) mod float;
 pub(crate) mod int;
 mod members;
+mod relaxed;
 
 use mirl_ir::internal::{Class, Shape};
 use mirl_ir::{Layouts, Opcode, Type, TypeKind, Types};
@@ -30,11 +31,12 @@ impl Evaluator<'_> {
     pub(crate) fn width(&self, ty: Type) -> u64 {
         match ty.kind() {
             TypeKind::Aggregate => self.layouts.of(ty).size * 8,
-            TypeKind::Exception => 32,
+            TypeKind::Reference { .. } => 64,
             TypeKind::Void
             | TypeKind::Int(_)
             | TypeKind::Float(_)
             | TypeKind::Ptr
+            | TypeKind::Root
             | TypeKind::Vector { .. } => self.layouts.bits(ty).into(),
         }
     }
@@ -48,9 +50,15 @@ impl Evaluator<'_> {
     ) -> Result<Bits, Trap> {
         Ok(match (opcode, operands) {
             _ if let Some(answer) = opcode.default_answer() => answer.into(),
-            (Opcode::Bitcast | Opcode::Freeze | Opcode::Opaque | Opcode::Declassify, [operand]) => {
-                operand.bits.clone()
-            }
+            (
+                Opcode::Bitcast
+                | Opcode::Freeze
+                | Opcode::Opaque
+                | Opcode::Declassify
+                | Opcode::RootToPtr
+                | Opcode::PtrToRoot,
+                [operand],
+            ) => operand.bits.clone(),
             (Opcode::Select, [condition, ..]) if condition.ty == Type::I1 => select(operands),
             (Opcode::Make, _) => self.make(ty, operands),
             (Opcode::Extract, [whole, index]) => self.extract(whole, index.bits.count()),

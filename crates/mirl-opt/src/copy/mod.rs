@@ -5,7 +5,7 @@ mod debug_info;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Callee, Opcode, Slot, Value};
+use mirl_ir::{Block, Opcode, Slot, Value};
 
 /// What each thing of the source has become. Literals and slots are copied when they are first named.
 #[derive(Debug, Default)]
@@ -142,10 +142,10 @@ impl Copier {
 /// The `copy` of a call of `source`. If it names a signature, that is now one in the table of `out`.
 #[inline(never)]
 fn with_own_signature(source: &Body, out: &mut Body, call: Value, copy: Inst) -> Inst {
-    match source.call_info(call).map(|call| call.callee) {
-        Some(Callee::Indirect { signature, .. }) => {
+    match source.call_info(call).and_then(|call| call.callee.signature()) {
+        Some(signature) => {
             copy.with_signature(out.import_signature(&source.signatures()[signature]))
         }
-        Some(Callee::Direct(_) | Callee::Libcall(_)) | None => copy,
+        None => copy,
     }
 }

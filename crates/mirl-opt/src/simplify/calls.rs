@@ -11,6 +11,7 @@ impl Walk<'_> {
             self.body.operands(call).split_last().expect("a verified call has its address last");
         let callee = *self.body.inst(address);
         if callee.opcode == Opcode::Address
+            && self.body.ty(address) == Type::PTR
             && self.cx.module.signature(callee.symbol())
                 == Some(&self.body.signatures()[inst.signature()])
             && let declaration = self.cx.module.declaration(callee.symbol())
@@ -48,7 +49,10 @@ impl Walk<'_> {
             let position = unused.trailing_zeros() as usize;
             unused &= unused - 1;
             let arg = self.body.operands(call)[position];
-            if self.body.opcode(arg) != Opcode::Any {
+            if self.body.opcode(arg) != Opcode::Any
+                && !self.body.ty(arg).is_reference()
+                && !self.cx.module.types().holds_roots(self.body.ty(arg))
+            {
                 let any = self.body.any(self.body.ty(arg));
                 self.body.operands_mut(call)[position] = self.intern(any);
                 self.has_changed = true;
