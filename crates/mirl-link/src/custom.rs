@@ -25,7 +25,8 @@ pub(crate) fn join<'s>(
     let mut joined = Joined::default();
     for (id, file) in program.ranked_objects() {
         let parts = file.sections.iter().copied().chain(added[id].iter().map(Some));
-        let places: Vec<_> = parts.clone().map(|part| Some(joined.append(part?))).collect();
+        let places: Vec<_> =
+            parts.clone().map(|part| Some(joined.append(part?, joins(program, part?)))).collect();
         let values = Values { relocator: Relocator::new(program, layout), layout, live, file };
         for (part, place) in parts.zip(&places) {
             let (Some(part), Some(place)) = (part, place) else { continue };
@@ -39,6 +40,11 @@ pub(crate) fn join<'s>(
         joined.places.push((id, places));
     }
     joined
+}
+
+/// Whether a part joins the others of its name. In a standalone module only the DWARF of several objects does.
+pub(crate) fn joins(program: &Program<'_>, part: &CustomSection<'_>) -> bool {
+    !program.is_standalone || program.objects.len() > 1 && part.name().starts_with(".debug_")
 }
 
 #[derive(Default)]
@@ -57,11 +63,12 @@ pub(crate) struct Place {
 }
 
 impl<'s> Joined<'s> {
-    fn append(&mut self, part: &'s CustomSection<'s>) -> Place {
-        let section = *self.positions.entry(part.name()).or_insert_with(|| {
+    fn append(&mut self, part: &'s CustomSection<'s>, joins: bool) -> Place {
+        let next = self.sections.len();
+        let section = if joins { *self.positions.entry(part.name()).or_insert(next) } else { next };
+        if section == next {
             self.sections.push((part.name(), Vec::new()));
-            self.sections.len() - 1
-        });
+        }
         let bytes = &mut self.sections[section].1;
         if COVERAGE_SECTIONS.contains(&part.name()) {
             bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);

@@ -85,19 +85,21 @@ pub enum LinkError {
         second: String,
     },
     /// One name stands for different kinds of things, or for globals of different types.
-    #[error("`{name}` is {kind} in {object}, but {other_kind} in {other}")]
+    #[error("`{name}` is {kind} in {object}, but {other_kind} in {other}{legend}")]
     #[non_exhaustive]
     KindMismatch {
         /// The symbol's name.
         name: String,
         /// The name of an object that disagrees.
-        object: String,
+        object: Box<str>,
         /// What the symbol is there, with its type.
         kind: Box<str>,
         /// The name of the input that defines or first declares the symbol.
-        other: String,
+        other: Box<str>,
         /// What the symbol is there, with its type.
         other_kind: Box<str>,
+        /// What the numbers of types in both stand for. It is empty, or starts with a semicolon.
+        legend: Box<str>,
     },
     /// Two objects import one symbol from different places.
     #[error("{object} imports `{name}` from another module or by another name than {other} does")]
@@ -109,6 +111,15 @@ pub enum LinkError {
         object: String,
         /// The earlier object's name.
         other: String,
+    },
+    /// The first value of a global depends on itself.
+    #[error("{object}: the first value of the global `{name}` depends on itself")]
+    #[non_exhaustive]
+    GlobalCycle {
+        /// The global's name.
+        name: String,
+        /// The name of the object that defines the global.
+        object: String,
     },
     /// Thread-local data is used as if it had one address, or other data as if it were thread-local.
     #[error("`{name}` must be thread-local in its definition and in every use, or in none")]
@@ -269,7 +280,7 @@ impl LinkError {
 pub enum LinkWarning {
     /// A function is called with a type that it does not have.
     #[error(
-        "{object} calls `{name}` as `{called}`, but in {definer} it has another type, `{defined}`, so the call traps"
+        "{object} calls `{name}` as `{called}`, but in {definer} it has another type, `{defined}`, so the call traps{legend}"
     )]
     #[non_exhaustive]
     SignatureMismatch {
@@ -283,6 +294,8 @@ pub enum LinkWarning {
         definer: String,
         /// The function's type there.
         defined: FuncType,
+        /// What the numbers of types in both stand for. It is empty, or starts with a semicolon.
+        legend: Box<str>,
     },
     /// An error that [`Unresolved::Warn`](crate::Unresolved::Warn) lets pass.
     #[error(transparent)]

@@ -1,6 +1,7 @@
 //! Decides what the module exports.
 //!
-//! Invariant: no two exports have one name. They keep the order of the input, after the memory.
+//! Invariant: no two exports have one name. They keep the order of the input: the default memory, those that
+//! objects list, and then those that symbols and options ask for.
 
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
@@ -12,8 +13,8 @@ use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::{ExportScope, Options, OutputKind};
 use crate::program::{
-    APPLY_DATA_RELOCS, Address, CALL_CTORS_NAME, FunctionId, NamedSectionId, ObjectFile, Program,
-    SECTION_END, SECTION_START, Target,
+    APPLY_DATA_RELOCS, Address, CALL_CTORS_NAME, FunctionId, NamedSectionId, OWN_MEMORY, OWN_TABLE,
+    ObjectFile, Program, SECTION_END, SECTION_START, Target,
 };
 use crate::resolve::OWN_DATA;
 
@@ -39,17 +40,22 @@ impl<'o> Exports<'o> {
         asked: &'o [String],
         options: &'o Options,
     ) -> Result<Self, LinkError> {
-        let memory =
-            options.export_memory.as_deref().filter(|_| program.output != OutputKind::Shared);
+        let memory = options
+            .export_memory
+            .as_deref()
+            .filter(|_| program.output != OutputKind::Shared && !program.is_standalone);
         let mut exports = Self { memory, ..Self::default() };
+        for file in program.objects.values() {
+            exports.add_listed(file)?;
+        }
         for file in program.objects.values() {
             exports.add_symbols(program, file, options.export_scope)?;
         }
-        if let Some(entry) = &options.entry {
+        if let Some(entry) = options.entry.as_ref().filter(|_| !program.is_standalone) {
             exports.add_entry(program, entry)?;
         }
         let for_threads = FOR_THREADS.into_iter().filter(|_| program.shared_memory);
-        let table = options.export_table.then_some(FUNCTION_TABLE);
+        let table = (options.export_table && !program.is_standalone).then_some(FUNCTION_TABLE);
         let for_loader = program.dynamic.is_some().then_some(APPLY_DATA_RELOCS);
         for name in options
             .exports
@@ -138,6 +144,17 @@ impl<'o> Exports<'o> {
         Ok(())
     }
 
+    /// One whose symbol is undefined is left out here, and reported with the other undefined symbols.
+    fn add_listed(&mut self, file: &ObjectFile<'o>) -> Result<(), LinkError> {
+        for export in file.object.exports() {
+            let target = file.symbols[export.symbol() as usize].target;
+            if !matches!(target, Target::Null | Target::Missing) {
+                self.add(export.name(), target)?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_symbols(
         &mut self,
         program: &Program<'o>,
@@ -149,7 +166,10 @@ impl<'o> Exports<'o> {
             let by_scope = scope == ExportScope::All || is_visible && scope == ExportScope::Visible;
             let has_one_address =
                 !matches!(binding.target, Target::Data(address) if !program.is_fixed(address));
-            let by_object = is_visible && file.role.exports_visible && has_one_address;
+            let by_object = is_visible
+                && file.role.exports_visible
+                && !program.is_standalone
+                && has_one_address;
             let is_in_scope =
                 binding.prevails && symbol.is_external_definition() && (by_scope || by_object);
             let is_present = !matches!(binding.target, Target::Null | Target::Missing);
@@ -185,6 +205,7 @@ impl<'o> Exports<'o> {
                 entry.insert(self.list.len());
                 self.list.push((name, target));
             }
+            Entry::Vacant(_) if target == Target::Memory(OWN_MEMORY) => {}
             Entry::Occupied(entry) if self.list[*entry.get()].1 == target => {}
             Entry::Vacant(_) | Entry::Occupied(_) => {
                 return Err(LinkError::DuplicateExport { name: name.into() });
@@ -215,12 +236,15 @@ impl<'o> Exports<'o> {
 /// name other objects may have too, or on a table that is imported.
 fn asks_for_export(program: &Program<'_>, symbol: &Symbol<'_>, target: Target) -> bool {
     let is_only_kept = symbol.flags().contains(SymbolFlags::LOCAL | SymbolFlags::NO_STRIP)
-        || target == Target::Table && program.imports_table;
+        || target == Target::Table(OWN_TABLE) && program.imports_table;
     symbol.export_name().is_some() || symbol.is_exported() && !is_only_kept
 }
 
 /// The linker's own symbols that [`ExportScope::All`] exports.
 fn own_symbols(program: &Program<'_>) -> Vec<&'static str> {
+    if program.is_standalone {
+        return Vec::new();
+    }
     // The rest are the loader's, and it would take a constant for an offset.
     if program.is_pic() {
         return vec![CALL_CTORS_NAME, "__dso_handle", "__data_end"];

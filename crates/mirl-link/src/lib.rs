@@ -17,8 +17,8 @@
 //! takes more custom sections, such as debug information.
 //!
 //! Every index and address of the module is decided here. The linker knows nothing of the IR, and does not
-//! validate code. Of an object's code it reads one thing: the opcode before a type index, since that of a
-//! block is a signed LEB and that of a call is not.
+//! validate code. Of an object's code it reads only the byte before a relocation site, which tells the type of a
+//! block from that of a call, and `ref.func` from `call`.
 //!
 //! # The steps
 //!
@@ -29,7 +29,7 @@
 //! | `load/` | The objects, with the members of archives that are needed, and what a [`LinkTimeCompiler`] makes of IR |
 //! | `prevail.rs` | In a link with IR, which of its definitions and comdats prevail |
 //! | `resolve/` | `Program`: an id for each definition and a target for each symbol |
-//! | `merge.rs` | One relocatable object, if that is the output. The other steps make a module. |
+//! | `merge/` | One relocatable object, if that is the output. The other steps make a module. |
 //! | `exports.rs` | `Exports` |
 //! | `live/` | `Live`: what is kept. Every kept relocation is known to have a value. |
 //! | `startup.rs` | The caller of the constructors, the wrappers of exports, and the start function |
@@ -45,6 +45,7 @@ mod error;
 mod exports;
 mod input;
 mod layout;
+mod legend;
 mod limits;
 mod linker;
 mod live;

@@ -20,6 +20,10 @@ pub(crate) enum Limit {
     Tags,
     TableSlots,
     DataSegments,
+    Fields,
+    Tables,
+    Memories,
+    Elements,
 }
 
 impl Limit {
@@ -39,6 +43,10 @@ impl Limit {
             Self::Tags => (1_000_000, "tags"),
             Self::TableSlots => (10_000_000, "slots in its table"),
             Self::DataSegments => (100_000, "data segments"),
+            Self::Fields => (10_000, "fields in one struct"),
+            Self::Tables => (100_000, "tables"),
+            Self::Memories => (100, "memories"),
+            Self::Elements => (10_000_000, "elements in one segment"),
         }
     }
 

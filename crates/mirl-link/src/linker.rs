@@ -108,7 +108,7 @@ impl<'a> Linker<'a> {
         }
         let layout = Layout::new(&program, &live, options)?;
         check_limits(&program, &exports, &layout)?;
-        let module = Writer::new(&program, &layout, options, &exports).up_to_data(start);
+        let module = Writer::new(&program, &layout, options, &exports).up_to_data(start, &live);
         Ok(Placement {
             options,
             object_of_input: &self.loaded.object_of_input,

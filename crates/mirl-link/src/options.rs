@@ -15,6 +15,11 @@ use crate::lto::LinkTimeCompiler;
 pub struct Options {
     /// What kind of file the link makes.
     pub output: OutputKind,
+    /// Whether the module has only what its objects state, as it also does if one of them
+    /// [is standalone](mirl_object::Object::set_standalone). It gets no default memory, no table of functions, and none
+    /// of the linker's symbols and code. The options for those, the [`entry`](Self::entry) and
+    /// [`Input::export_visible`](crate::Input::export_visible) do not apply.
+    pub standalone: bool,
     /// Whether the objects must be for wasm64, or for wasm32. By default they only have to agree.
     pub wasm64: Option<bool>,
     /// The function that starts the program. It is exported, and it is an error if no object defines it.
@@ -118,6 +123,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             output: OutputKind::Static,
+            standalone: false,
             wasm64: None,
             entry: None,
             export_scope: ExportScope::Marked,
@@ -174,9 +180,13 @@ impl Options {
 
     /// Whether the module may have a custom section of this name.
     pub(crate) fn keeps_section(&self, name: &str) -> bool {
+        // Bitcode for a later link-time optimiser, and the command that made it.
+        !matches!(name, ".llvmbc" | ".llvmcmd") && self.keeps_standalone_section(name)
+    }
+
+    /// The same for a standalone module, which is no longer on its way through a compiler.
+    pub(crate) fn keeps_standalone_section(&self, name: &str) -> bool {
         let is_wanted = match name {
-            // Bitcode for a later link-time optimiser, and the command that made it.
-            ".llvmbc" | ".llvmcmd" => return false,
             // Hints for the engine, at offsets that shortening the code would make wrong.
             _ if name.starts_with("metadata.code.") => return false,
             FEATURES_SECTION | NAME_SECTION | PRODUCERS_SECTION => self.strip != Strip::All,

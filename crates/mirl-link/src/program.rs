@@ -7,9 +7,11 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
+use mirl_object::internal::Renumber;
 use mirl_object::{
-    CustomSection, FuncType, Function, Global, GlobalType, InitFunction, Object, Reloc, RelocKind,
-    RelocValue, Segment, SegmentFlags, SymbolFlags, SymbolKind, ValType,
+    CustomSection, DataSegment, ElementSegment, FuncType, Function, Global, GlobalType,
+    InitFunction, Limits, Object, Reloc, RelocKind, RelocValue, Segment, SegmentFlags, SymbolFlags,
+    SymbolKind, Table, TableType, Types, ValType,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,6 +25,7 @@ macro_rules! ids {
     )*};
 }
 ids!(ObjectId, TypeId, FunctionId, GlobalId, TagId, SegmentId, NamedSectionId);
+ids!(TableId, MemoryId, ElementId, DataId);
 
 /// The linker's own function that calls every constructor.
 pub(crate) const CALL_CTORS: FunctionId = FunctionId(0);
@@ -36,10 +39,15 @@ pub(crate) const TLS_BASE: GlobalId = GlobalId(0);
 pub(crate) const STACK_POINTER: GlobalId = GlobalId(1);
 pub(crate) const MEMORY_BASE: GlobalId = GlobalId(2);
 pub(crate) const TABLE_BASE: GlobalId = GlobalId(3);
+/// The linker's own table and memory. A standalone module never keeps them.
+pub(crate) const OWN_TABLE: TableId = TableId(0);
+pub(crate) const OWN_MEMORY: MemoryId = MemoryId(0);
 
 #[derive(Default)]
 pub(crate) struct Program<'o> {
     pub(crate) output: OutputKind,
+    /// Whether the module has only what its objects state.
+    pub(crate) is_standalone: bool,
     /// None unless the module needs a dynamic loader.
     pub(crate) dynamic: Option<Dynamic<'o>>,
     pub(crate) demangler: Option<Demangler>,
@@ -53,12 +61,22 @@ pub(crate) struct Program<'o> {
     /// The features that any object uses.
     pub(crate) features: BTreeSet<&'o str>,
     pub(crate) objects: PrimaryMap<ObjectId, ObjectFile<'o>>,
-    /// Distinct types, so that equal types have equal ids.
-    pub(crate) types: PrimaryMap<TypeId, FuncType>,
+    /// Distinct recursion groups, so that equal types have equal ids. The index of a type here is its id, also
+    /// within the type of a definition.
+    pub(crate) types: Types,
     pub(crate) functions: PrimaryMap<FunctionId, FunctionDef<'o>>,
     pub(crate) globals: PrimaryMap<GlobalId, GlobalDef<'o>>,
     pub(crate) tags: PrimaryMap<TagId, TagDef<'o>>,
     pub(crate) segments: PrimaryMap<SegmentId, SegmentDef<'o>>,
+    pub(crate) tables: PrimaryMap<TableId, TableDef<'o>>,
+    pub(crate) memories: PrimaryMap<MemoryId, MemoryDef<'o>>,
+    pub(crate) element_segments: PrimaryMap<ElementId, (ObjectId, &'o ElementSegment)>,
+    /// Those that the linker does not place.
+    pub(crate) data_segments: PrimaryMap<DataId, (ObjectId, &'o DataSegment<'o>)>,
+    /// What the undefined symbols import, in the order of their first references.
+    pub(crate) imports: Vec<Target>,
+    /// The objects' start functions, in the order in which they run.
+    pub(crate) start_functions: Vec<FunctionId>,
     /// The names of the sections that users have named.
     pub(crate) named_sections: PrimaryMap<NamedSectionId, &'o str>,
     pub(crate) named_section_ids: FxHashMap<&'o str, NamedSectionId>,
@@ -89,13 +107,35 @@ impl<'o> Program<'o> {
         self.output.is_position_independent()
     }
 
+    /// The parameters and results of the type of a function or a tag.
+    pub(crate) fn signature(&self, ty: TypeId) -> &FuncType {
+        self.types.func(ty.as_u32()).expect("the object is checked")
+    }
+
+    /// Where `target` is imported from, if it is.
+    pub(crate) fn import(&self, target: Target) -> Option<Import<'o>> {
+        match target {
+            Target::Function(id) => self.functions[id].import(),
+            Target::Global(id) => self.globals[id].import(),
+            Target::Tag(id) => self.tags[id].import,
+            Target::Table(id) => self.tables[id].import,
+            Target::Memory(id) => self.memories[id].import,
+            Target::Data(_) | Target::Null | Target::Missing => None,
+        }
+    }
+
     /// The global that must be added at run time to what the layout has for the address of `target`.
     pub(crate) fn base_of(&self, target: Target) -> Option<GlobalId> {
         let base = match target {
             Target::Function(_) => TABLE_BASE,
             Target::Data(Address::Constant(_)) => return None,
             Target::Data(_) => MEMORY_BASE,
-            Target::Global(_) | Target::Tag(_) | Target::Table | Target::Null | Target::Missing => {
+            Target::Global(_)
+            | Target::Tag(_)
+            | Target::Table(_)
+            | Target::Memory(_)
+            | Target::Null
+            | Target::Missing => {
                 return None;
             }
         };
@@ -183,6 +223,8 @@ pub(crate) struct ObjectFile<'o> {
     pub(crate) object: &'o Object<'o>,
     pub(crate) role: Role,
     pub(crate) types: Vec<TypeId>,
+    pub(crate) first_element_segment: ElementId,
+    pub(crate) first_data_segment: DataId,
     pub(crate) symbols: Vec<Binding>,
     /// None for a definition whose comdat lost.
     pub(crate) functions: Vec<Option<FunctionId>>,
@@ -202,6 +244,25 @@ impl ObjectFile<'_> {
                 self.symbols[symbol].target != Target::Null
             }
         })
+    }
+
+    /// The object's start functions, but for those that are null.
+    pub(crate) fn start_functions(&self) -> impl Iterator<Item = u32> {
+        let symbols = self.object.start_functions().iter().copied();
+        symbols.filter(|&symbol| self.symbols[symbol as usize].target != Target::Null)
+    }
+
+    /// One of the object's items, with the id of each type in place of its index.
+    pub(crate) fn with_type_ids<T: Renumber>(&self, item: &T) -> T {
+        item.with_types(|index| self.types[index as usize].as_u32())
+    }
+
+    pub(crate) fn element_segment(&self, index: u32) -> ElementId {
+        ElementId(self.first_element_segment.0 + index)
+    }
+
+    pub(crate) fn data_segment(&self, index: u32) -> DataId {
+        DataId(self.first_data_segment.0 + index)
     }
 
     pub(crate) fn binding(&self, reloc: &Reloc) -> Binding {
@@ -254,7 +315,8 @@ pub(crate) enum Target {
     Data(Address),
     Global(GlobalId),
     Tag(TagId),
-    Table,
+    Table(TableId),
+    Memory(MemoryId),
     /// A function or variable that nothing in this module defines, and that may go without.
     Null,
     /// Nothing defines the symbol, which is an error only if something that is kept refers to it.
@@ -264,6 +326,10 @@ pub(crate) enum Target {
 impl Target {
     pub(crate) fn function(self) -> Option<FunctionId> {
         if let Self::Function(function) = self { Some(function) } else { None }
+    }
+
+    pub(crate) fn global(self) -> Option<GlobalId> {
+        if let Self::Global(global) = self { Some(global) } else { None }
     }
 }
 
@@ -317,6 +383,10 @@ pub(crate) enum Generated {
     /// Adds their bases to the globals that hold addresses, and goes on to the rest of the start section.
     ApplyGlobalRelocs {
         then: Option<FunctionId>,
+    },
+    /// Calls the linker's own start function, if there is one, and then those of the objects.
+    Start {
+        first: Option<FunctionId>,
     },
     CallCtors,
     /// Calls the constructors, unless that has begun before.
@@ -381,6 +451,22 @@ pub(crate) struct Import<'o> {
 pub(crate) struct TagDef<'o> {
     pub(crate) name: &'o str,
     pub(crate) ty: TypeId,
+    pub(crate) import: Option<Import<'o>>,
+}
+
+pub(crate) struct TableDef<'o> {
+    pub(crate) name: &'o str,
+    /// The limits of the linker's own table are known only once it is laid out.
+    pub(crate) ty: TableType,
+    pub(crate) import: Option<Import<'o>>,
+    /// None for an import, and for the linker's own.
+    pub(crate) definition: Option<(ObjectId, &'o Table)>,
+}
+
+pub(crate) struct MemoryDef<'o> {
+    pub(crate) name: &'o str,
+    /// Those of the linker's own memory are known only once it is laid out.
+    pub(crate) limits: Limits,
     pub(crate) import: Option<Import<'o>>,
 }
 

@@ -13,7 +13,7 @@ use crate::live::Live;
 use crate::options::Options;
 use crate::program::{
     CALL_CTORS, CALL_CTORS_NAME, Epilogue, FunctionDef, FunctionId, FunctionSource, Generated,
-    GlobalDef, GlobalSource, Guard, Program, TLS_BASE, Target,
+    GlobalDef, GlobalSource, Guard, OWN_TABLE, Program, TLS_BASE, Target,
 };
 
 /// The exports that a WASI host calls first, in a command and in a library.
@@ -36,6 +36,9 @@ pub(crate) fn arrange<'o>(
     options: &Options,
 ) -> Result<Option<FunctionId>, LinkError> {
     let mut startup = Startup { program, exports, live };
+    if startup.program.is_standalone {
+        return Ok(startup.with_start_functions(None));
+    }
     let mut starts_with_ctors = false;
     if startup.live.functions.contains(CALL_CTORS) {
         startup.list_constructors();
@@ -57,7 +60,7 @@ pub(crate) fn arrange<'o>(
         let body = Generated::ApplyGlobalRelocs { then: start };
         start = Some(startup.add_procedure("__wasm_apply_global_relocs", body));
     }
-    Ok(start)
+    Ok(startup.with_start_functions(start))
 }
 
 struct Startup<'s, 'o> {
@@ -67,6 +70,24 @@ struct Startup<'s, 'o> {
 }
 
 impl Startup<'_, '_> {
+    /// The function that calls the linker's own start function, and then those of the objects.
+    fn with_start_functions(&mut self, first: Option<FunctionId>) -> Option<FunctionId> {
+        let mut stated = Vec::new();
+        for (_, file) in self.program.ranked_objects() {
+            stated.extend(
+                file.start_functions().filter_map(|symbol| file.symbols[symbol as usize].callee()),
+            );
+        }
+        match (first, &stated[..]) {
+            (_, []) => first,
+            (None, &[only]) => Some(only),
+            (_, _) => {
+                self.program.start_functions = stated;
+                Some(self.add_procedure("__wasm_start", Generated::Start { first }))
+            }
+        }
+    }
+
     /// The export that the host calls first.
     fn entry<'n>(&self, options: &'n Options) -> Option<&'n str> {
         let mut first_called = options.entry.as_deref().into_iter().chain([COMMAND, REACTOR]);
@@ -140,7 +161,7 @@ impl Startup<'_, '_> {
         let program = &*self.program;
         let found = program.find(name).and_then(Target::function).filter(|&id| {
             let function = &program.functions[id];
-            function.import().is_none() && program.types[function.ty] == *ty
+            function.import().is_none() && program.signature(function.ty) == ty
         });
         found.map(|id| self.live.reach(program, id).map(|()| id)).transpose()
     }
@@ -162,7 +183,9 @@ impl Startup<'_, '_> {
     fn constructors_call_host(&self, options: &Options) -> Result<bool, LinkError> {
         let reached = self.live.of_constructors(self.program)?;
         let is_import = |id| self.program.functions[id].import().is_some();
-        Ok(reached.functions.iter().any(is_import) || reached.table && options.import_table)
+        // A table other than the linker's own may hold anything.
+        let is_open = |table| table != OWN_TABLE || options.import_table;
+        Ok(reached.functions.iter().any(is_import) || reached.tables.iter().any(is_open))
     }
 
     /// The names of the exports that may get a wrapper.

@@ -122,6 +122,14 @@ impl<'a> Contents<'a> {
         all
     }
 
+    /// All the bytes, which are copied only if they are not stored in one piece.
+    pub(crate) fn into_bytes(mut self) -> Cow<'a, [u8]> {
+        match self.spans.pop_if(|span| span.bytes.len() as u64 == self.size) {
+            Some(whole) => whole.bytes,
+            None => self.into_vec().into(),
+        }
+    }
+
     /// The same contents, with no copy of the bytes until they are changed.
     pub fn borrowed(&self) -> Contents<'_> {
         let spans = self.spans().map(|(offset, bytes)| Span { offset, bytes: bytes.into() });

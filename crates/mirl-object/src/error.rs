@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use crate::model::Named;
+use crate::types::ValType;
+
 /// Why bytes are not a WebAssembly file. An `offset` counts bytes from the start of the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -86,6 +89,12 @@ pub enum ObjectError {
         "{at}: the kind of the relocation at offset {offset} does not suit its symbol, addend or section"
     )]
     UnsuitableReloc { at: Place, offset: u32 },
+    /// An item breaks a rule of WebAssembly, or names a symbol or a type of the wrong kind.
+    #[error("{at}: {fault}")]
+    Invalid { at: Place, fault: &'static str },
+    /// A constant expression has a value of another type than its place needs.
+    #[error("{at}: a constant expression has `{found}` where it needs `{expected}`")]
+    ConstantType { at: Place, found: ValType, expected: ValType },
     /// A symbol is local, but also weak or undefined.
     #[error("symbol `{name}` is local, so it must be defined and cannot be weak")]
     LocalBinding { name: String },
@@ -138,6 +147,22 @@ pub enum Place {
     InitFunction(usize),
     /// A custom section.
     CustomSection(usize),
+    /// A type.
+    Type(usize),
+    /// A defined table.
+    Table(usize),
+    /// A defined memory.
+    Memory(usize),
+    /// An element segment.
+    ElementSegment(usize),
+    /// A data segment that a linker does not place.
+    DataSegment(usize),
+    /// A stated export.
+    Export(usize),
+    /// A start function.
+    StartFunction(usize),
+    /// The name of an item.
+    Name(Named),
 }
 
 impl fmt::Display for Place {
@@ -150,6 +175,14 @@ impl fmt::Display for Place {
             Self::Segment(index) => write!(f, "segment {index}"),
             Self::InitFunction(index) => write!(f, "constructor {index}"),
             Self::CustomSection(index) => write!(f, "custom section {index}"),
+            Self::Type(index) => write!(f, "type {index}"),
+            Self::Table(index) => write!(f, "table {index}"),
+            Self::Memory(index) => write!(f, "memory {index}"),
+            Self::ElementSegment(index) => write!(f, "element segment {index}"),
+            Self::DataSegment(index) => write!(f, "data segment {index}"),
+            Self::Export(index) => write!(f, "export {index}"),
+            Self::StartFunction(index) => write!(f, "start function {index}"),
+            Self::Name(item) => write!(f, "the name of {item:?}"),
         }
     }
 }

@@ -33,8 +33,10 @@
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `model/`, `symbol.rs`, `types.rs`, `reloc.rs`, `contents.rs` | [`Object`] and its parts |
-//! | `check.rs` | Whether the parts of an object fit together |
+//! | `model/`, `symbol.rs`, `types/`, `constant.rs`, `reloc.rs`, `contents.rs` | [`Object`] and its parts |
+//! | `check/` | Whether the parts of an object fit together |
+//! | `conventions.rs` | Whether an object says more than the tool conventions can |
+//! | `renumber.rs`, `name_list.rs` | What the writer shares with a linker: new indices, and the `name` section |
 //! | `file/` | [`File`] and its parts |
 //! | `read/`, `write/` | From a file to an object, and back |
 //! | `binary/`, `yaml/` | From a file to each of its forms, and back |
@@ -45,14 +47,18 @@ mod archive;
 mod binary;
 mod check;
 mod coded;
+mod constant;
 mod contents;
+mod conventions;
 mod error;
 mod file;
 mod flags;
 mod leb;
 mod model;
+mod name_list;
 mod read;
 mod reloc;
+mod renumber;
 mod shared;
 mod symbol;
 mod types;
@@ -61,6 +67,7 @@ mod write;
 mod yaml;
 
 pub use archive::{Archive, Member};
+pub use constant::{ConstExpr, ConstOp};
 pub use contents::Contents;
 pub use error::{ObjectError, Place, ReadError};
 pub use file::{
@@ -68,21 +75,29 @@ pub use file::{
     Producers,
 };
 pub use model::{
-    CustomSection, FIRST_TABLE_SLOT, Feature, FeaturePolicy, Function, Global, InitFunction,
-    Object, PAGE_SIZE, Segment, SegmentFlags,
+    CustomSection, DataMode, DataSegment, ElementMode, ElementSegment, Elements, Export,
+    FIRST_TABLE_SLOT, Feature, FeaturePolicy, Function, Global, InitFunction, Named, Object,
+    PAGE_SIZE, Segment, SegmentFlags, Table,
 };
 pub use reloc::{Reloc, RelocEncoding, RelocKind, RelocValue};
 pub use shared::{SharedLibrary, SharedSymbol};
 pub use symbol::{
-    DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, Symbol, SymbolFlags, SymbolKind,
+    DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, Symbol,
+    SymbolFlags, SymbolKind,
 };
-pub use types::{FuncType, GlobalType, ValType};
+pub use types::{
+    AbstractHeapType, CompositeType, FieldType, FuncType, GlobalType, HeapType, Limits, RefType,
+    StorageType, SubType, TableType, Types, ValType,
+};
 #[cfg(feature = "yaml")]
 pub use yaml::{Inexpressible, YamlError, YamlOptions};
 
 /// For the other crates of mirl. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::name_list::{NameKind, NameList};
+    pub use crate::renumber::{Index, Renumber};
+
     pub mod leb {
         pub use crate::leb::{signed, unsigned};
     }

@@ -19,7 +19,7 @@ pub struct Reloc {
 }
 
 impl Reloc {
-    /// A relocation whose site starts at `offset`, for the value of the symbol or type `index` plus `addend`.
+    /// A relocation whose site starts at `offset`, for the value of the symbol, type or segment `index` plus `addend`.
     pub const fn new(kind: RelocKind, offset: u32, index: u32, addend: i64) -> Self {
         Self { kind, offset, index, addend }
     }
@@ -39,7 +39,7 @@ impl Reloc {
         (self.offset as usize).saturating_add(self.kind.encoding().size())
     }
 
-    /// The index of a symbol, or of a type for [`RelocKind::TypeIndexLeb`].
+    /// The index of a symbol, or of a type or a segment if the value [names no symbol](RelocValue::names_symbol).
     pub const fn index(&self) -> u32 {
         self.index
     }
@@ -65,7 +65,7 @@ pub enum RelocValue {
     AddressFromSite,
     /// The distance of thread-local data from `__tls_base`.
     TlsOffset,
-    /// The index of a function type.
+    /// The index of a type.
     TypeIndex,
     /// The index of a wasm global. For a function or data, of a global that holds its address.
     GlobalIndex,
@@ -73,6 +73,12 @@ pub enum RelocValue {
     TagIndex,
     /// The index of a table.
     TableNumber,
+    /// The index of a memory.
+    MemoryIndex,
+    /// The index of an element segment.
+    ElementIndex,
+    /// The index of a [`DataSegment`](crate::DataSegment).
+    DataIndex,
     /// The offset of a function's body in the code section.
     FunctionOffset,
     /// An offset in a custom section.
@@ -94,8 +100,17 @@ impl RelocValue {
             | Self::TypeIndex
             | Self::GlobalIndex
             | Self::TagIndex
-            | Self::TableNumber => false,
+            | Self::TableNumber
+            | Self::MemoryIndex
+            | Self::ElementIndex
+            | Self::DataIndex => false,
         }
+    }
+
+    /// Whether the relocation's index is that of a symbol. Otherwise it is that of the type or segment itself.
+    #[inline]
+    pub fn names_symbol(self) -> bool {
+        !matches!(self, Self::TypeIndex | Self::ElementIndex | Self::DataIndex)
     }
 }
 
@@ -160,7 +175,7 @@ pub(crate) fn fill_leb(bytes: &mut [u8], mut value: i128) {
 macro_rules! reloc_kinds {
     ($($(#[$doc:meta])* $name:ident = $code:literal $word:literal, $value:ident, $encoding:ident;)*) => {
         coded! {
-            /// The `R_WASM_*` kinds, with their numbers in the binary form.
+            /// The `R_WASM_*` kinds and mirl's own, with their numbers in the binary form.
             pub enum RelocKind: "kind of relocation" {
                 $($(#[$doc])* $name = $code $word,)*
             }
@@ -185,7 +200,7 @@ macro_rules! reloc_kinds {
 }
 
 reloc_kinds! {
-    /// The callee of `call` or `return_call`.
+    /// The operand of `call`, `return_call` or `ref.func`.
     FunctionIndexLeb    =  0 "R_WASM_FUNCTION_INDEX_LEB",      FunctionIndex,   Leb32;
     /// A function's address in `i32.const`.
     TableIndexSleb      =  1 "R_WASM_TABLE_INDEX_SLEB",        TableSlot,       Sleb32;
@@ -197,7 +212,7 @@ reloc_kinds! {
     MemoryAddrSleb      =  4 "R_WASM_MEMORY_ADDR_SLEB",        Address,         Sleb32;
     /// A 32-bit address in data.
     MemoryAddrI32       =  5 "R_WASM_MEMORY_ADDR_I32",         Address,         I32;
-    /// The type of `call_indirect` or of a block.
+    /// The type of `call_indirect` or of a block. It keeps the table of functions, which may have no relocation.
     TypeIndexLeb        =  6 "R_WASM_TYPE_INDEX_LEB",          TypeIndex,       Leb32;
     /// The operand of `global.get` or `global.set`.
     GlobalIndexLeb      =  7 "R_WASM_GLOBAL_INDEX_LEB",        GlobalIndex,     Leb32;
@@ -225,7 +240,7 @@ reloc_kinds! {
     TableIndexSleb64    = 18 "R_WASM_TABLE_INDEX_SLEB64",      TableSlot,       Sleb64;
     /// A function's 64-bit address in data.
     TableIndexI64       = 19 "R_WASM_TABLE_INDEX_I64",         TableSlot,       I64;
-    /// The table of `call_indirect`, in the encoding of reference-types.
+    /// The table of any instruction, and that of `call_indirect` in the encoding of reference-types.
     TableNumberLeb      = 20 "R_WASM_TABLE_NUMBER_LEB",        TableNumber,     Leb32;
     /// A distance from `__tls_base` in `i32.const`.
     MemoryAddrTlsSleb   = 21 "R_WASM_MEMORY_ADDR_TLS_SLEB",    TlsOffset,       Sleb32;
@@ -239,4 +254,24 @@ reloc_kinds! {
     MemoryAddrTlsSleb64 = 25 "R_WASM_MEMORY_ADDR_TLS_SLEB64",  TlsOffset,       Sleb64;
     /// A function's index in a custom section.
     FunctionIndexI32    = 26 "R_WASM_FUNCTION_INDEX_I32",      FunctionIndex,   I32;
+    /// A concrete heap type, wherever code has one, or the type of a block.
+    TypeIndexSleb       = 96 "R_MIRL_TYPE_INDEX_SLEB",         TypeIndex,       Sleb32;
+    /// The type of an instruction such as `struct.new` or `call_ref`, or of a `call_indirect` on a stated table.
+    TypeOperandLeb      = 97 "R_MIRL_TYPE_OPERAND_LEB",        TypeIndex,       Leb32;
+    /// The memory of an instruction such as `memory.size` or `memory.copy`.
+    MemoryIndexLeb      = 98 "R_MIRL_MEMORY_INDEX_LEB",        MemoryIndex,     Leb32;
+    /// The memory of a load or a store. The one byte before the site is the alignment plus `0x40`. For memory 0, a
+    /// linker that shortens the code clears that bit and drops the site.
+    MemargMemoryLeb     = 99 "R_MIRL_MEMARG_MEMORY_LEB",       MemoryIndex,     Leb32;
+    /// The element segment of an instruction such as `table.init`.
+    ElementIndexLeb    = 100 "R_MIRL_ELEM_INDEX_LEB",          ElementIndex,    Leb32;
+    /// The data segment of an instruction such as `memory.init`.
+    DataIndexLeb       = 101 "R_MIRL_DATA_INDEX_LEB",          DataIndex,       Leb32;
+}
+
+impl RelocKind {
+    /// Whether the kind is one of mirl's own, which the tool conventions do not have.
+    pub(crate) const fn is_extension(self) -> bool {
+        self as u8 >= Self::TypeIndexSleb as u8
+    }
 }

@@ -4,24 +4,25 @@ use std::borrow::Cow;
 
 use crate::binary;
 use crate::error::ObjectError;
-use crate::file::{DYLINK_SECTION, Export, ExternalKind, File, ImportType, Payload};
-use crate::types::FuncType;
+use crate::file::{DYLINK_SECTION, ExportEntry, ExternalKind, File, ImportType, Payload};
+use crate::types::Types;
 
 /// A module that starts with a `dylink.0` section, as `DynamicLinking.md` in WebAssembly/tool-conventions describes.
 #[derive(Clone, Debug)]
 pub struct SharedLibrary<'a> {
+    types: Types,
     symbols: Vec<(Cow<'a, str>, SharedSymbol)>,
 }
 
 /// What a shared library exports by some name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SharedSymbol {
-    /// A function of this type.
-    Function(FuncType),
+    /// A function with the type at this index of [`SharedLibrary::types`].
+    Function(u32),
     /// Data. The export is a global that holds its offset.
     Data,
-    /// An exception tag of this type.
-    Tag(FuncType),
+    /// An exception tag with the type at this index.
+    Tag(u32),
 }
 
 impl<'a> SharedLibrary<'a> {
@@ -55,7 +56,13 @@ impl<'a> SharedLibrary<'a> {
                 _ => {}
             }
         }
-        Ok(Some(Self { symbols }))
+        spaces.types.check()?;
+        Ok(Some(Self { types: spaces.types, symbols }))
+    }
+
+    /// The library's types.
+    pub fn types(&self) -> &Types {
+        &self.types
     }
 
     /// The symbols that the library defines for other modules, each after its name.
@@ -66,7 +73,7 @@ impl<'a> SharedLibrary<'a> {
 
 #[derive(Default)]
 struct IndexSpaces {
-    types: Vec<FuncType>,
+    types: Types,
     /// The index of each function's type, and of each tag's.
     functions: Vec<u32>,
     tags: Vec<u32>,
@@ -81,11 +88,11 @@ impl IndexSpaces {
         }
     }
 
-    fn symbol(&self, export: &Export<'_>) -> Result<Option<SharedSymbol>, ObjectError> {
+    fn symbol(&self, export: &ExportEntry<'_>) -> Result<Option<SharedSymbol>, ObjectError> {
         let type_in = |space: &[u32]| {
-            let ty = space.get(export.index as usize).and_then(|&ty| self.types.get(ty as usize));
+            let ty = space.get(export.index as usize).filter(|&&ty| self.types.func(ty).is_some());
             let fault = "an export has no definition or no type";
-            ty.cloned().ok_or(ObjectError::Inconsistent { fault })
+            ty.copied().ok_or(ObjectError::Inconsistent { fault })
         };
         Ok(match export.kind {
             ExternalKind::Function => Some(SharedSymbol::Function(type_in(&self.functions)?)),

@@ -7,7 +7,7 @@
 use std::borrow::Cow;
 
 use crate::flags::flags;
-use crate::types::GlobalType;
+use crate::types::{GlobalType, Limits, TableType};
 
 /// The module that an object imports from, unless a symbol names another.
 pub const DEFAULT_IMPORT_MODULE: &str = "env";
@@ -17,6 +17,8 @@ pub const GOT_DATA: &str = "GOT.mem";
 pub const GOT_FUNCTION: &str = "GOT.func";
 /// The name of the table of functions.
 pub const FUNCTION_TABLE: &str = "__indirect_function_table";
+/// The name of the default memory.
+pub const DEFAULT_MEMORY: &str = "__linear_memory";
 
 /// A name for a definition in this object or in another.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +79,7 @@ impl<'a> Symbol<'a> {
         self.flags = flags;
     }
 
-    /// The module to import an undefined function, global or tag from, in place of the default one.
+    /// The module to import anything undefined but data from, in place of the default one.
     pub fn import_module(&self) -> Option<&str> {
         self.import_module.as_deref()
     }
@@ -87,7 +89,7 @@ impl<'a> Symbol<'a> {
         self.import_module = module;
     }
 
-    /// The name to import an undefined function, global or tag by, in place of the symbol's.
+    /// The name to import anything undefined but data by, in place of the symbol's.
     pub fn import_name(&self) -> Option<&str> {
         self.import_name.as_deref()
     }
@@ -99,7 +101,7 @@ impl<'a> Symbol<'a> {
 
     /// The name to export a definition by, in place of the symbol's. It implies [`SymbolFlags::EXPORTED`].
     ///
-    /// The binary form holds one such name for each function, global and tag, and none for data.
+    /// The binary form holds one such name for each function, global, tag, table and memory, and none for data.
     pub fn export_name(&self) -> Option<&str> {
         self.export_name.as_deref()
     }
@@ -159,8 +161,20 @@ pub enum SymbolKind {
     },
     /// The table of functions, which the linker defines. Its name is `__indirect_function_table`.
     ///
-    /// Only a [`TableNumberLeb`](crate::RelocKind::TableNumberLeb) relocation needs this symbol.
+    /// The address of a function and a `call_indirect` without a relocation for its table need no such symbol.
     FunctionTable,
+    /// The table at this index of [`Object::tables`](crate::Object::tables).
+    Table(u32),
+    /// A table defined elsewhere.
+    UndefinedTable(TableType),
+    /// The memory that the linker defines and puts data in. Its name is `__linear_memory`.
+    ///
+    /// Its index is always 0, so code needs no such symbol.
+    DefaultMemory,
+    /// The memory at this index of [`Object::memories`](crate::Object::memories).
+    Memory(u32),
+    /// A memory defined elsewhere.
+    UndefinedMemory(Limits),
     /// The start of the custom section at this index. Such a symbol is always local.
     Section(u32),
 }
@@ -173,12 +187,17 @@ impl SymbolKind {
             | Self::Data { .. }
             | Self::Global(_)
             | Self::Tag(_)
+            | Self::Table(_)
+            | Self::Memory(_)
             | Self::Section(_) => true,
             Self::UndefinedFunction { .. }
             | Self::UndefinedData
             | Self::UndefinedGlobal(_)
             | Self::UndefinedTag { .. }
-            | Self::FunctionTable => false,
+            | Self::FunctionTable
+            | Self::UndefinedTable(_)
+            | Self::DefaultMemory
+            | Self::UndefinedMemory(_) => false,
         }
     }
 
@@ -195,6 +214,16 @@ impl SymbolKind {
     /// Whether the symbol is a tag, defined or not.
     pub fn is_tag(self) -> bool {
         matches!(self, Self::Tag(_) | Self::UndefinedTag { .. })
+    }
+
+    /// Whether the symbol is a table, defined or not.
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::FunctionTable | Self::Table(_) | Self::UndefinedTable(_))
+    }
+
+    /// Whether the symbol is a memory, defined or not.
+    pub fn is_memory(self) -> bool {
+        matches!(self, Self::DefaultMemory | Self::Memory(_) | Self::UndefinedMemory(_))
     }
 
     /// Whether the symbol is a wasm global, defined or not.
@@ -214,11 +243,13 @@ flags! {
         const HIDDEN = 0x4;
         /// The final module exports the symbol.
         const EXPORTED = 0x20;
-        /// The definition stays even if nothing refers to it.
+        /// The definition or the import stays even if nothing refers to it.
         const NO_STRIP = 0x80;
         /// The symbol is thread-local data. A definition takes this from its segment.
         const TLS = 0x100;
-        /// If no object defines this function, global or tag, it is imported, as an
+        /// The `name` section does not show the symbol's name. It shows one that [is set](crate::Named::Symbol).
+        const NAMELESS = 1 << 30;
+        /// If no object defines this symbol, and it is not data, it is imported, as an
         /// [explicit import](Symbol::is_explicit_import) is. The binary form does not have this flag.
         const IMPORT_IF_UNDEFINED = 1 << 31;
     }

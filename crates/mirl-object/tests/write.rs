@@ -240,9 +240,9 @@ fn an_object_that_was_read_can_be_inspected_and_edited() {
     let mut object = Object::read(&bytes).unwrap();
     let consume = object.find_symbol("consume").unwrap();
     let ty = object.function_type(&object.symbols()[consume as usize]).unwrap();
-    assert_eq!(object.types()[ty as usize].params(), [ValType::I32]);
+    assert_eq!(object.types().func(ty).unwrap().params(), [ValType::I32]);
     assert_eq!(Vec::from_iter(object.comdats()), ["inline"]);
-    assert_eq!(object.globals()[0].initial_bits(), 7);
+    assert_eq!(object.globals()[0].init().ops(), [ConstOp::I32(7)]);
 
     let own = object.add_function(function(ty, &[]));
     object.symbols_mut()[consume as usize].set_kind(SymbolKind::Function(own));

@@ -85,10 +85,34 @@ fn deep_nesting_is_an_error_like_any_other() {
 
 #[test]
 fn what_has_no_words_is_refused() {
-    let file = File::from_bytes(b"\0asm\x01\0\0\0\x09\x07\x01\x05\x70\x01\xd0\x70\x0b").unwrap();
+    let file = File::from_bytes(b"\0asm\x01\0\0\0\x0a\x06\x01\x04\x01\x01\x00\x0b").unwrap();
     assert_eq!(
         file.to_yaml().unwrap_err().to_string(),
-        "the YAML form cannot express an element that is not a function"
+        "the YAML form cannot express the locals of a function"
+    );
+}
+
+#[test]
+fn the_types_of_the_collector_have_keys_and_words() {
+    let types = |group: u8| {
+        document(&format!(
+            "- Type: TYPE
+  HeaderSecSizeEncodingLen: 1
+  Signatures:
+  - {{ Index: 0, RecGroup: {group}, Final: false, Fields: [ {{ Type: REF NULL 1, Mutable: true }} ] }}
+  - {{ Index: 1, Element: {{ Type: I8, Mutable: false }} }}
+  - {{ Index: 2, SuperType: 0, ParamTypes: [ REF ANY, NULLREF ], ReturnTypes: [ REF 64 ] }}"
+        ))
+    };
+    let group = b"\x4e\x02\x50\x00\x5f\x01\x63\x01\x01\x5e\x78\x00";
+    let function = b"\x4f\x01\x00\x60\x02\x64\x6e\x71\x01\x64\xc0\x00";
+    assert_eq!(
+        bytes(&types(2), &YamlOptions::new()),
+        [&b"\x01\x19\x02"[..], group, function].concat()
+    );
+    assert_eq!(
+        error(&types(4)),
+        "7:5: expected as many types as `RecGroup` says, with no group among them"
     );
 }
 

@@ -19,7 +19,7 @@ pub(crate) fn val_type(ty: MachineType) -> ValType {
         MachineType::F32 => ValType::F32,
         MachineType::F64 => ValType::F64,
         MachineType::V128 => ValType::V128,
-        MachineType::ExnRef => ValType::ExnRef,
+        MachineType::ExnRef => ValType::EXNREF,
     }
 }
 

@@ -252,3 +252,69 @@ fn emit_refuses_flags_of_the_linker_that_cannot_hold() {
     let line = "emit caller.mirl wide.o --fatal-warnings";
     assert_has(&folder.mirl(line).messages(1), &["another type", "--fatal-warnings"]);
 }
+
+/// `ask` adds a field of a struct that another object defines, a byte of a second memory, and a byte of a passive segment.
+#[cfg(feature = "run")]
+#[test]
+fn objects_with_the_collectors_types_go_through_yaml_link_and_run() {
+    use mirl_object::*;
+
+    let field = |storage| FieldType::new(storage, false);
+    let pair = CompositeType::Struct([field(StorageType::I16), field(ValType::I32.into())].into());
+    let holding = |ty| GlobalType::new(RefType::new(HeapType::Concrete(ty), false).into(), false);
+    let (mut user, mut owner) = (Object::new(), Object::new());
+    let ty = owner.add_type(pair.clone());
+    let init = [ConstOp::I32(1), ConstOp::I32(300), ConstOp::StructNew(ty)];
+    let global = SymbolKind::Global(owner.add_global(Global::with_init(holding(ty), init)));
+    owner.add_symbol(Symbol::new("pair", global, SymbolFlags::empty()));
+
+    let (bytes, pair) =
+        (user.add_type(CompositeType::Array(field(StorageType::I8))), user.add_type(pair));
+    let global = user.add_symbol(Symbol::new(
+        "pair",
+        SymbolKind::UndefinedGlobal(holding(pair)),
+        SymbolFlags::empty(),
+    ));
+    let memory = SymbolKind::Memory(user.add_memory(Limits::new(1, None)));
+    let memory = user.add_symbol(Symbol::new("second", memory, SymbolFlags::LOCAL));
+    user.add_data_segment(DataSegment::new(
+        DataMode::Active { memory, offset: ConstOp::I32(5).into() },
+        &[20],
+    ));
+    let passive = user.add_data_segment(DataSegment::new(DataMode::Passive, &[1]));
+    let (mut body, mut relocs) = (Vec::new(), Vec::new());
+    for (before, kind, index) in [
+        (&[1, 1, 0x63][..], RelocKind::TypeIndexSleb, pair),
+        (&[0x23], RelocKind::GlobalIndexLeb, global),
+        // `local.tee 0`, `struct.get`.
+        (&[0x22, 0, 0xfb, 2], RelocKind::TypeOperandLeb, pair),
+        // Field 1, `i32.const 5`, `i32.load8_u`.
+        (&[1, 0x41, 5, 0x2d, 0x40], RelocKind::MemargMemoryLeb, memory),
+        // Offset 0, `i32.add`, `i32.const 0`, `i32.const 1`, `array.new_data`.
+        (&[0, 0x6a, 0x41, 0, 0x41, 1, 0xfb, 9], RelocKind::TypeOperandLeb, bytes),
+        (&[], RelocKind::DataIndexLeb, passive),
+        // `i32.const 0`, `array.get_u`.
+        (&[0x41, 0, 0xfb, 13], RelocKind::TypeOperandLeb, bytes),
+    ] {
+        body.extend(before);
+        let reloc = relocs.push_mut(Reloc::new(kind, body.len() as u32, index, 0));
+        body.resize(reloc.end(), 0);
+    }
+    body.extend([0x6a, 0x0b]);
+    let ty = user.add_type(FuncType::new([], [ValType::I32]));
+    let ask = SymbolKind::Function(user.add_function(Function::new(ty, body, relocs)));
+    let ask = user.add_symbol(Symbol::new("ask", ask, SymbolFlags::LOCAL));
+    user.add_export(Export::new("ask", ask));
+
+    let folder = Folder::new();
+    for (name, object) in [("user", user), ("owner", owner)] {
+        let bytes = object.write().unwrap();
+        std::fs::write(folder.0.path().join(format!("{name}.o")), &bytes).unwrap();
+        folder.mirl(&format!("obj2yaml {name}.o -o {name}.yaml")).bytes();
+        assert_eq!(folder.mirl(&format!("yaml2obj {name}.yaml -o -")).bytes(), bytes);
+    }
+    for flag in ["--no-entry", "--standalone"] {
+        folder.mirl(&format!("link user.o owner.o {flag} -o x.wasm")).bytes();
+        assert_eq!(folder.mirl("run x.wasm --invoke ask").text(), "321\n", "{flag}");
+    }
+}

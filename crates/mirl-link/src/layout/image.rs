@@ -61,7 +61,7 @@ impl Image {
         if program.is_pic() && !program.shared_memory {
             image.join_all()?;
         }
-        image.join_closest()?;
+        image.join_closest(relocator.indices.data_segments.order.len())?;
         if program.clears_memory() {
             image.find_gaps(&memory.data);
         }
@@ -110,9 +110,9 @@ impl Image {
         Ok(())
     }
 
-    /// Writes out the shortest gaps, until engines accept the number of runs.
-    fn join_closest(&mut self) -> Result<(), LinkError> {
-        let excess = self.runs.len().saturating_sub(Limit::DataSegments.most() as usize);
+    /// Writes out the shortest gaps, until engines accept the runs beside the `stated` segments.
+    fn join_closest(&mut self, stated: usize) -> Result<(), LinkError> {
+        let excess = (self.runs.len() + stated).saturating_sub(Limit::DataSegments.most() as usize);
         if excess == 0 {
             return Ok(());
         }

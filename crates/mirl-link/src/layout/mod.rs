@@ -8,6 +8,7 @@ mod generated;
 mod image;
 mod indices;
 mod memory;
+mod order;
 mod relocate;
 mod sizes;
 mod strings;
@@ -15,7 +16,7 @@ mod strings;
 use crate::error::LinkError;
 use crate::live::Live;
 use crate::options::Options;
-use crate::program::Program;
+use crate::program::{Program, Target};
 use code::Code;
 use image::Image;
 use indices::Indices;
@@ -25,6 +26,8 @@ pub(crate) use sizes::check_limits;
 
 pub(crate) struct Layout {
     pub(crate) indices: Indices,
+    /// In the order of the import section.
+    pub(crate) imports: Vec<Target>,
     pub(crate) memory: Memory,
     pub(crate) image: Image,
     pub(crate) code: Code,
@@ -36,11 +39,22 @@ impl Layout {
         live: &Live,
         options: &Options,
     ) -> Result<Self, LinkError> {
-        let indices = Indices::new(program, live);
-        let memory = Memory::new(program, live, options)?;
-        let relocator = Relocator { program, indices: &indices, memory: &memory };
-        let image = Image::new(relocator, options.emit_relocs)?;
-        let code = Code::new(relocator, &image, options.emit_relocs);
-        Ok(Self { indices, memory, image, code })
+        let mut indices = Indices::new(program, live)?;
+        let memory = if program.is_standalone {
+            Memory::default()
+        } else {
+            Memory::new(program, live, options)?
+        };
+        let image = Image::new(
+            Relocator { program, indices: &indices, memory: &memory },
+            options.emit_relocs,
+        )?;
+        indices.image_runs = image.runs.len() as u32;
+        let code = Code::new(
+            Relocator { program, indices: &indices, memory: &memory },
+            &image,
+            options.emit_relocs,
+        );
+        Ok(Self { imports: indices.imports(program, live), indices, memory, image, code })
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: only in code does a relocation site shrink. Data and custom sections keep their length.
 
+use mirl_object::internal::{Index, Renumber};
 use mirl_object::{Contents, Function, Reloc, RelocEncoding, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
@@ -12,6 +13,8 @@ use crate::program::{Address, ObjectFile, ObjectId, Program, SegmentDef, Segment
 
 const CALL_INDIRECT: u8 = 0x11;
 const RETURN_CALL_INDIRECT: u8 = 0x13;
+/// In the first byte of a memarg, this says that the index of a memory follows.
+const HAS_MEMORY: u8 = 0x40;
 
 /// Everything that the value of a relocation depends on.
 #[derive(Clone, Copy)]
@@ -92,6 +95,9 @@ impl<'l> Relocator<'l> {
         let value = self.value(file, reloc);
         match reloc.kind().encoding() {
             RelocEncoding::Leb32 if is_block_type(function, reloc) => (value as i64).encode(out),
+            RelocEncoding::Leb32 if reloc.kind() == RelocKind::MemargMemoryLeb && value == 0 => {
+                out.last_mut().into_iter().for_each(|alignment| *alignment &= !HAS_MEMORY)
+            }
             RelocEncoding::Leb32 => (value as u32).encode(out),
             RelocEncoding::Sleb32 => (value as i32).encode(out),
             RelocEncoding::Leb64 => value.encode(out),
@@ -105,8 +111,8 @@ impl<'l> Relocator<'l> {
     pub(crate) fn value(self, file: &ObjectFile<'_>, reloc: &Reloc) -> u64 {
         let Self { indices, memory, .. } = self;
         let value = reloc.kind().value();
-        if value == RelocValue::TypeIndex {
-            return indices.types.index(file.types[reloc.index() as usize]).into();
+        if !value.names_symbol() {
+            return self.type_or_segment(file, reloc).into();
         }
         let binding = file.binding(reloc);
         let base = match (value, binding.callee(), binding.target) {
@@ -118,6 +124,8 @@ impl<'l> Relocator<'l> {
                 .map_or_else(|| indices.got[&target], |got| indices.globals.index(got))
                 .into(),
             (_, _, Target::Tag(tag)) => indices.tags.index(tag).into(),
+            (_, _, Target::Table(table)) => indices.tables.index(table).into(),
+            (_, _, Target::Memory(memory)) => indices.memories.index(memory).into(),
             (RelocValue::TlsOffset, _, target) => {
                 self.address(target).wrapping_sub(memory.tls_base)
             }
@@ -129,7 +137,30 @@ impl<'l> Relocator<'l> {
         base.wrapping_add_signed(reloc.addend())
     }
 
-    /// The address of data, or the slot of a function. It is 0 for null, which is also the index of the table.
+    fn type_or_segment(self, file: &ObjectFile<'_>, reloc: &Reloc) -> u32 {
+        if reloc.kind() == RelocKind::ElementIndexLeb {
+            self.indices.element_segment(file.element_segment(reloc.index()))
+        } else if reloc.kind() == RelocKind::DataIndexLeb {
+            self.indices.data_segment(file.data_segment(reloc.index()))
+        } else {
+            self.indices.types.index(file.types[reloc.index() as usize])
+        }
+    }
+
+    /// A live item of an object, with the module's indices in place of its types and symbols.
+    pub(crate) fn renumber<T: Renumber>(self, file: ObjectId, item: &T) -> T {
+        let file = &self.program.objects[file];
+        item.renumbered(&mut |index| match index {
+            Index::Type(ty) => self.indices.types.index(file.types[ty as usize]),
+            Index::Symbol(symbol) => {
+                let binding = file.symbols[symbol as usize];
+                let target = binding.callee().map_or(binding.target, Target::Function);
+                self.indices.of(target).expect("`live` refuses a kept constant that has no target")
+            }
+        })
+    }
+
+    /// The address of data, or the slot of a function. It is 0 for null.
     /// In position-independent output it counts from a [base](Program::base_of).
     pub(crate) fn address(self, target: Target) -> u64 {
         match target {
@@ -138,8 +169,12 @@ impl<'l> Relocator<'l> {
                     + u64::from(self.indices.elements.index(function))
             }
             Target::Data(address) => self.memory.value(address),
-            Target::Table | Target::Null => 0,
-            Target::Global(_) | Target::Tag(_) | Target::Missing => {
+            Target::Null => 0,
+            Target::Global(_)
+            | Target::Tag(_)
+            | Target::Table(_)
+            | Target::Memory(_)
+            | Target::Missing => {
                 unreachable!("`live` refuses a kept relocation that has no target")
             }
         }
@@ -149,8 +184,13 @@ impl<'l> Relocator<'l> {
 /// A block's type has the same kind of relocation as a call's, but it is a signed LEB, which shows
 /// once the padding is gone: the one byte for 64 would mean "no results".
 fn is_block_type(function: &Function<'_>, reloc: &Reloc) -> bool {
+    reloc.kind() == RelocKind::TypeIndexLeb && !is_call_type(function, reloc)
+}
+
+/// Whether a relocation is the type of an indirect call, in the kind that the tool conventions have for it.
+pub(super) fn is_call_type(function: &Function<'_>, reloc: &Reloc) -> bool {
     reloc.kind() == RelocKind::TypeIndexLeb
-        && !matches!(
+        && matches!(
             function.body()[..reloc.offset() as usize],
             [.., CALL_INDIRECT | RETURN_CALL_INDIRECT]
         )

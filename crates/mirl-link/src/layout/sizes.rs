@@ -13,21 +13,21 @@ pub(crate) fn check_limits(
     layout: &Layout,
 ) -> Result<(), LinkError> {
     let indices = &layout.indices;
-    let types = indices.types.order.iter().map(|&id| &program.types[id]);
-    let functions = indices.functions.order.iter().filter_map(|&id| program.functions[id].import());
-    let globals = indices.globals.order.iter().filter_map(|&id| program.globals[id].import());
-    let tags = indices.tags.order.iter().filter_map(|&id| program.tags[id].import);
-    let imports = functions.chain(globals).chain(tags).map(|import| (import.module, import.name));
-    let imports: Vec<_> = imports.chain(program.memory_import).collect();
+    let types = indices.types.order.iter().map(|&id| &program.types[id.as_u32() as usize]);
+    let signatures = types.clone().filter_map(|ty| ty.as_func());
+    let imports = layout.imports.iter().filter_map(|&target| program.import(target));
+    let stated = indices.element_segments.order.iter().map(|&id| program.element_segments[id].1);
     let exported: Vec<_> = exports.iter().map(|(name, _)| name).chain(exports.memory).collect();
-    let names = imports.iter().flat_map(|(module, name)| [module, name]).chain(&exported);
+    let names =
+        imports.flat_map(|import| [import.module, import.name]).chain(exported.iter().copied());
     let addresses = exports.iter().filter(|(_, target)| matches!(target, Target::Data(_))).count();
 
     let needs = [
         (Limit::Types, types.len()),
-        (Limit::Parameters, types.clone().map(|ty| ty.params().len()).max().unwrap_or(0)),
-        (Limit::Results, types.map(|ty| ty.results().len()).max().unwrap_or(0)),
-        (Limit::Imports, imports.len() + usize::from(program.imports_table)),
+        (Limit::Parameters, signatures.clone().map(|ty| ty.params().len()).max().unwrap_or(0)),
+        (Limit::Results, signatures.map(|ty| ty.results().len()).max().unwrap_or(0)),
+        (Limit::Fields, types.map(|ty| ty.fields().len()).max().unwrap_or(0)),
+        (Limit::Imports, layout.imports.len()),
         (Limit::Exports, exported.len()),
         (Limit::NameBytes, names.map(|name| name.len()).max().unwrap_or(0)),
         (Limit::Functions, indices.functions.order.len()),
@@ -38,6 +38,10 @@ pub(crate) fn check_limits(
             indices.elements.order.len().saturating_add(program.first_slot as usize),
         ),
         (Limit::Tags, indices.tags.order.len()),
+        (Limit::Tables, indices.tables.order.len()),
+        (Limit::Memories, indices.memories.order.len()),
+        (Limit::Elements, stated.map(|segment| segment.elements().count()).max().unwrap_or(0)),
+        (Limit::DataSegments, layout.image.runs.len() + indices.data_segments.order.len()),
     ];
     needs.into_iter().try_for_each(|(limit, needed)| limit.check(needed as u64))
 }

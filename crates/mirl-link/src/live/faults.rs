@@ -17,9 +17,9 @@ use crate::program::{Binding, FunctionId, ObjectId, Program, SegmentId, Target, 
 pub(super) enum Site {
     Code(FunctionId),
     Data(SegmentId),
-    /// The first value of a global.
+    /// The first value of a global, or any other constant expression.
     Global,
-    /// A custom section, or the list of constructors.
+    /// A custom section, or a list such as that of constructors.
     Metadata,
 }
 
@@ -59,6 +59,15 @@ impl Fault {
         };
         if !threads_agree {
             return Some(Self::ThreadLocalMismatch);
+        }
+        if program.is_standalone {
+            let is_slot = binding.callee().is_some()
+                && !matches!(
+                    reloc.kind().value(),
+                    RelocValue::FunctionIndex | RelocValue::FunctionOffset
+                );
+            return is_slot
+                .then_some(Self::Unsupported("the address of a function in a standalone module"));
         }
         program.dynamic.as_ref().and_then(|_| Self::of_loading(program, site, reloc, binding))
     }

@@ -3,20 +3,22 @@
 //! Invariant: every relocation in a live definition has a value, so no later step fails on one. Debug
 //! sections keep nothing alive. Cost: one visit of each live relocation, from a work list.
 
+mod constants;
 mod faults;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use mirl_object::{Reloc, RelocValue, SegmentFlags, SymbolFlags};
+use mirl_object::{Reloc, RelocKind, RelocValue, SegmentFlags, SymbolFlags};
 use rustc_hash::FxHashMap;
 
+use self::constants::Holder;
 use self::faults::{Fault, Faults, Site};
 use crate::error::{LinkError, LinkWarning};
 use crate::exports::Exports;
 use crate::options::Options;
 use crate::program::{
-    Address, FunctionId, FunctionSource, Generated, GlobalId, GlobalSource, MEMORY_BASE,
-    ObjectFile, ObjectId, Program, SegmentId, TABLE_BASE, TLS_BASE, TagId, Target, TypeId,
-    is_absolute,
+    Address, DataId, ElementId, FunctionId, FunctionSource, Generated, GlobalId, GlobalSource,
+    MEMORY_BASE, MemoryId, OWN_MEMORY, OWN_TABLE, ObjectFile, ObjectId, Program, SegmentId,
+    TABLE_BASE, TLS_BASE, TableId, TagId, Target, TypeId, is_absolute,
 };
 use crate::tombstone::tombstone;
 
@@ -28,11 +30,22 @@ pub(crate) struct Live {
     pub(crate) functions: EntitySet<FunctionId>,
     pub(crate) globals: EntitySet<GlobalId>,
     pub(crate) segments: EntitySet<SegmentId>,
-    pub(crate) types: EntitySet<TypeId>,
+    pub(crate) tables: EntitySet<TableId>,
+    pub(crate) memories: EntitySet<MemoryId>,
+    pub(crate) element_segments: EntitySet<ElementId>,
+    pub(crate) data_segments: EntitySet<DataId>,
+    /// Whether code names a data segment.
+    pub(crate) counts_data: bool,
+    /// How often something other than a type names each type. Those that it names in turn are kept too.
+    pub(crate) type_uses: SecondaryMap<TypeId, u32>,
+    pub(crate) global_uses: SecondaryMap<GlobalId, u32>,
+    /// The functions that code takes with `ref.func`, which is valid only if something outside the code names them.
+    pub(crate) referenced: EntitySet<FunctionId>,
+    /// The functions that a constant expression or a stated segment names.
+    pub(crate) declared: EntitySet<FunctionId>,
     pub(crate) address_taken: EntitySet<FunctionId>,
     /// How many relocations hold each function's index.
     pub(crate) calls: SecondaryMap<FunctionId, u32>,
-    pub(crate) table: bool,
     /// The targets whose address position-independent code reads from a global of the module's own, each with
     /// its rank in the order of discovery.
     pub(crate) got: FxHashMap<Target, u32>,
@@ -46,12 +59,19 @@ impl Live {
         exports: &Exports<'_>,
         options: &Options,
     ) -> Result<Self, LinkError> {
-        let mut live = Self { table: program.imports_table, ..Self::default() };
+        let mut live = Self::default();
         let mut marker = Marker::new(program, &mut live);
         marker.roots(exports, options);
         let outcome = marker.finish();
         let faults = outcome.as_ref().err().into_iter().flat_map(LinkError::each);
         LinkError::all(exports.undefined.iter().chain(faults).cloned().collect())?;
+        if let Some(segment) = live.segments.iter().next().filter(|_| program.is_standalone) {
+            let object = program.objects[program.segments[segment].file].name.to_owned();
+            return Err(LinkError::Unsupported {
+                what: "data for the default memory in a standalone module",
+                object,
+            });
+        }
         Ok(live)
     }
 
@@ -81,8 +101,15 @@ impl Live {
 
     /// Keeps a function, but not what it refers to. Returns whether the function was not kept before.
     pub(crate) fn keep(&mut self, program: &Program<'_>, function: FunctionId) -> bool {
-        self.types.insert(program.functions[function].ty);
-        self.functions.insert(function)
+        let is_new = self.functions.insert(function);
+        if is_new {
+            self.use_type(program.functions[function].ty);
+        }
+        is_new
+    }
+
+    fn use_type(&mut self, ty: TypeId) {
+        self.type_uses[ty] += 1;
     }
 
     /// Whether `target` exists and is kept.
@@ -93,7 +120,8 @@ impl Live {
             Target::Data(_) => true,
             Target::Global(global) => self.globals.contains(global),
             Target::Tag(tag) => self.tags.contains(tag),
-            Target::Table => self.table,
+            Target::Table(table) => self.tables.contains(table),
+            Target::Memory(memory) => self.memories.contains(memory),
             Target::Null | Target::Missing => false,
         }
     }
@@ -102,7 +130,7 @@ impl Live {
     pub(crate) fn has_value(&self, file: &ObjectFile<'_>, reloc: &Reloc) -> bool {
         let value = reloc.kind().value();
         if value == RelocValue::TypeIndex {
-            return self.types.contains(file.types[reloc.index() as usize]);
+            return self.type_uses[file.types[reloc.index() as usize]] > 0;
         }
         let binding = file.binding(reloc);
         if let (RelocValue::GlobalIndex, Some(got)) = (value, binding.got.expand()) {
@@ -113,6 +141,7 @@ impl Live {
             (_, _, Target::Global(global)) => self.globals.contains(global),
             (RelocValue::GlobalIndex, _, target) => self.got.contains_key(&target),
             (_, _, Target::Tag(tag)) => self.tags.contains(tag),
+            (_, _, Target::Table(table)) => self.tables.contains(table),
             (_, _, Target::Function(function)) => self.address_taken.contains(function),
             (_, _, Target::Data(Address::InSegment(segment, _))) => self.segments.contains(segment),
             (_, _, target) => target != Target::Missing,
@@ -129,9 +158,10 @@ impl Live {
             Some(LinkWarning::SignatureMismatch {
                 name: program.demangle(function.name).into(),
                 object: program.objects[file].name.to_owned(),
-                called: program.types[function.ty].clone(),
+                called: program.signature(function.ty).clone(),
                 definer: program.origin(function.name).to_owned(),
-                defined: program.types[defined].clone(),
+                defined: program.signature(defined).clone(),
+                legend: program.legend([function.ty, defined]),
             })
         };
         let undefined =
@@ -147,6 +177,7 @@ struct Marker<'p> {
     pending: Vec<(ObjectId, Site, &'p [Reloc])>,
     /// The live objects whose constructors and retained segments are still to be marked.
     pending_objects: Vec<ObjectId>,
+    pending_constants: Vec<Holder>,
     faults: Faults,
 }
 
@@ -157,6 +188,7 @@ impl<'p> Marker<'p> {
             live,
             pending: Vec::new(),
             pending_objects: Vec::new(),
+            pending_constants: Vec::new(),
             faults: Faults::default(),
         }
     }
@@ -164,6 +196,17 @@ impl<'p> Marker<'p> {
     fn roots(&mut self, exports: &Exports<'_>, options: &Options) {
         let program = self.program;
         exports.iter().for_each(|(_, target)| self.target(target));
+        if program.is_standalone {
+            program.tables.keys().filter(|&id| id != OWN_TABLE).for_each(|id| self.table(id));
+            self.live.memories.extend(program.memories.keys().filter(|&id| id != OWN_MEMORY));
+        } else {
+            self.live.tables.extend(program.imports_table.then_some(OWN_TABLE));
+            self.live.memories.insert(OWN_MEMORY);
+        }
+        if options.keep_unreached {
+            program.element_segments.keys().for_each(|id| self.element_segment(id));
+            program.data_segments.keys().for_each(|id| self.data_segment(id));
+        }
         if program.is_pic() {
             self.live.globals.extend([MEMORY_BASE, TABLE_BASE]);
         }
@@ -173,6 +216,7 @@ impl<'p> Marker<'p> {
             if !file.role.is_lazy {
                 self.object(id);
             }
+            self.stated_roots(id);
             for (symbol, binding) in file.object.symbols().iter().zip(&file.symbols) {
                 if symbol.flags().contains(SymbolFlags::NO_STRIP) {
                     self.target(binding.target);
@@ -195,6 +239,8 @@ impl<'p> Marker<'p> {
         loop {
             if let Some((file, site, relocs)) = self.pending.pop() {
                 relocs.iter().for_each(|reloc| self.reloc(file, site, reloc));
+            } else if let Some(holder) = self.pending_constants.pop() {
+                self.constants_of(holder);
             } else if let Some(file) = self.pending_objects.pop() {
                 self.implied_by(file);
             } else {
@@ -222,11 +268,8 @@ impl<'p> Marker<'p> {
     fn reloc(&mut self, id: ObjectId, site: Site, reloc: &Reloc) {
         let file = &self.program.objects[id];
         let value = reloc.kind().value();
-        if value == RelocValue::TypeIndex {
-            self.live.types.insert(file.types[reloc.index() as usize]);
-            // Without reference-types, its type is the only relocation in a `call_indirect`.
-            self.live.table = true;
-            return;
+        if !value.names_symbol() {
+            return self.type_or_segment(file, reloc);
         }
         let binding = file.binding(reloc);
         if let Some(fault) = Fault::of(self.program, site, reloc, binding) {
@@ -240,7 +283,7 @@ impl<'p> Marker<'p> {
                 || matches!(site, Site::Data(_)) && is_absolute(reloc))
         {
             // The loader needs the table to give a function a slot.
-            self.live.table |= binding.target.function().is_some();
+            self.live.tables.extend(binding.target.function().map(|_| OWN_TABLE));
             return self.global(got);
         }
         match (value, binding.callee(), binding.target) {
@@ -258,10 +301,25 @@ impl<'p> Marker<'p> {
         }
     }
 
+    fn type_or_segment(&mut self, file: &ObjectFile<'_>, reloc: &Reloc) {
+        if reloc.kind() == RelocKind::ElementIndexLeb {
+            self.element_segment(file.element_segment(reloc.index()));
+        } else if reloc.kind() == RelocKind::DataIndexLeb {
+            self.live.counts_data = true;
+            self.data_segment(file.data_segment(reloc.index()));
+        } else {
+            self.live.use_type(file.types[reloc.index() as usize]);
+            // Without reference-types, its type is the only relocation in a `call_indirect`.
+            if reloc.kind() == RelocKind::TypeIndexLeb && !self.program.is_standalone {
+                self.live.tables.insert(OWN_TABLE);
+            }
+        }
+    }
+
     fn address(&mut self, target: Target) {
         if let Target::Function(function) = target {
             self.live.address_taken.insert(function);
-            self.live.table = true;
+            self.live.tables.insert(OWN_TABLE);
         }
         self.target(target);
     }
@@ -273,9 +331,10 @@ impl<'p> Marker<'p> {
             Target::Global(global) => self.global(global),
             Target::Tag(tag) => {
                 self.live.tags.insert(tag);
-                self.live.types.insert(self.program.tags[tag].ty);
+                self.live.use_type(self.program.tags[tag].ty);
             }
-            Target::Table => self.live.table = true,
+            Target::Table(table) => self.table(table),
+            Target::Memory(memory) => _ = self.live.memories.insert(memory),
             Target::Data(_) | Target::Null | Target::Missing => {}
         }
     }
@@ -286,6 +345,13 @@ impl<'p> Marker<'p> {
                 FunctionSource::Object(file, function) => {
                     self.object(file);
                     self.pending.push((file, Site::Code(id), function.relocs()));
+                    for reloc in
+                        function.relocs().iter().filter(|reloc| function.is_ref_func(reloc))
+                    {
+                        self.live
+                            .referenced
+                            .extend(self.program.objects[file].binding(reloc).callee());
+                    }
                 }
                 FunctionSource::Generated(Generated::InitTls) => {
                     _ = self.live.globals.insert(TLS_BASE)
@@ -297,11 +363,14 @@ impl<'p> Marker<'p> {
     }
 
     fn global(&mut self, id: GlobalId) {
+        self.live.global_uses[id] += 1;
         if self.live.globals.insert(id) {
+            self.value_type(self.program.globals[id].ty.value());
             match self.program.globals[id].source {
                 GlobalSource::Object(file, global) => {
                     let reloc = global.address().map(std::slice::from_ref);
                     self.pending.extend(reloc.map(|reloc| (file, Site::Global, reloc)));
+                    self.pending_constants.push(Holder::Global(id));
                 }
                 GlobalSource::Import(_) => self.fallback(Target::Global(id)),
                 GlobalSource::Generated(_) | GlobalSource::Flag => {}

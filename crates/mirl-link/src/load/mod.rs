@@ -41,6 +41,11 @@ pub(crate) struct Loaded<'a> {
 }
 
 impl Loaded<'_> {
+    /// Whether the module has only what its objects state.
+    pub(crate) fn is_standalone(&self, options: &Options) -> bool {
+        options.standalone || self.objects.iter().any(|loaded| loaded.object().is_standalone())
+    }
+
     /// Whether the module needs a dynamic loader.
     pub(crate) fn needs_loader(&self, options: &Options) -> bool {
         options.output.is_position_independent()
@@ -100,7 +105,10 @@ pub(crate) fn load<'a>(
 
     named_by(options).try_for_each(|name| loader.require(name))?;
     // A program that runs its constructors itself also sees to its end.
-    if options.output == OutputKind::Static && !loader.names.contains_key(CALL_CTORS_NAME) {
+    if options.output == OutputKind::Static
+        && !loader.loaded.is_standalone(options)
+        && !loader.names.contains_key(CALL_CTORS_NAME)
+    {
         loader.require(CALL_DTORS)?;
         if let Some(State::Defined) = loader.names.get(BUFFERS_OUTPUT) {
             loader.require(FLUSH)?;

@@ -3,7 +3,8 @@
 //! Invariant: as with `wasm-ld`, that includes the references of the object that defines `NAME`. Definitions keep
 //! their names, and debug information goes on describing them.
 
-use mirl_object::{Object, Reloc, RelocValue, Symbol, SymbolFlags, SymbolKind};
+use mirl_object::internal::Renumber;
+use mirl_object::{Object, Reloc, Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) const WRAP: &str = "__wrap_";
@@ -46,12 +47,16 @@ pub(super) fn redirect<'a>(object: &Object<'a>, wrapped: &FxHashSet<&str>) -> Op
     }
     let retarget = |reloc: &mut Reloc| {
         if let Some(&wrapper) =
-            wrappers.get(&reloc.index()).filter(|_| reloc.kind().value() != RelocValue::TypeIndex)
+            wrappers.get(&reloc.index()).filter(|_| reloc.kind().value().names_symbol())
         {
             *reloc = Reloc::new(reloc.kind(), reloc.offset(), wrapper, reloc.addend());
         }
     };
     redirected.functions_mut().iter_mut().flat_map(|it| it.relocs_mut()).for_each(retarget);
     redirected.segments_mut().iter_mut().flat_map(|it| it.relocs_mut()).for_each(retarget);
+    let wrapper = |symbol| wrappers.get(&symbol).copied().unwrap_or(symbol);
+    redirected.globals_mut().iter_mut().for_each(|it| *it = it.with_symbols(wrapper));
+    redirected.tables_mut().iter_mut().for_each(|it| *it = it.with_symbols(wrapper));
+    redirected.element_segments_mut().iter_mut().for_each(|it| *it = it.with_symbols(wrapper));
     Some(redirected)
 }

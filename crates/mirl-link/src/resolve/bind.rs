@@ -1,7 +1,7 @@
 //! Points each symbol of each object at the definition that prevailed.
 //!
 //! Invariant: afterwards a symbol's target has the symbol's kind, or is null or missing, and a call
-//! through it has the type that the object declared, if need be by reaching a stub that traps.
+//! through it has the type that the object declared or a subtype of that, if need be by reaching a stub that traps.
 
 use mirl_object::{Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::FxHashSet;
@@ -12,7 +12,7 @@ use crate::error::LinkError;
 use crate::options::{Options, Unresolved};
 use crate::program::{
     Binding, FunctionDef, FunctionId, FunctionSource, Generated, GlobalDef, GlobalSource,
-    MEMORY_BASE, ObjectFile, ObjectId, STACK_POINTER, TABLE_BASE, Target,
+    MEMORY_BASE, OWN_MEMORY, OWN_TABLE, ObjectFile, ObjectId, STACK_POINTER, TABLE_BASE, Target,
 };
 
 impl<'o> Resolver<'o> {
@@ -55,12 +55,14 @@ impl<'o> Resolver<'o> {
         other_kind: Kind,
     ) {
         let (program, file) = (&self.program, &self.program.objects[file]);
+        let kind = Kind::of_symbol(file, symbol);
         self.errors.push(LinkError::KindMismatch {
             name: program.demangle(symbol.name()).into(),
-            object: file.name.to_owned(),
-            kind: Kind::of_symbol(file.object, symbol.kind()).to_string().into(),
-            other: program.origin(symbol.name()).to_owned(),
-            other_kind: other_kind.to_string().into(),
+            object: file.name.into(),
+            kind: kind.describe(program),
+            other: program.origin(symbol.name()).into(),
+            other_kind: other_kind.describe(program),
+            legend: program.legend(kind.type_id().into_iter().chain(other_kind.type_id())),
         });
     }
 
@@ -77,7 +79,11 @@ impl<'o> Resolver<'o> {
         let found = || self.program.find(name);
         let null_if = |may_be_null| if may_be_null { Target::Null } else { Target::Missing };
         match symbol.kind() {
-            SymbolKind::FunctionTable => Target::Table,
+            SymbolKind::FunctionTable | SymbolKind::DefaultMemory if self.program.is_standalone => {
+                Target::Missing
+            }
+            SymbolKind::FunctionTable => Target::Table(OWN_TABLE),
+            SymbolKind::DefaultMemory => Target::Memory(OWN_MEMORY),
             SymbolKind::Section(_) => Target::Missing,
             _ if symbol.flags().contains(SymbolFlags::LOCAL) => own,
             SymbolKind::UndefinedFunction { .. } => found().unwrap_or(null_if(may_be_null)),
@@ -89,37 +95,47 @@ impl<'o> Resolver<'o> {
             | SymbolKind::Global(_)
             | SymbolKind::UndefinedGlobal(_)
             | SymbolKind::Tag(_)
+            | SymbolKind::Table(_)
+            | SymbolKind::UndefinedTable(_)
+            | SymbolKind::Memory(_)
+            | SymbolKind::UndefinedMemory(_)
             | SymbolKind::UndefinedTag { .. } => found().unwrap_or(Target::Missing),
         }
     }
 
+    /// Whether `target` may stand for `symbol`, by the rules that WebAssembly has for an import.
     fn suits(&self, file: &ObjectFile<'_>, symbol: &Symbol<'_>, target: Target) -> bool {
         let (program, object) = (&self.program, file.object);
-        match (target, symbol.kind()) {
-            (Target::Null | Target::Missing, _) => true,
-            (Target::Function(_), kind) => kind.is_function(),
-            (Target::Data(_), kind) => kind.is_data(),
-            (Target::Table, kind) => kind == SymbolKind::FunctionTable,
-            (Target::Global(id), SymbolKind::UndefinedGlobal(ty)) => match &program.globals[id] {
+        match target {
+            Target::Null | Target::Missing => true,
+            Target::Function(_) => symbol.kind().is_function(),
+            Target::Data(_) => symbol.kind().is_data(),
+            Target::Global(id) => object.global_type(symbol).is_some_and(|ty| {
+                let (GlobalDef { ty: own, source, .. }, ty) =
+                    (&program.globals[id], file.with_type_ids(&ty));
                 // Versions of LLVM differ on whether `__memory_base` and its like are mutable.
-                GlobalDef { source: GlobalSource::Generated(_), ty: own, .. } => {
+                if matches!(source, GlobalSource::Generated(_))
+                    || matches!(id, STACK_POINTER | MEMORY_BASE | TABLE_BASE)
+                {
                     own.value() == ty.value()
+                } else if own.is_mutable() || ty.is_mutable() {
+                    *own == ty
+                } else {
+                    program.types.is_subtype(own.value(), ty.value())
                 }
-                global if matches!(id, STACK_POINTER | MEMORY_BASE | TABLE_BASE) => {
-                    global.ty.value() == ty.value()
-                }
-                global => global.ty == ty,
-            },
-            (Target::Global(id), SymbolKind::Global(own)) => {
-                program.globals[id].ty == object.globals()[own as usize].ty()
+            }),
+            Target::Tag(id) => object
+                .tag_type(symbol)
+                .is_some_and(|ty| program.tags[id].ty == file.types[ty as usize]),
+            Target::Table(OWN_TABLE) if symbol.kind() == SymbolKind::FunctionTable => true,
+            Target::Table(id) => object.table_type(symbol).is_some_and(|ty| {
+                let (own, ty) = (program.tables[id].ty, file.with_type_ids(&ty));
+                own.element() == ty.element() && own.limits().matches(ty.limits())
+            }),
+            Target::Memory(OWN_MEMORY) => true,
+            Target::Memory(id) => {
+                object.memory_type(symbol).is_some_and(|it| program.memories[id].limits.matches(it))
             }
-            (Target::Tag(id), SymbolKind::UndefinedTag { ty }) => {
-                program.tags[id].ty == file.types[ty as usize]
-            }
-            (Target::Tag(id), SymbolKind::Tag(own)) => {
-                program.tags[id].ty == file.types[object.tags()[own as usize] as usize]
-            }
-            (Target::Global(_) | Target::Tag(_), _) => false,
         }
     }
 
@@ -128,14 +144,20 @@ impl<'o> Resolver<'o> {
         let ty = file.types[file.object.function_type(symbol)? as usize];
         let stub = match target {
             Target::Null => Generated::NullStub,
-            Target::Function(function) if self.program.functions[function].ty != ty => {
+            Target::Function(function)
+                if !self
+                    .program
+                    .types
+                    .is_below(self.program.functions[function].ty.as_u32(), ty.as_u32()) =>
+            {
                 Generated::MismatchStub(id)
             }
             Target::Function(_)
             | Target::Data(_)
             | Target::Global(_)
             | Target::Tag(_)
-            | Target::Table
+            | Target::Table(_)
+            | Target::Memory(_)
             | Target::Missing => return None,
         };
         Some(self.program.functions.push(FunctionDef {

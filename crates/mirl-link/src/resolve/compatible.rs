@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FeaturePolicy};
+use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FeaturePolicy, Symbol, SymbolKind};
 
 use crate::error::LinkError;
-use crate::load::LoadedObject;
+use crate::load::{Loaded, LoadedObject};
 use crate::options::{Options, OutputKind};
 use crate::program::Program;
 
@@ -16,12 +16,19 @@ const FOR_SHARED_MEMORY: [&str; 2] = ["atomics", "bulk-memory"];
 
 /// Returns a program that is still empty, but has what the objects have in common.
 pub(super) fn check<'o>(
-    objects: &'o [LoadedObject<'o>],
+    loaded: &'o Loaded<'o>,
     options: &'o Options,
 ) -> Result<Program<'o>, LinkError> {
+    let objects = &loaded.objects;
     for loaded in objects {
         loaded.object().check().map_err(|cause| LinkError::malformed(&loaded.name, &cause))?;
     }
+    let is_standalone = loaded.is_standalone(options);
+    if is_standalone {
+        check_standalone(loaded, options)?;
+    }
+    check_output(objects, options)?;
+    let shared_memory = options.shared_memory && !is_standalone;
     let memory64 = is_wasm64(objects, options)?;
     let mut used: BTreeSet<_> = match &options.features {
         Some(listed) => listed.iter().map(String::as_str).collect(),
@@ -29,7 +36,7 @@ pub(super) fn check<'o>(
     };
     used.extend(options.extra_features.iter().map(String::as_str));
     if options.check_features {
-        check_features(objects, &used, options.shared_memory)?;
+        check_features(objects, &used, shared_memory)?;
     }
     let is_pic = options.output.is_position_independent();
     let stated = options.import_memory.as_ref().map(|(module, name)| (&**module, &**name));
@@ -38,14 +45,70 @@ pub(super) fn check<'o>(
     Ok(Program {
         output: options.output,
         demangler: options.demangler,
-        imports_table: options.import_table || is_pic,
+        imports_table: options.import_table && !is_standalone || is_pic,
         first_slot: if is_pic { 0 } else { options.table_base.max(FIRST_TABLE_SLOT) },
         memory64,
-        shared_memory: options.shared_memory,
-        memory_import: stated.or(implied),
+        shared_memory,
+        is_standalone,
+        memory_import: stated.or(implied).filter(|_| !is_standalone),
         features: used,
         ..Program::default()
     })
+}
+
+fn check_standalone(loaded: &Loaded<'_>, options: &Options) -> Result<(), LinkError> {
+    if loaded.needs_loader(options) || options.emit_relocs {
+        return Err(LinkError::Conflict {
+            what: "a standalone module can have neither a dynamic loader nor relocations",
+        });
+    }
+    // The code of such an object may name its tables and memories without relocations.
+    let whole = loaded.objects.iter().position(|loaded| loaded.object().is_standalone());
+    for (position, loaded) in loaded.objects.iter().enumerate() {
+        let object = loaded.object();
+        if !object.init_functions().is_empty() {
+            return Err(unsupported(loaded, "a constructor in a standalone module"));
+        }
+        let mut kinds = object.symbols().iter().map(Symbol::kind);
+        if whole.is_some_and(|whole| whole != position)
+            && (!object.tables().is_empty()
+                || !object.memories().is_empty()
+                || kinds.any(|kind| {
+                    matches!(kind, SymbolKind::UndefinedTable(_) | SymbolKind::UndefinedMemory(_))
+                }))
+        {
+            return Err(unsupported(
+                loaded,
+                "a table or a memory beside those of a standalone object",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses what the kind of output has no place for.
+fn check_output(objects: &[LoadedObject<'_>], options: &Options) -> Result<(), LinkError> {
+    for loaded in objects {
+        // It would run before the loader has filled in the addresses.
+        if options.output.is_position_independent() && !loaded.object().start_functions().is_empty()
+        {
+            return Err(unsupported(loaded, "a start function in position-independent output"));
+        }
+        if options.emit_relocs
+            && options.output != OutputKind::Object
+            && loaded.object().extends_conventions()
+        {
+            return Err(unsupported(
+                loaded,
+                "with --emit-relocs, what goes beyond the tool conventions",
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn unsupported(loaded: &LoadedObject<'_>, what: &'static str) -> LinkError {
+    LinkError::Unsupported { what, object: loaded.name.to_string() }
 }
 
 fn check_features(

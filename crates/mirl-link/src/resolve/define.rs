@@ -2,9 +2,10 @@
 //!
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
+use mirl_object::internal::Renumber;
 use mirl_object::{
-    DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, FuncType, GlobalType, Object, PAGE_SIZE, Segment,
-    SegmentFlags, Symbol, SymbolFlags, SymbolKind,
+    DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, FUNCTION_TABLE, FuncType, GlobalType, Limits, Object,
+    PAGE_SIZE, RefType, Segment, SegmentFlags, Symbol, SymbolFlags, SymbolKind, TableType,
 };
 
 use super::Resolver;
@@ -14,9 +15,9 @@ use crate::options::{Options, OutputKind};
 use crate::prevail::comdats_of_members;
 use crate::program::{
     APPLY_DATA_RELOCS, Address, Binding, CALL_CTORS, CALL_CTORS_NAME, FunctionDef, FunctionId,
-    FunctionSource, Generated, GlobalDef, GlobalId, GlobalSource, Import, MEMORY_BASE, ObjectFile,
-    ObjectId, STACK_POINTER, SegmentDef, SegmentId, TABLE_BASE, TLS_BASE, TagDef, TagId, Target,
-    TypeId,
+    FunctionSource, Generated, GlobalDef, GlobalId, GlobalSource, Import, MEMORY_BASE, MemoryDef,
+    MemoryId, OWN_MEMORY, OWN_TABLE, ObjectFile, ObjectId, STACK_POINTER, SegmentDef, SegmentId,
+    TABLE_BASE, TLS_BASE, TableDef, TableId, TagDef, TagId, Target, TypeId,
 };
 
 pub(crate) const OWN_DATA: [(&str, Address); 8] = [
@@ -36,6 +37,8 @@ struct Ids {
     segments: Vec<Option<SegmentId>>,
     globals: Vec<GlobalId>,
     tags: Vec<TagId>,
+    tables: Vec<TableId>,
+    memories: Vec<MemoryId>,
 }
 
 impl<'o> Resolver<'o> {
@@ -69,11 +72,31 @@ impl<'o> Resolver<'o> {
         let output = self.program.output;
         let data = OWN_DATA.into_iter().filter(|&(name, _)| has_own_data(output, name));
         self.program.names.extend(data.map(|(name, address)| (name, Target::Data(address))));
-        self.program.names.insert(FUNCTION_TABLE, Target::Table);
+        self.own_table_and_memory();
+        if self.program.is_standalone {
+            self.program.names.clear();
+        }
+    }
+
+    fn own_table_and_memory(&mut self) {
+        let program = &mut self.program;
+        let limits = Limits::new(0, None).with_64(program.memory64);
+        let table = program.tables.push(TableDef {
+            name: FUNCTION_TABLE,
+            ty: TableType::new(RefType::FUNCREF, limits),
+            import: program
+                .imports_table
+                .then_some(Import { module: DEFAULT_IMPORT_MODULE, name: FUNCTION_TABLE }),
+            definition: None,
+        });
+        let import = program.memory_import.map(|(module, name)| Import { module, name });
+        let memory = program.memories.push(MemoryDef { name: DEFAULT_MEMORY, limits, import });
+        debug_assert!(table == OWN_TABLE && memory == OWN_MEMORY);
+        program.names.insert(FUNCTION_TABLE, Target::Table(table));
     }
 
     fn own_function(&mut self, name: &'static str, ty: FuncType, body: Generated) -> FunctionId {
-        let ty = self.intern(&ty);
+        let ty = self.intern_group(&[ty.into()]);
         let id = self.program.functions.push(FunctionDef {
             name,
             ty,
@@ -111,7 +134,14 @@ impl<'o> Resolver<'o> {
     ) -> Result<(), LinkError> {
         let object = loaded.object();
         let file = self.program.objects.next_key();
-        let types: Vec<_> = object.types().iter().map(|ty| self.intern(ty)).collect();
+        let types = self.intern_all(object.types());
+        let first_element_segment = self.program.element_segments.next_key();
+        let first_data_segment = self.program.data_segments.next_key();
+        let keeps_section = if self.program.is_standalone {
+            Options::keeps_standalone_section
+        } else {
+            Options::keeps_section
+        };
         let kept = self.claim_comdats(file, object);
         let is_kept = |comdat: Option<u32>| comdat.is_none_or(|index| kept[index as usize]);
         let ids = self.add_definitions(file, object, &types, is_kept);
@@ -119,7 +149,7 @@ impl<'o> Resolver<'o> {
             .custom_sections()
             .iter()
             .map(|section| {
-                (is_kept(section.comdat()) && options.keeps_section(section.name()))
+                (is_kept(section.comdat()) && keeps_section(options, section.name()))
                     .then_some(section)
             })
             .collect();
@@ -129,6 +159,8 @@ impl<'o> Resolver<'o> {
             role: loaded.role,
             object,
             types,
+            first_element_segment,
+            first_data_segment,
             symbols,
             functions: Vec::new(),
             segments: Vec::new(),
@@ -181,21 +213,42 @@ impl<'o> Resolver<'o> {
                 program.segments.push(SegmentDef { file, segment, named_section })
             })
         });
+        let type_id = |index: u32| types[index as usize].as_u32();
         let globals = object.globals().iter().map(|global| {
             program.globals.push(GlobalDef {
                 name: "",
-                ty: global.ty(),
+                ty: global.ty().with_types(type_id),
                 source: GlobalSource::Object(file, global),
             })
         });
         let tags = object.tags().iter().map(|&ty| {
             program.tags.push(TagDef { name: "", ty: types[ty as usize], import: None })
         });
+        let tables = object.tables().iter().map(|table| {
+            let ty = table.ty().with_types(type_id);
+            program.tables.push(TableDef {
+                name: "",
+                ty,
+                import: None,
+                definition: Some((file, table)),
+            })
+        });
+        let memories = object
+            .memories()
+            .iter()
+            .map(|&limits| program.memories.push(MemoryDef { name: "", limits, import: None }));
+        object
+            .element_segments()
+            .iter()
+            .for_each(|it| _ = program.element_segments.push((file, it)));
+        object.data_segments().iter().for_each(|it| _ = program.data_segments.push((file, it)));
         Ids {
             functions,
             segments: segments.collect(),
             globals: globals.collect(),
             tags: tags.collect(),
+            tables: tables.collect(),
+            memories: memories.collect(),
         }
     }
 
@@ -205,7 +258,9 @@ impl<'o> Resolver<'o> {
             Target::Function(id) => &mut self.program.functions[id].name,
             Target::Global(id) => &mut self.program.globals[id].name,
             Target::Tag(id) => &mut self.program.tags[id].name,
-            Target::Data(_) | Target::Table | Target::Null | Target::Missing => return,
+            Target::Table(id) => &mut self.program.tables[id].name,
+            Target::Memory(id) => &mut self.program.memories[id].name,
+            Target::Data(_) | Target::Null | Target::Missing => return,
         };
         if label.is_empty() {
             *label = name;
@@ -234,12 +289,15 @@ impl<'o> Resolver<'o> {
             }
         }
         self.program.definers.insert(symbol.name(), (file, symbol.flags()));
-        // `__wasm_init_tls` would go on setting the linker's global, which no one would read.
-        if self.program.names.insert(symbol.name(), target) == Some(Target::Global(TLS_BASE)) {
-            let object = self.program.objects[file].name.to_owned();
-            return Err(LinkError::Unsupported { what: "a definition of `__tls_base`", object });
-        }
-        Ok(())
+        // The linker would go on filling its own, which no one would read.
+        let what = match self.program.names.insert(symbol.name(), target) {
+            Some(Target::Global(TLS_BASE)) => "a definition of `__tls_base`",
+            Some(Target::Table(OWN_TABLE)) if symbol.kind().is_table() => {
+                "a definition of `__indirect_function_table`"
+            }
+            Some(_) | None => return Ok(()),
+        };
+        Err(LinkError::Unsupported { what, object: self.program.objects[file].name.to_owned() })
     }
 }
 
@@ -266,6 +324,8 @@ impl Ids {
             SymbolKind::Function(index) => self.functions[index as usize].map(Target::Function),
             SymbolKind::Global(index) => Some(Target::Global(self.globals[index as usize])),
             SymbolKind::Tag(index) => Some(Target::Tag(self.tags[index as usize])),
+            SymbolKind::Table(index) => Some(Target::Table(self.tables[index as usize])),
+            SymbolKind::Memory(index) => Some(Target::Memory(self.memories[index as usize])),
             SymbolKind::Data { segment, offset, .. } => self.segments[segment as usize]
                 .map(|id| Target::Data(Address::InSegment(id, offset))),
             SymbolKind::UndefinedFunction { .. }
@@ -273,6 +333,9 @@ impl Ids {
             | SymbolKind::UndefinedGlobal(_)
             | SymbolKind::UndefinedTag { .. }
             | SymbolKind::FunctionTable
+            | SymbolKind::UndefinedTable(_)
+            | SymbolKind::DefaultMemory
+            | SymbolKind::UndefinedMemory(_)
             | SymbolKind::Section(_) => None,
         };
         target.unwrap_or(Target::Missing)

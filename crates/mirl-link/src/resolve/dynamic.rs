@@ -4,7 +4,7 @@
 //! modules agree on it. As with `wasm-ld`, a call goes to the module's own definition unless that is weak.
 
 use mirl_object::{
-    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, GlobalType, SharedSymbol, SymbolFlags,
+    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, GlobalType, SharedSymbol, SymbolFlags, Types,
 };
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,9 @@ use crate::program::{
 pub(super) struct Offer<'o> {
     /// The position among the libraries.
     pub(super) library: usize,
-    pub(super) symbol: &'o SharedSymbol,
+    pub(super) symbol: SharedSymbol,
+    /// Those of the library.
+    pub(super) types: &'o Types,
 }
 
 /// For each name, what the first library that defines it has.
@@ -27,7 +29,11 @@ pub(super) fn offers<'o>(libraries: &'o [LoadedLibrary<'o>]) -> FxHashMap<&'o st
     let mut offers = FxHashMap::default();
     for (library, loaded) in libraries.iter().enumerate() {
         for (name, symbol) in loaded.library.symbols() {
-            offers.entry(&**name).or_insert(Offer { library, symbol });
+            offers.entry(&**name).or_insert(Offer {
+                library,
+                symbol: *symbol,
+                types: loaded.library.types(),
+            });
         }
     }
     offers
@@ -62,7 +68,12 @@ impl<'o> Resolver<'o> {
             Target::Data(_) => GOT_DATA,
             // An exception reaches another module's handler only if both have the same tag.
             Target::Tag(id) if is_weak => return self.program.tags[id].import = Some(import),
-            Target::Tag(_) | Target::Global(_) | Target::Table | Target::Null | Target::Missing => {
+            Target::Tag(_)
+            | Target::Global(_)
+            | Target::Table(_)
+            | Target::Memory(_)
+            | Target::Null
+            | Target::Missing => {
                 return;
             }
         };

@@ -9,9 +9,10 @@ mod compatible;
 mod define;
 mod dynamic;
 mod kind;
+mod types;
 mod undefined;
 
-use mirl_object::FuncType;
+use mirl_object::SubType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::LinkError;
@@ -27,7 +28,7 @@ pub(crate) fn resolve<'o>(
 ) -> Result<Program<'o>, LinkError> {
     let Loaded { objects, libraries, allowed_undefined, comdats_of_ir, .. } = loaded;
     let mut resolver = Resolver {
-        program: compatible::check(objects, options)?,
+        program: compatible::check(loaded, options)?,
         comdats: comdats_of_ir.iter().map(|name| (name.as_str(), None)).collect(),
         ..Resolver::default()
     };
@@ -55,7 +56,10 @@ pub(crate) fn resolve<'o>(
 #[derive(Default)]
 struct Resolver<'o> {
     program: Program<'o>,
-    type_ids: FxHashMap<FuncType, TypeId>,
+    /// The id of the first type of each recursion group, by its [key](types).
+    groups: FxHashMap<Box<[SubType]>, TypeId>,
+    /// The ids of all the types of a shared library, by its position, once one that is not plain is needed.
+    library_types: FxHashMap<usize, Vec<TypeId>>,
     /// The object whose copy of each comdat is kept. `None` if that was in IR, whose objects have no comdats.
     comdats: FxHashMap<&'o str, Option<ObjectId>>,
     /// The imported global that holds the address of each name that may be defined in another module.
@@ -66,15 +70,4 @@ struct Resolver<'o> {
     unresolved: FxHashSet<&'o str>,
     /// What is wrong with the symbols so far. Resolving goes on, so that all of it is reported at once.
     errors: Vec<LinkError>,
-}
-
-impl Resolver<'_> {
-    fn intern(&mut self, ty: &FuncType) -> TypeId {
-        if let Some(&id) = self.type_ids.get(ty) {
-            return id;
-        }
-        let id = self.program.types.push(ty.clone());
-        self.type_ids.insert(ty.clone(), id);
-        id
-    }
 }

@@ -18,8 +18,8 @@ use crate::error::LinkError;
 use crate::load::LoadedLibrary;
 use crate::options::{Options, Unresolved};
 use crate::program::{
-    FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, ObjectFile, ObjectId, Program,
-    TagDef, Target, TypeId,
+    FunctionDef, FunctionSource, GlobalDef, GlobalSource, Import, MemoryDef, ObjectFile, ObjectId,
+    Program, TableDef, TagDef, Target, TypeId,
 };
 
 /// An undefined symbol of an object.
@@ -189,6 +189,7 @@ impl<'o> Resolver<'o> {
         });
         all.filter(|Reference { symbol, .. }| {
             !symbol.flags().contains(SymbolFlags::LOCAL)
+                && !matches!(symbol.kind(), SymbolKind::DefaultMemory)
                 && self.program.find(symbol.name()).is_none()
         })
     }
@@ -222,7 +223,8 @@ impl<'o> Resolver<'o> {
                 Target::Function(id)
             }
             SymbolKind::UndefinedGlobal(ty) => {
-                let source = GlobalSource::Import(import);
+                let (ty, source) =
+                    (program.objects[file].with_type_ids(&ty), GlobalSource::Import(import));
                 Target::Global(program.globals.push(GlobalDef { name, ty, source }))
             }
             SymbolKind::UndefinedTag { ty } => Target::Tag(program.tags.push(TagDef {
@@ -230,13 +232,32 @@ impl<'o> Resolver<'o> {
                 ty: type_of(ty),
                 import: Some(import),
             })),
+            SymbolKind::UndefinedTable(ty) => {
+                let ty = program.objects[file].with_type_ids(&ty);
+                Target::Table(program.tables.push(TableDef {
+                    name,
+                    ty,
+                    import: Some(import),
+                    definition: None,
+                }))
+            }
+            SymbolKind::UndefinedMemory(limits) => {
+                Target::Memory(program.memories.push(MemoryDef {
+                    name,
+                    limits,
+                    import: Some(import),
+                }))
+            }
             SymbolKind::UndefinedData if is_dynamic => {
                 self.import_address(name, Import { module: GOT_DATA, name });
                 return;
             }
-            // Without a loader data cannot be imported, the table is the linker's, and the rest are definitions.
+            // Without a loader data cannot be imported, the next two are the linker's, and the rest are definitions.
             SymbolKind::UndefinedData
             | SymbolKind::FunctionTable
+            | SymbolKind::DefaultMemory
+            | SymbolKind::Table(_)
+            | SymbolKind::Memory(_)
             | SymbolKind::Function(_)
             | SymbolKind::Data { .. }
             | SymbolKind::Global(_)
@@ -244,6 +265,7 @@ impl<'o> Resolver<'o> {
             | SymbolKind::Section(_) => return,
         };
         self.program.names.insert(name, target);
+        self.program.imports.push(target);
     }
 
     /// The type that a library has for a function or a tag. It is an error if the `reference` is of another kind.
@@ -259,10 +281,30 @@ impl<'o> Resolver<'o> {
             SharedSymbol::Tag(ty) => (symbol.kind().is_tag(), Some(ty)),
             SharedSymbol::Data => (symbol.kind().is_data() || symbol.kind().is_global(), None),
         };
+        let ty = ty
+            .filter(|_| options.check_library_types || !agrees)
+            .map(|ty| self.library_type(offer, ty));
         if !agrees {
-            self.report_mismatch(file, symbol, Kind::of_shared(offer.symbol));
+            let is_tag = matches!(offer.symbol, SharedSymbol::Tag(_));
+            self.report_mismatch(
+                file,
+                symbol,
+                ty.map_or(Kind::Data, if is_tag { Kind::Tag } else { Kind::Function }),
+            );
         }
-        ty.filter(|_| options.check_library_types).map(|ty| self.intern(ty))
+        ty
+    }
+
+    /// The id of the type at `index` of the library that makes the `offer`.
+    fn library_type(&mut self, offer: Offer<'o>, index: u32) -> TypeId {
+        if offer.types.is_plain(index) {
+            return self.intern_group(offer.types.members(index..index + 1));
+        }
+        if !self.library_types.contains_key(&offer.library) {
+            let ids = self.intern_all(offer.types);
+            self.library_types.insert(offer.library, ids);
+        }
+        self.library_types[&offer.library][index as usize]
     }
 }
 

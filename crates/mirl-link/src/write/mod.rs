@@ -2,33 +2,30 @@
 //!
 //! Invariant: nothing here can fail, or changes an index, an address or an offset in the code.
 
+mod definitions;
 mod dylink;
+mod interface;
 mod lists;
 mod metadata;
+mod names;
 mod relocs;
-mod types;
+mod segments;
 
-use std::borrow::Cow;
+use mirl_object::internal::Renumber;
+use mirl_object::{ConstOp, DYLINK_SECTION, FEATURES_SECTION, PRODUCERS_SECTION};
+use wasm_encoder::{CustomSection, Module, RawSection, Section, SectionId, StartSection};
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GlobalType};
-use wasm_encoder::{
-    ConstExpr, CustomSection, DataCountSection, DataSection, ElementSection, Elements, EntityType,
-    ExportKind, ExportSection, FunctionSection, GlobalSection, ImportSection, MemorySection,
-    MemoryType, Module, RawSection, RefType, Section, SectionId, StartSection, TableSection,
-    TableType, TagKind, TagSection, TagType, TypeSection,
-};
-
+use self::lists::List;
 use self::relocs::Positions;
-use self::types::{global_type, initializer, val_type};
 use crate::custom::Joined;
 use crate::exports::Exports;
 use crate::layout::{Layout, Relocator};
 use crate::live::Live;
 use crate::options::Options;
-use crate::program::{
-    Address, FunctionDef, FunctionId, GlobalDef, GlobalId, GlobalSource, Import, MEMORY_BASE,
-    Program, TABLE_BASE, Target,
-};
+use crate::program::{FunctionDef, FunctionId, GlobalDef, Program, TypeId};
+
+/// The custom sections that a loader looks for only at the start. Only a standalone object can state one.
+const LEADING_SECTIONS: [&str; 2] = [DYLINK_SECTION, "dylink"];
 
 /// A module that is written up to its custom sections.
 #[derive(Clone)]
@@ -66,13 +63,17 @@ impl<'l> Writer<'l> {
     }
 
     /// Writes all of wasm's own sections, with the function `start` in the start section.
-    pub(crate) fn up_to_data(mut self, start: Option<FunctionId>) -> Unfinished {
+    pub(crate) fn up_to_data(mut self, start: Option<FunctionId>, live: &Live) -> Unfinished {
         self.dylink();
+        let stated = self.program.objects.values().flat_map(|file| file.sections.iter().flatten());
+        for section in stated.filter(|section| LEADING_SECTIONS.contains(&section.name())) {
+            self.add_custom(section.name(), section.bytes());
+        }
         self.types();
         self.imports();
         self.functions();
-        self.table();
-        self.memory();
+        self.tables();
+        self.memories();
         self.tags();
         self.globals();
         self.exports();
@@ -80,8 +81,8 @@ impl<'l> Writer<'l> {
             let function_index = self.layout.indices.functions.index(start);
             self.add(&StartSection { function_index });
         }
-        self.elements();
-        let code_offset = self.code_and_data();
+        self.elements(live);
+        let code_offset = self.code_and_data(live);
         Unfinished { module: self.module, positions: self.positions, code_offset }
     }
 
@@ -95,8 +96,15 @@ impl<'l> Writer<'l> {
         debug_url: Option<&str>,
     ) -> Vec<u8> {
         (self.module, self.positions) = (unfinished.module, unfinished.positions);
+        let mut has_names = false;
         for (name, bytes) in &joined.sections {
-            let is_kept = debug_url.is_none() || !name.starts_with(".debug_");
+            // LLVM wants the names before these, which a standalone object may state as bytes.
+            if !has_names && [PRODUCERS_SECTION, FEATURES_SECTION].contains(name) {
+                self.names(live);
+                has_names = true;
+            }
+            let is_kept = (debug_url.is_none() || !name.starts_with(".debug_"))
+                && !LEADING_SECTIONS.contains(name);
             self.positions.custom.push(is_kept.then_some(self.positions.count));
             if is_kept {
                 self.add_custom(name, bytes);
@@ -104,6 +112,9 @@ impl<'l> Writer<'l> {
         }
         if self.options.emit_relocs {
             self.relocs(live, joined);
+        }
+        if !has_names {
+            self.names(live);
         }
         self.metadata(debug_url);
         self.module.finish()
@@ -124,13 +135,19 @@ impl<'l> Writer<'l> {
         }
     }
 
-    /// Where a segment of data or of the table starts. In position-independent output that is always its `base`.
-    fn segment_start(&self, base: GlobalId, start: u64) -> ConstExpr {
-        if self.program.is_pic() {
-            ConstExpr::global_get(self.layout.indices.globals.index(base))
-        } else {
-            self.pointer(start)
-        }
+    fn add_list(&mut self, id: SectionId, list: &List) {
+        let mut data = Vec::new();
+        list.append_to(&mut data);
+        self.add_unless(list.count == 0, &RawSection { id: id as u8, data: &data });
+    }
+
+    fn relocator(&self) -> Relocator<'l> {
+        Relocator::new(self.program, self.layout)
+    }
+
+    /// A type of the program, with the module's indices in place of ids.
+    fn with_type_indices<T: Renumber>(&self, ty: &T) -> T {
+        ty.with_types(|id| self.layout.indices.types.index(TypeId::from_u32(id)))
     }
 
     fn live_functions(&self) -> impl Iterator<Item = &'l FunctionDef<'l>> {
@@ -141,213 +158,7 @@ impl<'l> Writer<'l> {
         self.layout.indices.globals.order.iter().map(|&id| &self.program.globals[id])
     }
 
-    fn pointer(&self, value: u64) -> ConstExpr {
-        if self.program.memory64 {
-            ConstExpr::i64_const(value as i64)
-        } else {
-            ConstExpr::i32_const(value as i32)
-        }
-    }
-
-    fn memory_type(&self) -> MemoryType {
-        let (Program { memory64, shared_memory, .. }, memory) = (self.program, &self.layout.memory);
-        let (minimum, maximum) = (memory.pages, memory.max_pages);
-        MemoryType {
-            minimum,
-            maximum,
-            memory64: *memory64,
-            shared: *shared_memory,
-            page_size_log2: None,
-        }
-    }
-
-    fn table_type(&self) -> TableType {
-        let minimum =
-            u64::from(self.program.first_slot) + self.layout.indices.elements.order.len() as u64;
-        let is_fixed = !self.options.growable_table && !self.program.imports_table;
-        TableType {
-            element_type: RefType::FUNCREF,
-            table64: self.program.memory64,
-            minimum,
-            maximum: is_fixed.then_some(minimum),
-            shared: false,
-        }
-    }
-
-    fn live_tags(&self) -> impl Iterator<Item = (Option<Import<'l>>, TagType)> {
-        let indices = &self.layout.indices;
-        indices.tags.order.iter().map(|&id| &self.program.tags[id]).map(|tag| {
-            (
-                tag.import,
-                TagType { kind: TagKind::Exception, func_type_idx: indices.types.index(tag.ty) },
-            )
-        })
-    }
-
-    fn types(&mut self) {
-        let mut section = TypeSection::new();
-        for &id in &self.layout.indices.types.order {
-            let ty = &self.program.types[id];
-            let [params, results] =
-                [ty.params(), ty.results()].map(|list| list.iter().copied().map(val_type));
-            section.ty().function(params, results);
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    fn imports(&mut self) {
-        let mut section = ImportSection::new();
-        if let Some((module, name)) = self.program.memory_import {
-            section.import(module, name, self.memory_type());
-        }
-        if self.program.imports_table {
-            section.import(DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, self.table_type());
-        }
-        for function in self.live_functions() {
-            if let Some(import) = function.import() {
-                let ty = self.layout.indices.types.index(function.ty);
-                section.import(import.module, import.name, EntityType::Function(ty));
-            }
-        }
-        for global in self.live_globals() {
-            if let Some(import) = global.import() {
-                section.import(import.module, import.name, global_type(global.ty));
-            }
-        }
-        for (import, ty) in self.live_tags() {
-            if let Some(import) = import {
-                section.import(import.module, import.name, ty);
-            }
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    fn functions(&mut self) {
-        let mut section = FunctionSection::new();
-        for function in self.live_functions().filter(|function| function.import().is_none()) {
-            section.function(self.layout.indices.types.index(function.ty));
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    fn table(&mut self) {
-        let is_own = self.layout.indices.has_table && !self.program.imports_table;
-        self.add_unless(!is_own, TableSection::new().table(self.table_type()));
-    }
-
-    fn memory(&mut self) {
-        self.add_unless(
-            self.program.memory_import.is_some(),
-            MemorySection::new().memory(self.memory_type()),
-        );
-    }
-
-    fn tags(&mut self) {
-        let mut section = TagSection::new();
-        for (_, ty) in self.live_tags().filter(|(import, _)| import.is_none()) {
-            section.tag(ty);
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    /// Data is exported as a constant global that holds its address, or its offset if each thread has
-    /// its own. Those come after all others.
-    fn globals(&mut self) {
-        let mut section = GlobalSection::new();
-        let relocator = Relocator::new(self.program, self.layout);
-        let address = |address| self.pointer(self.layout.memory.value(address));
-        for global in self.live_globals() {
-            let first_value = match global.source {
-                GlobalSource::Object(file, own) => match own.address() {
-                    Some(reloc) => {
-                        self.pointer(relocator.value(&self.program.objects[file], reloc))
-                    }
-                    None => initializer(own),
-                },
-                GlobalSource::Generated(value) => address(value),
-                GlobalSource::Flag => ConstExpr::i32_const(0),
-                GlobalSource::Import(_) => continue,
-            };
-            section.global(global_type(global.ty), &first_value);
-        }
-        let program = self.program;
-        let holding_pointer =
-            |mutable| global_type(GlobalType::new(program.pointer_type(), mutable));
-        for (target, _) in self.layout.indices.got_entries() {
-            let is_set_later = program.base_of(target).is_some() || program.is_per_thread(target);
-            section.global(holding_pointer(is_set_later), &self.pointer(relocator.address(target)));
-        }
-        for (_, target) in
-            self.exports.iter().filter(|(_, target)| matches!(target, Target::Data(_)))
-        {
-            let base =
-                if program.is_per_thread(target) { Address::TlsBase } else { Address::Constant(0) };
-            let value = relocator.address(target) - self.layout.memory.value(base);
-            section.global(holding_pointer(false), &self.pointer(value));
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    fn exports(&mut self) {
-        let indices = &self.layout.indices;
-        let mut next_global = (indices.globals.order.len() + indices.got.len()) as u32;
-        let mut section = ExportSection::new();
-        if let Some(name) = self.exports.memory {
-            section.export(name, ExportKind::Memory, 0);
-        }
-        for (name, target) in self.exports.iter() {
-            match target {
-                Target::Function(id) => {
-                    section.export(name, ExportKind::Func, indices.functions.index(id))
-                }
-                Target::Global(id) => {
-                    section.export(name, ExportKind::Global, indices.globals.index(id))
-                }
-                Target::Tag(id) => section.export(name, ExportKind::Tag, indices.tags.index(id)),
-                Target::Table => section.export(name, ExportKind::Table, 0),
-                Target::Data(_) => {
-                    next_global += 1;
-                    section.export(name, ExportKind::Global, next_global - 1)
-                }
-                Target::Null | Target::Missing => unreachable!("only what exists is exported"),
-            };
-        }
-        self.add_unless(section.is_empty(), &section);
-    }
-
-    fn elements(&mut self) {
-        let indices = &self.layout.indices;
-        let functions: Vec<_> =
-            indices.elements.order.iter().map(|&id| indices.functions.index(id)).collect();
-        let mut section = ElementSection::new();
-        section.active(
-            None,
-            &self.segment_start(TABLE_BASE, self.program.first_slot.into()),
-            Elements::Functions(Cow::Borrowed(&functions)),
-        );
-        self.add_unless(functions.is_empty(), &section);
-    }
-
-    /// Active segments would overwrite a shared memory each time a thread makes its instance.
-    /// Returns where the contents of the code section start.
-    fn code_and_data(&mut self) -> usize {
-        let (code, image) = (&self.layout.code.bytes, &self.layout.image);
-        let is_passive = self.program.shared_memory;
-        let mut data = DataSection::new();
-        for run in &image.runs {
-            let bytes = run.bytes.iter().copied();
-            if is_passive {
-                data.passive(bytes)
-            } else {
-                data.active(0, &self.segment_start(MEMORY_BASE, run.address), bytes)
-            };
-        }
-        self.add_unless(data.is_empty() || !is_passive, &DataCountSection { count: data.len() });
-        self.positions.code = self.positions.count;
-        self.add_unless(code.is_empty(), &RawSection { id: SectionId::Code as u8, data: code });
-        let code_offset = self.module.len() - code.len();
-        self.positions.data = self.positions.count;
-        self.add_unless(data.is_empty(), &data);
-        code_offset
+    fn pointer(&self, value: u64) -> ConstOp {
+        if self.program.memory64 { ConstOp::I64(value as i64) } else { ConstOp::I32(value as i32) }
     }
 }

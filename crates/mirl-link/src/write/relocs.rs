@@ -3,7 +3,7 @@
 //! Invariant: every site has its final value already. A relocation whose target is gone is left out, and the
 //! linker's own functions have none, as with `wasm-ld`. Cost: a hash lookup for each kept symbol and relocation.
 
-use mirl_object::{FUNCTION_TABLE, Reloc, RelocValue, Symbol, SymbolFlags, SymbolKind};
+use mirl_object::{Reloc, RelocValue, Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::FxHashMap;
 use wasm_encoder::Encode;
 
@@ -12,7 +12,7 @@ use super::lists::{List, flags};
 use crate::custom::Joined;
 use crate::layout::Layout;
 use crate::live::Live;
-use crate::program::{Address, FunctionSource, MEMORY_BASE, ObjectFile, Target};
+use crate::program::{Address, FunctionSource, ObjectFile, Target};
 
 const VERSION: u8 = 2;
 const SEGMENT_INFO: u8 = 5;
@@ -98,11 +98,7 @@ impl<'l> Writer<'l> {
         let (runs, mut headers, mut data) = (&self.layout.image.runs, Vec::new(), 0);
         runs.len().encode(&mut headers);
         let starts = runs.iter().map(|run| {
-            // The byte that says whether the segment is passive.
-            headers.push(0);
-            if !self.program.shared_memory {
-                self.segment_start(MEMORY_BASE, run.address).encode(&mut headers);
-            }
+            self.run_mode(run.address).encode(&mut headers);
             run.bytes.len().encode(&mut headers);
             let start = headers.len() + data;
             data += run.bytes.len();
@@ -257,7 +253,13 @@ impl<'l> Table<'_, 'l> {
                 let tag = &program.tags[id];
                 (TAG, indices.tags.index(id), tag.name, tag.import.is_some())
             }
-            Subject::Item(Target::Table) => (TABLE, 0, FUNCTION_TABLE, program.imports_table),
+            Subject::Item(Target::Table(id)) => {
+                let table = &program.tables[id];
+                (TABLE, indices.tables.index(id), table.name, table.import.is_some())
+            }
+            Subject::Item(Target::Memory(_)) => {
+                unreachable!("the tool conventions have no symbol for a memory")
+            }
             Subject::Item(Target::Data(_) | Target::Null | Target::Missing) => {
                 unreachable!("data has a name")
             }

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use mirl_link::{ExportScope, Input, Options, link};
 use mirl_object::{
-    Contents, Global, GlobalType, InitFunction, Reloc, RelocKind, SegmentFlags, SymbolFlags,
-    SymbolKind, ValType,
+    ConstOp, Contents, Export, Global, GlobalType, InitFunction, Limits, Named, RefType, Reloc,
+    RelocKind, SegmentFlags, SymbolFlags, SymbolKind, TableType, ValType,
 };
 use wasmparser::WasmFeatures;
 
@@ -32,9 +32,9 @@ fn an_object_links_as_its_file_does() {
 fn a_global_of_each_type_keeps_its_first_value() {
     use ValType::*;
     let mut a = object("a");
-    for ty in [I32, I64, F32, F64, V128, FuncRef, ExternRef, ExnRef] {
+    for ty in [I32, I64, F32, F64, V128, ValType::FUNCREF, ValType::EXTERNREF, ValType::EXNREF] {
         let global = a.add_global(Global::new(GlobalType::new(ty, false), u128::MAX - 1));
-        a.symbol(&format!("{ty:?}"), SymbolKind::Global(global), VISIBLE);
+        a.symbol(&ty.to_string(), SymbolKind::Global(global), VISIBLE);
     }
     let text = wat_with(&[a], &Options::default(), WasmFeatures::WASM3);
     for first_value in [
@@ -75,6 +75,10 @@ fn symbol_kind(rng: &mut Rng) -> SymbolKind {
             SymbolKind::UndefinedTag { ty: at },
             SymbolKind::FunctionTable,
             SymbolKind::Section(at),
+            SymbolKind::Table(at),
+            SymbolKind::UndefinedTable(TableType::new(concrete(at, true), Limits::new(wide, None))),
+            SymbolKind::DefaultMemory,
+            SymbolKind::UndefinedMemory(Limits::new(wide, None)),
         ],
     )
 }
@@ -96,6 +100,10 @@ fn alter_reloc(rng: &mut Rng, relocs: &mut [Reloc]) {
         TableNumberLeb,
         FunctionOffsetI32,
         SectionOffsetI32,
+        TypeIndexSleb,
+        MemargMemoryLeb,
+        ElementIndexLeb,
+        DataIndexLeb,
     ];
     let reloc = pick(rng, relocs);
     let offset = if rng.u8(..8) == 0 { index(rng) } else { reloc.offset() };
@@ -107,7 +115,7 @@ fn alter(rng: &mut Rng, a: &mut TestObject) {
     let mut flags =
         [VISIBLE, WEAK, LOCAL, SymbolFlags::EXPORTED, SymbolFlags::NO_STRIP, IMPORTABLE];
     let mut names = ["own", "_start", "__tls_base", "__heap_base", "__indirect_function_table"];
-    match rng.u8(..13) {
+    match rng.u8(..17) {
         0 | 1 => pick(rng, a.symbols_mut()).set_kind(symbol_kind(rng)),
         2 => pick(rng, a.symbols_mut()).set_flags(*pick(rng, &mut flags) | *pick(rng, &mut flags)),
         3 => pick(rng, a.symbols_mut()).set_name(*pick(rng, &mut names)),
@@ -119,6 +127,10 @@ fn alter(rng: &mut Rng, a: &mut TestObject) {
         9 => pick(rng, a.segments_mut()).set_flags(SegmentFlags::TLS | SegmentFlags::STRINGS),
         10 => *pick(rng, a.segments_mut()).contents_mut() = Contents::zeroed(u64::MAX),
         11 => a.set_memory64(true),
+        12 => a.add_export(Export::new("listed", index(rng))),
+        13 => a.add_start_function(index(rng)),
+        14 => a.set_name(Named::Symbol(index(rng)), "shown"),
+        15 => _ = a.constant("constant", VISIBLE, RefType::FUNC, ConstOp::Function(index(rng))),
         _ => a.add_init_function(InitFunction::new(0, index(rng))),
     }
 }

@@ -2,10 +2,13 @@
 
 use std::ops::{Deref, DerefMut};
 
-use mirl_link::{Input, LinkError, Linked, Options, link};
+use mirl_link::{Input, LinkError, Linked, Options, OutputKind, link};
 use mirl_object::{
-    Contents, CustomSection, Feature, FeaturePolicy, FuncType, Function, GlobalType, InitFunction,
-    Object, Reloc, RelocKind, Segment, SegmentFlags, Symbol, SymbolFlags, SymbolKind, ValType,
+    CompositeType, ConstExpr, ConstOp, Contents, CustomSection, DataMode, DataSegment, ElementMode,
+    ElementSegment, Elements, Export, Feature, FeaturePolicy, FieldType, FuncType, Function,
+    Global, GlobalType, HeapType, InitFunction, Limits, Named, Object, RefType, Reloc, RelocKind,
+    Segment, SegmentFlags, StorageType, SubType, Symbol, SymbolFlags, SymbolKind, Table, TableType,
+    ValType,
 };
 use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 
@@ -48,6 +51,34 @@ pub(crate) fn tls_offset(symbol: u32) -> Op {
 
 pub(crate) fn global_get(symbol: u32) -> Op {
     Op::Reloc(0x23, RelocKind::GlobalIndexLeb, symbol, 0)
+}
+
+pub(crate) fn ref_func(symbol: u32) -> Op {
+    Op::Reloc(0xd2, RelocKind::FunctionIndexLeb, symbol, 0)
+}
+
+pub(crate) fn ref_null(ty: u32) -> Op {
+    Op::Reloc(0xd0, RelocKind::TypeIndexSleb, ty, 0)
+}
+
+/// `i32.load` from address 1 of the memory `symbol`.
+pub(crate) fn load(symbol: u32) -> [Op; 4] {
+    [
+        ONE,
+        Op::Bytes(&[0x28]),
+        Op::Reloc(0x42, RelocKind::MemargMemoryLeb, symbol, 0),
+        Op::Bytes(&[0]),
+    ]
+}
+
+/// A reference to the type at `index`.
+pub(crate) fn concrete(index: u32, nullable: bool) -> RefType {
+    RefType::new(HeapType::Concrete(index), nullable)
+}
+
+/// A struct of immutable fields.
+pub(crate) fn structure(fields: &[ValType]) -> CompositeType {
+    CompositeType::Struct(fields.iter().map(|&ty| FieldType::new(ty, false)).collect())
 }
 
 pub(crate) fn bytes(bytes: &[u8]) -> Contents<'static> {
@@ -141,6 +172,45 @@ impl TestObject {
         self.symbol(name, SymbolKind::UndefinedGlobal(GlobalType::new(value, mutable)), IMPORTABLE)
     }
 
+    /// Defines an immutable global.
+    pub(crate) fn constant(
+        &mut self,
+        name: &str,
+        flags: SymbolFlags,
+        ty: impl Into<ValType>,
+        init: impl Into<ConstExpr>,
+    ) -> u32 {
+        let global = self.add_global(Global::with_init(GlobalType::new(ty.into(), false), init));
+        self.symbol(name, SymbolKind::Global(global), flags)
+    }
+
+    pub(crate) fn table(
+        &mut self,
+        name: &str,
+        flags: SymbolFlags,
+        element: RefType,
+        init: Option<ConstOp>,
+    ) -> u32 {
+        let table = self.add_table(Table::new(
+            TableType::new(element, Limits::new(4, None)),
+            init.map(Into::into),
+        ));
+        self.symbol(name, SymbolKind::Table(table), flags)
+    }
+
+    pub(crate) fn memory(&mut self, name: &str, flags: SymbolFlags, limits: Limits) -> u32 {
+        let memory = self.add_memory(limits);
+        self.symbol(name, SymbolKind::Memory(memory), flags)
+    }
+
+    /// Imports `host.field`, even if nothing uses it.
+    pub(crate) fn import(&mut self, name: &str, field: &'static str, kind: SymbolKind) -> u32 {
+        let index = self.symbol(name, kind, SymbolFlags::NO_STRIP);
+        self.symbols_mut()[index as usize].set_import_module(Some("host".into()));
+        self.symbols_mut()[index as usize].set_import_name(Some(field.into()));
+        index
+    }
+
     pub(crate) fn uses(&mut self, feature: &'static str) {
         self.add_feature(Feature::new(FeaturePolicy::Used, feature));
     }
@@ -183,6 +253,132 @@ pub(crate) fn rich() -> TestObject {
     ];
     a.add_sections_with_symbols([CustomSection::new(".debug_info", vec![0; 8], relocs)]);
     a
+}
+
+/// An object with something of all that goes beyond the tool conventions, and some of it that nothing uses.
+pub(crate) fn extended() -> TestObject {
+    let mut a = object("extended.o");
+    a.add_type(structure(&[ValType::F64]));
+    let (node, text) = (4, 5);
+    a.add_rec_group([
+        SubType::new(
+            structure(&[concrete(node, true).into(), concrete(text, false).into()]),
+            None,
+            false,
+        ),
+        CompositeType::Array(FieldType::new(StorageType::I8, true)).into(),
+    ]);
+    let [listed, taken, start] =
+        ["listed", "taken", "start"].map(|name| a.function(name, LOCAL, VOID, &[]));
+    let base =
+        a.import("base", "base", SymbolKind::UndefinedGlobal(GlobalType::new(ValType::I32, false)));
+    let letters = a.symbols().len() as u32 + 1;
+    let init = [
+        ConstOp::Null(HeapType::Concrete(node)),
+        ConstOp::Global(letters),
+        ConstOp::StructNew(node),
+    ];
+    let root = a.constant("root", LOCAL, concrete(node, false), init);
+    let init =
+        [ConstOp::I32(104), ConstOp::I32(105), ConstOp::ArrayNewFixed { ty: text, length: 2 }];
+    a.constant("letters", LOCAL | SymbolFlags::NAMELESS, concrete(text, false), init);
+    let table = a.table("procedures", LOCAL, concrete(VOID, false), Some(ConstOp::Function(start)));
+    a.table("unused", LOCAL, RefType::EXTERNREF, None);
+    let memory = a.memory("scratch", LOCAL, Limits::new(1, Some(2)));
+
+    let offset = ConstExpr::from([ConstOp::Global(base), ConstOp::I32(1), ConstOp::I32Add]);
+    let functions = Elements::Functions(vec![listed]);
+    a.add_element_segment(ElementSegment::new(
+        ElementMode::Passive,
+        RefType::FUNCREF,
+        functions.clone(),
+    ));
+    a.add_element_segment(ElementSegment::new(
+        ElementMode::Active { table, offset: offset.clone() },
+        concrete(VOID, false),
+        functions,
+    ));
+    let nodes = Elements::Expressions(vec![ConstOp::Global(root).into()]);
+    let nodes = a.add_element_segment(ElementSegment::new(
+        ElementMode::Passive,
+        concrete(node, true),
+        nodes,
+    ));
+    a.add_data_segment(DataSegment::new(DataMode::Passive, b"unused"));
+    let passive = a.add_data_segment(DataSegment::new(DataMode::Passive, b"passive"));
+    a.add_data_segment(DataSegment::new(DataMode::Active { memory, offset }, b"active"));
+
+    let drops = [
+        Op::Bytes(&[0xfc]),
+        Op::Reloc(13, RelocKind::ElementIndexLeb, nodes, 0),
+        Op::Bytes(&[0xfc]),
+        Op::Reloc(9, RelocKind::DataIndexLeb, passive, 0),
+    ];
+    let call = [
+        ref_func(taken),
+        Op::Reloc(0x14, RelocKind::TypeOperandLeb, VOID, 0),
+        ref_func(listed),
+        DROP,
+    ];
+    let run = a.function("run", LOCAL, GIVES_I32, &[&drops[..], &call, &load(memory)].concat());
+    let function = a.functions_mut().last_mut().unwrap();
+    let (mut body, mut relocs) = (vec![1, 1], Vec::new());
+    ValType::from(concrete(node, true)).append_to(&mut body, &mut relocs);
+    let shift = body.len() as u32 - 1;
+    relocs.extend(
+        function
+            .relocs()
+            .iter()
+            .map(|it| Reloc::new(it.kind(), it.offset() + shift, it.index(), 0)),
+    );
+    body.extend(&function.body()[1..]);
+    function.set_body(body, relocs);
+
+    a.add_export(Export::new("run", run));
+    a.add_start_function(start);
+    for (item, name) in [
+        (Named::Module, "whole"),
+        (Named::Symbol(run), "main"),
+        (Named::Local { symbol: run, local: 0 }, "cursor"),
+        (Named::Type(3), "gone"),
+        (Named::Type(node), "node"),
+        (Named::Field { ty: node, field: 1 }, "label"),
+        (Named::ElementSegment(nodes), "nodes"),
+        (Named::DataSegment(passive), "bytes"),
+    ] {
+        a.set_name(item, name);
+    }
+    a
+}
+
+/// The text of a module of Wasm 3.0, which must be the same by way of files, and of one object made with `-r`.
+pub(crate) fn wat_every_way(objects: &[TestObject], features: WasmFeatures) -> String {
+    let (mut options, mut merging) = (Options::default(), Options::default());
+    (options.import_undefined, merging.output) = (true, OutputKind::Object);
+    let text = wat_with(objects, &options, features);
+    let of_files = |files: Vec<Vec<u8>>| {
+        let inputs =
+            Vec::from_iter(files.into_iter().map(|file| Input::new("file", file).export_visible()));
+        wasmprinter::print_bytes(link(&inputs, &options).unwrap().bytes).unwrap()
+    };
+    assert_eq!(of_files(objects.iter().map(|object| object.write().unwrap()).collect()), text);
+    assert_eq!(of_files(vec![link_objects(objects, &merging).unwrap().bytes]), text);
+    text
+}
+
+pub(crate) fn refusal(objects: &[TestObject], options: &Options) -> String {
+    link_objects(objects, options).unwrap_err().to_string()
+}
+
+#[track_caller]
+pub(crate) fn assert_in_order(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            panic!("`{part}` is not in its place:\n{text}")
+        };
+        rest = after;
+    }
 }
 
 /// Makes the link one for threads, as wasi-threads expects it.

@@ -4,42 +4,42 @@ use std::borrow::Cow;
 
 use wasm_encoder::Encode;
 
-use crate::types::{FuncType, ValType};
-
 use super::values::fields;
 use super::{Binary, Reader};
 use crate::error::ReadError;
 use crate::file::{
-    Body, DataSegment, ElementFlags, ElementSegment, Export, ExternalKind, GlobalEntry, Import,
-    ImportType, Limits, Table, Tag, limit_flags,
+    Body, DataEntry, ElementEntry, ElementFlags, ExportEntry, ExternalKind, GlobalEntry, Import,
+    ImportType, TableEntry, Tag,
 };
-use crate::types::GlobalType;
+use crate::types::ValType;
 
-const FUNCTION_TYPE: u8 = 0x60;
+/// Stands before a table that has an expression for its elements.
+const WITH_INIT: [u8; 2] = [0x40, 0];
 const EXCEPTION: u8 = 0;
 /// Stands for `funcref` before a list of function indices.
 const FUNCTION_ELEMENTS: u8 = 0;
 
 fields! {
     Import<'a> { module, field, ty }
-    Table { element, limits }
-    GlobalType { value, mutable }
     GlobalEntry<'a> { ty, init }
-    Export<'a> { name, kind, index }
+    ExportEntry<'a> { name, kind, index }
 }
 
-impl Binary<'_> for FuncType {
-    fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
-        input.expect("form of type", FUNCTION_TYPE)?;
-        Ok(Self::new(input.read::<Vec<ValType>>()?, input.read::<Vec<ValType>>()?))
+impl<'a> Binary<'a> for TableEntry<'a> {
+    fn read(input: &mut Reader<'a>) -> Result<Self, ReadError> {
+        let has_init = input.take_one_of([WITH_INIT[0]]).is_some();
+        if has_init {
+            input.expect("form of table", WITH_INIT[1])?;
+        }
+        Ok(Self { ty: input.read()?, init: input.read_if(has_init)? })
     }
 
     fn write(&self, out: &mut Vec<u8>) {
-        out.push(FUNCTION_TYPE);
-        for types in [self.params(), self.results()] {
-            types.len().encode(out);
-            types.iter().for_each(|ty| ty.write(out));
+        if self.init.is_some() {
+            out.extend(WITH_INIT);
         }
+        self.ty.write(out);
+        self.init.iter().for_each(|init| init.write(out));
     }
 }
 
@@ -66,26 +66,6 @@ impl Binary<'_> for ImportType {
     }
 }
 
-impl Binary<'_> for Limits {
-    fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
-        use limit_flags::*;
-        let flags = input.number("form of limits", |flags| (flags <= ALL).then_some(flags))?;
-        let page_size =
-            |input: &mut Reader<'_>| input.number("page size", |log2| (log2 < 32).then_some(log2));
-        Ok(Self {
-            shared: flags & IS_SHARED != 0,
-            memory64: flags & IS_64 != 0,
-            minimum: input.read()?,
-            maximum: input.read_if(flags & HAS_MAX != 0)?,
-            page_size_log2: (flags & HAS_PAGE_SIZE != 0).then(|| page_size(input)).transpose()?,
-        })
-    }
-
-    fn write(&self, out: &mut Vec<u8>) {
-        self.encode(out);
-    }
-}
-
 impl Binary<'_> for Tag {
     fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {
         input.expect("attribute of a tag", EXCEPTION)?;
@@ -98,7 +78,7 @@ impl Binary<'_> for Tag {
     }
 }
 
-impl<'a> Binary<'a> for ElementSegment<'a> {
+impl<'a> Binary<'a> for ElementEntry<'a> {
     fn read(input: &mut Reader<'a>) -> Result<Self, ReadError> {
         let flags = input.number("form of element segment", ElementFlags::new)?;
         let table = input.read_if(flags.has_table())?.unwrap_or(0);
@@ -112,7 +92,7 @@ impl<'a> Binary<'a> for ElementSegment<'a> {
             offset,
             ty: input
                 .read_if(flags.has_type() && flags.has_expressions())?
-                .unwrap_or(ValType::FuncRef),
+                .unwrap_or(ValType::FUNCREF),
             functions: input.read_if(!flags.has_expressions())?.unwrap_or_default(),
             expressions: input.read_if(flags.has_expressions())?.unwrap_or_default(),
         })
@@ -146,7 +126,7 @@ impl<'a> Binary<'a> for Body<'a> {
     }
 }
 
-impl<'a> Binary<'a> for DataSegment<'a> {
+impl<'a> Binary<'a> for DataEntry<'a> {
     fn read(input: &mut Reader<'a>) -> Result<Self, ReadError> {
         let flags = input.number("form of data segment", |flags| {
             (flags <= Self::WITH_MEMORY).then_some(flags)
@@ -164,7 +144,7 @@ impl<'a> Binary<'a> for DataSegment<'a> {
     }
 }
 
-impl DataSegment<'_> {
+impl DataEntry<'_> {
     /// Writes what stands before the size of the segment's bytes.
     pub(super) fn write_head(&self, out: &mut Vec<u8>) {
         self.flags().write(out);

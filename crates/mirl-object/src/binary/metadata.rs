@@ -6,12 +6,14 @@ use wasm_encoder::Encode;
 
 use super::values::{fields, write_sized};
 use super::{Binary, Reader};
+use crate::coded::Coded;
 use crate::error::ReadError;
 use crate::file::{
-    Comdat, Dylink, ExportInfo, ImportInfo, LINKING_VERSION, Linking, Member, Names, Naming, Needs,
-    Producer, Producers, SegmentInfo, SymbolEntry, SymbolTag,
+    Comdat, Dylink, EXTENDED_VERSION, ExportInfo, Extension, ImportInfo, LINKING_VERSION, Linking,
+    Member, Names, Naming, Needs, Producer, Producers, Scope, SegmentInfo, SymbolEntry, SymbolTag,
 };
-use crate::model::{Feature, InitFunction};
+use crate::model::{Export, Feature, InitFunction};
+use crate::name_list::{Name, NameKind};
 use crate::reloc::{Reloc, RelocKind};
 
 mod linking {
@@ -19,6 +21,7 @@ mod linking {
     pub(super) const INIT_FUNCTIONS: u8 = 6;
     pub(super) const COMDATS: u8 = 7;
     pub(super) const SYMBOLS: u8 = 8;
+    pub(super) const EXTENSION: u8 = 96;
 }
 
 mod names {
@@ -43,6 +46,9 @@ fields! {
     InitFunction { priority, symbol }
     Member { kind, index }
     Naming<'a> { index, name }
+    Scope<'a> { index, names }
+    Export<'a> { name, symbol }
+    Extension<'a> { flags, element_segments, data_segments, symbols, exports, start_functions }
     Producer<'a> { name, version }
     Feature<'a> { policy, name }
     Needs { memory_size, memory_align_log2, table_size, table_align_log2 }
@@ -75,7 +81,8 @@ fn write_subsection<'a, T: Binary<'a>>(out: &mut Vec<u8>, id: u8, items: &Vec<T>
 
 impl<'a> Binary<'a> for Linking<'a> {
     fn read(input: &mut Reader<'a>) -> Result<Self, ReadError> {
-        let known = |version| (version == LINKING_VERSION).then_some(version);
+        let known =
+            |version| [LINKING_VERSION, EXTENDED_VERSION].contains(&version).then_some(version);
         let version = input.number("version of the linking section", known)?;
         let mut this = Self { version, ..Self::default() };
         read_subsections(input, |id, contents| {
@@ -84,6 +91,7 @@ impl<'a> Binary<'a> for Linking<'a> {
                 linking::SEGMENTS => this.segments = contents.read()?,
                 linking::INIT_FUNCTIONS => this.init_functions = contents.read()?,
                 linking::COMDATS => this.comdats = contents.read()?,
+                linking::EXTENSION => this.extension = contents.read()?,
                 _ => return Ok(false),
             }
             Ok(true)
@@ -97,6 +105,9 @@ impl<'a> Binary<'a> for Linking<'a> {
         write_subsection(out, linking::SEGMENTS, &self.segments);
         write_subsection(out, linking::INIT_FUNCTIONS, &self.init_functions);
         write_subsection(out, linking::COMDATS, &self.comdats);
+        if self.extension != Extension::default() {
+            write_sized(out, linking::EXTENSION, 1, |out| self.extension.write(out));
+        }
     }
 }
 
@@ -193,6 +204,45 @@ impl<'a> Binary<'a> for Names<'a> {
                 _ => {}
             }
         }
+    }
+}
+
+impl<'a> Names<'a> {
+    /// Each name of a section that was read from the binary form. As engines do, it passes over a subsection that
+    /// is unknown or malformed.
+    pub(crate) fn into_list(self) -> Vec<Name<'a>> {
+        let flat = |kind, map: Vec<Naming<'a>>| {
+            map.into_iter().map(move |Naming { index, name }| Name {
+                kind,
+                index,
+                member: 0,
+                text: name,
+            })
+        };
+        let mut list = Vec::from_iter(flat(NameKind::Function, self.functions));
+        list.extend(
+            flat(NameKind::Global, self.globals).chain(flat(NameKind::DataSegment, self.segments)),
+        );
+        for (id, bytes) in self.others {
+            let (Some(kind), Cow::Borrowed(bytes)) = (NameKind::from_code(id), bytes) else {
+                continue;
+            };
+            let mut input = Reader::new(bytes);
+            if kind == NameKind::Module {
+                list.extend(input.read().map(|text| Name { kind, index: 0, member: 0, text }));
+            } else if kind.is_nested() {
+                for Scope { index, names } in input.read::<Vec<_>>().unwrap_or_default() {
+                    list.extend(flat(kind, names).map(|name| Name {
+                        index,
+                        member: name.index,
+                        ..name
+                    }));
+                }
+            } else {
+                list.extend(flat(kind, input.read().unwrap_or_default()));
+            }
+        }
+        list
     }
 }
 

@@ -4,10 +4,12 @@
 //! Cost: linear in both directions.
 
 mod expression;
+mod for_linker;
 mod items;
 mod metadata;
 mod parts;
 mod reader;
+mod types;
 mod values;
 
 use std::borrow::Cow;
@@ -22,7 +24,7 @@ use crate::coded::Coded;
 use crate::contents::Contents;
 use crate::error::ReadError;
 use crate::file::{
-    DYLINK_SECTION, DataSegment, FEATURES_SECTION, File, LINKING_SECTION, NAME_SECTION, Order,
+    DYLINK_SECTION, DataEntry, FEATURES_SECTION, File, LINKING_SECTION, NAME_SECTION, Order,
     PRODUCERS_SECTION, Payload, RELOC_PREFIX, Section, SectionId, VERSION,
 };
 
@@ -91,7 +93,7 @@ impl<'a> File<'a> {
 
 /// Writes data segments to `out`, which continues `file`. Long runs of zeros go straight to `file`,
 /// where they take no memory.
-fn write_segments(segments: &[DataSegment<'_>], file: &mut Contents<'_>, out: &mut Vec<u8>) {
+fn write_segments(segments: &[DataEntry<'_>], file: &mut Contents<'_>, out: &mut Vec<u8>) {
     const MIN_UNWRITTEN: u64 = 1 << 16;
     segments.len().encode(out);
     for segment in segments {

@@ -44,6 +44,15 @@ impl<'a> Reader<'a> {
         self.rest.split_off_first().copied().ok_or(ReadError::Truncated { offset: self.end })
     }
 
+    /// Reads the next byte only if it is one of `codes`.
+    #[inline]
+    pub(super) fn take_one_of<const N: usize>(&mut self, codes: [u8; N]) -> Option<u8> {
+        let next = *self.rest.first()?;
+        let code = codes.into_iter().find(|&code| code == next)?;
+        self.rest = &self.rest[1..];
+        Some(code)
+    }
+
     pub(super) fn bytes(&mut self, count: usize) -> Result<&'a [u8], ReadError> {
         self.rest.split_off(..count).ok_or(ReadError::Truncated { offset: self.end })
     }

@@ -10,7 +10,6 @@ use crate::file::{ExternalKind, MemberKind, SymbolTag};
 use crate::leb;
 use crate::model::FeaturePolicy;
 use crate::reloc::{RelocKind, fill_leb};
-use crate::types::ValType;
 
 macro_rules! numbers {
     ($($number:ty: $write:ident),*) => {$(
@@ -44,7 +43,7 @@ macro_rules! codes {
         }
     )*};
 }
-codes!(ExternalKind, FeaturePolicy, MemberKind, RelocKind, SymbolTag, ValType);
+codes!(ExternalKind, FeaturePolicy, MemberKind, RelocKind, SymbolTag);
 
 impl Binary<'_> for bool {
     fn read(input: &mut Reader<'_>) -> Result<Self, ReadError> {

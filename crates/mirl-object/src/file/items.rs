@@ -4,11 +4,7 @@ use std::borrow::Cow;
 
 use crate::coded::coded;
 use crate::contents::Contents;
-use crate::types::GlobalType;
-use crate::types::ValType;
-
-/// The size of a memory or a table.
-pub(crate) type Limits = wasm_encoder::MemoryType;
+use crate::types::{GlobalType, Limits, TableType, ValType};
 
 /// The bits of the first byte of [`Limits`].
 pub(crate) mod limit_flags {
@@ -39,7 +35,7 @@ pub(crate) struct Import<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ImportType {
     Function(u32),
-    Table(Table),
+    Table(TableType),
     Memory(Limits),
     Global(GlobalType),
     Tag(Tag),
@@ -77,10 +73,10 @@ impl<'i, 'a> Imported<'i, 'a> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Table {
-    pub(crate) element: ValType,
-    pub(crate) limits: Limits,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TableEntry<'a> {
+    pub(crate) ty: TableType,
+    pub(crate) init: Option<Expression<'a>>,
 }
 
 /// The tag of an exception.
@@ -96,7 +92,7 @@ pub(crate) struct GlobalEntry<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Export<'a> {
+pub(crate) struct ExportEntry<'a> {
     pub(crate) name: Cow<'a, str>,
     pub(crate) kind: ExternalKind,
     pub(crate) index: u32,
@@ -106,21 +102,8 @@ pub(crate) struct Export<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Expression<'a>(pub(crate) Cow<'a, [u8]>);
 
-/// An instruction that is a whole constant expression.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Constant {
-    I32(i32),
-    I64(i64),
-    F32(u32),
-    F64(u64),
-    V128(u128),
-    Global(u32),
-    Null(ValType),
-    Function(u32),
-}
-
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct ElementSegment<'a> {
+pub(crate) struct ElementEntry<'a> {
     /// Which of the other fields are written. One that is not holds what the flags imply.
     pub(crate) flags: ElementFlags,
     pub(crate) table: u32,
@@ -134,6 +117,13 @@ pub(crate) struct ElementSegment<'a> {
 pub(crate) struct ElementFlags(pub(crate) u32);
 
 impl ElementFlags {
+    pub(crate) const ACTIVE_ON_FIRST_TABLE: u32 = 0;
+    pub(crate) const PASSIVE: u32 = 1;
+    pub(crate) const ACTIVE: u32 = 2;
+    pub(crate) const DECLARATIVE: u32 = 3;
+    /// May be added to each of the others.
+    pub(crate) const EXPRESSIONS: u32 = 4;
+
     pub(crate) fn new(bits: u32) -> Option<Self> {
         (bits < 8).then_some(Self(bits))
     }
@@ -160,7 +150,7 @@ impl ElementFlags {
 pub(crate) struct Body<'a>(pub(crate) Cow<'a, [u8]>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct DataSegment<'a> {
+pub(crate) struct DataEntry<'a> {
     /// The memory, if the segment states it. Then it has an offset too.
     pub(crate) memory: Option<u32>,
     /// None for a passive segment.
@@ -168,7 +158,7 @@ pub(crate) struct DataSegment<'a> {
     pub(crate) contents: Contents<'a>,
 }
 
-impl DataSegment<'_> {
+impl DataEntry<'_> {
     pub(crate) const ACTIVE: u32 = 0;
     pub(crate) const PASSIVE: u32 = 1;
     pub(crate) const WITH_MEMORY: u32 = 2;

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 
 use super::ExternalKind;
 use crate::coded::coded;
-use crate::model::InitFunction;
+use crate::model::{Export, InitFunction};
+use crate::name_list::NameKind;
 
 /// The custom section with which a module tells a dynamic loader what it needs.
 pub const DYLINK_SECTION: &str = "dylink.0";
@@ -20,6 +21,9 @@ pub const FEATURES_SECTION: &str = "target_features";
 pub const COVERAGE_SECTIONS: [&str; 2] = ["__llvm_covfun", "__llvm_covmap"];
 
 pub(crate) const LINKING_VERSION: u32 = 2;
+/// The version of an object that says more than the conventions can. LLVM passes over a subsection that it does
+/// not know, but refuses another version.
+pub(crate) const EXTENDED_VERSION: u32 = 0x100 + LINKING_VERSION;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Linking<'a> {
@@ -28,6 +32,28 @@ pub(crate) struct Linking<'a> {
     pub(crate) segments: Vec<SegmentInfo<'a>>,
     pub(crate) init_functions: Vec<InitFunction>,
     pub(crate) comdats: Vec<Comdat<'a>>,
+    pub(crate) extension: Extension<'a>,
+}
+
+/// mirl's own subsection of the `linking` section.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Extension<'a> {
+    pub(crate) flags: u32,
+    /// How many of the first element segments are the object's own. The rest only make it a valid module.
+    pub(crate) element_segments: u32,
+    /// How many of the last data segments a linker does not place.
+    pub(crate) data_segments: u32,
+    /// The symbol for each index of a function, global, table or memory in the tables, the globals and those
+    /// segments, in the order of the file.
+    pub(crate) symbols: Vec<u32>,
+    pub(crate) exports: Vec<Export<'a>>,
+    pub(crate) start_functions: Vec<u32>,
+}
+
+impl Extension<'_> {
+    pub(crate) const STANDALONE: u32 = 1;
+    /// Only for a standalone object, which imports no default memory that would say so.
+    pub(crate) const WASM64: u32 = 2;
 }
 
 coded! {
@@ -38,6 +64,7 @@ coded! {
         Section = 3 "SECTION",
         Tag = 4 "TAG",
         Table = 5 "TABLE",
+        Memory = 96 "MEMORY",
     }
 }
 
@@ -49,8 +76,20 @@ impl SymbolTag {
             Self::Global => Some(ExternalKind::Global),
             Self::Tag => Some(ExternalKind::Tag),
             Self::Table => Some(ExternalKind::Table),
+            Self::Memory => Some(ExternalKind::Memory),
             Self::Data | Self::Section => None,
         }
+    }
+
+    /// Where the `name` section has the name of such a symbol's definition or import.
+    pub(crate) fn name_kind(self) -> Option<NameKind> {
+        self.space().map(|space| match space {
+            ExternalKind::Function => NameKind::Function,
+            ExternalKind::Table => NameKind::Table,
+            ExternalKind::Memory => NameKind::Memory,
+            ExternalKind::Global => NameKind::Global,
+            ExternalKind::Tag => NameKind::Tag,
+        })
     }
 }
 
@@ -84,9 +123,11 @@ impl SymbolEntry<'_> {
         match self.tag {
             SymbolTag::Data => true,
             SymbolTag::Section => false,
-            SymbolTag::Function | SymbolTag::Global | SymbolTag::Tag | SymbolTag::Table => {
-                self.is_defined() || self.flags & Self::EXPLICIT_NAME != 0
-            }
+            SymbolTag::Function
+            | SymbolTag::Global
+            | SymbolTag::Tag
+            | SymbolTag::Table
+            | SymbolTag::Memory => self.is_defined() || self.flags & Self::EXPLICIT_NAME != 0,
         }
     }
 }
@@ -131,6 +172,12 @@ pub(crate) struct Names<'a> {
 pub(crate) struct Naming<'a> {
     pub(crate) index: u32,
     pub(crate) name: Cow<'a, str>,
+}
+
+/// The names within one function or type.
+pub(crate) struct Scope<'a> {
+    pub(crate) index: u32,
+    pub(crate) names: Vec<Naming<'a>>,
 }
 
 /// The languages, tools and SDKs that a file was made with, each with its version.

@@ -4,7 +4,7 @@
 //! offset counts in that section as it would be written. No index is checked, so that a faulty file can be
 //! looked at, or made for a test.
 
-mod globals;
+mod entries;
 mod items;
 mod metadata;
 mod order;
@@ -22,7 +22,7 @@ pub(crate) use self::order::Order;
 use crate::coded::{Coded, coded};
 use crate::model::Feature;
 use crate::reloc::Reloc;
-use crate::types::FuncType;
+use crate::types::{Limits, Types};
 
 /// What the name of a custom section of relocations starts with.
 pub(crate) const RELOC_PREFIX: &str = "reloc.";
@@ -74,19 +74,19 @@ coded! {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Payload<'a> {
-    Type(Vec<FuncType>),
+    Type(Types),
     Import(Vec<Import<'a>>),
     Function(Vec<u32>),
-    Table(Vec<Table>),
+    Table(Vec<TableEntry<'a>>),
     Memory(Vec<Limits>),
     Tag(Vec<Tag>),
     Global(Vec<GlobalEntry<'a>>),
-    Export(Vec<Export<'a>>),
+    Export(Vec<ExportEntry<'a>>),
     Start(u32),
-    Element(Vec<ElementSegment<'a>>),
+    Element(Vec<ElementEntry<'a>>),
     DataCount(u32),
     Code(Vec<Body<'a>>),
-    Data(Vec<DataSegment<'a>>),
+    Data(Vec<DataEntry<'a>>),
     Dylink(Dylink<'a>),
     Linking(Linking<'a>),
     Names(Names<'a>),

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::*;
+use crate::constant::ConstOp;
 use crate::error::ReadError;
-use crate::model::{InitFunction, Object};
+use crate::model::{Export, InitFunction, Object};
 use crate::reloc::RelocKind;
-use crate::types::GlobalType;
-use crate::types::{FuncType, ValType};
+use crate::types::*;
 use fastrand::Rng;
 
 const AWKWARD_NAMES: [&str; 14] = [
@@ -62,29 +62,66 @@ impl Maker {
         Limits {
             minimum: self.wide(),
             maximum: self.maybe(Self::wide),
-            memory64: self.0.bool(),
-            shared: self.0.bool(),
-            page_size_log2: self.maybe(|maker| maker.0.u32(..32)),
+            is_64: self.0.bool(),
+            is_shared: self.0.bool(),
+            page_size_log2: self.maybe(|maker| maker.0.u8(..32)),
         }
     }
 
-    fn table(&mut self) -> Table {
-        Table { element: self.coded(), limits: self.limits() }
+    fn heap_type(&mut self) -> HeapType {
+        if self.0.bool() {
+            HeapType::Abstract(self.coded())
+        } else {
+            HeapType::Concrete(self.number())
+        }
+    }
+
+    fn value_type(&mut self) -> ValType {
+        let reference = RefType::new(self.heap_type(), self.0.bool()).into();
+        ValType::from_byte(self.0.u8(0x76..=0x7f)).unwrap_or(reference)
+    }
+
+    fn field(&mut self) -> FieldType {
+        let all = [StorageType::I8, StorageType::I16, self.value_type().into()];
+        FieldType::new(all[self.0.usize(..all.len())], self.0.bool())
+    }
+
+    fn sub_type(&mut self) -> SubType {
+        let composite = match self.0.u8(..3) {
+            0 => CompositeType::Func(FuncType::new(
+                self.list(Self::value_type),
+                self.list(Self::value_type),
+            )),
+            1 => CompositeType::Struct(self.list(Self::field).into()),
+            _ => CompositeType::Array(self.field()),
+        };
+        SubType::new(composite, self.maybe(Self::number), self.0.bool())
+    }
+
+    fn types(&mut self) -> Types {
+        let mut types = Types::default();
+        self.list(|maker| types.push_group(maker.list(Self::sub_type)));
+        types
+    }
+
+    fn table(&mut self) -> TableType {
+        TableType { element: self.value_type(), limits: self.limits() }
     }
 
     fn global_type(&mut self) -> GlobalType {
-        GlobalType { value: self.coded(), mutable: self.0.bool() }
+        GlobalType { value: self.value_type(), mutable: self.0.bool() }
     }
 
     fn expression(&mut self) -> Expression<'static> {
-        Expression::from(match self.0.u8(..8) {
-            0 => Constant::I32(self.number() as i32),
-            1 => Constant::I64(-(self.wide() as i64 / 2)),
-            2 => Constant::F32(self.number()),
-            3 => Constant::F64(self.wide()),
-            4 => Constant::V128(self.0.u128(..)),
-            5 => Constant::Global(self.number()),
-            6 => Constant::Null(ValType::ExternRef),
+        Expression::from(match self.0.u8(..9) {
+            0 => ConstOp::I32(self.number() as i32),
+            1 => ConstOp::I64(-(self.wide() as i64 / 2)),
+            2 => ConstOp::F32(self.number()),
+            3 => ConstOp::F64(self.wide()),
+            4 => ConstOp::V128(self.0.u128(..).to_le_bytes()),
+            5 => ConstOp::Global(self.number()),
+            6 => ConstOp::Null(self.heap_type()),
+            7 => ConstOp::ArrayNewFixed { ty: self.number(), length: self.number() },
             _ => return Expression(vec![0x23, 1, 0x41, 0x0b, 0x6a, 0x0b].into()),
         })
     }
@@ -100,15 +137,16 @@ impl Maker {
         Import { module: self.name(), field: self.name(), ty }
     }
 
-    fn element_segment(&mut self) -> ElementSegment<'static> {
+    fn element_segment(&mut self) -> ElementEntry<'static> {
         let flags = ElementFlags(self.0.u32(..8));
         let (mut functions, mut expressions) = (self.list(Self::number), Vec::new());
         if flags.has_expressions() {
-            expressions.extend(functions.drain(..).map(|index| Constant::Function(index).into()));
+            expressions.extend(functions.drain(..).map(|index| ConstOp::Function(index).into()));
+            expressions.extend(self.maybe(Self::expression));
         }
         let table = if flags.has_table() { self.number() } else { 0 };
         let offset = flags.has_offset().then(|| self.expression());
-        ElementSegment { flags, table, offset, ty: ValType::FuncRef, functions, expressions }
+        ElementEntry { flags, table, offset, ty: ValType::FUNCREF, functions, expressions }
     }
 
     /// The name of the module, of a local, of a type, and some bytes that are most likely no names.
@@ -124,10 +162,10 @@ impl Maker {
         all.into_iter().filter(|_| self.0.bool()).collect()
     }
 
-    fn data_segment(&mut self) -> DataSegment<'static> {
+    fn data_segment(&mut self) -> DataEntry<'static> {
         let offset = self.maybe(Self::expression);
         let memory = self.maybe(Self::number).filter(|_| offset.is_some());
-        DataSegment { memory, offset, contents: self.bytes().into() }
+        DataEntry { memory, offset, contents: self.bytes().into() }
     }
 
     fn symbol(&mut self) -> SymbolEntry<'static> {
@@ -175,7 +213,7 @@ impl Maker {
     fn linking(&mut self) -> Linking<'static> {
         let member = |m: &mut Self| Member { kind: m.coded(), index: m.number() };
         Linking {
-            version: LINKING_VERSION,
+            version: if self.0.bool() { LINKING_VERSION } else { EXTENDED_VERSION },
             symbols: self.list(Self::symbol),
             segments: self.list(|m| SegmentInfo {
                 name: m.name(),
@@ -185,6 +223,14 @@ impl Maker {
             init_functions: self
                 .list(|m| InitFunction { priority: m.number(), symbol: m.number() }),
             comdats: self.list(|m| Comdat { name: m.name(), members: m.list(member) }),
+            extension: Extension {
+                flags: self.number(),
+                element_segments: self.number(),
+                data_segments: self.number(),
+                symbols: self.list(Self::number),
+                exports: self.list(|m| Export::new(m.name(), m.number())),
+                start_functions: self.list(Self::number),
+            },
         }
     }
 
@@ -195,16 +241,18 @@ impl Maker {
             [(); 3].map(|()| self.list(|m| Producer { name: m.name(), version: m.name() }));
         vec![
             Payload::Dylink(self.dylink()),
-            Payload::Type(self.list(|m| FuncType::new(m.list(Self::coded), m.list(Self::coded)))),
+            Payload::Type(self.types()),
             Payload::Import(self.list(Self::import)),
             Payload::Function(self.list(Self::number)),
-            Payload::Table(self.list(Self::table)),
+            Payload::Table(
+                self.list(|m| TableEntry { ty: m.table(), init: m.maybe(Self::expression) }),
+            ),
             Payload::Memory(self.list(Self::limits)),
             Payload::Tag(self.list(|m| Tag { ty: m.number() })),
             Payload::Global(
                 self.list(|m| GlobalEntry { ty: m.global_type(), init: m.expression() }),
             ),
-            Payload::Export(self.list(|m| Export {
+            Payload::Export(self.list(|m| ExportEntry {
                 name: m.name(),
                 kind: m.coded(),
                 index: m.number(),

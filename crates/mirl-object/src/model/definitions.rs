@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::constant::{ConstExpr, ConstOp};
 use crate::contents::Contents;
 use crate::flags::flags;
-use crate::reloc::Reloc;
+use crate::reloc::{Reloc, RelocKind};
 use crate::types::{GlobalType, ValType};
 
 /// Gives a definition the methods for its fields `relocs` and `comdat`.
@@ -67,33 +68,48 @@ impl<'a> Function<'a> {
         (self.body, self.relocs) = (body.into(), relocs);
     }
 
+    /// Whether `reloc`, which is one of this function's, is the operand of `ref.func` and not that of a call.
+    #[inline]
+    pub fn is_ref_func(&self, reloc: &Reloc) -> bool {
+        const REF_FUNC: u8 = 0xd2;
+        reloc.kind == RelocKind::FunctionIndexLeb
+            && self.body.get((reloc.offset as usize).wrapping_sub(1)) == Some(&REF_FUNC)
+    }
+
     relocs_and_comdat!();
 }
 
 /// A defined wasm global.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Global {
     pub(crate) ty: GlobalType,
-    bits: u128,
+    pub(crate) init: ConstExpr,
     pub(crate) address: Option<Reloc>,
 }
 
 impl Global {
     /// A global that starts with as many of the low `bits` as its type has. A reference starts as null.
     pub fn new(ty: GlobalType, bits: u128) -> Self {
-        let bits = match ty.value {
-            ValType::I32 | ValType::F32 => (bits as u32).into(),
-            ValType::I64 | ValType::F64 => (bits as u64).into(),
-            ValType::V128 => bits,
-            ValType::FuncRef | ValType::ExternRef | ValType::ExnRef => 0,
+        let constant = match ty.value {
+            ValType::I32 => ConstOp::I32(bits as i32),
+            ValType::I64 => ConstOp::I64(bits as i64),
+            ValType::F32 => ConstOp::F32(bits as u32),
+            ValType::F64 => ConstOp::F64(bits as u64),
+            ValType::V128 => ConstOp::V128(bits.to_le_bytes()),
+            ValType::Ref(ty) => ConstOp::Null(ty.heap()),
         };
-        Self { ty, bits, address: None }
+        Self::with_init(ty, constant)
+    }
+
+    /// A global that starts as the value of `init`. A linker puts it after the globals that `init` reads.
+    pub fn with_init(ty: GlobalType, init: impl Into<ConstExpr>) -> Self {
+        Self { ty, init: init.into(), address: None }
     }
 
     /// A global that starts as the address or the table slot that `reloc` would put in data. The relocation is as wide
     /// as `ty`, and has the offset 0. The binary form cannot say this, so such an object can only be linked in memory.
     pub fn at_address(ty: GlobalType, reloc: Reloc) -> Self {
-        Self { ty, bits: 0, address: Some(reloc) }
+        Self { address: Some(reloc), ..Self::new(ty, 0) }
     }
 
     /// The relocation that gives the global its first value, if one does.
@@ -106,13 +122,13 @@ impl Global {
         self.ty
     }
 
-    /// The bits of the global's first value.
-    pub fn initial_bits(&self) -> u128 {
-        self.bits
+    /// The global's first value, unless that is an [address](Self::address).
+    pub fn init(&self) -> &ConstExpr {
+        &self.init
     }
 }
 
-/// A range of linear memory. A linker keeps or drops it as a whole, so each variable should have its own.
+/// A range of the default memory. A linker places it, and keeps or drops it as a whole, so each variable should have its own.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Segment<'a> {
     pub(crate) name: Cow<'a, str>,

@@ -1,4 +1,4 @@
-//! What an object asks of the link that it joins: constructors to run, and features to allow or forbid.
+//! What an object asks of the link that it joins: constructors to run, exports to make, and features to allow or forbid.
 
 use std::borrow::Cow;
 
@@ -24,6 +24,30 @@ impl InitFunction {
 
     /// The index of the function's symbol.
     pub const fn symbol(self) -> u32 {
+        self.symbol
+    }
+}
+
+/// An export that the final module must have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Export<'a> {
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) symbol: u32,
+}
+
+impl<'a> Export<'a> {
+    /// The export, by any `name`, of what the symbol of index `symbol` means. That may be local, or an import.
+    pub fn new(name: impl Into<Cow<'a, str>>, symbol: u32) -> Self {
+        Self { name: name.into(), symbol }
+    }
+
+    /// The name of the export.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The index of the symbol.
+    pub fn symbol(&self) -> u32 {
         self.symbol
     }
 }

@@ -6,16 +6,19 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
+mod definitions;
+mod names;
 mod symbols;
 
 use std::ops::Range;
 
 use crate::error::ObjectError;
 use crate::file::{
-    Body, DataSegment, Export, ExternalKind, File, GlobalEntry, Import, ImportType, Imported,
-    Linking, Member, MemberKind, Payload, Section, SegmentInfo,
+    Body, DataEntry, EXTENDED_VERSION, ElementEntry, ExportEntry, Extension, ExternalKind, File,
+    GlobalEntry, Import, ImportType, Imported, Linking, Member, MemberKind, Names, Payload,
+    Section, SegmentInfo, TableEntry,
 };
-use crate::model::{CustomSection, Function, Global, Object, Segment, SegmentFlags};
+use crate::model::{CustomSection, Function, Object, SegmentFlags};
 use crate::reloc::Reloc;
 
 impl<'a> Object<'a> {
@@ -23,11 +26,17 @@ impl<'a> Object<'a> {
     ///
     /// The result still has to pass [`check`](Self::check).
     pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
-        let sections = File::from_bytes(bytes)?.sections;
+        let mut sections = File::from_bytes(bytes)?.sections;
         if !sections.iter().any(|section| matches!(section.payload, Payload::Linking(_))) {
             return Err(ObjectError::NotRelocatable);
         }
         let mut reader = Reader::default();
+        // The names come after the symbols that they are given to.
+        for section in &mut sections {
+            if let Payload::Names(names) = &mut section.payload {
+                reader.names = Some(std::mem::take(names));
+            }
+        }
         sections.into_iter().try_for_each(|section| reader.section(section))?;
         Ok(reader.object)
     }
@@ -37,8 +46,17 @@ impl<'a> Object<'a> {
 struct Reader<'a> {
     object: Object<'a>,
     imports: Vec<Import<'a>>,
-    exports: Vec<Export<'a>>,
+    exports: Vec<ExportEntry<'a>>,
     function_types: Vec<u32>,
+    /// What these mean is known only once the `linking` section is read.
+    tables: Vec<TableEntry<'a>>,
+    globals: Vec<GlobalEntry<'a>>,
+    elements: Vec<ElementEntry<'a>>,
+    data: Vec<DataEntry<'a>>,
+    data_relocs: Vec<Vec<Reloc>>,
+    names: Option<Names<'a>>,
+    /// Whether the object uses mirl's extensions of the format.
+    is_extended: bool,
     /// By section of the file: its index among the object's custom sections.
     custom_sections: Vec<Option<u32>>,
 }
@@ -51,7 +69,9 @@ impl<'a> Reader<'a> {
         let parts = payload.parts();
         match payload {
             Payload::Code(bodies) => self.code(bodies, split_relocs(&relocs, &parts)?)?,
-            Payload::Data(segments) => self.data(segments, split_relocs(&relocs, &parts)?),
+            Payload::Data(segments) => {
+                (self.data, self.data_relocs) = (segments, split_relocs(&relocs, &parts)?)
+            }
             Payload::Custom { name, bytes } => {
                 self.object.custom_sections.push(CustomSection {
                     name,
@@ -67,24 +87,17 @@ impl<'a> Reader<'a> {
             Payload::Import(imports) => self.imports = imports,
             Payload::Function(types) => self.function_types = types,
             Payload::Tag(tags) => self.object.tags = tags.iter().map(|tag| tag.ty).collect(),
-            Payload::Global(globals) => {
-                self.object.globals = globals.iter().map(global).collect::<Result<_, _>>()?
-            }
+            Payload::Table(tables) => self.tables = tables,
+            Payload::Memory(memories) => self.object.memories = memories,
+            Payload::Global(globals) => self.globals = globals,
+            Payload::Element(elements) => self.elements = elements,
             Payload::Export(exports) => self.exports = exports,
             Payload::Linking(linking) => self.linking(linking)?,
             Payload::Producers(producers) => self.object.producers = producers,
             Payload::Features(features) => self.object.features = features,
-            Payload::Table(tables) if !tables.is_empty() => {
-                return unsupported("a table of its own");
-            }
             Payload::Start(_) => return unsupported("a start section"),
             Payload::Dylink(_) => return unsupported("a shared library"),
-            // The linker makes these anew, or leaves them out.
-            Payload::Table(_)
-            | Payload::Memory(_)
-            | Payload::Element(_)
-            | Payload::DataCount(_)
-            | Payload::Names(_) => {}
+            Payload::DataCount(_) | Payload::Names(_) => {}
         }
         Ok(())
     }
@@ -104,21 +117,25 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn data(&mut self, segments: Vec<DataSegment<'a>>, lists: Vec<Vec<Reloc>>) {
-        let segments = segments
-            .into_iter()
-            .zip(lists)
-            .map(|(segment, relocs)| Segment::new("", segment.contents, relocs));
-        self.object.segments = segments.collect();
-    }
-
     /// All of wasm's own sections have come by now.
     fn linking(&mut self, linking: Linking<'a>) -> Result<(), ObjectError> {
         let imports = std::mem::take(&mut self.imports);
         let imported = Imported::new(&imports);
-        self.object.memory64 = imports
-            .iter()
-            .any(|import| matches!(import.ty, ImportType::Memory(limits) if limits.memory64));
+        let flags = linking.extension.flags;
+        if flags & !(Extension::STANDALONE | Extension::WASM64) != 0 {
+            return Err(ObjectError::Unsupported { what: "an unknown flag of an object" });
+        }
+        self.is_extended = linking.version == EXTENDED_VERSION;
+        self.object.standalone = flags & Extension::STANDALONE != 0;
+        self.object.memory64 = match imported.get(ExternalKind::Memory, 0).map(|import| import.ty) {
+            Some(ImportType::Memory(default)) if !self.object.standalone => default.is_64,
+            Some(_) | None => flags & Extension::WASM64 != 0,
+        };
+        if !self.is_extended {
+            self.check_conventional(&linking, &imported)?;
+        }
+        self.definitions(linking.extension)?;
+        self.give_names(&linking.symbols);
         self.object.symbols = self.symbols(linking.symbols, &imported)?;
         self.object.init_functions = linking.init_functions;
         self.segment_info(linking.segments)?;
@@ -170,14 +187,6 @@ impl<'a> Reader<'a> {
             }
         })
     }
-}
-
-fn global(entry: &GlobalEntry<'_>) -> Result<Global, ObjectError> {
-    let global =
-        entry.init.constant().and_then(|constant| Global::from_constant(entry.ty, constant));
-    global.ok_or(ObjectError::Unsupported {
-        what: "a global that does not start as a plain constant of its type",
-    })
 }
 
 /// Gives each function or segment of a section the relocations that start in it.

@@ -15,17 +15,13 @@ impl<'a> Reader<'a> {
         entries: Vec<SymbolEntry<'a>>,
         imported: &Imported<'_, 'a>,
     ) -> Result<Vec<Symbol<'a>>, ObjectError> {
-        // Only a relocation can tell which of several tables an instruction means, and old objects have none.
-        if imported.count(ExternalKind::Table) > 1 {
-            return Err(OTHER_TABLE);
-        }
         let exports = self.exports.iter().map(|export| ((export.kind, export.index), &export.name));
         let export_names: HashMap<_, _> = exports.collect();
         let symbol = |entry: SymbolEntry<'a>| {
             let flags =
                 SymbolFlags::from_known_bits(entry.flags) - SymbolFlags::IMPORT_IF_UNDEFINED;
             if !entry.is_defined() {
-                return undefined(entry, flags, imported);
+                return undefined(entry, flags, imported, self.object.standalone);
             }
             let space = entry.tag.space().filter(|_| flags.contains(SymbolFlags::EXPORTED));
             let export_name = space.and_then(|space| export_names.get(&(space, entry.index)));
@@ -56,19 +52,18 @@ impl<'a> Reader<'a> {
             SymbolTag::Section => {
                 self.custom_sections.get(index as usize).copied().flatten().map(SymbolKind::Section)
             }
-            SymbolTag::Table => None,
+            SymbolTag::Table => own(ExternalKind::Table).map(SymbolKind::Table),
+            SymbolTag::Memory => own(ExternalKind::Memory).map(SymbolKind::Memory),
         };
         kind.ok_or(inconsistent("a defined symbol names no definition"))
     }
 }
 
-const OTHER_TABLE: ObjectError =
-    ObjectError::Unsupported { what: "a table other than the table of functions" };
-
 fn undefined<'a>(
     entry: SymbolEntry<'a>,
     flags: SymbolFlags,
     imported: &Imported<'_, 'a>,
+    is_standalone: bool,
 ) -> Result<Symbol<'a>, ObjectError> {
     if entry.tag == SymbolTag::Data {
         return Ok(Symbol::new(entry.name, SymbolKind::UndefinedData, flags));
@@ -83,8 +78,12 @@ fn undefined<'a>(
         ImportType::Function(ty) => SymbolKind::UndefinedFunction { ty },
         ImportType::Global(ty) => SymbolKind::UndefinedGlobal(ty),
         ImportType::Tag(tag) => SymbolKind::UndefinedTag { ty: tag.ty },
-        ImportType::Table(_) if name == FUNCTION_TABLE => SymbolKind::FunctionTable,
-        ImportType::Table(_) | ImportType::Memory(_) => return Err(OTHER_TABLE),
+        ImportType::Table(_) if name == FUNCTION_TABLE && !is_standalone => {
+            SymbolKind::FunctionTable
+        }
+        ImportType::Table(ty) => SymbolKind::UndefinedTable(ty),
+        ImportType::Memory(_) if entry.index == 0 && !is_standalone => SymbolKind::DefaultMemory,
+        ImportType::Memory(limits) => SymbolKind::UndefinedMemory(limits),
     };
     Ok(Symbol { import_module, import_name, ..Symbol::new(name, kind, flags) })
 }

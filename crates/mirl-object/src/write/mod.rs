@@ -6,9 +6,11 @@
 
 mod exports;
 mod linking;
+mod names;
 mod plan;
 mod sections;
 
+use crate::check::is_reserved;
 use crate::contents::Contents;
 use crate::error::{ObjectError, Place};
 use crate::file::{File, Payload, Section, VERSION};
@@ -19,7 +21,7 @@ use plan::Plan;
 const MAX_BYTES: u128 = i32::MAX as u128;
 
 impl Object<'_> {
-    /// The binary form, which `wasm-ld` reads.
+    /// The binary form, which `wasm-ld` reads unless the object [extends the conventions](Self::extends_conventions).
     ///
     /// # Errors
     /// If the object fails its [`check`](Self::check), has an [export name](crate::Symbol::export_name) or
@@ -35,16 +37,30 @@ impl Object<'_> {
         if let Some(index) = self.globals.iter().position(|global| global.address.is_some()) {
             return Err(ObjectError::GlobalAddress { at: Place::Global(index) });
         }
+        if let Some(section) =
+            self.custom_sections.iter().find(|section| is_reserved(&section.name))
+        {
+            return Err(ObjectError::ReservedSection { name: section.name.to_string() });
+        }
+        let stated = self.data_segments.iter().map(|segment| segment.bytes.len() as u128);
         let data = self.segments.iter().map(|segment| u128::from(segment.contents.size()));
         let code = self.functions.iter().map(|function| function.body.len() as u128);
-        if data.chain(code).sum::<u128>() > MAX_BYTES {
+        if data.chain(stated).chain(code).sum::<u128>() > MAX_BYTES {
             return Err(ObjectError::TooLarge);
         }
-        let mut writer = Writer { object: self, plan: Plan::new(self), sections: Vec::new() };
+        let mut writer = Writer {
+            object: self,
+            plan: Plan::new(self),
+            is_extended: self.extends_conventions(),
+            constant_symbols: Vec::new(),
+            sections: Vec::new(),
+        };
         writer.module_sections(writer.exports()?);
         let first_custom_section = writer.sections.len() as u32;
         writer.custom_sections();
-        writer.add(Payload::Linking(writer.linking(first_custom_section)));
+        let linking = writer.linking(first_custom_section);
+        writer.add(Payload::Linking(linking));
+        writer.names();
         if !self.producers.is_empty() {
             writer.add(Payload::Producers(self.producers.clone()));
         }
@@ -56,6 +72,9 @@ impl Object<'_> {
 struct Writer<'o> {
     object: &'o Object<'o>,
     plan: Plan,
+    is_extended: bool,
+    /// The symbol for each index that the definitions so far hold.
+    constant_symbols: Vec<u32>,
     sections: Vec<Section<'o>>,
 }
 

@@ -4,14 +4,17 @@
 //! Cost: a few visits of each symbol, and one of each relocation.
 
 use crate::model::{FIRST_TABLE_SLOT, Object};
-use crate::reloc::{Reloc, RelocValue};
+use crate::reloc::{Reloc, RelocKind, RelocValue};
 use crate::symbol::SymbolKind;
 
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) imported_functions: u32,
+    /// Whether the object imports the table of functions, which then has the index 0.
     pub(super) has_table: bool,
-    /// By symbol: the index of a function, global or tag in wasm's index space, and otherwise 0.
+    pub(super) has_other_tables: bool,
+    pub(super) imports_other_tables: bool,
+    /// By symbol: its index in wasm's index space of its kind. It is 0 for data and sections.
     pub(super) indices: Vec<u32>,
     /// The functions and data that have an entry in the global offset table, sorted. Each is an imported global.
     pub(super) got: Vec<u32>,
@@ -34,6 +37,7 @@ impl Plan {
         plan.find_got_entries(object);
         plan.number_symbols(object);
         plan.fill_table(object);
+        plan.number_tables_and_memories(object);
         plan.place_segments(object);
         plan
     }
@@ -42,13 +46,16 @@ impl Plan {
     pub(super) fn value(&self, object: &Object<'_>, reloc: &Reloc) -> u64 {
         let symbol = reloc.index as usize;
         match reloc.kind.value() {
-            RelocValue::TypeIndex => reloc.index.into(),
+            RelocValue::TypeIndex | RelocValue::ElementIndex => reloc.index.into(),
+            RelocValue::DataIndex => object.segments.len() as u64 + u64::from(reloc.index),
             RelocValue::GlobalIndex if let Ok(entry) = self.got.binary_search(&reloc.index) => {
                 u64::from(self.got_start) + entry as u64
             }
-            RelocValue::FunctionIndex | RelocValue::GlobalIndex | RelocValue::TagIndex => {
-                self.indices[symbol].into()
-            }
+            RelocValue::FunctionIndex
+            | RelocValue::GlobalIndex
+            | RelocValue::TagIndex
+            | RelocValue::TableNumber
+            | RelocValue::MemoryIndex => self.indices[symbol].into(),
             RelocValue::TableSlot => self.slots[self.indices[symbol] as usize].into(),
             RelocValue::SlotFromBase => {
                 self.slots[self.indices[symbol] as usize].saturating_sub(FIRST_TABLE_SLOT).into()
@@ -56,7 +63,6 @@ impl Plan {
             RelocValue::Address
             | RelocValue::AddressFromSite
             | RelocValue::TlsOffset
-            | RelocValue::TableNumber
             | RelocValue::FunctionOffset
             | RelocValue::SectionOffset => self.position(object.symbols[symbol].kind),
         }
@@ -95,7 +101,7 @@ impl Plan {
         let next = |imports: &mut u32| std::mem::replace(imports, *imports + 1);
         self.indices.reserve_exact(object.symbols.len());
         for symbol in &object.symbols {
-            self.has_table |= symbol.kind == SymbolKind::FunctionTable;
+            self.has_table |= matches!(symbol.kind, SymbolKind::FunctionTable);
             self.indices.push(match symbol.kind {
                 SymbolKind::UndefinedFunction { .. } => next(&mut functions),
                 SymbolKind::UndefinedGlobal(_) => next(&mut globals),
@@ -106,8 +112,37 @@ impl Plan {
                 SymbolKind::Data { .. }
                 | SymbolKind::UndefinedData
                 | SymbolKind::FunctionTable
+                | SymbolKind::Table(_)
+                | SymbolKind::UndefinedTable(_)
+                | SymbolKind::DefaultMemory
+                | SymbolKind::Memory(_)
+                | SymbolKind::UndefinedMemory(_)
                 | SymbolKind::Section(_) => 0,
             });
+        }
+    }
+
+    /// The table of functions and the default memory come first, if the object has them.
+    fn number_tables_and_memories(&mut self, object: &Object<'_>) {
+        let (mut tables, mut memories) = (u32::from(self.has_table), u32::from(!object.standalone));
+        for (symbol, index) in object.symbols.iter().zip(&mut self.indices) {
+            if let SymbolKind::UndefinedTable(_) = symbol.kind {
+                (*index, tables) = (tables, tables + 1);
+            } else if let SymbolKind::UndefinedMemory(_) = symbol.kind {
+                (*index, memories) = (memories, memories + 1);
+            }
+        }
+        self.imports_other_tables = tables > u32::from(self.has_table);
+        self.has_other_tables = self.imports_other_tables || !object.tables.is_empty();
+        if object.tables.is_empty() && object.memories.is_empty() {
+            return;
+        }
+        for (symbol, index) in object.symbols.iter().zip(&mut self.indices) {
+            if let SymbolKind::Table(table) = symbol.kind {
+                *index = tables + table;
+            } else if let SymbolKind::Memory(memory) = symbol.kind {
+                *index = memories + memory;
+            }
         }
     }
 
@@ -118,7 +153,7 @@ impl Plan {
         for reloc in in_code.chain(in_data) {
             let value = reloc.kind.value();
             // Without reference-types, its type is the only relocation in a `call_indirect`.
-            self.has_table |= value == RelocValue::TypeIndex;
+            self.has_table |= reloc.kind == RelocKind::TypeIndexLeb && !object.standalone;
             if matches!(value, RelocValue::TableSlot | RelocValue::SlotFromBase) {
                 self.give_slot(self.indices[reloc.index as usize]);
             }

@@ -3,45 +3,57 @@
 use std::borrow::Cow;
 
 use super::Writer;
+use crate::constant::ConstOp;
 use crate::file::{
-    Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, GlobalEntry,
-    Import, ImportType, Limits, Payload, Section, Table, Tag,
+    Body, DataEntry, ElementEntry, ExportEntry, GlobalEntry, Import, ImportType, Payload, Section,
+    TableEntry, Tag,
 };
-use crate::model::{FIRST_TABLE_SLOT, PAGE_SIZE};
+use crate::model::{ElementMode, ElementSegment, Elements, FIRST_TABLE_SLOT, PAGE_SIZE};
 use crate::reloc::Reloc;
-use crate::symbol::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, SymbolKind};
-use crate::types::{GlobalType, ValType};
+use crate::renumber::Renumber;
+use crate::symbol::{
+    DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, SymbolKind,
+};
+use crate::types::{GlobalType, Limits, RefType, TableType, ValType};
 
 impl<'o> Writer<'o> {
-    pub(super) fn module_sections(&mut self, exports: Vec<Export<'o>>) {
+    pub(super) fn module_sections(&mut self, exports: Vec<ExportEntry<'o>>) {
         let object = self.object;
-        self.list(Payload::Type, object.types.iter().cloned());
+        if !object.types.is_empty() {
+            self.add(Payload::Type(object.types.clone()));
+        }
         self.imports();
         self.list(Payload::Function, object.functions.iter().map(|function| function.ty));
-        self.list(Payload::Tag, object.tags.iter().map(|&ty| Tag { ty }));
-        let globals = object.globals.iter();
-        self.list(
-            Payload::Global,
-            globals.map(|global| GlobalEntry { ty: global.ty, init: global.constant().into() }),
+        let tables = Vec::from_iter(
+            object.tables.iter().map(|table| TableEntry::new(&self.with_indices(table))),
         );
+        self.list(Payload::Table, tables);
+        self.list(Payload::Memory, object.memories.iter().copied());
+        self.list(Payload::Tag, object.tags.iter().map(|&ty| Tag { ty }));
+        let globals = Vec::from_iter(
+            object.globals.iter().map(|global| GlobalEntry::new(&self.with_indices(global))),
+        );
+        self.list(Payload::Global, globals);
         self.list(Payload::Export, exports);
         self.elements();
-        if !object.segments.is_empty() {
-            self.add(Payload::DataCount(object.segments.len() as u32));
+        if let count @ 1.. = object.segments.len() + object.data_segments.len() {
+            self.add(Payload::DataCount(count as u32));
         }
         self.code();
         self.data();
     }
 
+    /// A definition with wasm's indices in place of its symbols, which are noted for the `linking` section.
+    fn with_indices<T: Renumber>(&mut self, definition: &T) -> T {
+        definition.with_symbols(|symbol| {
+            self.constant_symbols.push(symbol);
+            self.plan.indices[symbol as usize]
+        })
+    }
+
     fn imports(&mut self) {
         let memory64 = self.object.memory64;
-        let limits = |minimum| Limits {
-            minimum,
-            maximum: None,
-            memory64,
-            shared: false,
-            page_size_log2: None,
-        };
+        let limits = |minimum| Limits::new(minimum, None).with_64(memory64);
         let import = |module: &'o str, field: &'o str, ty| Import {
             module: module.into(),
             field: field.into(),
@@ -50,20 +62,25 @@ impl<'o> Writer<'o> {
 
         let memory = ImportType::Memory(limits(self.plan.data_end.div_ceil(PAGE_SIZE)));
         let slots = u64::from(FIRST_TABLE_SLOT) + self.plan.elements.len() as u64;
-        let table = ImportType::Table(Table { element: ValType::FuncRef, limits: limits(slots) });
-        let table =
+        let table = ImportType::Table(TableType::new(RefType::FUNCREF, limits(slots)));
+        let mut table =
             self.plan.has_table.then(|| import(DEFAULT_IMPORT_MODULE, FUNCTION_TABLE, table));
         let symbols = self.object.symbols.iter().filter_map(|symbol| {
             let ty = match symbol.kind {
                 SymbolKind::UndefinedFunction { ty } => ImportType::Function(ty),
                 SymbolKind::UndefinedGlobal(ty) => ImportType::Global(ty),
                 SymbolKind::UndefinedTag { ty } => ImportType::Tag(Tag { ty }),
+                SymbolKind::UndefinedTable(ty) => ImportType::Table(ty),
+                SymbolKind::UndefinedMemory(limits) => ImportType::Memory(limits),
                 SymbolKind::Function(_)
                 | SymbolKind::Data { .. }
                 | SymbolKind::UndefinedData
                 | SymbolKind::Global(_)
                 | SymbolKind::Tag(_)
                 | SymbolKind::FunctionTable
+                | SymbolKind::Table(_)
+                | SymbolKind::DefaultMemory
+                | SymbolKind::Memory(_)
                 | SymbolKind::Section(_) => return None,
             };
             let module = symbol.import_module.as_deref().unwrap_or(DEFAULT_IMPORT_MODULE);
@@ -75,21 +92,47 @@ impl<'o> Writer<'o> {
             let module = if symbol.kind.is_function() { GOT_FUNCTION } else { GOT_DATA };
             import(module, &symbol.name, ImportType::Global(entry))
         });
-        let memory = import(DEFAULT_IMPORT_MODULE, "__linear_memory", memory);
-        let imports = Vec::from_iter([memory].into_iter().chain(symbols).chain(got).chain(table));
-        self.add(Payload::Import(imports));
+        let memory = (!self.object.standalone)
+            .then(|| import(DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, memory));
+        let first_table = table.take_if(|_| self.plan.imports_other_tables);
+        let imports = Vec::from_iter(
+            memory.into_iter().chain(first_table).chain(symbols).chain(got).chain(table),
+        );
+        self.list(Payload::Import, imports);
     }
 
+    /// The object's own segments, then those that only make it a valid module.
     fn elements(&mut self) {
-        let segment = ElementSegment {
-            flags: ElementFlags(0),
-            table: 0,
-            offset: Some(self.pointer(FIRST_TABLE_SLOT.into())),
-            ty: ValType::FuncRef,
-            functions: self.plan.elements.clone(),
-            expressions: Vec::new(),
-        };
-        self.list(Payload::Element, (!segment.functions.is_empty()).then_some(segment));
+        let object = self.object;
+        let mut segments =
+            Vec::from_iter(object.element_segments.iter().map(|it| self.with_indices(it)));
+        let slots =
+            ElementMode::Active { table: 0, offset: self.pointer(FIRST_TABLE_SLOT.into()).into() };
+        for (mode, functions) in [
+            (slots, self.plan.elements.clone()),
+            (ElementMode::Declarative, self.referenced_functions()),
+        ] {
+            if !functions.is_empty() {
+                segments.push(ElementSegment::new(
+                    mode,
+                    RefType::FUNC,
+                    Elements::Functions(functions),
+                ));
+            }
+        }
+        self.list(Payload::Element, segments.iter().map(ElementEntry::new));
+    }
+
+    /// The functions that code takes with `ref.func`, which only an extended object does.
+    fn referenced_functions(&self) -> Vec<u32> {
+        let mut functions = Vec::new();
+        for function in self.object.functions.iter().take_while(|_| self.is_extended) {
+            let relocs = function.relocs.iter().filter(|reloc| function.is_ref_func(reloc));
+            functions.extend(relocs.map(|reloc| self.plan.indices[reloc.index as usize]));
+        }
+        functions.sort_unstable();
+        functions.dedup();
+        functions
     }
 
     fn code(&mut self) {
@@ -109,9 +152,13 @@ impl<'o> Writer<'o> {
                 let site = contents.stored_mut(reloc.offset.into()).expect("the object is checked");
                 self.fill(site, reloc);
             }
-            DataSegment { memory: None, offset: Some(self.pointer(address)), contents }
+            DataEntry { memory: None, offset: Some(self.pointer(address).into()), contents }
         });
-        self.add_parts(Payload::Data(data.collect()), segments.map(|segment| &segment.relocs[..]));
+        let mut data = Vec::from_iter(data);
+        for segment in &self.object.data_segments {
+            data.push(DataEntry::new(&self.with_indices(&segment.mode), (&*segment.bytes).into()));
+        }
+        self.add_parts(Payload::Data(data), segments.map(|segment| &segment.relocs[..]));
     }
 
     pub(super) fn custom_sections(&mut self) {
@@ -153,9 +200,8 @@ impl<'o> Writer<'o> {
         reloc.kind.encoding().fill(site, value);
     }
 
-    fn pointer(&self, value: u64) -> Expression<'o> {
-        if self.object.memory64 { Constant::I64(value as i64) } else { Constant::I32(value as i32) }
-            .into()
+    fn pointer(&self, value: u64) -> ConstOp {
+        if self.object.memory64 { ConstOp::I64(value as i64) } else { ConstOp::I32(value as i32) }
     }
 }
 

@@ -3,19 +3,24 @@
 use std::borrow::Cow;
 
 use super::error::{Fault, Inexpressible, YamlError};
-use super::scalars::{FlagWords, hex, print_list};
+use super::scalars::{FlagWords, hex};
 use super::tree::Node;
 use super::{Fields, INDEX, Printer, Record, Scalar, records};
 use crate::binary::{Binary, Reader, fields};
 use crate::coded::coded;
+use crate::constant::ConstOp;
 use crate::error::ReadError;
 use crate::file::limit_flags::{HAS_MAX, HAS_PAGE_SIZE, IS_64, IS_SHARED};
 use crate::file::{
-    Body, Constant, DataSegment, ElementFlags, ElementSegment, Export, Expression, ExternalKind,
-    GlobalEntry, Import, ImportType, Limits, Table, Tag, limit_flags,
+    Body, DataEntry, ElementEntry, ElementFlags, ExportEntry, Expression, ExternalKind,
+    GlobalEntry, Import, ImportType, TableEntry, Tag, limit_flags,
 };
-use crate::types::GlobalType;
-use crate::types::{FuncType, ValType};
+use crate::types::{GlobalType, Limits, TableType, ValType};
+
+/// In place of `Functions`, for elements that are not all functions.
+const EXPRESSIONS: &str = "Expressions";
+/// In place of `Locals`, for locals with padding that relocations count on.
+const RAW_LOCALS: &str = "RawLocals";
 
 const LIMIT_FLAGS: FlagWords = FlagWords(&[
     (HAS_MAX, "HAS_MAX"),
@@ -25,23 +30,9 @@ const LIMIT_FLAGS: FlagWords = FlagWords(&[
 ]);
 
 records! {
-    Export<'_> { name: "Name", kind: "Kind", index: "Index" }
+    ExportEntry<'_> { name: "Name", kind: "Kind", index: "Index" }
     GlobalType { value: "Type", mutable: "Mutable" }
     Locals { ty: "Type", count: "Count" }
-}
-
-impl Record for FuncType {
-    fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
-        Ok(Self::new(
-            fields.get::<Vec<ValType>>("ParamTypes")?,
-            fields.get::<Vec<ValType>>("ReturnTypes")?,
-        ))
-    }
-
-    fn print(&self, out: &mut Printer) {
-        out.put_with("ParamTypes", |text| print_list(text, self.params(), ValType::print));
-        out.put_with("ReturnTypes", |text| print_list(text, self.results(), ValType::print));
-    }
 }
 
 impl Import<'_> {
@@ -57,7 +48,7 @@ impl Import<'_> {
             // Its index is not checked, as older versions of LLVM print 0 for each.
             ExternalKind::Table => ImportType::Table(Fields::of(fields.node("Table")?, |table| {
                 table.get::<u32>(INDEX)?;
-                Table::parse(table)
+                TableType::parse(table)
             })?),
         };
         Ok(Self { module: fields.get("Module")?, field: fields.get("Field")?, ty })
@@ -94,7 +85,7 @@ impl Scalar for Tag {
     }
 }
 
-impl Record for Table {
+impl Record for TableType {
     fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
         Ok(Self { element: fields.get("ElemType")?, limits: fields.record("Limits")? })
     }
@@ -105,6 +96,18 @@ impl Record for Table {
     }
 }
 
+impl Record for TableEntry<'_> {
+    fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
+        let init = fields.find("InitExpr").map(|node| Fields::of(node, Expression::parse));
+        Ok(Self { ty: TableType::parse(fields)?, init: init.transpose()? })
+    }
+
+    fn print(&self, out: &mut Printer) {
+        self.ty.print(out);
+        self.init.iter().for_each(|init| out.record("InitExpr", init));
+    }
+}
+
 impl Record for Limits {
     fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
         let known = |node: Node<'_>| match LIMIT_FLAGS.parse(node)? {
@@ -112,7 +115,7 @@ impl Record for Limits {
             _ => Err(node.error(Fault::Expected("only the flags that limits have"))),
         };
         let page_size_log2 = |node: Node<'_>| match u32::parse(node)? {
-            size if size.is_power_of_two() => Ok(size.ilog2()),
+            size if size.is_power_of_two() => Ok(size.ilog2() as u8),
             _ => Err(node.error(Fault::Expected("a power of two"))),
         };
         let flags = fields.find("Flags").map_or(Ok(0), known)?;
@@ -121,8 +124,8 @@ impl Record for Limits {
         Ok(Self {
             minimum: fields.get("Minimum")?,
             maximum: (flags & HAS_MAX != 0).then_some(maximum),
-            memory64: flags & IS_64 != 0,
-            shared: flags & IS_SHARED != 0,
+            is_64: flags & IS_64 != 0,
+            is_shared: flags & IS_SHARED != 0,
             page_size_log2: (flags & HAS_PAGE_SIZE != 0)
                 .then(|| page_size_log2(fields.node("PageSize")?))
                 .transpose()?,
@@ -130,10 +133,8 @@ impl Record for Limits {
     }
 
     fn print(&self, out: &mut Printer) {
-        let mut bytes = Vec::new();
-        self.write(&mut bytes);
-        if let flags @ 1.. = bytes[0] {
-            out.put_with("Flags", LIMIT_FLAGS.show(flags.into()));
+        if let flags @ 1.. = self.flags() {
+            out.put_with("Flags", LIMIT_FLAGS.show(flags));
         }
         out.put_with("Minimum", hex(self.minimum));
         self.maximum.into_iter().for_each(|maximum| out.put_with("Maximum", hex(maximum)));
@@ -171,12 +172,18 @@ impl Record for Expression<'_> {
             return fields.get("Body").map(Self);
         }
         Ok(Self::from(match fields.get("Opcode")? {
-            Opcode::GlobalGet => Constant::Global(fields.get(INDEX)?),
-            Opcode::I32Const => Constant::I32(fields.get("Value")?),
-            Opcode::I64Const => Constant::I64(fields.get("Value")?),
-            Opcode::F32Const => Constant::F32(fields.get("Value")?),
-            Opcode::F64Const => Constant::F64(fields.get("Value")?),
-            Opcode::RefNull => Constant::Null(fields.get("Type")?),
+            Opcode::GlobalGet => ConstOp::Global(fields.get(INDEX)?),
+            Opcode::I32Const => ConstOp::I32(fields.get("Value")?),
+            Opcode::I64Const => ConstOp::I64(fields.get("Value")?),
+            Opcode::F32Const => ConstOp::F32(fields.get("Value")?),
+            Opcode::F64Const => ConstOp::F64(fields.get("Value")?),
+            Opcode::RefNull => {
+                let node = fields.node("Type")?;
+                let ValType::Ref(ty) = ValType::parse(node)? else {
+                    return Err(node.error(Fault::Expected("the type of a reference")));
+                };
+                ConstOp::Null(ty.heap())
+            }
         }))
     }
 
@@ -186,11 +193,11 @@ impl Record for Expression<'_> {
             out.put(key, operand);
         }
         match self.constant().filter(|&constant| Self::from(constant) == *self) {
-            Some(Constant::Global(index)) => plain(out, Opcode::GlobalGet, INDEX, &index),
-            Some(Constant::I32(value)) => plain(out, Opcode::I32Const, "Value", &value),
-            Some(Constant::I64(value)) => plain(out, Opcode::I64Const, "Value", &value),
-            Some(Constant::F32(bits)) => plain(out, Opcode::F32Const, "Value", &bits),
-            Some(Constant::F64(bits)) => plain(out, Opcode::F64Const, "Value", &bits),
+            Some(ConstOp::Global(index)) => plain(out, Opcode::GlobalGet, INDEX, &index),
+            Some(ConstOp::I32(value)) => plain(out, Opcode::I32Const, "Value", &value),
+            Some(ConstOp::I64(value)) => plain(out, Opcode::I64Const, "Value", &value),
+            Some(ConstOp::F32(bits)) => plain(out, Opcode::F32Const, "Value", &bits),
+            Some(ConstOp::F64(bits)) => plain(out, Opcode::F64Const, "Value", &bits),
             // That includes `REF_NULL`, which LLVM prints but cannot write.
             _ => {
                 out.put("Extended", &true);
@@ -200,7 +207,7 @@ impl Record for Expression<'_> {
     }
 }
 
-impl ElementSegment<'_> {
+impl ElementEntry<'_> {
     pub(super) fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
         let known = |node: Node<'_>| {
             ElementFlags::new(u32::parse(node)?)
@@ -210,32 +217,30 @@ impl ElementSegment<'_> {
         let (table, ty) = (fields.or_default("TableNumber")?, fields.optional("ElemKind")?);
         let has_offset = fields.find("Offset").is_some() || flags.has_offset();
         let offset = has_offset.then(|| fields.record("Offset")).transpose()?;
-        let mut functions: Vec<u32> = fields.get("Functions")?;
-        let as_expressions =
-            if flags.has_expressions() { std::mem::take(&mut functions) } else { Vec::new() };
+        let (mut functions, mut expressions) = (Vec::<u32>::new(), Vec::new());
+        if !flags.has_expressions() {
+            functions = fields.get("Functions")?;
+        } else if fields.find(EXPRESSIONS).is_some() {
+            expressions = fields.list(EXPRESSIONS)?;
+        } else {
+            let functions: Vec<u32> = fields.get("Functions")?;
+            expressions.extend(
+                functions.into_iter().map(|index| Expression::from(ConstOp::Function(index))),
+            );
+        }
         Ok(Self {
             flags,
             table: if flags.has_table() { table } else { 0 },
             offset: offset.filter(|_| flags.has_offset()),
             ty: ty
                 .filter(|_| flags.has_type() && flags.has_expressions())
-                .unwrap_or(ValType::FuncRef),
+                .unwrap_or(ValType::FUNCREF),
             functions,
-            expressions: as_expressions
-                .into_iter()
-                .map(|index| Constant::Function(index).into())
-                .collect(),
+            expressions,
         })
     }
 
-    pub(super) fn print(&self, out: &mut Printer) -> Result<(), Inexpressible> {
-        let mut functions = self.functions.clone();
-        for expression in &self.expressions {
-            let Some(Constant::Function(index)) = expression.constant() else {
-                return Err(Inexpressible("an element that is not a function"));
-            };
-            functions.push(index);
-        }
+    pub(super) fn print(&self, out: &mut Printer) {
         out.put_unless_default("Flags", &self.flags.0);
         if self.flags.has_table() {
             out.put("TableNumber", &self.table);
@@ -244,9 +249,16 @@ impl ElementSegment<'_> {
             out.put("ElemKind", &self.ty);
         }
         // LLVM wants an offset even of a passive segment.
-        out.record("Offset", self.offset.as_ref().unwrap_or(&Constant::I32(0).into()));
-        out.put("Functions", &functions);
-        Ok(())
+        out.record("Offset", self.offset.as_ref().unwrap_or(&ConstOp::I32(0).into()));
+        let function = |element: &Expression<'_>| {
+            if let Some(ConstOp::Function(index)) = element.constant() { Some(index) } else { None }
+        };
+        let functions =
+            self.functions.iter().copied().map(Some).chain(self.expressions.iter().map(function));
+        match functions.collect::<Option<Vec<_>>>() {
+            Some(functions) => out.put("Functions", &functions),
+            None => out.list(EXPRESSIONS, &self.expressions),
+        }
     }
 }
 
@@ -263,12 +275,15 @@ fields! {
 impl Body<'_> {
     pub(super) fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
         let mut bytes = Vec::new();
-        fields.list::<Locals>("Locals")?.write(&mut bytes);
+        match fields.optional::<Cow<'_, [u8]>>(RAW_LOCALS)? {
+            Some(raw) => bytes.extend_from_slice(&raw),
+            None => fields.list::<Locals>("Locals")?.write(&mut bytes),
+        }
         bytes.extend_from_slice(&fields.get::<Cow<'_, [u8]>>("Body")?);
         Ok(Self(bytes.into()))
     }
 
-    /// The text drops any padding among the locals, so it is refused if relocations count on that.
+    /// A list of locals drops any padding, so they stay bytes if relocations count on that.
     pub(super) fn print(&self, has_relocs: bool, out: &mut Printer) -> Result<(), Inexpressible> {
         let mut input = Reader::new(&self.0);
         let locals: Vec<Locals> =
@@ -276,15 +291,16 @@ impl Body<'_> {
         let mut shortest = Vec::new();
         locals.write(&mut shortest);
         if has_relocs && shortest.len() != input.offset() {
-            return Err(Inexpressible("a padded count of locals before a relocation"));
+            out.put(RAW_LOCALS, &Cow::Borrowed(&self.0[..input.offset()]));
+        } else {
+            out.each("Locals", &locals, Locals::print);
         }
-        out.each("Locals", &locals, Locals::print);
         out.put("Body", &Cow::Borrowed(input.rest()));
         Ok(())
     }
 }
 
-impl Record for DataSegment<'_> {
+impl Record for DataEntry<'_> {
     fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
         fields.optional::<u32>("SectionOffset")?;
         let node = fields.node("InitFlags")?;

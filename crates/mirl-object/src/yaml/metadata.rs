@@ -6,10 +6,10 @@ use super::error::YamlError;
 use super::scalars::{FlagWords, hex};
 use super::{Fields, INDEX, Printer, Record, records};
 use crate::file::{
-    Comdat, Dylink, ExportInfo, ImportInfo, Imported, Linking, Member, Names, Naming, Needs,
-    Producer, Producers, SegmentInfo, SymbolEntry, SymbolTag,
+    Comdat, Dylink, ExportInfo, Extension, ImportInfo, Imported, Linking, Member, Names, Naming,
+    Needs, Producer, Producers, SegmentInfo, SymbolEntry, SymbolTag,
 };
-use crate::model::{Feature, InitFunction, SegmentFlags};
+use crate::model::{Export, Feature, InitFunction, SegmentFlags};
 use crate::reloc::{Reloc, RelocKind};
 use crate::symbol::SymbolFlags;
 
@@ -23,7 +23,11 @@ const SYMBOL_FLAGS: FlagWords = FlagWords(&[
     (SymbolFlags::NO_STRIP.bits(), "NO_STRIP"),
     (SymbolFlags::TLS.bits(), "TLS"),
     (SymbolEntry::ABSOLUTE, "ABSOLUTE"),
+    (SymbolFlags::NAMELESS.bits(), "NAMELESS"),
 ]);
+
+const OBJECT_FLAGS: FlagWords =
+    FlagWords(&[(Extension::STANDALONE, "STANDALONE"), (Extension::WASM64, "WASM64")]);
 
 const SEGMENT_FLAGS: FlagWords = FlagWords(&[
     (SegmentFlags::STRINGS.bits(), "STRINGS"),
@@ -33,6 +37,7 @@ const SEGMENT_FLAGS: FlagWords = FlagWords(&[
 
 records! {
     InitFunction { priority: "Priority", symbol: "Symbol" }
+    Export<'_> { name: "Name", symbol: "Symbol" }
     Member { kind: "Kind", index: "Index" }
     Naming<'_> { index: "Index", name: "Name" }
     Producer<'_> { name: "Name", version: "Version" }
@@ -71,6 +76,7 @@ impl Linking<'_> {
             segments: fields.numbered("SegmentInfo", 0, SegmentInfo::parse)?,
             init_functions: fields.list("InitFunctions")?,
             comdats: fields.list("Comdats")?,
+            extension: Extension::parse(fields)?,
         })
     }
 
@@ -86,6 +92,31 @@ impl Linking<'_> {
         }
         out.list("InitFunctions", &self.init_functions);
         out.list("Comdats", &self.comdats);
+        self.extension.print(out);
+    }
+}
+
+impl Record for Extension<'_> {
+    fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {
+        Ok(Self {
+            flags: fields.find("Flags").map_or(Ok(0), |node| OBJECT_FLAGS.parse(node))?,
+            element_segments: fields.or_default("ElemSegments")?,
+            data_segments: fields.or_default("DataSegments")?,
+            symbols: fields.or_default("ConstantSymbols")?,
+            exports: fields.list("Exports")?,
+            start_functions: fields.or_default("StartFunctions")?,
+        })
+    }
+
+    fn print(&self, out: &mut Printer) {
+        if self.flags != 0 {
+            out.put_with("Flags", OBJECT_FLAGS.show(self.flags));
+        }
+        out.put_unless_default("ElemSegments", &self.element_segments);
+        out.put_unless_default("DataSegments", &self.data_segments);
+        out.put_unless_default("ConstantSymbols", &self.symbols);
+        out.list("Exports", &self.exports);
+        out.put_unless_default("StartFunctions", &self.start_functions);
     }
 }
 
@@ -127,6 +158,7 @@ impl SymbolEntry<'_> {
             SymbolTag::Section => Some("Section"),
             SymbolTag::Tag => Some("Tag"),
             SymbolTag::Table => Some("Table"),
+            SymbolTag::Memory => Some("Memory"),
             SymbolTag::Data => {
                 (self.flags & (Self::UNDEFINED | Self::ABSOLUTE) == 0).then_some("Segment")
             }

@@ -13,6 +13,7 @@ mod printer;
 mod scalars;
 mod sections;
 mod tree;
+mod types;
 
 use std::collections::BTreeMap;
 

@@ -7,9 +7,8 @@ use std::borrow::Cow;
 
 use super::error::{Fault, YamlError};
 use super::{Fields, INDEX, Printer, Record};
-use crate::binary::{Binary, Reader, fields};
-use crate::error::ReadError;
-use crate::file::Naming;
+use crate::binary::{Binary, Reader};
+use crate::file::{Naming, Scope};
 
 pub(super) const TAG: &str = "NAMES";
 
@@ -38,16 +37,6 @@ const KNOWN: [(u8, &str, Form); 9] = [
 /// The ids of the names of functions, globals and data segments, which the first document has.
 const IN_SCHEMA: [u8; 3] = [1, 7, 9];
 const OTHERS: &str = "Subsections";
-
-/// The names within one function or type.
-struct Scope<'a> {
-    index: u32,
-    names: Vec<Naming<'a>>,
-}
-
-fields! {
-    Scope<'a> { index, names }
-}
 
 impl Record for Scope<'_> {
     fn parse(fields: &mut Fields<'_>) -> Result<Self, YamlError> {

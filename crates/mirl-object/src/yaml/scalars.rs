@@ -9,7 +9,7 @@ use super::tree::Node;
 use crate::coded::Coded;
 
 /// A leading zero means octal, as it does to LLVM.
-fn integer(text: &str) -> Option<i128> {
+pub(super) fn integer(text: &str) -> Option<i128> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |text| (-1, text));
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
@@ -76,7 +76,7 @@ impl<T: Coded> Scalar for T {
     }
 }
 
-fn unknown(
+pub(super) fn unknown(
     node: Node<'_>,
     what: &'static str,
     known: impl Iterator<Item = &'static str>,

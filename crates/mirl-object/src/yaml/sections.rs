@@ -6,12 +6,12 @@ use super::error::{Fault, Inexpressible, YamlError};
 use super::{Fields, Printer, Record, Scalar};
 use crate::binary::leb_width;
 use crate::file::{
-    Body, DYLINK_SECTION, Dylink, ElementSegment, ExternalKind, FEATURES_SECTION, GlobalEntry,
+    Body, DYLINK_SECTION, Dylink, ElementEntry, ExternalKind, FEATURES_SECTION, GlobalEntry,
     Import, Imported, LINKING_SECTION, Linking, NAME_SECTION, Names, Order, PRODUCERS_SECTION,
-    Payload, Producers, Section, SectionId, Table,
+    Payload, Producers, Section, SectionId, TableEntry,
 };
 use crate::model::Feature;
-use crate::types::FuncType;
+use crate::types::Types;
 
 const SIZE_WIDTH: &str = "HeaderSecSizeEncodingLen";
 
@@ -51,11 +51,11 @@ impl SectionParser {
         fields: &mut Fields<'_>,
     ) -> Result<Payload<'static>, YamlError> {
         Ok(match id {
-            SectionId::Type => Payload::Type(fields.numbered("Signatures", 0, FuncType::parse)?),
+            SectionId::Type => Payload::Type(Types::parse(fields)?),
             SectionId::Import => Payload::Import(self.imports(fields)?),
             SectionId::Function => Payload::Function(fields.or_default("FunctionTypes")?),
             SectionId::Table => {
-                Payload::Table(fields.numbered("Tables", self.first_table, Table::parse)?)
+                Payload::Table(fields.numbered("Tables", self.first_table, TableEntry::parse)?)
             }
             SectionId::Memory => Payload::Memory(fields.list("Memories")?),
             SectionId::Tag => Payload::Tag(fields.or_default("TagTypes")?),
@@ -66,7 +66,7 @@ impl SectionParser {
             )?),
             SectionId::Export => Payload::Export(fields.list("Exports")?),
             SectionId::Start => Payload::Start(fields.or_default("StartFunction")?),
-            SectionId::Element => Payload::Element(fields.each("Segments", ElementSegment::parse)?),
+            SectionId::Element => Payload::Element(fields.each("Segments", ElementEntry::parse)?),
             SectionId::DataCount => Payload::DataCount(fields.get("Count")?),
             SectionId::Code => {
                 Payload::Code(fields.numbered("Functions", self.first_function, Body::parse)?)
@@ -122,14 +122,17 @@ impl Section<'_> {
         let (mut outcome, mut tables) = (Ok(()), 0);
         let mut note = |result: Result<(), Inexpressible>| outcome = outcome.clone().and(result);
         match &self.payload {
-            Payload::Type(types) => out.numbered("Signatures", 0, types, FuncType::print),
+            Payload::Type(types) => types.print(out),
             Payload::Import(imports) => {
                 out.each("Imports", imports, |import, out| import.print(&mut tables, out))
             }
             Payload::Function(types) => out.put("FunctionTypes", types),
-            Payload::Table(tables) => {
-                out.numbered("Tables", imported.count(ExternalKind::Table), tables, Table::print)
-            }
+            Payload::Table(tables) => out.numbered(
+                "Tables",
+                imported.count(ExternalKind::Table),
+                tables,
+                TableEntry::print,
+            ),
             Payload::Memory(memories) => out.list("Memories", memories),
             Payload::Tag(tags) => out.put("TagTypes", tags),
             Payload::Global(globals) => out.numbered(
@@ -140,9 +143,7 @@ impl Section<'_> {
             ),
             Payload::Export(exports) => out.list("Exports", exports),
             Payload::Start(function) => out.put("StartFunction", function),
-            Payload::Element(segments) => {
-                out.each("Segments", segments, |segment, out| note(segment.print(out)))
-            }
+            Payload::Element(segments) => out.each("Segments", segments, ElementEntry::print),
             Payload::DataCount(count) => out.put("Count", count),
             Payload::Code(bodies) => {
                 let (first, has_relocs) =

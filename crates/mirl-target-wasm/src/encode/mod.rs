@@ -117,7 +117,7 @@ impl Encoder<'_> {
         declarations.len().encode(&mut self.out.bytes);
         for &(count, ty) in declarations {
             count.encode(&mut self.out.bytes);
-            self.out.bytes.push(val_type(ty) as u8);
+            self.out.bytes.extend(val_type(ty).byte());
         }
     }
 
@@ -205,7 +205,7 @@ impl Encoder<'_> {
         });
         match scope.results {
             Results::None => self.out.bytes.push(NO_RESULT),
-            Results::One(ty) => self.out.bytes.push(val_type(ty) as u8),
+            Results::One(ty) => self.out.bytes.extend(val_type(ty).byte()),
             Results::Several(list) => {
                 let ty = self.plan.legal.body.signatures().len() as u32 + list;
                 self.out.bytes.push(0);

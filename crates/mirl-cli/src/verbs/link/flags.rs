@@ -150,6 +150,7 @@ pub(super) const OWN: &[Flag] = &[
     (&["pie"], "Make a position-independent executable", Switch(|job| job.is_pie = true)),
     (&["no-pie"], "Do not (the default)", Switch(|job| job.is_pie = false)),
     (&["r", "relocatable"], "Make one object of all the inputs", Switch(|job| job.is_relocatable = true)),
+    (&["standalone"], "Add nothing to what the objects state: no memory, table, entry or stack", Switch(|job| job.options.standalone = true)),
     (&["emit-relocs"], "Keep the relocations and a table of symbols in the module", Switch(|job| job.options.emit_relocs = true)),
     (&["Bsymbolic"], "Let no other module replace a shared library's definitions", Switch(|job| job.options.symbolic = true)),
     (&["Bdynamic", "call_shared", "dy"], "Take shared libraries from here on, as --shared and --pie do", Switch(|job| job.mode.is_dynamic = Some(true))),

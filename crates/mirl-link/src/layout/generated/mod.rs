@@ -48,6 +48,10 @@ impl<'l> Generator<'l> {
                 generator.apply_global_relocs();
                 generator.call_if(then);
             }
+            Generated::Start { first } => {
+                generator.call_if(first);
+                relocator.program.start_functions.iter().for_each(|&it| generator.call(it));
+            }
             Generated::InitTls => generator.init_tls(),
             Generated::InitMemory { then_ctors } if relocator.program.shared_memory => {
                 generator.init_shared_memory(then_ctors)
@@ -64,7 +68,7 @@ impl<'l> Generator<'l> {
         let program = self.relocator.program;
         for &constructor in &program.constructors {
             self.call(constructor);
-            for _ in program.types[program.functions[constructor].ty].results() {
+            for _ in program.signature(program.functions[constructor].ty).results() {
                 self.code.drop();
             }
         }
@@ -88,7 +92,7 @@ impl<'l> Generator<'l> {
     fn wrapper(&mut self, before: Option<FunctionId>, export: FunctionId, after: Option<Epilogue>) {
         let program = self.relocator.program;
         self.call_if(before);
-        for parameter in 0..program.types[program.functions[export].ty].params().len() {
+        for parameter in 0..program.signature(program.functions[export].ty).params().len() {
             self.code.local_get(parameter as u32);
         }
         self.call(export);

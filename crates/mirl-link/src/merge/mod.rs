@@ -4,16 +4,18 @@
 //! comdats that lost, and a reference whose type differs from the definition's keeps a symbol of its own.
 //! Cost: a hash lookup for each symbol that is not local, and one visit of each relocation.
 
+mod constants;
+
 use std::borrow::Cow;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_object::{
-    COVERAGE_SECTIONS, CustomSection, Feature, FeaturePolicy, Function, InitFunction, Object,
-    Producers, Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
+    COVERAGE_SECTIONS, CustomSection, DataSegment, Feature, FeaturePolicy, Function, InitFunction,
+    Object, Producers, Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::custom::COVERAGE_ALIGNMENT;
+use crate::custom::{COVERAGE_ALIGNMENT, joins};
 use crate::error::LinkError;
 use crate::program::{ObjectFile, ObjectId, Program};
 use crate::tombstone::tombstone;
@@ -29,11 +31,15 @@ pub(crate) fn merge<'o>(program: &'o Program<'o>) -> Result<Object<'o>, LinkErro
         section_positions: FxHashMap::default(),
     };
     merger.merged.set_memory64(program.memory64);
-    program.types.values().for_each(|ty| _ = merger.merged.add_type(ty.clone()));
+    merger.merged.set_standalone(program.is_standalone);
+    for group in program.types.groups() {
+        merger.merged.add_rec_group(program.types.members(group).iter().cloned());
+    }
     let ranked = program.ranked_objects();
     ranked.iter().for_each(|&(id, file)| merger.add_definitions(id, file));
     ranked.iter().for_each(|&(id, file)| merger.add_references(id, file));
     ranked.iter().try_for_each(|&(id, file)| merger.add_relocs(id, file))?;
+    ranked.iter().try_for_each(|&(id, file)| merger.add_constants(id, file))?;
     Ok(merger.finish())
 }
 
@@ -56,6 +62,10 @@ struct Parts {
     segments: Vec<Option<u32>>,
     first_global: u32,
     first_tag: u32,
+    first_table: u32,
+    first_memory: u32,
+    first_element_segment: u32,
+    first_data_segment: u32,
     /// The joined section, and where the part starts in it.
     sections: Vec<Option<(usize, usize)>>,
     symbols: Vec<Option<u32>>,
@@ -72,7 +82,7 @@ struct JoinedSection<'o> {
 }
 
 impl<'o> Merger<'o> {
-    /// Adds the object's functions, data and sections without their relocations, and the symbols that prevail.
+    /// Adds the object's definitions, and the symbols that prevail. Relocations and constants wait for all symbols.
     fn add_definitions(&mut self, id: ObjectId, file: &'o ObjectFile<'o>) {
         let object = file.object;
         let comdats = Vec::from_iter(object.comdats());
@@ -80,6 +90,10 @@ impl<'o> Merger<'o> {
         let mut parts = Parts {
             first_global: self.merged.globals().len() as u32,
             first_tag: self.merged.tags().len() as u32,
+            first_table: self.merged.tables().len() as u32,
+            first_memory: self.merged.memories().len() as u32,
+            first_element_segment: self.merged.element_segments().len() as u32,
+            first_data_segment: self.merged.data_segments().len() as u32,
             ..Parts::default()
         };
         for (own, kept) in object.functions().iter().zip(&file.functions) {
@@ -99,7 +113,16 @@ impl<'o> Merger<'o> {
                 self.merged.add_segment(segment)
             }));
         }
-        object.globals().iter().for_each(|&global| _ = self.merged.add_global(global));
+        object.globals().iter().for_each(|global| _ = self.merged.add_global(global.clone()));
+        object.tables().iter().for_each(|table| _ = self.merged.add_table(table.clone()));
+        object.memories().iter().for_each(|&limits| _ = self.merged.add_memory(limits));
+        object
+            .element_segments()
+            .iter()
+            .for_each(|it| _ = self.merged.add_element_segment(it.clone()));
+        for segment in object.data_segments() {
+            self.merged.add_data_segment(DataSegment::new(segment.mode().clone(), segment.bytes()));
+        }
         object.tags().iter().for_each(|&ty| _ = self.merged.add_tag(type_index(file, ty)));
         for part in &file.sections {
             parts.sections.push(part.map(|part| self.append(part, name_of(part.comdat()))));
@@ -118,9 +141,17 @@ impl<'o> Merger<'o> {
     /// Returns the joined section that `part` goes to, and where it starts there.
     fn append(&mut self, part: &'o CustomSection<'o>, comdat: Option<&'o str>) -> (usize, usize) {
         let (name, comdat) = (part.name(), self.comdat(comdat));
-        let position = *self.section_positions.entry((name, comdat)).or_insert_with(|| {
-            let kind = SymbolKind::Section(self.sections.len() as u32);
-            let symbol = self.merged.add_symbol(Symbol::new("", kind, SymbolFlags::LOCAL));
+        let next = self.sections.len();
+        let position = match joins(self.program, part) {
+            true => *self.section_positions.entry((name, comdat)).or_insert(next),
+            false => next,
+        };
+        if position == next {
+            let symbol = self.merged.add_symbol(Symbol::new(
+                "",
+                SymbolKind::Section(next as u32),
+                SymbolFlags::LOCAL,
+            ));
             self.sections.push(JoinedSection {
                 name,
                 comdat,
@@ -128,8 +159,7 @@ impl<'o> Merger<'o> {
                 bytes: Vec::new(),
                 relocs: Vec::new(),
             });
-            self.sections.len() - 1
-        });
+        }
         let bytes = &mut self.sections[position].bytes;
         if COVERAGE_SECTIONS.contains(&name) {
             bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
@@ -213,14 +243,16 @@ impl<'o> Merger<'o> {
         for (position, function) in file.object.functions().iter().enumerate() {
             let Some(index) = self.parts[id].functions[position] else { continue };
             for reloc in function.relocs() {
-                let reloc = self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc))?;
+                let reloc =
+                    self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc.index()))?;
                 self.merged.functions_mut()[index as usize].add_reloc(reloc);
             }
         }
         for (position, segment) in file.object.segments().iter().enumerate() {
             let Some(index) = self.parts[id].segments[position] else { continue };
             for reloc in segment.relocs() {
-                let reloc = self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc))?;
+                let reloc =
+                    self.translate(id, reloc, 0).ok_or_else(|| self.gone(file, reloc.index()))?;
                 self.merged.segments_mut()[index as usize].add_reloc(reloc);
             }
         }
@@ -253,6 +285,10 @@ impl<'o> Merger<'o> {
         let symbol = || &file.object.symbols()[own as usize];
         let index = if value == RelocValue::TypeIndex {
             type_index(file, own)
+        } else if value == RelocValue::ElementIndex {
+            parts.first_element_segment + own
+        } else if value == RelocValue::DataIndex {
+            parts.first_data_segment + own
         } else if let SymbolKind::Section(section) = symbol().kind() {
             let (joined, part_start) = parts.sections[section as usize]?;
             addend = addend.wrapping_add(part_start as i64);
@@ -270,8 +306,8 @@ impl<'o> Merger<'o> {
         Some(Reloc::new(reloc.kind(), reloc.offset() + start as u32, index, addend))
     }
 
-    fn gone(&self, file: &ObjectFile<'_>, reloc: &Reloc) -> LinkError {
-        let name = file.object.symbols()[reloc.index() as usize].name();
+    fn gone(&self, file: &ObjectFile<'_>, symbol: u32) -> LinkError {
+        let name = file.object.symbols()[symbol as usize].name();
         LinkError::Undefined {
             name: name.to_owned(),
             shown_name: self.program.demangle(name).into(),
@@ -313,11 +349,16 @@ impl Parts {
                 .map(|segment| SymbolKind::Data { segment, offset, size }),
             SymbolKind::Global(index) => Some(SymbolKind::Global(self.first_global + index)),
             SymbolKind::Tag(index) => Some(SymbolKind::Tag(self.first_tag + index)),
+            SymbolKind::Table(index) => Some(SymbolKind::Table(self.first_table + index)),
+            SymbolKind::Memory(index) => Some(SymbolKind::Memory(self.first_memory + index)),
             SymbolKind::UndefinedFunction { .. }
             | SymbolKind::UndefinedData
             | SymbolKind::UndefinedGlobal(_)
             | SymbolKind::UndefinedTag { .. }
             | SymbolKind::FunctionTable
+            | SymbolKind::UndefinedTable(_)
+            | SymbolKind::DefaultMemory
+            | SymbolKind::UndefinedMemory(_)
             | SymbolKind::Section(_) => None,
         }
     }
@@ -337,13 +378,21 @@ fn reference(file: &ObjectFile<'_>, kind: SymbolKind) -> SymbolKind {
             SymbolKind::UndefinedData
         }
         SymbolKind::Global(index) => {
-            SymbolKind::UndefinedGlobal(object.globals()[index as usize].ty())
+            SymbolKind::UndefinedGlobal(file.with_type_ids(&object.globals()[index as usize].ty()))
         }
         SymbolKind::Tag(index) => {
             SymbolKind::UndefinedTag { ty: type_index(file, object.tags()[index as usize]) }
         }
         SymbolKind::UndefinedTag { ty } => SymbolKind::UndefinedTag { ty: type_index(file, ty) },
-        SymbolKind::UndefinedGlobal(_) | SymbolKind::FunctionTable => kind,
+        SymbolKind::UndefinedGlobal(ty) => SymbolKind::UndefinedGlobal(file.with_type_ids(&ty)),
+        SymbolKind::Table(index) => {
+            SymbolKind::UndefinedTable(file.with_type_ids(&object.tables()[index as usize].ty()))
+        }
+        SymbolKind::UndefinedTable(ty) => SymbolKind::UndefinedTable(file.with_type_ids(&ty)),
+        SymbolKind::Memory(index) => SymbolKind::UndefinedMemory(object.memories()[index as usize]),
+        SymbolKind::UndefinedMemory(_) | SymbolKind::FunctionTable | SymbolKind::DefaultMemory => {
+            kind
+        }
     }
 }
 
