@@ -27,7 +27,7 @@ fn with_table(page: &str) -> Option<String> {
 }
 
 fn row(opcode: Opcode) -> Option<String> {
-    let align = opcode.shape().has_alignment().then_some("align");
+    let align = opcode.takes_alignment().then_some("align");
     let flags: Vec<_> =
         opcode.allowed_flags().names().chain(align).map(|flag| format!("`{flag}`")).collect();
     Some(format!(

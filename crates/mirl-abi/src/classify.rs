@@ -58,7 +58,8 @@ fn passing(aggregates: &[Passing], ty: Type) -> Passing {
         | TypeKind::Float(_)
         | TypeKind::Ptr
         | TypeKind::Vector { .. }
-        | TypeKind::Exception => Passing::Direct(ty),
+        | TypeKind::Root
+        | TypeKind::Reference { .. } => Passing::Direct(ty),
         TypeKind::Aggregate => aggregates[ty.aggregate_index().expect("an aggregate has an index")],
     }
 }

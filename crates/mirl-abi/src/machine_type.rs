@@ -17,17 +17,19 @@ pub enum MachineType {
     F64,
     /// A 128-bit vector, whatever its lanes.
     V128,
-    /// A reference to an exception.
-    ExnRef,
+    /// A reference of this type.
+    Reference(Type),
 }
 
 impl MachineType {
-    const ALL: [Self; 6] = [Self::I32, Self::I64, Self::F32, Self::F64, Self::V128, Self::ExnRef];
-
     /// The machine type that `ty` stands for in a lowered signature or in legal IR, if it stands for one.
     #[inline]
     pub fn of(ty: Type) -> Option<Self> {
-        Self::ALL.into_iter().find(|machine| machine.ty() == ty)
+        let numbers = [Self::I32, Self::I64, Self::F32, Self::F64, Self::V128];
+        numbers
+            .into_iter()
+            .find(|machine| machine.ty() == ty)
+            .or(ty.is_reference().then_some(Self::Reference(ty)))
     }
 
     /// The IR type that stands for this machine type.
@@ -39,7 +41,7 @@ impl MachineType {
             Self::F32 => Type::F32,
             Self::F64 => Type::F64,
             Self::V128 => const { Type::I64.by(2).unwrap() },
-            Self::ExnRef => Type::EXN,
+            Self::Reference(ty) => ty,
         }
     }
 
@@ -58,7 +60,7 @@ impl fmt::Display for MachineType {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::V128 => "v128",
-            Self::ExnRef => "exnref",
+            Self::Reference(ty) => return f.pad(&ty.to_string()),
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::{Abi, MachineType};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parts {
-    /// `i32`, `i64`, `f32`, `f64`, `exn`, or the type of [`MachineType::V128`].
+    /// `i32`, `i64`, `f32`, `f64`, a reference, or the type of [`MachineType::V128`].
     pub ty: Type,
     /// How many values there are: none for `void`, and else at least one.
     pub count: u32,
@@ -19,12 +19,14 @@ impl Abi {
     #[inline]
     pub fn parts(&self, ty: Type) -> Parts {
         match ty.kind() {
-            TypeKind::Float(32 | 64) | TypeKind::Exception => Parts { ty, count: 1 },
+            TypeKind::Float(32 | 64) | TypeKind::Reference { .. } => Parts { ty, count: 1 },
             TypeKind::Int(..=32) | TypeKind::Float(..=32) => Parts { ty: Type::I32, count: 1 },
             TypeKind::Int(bits) | TypeKind::Float(bits) => {
                 Parts { ty: Type::I64, count: bits.div_ceil(64) }
             }
-            TypeKind::Ptr | TypeKind::Aggregate => Parts { ty: self.pointer, count: 1 },
+            TypeKind::Ptr | TypeKind::Root | TypeKind::Aggregate => {
+                Parts { ty: self.pointer, count: 1 }
+            }
             TypeKind::Vector { .. } => self.vector_parts(ty),
             TypeKind::Void => Parts { ty: Type::I32, count: 0 },
         }

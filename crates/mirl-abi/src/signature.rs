@@ -12,6 +12,7 @@ impl Abi {
     /// parameter, and the address of its variadic area if it has one.
     pub fn lower(&self, signature: &Signature) -> Signature {
         let mut lowered = Signature::default();
+        lowered.heap_type = signature.heap_type;
         let extend = |machine: &mut Vec<Param>, declared: &[Param]| {
             for value in declared {
                 let values = self.machine_values(signature.convention, value.ty);

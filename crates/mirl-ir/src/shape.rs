@@ -217,7 +217,7 @@ impl Shape {
     }
 
     /// Whether the instruction states the alignment of an address.
-    pub const fn has_alignment(self) -> bool {
+    pub(crate) const fn has_alignment(self) -> bool {
         matches!(self, Self::Load | Self::Store | Self::Copy | Self::Fill | Self::Allocate)
     }
 }

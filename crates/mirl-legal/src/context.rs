@@ -1,15 +1,13 @@
 //! What the legaliser knows about the whole module. It is settled before the first function, and all threads then read it.
 
-#![deny(clippy::wildcard_enum_match_arm)]
-
 use cranelift_entity::SecondaryMap;
-use mirl_abi::{Abi, Passing};
+use mirl_abi::Abi;
 use mirl_ir::internal::Origin;
-use mirl_ir::{
-    Capabilities, Convention, Data, Features, Item, Module, Signature, Symbol, Tag, Target,
-    Threading, Type,
-};
+use mirl_ir::{Capabilities, Features, Item, Module, Signature, Symbol, Target};
 
+use crate::collectors::Collection;
+use crate::declarations::Counts;
+use crate::heap_types::HeapFacts;
 use crate::{LegalError, Unsupported};
 
 /// A module whose declarations are verified, and the target that it is compiled for.
@@ -22,6 +20,10 @@ pub struct Context<'m> {
     pub(crate) has_call_diagnostics: bool,
     /// Whether an exception may leave a call that promises not to throw.
     pub(crate) has_forced_tags: bool,
+    /// Whether any function is constant-time.
+    pub(crate) has_constant_time: bool,
+    pub(crate) heap: HeapFacts,
+    pub(crate) collection: Collection,
     /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
     /// The signature of each function that was given the fast convention.
@@ -63,30 +65,37 @@ impl<'m> Context<'m> {
         if missing != Capabilities::empty() {
             return Err(LegalError::new(target.name(), Unsupported::Capabilities(missing)));
         }
+        let abi = Abi::new(module.types(), target);
         let mut cx = Self {
             module,
             target,
-            abi: Abi::new(module.types(), target),
+            heap: HeapFacts::new(module.types(), &abi),
+            abi,
+            has_constant_time: false,
+            collection: Collection::default(),
             has_call_diagnostics: false,
             has_forced_tags: false,
             is_dead: SecondaryMap::new(),
             fast_signatures: SecondaryMap::new(),
         };
+        let mut counts = Counts::new(&cx);
         for symbol in module.symbols() {
             let item = &module.declaration(symbol).item;
-            let checked = match item {
+            match item {
                 Item::Function(function) => {
                     cx.has_call_diagnostics |= function.diagnoses_calls();
-                    cx.check_references(&function.signature)
+                    cx.has_constant_time |= function.constant_time.is_some();
                 }
-                Item::Data(_) | Item::Global(_) => cx.check_threads(item),
+                Item::Global(global) if global.root_frames => cx.collection.frames = Some(symbol),
                 Item::Tag(tag) => {
                     cx.has_forced_tags |= tag.forced;
-                    cx.check_tag(tag)
+                    cx.collection.throws_roots |=
+                        tag.payload.iter().any(|&ty| module.types().holds_roots(ty));
                 }
-                Item::Alias(_) => Ok(()),
-            };
-            checked.map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
+                _ => {}
+            }
+            cx.check_item(item, &mut counts)
+                .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
         }
         Ok(cx)
     }
@@ -147,38 +156,5 @@ impl<'m> Context<'m> {
     ) -> Result<(), Unsupported> {
         let missing = features.difference(self.target.features()).names().next();
         missing.map_or(Ok(()), |name| Err(Unsupported::Feature(what, name)))
-    }
-
-    fn check_references(&self, signature: &Signature) -> Result<(), Unsupported> {
-        if signature.params.iter().chain(&signature.results).all(|param| param.ty != Type::EXN) {
-            return Ok(());
-        }
-        let needed = Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES;
-        self.require(needed, "a reference to an exception")
-    }
-
-    fn check_tag(&self, tag: &Tag) -> Result<(), Unsupported> {
-        self.require(Features::EXCEPTION_HANDLING, "the tag of an exception")?;
-        let is_large = |&ty: &Type| self.abi.passing(Convention::Fast, ty) == Passing::ByReference;
-        if tag.payload.iter().any(is_large) {
-            return Err(Unsupported::LargePayload);
-        }
-        self.check_references(&tag.signature())
-    }
-
-    fn check_threads(&self, item: &Item) -> Result<(), Unsupported> {
-        let is_thread_local = matches!(item, Item::Data(Data { thread_local: true, .. }));
-        match self.target.threading() {
-            Threading::Single => Ok(()),
-            Threading::Unstated if is_thread_local => Err(Unsupported::ThreadsUnstated),
-            Threading::Threaded { thread_locals: false } if is_thread_local => {
-                Err(Unsupported::NoThreadLocalModel)
-            }
-            Threading::Unstated | Threading::Threaded { .. } => {
-                item.symbols().find(|&held| self.is_thread_local(held)).map_or(Ok(()), |held| {
-                    Err(Unsupported::ThreadLocalInInitializer(self.module.name(held).to_owned()))
-                })
-            }
-        }
     }
 }

@@ -9,8 +9,7 @@
 use mirl_abi::Passing;
 use mirl_ir::internal::Body;
 use mirl_ir::{
-    BodyReader, Callee, Convention, Features, Flags, Item, Linkage, Opcode, Signature, Symbol,
-    Type, Value,
+    BodyReader, Callee, Convention, Features, Flags, Item, Opcode, Signature, Symbol, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,12 +43,11 @@ impl Context<'_> {
     fn as_candidate(&self, symbol: Symbol) -> Option<Signature> {
         let declaration = self.module.declaration(symbol);
         let Item::Function(function) = &declaration.item else { return None };
-        let Signature { params, results, convention, .. } = &function.signature;
+        let Signature { params, results, convention, heap_type, .. } = &function.signature;
         let gains = *convention == Convention::C
+            && heap_type.is_none()
             && params.iter().chain(results).any(|value| self.is_expanded(value.ty));
-        let is_private = declaration.linkage == Linkage::Local
-            && declaration.export_name.is_none()
-            && !declaration.retained;
+        let is_private = !declaration.has_unseen_uses();
         // The annotations of a constant-time function are checked against the signature that they were written for.
         let fast = (gains && is_private && function.constant_time.is_none())
             .then(|| function.signature.clone().fast())?;
@@ -133,9 +131,11 @@ impl<'a> Survey<'a> {
                     Some(Callee::Direct(callee)) => {
                         (Some(callee), self.cx.module.signature(callee))
                     }
-                    Some(Callee::Indirect { signature, .. }) => {
-                        (None, body.signatures().get(signature))
-                    }
+                    Some(
+                        Callee::Indirect { signature, .. }
+                        | Callee::Reference { signature, .. }
+                        | Callee::Table { signature, .. },
+                    ) => (None, body.signatures().get(signature)),
                     Some(Callee::Libcall(_)) | None => continue,
                 };
             if let Some(signature) = signature.filter(|_| callee != Some(caller)) {

@@ -93,6 +93,41 @@ pub enum Unsupported {
     /// Something that has no equivalent without a feature.
     #[error("{0} needs the feature `{1}`")]
     Feature(&'static str, &'static str),
+    /// A type that the row cannot name.
+    #[error("the type {ty} needs the feature `{feature}`")]
+    #[non_exhaustive]
+    TypeFeature {
+        /// The type, as the text form has it.
+        ty: String,
+        /// The feature.
+        feature: &'static str,
+    },
+    /// A test or a cast for a heap type, when the machine takes a second one for it.
+    #[error(
+        "the machine cannot tell {0} from {1}, so it cannot test for either; put both in one group"
+    )]
+    SameMachineType(String, String),
+    /// Something that needs the memory or the table of pointers, in a standalone module.
+    #[error(
+        "a standalone module has only the memories and tables that it declares, so it cannot have {0}"
+    )]
+    NoMemory(&'static str),
+    /// A root that a collector must see, in a module that has no place for its frames.
+    #[error("a root is live across a call that may collect, and no global has `root_frames`")]
+    NoRootFrames,
+    /// A root that would be saved only after its function has looked at the frames.
+    #[error(
+        "it reads the frames of roots, so it cannot itself hold a root across a call that may collect"
+    )]
+    RootInCollector,
+    /// An exception that may have roots in it, and is held while objects may move.
+    #[error(
+        "an exception is held across a call that may collect, and no collector sees the roots in a payload; catch it by its tag"
+    )]
+    RootInException,
+    /// Slots whose roots take more frames than this limit.
+    #[error("the roots in its slots take more than {0} frames; keep them in arrays of roots")]
+    ScatteredRoots(usize),
     /// A reference among results that travel in memory.
     #[error(
         "a reference has no bytes, and these results travel in memory: several need the feature `multivalue`, and no large aggregate"

@@ -99,7 +99,7 @@ impl<'s> Frame<'s> {
             Passing::ByReference => true,
             Passing::Ignored | Passing::Direct(_) | Passing::Expanded => false,
         };
-        if site.signature.results != self.signature.results {
+        if !ops.cx.module.types().are_subtypes(&site.signature.results, &self.signature.results) {
             return Err("the callee extends its results differently");
         }
         if ops.cx.abi.returns_in_memory(site.signature) != self.result_area.is_some() {

@@ -125,7 +125,7 @@ impl<'a> LegalFunction<'a> {
     }
 
     /// The literal that a memory access adds to its address, without wrapping: a constant, the address of a symbol,
-    /// or a slot. A slot stands here for its offset from `frame.base`.
+    /// a slot, or a declared memory with its offset. A slot stands here for its offset from `frame.base`.
     pub fn displacement(self, access: Value) -> Option<Value> {
         self.storage.body.inst(access).has_displacement().then(|| self.storage.displacement(access))
     }

@@ -96,9 +96,13 @@ impl Legal {
     }
 
     pub(crate) fn structurise(&mut self) {
+        self.analyse();
+        self.regions.compute(&self.body, &self.cfg, &self.dominators, &self.loops);
+    }
+
+    pub(crate) fn analyse(&mut self) {
         self.cfg.compute(&self.body);
         self.dominators.compute(&self.cfg);
         self.loops.compute(&self.cfg, &self.dominators);
-        self.regions.compute(&self.body, &self.cfg, &self.dominators, &self.loops);
     }
 }

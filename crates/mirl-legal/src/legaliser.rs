@@ -1,4 +1,4 @@
-//! Takes one function through the layers: the scan, the structuriser, and the checks of the result.
+//! Takes one function through the layers: the scan, the frames of roots, the structuriser, and the checks of the result.
 
 use mirl_ir::Verified;
 
@@ -7,6 +7,7 @@ use crate::expand::helpers::helper_body;
 use crate::frame::Frame;
 use crate::legal::Legal;
 use crate::ops::Ops;
+use crate::roots::save_roots;
 use crate::scan::bindings::Bindings;
 use crate::scan::scan;
 use crate::scan::value_map::ValueMap;
@@ -58,6 +59,13 @@ impl<'m> Legaliser<'m> {
 
         self.ops.start();
         scan(verified, &mut self.ops, &mut self.values, &mut self.bindings);
+        let is_whole = self.ops.out.is_accepted();
+        if is_whole
+            && (self.ops.roots.are_met() || cx.collection.frames.is_some() && source.has_handlers())
+        {
+            let roots = self.values.roots(&self.ops, source);
+            save_roots(&mut self.ops, &roots);
+        }
         let out = &mut self.ops.out;
         if out.is_too_large() {
             return Err(refuse((out.body().cursor, Unsupported::TooLarge(MAX_VALUES))));
@@ -66,6 +74,9 @@ impl<'m> Legaliser<'m> {
             return Err(refuse(unsupported));
         }
         out.legal_mut().structurise();
+        if cx.module.is_standalone() {
+            out.legal().check_standalone().map_err(refuse)?;
+        }
         if cx.has_call_diagnostics {
             out.legal_mut().diagnose_calls(cx.module).map_err(refuse)?;
         }

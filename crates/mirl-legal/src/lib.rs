@@ -33,20 +33,24 @@
 //! |---|---|---|
 //! | `legaliser` | Takes a function through the others | Their buffers |
 //! | `scan` | Reads the source, and picks each instruction's expansion | What each source value became |
+//! | `roots` | Keeps the result's roots where a collector finds them | Which roots lie in the frame |
 //! | `frame` | Enters and leaves the function, and makes its calls | The areas for results and variadic arguments |
 //! | `expand` | Makes each operation of simpler ones | None |
 //! | `ops` | The basic operations, on values of any type | The lanes and limbs of those values |
 //! | `emit` | Writes and folds machine instructions, and forms addresses | The legal body |
 
+mod collectors;
 mod context;
 mod conventions;
 mod data;
+mod declarations;
 mod diagnose;
 mod emit;
 mod error;
 mod expand;
 mod frame;
 mod function;
+mod heap_types;
 mod helper;
 mod legal;
 mod legaliser;
@@ -54,8 +58,10 @@ mod libcalls;
 mod masks;
 mod ops;
 mod regions;
+mod roots;
 mod scan;
 mod simd;
+mod standalone;
 mod text;
 mod val;
 mod verify;

@@ -14,7 +14,9 @@ impl Legal {
         for &block in self.cfg.order() {
             for position in 0..writer.body.insts(block).len() {
                 let value = writer.body.insts(block)[position];
-                if writer.body.opcode(value) == Opcode::MachineSelect {
+                if writer.body.opcode(value) == Opcode::MachineSelect
+                    && !writer.body.ty(value).is_reference()
+                {
                     writer.body.cursor = writer.body.origin(value);
                     *writer.body.inst_mut(value) = writer.masked(value);
                 }

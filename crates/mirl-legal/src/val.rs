@@ -8,7 +8,7 @@
 //! | A small aggregate | Its [cells](mirl_ir::Cell) |
 //! | Any other aggregate | The address of a copy that is never written again |
 //!
-//! Invariant: a pointer has become an integer. The spare bits of a container hold what [`Upper`] says, and
+//! Invariant: a pointer or a root has become an integer. The spare bits of a container hold what [`Upper`] says, and
 //! across an edge they are zero.
 
 #![deny(clippy::wildcard_enum_match_arm)]
@@ -224,7 +224,8 @@ pub(crate) fn part_count(ty: Type) -> u32 {
         | TypeKind::Int(_)
         | TypeKind::Float(_)
         | TypeKind::Ptr
-        | TypeKind::Exception
+        | TypeKind::Root
+        | TypeKind::Reference { .. }
         | TypeKind::Aggregate => 0,
     }
 }

@@ -249,7 +249,7 @@ impl Inst {
     pub fn has_displacement(&self) -> bool {
         self.sizes >= SIZE_BASE
             && self.opcode.is(Properties::READS.union(Properties::WRITES))
-            && self.opcode.arity() != Some(3)
+            && matches!(self.opcode.arity(), Some(1 | 2))
     }
 
     /// Whether the instruction is an atomic load or store.

@@ -258,7 +258,7 @@ impl HeapDefinition {
     }
 
     /// Replaces each of those types. A reference must stay one.
-    pub(crate) fn map_types(&mut self, change: impl Fn(Type) -> Type) {
+    pub fn map_types(&mut self, change: impl Fn(Type) -> Type) {
         self.supertype = self.supertype.and_then(|above| change(above.reference()).heap_type());
         match &mut self.composite {
             Composite::Struct(fields) => {

@@ -76,15 +76,17 @@ impl Types {
 
     /// Whether a function with the signature `sub` can be called as one with `sup`.
     pub fn is_subsignature(&self, sub: &Signature, sup: &Signature) -> bool {
-        let fit = |lower: &[Param], upper: &[Param]| {
-            let fits = |(lower, upper): (&Param, &Param)| {
-                lower.extension == upper.extension && self.is_subtype(lower.ty, upper.ty)
-            };
-            lower.len() == upper.len() && lower.iter().zip(upper).all(fits)
-        };
         (sub.variadic, sub.convention) == (sup.variadic, sup.convention)
-            && fit(&sup.params, &sub.params)
-            && fit(&sub.results, &sup.results)
+            && self.are_subtypes(&sup.params, &sub.params)
+            && self.are_subtypes(&sub.results, &sup.results)
+    }
+
+    /// Whether values that travel as `sub` can be taken for those that travel as `sup`.
+    pub fn are_subtypes(&self, sub: &[Param], sup: &[Param]) -> bool {
+        let fits = |(sub, sup): (&Param, &Param)| {
+            sub.extension == sup.extension && self.is_subtype(sub.ty, sup.ty)
+        };
+        sub.len() == sup.len() && sub.iter().zip(sup).all(fits)
     }
 
     /// Why `sub` cannot extend `sup`, if it cannot.

@@ -129,6 +129,11 @@ impl Opcode {
         ROWS[self as usize].flags
     }
 
+    /// Whether an instruction with this opcode may state an alignment.
+    pub fn takes_alignment(self) -> bool {
+        self.shape().has_alignment() || matches!(self, Self::MemoryLoad | Self::MemoryStore)
+    }
+
     /// Where the opcode may stand.
     #[inline]
     pub fn stage(self) -> Stage {

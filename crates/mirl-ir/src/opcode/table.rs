@@ -485,6 +485,7 @@ opcodes! {
     SegmentDrop "segment.drop" Declared(Some(1), Nothing), Both (segment) [WRITES];
 
     /// Reads a declared memory at an address plus the memory operand's offset. The sum does not wrap. Traps past the end.
+    /// An alignment is only a hint.
     MemoryLoad "memory.load" Declared(Some(2), Stated), Source (memory, address) [READS MAY_TRAP] takes ATOMIC;
     /// Writes a declared memory at such a place. Traps past the end.
     MemoryStore "memory.store" Declared(Some(3), Nothing), Source (memory, address, value) [WRITES MAY_TRAP] takes ATOMIC;
@@ -581,6 +582,8 @@ opcodes! {
     IsZero "is_zero" Lowered(Some(1)), Legal (value) [];
     /// The first operand unless the third, an `i32`, is zero; else the second.
     MachineSelect "select.machine" Lowered(Some(3)), Legal (if_true, if_false, condition) [];
+    /// Sets the top of the stack, which the function puts back itself before it returns.
+    StackMove "stack.move" Lowered(Some(1)), Legal (top) [WRITES];
     /// The address of this thread's thread-locals.
     ThreadBase "thread.base" Lowered(Some(0)), Legal [];
     /// Where the loader has put the module's data.

@@ -43,7 +43,7 @@ impl Walk<'_> {
         if inst.flags != Flags::empty() {
             self.flags(value, next);
         }
-        if inst.align().is_some() && !shape.has_alignment() {
+        if inst.align().is_some() && !inst.opcode.takes_alignment() {
             self.report.fail(VerifyCause::UnexpectedAlignment(inst.opcode));
         }
     }

@@ -1,7 +1,8 @@
 //! Chooses the addressing mode of a memory access: which part of its address is the operand, and which the displacement.
 
+use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::Inst;
-use mirl_ir::{Block, Flags, Opcode, Value};
+use mirl_ir::{Block, Flags, Opcode, Symbol, Value};
 
 use super::Emitter;
 
@@ -15,12 +16,14 @@ pub(crate) struct Access {
     pub(crate) offset: u64,
     pub(crate) align: u32,
     pub(crate) flags: Flags,
+    /// The declared memory that it lies in, if not in that of pointers.
+    pub(crate) memory: PackedOption<Symbol>,
 }
 
 impl Access {
     #[inline]
     pub(crate) fn new(address: Value, align: u32) -> Self {
-        Self { base: address, offset: 0, align, flags: Flags::empty() }
+        Self { base: address, offset: 0, align, flags: Flags::empty(), memory: None.into() }
     }
 
     #[inline]
@@ -58,8 +61,11 @@ impl AddressingModes {
         let is_in_frame = address.opcode == Opcode::SlotAddress
             && access.offset == 0
             && address.bits() <= MAX_DISPLACEMENT;
-        let (base, displacement) =
-            if is_in_frame { (self.frame_base(out), access.base) } else { self.split(out, access) };
+        let (base, displacement) = match access.memory.expand() {
+            Some(memory) => (access.base, out.body_mut().entity(memory, access.offset)),
+            None if is_in_frame => (self.frame_base(out), access.base),
+            None => self.split(out, access),
+        };
         let inst = match operand {
             Some(operand) => Inst::new(opcode, &[base, operand]),
             None => Inst::new(opcode, &[base]),

@@ -51,7 +51,12 @@ impl Context<'_> {
                 (AddressForm::ThreadRelative, AddressForm::ThreadRelative)
             }
             Item::Data(_) => return Some(AddressForm::ThreadRelative),
-            Item::Global(_) | Item::Alias(_) | Item::Tag(_) => return None,
+            Item::Global(_)
+            | Item::Alias(_)
+            | Item::Tag(_)
+            | Item::Table(_)
+            | Item::Memory(_)
+            | Item::Segment(_) => return None,
         };
         let (model, declaration) =
             (self.target.relocation_model(), self.module.declaration(symbol));

@@ -47,9 +47,15 @@ impl Emitter<'_> {
     #[inline]
     pub(crate) fn terminate(&mut self, terminator: Inst) -> Value {
         let terminator = self.emit(terminator, Type::VOID);
+        self.close();
+        terminator
+    }
+
+    /// Gives the present block the instructions so far, the last of which is a terminator.
+    #[inline]
+    pub(crate) fn close(&mut self) {
         self.legal.body.set_insts(self.block, &self.insts);
         self.insts.clear();
-        terminator
     }
 
     /// Adds the edges of an `invoke`, and goes on in the new block that it returns to. Returns the results there.

@@ -100,6 +100,11 @@ impl<'m> Emitter<'m> {
         self.unsupported.get_or_insert((self.legal.body.cursor, cause));
     }
 
+    /// Whether nothing has been refused, so that the body is whole.
+    pub(crate) fn is_accepted(&self) -> bool {
+        self.unsupported.is_none() && !self.is_too_large()
+    }
+
     pub(crate) fn take_unsupported(&mut self) -> Option<(Origin, Unsupported)> {
         self.unsupported.take()
     }
@@ -129,6 +134,11 @@ impl Emitter<'_> {
         *self.insts.push_mut(self.legal.body.make(inst, ty))
     }
 
+    /// Adds an instruction that was made earlier.
+    pub(crate) fn place(&mut self, inst: Value) {
+        self.insts.push(inst);
+    }
+
     #[inline]
     pub(crate) fn plain(&mut self, opcode: Opcode, operands: &[Value], ty: Type) -> Value {
         self.emit(Inst::new(opcode, operands), ty)
@@ -152,6 +162,11 @@ impl Emitter<'_> {
     }
 
     pub(crate) fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        self.select_as(self.legal.body.ty(yes), condition, yes, no)
+    }
+
+    /// A select whose result is a `ty`, of which both arms have a subtype.
+    pub(crate) fn select_as(&mut self, ty: Type, condition: Value, yes: Value, no: Value) -> Value {
         let (condition, is_negated) = self.condition(condition);
         let (yes, no) = if is_negated { (no, yes) } else { (yes, no) };
         let body = &self.legal.body;
@@ -163,7 +178,7 @@ impl Emitter<'_> {
             {
                 yes
             }
-            None => self.plain(Opcode::MachineSelect, &[yes, no, condition], body.ty(yes)),
+            None => self.plain(Opcode::MachineSelect, &[yes, no, condition], ty),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::float::convert::{
 };
 use super::float::{compare_floats, float_operation, frexp};
 use super::int::bits::funnel_shift;
-use super::int::checked::checked_binary;
+use super::int::checked::{checked_binary, wrapping_remainder};
 use super::int::overflow::test_overflow;
 use super::int::signal::{bit_select, clamp};
 use crate::ops::Ops;
@@ -27,6 +27,9 @@ pub(crate) fn scalar_operation(
     let is_checked =
         opcode.allowed_flags().contains(Flags::UNCHECKED) && !flags.contains(Flags::UNCHECKED);
     match opcode.shape() {
+        Shape::Binary(Class::Int) if opcode == SremWrapping => {
+            wrapping_remainder(ops, args[0], args[1])
+        }
         Shape::Binary(Class::Int) if is_checked => checked_binary(ops, opcode, args[0], args[1]),
         Shape::Binary(Class::Int) => ops.binary(opcode, args[0], args[1]),
         Shape::Unary(Class::Int) => ops.unary(opcode, args[0]),

@@ -62,7 +62,7 @@ impl Ops<'_> {
             TypeKind::Int(_)
             | TypeKind::Float(_)
             | TypeKind::Vector { .. }
-            | TypeKind::Exception => {
+            | TypeKind::Reference { .. } => {
                 // Spare bits are known to be zero only in a constant.
                 let is_whole = spare_bits(ty) == 0;
                 self.assemble(ty, Upper::BOTH, &mut |this, machine| {
@@ -73,7 +73,9 @@ impl Ops<'_> {
                     }
                 })
             }
-            TypeKind::Void | TypeKind::Ptr => unreachable!("no lowered value has the type {ty}"),
+            TypeKind::Void | TypeKind::Ptr | TypeKind::Root => {
+                unreachable!("no lowered value has the type {ty}")
+            }
         }
     }
 

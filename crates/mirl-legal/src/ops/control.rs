@@ -52,13 +52,25 @@ impl Ops<'_> {
         self.out.switch_to(after);
     }
 
-    /// A select of references, which no arithmetic could replace in constant-time code.
-    pub(super) fn select_by_branch(&mut self, condition: Val, yes: Val, no: Val) -> Val {
+    /// A select of references that gives a `ty`. No arithmetic could replace it in constant-time code, so there it is a
+    /// branch, which the check sees. So is one of exceptions, which are seldom on a hot path.
+    pub(crate) fn select_reference(&mut self, ty: Type, condition: Val, yes: Val, no: Val) -> Val {
+        if !self.cx.has_constant_time && ty != Type::EXN {
+            let condition = self.extend(condition, false).value();
+            self.require_reference(ty);
+            return Val::whole(ty, self.out.select_as(ty, condition, yes.value(), no.value()));
+        }
         let merge = self.out.add_block();
         let [first, second] = [yes, no].map(|val| self.jump_with(merge, &[val]));
         self.branch(condition, &first, &second);
         self.out.switch_to(merge);
-        self.add_param(merge, yes.ty)
+        self.add_param(merge, ty)
+    }
+
+    /// Traps, and goes on in code that never runs.
+    pub(crate) fn trap(&mut self) {
+        let always = self.int(Type::I1, 1);
+        self.trap_if(always);
     }
 
     pub(crate) fn trap_if(&mut self, condition: Val) {

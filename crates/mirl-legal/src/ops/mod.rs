@@ -12,12 +12,13 @@ mod int;
 mod shape;
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{Features, Flags, Opcode, Slot, Type, TypeKind, Value};
+use mirl_ir::{Features, Flags, HeapType, Opcode, Slot, Type, TypeKind, Value};
 
-use crate::Context;
 use crate::emit::access::{Access, AddressingModes};
 use crate::emit::{Emitter, V128};
+use crate::roots::Met;
 use crate::val::{Parts, Val, container};
+use crate::{Context, Unsupported};
 
 /// Builds operations on [`Val`]s, which legalise themselves.
 #[derive(Debug)]
@@ -28,6 +29,7 @@ pub(crate) struct Ops<'m> {
     pub(crate) features: Features,
     pub(crate) out: Emitter<'m>,
     pub(crate) parts: Parts,
+    pub(crate) roots: Met,
     modes: AddressingModes,
 }
 
@@ -57,6 +59,7 @@ impl<'m> Ops<'m> {
             features: cx.target.features(),
             out: Emitter::new(cx),
             parts: Parts::default(),
+            roots: Met::default(),
             modes: AddressingModes::default(),
         }
     }
@@ -65,14 +68,31 @@ impl<'m> Ops<'m> {
     pub(crate) fn start(&mut self) {
         self.out.start();
         self.parts.clear();
+        self.roots = Met::default();
         self.modes = AddressingModes::default();
     }
 
     /// Refuses the function unless the row has `feature`, without which there is nothing like `what`.
     pub(crate) fn require(&mut self, feature: Features, what: &'static str) {
-        if let Err(cause) = self.cx.require(feature, what) {
+        self.check(self.cx.require(feature, what));
+    }
+
+    /// Refuses the function if a check has failed.
+    #[inline]
+    pub(crate) fn check(&mut self, outcome: Result<(), Unsupported>) {
+        if let Err(cause) = outcome {
             self.out.refuse(cause);
         }
+    }
+
+    /// Refuses the function unless the row can name the reference `ty`.
+    pub(crate) fn require_reference(&mut self, ty: Type) {
+        let is_exception =
+            ty.heap_type().is_some_and(|heap| self.cx.module.types().top(heap) == HeapType::Exn);
+        if is_exception {
+            self.require_exceptions();
+        }
+        self.check(self.cx.check_type(ty));
     }
 
     pub(crate) fn require_exceptions(&mut self) {
@@ -80,19 +100,44 @@ impl<'m> Ops<'m> {
         self.require(Features::EXCEPTION_HANDLING, "an exception");
     }
 
-    /// The same type, with integers for its pointers.
+    /// The same type, with integers for its pointers and roots, and the machine's type for a reference.
     #[inline]
     pub(crate) fn lowered_type(&self, ty: Type) -> Type {
-        if ty.lane_type() == Type::PTR { ty.with_lane_type(self.pointer) } else { ty }
+        match ty.lane_type() {
+            Type::PTR => ty.with_lane_type(self.pointer),
+            Type::ROOT => {
+                self.roots.meet();
+                self.pointer
+            }
+            _ if ty.is_reference() => self.cx.machine_reference(ty),
+            _ => ty,
+        }
+    }
+
+    /// A new slot for `count` values of the source type `ty`.
+    pub(crate) fn add_slot_for(&mut self, ty: Type, count: u64, align: Option<u32>) -> Slot {
+        let element = self.cx.abi.layouts().of(ty);
+        let slot =
+            self.out.add_slot(element.size.saturating_mul(count), align.unwrap_or(element.align));
+        self.note_contents(slot, 0, ty, count);
+        slot
+    }
+
+    /// Notes that so many values of the source type `ty` lie at `offset` in `slot`, in case those have roots.
+    #[inline]
+    pub(crate) fn note_contents(&mut self, slot: Slot, offset: u64, ty: Type, count: u64) {
+        if self.cx.module.types().holds_roots(ty) {
+            self.roots.meet_in_memory(slot, offset, ty, count);
+        }
     }
 
     /// The type of the one machine value that holds a `ty`.
     #[inline]
     pub(crate) fn machine_type(&self, ty: Type) -> Type {
         match ty.kind() {
-            TypeKind::Float(32 | 64) | TypeKind::Exception => ty,
+            TypeKind::Float(32 | 64) | TypeKind::Reference { .. } => ty,
             TypeKind::Int(_) | TypeKind::Float(_) => container(ty),
-            TypeKind::Ptr | TypeKind::Aggregate => self.pointer,
+            TypeKind::Ptr | TypeKind::Root | TypeKind::Aggregate => self.pointer,
             TypeKind::Void | TypeKind::Vector { .. } => {
                 unreachable!("{ty} is not one machine value")
             }

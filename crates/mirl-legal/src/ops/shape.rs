@@ -1,6 +1,6 @@
 //! Takes a value apart into its lanes, its cells or its machine values, and puts it together again.
 
-use mirl_ir::{Block, Cell, Features, Opcode, Type, Value};
+use mirl_ir::{Block, Cell, Opcode, Type, Value};
 
 use super::{Operand, Ops};
 use crate::emit::{V128, Values};
@@ -76,9 +76,8 @@ impl Ops<'_> {
         if let Some(small) = self.fill_cells(ty, |this, _, ty| this.assemble(ty, upper, next)) {
             return small;
         }
-        if ty == Type::EXN {
-            self.require_exceptions();
-            self.require(Features::REFERENCE_TYPES, "a reference to an exception");
+        if ty.is_reference() {
+            self.require_reference(ty);
         }
         match part_count(ty) {
             0 => Val::new(ty, next(self, self.machine_type(ty)), upper),
@@ -136,7 +135,7 @@ impl Ops<'_> {
         })
     }
 
-    /// `condition ? yes : no`, for a scalar condition and any type, or for packed vectors.
+    /// `condition ? yes : no`, for a scalar condition and any type but a reference, or for packed vectors.
     pub(crate) fn select(&mut self, condition: Val, yes: Val, no: impl Operand) -> Val {
         let no = no.val(self, yes.ty);
         if condition.is_packed() {
@@ -156,9 +155,6 @@ impl Ops<'_> {
             let pairs = first.into_iter().zip(second);
             let cells: Vals = pairs.map(|(yes, no)| self.select(condition, yes, no)).collect();
             return self.parts.join_cells(yes.ty, &cells);
-        }
-        if yes.ty == Type::EXN {
-            return self.select_by_branch(condition, yes, no);
         }
         let upper = yes.upper.and(no.upper);
         if part_count(yes.ty) == 0 {

@@ -4,7 +4,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_ir::internal::{Base, Binding, Body, BodyDebugInfo, ValueLocation};
-use mirl_ir::{Block, TypeKind};
+use mirl_ir::{Block, Type, TypeKind};
 
 use super::value_map::ValueMap;
 use crate::ops::Ops;
@@ -70,10 +70,11 @@ fn bind(
     let whole = match val.ty.kind() {
         TypeKind::Aggregate => (is_plain && ops.is_in_memory(val))
             .then_some(ValueLocation { is_address: true, ..location }),
-        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr => {
+        TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Root => {
             (is_clean && !val.is_wide()).then_some(location)
         }
-        TypeKind::Void | TypeKind::Vector { .. } | TypeKind::Exception => None,
+        TypeKind::Reference { .. } => (is_plain && val.ty != Type::EXN).then_some(location),
+        TypeKind::Void | TypeKind::Vector { .. } => None,
     };
     out.push(Binding {
         location: whole.and_then(|whole| whole.based_on(body, val.value())),

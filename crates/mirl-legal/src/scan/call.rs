@@ -10,6 +10,14 @@ use crate::frame::CallSite;
 
 impl<'a, 'm: 'a> Scan<'a, 'm> {
     pub(super) fn call(&mut self, call: Value) {
+        if self.calls_null(call) {
+            self.ops.trap();
+            for result in self.source.results(call) {
+                self.values
+                    .set(result, self.ops.any(self.ops.lowered_type(self.source.ty(result))));
+            }
+            return;
+        }
         let site = self.call_site(call);
         for (result, val) in self.source.results(call).zip(self.frame.call(self.ops, &site)) {
             self.values.set(result, val);
@@ -22,6 +30,9 @@ impl<'a, 'm: 'a> Scan<'a, 'm> {
             let args = self.operands(self.source.operands(call));
             restart.jump(self.ops, &args);
             return true;
+        }
+        if self.calls_null(call) {
+            return false;
         }
         let cause = if !self.ops.features.contains(Features::TAIL_CALL) {
             Unsupported::Feature("a required tail call", "tail-call")
@@ -38,24 +49,50 @@ impl<'a, 'm: 'a> Scan<'a, 'm> {
         false
     }
 
+    /// Whether `call` goes through a reference whose type has only null, and so names no function type.
+    #[inline]
+    pub(super) fn calls_null(&mut self, call: Value) -> bool {
+        self.source.inst(call).direct_callee().is_none()
+            && self.source.operands(call).last().is_some_and(|&callee| self.is_bottom(callee))
+    }
+
     pub(super) fn call_site(&mut self, call: Value) -> CallSite<'a> {
         let CallInfo { callee, args, .. } =
             self.source.call_info(call).expect("the instruction is a call");
         let args = self.operands(args);
         let flags = self.pads.flags_of(self.ops.cx.module, self.source.inst(call));
-        match callee {
+        let (callee, signature) = match callee {
             Callee::Direct(symbol) => {
                 let signature =
                     self.ops.cx.signature(symbol).expect("a verified call names a function");
-                CallSite { callee, signature, args, flags }
+                return CallSite { callee, signature, args, flags };
             }
             Callee::Indirect { address, signature } => {
                 let address = self.operand(address).value();
-                let callee =
-                    Callee::Indirect { address, signature: self.values.signature(signature) };
-                CallSite { callee, signature: &self.source.signatures()[signature], args, flags }
+                (
+                    Callee::Indirect { address, signature: self.values.signature(signature) },
+                    signature,
+                )
+            }
+            Callee::Reference { reference, signature } => {
+                self.ops.require(Features::FUNCTION_REFERENCES, "a call through a reference");
+                let reference = self.operand(reference).value();
+                (
+                    Callee::Reference { reference, signature: self.values.signature(signature) },
+                    signature,
+                )
+            }
+            Callee::Table { table, index, signature } => {
+                let index = self.operand(index).value();
+                (
+                    Callee::Table { table, index, signature: self.values.signature(signature) },
+                    signature,
+                )
             }
             Callee::Libcall(_) => unreachable!("only legal IR has libcalls"),
-        }
+        };
+        let signature = &self.source.signatures()[signature];
+        self.ops.check(self.ops.cx.check_signature(signature));
+        CallSite { callee, signature, args, flags }
     }
 }

@@ -96,7 +96,9 @@ impl Pads {
                 true => ops.add_param(entry.to, ops.pointer),
                 false => Val::whole(ops.pointer, ops.out.frame_base()),
             };
-            set_stack_top(ops, top);
+            if !ops.cx.module.is_standalone() {
+                set_stack_top(ops, top);
+            }
             let jump = ops.jump_with(landing.to, &args);
             ops.out.jump(&jump);
         }
@@ -145,7 +147,7 @@ impl Scan<'_, '_> {
         let may_throw = !module.promises_not_to_throw(source.inst(call));
         let is_protected =
             source.handlers(block).any(|(_, catch)| may_throw || module.is_forced(catch));
-        if !is_protected {
+        if !is_protected || self.calls_null(call) {
             return self.call(call);
         }
         let (handlers, site) = (self.handlers(block), self.call_site(call));

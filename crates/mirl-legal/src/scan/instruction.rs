@@ -8,6 +8,7 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Type, TypeKind, Value};
 
 use super::Scan;
+use crate::emit::Values;
 use crate::emit::access::Access;
 use crate::expand::aggregate::members::{extract_member, insert_member, make_aggregate};
 use crate::expand::arithmetic::{freeze, hide_from_folding, scalar_operation};
@@ -20,7 +21,7 @@ use crate::expand::memory::stack::{memory_pages, set_stack_top, stack_alloc, sta
 use crate::expand::memory::{load, load_word, store};
 use crate::expand::vector::{extract_lane, insert_lane, vector_operation};
 use crate::ops::Ops;
-use crate::val::{Val, is_machine_word};
+use crate::val::{Upper, Val, is_machine_word};
 
 impl Scan<'_, '_> {
     /// Plain loads, stores and address arithmetic are most of all unoptimised code. Done in the block's own loop,
@@ -64,20 +65,23 @@ impl Scan<'_, '_> {
             }
             Call | CallIndirect => return self.call(value),
 
-            Add | Sub | Mul | Udiv | Sdiv | Urem | Srem | And | Or | Xor | Shl | Lshr | Ashr
-            | Rotl | Rotr | Fshl | Fshr | Clz | Ctz | Popcnt | Bswap | Bitrev | Abs | Umin
-            | Umax | Smin | Smax | UaddSat | SaddSat | UsubSat | SsubSat | Uavg | SmulFixed
-            | UaddHalves | SaddHalves | DotHalves | Bitselect | UaddOverflow | SaddOverflow
-            | UsubOverflow | SsubOverflow | UmulOverflow | SmulOverflow | Eq | Ne | Ult | Ule
-            | Ugt | Uge | Slt | Sle | Sgt | Sge | PtrAdd | Select | Fadd | Fsub | Fmul | Fdiv
-            | Fma | Fneg | Fabs | Copysign | Sqrt | Ceil | Floor | Ftrunc | Nearest | Fmin
-            | Fmax | FminNum | FmaxNum | Frem | Round | Sin | Cos | Tan | Asin | Acos | Atan
-            | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Atan2 | Pow | Powi
-            | Ldexp | FrexpFraction | FrexpExponent | Foeq | Fone | Folt | Fole | Fogt | Foge
-            | Ford | Fueq | Fune | Fult | Fule | Fugt | Fuge | Funo | Trunc | TruncSsat
-            | TruncUsat | Zext | Sext | Fptrunc | Fpext | Fptoui | Fptosi | FptouiSat
-            | FptosiSat | Uitofp | Sitofp | Bitcast | PtrToInt | IntToPtr | Shuffle | Swizzle
-            | ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceUmin
+            Select if ty.is_reference() => self.ternary(inst, |ops, condition, yes, no| {
+                ops.select_reference(ty, condition, yes, no)
+            }),
+            Add | Sub | Mul | Udiv | Sdiv | Urem | Srem | SremWrapping | And | Or | Xor | Shl
+            | Lshr | Ashr | Rotl | Rotr | Fshl | Fshr | Clz | Ctz | Popcnt | Bswap | Bitrev
+            | Abs | Umin | Umax | Smin | Smax | UaddSat | SaddSat | UsubSat | SsubSat | Uavg
+            | SmulFixed | UaddHalves | SaddHalves | DotHalves | Bitselect | UaddOverflow
+            | SaddOverflow | UsubOverflow | SsubOverflow | UmulOverflow | SmulOverflow | Eq
+            | Ne | Ult | Ule | Ugt | Uge | Slt | Sle | Sgt | Sge | PtrAdd | Select | Fadd
+            | Fsub | Fmul | Fdiv | Fma | Fneg | Fabs | Copysign | Sqrt | Ceil | Floor | Ftrunc
+            | Nearest | Fmin | Fmax | FminNum | FmaxNum | Frem | Round | Sin | Cos | Tan | Asin
+            | Acos | Atan | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10
+            | Atan2 | Pow | Powi | Ldexp | FrexpFraction | FrexpExponent | Foeq | Fone | Folt
+            | Fole | Fogt | Foge | Ford | Fueq | Fune | Fult | Fule | Fugt | Fuge | Funo
+            | Trunc | TruncSsat | TruncUsat | Zext | Sext | Fptrunc | Fpext | Fptoui | Fptosi
+            | FptouiSat | FptosiSat | Uitofp | Sitofp | Bitcast | PtrToInt | IntToPtr | Shuffle
+            | Swizzle | ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceUmin
             | ReduceUmax | ReduceSmin | ReduceSmax => self.arithmetic(value, inst, ty),
 
             Splat => self.unary(inst, |ops, lane| ops.splat(ty, lane)),
@@ -112,11 +116,30 @@ impl Scan<'_, '_> {
             StackRestore => return self.unary(inst, set_stack_top),
             VaStart => Val::whole(ty, self.frame.first_variadic()),
             VaArg => self.unary(inst, |ops, list| next_variadic(ops, list, ty)),
-            GlobalGet => Val::whole(ty, self.ops.out.emit(*inst, ty)),
+            GlobalGet => {
+                self.ops.assemble(ty, Upper::BOTH, &mut |ops, machine| ops.out.emit(*inst, machine))
+            }
             GlobalSet => {
-                let set = Inst::new(opcode, &[self.operand(inst.operand(0)).value()]);
-                self.ops.out.emit(set.with_symbol(inst.symbol()), Type::VOID);
+                let (val, mut value) = (self.operand(inst.operand(0)), Values::new());
+                self.ops.flatten(val, false, &mut value);
+                self.ops.out.emit(Inst::new(opcode, &value).with_symbol(inst.symbol()), Type::VOID);
                 return;
+            }
+
+            RefIsNull | RefEq | RefTest | RefCast | RefConvert | RefI31 | I31GetS | I31GetU
+            | StructNew | StructGet | StructSet | ArrayNew | ArrayNewFixed | ArrayNewSegment
+            | ArrayLen | ArrayGet | ArraySet | ArrayFill | ArrayCopy | ArrayInit | TableGet
+            | TableSet | TableSize | TableGrow | TableFill | TableCopy | TableInit
+            | SegmentDrop | MemoryLoad | MemoryStore | MemoryAtomic | MemorySizeOf
+            | MemoryGrowBy | MemoryFill | MemoryCopy | MemoryInit | Relaxed => {
+                self.declared(value, inst, ty)
+            }
+            // These keep a root and its address apart until the roots are saved.
+            RootToPtr | PtrToRoot => {
+                self.ops.roots.meet();
+                self.unary(inst, |ops, val| {
+                    Val::whole(ty, ops.out.plain(opcode, &[val.value()], ty))
+                })
             }
 
             TrapIf => return self.unary(inst, Ops::trap_if),
@@ -132,7 +155,7 @@ impl Scan<'_, '_> {
             | Trap | Unreachable | FrameBase | LoadPart | StorePart | SextPart | Vector
             | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase
             | CallLibcall | BrTable | Payload | Exception | Invoke | InvokeIndirect | Throw
-            | ThrowRef => {
+            | ThrowRef | Entity | StackMove => {
                 unreachable!("`{opcode}` stands inside no verified block")
             }
         };
@@ -195,7 +218,8 @@ fn has_lanes(whole: Type) -> bool {
         | TypeKind::Int(_)
         | TypeKind::Float(_)
         | TypeKind::Ptr
-        | TypeKind::Exception => {
+        | TypeKind::Root
+        | TypeKind::Reference { .. } => {
             unreachable!("a verified whole has members")
         }
     }

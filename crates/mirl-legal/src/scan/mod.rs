@@ -5,6 +5,7 @@
 
 pub(crate) mod bindings;
 mod call;
+pub(crate) mod declared;
 mod exceptions;
 mod instruction;
 mod self_call;
@@ -69,6 +70,10 @@ pub(crate) fn scan(
     }
     scan.pads.finish(ops, source);
     ops.out.body_mut().debug_info = bindings.finish(ops, source, values);
+    let module = ops.cx.module;
+    if source.has_names() && (module.is_standalone() || module.types().heap_types().len() > 0) {
+        values.carry_names(ops, source);
+    }
 }
 
 impl Scan<'_, '_> {

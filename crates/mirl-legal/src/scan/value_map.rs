@@ -31,9 +31,7 @@ impl ValueMap {
             }
         }
         for slot in source.slots.values() {
-            let element = ops.cx.abi.layouts().of(slot.ty);
-            let size = element.size.saturating_mul(slot.count);
-            let lowered = ops.out.add_slot(size, slot.align.unwrap_or(element.align));
+            let lowered = ops.add_slot_for(slot.ty, slot.count, slot.align);
             ops.out.body_mut().slots[lowered].role = slot.role;
         }
         self.signatures.clear();
@@ -51,6 +49,43 @@ impl ValueMap {
     #[inline]
     pub(super) fn set(&mut self, value: Value, val: Val) {
         self.vals[value] = val;
+    }
+
+    /// Each value of the source that has been met, with what it became.
+    fn met(&self, source: &Body) -> impl Iterator<Item = (Value, Val)> {
+        source
+            .values()
+            .map(|value| (value, self.vals[value]))
+            .filter(|(_, val)| val.ty != Type::VOID)
+    }
+
+    /// The machine values that are roots, and no literals. One may stand here several times.
+    pub(crate) fn roots(&self, ops: &Ops<'_>, source: &Body) -> Vec<Value> {
+        let mut roots = Vec::new();
+        for (value, val) in self.met(source) {
+            roots.extend((source.ty(value) == Type::ROOT).then(|| val.value()));
+            if let Some((cells, vals)) = ops.cx.abi.cells(val.ty).zip(ops.cells(val)) {
+                let held = cells.iter().zip(vals).filter(|(cell, _)| cell.ty == Type::ROOT);
+                roots.extend(held.map(|(_, val)| val.value()));
+            }
+        }
+        roots.retain(|&root| !ops.out.body().opcode(root).is_literal());
+        roots
+    }
+
+    /// Gives each machine value the name of the first value of the source that it is the whole of.
+    pub(super) fn carry_names(&self, ops: &mut Ops<'_>, source: &Body) {
+        for (value, val) in self.met(source).filter(|(_, val)| !val.ty.is_aggregate()) {
+            let Some(name) = source.value_name(value) else { continue };
+            let whole = match part_count(val.ty) {
+                0 => val.value(),
+                _ if val.is_packed() && val.ty.bits() == 128 => ops.parts.at(val, 0).value(),
+                _ => continue,
+            };
+            if ops.out.body().value_name(whole).is_none() {
+                ops.out.body_mut().set_value_name(whole, name);
+            }
+        }
     }
 
     /// The machine type of a signature of the source.
@@ -88,6 +123,10 @@ impl ValueMap {
 fn lower_literal(ops: &mut Ops<'_>, source: &Body, literal: Value) -> Val {
     let (inst, ty) = (source.inst(literal), ops.lowered_type(source.ty(literal)));
     match inst.opcode {
+        Opcode::Address | Opcode::Const if ty.is_reference() => {
+            ops.require_reference(ty);
+            Val::whole(ty, ops.out.body_mut().make(*inst, ty))
+        }
         Opcode::Address => Val::whole(ty, ops.out.symbol_address(inst.symbol(), inst.offset())),
         Opcode::SlotAddress => ops.slot_address(inst.slot(), inst.offset()),
         Opcode::Any => ops.any(ty),

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use mirl_ir::{Block, CallInfo, Callee, Catch, Opcode, Symbol, Type, Value};
+use mirl_ir::{
+    Block, CallInfo, Callee, Catch, Immediate, Opcode, SignatureRef, Symbol, Type, Value,
+};
 
 use super::{label, list, machine_type, type_name, typed};
 use crate::{LegalFunction, Simd};
@@ -44,15 +46,24 @@ impl Instruction<'_> {
                     quote_name('@', &self.function.libcalls()[number as usize].name)
                 )
             }
-            Callee::Indirect { address, signature } => {
-                let signature = self.function.body().signature(signature);
+            Callee::Indirect { address: callee, signature }
+            | Callee::Reference { reference: callee, signature } => {
+                format!("{}({args}) as {}", self.value(callee), self.signature(signature))
+            }
+            Callee::Table { table, index, signature } => {
                 format!(
-                    "{}({args}) as {}",
-                    self.value(address),
-                    machine_type(&signature.params, &signature.results)
+                    "{}[{}]({args}) as {}",
+                    self.symbol(table),
+                    self.value(index),
+                    self.signature(signature)
                 )
             }
         }
+    }
+
+    fn signature(&self, signature: SignatureRef) -> String {
+        let signature = self.function.body().signature(signature);
+        machine_type(&signature.params, &signature.results)
     }
 
     /// The global that is accessed, or the tag that is thrown, comes first. An address has its displacement after it.
@@ -76,6 +87,12 @@ impl Instruction<'_> {
             Simd::Plain(_) | Simd::Extra(_) | Simd::Splat => None,
         });
         let immediates = [
+            function.body().immediate(inst).map(|immediate| match immediate {
+                Immediate::Field(position) => format!("field {position}"),
+                Immediate::Type(ty) => ty.to_string(),
+                Immediate::Atomic(operation) => operation.to_string(),
+                Immediate::Relaxed(operation) => operation.name().to_owned(),
+            }),
             lane.map(|lane| format!("lane {lane}")),
             function.size(inst).map(|bytes| format!("size {bytes}")),
             function.body().align(inst).map(|bytes| format!("align {bytes}")),
@@ -108,6 +125,12 @@ impl Instruction<'_> {
             if inst.offset() == 0 { base } else { format!("{base}{:+}", inst.offset()) }
         };
         match inst.opcode {
+            Opcode::Const if ty.is_reference() => format!("{ty} null"),
+            Opcode::Address if ty.is_reference() => format!("ref {}", self.symbol(inst.symbol())),
+            Opcode::Entity if inst.bits() > 0 => {
+                format!("{}+{}", self.symbol(inst.symbol()), inst.bits())
+            }
+            Opcode::Entity => self.symbol(inst.symbol()),
             Opcode::Const => format!(
                 "{} {}",
                 type_name(ty),

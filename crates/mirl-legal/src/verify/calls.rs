@@ -2,7 +2,9 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use mirl_ir::{CallInfo, Callee, Features, Flags, Opcode, Param, Signature, Type, Value};
+use mirl_ir::{
+    CallInfo, Callee, Features, Flags, Opcode, Param, Signature, SignatureRef, Type, Value,
+};
 
 use super::error::{Rule, require};
 use super::{Checker, Place};
@@ -22,7 +24,9 @@ impl Checker<'_> {
         self.needs(Features::TAIL_CALL)?;
         let ends_block =
             self.body.opcode(self.body.insts(block)[position + 1]) == Opcode::Unreachable;
-        require(ends_block && signature.results == self.signature.results, Rule::TailCall)?;
+        let results =
+            self.cx.module.types().are_subtypes(&signature.results, &self.signature.results);
+        require(ends_block && results, Rule::TailCall)?;
         self.gives(call, None)
     }
 
@@ -38,6 +42,17 @@ impl Checker<'_> {
         if count > 1 { self.needs(Features::MULTIVALUE) } else { Ok(()) }
     }
 
+    /// The `signature` of a call through `callee`, which must be a `ty`.
+    fn called_as(
+        &self,
+        callee: Value,
+        ty: Type,
+        signature: SignatureRef,
+    ) -> Result<Signature, Rule> {
+        self.have_types([callee], [ty], |found, expected| Rule::Operands { found, expected })?;
+        self.body.signatures().get(signature).cloned().ok_or(Rule::Reference("signature"))
+    }
+
     fn machine_type_of(&self, callee: Callee) -> Result<Signature, Rule> {
         match callee {
             Callee::Direct(symbol) => {
@@ -45,11 +60,15 @@ impl Checker<'_> {
                 Ok(self.cx.abi.lower(signature))
             }
             Callee::Indirect { address, signature } => {
-                self.have_types([address], [self.pointer], |found, expected| Rule::Operands {
-                    found,
-                    expected,
-                })?;
-                self.body.signatures().get(signature).cloned().ok_or(Rule::Reference("signature"))
+                self.called_as(address, self.pointer, signature)
+            }
+            Callee::Reference { reference, signature } => {
+                let heap = self.body.ty(reference).heap_type().filter(|heap| heap.id().is_some());
+                self.called_as(reference, heap.map_or(Type::VOID, |_| Type::FUNCREF), signature)
+            }
+            Callee::Table { table, index, signature } => {
+                let table = self.cx.module.table(table).ok_or(Rule::Reference("table"))?;
+                self.called_as(index, table.limits.index, signature)
             }
             Callee::Libcall(number) => {
                 let libcall = self.function.libcalls().get(number as usize);

@@ -1,7 +1,7 @@
 //! Loads, stores and atomic accesses: their sizes, alignments and displacements.
 
 use mirl_ir::internal::Shape;
-use mirl_ir::{Features, Opcode, Threading, Type, Value};
+use mirl_ir::{Features, Memory, Opcode, Threading, Type, Value};
 
 use super::Checker;
 use super::error::{Rule, require};
@@ -11,7 +11,8 @@ use crate::emit::access::MAX_DISPLACEMENT;
 
 impl Checker<'_> {
     pub(super) fn access(&self, access: Value) -> Result<(), Rule> {
-        let (inst, pointer) = (self.body.inst(access), self.pointer);
+        let (inst, memory) = (self.body.inst(access), self.declared_memory(access)?);
+        let pointer = memory.map_or(self.pointer, |memory| memory.limits.index);
         let (bytes, loaded, stored) =
             (inst.part_bytes(), self.body.ty(access), self.operand_type(access, 1));
         let is_whole = |ty: Type| u32::from(bytes) * 8 == ty.bits();
@@ -41,7 +42,7 @@ impl Checker<'_> {
         let is_store = matches!(inst.opcode, Opcode::Store | Opcode::StorePart);
         let is_load = matches!(inst.opcode, Opcode::Load | Opcode::LoadPart);
         if inst.is_atomic() || !is_load && !is_store {
-            self.threads_run()?;
+            memory.map_or_else(|| self.threads_run(), |_| self.needs(Features::ATOMICS))?;
             let has_size = if is_store {
                 stored.is_int()
             } else {
@@ -56,6 +57,14 @@ impl Checker<'_> {
             .map_or(Ok(()), |displacement| self.displacement(displacement, inst.operand(0)))
     }
 
+    /// The memory that the displacement of `access` names, if it names one.
+    fn declared_memory(&self, access: Value) -> Result<Option<&Memory>, Rule> {
+        let Some(displacement) = self.function.displacement(access) else { return Ok(None) };
+        self.exists(displacement)?;
+        let memory = |symbol| self.cx.module.memory(symbol).ok_or(Rule::Reference("memory"));
+        self.body.as_entity(displacement).map(memory).transpose()
+    }
+
     pub(super) fn threads_run(&self) -> Result<(), Rule> {
         match self.cx.target.threading() {
             Threading::Threaded { .. } => self.needs(Features::ATOMICS),
@@ -65,10 +74,10 @@ impl Checker<'_> {
 
     /// A slot's offset means something only when it is added to the frame's base, and that base only with a slot.
     fn displacement(&self, displacement: Value, address: Value) -> Result<(), Rule> {
-        self.exists(displacement)?;
         let inst = self.body.inst(displacement);
         let is_small = inst.bits() <= MAX_DISPLACEMENT;
         let can_be_added = match inst.opcode {
+            Opcode::Entity => true,
             Opcode::Const => self.body.ty(displacement) == self.pointer,
             Opcode::Address => {
                 self.literal(displacement)? == Some(AddressForm::Absolute) && is_small

@@ -4,6 +4,7 @@
 //! are not looked at. Cost: the dominator tree, one pass over the code, and one walk of the region tree.
 
 mod calls;
+mod declared;
 mod error;
 mod exceptions;
 mod graph;
@@ -101,7 +102,11 @@ impl Checker<'_> {
         };
         require(is_legal, Rule::Stage)?;
         for &operand in self.body.operands(inst) {
-            self.operand(operand, inst, place)?;
+            self.exists(operand)?;
+            // The rule for the instruction's types finds an entity that is out of place.
+            if self.body.opcode(operand) != Opcode::Entity {
+                self.operand(operand, inst, place)?;
+            }
         }
         self.body.results(inst).try_for_each(|result| self.has_machine_type(result))?;
         self.flags(inst)?;
@@ -114,7 +119,7 @@ impl Checker<'_> {
         missing.map_or(Ok(()), |name| Err(Rule::Feature(name)))
     }
 
-    /// Breaks the rule that `fault` makes of both lists, unless `values` have the types `expected`.
+    /// Breaks the rule that `fault` makes of both lists, unless `values` have the types `expected`, or subtypes.
     fn have_types(
         &self,
         values: impl IntoIterator<Item = Value>,
@@ -123,7 +128,12 @@ impl Checker<'_> {
     ) -> Result<(), Rule> {
         let found: Types = values.into_iter().map(|value| self.body.ty(value)).collect();
         let expected: Types = expected.into_iter().collect();
-        if found == expected { Ok(()) } else { Err(fault(found.to_vec(), expected.to_vec())) }
+        let fits = |(&found, &expected)| self.cx.module.types().is_subtype(found, expected);
+        if found.len() == expected.len() && found.iter().zip(&expected).all(fits) {
+            Ok(())
+        } else {
+            Err(fault(found.to_vec(), expected.to_vec()))
+        }
     }
 }
 

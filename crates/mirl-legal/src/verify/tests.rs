@@ -136,7 +136,7 @@ fn an_operation_that_the_machine_lacks() {
     breaks("stage", MachineSelect, |body, inst| body.inst_mut(inst).opcode = Select);
     breaks("operation", Mul, |body, inst| body.inst_mut(inst).opcode = Fmul);
     breaks("operation", FptosiSat, |body, inst| body.inst_mut(inst).opcode = Bitcast);
-    breaks("operation", SextPart, |body, inst| body.inst_mut(inst).part_bytes() = 4);
+    breaks("operation", SextPart, |body, inst| body.inst_mut(inst).set_part_bytes(4));
     breaks("operation", Vector, |body, inst| {
         set_immediate(body, inst, Simd::Plain(Udiv).to_immediate())
     });
@@ -175,9 +175,9 @@ fn a_feature_that_the_row_lacks() {
 
 #[test]
 fn wrong_accesses() {
-    breaks("access-size", Load, |body, inst| body.inst_mut(inst).part_bytes() = 2);
-    breaks("access-size", LoadPart, |body, inst| body.inst_mut(inst).part_bytes() = 3);
-    breaks("access-size", AtomicAdd, |body, inst| body.inst_mut(inst).part_bytes() = 8);
+    breaks("access-size", Load, |body, inst| body.inst_mut(inst).set_part_bytes(2));
+    breaks("access-size", LoadPart, |body, inst| body.inst_mut(inst).set_part_bytes(8));
+    breaks("access-size", AtomicAdd, |body, inst| body.inst_mut(inst).set_part_bytes(8));
     breaks("alignment", Load, |body, inst| *body.inst_mut(inst) = body.inst(inst).with_align(8));
     breaks("alignment", AtomicAdd, |body, inst| {
         *body.inst_mut(inst) = body.inst(inst).with_align(2)

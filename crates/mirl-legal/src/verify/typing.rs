@@ -44,6 +44,7 @@ impl Checker<'_> {
             Shape::SetGlobal => self.is(inst, &[self.global_type(inst, true)?], Type::VOID),
             Shape::Call | Shape::CallIndirect => self.call(inst, place),
             Shape::Terminator(kind) => self.terminator(inst, kind, place),
+            Shape::Declared(..) => self.declared(inst),
             Shape::Lowered(_) => self.lowered(inst, place),
             Shape::Floating
             | Shape::Ternary(_)
@@ -77,7 +78,11 @@ impl Checker<'_> {
             Opcode::IsZero => {
                 require(first.is_int(), Rule::Operation).and(self.is(inst, &[first], Type::I32))
             }
-            Opcode::MachineSelect => self.is(inst, &[first, first, Type::I32], first),
+            Opcode::MachineSelect => {
+                let ty = if first.is_reference() { self.body.ty(inst) } else { first };
+                self.is(inst, &[ty, ty, Type::I32], ty)
+            }
+            Opcode::StackMove => self.is(inst, &[self.pointer], Type::VOID),
             Opcode::ThreadBase | Opcode::MemoryBase | Opcode::TableBase => {
                 self.is(inst, &[], self.pointer)
             }
@@ -144,10 +149,13 @@ impl Checker<'_> {
         inst: Value,
         results: impl IntoIterator<Item = Type>,
     ) -> Result<(), Rule> {
-        self.have_types(self.body.results(inst), results, |found, expected| Rule::Results {
-            found,
-            expected,
-        })
+        let found: Vec<Type> = self.body.results(inst).map(|result| self.body.ty(result)).collect();
+        let expected: Vec<Type> = results.into_iter().collect();
+        let fits = |(&found, &expected)| self.cx.module.types().is_subtype(expected, found);
+        require(
+            found.len() == expected.len() && found.iter().zip(&expected).all(fits),
+            Rule::Results { found, expected },
+        )
     }
 
     /// The type of the operand at `index`; `void` if there is none.
@@ -161,9 +169,9 @@ impl Checker<'_> {
                 Ok(self.held_as(global.ty))
             }
             Some(Item::Global(_)) => Err(Rule::Reference("mutable global")),
-            Some(Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_)) | None => {
-                Err(Rule::Reference("global"))
-            }
+            Some(Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_))
+            | Some(Item::Table(_) | Item::Memory(_) | Item::Segment(_))
+            | None => Err(Rule::Reference("global")),
         }
     }
 

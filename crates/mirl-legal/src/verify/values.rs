@@ -77,6 +77,15 @@ impl Checker<'_> {
         if matches!(inst.opcode, Opcode::Const | Opcode::Any) {
             return Ok(None);
         }
+        if inst.opcode == Opcode::Address && self.body.ty(value).is_reference() {
+            let own = self
+                .cx
+                .signature(inst.symbol())
+                .map(|_| self.cx.module.reference_type(inst.symbol()));
+            let fits =
+                own.is_some_and(|own| self.cx.module.types().is_subtype(own, self.body.ty(value)));
+            return require(fits, Rule::Address(value)).map(|()| None);
+        }
         require(self.body.ty(value) == self.pointer, Rule::Address(value))?;
         if inst.opcode == Opcode::SlotAddress {
             require(self.body.slots.is_valid(inst.slot()), Rule::Reference("slot"))?;
@@ -96,9 +105,7 @@ impl Checker<'_> {
         match MachineType::of(found).ok_or(Rule::MachineType { value, found })? {
             MachineType::I32 | MachineType::I64 | MachineType::F32 | MachineType::F64 => Ok(()),
             MachineType::V128 => self.needs(Features::SIMD128),
-            MachineType::ExnRef => {
-                self.needs(Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES)
-            }
+            MachineType::Reference(ty) => self.needs(self.cx.heap.of(ty)),
         }
     }
 }

@@ -149,6 +149,7 @@ impl Expressions<'_> {
                 let missing = || lacks(format!("the library function `{}`", libcall.name));
                 function_name(FunctionId::Helper(libcall.helper.ok_or_else(missing)?))
             }
+            Callee::Reference { .. } | Callee::Table { .. } => return Err(lacks("references")),
             Callee::Indirect { address, signature } => {
                 let signature = self.function.body().signature(signature);
                 let (pointer, ty) = (declarator("(*)", signature)?, declarator("", signature)?);

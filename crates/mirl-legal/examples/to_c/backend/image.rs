@@ -38,7 +38,12 @@ impl Image {
                     end = start.saturating_add(cx.data_size(data));
                     start
                 }
-                Item::Global(_) | Item::Alias(_) | Item::Tag(_) => 0,
+                Item::Global(_)
+                | Item::Alias(_)
+                | Item::Tag(_)
+                | Item::Table(_)
+                | Item::Memory(_)
+                | Item::Segment(_) => 0,
             });
             if end > MAX_IMAGE_BYTES {
                 return Err(lacks(format!("room for `{}`", module.name(symbol))));
@@ -91,6 +96,9 @@ impl Image {
                     let address = |(of, offset)| self.address(of).wrapping_add_signed(offset);
                     let bits = global.address.map_or(global.initial, address);
                     code += &format!("{symbol} = as_{ty}({bits:#x}u);\n");
+                }
+                Item::Table(_) | Item::Memory(_) | Item::Segment(_) => {
+                    return Err(lacks("tables and declared memories"));
                 }
                 Item::Function(_) | Item::Alias(_) | Item::Tag(_) => {}
             }

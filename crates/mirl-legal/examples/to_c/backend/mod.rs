@@ -115,7 +115,7 @@ fn c_type(ty: Type) -> Result<&'static str, Error> {
         MachineType::F32 => Ok("f32"),
         MachineType::F64 => Ok("f64"),
         MachineType::V128 => Err(lacks("the type `v128`")),
-        MachineType::ExnRef => Err(lacks("exceptions")),
+        MachineType::Reference(_) => Err(lacks("references")),
     }
 }
 

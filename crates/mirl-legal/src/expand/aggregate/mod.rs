@@ -18,8 +18,7 @@ use crate::val::{Upper, Val};
 
 /// The address of a new slot for a `ty`.
 fn new_slot(ops: &mut Ops<'_>, ty: Type) -> Val {
-    let layout = ops.cx.abi.layouts().of(ty);
-    let slot = ops.out.add_slot(layout.size, layout.align);
+    let slot = ops.add_slot_for(ty, 1, None);
     ops.slot_address(slot, 0)
 }
 

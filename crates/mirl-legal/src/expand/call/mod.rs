@@ -30,6 +30,11 @@ impl<'s> OutgoingCall<'s> {
         let result_area = ops.cx.abi.returns_in_memory(signature).then(|| {
             let area = ops.cx.abi.result_area(signature);
             let slot = ops.out.add_slot(area.size(), area.align());
+            for (result, offset) in
+                signature.results.iter().zip(ops.cx.abi.result_offsets(signature))
+            {
+                ops.note_contents(slot, offset, result.ty, 1);
+            }
             Access::new(ops.out.slot_address(slot, 0), area.align())
         });
         Self::with_result_area(ops, signature, result_area, fixed)
@@ -73,7 +78,9 @@ impl<'s> OutgoingCall<'s> {
         let mut inst = self.instruction(ops.out.body_mut(), callee);
         inst.opcode = match callee {
             Callee::Direct(_) => Opcode::Invoke,
-            Callee::Indirect { .. } => Opcode::InvokeIndirect,
+            Callee::Indirect { .. } | Callee::Reference { .. } | Callee::Table { .. } => {
+                Opcode::InvokeIndirect
+            }
             Callee::Libcall(_) => unreachable!("no libcall throws"),
         };
         let call = ops.out.terminate(inst);
@@ -112,8 +119,14 @@ impl<'s> OutgoingCall<'s> {
             Callee::Libcall(number) => {
                 body.list(Opcode::CallLibcall, values).with_immediate(number)
             }
-            Callee::Indirect { address, signature } => {
-                body.list(Opcode::CallIndirect, values.chain([address])).with_signature(signature)
+            Callee::Indirect { address: last, signature }
+            | Callee::Reference { reference: last, signature } => {
+                body.list(Opcode::CallIndirect, values.chain([last])).with_signature(signature)
+            }
+            Callee::Table { table, index, signature } => {
+                let table = body.entity(table, 0);
+                body.list(Opcode::CallIndirect, values.chain([index, table]))
+                    .with_signature(signature)
             }
         }
     }

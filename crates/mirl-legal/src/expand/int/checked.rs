@@ -33,6 +33,18 @@ pub(crate) fn checked_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) 
     Val::new(a.ty, value, if signed { Upper::SIGNS } else { Upper::ZEROS })
 }
 
+/// `srem`, but zero where that overflows.
+pub(crate) fn wrapping_remainder(ops: &mut Ops<'_>, a: Val, b: Val) -> Val {
+    let target = ops.cx.target;
+    let outcomes = (target.remainder_overflow(), target.division_by_zero());
+    if matches!(a.bits(), 32 | 64) && outcomes == (Outcome::Zero, Outcome::Traps) {
+        return Val::whole(a.ty, ops.out.plain(Srem, &[a.value(), b.value()], a.ty));
+    }
+    let (is_minus_one, zero) = (ops.compare(Eq, b, -1), ops.int(a.ty, 0));
+    let dividend = ops.select(is_minus_one, zero, a);
+    checked_binary(ops, Srem, dividend, b)
+}
+
 fn trap_on_overflow(ops: &mut Ops<'_>, dividend: Val, divisor: Val) {
     let least = ops.single_bit(dividend.ty, dividend.bits() - 1);
     let is_least = ops.compare(Eq, dividend, least);

@@ -127,8 +127,7 @@ pub(crate) fn atomic_wait(ops: &mut Ops<'_>, address: Val, expected: Val, timeou
             emit_sized(ops, AtomicWait, [address, expected, timeout], Type::I32),
         );
     }
-    let always = ops.int(Type::I1, 1);
-    ops.trap_if(always);
+    ops.trap();
     ops.any(Type::I32)
 }
 

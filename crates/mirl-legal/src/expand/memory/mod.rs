@@ -2,6 +2,7 @@
 
 pub(crate) mod atomic;
 pub(crate) mod bulk;
+pub(crate) mod declared;
 pub(crate) mod stack;
 
 use mirl_ir::internal::signed;
@@ -52,11 +53,13 @@ pub(crate) fn load(ops: &mut Ops<'_>, access: Access, ty: Type) -> Val {
         TypeKind::Vector { .. } if is_packed_in_memory(ops, ty) => load_packed(ops, access, ty),
         TypeKind::Vector { .. } => load_lanes(ops, access, ty),
         TypeKind::Aggregate => load_aggregate(ops, access, ty),
-        TypeKind::Exception => {
+        TypeKind::Reference { .. } => {
             ops.out.refuse(Unsupported::ReferenceInMemory);
             ops.any(ty)
         }
-        TypeKind::Void | TypeKind::Ptr => unreachable!("no lowered value has the type {ty}"),
+        TypeKind::Void | TypeKind::Ptr | TypeKind::Root => {
+            unreachable!("no lowered value has the type {ty}")
+        }
     }
 }
 
@@ -76,8 +79,10 @@ pub(crate) fn store(ops: &mut Ops<'_>, access: Access, val: Val) {
         }
         TypeKind::Vector { .. } => store_lanes(ops, access, val),
         TypeKind::Aggregate => store_aggregate(ops, access, val),
-        TypeKind::Exception => ops.out.refuse(Unsupported::ReferenceInMemory),
-        TypeKind::Void | TypeKind::Ptr => unreachable!("no lowered value has the type {}", val.ty),
+        TypeKind::Reference { .. } => ops.out.refuse(Unsupported::ReferenceInMemory),
+        TypeKind::Void | TypeKind::Ptr | TypeKind::Root => {
+            unreachable!("no lowered value has the type {}", val.ty)
+        }
     }
 }
 
