@@ -181,21 +181,12 @@ macro_rules! reloc_kinds {
             }
         }
 
-        impl RelocKind {
-            /// What belongs in the site.
-            pub const fn value(self) -> RelocValue {
-                match self {
-                    $(Self::$name => RelocValue::$value,)*
-                }
-            }
-
-            /// How the site is encoded.
-            pub const fn encoding(self) -> RelocEncoding {
-                match self {
-                    $(Self::$name => RelocEncoding::$encoding,)*
-                }
-            }
-        }
+        /// By the number of a kind. The numbers have a gap, for which a `match` would be a jump and a call.
+        static SITES: [(RelocValue, RelocEncoding); 128] = {
+            let mut sites = [(RelocValue::Address, RelocEncoding::I32); 128];
+            $(sites[$code] = (RelocValue::$value, RelocEncoding::$encoding);)*
+            sites
+        };
     };
 }
 
@@ -270,6 +261,18 @@ reloc_kinds! {
 }
 
 impl RelocKind {
+    /// What belongs in the site.
+    #[inline]
+    pub const fn value(self) -> RelocValue {
+        SITES[self as usize].0
+    }
+
+    /// How the site is encoded.
+    #[inline]
+    pub const fn encoding(self) -> RelocEncoding {
+        SITES[self as usize].1
+    }
+
     /// Whether the kind is one of mirl's own, which the tool conventions do not have.
     pub(crate) const fn is_extension(self) -> bool {
         self as u8 >= Self::TypeIndexSleb as u8

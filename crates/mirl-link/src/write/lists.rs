@@ -1,6 +1,6 @@
-//! The framing that the custom sections of WebAssembly/tool-conventions share.
+//! The framing that wasm's own sections and the custom sections of WebAssembly/tool-conventions share.
 
-use wasm_encoder::Encode;
+use wasm_encoder::{Encode, Section, SectionId};
 
 /// The flags of a symbol in the binary form.
 pub(super) mod flags {
@@ -53,5 +53,23 @@ impl List {
             self.append_to(&mut contents);
             subsection(out, id, &contents);
         }
+    }
+}
+
+/// A section that is one list.
+pub(super) struct ListSection<'l>(pub(super) SectionId, pub(super) &'l List);
+
+impl Encode for ListSection<'_> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        let List { count, items } = self.1;
+        let count_size = (count | 1).ilog2() as usize / 7 + 1;
+        (count_size + items.len()).encode(out);
+        self.1.append_to(out);
+    }
+}
+
+impl Section for ListSection<'_> {
+    fn id(&self) -> u8 {
+        self.0 as u8
     }
 }

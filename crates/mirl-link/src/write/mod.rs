@@ -13,9 +13,9 @@ mod segments;
 
 use mirl_object::internal::Renumber;
 use mirl_object::{ConstOp, DYLINK_SECTION, FEATURES_SECTION, PRODUCERS_SECTION};
-use wasm_encoder::{CustomSection, Module, RawSection, Section, SectionId, StartSection};
+use wasm_encoder::{CustomSection, Module, Section, SectionId, StartSection};
 
-use self::lists::List;
+use self::lists::{List, ListSection};
 use self::relocs::Positions;
 use crate::custom::Joined;
 use crate::exports::Exports;
@@ -136,9 +136,9 @@ impl<'l> Writer<'l> {
     }
 
     fn add_list(&mut self, id: SectionId, list: &List) {
-        let mut data = Vec::new();
-        list.append_to(&mut data);
-        self.add_unless(list.count == 0, &RawSection { id: id as u8, data: &data });
+        if list.count > 0 {
+            self.add(&ListSection(id, list));
+        }
     }
 
     fn relocator(&self) -> Relocator<'l> {

@@ -228,6 +228,7 @@ impl Object<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn target_suits(
         &self,
         at: Place,
@@ -235,10 +236,9 @@ impl Object<'_> {
         added_symbols: usize,
     ) -> Result<bool, ObjectError> {
         let kind = || match (reloc.index as usize).checked_sub(self.symbols.len()) {
-            None => Ok(self.symbols[reloc.index as usize].kind),
-            Some(added) if added < added_symbols => {
-                Ok(SymbolKind::Section((self.custom_sections.len() + added) as u32))
-            }
+            None => Ok(&self.symbols[reloc.index as usize].kind),
+            // Which section it is does not matter here.
+            Some(added) if added < added_symbols => Ok(&SymbolKind::Section(0)),
             Some(_) => Err(ObjectError::Index { at, list: "symbol", index: reloc.index }),
         };
         let in_custom_section = matches!(at, Place::CustomSection(_));

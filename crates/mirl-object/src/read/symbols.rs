@@ -31,7 +31,11 @@ impl<'a> Reader<'a> {
                 ..Symbol::new(entry.name, kind, flags)
             })
         };
-        entries.into_iter().map(symbol).collect()
+        let mut symbols = Vec::with_capacity(entries.len());
+        for entry in entries {
+            symbols.push(symbol(entry)?);
+        }
+        Ok(symbols)
     }
 
     fn definition(
