@@ -81,7 +81,7 @@ pub mod internal {
     pub use crate::debug::info::{FunctionInfo, GlobalInfo, ScopeInfo, VariableInfo};
     pub use crate::debug::types::TypeInfo;
     pub use crate::evaluate::signed;
-    pub use crate::heap::components;
+    pub use crate::heap::{components, visit_components};
     pub use crate::layout::round_up;
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Gives, Shape, Width};

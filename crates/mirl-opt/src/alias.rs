@@ -3,11 +3,15 @@
 //! Two accesses are apart if they lie at different constant offsets from one address, if `ptr.add` derives them from
 //! different objects, or if one is of a [private root](crate::provenance) and the other is not. A weak or imported
 //! global may be any other under another name.
+//!
+//! State outside that memory has places too. Fields are apart if their positions differ or their objects must.
 
-use mirl_ir::internal::{Body, Inst, Properties};
+use cranelift_entity::packed_option::PackedOption;
+use mirl_ir::internal::{Body, Inst, Properties, Shape};
 use mirl_ir::{Flags, Item, Opcode, Resolution, Slot, Symbol, Type, Value};
 
 use crate::provenance::Provenance;
+use crate::references::{may_be_same_object, uncast};
 use crate::work::Context;
 
 /// How many variable offsets are looked through, on the way to an object.
@@ -20,6 +24,22 @@ enum Anchor {
     Value(Value),
     /// A wasm global, which is no part of memory.
     Global(Symbol),
+    /// A struct on the engine's heap, without its casts. The offset is the position of a field.
+    Field(Value),
+    /// Such an array, and an index unless that is a constant. Then the offset has it.
+    Element(Value, PackedOption<Value>),
+    /// A table or a declared memory, and likewise an index or an address.
+    Entity(Symbol, PackedOption<Value>),
+    /// Where the objects of roots lie.
+    Roots,
+}
+
+impl Anchor {
+    /// Whether pointers lead there.
+    #[inline]
+    fn is_memory(self) -> bool {
+        matches!(self, Self::Slot(_) | Self::Symbol(_) | Self::Value(_))
+    }
 }
 
 /// What `ptr.add` derives an address from.
@@ -31,10 +51,10 @@ enum Object {
     Unknown,
 }
 
-/// A range of memory.
+/// A range of memory, or a part of some other state.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
-    /// The address, or for a wasm global the instruction that names it.
+    /// The address or the object, or else the instruction that names the place.
     address: Value,
     anchor: Anchor,
     offset: i64,
@@ -46,8 +66,12 @@ pub(crate) struct Place {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Clobber {
     Place(Place),
-    /// What this call can reach: all but the private roots that it is not given.
-    Call(Value),
+    /// What this call can reach: all but the private roots that it is not given. If it may collect, it also moves
+    /// objects and changes the slots that point to them.
+    Call {
+        call: Value,
+        may_collect: bool,
+    },
     Everything,
 }
 
@@ -93,7 +117,53 @@ impl Place {
     pub(crate) fn of_global(cx: &Context<'_>, body: &Body, access: Value) -> Option<Self> {
         let global = body.inst(access).symbol();
         let place = Self { address: access, anchor: Anchor::Global(global), offset: 0, size: None };
-        (cx.module.declaration(global).resolution() == Resolution::Own).then_some(place)
+        (is_own(cx, global) && cx.root_frames != Some(global)).then_some(place)
+    }
+
+    /// What `access` writes, or else reads, of an object, a table or a memory that no other thread has.
+    pub(crate) fn of_declared(cx: &Context<'_>, body: &Body, access: Value) -> Option<Self> {
+        use Opcode::*;
+        let (inst, operands) = (body.inst(access), body.operands(access));
+        let first = *operands.first()?;
+        let entity = body.as_entity(first);
+        if is_ordered(inst)
+            || entity.and_then(|it| cx.module.memory(it)).is_some_and(|it| it.shared)
+        {
+            return None;
+        }
+        let (index, constant) = match operands.get(1).map(|&it| (it, body.as_constant(it))) {
+            Some((_, Some(constant))) => (None.into(), constant),
+            index => (index.map(|it| it.0).into(), 0),
+        };
+        let array = |array, index| Anchor::Element(uncast(body, array), index);
+        let (address, anchor, offset, size) = match inst.opcode {
+            StructGet | StructSet => {
+                (first, Anchor::Field(uncast(body, first)), inst.immediate().into(), Some(1))
+            }
+            ArrayGet | ArraySet => (first, array(first, index), constant, Some(1)),
+            ArrayFill | ArrayCopy => (first, array(first, None.into()), 0, None),
+            ArrayInit => (operands[1], array(operands[1], None.into()), 0, None),
+            TableGet | TableSet => (access, Anchor::Entity(entity?, index), constant, Some(1)),
+            MemoryLoad | MemoryStore => {
+                let size = cx.layouts.store_size(body.ty(*operands.get(2).unwrap_or(&access)));
+                (
+                    access,
+                    Anchor::Entity(entity?, index),
+                    constant.checked_add(body.inst(first).bits())?,
+                    Some(size),
+                )
+            }
+            TableFill | TableCopy | TableInit | MemoryFill | MemoryCopy | MemoryInit => {
+                (access, Anchor::Entity(entity?, None.into()), 0, None)
+            }
+            _ => return None,
+        };
+        Some(Self { address, anchor, offset: offset.try_into().ok()?, size })
+    }
+
+    /// What a `roottoptr` or a `ptrtoroot` reads, and only a collection writes.
+    pub(crate) fn of_roots(conversion: Value) -> Self {
+        Self { address: conversion, anchor: Anchor::Roots, offset: 0, size: None }
     }
 
     /// Whether `next` starts where this place ends.
@@ -138,7 +208,7 @@ impl Aliases<'_> {
     pub(crate) fn may_touch(self, clobber: Clobber, place: Place) -> bool {
         match clobber {
             Clobber::Place(written) => self.may_overlap(written, place),
-            Clobber::Call(call) => self.may_be_reached_by(call, place),
+            Clobber::Call { call, may_collect } => self.may_be_reached_by(call, may_collect, place),
             Clobber::Everything => true,
         }
     }
@@ -146,13 +216,40 @@ impl Aliases<'_> {
     #[inline]
     pub(crate) fn may_overlap(self, a: Place, b: Place) -> bool {
         if a.anchor == b.anchor {
-            let reaches = |from: Place, to: Place| {
-                from.size.is_none_or(|size| self.cx.distance(from.offset, to.offset) < size)
-            };
-            return reaches(a, b) || reaches(b, a);
+            self.do_ranges_meet(a, b)
+        } else if a.anchor.is_memory() && b.anchor.is_memory() {
+            self.may_share_object(a.address, b.address)
+        } else {
+            self.may_overlap_outside_memory(a, b)
         }
-        !matches!((a.anchor, b.anchor), (Anchor::Global(_), _) | (_, Anchor::Global(_)))
-            && self.may_share_object(a.address, b.address)
+    }
+
+    #[inline]
+    fn do_ranges_meet(self, a: Place, b: Place) -> bool {
+        let reaches = |from: Place, to: Place| {
+            from.size.is_none_or(|size| self.cx.distance(from.offset, to.offset) < size)
+        };
+        reaches(a, b) || reaches(b, a)
+    }
+
+    #[inline(never)]
+    fn may_overlap_outside_memory(self, a: Place, b: Place) -> bool {
+        let Self { cx, body, .. } = self;
+        let may_be_same = || may_be_same_object(cx, body, a.address, b.address);
+        match (a.anchor, b.anchor) {
+            (Anchor::Field(_), Anchor::Field(_)) => a.offset == b.offset && may_be_same(),
+            (Anchor::Element(_, i), Anchor::Element(_, j)) => {
+                (i != j || self.do_ranges_meet(a, b)) && may_be_same()
+            }
+            (Anchor::Entity(a, _), Anchor::Entity(b, _)) => {
+                a == b || !is_own(cx, a) && !is_own(cx, b)
+            }
+            // A host may give the memory of pointers for an import.
+            (Anchor::Entity(entity, _), other) | (other, Anchor::Entity(entity, _)) => {
+                other.is_memory() && !is_own(cx, entity) && cx.module.memory(entity).is_some()
+            }
+            _ => false,
+        }
     }
 
     /// Whether two addresses may lead to the same object, at any offsets.
@@ -182,12 +279,20 @@ impl Aliases<'_> {
         }
     }
 
-    fn may_be_reached_by(self, call: Value, place: Place) -> bool {
-        let Self { body, provenance, .. } = self;
-        let is_memory = !matches!(place.anchor, Anchor::Global(_));
-        let Some(root) = provenance.private_root(body, place.address).filter(|_| is_memory) else {
-            return true;
+    fn may_be_reached_by(self, call: Value, may_collect: bool, place: Place) -> bool {
+        let Self { cx, body, provenance } = self;
+        if !place.anchor.is_memory() {
+            return may_collect || place.anchor != Anchor::Roots;
+        }
+        let Some(root) = provenance.private_root(body, place.address) else { return true };
+        // A parameter may point into the slot of a caller.
+        let is_collected = match provenance.slot(root) {
+            Some(slot) => cx.module.types().holds_roots(body.slots[slot].ty),
+            None => cx.root_frames.is_some(),
         };
+        if may_collect && is_collected {
+            return true;
+        }
         let mut pointers = body.operands(call).iter().filter(|&&arg| body.ty(arg) == Type::PTR);
         pointers.any(|&arg| provenance.may_reach(body, arg, root))
     }
@@ -212,7 +317,12 @@ impl Clobber {
             Opcode::LifetimeStart | Opcode::LifetimeEnd => {
                 Self::Place(Place::new(cx, body, inst.operand(0), None))
             }
-            _ if inst.is_call() => Self::Call(value),
+            _ if inst.is_call() => Self::Call { call: value, may_collect: true },
+            // What could be read before these can be read after them, and is the same.
+            Opcode::TableGrow | Opcode::MemoryGrowBy | Opcode::SegmentDrop => return None,
+            opcode if matches!(opcode.shape(), Shape::Declared(..)) => {
+                Place::of_declared(cx, body, value).map_or(Self::Everything, Self::Place)
+            }
             _ => Self::Everything,
         })
     }
@@ -243,6 +353,11 @@ fn object(body: &Body, mut address: Value) -> Object {
         }
     }
     Object::Unknown
+}
+
+/// Whether a global, a table or a memory is this module's, and so has no other name.
+fn is_own(cx: &Context<'_>, symbol: Symbol) -> bool {
+    cx.module.declaration(symbol).resolution() == Resolution::Own
 }
 
 pub(crate) fn is_own_global(cx: &Context<'_>, symbol: Symbol) -> bool {

@@ -7,7 +7,7 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::Body;
-use mirl_ir::{Callee, Opcode, Slot, Value};
+use mirl_ir::{Opcode, Slot, Value};
 use rustc_hash::FxHasher;
 
 /// The fingerprint of the blocks that can be reached.
@@ -44,9 +44,8 @@ impl Digest<'_> {
     fn instruction(&mut self, value: Value) {
         let (body, inst) = (self.body, self.body.inst(value));
         (inst.opcode, inst.flags, inst.align(), inst.named_symbol()).hash(&mut self.hasher);
-        if let Some(Callee::Indirect { signature, .. }) =
-            body.call_info(value).map(|call| call.callee)
-        {
+        inst.typed_immediate().hash(&mut self.hasher);
+        if let Some(signature) = body.call_info(value).and_then(|call| call.callee.signature()) {
             body.signatures()[signature].hash(&mut self.hasher);
         }
         body.operands(value).iter().for_each(|&operand| self.operand(operand));
@@ -57,7 +56,7 @@ impl Digest<'_> {
         let (body, inst, ty) = (self.body, self.body.inst(value), self.body.ty(value));
         match inst.opcode {
             Opcode::Const => {
-                let words = 0..ty.constant_bits().div_ceil(64);
+                let words = 0..ty.constant_bits().div_ceil(64).max(1);
                 words.for_each(|word| (ty, body.constant_word(value, word)).hash(&mut self.hasher));
             }
             Opcode::SlotAddress => {

@@ -7,6 +7,8 @@ use mirl_ir::internal::{Body, Inst, Properties};
 use mirl_ir::{Block, Callee, Flags, Opcode, SlotRole, Symbol, Value};
 
 use crate::alias::{is_in_frame, is_ordered};
+use crate::references::is_managed;
+use crate::roots::has_slot_of_roots;
 use crate::throws::{Throws, catches_all};
 use crate::work::Context;
 
@@ -40,6 +42,12 @@ pub struct Function {
     pub(crate) has_canary: bool,
     /// Whether it, or anything that it calls, may change memory that its caller can see.
     pub(crate) writes: bool,
+    /// Whether it, or anything that it calls, may read the frames of roots.
+    pub(crate) collects: bool,
+    /// Whether it names those frames itself, or has a slot that they show. Then it is never inlined.
+    pub(crate) shapes_root_frames: bool,
+    /// See [`Work::has_references`](crate::work::Work::has_references).
+    pub(crate) has_references: bool,
     pub(crate) throws: Throws,
     pub(crate) has_invokes: bool,
     /// Whether a call of it always returns, and does nothing else.
@@ -72,6 +80,9 @@ impl Function {
             needs_own_frame: false,
             has_canary: body.slots.values().any(|slot| slot.role == SlotRole::Canary),
             writes: false,
+            collects: false,
+            shapes_root_frames: has_slot_of_roots(cx, body),
+            has_references: false,
             throws: Throws::Nothing,
             has_invokes: false,
             is_pure: true,
@@ -81,6 +92,7 @@ impl Function {
         };
         for value in body.values() {
             let inst = body.inst(value);
+            function.has_references |= is_managed(body.ty(value));
             if inst.opcode.is_floating() {
                 function.references.extend(inst.named_symbol());
                 continue;
@@ -91,6 +103,7 @@ impl Function {
                     let unknown = (!cx.is_memcmp(symbol), cx.is_memcmp(symbol));
                     let known = callee(symbol);
                     function.note_call(cx, inst, known);
+                    function.collects |= cx.may_collect(symbol, known);
                     known.map_or(unknown, |it| (it.writes, it.is_pure))
                 }
                 Some(
@@ -100,6 +113,7 @@ impl Function {
                     | Callee::Libcall(_),
                 ) => {
                     function.note_call(cx, inst, None);
+                    function.collects = true;
                     (true, false)
                 }
                 None => {
@@ -112,6 +126,10 @@ impl Function {
             function.has_queries |= inst.opcode.default_answer().is_some();
             function.needs_own_frame |= moves_stack(inst.opcode) || inst.opcode == Opcode::VaStart;
             function.cost = function.cost.saturating_add(cost(body, value));
+        }
+        if cx.root_frames.is_some_and(|frames| function.references.contains(&frames)) {
+            (function.shapes_root_frames, function.collects) = (true, true);
+            (function.writes, function.is_pure) = (true, false);
         }
         function.is_pure &= function.headers.is_empty();
         function.references.extend(body.caught_tags());
@@ -231,11 +249,14 @@ pub(crate) fn cost(body: &Body, value: Value) -> u32 {
         {
             0
         }
+        Opcode::RootToPtr | Opcode::PtrToRoot => 0,
+        Opcode::StructNew | Opcode::ArrayNewFixed => with_list() - 1,
         Opcode::Make | Opcode::Insert if body.ty(value).is_aggregate() => 0,
         Opcode::Extract if body.ty(inst.operand(0)).is_aggregate() => 0,
         Opcode::Switch | Opcode::Throw => with_list(),
         _ if inst.is_call() => with_list(),
         Opcode::BrIf | Opcode::Store | Opcode::Select => 3,
+        Opcode::MemoryStore | Opcode::StructSet | Opcode::ArraySet => 3,
         _ => 2,
     }
 }

@@ -7,6 +7,7 @@ use mirl_ir::internal::{Binding, Body, Inst};
 use mirl_ir::{Block, Edge, Opcode, Type, Value};
 
 use crate::function::cost;
+use crate::references::{is_managed, may_be_arbitrary};
 use crate::work::{Known, Work, is_movable};
 
 /// The most that both arms and the selects may cost together.
@@ -46,10 +47,11 @@ fn arms(work: &Work, block: Block) -> Option<[Arm; 2]> {
     (body.destination(yes.edge) == body.destination(no.edge)).then_some(())?;
     let insts = [yes, no].into_iter().flat_map(|arm| arm.block).flat_map(|it| body.insts(it));
     let mut total: u32 = insts.map(|&inst| cost(body, inst)).sum();
-    for (&a, _) in body.args(yes.edge).iter().zip(body.args(no.edge)).filter(|(a, b)| a != b) {
+    for (&a, &b) in body.args(yes.edge).iter().zip(body.args(no.edge)).filter(|(a, b)| a != b) {
         // The machine has no select for anything else, or makes a branch of it.
         let ty = body.ty(a);
         (ty == Type::PTR
+            || is_managed(ty) && !may_be_arbitrary(body, a) && !may_be_arbitrary(body, b)
             || ty.is_int() && ty.bits() <= 64
             || ty.is_float() && ty.bits() <= 64 && total == 0)
             .then_some(())?;
@@ -110,19 +112,19 @@ fn convert(body: &mut Body, block: Block, arms: [Arm; 2]) {
         body.add_bindings(block, &mut bindings);
     }
     body.cursor = origin;
-    let mut args = body.args(arms[0].edge).to_vec();
+    let (merge, mut args) = (body.destination(arms[0].edge), body.args(arms[0].edge).to_vec());
     for (position, yes) in args.iter_mut().enumerate() {
         let no = body.args(arms[1].edge)[position];
         if *yes != no {
-            *yes = *insts.push_mut(
-                body.make(Inst::new(Opcode::Select, &[condition, *yes, no]), body.ty(no)),
-            );
+            *yes = *insts.push_mut(body.make(
+                Inst::new(Opcode::Select, &[condition, *yes, no]),
+                body.ty(body.params(merge)[position]),
+            ));
         }
     }
     *body.inst_mut(branch) = Inst::new(Opcode::Br, &[]);
     insts.push(branch);
     body.set_insts(block, &insts);
-    let merge = body.destination(arms[0].edge);
     body.clear_edges(block);
     body.add_edge(block, merge, &args);
 }

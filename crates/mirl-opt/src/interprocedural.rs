@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::CallGraph;
-use mirl_ir::internal::{Body, Inst};
+use mirl_ir::internal::{Body, Inst, visit_components};
 use mirl_ir::{Module, Resolution, Symbol, Value};
 
 use crate::alias::Clobber;
-use crate::components::components;
 use crate::function::{Function, Functions};
 use crate::reachable::reached_from;
 use crate::throws::Throws;
+use crate::usage::Usage;
 use crate::work::Context;
 
 /// More uses than are worth counting.
@@ -26,10 +26,16 @@ pub(crate) struct ModuleSummary {
     /// How often other symbols name each, and one of those.
     users: SecondaryMap<Symbol, (u32, Option<Symbol>)>,
     pub(crate) is_constant_time_reachable: SecondaryMap<Symbol, bool>,
+    pub(crate) usage: Usage,
 }
 
 impl ModuleSummary {
-    pub(crate) fn new(module: &Module, functions: &Functions) -> Self {
+    /// `is_unread` says whether a function that may run has a body that is not among `functions`.
+    pub(crate) fn new(
+        module: &Module,
+        functions: &Functions,
+        is_unread: impl Fn(Symbol) -> bool,
+    ) -> Self {
         let named = |symbol: Symbol| functions[symbol].iter().flat_map(|function| function.named());
         let (mut uses, mut users) = (SecondaryMap::new(), SecondaryMap::<Symbol, (u32, _)>::new());
         for symbol in module.symbols() {
@@ -41,19 +47,29 @@ impl ModuleSummary {
             }
         }
         // A call through an address may become direct, so what a function refers to comes first too, if it can.
-        let component = components(module.defined_functions(), named);
+        let (usage, held) = Usage::new(module, functions, is_unread);
+        let (mut component, mut count) = (vec![0; module.symbols().len()], 0u32);
+        let successors = |index: usize| {
+            let symbol = Symbol::from_bits(index as u32);
+            named(symbol).chain(held[symbol].iter().copied()).map(|it| it.as_bits() as usize)
+        };
+        visit_components(component.len(), successors, |members| {
+            count += 1;
+            members.iter().for_each(|&member| component[member] = count);
+        });
+        let component = |symbol: Symbol| component[symbol.as_bits() as usize];
         let callees = |symbol: Symbol| {
-            let (function, component) = (functions[symbol].as_ref()?, &component);
-            let is_below = move |&&other: &&Symbol| component[other] != component[symbol];
-            Some(
-                function.callees.iter().chain(function.references.iter().filter(is_below)).copied(),
-            )
+            let function = functions[symbol].as_ref()?;
+            let is_below = move |&&other: &&Symbol| component(other) != component(symbol);
+            let referred = function.references.iter().chain(&held[symbol]);
+            Some(function.callees.iter().chain(referred.filter(is_below)).copied())
         };
         let constant_time = module.constant_time_functions().map(|(function, _)| function);
         Self {
             calls: CallGraph::from_callees(module, callees),
             uses,
             users,
+            usage,
             is_constant_time_reachable: reached_from(module, constant_time.collect(), named),
         }
     }
@@ -123,10 +139,14 @@ impl<'a> Interprocedural<'a> {
     /// What an instruction may overwrite, if anything.
     #[inline]
     pub(crate) fn clobber(&self, cx: &Context<'_>, body: &Body, inst: Value) -> Option<Clobber> {
-        let only_reads =
-            |callee| cx.is_memcmp(callee) || self.callee(cx, callee).is_some_and(|it| !it.writes);
-        Clobber::of(cx, body, inst)
-            .filter(|_| !body.inst(inst).direct_callee().is_some_and(only_reads))
+        let clobber = Clobber::of(cx, body, inst)?;
+        let Some(symbol) = body.inst(inst).direct_callee() else { return Some(clobber) };
+        if cx.is_memcmp(symbol) {
+            return None;
+        }
+        let callee = self.callee(cx, symbol);
+        let call = || Clobber::Call { call: inst, may_collect: cx.may_collect(symbol, callee) };
+        callee.is_none_or(|callee| callee.writes).then(call)
     }
 
     /// Whether a call of `symbol` may go if its results are unused.

@@ -20,10 +20,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! This crate knows nothing of WebAssembly, and starts no threads. The crate `mirl` runs a pipeline on all cores.
+//! This crate knows nothing of how WebAssembly is encoded, and starts no threads. The crate `mirl` runs a pipeline on all cores.
 
 mod alias;
-mod components;
 mod conditions;
 mod copy;
 mod duplicate;
@@ -47,9 +46,14 @@ mod promote;
 mod provenance;
 mod queries;
 mod reachable;
+mod references;
+mod refine;
 mod renaming;
+mod roots;
+mod scalarise;
 mod share_slots;
 mod short_circuit;
+mod signatures;
 mod simplify;
 mod sink;
 mod split;
@@ -59,6 +63,7 @@ mod tail_recursion;
 mod thread;
 mod throws;
 mod unpack;
+mod usage;
 mod use_counts;
 mod work;
 
@@ -75,5 +80,6 @@ pub mod internal {
     pub use crate::module::{Batch, Optimised, Outcome};
     pub use crate::optimiser::Optimiser;
     pub use crate::reachable::constant_time_closure;
+    pub use crate::signatures::change as change_signatures;
     pub use crate::work::Context;
 }

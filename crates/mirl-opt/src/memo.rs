@@ -16,6 +16,7 @@ use crate::function::Function;
 use crate::interprocedural::ModuleSummary;
 use crate::module::{Batch, Outcome};
 use crate::pipeline::Pipeline;
+use crate::usage::Usage;
 
 /// Which of a pipeline's two lists of steps is run.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +31,7 @@ pub struct Memo {
     /// For each round.
     records: [SecondaryMap<Symbol, Option<Record>>; 2],
     is_constant_time_reachable: SecondaryMap<Symbol, bool>,
+    usage: Usage,
     /// A pass from outside may read anything, so it has to run each time.
     has_custom_pass: bool,
 }
@@ -89,6 +91,9 @@ impl Memo {
         if self.is_constant_time_reachable != summary.is_constant_time_reachable {
             self.is_constant_time_reachable.clone_from(&summary.is_constant_time_reachable);
             self.records = Default::default();
+        }
+        if self.usage != summary.usage {
+            (self.usage, self.records) = (summary.usage.clone(), Default::default());
         }
     }
 

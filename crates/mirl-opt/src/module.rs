@@ -12,8 +12,9 @@ use crate::memo::{Memo, Round};
 use crate::optimiser::Optimiser;
 use crate::pipeline::{Pipeline, Step};
 use crate::reachable::reachable_symbols;
+use crate::signatures;
 use crate::use_counts::UseCounts;
-use crate::work::Context;
+use crate::work::{Context, has_heap_types};
 
 /// A batch is small enough that its old and new bodies together cost little memory.
 const MAX_BATCH: usize = 256;
@@ -61,7 +62,11 @@ impl Optimised {
         // Dead code is not worth optimising, and its calls should not count against inlining.
         let is_live = reachable_symbols(module, &functions, |symbol| keeps_all || is_root(symbol));
         functions.iter_mut().filter(|(own, _)| !is_live[*own]).for_each(|(_, dead)| *dead = None);
-        let summary = ModuleSummary::new(module, &functions);
+        let mut summary =
+            ModuleSummary::new(module, &functions, |own| is_live[own] && functions[own].is_none());
+        if keeps_all {
+            summary.usage.forget_bodies();
+        }
         let mut uses = UseCounts::new(module, &summary, |symbol| keeps_all || is_root(symbol));
         if let Some(memo) = &mut memo {
             memo.start(pipeline, &summary);
@@ -98,7 +103,8 @@ impl Optimised {
             run(&mut functions, &open, Round::Closing)?;
         }
         // Only a pass from outside can make constant-time code run a function that it did not before.
-        let summary = if keeps_all { ModuleSummary::new(module, &functions) } else { summary };
+        let summary =
+            if keeps_all { ModuleSummary::new(module, &functions, |_| true) } else { summary };
         Ok(Self { functions, summary })
     }
 
@@ -141,13 +147,34 @@ impl Optimised {
 }
 
 impl Pipeline {
-    /// Verifies a module, and replaces each body with what the passes make of it. No definition is removed.
+    /// Verifies a module, and replaces each body with what the passes make of it. No definition is removed. If the
+    /// module is standalone or has heap types, a standard pipeline may change the signatures of its local functions.
     ///
     /// # Errors
     /// If the module does not verify, or a pass breaks it. The module then stays as it was.
     pub fn run(&self, module: &mut Module, target: &Target) -> Result<(), OptError> {
         module.verify()?;
         module.verify_layout(target)?;
+        let mut changed = module.clone();
+        if self.may_change_signatures(module) {
+            signatures::change(&mut changed, target);
+        }
+        self.optimise_bodies(&changed, target)?.store_in(&mut changed);
+        *module = changed;
+        Ok(())
+    }
+
+    /// Whether the pipeline starts with [`change_signatures`](crate::internal::change_signatures) for `module`.
+    #[doc(hidden)]
+    pub fn may_change_signatures(&self, module: &Module) -> bool {
+        // A pass from outside may add a call, and the secrets of constant-time code go by position.
+        self.changes_signatures
+            && (module.is_standalone() || has_heap_types(module))
+            && !self.has_custom_pass()
+            && module.constant_time_functions().next().is_none()
+    }
+
+    fn optimise_bodies(&self, module: &Module, target: &Target) -> Result<Optimised, OptError> {
         let cx = Context::new(module, target, self.goal);
         let mut optimiser = Optimiser::new(&cx, self, &[]);
         let (mut functions, mut verifier) = (Functions::new(), Verifier::new());
@@ -156,15 +183,13 @@ impl Pipeline {
             functions[symbol] =
                 Some(optimiser.admit(verifier.function(module, symbol, body)?).into());
         }
-        let optimised = Optimised::new(
+        Optimised::new(
             module,
             self,
             functions,
             |_| true,
             None,
             |batch| batch.symbols.iter().map(|&symbol| optimiser.optimise(batch, symbol)).collect(),
-        )?;
-        optimised.store_in(module);
-        Ok(())
+        )
     }
 }

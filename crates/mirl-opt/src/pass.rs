@@ -10,8 +10,8 @@ use crate::sink::Sinker;
 use crate::sweep::Sweep;
 use crate::work::{Context, Work};
 use crate::{
-    handlers, if_convert, merge_tails, queries, share_slots, short_circuit, split, switches,
-    tail_recursion, thread, unpack,
+    handlers, if_convert, merge_tails, queries, refine, scalarise, share_slots, short_circuit,
+    split, switches, tail_recursion, thread, unpack,
 };
 
 /// What the passes keep from one function to the next.
@@ -104,6 +104,10 @@ passes! { |buffers, cx, ipo, work|
     Sink "sink" buffers.sinker.run(cx, work);
     /// Lets slots that are never in use together share their bytes.
     ShareSlots "share-slots" share_slots::run(cx, work);
+    /// Gives each block parameter and select of a reference the most exact type that its values have.
+    Refine "refine" refine::run(cx, work);
+    /// Replaces the structs and arrays that do not escape with their fields.
+    Scalarise "scalarise" scalarise::run(cx, work);
     /// Gives the default answer to each `is_constant` and `object_size` that is still open.
     CloseQueries "close-queries" queries::close(work);
 }

@@ -23,6 +23,9 @@ const STANDARD: &[Step] = &[
     once(Promote, &[]),
     once(Simplify, &[Thorough]),
     once(Sweep, &[Unswept]),
+    // The inliner needs direct calls, and the closure of a call may come through a parameter or a field.
+    REFINE,
+    SCALARISE,
     // A call that needs no handler is cheaper to inline.
     repeat(Handlers, 1, &[]),
     repeat_with(Inline, 1, &[], AFTER_INLINING),
@@ -40,6 +43,10 @@ const STANDARD: &[Step] = &[
     once(LowerSwitches, &[Brief, NotConstantTime]),
     repeat(Thread, 2 * MAX_ROUNDS, &[Thorough]),
     once(Thread, &[Brief, Changed(Inline)]),
+    // Threading, and throws that have become jumps, take objects to where they are read. The tags of variants that then
+    // become values are threaded in turn.
+    REFINE,
+    repeat_with(Scalarise, MAX_ROUNDS, &[HasReferences], SCALARISED_LATE),
     // After threading, which needs the branches. The loop passes need bodies of one block.
     repeat(IfConvert, MAX_ROUNDS, &[Thorough, NotConstantTime]),
     // Rotation leaves a simple loop as one block. The test that is then at its top may fail only in the first turn.
@@ -47,6 +54,9 @@ const STANDARD: &[Step] = &[
     repeat(Unroll, MAX_ROUNDS, &[HasLoops]),
     // Unrolling makes the indices of slots constant.
     repeat(Promote, MAX_ROUNDS, &[Changed(Unroll)]),
+    repeat(Scalarise, 1, &[HasReferences, Changed(Unroll)]),
+    // Rotation puts the checks of a loop's first turn before it.
+    REFINE,
     // Moved code loses its line, which a leak must name.
     once(Hoist, &[Thorough, NotConstantTime, HasLoops]),
     once(Hoist, &[Brief, Changed(Inline), NotConstantTime, HasLoops]),
@@ -70,6 +80,11 @@ const STANDARD: &[Step] = &[
 
 const SIMPLIFY: Step = once(Simplify, &[]);
 const SWEEP: Step = once(Sweep, &[]);
+const REFINE: Step = repeat(Refine, MAX_ROUNDS, &[HasReferences]);
+/// The fields of an object may be objects too, and have more exact types than the fields declare.
+const SCALARISE: Step = repeat_with(Scalarise, MAX_ROUNDS, &[HasReferences], SCALARISED);
+const SCALARISED: &[Step] = &[SIMPLIFY, SWEEP, REFINE];
+const SCALARISED_LATE: &[Step] = &[SIMPLIFY, SWEEP, repeat(Thread, MAX_ROUNDS, &[]), REFINE];
 const CLEAN_UP: &[Step] = &[SIMPLIFY, SWEEP];
 const THOROUGH_CLEAN_UP: &[Step] = &[once(Simplify, &[Thorough]), once(Sweep, &[Thorough])];
 const SPLIT_AGAIN: &[Step] = &[once(Split, &[]), SIMPLIFY, SWEEP];
@@ -83,6 +98,8 @@ const AFTER_INLINING: &[Step] = &[
     SIMPLIFY,
     SWEEP,
     repeat_with(Promote, 1, &[], THOROUGH_CLEAN_UP),
+    REFINE,
+    SCALARISE,
 ];
 
 /// What is left for the time when nothing can inline a function any more.
@@ -156,6 +173,7 @@ impl Step {
 pub(crate) enum Condition {
     ForSize,
     HasLoops,
+    HasReferences,
     /// This pass has changed the function.
     Changed(Pass),
     Unchanged(Pass),
@@ -178,18 +196,30 @@ pub struct Pipeline {
     pub(crate) goal: Goal,
     pub(crate) steps: Vec<Step>,
     pub(crate) closing: &'static [Step],
+    pub(crate) changes_signatures: bool,
     pub(crate) verify_each: bool,
 }
 
 impl Pipeline {
     /// No pass yet. `goal` steers those that are added.
     pub fn new(goal: Goal) -> Self {
-        Self { goal, steps: Vec::new(), closing: &[], verify_each: false }
+        Self {
+            goal,
+            steps: Vec::new(),
+            closing: &[],
+            changes_signatures: false,
+            verify_each: false,
+        }
     }
 
     /// The passes of `-O2` or of `-Os`.
     pub fn standard(goal: Goal) -> Self {
-        Self { steps: STANDARD.to_vec(), closing: CLOSING, ..Self::new(goal) }
+        Self {
+            steps: STANDARD.to_vec(),
+            closing: CLOSING,
+            changes_signatures: true,
+            ..Self::new(goal)
+        }
     }
 
     /// The passes of `-O0`: only what the constant-time check needs.

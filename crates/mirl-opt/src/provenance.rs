@@ -6,7 +6,7 @@
 
 use mirl_ir::analysis::Cfg;
 use mirl_ir::internal::{Body, Shape};
-use mirl_ir::{Block, Flags, Opcode, Symbol, Type, Value};
+use mirl_ir::{Block, Flags, Opcode, Slot, Symbol, Type, Value};
 
 use crate::alias::is_ordered;
 
@@ -124,6 +124,12 @@ impl Provenance {
     pub(crate) fn is_never_read(&self, body: &Body, pointer: Value) -> bool {
         let root = self.private_root(body, pointer).map(|root| root.0 as usize);
         root.is_some_and(|root| root < self.slot_count && !self.roots[root].is_read)
+    }
+
+    /// The slot that `root` is, unless it is a parameter.
+    #[inline]
+    pub(crate) fn slot(&self, root: Root) -> Option<Slot> {
+        ((root.0 as usize) < self.slot_count).then(|| Slot::from_bits(root.0))
     }
 
     pub(crate) fn is_noalias(&self, position: usize) -> bool {

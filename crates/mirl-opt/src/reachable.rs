@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
+use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, SegmentContents, Symbol};
 
 use crate::function::{Function, Functions};
+use crate::usage::constant_offset;
 
 /// Whether a definition may go once nothing in the module names it.
 pub(crate) fn is_discardable(declaration: &Declaration) -> bool {
@@ -47,10 +48,35 @@ pub(crate) fn reachable_symbols(
     functions: &Functions,
     is_root: impl Fn(Symbol) -> bool,
 ) -> SecondaryMap<Symbol, bool> {
-    let is_kept = |&symbol: &Symbol| !is_discardable(module.declaration(symbol)) || is_root(symbol);
+    // A segment that cannot trap is needed only if its table or its memory is.
+    let mut contents = SecondaryMap::<Symbol, Vec<Symbol>>::new();
+    let mut is_kept = |symbol: Symbol| match sure_target(module, symbol) {
+        _ if is_root(symbol) => true,
+        Some(target) => {
+            contents[target].push(symbol);
+            false
+        }
+        None => !is_discardable(module.declaration(symbol)),
+    };
     let constructors = module.constructors().iter().map(|constructor| constructor.function);
-    let roots = module.symbols().filter(is_kept).chain(constructors).collect();
-    reached_from(module, roots, |symbol| functions[symbol].iter().flat_map(|own| own.named()))
+    let roots = module.symbols().filter(|&it| is_kept(it)).chain(constructors).collect();
+    reached_from(module, roots, |symbol| {
+        functions[symbol].iter().flat_map(|own| own.named()).chain(contents[symbol].iter().copied())
+    })
+}
+
+/// The table or the memory of `symbol`, if it is an active segment that is sure to fit there.
+#[inline]
+fn sure_target(module: &Module, symbol: Symbol) -> Option<Symbol> {
+    const PAGE_BYTES: u64 = 1 << 16;
+    let segment = module.segment(symbol).filter(|_| !module.declaration(symbol).retained)?;
+    let target = segment.placement.as_ref()?.0;
+    let (length, unit) = match &segment.contents {
+        SegmentContents::Bytes(bytes) => (bytes.len(), PAGE_BYTES),
+        SegmentContents::Elements(_, elements) => (elements.len(), 1),
+    };
+    let end = constant_offset(segment)?.checked_add(length as u64)?;
+    (end.div_ceil(unit) <= module.limits(target)?.minimum).then_some(target)
 }
 
 /// The functions that constant-time code may run. `read` is asked once for each that needs a body.

@@ -41,7 +41,9 @@ pub(crate) fn run(cx: &Context<'_>, work: &mut Work) -> bool {
     work.analyse(Known::Cfg);
     let mut timeline =
         Timeline { budget: BUDGET_PER_BLOCK * work.body.block_count(), ..Timeline::default() };
-    let markers = timeline.markers(work);
+    let mut markers = timeline.markers(work);
+    // A collector reads the roots of a slot by its type, in use or not.
+    markers.retain(|marker| !cx.module.types().holds_roots(work.body.slots[marker.slot].ty));
     let hull = |own: &[Marker]| Some((timeline.hull(work, own)?, own[0].slot));
     let mut hulls: Vec<_> = markers.chunk_by(|a, b| a.slot == b.slot).filter_map(hull).collect();
     hulls.sort_by_key(|(hull, _)| hull.start);

@@ -1,7 +1,8 @@
 //! Moves a pure instruction into the one block that uses it, within the same loop.
 //!
 //! There it runs only if it is needed, and its value can stay on the operand stack. A load moves only into a block that
-//! follows its own at once, past no write. Within its block, it moves past stores to other places. Cost: one backward sweep.
+//! follows its own at once, past no write. Within its block, it moves past stores to other places. An allocation
+//! moves only into such a block too, which cannot run more often than its own. Cost: one backward sweep.
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
@@ -9,6 +10,7 @@ use mirl_ir::{Block, Opcode, Value};
 
 use crate::alias::{Aliases, Clobber, Place, is_ordered};
 use crate::provenance::Provenance;
+use crate::references::is_immutable_read;
 use crate::work::{Context, Known, Work, is_movable};
 
 /// How many instructions a load passes within its block.
@@ -72,7 +74,10 @@ impl Sinker {
             let destination = match self.users[value] {
                 Users::In(user)
                     if user != block
-                        && (is_movable(body, value) || is_free_load && follows(user))
+                        && (is_movable(body, value)
+                            || !inst.has_effect() && is_immutable_read(cx, body, value)
+                            || (is_free_load || inst.opcode == Opcode::StructNew)
+                                && follows(user))
                         && work.loops.innermost(user) == work.loops.innermost(block) =>
                 {
                     user

@@ -9,6 +9,7 @@ use mirl_ir::{Block, Opcode, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use crate::function::moves_stack;
+use crate::roots::has_slot_of_roots;
 use crate::work::{Context, Known, TAIL_FLAGS, Work, is_movable};
 
 /// How many jumps are followed on the way to a `ret`.
@@ -37,13 +38,15 @@ pub(crate) fn run(cx: &Context<'_>, own: Symbol, work: &mut Work) -> bool {
     let calls_itself = body.values().any(|value| body.inst(value).direct_callee() == Some(own));
     if !calls_itself
         || !cx.module.can_restart(own)
+        || has_slot_of_roots(cx, body)
         || body.values().any(|value| moves_stack(body.opcode(value)))
     {
         return false;
     }
     work.analyse(Known::Cfg);
     let (body, blocks) = (&mut work.body, work.cfg.order());
-    let mut sites: Vec<Site> = blocks.iter().filter_map(|&block| site(body, own, block)).collect();
+    let mut sites: Vec<Site> =
+        blocks.iter().filter_map(|&block| site(cx, body, own, block)).collect();
     let operation = choose_operation(body, blocks, own, &sites);
     sites.retain(|site| site.pending.is_none_or(|(inst, _)| Some(body.opcode(inst)) == operation));
     if sites.is_empty() {
@@ -54,13 +57,15 @@ pub(crate) fn run(cx: &Context<'_>, own: Symbol, work: &mut Work) -> bool {
     true
 }
 
-fn site(body: &Body, own: Symbol, block: Block) -> Option<Site> {
+fn site(cx: &Context<'_>, body: &Body, own: Symbol, block: Block) -> Option<Site> {
     let (_, insts) = body.insts(block).split_last()?;
     let position = insts.iter().rposition(|&inst| !is_movable(body, inst))?;
     let (call, later) = (insts[position], &insts[position + 1..]);
     // Unless the call promises otherwise, the callee may use an address in this frame.
-    let leaves_frame = body.inst(call).flags.intersects(TAIL_FLAGS) || body.slots.is_empty();
-    if body.inst(call).direct_callee() != Some(own) || !leaves_frame {
+    // In a standalone module a recursion without end must exhaust the stack, as WebAssembly's does.
+    let may_jump = body.inst(call).flags.intersects(TAIL_FLAGS)
+        || body.slots.is_empty() && !cx.module.is_standalone();
+    if body.inst(call).direct_callee() != Some(own) || !may_jump {
         return None;
     }
     let (returned, results) =

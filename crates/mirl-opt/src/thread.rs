@@ -162,6 +162,9 @@ impl Passage<'_> {
         let bits = match *body.operands(value) {
             [a, b] if Orderings::of(opcode).is_some() => self.compare(opcode, a, b, depth)?,
             [a] if matches!(opcode, Opcode::Zext | Opcode::Trunc) => self.constant(a, depth)?,
+            [a] if matches!(opcode, Opcode::RefIsNull | Opcode::RefTest) => {
+                self.oracle.answer(value, self.outside(a)?)?.into()
+            }
             [a] if opcode == Opcode::Sext => {
                 signed(self.constant(a, depth)?, body.ty(a).bits()) as u64
             }

@@ -10,6 +10,7 @@ use mirl_ir::{
     Signature, StackSlot, Symbol, Target, TerminatorKind, Type, Value,
 };
 
+use crate::function::Function;
 use crate::interprocedural::Interprocedural;
 use crate::provenance::Provenance;
 use crate::renaming::append_jump;
@@ -38,6 +39,8 @@ pub struct Context<'m> {
     pub(crate) goal: Goal,
     /// The width of the machine's vectors, if it has any.
     pub(crate) vector_bits: Option<u32>,
+    /// The global that holds the frames of roots.
+    pub(crate) root_frames: Option<Symbol>,
     /// The imports of the C library's `memcmp` and `bcmp`.
     memcmp: [Option<Symbol>; 2],
 }
@@ -58,13 +61,32 @@ impl<'m> Context<'m> {
         let memcmp = ["memcmp", "bcmp"].map(|name| module.find(name).filter(is_from_libc));
         let vector_bits = target.features().contains(Features::SIMD128).then_some(128);
         let relocation_model = target.relocation_model();
-        Self { module, layouts, cells, pointer, relocation_model, goal, vector_bits, memcmp }
+        Self {
+            module,
+            layouts,
+            cells,
+            pointer,
+            relocation_model,
+            goal,
+            vector_bits,
+            root_frames: module.root_frames(),
+            memcmp,
+        }
     }
 
     /// Whether `symbol` compares two ranges of bytes, and does nothing else.
     #[inline]
     pub(crate) fn is_memcmp(&self, symbol: Symbol) -> bool {
         self.memcmp.contains(&Some(symbol))
+    }
+
+    /// Whether a call of `symbol` may move the objects of roots, if `callee` is what is known of that.
+    #[inline]
+    pub(crate) fn may_collect(&self, symbol: Symbol, callee: Option<&Function>) -> bool {
+        self.root_frames.is_none()
+            || callee.is_none_or(|callee| callee.collects)
+                && !self.is_memcmp(symbol)
+                && self.attributes(symbol).is_none_or(|it| !it.nocollect)
     }
 
     /// The attributes of `symbol`, if it is a function and no alias.
@@ -119,6 +141,8 @@ pub(crate) struct Work {
     /// Whether the code is as a front end writes it, with variables in slots or loops that test at the top. Any other
     /// has been through an optimiser, which has already weighed its calls and loops against its size.
     pub(crate) is_naive: bool,
+    /// Whether the code may have [references or roots](crate::references::is_managed). Only gains depend on this.
+    pub(crate) has_references: bool,
     /// Up to date only in a pass that has [asked for it](Self::trace_pointers).
     pub(crate) provenance: Provenance,
     /// Empty between passes.
@@ -140,7 +164,17 @@ impl Default for Work {
     fn default() -> Self {
         let (body, cfg, dominators, loops, provenance, known) = Default::default();
         let variables = Variables::arbitrary_at_first();
-        Self { body, cfg, dominators, loops, is_naive: false, provenance, variables, known }
+        Self {
+            body,
+            cfg,
+            dominators,
+            loops,
+            is_naive: false,
+            has_references: false,
+            provenance,
+            variables,
+            known,
+        }
     }
 }
 
@@ -194,6 +228,11 @@ impl Work {
         let latest = self.cfg.incoming(block).last();
         latest.is_some_and(|latest| self.cfg.rank(latest.from) >= self.cfg.rank(block))
     }
+}
+
+/// Whether `module` defines structs, arrays or function types.
+pub(crate) fn has_heap_types(module: &Module) -> bool {
+    module.types().heap_types().next().is_some()
 }
 
 /// Whether `part` of a body is enough to make the `whole` [naive](Work::is_naive). Other optimisers leave a little undone.

@@ -15,7 +15,7 @@ use super::nearest::Nearest;
 use super::variables::{Access, Var, placeholder};
 use crate::analysis::{Cfg, Dominators};
 use crate::body::Body;
-use crate::{Block, Value};
+use crate::{Block, Type, Value};
 
 /// How many edges per access are followed to find where a variable is live, before settling for a bound.
 const LIVENESS_STEPS: usize = 32;
@@ -139,7 +139,8 @@ impl Search<'_> {
     fn answer_across_blocks(&mut self, exposed: &[Access], budget: usize, starts_arbitrary: bool) {
         let Some(&Access { var, value, .. }) = exposed.first() else { return };
         let ty = self.body.ty(value);
-        let initial = if starts_arbitrary || !ty.has_zero() {
+        // A collector may look at a root that the program never does.
+        let initial = if starts_arbitrary && ty != Type::ROOT || !ty.has_zero() {
             self.body.any(ty)
         } else {
             self.body.constant(ty, 0)

@@ -9,7 +9,7 @@ mod draft;
 mod store;
 mod subtyping;
 
-pub use self::components::components;
+pub use self::components::{components, visit_components};
 pub use self::draft::{HeapTypes, HeapTypesDraft};
 pub(crate) use self::store::{Entry, HeapStore, group_key};
 use crate::{Signature, Type};

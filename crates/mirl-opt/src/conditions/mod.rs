@@ -1,9 +1,10 @@
-//! What the branches on the way to a block say of its integers and pointers.
+//! What the branches on the way to a block say of its integers, pointers and references.
 //!
 //! Each value has a list of the comparisons that are known of it, each in one block and all that this dominates.
 //! Cost: constant for each branch and each question, since only the latest few entries of a list are read.
 
 mod range;
+mod references;
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::analysis::{Cfg, Dominators};
@@ -24,6 +25,8 @@ const MAX_DEPTH: u32 = 2;
 enum Operand {
     Value(Value),
     Constant(u64),
+    /// A reference "equals" the types that it has.
+    Type(Type),
 }
 
 impl Operand {
@@ -100,7 +103,9 @@ impl Conditions {
 
     fn learn(&mut self, body: &Body, condition: Value, truth: bool, since: Block, depth: u32) {
         self.add(body, condition, Eq, Operand::Constant(truth.into()), since);
-        let &[a, b] = body.operands(condition) else { return };
+        let &[a, b] = body.operands(condition) else {
+            return self.learn_test(body, condition, truth, since);
+        };
         match (body.opcode(condition), truth) {
             (And, true) | (Or, false) if depth > 0 => {
                 [a, b].into_iter().for_each(|part| self.learn(body, part, truth, since, depth - 1));
@@ -212,6 +217,7 @@ impl Oracle<'_> {
             let other = match fact.other {
                 Operand::Constant(bits) => Range::exactly(bits & mask(width), width),
                 Operand::Value(other) => self.bounds(other, width, 0),
+                Operand::Type(_) => unreachable!("only a reference has such a fact"),
             };
             range = range.such_that(fact.opcode, other);
         }

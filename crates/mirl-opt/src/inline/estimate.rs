@@ -5,9 +5,10 @@
 //! Cost: one walk over the callee, which ends as soon as the limit is passed.
 
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Opcode, Value};
+use mirl_ir::{Block, ConstOp, Edge, HeapType, Item, Opcode, Value};
 
 use crate::function::{Function, cost};
+use crate::references::{accessed_position, initial_member, is_immutable_read};
 use crate::work::{Context, edge_for, made_member, mask};
 
 /// What a call through a pointer gains by becoming direct, which is mostly that it may be inlined in turn.
@@ -27,6 +28,10 @@ enum Fact {
     Function,
     /// This `make` of the caller.
     Members(Value),
+    /// This allocation of the caller.
+    Object(Value),
+    /// A constant object that refers to a function.
+    Closure,
     Unknown,
 }
 
@@ -68,7 +73,9 @@ impl Estimator {
         for (&param, arg) in body.params(body.entry()).iter().zip(args) {
             self.facts[param.index()] = fact(arg);
         }
-        let may_name_function = |arg| matches!(fact(arg), Fact::Function | Fact::Members(_));
+        let may_name_function = |arg| {
+            matches!(fact(arg), Fact::Function | Fact::Members(_) | Fact::Object(_) | Fact::Closure)
+        };
         let most_bonus = if args.iter().any(may_name_function) { DIRECT_CALL_BONUS } else { 0 };
         for block in body.blocks() {
             // What comes round a loop is not known yet.
@@ -169,6 +176,12 @@ impl Estimator {
                 made_member(cx, caller, make, index)
                     .and_then(|member| known_fact(cx, caller, member))
             }
+            (_, Fact::Object(object), ..) => folded_for_object(cx, (caller, object), body, value),
+            (Opcode::RefCast, Fact::Function | Fact::Closure, ..) => Some(a),
+            (Opcode::StructGet, Fact::Closure, ..) if is_immutable_read(cx, body, value) => {
+                let top = body.ty(value).heap_type().map(|heap| cx.module.types().top(heap));
+                Some(if top == Some(HeapType::Func) { Fact::Function } else { Unknown })
+            }
             (Opcode::PtrAdd, InFrame, Constant(_), _) => Some(InFrame),
             (Opcode::Eq | Opcode::Ne, InFrame | Fact::Function, Constant(0), _) => {
                 Some(Constant((opcode == Opcode::Ne).into()))
@@ -213,11 +226,40 @@ impl Estimator {
     }
 }
 
+/// What is known of `value`, whose first operand is an `object` of the caller, if that makes it free.
+fn folded_for_object(
+    cx: &Context<'_>,
+    (caller, object): (&Body, Value),
+    body: &Body,
+    value: Value,
+) -> Option<Fact> {
+    let inst = body.inst(value);
+    let has_type = |ty| cx.module.types().is_subtype(caller.ty(object), ty);
+    match inst.opcode {
+        Opcode::RefIsNull => Some(Fact::Constant(0)),
+        Opcode::RefTest => Some(Fact::Constant(has_type(inst.tested_type()).into())),
+        Opcode::RefCast => Some(Fact::Object(object)),
+        _ if is_immutable_read(cx, body, value) => {
+            let member = initial_member(caller, object, accessed_position(body, value)?)?;
+            Some(known_fact(cx, caller, member).unwrap_or(Fact::Unknown))
+        }
+        _ => None,
+    }
+}
+
 fn known_fact(cx: &Context<'_>, body: &Body, value: Value) -> Option<Fact> {
     let inst = body.inst(value);
     match inst.opcode {
         Opcode::Const => cx.width(body.ty(value)).map(|_| Fact::Constant(inst.bits())),
         Opcode::SlotAddress => Some(Fact::InFrame),
+        Opcode::StructNew | Opcode::ArrayNewFixed => Some(Fact::Object(value)),
+        Opcode::GlobalGet => {
+            let Item::Global(global) = &cx.module.declaration(inst.symbol()).item else {
+                return None;
+            };
+            let ops = global.expression.as_ref().filter(|_| !global.mutable)?.ops();
+            matches!(ops, [ConstOp::Function(_), .., ConstOp::Struct(_)]).then_some(Fact::Closure)
+        }
         Opcode::Make => Some(Fact::Members(value)),
         Opcode::Address => cx.attributes(inst.symbol()).map(|_| Fact::Function),
         _ => None,

@@ -49,6 +49,7 @@ impl Inliner {
         if has_changed {
             let taken = self.policy.naive_values;
             work.is_naive |= taken > 0 && is_telling(taken, work.body.value_count());
+            work.has_references |= self.policy.has_references;
             work.graph_changed();
         }
         has_changed

@@ -42,12 +42,14 @@ pub(super) struct Policy {
     is_naive: bool,
     /// How many values of naive callees it has taken.
     pub(super) naive_values: usize,
+    /// Whether it has taken code with references.
+    pub(super) has_references: bool,
 }
 
 impl Policy {
     pub(super) fn start(&mut self, cx: &Context<'_>, ipo: Interprocedural<'_>, work: &Work) {
         let (admitted, body) = (ipo.admitted(), &work.body);
-        (self.is_naive, self.naive_values) = (work.is_naive, 0);
+        (self.is_naive, self.naive_values, self.has_references) = (work.is_naive, 0, false);
         let growth = body.value_count().saturating_sub(admitted.body.value_count());
         self.room = MAX_GROWTH.saturating_sub(growth.try_into().unwrap_or(u32::MAX));
         let frame =
@@ -77,6 +79,7 @@ impl Policy {
                 || ipo.admitted().frame_bytes > MAX_RECURSIVE_FRAME_GROWTH);
         // The secret annotations of a constant-time function hold for its own code, and would be lost in a copy.
         let is_possible = !callee.needs_own_frame
+            && !callee.shapes_root_frames
             && !keeps_large_frame
             && !attributes.signature.variadic
             && attributes.constant_time.is_none()
@@ -106,6 +109,7 @@ impl Policy {
             (callee.cost + repeated).max(callee.body.value_count() as u32 / 4).min(self.room);
         self.frame_room = self.frame_room.saturating_sub(callee.frame_bytes);
         self.naive_values += if callee.is_naive { callee.body.value_count() } else { 0 };
+        self.has_references |= callee.has_references;
         Some(callee)
     }
 

@@ -6,7 +6,7 @@
 //! [runs in those](super::vectorise) if it can. Cost: the copies.
 
 use mirl_ir::Opcode::*;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Properties};
 use mirl_ir::{Type, Value};
 
 use super::counted::{Appender, Counted};
@@ -60,9 +60,14 @@ fn plans(cx: &Context<'_>, work: &mut Work) -> Vec<Plan> {
 
 fn plan(cx: &Context<'_>, body: &Body, counted: Counted) -> Option<Plan> {
     let insts = body.insts(counted.block);
-    // Beside a call or a copy, a test costs next to nothing.
+    // Beside a call, an allocation or a copy, a test costs next to nothing.
     let is_slow = |&inst: &Value| {
-        body.inst(inst).is_call() || matches!(body.opcode(inst), MemCopy | MemMove | MemFill)
+        body.inst(inst).is_call()
+            || body.opcode(inst).is(Properties::ALLOCATES)
+            || matches!(
+                body.opcode(inst),
+                MemCopy | MemMove | MemFill | MemoryCopy | MemoryFill | ArrayCopy | ArrayFill
+            )
     };
     let width = cx.width(body.ty(body.params(counted.block)[counted.counter]))?;
     if insts.iter().any(is_slow) || width < 32 {

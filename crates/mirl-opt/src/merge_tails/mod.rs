@@ -45,7 +45,8 @@ fn groups(work: &Work, merge: Block) -> Vec<Vec<Block>> {
         let last = body.inst(last_effect(body, from, &[]).filter(|_| jumps_forward)?);
         let place = match last.opcode {
             Opcode::Load | Opcode::Store => offset_of(body, last.operand(0)).unwrap_or(0),
-            Opcode::Call => last.immediate().into(),
+            Opcode::MemoryLoad | Opcode::MemoryStore => body.inst(last.operand(0)).bits(),
+            Opcode::Call | Opcode::StructGet | Opcode::StructSet => last.immediate().into(),
             _ => 0,
         };
         Some(((last.opcode as u32, place), from))
@@ -64,7 +65,7 @@ fn merge_group(
     mut blocks: Vec<Block>,
 ) -> bool {
     if let Some(tail) = Tail::best(cx, body, uses, &blocks) {
-        share(body, &blocks, &tail);
+        share(cx, body, &blocks, &tail);
         return true;
     }
     let literals = |&block: &Block| -> Vec<_> {
@@ -77,7 +78,7 @@ fn merge_group(
     let mut has_changed = false;
     for part in parts.into_iter().filter(|part| (2..blocks.len()).contains(&part.len())) {
         if let Some(tail) = Tail::best(cx, body, uses, part) {
-            share(body, part, &tail);
+            share(cx, body, part, &tail);
             has_changed = true;
         }
     }
@@ -85,12 +86,15 @@ fn merge_group(
 }
 
 /// Takes `tail` out of each of `blocks`, and has them jump to one copy of it.
-fn share(body: &mut Body, blocks: &[Block], tail: &Tail) {
+fn share(cx: &Context<'_>, body: &mut Body, blocks: &[Block], tail: &Tail) {
     let (shared, merge) = (body.add_block(), body.destination(body.edge(blocks[0], 0)));
     // What each row of values is in the shared block.
     let mut known: Vec<(&[Value], Value)> = Vec::new();
     for input in &tail.inputs {
-        known.push((&input.row, body.add_param(shared, body.ty(input.row[0]))));
+        let common = |ty, &value: &Value| cx.module.types().common_supertype(ty, body.ty(value));
+        let ty =
+            input.row.iter().try_fold(body.ty(input.row[0]), common).expect("all fit one place");
+        known.push((&input.row, body.add_param(shared, ty)));
     }
     let value_of = |body: &Body, known: &[(&[Value], Value)], row: &[Value]| {
         let found = known.iter().find(|(own, _)| *own == row).map(|&(_, value)| value);

@@ -10,6 +10,7 @@ use mirl_ir::{Block, Flags, Type, Value};
 use smallvec::SmallVec;
 
 use crate::alias::is_ordered;
+use crate::references::is_managed;
 use crate::work::{Context, TAIL_FLAGS, is_literal, is_movable};
 
 const MAX_STEPS: usize = 48;
@@ -109,7 +110,7 @@ impl Tail {
         self.inputs.retain(|input| input.row != step.row);
         for row in operand_rows(body, &step.row) {
             let is_folded = offset_of(body, step.row[0]).is_some() && is_literal(body, row[0]);
-            if is_same(body, &row) && !is_folded {
+            if is_same(body, &row) && !is_folded && body.as_entity(row[0]).is_none() {
                 self.bytes += LOCAL_BYTES + i64::from(body.opcode(row[0]) == Address);
             }
             self.need(body, row, step.is_moved.into());
@@ -119,6 +120,8 @@ impl Tail {
             LifetimeStart | LifetimeEnd => -LOCAL_BYTES,
             Zext | Trunc | PtrToInt | IntToPtr => 0,
             Load | Store | Call | MemCopy | MemMove | MemFill => 3,
+            MemoryLoad | MemoryStore | StructNew | StructGet | StructSet | ArrayGet | ArraySet => 3,
+            GlobalGet | GlobalSet => 2,
             _ => 1,
         };
         self.steps.push(step);
@@ -147,7 +150,8 @@ fn input_bytes(body: &Body, row: &[Value]) -> i64 {
 /// Whether one instruction can stand for all of `row`, given their operands.
 fn are_alike(cx: &Context<'_>, body: &Body, row: &Row) -> bool {
     let (model, first) = (body.inst(row[0]), row[0]);
-    let is_scalar = |&value: &Value| body.ty(value).is_scalar();
+    let can_be_passed = |&value: &Value| body.ty(value).is_scalar() || is_managed(body.ty(value));
+    let is_entity = |value: Value| body.as_entity(value).is_some();
     let are_fixed = || operand_rows(body, row).all(|it| is_same(body, &it));
     let is_plain = |value: Value| {
         let inst = body.inst(value);
@@ -161,8 +165,11 @@ fn are_alike(cx: &Context<'_>, body: &Body, row: &Row) -> bool {
             && body.ty(value) == body.ty(first)
             && types(value).eq(types(first))
             && offset_of(body, value) == offset_of(body, first)
-            && if inst.opcode == Call {
-                inst.symbol() == model.symbol()
+            && if matches!(
+                inst.opcode,
+                Call | GlobalGet | GlobalSet | StructGet | StructSet | StructNew
+            ) {
+                inst.immediate() == model.immediate()
             } else {
                 is_plain_access(inst) || is_plain(value)
             }
@@ -183,13 +190,17 @@ fn are_alike(cx: &Context<'_>, body: &Body, row: &Row) -> bool {
                 && operand_rows(body, row).last().is_some_and(|it| is_same(body, &it))
         }
         Load | Store => is_plain_access(model),
+        MemoryLoad | MemoryStore => !is_ordered(model),
+        StructNew | StructGet | StructSet | ArrayGet | ArraySet => true,
+        GlobalGet | GlobalSet => cx.module.is_standalone(),
         opcode => {
             is_movable(body, first) && !opcode.is_floating() && opcode.default_answer().is_none()
         }
     };
     may_be_shared
-        && body.operands(first).iter().all(is_scalar)
-        && (body.ty(first) == Type::VOID || is_scalar(&first))
+        && operand_rows(body, row)
+            .all(|it| if is_entity(it[0]) { is_same(body, &it) } else { can_be_passed(&it[0]) })
+        && (body.ty(first) == Type::VOID || can_be_passed(&first))
 }
 
 fn is_plain_access(inst: &Inst) -> bool {

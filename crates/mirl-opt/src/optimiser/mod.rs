@@ -13,7 +13,7 @@ use crate::loops::{rotate, widen};
 use crate::module::{Batch, Outcome};
 use crate::pass::{Buffers, Pass};
 use crate::pipeline::{Condition, CustomPass, Pipeline, Step};
-use crate::work::{Context, Goal, Known, Work, is_telling};
+use crate::work::{Context, Goal, Known, Work, has_heap_types, is_telling};
 
 /// Optimises the functions of one module, one after another, in buffers that it keeps.
 #[derive(Debug)]
@@ -80,7 +80,10 @@ impl<'m> Optimiser<'m> {
         };
         self.start(batch.functions[own].as_ref().expect("it was admitted").body.clone());
         self.changed_by.clear();
-        self.work.is_naive = ipo.admitted().is_naive;
+        self.work.has_references = ipo.admitted().has_references;
+        // Code for a collector comes straight from a front end, though its variables never lie in slots.
+        let has_collector = || self.cx.root_frames.is_some() || has_heap_types(self.cx.module);
+        self.work.is_naive = ipo.admitted().is_naive || self.work.has_references && has_collector();
         // Its admission was a sweep.
         self.check(Pass::Sweep, own, true)?;
         (self.is_swept, self.has_seen_loops) = (true, false);
@@ -140,6 +143,7 @@ impl<'m> Optimiser<'m> {
         conditions.iter().all(|condition| match *condition {
             Condition::ForSize => self.cx.goal == Goal::Size,
             Condition::HasLoops => self.work.has_cycle(),
+            Condition::HasReferences => self.work.has_references,
             Condition::Changed(pass) => self.changed_by.contains(&pass),
             Condition::Unchanged(pass) => !self.changed_by.contains(&pass),
             Condition::Unswept => !self.is_swept,

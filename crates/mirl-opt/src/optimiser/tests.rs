@@ -19,7 +19,8 @@ fn with_function(test: impl FnOnce(&mut Optimiser<'_>, Interprocedural<'_>)) {
         let verified = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
         functions[symbol] = Some(optimiser.admit(verified).into());
     }
-    let (own, summary) = (module.find("f").unwrap(), ModuleSummary::new(&module, &functions));
+    let (own, summary) =
+        (module.find("f").unwrap(), ModuleSummary::new(&module, &functions, |_| false));
     optimiser.start(module.stored_body(own).unwrap().clone());
     optimiser.check(Pass::Sweep, own, true).unwrap();
     test(

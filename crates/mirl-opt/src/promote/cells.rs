@@ -5,6 +5,7 @@ use mirl_ir::internal::{Body, Inst, Variables};
 use mirl_ir::{Opcode, Slot, Type, Value, Var};
 
 use crate::alias::is_ordered;
+use crate::roots::respects_roots;
 use crate::work::{Context, Work};
 
 /// A slot with more cells stays in memory: each of them may become a parameter of every merge.
@@ -29,6 +30,8 @@ pub(super) struct Cell {
 struct Survey {
     escapes: bool,
     is_copied: bool,
+    /// Whether a root is accessed as anything else. No collector would find it in such a variable.
+    hides_roots: bool,
     /// Sorted by offset, without repeats.
     accesses: Vec<Access>,
     cells: Option<std::ops::Range<usize>>,
@@ -105,6 +108,10 @@ impl Cells {
                 if survey.accesses.last() != Some(&access) {
                     survey.accesses.push(access);
                 }
+                let holds_roots = |ty| cx.module.types().holds_roots(ty);
+                // A variable of an aggregate would start with arbitrary roots.
+                survey.hides_roots |= access.ty.is_aggregate() && holds_roots(access.ty)
+                    || holds_roots(slot.ty) && !respects_roots(cx, slot, offset as u64, access.ty);
                 Some(cx.layouts.store_size(access.ty)).filter(|&size| size > 0)
             }
             _ => {
@@ -131,7 +138,10 @@ impl Cells {
     /// Cuts the slots into cells, and says whether any can be promoted.
     pub(super) fn partition(&mut self, cx: &Context<'_>, variables: &mut Variables) -> bool {
         self.cells.clear();
-        for survey in self.slots.values_mut().filter(|survey| !survey.escapes && !survey.is_copied)
+        for survey in self
+            .slots
+            .values_mut()
+            .filter(|survey| !survey.escapes && !survey.is_copied && !survey.hides_roots)
         {
             let Some(cells) = cut(cx, &survey.accesses) else { continue };
             let start = self.cells.len();

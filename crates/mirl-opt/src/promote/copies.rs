@@ -4,6 +4,7 @@ use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Flags, Opcode, Type, Value};
 
 use super::cells::{Access, Cells, splittable_length};
+use crate::roots::root_around;
 use crate::work::{Context, Work};
 
 /// Says whether it split anything.
@@ -50,9 +51,13 @@ fn fields(cx: &Context<'_>, body: &Body, cells: &Cells, inst: &Inst) -> Option<V
     };
     // Any other type could lose bits on the way.
     let carries_all = |ty: Type| ty.is_scalar() && matches!(cx.layouts.bits(ty), 8 | 16 | 32 | 64);
-    let (mut fields, mut offset) = (Vec::new(), 0);
+    let (roots, mut fields, mut offset) = (root_offsets(cx, body, inst, length), Vec::new(), 0);
     while offset < length {
+        // No other piece reaches into a root.
+        let root = roots.iter().copied().find(|&root| root >= offset);
+        let length = root.unwrap_or(length);
         let ty = match next_from(offset) {
+            _ if root == Some(offset) => Type::ROOT,
             Some(field)
                 if field.offset == offset
                     && carries_all(field.ty)
@@ -70,6 +75,25 @@ fn fields(cx: &Context<'_>, body: &Body, cells: &Cells, inst: &Inst) -> Option<V
         offset += cx.layouts.store_size(ty) as i64;
     }
     Some(fields)
+}
+
+/// The offsets in the range of the whole roots that either side has, if that is a slot.
+fn root_offsets(cx: &Context<'_>, body: &Body, inst: &Inst, length: i64) -> Vec<i64> {
+    let mut roots = Vec::new();
+    for address in [0, 1].map(|side| body.inst(inst.operand(side))) {
+        if address.opcode == Opcode::SlotAddress
+            && let slot = body.slots[address.slot()]
+            && cx.module.types().holds_roots(slot.ty)
+        {
+            let is_start = |at: u64| root_around(cx, slot, at) == Some(at);
+            let offsets = 0..=length - cx.layouts.store_size(Type::ROOT) as i64;
+            roots.extend(
+                offsets.filter(|&offset| is_start(address.offset().wrapping_add(offset) as u64)),
+            );
+        }
+    }
+    roots.sort_unstable();
+    roots
 }
 
 /// All loads come first, so the ranges may overlap.

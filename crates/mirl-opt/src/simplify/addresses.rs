@@ -157,7 +157,7 @@ impl Walk<'_> {
         Some((scaled, scaling.opcode.evaluate(constant, factor, self.cx.pointer.bits())?))
     }
 
-    fn sum_without_wrap(&self, value: Value) -> Option<(Value, u64)> {
+    pub(super) fn sum_without_wrap(&self, value: Value) -> Option<(Value, u64)> {
         let disjoint = || {
             self.with_constant(value, Or)
                 .filter(|&(variable, bits)| self.possible(variable) & bits == 0)

@@ -88,6 +88,8 @@ impl Walk<'_> {
             {
                 opposite
             }
+            (SremWrapping, _) if bits == all => self.constant(ty, 0),
+            (SremWrapping, 1..) => self.build_with(Srem, PLAIN, a, bits),
             (Sub, _) => self.build_with(Add, PLAIN, a, bits.wrapping_neg()),
             (Mul, _) if bits.is_power_of_two() => {
                 self.build_with(Shl, nowrap, a, bits.ilog2().into())
@@ -172,8 +174,11 @@ impl Walk<'_> {
                 types.member_type(ty, index).map(|_| member)
             }
             [] if self.body.opcode(whole) == Any && ty.is_aggregate() => {
-                let any = self.body.any(types.member_type(ty, index)?);
-                Some(self.intern(any))
+                let member = types.member_type(ty, index)?;
+                self.filler(member).or_else(|| {
+                    let any = self.body.any(member);
+                    Some(self.intern(any))
+                })
             }
             _ if self.body.opcode(whole) == Make => made_member(self.cx, self.body, whole, index),
             _ => None,

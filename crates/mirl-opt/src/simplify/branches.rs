@@ -45,6 +45,7 @@ impl Walk<'_> {
         self.ask(|oracle| {
             let compared = || match *self.body.operands(condition) {
                 [a, b] => oracle.compare(self.body.opcode(condition), a, b),
+                [reference] => oracle.answer(condition, reference),
                 _ => None,
             };
             // A comparison of this block has been asked about already.

@@ -114,7 +114,7 @@ impl Walk<'_> {
             let latest = (0..versions.len()).max_by_key(|&at| versions[at].0)?;
             let Write { before, clobber, .. } =
                 memory.writes[versions.swap_remove(latest).0 as usize];
-            matches!(clobber, Clobber::Place(_) | Clobber::Call(_)).then_some(())?;
+            matches!(clobber, Clobber::Place(_) | Clobber::Call { .. }).then_some(())?;
             merged.push(clobber);
             versions.extend((!versions.contains(&before)).then_some(before));
         }
@@ -137,9 +137,24 @@ impl Walk<'_> {
             }
             Load => return self.settle_load(value, &inst),
             Store => return self.settle_store(value, &inst),
-            GlobalGet if let Some(place) = Place::of_global(self.cx, self.body, value) => {
-                let version = self.last_write(place);
-                return self.stored(version, place).unwrap_or_else(|| self.number(value, version));
+            GlobalGet => return self.settle_global_read(value),
+            GlobalSet if self.ipo.summary.usage.is_tracked(inst.symbol()) => {
+                return self.settle_global_write(value);
+            }
+            RootToPtr | PtrToRoot => return self.settle_root_conversion(value),
+            StructGet | ArrayGet | TableGet | MemoryLoad => {
+                return self.settle_declared_read(value);
+            }
+            StructSet | ArraySet | TableSet | MemoryStore => {
+                return self.settle_declared_write(value);
+            }
+            StructNew | ArrayNew | ArrayNewFixed => {
+                self.info(value).version = self.state.memory.version
+            }
+            SegmentDrop
+                if self.ipo.summary.usage.is_unread(self.body.inst(inst.operand(0)).symbol()) =>
+            {
+                return value;
             }
             TrapIf if self.known_truth(inst.operand(0)) == Some(false) => return value,
             MemCopy | MemMove | MemFill if self.body.as_constant(inst.operand(2)) == Some(0) => {
@@ -153,10 +168,16 @@ impl Walk<'_> {
             }
             _ => {}
         }
+        self.keep_effect(value)
+    }
+
+    /// Keeps an instruction that may write, trap, or read any memory.
+    pub(super) fn keep_effect(&mut self, value: Value) -> Value {
+        let inst = *self.body.inst(value);
         if let Some(clobber) = self.clobber(value) {
             self.state.memory.write(clobber, Some(value).filter(|_| !is_ordered(&inst)));
         }
-        if !matches!(inst.opcode, LifetimeStart | LifetimeEnd) {
+        if !matches!(inst.opcode, Opcode::LifetimeStart | Opcode::LifetimeEnd) {
             self.state.memory.unread_stores.clear();
         }
         self.keep(value)
@@ -186,9 +207,13 @@ impl Walk<'_> {
     }
 
     /// The value that the write of `version` left at `place`, if it wrote just that.
-    fn stored(&self, version: Version, place: Place) -> Option<Value> {
+    pub(super) fn stored(&self, version: Version, place: Place) -> Option<Value> {
+        use Opcode::*;
         let (inst, _) = self.writer(version).filter(|&(_, written)| written == place)?;
-        let is_store = matches!(self.body.opcode(inst), Opcode::Store | Opcode::GlobalSet);
+        let is_store = matches!(
+            self.body.opcode(inst),
+            Store | GlobalSet | StructSet | ArraySet | TableSet | MemoryStore
+        );
         self.body.operands(inst).last().copied().filter(|_| is_store)
     }
 

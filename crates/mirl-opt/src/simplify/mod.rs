@@ -13,12 +13,16 @@ mod casts;
 mod comparisons;
 mod constants;
 mod copies;
+mod declared;
+mod globals;
 mod known_bits;
 mod memory;
 mod merge_accesses;
 mod params;
 mod pointers;
 mod queries;
+mod references;
+mod roots;
 mod selects;
 
 use std::hash::{Hash, Hasher};
@@ -36,6 +40,7 @@ use crate::alias::Aliases;
 use crate::conditions::{Conditions, Oracle};
 use crate::interprocedural::Interprocedural;
 use crate::provenance::Provenance;
+use crate::references::is_managed;
 use crate::work::{Context, Known, Work, count_uses, is_literal};
 
 /// How many rewrites may be in progress, each for an instruction that the one before made.
@@ -47,7 +52,7 @@ struct ValueInfo {
     replacement: PackedOption<Value>,
     /// The block of an instruction, once that has been visited.
     block: PackedOption<Block>,
-    /// For a load or a call, the state of memory in which it stands.
+    /// For a load, a call, an allocation or a conversion of a root, the state of memory in which it stands.
     version: Version,
     /// The bits of a small integer that are known to be zero.
     zeros: u64,
@@ -94,6 +99,7 @@ struct Walk<'a> {
     state: &'a mut Simplifier,
     block: Block,
     nesting: u32,
+    has_references: bool,
     has_decided_branch: bool,
     /// Whether anything else has changed. That equal literals become one value is no change.
     has_changed: bool,
@@ -119,7 +125,7 @@ impl Simplifier {
         self.numbers.clear();
         self.numbers.reserve(work.body.value_count());
         self.is_taken.clear();
-        let Work { body, cfg, dominators, loops, provenance, .. } = work;
+        let Work { body, cfg, dominators, loops, provenance, has_references, .. } = work;
         let block = body.entry();
         let mut walk = Walk {
             cx,
@@ -132,6 +138,7 @@ impl Simplifier {
             state: self,
             block,
             nesting: 0,
+            has_references: *has_references,
             has_decided_branch: false,
             has_changed: false,
         };
@@ -230,6 +237,9 @@ impl Walk<'_> {
             let operand = self.resolve(self.body.operands(value)[position]);
             self.body.operands_mut(value)[position] = operand;
         }
+        if self.has_references {
+            self.narrow_operands(value);
+        }
     }
 
     /// Gives the value that an instruction comes to, and adds it to the block if that is itself.
@@ -260,6 +270,12 @@ impl Walk<'_> {
         if inst.opcode == Opcode::Load {
             inst = inst.with_align(1);
         }
+        self.number_as(value, inst, version)
+    }
+
+    /// The same, where `inst` is what the instruction has in common with those that equal it.
+    #[inline]
+    fn number_as(&mut self, value: Value, inst: Inst, version: Version) -> Value {
         let known = self
             .state
             .numbers
@@ -311,7 +327,11 @@ impl Walk<'_> {
             _ => {}
         }
         if !ty.is_scalar() || ty.bits() > 64 {
-            return None;
+            return match shape {
+                Shape::Declared(..) => self.reference_rules(value),
+                Shape::Select if is_managed(ty) => self.choice_of_references(&inst),
+                _ => None,
+            };
         }
         let rewritten = self.fold(value).or_else(|| match shape {
             Shape::Binary(Class::Int) => self.integer_rules(value),
@@ -320,6 +340,7 @@ impl Walk<'_> {
             Shape::Convert(..) => {
                 self.cast_rules(&inst, ty).or_else(|| self.fold_into_select(value))
             }
+            Shape::Declared(..) => self.reference_rules(value),
             Shape::PtrAdd => self.address_rules(value),
             Shape::Select => self.select_rules(&inst, ty),
             _ => None,
