@@ -4,7 +4,10 @@
 //! `cargo xtask coverage` measures this program.
 
 use mirl::{Features, Module, OptLevel, Options, OutputKind, Target};
-use mirl_interp::internal::generate;
+use mirl_interp::internal::{Theme, generate};
+
+/// Each theme has one of so many programs. It is a prime, so that every target still gets the others.
+const THEME_PERIOD: usize = 13;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let numbers: Result<Vec<u64>, _> = std::env::args().skip(1).map(|word| word.parse()).collect();
@@ -15,8 +18,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let targets: Vec<Target> = Target::built_in().flat_map(variants).collect();
     for seed in first..first + count {
-        let target = &targets[seed as usize % targets.len()];
-        let text = generate(seed, target).module.to_string();
+        let (target, text) = match Theme::ALL.get(seed as usize % THEME_PERIOD) {
+            Some(theme) => {
+                let target = theme.target(Target::named("wasm32")?);
+                (target.clone(), theme.generate(seed, &target).to_string())
+            }
+            None => {
+                let target = &targets[seed as usize % targets.len()];
+                (target.clone(), generate(seed, target).module.to_string())
+            }
+        };
         let mut module = Module::parse(&text)?;
         module.describe_by_text("random.mirl", &text);
         for level in [OptLevel::None, OptLevel::Speed, OptLevel::Size] {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use fastrand::Rng;
 use mirl::{Features, Target};
-use mirl_interp::internal::generate;
+use mirl_interp::internal::{Theme, generate};
 
 use crate::subject::Subject;
 use crate::{Result, mutate};
@@ -68,8 +68,15 @@ fn program(random: &mut Rng) -> String {
     let row = random.choice(Target::built_in().collect::<Vec<_>>()).expect("there are rows");
     let features = [row.features(), Features::empty(), Features::all()][random.usize(..3)];
     let more = if random.bool() { Features::EXCEPTION_HANDLING } else { Features::empty() };
-    let target = row.with_features(features | more);
-    let mut module = generate(random.u64(..), &target).module;
+    let (target, seed) = (row.with_features(features | more), random.u64(..));
+    let (target, mut module) = match Theme::ALL.get(random.usize(..2 * Theme::ALL.len())) {
+        Some(theme) => {
+            let row = Target::named(if random.bool() { "wasm32" } else { "wasm64" });
+            let target = theme.target(row.expect("it is built in"));
+            (target.clone(), theme.generate(seed, &target))
+        }
+        None => (target.clone(), generate(seed, &target).module),
+    };
     module.set_target(target.name());
     module.set_features(target.features());
     module.to_string()

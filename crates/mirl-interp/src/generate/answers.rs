@@ -23,6 +23,11 @@ pub fn answers(module: &Module, target: &Target) -> Result<Answers, Error> {
                 | Trap::DivisionByZero
                 | Trap::DivisionOverflow
                 | Trap::Conversion
+                | Trap::Null
+                | Trap::Cast
+                | Trap::OutOfRange(_)
+                | Trap::Misaligned(_)
+                | Trap::CallType(_)
                 | Trap::NotAFunction(0),
             ..
         }) => Ok(None),

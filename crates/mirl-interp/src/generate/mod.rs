@@ -22,6 +22,7 @@ mod plan;
 mod random;
 mod skeleton;
 mod tags;
+mod themes;
 mod variables;
 mod writer;
 
@@ -37,6 +38,7 @@ use self::memory::{REGION_ALIGN, REGION_BYTES};
 use self::palette::Palette;
 use self::random::Random;
 use self::tags::Tags;
+pub use self::themes::Theme;
 use self::writer::Writer;
 
 /// The name of the exported function.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mirl_interp::Interpreter;
-use mirl_interp::internal::{ENTRY, ROWS, generate};
+use mirl_interp::internal::{ENTRY, ROWS, Theme, answers, generate};
 use mirl_ir::internal::Body;
 use mirl_ir::{Features, Opcode, Target};
 
@@ -27,11 +27,11 @@ fn every_opcode_is_used() {
     let (target, mut seeds) = (target(), 0..2000);
     while !unused.is_empty() {
         let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
-        let module = generate(seed, &target).module;
-        for opcode in
-            module.symbols().filter_map(|symbol| module.stored_body(symbol)).flat_map(opcodes)
-        {
-            unused.remove(&opcode);
+        let themed =
+            Theme::ALL.into_iter().filter(|_| seed < 30).map(|theme| theme.generate(seed, &target));
+        for module in themed.chain([generate(seed, &target).module]) {
+            let bodies = module.symbols().filter_map(|symbol| module.stored_body(symbol));
+            bodies.flat_map(opcodes).for_each(|opcode| _ = unused.remove(&opcode));
         }
     }
 }
@@ -57,4 +57,22 @@ fn some_runs_trap_and_all_others_differ() {
     }
     assert!((1..sums.len() / 8).contains(&traps), "{traps} runs trap");
     assert_eq!(sums.iter().collect::<BTreeSet<_>>().len(), sums.len());
+}
+
+#[test]
+fn themed_programs_end_and_seldom_trap() {
+    for theme in Theme::ALL {
+        let (target, mut sums) = (theme.target(target()), Vec::new());
+        for seed in 0..12 {
+            let found = answers(&theme.generate(seed, &target), &target);
+            sums.extend(
+                found
+                    .unwrap_or_else(|error| panic!("{theme:?} {seed}: {error}"))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        assert!(sums.len() > 9 * ROWS as usize, "{theme:?}: {} runs end", sums.len());
+        assert_eq!(sums.iter().collect::<BTreeSet<_>>().len(), sums.len(), "{theme:?}");
+    }
 }
