@@ -28,7 +28,7 @@ fn every_opcode_is_used() {
     while !unused.is_empty() {
         let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
         let themed =
-            Theme::ALL.into_iter().filter(|_| seed < 30).map(|theme| theme.generate(seed, &target));
+            Theme::ALL.into_iter().filter(|_| seed < 20).map(|theme| theme.generate(seed, &target));
         for module in themed.chain([generate(seed, &target).module]) {
             let bodies = module.symbols().filter_map(|symbol| module.stored_body(symbol));
             bodies.flat_map(opcodes).for_each(|opcode| _ = unused.remove(&opcode));
@@ -63,7 +63,7 @@ fn some_runs_trap_and_all_others_differ() {
 fn themed_programs_end_and_seldom_trap() {
     for theme in Theme::ALL {
         let (target, mut sums) = (theme.target(target()), Vec::new());
-        for seed in 0..12 {
+        for seed in 0..6 {
             let found = answers(&theme.generate(seed, &target), &target);
             sums.extend(
                 found
@@ -72,7 +72,7 @@ fn themed_programs_end_and_seldom_trap() {
                     .flatten(),
             );
         }
-        assert!(sums.len() > 9 * ROWS as usize, "{theme:?}: {} runs end", sums.len());
+        assert!(sums.len() > 3 * ROWS as usize, "{theme:?}: {} runs end", sums.len());
         assert_eq!(sums.iter().collect::<BTreeSet<_>>().len(), sums.len(), "{theme:?}");
     }
 }

@@ -1,6 +1,6 @@
 //! Gives each block parameter and select of a reference the most exact type that all its values have.
 //!
-//! `simplify` then drops the casts and the checks that the type proves. Cost: three sweeps, and the [flow](flow) of types.
+//! `simplify` then drops the casts and the checks that the type proves. Cost: three sweeps, and the [flow] of types.
 
 pub(crate) mod flow;
 

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::Opcode::*;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, HeapType, Type, Types, Value};
+use mirl_ir::{Block, Edge, Flags, HeapType, Type, Types, Value};
 use rustc_hash::FxHashMap;
 
 use crate::references::{accessed_position, is_allocation, member_count};
@@ -95,6 +95,11 @@ impl Web {
         counts.next().filter(|&first| counts.all(|count| count == first))
     }
 
+    fn can_be_replaced(&self) -> bool {
+        let loses_writes = self.is_written && self.is_shared;
+        !self.escapes && !loses_writes && self.tags(|kind| kind != Kind::Null) != 0
+    }
+
     fn add_source(&mut self, body: &Body, value: Value) {
         match Kind::of(body, value) {
             _ if body.opcode(value) == Any => {}
@@ -108,7 +113,7 @@ impl Web {
     fn add_use(&mut self, types: &Types, body: &Body, user: Value) -> Option<()> {
         let inst = body.inst(user);
         let (ty, is_checked) =
-            (body.ty(body.operands(user)[0]), !inst.flags.contains(mirl_ir::Flags::UNCHECKED));
+            (body.ty(body.operands(user)[0]), !inst.flags.contains(Flags::UNCHECKED));
         let may_be = |test: &dyn Fn(Kind) -> bool| {
             is_checked && self.tags(|kind| kind.has_type(types, ty) && test(kind)) != 0
         };
@@ -182,11 +187,7 @@ impl Webs {
             .iter()
             .flat_map(|&block| body.edges(block))
             .for_each(|edge| webs.add_edge(body, edge));
-        webs.by_leader.retain(|_, web| {
-            !web.escapes
-                && !(web.is_written && web.is_shared)
-                && web.tags(|it| it != Kind::Null) != 0
-        });
+        webs.by_leader.retain(|_, web| web.can_be_replaced());
         (!webs.by_leader.is_empty()).then_some(webs)
     }
 

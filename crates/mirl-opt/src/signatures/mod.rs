@@ -10,7 +10,7 @@ mod rewrite;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Inst;
-use mirl_ir::{Features, Module, Opcode, Signature, Symbol, Target, Type};
+use mirl_ir::{Features, Item, Module, Opcode, Signature, Symbol, Target, Type};
 
 use self::program::{Program, Unit};
 use crate::refine::flow::TypeFlow;
@@ -52,8 +52,8 @@ pub fn change(module: &mut Module, target: &Target) {
         if let Some(body) = rewrite::rewritten(unit, &changes, &flow) {
             module.set_body(unit.symbol, body);
         }
-        if let (Some(change), mirl_ir::Item::Function(function)) =
-            (&changes[unit.symbol], &mut module.declaration_mut(unit.symbol).item)
+        if let Some(change) = &changes[unit.symbol]
+            && let Item::Function(function) = &mut module.declaration_mut(unit.symbol).item
         {
             function.signature.clone_from(&change.signature);
         }

@@ -1,10 +1,10 @@
 //! Wasm globals, and the objects that those which never change refer to.
 
 use mirl_ir::internal::Inst;
-use mirl_ir::{ConstExpr, ConstOp, Opcode, Symbol, Type, Value};
+use mirl_ir::{ConstExpr, ConstOp, HeapType, Opcode, Symbol, Type, Value};
 
-use super::Walk;
 use super::memory::Version;
+use super::{MAX_NESTING, Walk};
 use crate::alias::Place;
 use crate::references::{accessed_position, is_immutable_read, uncast};
 use crate::usage::MAX_EXPRESSION;
@@ -56,7 +56,7 @@ impl<'a> Walk<'a> {
             }
             ConstOp::Null(_) if ty.is_nullable() => Some(self.constant(ty, 0)),
             ConstOp::Function(function) => self.reference_to(function, ty),
-            ConstOp::Global(global) if self.nesting < super::MAX_NESTING => {
+            ConstOp::Global(global) if self.nesting < MAX_NESTING => {
                 let own = self.ipo.summary.usage.constant(self.cx.module, global)?.ty;
                 self.cx.module.types().is_subtype(own, ty).then_some(())?;
                 let other =
@@ -80,7 +80,7 @@ impl<'a> Walk<'a> {
     /// Learns the type of the object or the `i31` that `read` gives, if that is a constant.
     pub(super) fn learn_constant_type(&mut self, read: Value) {
         let heap = self.constant_expression(read).and_then(|ops| match *ops.last()? {
-            ConstOp::I31 => Some(mirl_ir::HeapType::I31),
+            ConstOp::I31 => Some(HeapType::I31),
             op => op.allocated(),
         });
         if let Some(heap) = heap.filter(|heap| heap.reference() != self.body.ty(read)) {

@@ -1,7 +1,7 @@
 //! Tests, casts and comparisons of references, and the checks that something earlier has made already.
 
 use mirl_ir::Opcode::*;
-use mirl_ir::internal::Inst;
+use mirl_ir::internal::{Inst, signed};
 use mirl_ir::{ConstOp, Flags, Type, Value};
 
 use super::Walk;
@@ -9,6 +9,9 @@ use super::memory::Version;
 use crate::references::{
     casts, dereferenced, may_be_same_object, member_count, traps_only_on_null, uncast,
 };
+
+/// The bits that an `i31` keeps.
+const I31_BITS: u64 = u32::MAX as u64 >> 1;
 
 impl Walk<'_> {
     /// Rules for the instructions on references that read no state.
@@ -162,8 +165,7 @@ impl Walk<'_> {
             (None, Some(&[ConstOp::Number(_, [bits, _]), ConstOp::I31])) => bits,
             (None, _) => return None,
         };
-        let extended =
-            if is_signed { mirl_ir::internal::signed(bits, 31) as u64 } else { bits & I31_BITS };
+        let extended = if is_signed { signed(bits, 31) as u64 } else { bits & I31_BITS };
         Some(self.constant(Type::I32, extended))
     }
 
@@ -177,6 +179,3 @@ impl Walk<'_> {
         Some(self.constant(Type::I32, length))
     }
 }
-
-/// The bits that an `i31` keeps.
-const I31_BITS: u64 = u32::MAX as u64 >> 1;

@@ -1,6 +1,6 @@
 //! Random programs about one thing: the engine's heap, declared memories, or roots.
 //!
-//! Each theme is a [book](book) of declarations and recipes. A function is a random graph of blocks, which is often
+//! Each theme is a [book] of declarations and recipes. A function is a random graph of blocks, which is often
 //! irreducible. The blocks are filled from the recipes, and pass a few variables to one another.
 
 mod book;
