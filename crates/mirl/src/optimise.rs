@@ -5,7 +5,9 @@ use std::sync::Arc;
 use mirl_ir::{BodyReader, BodyView, Linkage, Module, ModuleSource, Symbol, Target};
 use mirl_legal::is_libcall;
 use mirl_opt::Pipeline;
-use mirl_opt::internal::{Batch, Context, Functions, Optimised, Optimiser, constant_time_closure};
+use mirl_opt::internal::{
+    Batch, Context, Functions, Optimised, Optimiser, change_signatures, constant_time_closure,
+};
 
 use crate::error::{Error, gather};
 use crate::incremental::KeptBodies;
@@ -16,6 +18,7 @@ use crate::timings::Timings;
 use crate::workers::Workers;
 
 /// Verifies a module, and replaces each body with what the passes of `options` make of it. No definition is removed.
+/// If the module is standalone or has heap types, the signatures of its local functions may change.
 ///
 /// # Errors
 /// If the module does not verify, or a pass breaks it. The module then stays as it was.
@@ -24,8 +27,36 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     module.verify_declarations()?;
     let request =
         Request { target: &target, pipeline: &pipeline, options, timings: &Timings::default() };
-    request.run(&*module, Scope::All, |_| true, None)?.store_in(module);
+    let changed = with_changed_signatures(&*module, &target, options, request.timings);
+    let optimised = request.run(changed.as_ref().unwrap_or(module), Scope::All, |_| true, None)?;
+    changed.into_iter().for_each(|changed| *module = changed);
+    optimised.store_in(module);
     Ok(())
+}
+
+/// The whole module, once the signatures of its local functions are changed, if the passes of `options` start with that.
+/// `None` too if it has a fault, which is reported by whatever reads it next.
+pub(crate) fn with_changed_signatures(
+    source: &impl ModuleSource,
+    target: &Target,
+    options: &Options,
+    timings: &Timings,
+) -> Option<Module> {
+    let (module, pipeline) = (source.module(), options.passes());
+    pipeline.may_change_signatures(module).then(|| module.verify_declarations().ok())??;
+    let symbols = pipeline.functions(module);
+    let mut workers = Workers::new(options.threads, symbols.len(), || Reader::new(source.reader()));
+    let bodies = workers.map(&symbols, |reader, &own| {
+        let verified = reader.read(module, own, &mut timings.start()).ok()?;
+        Some(module.body(own).is_none().then(|| verified.body().to_body()))
+    });
+    let (mut changed, mut watch) = (module.clone(), timings.start());
+    for (&own, body) in symbols.iter().zip(bodies) {
+        body?.into_iter().for_each(|body| changed.set_body(own, body));
+    }
+    change_signatures(&mut changed, target);
+    watch.lap("optimise");
+    Some(changed)
 }
 
 /// The bodies that a compilation holds in memory. Above `-O0`, `cx` loses the definitions that nothing needs any more.

@@ -1,6 +1,6 @@
 //! The one way from IR to bytes.
 
-use mirl_ir::{Module, ModuleSource, Symbol};
+use mirl_ir::{Module, ModuleSource, Symbol, Target};
 use mirl_legal::{Context, FunctionId};
 use mirl_target_wasm::{ObjectBuilder, check_target};
 
@@ -37,7 +37,20 @@ pub(crate) fn run(
     let (module, timings) = (source.module(), Timings::new(options.clock));
     let target = options.target_for(module)?;
     check_target(&target)?;
-    let mut cx = Context::allowing_constant_time(module, &target)?;
+    match optimise::with_changed_signatures(source, &target, options, &timings) {
+        Some(changed) => run_for(&changed, &target, options, timings, kept),
+        None => run_for(source, &target, options, timings, kept),
+    }
+}
+
+fn run_for(
+    source: &impl ModuleSource,
+    target: &Target,
+    options: &Options,
+    timings: Timings,
+    kept: Option<&mut Kept>,
+) -> Result<Compiled, Error> {
+    let mut cx = Context::allowing_constant_time(source.module(), target)?;
     let (bodies, code) = kept.map(|kept| kept.follow(&cx)).unzip();
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings, bodies)?;
