@@ -5,7 +5,7 @@ use std::fmt::Write;
 use mirl::opt::Pass::{self, *};
 use mirl::opt::{Goal, Pipeline};
 use mirl::{Module, OptLevel, Options, Target};
-use mirl_interp::internal::{ENTRY, ROWS, generate};
+use mirl_interp::internal::{ENTRY, ROWS, Theme, answers, generate};
 use mirl_interp::{Bits, Error, Interpreter, Trap};
 use mirl_tests::Case;
 
@@ -19,6 +19,8 @@ const REALISTIC: &[Pass] = &[
     Promote,
     Simplify,
     Sweep,
+    Refine,
+    Scalarise,
     TailRecursion,
     Unpack,
     LowerSwitches,
@@ -102,7 +104,7 @@ fn cases() {
         assert_behaviour_everywhere(&case);
         case.checked_wat(&case.compile(at(OptLevel::Speed)));
         let text = optimised(case.module(), &case.target(), None).to_string();
-        insta::assert_snapshot!(text.split_once("mirl 1\n\n").unwrap().1);
+        insta::assert_snapshot!(text.split_once("mirl 1\n").unwrap().1.trim_start());
     });
 }
 
@@ -127,6 +129,38 @@ fn no_list_of_passes_changes_a_random_program() {
         let module = generate(seed, target).module;
         assert_eq!(assert_no_list_changes(&module, target, &calls), calls.len());
     }
+}
+
+#[test]
+fn no_list_of_passes_changes_a_themed_program() {
+    for (seed, theme) in seeds().step_by(3).zip(Theme::ALL.into_iter().cycle()) {
+        let target = theme.target(Target::named("wasm32").unwrap());
+        let module = theme.generate(seed, &target);
+        let expected = answers(&module, &target).unwrap();
+        // A pass alone meets little before the helpers are inlined.
+        for passes in lists()
+            .filter(|passes| passes.is_none_or(|passes| passes.len() > 1))
+            .step_by(2)
+            .chain([None])
+        {
+            let module = optimised(&module, &target, passes);
+            assert_eq!(
+                answers(&module, &target).unwrap(),
+                expected,
+                "{theme:?} {seed}, {passes:?}\n{module}"
+            );
+        }
+    }
+}
+
+/// WebAssembly's own tests count on that.
+#[test]
+fn a_recursion_without_end_exhausts_the_stack_of_a_standalone_module() {
+    let case =
+        Case::parse("; run: f() = trap\nmirl 1\nstandalone\nexport func @f() {\ncall @f()\nret\n}");
+    let wasm = case.compile(at(OptLevel::Speed));
+    assert!(!case.checked_wat(&wasm).contains("loop"));
+    case.assert_behaviour(&wasm);
 }
 
 /// Many functions, which each call a helper in a short loop.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use mirl::{Features, Module, Options, RelocationModel, Target};
-use mirl_interp::internal::{Answers, ENTRY, ROWS, answers, generate};
+use mirl_interp::internal::{Answers, ENTRY, ROWS, Theme, answers, generate};
 use mirl_tests::{LEVELS, Runner, Val, validate};
 
 /// The seeds for a test that does much with each program.
@@ -72,6 +72,40 @@ fn position_independent_programs_agree() {
         Vec::from_iter(Target::built_in().map(|it| it.with_relocation_model(RelocationModel::Pic)));
     for seed in seeds_or(84..94) {
         assert_agreement(seed, &targets[seed as usize % targets.len()..][..1]);
+    }
+}
+
+#[test]
+fn programs_with_references_agree() {
+    assert_theme_agrees(Theme::References);
+}
+
+#[test]
+fn programs_with_declared_memories_agree() {
+    assert_theme_agrees(Theme::Memories);
+}
+
+/// As wasm, each allocation moves all objects. In the interpreter none does.
+#[test]
+fn programs_with_roots_agree() {
+    assert_theme_agrees(Theme::Roots);
+}
+
+fn assert_theme_agrees(theme: Theme) {
+    let rows =
+        ["wasm32", "wasm32", "wasm64"].map(|name| theme.target(Target::named(name).unwrap()));
+    for seed in seeds_or(0..9) {
+        let target = &rows[seed as usize % rows.len()];
+        let module = theme.generate(seed, target);
+        let text = module.to_string();
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let expected = answers(&module, target).expect("the program is sound");
+            assert_compiles_to(&expected, &reread(&text, false, target), target);
+        }));
+        if let Err(failure) = outcome {
+            eprintln!("{text}\n; seed {seed} of {theme:?} fails on {}", target.name());
+            resume_unwind(failure);
+        }
     }
 }
 
