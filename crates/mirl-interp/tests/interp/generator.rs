@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use mirl_interp::Interpreter;
 use mirl_interp::internal::{ENTRY, ROWS, Theme, answers, generate};
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Shape};
 use mirl_ir::{Features, Opcode, Target};
 
 fn target() -> Target {
@@ -27,9 +27,10 @@ fn every_opcode_is_used() {
     let (target, mut seeds) = (target(), 0..2000);
     while !unused.is_empty() {
         let seed = seeds.next().unwrap_or_else(|| panic!("no program has {unused:?}"));
-        let themed =
-            Theme::ALL.into_iter().filter(|_| seed < 20).map(|theme| theme.generate(seed, &target));
-        for module in themed.chain([generate(seed, &target).module]) {
+        let needs_themes =
+            unused.iter().any(|opcode| matches!(opcode.shape(), Shape::Declared(..)));
+        let themed = needs_themes.then(|| Theme::ALL[seed as usize % 3].generate(seed, &target));
+        for module in themed.into_iter().chain([generate(seed, &target).module]) {
             let bodies = module.symbols().filter_map(|symbol| module.stored_body(symbol));
             bodies.flat_map(opcodes).for_each(|opcode| _ = unused.remove(&opcode));
         }
