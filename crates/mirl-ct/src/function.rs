@@ -32,7 +32,8 @@ impl<'a> Function<'a> {
             Input {
                 position,
                 is_secret: secrets.values().contains(&(position as u32)),
-                pointee: (param.ty == Type::PTR)
+                // In a standalone module, only an annotation tells an address from any other integer.
+                pointee: (param.ty == Type::PTR || own.clone().next().is_some())
                     .then(|| own.map(|(_, bytes)| bytes.clone()).collect()),
             }
         });

@@ -63,6 +63,7 @@ impl Lasting {
                     lasting.globals[symbol] = Some(Rc::new(first_contents(program, symbol, data)));
                 }
                 Item::Global(_) | Item::Function(_) | Item::Alias(_) | Item::Tag(_) => {}
+                Item::Table(_) | Item::Memory(_) | Item::Segment(_) => {}
             }
         }
         lasting
@@ -71,7 +72,7 @@ impl Lasting {
     pub(crate) fn of(&self, object: Object) -> &Rc<Contents> {
         match object {
             Object::Symbol(symbol) => self.globals[symbol].as_ref().unwrap_or(&self.foreign),
-            Object::Slot(..) | Object::Stack(_) => &self.unwritten,
+            Object::Slot(..) | Object::Frame(_) | Object::Stack(_) => &self.unwritten,
             Object::Outside | Object::Pointee(_) | Object::Variadic(_) => &self.foreign,
         }
     }

@@ -12,7 +12,7 @@ use crate::provenance::{Object, Provenance};
 use crate::range::Range;
 use crate::report::Report;
 use crate::survey::Summary;
-use crate::symbols::{aliasee, secrets};
+use crate::symbols::{aliasee, main_memory, secrets, stack_pointer};
 use crate::walk;
 
 /// What is to be checked.
@@ -53,6 +53,8 @@ impl<'a> Request<'a> {
             pointer_bits: self.target.pointer_bits(),
             allows_exceptions: self.target.features().contains(Features::EXCEPTION_HANDLING),
             relocation_model: self.target.relocation_model(),
+            main_memory: main_memory(self.module),
+            stack_pointer: stack_pointer(self.module),
             summaries: self.summaries,
             allowed: self.allowed,
             own_libcall: self.own_libcall,
@@ -70,6 +72,9 @@ pub(crate) struct Program<'a> {
     pub(crate) pointer_bits: u32,
     pub(crate) allows_exceptions: bool,
     relocation_model: RelocationModel,
+    /// The declared memory that annotations and frames are of.
+    pub(crate) main_memory: Option<Symbol>,
+    pub(crate) stack_pointer: Option<Symbol>,
     pub(crate) summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
     pub(crate) allowed: &'a [(String, u32)],
     pub(crate) own_libcall: Option<Symbol>,
@@ -126,6 +131,7 @@ impl<'a> Program<'a> {
             Item::Data(data) => !data.constant,
             Item::Global(_) => true,
             Item::Function(_) | Item::Alias(_) | Item::Tag(_) => false,
+            Item::Table(_) | Item::Memory(_) | Item::Segment(_) => false,
         }
     }
 
@@ -149,6 +155,7 @@ impl<'a> Program<'a> {
                 (0, name.starts_with("__start_") || name.starts_with("__stop_"))
             }
             Item::Data(_) | Item::Global(_) | Item::Tag(_) => (0, false),
+            Item::Table(_) | Item::Memory(_) | Item::Segment(_) => (0, false),
         };
         let offset = Range::just(i128::from(base) + i128::from(offset));
         let own = Fact::pointer(Object::Symbol(aliasee(self.module, symbol)), offset);

@@ -8,13 +8,15 @@ use mirl_ir::{Slot, Symbol};
 /// Something that has an address. Two objects never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Object {
-    /// All memory that is none of the others.
+    /// All memory that is none of the others, and the engine's structs and arrays.
     Outside,
     /// Data, a wasm global or a function.
     Symbol(Symbol),
     /// What a parameter of the root points to.
     Pointee(u32),
     Slot(Symbol, Slot),
+    /// The one frame that a function of a standalone module takes from its stack pointer, which is at offset zero.
+    Frame(Symbol),
     /// All that a function takes from the stack at run time.
     Stack(Symbol),
     /// A function's variadic arguments.
@@ -24,7 +26,7 @@ pub(crate) enum Object {
 impl Object {
     /// Whether it stands for one piece of memory, so that a store replaces what was there.
     pub(crate) fn is_single(self) -> bool {
-        matches!(self, Self::Symbol(_) | Self::Pointee(_) | Self::Slot(..))
+        matches!(self, Self::Symbol(_) | Self::Pointee(_) | Self::Slot(..) | Self::Frame(_))
     }
 
     /// Whether it exists only during the run of a root.
@@ -35,9 +37,10 @@ impl Object {
     /// The function whose return ends it.
     pub(crate) fn owner(self) -> Option<Symbol> {
         match self {
-            Self::Slot(function, _) | Self::Stack(function) | Self::Variadic(function) => {
-                Some(function)
-            }
+            Self::Slot(function, _)
+            | Self::Frame(function)
+            | Self::Stack(function)
+            | Self::Variadic(function) => Some(function),
             Self::Outside | Self::Symbol(_) | Self::Pointee(_) => None,
         }
     }

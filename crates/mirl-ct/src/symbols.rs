@@ -34,3 +34,17 @@ pub(crate) fn secrets(module: &Module, function: Symbol) -> Option<&Secrets> {
     let Item::Function(function) = &module.declaration(function).item else { return None };
     function.constant_time.as_ref()
 }
+
+/// The first memory of a standalone module.
+pub(crate) fn main_memory(module: &Module) -> Option<Symbol> {
+    module.symbols().filter(|_| module.is_standalone()).find(|&own| module.memory(own).is_some())
+}
+
+/// The global of a standalone module that has the name which linkers give to the top of the stack.
+pub(crate) fn stack_pointer(module: &Module) -> Option<Symbol> {
+    module.symbols().filter(|_| module.is_standalone()).find(|&own| {
+        let declaration = module.declaration(own);
+        matches!(&declaration.item, Item::Global(global) if !global.secret)
+            && declaration.display_name.as_deref().unwrap_or(module.name(own)) == "__stack_pointer"
+    })
+}

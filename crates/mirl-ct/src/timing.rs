@@ -11,9 +11,10 @@ use crate::report::Cause;
 /// Why an operation must see no secret in any operand, if it must not.
 pub(crate) fn variable_time(opcode: Opcode) -> Option<Cause> {
     match opcode {
-        Udiv | Sdiv | Urem | Srem => Some(Cause::Division),
-        TrapIf => Some(Cause::Branch),
-        MemoryGrow | StackAlloc | StackRestore => Some(Cause::Length),
+        Udiv | Sdiv | Urem | Srem | SremWrapping => Some(Cause::Division),
+        // An engine looks at a reference before it tests, casts or converts it.
+        TrapIf | RefTest | RefCast | RefConvert => Some(Cause::Branch),
+        MemoryGrow | MemoryGrowBy | StackAlloc | StackRestore | StackMove => Some(Cause::Length),
         Fadd | Fsub | Fmul | Fdiv | Fma | Fneg | Fabs | Copysign | Sqrt | Ceil | Floor | Ftrunc
         | Nearest | Fmin | Fmax | FminNum | FmaxNum | Frem | Round | Sin | Cos | Tan | Asin
         | Acos | Atan | Sinh | Cosh | Tanh | Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Atan2
@@ -26,7 +27,11 @@ pub(crate) fn variable_time(opcode: Opcode) -> Option<Cause> {
         | AtomicSmin | AtomicSmax | AtomicFadd | AtomicFsub | AtomicFminNum | AtomicFmaxNum
         | AtomicNand | AtomicCas | AtomicWait | AtomicNotify | VaArg | LoadPart | StorePart
         | Call | CallIndirect | Br | BrIf | Switch | Ret | Trap | Unreachable | CallLibcall
-        | BrTable | Invoke | InvokeIndirect | Throw | ThrowRef => None,
+        | BrTable | Invoke | InvokeIndirect | Throw | ThrowRef | I31GetS | I31GetU | StructNew
+        | StructGet | StructSet | ArrayNew | ArrayNewDefault | ArrayNewFixed | ArrayNewSegment
+        | ArrayLen | ArrayGet | ArraySet | ArrayFill | ArrayCopy | ArrayInit | TableGet
+        | TableSet | TableGrow | TableFill | TableCopy | TableInit | MemoryLoad | MemoryStore
+        | MemoryAtomic | MemoryFill | MemoryCopy | MemoryInit | Relaxed => None,
         // Their expansions neither branch nor divide.
         Const | Any | Address | SlotAddress | FrameBase | Param | Result | Payload | Exception
         | Add | Sub | Mul | And | Or | Xor | Shl | Lshr | Ashr | Rotl | Rotr | Fshl | Fshr
@@ -39,8 +44,8 @@ pub(crate) fn variable_time(opcode: Opcode) -> Option<Cause> {
         | ReduceAnd | ReduceOr | ReduceXor | ReduceUmin | ReduceUmax | ReduceSmin | ReduceSmax
         | MemorySize | Fence | LifetimeStart | LifetimeEnd | StackSave | VaStart | Freeze
         | IsConstant | ObjectSizeMax | ObjectSizeMin | Opaque | Declassify | Barrier | SextPart
-        | Vector | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase => {
-            None
-        }
+        | Vector | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase
+        | Entity | RefIsNull | RefEq | RefI31 | StructNewDefault | TableSize | SegmentDrop
+        | MemorySizeOf | RootToPtr | PtrToRoot | Add128 | Sub128 | MulWideS | MulWideU => None,
     }
 }

@@ -23,6 +23,7 @@ pub struct Context<'m> {
     /// Whether any function is constant-time.
     pub(crate) has_constant_time: bool,
     pub(crate) heap: HeapFacts,
+    pub(crate) counts: Counts,
     pub(crate) collection: Collection,
     /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
@@ -71,6 +72,7 @@ impl<'m> Context<'m> {
             target,
             heap: HeapFacts::new(module.types(), &abi),
             abi,
+            counts: Counts::new(module),
             has_constant_time: false,
             collection: Collection::default(),
             has_call_diagnostics: false,
@@ -78,7 +80,7 @@ impl<'m> Context<'m> {
             is_dead: SecondaryMap::new(),
             fast_signatures: SecondaryMap::new(),
         };
-        let mut counts = Counts::new(&cx);
+        let mut counts = cx.counts;
         for symbol in module.symbols() {
             let item = &module.declaration(symbol).item;
             match item {
@@ -97,7 +99,7 @@ impl<'m> Context<'m> {
             cx.check_item(item, &mut counts)
                 .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
         }
-        Ok(cx)
+        Ok(Self { counts, ..cx })
     }
 
     /// The declarations.

@@ -4,13 +4,14 @@
 
 use mirl_abi::Passing;
 use mirl_ir::{
-    ConstExpr, ConstOp, Convention, Data, Features, Global, Item, Segment, Signature, Tag,
-    Threading, Type,
+    ConstExpr, ConstOp, Convention, Data, Features, Global, Item, Module, Segment, Signature,
+    Symbol, Tag, Threading, Type,
 };
 
 use crate::{Context, Unsupported};
 
 /// How many tables and memories the final module has so far.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Counts {
     tables: usize,
     memories: usize,
@@ -18,13 +19,20 @@ pub(crate) struct Counts {
 
 impl Counts {
     /// The linker makes one of each, unless the module is standalone.
-    pub(crate) fn new(cx: &Context<'_>) -> Self {
-        let count = usize::from(!cx.module.is_standalone());
+    pub(crate) fn new(module: &Module) -> Self {
+        let count = usize::from(!module.is_standalone());
         Self { tables: count, memories: count }
     }
 }
 
 impl Context<'_> {
+    /// Whether `symbol` is the only table or the only memory of the final module, so that its index is known to be zero.
+    #[inline]
+    pub fn is_sole(&self, symbol: Symbol) -> bool {
+        self.counts.memories == 1 && self.module.memory(symbol).is_some()
+            || self.counts.tables == 1 && self.module.table(symbol).is_some()
+    }
+
     pub(crate) fn check_item(&self, item: &Item, counts: &mut Counts) -> Result<(), Unsupported> {
         match item {
             Item::Function(function) => return self.check_signature(&function.signature),

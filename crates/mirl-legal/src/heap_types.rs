@@ -136,7 +136,7 @@ impl Context<'_> {
     }
 
     /// The type that a reference has in legal IR. On a row without typed references, it has only its hierarchy.
-    pub(crate) fn machine_reference(&self, ty: Type) -> Type {
+    pub fn machine_reference(&self, ty: Type) -> Type {
         match ty.heap_type().map(|heap| self.module.types().top(heap)) {
             Some(top) if !self.target.features().contains(Features::FUNCTION_REFERENCES) => {
                 top.nullable()

@@ -24,6 +24,12 @@ pub struct Legal {
     pub assumes_one_thread: bool,
     /// Whether it throws, catches, or holds a reference to an exception.
     pub uses_exceptions: bool,
+    /// Whether it has a reference, or works on a table or a declared memory.
+    pub has_declared: bool,
+    /// Whether an instruction that is no call has two results.
+    pub has_pairs: bool,
+    /// Whether an unchecked cast rules out nothing but null.
+    pub(crate) has_null_casts: bool,
     /// The callee of each call that is to get a warning.
     pub discouraged_callees: Vec<Symbol>,
     /// The body's graph.
@@ -93,6 +99,7 @@ impl Legal {
         self.discouraged_callees.clear();
         self.assumes_one_thread = false;
         self.uses_exceptions = false;
+        (self.has_declared, self.has_pairs, self.has_null_casts) = (false, false, false);
     }
 
     pub(crate) fn structurise(&mut self) {

@@ -74,6 +74,9 @@ impl<'m> Legaliser<'m> {
             return Err(refuse(unsupported));
         }
         out.legal_mut().structurise();
+        if out.legal().has_null_casts {
+            out.legal_mut().bypass_null_casts(cx, FunctionId::Symbol(function));
+        }
         if cx.module.is_standalone() {
             out.legal().check_standalone().map_err(refuse)?;
         }

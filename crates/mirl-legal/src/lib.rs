@@ -56,6 +56,7 @@ mod legal;
 mod legaliser;
 mod libcalls;
 mod masks;
+mod nulls;
 mod ops;
 mod regions;
 mod roots;

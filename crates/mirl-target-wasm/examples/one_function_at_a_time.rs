@@ -28,9 +28,11 @@ fn list(module: &Module, function: &EncodedFunction<'_>) {
     println!("{}: {:?}, {} bytes", function.name(), function.ty(), function.bytes().len());
     for relocation in function.relocations() {
         let target = match relocation.target() {
-            RelocationTarget::Symbol(symbol) => module.name(symbol),
+            RelocationTarget::Symbol(symbol) | RelocationTarget::Segment(symbol) => {
+                module.name(symbol)
+            }
             RelocationTarget::Libcall(libcall) => &libcall.name,
-            RelocationTarget::Type(_) => "a type",
+            RelocationTarget::Type(_) | RelocationTarget::HeapType(_) => "a type",
             RelocationTarget::Linker(symbol) => symbol.name(),
         };
         println!("  at {}: {:?} of {target}", relocation.offset(), relocation.kind());

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use mirl_ir::Symbol;
+use mirl_ir::debug::Variable;
+use mirl_ir::{HeapId, HeapType, Symbol};
 use mirl_legal::{AddressForm, Context, FunctionId, Libcall};
 use mirl_object::{FUNCTION_TABLE, FuncType, RelocKind};
 
@@ -14,7 +15,16 @@ pub struct EncodedFunction<'m> {
     pub(crate) id: FunctionId,
     pub(crate) name: Cow<'m, str>,
     pub(crate) code: Code,
+    pub(crate) local_names: Box<[(u32, LocalName)]>,
     pub(crate) debug_info: Option<Box<mirl_dwarf::Function>>,
+}
+
+/// What the name section calls a local.
+#[derive(Clone, Debug)]
+pub(crate) enum LocalName {
+    Stated(String),
+    /// The name of a variable, which is looked up last, as it is for DWARF.
+    Variable(Variable),
 }
 
 impl EncodedFunction<'_> {
@@ -28,7 +38,7 @@ impl EncodedFunction<'_> {
         &self.name
     }
 
-    /// The function's WebAssembly type.
+    /// The function's WebAssembly type. In it, the index of a heap type is that of the module's [`HeapId`].
     pub fn ty(&self) -> &FuncType {
         &self.code.ty
     }
@@ -60,6 +70,7 @@ impl EncodedFunction<'_> {
 pub struct DetachedFunction {
     symbol: Symbol,
     code: Code,
+    local_names: Box<[(u32, LocalName)]>,
     debug_info: Option<Box<mirl_dwarf::Function>>,
 }
 
@@ -67,14 +78,15 @@ impl DetachedFunction {
     /// A copy of `function`, unless that is a helper.
     pub fn new(function: &EncodedFunction<'_>) -> Option<Self> {
         let FunctionId::Symbol(symbol) = function.id else { return None };
-        Some(Self { symbol, code: function.code.clone(), debug_info: function.debug_info.clone() })
+        let EncodedFunction { code, local_names, debug_info, .. } = function.clone();
+        Some(Self { symbol, code, local_names, debug_info })
     }
 
     /// A copy for `cx`, which must agree with the first context on all that the code depends on.
     pub fn attach<'m>(&self, cx: &'m Context<'m>) -> EncodedFunction<'m> {
-        let Self { symbol, code, debug_info } = self.clone();
+        let Self { symbol, code, local_names, debug_info } = self.clone();
         let (id, name) = (FunctionId::Symbol(symbol), cx.module().name(symbol).into());
-        EncodedFunction { cx, id, name, code, debug_info }
+        EncodedFunction { cx, id, name, code, local_names, debug_info }
     }
 }
 
@@ -117,8 +129,12 @@ impl<'a> Relocation<'a> {
 /// What a relocation refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocationTarget<'a> {
-    /// A function, data, global or tag of the module.
+    /// A function, data, global, tag, table or memory of the module.
     Symbol(Symbol),
+    /// A segment of the module.
+    Segment(Symbol),
+    /// A heap type of the module.
+    HeapType(HeapId),
     /// A function of a library, or a helper that the legaliser builds.
     Libcall(&'a Libcall),
     /// The type of an indirect call, or of a scope with several results.
@@ -180,6 +196,8 @@ pub(crate) fn constant_kind(form: AddressForm, is_wide: bool) -> Option<RelocKin
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Code {
     pub(crate) ty: FuncType,
+    /// The function's type, if it states one.
+    pub(crate) heap_type: Option<HeapType>,
     pub(crate) bytes: Vec<u8>,
     pub(crate) fixups: Vec<Fixup>,
     pub(crate) libcalls: Vec<Libcall>,
@@ -198,6 +216,8 @@ impl Code {
     pub(crate) fn target(&self, referent: Referent) -> RelocationTarget<'_> {
         match referent {
             Referent::Symbol(symbol) => RelocationTarget::Symbol(symbol),
+            Referent::Segment(segment) => RelocationTarget::Segment(segment),
+            Referent::HeapType(id) => RelocationTarget::HeapType(id),
             Referent::Libcall(index) => RelocationTarget::Libcall(&self.libcalls[index as usize]),
             Referent::Type(index) => RelocationTarget::Type(&self.types[index as usize]),
             Referent::Linker(symbol) => RelocationTarget::Linker(symbol),
@@ -218,6 +238,8 @@ pub(crate) struct Fixup {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Referent {
     Symbol(Symbol),
+    Segment(Symbol),
+    HeapType(HeapId),
     /// An index into [`Code::libcalls`].
     Libcall(u32),
     /// An index into [`Code::types`].

@@ -127,10 +127,12 @@ impl EmitError {
             Some(import) => import.name.as_deref().filter(|_| import.module.is_none())?,
         };
         let is_import = match declaration.item {
-            Item::Function(_) | Item::Global(_) | Item::Tag(_) => {
-                !declaration.linkage.is_definition()
-            }
-            Item::Data(_) | Item::Alias(_) => false,
+            Item::Function(_)
+            | Item::Global(_)
+            | Item::Tag(_)
+            | Item::Table(_)
+            | Item::Memory(_) => !declaration.linkage.is_definition(),
+            Item::Data(_) | Item::Alias(_) | Item::Segment(_) => false,
         };
         let is_unknown = is_import && host.import_names.as_ref()?.iter().all(|own| own != name);
         is_unknown.then(|| Self::UnknownImport {
@@ -159,7 +161,7 @@ impl EmitError {
 pub enum Limit {
     /// Locals of a function, its parameters included.
     Locals,
-    /// Parameters of a function, of a call, of a tag or of a handler.
+    /// Parameters of a function, of a function type, of a call, of a tag or of a handler.
     Parameters,
     /// Bytes in the body of a function.
     BodyBytes,

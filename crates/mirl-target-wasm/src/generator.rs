@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use mirl_ir::Signature;
 use mirl_ir::internal::Origin;
-use mirl_legal::internal::Legal;
 use mirl_legal::{Context, FunctionId, LegalFunction};
 
 use crate::capabilities::check_target;
@@ -16,6 +15,7 @@ use crate::encoded::{Code, EncodedFunction};
 use crate::error::{EmitError, Limit, Owner};
 use crate::frame::Frame;
 use crate::locals::Locals;
+use crate::nulls::Nulls;
 use crate::stackify::Schedule;
 use crate::types::{func_type, machine_type, scope_type};
 use crate::uses::Uses;
@@ -53,6 +53,7 @@ pub struct Generator<'m> {
     frame: Frame,
     locals: Locals,
     outline: Outline,
+    nulls: Nulls,
     output: Output,
 }
 
@@ -68,6 +69,7 @@ impl<'m> Generator<'m> {
             frame: Frame::default(),
             locals: Locals::default(),
             outline: Outline::default(),
+            nulls: Nulls::default(),
             output: Output::default(),
         };
         generator.verify_each(false)
@@ -124,8 +126,8 @@ impl<'m> Generator<'m> {
             Limit::Parameters.check(signature.params.len() as u64, owner)?;
         }
 
-        self.uses.compute(legal);
-        self.schedule.compute(legal, &mut self.uses);
+        self.uses.compute(cx.module(), legal);
+        self.schedule.compute(cx.module().types(), legal, &mut self.uses);
         done(Phase::Stackify);
 
         self.frame.compute(&legal.body, &self.uses, cx.target().stack_align());
@@ -135,10 +137,11 @@ impl<'m> Generator<'m> {
         Limit::Locals.check(self.locals.count().into(), owner)?;
         done(Phase::Locals);
 
-        let debug_info = self.encode(legal, signature, owner)?.map(Box::new);
+        let debug_info = self.encode(function, signature, owner)?.map(Box::new);
         let scope_types = self.outline.result_lists.iter().map(|results| scope_type(results));
         let code = Code {
             ty: func_type(signature),
+            heap_type: signature.heap_type,
             bytes: self.output.bytes.clone(),
             fixups: self.output.fixups.clone(),
             libcalls: function.libcalls().to_vec(),
@@ -146,30 +149,45 @@ impl<'m> Generator<'m> {
             assumes_one_thread: function.assumes_one_thread(),
             uses_exceptions: legal.uses_exceptions,
         };
+        let module = cx.module();
+        let names_locals = module.is_standalone() || module.types().heap_types().len() > 0;
+        let local_names =
+            if names_locals { self.locals.names(&legal.body) } else { Box::default() };
         done(Phase::Encode);
-        Ok(EncodedFunction { cx, id, name, code, debug_info })
+        Ok(EncodedFunction { cx, id, name, code, local_names, debug_info })
     }
 
     /// Fills the output and checks it. Returns the debug info, if that is wanted.
     fn encode(
         &mut self,
-        legal: &Legal,
+        function: LegalFunction<'_>,
         signature: &Signature,
         owner: Owner<'_>,
     ) -> Result<Option<mirl_dwarf::Function>, EmitError> {
-        let Self { cx, schedule, frame, locals, outline, output, .. } = self;
-        outline.compute(legal, schedule, locals, signature, frame.needs_epilogue);
+        let Self { cx, schedule, frame, locals, outline, nulls, output, .. } = self;
+        let legal = function.storage();
+        outline.compute(
+            cx.module().types(),
+            legal,
+            schedule,
+            locals,
+            signature,
+            frame.needs_epilogue,
+        );
         Limit::LoopEntries.check(outline.widest_dispatch as u64, owner)?;
         Limit::Handlers.check(outline.most_clauses() as u64, owner)?;
         let most_results = outline.result_lists.iter().map(Vec::len).max();
         Limit::Parameters.check(most_results.unwrap_or(0) as u64, owner)?;
 
-        let plan = Plan { cx, signature, legal, schedule, frame, locals, outline };
+        if legal.has_declared {
+            nulls.compute(function, schedule, locals, outline);
+        }
+        let plan = Plan { cx, signature, legal, schedule, frame, locals, outline, nulls };
         let traces = self.makes_debug_info && legal.body.debug_info.is_some();
         let trace = encode::function(&plan, output, traces);
         Limit::BodyBytes.check(output.bytes.len() as u64, owner)?;
         if let Some(listing) = &output.listing {
-            check::function(legal, listing, self.checks_exhaustively).map_err(|fault| {
+            check::function(function, listing, self.checks_exhaustively).map_err(|fault| {
                 EmitError::Miscompiled { symbol: owner.name.to_owned(), fault: fault.to_string() }
             })?;
         }

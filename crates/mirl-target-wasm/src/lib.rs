@@ -41,6 +41,7 @@
 //! | `frame` | Where each stack slot lies |
 //! | `locals` | Which local holds each of the other values |
 //! | `control` | Which scopes and branches stand for the region tree |
+//! | `nulls` | Which locals must allow null, and where null is then ruled out again |
 //! | `encode` | The bytes, with relocation sites for indices and addresses |
 //! | `check` | Whether the result does what the legal IR says, if that is asked |
 //! | `debug` | The line table and the locations of variables, if they are asked for |
@@ -57,6 +58,7 @@ mod error;
 mod frame;
 mod generator;
 mod locals;
+mod nulls;
 mod object;
 mod stackify;
 mod terminator;

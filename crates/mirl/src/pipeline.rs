@@ -55,6 +55,7 @@ fn run_for(
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings, bodies)?;
     cx.choose_conventions(FinalBodies { held: &held, unread: source.reader() });
+    cx.find_collectors(FinalBodies { held: &held, unread: source.reader() });
     let (builder, warnings) =
         emit_functions(source, Job::new(&cx, &held, options, &timings), code)?;
     // The output takes over the memory of those bodies.

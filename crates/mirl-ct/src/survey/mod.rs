@@ -85,6 +85,8 @@ impl Survey {
                 declaration.linkage != Linkage::Local || declaration.export_name.is_some();
             if let Item::Data(data) = &declaration.item {
                 is_visible |= data.section.is_some();
+            } else if let Item::Function(function) = &declaration.item {
+                is_visible |= function.start;
             }
             if !matches!(declaration.item, Item::Alias(_)) {
                 for held in declaration.item.symbols() {
@@ -93,6 +95,9 @@ impl Survey {
                 }
             }
             self.symbols[aliasee(program.module, symbol)].escapes |= is_visible;
+        }
+        for export in program.module.exports() {
+            self.symbols[aliasee(program.module, export.symbol)].escapes = true;
         }
     }
 
@@ -140,7 +145,9 @@ impl Survey {
 fn has_secret_references(program: &Program<'_>) -> bool {
     program.module.constant_time_functions().any(|(function, secrets)| {
         let params = program.module.signature(function).into_iter().flat_map(|own| &own.params);
-        params.zip(0..).any(|(param, at)| param.ty == Type::EXN && secrets.values().contains(&at))
+        params.zip(0..).any(|(param, at)| {
+            param.ty.with_null(true) == Type::EXN && secrets.values().contains(&at)
+        })
     })
 }
 
@@ -175,12 +182,16 @@ pub(crate) enum Synchronisation {
 pub(crate) fn synchronisation(body: &Body, value: Value) -> Option<Synchronisation> {
     let inst = body.inst(value);
     if inst.is_atomic()
-        || matches!(inst.opcode, Opcode::Fence | Opcode::AtomicNotify)
+        || matches!(inst.opcode, Opcode::Fence | Opcode::AtomicNotify | Opcode::MemoryAtomic)
         || matches!(inst.opcode.shape(), Shape::Update(_) | Shape::Exchange | Shape::Wait)
     {
         return Some(Synchronisation::Atomic);
     }
     let reads =
         matches!(inst.opcode, Opcode::Load | Opcode::LoadPart | Opcode::MemCopy | Opcode::MemMove);
-    (reads && inst.flags.contains(Flags::VOLATILE)).then_some(Synchronisation::VolatileRead)
+    // A load from a declared memory is volatile only for its trap.
+    let is_declared =
+        || inst.has_displacement() && body.as_entity(Value::from_bits(inst.immediate())).is_some();
+    (reads && inst.flags.contains(Flags::VOLATILE) && !is_declared())
+        .then_some(Synchronisation::VolatileRead)
 }

@@ -79,7 +79,10 @@ impl Summary {
             Some(CallInfo { callee: Callee::Direct(callee), .. }) => {
                 return self.call(module, callee, value.index(), &operands);
             }
-            Some(CallInfo { callee: Callee::Indirect { .. }, .. }) => {
+            Some(CallInfo {
+                callee: Callee::Indirect { .. } | Callee::Reference { .. } | Callee::Table { .. },
+                ..
+            }) => {
                 self.calls_indirectly = true;
                 return self.flows.escaping.extend(operands);
             }
@@ -111,6 +114,8 @@ impl Summary {
                     Jump | Branch | Switch | Table | Trap | Unreachable => {}
                 }
             }
+            _ if opcode == Opcode::MemoryLoad => flows.read_through.push(operands[1]),
+            Declared(..) => flows.escaping.extend(operands),
             Test(_) => {}
             Floating | Unary(_) | Binary(_) | Ternary(_) | Convert(..) | Scale | Exponent
             | PtrAdd | Select | Reduce(_) | Splat | Shuffle | Make | Extract | Insert | Load

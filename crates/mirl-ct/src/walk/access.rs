@@ -56,7 +56,9 @@ impl Frame<'_, '_> {
                 self.store(inst, &global(), &operands[0], self.size(inst, values[0]))?
             }
             (_, Shape::Update(_) | Shape::Exchange | Shape::Wait) | (Opcode::AtomicNotify, _) => {
-                return self.atomic(inst, operands).map(Some);
+                let (address, size) =
+                    (self.address(inst, &operands[0]), self.size(inst, values[1]));
+                return self.atomic(inst, opcode, address, size, &operands[1..]).map(Some);
             }
             (_, Shape::Copy | Shape::Fill) => {
                 self.bulk(inst, opcode == Opcode::MemFill, operands, values[2])?
@@ -75,10 +77,13 @@ impl Frame<'_, '_> {
     /// The address operand with the displacement of a legal access.
     fn address(&self, inst: Value, base: &Fact) -> Fact {
         let inst = self.body.inst(inst);
-        let Some(displacement) =
-            inst.has_displacement().then(|| self.fact(Value::from_bits(inst.immediate())))
-        else {
-            return base.clone();
+        let displacement = match inst.has_displacement().then(|| Value::from_bits(inst.immediate()))
+        {
+            Some(memory) if self.body.as_entity(memory).is_some() => {
+                return self.place_in(memory, base);
+            }
+            Some(displacement) => self.fact(displacement),
+            None => return base.clone(),
         };
         match (base.targets.is_empty(), displacement.targets.is_empty()) {
             (_, true) => base.with_range(base.range.plus(displacement.range)),
@@ -90,9 +95,11 @@ impl Frame<'_, '_> {
     }
 
     /// How many bytes `inst` accesses to move `value`.
-    fn size(&self, inst: Value, value: Value) -> i128 {
+    pub(super) fn size(&self, inst: Value, value: Value) -> i128 {
         let (ty, layouts) = (self.body.ty(value), &self.checker.program.layouts);
         match self.body.inst(inst).part_bytes() {
+            // A reference has no bytes, but a global holds one as it does a number.
+            0 if ty.is_reference() => 1,
             0 => layouts.store_size(ty).into(),
             bytes => bytes.into(),
         }
@@ -107,7 +114,7 @@ impl Frame<'_, '_> {
     }
 
     /// A load with the type of `inst`, which widens with zeros.
-    fn load_as(&mut self, inst: Value, address: &Fact) -> Walked<Fact> {
+    pub(super) fn load_as(&mut self, inst: Value, address: &Fact) -> Walked<Fact> {
         let size = self.size(inst, inst);
         let mut fact = self.load(inst, address, size)?;
         if fact.targets.is_empty() {
@@ -118,7 +125,13 @@ impl Frame<'_, '_> {
         Ok(fact)
     }
 
-    fn store(&mut self, inst: Value, address: &Fact, value: &Fact, size: i128) -> Walked {
+    pub(super) fn store(
+        &mut self,
+        inst: Value,
+        address: &Fact,
+        value: &Fact,
+        size: i128,
+    ) -> Walked {
         let value = Fact {
             taint: self.checker.trail.through(value.taint, (self.function, inst)),
             ..value.clone()
@@ -130,14 +143,19 @@ impl Frame<'_, '_> {
         self.write(inst, address, Range::just(size), &new, &value)
     }
 
-    /// Where the machine has no such operation, it is a loop that tries until nobody has interfered.
-    fn atomic(&mut self, inst: Value, operands: &[Fact]) -> Walked<Fact> {
+    /// Applies `operation` to so many bytes. Where the machine has none such, it is a loop that tries until nobody has interfered.
+    pub(super) fn atomic(
+        &mut self,
+        inst: Value,
+        operation: Opcode,
+        address: Fact,
+        size: i128,
+        operands: &[Fact],
+    ) -> Walked<Fact> {
         use Opcode::*;
-        let (address, size) =
-            (self.address(inst, &operands[0]), self.size(inst, self.body.operands(inst)[1]));
-        let all = Fact::from_any(operands[1..].iter().chain([&self.load(inst, &address, size)?]));
+        let all = Fact::from_any(operands.iter().chain([&self.load(inst, &address, size)?]));
         if !matches!(
-            self.body.opcode(inst),
+            operation,
             AtomicSwap | AtomicAdd | AtomicSub | AtomicAnd | AtomicOr | AtomicXor
         ) {
             self.require_public(inst, &all, Cause::Atomic);
@@ -150,7 +168,9 @@ impl Frame<'_, '_> {
     pub(super) fn lengths(&mut self, inst: Value, length: Value) -> Range {
         let fact = self.fact(length);
         self.require_public(inst, &fact, Cause::Length);
-        let width = self.width(length).unwrap_or(64).min(self.checker.program.pointer_bits);
+        let is_declared = matches!(self.body.opcode(inst).shape(), Shape::Declared(..));
+        let most = if is_declared { 64 } else { self.checker.program.pointer_bits };
+        let width = self.width(length).unwrap_or(64).min(most);
         fact.numbers().unsigned(width)
     }
 

@@ -35,7 +35,13 @@ impl Frame<'_, '_> {
                 let callee = self.checker.program.address_of(symbol, 0);
                 self.call_any(call, &callee, Opaque::Replaceable(symbol), operands)?
             }
-            Callee::Indirect { .. } => {
+            Callee::Table { .. } => {
+                let (args, index) =
+                    (&operands[..operands.len() - 2], &operands[operands.len() - 2]);
+                self.require_public(call, index, Cause::CallTarget);
+                self.call_any(call, &Fact::foreign().tainted(index.taint), Opaque::Unknown, args)?
+            }
+            Callee::Indirect { .. } | Callee::Reference { .. } => {
                 let (callee, args) = operands.split_last().expect("a call has its address last");
                 self.require_public(call, callee, Cause::CallTarget);
                 self.call_any(call, callee, Opaque::Unknown, args)?

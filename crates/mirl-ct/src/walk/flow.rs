@@ -8,7 +8,7 @@ use std::rc::Rc;
 use cranelift_entity::SecondaryMap;
 use mirl_ir::analysis::{Cfg, Dominators};
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Symbol, Value};
+use mirl_ir::{Block, Edge, Opcode, Symbol, Value};
 
 use super::exceptions::Thrown;
 use super::runs::{Context, Run};
@@ -36,10 +36,12 @@ pub(super) struct Graph {
     pub(super) dominators: Dominators,
     /// The block of each value that has one.
     pub(super) definitions: SecondaryMap<Value, Option<Block>>,
+    /// The read of a standalone module's stack pointer, if the function has just one and that runs once.
+    pub(super) only_stack_read: Option<Value>,
 }
 
 impl Graph {
-    fn new(body: &Body) -> Self {
+    fn new(body: &Body, stack_pointer: Option<Symbol>) -> Self {
         let mut graph = Self::default();
         graph.cfg.compute(body);
         graph.dominators.compute(&graph.cfg);
@@ -49,6 +51,14 @@ impl Graph {
                 .chain(body.params(block).iter().copied())
                 .for_each(|value| graph.definitions[value] = Some(block));
         }
+        let mut reads = body.values().filter(|&value| {
+            body.opcode(value) == Opcode::GlobalGet
+                && body.inst(value).named_symbol() == stack_pointer
+                && graph.definitions[value].is_some()
+        });
+        graph.only_stack_read = reads.next().filter(|&read| {
+            graph.definitions[read] == Some(body.entry()) && reads.next().is_none()
+        });
         graph
     }
 }
@@ -83,8 +93,10 @@ impl Checker<'_> {
         let Context { function, mode, given: Handover { values, memory } } = context;
         let body = self.program.body(function);
         self.spend(body.value_count())?;
-        let graph =
-            Rc::clone(self.graphs[function].get_or_insert_with(|| Rc::new(Graph::new(body))));
+        let graph = Rc::clone(
+            self.graphs[function]
+                .get_or_insert_with(|| Rc::new(Graph::new(body, self.program.stack_pointer))),
+        );
         let (facts, state, thresholds, exits, raised, at_start, jumps, changes, changes_seen) =
             Default::default();
         let mut frame = Frame {

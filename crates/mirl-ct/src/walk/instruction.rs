@@ -1,5 +1,6 @@
 //! The facts of operands, and what each kind of instruction does with them.
 
+use mirl_ir::internal::Shape;
 use mirl_ir::{Opcode, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
@@ -33,7 +34,14 @@ impl Frame<'_, '_> {
             Opcode::Declassify => {
                 Fact { taint: Default::default(), ..operands[0].with_range(operands[0].range) }
             }
-            Opcode::Freeze | Opcode::Opaque => operands[0].clone(),
+            Opcode::Freeze | Opcode::Opaque | Opcode::RootToPtr | Opcode::PtrToRoot => {
+                operands[0].clone()
+            }
+            Opcode::GlobalGet | Opcode::GlobalSet if self.names_stack_pointer(inst) => {
+                self.stack_pointer(inst, &operands)
+            }
+            Opcode::StructNewDefault | Opcode::ArrayNewDefault => self.declared(inst, &operands)?,
+            _ if matches!(opcode.shape(), Shape::Declared(..)) => self.declared(inst, &operands)?,
             Opcode::StackAlloc | Opcode::StackSave => {
                 Fact::pointer(Object::Stack(self.function), Range::ANY)
             }
@@ -46,7 +54,7 @@ impl Frame<'_, '_> {
         };
         if self.body.ty(inst) != Type::VOID {
             fact.taint = self.checker.trail.through(fact.taint, (self.function, inst));
-            self.define(inst, fact);
+            self.body.results(inst).for_each(|result| self.define(result, fact.clone()));
         }
         Ok(true)
     }
@@ -70,7 +78,7 @@ impl Frame<'_, '_> {
             self.require_public(inst, &self.fact(condition), Cause::Address);
         }
         // No arithmetic can choose a reference.
-        if self.body.ty(inst) == Type::EXN {
+        if self.body.ty(inst).is_reference() {
             self.require_public(inst, &self.fact(condition), Cause::Branch);
         }
         let before = self.state.assumed.clone();
@@ -113,7 +121,8 @@ impl Frame<'_, '_> {
             | TypeKind::Float(_)
             | TypeKind::Vector { .. }
             | TypeKind::Aggregate
-            | TypeKind::Exception => None,
+            | TypeKind::Reference { .. }
+            | TypeKind::Root => None,
         }
     }
 
@@ -141,6 +150,7 @@ impl Frame<'_, '_> {
                     .map_or(Range::ANY, |width| Range::just(inst.bits().into()).wrapped(width)),
             ),
             Opcode::Any => Fact::default(),
+            Opcode::Entity => Fact::number(Range::just(inst.bits().into())),
             Opcode::Address => self.checker.program.address_of(inst.symbol(), inst.offset()),
             Opcode::SlotAddress => Fact::pointer(
                 Object::Slot(self.function, inst.slot()),

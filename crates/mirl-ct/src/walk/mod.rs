@@ -9,6 +9,7 @@ mod arithmetic;
 mod branches;
 mod budget;
 mod calls;
+mod declared;
 mod exceptions;
 mod flow;
 mod foreign;

@@ -68,7 +68,7 @@ opcodes! {
     FrameBase "frame.base" Floating, Legal [LITERAL];
     /// A parameter of a block.
     Param "param" Floating, Both [];
-    /// A result of a call other than its first.
+    /// A result of an instruction other than its first.
     Result "result" Floating, Both [];
     /// A value of the payload of a caught exception. It stands only on the edge of a handler.
     Payload "payload" Floating, Both [];
@@ -582,6 +582,18 @@ opcodes! {
     IsZero "is_zero" Lowered(Some(1)), Legal (value) [];
     /// The first operand unless the third, an `i32`, is zero; else the second.
     MachineSelect "select.machine" Lowered(Some(3)), Legal (if_true, if_false, condition) [];
+    /// A new struct with zero or null in each field.
+    StructNewDefault "struct.new_default" Lowered(Some(0)), Legal [READS ALLOCATES];
+    /// A new array with zero or null in each element.
+    ArrayNewDefault "array.new_default" Lowered(Some(1)), Legal (length) [READS ALLOCATES];
+    /// The lower and the upper half of the sum of two integers of 128 bits, each given as its lower and its upper half.
+    Add128 "add128" Lowered(None), Legal (halves) [];
+    /// As `add128`, for the difference.
+    Sub128 "sub128" Lowered(None), Legal (halves) [];
+    /// The lower and the upper half of the product of two signed `i64`s.
+    MulWideS "mul_wide_s" Lowered(Some(2)), Legal (a, b) [];
+    /// The lower and the upper half of the product of two unsigned `i64`s.
+    MulWideU "mul_wide_u" Lowered(Some(2)), Legal (a, b) [];
     /// Sets the top of the stack, which the function puts back itself before it returns.
     StackMove "stack.move" Lowered(Some(1)), Legal (top) [WRITES];
     /// The address of this thread's thread-locals.

@@ -29,7 +29,10 @@ pub(super) fn verify_declarations(module: &Module) -> Result<(), Vec<VerifyError
                     fail(VerifyCause::Attribute("a start function", "parameters or results"));
                 }
                 signature_faults(module, &function.signature, &mut fail);
-                secrets_fault(function).into_iter().chain(noalias_fault(function)).for_each(fail);
+                secrets_fault(module, function)
+                    .into_iter()
+                    .chain(noalias_fault(function))
+                    .for_each(fail);
             }
             Item::Data(data) => data_faults(module, data, fail),
             Item::Global(global) => {
@@ -157,7 +160,7 @@ fn noalias_fault(function: &Function) -> Option<VerifyCause> {
     })
 }
 
-fn secrets_fault(function: &Function) -> Option<VerifyCause> {
+fn secrets_fault(module: &Module, function: &Function) -> Option<VerifyCause> {
     let (secrets, ty) = (function.constant_time.as_ref()?, |position: u32| {
         function.signature.params.get(position as usize).map(|param| param.ty)
     });
@@ -166,7 +169,11 @@ fn secrets_fault(function: &Function) -> Option<VerifyCause> {
         expected,
     };
     let missing = secrets.values().iter().find(|&&position| ty(position).is_none());
-    let plain = secrets.pointees().iter().find(|&&(position, _)| ty(position) != Some(Type::PTR));
+    // The addresses of a standalone module are integers.
+    let is_address =
+        |ty| ty == Type::PTR || module.is_standalone() && matches!(ty, Type::I32 | Type::I64);
+    let plain =
+        secrets.pointees().iter().find(|&&(position, _)| !ty(position).is_some_and(is_address));
     missing
         .map(|&position| wrong(position, "a parameter"))
         .or(plain.map(|&(position, _)| wrong(position, "a parameter of type ptr")))

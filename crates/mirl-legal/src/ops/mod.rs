@@ -87,6 +87,7 @@ impl<'m> Ops<'m> {
 
     /// Refuses the function unless the row can name the reference `ty`.
     pub(crate) fn require_reference(&mut self, ty: Type) {
+        self.out.legal_mut().has_declared = true;
         let is_exception =
             ty.heap_type().is_some_and(|heap| self.cx.module.types().top(heap) == HeapType::Exn);
         if is_exception {

@@ -2,7 +2,7 @@
 
 use mirl_ir::Opcode::{self, *};
 use mirl_ir::internal::Inst;
-use mirl_ir::{Features, HeapType, Type, Value};
+use mirl_ir::{Features, Flags, HeapType, Type, Value};
 
 use super::Scan;
 use crate::Unsupported;
@@ -31,6 +31,7 @@ impl Scan<'_, '_> {
     pub(super) fn declared(&mut self, value: Value, inst: &Inst, ty: Type) -> Val {
         let (source, operands) = (self.source, self.source.operands(value));
         let on_roots = || source.ty(operands[0]) == Type::ROOT;
+        self.ops.out.legal_mut().has_declared = true;
         match inst.opcode {
             MemoryLoad => {
                 let address = self.operand(operands[1]);
@@ -101,11 +102,30 @@ impl Scan<'_, '_> {
         if inst.opcode == MemoryAtomic {
             inst.set_part_bytes((self.source.ty(operands[2]).bits() / 8) as u8);
         }
-        let inst = self.ops.out.body_mut().with_operands(inst, &values);
+        let inst = self.cheapest_form(inst, &values);
         if ty == Type::VOID {
             return Val::whole(ty, self.ops.out.emit(inst, ty));
         }
         self.ops.assemble(ty, Upper::ZEROS, &mut |ops, machine| ops.out.emit(inst, machine))
+    }
+
+    /// `inst` on the machine values `operands`, without the zeros and the checks that it does not need.
+    fn cheapest_form(&mut self, inst: Inst, operands: &[Value]) -> Inst {
+        let body = self.ops.out.body_mut();
+        // `any` is no zero here: a field without null has no default.
+        let is_zero = |&value: &Value| {
+            body.opcode(value) == Const && (0..2).all(|word| body.constant_word(value, word) == 0)
+        };
+        match inst.opcode {
+            StructNew if !operands.is_empty() && operands.iter().all(is_zero) => {
+                Inst::new(StructNewDefault, &[])
+            }
+            ArrayNew if is_zero(&operands[0]) => Inst::new(ArrayNewDefault, &operands[1..]),
+            StructGet | ArrayLen | I31GetS | I31GetU if !body.ty(operands[0]).is_nullable() => {
+                body.with_operands(inst.with_flags(Flags::UNCHECKED), operands)
+            }
+            _ => body.with_operands(inst, operands),
+        }
     }
 
     /// Appends the one machine value of `operand`. The machine ignores the spare bits of a narrow integer.
@@ -146,6 +166,7 @@ impl Scan<'_, '_> {
             if !only_null {
                 self.ops.require(Features::GC, inst.opcode.name());
             }
+            self.ops.out.legal_mut().has_null_casts |= only_null && !is_checked;
             return self.same_on_machine(
                 *inst,
                 &[reference],

@@ -155,7 +155,8 @@ impl Scan<'_, '_> {
             | Trap | Unreachable | FrameBase | LoadPart | StorePart | SextPart | Vector
             | ByteShuffle | IsZero | MachineSelect | ThreadBase | MemoryBase | TableBase
             | CallLibcall | BrTable | Payload | Exception | Invoke | InvokeIndirect | Throw
-            | ThrowRef | Entity | StackMove => {
+            | ThrowRef | Entity | StackMove | StructNewDefault | ArrayNewDefault | Add128
+            | Sub128 | MulWideS | MulWideU => {
                 unreachable!("`{opcode}` stands inside no verified block")
             }
         };

@@ -8,6 +8,17 @@ use crate::heap_types::machine_storage;
 use crate::scan::declared::feature_of;
 
 impl Checker<'_> {
+    pub(super) fn default_allocation(&self, inst: Value) -> Result<(), Rule> {
+        let (types, ty) = (self.cx.module.types(), self.body.ty(inst));
+        let is_array = self.body.opcode(inst) == Opcode::ArrayNewDefault;
+        let own = ty.heap_type().and_then(|heap| types.definition(heap)).ok_or(Rule::Operation)?;
+        let fits = own.signature().is_none()
+            && types.heap_element(ty).is_some() == is_array
+            && own.fields().iter().all(|field| field.ty.has_zero());
+        require(fits, Rule::Operation)?;
+        self.is(inst, if is_array { &[Type::I32] } else { &[] }, ty)
+    }
+
     pub(super) fn declared(&self, inst: Value) -> Result<(), Rule> {
         let (module, body, opcode) = (self.cx.module, self.body, self.body.opcode(inst));
         let held = |ty: Type| self.cx.machine_reference(machine_storage(&self.cx.abi, ty));

@@ -4,7 +4,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use mirl_ir::internal::{Class, Shape, Width};
-use mirl_ir::{Flags, Item, Opcode, TerminatorKind, Type, Value};
+use mirl_ir::{Features, Flags, Item, Opcode, TerminatorKind, Type, Value};
 
 use super::error::{Rule, require};
 use super::{Checker, Place};
@@ -82,6 +82,9 @@ impl Checker<'_> {
                 let ty = if first.is_reference() { self.body.ty(inst) } else { first };
                 self.is(inst, &[ty, ty, Type::I32], ty)
             }
+            Opcode::StructNewDefault | Opcode::ArrayNewDefault => self.default_allocation(inst),
+            Opcode::Add128 | Opcode::Sub128 => self.wide_arithmetic(inst, 4),
+            Opcode::MulWideS | Opcode::MulWideU => self.wide_arithmetic(inst, 2),
             Opcode::StackMove => self.is(inst, &[self.pointer], Type::VOID),
             Opcode::ThreadBase | Opcode::MemoryBase | Opcode::TableBase => {
                 self.is(inst, &[], self.pointer)
@@ -91,6 +94,13 @@ impl Checker<'_> {
             Opcode::CallLibcall => self.call(inst, place),
             _ => Err(Rule::Operation),
         }
+    }
+
+    fn wide_arithmetic(&self, inst: Value, halves: usize) -> Result<(), Rule> {
+        self.needs(Features::WIDE_ARITHMETIC)?;
+        let (found, expected) = (self.body.operands(inst).iter().copied(), vec![Type::I64; halves]);
+        self.have_types(found, expected, |found, expected| Rule::Operands { found, expected })?;
+        self.gives(inst, [Type::I64; 2])
     }
 
     fn terminator(&self, inst: Value, kind: TerminatorKind, place: Place) -> Result<(), Rule> {

@@ -125,9 +125,10 @@ impl Demands {
         contents: Contents,
         value: Value,
     ) -> Result<(), Fault> {
+        let value = before_casts(body, value);
         match contents {
             Contents { source: Source::Value(held), is_negated: false }
-                if body.is_same_value(held, value) => {}
+                if body.is_same_value(before_casts(body, held), value) => {}
             Contents { source: Source::Initial(location), is_negated: false } => {
                 let demand = (block, location, value);
                 self.pending.extend(self.made.insert(demand).then_some(demand));
@@ -170,4 +171,12 @@ impl Demands {
         }
         Ok(())
     }
+}
+
+/// An unchecked cast changes nothing but a type, and types are checked apart.
+fn before_casts(body: &Body, mut value: Value) -> Value {
+    while body.opcode(value) == Opcode::RefCast && !body.inst(value).has_effect() {
+        value = body.inst(value).operand(0);
+    }
+    value
 }

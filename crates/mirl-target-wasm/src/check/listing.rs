@@ -18,6 +18,8 @@ pub(crate) enum Op {
     RunSwapped(Value),
     /// Negates a condition.
     Not,
+    /// Gives a reference a type without null.
+    NonNull,
     Get(u32),
     Set(u32),
     Tee(u32),
@@ -36,6 +38,8 @@ pub(crate) enum Instr {
     End,
     Br(u32),
     BrIf(u32),
+    /// Runs a test of a reference, and branches to the depth if its success is the one given.
+    BrOnCast(Value, bool, u32),
     /// The depths, with the default last.
     BrTable(Vec<u32>),
     Return,

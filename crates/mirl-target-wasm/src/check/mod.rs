@@ -2,7 +2,7 @@
 //!
 //! The checker sees only the legal body and a [`Listing`] of what the encoder wrote, with local indices and
 //! branch depths as an engine will read them. It proves that:
-//! - the operand stack is balanced and well typed in every scope (`scopes`);
+//! - the operand stack is balanced and well typed in every scope, and no local without null is read too early (`scopes`);
 //! - each way through the code is a way through the body's graph, with the same effects in the same order
 //!   and each call and throw under just its own handlers (`replay`);
 //! - on every such way, each operand is the value that the body names (`demands`).
@@ -20,7 +20,7 @@ mod scopes;
 mod tests;
 
 use mirl_ir::{Block, Value};
-use mirl_legal::internal::Legal;
+use mirl_legal::LegalFunction;
 
 pub(crate) use self::listing::{Instr, Listing, Op};
 
@@ -44,9 +44,13 @@ pub(crate) enum Fault {
 /// How many demands a check follows for each instruction, unless it is exhaustive.
 const BUDGET_PER_INSTRUCTION: usize = 16;
 
-pub(crate) fn function(legal: &Legal, listing: &Listing, is_exhaustive: bool) -> Result<(), Fault> {
+pub(crate) fn function(
+    function: LegalFunction<'_>,
+    listing: &Listing,
+    is_exhaustive: bool,
+) -> Result<(), Fault> {
     let budget =
         if is_exhaustive { usize::MAX } else { BUDGET_PER_INSTRUCTION * listing.instrs.len() };
-    let code = scopes::flatten(&legal.body, listing)?;
-    replay::function(legal, &code)?.prove(&legal.body, listing, budget)
+    let code = scopes::flatten(function, listing)?;
+    replay::function(function, &code)?.prove(&function.storage().body, listing, budget)
 }

@@ -6,14 +6,17 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Properties;
-use mirl_ir::{Block, Catch, Edge, Opcode, TerminatorKind, Value};
+use mirl_ir::{Block, Catch, Edge, Module, Opcode, TerminatorKind, Value};
+use mirl_legal::LegalFunction;
 use mirl_legal::internal::Legal;
+use rustc_hash::FxHashSet;
 
 use super::demands::{Contents, Demands, Location, State};
 use super::scopes::{Flat, FlatCode, Label, Try};
 use super::{Fault, Op};
+use crate::stackify::{CastBranch, stack_operands};
 use crate::terminator::terminator_kind;
-use crate::types::machine_type;
+use crate::uses::motion::{ignores_writes, is_trapping_load};
 
 /// Why straight-line code ends.
 enum Stop<'a> {
@@ -21,6 +24,8 @@ enum Stop<'a> {
     Before(usize),
     /// The condition, and the positions for true and for false.
     Branch(Contents, [usize; 2]),
+    /// The test, its operand, and the positions for success and for failure.
+    Cast(Value, Contents, [usize; 2]),
     Table(Contents, &'a [Label]),
     /// The block's `invoke` or throw has run within this `try_table`, and this position follows.
     Threw(Option<usize>, usize),
@@ -35,6 +40,7 @@ struct Arrival {
 }
 
 struct Replay<'a> {
+    module: &'a Module,
     legal: &'a Legal,
     code: &'a FlatCode,
     /// For each instruction, its block and how many effects come before it there.
@@ -43,18 +49,25 @@ struct Replay<'a> {
     demands: Demands,
     /// The block in hand, and how many of its effects have happened.
     place: (Block, u32),
+    /// The loads of that block that have to run for their traps, and have not yet.
+    loads: FxHashSet<Value>,
 }
 
-pub(super) fn function(legal: &Legal, code: &FlatCode) -> Result<Demands, Fault> {
-    let body = &legal.body;
-    let (places, arrivals, demands) = Default::default();
-    let mut replay = Replay { legal, code, places, arrivals, demands, place: (body.entry(), 0) };
+pub(super) fn function(function: LegalFunction<'_>, code: &FlatCode) -> Result<Demands, Fault> {
+    let (module, legal) = (function.context().module(), function.storage());
+    let (body, (places, arrivals, demands, loads)) = (&legal.body, Default::default());
+    let mut replay =
+        Replay { module, legal, code, places, arrivals, demands, place: (body.entry(), 0), loads };
     replay.arrivals[body.entry()] = Some(Arrival { position: 0, height: 0 });
     for &block in legal.cfg.order() {
         let mut effects = 0;
         for &inst in body.insts(block) {
             replay.places[inst] = Some((block, effects));
-            effects += u32::from(body.inst(inst).has_effect());
+            if is_trapping_load(legal, inst) {
+                replay.loads.insert(inst);
+            } else {
+                effects += u32::from(body.inst(inst).has_effect());
+            }
         }
         replay.block(block)?;
     }
@@ -71,6 +84,9 @@ impl<'a> Replay<'a> {
         let mut state = State::initial(height);
         let stop = self.run(position + usize::from(has_code), &mut state)?;
         self.keep_order(terminator)?;
+        if let Some(&load) = self.loads.iter().next() {
+            return Err(Fault::Order(load));
+        }
         let stack = self.demands.end_block(block, state);
 
         let wrong_end = Err(Fault::Control(block));
@@ -84,6 +100,15 @@ impl<'a> Replay<'a> {
                     || self.code.instrs[position] == Flat::Start(body.destination(edge));
                 self.expect(gets_on)?;
                 self.follow(edge, position, &stack)
+            }
+            TerminatorKind::Branch if let Stop::Cast(test, reference, positions) = stop => {
+                let branch = CastBranch::of(self.legal, block).filter(|branch| branch.test == test);
+                let Some(branch) = branch else { return wrong_end };
+                self.demands.hold(body, block, reference, branch.reference)?;
+                let with_reference = [&stack[..], &[reference]].concat();
+                self.follow(branch.success, positions[0], &with_reference)?;
+                let left = if branch.tests_null { &stack } else { &with_reference };
+                self.follow(branch.failure, positions[1], left)
             }
             TerminatorKind::Branch => {
                 let Stop::Branch(mut condition, mut positions) = stop else { return wrong_end };
@@ -137,8 +162,11 @@ impl<'a> Replay<'a> {
         for ((edge, _), clause) in body.handlers(block).zip(clauses) {
             let caught = body.args(edge).iter().copied().filter(|&arg| body.is_edge_defined(arg));
             let has_ref = caught.clone().any(|arg| body.opcode(arg) == Opcode::Exception);
-            let types = caught.clone().map(|arg| machine_type(body.ty(arg)));
-            if has_ref != clause.with_ref || !types.eq(clause.types.iter().copied()) {
+            let mut pairs = caught.clone().zip(&clause.types);
+            let fits = caught.clone().count() == clause.types.len()
+                && pairs
+                    .all(|(arg, taken)| self.module.types().is_subtype(body.ty(arg), taken.ty()));
+            if has_ref != clause.with_ref || !fits {
                 return Err(Fault::Handlers(terminator));
             }
             let stack: Vec<Contents> = caught.map(Contents::value).collect();
@@ -201,6 +229,11 @@ impl<'a> Replay<'a> {
                     let ways = if truth { [taken, next] } else { [next, taken] };
                     return Ok(Stop::Branch(state.pop(), ways));
                 }
+                Flat::GotoOnCast(test, on_success, label) => {
+                    let (taken, next) = (positions[label], position + 1);
+                    let ways = if on_success { [taken, next] } else { [next, taken] };
+                    return Ok(Stop::Cast(test, state.pop(), ways));
+                }
                 Flat::Table(ref labels) => {
                     let index = state.pop();
                     let Some(number) = index.as_number() else {
@@ -225,9 +258,9 @@ impl<'a> Replay<'a> {
             Op::Number(number) => state.stack.push(Contents::number(number)),
             Op::Run(inst) => {
                 self.keep_order(inst)?;
-                self.place.1 +=
-                    u32::from(body.inst(inst).has_effect() && !self.is_terminator(inst));
-                for &operand in body.operands(inst).iter().rev() {
+                let has_effect = body.inst(inst).has_effect() && !self.loads.remove(&inst);
+                self.place.1 += u32::from(has_effect && !self.is_terminator(inst));
+                for (_, operand) in stack_operands(body, inst).rev() {
                     self.demands.hold(body, block, state.pop(), operand)?;
                 }
                 state.stack.extend(body.results(inst).map(Contents::value));
@@ -253,6 +286,7 @@ impl<'a> Replay<'a> {
                 state.stack.extend(matches!(op, Op::Tee(_)).then_some(contents));
             }
             Op::Drop => _ = state.pop(),
+            Op::NonNull => {}
         }
         Ok(())
     }
@@ -264,8 +298,9 @@ impl<'a> Replay<'a> {
     /// An instruction stays in its block. If it has an effect, or may see one, it passes none.
     fn keep_order(&self, value: Value) -> Result<(), Fault> {
         let inst = self.legal.body.inst(value);
-        let is_pinned =
-            inst.has_effect() || inst.opcode.is(Properties::READS | Properties::MAY_TRAP);
+        let is_pinned = inst.has_effect()
+            || inst.opcode.is(Properties::READS | Properties::MAY_TRAP)
+                && !ignores_writes(self.module, self.legal, value);
         match self.places[value] {
             Some(place) if place == self.place => Ok(()),
             Some((block, _)) if block == self.place.0 && !is_pinned => Ok(()),

@@ -6,12 +6,14 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use mirl_abi::MachineType;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Catch, Flags, TerminatorKind, Value};
+use mirl_ir::{Block, Catch, Flags, Opcode, TerminatorKind, Type, Types, Value};
+use mirl_legal::LegalFunction;
 
 use super::{Fault, Instr, Listing, Op};
 use crate::control::Kind;
+use crate::stackify::stack_operands;
 use crate::terminator::may_throw;
-use crate::types::machine_type;
+use crate::types::{is_non_null, machine_type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Label(u32);
@@ -27,6 +29,8 @@ pub(super) enum Flat {
     Goto(Label),
     /// Takes a condition, and goes to the label if its truth is the one given.
     GotoIf(bool, Label),
+    /// Runs a test of a reference, and goes to the label if its success is the one given.
+    GotoOnCast(Value, bool, Label),
     Table(Vec<Label>),
     /// The end of the function.
     Exit,
@@ -69,19 +73,30 @@ struct Scope {
     is_dead: bool,
     /// The innermost `try_table` that this scope is, or stands in.
     within: Option<usize>,
+    /// The locals without null that were first written in this scope, and so can be read only here.
+    written: Vec<u32>,
 }
 
 struct Flattener<'a> {
+    function: LegalFunction<'a>,
+    types: &'a Types,
     body: &'a Body,
     listing: &'a Listing,
     stack: Vec<MachineType>,
+    is_readable: Vec<bool>,
     scopes: Vec<Scope>,
     code: FlatCode,
 }
 
-pub(super) fn flatten(body: &Body, listing: &Listing) -> Result<FlatCode, Fault> {
+pub(super) fn flatten(function: LegalFunction<'_>, listing: &Listing) -> Result<FlatCode, Fault> {
     let (stack, scopes, code) = Default::default();
-    let mut flattener = Flattener { body, listing, stack, scopes, code };
+    let (types, body) = (function.context().module().types(), &function.storage().body);
+    let params = body.params(body.entry()).len();
+    let locals = listing.locals.iter().enumerate();
+    let is_readable =
+        locals.map(|(index, local)| index < params || !is_non_null(local.ty())).collect();
+    let mut flattener =
+        Flattener { function, types, body, listing, stack, is_readable, scopes, code };
     flattener.open(Kind::Block, listing.results.clone());
     for (position, instr) in listing.instrs.iter().enumerate() {
         if let Instr::Op(Op::Set(local) | Op::Tee(local)) = instr
@@ -118,6 +133,9 @@ impl Flattener<'_> {
                 self.pop(MachineType::I32)?;
                 self.code.instrs.push(Flat::GotoIf(true, self.target(depth)?));
             }
+            Instr::BrOnCast(test, on_success, depth) => {
+                self.branch_on_cast(test, on_success, depth)?
+            }
             Instr::BrTable(ref depths) => {
                 self.pop(MachineType::I32)?;
                 let targets = depths.iter().map(|&depth| self.target(depth));
@@ -139,12 +157,20 @@ impl Flattener<'_> {
             self.code.instrs.push(Flat::Op(op));
         }
         match op {
+            Op::Literal(value) if body.opcode(value) == Opcode::Any => {
+                self.stack.push(machine_type(body.ty(value).with_null(true)));
+            }
             Op::Literal(value) => self.stack.push(machine_type(body.ty(value))),
             Op::Number(_) => self.stack.push(MachineType::I32),
-            // Both operands of an instruction that has a mirror are of one type.
             Op::Run(inst) | Op::RunSwapped(inst) => {
-                for &operand in body.operands(inst).iter().rev() {
-                    self.pop(machine_type(body.ty(operand)))?;
+                if op == Op::RunSwapped(inst) {
+                    self.stack.last_chunk_mut::<2>()?.reverse();
+                }
+                for (position, operand) in stack_operands(body, inst).rev() {
+                    let ty = body.ty(operand);
+                    let takes_null =
+                        is_non_null(ty) && !self.function.needs_non_null(inst, position);
+                    self.pop(machine_type(if takes_null { ty.with_null(true) } else { ty }))?;
                 }
                 self.stack.extend(body.results(inst).map(|result| machine_type(body.ty(result))));
                 let is_throw = body.opcode(inst).terminator_kind() == Some(TerminatorKind::Throw);
@@ -153,9 +179,23 @@ impl Flattener<'_> {
                 }
             }
             Op::Not => self.keep(MachineType::I32)?,
-            Op::Get(local) => self.stack.push(*locals.get(local as usize)?),
-            Op::Set(local) => self.pop(*locals.get(local as usize)?)?,
-            Op::Tee(local) => self.keep(*locals.get(local as usize)?)?,
+            Op::NonNull => {
+                let ty = self.pop_reference()?;
+                self.stack.push(MachineType::Reference(ty.with_null(false)));
+            }
+            Op::Get(local) => {
+                self.stack.push(
+                    *locals.get(local as usize).filter(|_| self.is_readable[local as usize])?,
+                );
+            }
+            Op::Set(local) | Op::Tee(local) => {
+                let ty = *locals.get(local as usize)?;
+                self.pop(ty)?;
+                self.stack.extend((op == Op::Tee(local)).then_some(ty));
+                if !std::mem::replace(&mut self.is_readable[local as usize], true) {
+                    self.scopes.last_mut()?.written.push(local);
+                }
+            }
             Op::Drop => self.pop(*self.stack.last()?)?,
         }
         Some(())
@@ -163,7 +203,34 @@ impl Flattener<'_> {
 
     fn pop(&mut self, expected: MachineType) -> Option<()> {
         let is_in_scope = self.stack.len() > self.scopes.last()?.floor;
-        (is_in_scope && self.stack.pop() == Some(expected)).then_some(())
+        let found = self.stack.pop()?;
+        (is_in_scope && self.fit(&[found], &[expected])).then_some(())
+    }
+
+    fn pop_reference(&mut self) -> Option<Type> {
+        let found = *self.stack.last()?;
+        self.pop(found).map(|()| found.ty()).filter(|ty| ty.is_reference())
+    }
+
+    fn fit(&self, found: &[MachineType], expected: &[MachineType]) -> bool {
+        let mut pairs = found.iter().zip(expected);
+        found.len() == expected.len()
+            && pairs.all(|(found, expected)| self.types.is_subtype(found.ty(), expected.ty()))
+    }
+
+    fn branch_on_cast(&mut self, test: Value, on_success: bool, depth: u32) -> Option<()> {
+        let (inst, own) = (self.body.inst(test), self.pop_reference()?);
+        let (success, failure) = match inst.opcode == Opcode::RefIsNull {
+            true => (Some(own.with_null(false)), None),
+            false => (Some(inst.tested_type()), Some(self.types.top(own.heap_type()?).nullable())),
+        };
+        let (taken, left) = if on_success { (success, failure) } else { (failure, success) };
+        let height = self.stack.len();
+        self.stack.extend(taken.map(MachineType::Reference));
+        self.code.instrs.push(Flat::GotoOnCast(test, on_success, self.target(depth)?));
+        self.stack.truncate(height);
+        self.stack.extend(left.map(MachineType::Reference));
+        Some(())
     }
 
     /// Takes an operand, and leaves one of the same type.
@@ -176,7 +243,7 @@ impl Flattener<'_> {
         let scope = self.scopes.iter().nth_back(depth as usize)?;
         let taken = if scope.kind == Kind::Loop { &[][..] } else { &scope.results };
         let is_in_scope = scope.floor == self.scopes.last()?.floor;
-        (is_in_scope && self.stack[scope.floor..] == *taken).then_some(scope.target)
+        (is_in_scope && self.fit(&self.stack[scope.floor..], taken)).then_some(scope.target)
     }
 
     /// Adds an instruction after which control does not go on.
@@ -202,6 +269,7 @@ impl Flattener<'_> {
             second_arm,
             is_dead: false,
             within,
+            written: Vec::new(),
         });
     }
 
@@ -245,9 +313,10 @@ impl Flattener<'_> {
 
     /// Takes the innermost scope, and its results from the stack.
     fn leave_scope(&mut self) -> Option<Scope> {
-        let scope = self.scopes.pop()?;
+        let mut scope = self.scopes.pop()?;
+        scope.written.drain(..).for_each(|local| self.is_readable[local as usize] = false);
         let left = self.stack.split_off(scope.floor);
-        (left == scope.results || scope.is_dead && left.is_empty()).then_some(scope)
+        (self.fit(&left, &scope.results) || scope.is_dead && left.is_empty()).then_some(scope)
     }
 
     fn place(&mut self, label: Label) {

@@ -1,10 +1,11 @@
 //! The checker takes what the back end emits, and no copy of that with one instruction damaged.
 
-use mirl_ir::{Module, Opcode, Target};
+use mirl_abi::MachineType;
+use mirl_ir::{Features, Module, Opcode, Target};
 use mirl_legal::internal::Legal;
-use mirl_legal::{Context, Legaliser};
+use mirl_legal::{Context, FunctionId, LegalFunction, Legaliser};
 
-use super::{Fault, Instr, Listing, Op, function};
+use super::{Fault, Instr, Listing, Op};
 use crate::control::Kind;
 use crate::generator::Generator;
 
@@ -66,21 +67,70 @@ no:
   trap
 }";
 
+const REFERENCES: &str = "heap $box = struct { i32 }
+import func @g(ref $box) -> i32
+func @f(%object: anyref) -> i32 {
+entry:
+  %is_box = ref.test %object is ref $box
+  br_if %is_box, old, new
+old:
+  %cast = ref.cast unchecked %object to ref $box
+  call @g(%cast)
+  br merge(%cast, 1)
+new:
+  %made = struct.new $box 5
+  call @g(%made)
+  br merge(%made, 2)
+merge(%box: ref $box, %number: i32):
+  %more = add %number, 3
+  call @h(%more)
+  %result = call @g(%box)
+  ret %result
+}
+import func @h(i32)";
+
+const TRAPPING_LOAD: &str = "memory @m minimum 1
+func @f(%address: i32) {
+  memory.load i32 @m, %address
+  memory.store @m, 0, i32 1
+  ret
+}";
+
 const EFFECTS: &str = "func @f(%p: ptr) {
   store %p, i32 1
   store %p, i32 2
   ret
 }";
 
-fn emitted(text: &str) -> (Legal, Listing) {
-    let module = Module::parse(&format!("mirl 1\n{text}")).unwrap();
-    let (target, symbol) = (Target::named("wasm32").unwrap(), module.find("f").unwrap());
-    let (cx, mut verifier) = (Context::new(&module, &target).unwrap(), mirl_ir::Verifier::new());
-    let verified = verifier.function(&module, symbol, module.body(symbol).unwrap()).unwrap();
-    let mut legaliser = Legaliser::new(&cx);
-    let mut generator = Generator::new(&cx).verify_each(true);
+/// A legal function that outlives its legaliser.
+struct Subject {
+    cx: &'static Context<'static>,
+    id: FunctionId,
+    storage: Legal,
+}
+
+fn function(subject: &Subject, listing: &Listing, is_exhaustive: bool) -> Result<(), Fault> {
+    super::function(
+        LegalFunction::new(subject.cx, subject.id, &subject.storage),
+        listing,
+        is_exhaustive,
+    )
+}
+
+fn emitted(text: &str) -> (Subject, Listing) {
+    let module = &*Box::leak(Box::new(Module::parse(&format!("mirl 1\n{text}")).unwrap()));
+    let row = Target::named("wasm32").unwrap();
+    let features = row.features().enable(Features::GC | Features::MULTIMEMORY);
+    let (target, symbol) =
+        (Box::leak(Box::new(row.with_features(features))), module.find("f").unwrap());
+    let cx = &*Box::leak(Box::new(Context::new(module, target).unwrap()));
+    let mut verifier = mirl_ir::Verifier::new();
+    let verified = verifier.function(module, symbol, module.body(symbol).unwrap()).unwrap();
+    let mut legaliser = Legaliser::new(cx);
+    let mut generator = Generator::new(cx).verify_each(true);
     generator.function(legaliser.function(verified).unwrap()).unwrap();
-    (std::mem::take(legaliser.storage_mut()), generator.listing().unwrap().clone())
+    let storage = std::mem::take(legaliser.storage_mut());
+    (Subject { cx, id: FunctionId::Symbol(symbol), storage }, generator.listing().unwrap().clone())
 }
 
 /// Each instruction that differs from `instr` in one local, depth or number, or in the order of its operands.
@@ -91,6 +141,12 @@ fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
         Instr::Op(Op::Number(number)) => vec![Instr::Op(Op::Number(number ^ 1))],
         Instr::Br(depth) => vec![Instr::Br(depth + 1)],
         Instr::BrIf(depth) => vec![Instr::BrIf(depth + 1)],
+        Instr::BrOnCast(test, on_success, depth) => {
+            vec![
+                Instr::BrOnCast(test, !on_success, depth),
+                Instr::BrOnCast(test, on_success, depth + 1),
+            ]
+        }
         Instr::BrTable(ref depths) => {
             vec![Instr::BrTable([&depths[1..], &depths[..1]].concat())]
         }
@@ -115,7 +171,7 @@ fn variants(instr: &Instr, locals: u32) -> Vec<Instr> {
 
 #[test]
 fn another_local_depth_or_selector_is_found() {
-    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, SWAPPED_OPERANDS] {
+    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, SWAPPED_OPERANDS, REFERENCES] {
         let (legal, listing) = emitted(text);
         assert_eq!(function(&legal, &listing, true), Ok(()));
         for (position, instr) in listing.instrs.iter().enumerate() {
@@ -135,14 +191,14 @@ fn operands_that_are_swapped_for_an_instruction_without_a_mirror_are_found() {
         let Instr::Op(Op::RunSwapped(inst)) = *instr else { return None };
         Some(inst)
     });
-    let inst = legal.body.inst_mut(swapped.unwrap());
+    let inst = legal.storage.body.inst_mut(swapped.unwrap());
     assert_eq!(std::mem::replace(&mut inst.opcode, Opcode::Sub), Opcode::Ult);
     assert!(matches!(function(&legal, &listing, true), Err(Fault::Operand(..))));
 }
 
 #[test]
 fn a_missing_instruction_is_found() {
-    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, EFFECTS] {
+    for text in [SWAP_IN_LOOP, IRREDUCIBLE, SWITCH_ON_MERGE, EFFECTS, REFERENCES] {
         let (legal, listing) = emitted(text);
         for position in 0..listing.instrs.len() {
             let mut damaged = listing.clone();
@@ -203,4 +259,25 @@ exit:
     let copy = listing.instrs.windows(2).position(is_copy).unwrap();
     listing.instrs.drain(copy..copy + 2);
     assert!(matches!(function(&legal, &listing, true), Err(Fault::Operand(..))));
+}
+
+#[test]
+fn a_local_without_null_that_is_read_outside_the_scope_of_its_write_is_found() {
+    let (legal, mut listing) = emitted(REFERENCES);
+    assert!(listing.instrs.contains(&Instr::Op(Op::NonNull)));
+    for local in &mut listing.locals[1..] {
+        *local = MachineType::of(local.ty().with_null(false)).unwrap();
+    }
+    assert!(matches!(function(&legal, &listing, true), Err(Fault::Stack(_))));
+}
+
+#[test]
+fn a_load_whose_trap_is_lost_or_late_is_found() {
+    let (legal, listing) = emitted(TRAPPING_LOAD);
+    let (mut lost, mut late) = (listing.clone(), listing);
+    lost.instrs.drain(1..4);
+    late.instrs[1..7].rotate_left(3);
+    for damaged in [lost, late] {
+        assert!(matches!(function(&legal, &damaged, true), Err(Fault::Order(_))));
+    }
 }

@@ -6,6 +6,7 @@
 //!
 //! Cost: linear. The tree is walked with a stack of tasks, and no scope is ever searched for.
 
+mod casts;
 mod handlers;
 mod scopes;
 mod shortcuts;
@@ -16,7 +17,7 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use mirl_abi::MachineType;
-use mirl_ir::{Block, Catch, Edge, Signature, Value};
+use mirl_ir::{Block, Catch, Edge, Signature, Types, Value};
 use mirl_legal::internal::Legal;
 
 use crate::locals::Locals;
@@ -83,7 +84,8 @@ pub(crate) enum Item {
     Steps(Range<usize>),
     /// Steps that leave a condition, which is then turned into its opposite.
     NegatedSteps(Range<usize>),
-    Fetch(Value),
+    /// An argument, and the parameter that takes it from the stack.
+    Fetch(Value, Value),
     Copies(Edge),
     /// Takes what a handler has caught from the stack, into the locals of its landing pad.
     Receive(Edge),
@@ -93,6 +95,14 @@ pub(crate) enum Item {
     GetSelector,
     Br(Label),
     BrIf(Label),
+    /// Takes the place of the test at `step`, and branches if that has the outcome `on_success`.
+    BrOnCast {
+        step: usize,
+        on_success: bool,
+        label: Label,
+    },
+    /// Drops the reference that has failed a cast.
+    Drop,
     /// A range of [`Outline::table_labels`], the default last.
     BrTable(Range<usize>),
     Epilogue,
@@ -120,6 +130,8 @@ enum Task {
     /// A block with its merge blocks.
     Code(Block, Next),
     Edge(Edge, Next),
+    /// The edge of a failed cast, with the reference on the stack.
+    FailedCast(Edge, Next),
     /// A handler that needs code of its own.
     Handler(Edge, Next),
     /// After the first arm of an `if`: the edge of the second, unless that just runs on.
@@ -152,6 +164,7 @@ pub(crate) struct Outline {
 }
 
 struct Writer<'a> {
+    types: &'a Types,
     legal: &'a Legal,
     schedule: &'a Schedule,
     locals: &'a Locals,
@@ -165,6 +178,7 @@ struct Writer<'a> {
 impl Outline {
     pub(crate) fn compute(
         &mut self,
+        types: &Types,
         legal: &Legal,
         schedule: &Schedule,
         locals: &Locals,
@@ -193,8 +207,15 @@ impl Outline {
             is_target: true,
         });
         self.tasks.push(Task::Region(legal.body.entry(), Some(Label::EXIT)));
-        let mut writer =
-            Writer { legal, schedule, locals, out: self, is_reachable: true, has_several_results };
+        let mut writer = Writer {
+            types,
+            legal,
+            schedule,
+            locals,
+            out: self,
+            is_reachable: true,
+            has_several_results,
+        };
         while let Some(task) = writer.out.tasks.pop() {
             writer.perform(task);
         }
@@ -225,6 +246,7 @@ impl Writer<'_> {
             Task::Region(block, next) => self.region(block, next),
             Task::Code(block, next) => self.code(block, next),
             Task::Edge(edge, next) => self.edge(edge, next),
+            Task::FailedCast(edge, next) => self.failed_cast(edge, next),
             Task::Handler(edge, next) => self.handler(edge, next),
             Task::SecondArm(label, edge, next) => self.second_arm(label, edge, next),
             Task::Close(label, next) => self.close(label, next),

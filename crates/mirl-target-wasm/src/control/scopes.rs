@@ -36,7 +36,7 @@ impl Writer<'_> {
                     self.open_dispatch(&merge_blocks[position..][..dispatch_length as usize], next),
                 );
             } else if !self.legal.regions.is_dispatched(block) && !self.out.shortcuts.skips(block) {
-                let results = match self.schedule.result(block) {
+                let results = match self.schedule.result(block).or(self.schedule.narrowed(block)) {
                     Some(param) => self.results_of(&[param]),
                     None => self.results_of(self.schedule.landed(&self.legal.body, block)),
                 };

@@ -23,7 +23,10 @@ impl Writer<'_> {
         self.add(Item::Statements(block));
         let next = self.open_merge_blocks(self.legal.regions.merge_blocks(block), outer);
         match terminator_kind(body, block) {
-            TerminatorKind::Branch => self.two_way(block, next, next != outer),
+            TerminatorKind::Branch => match self.schedule.cast_branch(self.legal, block) {
+                Some(branch) => self.cast_branch(block, branch, next),
+                None => self.two_way(block, next, next != outer),
+            },
             TerminatorKind::Table => self.table(block, next),
             TerminatorKind::Jump => {
                 self.add(Item::Steps(span.terminator_operands()));
@@ -56,8 +59,9 @@ impl Writer<'_> {
 
     /// Takes an edge of a branch that has several.
     pub(super) fn edge(&mut self, edge: Edge, next: Next) {
-        if let Some(carried) = self.schedule.carried(&self.legal.body, edge) {
-            self.add(Item::Fetch(carried));
+        let param = self.schedule.result(self.legal.body.destination(edge));
+        if let Some((carried, param)) = self.schedule.carried(&self.legal.body, edge).zip(param) {
+            self.add(Item::Fetch(carried, param));
         }
         self.take(edge, next);
     }
@@ -105,7 +109,7 @@ impl Writer<'_> {
     }
 
     /// The label that an edge goes to with nothing on the stack and nothing in the selector.
-    fn label_of(&self, edge: Edge) -> Option<Label> {
+    pub(super) fn label_of(&self, edge: Edge) -> Option<Label> {
         match self.route(edge) {
             Route::Label(label) if self.schedule.carried(&self.legal.body, edge).is_none() => {
                 Some(label)
@@ -217,7 +221,7 @@ impl Writer<'_> {
     }
 
     /// How many blocks stand inline at an edge. The lighter arm goes inside an `if`, to keep nesting shallow.
-    fn weight(&self, edge: Edge) -> u32 {
+    pub(super) fn weight(&self, edge: Edge) -> u32 {
         match self.route(edge) {
             Route::Inline => self.legal.dominators.subtree_size(self.legal.body.destination(edge)),
             Route::Label(_) | Route::Dispatch(..) => 0,

@@ -62,13 +62,15 @@ pub(super) fn place(body: &Body, schedule: &Schedule, out: &mut Outline) {
             },
             Item::Statements(block) => sweep.pass(schedule.spans[block].statements()),
             Item::Steps(ref steps) | Item::NegatedSteps(ref steps) => sweep.pass(steps.clone()),
-            Item::Fetch(_)
+            Item::Fetch(..)
             | Item::Copies(_)
             | Item::Receive(_)
             | Item::SetSelector(_)
             | Item::GetSelector
             | Item::Br(_)
             | Item::BrIf(_)
+            | Item::BrOnCast { .. }
+            | Item::Drop
             | Item::BrTable(_)
             | Item::Epilogue
             | Item::Trap => {}

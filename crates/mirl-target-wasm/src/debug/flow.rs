@@ -19,7 +19,6 @@ use super::Analysis;
 use super::changes::Changes;
 use crate::encode::Plan;
 use crate::locals::Locals;
-use crate::stackify::Step;
 
 /// How many entries of states may be passed along edges, for each step and each change of the function.
 const BUDGET_PER_STEP: usize = 256;
@@ -129,7 +128,7 @@ impl Flow<'_> {
 
         let (mut written, mut held) = (FxHashSet::default(), Vec::new());
         for step in schedule.steps[schedule.spans[block].all()].iter().rev() {
-            if let Step::Set(value) | Step::Tee(value) = *step
+            if let Some(value) = step.written()
                 && written.insert(locals.of(value))
                 && (self.is_named[value] || body.opcode(value) == Opcode::Param)
             {

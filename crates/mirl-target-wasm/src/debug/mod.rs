@@ -88,7 +88,7 @@ impl Analysis<'_> {
             *site = next;
         }
         for position in 1..steps.len() {
-            if matches!(steps[position], Step::Set(_) | Step::Tee(_) | Step::Drop) {
+            if steps[position].written().is_some() || steps[position] == Step::Drop {
                 sites[position] = sites[position - 1];
             }
         }

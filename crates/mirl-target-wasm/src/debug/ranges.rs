@@ -18,7 +18,7 @@ use super::changes::{Change, Changes};
 use super::flow::{State, States};
 use super::{Analysis, place};
 use crate::encode::TracedBlock;
-use crate::stackify::Step;
+use crate::stackify::{Source, Step, stack_operands};
 
 /// How many changes may be applied or undone, for each step and change of a block.
 const BUDGET_PER_STEP: usize = 64;
@@ -98,7 +98,7 @@ impl Ranges<'_> {
     fn follow_locals(&mut self, traced: &TracedBlock, state: &State) {
         let (locals, mut next_writes) = (self.analysis.plan.locals, FxHashMap::default());
         for (step, end) in Self::steps(self.analysis, traced).rev() {
-            if let Step::Set(value) | Step::Tee(value) = step {
+            if let Some(value) = step.written() {
                 self.value(value).in_local =
                     end..next_writes.insert(locals.of(value), end).unwrap_or(traced.end);
             }
@@ -113,21 +113,27 @@ impl Ranges<'_> {
         let (body, schedule) = (&self.analysis.plan.legal.body, self.analysis.plan.schedule);
         // A result, with the offset at which it came; or what a local or a constant gave.
         let landed = schedule.landed(body, traced.block).iter().copied();
-        let arrived = schedule.result(traced.block).into_iter().chain(landed);
+        let arrived = schedule
+            .result(traced.block)
+            .or(schedule.narrowed(traced.block))
+            .into_iter()
+            .chain(landed);
         let mut stack: Vec<_> = arrived.map(|value| Some((value, traced.start))).collect();
         for (step, end) in Self::steps(self.analysis, traced) {
             let taken = match step {
-                Step::Run(inst) | Step::RunSwapped(inst) => body.operands(inst).len(),
+                Step::Run(inst) | Step::RunSwapped(inst) => stack_operands(body, inst).count(),
                 Step::Set(_) | Step::Drop => 1,
-                Step::Push(_) | Step::Get(_) | Step::Tee(_) => 0,
+                Step::Push(_) | Step::Get(_) | Step::Tee(_) | Step::NonNull(..) => 0,
             };
             self.pop(&mut stack, taken, end);
             match step {
                 Step::Run(inst) | Step::RunSwapped(inst) => {
                     stack.extend(body.results(inst).map(|result| Some((result, end))))
                 }
-                Step::Push(_) | Step::Get(_) => stack.push(None),
-                Step::Set(_) | Step::Drop | Step::Tee(_) => {}
+                Step::Push(_) | Step::Get(_) | Step::NonNull(Source::Push | Source::Get, _) => {
+                    stack.push(None)
+                }
+                Step::Set(_) | Step::Drop | Step::Tee(_) | Step::NonNull(Source::Tee, _) => {}
             }
         }
         self.pop(&mut stack, usize::MAX, traced.steps_end);

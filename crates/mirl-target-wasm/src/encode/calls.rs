@@ -1,13 +1,18 @@
 //! Direct, indirect and tail calls.
 
-use mirl_ir::{Callee, Features, Flags, Value};
+use mirl_ir::{Callee, Features, Flags, SignatureRef, Value};
 use mirl_object::RelocKind;
 
 use super::Encoder;
 use crate::encoded::{LinkerSymbol, Referent};
+use crate::types::heap_of;
 
 const CALL: u8 = 0x10;
+const CALL_INDIRECT: u8 = 0x11;
 const RETURN_CALL: u8 = 0x12;
+const RETURN_CALL_INDIRECT: u8 = 0x13;
+const CALL_REF: u8 = 0x14;
+const RETURN_CALL_REF: u8 = 0x15;
 
 impl Encoder<'_> {
     pub(super) fn call(&mut self, call: Value) {
@@ -19,8 +24,14 @@ impl Encoder<'_> {
         match body.call_info(call).expect("the instruction is a call").callee {
             Callee::Direct(symbol) => self.direct_call(Referent::Symbol(symbol), is_tail),
             Callee::Libcall(index) => self.direct_call(Referent::Libcall(index), is_tail),
-            Callee::Indirect { signature, .. } => {
-                self.indirect_call(Referent::Type(signature.index() as u32), is_tail)
+            Callee::Indirect { signature, .. } => self.indirect_call(signature, is_tail),
+            Callee::Table { table, signature, .. } => {
+                self.through_table(RelocKind::TypeOperandLeb, signature, is_tail);
+                self.entity(table);
+            }
+            Callee::Reference { reference, .. } => {
+                self.out.bytes.push(if is_tail { RETURN_CALL_REF } else { CALL_REF });
+                self.defined_type(RelocKind::TypeOperandLeb, heap_of(body.ty(reference)));
             }
         }
         if is_tail {
@@ -33,12 +44,18 @@ impl Encoder<'_> {
         self.relocate(RelocKind::FunctionIndexLeb, callee, 0);
     }
 
-    /// The type comes before the table, which in wasm 1.0 is one zero byte that cannot be relocated.
-    fn indirect_call(&mut self, ty: Referent, is_tail: bool) {
-        let mut sink = self.sink();
-        _ = if is_tail { sink.return_call_indirect(0, 0) } else { sink.call_indirect(0, 0) };
-        self.out.bytes.pop();
-        self.relocate(RelocKind::TypeIndexLeb, ty, 0);
+    /// Writes a call through a table, up to the index of that.
+    fn through_table(&mut self, kind: RelocKind, signature: SignatureRef, is_tail: bool) {
+        self.out.bytes.push(if is_tail { RETURN_CALL_INDIRECT } else { CALL_INDIRECT });
+        match self.plan.legal.body.signatures()[signature].heap_type {
+            Some(stated) => self.defined_type(kind, stated),
+            None => self.index_of(kind, Referent::Type(signature.index() as u32)),
+        }
+    }
+
+    /// In wasm 1.0 the table is one zero byte that cannot be relocated.
+    fn indirect_call(&mut self, signature: SignatureRef, is_tail: bool) {
+        self.through_table(RelocKind::TypeIndexLeb, signature, is_tail);
         self.out.bytes.push(0);
         if self.plan.cx.target().features().contains(Features::CALL_INDIRECT_OVERLONG) {
             self.relocate(

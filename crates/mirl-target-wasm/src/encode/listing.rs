@@ -58,8 +58,8 @@ impl Encoder<'_> {
     pub(super) fn list_steps(&mut self, steps: &[Step]) {
         let Some(listing) = &mut self.out.listing else { return };
         let locals = self.plan.locals;
-        listing.instrs.extend(steps.iter().map(|&step| {
-            Instr::Op(match step {
+        for &step in steps {
+            let op = |step| match step {
                 Step::Push(value) => Op::Literal(value),
                 Step::Run(value) => Op::Run(value),
                 Step::RunSwapped(value) => Op::RunSwapped(value),
@@ -67,7 +67,12 @@ impl Encoder<'_> {
                 Step::Set(value) => Op::Set(locals.of(value)),
                 Step::Tee(value) => Op::Tee(locals.of(value)),
                 Step::Drop => Op::Drop,
-            })
-        }));
+                Step::NonNull(..) => Op::NonNull,
+            };
+            if let Step::NonNull(source, value) = step {
+                listing.instrs.push(Instr::Op(op(source.step(value))));
+            }
+            listing.instrs.push(Instr::Op(op(step)));
+        }
     }
 }

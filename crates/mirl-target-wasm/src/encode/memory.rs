@@ -1,8 +1,8 @@
 //! Loads, stores and atomic accesses.
 
-use mirl_abi::MachineType::{self, ExnRef, F32, F64, I32, I64, V128};
+use mirl_abi::MachineType::{self, F32, F64, I32, I64, Reference, V128};
 use mirl_ir::internal::Inst;
-use mirl_ir::{Opcode, Value};
+use mirl_ir::{Immediate, Opcode, Value};
 use mirl_object::RelocKind;
 use mirl_object::internal::leb;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
@@ -11,6 +11,9 @@ use super::Encoder;
 use crate::encoded::Referent;
 use crate::stackify::Step;
 use crate::types::machine_type;
+
+/// The bit of an alignment which says that the index of a memory follows.
+const NAMES_MEMORY: u8 = 0x40;
 
 /// The opcode of a plain load of `bytes` bytes as a `ty`.
 #[inline(always)]
@@ -25,7 +28,7 @@ fn load_opcode(ty: MachineType, bytes: u8, is_signed: bool) -> u8 {
         (I64, 1) => 0x30,
         (I64, 2) => 0x32,
         (I64, 4) => 0x34,
-        (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
+        (I32 | I64 | F32 | F64 | V128 | Reference(_), _) => {
             unreachable!("the legaliser leaves no load of {bytes} bytes as {ty:?}")
         }
     };
@@ -46,7 +49,7 @@ fn store_opcode(ty: MachineType, bytes: u8) -> u8 {
         (I64, 1) => 0x3c,
         (I64, 2) => 0x3d,
         (I64, 4) => 0x3e,
-        (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
+        (I32 | I64 | F32 | F64 | V128 | Reference(_), _) => {
             unreachable!("the legaliser leaves no store of {bytes} bytes of {ty:?}")
         }
     }
@@ -72,7 +75,7 @@ impl Encoder<'_> {
             following.split_off_first();
         }
         match machine_type(ty) {
-            ExnRef => unreachable!("a reference never lies in memory"),
+            Reference(_) => unreachable!("a reference never lies in memory"),
             V128 => self.access(load, |sink, memarg| _ = sink.v128_load(memarg)),
             ty @ (I32 | I64 | F32 | F64) if is_atomic => self.atomic_load(load, ty),
             ty @ (I32 | I64 | F32 | F64) => {
@@ -85,7 +88,7 @@ impl Encoder<'_> {
     pub(super) fn store(&mut self, store: Value) {
         let (body, inst) = (&self.plan.legal.body, self.plan.legal.body.inst(store));
         match machine_type(body.ty(inst.operand(1))) {
-            ExnRef => unreachable!("a reference never lies in memory"),
+            Reference(_) => unreachable!("a reference never lies in memory"),
             V128 => self.access(store, |sink, memarg| _ = sink.v128_store(memarg)),
             ty @ (I32 | I64 | F32 | F64) if inst.is_atomic() => self.atomic_store(store, ty),
             ty @ (I32 | I64 | F32 | F64) => {
@@ -106,7 +109,7 @@ impl Encoder<'_> {
                 (I64, 2) => sink.i64_atomic_load16_u(memarg),
                 (I64, 4) => sink.i64_atomic_load32_u(memarg),
                 (I64, 8) => sink.i64_atomic_load(memarg),
-                (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
+                (I32 | I64 | F32 | F64 | V128 | Reference(_), _) => {
                     unreachable!("the legaliser leaves no atomic load of {bytes} bytes as {ty:?}")
                 }
             };
@@ -125,7 +128,7 @@ impl Encoder<'_> {
                 (I64, 2) => sink.i64_atomic_store16(memarg),
                 (I64, 4) => sink.i64_atomic_store32(memarg),
                 (I64, 8) => sink.i64_atomic_store(memarg),
-                (I32 | I64 | F32 | F64 | V128 | ExnRef, _) => {
+                (I32 | I64 | F32 | F64 | V128 | Reference(_), _) => {
                     unreachable!("the legaliser leaves no atomic store of {bytes} bytes of {ty:?}")
                 }
             };
@@ -134,10 +137,16 @@ impl Encoder<'_> {
 
     pub(super) fn atomic(&mut self, access: Value) {
         let inst = self.plan.legal.body.inst(access);
+        let operation = match inst.typed_immediate() {
+            Some(Immediate::Atomic(operation)) => operation,
+            Some(Immediate::Field(_) | Immediate::Type(_) | Immediate::Relaxed(_)) | None => {
+                inst.opcode
+            }
+        };
         macro_rules! table {
             ($($opcode:ident $on_1:ident $on_2:ident $on_4:ident $on_8:ident;)*) => {
                 self.access(access, |sink, memarg| {
-                    match (inst.opcode, inst.part_bytes()) {
+                    match (operation, inst.part_bytes()) {
                         $(
                             (Opcode::$opcode, 1) => sink.$on_1(memarg),
                             (Opcode::$opcode, 2) => sink.$on_2(memarg),
@@ -188,10 +197,20 @@ impl Encoder<'_> {
             target: MemArgTarget::Memory(0),
             ordering: None,
         };
-        if !inst.has_displacement() {
+        let displacement = if inst.opcode == Opcode::MemoryAtomic {
+            memarg.align = inst.part_bytes().ilog2();
+            legal.body.inst(legal.body.operands(access)[0])
+        } else if inst.has_displacement() {
+            legal.body.inst(legal.displacement(access))
+        } else {
             return write(&mut self.sink(), memarg);
+        };
+        if displacement.opcode == Opcode::Entity {
+            write(&mut self.sink(), memarg);
+            let rest = self.out.bytes.split_off(self.out.bytes.len() - trailing);
+            self.declared_place(displacement);
+            return self.out.bytes.extend(rest);
         }
-        let displacement = legal.body.inst(legal.displacement(access));
         memarg.offset = self.known_offset(displacement).unwrap_or(0);
         write(&mut self.sink(), memarg);
         if displacement.opcode == Opcode::Address {
@@ -210,8 +229,22 @@ impl Encoder<'_> {
         self.out.bytes.extend_from_slice(&[opcode, inst.align().unwrap_or(1).ilog2() as u8]);
         leb::unsigned(&mut self.out.bytes, offset.unwrap_or(0));
         if offset.is_none() {
-            self.relocate_displacement(displacement);
+            match displacement.opcode == Opcode::Entity {
+                true => self.declared_place(displacement),
+                false => self.relocate_displacement(displacement),
+            }
         }
+    }
+
+    /// Puts the memory and the offset of `entity` into the access that was just written with zero for both.
+    #[inline(never)]
+    fn declared_place(&mut self, entity: &Inst) {
+        self.out.bytes.pop();
+        if !self.plan.cx.is_sole(entity.symbol()) {
+            *self.out.bytes.last_mut().expect("the alignment comes first") |= NAMES_MEMORY;
+            self.index_of(RelocKind::MemargMemoryLeb, Referent::Symbol(entity.symbol()));
+        }
+        leb::unsigned(&mut self.out.bytes, entity.bits());
     }
 
     #[inline(never)]
@@ -220,7 +253,7 @@ impl Encoder<'_> {
         self.relocate(kind, Referent::Symbol(address.symbol()), address.offset());
     }
 
-    /// The value of a displacement, unless the linker decides it.
+    /// The value of a displacement, unless it names a symbol.
     #[inline]
     fn known_offset(&self, displacement: &Inst) -> Option<u64> {
         if displacement.opcode == Opcode::Const {
@@ -228,7 +261,7 @@ impl Encoder<'_> {
         } else if displacement.opcode == Opcode::SlotAddress {
             Some(self.plan.frame.offset(displacement.slot()) + displacement.bits())
         } else {
-            assert_eq!(displacement.opcode, Opcode::Address, "there is no other displacement");
+            assert!(displacement.named_symbol().is_some(), "there is no other displacement");
             None
         }
     }

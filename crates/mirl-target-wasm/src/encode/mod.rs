@@ -1,11 +1,13 @@
 //! Writes the bytes of a function, with a padded relocation site wherever an index or an address belongs.
 
 mod calls;
+mod entities;
 mod exceptions;
 mod frame;
 mod listing;
 mod memory;
 mod numeric;
+mod references;
 mod select;
 mod simd;
 mod simd_table;
@@ -19,14 +21,15 @@ use mirl_legal::internal::Legal;
 use mirl_object::RelocKind;
 use wasm_encoder::{Encode, InstructionSink};
 
+pub(crate) use self::references::REF_FUNC;
 pub(crate) use self::trace::{Trace, TracedBlock};
 use crate::check::{Instr, Listing, Op};
 use crate::control::{Item, Kind, Label, Outline, Results};
 use crate::encoded::{Fixup, Referent};
 use crate::frame::Frame;
 use crate::locals::{Locals, Reserved};
+use crate::nulls::Nulls;
 use crate::stackify::{Schedule, Step};
-use crate::types::val_type;
 
 const BLOCK: u8 = 0x02;
 const LOOP: u8 = 0x03;
@@ -46,6 +49,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) frame: &'a Frame,
     pub(crate) locals: &'a Locals,
     pub(crate) outline: &'a Outline,
+    pub(crate) nulls: &'a Nulls,
 }
 
 #[derive(Debug, Default)]
@@ -117,7 +121,7 @@ impl Encoder<'_> {
         declarations.len().encode(&mut self.out.bytes);
         for &(count, ty) in declarations {
             count.encode(&mut self.out.bytes);
-            self.out.bytes.extend(val_type(ty).byte());
+            self.value_type(ty);
         }
     }
 
@@ -147,7 +151,7 @@ impl Encoder<'_> {
                 self.steps(operands);
                 self.negate(test);
             }
-            Item::Fetch(value) => self.fetch(value),
+            Item::Fetch(value, param) => self.fetch(value, param),
             Item::Copies(edge) => self.copies(edge),
             Item::Receive(edge) => self.receive(edge),
             Item::Run(terminator) => self.steps(&[Step::Run(terminator)]),
@@ -177,6 +181,13 @@ impl Encoder<'_> {
                 self.list(|| Instr::BrIf(depth));
                 self.indexed(BR_IF, depth);
             }
+            Item::BrOnCast { step, on_success, label } => {
+                let test = schedule.steps[step].instruction().expect("the step is a test");
+                let depth = self.depth(label);
+                self.list(|| Instr::BrOnCast(test, on_success, depth));
+                self.branch_on_cast(test, on_success, depth);
+            }
+            Item::Drop => self.steps(&[Step::Drop]),
             Item::BrTable(ref range) => {
                 let mut depths: Vec<_> = outline.table_labels[range.clone()]
                     .iter()
@@ -205,11 +216,18 @@ impl Encoder<'_> {
         });
         match scope.results {
             Results::None => self.out.bytes.push(NO_RESULT),
-            Results::One(ty) => self.out.bytes.extend(val_type(ty).byte()),
+            Results::One(ty) => self.value_type(ty),
             Results::Several(list) => {
                 let ty = self.plan.legal.body.signatures().len() as u32 + list;
                 self.out.bytes.push(0);
-                self.relocate(RelocKind::TypeIndexLeb, Referent::Type(ty), 0);
+                // Other linkers know only the relocation of a `call_indirect`, which also asks for the table of functions.
+                let is_conventional = !self.plan.cx.module().is_standalone();
+                let kind = if is_conventional {
+                    RelocKind::TypeIndexLeb
+                } else {
+                    RelocKind::TypeIndexSleb
+                };
+                self.relocate(kind, Referent::Type(ty), 0);
             }
         }
         if let Kind::Try(start, end) = scope.kind {
@@ -246,16 +264,17 @@ impl Encoder<'_> {
         self.level - self.out.levels[label]
     }
 
-    fn fetch(&mut self, value: Value) {
-        self.steps(&[Step::fetch(&self.plan.legal.body, value)]);
+    fn fetch(&mut self, value: Value, param: Value) {
+        let Plan { legal, schedule, locals, nulls, .. } = self.plan;
+        self.steps(&[nulls.fetch(&legal.body, schedule, locals, value, param)]);
     }
 
     /// All arguments go on the stack before any parameter is written, so they may swap freely.
     fn copies(&mut self, edge: Edge) {
         let Plan { legal, schedule, locals, .. } = self.plan;
         let copies = locals.copies(&legal.body, schedule, edge);
-        for (arg, _) in copies.clone() {
-            self.fetch(arg);
+        for (arg, param) in copies.clone() {
+            self.fetch(arg, param);
         }
         for (_, param) in copies.rev() {
             self.steps(&[Step::Set(param)]);

@@ -26,6 +26,7 @@ macro_rules! not_legal {
         | AtomicFadd | AtomicFsub | AtomicFminNum | AtomicFmaxNum | AtomicNand
         | LifetimeStart | LifetimeEnd | StackAlloc | VaStart | VaArg
         | Freeze | IsConstant | ObjectSizeMax | ObjectSizeMin | Barrier | Switch
+        | SremWrapping | MemoryLoad | MemoryStore | RootToPtr | PtrToRoot
     };
 }
 
@@ -41,6 +42,7 @@ impl Encoder<'_> {
         match inst.opcode {
             Const => self.constant(value),
             Any => self.number(ty, 0),
+            Address if ty.is_reference() => self.function_reference(inst.symbol()),
             Address => self.address(inst),
             SlotAddress => {
                 let slot = self.plan.frame.offset(inst.slot());
@@ -58,6 +60,7 @@ impl Encoder<'_> {
                 numeric::conversion(&mut self.sink(), inst.opcode, body.ty(inst.operand(0)), ty);
             }
             SextPart => numeric::extend_part(&mut self.sink(), machine_type(ty), inst.part_bytes()),
+            MachineSelect if ty.is_reference() => self.typed_select(ty),
             MachineSelect => _ = self.sink().select(),
             Vector => self.simd(value, following),
             ByteShuffle => self.shuffle(value),
@@ -67,7 +70,7 @@ impl Encoder<'_> {
             Load | LoadPart => self.load(value, following),
             Store | StorePart => self.store(value),
             AtomicSwap | AtomicAdd | AtomicSub | AtomicAnd | AtomicOr | AtomicXor | AtomicCas
-            | AtomicWait | AtomicNotify => self.atomic(value),
+            | AtomicWait | AtomicNotify | MemoryAtomic => self.atomic(value),
             Fence => _ = self.sink().atomic_fence(wasm_encoder::Ordering::SeqCst),
             MemMove => _ = self.sink().memory_copy(0, 0),
             MemFill => _ = self.sink().memory_fill(0),
@@ -76,11 +79,30 @@ impl Encoder<'_> {
             GlobalGet => self.get_global(Referent::Symbol(inst.symbol())),
             GlobalSet => self.set_global(Referent::Symbol(inst.symbol())),
             StackSave => self.get_global(STACK_POINTER),
-            StackRestore => self.set_global(STACK_POINTER),
+            StackRestore | StackMove => self.set_global(STACK_POINTER),
             ThreadBase => self.get_global(Referent::Linker(LinkerSymbol::TlsBase)),
             MemoryBase => self.get_global(Referent::Linker(LinkerSymbol::MemoryBase)),
             TableBase => self.get_global(Referent::Linker(LinkerSymbol::TableBase)),
 
+            Add128 => _ = self.sink().i64_add128(),
+            Sub128 => _ = self.sink().i64_sub128(),
+            MulWideS => _ = self.sink().i64_mul_wide_s(),
+            MulWideU => _ = self.sink().i64_mul_wide_u(),
+            Relaxed => self.relaxed(inst),
+            RefIsNull => _ = self.sink().ref_is_null(),
+            RefEq => _ = self.sink().ref_eq(),
+            RefI31 => _ = self.sink().ref_i31(),
+            I31GetS => _ = self.sink().i31_get_s(),
+            I31GetU => _ = self.sink().i31_get_u(),
+            ArrayLen => _ = self.sink().array_len(),
+            RefTest | RefCast | RefConvert => self.conversion_of_reference(value),
+            StructNew | StructNewDefault | StructGet | StructSet | ArrayNew | ArrayNewDefault
+            | ArrayNewFixed | ArrayNewSegment | ArrayGet | ArraySet | ArrayFill | ArrayCopy
+            | ArrayInit => self.on_object(value, following),
+            TableGet | TableSet | TableSize | TableGrow | TableFill | TableCopy | TableInit
+            | SegmentDrop | MemorySizeOf | MemoryGrowBy | MemoryFill | MemoryCopy | MemoryInit => {
+                self.on_entity(value)
+            }
             Call | CallIndirect | CallLibcall | Invoke | InvokeIndirect => self.call(value),
             Throw | ThrowRef => self.throw(value),
             TrapIf => self.trap_if(),
@@ -88,6 +110,7 @@ impl Encoder<'_> {
             Param | Result | Payload | Exception => {
                 unreachable!("`{}` is read from a local or the stack", inst.opcode)
             }
+            Entity => unreachable!("an entity is an immediate of its user"),
             Br | BrIf | BrTable | Ret | Trap | Unreachable => {
                 unreachable!("`control` chooses the form of `{}`", inst.opcode)
             }

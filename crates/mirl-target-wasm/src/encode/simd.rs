@@ -1,6 +1,7 @@
 //! Vector instructions that have immediates, and the accesses that take in a neighbouring instruction.
 
 use mirl_abi::MachineType;
+use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_legal::{Extra, Simd};
 use wasm_encoder::{InstructionSink, MemArg};
@@ -8,6 +9,10 @@ use wasm_encoder::{InstructionSink, MemArg};
 use super::{Encoder, simd_table};
 use crate::stackify::Step;
 use crate::types::machine_type;
+
+const SIMD: u8 = 0xfd;
+/// The others follow in the order of [`Relaxed`](mirl_ir::Relaxed).
+const FIRST_RELAXED: u32 = 0x100;
 
 impl Encoder<'_> {
     pub(super) fn vector_bits(&self, constant: Value) -> i128 {
@@ -18,6 +23,10 @@ impl Encoder<'_> {
     pub(super) fn shuffle(&mut self, shuffle: Value) {
         let indices = self.vector_bits(self.plan.legal.displacement(shuffle));
         self.sink().i8x16_shuffle(indices.to_le_bytes());
+    }
+
+    pub(super) fn relaxed(&mut self, inst: &Inst) {
+        self.prefixed(SIMD, FIRST_RELAXED + inst.immediate());
     }
 
     pub(super) fn simd(&mut self, value: Value, following: &mut &[Step]) {

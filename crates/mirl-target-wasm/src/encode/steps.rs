@@ -5,13 +5,13 @@ use mirl_ir::internal::Inst;
 use mirl_ir::{Opcode, Type, Value};
 use mirl_object::RelocKind;
 use mirl_object::internal::leb;
-use wasm_encoder::{AbstractHeapType, BlockType, HeapType, Ieee32, Ieee64};
+use wasm_encoder::{BlockType, Ieee32, Ieee64};
 
 use super::{Encoder, numeric};
 use crate::check::{Instr, Op};
 use crate::encoded::{Referent, constant_kind};
 use crate::locals::Reserved;
-use crate::stackify::Step;
+use crate::stackify::{Source, Step};
 use crate::types::machine_type;
 
 const LOCAL_GET: u8 = 0x20;
@@ -21,7 +21,6 @@ const GLOBAL_GET: u8 = 0x23;
 const GLOBAL_SET: u8 = 0x24;
 const I32_CONST: u8 = 0x41;
 const I64_CONST: u8 = 0x42;
-const EXCEPTIONS: HeapType = HeapType::Abstract { shared: false, ty: AbstractHeapType::Exn };
 
 impl Encoder<'_> {
     pub(super) fn steps(&mut self, mut steps: &[Step]) {
@@ -41,6 +40,10 @@ impl Encoder<'_> {
             Step::Tee(value) => self.indexed(LOCAL_TEE, locals.of(value)),
             Step::Drop => _ = self.sink().drop(),
             Step::Push(value) | Step::Run(value) => self.select(value, following),
+            Step::NonNull(source, value) => self.non_null(source, value),
+            Step::RunSwapped(value) if self.plan.legal.body.opcode(value) == Opcode::RefEq => {
+                self.sink().ref_eq();
+            }
             Step::RunSwapped(value) => {
                 let mirror = self.plan.legal.body.opcode(value).swapped();
                 self.operation(mirror.expect("only an opcode with a mirror is swapped"), value);
@@ -48,11 +51,32 @@ impl Encoder<'_> {
         }
     }
 
+    #[inline(never)]
+    fn non_null(&mut self, source: Source, value: Value) {
+        match source {
+            Source::Push => self.null(self.plan.legal.body.ty(value)),
+            Source::Get => self.indexed(LOCAL_GET, self.plan.locals.of(value)),
+            Source::Tee => self.indexed(LOCAL_TEE, self.plan.locals.of(value)),
+        }
+        self.sink().ref_as_non_null();
+    }
+
     /// Writes an instruction that has one immediate: an index or a depth.
     #[inline(always)]
     pub(super) fn indexed(&mut self, opcode: u8, index: u32) {
         self.out.bytes.push(opcode);
         leb::unsigned(&mut self.out.bytes, index.into());
+    }
+
+    /// Writes an opcode that has a prefix.
+    pub(super) fn prefixed(&mut self, prefix: u8, opcode: u32) {
+        self.indexed(prefix, opcode);
+    }
+
+    /// Writes a further immediate, which is an index that is not known yet.
+    pub(super) fn index_of(&mut self, kind: RelocKind, referent: Referent) {
+        self.out.bytes.push(0);
+        self.relocate(kind, referent, 0);
     }
 
     /// Writes `opcode` for operands of the type that those of `inst` have.
@@ -106,7 +130,7 @@ impl Encoder<'_> {
             MachineType::F32 => _ = self.sink().f32_const(Ieee32::new(bits as u32)),
             MachineType::F64 => _ = self.sink().f64_const(Ieee64::new(bits)),
             MachineType::V128 => _ = self.sink().v128_const(bits.into()),
-            MachineType::ExnRef => _ = self.sink().ref_null(EXCEPTIONS),
+            MachineType::Reference(ty) => self.null(ty),
         }
     }
 

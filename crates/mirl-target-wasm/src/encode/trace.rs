@@ -45,6 +45,9 @@ impl Encoder<'_> {
             } else if let Item::Steps(steps) | Item::NegatedSteps(steps) = item {
                 self.trace_steps(&mut trace, steps.clone(), matches!(item, Item::NegatedSteps(_)));
             } else {
+                if let Item::BrOnCast { step, .. } = *item {
+                    trace.steps[step] = start;
+                }
                 self.item(item);
             }
             let current = trace.blocks.last_mut().filter(|_| is_in_block);
@@ -56,7 +59,11 @@ impl Encoder<'_> {
                     is_in_block = false;
                 }
                 (
-                    Item::Fetch(_) | Item::Receive(_) | Item::SetSelector(_) | Item::GetSelector,
+                    Item::Fetch(..)
+                    | Item::Drop
+                    | Item::Receive(_)
+                    | Item::SetSelector(_)
+                    | Item::GetSelector,
                     _,
                 )
                 | (_, None) => is_in_block = false,

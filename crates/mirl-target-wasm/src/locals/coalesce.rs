@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 
+use mirl_abi::MachineType;
 use mirl_ir::{Block, Value};
 use mirl_legal::internal::Legal;
 
 use super::Locals;
 use super::range::Range;
+use crate::uses::Uses;
 
 /// A copy on an edge, which costs nothing if both ends share a web.
 #[derive(Clone, Copy, Debug)]
@@ -39,8 +41,8 @@ impl Copy {
 }
 
 impl Locals {
-    /// Afterwards each web names its final leader.
-    pub(super) fn coalesce(&mut self) {
+    /// Afterwards each web names its final leader. The first `params` webs are the function's parameters.
+    pub(super) fn coalesce(&mut self, uses: &Uses, params: usize) {
         let mut copies = std::mem::take(&mut self.copies);
         copies.sort_by_key(|copy| Reverse(copy.loop_depth));
         for Copy { arg, param, position, is_of_zero, .. } in copies.drain(..) {
@@ -51,15 +53,41 @@ impl Locals {
             if !is_of_zero {
                 self.webs[param].first_write = self.webs[param].first_write.min(position);
             }
-            if let Some(arg) = self.web(arg) {
-                let arg = self.find(arg);
-                self.try_join(arg.min(param), arg.max(param));
+            if let Some(own) = self.web(arg) {
+                let own = self.find(own);
+                let (earlier, later) = (own.min(param), own.max(param));
+                let ty = self.joint_type(own, param, || uses[arg].count == 1);
+                if let Some(ty) = ty.filter(|&ty| earlier >= params || ty == self.webs[earlier].ty)
+                {
+                    self.try_join(earlier, later, ty);
+                }
             }
         }
         self.copies = copies;
         for web in 0..self.webs.len() {
             self.webs[web].leader = self.webs[self.webs[web].leader as usize].leader;
         }
+    }
+
+    /// The type of a local that serves the webs of an argument and of its parameter, if one does.
+    ///
+    /// Null is cheap to rule out again, and a supertype is not. So that is only for an argument which nothing else reads.
+    #[inline]
+    fn joint_type(
+        &self,
+        arg: usize,
+        param: usize,
+        has_one_use: impl Fn() -> bool,
+    ) -> Option<MachineType> {
+        let (arg, param) = (&self.webs[arg], &self.webs[param]);
+        let (MachineType::Reference(own), MachineType::Reference(wanted)) = (arg.ty, param.ty)
+        else {
+            return Some(param.ty);
+        };
+        let is_alone = arg.accesses == 2 && has_one_use();
+        (own.heap_type() == wanted.heap_type() || is_alone).then(|| {
+            MachineType::Reference(wanted.with_null(own.is_nullable() || wanted.is_nullable()))
+        })
     }
 
     fn find(&mut self, mut web: usize) -> usize {
@@ -71,7 +99,7 @@ impl Locals {
     }
 
     /// The earlier web leads, so a parameter of the function keeps its own local.
-    fn try_join(&mut self, earlier: usize, later: usize) {
+    fn try_join(&mut self, earlier: usize, later: usize, ty: MachineType) {
         let Ok([leader, other]) = self.webs.get_disjoint_mut([earlier, later]) else { return };
         let is_leader_longer = leader.ranges.len() >= other.ranges.len();
         let (longer, shorter) =
@@ -94,6 +122,7 @@ impl Locals {
                 (false, false) => ranges.insert(next, range),
             }
         }
+        leader.ty = ty;
         leader.hull = leader.hull.hull(other.hull);
         leader.accesses += other.accesses;
         leader.first_write = leader.first_write.min(other.first_write);

@@ -4,6 +4,7 @@
 //! and a last one at which its edges read their arguments. A definition precedes all of its range.
 
 use cranelift_entity::SecondaryMap;
+use mirl_abi::MachineType;
 use mirl_ir::internal::Liveness;
 use mirl_ir::{Block, Value};
 use mirl_legal::internal::Legal;
@@ -157,7 +158,11 @@ impl Locals {
                 self.define(legal, param, block, start).is_on_edge = block != body.entry();
                 if block != body.entry() {
                     // Only the copies of its edges write a parameter.
-                    self.webs.last_mut().expect("the parameter has a web").first_write = NONE;
+                    let web = self.webs.last_mut().expect("the parameter has a web");
+                    web.first_write = NONE;
+                    if uses.arbitrary.contains(&param) {
+                        web.ty = MachineType::Reference(body.ty(param).with_null(true));
+                    }
                 }
             }
         }
@@ -169,6 +174,7 @@ impl Locals {
                 }
                 Step::Get(value) => self.read(value, block, position),
                 Step::Push(_) | Step::Run(_) | Step::RunSwapped(_) | Step::Drop => {}
+                Step::NonNull(..) => unreachable!("null is ruled out once the locals are known"),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Gives a wasm local to every value that cannot stay on the operand stack.
 //!
-//! Invariant: two values share a local only if they have the same type and are never live together.
+//! Invariant: two values share a local only if they are never live together, and its type serves all uses of both.
 //! Liveness is computed after stackification, because that moves code. First a parameter and its arguments
 //! are joined into a *web* wherever their exact ranges allow it, which removes the copy on that edge. Then
 //! webs share locals by the hulls of their ranges.
@@ -9,6 +9,7 @@
 
 mod coalesce;
 mod liveness;
+mod names;
 mod range;
 mod share;
 mod zeros;
@@ -82,7 +83,8 @@ impl Locals {
         self.web_numbers.clear();
         self.web_numbers.resize(legal.body.value_count());
         self.find_ranges(legal, uses, schedule);
-        self.coalesce();
+        let params = legal.body.params(legal.body.entry()).len();
+        self.coalesce(uses, params);
         self.find_initial_zeros(legal);
         let dispatched =
             legal.cfg.order().iter().filter(|&&block| legal.regions.is_dispatched(block)).count()
@@ -93,7 +95,7 @@ impl Locals {
             0 => u32::MAX,
             _ => self.add_web(ty, Range { from: 0, to: u32::MAX }, accesses),
         });
-        self.sharing.assign(&mut self.webs, legal.body.params(legal.body.entry()).len());
+        self.sharing.assign(&mut self.webs, params);
     }
 
     /// How many locals there are, the parameters included.
@@ -104,6 +106,13 @@ impl Locals {
     /// The locals that are not parameters, as runs of one type.
     pub(crate) fn declarations(&self) -> &[(u32, MachineType)] {
         &self.sharing.declarations
+    }
+
+    /// Declares the locals that are not parameters anew, with these types.
+    pub(crate) fn redeclare(&mut self, types: &[MachineType]) {
+        let runs = types.chunk_by(PartialEq::eq).map(|run| (run.len() as u32, run[0]));
+        self.sharing.declarations.clear();
+        self.sharing.declarations.extend(runs);
     }
 
     #[inline]

@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use mirl_abi::MachineType;
+use mirl_object::HeapType;
+use rustc_hash::FxHashMap;
 
 use super::Web;
+use crate::types::{heap_of, heap_type};
 
 const SHORT_INDICES: usize = 128;
-const TYPE_COUNT: usize = 6;
+const NUMBER_TYPES: usize = 5;
 
-/// The position of a type among the declarations of locals, below [`TYPE_COUNT`].
+/// The position of a type among the declarations of locals. That of a reference is at least [`NUMBER_TYPES`].
+#[inline]
 fn type_rank(ty: MachineType) -> usize {
     match ty {
         MachineType::I32 => 0,
@@ -18,7 +22,33 @@ fn type_rank(ty: MachineType) -> usize {
         MachineType::F32 => 2,
         MachineType::F64 => 3,
         MachineType::V128 => 4,
-        MachineType::ExnRef => 5,
+        MachineType::Reference(ty) => {
+            let heap = match heap_type(heap_of(ty)) {
+                HeapType::Abstract(kind) => kind as usize,
+                HeapType::Concrete(index) => 256 + index as usize,
+            };
+            2 * heap + usize::from(ty.is_nullable())
+        }
+    }
+}
+
+/// The locals that are not in use, by their types.
+#[derive(Debug, Default)]
+struct FreeLocals {
+    numbers: [Vec<u32>; NUMBER_TYPES],
+    references: FxHashMap<usize, Vec<u32>>,
+}
+
+impl FreeLocals {
+    fn clear(&mut self) {
+        self.numbers.iter_mut().for_each(Vec::clear);
+        self.references.clear();
+    }
+
+    #[inline]
+    fn of(&mut self, ty: MachineType) -> &mut Vec<u32> {
+        let rank = type_rank(ty);
+        self.numbers.get_mut(rank).unwrap_or_else(|| self.references.entry(rank).or_default())
     }
 }
 
@@ -35,7 +65,7 @@ pub(super) struct Sharing {
     locals: Vec<Local>,
     /// The locals in use, by the position at which they become free.
     taken: BinaryHeap<Reverse<(u32, u32)>>,
-    free: [Vec<u32>; TYPE_COUNT],
+    free: FreeLocals,
     order: Vec<u32>,
 }
 
@@ -56,7 +86,7 @@ impl Sharing {
     fn scan(&mut self, webs: &mut [Web]) {
         self.locals.clear();
         self.taken.clear();
-        self.free.iter_mut().for_each(Vec::clear);
+        self.free.clear();
         self.order.clear();
         self.order.extend((0..webs.len() as u32).filter(|&web| webs[web as usize].leader == web));
         self.order.sort_by_key(|&web| webs[web as usize].hull.from);
@@ -66,10 +96,10 @@ impl Sharing {
                 && end <= web.hull.from
             {
                 self.taken.pop();
-                self.free[type_rank(self.locals[local as usize].ty)].push(local);
+                self.free.of(self.locals[local as usize].ty).push(local);
             }
             let gets_new = web.starts_as_zero && self.locals.len() < SHORT_INDICES;
-            let used = self.free[type_rank(web.ty)].pop_if(|_| !gets_new);
+            let used = self.free.of(web.ty).pop_if(|_| !gets_new);
             web.starts_as_zero &= used.is_none();
             web.local = used.unwrap_or_else(|| {
                 self.locals.push(Local {

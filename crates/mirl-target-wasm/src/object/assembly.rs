@@ -20,6 +20,10 @@ pub(super) struct Assembly<'m> {
     /// The object's symbol for each libcall, by name.
     pub(super) libcalls: FxHashMap<String, u32>,
     pub(super) types: FxHashMap<FuncType, u32>,
+    /// The object's index of each heap type that is used, by the index of its id.
+    pub(super) heap_types: Vec<Option<u32>>,
+    /// The index of each declared segment among those of its kind.
+    pub(super) segments: SecondaryMap<Symbol, Option<u32>>,
     /// The helpers that are called, with their symbols, until their code is added.
     pub(super) pending_helpers: Vec<(u32, Helper)>,
     pub(super) debug_info: Vec<FunctionDebugInfo>,
@@ -42,25 +46,33 @@ impl<'m> Assembly<'m> {
             linker_symbols: Default::default(),
             libcalls: FxHashMap::default(),
             types: FxHashMap::default(),
+            heap_types: vec![None; cx.module().types().heap_types().len()],
+            segments: SecondaryMap::new(),
             pending_helpers: Vec::new(),
             debug_info: Vec::new(),
             assumes_one_thread: false,
             uses_exceptions: false,
         };
         assembly.object.set_memory64(cx.target().pointer_bits() == 64);
+        assembly.object.set_standalone(cx.module().is_standalone());
         for comdat in cx.module().comdats() {
             assembly.object.add_comdat(cx.module().comdat_name(comdat));
         }
         let folds = if folds_identical_code { folding::find(cx, &functions) } else { Folds::new() };
         let shared = super::literals::find(cx);
         assembly.define_symbols(&folds, &shared)?;
+        assembly.keep_imports()?;
+        assembly.add_declared_contents()?;
         assembly.add_functions(functions, &folds)?;
         assembly.add_data(&shared)?;
         assembly.add_global_addresses()?;
         assembly.add_helpers(helpers)?;
         assembly.check_libcall_names()?;
         assembly.add_constructors()?;
+        assembly.add_exports()?;
         assembly.check_import_names()?;
+        assembly.add_display_names(&folds);
+        assembly.check_function_types()?;
         // DWARF finds data by it. It is there without DWARF too, so that no index depends on that.
         if cx.target().relocation_model() == RelocationModel::Pic
             && !assembly.object.segments().is_empty()
@@ -68,7 +80,9 @@ impl<'m> Assembly<'m> {
             assembly.linker_symbol(LinkerSymbol::MemoryBase)?;
         }
         assembly.add_custom_sections();
-        assembly.add_features();
+        if !cx.module().is_standalone() {
+            assembly.add_features();
+        }
         Ok(assembly)
     }
 
@@ -86,6 +100,7 @@ impl<'m> Assembly<'m> {
     /// The linker's code that fills a shared memory needs more than an object's own may.
     pub(super) fn check_shared_memory(&self) -> Result<(), EmitError> {
         let needed = match self.cx.target().threading() {
+            Threading::Threaded { .. } if self.object.is_standalone() => Features::empty(),
             Threading::Threaded { .. } => Features::ATOMICS | Features::BULK_MEMORY,
             Threading::Single | Threading::Unstated => Features::empty(),
         };

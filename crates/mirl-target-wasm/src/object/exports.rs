@@ -1,23 +1,37 @@
-//! The exports and imports that only a file, or only a final module, has trouble with.
+//! The listed exports, and the exports and imports that only a file, or only a final module, has trouble with.
 
-use mirl_ir::{Declaration, Features, Item, Linkage, Symbol, Visibility};
-use mirl_object::{SymbolFlags, SymbolKind};
+use mirl_ir::{Declaration, Features, Item, Linkage, Module, Symbol, Visibility};
+use mirl_object::{Export, SymbolFlags, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use super::assembly::Assembly;
 use crate::encoded::LinkerSymbol;
 use crate::error::EmitError;
 
-/// A visible wasm global or tag is exported by any link, where functions and data are only if that is asked for.
-pub(super) fn is_always_exported(declaration: &Declaration) -> bool {
+/// A visible wasm global, tag, table or memory is exported by any link. Functions and data are only if that is asked for,
+/// or if the module is standalone.
+pub(super) fn is_always_exported(module: &Module, declaration: &Declaration) -> bool {
     let is_visible =
         declaration.linkage != Linkage::Local && declaration.visibility == Visibility::Default;
-    matches!(declaration.item, Item::Global(_) | Item::Tag(_))
+    (module.is_standalone()
+        || matches!(
+            declaration.item,
+            Item::Global(_) | Item::Tag(_) | Item::Table(_) | Item::Memory(_)
+        ))
         && declaration.linkage.is_definition()
         && (is_visible || declaration.export_name.is_some())
 }
 
 impl Assembly<'_> {
+    /// Adds the exports that the module lists.
+    pub(super) fn add_exports(&mut self) -> Result<(), EmitError> {
+        for export in self.cx.module().exports() {
+            let symbol = self.symbol(export.symbol)?;
+            self.object.add_export(Export::new(&export.name, symbol));
+        }
+        Ok(())
+    }
+
     /// The binary form of an object ties an export name to a function, and not to one of its symbols.
     pub(super) fn check_export_names(&self) -> Result<(), EmitError> {
         let mut named = FxHashSet::default();
@@ -68,13 +82,17 @@ impl Assembly<'_> {
         if self.cx.target().features().contains(Features::MUTABLE_GLOBALS) {
             return Ok(());
         }
+        let listed: FxHashSet<Symbol> =
+            module.exports().iter().map(|export| export.symbol).collect();
         let needs_feature = |&symbol: &Symbol| {
             let declaration = module.declaration(symbol);
             let is_imported = !declaration.linkage.is_definition()
                 && self.symbols[symbol].is_some()
                 && module.name(symbol) != LinkerSymbol::StackPointer.name();
             matches!(&declaration.item, Item::Global(global) if global.mutable)
-                && (is_imported || is_always_exported(declaration))
+                && (is_imported
+                    || is_always_exported(module, declaration)
+                    || listed.contains(&symbol))
         };
         match module.symbols().find(needs_feature) {
             Some(global) => Err(EmitError::MutableGlobal(module.name(global).to_owned())),

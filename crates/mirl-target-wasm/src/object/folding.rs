@@ -1,7 +1,7 @@
 //! Identical code folding: finds functions with the same code, of which one copy will do.
 //!
-//! A function takes another's place only if nobody can tell: its address is said not to matter, or is never
-//! taken. Cost: one hash of all code.
+//! A function takes another's place only if nobody can tell: its address is said not to matter, or neither that
+//! nor a reference to it is ever taken. Cost: one hash of all code.
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{Declaration, Item, Linkage, Piece, Resolution, Symbol};
@@ -9,6 +9,7 @@ use mirl_legal::Context;
 use mirl_object::RelocKind;
 use rustc_hash::FxHashMap;
 
+use crate::encode::REF_FUNC;
 use crate::encoded::{EncodedFunction, Referent};
 
 /// For each function that is folded, the earlier one whose code serves it too.
@@ -31,11 +32,13 @@ pub(super) fn find(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Folds {
     folds
 }
 
-/// For each function whose code serves others too, the names of them all, with `|` in between.
+/// For each function whose code serves others too, the names of them all, with `|` in between. A display
+/// name stays as it is.
 pub(super) fn joint_names(cx: &Context<'_>, folds: &Folds) -> FxHashMap<Symbol, String> {
     let mut names = FxHashMap::default();
     for (function, &first) in folds.iter() {
-        let Some(first) = first else { continue };
+        let is_unnamed = |&first: &Symbol| cx.module().declaration(first).display_name.is_none();
+        let Some(first) = first.filter(is_unnamed) else { continue };
         let name = names.entry(first).or_insert_with(|| cx.module().name(first).to_owned());
         name.extend(["|", cx.module().name(function)]);
     }
@@ -52,13 +55,16 @@ fn can_share_code(declaration: &Declaration) -> bool {
 
 fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> SecondaryMap<Symbol, bool> {
     let mut is_taken = SecondaryMap::new();
-    for fixup in codes.iter().flat_map(|encoded| &encoded.code.fixups) {
-        if let Referent::Symbol(symbol) = fixup.referent
-            && fixup.kind != RelocKind::FunctionIndexLeb
-        {
-            is_taken[symbol] = true;
+    for EncodedFunction { code, .. } in codes {
+        for fixup in &code.fixups {
+            let is_call = fixup.kind == RelocKind::FunctionIndexLeb
+                && code.bytes[fixup.offset as usize - 1] != REF_FUNC;
+            if let (Referent::Symbol(symbol), false) = (fixup.referent, is_call) {
+                is_taken[symbol] = true;
+            }
         }
     }
+    cx.module().exports().iter().for_each(|export| is_taken[export.symbol] = true);
     for symbol in cx.definitions() {
         match &cx.module().declaration(symbol).item {
             Item::Alias(alias) => is_taken[alias.of] = true,
@@ -74,8 +80,10 @@ fn taken_addresses(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Secondary
                     }
                 }
             }
-            Item::Global(global) => global.address.iter().for_each(|&(of, _)| is_taken[of] = true),
-            Item::Function(_) | Item::Tag(_) => {}
+            item @ (Item::Global(_) | Item::Table(_) | Item::Segment(_)) => {
+                item.symbols().for_each(|held| is_taken[held] = true);
+            }
+            Item::Function(_) | Item::Tag(_) | Item::Memory(_) => {}
         }
     }
     is_taken

@@ -18,11 +18,16 @@ impl Assembly<'_> {
         folds: &Folds,
     ) -> Result<(), EmitError> {
         let cx = self.cx;
-        for (function, EncodedFunction { code, debug_info, .. }) in cx.functions().zip(functions) {
+        for (function, EncodedFunction { code, local_names, debug_info, .. }) in
+            cx.functions().zip(functions)
+        {
             if folds[function].is_some() {
                 continue;
             }
             let index = self.add_function(code, cx.module().declaration(function).comdat)?;
+            if !local_names.is_empty() {
+                self.add_local_names(function, local_names.into_vec())?;
+            }
             if let Some(info) = debug_info {
                 let symbol = self.symbol(function)?;
                 self.debug_info.push(FunctionDebugInfo { index, symbol, info });
@@ -52,6 +57,8 @@ impl Assembly<'_> {
         let relocate = |Fixup { kind, offset, referent, addend }| {
             let index = match code.target(referent) {
                 RelocationTarget::Symbol(symbol) => self.symbol(symbol)?,
+                RelocationTarget::Segment(segment) => self.segment(segment)?,
+                RelocationTarget::HeapType(id) => self.heap_index(id.index() as u32),
                 RelocationTarget::Libcall(libcall) => self.libcall(libcall)?,
                 RelocationTarget::Type(ty) => self.type_index(ty),
                 RelocationTarget::Linker(symbol) => self.linker_symbol(symbol)?,
@@ -62,7 +69,8 @@ impl Assembly<'_> {
         let relocs = fixups.into_iter().map(relocate).collect::<Result<_, EmitError>>()?;
         self.assumes_one_thread |= code.assumes_one_thread;
         self.uses_exceptions |= code.uses_exceptions;
-        let mut function = Function::new(self.type_index(&code.ty), code.bytes, relocs);
+        let mut function =
+            Function::new(self.function_type(code.heap_type, &code.ty), code.bytes, relocs);
         function.set_comdat(comdat.map(Comdat::as_bits));
         Ok(self.object.add_function(function))
     }

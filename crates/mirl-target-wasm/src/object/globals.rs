@@ -131,10 +131,14 @@ impl<'m> Assembly<'m> {
         self.cx.definitions().filter_map(|symbol| match &module.declaration(symbol).item {
             Item::Global(global) => global.address.map(|_| (symbol, global)),
             Item::Function(_) | Item::Data(_) | Item::Alias(_) | Item::Tag(_) => None,
+            Item::Table(_) | Item::Memory(_) | Item::Segment(_) => None,
         })
     }
 
-    fn stored_global(&mut self, symbol: Symbol) -> Result<&mut mirl_object::Global, EmitError> {
+    pub(super) fn stored_global(
+        &mut self,
+        symbol: Symbol,
+    ) -> Result<&mut mirl_object::Global, EmitError> {
         let SymbolKind::Global(index) = self.kind_of(symbol)? else {
             unreachable!("a global that is defined has such a symbol")
         };

@@ -5,14 +5,18 @@
 //! is numbered as it is first met.
 
 mod assembly;
+mod constants;
 mod data;
 mod debug_info;
+mod entities;
 mod exports;
 mod folding;
 mod functions;
 mod globals;
 mod literals;
+mod names;
 mod symbols;
+mod types;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{RelocationModel, Symbol};

@@ -1,17 +1,18 @@
 //! The object's symbols: the module's own, the libcalls that its code makes, and the linker's.
 
-use mirl_ir::{Global, Item, Linkage, RelocationModel, Signature, Symbol, Type, Visibility};
+use mirl_ir::{Global, Item, Linkage, RelocationModel, Symbol, Type, Visibility};
 use mirl_legal::Libcall;
-use mirl_object::{DEFAULT_IMPORT_MODULE, FuncType, GlobalType, SymbolFlags, SymbolKind};
+use mirl_object::{DEFAULT_IMPORT_MODULE, SymbolFlags, SymbolKind};
 
 use super::assembly::Assembly;
 use super::data::{Sections, custom_section_of};
 use super::exports::is_always_exported;
 use super::folding::{self, Folds};
 use super::literals::Shared;
+use super::types::memory_type;
 use crate::encoded::LinkerSymbol;
-use crate::error::{EmitError, Limit, Owner};
-use crate::types::{func_type, machine_type, val_type};
+use crate::error::EmitError;
+use crate::types::func_type;
 
 impl<'m> Assembly<'m> {
     /// Numbers every definition, in the order in which its function, segment or global will be added.
@@ -53,6 +54,15 @@ impl<'m> Assembly<'m> {
                     let ty = self.lowered_type(symbol, &tag.signature())?;
                     SymbolKind::Tag(self.object.add_tag(ty))
                 }
+                Item::Table(table) => {
+                    let table = mirl_object::Table::new(self.table_type(table), None);
+                    SymbolKind::Table(self.object.add_table(table))
+                }
+                Item::Memory(memory) => {
+                    SymbolKind::Memory(self.object.add_memory(memory_type(memory)))
+                }
+                // It has no symbol in an object.
+                Item::Segment(_) => continue,
                 // What an alias names may come after it.
                 Item::Alias(_) => continue,
             };
@@ -117,7 +127,7 @@ impl<'m> Assembly<'m> {
                 return Err(EmitError::NoAddress(name()));
             }
             // Every definition that the context keeps has its symbol by now, and an alias is never an import.
-            Item::Alias(_) => return Err(EmitError::LeftOut(name())),
+            Item::Alias(_) | Item::Segment(_) => return Err(EmitError::LeftOut(name())),
             Item::Tag(tag) if self.is_loaders_tag(symbol) => {
                 let ty = self.lowered_type(symbol, &tag.signature())?;
                 let (kind, flags) =
@@ -134,6 +144,8 @@ impl<'m> Assembly<'m> {
             }
             Item::Global(global) => SymbolKind::UndefinedGlobal(self.global_type(global)),
             Item::Data(_) => SymbolKind::UndefinedData,
+            Item::Table(table) => SymbolKind::UndefinedTable(self.table_type(table)),
+            Item::Memory(memory) => SymbolKind::UndefinedMemory(memory_type(memory)),
         };
         Ok(self.add_symbol(symbol, kind))
     }
@@ -152,7 +164,7 @@ impl<'m> Assembly<'m> {
             Visibility::Hidden => SymbolFlags::HIDDEN,
         };
         flags.set(SymbolFlags::NO_STRIP, declaration.retained);
-        flags.set(SymbolFlags::EXPORTED, is_always_exported(declaration));
+        flags.set(SymbolFlags::EXPORTED, is_always_exported(self.cx.module(), declaration));
         flags.set(SymbolFlags::TLS, self.cx.is_thread_local(symbol));
         let mut entry = mirl_object::Symbol::new(self.cx.module().name(symbol), kind, flags);
         if kind.is_defined() {
@@ -232,28 +244,5 @@ impl<'m> Assembly<'m> {
         };
         self.linker_symbols[which as usize] = Some(index);
         Ok(index)
-    }
-
-    /// The index of the machine type of `symbol`, which has `signature`.
-    fn lowered_type(&mut self, symbol: Symbol, signature: &Signature) -> Result<u32, EmitError> {
-        let machine = self.cx.abi().lower(signature);
-        Limit::Parameters
-            .check(machine.params.len() as u64, Owner::of(self.cx.module(), symbol))?;
-        Ok(self.type_index(&func_type(&machine)))
-    }
-
-    pub(super) fn type_index(&mut self, ty: &FuncType) -> u32 {
-        if let Some(&known) = self.types.get(ty) {
-            return known;
-        }
-        let index = self.object.add_type(ty.clone());
-        self.types.insert(ty.clone(), index);
-        index
-    }
-
-    fn global_type(&self, global: &Global) -> GlobalType {
-        let lowered = self.cx.abi().machine_values(mirl_ir::Convention::C, global.ty).next();
-        let ty = machine_type(lowered.expect("a global is one machine value"));
-        GlobalType::new(val_type(ty), global.mutable)
     }
 }

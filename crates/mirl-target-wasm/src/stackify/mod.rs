@@ -8,6 +8,7 @@
 //!
 //! Cost: linear. The searches for the last waiting reader and writer each pass over a block once.
 
+mod casts;
 mod results;
 mod step;
 
@@ -16,11 +17,12 @@ use std::ops::Range;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use mirl_ir::internal::Body;
-use mirl_ir::{Block, Edge, Opcode, Type, Value};
+use mirl_ir::{Block, Edge, Opcode, Type, Types, Value};
 use mirl_legal::internal::Legal;
 
+pub(crate) use self::casts::CastBranch;
 pub(crate) use self::results::can_take_from_stack;
-pub(crate) use self::step::Step;
+pub(crate) use self::step::{Source, Step, stack_operands};
 use crate::terminator::{ends_in_jump, may_throw};
 use crate::uses::{Order, Uses};
 
@@ -67,6 +69,8 @@ pub(crate) struct Schedule {
     results: SecondaryMap<Block, PackedOption<Value>>,
     /// How many parameters, from the first, arrive on the stack from an `invoke` or a handler.
     landings: SecondaryMap<Block, u32>,
+    /// The reference that a [branch on a cast](CastBranch) leaves on the stack.
+    narrowed: SecondaryMap<Block, PackedOption<Value>>,
     /// Whether the tree in hand is that of a terminator with handlers, which must not catch for any other call.
     is_protected: bool,
     /// Operands that the tree in hand still has to produce, the next one last.
@@ -81,10 +85,14 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub(crate) fn compute(&mut self, legal: &Legal, uses: &mut Uses) {
+    pub(crate) fn compute(&mut self, types: &Types, legal: &Legal, uses: &mut Uses) {
         self.steps.clear();
         self.spans.resize(legal.body.block_count());
         self.choose_results(legal, uses);
+        self.narrowed.clear();
+        if legal.has_declared {
+            self.choose_casts(types, legal, uses);
+        }
         for &block in legal.cfg.order() {
             let start = self.steps.len();
             let increments_end = self.schedule_backward(legal, uses, block);
@@ -140,7 +148,10 @@ impl Schedule {
         self.find_edge_args(body, uses, block);
         for position in (0..self.edge_args.len()).rev() {
             let (_, arg) = self.edge_args[position];
-            if is_increment(body, arg) && self.can_move(body, insts, uses, arg) {
+            if is_increment(body, arg)
+                && self.cast_branch(legal, block).is_none()
+                && self.can_move(body, insts, uses, arg)
+            {
                 self.statement(body, insts, uses, arg);
             }
         }
@@ -160,7 +171,7 @@ impl Schedule {
             if !uses[value].is_waiting {
                 continue;
             }
-            if body.inst(value).is_call() {
+            if body.inst(value).is_call() || uses[value].order == Order::Pair {
                 self.keep_results(legal, uses, block, start, body.results(value));
                 self.run(body, uses, value);
                 self.produce_operands(body, insts, uses, value);
@@ -208,7 +219,9 @@ impl Schedule {
                     continue;
                 }
             }
-            self.steps.push(Step::fetch(body, operand));
+            if body.opcode(operand) != Opcode::Entity {
+                self.steps.push(Step::fetch(body, operand));
+            }
         }
     }
 
@@ -247,6 +260,7 @@ impl Schedule {
         };
         match usage.order {
             Order::Free => true,
+            Order::Pair => false,
             Order::Reader => none_after(&mut self.writers_end, Order::Writer),
             Order::Writer => {
                 none_after(&mut self.writers_end, Order::Writer)

@@ -26,8 +26,10 @@ impl Schedule {
             if let Some(count) = defined_by_edges(legal, block) {
                 self.landings[block] = count;
             } else if legal.regions.is_merge_block(block) {
-                let needed =
-                    legal.body.params(block).iter().filter(|&&param| uses[param].count > 0);
+                // Nothing could rule out null between the end of a scope and the user of its result.
+                let may_wait =
+                    |param: &&Value| uses[**param].count > 0 && !uses.arbitrary.contains(param);
+                let needed = legal.body.params(block).iter().filter(may_wait);
                 let best = needed.map(|&param| (gain(legal, uses, block, param), param)).max();
                 self.results[block] =
                     best.filter(|&(gain, _)| gain > 0).map(|(_, param)| param).into();
@@ -54,6 +56,8 @@ impl Schedule {
                 start,
                 self.landed(&legal.body, block).iter().copied(),
             );
+        } else if legal.has_declared {
+            self.receive_narrowed(legal, uses, block, start);
         }
     }
 
@@ -68,20 +72,35 @@ impl Schedule {
         mut results: impl Iterator<Item = Value>,
     ) {
         for result in results.by_ref() {
-            let is_fetched = self.steps[start..].last() == Some(&Step::Get(result))
-                && (self.steps.len() > self.terminator_end || !may_open_scope(legal, block));
-            if !is_fetched {
+            if !self.skip_fetch(legal, block, start, result) {
                 self.steps.push(Step::keep(uses, result));
                 break;
             }
-            self.steps.pop();
-            self.terminator_end = self.terminator_end.min(self.steps.len());
             if uses[result].count > 1 {
                 self.steps.push(Step::Tee(result));
                 break;
             }
         }
         self.steps.extend(results.map(|result| Step::keep(uses, result)));
+    }
+
+    /// Takes the block's next step away, if it fetches `value` and that can wait on the stack instead. Says whether it did.
+    #[inline]
+    pub(super) fn skip_fetch(
+        &mut self,
+        legal: &Legal,
+        block: Block,
+        start: usize,
+        value: Value,
+    ) -> bool {
+        let is_fetched = self.steps[start..].last() == Some(&Step::Get(value))
+            && (self.steps.len() > self.terminator_end
+                || !may_open_scope(legal, block) && self.cast_branch(legal, block).is_none());
+        if is_fetched {
+            self.steps.pop();
+            self.terminator_end = self.terminator_end.min(self.steps.len());
+        }
+        is_fetched
     }
 }
 

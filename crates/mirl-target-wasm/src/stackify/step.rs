@@ -18,6 +18,35 @@ pub(crate) enum Step {
     Set(Value),
     Tee(Value),
     Drop,
+    /// Does a step that leaves a reference of a nullable type, and then rules out null.
+    NonNull(Source, Value),
+}
+
+/// The steps whose value may have a nullable type on the stack, though it has none in the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Source {
+    Push,
+    Get,
+    Tee,
+}
+
+impl Source {
+    pub(crate) fn step(self, value: Value) -> Step {
+        match self {
+            Self::Push => Step::Push(value),
+            Self::Get => Step::Get(value),
+            Self::Tee => Step::Tee(value),
+        }
+    }
+}
+
+/// The operands that `inst` takes from the stack. An entity is an immediate.
+pub(crate) fn stack_operands(
+    body: &Body,
+    inst: Value,
+) -> impl DoubleEndedIterator<Item = (usize, Value)> {
+    let operands = body.operands(inst).iter().copied().enumerate();
+    operands.filter(|&(_, operand)| body.opcode(operand) != Opcode::Entity)
 }
 
 impl Step {
@@ -37,6 +66,14 @@ impl Step {
     #[inline]
     pub(crate) fn instruction(self) -> Option<Value> {
         if let Self::Run(value) | Self::RunSwapped(value) = self { Some(value) } else { None }
+    }
+
+    /// The value that the step writes to its local.
+    pub(crate) fn written(self) -> Option<Value> {
+        let (Self::Set(value) | Self::Tee(value) | Self::NonNull(Source::Tee, value)) = self else {
+            return None;
+        };
+        Some(value)
     }
 
     /// If the step is a comparison, the machine's comparison that gives the opposite answer on the same stack.

@@ -40,7 +40,12 @@ impl Homes {
             !info.stack_locations.is_empty() || info.bindings.values().any(|own| !own.is_empty())
         };
         match source.debug_info.as_deref().filter(states_variables) {
-            Some(info) if !info.only_observes && !module.debug().is_of_own_text => {
+            // A standalone module has no frames.
+            Some(info)
+                if !info.only_observes
+                    && !module.debug().is_of_own_text
+                    && !module.is_standalone() =>
+            {
                 self.rewrite(cx, source, info, function.cfg());
                 Verified::assume(module, function.function(), &self.body, function.cfg())
             }

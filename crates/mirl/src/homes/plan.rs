@@ -109,7 +109,8 @@ impl Plan {
             Some((offset, size)) => (whole(part), offset, Some(size.into())),
             None => (part, 0, size_of(cx, part)),
         };
-        let ty = stored_type(body, location, room)?;
+        let ty =
+            stored_type(body, location, room).filter(|&ty| !cx.module().types().holds_roots(ty))?;
         let layout = cx.abi().layouts().of(ty);
         let end = layout.size.saturating_add(offset.into());
         if layout.size == 0 || end > MAX_HOME_BYTES || room.is_some_and(|room| layout.size > room) {
@@ -159,7 +160,8 @@ fn stored_type(body: &Body, location: ValueLocation, room: Option<u64>) -> Optio
         TypeKind::Float(_) | TypeKind::Vector { .. } | TypeKind::Aggregate => {
             (location.offset == 0 && !location.is_address).then_some(ty)
         }
-        TypeKind::Void | TypeKind::Exception => None,
+        // A reference has no bytes, and the copy of a root would not follow its object.
+        TypeKind::Void | TypeKind::Reference { .. } | TypeKind::Root => None,
     }
 }
 

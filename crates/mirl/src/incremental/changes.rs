@@ -5,7 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::Info;
 use mirl_ir::internal::Body;
-use mirl_ir::{Module, Symbol, Target};
+use mirl_ir::{Item, Module, Symbol, Target, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What has become of the symbols of the older module.
@@ -18,11 +18,13 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    /// `None` if the ids of types or of debug info have another meaning, or `nothrow` has, so that even equal bodies may differ.
+    /// `None` if the ids of types or of debug info have another meaning, or the module as a whole has changed, so that even equal bodies may differ.
     pub(super) fn between(old: &Module, new: &Module, target: &Target) -> Option<Self> {
         let mut new_types = new.types().iter();
         if !old.types().iter().all(|ty| new_types.next() == Some(ty))
-            || old.has_forced_tags() != new.has_forced_tags()
+            || !have_same_heap_types(old.types(), new.types())
+            || old.exports() != new.exports()
+            || Traits::of(old) != Traits::of(new)
             || !continues(old.debug(), new.debug(), target.pointer_bits() / 8)
         {
             return None;
@@ -72,6 +74,51 @@ impl Changes {
         self.bodies.iter().for_each(|&function| entries[function] = None);
         drop_naming(&self.declarations, entries, names);
     }
+}
+
+/// What a module's declarations decide for functions that do not name them.
+#[derive(Default, PartialEq)]
+struct Traits {
+    is_standalone: bool,
+    has_forced_tags: bool,
+    has_constant_time: bool,
+    throws_roots: bool,
+    root_frames: Option<Symbol>,
+    /// The index of the only table or memory takes no relocation.
+    tables: usize,
+    memories: usize,
+}
+
+impl Traits {
+    fn of(module: &Module) -> Self {
+        let mut traits = Self { is_standalone: module.is_standalone(), ..Self::default() };
+        for symbol in module.symbols() {
+            match &module.declaration(symbol).item {
+                Item::Function(function) => {
+                    traits.has_constant_time |= function.constant_time.is_some()
+                }
+                Item::Global(global) if global.root_frames => traits.root_frames = Some(symbol),
+                Item::Tag(tag) => {
+                    traits.has_forced_tags |= tag.forced;
+                    traits.throws_roots |=
+                        tag.payload.iter().any(|&ty| module.types().holds_roots(ty));
+                }
+                Item::Table(_) => traits.tables += 1,
+                Item::Memory(_) => traits.memories += 1,
+                Item::Global(_) | Item::Data(_) | Item::Alias(_) | Item::Segment(_) => {}
+            }
+        }
+        traits
+    }
+}
+
+/// Even a type that is only added may become that of a function, or one that the machine takes for another.
+fn have_same_heap_types(old: &Types, new: &Types) -> bool {
+    old.heap_types().len() == new.heap_types().len()
+        && old.heap_types().all(|heap| {
+            old.definition(heap) == new.definition(heap)
+                && old.group(heap).next() == new.group(heap).next()
+        })
 }
 
 /// Drops each entry that `names` one of the `changed` symbols.

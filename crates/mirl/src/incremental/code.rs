@@ -1,7 +1,7 @@
 //! The encoded functions that are kept.
 //!
-//! A function's code follows from the body that was legalised, from the declaration and the calling convention of
-//! each symbol that this names, and from its part in the constant-time check.
+//! A function's code follows from the body that was legalised, from the declaration of each symbol that this names, from
+//! how each such function is called and whether it may collect, and from its part in the constant-time check.
 
 use std::sync::Arc;
 
@@ -19,8 +19,9 @@ use crate::warning::Warning;
 #[derive(Default)]
 pub(crate) struct KeptCode {
     entries: SecondaryMap<Symbol, Option<Box<Entry>>>,
-    /// The convention of each function. An edit anywhere may change it, such as one that takes the function's address.
-    conventions: SecondaryMap<Symbol, Option<Convention>>,
+    /// The convention of each function, and whether it may collect. An edit anywhere may change those, such as one that
+    /// takes the function's address.
+    conventions: SecondaryMap<Symbol, Option<(Convention, bool)>>,
     pub(super) recompiled: Vec<Symbol>,
 }
 
@@ -65,7 +66,8 @@ impl KeptCode {
     /// Drops what the optimiser and the choice of conventions have made wrong. Gives the functions that have no code.
     pub(crate) fn missing(&mut self, job: Job<'_, '_>) -> Vec<Symbol> {
         let has_changed = |&symbol: &Symbol| {
-            let convention = job.cx.signature(symbol).map(|signature| signature.convention);
+            let convention =
+                job.cx.signature(symbol).map(|own| (own.convention, job.cx.may_collect(symbol)));
             std::mem::replace(&mut self.conventions[symbol], convention) != convention
         };
         let changed: FxHashSet<_> = job.cx.module().symbols().filter(has_changed).collect();

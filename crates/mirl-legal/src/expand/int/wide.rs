@@ -3,10 +3,11 @@
 //! Only division branches, inside its helper. A product takes quadratic code, a shift n log n, the rest linear.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::Type;
+use mirl_ir::{Features, Type};
 
 use super::bits::funnel_shift;
 use super::overflow::with_overflow;
+use crate::emit::Values;
 use crate::expand::call::libcall::call_helper;
 use crate::helper::HelperKind;
 use crate::ops::Ops;
@@ -15,6 +16,13 @@ use crate::val::{Upper, Val, Vals};
 pub(crate) fn wide_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) -> Val {
     let (left, right) = (ops.parts.of(a), ops.parts.of(b));
     let limbs = match opcode {
+        Add | Sub if left.len() == 2 && has_wide_arithmetic(ops, &left, &right) => {
+            let halves = [left[0], left[1], right[0], right[1]];
+            pair(ops, if opcode == Add { Add128 } else { Sub128 }, &halves).into_iter().collect()
+        }
+        Mul if is_signed_product(ops, &left, &right) => {
+            pair(ops, MulWideS, &[left[0], right[0]]).into_iter().collect()
+        }
         Add | Sub => ripple(ops, opcode, &left, &right),
         Mul => long_multiply(ops, &left, &right),
         Shl | Lshr | Ashr => shift_limbs(ops, opcode, left, right[0]),
@@ -56,6 +64,42 @@ pub(crate) fn wide_compare(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) ->
     verdict
 }
 
+/// Whether the machine has instructions for 128 bits, and the operands are not such that the expansion folds away.
+fn has_wide_arithmetic(ops: &Ops<'_>, left: &[Val], right: &[Val]) -> bool {
+    let is_zero = |limbs: &[Val]| limbs.iter().all(|&limb| ops.as_constant(limb) == Some(0));
+    let is_constant = |limbs: &[Val]| limbs.iter().all(|&limb| ops.as_constant(limb).is_some());
+    ops.features.contains(Features::WIDE_ARITHMETIC)
+        && !(is_zero(right)
+            || left.len() == 1 && is_zero(left)
+            || is_constant(left) && is_constant(right))
+}
+
+/// Whether one instruction gives the product, because each factor is an `i64` with its sign extended.
+fn is_signed_product(ops: &Ops<'_>, left: &[Val], right: &[Val]) -> bool {
+    let body = ops.out.body();
+    let is_extended = |limbs: &[Val]| {
+        let &[low, high] = limbs else { return false };
+        match (ops.as_constant(low), body.inst(high.value())) {
+            (Some(low), _) => ops.as_constant(high) == Some((low as i64 >> 63) as u64),
+            (None, sign) => {
+                sign.opcode == Ashr
+                    && sign.operand(0) == low.value()
+                    && body.as_constant(sign.operand(1)) == Some(63)
+            }
+        }
+    };
+    has_wide_arithmetic(ops, left, right) && is_extended(left) && is_extended(right)
+}
+
+/// The two results of an instruction of wide arithmetic.
+fn pair(ops: &mut Ops<'_>, opcode: Opcode, operands: &[Val]) -> [Val; 2] {
+    let operands: Values = operands.iter().map(|limb| limb.value()).collect();
+    let inst = ops.out.body_mut().instruction(opcode, &operands);
+    let low = ops.out.emit(inst, Type::I64);
+    ops.out.legal_mut().has_pairs = true;
+    [low, ops.out.body_mut().add_result(low, Type::I64)].map(|half| Val::whole(Type::I64, half))
+}
+
 fn ripple(ops: &mut Ops<'_>, opcode: Opcode, left: &[Val], right: &[Val]) -> Vals {
     let mut carry = ops.int(Type::I64, 0);
     let limb = |(&a, &b)| {
@@ -84,10 +128,12 @@ fn long_multiply(ops: &mut Ops<'_>, left: &[Val], right: &[Val]) -> Vals {
     for (row, &a) in left.iter().enumerate() {
         let mut carry = zero;
         for (column, &b) in (row..left.len()).zip(right) {
-            let low = ops.binary(Mul, a, b);
+            let is_whole = column + 1 < left.len() && has_wide_arithmetic(ops, &[a], &[b]);
+            let whole = is_whole.then(|| pair(ops, MulWideU, &[a, b]));
+            let low = whole.map_or_else(|| ops.binary(Mul, a, b), |[low, _]| low);
             (product[column], carry) = with_carry(ops, Add, product[column], low, carry);
             if column + 1 < left.len() {
-                let high = high_product(ops, a, b);
+                let high = whole.map_or_else(|| high_product(ops, a, b), |[_, high]| high);
                 carry = ops.binary(Add, high, carry);
             }
         }

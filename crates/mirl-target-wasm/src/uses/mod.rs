@@ -3,10 +3,14 @@
 //! A value is needed if an instruction with an effect depends on it. So unused parameters drop out too,
 //! even those that feed each other around a loop. Cost: two sweeps.
 
+mod arbitrary;
+pub(crate) mod motion;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use mirl_ir::internal::{Body, Inst, Properties};
-use mirl_ir::{Block, Flags, Opcode, Slot, Value};
+use mirl_ir::{Block, Flags, Module, Opcode, Slot, Value};
 use mirl_legal::internal::Legal;
+use rustc_hash::FxHashSet;
 
 const NO_BLOCK: u32 = u32::MAX;
 
@@ -19,6 +23,8 @@ pub(crate) enum Order {
     Reader,
     /// The instruction has an effect, and passes no reader or writer.
     Writer,
+    /// The instruction has two results and no effect. It stays where it is.
+    Pair,
 }
 
 impl Order {
@@ -67,6 +73,8 @@ pub(crate) struct Uses {
     pub(crate) moves_stack_top: bool,
     /// How many landing pads put the stack pointer back to the base of the frame.
     pub(crate) stack_resets: u32,
+    /// The parameters whose type has no null, and that may be given `any`, which is null.
+    pub(crate) arbitrary: FxHashSet<Value>,
 }
 
 impl std::ops::Index<Value> for Uses {
@@ -86,7 +94,7 @@ impl std::ops::IndexMut<Value> for Uses {
 }
 
 impl Uses {
-    pub(crate) fn compute(&mut self, legal: &Legal) {
+    pub(crate) fn compute(&mut self, module: &Module, legal: &Legal) {
         self.values.clear();
         self.values.resize(legal.body.value_count(), Usage::default());
         self.slots.clear();
@@ -96,6 +104,11 @@ impl Uses {
         for &block in legal.cfg.order() {
             self.number(&legal.body, block, start);
             start += legal.body.insts(block).len() as u32;
+        }
+        self.arbitrary.clear();
+        if legal.has_declared || legal.has_pairs {
+            self.refine_orders(module, legal);
+            self.find_arbitrary(legal);
         }
         for &block in legal.cfg.order().iter().rev() {
             for &value in legal.body.insts(block).iter().rev() {
@@ -168,14 +181,24 @@ impl Uses {
         usage.count += 1;
         usage.count_in_block += u32::from(usage.block_start == from);
         if usage.position != 0 {
-            let was_waiting = std::mem::replace(&mut usage.is_waiting, true);
-            if (usage.position >= self.swept_from) & !was_waiting {
+            self.need(value);
+        } else if body.opcode(value) == Opcode::Param {
+            if usage.count == 1 {
                 self.pending.push(value);
             }
-        } else if body.opcode(value) != Opcode::Param {
+        } else if body.opcode(value) == Opcode::Result {
+            self.need(body.call_of(value));
+        } else {
             self.note_slot(body, value);
-        } else if usage.count == 1 {
-            self.pending.push(value);
+        }
+    }
+
+    #[inline(always)]
+    fn need(&mut self, inst: Value) {
+        let usage = &mut self.values[EntityRef::index(inst)];
+        let was_waiting = std::mem::replace(&mut usage.is_waiting, true);
+        if (usage.position >= self.swept_from) & !was_waiting {
+            self.pending.push(inst);
         }
     }
 }
