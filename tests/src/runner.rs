@@ -15,6 +15,8 @@ pub fn engine() -> &'static Engine {
     static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
         let mut config = Config::new();
         config.cranelift_opt_level(OptLevel::None);
+        config.wasm_function_references(true).wasm_gc(true).wasm_multi_memory(true);
+        config.wasm_relaxed_simd(true).wasm_wide_arithmetic(true);
         Engine::new(config.wasm_memory64(true).shared_memory(true)).expect("the engine starts")
     });
     &ENGINE

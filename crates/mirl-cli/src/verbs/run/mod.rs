@@ -2,18 +2,20 @@
 
 mod component;
 mod tags;
+mod values;
 
 use std::process::ExitCode;
 
 use mirl::Options;
 use wasmtime::{
     Config, Engine, FrameInfo, Func, Instance, Linker, Module, OptLevel, SharedMemory, Store, Tag,
-    Trap, Val, ValType, WasmBacktrace, WasmBacktraceDetails, bail,
+    Trap, Val, WasmBacktrace, WasmBacktraceDetails, bail,
 };
 use wasmtime_wasi::p1::{self, WasiP1Ctx};
 use wasmtime_wasi::{I32Exit, WasiCtxBuilder};
 
 use self::tags::Tags;
+use self::values::{parse, show};
 use super::compile::compile;
 use crate::arguments::Run;
 use crate::demangle::readable;
@@ -81,7 +83,8 @@ fn execute(
     let outcome = start(&mut store, instance, arguments);
     let Some(exception) = store.take_pending_exception() else { return outcome };
     let (tag, payload) = (exception.tag(&mut store)?, exception.fields(&mut store)?);
-    let payload = Vec::from_iter(payload.map(|value| show(&value))).join(", ");
+    let payload = Vec::from_iter(payload);
+    let payload = Vec::from_iter(payload.iter().map(|value| show(&store, value))).join(", ");
     let tag = tags.describe(&mut store, instance, tag);
     bail!("uncaught exception with {tag} and the payload ({payload})")
 }
@@ -135,6 +138,8 @@ fn host(store: &mut Store<WasiP1Ctx>, module: &Module) -> wasmtime::Result<Linke
 fn engine(debug: bool) -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.wasm_memory64(true).shared_memory(true);
+    config.wasm_function_references(true).wasm_gc(true).wasm_multi_memory(true);
+    config.wasm_relaxed_simd(true).wasm_wide_arithmetic(true);
     if debug {
         config
             .wasm_backtrace_details(WasmBacktraceDetails::Enable)
@@ -150,44 +155,22 @@ fn invoke(
     words: &[String],
 ) -> wasmtime::Result<Result<(), Failure>> {
     let ty = function.ty(&store);
-    let args: Option<Vec<_>> = ty.params().zip(words).map(|(ty, word)| number(&ty, word)).collect();
+    let args: Option<Vec<_>> =
+        ty.params().zip(words).map(|(ty, word)| parse(store, &ty, word)).collect();
     let Some(args) = args.filter(|_| words.len() == ty.params().len()) else {
         let params = ty.params().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
+        let has_references = ty.params().any(|ty| ty.is_ref());
+        let advice =
+            if has_references { "; a reference is `null`, or an integer for an `i31`" } else { "" };
         return Ok(Err(Failure::wrong_call(format_args!(
-            "the function takes ({params}); give those numbers after `--`"
+            "the function takes ({params}); give those numbers after `--`{advice}"
         ))));
     };
     let mut results = vec![Val::I32(0); ty.results().len()];
-    function.call(store, &args, &mut results)?;
+    function.call(&mut *store, &args, &mut results)?;
     Ok(output::print(
-        results.iter().map(|result| show(result) + "\n").collect::<String>().as_bytes(),
+        results.iter().map(|result| show(store, result) + "\n").collect::<String>().as_bytes(),
     ))
-}
-
-/// An integer may be signed or unsigned.
-fn number(ty: &ValType, word: &str) -> Option<Val> {
-    Some(match ty {
-        ValType::I32 => {
-            Val::I32(word.parse().or_else(|_| word.parse().map(u32::cast_signed)).ok()?)
-        }
-        ValType::I64 => {
-            Val::I64(word.parse().or_else(|_| word.parse().map(u64::cast_signed)).ok()?)
-        }
-        ValType::F32 => word.parse::<f32>().ok()?.into(),
-        ValType::F64 => word.parse::<f64>().ok()?.into(),
-        _ => return None,
-    })
-}
-
-fn show(value: &Val) -> String {
-    match *value {
-        Val::I32(number) => number.to_string(),
-        Val::I64(number) => number.to_string(),
-        Val::F32(bits) => format!("{:?}", f32::from_bits(bits)),
-        Val::F64(bits) => format!("{:?}", f64::from_bits(bits)),
-        Val::V128(bits) => format!("{:#034x}", bits.as_u128()),
-        _ => "a reference".to_owned(),
-    }
 }
 
 fn no_such_function(module: &Module, name: &str) -> Failure {
