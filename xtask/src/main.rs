@@ -5,6 +5,7 @@ mod bench;
 mod benchmark;
 mod bitcode;
 mod cc;
+mod collected;
 mod conformance;
 mod context;
 mod coverage;
@@ -51,6 +52,8 @@ enum Task {
     },
     /// Check that `mirl cc` behaves as clang does, and run what it builds.
     Cc,
+    /// Run the programs of the language with a collector in node, on the engine's collector.
+    Collected,
     /// Compare mirl with LLVM on GCC's execute tests, Csmith's programs, and the tests of expat, cJSON and lz4.
     Conformance(conformance::Arguments),
     /// List the lines of the back end that no random program reaches.
@@ -112,6 +115,7 @@ fn main() -> ExitCode {
         Task::Bench(arguments) => bench::run(&root, &arguments),
         Task::Bitcode { write } => bitcode::run(&root, write),
         Task::Cc => cc::run(&root),
+        Task::Collected => collected::run(&root),
         Task::Conformance(arguments) => conformance::run(&root, &arguments),
         Task::Coverage { programs } => coverage::run(&root, programs),
         Task::Ct { mirl } => ct::run(&root, mirl),

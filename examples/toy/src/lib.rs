@@ -9,7 +9,7 @@ mod closures;
 mod exceptions;
 mod heap;
 mod items;
-mod syntax;
+pub mod syntax;
 mod types;
 mod variants;
 

@@ -9,42 +9,54 @@ use crate::Result;
 const MAX_DEPTH: usize = 100;
 
 /// An expression with its place.
-pub(crate) struct Form {
-    pub(crate) kind: Kind,
-    pub(crate) line: u32,
-    pub(crate) column: u32,
+pub struct Form {
+    /// What it is.
+    pub kind: Kind,
+    /// Its line, from 1.
+    pub line: u32,
+    /// Its column, from 1.
+    pub column: u32,
 }
 
-pub(crate) enum Kind {
+/// The kinds of expression.
+pub enum Kind {
+    /// `42`
     Number(i32),
+    /// `"text"`
     Text(String),
+    /// Any other word.
     Name(String),
+    /// Forms between brackets.
     List(Vec<Form>),
 }
 
 impl Form {
-    pub(crate) fn fail<T>(&self, message: &str) -> Result<T> {
+    /// An error at this place.
+    pub fn fail<T>(&self, message: &str) -> Result<T> {
         Err(format!("{}:{}: {message}", self.line, self.column).into())
     }
 
-    pub(crate) fn name(&self) -> Result<&str> {
+    /// The name that this must be.
+    pub fn name(&self) -> Result<&str> {
         let Kind::Name(name) = &self.kind else { return self.fail("expected a name") };
         Ok(name)
     }
 
-    pub(crate) fn list(&self) -> Result<&[Form]> {
+    /// The list that this must be.
+    pub fn list(&self) -> Result<&[Form]> {
         let Kind::List(forms) = &self.kind else { return self.fail("expected a list") };
         Ok(forms)
     }
 
     /// The name that a list starts with, and the rest of it.
-    pub(crate) fn split(&self) -> Result<(&str, &[Form])> {
+    pub fn split(&self) -> Result<(&str, &[Form])> {
         let [head, rest @ ..] = self.list()? else { return self.fail("the list is empty") };
         Ok((head.name()?, rest))
     }
 }
 
-pub(crate) fn read(source: &str) -> Result<Vec<Form>> {
+/// The forms of a whole text.
+pub fn read(source: &str) -> Result<Vec<Form>> {
     let mut reader = Reader { chars: source.chars().peekable(), line: 1, column: 1 };
     let forms = reader.forms(0)?;
     if reader.chars.peek().is_some() { reader.fail("no list is open") } else { Ok(forms) }

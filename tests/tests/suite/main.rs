@@ -3,6 +3,7 @@
 mod addresses;
 mod boundary;
 mod building;
+mod collected;
 mod constant_time;
 mod data;
 mod debug;

@@ -112,9 +112,13 @@ fn mistakes_have_a_place() {
 
 /// Each block of code starts with a comment that names its file.
 #[test]
-fn the_tutorial_quotes_its_sources() {
+fn the_tutorials_quote_their_sources() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let blocks = include_str!("../../../docs/tutorial.md").split("```").skip(1).step_by(2);
+    let pages = [
+        include_str!("../../../docs/tutorial.md"),
+        include_str!("../../../docs/collected-language.md"),
+    ];
+    let blocks = pages.into_iter().flat_map(|page| page.split("```").skip(1).step_by(2));
     let quotes: Vec<_> = blocks
         .filter(|block| {
             ["rust", "lisp", "mirl", "js"].iter().any(|language| block.starts_with(language))

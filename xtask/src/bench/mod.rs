@@ -4,6 +4,7 @@
 
 mod builds;
 mod chart;
+mod collected;
 mod corpus;
 mod exceptions;
 mod link;
@@ -39,6 +40,11 @@ const GROUPS: &[Group] = &[
         measure: |root, _| toy::compare(root),
     },
     Group {
+        name: "collected",
+        heading: "A language with a collector",
+        measure: |root, _| collected::compare(root),
+    },
+    Group {
         name: "builder",
         heading: "The builder path",
         measure: |root, _| run_release(root, &["builder-benchmark"]),
@@ -55,7 +61,7 @@ const GROUPS: &[Group] = &[
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `builder`, `rebuild`, `link`, `cc` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `collected`, `builder`, `rebuild`, `link`, `cc` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.
