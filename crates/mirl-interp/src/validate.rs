@@ -27,7 +27,11 @@ const PROPOSALS: [(Features, WasmFeatures); 18] = [
 /// Checks that `bytes` is a module that uses nothing beyond wasm 1.0 and the features of `target`.
 pub fn validate(bytes: &[u8], target: &Target) -> Result<(), wasmparser::BinaryReaderError> {
     let mut allowed = WasmFeatures::MVP;
-    allowed.set(WasmFeatures::MEMORY64, target.pointer_bits() == 64);
+    // A table or a memory that the module declares states its own width.
+    let may_declare = [Features::REFERENCE_TYPES, Features::MULTIMEMORY]
+        .iter()
+        .any(|&it| target.features().contains(it));
+    allowed.set(WasmFeatures::MEMORY64, target.pointer_bits() == 64 || may_declare);
     for (_, proposal) in
         PROPOSALS.iter().filter(|(feature, _)| target.features().contains(*feature))
     {
