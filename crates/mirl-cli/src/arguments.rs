@@ -11,7 +11,7 @@ use mirl::{Features, OptLevel, PrintAfter};
 use crate::verbs::Cc;
 use crate::{failure, terminal};
 
-/// Compiles mirl IR and LLVM IR to WebAssembly.
+/// Compiles mirl IR and LLVM IR to WebAssembly, and optimises WebAssembly.
 #[derive(Debug, Parser)]
 #[command(name = "mirl", version)]
 pub(crate) struct Arguments {
@@ -51,7 +51,9 @@ impl Arguments {
 #[command(defer = true)]
 pub(crate) enum Verb {
     /// Compile to a module, an object or WAT
-    #[command(after_help = "Example:\n  mirl emit program.ll -O2 -c -o program.o")]
+    #[command(
+        after_help = "Examples:\n  mirl emit program.ll -O2 -c -o program.o\n  mirl emit program.wasm -Os -o smaller.wasm"
+    )]
     Emit(Emit),
     /// Compile if need be, then run under WASI
     #[command(
@@ -137,7 +139,7 @@ impl Verb {
 
 #[derive(Debug, Args)]
 pub(crate) struct Emit {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     pub(crate) file: PathBuf,
     /// Where to write; `-` is standard output [default: the input's name with .wasm or .o, or standard output for text]
     #[arg(short, value_name = "OUT")]
@@ -176,13 +178,13 @@ pub(crate) struct Run {
 
 #[derive(Debug, Args)]
 pub(crate) struct Verify {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     pub(crate) file: PathBuf,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct Format {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     pub(crate) file: PathBuf,
     /// Where to write
     #[arg(short, value_name = "OUT", default_value = "-")]
@@ -191,7 +193,7 @@ pub(crate) struct Format {
 
 #[derive(Debug, Args)]
 pub(crate) struct Opt {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     pub(crate) file: PathBuf,
     /// Where to write
     #[arg(short, value_name = "OUT", default_value = "-")]
@@ -213,7 +215,7 @@ pub(crate) struct Opt {
 
 #[derive(Debug, Args)]
 pub(crate) struct Cfg {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     pub(crate) file: PathBuf,
     /// Where to write
     #[arg(short, value_name = "OUT", default_value = "-")]

@@ -39,7 +39,7 @@ impl Failure {
         Self { code: 2, ..Self::new(message) }
     }
 
-    /// A fault in `source`, with its line if the offset is known. In bitcode that is shown as it is.
+    /// A fault in `source`, with its line if the offset is known. In a binary file that is shown as it is.
     pub(crate) fn at(source: &Source, offset: Option<usize>, message: impl Display) -> Self {
         Self::at_each(source, [(offset, message)])
     }
@@ -57,6 +57,9 @@ impl Failure {
             };
             if source.is_bitcode() {
                 return render(title.element(Origin::path(format!("{name}, at bit {offset}"))));
+            }
+            if source.is_wasm() {
+                return render(title.element(Origin::path(format!("{name}, at byte {offset:#x}"))));
             }
             let (number, line, word) = excerpt(source.text_or_bytes(), &lines, offset);
             let snippet = Snippet::source(line).line_start(number).path(&name);
@@ -91,6 +94,9 @@ impl Failure {
             mirl::Error::Emit(error) => error.offset(),
             mirl::Error::Read(error) if let Some(error) = error.downcast_ref() => {
                 return input::llvm_failure(source, error);
+            }
+            mirl::Error::Read(error) if let Some(error) = error.downcast_ref() => {
+                return input::wasm_failure(source, error);
             }
             _ => None,
         };

@@ -4,7 +4,7 @@
 pub(crate) fn not_text(bytes: &[u8]) -> Option<&'static str> {
     Some(match bytes {
         [0, b'a', b's', b'm', ..] => {
-            "this is WebAssembly already; `mirl run` takes a module, `mirl link` an object, and `mirl obj2yaml` both"
+            "this is WebAssembly; `mirl emit` and `mirl run` take a module, `mirl link` an object, and `mirl obj2yaml` both"
         }
         [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
             "this is LLVM bitcode; `mirl emit` and `mirl link` take it"

@@ -1,9 +1,10 @@
 //! Recognises an input by its content, and reads it.
 
+use mirl::wasm::WasmModule;
 use mirl::{Features, Item, Module, ModuleSource, Symbol};
 use mirl_llvm::{ErrorKind, LlvmModule, ReadOptions};
 
-use crate::failure::{Failure, with_feature_flag};
+use crate::failure::{self, Failure, with_feature_flag};
 use crate::foreign;
 use crate::source::Source;
 
@@ -12,10 +13,12 @@ pub(crate) enum Input<'s> {
     Mirl(Box<Module>),
     /// LLVM IR, whose bodies are still unread.
     Llvm(Box<LlvmModule<'s>>),
+    /// A WebAssembly module, whose bodies are still untranslated.
+    Wasm(Box<WasmModule<'s>>),
 }
 
 impl<'s> Input<'s> {
-    /// With `debug`, LLVM's metadata is read, and mirl text that states no debug info is its own source.
+    /// With `debug`, LLVM's metadata and DWARF's line tables are read, and mirl text that states no debug info is its own source.
     pub(crate) fn read(source: &'s Source, debug: bool) -> Result<Self, Failure> {
         Self::read_for(source, debug, Features::empty())
     }
@@ -26,6 +29,10 @@ impl<'s> Input<'s> {
         debug: bool,
         enabled: Features,
     ) -> Result<Self, Failure> {
+        if source.is_wasm() {
+            let read = mirl::wasm::ReadOptions::new().debug(debug).read(source.bytes);
+            return read.map(|it| Self::Wasm(it.into())).map_err(|it| wasm_failure(source, &it));
+        }
         if source.is_bitcode() {
             return Self::parse(source, false, debug, enabled);
         }
@@ -75,6 +82,14 @@ impl<'s> Input<'s> {
         match self {
             Self::Mirl(module) => module,
             Self::Llvm(module) => module.module(),
+            Self::Wasm(module) => module.module(),
+        }
+    }
+
+    /// Tells the user what the input holds and no output will.
+    pub(crate) fn warn_of_losses(&self) {
+        if let Self::Wasm(module) = self {
+            module.dropped().iter().for_each(failure::warn);
         }
     }
 
@@ -84,6 +99,9 @@ impl<'s> Input<'s> {
             Self::Mirl(module) => Ok(*module),
             Self::Llvm(module) => {
                 module.into_module().map_err(|error| llvm_failure(source, &error))
+            }
+            Self::Wasm(module) => {
+                module.into_module().map_err(|error| wasm_failure(source, &error))
             }
         }
     }
@@ -96,14 +114,16 @@ impl<'s> Input<'s> {
     }
 }
 
-/// The function with a body that the command line calls `name`, with or without its `@`.
+/// The function with a body that the command line calls `name`, with or without its `@`, or that is exported so.
 pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Failure> {
     let symbol = module.find(name).or_else(|| module.find(name.strip_prefix('@')?));
+    let exported = || module.exports().iter().find(|export| export.name == name);
     let aliased = |symbol| match &module.declaration(symbol).item {
         Item::Alias(alias) => alias.of,
         _ => symbol,
     };
     symbol
+        .or_else(|| Some(exported()?.symbol))
         .map(aliased)
         .filter(|&symbol| module.declaration(symbol).needs_body())
         .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))
@@ -111,6 +131,10 @@ pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Fa
 
 pub(crate) fn llvm_failure(source: &Source, error: &mirl_llvm::Error) -> Failure {
     Failure::at(source, Some(error.offset()), llvm_message(error))
+}
+
+pub(crate) fn wasm_failure(source: &Source, error: &mirl::wasm::Error) -> Failure {
+    Failure::at(source, Some(error.offset()), error)
 }
 
 /// What the reader says, with the flag that would help.

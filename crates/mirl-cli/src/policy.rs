@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use mirl::{Item, Module, ModuleSource, Options, Overlay, Type};
-use mirl_llvm::LlvmModule;
 
 use crate::failure::Failure;
-use crate::input::{defined_function, llvm_failure};
+use crate::input::defined_function;
 use crate::source::Source;
 
 #[derive(Debug, clap::Args)]
@@ -89,17 +88,18 @@ impl Policy {
         self.apply(source, module, options)
     }
 
-    /// Does that to LLVM IR, of which it reads only the bodies that it changes.
+    /// Does that to a stream of bodies, of which it reads only the bodies that it changes.
     pub(crate) fn apply_to_stream<'a>(
         &self,
         source: &'a Source,
-        stream: &mut Overlay<'a, LlvmModule<'_>>,
+        stream: &mut Overlay<'a, impl ModuleSource>,
         options: Options,
     ) -> Result<Options, Failure> {
         source.text().into_iter().for_each(|text| stream.describe_by_text(&source.name, text));
         for name in &self.declassified {
             let function = defined_function(stream.module(), name)?;
-            stream.load(function).map_err(|error| llvm_failure(source, &error))?;
+            let loaded = stream.load(function).map_err(|error| mirl::Error::Read(error.into()));
+            loaded.map_err(|error| Failure::of_compilation(source, &error))?;
         }
         self.apply(source, stream.module_mut(), options)
     }

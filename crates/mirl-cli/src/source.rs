@@ -73,9 +73,14 @@ impl Source {
         mirl_llvm::is_bitcode(self.bytes)
     }
 
+    /// Whether this is WebAssembly in its binary form.
+    pub(crate) fn is_wasm(&self) -> bool {
+        mirl::wasm::is_wasm(self.bytes)
+    }
+
     /// UTF-8, or UTF-16 after a byte-order mark. The mark is no part of the text.
     fn decoded(&self) -> Option<&str> {
-        if self.is_bitcode() {
+        if self.is_bitcode() || self.is_wasm() {
             return None;
         }
         let decode = || {

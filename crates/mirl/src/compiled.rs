@@ -17,7 +17,7 @@ pub struct Compiled {
     /// The contents with their long runs of zeros, if they have any and someone has asked.
     dense: OnceLock<Vec<u8>>,
     source_map: Option<String>,
-    warnings: Vec<Warning>,
+    pub(crate) warnings: Vec<Warning>,
     sizes: Option<Sizes>,
     timings: Vec<(&'static str, Duration)>,
 }

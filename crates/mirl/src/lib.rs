@@ -30,6 +30,8 @@ mod link_options;
 mod optimise;
 mod options;
 mod pipeline;
+#[cfg(feature = "wasm")]
+mod rewrite;
 mod sizes;
 mod steps;
 mod timings;
@@ -51,9 +53,13 @@ pub use mirl_link::{
 };
 pub use mirl_object::Contents;
 pub use mirl_target_wasm::{EmitError, Limit};
+#[cfg(feature = "wasm")]
+pub use mirl_wasm as wasm;
 pub use optimise::optimise;
 pub use options::{OptLevel, Options, OutputKind, PrintAfter};
 pub use pipeline::{compile, compile_source};
+#[cfg(feature = "wasm")]
+pub use rewrite::rewrite;
 pub use sizes::Sizes;
 pub use warning::Warning;
 

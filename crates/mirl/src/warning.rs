@@ -26,6 +26,9 @@ pub enum Warning {
     },
     /// The linker found something that is probably a mistake.
     Link(LinkWarning),
+    /// Something in the custom sections of a [rewritten](crate::rewrite) module is not in the output.
+    #[cfg(feature = "wasm")]
+    Dropped(mirl_wasm::Dropped),
 }
 
 impl Warning {
@@ -46,6 +49,8 @@ impl fmt::Display for Warning {
                 write!(f, "`{caller}` calls `{callee}`, which should not be called: {message}")
             }
             Self::Link(warning) => warning.fmt(f),
+            #[cfg(feature = "wasm")]
+            Self::Dropped(dropped) => dropped.fmt(f),
         }
     }
 }

@@ -44,8 +44,15 @@ pub(super) fn compile(
             mirl::compile_source(&annotated, &options)
         }
         Input::Llvm(module) => mirl::compile_source(&**module, &options),
+        Input::Wasm(module) if has_policy => {
+            let mut annotated = Overlay::new(&**module);
+            let options = flags.policy.apply_to_stream(source, &mut annotated, options)?;
+            mirl::compile_source(&annotated, &options)
+        }
+        Input::Wasm(module) => mirl::compile_source(&**module, &options),
     };
     let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
+    input.warn_of_losses();
     let mut messages = findings::Messages::new(source);
     for warning in compiled.warnings() {
         match warning {

@@ -18,7 +18,7 @@ use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Ct {
-    /// mirl text or LLVM IR text; `-` is standard input
+    /// mirl text, LLVM IR or a wasm module; `-` is standard input
     file: PathBuf,
     /// Print the verdict and the findings as JSON
     #[arg(long)]

@@ -16,6 +16,7 @@ pub(crate) fn verify(arguments: &Verify) -> Result<(), Failure> {
 pub(crate) fn format(arguments: &Format) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
     let input = Input::read(&source, false)?;
+    input.warn_of_losses();
     let in_place = input.is_mirl_text().then_some(&source);
     let text = input.into_module(&source)?.to_string();
     Output::new(&arguments.output, text.as_bytes()).rewriting(in_place).write()

@@ -17,6 +17,7 @@ pub(crate) fn opt(arguments: &Opt) -> Result<(), Failure> {
     let source = Source::read(&arguments.file)?;
     let input = Input::read_for(&source, arguments.debug, target::enabled(&arguments.machine))?;
     let target = target::for_input(&source, &input, &arguments.machine, "wasm32")?;
+    input.warn_of_losses();
     let in_place = input.is_mirl_text().then_some(&source);
     let mut module = input.into_module(&source)?;
     // A later compilation of the text must know the model too.
