@@ -52,8 +52,7 @@ impl HeapFacts {
         };
         let own = match heap {
             Func | Extern => Features::REFERENCE_TYPES,
-            Exn => Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES,
-            NoExn => Features::EXCEPTION_HANDLING | Features::GC,
+            Exn | NoExn => Features::EXCEPTION_HANDLING | Features::REFERENCE_TYPES,
             Any | Eq | I31 | Struct | Array | HeapType::None | NoFunc | NoExtern => Features::GC,
             // One that has no entry yet is in the group in hand, which is therefore recursive.
             Defined(id) => self.features.get(id.index()).copied().unwrap_or(Features::GC),
@@ -135,11 +134,16 @@ impl Context<'_> {
         Some(lower(&self.abi, self.module.types().definition(heap)?))
     }
 
-    /// The type that a reference has in legal IR. On a row without typed references, it has only its hierarchy.
+    /// The type that a reference has in legal IR. On a row without typed references, it has only its hierarchy,
+    /// unless it is the bottom that comes with exceptions.
     pub fn machine_reference(&self, ty: Type) -> Type {
         match ty.heap_type().map(|heap| self.module.types().top(heap)) {
             Some(top) if !self.target.features().contains(Features::FUNCTION_REFERENCES) => {
-                top.nullable()
+                if ty.heap_type() == Some(HeapType::NoExn) {
+                    ty.with_null(true)
+                } else {
+                    top.nullable()
+                }
             }
             Some(_) | None => ty,
         }

@@ -15,6 +15,8 @@ impl Declarer<'_, '_> {
     pub(crate) fn constant(&mut self, expression: &wasmparser::ConstExpr<'_>) -> Result<ConstExpr> {
         let (types, symbols) = (self.types, &self.symbols);
         let mut steps = SmallVec::<[ConstOp; 2]>::new();
+        // The position of the last step of each operand on the stack.
+        let mut operands = SmallVec::<[usize; 2]>::new();
         let mut operators = expression.get_operators_reader();
         loop {
             let (operator, offset) = operators.read_with_offset().or_invalid()?;
@@ -44,6 +46,7 @@ impl Declarer<'_, '_> {
                         let limit = ErrorKind::Limit { what, limit: MAX_DEFAULT_FIELDS };
                         return Err(Error::new(offset, limit));
                     }
+                    operands.extend(steps.len()..steps.len() + fields.len());
                     steps.extend(fields.iter().map(|field| zero(field.ty)));
                     ConstOp::Struct(heap)
                 }
@@ -51,7 +54,11 @@ impl Declarer<'_, '_> {
                 ArrayNewDefault { array_type_index } => {
                     let heap = types.defined(array_type_index);
                     let element = zero(fields(self.module, heap)[0].ty);
-                    steps.insert(start_of_integer(&steps), element);
+                    // The element goes before the length.
+                    operands.pop();
+                    let position = operands.last().map_or(0, |&last| last + 1);
+                    steps.insert(position, element);
+                    operands.extend([position, steps.len() - 1]);
                     ConstOp::Array(heap)
                 }
                 ArrayNewFixed { array_type_index, array_size } => {
@@ -62,6 +69,21 @@ impl Declarer<'_, '_> {
                     return Err(Error::unsupported(offset, format!("{other:?} in a constant")));
                 }
             };
+            let taken = operands.len() - step.arity(self.module.types());
+            if let Some(heap) = step.allocated() {
+                let values = if matches!(step, ConstOp::Array(_)) {
+                    taken..taken + 1
+                } else {
+                    taken..operands.len()
+                };
+                for (&last, field) in
+                    operands[values].iter().zip(fields(self.module, heap).iter().cycle())
+                {
+                    narrow(&mut steps[last], field.ty);
+                }
+            }
+            operands.truncate(taken);
+            operands.push(steps.len());
             steps.push(step);
         }
     }
@@ -75,12 +97,9 @@ fn zero(ty: Type) -> ConstOp {
     ty.heap_type().map_or(number(ty, 0), ConstOp::Null)
 }
 
-/// The position of the first of the steps that compute the integer at the end of `steps`.
-fn start_of_integer(steps: &[ConstOp]) -> usize {
-    let (mut start, mut missing) = (steps.len(), 1);
-    while missing > 0 {
-        start -= 1;
-        missing += if matches!(steps[start], ConstOp::Arithmetic(_)) { 1 } else { -1 };
+/// Gives a literal the type of the packed field that it goes into.
+fn narrow(step: &mut ConstOp, field: Type) {
+    if let (ConstOp::Number(_, [bits, _]), Type::I8 | Type::I16) = (*step, field) {
+        *step = ConstExpr::number(field, bits.into()).ops()[0];
     }
-    start
 }

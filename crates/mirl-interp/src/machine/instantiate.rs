@@ -91,7 +91,16 @@ impl Interpreter<'_> {
         // Each value has its width, which arithmetic needs.
         let mut stack: Vec<(Bits, u64)> = Vec::new();
         for &op in expression.ops() {
-            let operands = stack.split_off(stack.len() - op.arity(self.module.types()));
+            let mut operands = stack.split_off(stack.len() - op.arity(self.module.types()));
+            // A packed field may be given an `i32`.
+            let object = op.allocated().and_then(|heap| self.module.types().definition(heap));
+            let fields = object.iter().flat_map(|own| own.fields().iter().cycle());
+            let count = if matches!(op, ConstOp::Array(_)) { 1 } else { operands.len() };
+            for ((bits, _), field) in operands.iter_mut().zip(fields).take(count) {
+                if field.ty.is_int() {
+                    *bits = bits.field(0, field.ty.bits().into());
+                }
+            }
             let (bits, mut width) = (|index: usize| &operands[index].0, 64);
             let value = match op {
                 ConstOp::Number(ty, words) => {

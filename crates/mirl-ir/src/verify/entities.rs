@@ -113,7 +113,12 @@ pub(super) fn expression_fault(
 ) -> Option<VerifyCause> {
     let mut wanted = vec![ty];
     for &op in expression.ops().iter().rev() {
-        let Some(expected) = wanted.pop() else { return Some(VerifyCause::Unbalanced) };
+        let expected = match (wanted.pop(), op) {
+            (None, _) => return Some(VerifyCause::Unbalanced),
+            // No step truncates, so a packed field takes the lowest bits of an `i32` that is no literal.
+            (Some(Type::I8 | Type::I16), ConstOp::Global(_) | ConstOp::Arithmetic(_)) => Type::I32,
+            (Some(expected), _) => expected,
+        };
         let found = match (result_type(module, op, expected), op) {
             (_, ConstOp::FixedArray(_, length)) if length as usize > HeapType::MAX_FIELDS => {
                 return Some(VerifyCause::TooManyElements);

@@ -51,7 +51,10 @@ pub(crate) fn packed_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) -
 /// The machine shifts all lanes by one amount, modulo their width.
 fn packed_shift(ops: &mut Ops<'_>, opcode: Opcode, val: Val, amounts: Val) -> Val {
     if let Some(amount) = ops.splatted(amounts) {
-        let (bytes, amount) = (val.lane_bytes(), ops.resize(amount, Type::I32, false).value());
+        // The machine ignores the spare bits of a narrow amount, so code that was WebAssembly gets no mask for them.
+        let is_bare = amount.bits() < 32 && ops.cx.module.is_standalone();
+        let amount = if is_bare { amount } else { ops.resize(amount, Type::I32, false) };
+        let (bytes, amount) = (val.lane_bytes(), amount.value());
         return map_registers(ops, val.ty, &[val], |ops, one| {
             ops.out.simd(opcode, bytes, &[one[0], amount], V128)
         });
