@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use mirl_ir::internal::{round_up, signed};
-use mirl_ir::{Extension, Param, Signature, Type};
+use mirl_ir::{Extension, HeapType, Param, Signature, Type};
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
@@ -44,6 +44,7 @@ pub(crate) fn integer(bits: u64, at: usize) -> Result<Type> {
 /// The vector of so many `lanes`, which a type at `at` asks for.
 pub(crate) fn vector(lane: Type, lanes: u64, at: usize) -> Result<Type> {
     match u32::try_from(lanes).ok().and_then(|lanes| lane.by(lanes)) {
+        _ if lane.is_reference() => Err(Error::unsupported(at, "a vector of references")),
         Some(ty) if ty.constant_bits() <= MAX_VECTOR_BITS => Ok(ty),
         Some(_) => Err(Error::limit(at, "the width of a vector", MAX_VECTOR_BITS)),
         None if lanes == 0 => Err(Error::invalid(at, "a vector must have a lane")),
@@ -51,7 +52,35 @@ pub(crate) fn vector(lane: Type, lanes: u64, at: usize) -> Result<Type> {
     }
 }
 
-/// Refuses a pointer or a function at `at` that is not in the default address space.
+/// The address space of WebAssembly's globals and tables.
+pub(crate) const VARIABLE_SPACE: u64 = 1;
+const EXTERNREF_SPACE: u64 = 10;
+const FUNCREF_SPACE: u64 = 20;
+
+/// The type of a pointer into [`VARIABLE_SPACE`] while a body is read. No other value has it, and none outlasts the
+/// translation: such a pointer only names the global or the table of an access.
+pub(crate) const VARIABLE: Type = HeapType::None.nullable();
+
+/// The type of a pointer at `at` into an address space.
+pub(crate) fn pointer(space: u64, at: usize) -> Result<Type> {
+    match space {
+        VARIABLE_SPACE => Ok(VARIABLE),
+        EXTERNREF_SPACE => Ok(Type::EXTERNREF),
+        FUNCREF_SPACE => Ok(Type::FUNCREF),
+        _ => admit_address_space(space, at).map(|()| Type::PTR),
+    }
+}
+
+/// The type of what a call at `at` calls in an address space.
+pub(crate) fn callee(space: u64, at: usize) -> Result<Type> {
+    if space == FUNCREF_SPACE {
+        Ok(Type::FUNCREF)
+    } else {
+        admit_address_space(space, at).map(|()| Type::PTR)
+    }
+}
+
+/// Refuses a slot or a function at `at` that is not in the default address space.
 pub(crate) fn admit_address_space(space: u64, at: usize) -> Result<()> {
     match space {
         0 => Ok(()),
@@ -209,9 +238,12 @@ impl Types {
         signed(bits, self.pointer_int.bits())
     }
 
-    /// The width of a scalar or a vector, pointers included.
+    /// The width of a scalar or a vector, pointers included. The data layout gives a reference one byte.
     #[inline]
     pub(crate) fn bits(&self, ty: Type) -> u32 {
+        if ty.is_reference() {
+            return 8;
+        }
         let lane = if ty.lane_type() == Type::PTR { self.pointer_int } else { ty };
         lane.lane_bits() * ty.lane_count()
     }
@@ -340,6 +372,7 @@ impl Types {
         match ty {
             Ty::VOID => {}
             Ty::Leaf(ty) if ty.is_int() => params.push(Param::new(ty, extension)),
+            Ty::Leaf(VARIABLE) => admit_address_space(VARIABLE_SPACE, at)?,
             Ty::Leaf(ty) => params.push(ty.into()),
             Ty::Aggregate(_) => self.push_leaves(params, ty, at)?,
         }

@@ -23,6 +23,7 @@ mod optimiser;
 mod packages;
 mod pic;
 mod random;
+mod references;
 mod sources;
 mod startup;
 mod tails;

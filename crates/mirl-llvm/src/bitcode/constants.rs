@@ -10,7 +10,7 @@ use super::stream::{Block, Container, Record};
 use super::types::TypeTable;
 use crate::error::{Error, Result};
 use crate::translate::Intrinsic;
-use crate::types::{Parts, Ty, Types};
+use crate::types::{Parts, Ty, Types, VARIABLE, VARIABLE_SPACE};
 
 /// A run in one of the pools of a table.
 #[derive(Clone, Copy, Debug)]
@@ -92,7 +92,10 @@ impl Constants {
 
     /// Adds a global or a function.
     pub(super) fn push_global(&mut self, kind: Kind) {
-        self.entries.push(Constant { ty: Ty::Leaf(Type::PTR), kind });
+        let is_variable =
+            matches!(kind, Kind::Symbol(_, space) if u64::from(space) == VARIABLE_SPACE);
+        self.entries
+            .push(Constant { ty: Ty::Leaf(if is_variable { VARIABLE } else { Type::PTR }), kind });
     }
 
     /// Has the global that stands for `old` stand for `new`.

@@ -15,7 +15,7 @@ use crate::index::Image;
 use crate::limits::MAX_NESTING;
 use crate::name::Name;
 use crate::translate::{Emitter, Intrinsic, Subscript, Walk, Words};
-use crate::types::{Member, Ty, admit_address_space};
+use crate::types::{Member, Ty};
 
 pub(super) struct Expander<'x, 'm> {
     pub(super) file: &'x File<'x>,
@@ -59,10 +59,7 @@ impl<'x> Expander<'x, '_> {
         let Ty::Leaf(ty) = constant.ty else { return Err(wrong_type(at)) };
         let value = match constant.kind {
             Kind::Bits(bits) => self.code.body.constant(ty, bits),
-            Kind::Symbol(symbol, space) => {
-                admit_address_space(space.into(), at)?;
-                self.code.body.address(symbol, 0)
-            }
+            Kind::Symbol(symbol, _) => self.code.address(symbol, ty),
             Kind::Intrinsic(_) | Kind::DebugIntrinsic(_) => {
                 return Err(Error::invalid(at, "an intrinsic has no address"));
             }

@@ -9,7 +9,7 @@ use super::envelope::Producer;
 use super::stream::{Block, Container, Operands};
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
-use crate::types::{self, Ty, Types, admit_address_space};
+use crate::types::{self, Ty, Types};
 
 /// The types of its result and parameters are numbers in the table.
 #[derive(Debug)]
@@ -148,9 +148,7 @@ impl Reader<'_> {
             ty::FLOAT => Ty::Leaf(Type::F32),
             ty::DOUBLE => Ty::Leaf(Type::F64),
             ty::FP128 => Ty::Leaf(Type::F128),
-            ty::POINTER => {
-                admit_address_space(operands.next()?, at).map(|()| Ty::Leaf(Type::PTR))?
-            }
+            ty::POINTER => Ty::Leaf(types::pointer(operands.next()?, at)?),
             ty::VECTOR => {
                 let [lanes, lane] = operands.array()?;
                 match self.member(lane, at, depth)? {

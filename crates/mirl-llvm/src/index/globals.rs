@@ -2,7 +2,8 @@
 //! symbol is known.
 
 use mirl_ir::{
-    Alias, Data, Declaration, Global, Initializer, Item, Linkage, Symbol, Type, Visibility,
+    Alias, Data, Declaration, Global, Initializer, Item, Limits, Linkage, Symbol, Table, Type,
+    Visibility,
 };
 
 use super::linkage::Qualifiers;
@@ -13,10 +14,8 @@ use crate::debug::{Field, Metadata, Nodes};
 use crate::error::{Error, Result};
 use crate::limits::MAX_NESTING;
 use crate::name::{Name, symbol_name, text_of};
-use crate::types::Ty;
+use crate::types::{Parts, Ty, VARIABLE_SPACE};
 
-/// The address space of WebAssembly's globals.
-pub(crate) const VARIABLE_SPACE: u64 = 1;
 /// What LLVM gives a definition that is larger than this and states no alignment.
 const LARGE_DATA_ALIGN: u32 = 16;
 
@@ -115,7 +114,9 @@ impl Declarer<'_> {
                 )?;
                 let form = match &item {
                     _ if qualifiers.is_external() => Form::Nothing,
-                    Item::Global(wasm_global) => Form::Scalar(wasm_global.ty),
+                    Item::Global(wasm_global) if !wasm_global.ty.is_reference() => {
+                        Form::Scalar(wasm_global.ty)
+                    }
                     _ => Form::Data(ty),
                 };
                 (item, form)
@@ -133,7 +134,18 @@ impl Declarer<'_> {
     }
 
     fn storage(&self, ty: Ty, constant: bool, qualifiers: &Qualifiers, at: usize) -> Result<Item> {
-        match (qualifiers.address_space, ty) {
+        let is_reference = |ty| matches!(ty, Type::EXTERNREF | Type::FUNCREF);
+        let wasm_global = |ty| {
+            let mut global = Global::new(ty);
+            global.mutable = !constant;
+            Ok(global.into())
+        };
+        match (qualifiers.address_space, self.index.types.parts(ty)) {
+            // No memory holds a reference, though clang leaves its global in that address space.
+            (0 | VARIABLE_SPACE, Parts::Leaf(ty)) if is_reference(ty) => wasm_global(ty),
+            (VARIABLE_SPACE, Parts::Array { element: Ty::Leaf(ty), count }) if is_reference(ty) => {
+                Ok(Table::new(ty, Limits::new(count, None)).into())
+            }
             (0, _) => {
                 let layout = self.index.types.layout(ty);
                 let is_large = layout.size > LARGE_DATA_ALIGN.into() && !qualifiers.is_external();
@@ -145,12 +157,8 @@ impl Declarer<'_> {
             }
             (
                 VARIABLE_SPACE,
-                Ty::Leaf(ty @ (Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR)),
-            ) => {
-                let mut wasm_global = Global::new(ty);
-                wasm_global.mutable = !constant;
-                Ok(wasm_global.into())
-            }
+                Parts::Leaf(ty @ (Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::PTR)),
+            ) => wasm_global(ty),
             (space, _) => {
                 Err(Error::unsupported(at, format_args!("such a global in `addrspace({space})`")))
             }

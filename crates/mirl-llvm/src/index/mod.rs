@@ -3,6 +3,7 @@
 //! LLVM lets anything be used before it is defined, so a decoder hands over a file kind by kind: the target and the
 //! types, then the headers of globals and functions to a [`Declarer`], and last the contents of the globals.
 
+mod call_table;
 mod exceptions;
 mod functions;
 mod globals;
@@ -27,9 +28,7 @@ use self::exceptions::Exceptions;
 pub(crate) use self::exceptions::{Setjmp, Table};
 pub(crate) use self::functions::FunctionHeader;
 use self::functions::Unfinished;
-pub(crate) use self::globals::{
-    Contents, Declared, Defined, Form, GlobalHeader, GlobalKind, VARIABLE_SPACE,
-};
+pub(crate) use self::globals::{Contents, Declared, Defined, Form, GlobalHeader, GlobalKind};
 pub(crate) use self::initializer::Image;
 pub(crate) use self::instrumentation::{Hook, Instrumentation, Protector};
 pub(crate) use self::linkage::Qualifiers;
@@ -75,6 +74,8 @@ pub(crate) struct Index {
     pub(crate) private_copies: FxHashMap<Symbol, Symbol>,
     /// `None` unless the file is read with the feature `exception-handling`.
     pub(crate) exceptions: Option<Exceptions>,
+    /// The table that a call through a `funcref` puts it in. `None` unless a declaration has that type.
+    pub(crate) call_table: Option<Symbol>,
     /// What each node of debug metadata has become, if there is any and it is wanted.
     meanings: Option<Vec<Meaning>>,
     /// The functions that C declared without a prototype.
@@ -134,6 +135,7 @@ impl<'d> Declarer<'d> {
             instrumented,
             private_copies,
             exceptions: None,
+            call_table: None,
             meanings: None,
             unprototyped,
             renamed_main: None,
@@ -152,6 +154,7 @@ impl<'d> Declarer<'d> {
     /// The code will have the `enabled` features besides those that the file states.
     pub(crate) fn finish(mut self, enabled: Features) -> Result<Index> {
         self.unfinished.finish(&mut self.index, enabled)?;
+        self.index.declare_call_table();
         self.index.types.share();
         Ok(self.index)
     }

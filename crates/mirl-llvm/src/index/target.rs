@@ -129,7 +129,7 @@ pub(crate) fn features_of(processor: &[u8]) -> Features {
         | Features::SIGN_EXT;
     match processor {
         b"generic" | b"" => lime1 | Features::BULK_MEMORY | Features::REFERENCE_TYPES,
-        b"lime1" => lime1,
+        b"lime1" => lime1 | Features::EXTENDED_CONST,
         b"bleeding-edge" => Features::all(),
         _ => Features::empty(),
     }

@@ -2,31 +2,34 @@
 
 use std::ops::Range;
 
-use mirl_ir::Signature;
+use mirl_ir::{Extension, Signature, Type};
 
 use super::Cursor;
 use super::types::TypeNames;
 use crate::attributes::ValueAttributes;
 use crate::error::Result;
 use crate::name::Name;
-use crate::types::{Ty, Types};
+use crate::types::{self, Ty, Types};
 
 impl<'a> Cursor<'a> {
-    /// Reads from after the convention of a call up to the callee, and gives the type of the result. `signature` gets the
-    /// result, and the parameters if they are stated, which the second answer tells.
+    /// Reads from after the convention of a call up to the callee, and gives the types of the result and the callee.
+    /// `signature` gets the result, and the parameters if they are stated, which the last answer tells.
     #[inline]
     pub(crate) fn call_type(
         &mut self,
         types: &mut Types,
         names: &mut TypeNames<'a>,
         signature: &mut Signature,
-    ) -> Result<(Ty, bool)> {
-        let result = self.result(types, names, signature)?;
+    ) -> Result<(Ty, Type, bool)> {
+        let extension = self.value_attributes(types, names)?.extension;
+        let at = self.offset();
+        let callee = types::callee(self.address_space()?, at)?;
+        let result = self.start_signature(types, names, signature, extension)?;
         let states_params = self.peek() == b'(';
         if states_params {
             self.parameters(types, names, signature, |_, _, _, _| {})?;
         }
-        Ok((result, states_params))
+        Ok((result, callee, states_params))
     }
 
     /// Reads a result, and starts `signature` with that.
@@ -39,6 +42,17 @@ impl<'a> Cursor<'a> {
     ) -> Result<Ty> {
         let extension = self.value_attributes(types, names)?.extension;
         self.expect_default_address_space()?;
+        self.start_signature(types, names, signature, extension)
+    }
+
+    #[inline]
+    fn start_signature(
+        &mut self,
+        types: &mut Types,
+        names: &mut TypeNames<'a>,
+        signature: &mut Signature,
+        extension: Extension,
+    ) -> Result<Ty> {
         let at = self.offset();
         let result = self.result_type(types, names)?;
         types.start_signature(signature, result, extension, at)?;

@@ -176,9 +176,8 @@ impl<'a> Cursor<'a> {
             _ => return Err(self.expected("a type")),
         };
         self.advance(word.len());
-        if ty == Type::PTR {
-            self.expect_default_address_space()?;
-        }
+        let at = self.offset();
+        let ty = if ty == Type::PTR { types::pointer(self.address_space()?, at)? } else { ty };
         self.refuse_typed_pointer()?;
         Ok(ty)
     }

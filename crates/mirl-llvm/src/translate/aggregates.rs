@@ -44,7 +44,8 @@ impl Emitter<'_> {
             let leaf = self.stack[position];
             if is_undefined(&self.body, leaf) {
                 self.stack[position] = self.body.constant(self.body.ty(leaf), 0);
-            } else if self.body.opcode(leaf) != Opcode::Const {
+            } else if self.body.opcode(leaf) != Opcode::Const && !self.body.ty(leaf).is_reference()
+            {
                 self.stack[position] = self.unary(Opcode::Freeze, leaf);
             }
         }

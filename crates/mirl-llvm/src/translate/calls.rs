@@ -11,7 +11,7 @@ use crate::attributes::ValueAttributes;
 use crate::convention::Convention;
 use crate::error::Result;
 use crate::index::{Global, Index};
-use crate::types::Ty;
+use crate::types::{Ty, VARIABLE};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Callee<'m> {
@@ -121,9 +121,9 @@ impl<'m> Translator<'m> {
         attributes: &ValueAttributes,
     ) -> Result<()> {
         let (code, params) = (&mut self.code, &mut self.signature.params);
-        if !call.states_params {
+        if !call.states_params && ty != Ty::Leaf(VARIABLE) {
             code.types.push_params(params, ty, attributes.extension, code.at)?;
-        } else if let Some(param) = params.get_mut(call.leaves) {
+        } else if let Some(param) = params.get_mut(call.leaves).filter(|_| call.states_params) {
             param.extension = attributes.extension;
         }
         if attributes.extension == Extension::Sign && code.stack.len() > params.len() {
@@ -161,6 +161,7 @@ impl<'m> Translator<'m> {
             }
             Callee::Address(address) => {
                 let flags = call.checked_flags(code)? | call.promise(code, None);
+                code.has_references |= code.body.ty(address).is_reference();
                 let signature = code.body.import_signature(stated);
                 let inst =
                     code.body.list(Opcode::CallIndirect, code.stack.drain(..).chain([address]));

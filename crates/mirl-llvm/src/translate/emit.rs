@@ -1,7 +1,7 @@
 //! Makes instructions and constants. All its shorthands work on vectors too.
 
 use mirl_ir::internal::{Body, Inst, Origin};
-use mirl_ir::{Flags, Opcode, SlotRole, StackSlot, Type, Value};
+use mirl_ir::{Flags, Opcode, SlotRole, StackSlot, Symbol, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::values::is_undefined;
@@ -24,18 +24,21 @@ pub(crate) struct Emitter<'m> {
     pub(super) insts: Vec<Value>,
     /// Where LLVM's instruction starts in the file.
     pub(crate) at: usize,
+    /// Whether the body has something for [`references`](super::references) to rewrite.
+    pub(super) has_references: bool,
 }
 
 impl<'m> Emitter<'m> {
     pub(crate) fn new(index: &'m Index) -> Self {
         let (body, stack, insts) = Default::default();
-        Self { index, types: index.types.clone(), body, stack, insts, at: 0 }
+        Self { index, types: index.types.clone(), body, stack, insts, at: 0, has_references: false }
     }
 
     pub(crate) fn clear(&mut self) {
         self.body.clear();
         self.stack.clear();
         self.insts.clear();
+        self.has_references = false;
     }
 
     /// Says that what is made from now on comes from the offset `at`.
@@ -60,12 +63,22 @@ impl<'m> Emitter<'m> {
         self.types.leaves(ty, self.at)
     }
 
+    /// The address of `symbol`, as a pointer of type `ty`.
+    #[inline]
+    pub(crate) fn address(&mut self, symbol: Symbol, ty: Type) -> Value {
+        let address = self.body.address(symbol, 0);
+        self.body.set_type(address, ty);
+        self.has_references |= ty != Type::PTR;
+        address
+    }
+
     /// The address of fresh room in the frame for `count` values of type `ty`.
     pub(super) fn new_slot(&mut self, ty: Ty, count: u64, align: u32) -> Value {
         let (ty, count) = match ty {
             Ty::Leaf(ty) => (ty, count),
             Ty::Aggregate(_) => (Type::I8, self.types.layout(ty).size.saturating_mul(count)),
         };
+        self.has_references |= ty.is_reference();
         let slot = self.body.slots.push(StackSlot {
             ty,
             count,

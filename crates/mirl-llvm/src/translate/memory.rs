@@ -14,6 +14,21 @@ pub(crate) enum Place {
     Global(Symbol),
 }
 
+impl Place {
+    /// The place at a pointer into the address space of globals and tables.
+    pub(crate) fn of_variable(code: &mut Emitter<'_>, address: Value) -> Self {
+        code.has_references = true;
+        let symbol = code
+            .body
+            .inst(address)
+            .named_symbol()
+            .filter(|_| code.body.opcode(address) == Opcode::Address);
+        symbol
+            .filter(|&symbol| code.index.module.table(symbol).is_none())
+            .map_or(Self::Memory(address), Self::Global)
+    }
+}
+
 /// How memory is read or written.
 #[derive(Clone, Copy)]
 pub(crate) struct Access {
@@ -31,6 +46,7 @@ impl Access {
     #[inline(always)]
     pub(crate) fn load(self, code: &mut Emitter<'_>, place: Place, ty: Type) -> Result<Value> {
         self.check(code, Ty::Leaf(ty))?;
+        code.has_references |= ty.is_reference();
         let load = match place {
             Place::Memory(address) => self.inst(Opcode::Load, &[address]),
             Place::Global(symbol) => Inst::new(Opcode::GlobalGet, &[]).with_symbol(symbol),
@@ -44,6 +60,7 @@ impl Access {
         if self.flags.contains(Flags::ATOMIC) {
             self.check(code, Ty::Leaf(code.body.ty(value)))?;
         }
+        code.has_references |= code.body.ty(value).is_reference();
         let store = match place {
             Place::Memory(address) => self.inst(Opcode::Store, &[address, value]),
             Place::Global(symbol) => Inst::new(Opcode::GlobalSet, &[value]).with_symbol(symbol),

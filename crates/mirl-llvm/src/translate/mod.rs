@@ -29,6 +29,7 @@ mod gep;
 mod instrument;
 mod intrinsics;
 mod memory;
+mod references;
 mod values;
 
 use mirl_ir::{Block, BodyView, Signature, Symbol, Type, Value};
@@ -208,6 +209,9 @@ impl<'m> Translator<'m> {
             self.hoisted[..hoisted].iter().for_each(|&inst| body.forget_site(inst));
         }
         self.finish_exceptions()?;
+        if self.code.has_references {
+            references::rewrite(&mut self.code)?;
+        }
         let body = &mut self.code.body;
         if let Some(added) = self.added {
             instrument::apply(body, added, self.exposure.take());

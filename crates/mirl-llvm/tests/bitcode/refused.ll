@@ -10,7 +10,7 @@ define void @type() {
 }
 
 define void @space(ptr %p) {
-  %reference = load ptr addrspace(10), ptr %p
+  %reference = load ptr addrspace(2), ptr %p
   ret void
 }
 

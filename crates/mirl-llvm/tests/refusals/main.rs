@@ -56,8 +56,17 @@ fn what_mirl_lacks_is_named() {
     );
     check_body("%y = alloca ^x86_fp80", "the type `x86_fp80` is not supported");
     check_body(
-        "%y = load ptr ^addrspace(10), ptr %p",
-        "this use of `addrspace(10)` is not supported",
+        "%y = load ptr ^addrspace(2), ptr %p",
+        "this use of `addrspace(2)` is not supported",
+    );
+    check_body("^%y = load ptr addrspace(10), ptr %p", "a reference in memory is not supported");
+    check_body(
+        "%y = alloca ptr addrspace(10)\n ^store ptr %y, ptr %p",
+        "this use of the address of a reference is not supported",
+    );
+    check_body(
+        "^%y = load i32, ptr addrspace(1) null",
+        "this use of `addrspace(1)` is not supported",
     );
     check_body("%y = load i8^*, i8** %p", "a typed pointer, from before LLVM 15, is not supported");
     check_body(

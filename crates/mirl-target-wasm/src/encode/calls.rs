@@ -26,7 +26,16 @@ impl Encoder<'_> {
             Callee::Libcall(index) => self.direct_call(Referent::Libcall(index), is_tail),
             Callee::Indirect { signature, .. } => self.indirect_call(signature, is_tail),
             Callee::Table { table, signature, .. } => {
-                self.through_table(RelocKind::TypeOperandLeb, signature, is_tail);
+                // Other linkers know only the relocation that also asks for the table of functions.
+                let module = self.plan.cx.module();
+                let is_conventional =
+                    !module.is_standalone() && module.types().heap_types().len() == 0;
+                let kind = if is_conventional {
+                    RelocKind::TypeIndexLeb
+                } else {
+                    RelocKind::TypeOperandLeb
+                };
+                self.through_table(kind, signature, is_tail);
                 self.entity(table);
             }
             Callee::Reference { reference, .. } => {

@@ -1,6 +1,7 @@
 //! The constant-time check, held to what the emitted code is seen to do.
 
 mod cases;
+mod declared;
 mod exceptions;
 mod generate;
 mod record;

@@ -76,6 +76,7 @@ impl<'m> BodyDecoder<'m> {
                 constraints = assembly_constraints(Operands { rest: table.operands(run), at })?;
                 Callee::Assembly(&constraints)
             }
+            _ if called.ty == Ty::Leaf(Type::FUNCREF) => Callee::Address(self.value(called)?),
             _ => Callee::Address(self.value_of_type(called.id, Type::PTR)?),
         };
         // As in text, only a variadic call states its parameters. The arguments of any other give them.

@@ -9,9 +9,8 @@ use crate::bitcode::codes::{self, alignment};
 use crate::bitcode::constants::{Constant, Kind};
 use crate::bitcode::stream::Operands;
 use crate::error::{Error, Result};
-use crate::index::VARIABLE_SPACE;
 use crate::translate::{Access, Held, Place, Subscript, Walk, atomic_opcode};
-use crate::types::{Ty, admit_address_space};
+use crate::types::{Ty, VARIABLE, admit_address_space};
 
 /// The number of the scope `singlethread`.
 const SINGLE_THREAD: u64 = 0;
@@ -97,14 +96,11 @@ impl BodyDecoder<'_> {
 
     #[inline(always)]
     fn place(&mut self, address: Operand) -> Result<Place> {
-        if address.known.is_none()
-            && let Some(&Constant { kind: Kind::Symbol(symbol, space), .. }) =
-                self.constant(address.id)
-            && u64::from(space) == VARIABLE_SPACE
-        {
-            return Ok(Place::Global(symbol));
-        }
-        self.value(address).map(Place::Memory)
+        let value = self.value(address)?;
+        Ok(match address.ty {
+            Ty::Leaf(VARIABLE) => Place::of_variable(&mut self.out.code, value),
+            _ => Place::Memory(value),
+        })
     }
 
     #[inline(always)]

@@ -18,12 +18,12 @@ impl<'m> Parser<'m> {
     pub(super) fn call(&mut self, flags: Flags) -> Result<Option<Held>> {
         self.cursor.flags();
         let convention = self.cursor.convention()?;
-        let (result, states_params) = self.cursor.call_type(
+        let (result, callee, states_params) = self.cursor.call_type(
             &mut self.out.code.types,
             &mut self.names,
             &mut self.out.signature,
         )?;
-        let callee = self.callee()?;
+        let callee = self.callee(callee)?;
         let mut call = self.out.start_call(&callee, convention, result, flags, states_params);
         if let Callee::Intrinsic(Intrinsic::Hint) = callee {
             // A hint's arguments may be metadata, and are not read.
@@ -37,12 +37,12 @@ impl<'m> Parser<'m> {
     }
 
     #[inline]
-    fn callee(&mut self) -> Result<Callee<'m>> {
+    fn callee(&mut self, ty: Type) -> Result<Callee<'m>> {
         if self.cursor.eat_keyword("asm") {
             return self.assembly_constraints().map(Callee::Assembly);
         }
         if self.cursor.peek() != b'@' {
-            return self.value(Type::PTR).map(Callee::Address);
+            return self.value(ty).map(Callee::Address);
         }
         let at = self.cursor.offset();
         let name = self.cursor.name(b'@')?;

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::index::Global;
 use crate::limits::MAX_NESTING;
 use crate::text::unescape;
-use crate::types::{Member, Parts, Ty};
+use crate::types::{Member, Parts, Ty, VARIABLE};
 
 const WRONG_TYPE: &str = "this constant does not fit its type";
 
@@ -31,16 +31,16 @@ impl Parser<'_> {
                 let bits = self.cursor.integer()?;
                 Ok(self.out.code.body.constant(ty, bits))
             }
-            b'@' if ty == Type::PTR => self.global_address(),
+            b'@' if matches!(ty, Type::PTR | VARIABLE) => self.global_address(ty),
             _ => self.rarer_constant(ty),
         }
     }
 
-    fn global_address(&mut self) -> Result<Value> {
+    fn global_address(&mut self, ty: Type) -> Result<Value> {
         let at = self.cursor.offset();
         let name = self.cursor.name(b'@')?;
         match self.file.globals.get(&name) {
-            Some(&Global::Symbol(symbol)) => Ok(self.out.code.body.address(symbol, 0)),
+            Some(&Global::Symbol(symbol)) => Ok(self.out.code.address(symbol, ty)),
             Some(Global::Intrinsic(_)) => Err(Error::invalid(at, "an intrinsic has no address")),
             None => Err(Error::undefined(at, '@', name)),
         }
@@ -61,12 +61,14 @@ impl Parser<'_> {
             _ => {}
         }
         match self.cursor.word() {
-            b"null" if ty == Type::PTR => Ok(self.out.code.body.constant(ty, 0)),
+            b"null" if ty == Type::PTR || ty.is_reference() => {
+                Ok(self.out.code.body.constant(ty, 0))
+            }
             b"false" if ty == Type::I1 => Ok(self.out.code.body.constant(ty, 0)),
             b"true" if ty == Type::I1 => Ok(self.out.code.body.constant(ty, 1)),
             b"zeroinitializer" => Ok(self.out.code.body.constant(ty, 0)),
             b"undef" | b"poison" => Ok(self.out.code.body.any(ty)),
-            b"dso_local_equivalent" | b"no_cfi" if ty == Type::PTR => self.global_address(),
+            b"dso_local_equivalent" | b"no_cfi" if ty == Type::PTR => self.global_address(ty),
             b"blockaddress" if ty == Type::PTR => {
                 let (function, label) = self.cursor.block_address()?;
                 let number = self.file.block_address(function, label);

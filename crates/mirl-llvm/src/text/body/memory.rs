@@ -5,9 +5,8 @@ use mirl_ir::{Flags, Type, Value};
 use super::Parser;
 use crate::attributes::Promises;
 use crate::error::Result;
-use crate::index::VARIABLE_SPACE;
 use crate::translate::{Access, Held, Place, Subscript, Walk, atomic_opcode};
-use crate::types::Ty;
+use crate::types::{Ty, VARIABLE, VARIABLE_SPACE};
 
 /// Addresses.
 impl Parser<'_> {
@@ -134,10 +133,10 @@ impl Parser<'_> {
 
     fn place_in_address_space(&mut self) -> Result<Place> {
         let mut ahead = self.cursor;
-        if ahead.address_space()? == VARIABLE_SPACE && ahead.peek() == b'@' {
+        if ahead.address_space()? == VARIABLE_SPACE {
             self.cursor = ahead;
-            let address = self.value(Type::PTR)?;
-            return Ok(Place::Global(self.out.code.body.inst(address).symbol()));
+            let address = self.value(VARIABLE)?;
+            return Ok(Place::of_variable(&mut self.out.code, address));
         }
         self.cursor.expect_default_address_space()?;
         self.value(Type::PTR).map(Place::Memory)

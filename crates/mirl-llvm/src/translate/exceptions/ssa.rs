@@ -103,7 +103,7 @@ impl Repair {
 
     fn keep(&mut self, body: &mut Body, value: Value, home: Block) -> Storage {
         let ty = body.ty(value);
-        let storage = if self.storage.len() < MAX_VARIABLES || ty == Type::EXN {
+        let storage = if self.storage.len() < MAX_VARIABLES || ty.is_reference() {
             let var = self.variables.declare(ty);
             self.variables.define(var, home, value);
             Storage::Variable(var)

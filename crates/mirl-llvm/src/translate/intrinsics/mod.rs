@@ -60,6 +60,9 @@ impl Expander<'_, '_> {
     ) -> Option<()> {
         match (intrinsic, args) {
             (Intrinsic::Direct(opcode), _) => _ = self.direct(opcode, args, Type::VOID)?,
+            (Intrinsic::OnTables(opcode, count), _) => {
+                _ = self.on_tables(opcode, count, args, Type::VOID)?
+            }
             (Intrinsic::Abort, _) => self.code.trap(),
             (Intrinsic::Lifetime(opcode), &[.., address]) => {
                 let inst = self.code.body.inst(address);
@@ -97,6 +100,12 @@ impl Expander<'_, '_> {
                 if self.code.body.as_constant(memory)? == 0 =>
             {
                 self.direct(opcode, rest, ty)?
+            }
+            (Intrinsic::OnTables(opcode, count), _) => self.on_tables(opcode, count, args, ty)?,
+            (Intrinsic::Null, []) if ty.is_reference() => self.code.body.constant(ty, 0),
+            (Intrinsic::IsNull, &[reference]) => {
+                let is_null = self.code.operation(Opcode::RefIsNull, &[reference], Type::I1);
+                self.code.operation(Opcode::Zext, &[is_null], ty)
             }
             (Intrinsic::Simd(simd), _) => self.simd_intrinsic(simd, args, ty)?,
             (Intrinsic::TrailingZeroLanes, &[lanes, _]) => self.trailing_zero_lanes(lanes, ty)?,
@@ -170,6 +179,19 @@ impl Expander<'_, '_> {
             (Intrinsic::SplitFraction, &[number]) => Some(self.split_fraction(number)),
             _ => None,
         }
+    }
+
+    fn on_tables(&mut self, opcode: Opcode, count: u8, args: &[Value], ty: Type) -> Option<Value> {
+        let (module, body) = (&self.code.index.module, &mut self.code.body);
+        let mut operands =
+            Values::from_slice(Some(args).filter(|_| args.len() == opcode.operand_names().len())?);
+        for operand in &mut operands[..count.into()] {
+            let table =
+                (body.opcode(*operand) == Opcode::Address).then(|| body.inst(*operand).symbol())?;
+            *operand = module.table(table).map(|_| body.entity(table, 0))?;
+        }
+        let inst = body.instruction(opcode, &operands);
+        Some(self.code.emit(inst, ty))
     }
 
     fn direct(&mut self, opcode: Opcode, args: &[Value], ty: Type) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! The intrinsics behind `wasm_simd128.h` and the vectoriser, as the patterns that the legaliser knows them by.
 
-use mirl_ir::{Opcode, Type, Value};
+use mirl_ir::{Immediate, Opcode, Relaxed, Type, Value};
 
 use super::Expander;
 
@@ -17,6 +17,8 @@ pub(crate) enum Simd {
     Narrow(Opcode),
     /// The second operand if it compares so to the first, else the first.
     Pseudo(Opcode),
+    /// This instruction of relaxed SIMD, or the one of its name for other lanes.
+    Relaxed(Relaxed),
 }
 
 pub(super) fn named(stem: &str) -> Option<Simd> {
@@ -32,6 +34,19 @@ pub(super) fn named(stem: &str) -> Option<Simd> {
         "narrow.unsigned" => Simd::Narrow(Opcode::TruncUsat),
         "pmin" => Simd::Pseudo(Opcode::Folt),
         "pmax" => Simd::Pseudo(Opcode::Fogt),
+        "relaxed.swizzle" => Simd::Relaxed(Relaxed::Swizzle),
+        "relaxed.trunc.signed" => Simd::Relaxed(Relaxed::TruncF32S),
+        "relaxed.trunc.unsigned" => Simd::Relaxed(Relaxed::TruncF32U),
+        "relaxed.trunc.signed.zero" => Simd::Relaxed(Relaxed::TruncF64S),
+        "relaxed.trunc.unsigned.zero" => Simd::Relaxed(Relaxed::TruncF64U),
+        "relaxed.madd" => Simd::Relaxed(Relaxed::MaddF32),
+        "relaxed.nmadd" => Simd::Relaxed(Relaxed::NmaddF32),
+        "relaxed.laneselect" => Simd::Relaxed(Relaxed::LaneselectI8),
+        "relaxed.min" => Simd::Relaxed(Relaxed::MinF32),
+        "relaxed.max" => Simd::Relaxed(Relaxed::MaxF32),
+        "relaxed.q15mulr.signed" => Simd::Relaxed(Relaxed::Q15mulr),
+        "relaxed.dot.i8x16.i7x16.signed" => Simd::Relaxed(Relaxed::Dot),
+        "relaxed.dot.i8x16.i7x16.add.signed" => Simd::Relaxed(Relaxed::DotAdd),
         _ => return None,
     })
 }
@@ -82,6 +97,13 @@ impl Expander<'_, '_> {
                     vector.lane_type().by(count)?,
                 );
                 self.code.operation(truncation, &[both], ty)
+            }
+            (Simd::Relaxed(like), _) => {
+                let stem = |own: Relaxed| own.name().split_once('.').map(|(_, stem)| stem);
+                let operation =
+                    Relaxed::all().find(|&own| stem(own) == stem(like) && own.result() == ty)?;
+                let inst = self.code.body.list(Opcode::Relaxed, args.iter().copied());
+                self.code.emit(inst.with_immediate(Immediate::Relaxed(operation).bits()), ty)
             }
             (Simd::Pseudo(order), &[a, b]) => {
                 let takes_second = self.code.operation(order, &[b, a], mask);

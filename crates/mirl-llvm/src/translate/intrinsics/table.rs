@@ -19,6 +19,10 @@ pub(crate) enum Intrinsic {
     Direct(Opcode),
     /// This opcode, of the arguments after the number of a memory.
     OnMemory(Opcode),
+    /// This opcode, of so many tables and then the other arguments.
+    OnTables(Opcode, u8),
+    Null,
+    IsNull,
     /// Two results: these opcodes, each of all the arguments.
     Pair(Opcode, Opcode),
     /// A funnel shift, or this rotation if both halves are one value.
@@ -248,6 +252,14 @@ fn expanded(stem: &str) -> Option<Intrinsic> {
         "wasm.tls.align" => TlsGlobal(self::TlsGlobal::Align),
         "wasm.memory.size" => OnMemory(MemorySize),
         "wasm.memory.grow" => OnMemory(MemoryGrow),
+        "wasm.ref.null.extern" | "wasm.ref.null.func" => Null,
+        "wasm.ref.is_null.extern" | "wasm.ref.is_null.func" => IsNull,
+        "wasm.table.get.externref" | "wasm.table.get.funcref" => OnTables(TableGet, 1),
+        "wasm.table.set.externref" | "wasm.table.set.funcref" => OnTables(TableSet, 1),
+        "wasm.table.grow.externref" | "wasm.table.grow.funcref" => OnTables(TableGrow, 1),
+        "wasm.table.fill.externref" | "wasm.table.fill.funcref" => OnTables(TableFill, 1),
+        "wasm.table.size" => OnTables(TableSize, 1),
+        "wasm.table.copy" => OnTables(TableCopy, 2),
         _ => Intrinsic::Simd(super::simd::named(stem.strip_prefix("wasm.")?)?),
     })
 }
