@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mirl::{OptLevel, Options};
+use mirl::{Module, OptLevel, Options};
 use sprig::Collector;
 
 use crate::{Result, tool};
@@ -20,15 +20,17 @@ pub(crate) fn run(root: &Path) -> Result {
     let (scratch, mirl) = (tool::scratch("collected")?, tool::build(root, "mirl")?);
     let node = env::var_os("NODE").unwrap_or("node".into());
     for (name, source) in programs(root)? {
-        let expected = tool::output(Command::new(&mirl).arg("run").arg(build(
-            &scratch,
-            &name,
-            &source,
-            Collector::Copying,
-        )?))?;
-        let module = build(&scratch, &name, &source, Collector::Engine)?;
+        let build = |collector| {
+            build(
+                &sprig::translate(&source, collector)?,
+                scratch.join(format!("{name}-{collector:?}.wasm")),
+            )
+        };
+        let expected =
+            tool::output(Command::new(&mirl).arg("run").arg(build(Collector::Copying)?))?;
+        let mut in_node = Command::new(&node);
         let found = tool::output(
-            Command::new(&node).args(["--no-warnings", "--eval", SCRIPT]).arg(module),
+            in_node.args(["--no-warnings", "--eval", SCRIPT]).arg(build(Collector::Engine)?),
         )?;
         if found != expected || found.is_empty() {
             return Err(
@@ -49,15 +51,8 @@ pub(crate) fn programs(root: &Path) -> Result<Vec<(String, String)>> {
     tool::files(&root.join("examples/sprig/programs"), "*.sprig")?.into_iter().map(read).collect()
 }
 
-/// Compiles a program at `-O2`, into a file in `scratch`.
-pub(crate) fn build(
-    scratch: &Path,
-    name: &str,
-    source: &str,
-    collector: Collector,
-) -> Result<PathBuf> {
-    let (module, path) =
-        (sprig::translate(source, collector)?, scratch.join(format!("{name}-{collector:?}.wasm")));
-    fs::write(&path, mirl::compile(&module, &Options::new().level(OptLevel::Speed))?.bytes())?;
+/// Compiles a module at `-O2`, into the file at `path`.
+pub(crate) fn build(module: &Module, path: PathBuf) -> Result<PathBuf> {
+    fs::write(&path, mirl::compile(module, &Options::new().level(OptLevel::Speed))?.bytes())?;
     Ok(path)
 }

@@ -67,6 +67,7 @@ mod text;
 mod val;
 mod verify;
 
+pub use collectors::{Arity, FunctionTable};
 pub use context::Context;
 pub use emit::address::AddressForm;
 pub use error::{LegalError, Unsupported};

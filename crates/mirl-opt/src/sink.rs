@@ -5,7 +5,7 @@
 //! moves only into such a block too, which cannot run more often than its own. Cost: one backward sweep.
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::internal::Body;
+use mirl_ir::internal::{Body, Inst};
 use mirl_ir::{Block, Opcode, Value};
 
 use crate::alias::{Aliases, Clobber, Place, is_ordered};
@@ -76,6 +76,7 @@ impl Sinker {
                     if user != block
                         && (is_movable(body, value)
                             || !inst.has_effect() && is_immutable_read(cx, body, value)
+                            || work.has_references && is_unchecked_division(inst)
                             || (is_free_load || inst.opcode == Opcode::StructNew)
                                 && follows(user))
                         && work.loops.innermost(user) == work.loops.innermost(block) =>
@@ -114,6 +115,12 @@ impl Sinker {
             };
         }
     }
+}
+
+/// Such a division may run later than it stands, though never earlier.
+fn is_unchecked_division(inst: &Inst) -> bool {
+    matches!(inst.opcode, Opcode::Udiv | Opcode::Sdiv | Opcode::Urem | Opcode::Srem)
+        && !inst.has_effect()
 }
 
 /// The position in `later`, which has the last first, of the first user of `load`, if stores lie between and it can pass them.

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use mirl_ir::{Module, Symbol, Target, Threading};
-use mirl_link::{Options as LinkOptions, Strip};
-use mirl_object::DEFAULT_IMPORT_MODULE;
+use mirl_legal::FunctionTable;
+use mirl_link::{ExportScope, Options as LinkOptions, Strip};
+use mirl_object::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE};
 use rustc_hash::FxHashSet;
 
 use crate::options::{Options, OutputKind};
@@ -72,6 +73,21 @@ pub(crate) fn named_symbols(
     let link = link_options(module, target, options);
     let lists = [&link.exports, &link.optional_exports, &link.keep_symbols];
     lists.into_iter().flatten().chain(&link.entry).filter_map(|name| module.find(name)).collect()
+}
+
+/// Whether the module's indirect calls may reach functions of which it knows nothing.
+pub(crate) fn function_table(module: &Module, target: &Target, options: &Options) -> FunctionTable {
+    let is_private = |link: LinkOptions| {
+        let is_exported = link.export_table
+            || link.export_scope == ExportScope::All
+            || link.exports.iter().chain(&link.optional_exports).any(|name| name == FUNCTION_TABLE);
+        link.output == mirl_link::OutputKind::Static && !link.import_table && !is_exported
+    };
+    let is_whole = options.output == OutputKind::Module && options.link_inputs.is_empty();
+    match is_whole && is_private(link_options(module, target, options)) {
+        true => FunctionTable::Closed,
+        false => FunctionTable::Open,
+    }
 }
 
 fn defines(module: &Module, name: &str) -> bool {

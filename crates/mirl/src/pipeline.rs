@@ -8,6 +8,7 @@ use crate::compiled::Compiled;
 use crate::error::{Error, gather};
 use crate::incremental::{Entry, Kept, KeptCode};
 use crate::link::{link_module, write_object};
+use crate::link_options::function_table;
 use crate::optimise::FinalBodies;
 use crate::options::{Options, OutputKind};
 use crate::steps::{Gathered, Job, Steps};
@@ -55,7 +56,8 @@ fn run_for(
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings, bodies)?;
     cx.choose_conventions(FinalBodies { held: &held, unread: source.reader() });
-    cx.find_collectors(FinalBodies { held: &held, unread: source.reader() });
+    let table = function_table(source.module(), target, options);
+    cx.find_collectors(FinalBodies { held: &held, unread: source.reader() }, table);
     let (builder, warnings) =
         emit_functions(source, Job::new(&cx, &held, options, &timings), code)?;
     // The output takes over the memory of those bodies.

@@ -24,6 +24,7 @@ mod packages;
 mod pic;
 mod random;
 mod references;
+mod roots;
 mod sources;
 mod startup;
 mod tails;

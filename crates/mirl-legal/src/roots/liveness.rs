@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Liveness};
-use mirl_ir::{Block, Flags, HeapType, Item, Value};
-use rustc_hash::FxHashMap;
+use mirl_ir::{Block, Flags, HeapType, Item, Opcode, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Obstacle;
 use crate::emit::MAX_VALUES;
@@ -27,6 +27,8 @@ pub(super) struct LiveRoots {
     pub(super) across: FxHashMap<Value, Vec<Value>>,
     /// For each loop with a safepoint that is not cold and has roots across it, the most such roots.
     pub(super) pressure: SecondaryMap<Block, usize>,
+    /// The safepoints from which on only cold calls need the frame.
+    pub(super) closing: FxHashSet<Value>,
     pub(super) first_safepoint: Option<Value>,
     /// A safepoint that some root is live across.
     pub(super) first_crossed: Option<Value>,
@@ -44,7 +46,8 @@ impl LiveRoots {
         let mut is_followed = SecondaryMap::<Value, bool>::new();
         let exceptions =
             body.values().filter(|&value| cx.collection.throws_roots && is_exception(body, value));
-        roots.iter().copied().chain(exceptions).for_each(|value| is_followed[value] = true);
+        let movable = roots.iter().copied().filter(|&root| !is_constant(cx, body, root));
+        movable.chain(exceptions).for_each(|value| is_followed[value] = true);
         live.find_live_in(legal, &is_followed).ok_or_else(too_large)?;
         for &block in legal.cfg.order() {
             live.find_crossings(cx, legal, block, &is_followed)?;
@@ -57,6 +60,7 @@ impl LiveRoots {
                 live.pressure[outer] = live.pressure[outer].max(live.pressure[header]);
             }
         }
+        live.find_closing(cx, legal);
         Ok(live)
     }
 
@@ -69,6 +73,35 @@ impl LiveRoots {
         let mut sorted = roots.to_vec();
         sorted.sort_by_key(|&root| std::cmp::Reverse(self.crossings[root]));
         sorted
+    }
+
+    fn find_closing(&mut self, cx: &Context<'_>, legal: &Legal) {
+        let (body, order) = (&legal.body, legal.cfg.order());
+        let needs_frame = |&inst: &Value| {
+            self.across
+                .get(&inst)
+                .is_some_and(|roots| !roots.is_empty() && !is_cold(cx, body, inst))
+        };
+        let mut pending: Vec<Block> = order
+            .iter()
+            .copied()
+            .filter(|&block| body.insts(block).iter().any(needs_frame))
+            .collect();
+        let mut is_needed_later = SecondaryMap::<Block, bool>::new();
+        while let Some(block) = pending.pop() {
+            let predecessors = legal.cfg.incoming(block).iter().map(|incoming| incoming.from);
+            pending.extend(
+                predecessors.filter(|&from| !std::mem::replace(&mut is_needed_later[from], true)),
+            );
+        }
+        let last = order.iter().filter(|&&block| !is_needed_later[block]);
+        let last = last.flat_map(|&block| {
+            body.insts(block).iter().rev().take_while(|inst| !needs_frame(inst))
+        });
+        let is_free = |&inst: &Value| {
+            self.across.get(&inst).is_some_and(Vec::is_empty) && !is_cold(cx, body, inst)
+        };
+        self.closing = last.copied().filter(is_free).collect();
     }
 
     fn find_live_in(
@@ -121,8 +154,9 @@ impl LiveRoots {
                 }
                 live.iter().for_each(|&root| self.crossings[root] += 1);
                 self.first_crossed = self.first_crossed.or((!live.is_empty()).then_some(inst));
-                if let Some(header) =
-                    legal.loops.innermost(block).filter(|_| !is_cold(cx, body, inst))
+                if let Some(header) = legal.loops.innermost(block)
+                    && !is_cold(cx, body, inst)
+                    && !is_retried(legal, block, inst, header)
                 {
                     self.pressure[header] = self.pressure[header].max(live.len());
                 }
@@ -147,6 +181,26 @@ fn is_safepoint(cx: &Context<'_>, body: &Body, inst: Value) -> bool {
 pub(super) fn is_cold(cx: &Context<'_>, body: &Body, call: Value) -> bool {
     let callee = body.inst(call).direct_callee().and_then(|callee| cx.module.resolved_item(callee));
     matches!(callee, Some(Item::Function(function)) if function.cold)
+}
+
+/// Whether the loop at `header` goes on after `call`, in `block`, only if that throws.
+fn is_retried(legal: &Legal, block: Block, call: Value, header: Block) -> bool {
+    let body = &legal.body;
+    let mut returns = body.edges(block).filter(|&edge| body.catch(edge).is_none());
+    let leaves = |edge| {
+        legal.loops.at_depth(body.destination(edge), legal.loops.depth(header)) != Some(header)
+    };
+    call == body.terminator(block) && returns.all(leaves)
+}
+
+/// Whether `root` points to constant data, which lies in no heap.
+fn is_constant(cx: &Context<'_>, body: &Body, root: Value) -> bool {
+    let source =
+        (body.opcode(root) == Opcode::PtrToRoot).then(|| body.inst(body.inst(root).operand(0)));
+    let data = source
+        .filter(|inst| inst.opcode == Opcode::Address)
+        .and_then(|inst| cx.module.resolved_item(inst.symbol()));
+    matches!(data, Some(Item::Data(data)) if data.constant)
 }
 
 /// Whether `value` is an exception that some instruction or block defines.

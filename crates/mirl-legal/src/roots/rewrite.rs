@@ -142,6 +142,9 @@ impl Rewriter<'_, '_> {
                 self.read(operand, state);
             }
         }
+        if self.live.closing.contains(&call) {
+            return self.pop(state, &[]);
+        }
         let saving = state.saving(&self.live.by_lifetime(across), across);
         self.frame.change(self.ops, state, &saving, across);
         self.frame.clear_gaps(self.ops, &saving);

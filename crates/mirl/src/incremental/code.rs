@@ -3,11 +3,13 @@
 //! A function's code follows from the body that was legalised, from the declaration of each symbol that this names, from
 //! how each such function is called and whether it may collect, and from its part in the constant-time check.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ct::internal::Summary;
 use mirl_ir::{Convention, Symbol};
+use mirl_legal::Arity;
 use mirl_opt::internal::Function;
 use mirl_target_wasm::internal::DetachedFunction;
 use rustc_hash::FxHashSet;
@@ -22,6 +24,7 @@ pub(crate) struct KeptCode {
     /// The convention of each function, and whether it may collect. An edit anywhere may change those, such as one that
     /// takes the function's address.
     conventions: SecondaryMap<Symbol, Option<(Convention, bool)>>,
+    collecting_arities: Option<BTreeSet<Arity>>,
     pub(super) recompiled: Vec<Symbol>,
 }
 
@@ -65,6 +68,10 @@ impl KeptCode {
 
     /// Drops what the optimiser and the choice of conventions have made wrong. Gives the functions that have no code.
     pub(crate) fn missing(&mut self, job: Job<'_, '_>) -> Vec<Symbol> {
+        if self.collecting_arities.as_ref() != job.cx.collecting_arities() {
+            self.collecting_arities = job.cx.collecting_arities().cloned();
+            self.entries.clear();
+        }
         let has_changed = |&symbol: &Symbol| {
             let convention =
                 job.cx.signature(symbol).map(|own| (own.convention, job.cx.may_collect(symbol)));
