@@ -158,6 +158,22 @@ fn code_is_kept_only_while_what_it_depends_on_stays() {
 }
 
 #[test]
+fn branches_on_casts_and_checks_for_null_have_debug_info() {
+    for text in [
+        include_str!("lowering/tests-of-references-join-their-branches.mirl"),
+        include_str!("lowering/local-allows-null-where-the-validator-needs-it.mirl"),
+    ] {
+        let case = Case::parse(text);
+        let mut described = case.module().clone();
+        described.describe_by_text("case.mirl", text);
+        for level in LEVELS {
+            let compiled = mirl::compile(&described, &Options::new().level(level).debug(true));
+            case.assert_behaviour(compiled.unwrap().bytes());
+        }
+    }
+}
+
+#[test]
 fn llvms_references_run() {
     let path =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/mirl-llvm/tests/translation/references.ll");

@@ -172,12 +172,19 @@ fn shift_limbs(ops: &mut Ops<'_>, opcode: Opcode, mut limbs: Vals, amount: Val) 
     if is_left {
         limbs.reverse();
     }
+    // Wide arithmetic takes halves that are joined and split by such shifts, and must leave nothing of those.
+    let within = match ops.as_constant(amount) {
+        Some(bits) if ops.features.contains(Features::WIDE_ARITHMETIC) => {
+            ops.int(Type::I64, (bits % 64) as i64)
+        }
+        Some(_) | None => amount,
+    };
     for index in 0..count - 1 {
         let (own, next) = (limbs[index], limbs[index + 1]);
         let (high, low) = if is_left { (own, next) } else { (next, own) };
-        limbs[index] = funnel_shift(ops, is_left, high, low, amount);
+        limbs[index] = funnel_shift(ops, is_left, high, low, within);
     }
-    limbs[count - 1] = ops.binary(opcode, limbs[count - 1], amount);
+    limbs[count - 1] = ops.binary(opcode, limbs[count - 1], within);
     for distance in (0..).map(|level| 1usize << level).take_while(|&distance| distance < count) {
         let bit = ops.binary(And, amount, 64 * distance as i64);
         let stays = ops.compare(Eq, bit, 0);
