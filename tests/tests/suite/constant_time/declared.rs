@@ -56,7 +56,7 @@ fn references_leak_by_what_an_engine_does_with_them() {
 
 #[test]
 fn a_standalone_module_has_integers_for_pointers_and_frames() {
-    let head = r#"features ["multimemory"] | standalone | memory @m minimum 1 | memory @other minimum 1
+    let head = r#"features ["bulk-memory", "multimemory"] | standalone | memory @m minimum 1 | memory @other minimum 1
         var @top: i32 display_name "__stack_pointer" = 4096 | export "m" = @m | export "other" = @other
         export func @f(%n: i32, %p: i32) -> i32 constant_time [*1[0..4]]"#;
     let spill = "%s = memory.load i32 @m, %p | %sp = var.get @top | %fp = sub %sp, 16 \
