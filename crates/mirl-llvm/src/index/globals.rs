@@ -218,7 +218,9 @@ impl Index {
         if let (true, Form::Data(ty)) = (global.is_common, global.form) {
             self.guard_common(symbol, self.types.layout(ty).size);
         }
-        let Some(meanings) = &self.meanings else { return Ok(()) };
+        // A debugger has no way to show a table.
+        let meanings = self.meanings.as_ref().filter(|_| self.module.table(symbol).is_none());
+        let Some(meanings) = meanings else { return Ok(()) };
         let metadata = Metadata::new(nodes, meanings);
         described
             .into_iter()
