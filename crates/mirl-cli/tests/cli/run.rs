@@ -17,6 +17,26 @@ fn invoke_prints_the_results() {
 }
 
 #[test]
+fn invoke_takes_and_prints_references() {
+    let folder = Folder::new();
+    folder.write(
+        "boxed.mirl",
+        r#"mirl 1
+        features ["gc", "multivalue"]
+        heap $box = struct { anyref }
+        export func @f(%item: anyref) -> (anyref, ref $box) {
+          %box = struct.new $box %item
+          ret %item, %box
+        }"#,
+    );
+    for word in ["null", "-7"] {
+        let printed = folder.mirl(&format!("run boxed.mirl --invoke f -- {word}")).text();
+        assert_eq!(printed, format!("{word}\na struct\n"));
+    }
+    assert_has(&folder.mirl("run boxed.mirl --invoke f -- 1.5").messages(2), &["`null`"]);
+}
+
+#[test]
 fn a_trap_names_its_function() {
     let messages = Folder::new().mirl("run divide.mirl --invoke divide -- 1 0").messages(1);
     assert_has(&messages, &["divide by zero", "in divide"]);
