@@ -37,7 +37,9 @@ pub use machine::{HostCall, Interpreter};
 /// What only mirl's own tests and fuzzers need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::generate::{Answers, ENTRY, Program, ROWS, Theme, answers, generate};
+    pub use crate::generate::{
+        Answers, ENTRY, Program, ROWS, STACK_BYTES, Theme, answers, generate,
+    };
     #[cfg(feature = "internal-validate")]
     pub use crate::validate::validate;
 }

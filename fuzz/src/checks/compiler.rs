@@ -1,7 +1,7 @@
 //! The readers in front of the compiler. What they accept is printed, compiled and validated.
 
 use mirl::{Compiled, Error, Features, Item, Module, OptLevel, Options, OutputKind, Target};
-use mirl_interp::internal::{generate, validate};
+use mirl_interp::internal::{STACK_BYTES, generate, validate};
 
 use super::{Checked, Verdict, dwarf, ensure, fault, refused};
 
@@ -90,7 +90,8 @@ pub(super) fn final_module(module: &Module, target: &Target, level: OptLevel) ->
 }
 
 fn options(target: &Target, level: OptLevel) -> Options {
-    Options::new().target(target.clone()).level(level).threads(1).verify_each(true)
+    let options = Options::new().target(target.clone()).level(level).threads(1).verify_each(true);
+    options.link(|link| link.stack_size = STACK_BYTES)
 }
 
 fn code(wasm: &[u8]) -> Vec<&[u8]> {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use mirl::{Features, Module, Options, RelocationModel, Target};
-use mirl_interp::internal::{Answers, ENTRY, ROWS, Theme, answers, generate};
+use mirl_interp::internal::{Answers, ENTRY, ROWS, STACK_BYTES, Theme, answers, generate};
 use mirl_tests::{LEVELS, Runner, Val, validate};
 
 /// The seeds for a test that does much with each program.
@@ -146,6 +146,7 @@ fn assert_compiles_to(expected: &Answers, module: &Module, target: &Target) {
     for level in LEVELS {
         let options =
             Options::new().target(target.clone()).level(level).threads(1).verify_each(true);
+        let options = options.link(|link| link.stack_size = STACK_BYTES);
         let options = options.pic(target.relocation_model() == RelocationModel::Pic);
         let compiled =
             mirl::compile(module, &options).unwrap_or_else(|error| panic!("at {level:?}: {error}"));

@@ -45,6 +45,8 @@ use self::writer::Writer;
 pub const ENTRY: &str = "run";
 /// The entry takes a number below this.
 pub const ROWS: u64 = 8;
+/// Stack enough for any program, whose frames are largest without optimisation.
+pub const STACK_BYTES: u64 = 1 << 20;
 
 /// What every program has. `@digest` adds a region of memory to the checksum. `@draw` adds a number, and gives a
 /// small one that depends on the checksum.
