@@ -77,6 +77,9 @@ impl Emitter<'_> {
     ) -> Value {
         let mut wanted: SmallVec<[(Value, u8); REGISTER]> =
             wanted.map(|byte| (sources[byte / REGISTER], (byte % REGISTER) as u8)).collect();
+        if let Some(whole) = self.with_zeros_above(&wanted) {
+            return whole;
+        }
         loop {
             let first = wanted[0].0;
             let other = wanted.iter().map(|&(source, _)| source).find(|&source| source != first);
@@ -100,6 +103,18 @@ impl Emitter<'_> {
                 *entry = (shuffled, position);
             }
         }
+    }
+
+    /// The register that `wanted` is, if that asks for zeros above the lower half of a conversion which leaves them there.
+    /// That is how such a conversion is read from WebAssembly.
+    fn with_zeros_above(&self, wanted: &[(Value, u8)]) -> Option<Value> {
+        let ((lower, upper), first) = (wanted.split_at_checked(REGISTER / 2)?, wanted[0].0);
+        let narrows = [(Fptrunc, 4), (FptosiSat, 8), (FptouiSat, 8)]
+            .into_iter()
+            .any(|(opcode, bytes)| self.made_by(first, opcode, bytes).is_some());
+        let is_whole = lower.iter().copied().eq((0..8).map(|byte| (first, byte)))
+            && upper.iter().all(|&(source, _)| self.is_zero_register(source));
+        (narrows && is_whole && self.cx.module.is_standalone()).then_some(first)
     }
 
     /// The register whose upper half was moved down to give the first `size` bytes of this one.

@@ -146,7 +146,14 @@ pub(super) fn candidate<'a>(
     symbol: Symbol,
 ) -> Option<&'a Function> {
     let is_demanded = || cx.attributes(symbol).is_some_and(|it| it.inlining == Inlining::Always);
-    ipo.callee(cx, symbol).filter(|callee| is_caller_naive || !callee.is_settled() || is_demanded())
+    // That optimiser saw one object of a module that has been linked since, and so not that this is the only call.
+    let is_only_call = || {
+        cx.module.is_standalone()
+            && is_discardable(cx.module.declaration(symbol))
+            && ipo.copies(symbol) == 1
+    };
+    ipo.callee(cx, symbol)
+        .filter(|callee| is_caller_naive || !callee.is_settled() || is_demanded() || is_only_call())
 }
 
 /// What it takes to give the handlers of `call`, if that ends `block` as an `invoke`, to each call of `callee`.

@@ -19,6 +19,18 @@ impl Walk<'_> {
                 self.narrowed(a, bits).map(|narrowed| self.build_with(And, PLAIN, narrowed, bits))
             }
             Lshr | Shl if bits >= self.body.ty(a).bits().into() => None,
+            // WebAssembly 1.0 has no other way to extend a sign.
+            Ashr if self.cx.module.is_standalone()
+                && let Some((x, amount)) = self.with_constant(a, Shl)
+                && amount == bits
+                && self.is_used_once(a)
+                && let Some(kept @ (8 | 16 | 32)) =
+                    u64::from(self.body.ty(a).bits()).checked_sub(bits)
+                && bits > 0 =>
+            {
+                let narrow = self.resized(Sext, x, Type::int(kept as u32)?);
+                Some(self.resized(Sext, narrow, self.body.ty(a)))
+            }
             Lshr if let Some((x, amount)) = self.with_constant(a, Shl)
                 && amount == bits =>
             {

@@ -101,8 +101,8 @@ impl Walk<'_> {
         for incoming in self.cfg.incoming(self.block) {
             let arg = self.body.args(incoming.edge)[position];
             if self.is_retreating(incoming) {
-                possible |=
-                    self.counted_up(param, arg, incoming.from, possible).unwrap_or(u64::MAX);
+                let counted = self.counted_up(param, arg, incoming.from, possible);
+                possible |= counted.or_else(|| self.possible_ahead(param, arg)).unwrap_or(u64::MAX);
             } else if self.state.is_taken[incoming.edge] {
                 possible |= self.possible(arg);
             }
@@ -111,6 +111,35 @@ impl Walk<'_> {
             }
         }
         possible
+    }
+
+    /// The bits that `next`, from a block that is still to be visited, may have besides those of `param`.
+    /// WebAssembly has no narrow integers, so only code that was read from it takes bytes round a loop as words.
+    fn possible_ahead(&self, param: Value, next: Value) -> Option<u64> {
+        self.cx.module.is_standalone().then_some(())?;
+        let mut pending = SmallVec::<[Value; 8]>::from_slice(&[next]);
+        let (mut web, mut possible) = (SmallVec::<[Value; 8]>::from_slice(&[param]), 0);
+        while let Some(value) = pending.pop() {
+            if web.contains(&value) {
+                continue;
+            }
+            if let Some(block) = self.later_block_of(value) {
+                let (incoming, position) =
+                    (self.cfg.incoming(block), self.body.inst(value).immediate());
+                (web.len() < MAX_WEB && incoming.len() <= MAX_WEB).then_some(())?;
+                pending
+                    .extend(incoming.iter().map(|it| self.body.args(it.edge)[position as usize]));
+                web.push(value);
+                continue;
+            }
+            possible |= match (self.operand_of(value, Zext), self.with_constant(value, And)) {
+                (Some(narrow), _) => ones(self.body.ty(narrow)),
+                (_, Some((_, mask))) => mask,
+                (None, None) => self.possible(value),
+            };
+            (possible != ones(self.body.ty(param))).then_some(())?;
+        }
+        Some(possible)
     }
 
     /// The bits that `next` may have, if it is `counter + 1` and the loop goes on only below a bound.

@@ -2,7 +2,7 @@
 
 use mirl_abi::MachineType::{self, F32, F64, I32, I64, Reference, V128};
 use mirl_ir::internal::Inst;
-use mirl_ir::{Immediate, Opcode, Value};
+use mirl_ir::{Immediate, Opcode, Type, Value};
 use mirl_object::RelocKind;
 use mirl_object::internal::leb;
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
@@ -13,7 +13,7 @@ use crate::stackify::Step;
 use crate::types::machine_type;
 
 /// The bit of an alignment which says that the index of a memory follows.
-const NAMES_MEMORY: u8 = 0x40;
+pub(crate) const NAMES_MEMORY: u8 = 0x40;
 
 /// The opcode of a plain load of `bytes` bytes as a `ty`.
 #[inline(always)]
@@ -61,7 +61,8 @@ impl Encoder<'_> {
     pub(super) fn load(&mut self, load: Value, following: &mut &[Step]) {
         let body = &self.plan.legal.body;
         let (bytes, is_atomic) = (body.inst(load).part_bytes(), body.inst(load).is_atomic());
-        let (mut ty, mut is_signed) = (body.ty(load), false);
+        let mut ty = body.ty(load);
+        let mut is_signed = !is_atomic && self.take_sign_shifts(ty, bytes, following);
         while !is_atomic && let Some(&Step::Run(user)) = following.first() {
             let user_inst = body.inst(user);
             if user_inst.opcode == Opcode::SextPart && user_inst.part_bytes() == bytes {
@@ -82,6 +83,26 @@ impl Encoder<'_> {
                 self.plain_access(load_opcode(ty, bytes, is_signed), load)
             }
         }
+    }
+
+    /// Takes the steps that extend the sign of the lowest `bytes` of a `ty` without the feature `sign-ext`, if they follow.
+    /// A module that was WebAssembly has had one instruction for the pair.
+    #[inline]
+    pub(super) fn take_sign_shifts(&self, ty: Type, bytes: u8, following: &mut &[Step]) -> bool {
+        let [Step::Push(up), Step::Run(left), Step::Push(down), Step::Run(right), ref rest @ ..] =
+            **following
+        else {
+            return false;
+        };
+        let (body, spare) = (&self.plan.legal.body, u64::from(ty.bits() - 8 * u32::from(bytes)));
+        let extends = (body.opcode(left), body.opcode(right)) == (Opcode::Shl, Opcode::Ashr)
+            && spare > 0
+            && [up, down].iter().all(|&amount| body.as_constant(amount) == Some(spare))
+            && self.plan.cx.module().is_standalone();
+        if extends {
+            *following = rest;
+        }
+        extends
     }
 
     #[inline(always)]

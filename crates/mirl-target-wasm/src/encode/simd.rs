@@ -50,7 +50,10 @@ impl Encoder<'_> {
                     following.split_off_first();
                     extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, true);
                 }
-                _ => extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, false),
+                _ => {
+                    let is_signed = self.take_sign_shifts(body.ty(value), bytes, following);
+                    extract(&mut self.sink(), Lanes::of(body.ty(value), bytes), lane, is_signed);
+                }
             },
         }
     }
@@ -100,6 +103,13 @@ impl Encoder<'_> {
                 self.access(load, |sink, memarg| load_widened(sink, memarg, lane_bytes, signed));
                 following.split_off_first();
             }
+            (Simd::Splat, None) if self.keeps_first_lane(&following[1..], bytes) => {
+                self.access(load, |sink, memarg| match bytes {
+                    4 => _ = sink.v128_load32_zero(memarg),
+                    _ => _ = sink.v128_load64_zero(memarg),
+                });
+                *following = &following[2..];
+            }
             (Simd::Splat, None) => {
                 self.access(load, |sink, memarg| load_splat(sink, memarg, bytes))
             }
@@ -107,6 +117,18 @@ impl Encoder<'_> {
         }
         following.split_off_first();
         true
+    }
+
+    /// Whether `steps` start by clearing all but the first lane, as those that a `load32_zero` or `load64_zero` is read as do.
+    fn keeps_first_lane(&self, steps: &[Step], bytes: u8) -> bool {
+        let (body, &[Step::Push(mask), Step::Run(and), ..]) = (&self.plan.legal.body, steps) else {
+            return false;
+        };
+        Simd::of(body.inst(and)) == Some(Simd::Plain(Opcode::And))
+            && body.opcode(mask) == Opcode::Const
+            && bytes >= 4
+            && self.vector_bits(mask) == (1 << (8 * bytes)) - 1
+            && self.plan.cx.module().is_standalone()
     }
 }
 

@@ -50,8 +50,9 @@ impl Translator<'_, '_> {
     }
 
     fn load_zero(&mut self, memarg: MemArg, ty: Type) {
-        self.code.stack.push(self.code.body.constant(ty, 0));
-        self.load_lane(memarg, ty, 0);
+        self.load_and(memarg, ty.lane_type(), Splat, ty);
+        self.code.stack.push(self.code.body.constant(ty, u64::MAX >> (64 - ty.lane_bits())));
+        self.code.lanewise(And, ty);
     }
 
     fn load_lane(&mut self, memarg: MemArg, ty: Type, lane: u8) {

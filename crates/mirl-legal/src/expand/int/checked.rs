@@ -8,7 +8,13 @@ use crate::val::{Upper, Val, Vals, container};
 
 pub(crate) fn checked_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) -> Val {
     if matches!(opcode, Shl | Lshr | Ashr) {
-        let amount = modulo_width(ops, b);
+        // The machine takes the one amount of a vector modulo the width, so code that was WebAssembly gets no mask.
+        let is_machine_shift = a.is_packed()
+            && a.bits() >= 8
+            && ops.cx.module.is_standalone()
+            && ops.splatted(a).is_none()
+            && ops.splatted(b).is_some();
+        let amount = if is_machine_shift { b } else { modulo_width(ops, b) };
         return ops.binary(opcode, a, amount);
     }
     let (target, signed) = (ops.cx.target, matches!(opcode, Sdiv | Srem));
