@@ -129,6 +129,11 @@ impl Annotation {
     fn apply(&self, module: &mut Module, is_secret: bool) -> Result<(), Failure> {
         let (Self { function: name, position, bytes }, symbol) =
             (self, defined_function(module, &self.function)?);
+        // A standalone module has no pointers, and an address in its first memory stands for one.
+        let address = match module.is_standalone() {
+            true => module.symbols().find_map(|own| Some(module.memory(own)?.limits.index)),
+            false => Some(Type::PTR),
+        };
         let Item::Function(function) = &mut module.declaration_mut(symbol).item else {
             unreachable!("it has a body")
         };
@@ -142,7 +147,7 @@ impl Annotation {
                 )));
             }
             (Some(_), None) => secrets.value(*position, is_secret),
-            (Some(param), Some(bytes)) if param.ty == Type::PTR => {
+            (Some(param), Some(bytes)) if Some(param.ty) == address => {
                 secrets.pointee(*position, bytes.clone(), is_secret)
             }
             (Some(_), Some(_)) => {

@@ -73,9 +73,10 @@ impl Source {
         mirl_llvm::is_bitcode(self.bytes)
     }
 
-    /// Whether this is WebAssembly in its binary form.
+    /// Whether this is WebAssembly in its binary form. The name tells only for a file that ends within the first bytes.
     pub(crate) fn is_wasm(&self) -> bool {
         mirl::wasm::is_wasm(self.bytes)
+            || self.name.ends_with(".wasm") && b"\0asm".starts_with(self.bytes)
     }
 
     /// UTF-8, or UTF-16 after a byte-order mark. The mark is no part of the text.

@@ -83,6 +83,7 @@ pub mod internal {
     pub use crate::evaluate::signed;
     pub use crate::heap::{components, visit_components};
     pub use crate::layout::round_up;
+    pub use crate::module::original::{OriginalCode, OriginalIndex};
     pub use crate::opcode::Properties;
     pub use crate::shape::{Class, Gives, Shape, Width};
     pub use crate::table::{IdTable, Position};

@@ -60,6 +60,7 @@ mod generator;
 mod locals;
 mod nulls;
 mod object;
+mod original;
 mod stackify;
 mod terminator;
 mod types;

@@ -131,6 +131,7 @@ pub(crate) fn declare<'a>(
     let symbols = Symbols::default();
     let mut declarer = Declarer { module, types, symbols, default_fields: 0, names, exported };
     sections.declarations.iter().try_for_each(|payload| declarer.section(payload))?;
+    declarer.free_identities();
     Ok(declarer.symbols)
 }
 
@@ -179,6 +180,24 @@ impl<'a> Declarer<'_, 'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Only a host can compare references to functions. If it can get none from a table or from code, the functions in
+    /// tables may share their code.
+    fn free_identities(&mut self) {
+        let is_shown = |&table: &Symbol| self.module.declaration(table).retained;
+        let features = self.module.features().unwrap_or_default();
+        if features.contains(Features::REFERENCE_TYPES) || self.symbols.tables.iter().any(is_shown)
+        {
+            return;
+        }
+        let segments = self.symbols.elements.iter().filter_map(|&own| self.module.segment(own));
+        let elements = segments.flat_map(Segment::expressions).flat_map(ConstExpr::symbols);
+        for function in Vec::from_iter(elements) {
+            let is_function = self.module.signature(function).is_some();
+            let declaration = self.module.declaration_mut(function);
+            declaration.unnamed_address = is_function && !declaration.retained;
+        }
     }
 
     fn import(&mut self, offset: u64, import: &wasmparser::Import<'_>) {

@@ -23,13 +23,15 @@ mod error;
 mod index;
 mod lines;
 mod names;
+mod original;
 mod sections;
 mod types;
 mod validate;
 
 use std::fmt;
 
-use mirl_ir::{BodyReader, Module, ModuleSource};
+use mirl_ir::internal::OriginalCode;
+use mirl_ir::{BodyReader, Module, ModuleSource, Symbol};
 
 use crate::body::Translator;
 pub use crate::custom::Dropped;
@@ -113,6 +115,10 @@ impl ModuleSource for WasmModule<'_> {
 
     fn reader(&self) -> impl BodyReader<Error = Error> + Send {
         Translator::new(&self.0)
+    }
+
+    fn original_code(&self, function: Symbol) -> Option<OriginalCode<'_>> {
+        original::copy(&self.0, function)
     }
 }
 

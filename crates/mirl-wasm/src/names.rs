@@ -18,6 +18,10 @@ impl<T> Default for ByIndex<T> {
 }
 
 impl<T> ByIndex<T> {
+    pub(crate) fn all(&self) -> &[(u32, T)] {
+        &self.0
+    }
+
     pub(crate) fn get(&self, index: u32) -> Option<&T> {
         let position = self.0.binary_search_by_key(&index, |&(index, _)| index).ok()?;
         Some(&self.0[position].1)

@@ -6,8 +6,8 @@
 
 use mirl_ir::Features;
 use wasmparser::{
-    BinaryReader, FuncToValidate, FuncValidatorAllocations, FunctionBody, Parser, ValidPayload,
-    Validator, ValidatorResources, WasmFeatures as Wasm,
+    BinaryReader, FuncToValidate, FuncValidatorAllocations, FunctionBody, Operator, Parser,
+    ValidPayload, Validator, ValidatorResources, WasmFeatures as Wasm,
 };
 
 use crate::error::{Error, ErrorKind, OrInvalid, Result};
@@ -54,9 +54,20 @@ pub(crate) fn validate(bytes: &[u8]) -> Result<Features> {
             buffers = validator.into_allocations();
             verdict
         })?;
+        // The validator counts this tail call among the typed references alone.
+        let may_lack_tail_calls =
+            used.contains(Wasm::FUNCTION_REFERENCES) && !used.contains(Wasm::TAIL_CALL);
+        if may_lack_tail_calls && has_return_call_ref(&body) {
+            used |= Wasm::TAIL_CALL;
+        }
     }
     let named = PROPOSALS.iter().filter(|&&(proposal, _)| used.contains(proposal));
     Ok(named.fold(Features::empty(), |all, &(_, features)| all.enable(features)))
+}
+
+fn has_return_call_ref(body: &FunctionBody<'_>) -> bool {
+    let mut operators = body.get_operators_reader().into_iter().flatten();
+    operators.any(|operator| matches!(operator, Ok(Operator::ReturnCallRef { .. })))
 }
 
 /// Validates all but the bodies.

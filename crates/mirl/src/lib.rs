@@ -29,6 +29,7 @@ mod link;
 mod link_options;
 mod optimise;
 mod options;
+mod originals;
 mod pipeline;
 #[cfg(feature = "wasm")]
 mod rewrite;

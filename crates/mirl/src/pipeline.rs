@@ -11,6 +11,7 @@ use crate::link::{link_module, write_object};
 use crate::link_options::function_table;
 use crate::optimise::FinalBodies;
 use crate::options::{Options, OutputKind};
+use crate::originals::Originals;
 use crate::steps::{Gathered, Job, Steps};
 use crate::timings::Timings;
 use crate::warning::Warning;
@@ -39,13 +40,15 @@ pub(crate) fn run(
     let target = options.target_for(module)?;
     check_target(&target)?;
     match optimise::with_changed_signatures(source, &target, options, &timings) {
-        Some(changed) => run_for(&changed, &target, options, timings, kept),
-        None => run_for(source, &target, options, timings, kept),
+        Some(changed) => run_for(&changed, source, &target, options, timings, kept),
+        None => run_for(source, source, &target, options, timings, kept),
     }
 }
 
+/// Compiles `source`, which is `original` or what has become of that.
 fn run_for(
     source: &impl ModuleSource,
+    original: &impl ModuleSource,
     target: &Target,
     options: &Options,
     timings: Timings,
@@ -64,9 +67,15 @@ fn run_for(
     drop(held);
 
     let mut watch = timings.start();
+    let originals = Originals::choose(original, &cx, &builder, options);
+    let wider = originals.as_ref().map(|originals| originals.context(&cx)).transpose()?;
+    let (cx, builder) = match originals.as_ref().zip(wider.as_ref()) {
+        Some((originals, wider)) => (wider, originals.builder(wider, &builder)?),
+        None => (&cx, builder),
+    };
     let output = match options.output {
         OutputKind::Object => write_object(builder, options, &mut watch)?,
-        OutputKind::Module => link_module(&cx, builder, options, &mut watch)?,
+        OutputKind::Module => link_module(cx, builder, options, &mut watch)?,
     };
     Ok(Compiled::new(output, warnings, timings))
 }

@@ -11,6 +11,7 @@ mod items;
 mod layout;
 mod merge;
 mod names;
+pub(crate) mod original;
 mod overlay;
 mod secrets;
 mod source;

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use super::original::OriginalCode;
 use crate::{BodyView, Module, Symbol};
 
 /// Declarations, and a way to get at each defined function's body. Every reader is one, and so is a [`Module`].
@@ -16,6 +17,12 @@ pub trait ModuleSource: Sync {
 
     /// A reader for one thread, with that thread's buffers.
     fn reader(&self) -> impl BodyReader<Error = Self::Error> + Send;
+
+    /// The code that the body of `function` is read from, if that is WebAssembly.
+    #[doc(hidden)]
+    fn original_code(&self, _function: Symbol) -> Option<OriginalCode<'_>> {
+        None
+    }
 }
 
 /// Gives one body at a time.

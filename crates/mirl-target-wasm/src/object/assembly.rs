@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::debug_info::{FunctionDebugInfo, ObjectDebugInfo};
 use super::folding::{self, Folds};
+use super::zeros::{self, Runs};
 use crate::encoded::{Code, EncodedFunction, LinkerSymbol};
 use crate::error::EmitError;
 
@@ -62,7 +63,8 @@ impl<'m> Assembly<'m> {
         let shared = super::literals::find(cx);
         assembly.define_symbols(&folds, &shared)?;
         assembly.keep_imports()?;
-        assembly.add_declared_contents()?;
+        let runs = if folds_identical_code { zeros::find(cx, &functions) } else { Runs::default() };
+        assembly.add_declared_contents(&runs)?;
         assembly.add_functions(functions, &folds)?;
         assembly.add_data(&shared)?;
         assembly.add_global_addresses()?;

@@ -1,12 +1,15 @@
 //! What the engine does as it instantiates the module: the first values of globals and tables, the declared segments,
 //! and the start function.
 
+use std::ops::Range;
+
 use mirl_ir::{ConstExpr, ConstOp, Item, Segment, SegmentContents, Symbol};
 use mirl_object::{
     DataMode, DataSegment, ElementMode, ElementSegment, Elements, Named, SymbolKind,
 };
 
 use super::assembly::Assembly;
+use super::zeros::Runs;
 use crate::error::EmitError;
 
 impl<'m> Assembly<'m> {
@@ -25,7 +28,7 @@ impl<'m> Assembly<'m> {
     }
 
     /// Adds all that may name any symbol, now that each definition has one.
-    pub(super) fn add_declared_contents(&mut self) -> Result<(), EmitError> {
+    pub(super) fn add_declared_contents(&mut self, runs: &Runs) -> Result<(), EmitError> {
         let (cx, module) = (self.cx, self.cx.module());
         for symbol in cx.definitions() {
             match &module.declaration(symbol).item {
@@ -47,7 +50,10 @@ impl<'m> Assembly<'m> {
                         self.object.tables_mut()[index as usize] = own;
                     }
                 }
-                Item::Segment(segment) => self.add_segment(symbol, segment)?,
+                Item::Segment(segment) => match runs.get(&symbol) {
+                    Some((start, runs)) => self.add_runs(symbol, segment, *start, runs)?,
+                    None => self.add_segment(symbol, segment)?,
+                },
                 Item::Function(_)
                 | Item::Data(_)
                 | Item::Alias(_)
@@ -93,6 +99,34 @@ impl<'m> Assembly<'m> {
         };
         self.segments[symbol] = Some(index);
         self.add_segment_name(symbol, named(index));
+        Ok(())
+    }
+
+    /// Adds a segment for each of the `runs` of an active one whose address is `start`. The first gets its name.
+    fn add_runs(
+        &mut self,
+        symbol: Symbol,
+        segment: &'m Segment,
+        start: u64,
+        runs: &[Range<usize>],
+    ) -> Result<(), EmitError> {
+        let (SegmentContents::Bytes(bytes), Some((target, _))) =
+            (&segment.contents, &segment.placement)
+        else {
+            unreachable!("only an active segment of bytes has runs")
+        };
+        let index_type = self.cx.module().limits(*target).expect("it is a memory").index;
+        for (position, run) in runs.iter().enumerate() {
+            let address = ConstExpr::number(index_type, (start + run.start as u64).into());
+            let mode = DataMode::Active {
+                memory: self.symbol(*target)?,
+                offset: self.constant(&address)?,
+            };
+            let index = self.object.add_data_segment(DataSegment::new(mode, &bytes[run.clone()]));
+            if position == 0 {
+                self.add_segment_name(symbol, Named::DataSegment(index));
+            }
+        }
         Ok(())
     }
 

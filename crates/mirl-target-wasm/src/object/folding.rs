@@ -1,7 +1,9 @@
 //! Identical code folding: finds functions with the same code, of which one copy will do.
 //!
 //! A function takes another's place only if nobody can tell: its address is said not to matter, or neither that
-//! nor a reference to it is ever taken. Cost: one hash of all code.
+//! nor a reference to it is ever taken. Cost: one hash of all code in each round.
+
+use std::borrow::Cow;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{Declaration, Item, Linkage, Piece, Resolution, Symbol};
@@ -10,7 +12,10 @@ use mirl_object::RelocKind;
 use rustc_hash::FxHashMap;
 
 use crate::encode::REF_FUNC;
-use crate::encoded::{EncodedFunction, Referent};
+use crate::encoded::{Code, EncodedFunction, Referent};
+
+/// How many levels of callers are folded.
+const MAX_ROUNDS: usize = 6;
 
 /// For each function that is folded, the earlier one whose code serves it too.
 pub(super) type Folds = SecondaryMap<Symbol, Option<Symbol>>;
@@ -18,18 +23,41 @@ pub(super) type Folds = SecondaryMap<Symbol, Option<Symbol>>;
 /// `codes` are those of the context's functions, in its order.
 pub(super) fn find(cx: &Context<'_>, codes: &[EncodedFunction<'_>]) -> Folds {
     let is_taken = taken_addresses(cx, codes);
-    let (mut folds, mut firsts) = (Folds::new(), FxHashMap::default());
-    for (function, EncodedFunction { code, .. }) in cx.functions().zip(codes) {
-        let declaration = cx.module().declaration(function);
-        if can_share_code(declaration) {
-            let is_private = declaration.linkage == Linkage::Local && !is_taken[function];
-            let first = *firsts.entry(code).or_insert(function);
-            if first != function && (is_private || declaration.unnamed_address) {
-                folds[function] = Some(first);
+    let mut folds = Folds::new();
+    // Callers of functions that are folded may be identical too. Only a standalone module pays for finding those.
+    let rounds = if cx.module().is_standalone() { MAX_ROUNDS } else { 1 };
+    for _ in 0..rounds {
+        let (earlier, mut firsts, mut has_folded) = (folds.clone(), FxHashMap::default(), false);
+        for (function, EncodedFunction { code, .. }) in cx.functions().zip(codes) {
+            let declaration = cx.module().declaration(function);
+            if let Some(first) = earlier[function] {
+                folds[function] = folds[first].or(Some(first));
+            } else if can_share_code(declaration) {
+                let is_private = declaration.linkage == Linkage::Local && !is_taken[function];
+                let first = *firsts.entry(after_folds(code, &earlier)).or_insert(function);
+                if first != function && (is_private || declaration.unnamed_address) {
+                    (folds[function], has_folded) = (Some(first), true);
+                }
             }
+        }
+        if !has_folded {
+            break;
         }
     }
     folds
+}
+
+/// `code`, with each folded function that it names replaced by the one that serves it.
+fn after_folds<'c>(code: &'c Code, folds: &Folds) -> Cow<'c, Code> {
+    let mut folded = Cow::Borrowed(code);
+    for (position, fixup) in code.fixups.iter().enumerate() {
+        if let Referent::Symbol(named) = fixup.referent
+            && let Some(first) = folds[named]
+        {
+            folded.to_mut().fixups[position].referent = Referent::Symbol(first);
+        }
+    }
+    folded
 }
 
 /// For each function whose code serves others too, the names of them all, with `|` in between. A display

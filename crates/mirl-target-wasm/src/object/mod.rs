@@ -17,6 +17,7 @@ mod literals;
 mod names;
 mod symbols;
 mod types;
+mod zeros;
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::{RelocationModel, Symbol};
@@ -71,7 +72,8 @@ impl<'m> ObjectBuilder<'m> {
     }
 
     /// The same builder, with or without identical code folding: functions with the same code then share one
-    /// copy, unless their addresses could tell. It is off by default.
+    /// copy, unless their addresses could tell. With it, a declared memory's segments also lose the zeros that it starts
+    /// with anyway. It is off by default.
     #[must_use]
     pub fn fold_identical_code(self, is_wanted: bool) -> Self {
         Self { folds_identical_code: is_wanted, ..self }
@@ -109,6 +111,11 @@ impl<'m> ObjectBuilder<'m> {
             }
         }
         Ok(())
+    }
+
+    /// The code that has been added for `function`.
+    pub fn function(&self, function: Symbol) -> Option<&EncodedFunction<'m>> {
+        self.functions[self.positions[function]? as usize].as_ref()
     }
 
     /// The helpers that the added functions call, and that are not added yet.
