@@ -101,11 +101,15 @@ impl Front {
 
     /// What goes through the whole compiler gets more of the time.
     fn share(&self) -> u32 {
-        if matches!(self.subject, Subject::Mirl | Subject::Llvm | Subject::Program) { 4 } else { 1 }
+        if self.subject.is_generated() || matches!(self.subject, Subject::Mirl | Subject::Llvm) {
+            4
+        } else {
+            1
+        }
     }
 
     fn is_done(&self, plan: &Plan) -> bool {
-        let cases_in_round = if self.subject == Subject::Program { 1 } else { 500 };
+        let cases_in_round = if self.subject.is_generated() { 1 } else { 500 };
         plan.rounds.is_some_and(|rounds| self.cases / cases_in_round >= rounds)
     }
 

@@ -26,7 +26,7 @@ impl Corpus {
         let own = files.iter().filter(|file| Subject::of_file(file) == Some(subject));
         let mut sound = own.map(fs::read).collect::<std::io::Result<Vec<_>>>()?;
         sound.retain(|input| input.len() <= MAX_BYTES);
-        if sound.is_empty() && subject != Subject::Program {
+        if sound.is_empty() && !subject.is_generated() {
             return Err(format!("there is no .{} file to start from", subject.extension()).into());
         }
         Ok(Self { subject, random: Rng::with_seed(seed), sound, mutants: Vec::new() })
@@ -34,8 +34,10 @@ impl Corpus {
 
     pub(crate) fn next_input(&mut self) -> Vec<u8> {
         let random = &mut self.random;
-        if self.subject == Subject::Program {
-            return program(random).into();
+        match self.subject {
+            Subject::Program => return program(random).into(),
+            Subject::Smith => return (0..1024 << random.u32(..5)).map(|_| random.u8(..)).collect(),
+            _ => {}
         }
         let parents =
             if random.bool() && !self.mutants.is_empty() { &self.mutants } else { &self.sound };

@@ -16,7 +16,10 @@ pub(crate) enum Subject {
     Archive,
     Elf,
     Spirv,
+    Wasm,
     Program,
+    /// Random bytes, which decide a valid module.
+    Smith,
 }
 
 impl Subject {
@@ -43,8 +46,15 @@ impl Subject {
             Self::Archive => "a",
             Self::Elf => "elf",
             Self::Spirv => "spv",
+            Self::Wasm => "wasm",
             Self::Program => "program",
+            Self::Smith => "smith",
         }
+    }
+
+    /// Whether inputs are made from nothing, and run in an engine.
+    pub(crate) fn is_generated(self) -> bool {
+        matches!(self, Self::Program | Self::Smith)
     }
 
     pub(crate) fn is_text(self) -> bool {

@@ -1,6 +1,7 @@
 //! What the tests that cross crates share: a validator, an engine, and cases that are files.
 
 mod case;
+pub mod rewriting;
 mod runner;
 
 use mirl::OptLevel;

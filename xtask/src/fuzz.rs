@@ -34,13 +34,13 @@ pub(crate) struct Arguments {
     /// How long to run.
     #[arg(long, default_value_t = 60)]
     seconds: u64,
-    /// Run so many rounds instead, which are the same on every machine: 500 inputs for each reader, and a program.
+    /// Run so many rounds instead, which are the same on every machine: 500 inputs for each reader, a program and a module.
     #[arg(long, conflicts_with = "seconds")]
     rounds: Option<u64>,
     /// Decides all inputs.
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Only these: mirl, llvm, bitcode, row, yaml, object, archive, elf, spirv, program.
+    /// Only these: mirl, llvm, bitcode, row, yaml, object, archive, elf, spirv, wasm, program, smith.
     #[arg(long, value_name = "SUBJECTS", value_delimiter = ',')]
     only: Vec<String>,
     /// Check these findings again, and make no inputs.
@@ -50,6 +50,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(root: &Path, arguments: &Arguments) -> Result {
     let mirl = tool::build(root, "mirl")?;
+    tool::build_example(root, "compare")?;
     let mut fuzzer = match arguments.rounds {
         // A few rounds take less time than the optimised build would.
         Some(_) => Command::new(tool::build(root, "mirl-fuzz")?),
@@ -111,7 +112,15 @@ impl Seeds<'_> {
                 self.convert(clang().args(["-c", "-emit-llvm"]), &source, level, "bc")?;
                 let object = self.convert(clang().arg("-c"), &source, level, "o")?;
                 self.convert(Command::new(&self.mirl).arg("obj2yaml"), &object, "", "yaml")?;
+                let mut linker = Command::new(&self.mirl);
+                linker.args(["link", "--no-entry", "--allow-undefined", "--export-all"]);
+                self.convert(&mut linker, &object, "", "wasm")?;
             }
+        }
+        for source in tool::files(self.root, "tests/tests/suite/wasm_input/*.wat")? {
+            let name = source.with_extension("wasm");
+            let name = name.file_name().unwrap_or_default();
+            fs::write(self.folder.join(name), wat::parse_file(&source)?)?;
         }
         let objects = tool::files(&self.folder, "s*-O1.o")?;
         for (format, index) in [("gnu", "rcs"), ("gnu", "rcS"), ("bsd", "rcs")] {

@@ -3,7 +3,9 @@
 mod binary;
 mod compiler;
 mod dwarf;
+mod engine;
 mod program;
+mod wasm;
 
 use std::fmt::Display;
 use std::hint::black_box;
@@ -26,6 +28,8 @@ pub(crate) fn check(subject: Subject, input: &[u8], mirl: &Path) -> Verdict {
         Subject::Archive => binary::link(input),
         Subject::Elf => binary::elf(input),
         Subject::Spirv => binary::spirv(input),
+        Subject::Wasm => wasm::rewrite(input),
+        Subject::Smith => wasm::compare(input, mirl),
         Subject::Program => text().and_then(|text| program::check(text, mirl)),
     };
     checked.err().unwrap_or(Verdict::Accepted)

@@ -1,14 +1,12 @@
 //! A random program gives the same answers in the interpreter, once optimised, and in an engine.
 
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use mirl::{Module, OptLevel, Options};
 use mirl_interp::Interpreter;
 use mirl_interp::internal::{ENTRY, answers};
 
-use super::{Checked, compiler, ensure, fault, refused};
+use super::{Checked, compiler, engine, ensure, fault, refused};
 use crate::verdict::{Fault, Verdict};
 
 const LEVELS: [OptLevel; 3] = [OptLevel::None, OptLevel::Speed, OptLevel::Size];
@@ -57,12 +55,6 @@ fn driver(answers: &[Option<u64>]) -> String {
 }
 
 fn run(mirl: &Path, wasm: &[u8]) -> std::io::Result<String> {
-    // An engine reserves far more addresses than the checks may.
-    let script =
-        "ulimit -S -v \"$(ulimit -H -v)\"; ulimit -t 20; exec \"$0\" run - --invoke driver 2>&1";
-    let mut command = Command::new("sh");
-    command.args(["-c", script]).arg(mirl).stdin(Stdio::piped()).stdout(Stdio::piped());
-    let mut engine = command.spawn()?;
-    engine.stdin.take().expect("it is piped").write_all(wasm)?;
-    Ok(String::from_utf8_lossy(&engine.wait_with_output()?.stdout).into_owned())
+    let output = engine::run(mirl, &["run", "-", "--invoke", "driver"], wasm)?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

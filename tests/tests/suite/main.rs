@@ -30,3 +30,4 @@ mod startup;
 mod tails;
 mod threads;
 mod tutorial;
+mod wasm_input;

@@ -11,6 +11,7 @@ mod link;
 mod measure;
 mod modules;
 mod report;
+mod rewrite;
 mod size;
 pub(crate) mod table;
 mod toy;
@@ -33,6 +34,7 @@ struct Group {
 
 const GROUPS: &[Group] = &[
     Group { name: "size", heading: "Code for size", measure: size::compare },
+    Group { name: "rewrite", heading: "Rewriting a module", measure: rewrite::compare },
     Group { name: "exceptions", heading: "Exceptions", measure: exceptions::compare },
     Group {
         name: "toy",
@@ -61,7 +63,7 @@ const GROUPS: &[Group] = &[
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `exceptions`, `toy`, `collected`, `builder`, `rebuild`, `link`, `cc` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `rewrite`, `exceptions`, `toy`, `collected`, `builder`, `rebuild`, `link`, `cc` and `self`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

@@ -101,7 +101,7 @@ fn a_file_that_is_not_text_is_named() {
             (wide(text, u16::to_be_bytes), ["UTF-16", "save"]),
             (b"BC\xC0\xDE\x35\x14".to_vec(), ["bitcode", "x."]),
             (b"\x7FELF\x02\x01".to_vec(), ["ELF", "mirl dyld"]),
-            (b"\0asm\x01\0\0\0".to_vec(), ["WebAssembly", "mirl run"]),
+            (b"\0asm\x01".to_vec(), ["module", "x."]),
         ] {
             assert_has(&call(line, &format!("x.{extension}"), bytes).messages(1), &advice);
         }

@@ -135,7 +135,7 @@ fn a_fault_in_either_form_is_shown() {
         &folder.mirl("yaml2obj bad.yaml").messages(1),
         &["unknown section `CODES`", "bad.yaml:4:11"],
     );
-    assert_has(&folder.mirl("yaml2obj callee.o").messages(1), &["WebAssembly already"]);
+    assert_has(&folder.mirl("yaml2obj callee.o").messages(1), &["this is WebAssembly"]);
     assert_has(&folder.mirl("obj2yaml bad.yaml").messages(1), &["not a WebAssembly file"]);
     assert_has(&folder.mirl("obj2yaml libcallee.a").messages(1), &["an archive"]);
 }

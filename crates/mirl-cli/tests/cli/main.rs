@@ -18,6 +18,7 @@ mod run;
 mod seeing;
 mod spirv;
 mod stored;
+mod wasm;
 
 use std::fs;
 use std::io::{Seek, Write};
