@@ -101,8 +101,12 @@ impl Case {
     /// The function that each run calls, with its arguments as the interpreter takes them.
     pub fn calls(&self) -> Vec<(&str, Vec<Bits>)> {
         let call = |(name, args, _): (_, &str, _)| {
-            let signature = self.module.find(name).and_then(|found| self.module.signature(found));
-            let params = &signature.expect("a run names a function").params;
+            let exported = self.module.exports().iter().find(|export| export.name == name);
+            let symbol = exported
+                .map(|export| export.symbol)
+                .or(self.module.find(name))
+                .expect("a run names a symbol");
+            let params = &self.module.signature(symbol).expect("a run names a function").params;
             let mut words = args.split(',');
             let argument = |param: &Param| {
                 let count = if param.ty.is_int() { param.ty.bits().div_ceil(64) } else { 1 };
@@ -110,7 +114,7 @@ impl Case {
                 let bytes = parts.flat_map(|word| bits(param.ty, word).to_le_bytes());
                 Bits::from_bytes(&bytes.collect::<Vec<_>>())
             };
-            (name, params.iter().map(argument).collect())
+            (self.module.name(symbol), params.iter().map(argument).collect())
         };
         self.runs().map(call).collect()
     }

@@ -73,7 +73,7 @@ impl FunctionBuilder<'_> {
             let (found, expected) = (self.module.type_name(ty), "a reference to a function type");
             self.fail(VerifyCause::WrongKind { found, expected }, None);
         }
-        self.call_indirect(&signature.unwrap_or_else(Signature::default), reference, args)
+        self.call_indirect(&signature.unwrap_or_default(), reference, args)
     }
 
     /// A [`tail_call`](Self::tail_call) of the function that `reference` refers to.
