@@ -3,7 +3,8 @@
 mod observe;
 mod smith;
 
-use mirl::{Module, ModuleSource, OptLevel, Options, Target};
+use mirl::{Features, Module, ModuleSource, OptLevel, Options, Target};
+use wasmparser::{ElementKind, Parser, Payload};
 
 pub use self::observe::{Trace, observe};
 pub use self::smith::generate;
@@ -38,7 +39,11 @@ pub fn check(original: &[u8]) -> Result<Trace, String> {
         if seen.contains(&output) {
             continue;
         }
-        let validated = crate::validate(&output, &target);
+        // The validator counts a declarative segment as bulk memory, though `ref.func` comes with reference types.
+        let declares = target.features().contains(Features::REFERENCE_TYPES)
+            && has_declarative_segment(&output);
+        let more = if declares { Features::BULK_MEMORY } else { Features::empty() };
+        let validated = crate::validate(&output, &target.clone().enable(more));
         validated.map_err(|error| format!("the output is invalid: {error} ({way})"))?;
         if let Some((before, after)) = expected.first_difference(&observe(&output)?) {
             return Err(format!(
@@ -48,4 +53,14 @@ pub fn check(original: &[u8]) -> Result<Trace, String> {
         seen.push(output);
     }
     Ok(expected)
+}
+
+fn has_declarative_segment(module: &[u8]) -> bool {
+    Parser::new(0).parse_all(module).map_while(Result::ok).any(|payload| match payload {
+        Payload::ElementSection(section) => section
+            .into_iter()
+            .map_while(Result::ok)
+            .any(|it| matches!(it.kind, ElementKind::Declared)),
+        _ => false,
+    })
 }
