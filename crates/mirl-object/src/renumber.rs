@@ -21,6 +21,7 @@ pub enum Index {
 }
 
 /// An item that may name types and symbols.
+#[doc(hidden)]
 pub trait Renumber: Sized {
     /// A copy in which each index is what `new` returns for it.
     fn renumbered(&self, new: &mut impl FnMut(Index) -> u32) -> Self;

@@ -153,13 +153,14 @@ impl Heap for EngineHeap {
         if code.is_some() || !fields.is_empty() {
             return Ok(b.struct_new(heap, &[code.as_slice(), fields].concat()));
         }
-        if !self.constants.contains_key(&heap) {
-            let global = Global::constant(heap.reference(), ConstOp::Struct(heap).into());
-            let name = format!("case.{}", record.name);
-            self.constants
-                .insert(heap, b.module().declare(&name, Declaration::new(global, Linkage::Local))?);
+        if let Some(&constant) = self.constants.get(&heap) {
+            return Ok(b.get_global(constant));
         }
-        Ok(b.get_global(self.constants[&heap]))
+        let global = Global::constant(heap.reference(), ConstOp::Struct(heap).into());
+        let name = format!("case.{}", record.name);
+        let constant = b.module().declare(&name, Declaration::new(global, Linkage::Local))?;
+        self.constants.insert(heap, constant);
+        Ok(b.get_global(constant))
     }
 
     fn is_case(&mut self, b: &mut Builder<'_>, object: Value, case: &Record) -> Result<Value> {

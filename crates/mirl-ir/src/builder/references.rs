@@ -1,9 +1,7 @@
 //! The builder's methods for references, and for the structs and arrays on the engine's heap.
 
 use super::FunctionBuilder;
-use crate::{
-    Block, Flags, HeapType, Immediate, Opcode, Signature, Symbol, Type, Value, VerifyCause,
-};
+use crate::{Block, Flags, HeapType, Immediate, Opcode, Symbol, Type, Value, VerifyCause};
 
 /// References. A value may stand wherever a supertype of its type is expected.
 ///

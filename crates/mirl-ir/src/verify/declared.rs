@@ -170,12 +170,12 @@ impl Walk<'_> {
             MemoryInit => self.expect_segment(operands[1], segment(1), Some(Type::I8)),
             MemoryLoad => self.expect_accessible(value, rule.inst.is_atomic()),
             MemoryStore => self.expect_accessible(operands[2], rule.inst.is_atomic()),
-            MemoryAtomic if rule.inst.typed_immediate() == Some(Immediate::Atomic(AtomicWait)) => {
-                if !matches!(rule.found(2), Type::I32 | Type::I64) {
-                    self.report.wrong_class(operands[2], "i32 or i64");
-                }
+            MemoryAtomic if rule.inst.typed_immediate() != Some(Immediate::Atomic(AtomicWait)) => {
+                self.expect_accessible(operands[2], true);
             }
-            MemoryAtomic => self.expect_accessible(operands[2], true),
+            MemoryAtomic if !matches!(rule.found(2), Type::I32 | Type::I64) => {
+                self.report.wrong_class(operands[2], "i32 or i64");
+            }
             _ => {}
         }
     }
