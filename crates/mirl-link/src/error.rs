@@ -91,7 +91,7 @@ pub enum LinkError {
         /// The symbol's name.
         name: String,
         /// The name of an object that disagrees.
-        object: Box<str>,
+        object: String,
         /// What the symbol is there, with its type.
         kind: Box<str>,
         /// The name of the input that defines or first declares the symbol.
