@@ -5,6 +5,7 @@
 
 use mirl_ir::Symbol;
 use mirl_ir::internal::{OriginalCode, OriginalIndex};
+use wasm_encoder::Encode;
 use wasmparser::{BinaryReader, Result};
 
 use self::Immediate::*;
@@ -129,7 +130,7 @@ impl<'i> Copier<'i, '_> {
         match immediate {
             Raw(count) => self.code.bytes.extend(self.reader.read_bytes(count)?),
             Unsigned => _ = self.unsigned()?,
-            Signed => write_signed(&mut self.code.bytes, self.reader.read_var_i64()?),
+            Signed => self.reader.read_var_i64()?.encode(&mut self.code.bytes),
             Of(symbol) => self.index(|at| OriginalIndex::Symbol(symbol(symbols, at)))?,
             DefinedType => self.index(|at| OriginalIndex::Operand(types.defined(at)))?,
             CallType => self.index(|at| OriginalIndex::Call(types.signature(at)))?,
@@ -139,12 +140,12 @@ impl<'i> Copier<'i, '_> {
                     if align & NAMES_MEMORY == 0 { 0 } else { self.reader.read_var_u32()? };
                 self.code.bytes.push((align & !NAMES_MEMORY) as u8);
                 self.add(OriginalIndex::AccessedMemory(symbols.memory(memory)));
-                write_unsigned(&mut self.code.bytes, self.reader.read_var_u64()?);
+                self.reader.read_var_u64()?.encode(&mut self.code.bytes);
             }
             // The byte of a type reads as a negative number.
             ValueType | HeapType | BlockType => match self.reader.read_var_s33()? {
                 byte @ ..0 => {
-                    write_signed(&mut self.code.bytes, byte);
+                    byte.encode(&mut self.code.bytes);
                     if matches!(byte, REF | REF_NULL) {
                         self.immediate(HeapType)?;
                     }
@@ -171,7 +172,7 @@ impl<'i> Copier<'i, '_> {
     }
 
     fn unsigned(&mut self) -> Result<u32> {
-        self.reader.read_var_u32().inspect(|&it| write_unsigned(&mut self.code.bytes, it.into()))
+        self.reader.read_var_u32().inspect(|it| it.encode(&mut self.code.bytes))
     }
 
     fn index(&mut self, meaning: impl FnOnce(u32) -> OriginalIndex<'i>) -> Result<()> {
@@ -181,20 +182,4 @@ impl<'i> Copier<'i, '_> {
     fn add(&mut self, index: OriginalIndex<'i>) {
         self.code.indices.push((self.code.bytes.len(), index));
     }
-}
-
-fn write_unsigned(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
-
-fn write_signed(bytes: &mut Vec<u8>, mut number: i64) {
-    while !(-0x40..0x40).contains(&number) {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8 & 0x7f);
 }
