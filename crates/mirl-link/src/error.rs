@@ -85,19 +85,17 @@ pub enum LinkError {
         second: String,
     },
     /// One name stands for different kinds of things, or for globals of different types.
-    #[error("`{name}` is {kind} in {object}, but {other_kind} in {other}{legend}")]
+    #[error("`{name}` is {} in {object}, but {} in {other}{legend}", kinds[0], kinds[1])]
     #[non_exhaustive]
     KindMismatch {
         /// The symbol's name.
         name: String,
         /// The name of an object that disagrees.
         object: String,
-        /// What the symbol is there, with its type.
-        kind: Box<str>,
         /// The name of the input that defines or first declares the symbol.
-        other: Box<str>,
-        /// What the symbol is there, with its type.
-        other_kind: Box<str>,
+        other: String,
+        /// What the symbol is in the one and in the other, with its type.
+        kinds: Box<[Box<str>; 2]>,
         /// What the numbers of types in both stand for. It is empty, or starts with a semicolon.
         legend: Box<str>,
     },

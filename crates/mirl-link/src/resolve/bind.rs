@@ -59,9 +59,8 @@ impl<'o> Resolver<'o> {
         self.errors.push(LinkError::KindMismatch {
             name: program.demangle(symbol.name()).into(),
             object: file.name.into(),
-            kind: kind.describe(program),
             other: program.origin(symbol.name()).into(),
-            other_kind: other_kind.describe(program),
+            kinds: [kind.describe(program), other_kind.describe(program)].into(),
             legend: program.legend(kind.type_id().into_iter().chain(other_kind.type_id())),
         });
     }
