@@ -55,6 +55,6 @@ fn with_ample_space(mut module: Module) -> Result<Module> {
     let Some(Item::Global(least)) = least else {
         return Err("the collector has no least capacity".into());
     };
-    least.initial = AMPLE_BYTES.into();
+    least.initial = AMPLE_BYTES;
     Ok(module)
 }

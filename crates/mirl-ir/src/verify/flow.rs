@@ -111,7 +111,9 @@ impl Walk<'_> {
         self.scopes.extend((0..body.value_count()).map(Value::new).map(|value| {
             let (inst, ty) = (body.inst(value), body.ty(value));
             let is_well_formed = match inst.opcode {
-                Opcode::Const => ty.has_zero() && module.types().is_value_type(ty),
+                Opcode::Const => {
+                    ty.is_scalar() || ty.has_zero() && module.types().is_value_type(ty)
+                }
                 Opcode::Any => module.types().is_value_type(ty),
                 Opcode::Address if ty.is_reference() => is_function_reference(module, inst, ty),
                 Opcode::Address => {

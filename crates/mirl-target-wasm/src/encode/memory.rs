@@ -62,7 +62,9 @@ impl Encoder<'_> {
         let body = &self.plan.legal.body;
         let (bytes, is_atomic) = (body.inst(load).part_bytes(), body.inst(load).is_atomic());
         let mut ty = body.ty(load);
-        let mut is_signed = !is_atomic && self.take_sign_shifts(ty, bytes, following);
+        let mut is_signed = self.plan.legal.has_declared
+            && !is_atomic
+            && self.take_sign_shifts(ty, bytes, following);
         while !is_atomic && let Some(&Step::Run(user)) = following.first() {
             let user_inst = body.inst(user);
             if user_inst.opcode == Opcode::SextPart && user_inst.part_bytes() == bytes {
