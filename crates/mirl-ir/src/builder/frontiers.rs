@@ -74,14 +74,15 @@ impl Frontiers {
 
     /// Calls `admit` for each block in the iterated frontier of `blocks`, perhaps more than once, and
     /// goes on from those for which it says so. It keeps to the `floor` of each block, and leaves `blocks` empty.
+    /// It gives up once `admit` has no answer, and says whether it came to the end.
     pub(super) fn iterate(
         &mut self,
         dominators: &Dominators,
         blocks: &mut Vec<Block>,
         floor: impl Fn(Block) -> u32,
-        mut admit: impl FnMut(Block) -> bool,
-    ) {
-        let leaves = self.least_keys.len() / 2;
+        mut admit: impl FnMut(Block) -> Option<bool>,
+    ) -> bool {
+        let (leaves, mut is_complete) = (self.least_keys.len() / 2, true);
         while let Some(block) = blocks.pop() {
             let subtree = dominators.subtree(block);
             let position = |number| self.edges.partition_point(|&(source, _)| source < number);
@@ -89,14 +90,17 @@ impl Frontiers {
                 edges: position(subtree.start)..position(subtree.end),
                 dominators: floor(block)..subtree.start,
             };
-            while !search.dominators.is_empty()
+            while is_complete
+                && !search.dominators.is_empty()
                 && let Some(edge) = self.find(1, 0..leaves, &search)
             {
                 self.taken.push((leaves + edge, self.least_keys[leaves + edge]));
                 self.set_key(leaves + edge, TAKEN);
                 let to = self.edges[edge].1;
                 if search.dominators.contains(&dominators.number(dominators.immediate(to))) {
-                    blocks.extend(admit(to).then_some(to));
+                    let answer = admit(to);
+                    blocks.extend((answer == Some(true)).then_some(to));
+                    is_complete = answer.is_some();
                 } else {
                     self.misses += 1;
                 }
@@ -108,6 +112,7 @@ impl Frontiers {
         if self.misses > self.edges.len() && self.sorted_runs.is_empty() {
             self.sort_runs(dominators);
         }
+        is_complete
     }
 
     fn sort_runs(&mut self, dominators: &Dominators) {

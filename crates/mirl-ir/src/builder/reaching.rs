@@ -19,6 +19,9 @@ use crate::{Block, Type, Value};
 
 /// How many edges per access are followed to find where a variable is live, before settling for a bound.
 const LIVENESS_STEPS: usize = 32;
+/// How many blocks of a frontier are looked at in vain, besides one for each such step, before each join where the
+/// variable is live is taken for one. In a graph like a ladder, every frontier has the rest of the other side.
+const MAX_DEAD_FRONTIER: usize = 256;
 
 /// Where the present variable may be live.
 #[derive(Clone, Copy)]
@@ -63,6 +66,7 @@ pub(super) struct Reaching {
     sources: Vec<Block>,
     nearest: Nearest,
     to_visit: Vec<Block>,
+    live_joins: Vec<Block>,
     exposed: Vec<Access>,
 }
 
@@ -76,6 +80,8 @@ struct Search<'a> {
     sources: &'a mut Vec<Block>,
     nearest: &'a mut Nearest,
     to_visit: &'a mut Vec<Block>,
+    /// The joins whose liveness is [marked](Liveness::Marked).
+    live_joins: &'a mut Vec<Block>,
     merges: &'a mut Vec<Merge>,
     answers: &'a mut Vec<(Value, Value)>,
 }
@@ -107,6 +113,7 @@ impl Reaching {
             sources,
             nearest,
             to_visit,
+            live_joins,
             exposed,
         } = self;
         merges.clear();
@@ -124,6 +131,7 @@ impl Reaching {
             sources,
             nearest,
             to_visit,
+            live_joins,
             merges,
             answers,
         };
@@ -151,7 +159,7 @@ impl Search<'_> {
             liveness.is_some() && !state(self.states, var, self.body.entry()).is_live_in;
         if self.sources.len() > usize::from(is_always_defined) {
             let liveness = liveness.unwrap_or_else(|| self.bound_liveness(var, exposed));
-            self.place_merges(var, liveness);
+            self.place_merges(var, liveness, budget + MAX_DEAD_FRONTIER);
         }
         self.nearest.choose(self.dominators, self.sources);
         let mut unfilled = self.merges.len();
@@ -195,6 +203,7 @@ impl Search<'_> {
     ) -> Option<Liveness> {
         let (to_visit, mut floor) = (&mut *self.to_visit, u32::MAX);
         to_visit.clear();
+        self.live_joins.clear();
         to_visit.extend(exposed.iter().map(|access| access.block));
         while let Some(block) = to_visit.pop() {
             if std::mem::replace(&mut state(self.states, var, block).is_live_in, true) {
@@ -203,6 +212,7 @@ impl Search<'_> {
             let incoming = self.cfg.incoming(block);
             budget = budget.checked_sub(incoming.len())?;
             if incoming.len() > 1 {
+                self.live_joins.push(block);
                 floor = floor.min(self.dominators.number(self.dominators.immediate(block)));
             }
             let sources = incoming.iter().map(|edge| edge.from);
@@ -254,7 +264,7 @@ impl Search<'_> {
         true
     }
 
-    fn place_merges(&mut self, var: Var, liveness: Liveness) {
+    fn place_merges(&mut self, var: Var, liveness: Liveness, mut budget: usize) {
         let dominators = self.dominators;
         let floor = |source| match liveness {
             Liveness::Marked { floor } => floor,
@@ -264,16 +274,21 @@ impl Search<'_> {
                 .map_or(u32::MAX, |start| dominators.number(start)),
         };
         self.to_visit.clone_from(self.sources);
-        self.frontiers.iterate(dominators, self.to_visit, floor, |block| {
+        let mut admit = |block| {
             let state = state(self.states, var, block);
-            if state.may_merge || matches!(liveness, Liveness::Marked { .. }) && !state.is_live_in {
-                return false;
+            if matches!(liveness, Liveness::Marked { .. }) && !state.is_live_in {
+                budget = budget.checked_sub(1)?;
+                return Some(false);
             }
-            state.may_merge = true;
-            let is_new_source = state.last_definition.is_none();
+            let is_new_source =
+                !std::mem::replace(&mut state.may_merge, true) && state.last_definition.is_none();
             self.sources.extend(is_new_source.then_some(block));
-            is_new_source
-        });
+            Some(is_new_source)
+        };
+        if !self.frontiers.iterate(dominators, self.to_visit, floor, &mut admit) {
+            // The merges that this has too many are given one value each, and so are dropped later.
+            self.live_joins.iter().for_each(|&join| _ = admit(join));
+        }
     }
 
     fn at_start(&mut self, var: Var, block: Block, initial: Value) -> Value {

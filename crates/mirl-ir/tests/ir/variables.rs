@@ -220,6 +220,28 @@ fn many_variables_live_across_many_blocks_that_share_an_exit() {
     assert_eq!(param_count(&body), MANY);
 }
 
+/// The frontier of the left side's first block is the whole right side.
+#[test]
+fn a_ladder_gets_only_the_merges_that_it_needs() {
+    const RUNGS: usize = 1000;
+    const MERGED: usize = 900;
+    // Rung `n` has the nodes `2n - 1` and `2n`, and each pick is one less than its node.
+    let mut program = vec![(Vec::new(), [0, 1])];
+    for next in (1..=RUNGS).map(|rung| 2 * rung.min(RUNGS - 1)) {
+        program.extend([(Vec::new(), [next, next + 1]), (Vec::new(), [next + 1; 2])]);
+    }
+    for (node, number) in [(1, 1), (2 * MERGED - 3, 2), (2 * MERGED - 2, 3)] {
+        program[node].0.push(Step::Set(0, number));
+    }
+    program[2 * MERGED].0.push(Step::Observe(0));
+    let body = build(|builder| build_program(builder, &program));
+    assert_eq!(param_count(&body), 1);
+    for (crossing, expected) in [(5, 3), (MERGED - 1, 2)] {
+        let ways = Vec::from_iter((0..RUNGS).map(|rung| rung == crossing));
+        assert_eq!(run_body(&body, &ways), [expected]);
+    }
+}
+
 #[test]
 fn deeply_nested_loops_with_a_temporary_each() {
     let body = build(|builder| {
