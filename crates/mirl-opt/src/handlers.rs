@@ -1,13 +1,13 @@
 //! Drops the handlers that no exception can reach or that only pass it on, and turns a throw that its own function
 //! catches into a jump.
 //!
-//! Cost: two sweeps. A handler is followed past one block in each run.
+//! Cost: three sweeps. A handler is followed past one block in each run.
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::{Body, Inst};
-use mirl_ir::{Block, Catch, EdgeArg, Flags, Opcode, TerminatorKind, Type, Value};
+use mirl_ir::{Block, Catch, EdgeArg, Flags, HeapType, Opcode, TerminatorKind, Type, Value};
 
 use crate::interprocedural::Interprocedural;
 use crate::renaming::append_jump;
@@ -23,7 +23,7 @@ pub(crate) fn run(cx: &Context<'_>, ipo: Interprocedural<'_>, work: &mut Work) -
         return false;
     }
     work.analyse(Known::Cfg);
-    let is_passable = passable_blocks(work);
+    let (is_passable, may_throw_null) = (passable_blocks(work), has_null_exception(&work.body));
     let (body, mut has_changed) = (&mut work.body, false);
     // From the end, so that the cleanups which a handler leads to are settled first.
     for &block in work.cfg.order().iter().rev() {
@@ -31,6 +31,12 @@ pub(crate) fn run(cx: &Context<'_>, ipo: Interprocedural<'_>, work: &mut Work) -
         has_changed |= mark_silent_calls(cx, ipo, body, block);
         has_changed |= match body.opcode(body.terminator(block)).terminator_kind() {
             Some(Invoke) => settle_invoke(cx, ipo, body, &is_passable, block),
+            // That traps, and no handler would run.
+            Some(Throw)
+                if may_throw_null && body.opcode(body.terminator(block)) == Opcode::ThrowRef =>
+            {
+                empty_cleanup(body, block)
+            }
             Some(Throw) => settle_throw(cx, body, &is_passable, block) | empty_cleanup(body, block),
             Some(Jump) => empty_cleanup(body, block),
             Some(Branch | Switch | Table | Return | Trap | Unreachable) | None => false,
@@ -40,6 +46,17 @@ pub(crate) fn run(cx: &Context<'_>, ipo: Interprocedural<'_>, work: &mut Work) -
         work.graph_changed();
     }
     has_changed
+}
+
+/// Whether `body` may have a reference to an exception that none of its own handlers has caught.
+fn has_null_exception(body: &Body) -> bool {
+    let is_own = |value: Value| {
+        let opcode = body.opcode(value);
+        matches!(opcode, Opcode::Exception | Opcode::Any | Opcode::Select)
+            || opcode == Opcode::Param && body.block_of_param(value) != body.entry()
+    };
+    let may_be_null = |ty: Type| ty == Type::EXN || ty == HeapType::NoExn.nullable();
+    body.values().any(|value| may_be_null(body.ty(value)) && !is_own(value))
 }
 
 /// Whether each block's parameters have no use outside it, so that an edge may go past it.

@@ -565,7 +565,7 @@ opcodes! {
     InvokeIndirect "invoke_indirect" Terminator(Invoke), Both (arguments, callee) [READS WRITES] takes NOTHROW;
     /// Throws a new exception with a tag: to the first handler that matches, or else out of the function.
     Throw "throw" Terminator(Throw), Both [NAMES_SYMBOL];
-    /// Throws a caught exception again.
+    /// Throws a caught exception again. Traps on null.
     ThrowRef "throw_ref" Terminator(Throw), Both (exception) [];
 
     /// Reads fewer bytes than its type has, and widens them with zeros.
