@@ -40,10 +40,12 @@ define i32 @apply(i32 %i) {
   ret i32 %result
 }
 
-define <4 x i32> @relaxed(<2 x double> %a, <16 x i8> %b, <4 x i32> %c) {
+define <4 x i32> @relaxed(<2 x double> %a, <16 x i8> %b, <4 x i32> %c) #0 {
   %sum = call <2 x double> @llvm.wasm.relaxed.madd.v2f64(<2 x double> %a, <2 x double> %a, <2 x double> %a)
   %whole = call <4 x i32> @llvm.wasm.relaxed.trunc.signed.zero(<2 x double> %sum)
   %dot = call <4 x i32> @llvm.wasm.relaxed.dot.i8x16.i7x16.add.signed(<16 x i8> %b, <16 x i8> %b, <4 x i32> %whole)
   %either = call <4 x i32> @llvm.wasm.relaxed.laneselect.v4i32(<4 x i32> %dot, <4 x i32> %whole, <4 x i32> %c)
   ret <4 x i32> %either
 }
+
+attributes #0 = { "target-features"="+reference-types,+relaxed-simd,+simd128" }
