@@ -21,7 +21,8 @@ pub(crate) fn run(root: &Path, check: bool) -> Result {
     let folder = tool::scratch("api")?;
     let mut rustdoc = tool::cargo(root);
     rustdoc.args(["doc", "--locked", "--no-deps", "--all-features", "--target-dir"]).arg(&folder);
-    rustdoc.args(names.iter().flat_map(|name| ["--package", name]));
+    let packages = names.iter().map(|&name| if name == "mirl" { "mirl-backend" } else { name });
+    rustdoc.args(packages.flat_map(|package| ["--package", package]));
     rustdoc.env("RUSTC_BOOTSTRAP", "1");
     tool::output(rustdoc.env("RUSTDOCFLAGS", "-Z unstable-options --output-format json"))?;
 

@@ -23,7 +23,7 @@ pub(crate) fn run(root: &Path) -> Result {
 /// The `verb` of cargo for the library as a wasm module, which is built in `scratch`.
 pub(crate) fn cargo(root: &Path, verb: &str, scratch: &Path) -> Command {
     let mut cargo = tool::cargo(root);
-    cargo.args([verb, "--package=mirl", "--example=in_wasm", "--target", TRIPLE]);
+    cargo.args([verb, "--package=mirl-backend", "--example=in_wasm", "--target", TRIPLE]);
     cargo.envs(env::var_os("WASM_RUSTC").map(|rustc| ("RUSTC", rustc)));
     cargo.arg("--target-dir").arg(scratch);
     cargo

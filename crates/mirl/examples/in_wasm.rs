@@ -1,7 +1,7 @@
 //! The compiler as a wasm module that imports nothing, for a browser or any other host:
 //!
 //! ```text
-//! cargo build -p mirl --example in_wasm --target wasm32-unknown-unknown
+//! cargo build -p mirl-backend --example in_wasm --target wasm32-unknown-unknown
 //! ```
 //!
 //! The host writes mirl text to `buffer(length)`, and calls `compile`. It then finds the output, or a

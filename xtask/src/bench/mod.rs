@@ -54,7 +54,7 @@ const GROUPS: &[Group] = &[
     Group {
         name: "rebuild",
         heading: "Threads and rebuilds",
-        measure: |root, _| run_release(root, &["mirl", "--example", "rebuild_speed"]),
+        measure: |root, _| run_release(root, &["mirl-backend", "--example", "rebuild_speed"]),
     },
     Group { name: "link", heading: "Linking", measure: link::compare },
     Group { name: "cc", heading: "Whole builds", measure: builds::compare },
