@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use mirl_abi::{Abi, Passing};
 use mirl_ct::internal::{Function, Input, Request, Summary};
 use mirl_ct::{Report, Verdict};
-use mirl_ir::{BodyReader, Module, Signature, Symbol, Target};
+use mirl_ir::{Module, Signature, Symbol, Target};
 use mirl_legal::{FunctionId, LegalFunction, is_libcall};
 use mirl_opt::{Goal, Pass, Pipeline};
 
@@ -30,7 +30,7 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
     let held = optimise::Request { target, pipeline, options, timings }.run(
         module,
         Scope::All,
-        |_| true,
+        &|_| true,
         None,
     )?;
 
@@ -49,11 +49,7 @@ pub fn check_constant_time(module: &Module, options: &Options) -> Result<Report,
 pub(crate) fn check_legal(
     job: Job<'_, '_>,
     summaries: SecondaryMap<Symbol, Option<Box<Summary>>>,
-    lowering: &mut Lowering<
-        '_,
-        '_,
-        impl BodyReader<Error: std::error::Error + Send + Sync + 'static>,
-    >,
+    lowering: &mut Lowering<'_, '_>,
 ) -> Result<Vec<Warning>, Error> {
     if !job.checks_constant_time {
         return Ok(Vec::new());

@@ -34,6 +34,7 @@ mod pipeline;
 #[cfg(feature = "wasm")]
 mod rewrite;
 mod sizes;
+mod source;
 mod steps;
 mod timings;
 mod warning;

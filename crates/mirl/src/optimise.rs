@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mirl_ir::{BodyReader, BodyView, Linkage, Module, ModuleSource, Symbol, Target};
+use mirl_ir::{BodyReader, BodyView, Linkage, Module, Symbol, Target};
 use mirl_legal::is_libcall;
 use mirl_opt::Pipeline;
 use mirl_opt::internal::{
@@ -13,6 +13,7 @@ use crate::error::{Error, gather};
 use crate::incremental::KeptBodies;
 use crate::link_options::named_symbols;
 use crate::options::{Options, PrintAfter};
+use crate::source::{Bodies, Source};
 use crate::steps::Reader;
 use crate::timings::Timings;
 use crate::workers::Workers;
@@ -28,7 +29,7 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     let request =
         Request { target: &target, pipeline: &pipeline, options, timings: &Timings::default() };
     let changed = with_changed_signatures(&*module, &target, options, request.timings);
-    let optimised = request.run(changed.as_ref().unwrap_or(module), Scope::All, |_| true, None)?;
+    let optimised = request.run(changed.as_ref().unwrap_or(module), Scope::All, &|_| true, None)?;
     changed.into_iter().for_each(|changed| *module = changed);
     optimised.store_in(module);
     Ok(())
@@ -37,15 +38,15 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
 /// The whole module, once the signatures of its local functions are changed, if the passes of `options` start with that.
 /// `None` too if it has a fault, which is reported by whatever reads it next.
 pub(crate) fn with_changed_signatures(
-    source: &impl ModuleSource,
+    source: &dyn Source,
     target: &Target,
     options: &Options,
     timings: &Timings,
 ) -> Option<Module> {
-    let (module, pipeline) = (source.module(), options.passes());
+    let (module, pipeline) = (source.declarations(), options.passes());
     pipeline.may_change_signatures(module).then(|| module.verify_declarations().ok())??;
     let symbols = pipeline.functions(module);
-    let mut workers = Workers::new(options.threads, symbols.len(), || Reader::new(source.reader()));
+    let mut workers = Workers::new(options.threads, symbols.len(), || Reader::new(source.bodies()));
     let bodies = workers.map(&symbols, |reader, &own| {
         let verified = reader.read(module, own, &mut timings.start()).ok()?;
         Some(module.body(own).is_none().then(|| verified.body().to_body()))
@@ -61,13 +62,13 @@ pub(crate) fn with_changed_signatures(
 
 /// The bodies that a compilation holds in memory. Above `-O0`, `cx` loses the definitions that nothing needs any more.
 pub(crate) fn for_compilation(
-    source: &impl ModuleSource,
+    source: &dyn Source,
     cx: &mut mirl_legal::Context<'_>,
     options: &Options,
     timings: &Timings,
     kept: Option<&mut KeptBodies>,
 ) -> Result<Optimised, Error> {
-    let (module, pipeline) = (source.module(), options.passes());
+    let (module, pipeline) = (source.declarations(), options.passes());
     let request = Request { target: cx.target(), pipeline: &pipeline, options, timings };
     if options.optimises() {
         // The link may ask for a symbol by name, and the legaliser may yet add a call of a libcall.
@@ -76,28 +77,28 @@ pub(crate) fn for_compilation(
             module.declaration(symbol).linkage != Linkage::Local
                 && (named.contains(&symbol) || is_libcall(module.name(symbol)))
         };
-        let optimised = request.run(source, Scope::All, is_root, kept)?;
+        let optimised = request.run(source, Scope::All, &is_root, kept)?;
         cx.retain(optimised.needed(module, &is_root));
         Ok(optimised)
     } else if options.pipeline.is_some() {
-        request.run(source, Scope::All, |_| true, kept)
+        request.run(source, Scope::All, &|_| true, kept)
     } else if module.constant_time_functions().next().is_some() {
-        request.run(source, Scope::ConstantTime, |_| true, kept)
+        request.run(source, Scope::ConstantTime, &|_| true, kept)
     } else {
         Ok(Optimised::default())
     }
 }
 
 /// Gives the bodies that are legalised: the optimiser's where it holds one, and else the source's.
-pub(crate) struct FinalBodies<'a, R> {
+pub(crate) struct FinalBodies<'a> {
     pub(crate) held: &'a Optimised,
-    pub(crate) unread: R,
+    pub(crate) unread: Bodies<'a>,
 }
 
-impl<R: BodyReader> BodyReader for FinalBodies<'_, R> {
-    type Error = R::Error;
+impl BodyReader for FinalBodies<'_> {
+    type Error = Error;
 
-    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>, R::Error> {
+    fn read(&mut self, function: Symbol) -> Result<Option<BodyView<'_>>, Error> {
         match self.held.body(function) {
             Some(body) => Ok(Some(body.into())),
             None => self.unread.read(function),
@@ -126,21 +127,21 @@ impl Request<'_> {
     /// unless `is_root` says that it is needed.
     pub(crate) fn run(
         &self,
-        source: &impl ModuleSource,
+        source: &dyn Source,
         scope: Scope,
-        is_root: impl Fn(Symbol) -> bool,
+        is_root: &dyn Fn(Symbol) -> bool,
         mut kept: Option<&mut KeptBodies>,
     ) -> Result<Optimised, Error> {
         let Self { target, pipeline, options, timings } = *self;
-        let (module, watched) = (source.module(), options.watched_passes());
+        let (module, watched) = (source.declarations(), options.watched_passes());
         let (cx, symbols) =
             (Context::new(module, target, pipeline.goal()), pipeline.functions(module));
         let mut workers = Workers::new(options.threads, symbols.len(), || {
-            (Reader::new(source.reader()), Optimiser::new(&cx, pipeline, &watched))
+            (Reader::new(source.bodies()), Optimiser::new(&cx, pipeline, &watched))
         });
 
         let known = |own| kept.as_ref()?.admitted(own);
-        let admit = |(reader, optimiser): &mut (Reader<_>, Optimiser<'_>), symbol| {
+        let admit = |(reader, optimiser): &mut (Reader<'_>, Optimiser<'_>), symbol| {
             let mut watch = timings.start();
             let function = optimiser.admit(reader.read(module, symbol, &mut watch)?);
             watch.lap("optimise");

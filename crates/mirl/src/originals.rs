@@ -7,7 +7,7 @@
 
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::OriginalCode;
-use mirl_ir::{Item, Module, ModuleSource, Symbol};
+use mirl_ir::{Item, Module, Symbol};
 use mirl_legal::Context;
 use mirl_target_wasm::internal::DetachedFunction;
 use mirl_target_wasm::{EncodedFunction, ObjectBuilder};
@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Error;
 use crate::options::{OptLevel, Options};
+use crate::source::Source;
 
 /// Which functions keep their code, and what that brings back.
 pub(crate) struct Originals<'s> {
@@ -29,13 +30,13 @@ pub(crate) struct Originals<'s> {
 impl<'s> Originals<'s> {
     /// Compares each function in `builder` with its code in `source`. `None` if none is to keep that.
     pub(crate) fn choose(
-        source: &'s impl ModuleSource,
+        source: &'s dyn Source,
         cx: &Context<'_>,
         builder: &ObjectBuilder<'_>,
         options: &Options,
     ) -> Option<Self> {
         // The old code has no lines, may need a feature that is off now, and has not been through a caller's own passes.
-        let has_features = cx.target().features().contains(source.module().features()?);
+        let has_features = cx.target().features().contains(source.declarations().features()?);
         let is_plain = options.pipeline.is_none() && !options.needs_debug_info();
         if options.level != OptLevel::Size || !has_features || !is_plain {
             return None;
@@ -89,8 +90,8 @@ impl<'s> Originals<'s> {
     }
 }
 
-struct Search<'s, 'c, S> {
-    source: &'s S,
+struct Search<'s, 'c> {
+    source: &'s dyn Source,
     cx: &'c Context<'c>,
     /// The definitions that the optimiser has left.
     is_kept: SecondaryMap<Symbol, bool>,
@@ -99,17 +100,17 @@ struct Search<'s, 'c, S> {
     restored: FxHashSet<Symbol>,
 }
 
-impl<'s, S: ModuleSource> Search<'s, '_, S> {
+impl<'s> Search<'s, '_> {
     fn code(&mut self, function: Symbol) -> Option<&OriginalCode<'s>> {
         if !self.codes.contains_key(&function) {
-            self.codes.insert(function, self.source.original_code(function)?);
+            self.codes.insert(function, self.source.original(function)?);
         }
         self.codes.get(&function)
     }
 
     /// Whether old code can name `symbol` as it is.
     fn is_intact(&self, symbol: Symbol) -> bool {
-        let (old, new) = (self.source.module(), self.cx.module());
+        let (old, new) = (self.source.declarations(), self.cx.module());
         !new.declaration(symbol).linkage.is_definition()
             || self.is_kept[symbol] && old.signature(symbol) == new.signature(symbol)
     }
@@ -147,7 +148,7 @@ impl<'s, S: ModuleSource> Search<'s, '_, S> {
     }
 
     fn finish(self, kept: &[Symbol], restored: &[Symbol]) -> Originals<'s> {
-        let (old, mut module) = (self.source.module(), self.cx.module().clone());
+        let (old, mut module) = (self.source.declarations(), self.cx.module().clone());
         let (mut is_needed, mut copies) = (self.is_kept, FxHashMap::default());
         let mut codes: FxHashMap<_, _> =
             kept.iter().map(|own| (*own, self.codes[own].clone())).collect();

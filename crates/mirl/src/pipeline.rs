@@ -12,6 +12,7 @@ use crate::link_options::function_table;
 use crate::optimise::FinalBodies;
 use crate::options::{Options, OutputKind};
 use crate::originals::Originals;
+use crate::source::Source;
 use crate::steps::{Gathered, Job, Steps};
 use crate::timings::Timings;
 use crate::warning::Warning;
@@ -32,11 +33,11 @@ pub fn compile_source(source: &impl ModuleSource, options: &Options) -> Result<C
 
 /// Compiles, and passes over what is `kept` from earlier compilations. That takes a module that holds its bodies.
 pub(crate) fn run(
-    source: &impl ModuleSource,
+    source: &dyn Source,
     options: &Options,
     kept: Option<&mut Kept>,
 ) -> Result<Compiled, Error> {
-    let (module, timings) = (source.module(), Timings::new(options.clock));
+    let (module, timings) = (source.declarations(), Timings::new(options.clock));
     let target = options.target_for(module)?;
     check_target(&target)?;
     match optimise::with_changed_signatures(source, &target, options, &timings) {
@@ -47,20 +48,20 @@ pub(crate) fn run(
 
 /// Compiles `source`, which is `original` or what has become of that.
 fn run_for(
-    source: &impl ModuleSource,
-    original: &impl ModuleSource,
+    source: &dyn Source,
+    original: &dyn Source,
     target: &Target,
     options: &Options,
     timings: Timings,
     kept: Option<&mut Kept>,
 ) -> Result<Compiled, Error> {
-    let mut cx = Context::allowing_constant_time(source.module(), target)?;
+    let mut cx = Context::allowing_constant_time(source.declarations(), target)?;
     let (bodies, code) = kept.map(|kept| kept.follow(&cx)).unzip();
 
     let held = optimise::for_compilation(source, &mut cx, options, &timings, bodies)?;
-    cx.choose_conventions(FinalBodies { held: &held, unread: source.reader() });
-    let table = function_table(source.module(), target, options);
-    cx.find_collectors(FinalBodies { held: &held, unread: source.reader() }, table);
+    cx.choose_conventions(FinalBodies { held: &held, unread: source.bodies() });
+    let table = function_table(source.declarations(), target, options);
+    cx.find_collectors(FinalBodies { held: &held, unread: source.bodies() }, table);
     let (builder, warnings) =
         emit_functions(source, Job::new(&cx, &held, options, &timings), code)?;
     // The output takes over the memory of those bodies.
@@ -82,7 +83,7 @@ fn run_for(
 
 /// Takes each function, and each helper that those call, through its steps. Then checks constant time.
 fn emit_functions<'m>(
-    source: &impl ModuleSource,
+    source: &dyn Source,
     job: Job<'m, '_>,
     mut kept: Option<&mut KeptCode>,
 ) -> Result<(ObjectBuilder<'m>, Vec<Warning>), Error> {
@@ -90,7 +91,7 @@ fn emit_functions<'m>(
         Some(kept) => kept.missing(job),
         None => job.cx.functions().collect(),
     };
-    let new_worker = || Steps::new(job, source.reader());
+    let new_worker = || Steps::new(job, source.bodies());
     let mut workers = Workers::new(job.options.threads, functions.len(), new_worker);
     let mut gathered = Gathered::new(job)?;
     match kept {

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ct::internal::Summary;
 use mirl_ir::analysis::Cfg;
-use mirl_ir::{BodyReader, Module, Symbol, Verified, Verifier, VerifyError};
+use mirl_ir::{Module, Symbol, Verified, Verifier, VerifyError};
 use mirl_legal::{Context, FunctionId, LegalFunction, Legaliser};
 use mirl_opt::internal::Optimised;
 use mirl_target_wasm::{EncodedFunction, Generator, ObjectBuilder};
@@ -12,17 +12,18 @@ use crate::constant_time::checkable;
 use crate::error::Error;
 use crate::homes::Homes;
 use crate::options::{Options, PrintAfter};
+use crate::source::Bodies;
 use crate::timings::{Stopwatch, Timings};
 use crate::warning::Warning;
 
 /// Reads and verifies.
-pub(crate) struct Reader<R> {
-    reader: R,
+pub(crate) struct Reader<'s> {
+    reader: Bodies<'s>,
     verifier: Verifier,
 }
 
-impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Reader<R> {
-    pub(crate) fn new(reader: R) -> Self {
+impl<'s> Reader<'s> {
+    pub(crate) fn new(reader: Bodies<'s>) -> Self {
         Self { reader, verifier: Verifier::new() }
     }
 
@@ -32,7 +33,7 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Reader<R> 
         function: Symbol,
         watch: &mut Stopwatch<'_>,
     ) -> Result<Verified<'a>, Error> {
-        let body = self.reader.read(function).map_err(|error| Error::Read(error.into()))?;
+        let body = self.reader.read(function)?;
         let body = body.ok_or_else(|| vec![VerifyError::missing_body(module, function)])?;
         watch.lap("read bodies");
         let verified = self.verifier.function(module, function, body)?;
@@ -111,15 +112,15 @@ impl<'m, 'j> Gathered<'m, 'j> {
 }
 
 /// The steps up to legal IR.
-pub(crate) struct Lowering<'m, 'j, R> {
+pub(crate) struct Lowering<'m, 'j> {
     job: Job<'m, 'j>,
-    reader: Reader<R>,
+    reader: Reader<'j>,
     cfg: Cfg,
     homes: Homes,
     legaliser: Legaliser<'m>,
 }
 
-impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'_, '_, R> {
+impl Lowering<'_, '_> {
     /// The legal form of a function, as the constant-time check reads it. It is the same each time.
     pub(crate) fn legalise(
         &mut self,
@@ -145,13 +146,13 @@ impl<R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Lowering<'
 }
 
 /// Takes one function after another through all its steps, while it is hot in the cache.
-pub(crate) struct Steps<'m, 'j, R> {
-    pub(crate) lowering: Lowering<'m, 'j, R>,
+pub(crate) struct Steps<'m, 'j> {
+    pub(crate) lowering: Lowering<'m, 'j>,
     generator: Generator<'m>,
 }
 
-impl<'m, 'j, R: BodyReader<Error: std::error::Error + Send + Sync + 'static>> Steps<'m, 'j, R> {
-    pub(crate) fn new(job: Job<'m, 'j>, reader: R) -> Self {
+impl<'m, 'j> Steps<'m, 'j> {
+    pub(crate) fn new(job: Job<'m, 'j>, reader: Bodies<'j>) -> Self {
         let Job { cx, options, .. } = job;
         let legaliser =
             Legaliser::new(cx).verify_each(options.verify_each || cfg!(debug_assertions));

@@ -52,7 +52,7 @@ impl<W: Send> Workers<W> {
             }
             results
         });
-        results.sort_by_key(|&(index, _)| index);
+        results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }
 }

@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use mirl::{Compiled, OptLevel, Options, Overlay, Warning};
+use mirl::{Compiled, ModuleSource, OptLevel, Options, Overlay, Warning};
 
 use super::{target, trace};
 use crate::arguments::Compilation;
 use crate::failure::{self, Failure};
 use crate::findings;
 use crate::input::Input;
+use crate::policy::Policy;
 use crate::source::Source;
 
 /// `fallback` is the row for an input that names none. The flags are added to `options`.
@@ -35,23 +36,12 @@ pub(super) fn compile(
     let compiled = match &mut input {
         Input::Mirl(module) if has_policy || module.constant_time_functions().next().is_some() => {
             let options = flags.policy.apply_to_whole(source, module, options)?;
-            mirl::compile(module, &options)
+            compile_as_is(source, &**module, &options)?
         }
-        Input::Mirl(module) => mirl::compile(module, &options),
-        Input::Llvm(module) if has_policy => {
-            let mut annotated = Overlay::new(&**module);
-            let options = flags.policy.apply_to_stream(source, &mut annotated, options)?;
-            mirl::compile_source(&annotated, &options)
-        }
-        Input::Llvm(module) => mirl::compile_source(&**module, &options),
-        Input::Wasm(module) if has_policy => {
-            let mut annotated = Overlay::new(&**module);
-            let options = flags.policy.apply_to_stream(source, &mut annotated, options)?;
-            mirl::compile_source(&annotated, &options)
-        }
-        Input::Wasm(module) => mirl::compile_source(&**module, &options),
+        Input::Mirl(module) => compile_as_is(source, &**module, &options)?,
+        Input::Llvm(module) => compile_stream(source, &**module, &flags.policy, options)?,
+        Input::Wasm(module) => compile_stream(source, &**module, &flags.policy, options)?,
     };
-    let compiled = compiled.map_err(|error| Failure::of_compilation(source, &error))?;
     input.warn_of_losses();
     let mut messages = findings::Messages::new(source);
     for warning in compiled.warnings() {
@@ -67,6 +57,29 @@ pub(super) fn compile(
     // The process ends soon, and that frees the declarations faster than one by one.
     std::mem::forget(input);
     Ok(compiled)
+}
+
+/// Compiles a module whose bodies are still to be read, under the secret annotations of `policy`.
+fn compile_stream(
+    source: &Source,
+    module: &impl ModuleSource,
+    policy: &Policy,
+    options: Options,
+) -> Result<Compiled, Failure> {
+    if policy.is_empty() {
+        return compile_as_is(source, module, &options);
+    }
+    let mut annotated = Overlay::new(module);
+    let options = policy.apply_to_stream(source, &mut annotated, options)?;
+    compile_as_is(source, &annotated, &options)
+}
+
+fn compile_as_is(
+    source: &Source,
+    module: &impl ModuleSource,
+    options: &Options,
+) -> Result<Compiled, Failure> {
+    mirl::compile_source(module, options).map_err(|error| Failure::of_compilation(source, &error))
 }
 
 fn clock() -> Duration {
