@@ -18,9 +18,11 @@ pub struct Area {
 
 impl Area {
     /// An area that holds nothing.
+    #[doc(hidden)]
     pub const EMPTY: Self = Self { size: 0, align: 1 };
 
     /// Adds a value at the next multiple of its alignment, and returns that offset.
+    #[doc(hidden)]
     pub fn push(&mut self, value: Layout) -> u64 {
         let offset = round_up(self.size, value.align.into());
         *self =
@@ -41,6 +43,7 @@ impl Area {
 
 impl Abi {
     /// The area that the results of `signature` take if they [travel in memory](Self::returns_in_memory).
+    #[doc(hidden)]
     pub fn result_area(&self, signature: &Signature) -> Area {
         let mut area = Area::EMPTY;
         for result in &signature.results {
@@ -50,6 +53,7 @@ impl Abi {
     }
 
     /// The offset of each result in that area.
+    #[doc(hidden)]
     pub fn result_offsets(&self, signature: &Signature) -> impl Iterator<Item = u64> {
         let mut area = Area::EMPTY;
         signature.results.iter().map(move |result| area.push(self.layouts.of(result.ty)))
@@ -57,6 +61,7 @@ impl Abi {
 
     /// The room that a variadic argument takes in the variadic area, unless it is ignored. An argument that
     /// travels by reference takes the room of a pointer.
+    #[doc(hidden)]
     pub fn variadic_slot(&self, ty: Type) -> Option<Layout> {
         let mut layout = match self.argument(ty) {
             Passing::Ignored => return None,

@@ -30,7 +30,7 @@ mod parts;
 mod signature;
 
 use mirl_ir::internal::Cells;
-use mirl_ir::{CallingConvention, Cell, Features, Layouts, Target, Type, Types};
+use mirl_ir::{AbiKind, Cell, Features, Layouts, Target, Type, Types};
 
 pub use areas::Area;
 pub use call::{AbiError, CallLayout, Location};
@@ -56,8 +56,8 @@ impl Abi {
     /// Classifies all of `types`.
     pub fn new(types: &Types, target: &Target) -> Self {
         let layouts = Layouts::new(types, target);
-        let aggregates = match target.calling_convention() {
-            CallingConvention::BasicC => classify::aggregates(types, &layouts),
+        let aggregates = match target.abi() {
+            AbiKind::BasicC => classify::aggregates(types, &layouts),
         };
         let cells = Cells::new(types, &layouts);
         Self {

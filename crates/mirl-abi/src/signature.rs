@@ -58,6 +58,7 @@ impl Abi {
 
     /// The type of each machine value in which an argument of type `ty` travels.
     #[inline]
+    #[doc(hidden)]
     pub fn machine_values(&self, convention: Convention, ty: Type) -> impl Iterator<Item = Type> {
         let (whole, cells) = match self.passing(convention, ty) {
             Passing::Ignored => (Type::VOID, None),

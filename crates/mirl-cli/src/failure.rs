@@ -74,7 +74,7 @@ impl Failure {
                 return Self::at_each(source, errors.iter().map(|error| (error.offset(), error)));
             }
             mirl::Error::Leak(report) => return Self::of_findings(source, report.findings()),
-            mirl::Error::Refused(refusal) => match refusal.cause() {
+            mirl::Error::Unsupported(refusal) => match refusal.cause() {
                 Unsupported::Feature(_, name) => {
                     return Self::at(source, refusal.offset(), with_feature_flag(error, name));
                 }

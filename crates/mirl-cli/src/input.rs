@@ -2,7 +2,7 @@
 
 use mirl::wasm::WasmModule;
 use mirl::{Features, Item, Module, ModuleSource, Symbol};
-use mirl_llvm::{ErrorKind, LlvmModule, ReadOptions};
+use mirl_llvm::{Cause, LlvmModule, ReadOptions};
 
 use crate::failure::{self, Failure, with_feature_flag};
 use crate::foreign;
@@ -139,8 +139,8 @@ pub(crate) fn wasm_failure(source: &Source, error: &mirl::wasm::Error) -> Failur
 
 /// What the reader says, with the flag that would help.
 pub(crate) fn llvm_message(error: &mirl_llvm::Error) -> String {
-    match error.kind() {
-        ErrorKind::Feature { feature, .. } => with_feature_flag(error, feature),
+    match error.cause() {
+        Cause::Feature { feature, .. } => with_feature_flag(error, feature),
         _ => error.to_string(),
     }
 }

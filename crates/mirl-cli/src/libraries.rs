@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use mirl::{Module, ModuleSource};
 use mirl_link::Input;
-use mirl_object::{Archive, Member, Object, SharedLibrary};
+use mirl_object::{Archive, Member, Object, is_shared_library};
 
 use crate::failure::Failure;
 use crate::source::Source;
@@ -36,7 +36,7 @@ pub(crate) fn start_file(
         };
         let in_file = |Linkable { source, .. }: &Linkable| match source.is_bitcode() {
             true => mirl_llvm::read(source.bytes).is_ok_and(|ir| has(ir.module())),
-            false => Object::read(source.bytes).is_ok_and(offers),
+            false => Object::from_bytes(source.bytes).is_ok_and(offers),
         };
         has(module) || files.iter().any(in_file)
     };
@@ -86,7 +86,7 @@ impl Linkable {
     /// As for `wasm-ld`, a file `NAME.imports` beside an archive lists such symbols.
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         let (source, list) = (Source::read(path)?, path.with_extension("imports"));
-        let is_archive = matches!(Archive::read(source.bytes), Ok(Some(_)))
+        let is_archive = matches!(Archive::from_bytes(source.bytes), Ok(Some(_)))
             || matches!(Archive::thin_members(source.bytes), Ok(Some(_)));
         let imports = if is_archive && list.is_file() { read_names(&list)? } else { Vec::new() };
         Ok(Self { source, imports, mode: Mode::default() })
@@ -96,7 +96,7 @@ impl Linkable {
     pub(crate) fn read_all(path: &Path, mode: Mode) -> Result<Vec<Self>, Failure> {
         let Self { source, mut imports, .. } = Self::read(path)?;
         let refusal = |cause: &dyn Display| Failure::new(format_args!("{}: {cause}", source.name));
-        if SharedLibrary::is_one(source.bytes) && mode.is_dynamic != Some(true) {
+        if is_shared_library(source.bytes) && mode.is_dynamic != Some(true) {
             return Err(refusal(
                 &"this is a shared library, but the link is static; `mirl link -Bdynamic` takes it",
             ));
@@ -124,11 +124,8 @@ impl Linkable {
 
     pub(crate) fn into_input(self) -> Input<'static> {
         let Self { source, imports, mode } = self;
-        let is_on_demand = if SharedLibrary::is_one(source.bytes) {
-            mode.is_as_needed
-        } else {
-            mode.is_in_library
-        };
+        let is_on_demand =
+            if is_shared_library(source.bytes) { mode.is_as_needed } else { mode.is_in_library };
         let input = Input::new(source.name, source.bytes).allow_undefined(imports);
         let input = if is_on_demand { input.on_demand() } else { input };
         if mode.is_whole { input.whole_archive() } else { input }

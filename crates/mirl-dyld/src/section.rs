@@ -62,7 +62,7 @@ impl<'data> Section<'data> {
     }
 
     /// A power of two, of which its address must be a multiple.
-    pub fn alignment(&self) -> u64 {
+    pub fn align(&self) -> u64 {
         self.alignment
     }
 

@@ -248,7 +248,7 @@ impl Types {
 
     /// Whether a value of this module can have the type `ty`.
     #[inline]
-    pub fn is_value_type(&self, ty: Type) -> bool {
+    pub(crate) fn is_value_type(&self, ty: Type) -> bool {
         match ty.kind() {
             TypeKind::Void => false,
             TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr | TypeKind::Vector { .. } => true,
@@ -262,12 +262,13 @@ impl Types {
 
     /// Whether `ty` is a [value's type](Self::is_value_type) that can lie in memory, as all but a reference can.
     #[inline]
-    pub fn is_storable(&self, ty: Type) -> bool {
+    pub(crate) fn is_storable(&self, ty: Type) -> bool {
         !ty.is_reference() && self.is_value_type(ty)
     }
 
     /// Whether `ty` is a root, or an aggregate of this module with one in it, at any depth.
     #[inline]
+    #[doc(hidden)]
     pub fn holds_roots(&self, ty: Type) -> bool {
         self.layouts.holds_roots(ty)
     }

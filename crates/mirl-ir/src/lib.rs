@@ -5,7 +5,7 @@
 //!
 //! A [`FunctionBuilder`] writes a body, a [`BodyView`] reads one, a [`BodyEditor`] changes one, and [`analysis`]
 //! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
-//! memory. Views and editors are provisional.
+//! memory.
 //!
 //! A [`Fork`] of a module is built apart from it, on any thread, and [`Module::merge`] joins two modules.
 //!
@@ -46,7 +46,7 @@ pub use cells::Cell;
 pub use editor::BodyEditor;
 pub use heap::{
     Composite, HeapDefinition, HeapField, HeapId, HeapType, HeapTypeCause, HeapTypeError,
-    HeapTypes, HeapTypesDraft,
+    HeapTypeMap, HeapTypesDraft,
 };
 pub use ids::{Block, Comdat, Edge, SignatureRef, Slot, Symbol, Value};
 pub use layout::{Layout, Layouts};
@@ -60,7 +60,7 @@ pub use module::{
 pub use opcode::{Opcode, Relaxed, Stage, TerminatorKind};
 pub use signature::{Convention, Extension, Param, Signature};
 pub use target::{
-    CallingConvention, Capabilities, Features, Host, Nan, Outcome, RelocationModel, Target,
+    AbiKind, Capabilities, DivisionOutcome, Features, Host, NanRule, RelocationModel, Target,
     TargetError, Threading,
 };
 pub use text::ParseError;

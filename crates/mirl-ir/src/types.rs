@@ -178,7 +178,7 @@ impl Type {
     }
 
     /// Whether this is one of the six vectors that WebAssembly computes with.
-    pub const fn is_v128(self) -> bool {
+    pub(crate) const fn is_v128(self) -> bool {
         self.is_vector()
             && self.bits() == 128
             && matches!(

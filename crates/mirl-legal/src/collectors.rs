@@ -46,6 +46,7 @@ struct Callers {
 impl Context<'_> {
     /// Finds the functions that never collect, though they do not [say so](mirl_ir::Function::nocollect). `bodies` must
     /// give the bodies that will be legalised.
+    #[doc(hidden)]
     pub fn find_collectors(&mut self, mut bodies: impl BodyReader, table: FunctionTable) {
         self.collection.never_collects.clear();
         self.collection.collecting_arities = None;
@@ -122,11 +123,13 @@ impl Context<'_> {
     }
 
     /// The indirect calls during which objects may move, unless that is all of them.
+    #[doc(hidden)]
     pub fn collecting_arities(&self) -> Option<&BTreeSet<Arity>> {
         self.collection.collecting_arities.as_ref()
     }
 
     /// Whether objects may move during a call of `function`.
+    #[doc(hidden)]
     pub fn may_collect(&self, function: Symbol) -> bool {
         let is_promised = matches!(self.module.resolved_item(function), Some(Item::Function(own)) if own.nocollect);
         !is_promised && !self.collection.never_collects[function]

@@ -121,7 +121,7 @@ impl<'m> Context<'m> {
     }
 
     /// The signature that `symbol` is compiled and called with, if it is a function or an alias of one. It is the
-    /// declared one, but for a [chosen convention](Self::choose_conventions).
+    /// declared one, unless `mirl::compile` has given a local function the fast convention.
     #[inline]
     pub fn signature(&self, symbol: Symbol) -> Option<&Signature> {
         self.fast_signatures[symbol].as_deref().or_else(|| self.module.signature(symbol))

@@ -21,6 +21,7 @@ const MAX_PARAMS: usize = 1000;
 impl Context<'_> {
     /// Gives the [fast convention](Convention::Fast) to each local function that gains from it and is only ever called
     /// directly. `bodies` must give the bodies that will be legalised. If one cannot be read, nothing is changed.
+    #[doc(hidden)]
     pub fn choose_conventions(&mut self, mut bodies: impl BodyReader) {
         self.fast_signatures.clear();
         let candidates = self.functions().filter_map(|own| Some((own, self.as_candidate(own)?)));

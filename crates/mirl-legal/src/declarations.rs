@@ -28,6 +28,7 @@ impl Counts {
 impl Context<'_> {
     /// Whether `symbol` is the only table or the only memory of the final module, so that its index is known to be zero.
     #[inline]
+    #[doc(hidden)]
     pub fn is_sole(&self, symbol: Symbol) -> bool {
         self.counts.memories == 1 && self.module.memory(symbol).is_some()
             || self.counts.tables == 1 && self.module.table(symbol).is_some()

@@ -5,7 +5,7 @@ use std::fmt;
 use mirl_ir::debug::SourcePosition;
 use mirl_ir::{Capabilities, Type, VerifyErrors};
 
-use crate::InvalidFunction;
+use crate::RuleError;
 
 /// Something in a valid module that the target does not allow.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl LegalError {
     }
 
     /// The name of the function or data that is refused, or else that of the row.
-    pub fn symbol(&self) -> &str {
+    pub fn name(&self) -> &str {
         &self.symbol
     }
 
@@ -62,8 +62,8 @@ impl fmt::Display for LegalError {
 
 impl std::error::Error for LegalError {}
 
-impl From<InvalidFunction> for LegalError {
-    fn from(invalid: InvalidFunction) -> Self {
+impl From<RuleError> for LegalError {
+    fn from(invalid: RuleError) -> Self {
         let (symbol, offset) = (invalid.function().to_owned(), invalid.offset());
         Self { symbol, offset, position: None, cause: Unsupported::InvalidResult(invalid) }
     }
@@ -165,5 +165,5 @@ pub enum Unsupported {
     NoFunction,
     /// Code that the legaliser made, and its verifier refuses. This is a fault of mirl's.
     #[error("mirl made invalid legal IR, which is a bug: {}", .0.fault())]
-    InvalidResult(InvalidFunction),
+    InvalidResult(RuleError),
 }

@@ -67,7 +67,6 @@ mod text;
 mod val;
 mod verify;
 
-pub use collectors::{Arity, FunctionTable};
 pub use context::Context;
 pub use emit::address::AddressForm;
 pub use error::{LegalError, Unsupported};
@@ -78,12 +77,12 @@ pub use legaliser::Legaliser;
 pub use libcalls::{Libcall, is_libcall};
 pub use regions::{GraphError, Scope, Step, Steps, structure};
 pub use simd::{Extra, Simd};
-pub use verify::{InvalidFunction, Rule};
+pub use verify::{Rule, RuleError};
 
-/// The storage behind [`LegalFunction`], for the other crates of mirl. Nothing here is promised to stay.
+/// The storage behind [`LegalFunction`], and what else only the other crates of mirl need. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::collectors::{Arity, FunctionTable};
     pub use crate::legal::Legal;
     pub use crate::regions::{MergeBlock, Regions};
-    pub use crate::{Extra, MAX_TABLE_ENTRIES, Simd};
 }

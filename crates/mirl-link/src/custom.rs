@@ -4,7 +4,8 @@
 //! gone holds a tombstone, a value that debuggers know to skip.
 
 use cranelift_entity::SecondaryMap;
-use mirl_object::{COVERAGE_SECTIONS, CustomSection, Reloc, RelocValue, SymbolKind};
+use mirl_object::internal::COVERAGE_SECTIONS;
+use mirl_object::{CustomSection, Reloc, RelocValue, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use crate::layout::{Layout, Relocator};

@@ -83,7 +83,7 @@ impl<'a> Linker<'a> {
         }
         let program = resolve::resolve(&self.loaded, self.options)?;
         let bytes = merge::merge(&program)?
-            .write()
+            .to_bytes()
             .map_err(|cause| LinkError::malformed("the output", &cause))?;
         Ok(Linked { bytes, debug_file: None, warnings: Vec::new() })
     }

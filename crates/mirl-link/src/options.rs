@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use mirl_object::{
-    DEFAULT_IMPORT_MODULE, FEATURES_SECTION, FIRST_TABLE_SLOT, NAME_SECTION, PAGE_SIZE,
-    PRODUCERS_SECTION,
-};
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT};
+use mirl_object::{FEATURES_SECTION, NAME_SECTION, PAGE_SIZE, PRODUCERS_SECTION};
 
 use crate::lto::LinkTimeCompiler;
 

@@ -6,7 +6,7 @@ use mirl_ir::Type;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, with its place. It displays as its [`kind`](Self::kind), after the function if that is known.
+/// A refusal, with its place. It displays as its [`cause`](Self::cause), after the function if that is known.
 // Boxed, so that the results of the decoders' many small functions fit in registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Error(Box<Placed>);
@@ -15,7 +15,7 @@ pub struct Error(Box<Placed>);
 struct Placed {
     offset: usize,
     function: Option<String>,
-    kind: ErrorKind,
+    cause: Cause,
 }
 
 impl fmt::Display for Error {
@@ -23,7 +23,7 @@ impl fmt::Display for Error {
         if let Some(function) = self.function() {
             write!(f, "in the function `{}`: ", excerpt(function.as_bytes()))?;
         }
-        self.kind().fmt(f)
+        self.cause().fmt(f)
     }
 }
 
@@ -38,14 +38,14 @@ impl Error {
         self.0.function.as_deref()
     }
 
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.0.kind
+    /// What is wrong.
+    pub fn cause(&self) -> &Cause {
+        &self.0.cause
     }
 
     #[cold]
-    pub(crate) fn new(offset: usize, kind: ErrorKind) -> Self {
-        Self(Box::new(Placed { offset, function: None, kind }))
+    pub(crate) fn new(offset: usize, cause: Cause) -> Self {
+        Self(Box::new(Placed { offset, function: None, cause }))
     }
 
     #[cold]
@@ -57,17 +57,17 @@ impl Error {
     /// The same refusal, at a later use of what was refused.
     #[cold]
     pub(crate) fn repeated_at(&self, offset: usize) -> Self {
-        Self::new(offset, self.kind().clone())
+        Self::new(offset, self.cause().clone())
     }
 
     #[cold]
-    pub(crate) fn damaged(offset: usize, fault: &'static str) -> Self {
-        Self::new(offset, ErrorKind::Damaged(fault))
+    pub(crate) fn malformed(offset: usize, fault: &'static str) -> Self {
+        Self::new(offset, Cause::Malformed(fault))
     }
 
     #[cold]
     pub(crate) fn unsupported(offset: usize, what: impl fmt::Display) -> Self {
-        Self::new(offset, ErrorKind::Unsupported(what.to_string()))
+        Self::new(offset, Cause::Unsupported(what.to_string()))
     }
 
     /// Refuses something of a `class`, such as "the type", by its `spelling`.
@@ -79,40 +79,40 @@ impl Error {
     #[cold]
     pub(crate) fn needs_exceptions(offset: usize, word: &str) -> Self {
         let (what, feature) = (format!("`{word}`"), "exception-handling");
-        Self::new(offset, ErrorKind::Feature { what, feature })
+        Self::new(offset, Cause::Feature { what, feature })
     }
 
     #[cold]
     pub(crate) fn invalid(offset: usize, rule: &'static str) -> Self {
-        Self::new(offset, ErrorKind::Invalid(rule))
+        Self::new(offset, Cause::Invalid(rule))
     }
 
     #[cold]
     pub(crate) fn undefined(offset: usize, sigil: char, name: impl fmt::Display) -> Self {
-        Self::new(offset, ErrorKind::Undefined(format!("{sigil}{name}")))
+        Self::new(offset, Cause::Undefined(format!("{sigil}{name}")))
     }
 
     #[cold]
     pub(crate) fn redefined(offset: usize, sigil: char, name: impl fmt::Display) -> Self {
-        Self::new(offset, ErrorKind::Redefined(format!("{sigil}{name}")))
+        Self::new(offset, Cause::Redefined(format!("{sigil}{name}")))
     }
 
     #[cold]
     pub(crate) fn limit(offset: usize, what: &'static str, limit: impl Into<u64>) -> Self {
-        Self::new(offset, ErrorKind::Limit { what, limit: limit.into() })
+        Self::new(offset, Cause::Limit { what, limit: limit.into() })
     }
 }
 
 /// The cause of an [`Error`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum Cause {
     /// The file is bitcode that is older or newer than mirl reads, from this producer.
     #[error("this bitcode is from {0}, and mirl reads that of LLVM 15 to 22, with opaque pointers")]
     Version(String),
     /// The file is bitcode that breaks the rules of its format in this way.
     #[error("the bitcode is damaged: {0}")]
-    Damaged(&'static str),
+    Malformed(&'static str),
     /// The file is text in UTF-16.
     #[error("this is UTF-16, and mirl reads only UTF-8")]
     Utf16,
@@ -147,7 +147,7 @@ pub enum ErrorKind {
     Undefined(String),
     /// A metadata node or an attribute group, which LLVM prints at the end of a file, has no definition.
     #[error("`{0}` is not defined: the file may be cut short")]
-    CutShort(String),
+    Truncated(String),
     /// A name has two definitions.
     #[error("`{0}` is defined twice")]
     Redefined(String),

@@ -39,7 +39,7 @@ use mirl_ir::{BodyReader, Features, Module, ModuleSource};
 
 pub use crate::bitcode::is_bitcode;
 use crate::decoder::{File, Reader};
-pub use crate::error::{Error, ErrorKind};
+pub use crate::error::{Cause, Error};
 use crate::index::Index;
 
 /// Indexes a file of LLVM IR, which may be text or bitcode, and reads everything but the bodies of its functions.
@@ -49,14 +49,6 @@ use crate::index::Index;
 /// body shows only when that body is read.
 pub fn read(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
     ReadOptions::new().read(bytes)
-}
-
-/// The same as [`read`], and the file's debug metadata becomes the module's [debug info](mirl_ir::debug).
-///
-/// # Errors
-/// As for `read`, or if a node of that metadata is malformed.
-pub fn read_with_debug(bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
-    ReadOptions::new().debug(true).read(bytes)
 }
 
 /// How a file is read, if not as by [`read`].
@@ -72,7 +64,7 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// Whether debug metadata is read, as by [`read_with_debug`].
+    /// Whether the file's debug metadata becomes the module's [debug info](mirl_ir::debug).
     #[must_use]
     pub fn debug(self, debug: bool) -> Self {
         Self { debug, ..self }
@@ -88,7 +80,7 @@ impl ReadOptions {
     /// Indexes a file.
     ///
     /// # Errors
-    /// As for [`read`] and [`read_with_debug`].
+    /// As for [`read`], or if a node of the debug metadata that is read is malformed.
     pub fn read(self, bytes: &[u8]) -> Result<LlvmModule<'_>, Error> {
         File::read(bytes, self).map(|(file, index)| LlvmModule { file, index })
     }

@@ -50,8 +50,8 @@ fn list(object: &Object<'_>) {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let bytes = build().write()?;
-    let mut object = Object::read(&bytes)?;
+    let bytes = build().to_bytes()?;
+    let mut object = Object::from_bytes(&bytes)?;
     object.check()?;
     list(&object);
 
@@ -61,7 +61,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let text = object.segments_mut()[0].contents_mut().stored_mut(0).ok_or("there is no text")?;
     text.make_ascii_uppercase();
 
-    let edited = object.write()?;
+    let edited = object.to_bytes()?;
     println!("{} bytes, and {} once edited", bytes.len(), edited.len());
     if let Some(path) = std::env::args_os().nth(1) {
         std::fs::write(path, edited)?;

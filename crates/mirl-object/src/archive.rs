@@ -44,7 +44,7 @@ impl<'a> Member<'a> {
         String::from_utf8_lossy(self.name)
     }
 
-    /// The member's contents, for [`Object::read`].
+    /// The member's contents, for [`Object::from_bytes`].
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
@@ -58,14 +58,14 @@ impl<'a> Member<'a> {
     pub fn definitions(&self) -> Result<impl Iterator<Item = Cow<'a, str>> + use<'a>, ObjectError> {
         let in_member =
             |cause| ObjectError::Member { name: self.name().into(), cause: Box::new(cause) };
-        let symbols = Object::read(self.bytes).map_err(in_member)?.symbols.into_iter();
+        let symbols = Object::from_bytes(self.bytes).map_err(in_member)?.symbols.into_iter();
         Ok(symbols.filter(|symbol| symbol.is_external_definition()).map(|symbol| symbol.name))
     }
 }
 
 impl<'a> Archive<'a> {
     /// Reads the head of an archive. Returns `None` if `bytes` are something else.
-    pub fn read(bytes: &'a [u8]) -> Result<Option<Self>, ObjectError> {
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Option<Self>, ObjectError> {
         if bytes.starts_with(&THIN_MAGIC) {
             return Err(ObjectError::Unsupported { what: "a thin archive" });
         }
@@ -113,6 +113,7 @@ impl<'a> Archive<'a> {
     /// The [objects](Self::objects), each with the names that the index lists for it, if it lists any. An `ar` that
     /// does not know wasm lists only the native members, or writes no index.
     #[expect(clippy::type_complexity)]
+    #[doc(hidden)]
     pub fn indexed_objects(
         &self,
     ) -> Result<Vec<(Member<'a>, Option<Vec<Cow<'a, str>>>)>, ObjectError> {

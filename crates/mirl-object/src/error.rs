@@ -66,57 +66,73 @@ pub enum ObjectError {
     NotRelocatable,
     /// The sections of the file contradict one another.
     #[error("{fault}")]
+    #[non_exhaustive]
     Inconsistent { fault: &'static str },
     /// The file holds something that the model has no place for.
     #[error("{what} cannot be linked")]
+    #[non_exhaustive]
     Unsupported { what: &'static str },
     /// The framing or the index of an archive is broken.
     #[error("the archive is damaged: {fault}")]
+    #[non_exhaustive]
     Archive { fault: String },
     /// A member of an archive is at fault.
     #[error("member {name}: {cause}")]
+    #[non_exhaustive]
     Member { name: String, cause: Box<ObjectError> },
     /// An index is past the end of its list.
     #[error("{at}: there is no {list} {index}")]
+    #[non_exhaustive]
     Index { at: Place, list: &'static str, index: u32 },
     /// A relocation site is out of order, overlaps another, or does not lie in its owner's bytes.
     #[error(
         "{at}: the relocation at offset {offset} must follow the one before it and end within the bytes"
     )]
+    #[non_exhaustive]
     MisplacedReloc { at: Place, offset: u32 },
     /// A relocation names the wrong kind of symbol, or has an addend or an owner that its kind forbids.
     #[error(
         "{at}: the kind of the relocation at offset {offset} does not suit its symbol, addend or section"
     )]
+    #[non_exhaustive]
     UnsuitableReloc { at: Place, offset: u32 },
     /// An item breaks a rule of WebAssembly, or names a symbol or a type of the wrong kind.
     #[error("{at}: {fault}")]
+    #[non_exhaustive]
     Invalid { at: Place, fault: &'static str },
     /// A constant expression has a value of another type than its place needs.
     #[error("{at}: a constant expression has `{found}` where it needs `{expected}`")]
+    #[non_exhaustive]
     ConstantType { at: Place, found: ValType, expected: ValType },
     /// A symbol is local, but also weak or undefined.
     #[error("symbol `{name}` is local, so it must be defined and cannot be weak")]
+    #[non_exhaustive]
     LocalBinding { name: String },
     /// A data symbol starts outside its segment.
     #[error("symbol `{name}` starts past the end of its segment")]
+    #[non_exhaustive]
     OutsideSegment { name: String },
     /// A segment asks for an alignment of 4 GiB or more.
     #[error("segment `{name}` is aligned to 2^{align_log2} bytes, but the limit is 2^31")]
+    #[non_exhaustive]
     Alignment { name: String, align_log2: u8 },
     /// A constructor is not a function, or has parameters.
     #[error("constructor `{name}` must be a function without parameters")]
+    #[non_exhaustive]
     Constructor { name: String },
     /// A custom section has a name that the object format uses itself.
     #[error("a custom section cannot be named `{name}`, which the object format reserves")]
+    #[non_exhaustive]
     ReservedSection { name: String },
     /// A symbol has an export name that the binary form has no place for.
     #[error(
         "the binary form cannot hold the export name of `{name}`: it has one for each defined function, global and tag"
     )]
+    #[non_exhaustive]
     ExportName { name: String },
     /// A global starts as an address.
     #[error("{at}: the binary form has no relocation for the first value of a global")]
+    #[non_exhaustive]
     GlobalAddress { at: Place },
     /// The binary form would be too large to build in memory on a 32-bit host.
     #[error("the object would exceed the limit of 2 GiB")]

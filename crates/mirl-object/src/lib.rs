@@ -12,8 +12,8 @@
 //! let answer = object.add_function(Function::new(ty, &[0, 0x41, 42, 0x0b], Vec::new()));
 //! object.add_symbol(Symbol::new("answer", SymbolKind::Function(answer), SymbolFlags::empty()));
 //!
-//! let bytes = object.write()?;
-//! assert_eq!(Object::read(&bytes)?, object);
+//! let bytes = object.to_bytes()?;
+//! assert_eq!(Object::from_bytes(&bytes)?, object);
 //! # Ok::<(), mirl_object::ObjectError>(())
 //! ```
 //!
@@ -71,32 +71,31 @@ pub use constant::{ConstExpr, ConstOp};
 pub use contents::Contents;
 pub use error::{ObjectError, Place, ReadError};
 pub use file::{
-    COVERAGE_SECTIONS, DYLINK_SECTION, FEATURES_SECTION, File, NAME_SECTION, PRODUCERS_SECTION,
-    Producers,
+    DYLINK_SECTION, FEATURES_SECTION, File, NAME_SECTION, PRODUCERS_SECTION, Producers,
 };
 pub use model::{
-    CustomSection, DataMode, DataSegment, ElementMode, ElementSegment, Elements, Export,
-    FIRST_TABLE_SLOT, Feature, FeaturePolicy, Function, Global, InitFunction, Named, Object,
-    PAGE_SIZE, Segment, SegmentFlags, Table,
+    CustomSection, DataMode, DataSegment, ElementMode, ElementSegment, Elements, Export, Feature,
+    FeaturePolicy, Function, Global, InitFunction, Named, Object, PAGE_SIZE, Segment, SegmentFlags,
+    Table,
 };
 pub use reloc::{Reloc, RelocEncoding, RelocKind, RelocValue};
-pub use shared::{SharedLibrary, SharedSymbol};
-pub use symbol::{
-    DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, FUNCTION_TABLE, GOT_DATA, GOT_FUNCTION, Symbol,
-    SymbolFlags, SymbolKind,
-};
+pub use shared::{SharedLibrary, SharedSymbol, is_shared_library};
+pub use symbol::{DEFAULT_MEMORY, FUNCTION_TABLE, Symbol, SymbolFlags, SymbolKind};
 pub use types::{
     AbstractHeapType, CompositeType, FieldType, FuncType, GlobalType, HeapType, Limits, RefType,
     StorageType, SubType, TableType, Types, ValType,
 };
 #[cfg(feature = "yaml")]
-pub use yaml::{Inexpressible, YamlError, YamlOptions};
+pub use yaml::{YamlError, YamlOptions, YamlWriteError};
 
 /// For the other crates of mirl. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::file::COVERAGE_SECTIONS;
+    pub use crate::model::FIRST_TABLE_SLOT;
     pub use crate::name_list::{NameKind, NameList};
     pub use crate::renumber::{Index, Renumber};
+    pub use crate::symbol::{DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION};
 
     pub mod leb {
         pub use crate::leb::{signed, unsigned};

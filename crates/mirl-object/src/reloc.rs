@@ -143,6 +143,7 @@ impl RelocEncoding {
     }
 
     /// Whether a site holds 64 bits.
+    #[doc(hidden)]
     pub const fn is_wide(self) -> bool {
         matches!(self, Self::Leb64 | Self::Sleb64 | Self::I64)
     }

@@ -25,20 +25,20 @@ pub enum SharedSymbol {
     Tag(u32),
 }
 
-impl<'a> SharedLibrary<'a> {
-    /// Whether `bytes` start as a shared library does.
-    pub fn is_one(bytes: &[u8]) -> bool {
-        let Some([_, _, _, _, 0, section @ ..]) = bytes.strip_prefix(binary::MAGIC) else {
-            return false;
-        };
-        let mut after_size = section.iter().skip_while(|&&byte| byte >= 0x80).skip(1).copied();
-        after_size.next() == Some(DYLINK_SECTION.len() as u8)
-            && after_size.take(DYLINK_SECTION.len()).eq(DYLINK_SECTION.bytes())
-    }
+/// Whether `bytes` start as a [`SharedLibrary`] does.
+pub fn is_shared_library(bytes: &[u8]) -> bool {
+    let Some([_, _, _, _, 0, section @ ..]) = bytes.strip_prefix(binary::MAGIC) else {
+        return false;
+    };
+    let mut after_size = section.iter().skip_while(|&&byte| byte >= 0x80).skip(1).copied();
+    after_size.next() == Some(DYLINK_SECTION.len() as u8)
+        && after_size.take(DYLINK_SECTION.len()).eq(DYLINK_SECTION.bytes())
+}
 
+impl<'a> SharedLibrary<'a> {
     /// Reads the exports of a shared library. Returns `None` if `bytes` are something else.
-    pub fn read(bytes: &'a [u8]) -> Result<Option<Self>, ObjectError> {
-        if !Self::is_one(bytes) {
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Option<Self>, ObjectError> {
+        if !is_shared_library(bytes) {
             return Ok(None);
         }
         let (mut spaces, mut symbols) = (IndexSpaces::default(), Vec::new());

@@ -50,6 +50,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// The name, in a form that outlives the object. It is copied only if the object owns it.
+    #[doc(hidden)]
     pub fn to_name(&self) -> Cow<'a, str> {
         self.name.clone()
     }

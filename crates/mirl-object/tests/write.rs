@@ -124,7 +124,7 @@ fn describe_linking(part: Linking<'_>, line: &mut impl FnMut(&dyn std::fmt::Debu
 
 #[test]
 fn an_object_reads_back() {
-    insta::assert_snapshot!(describe(&sample(false).write().unwrap()));
+    insta::assert_snapshot!(describe(&sample(false).to_bytes().unwrap()));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn an_object_is_a_valid_module() {
     for object in [Object::new(), sample(false), sample(true)] {
         let mut features = WasmFeatures::WASM1 | WasmFeatures::BULK_MEMORY;
         features.set(WasmFeatures::MEMORY64, object.is_memory64());
-        Validator::new_with_features(features).validate_all(&object.write().unwrap()).unwrap();
+        Validator::new_with_features(features).validate_all(&object.to_bytes().unwrap()).unwrap();
     }
 }
 
@@ -191,7 +191,7 @@ fn a_malformed_object_is_refused() {
     let messages = faults.iter().map(|fault| {
         let mut object = sample(false);
         fault(&mut object);
-        format!("{}\n", object.write().unwrap_err())
+        format!("{}\n", object.to_bytes().unwrap_err())
     });
     insta::assert_snapshot!(messages.collect::<String>());
 }
@@ -204,7 +204,7 @@ fn the_table_symbol_is_never_stripped() {
         SymbolKind::FunctionTable,
         SymbolFlags::empty(),
     ));
-    let text = describe(&object.write().unwrap());
+    let text = describe(&object.to_bytes().unwrap());
     assert!(
         text.contains("Table { flags: SymbolFlags(UNDEFINED | NO_STRIP), index: 0, name: None }"),
         "{text}"
@@ -225,9 +225,9 @@ fn an_object_survives_being_read() {
             SymbolFlags::empty(),
         ));
         object.custom_sections_mut()[0].set_comdat(Some(0));
-        let bytes = object.write().unwrap();
-        let read = Object::read(&bytes).unwrap();
-        assert_eq!(read.write().unwrap(), bytes);
+        let bytes = object.to_bytes().unwrap();
+        let read = Object::from_bytes(&bytes).unwrap();
+        assert_eq!(read.to_bytes().unwrap(), bytes);
         assert_eq!(read.is_memory64(), object.is_memory64());
         assert_eq!(read.symbols()[..4], object.symbols()[..4]);
         assert_eq!(read.symbols()[10..], object.symbols()[10..]);
@@ -236,8 +236,8 @@ fn an_object_survives_being_read() {
 
 #[test]
 fn an_object_that_was_read_can_be_inspected_and_edited() {
-    let bytes = sample(false).write().unwrap();
-    let mut object = Object::read(&bytes).unwrap();
+    let bytes = sample(false).to_bytes().unwrap();
+    let mut object = Object::from_bytes(&bytes).unwrap();
     let consume = object.find_symbol("consume").unwrap();
     let ty = object.function_type(&object.symbols()[consume as usize]).unwrap();
     assert_eq!(object.types().func(ty).unwrap().params(), [ValType::I32]);
@@ -247,7 +247,7 @@ fn an_object_that_was_read_can_be_inspected_and_edited() {
     let own = object.add_function(function(ty, &[]));
     object.symbols_mut()[consume as usize].set_kind(SymbolKind::Function(own));
     object.segments_mut()[0].contents_mut().stored_mut(1).unwrap()[0] = b'!';
-    let text = wasmprinter::print_bytes(object.write().unwrap()).unwrap();
+    let text = wasmprinter::print_bytes(object.to_bytes().unwrap()).unwrap();
     assert!(!text.contains(r#"(import "env" "consume""#), "{text}");
     assert!(text.contains("call 3\n") && text.contains(r#""\00!\00""#), "{text}");
 }
@@ -278,7 +278,10 @@ fn a_global_that_starts_as_an_address_is_checked_and_never_written() {
     let (function, data) = (0, 6);
     let valid = holding(ValType::I32, RelocKind::MemoryAddrI32, data);
     assert_eq!(valid.check(), Ok(()));
-    assert_eq!(valid.write(), Err(ObjectError::GlobalAddress { at: Place::Global(0) }));
+    assert!(matches!(
+        valid.to_bytes(),
+        Err(ObjectError::GlobalAddress { at: Place::Global(0), .. })
+    ));
     for invalid in [
         holding(ValType::F32, RelocKind::MemoryAddrI32, data),
         holding(ValType::I32, RelocKind::MemoryAddrSleb, data),

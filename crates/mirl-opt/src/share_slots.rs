@@ -153,12 +153,12 @@ fn choose_hosts(
             .map_or(*guest, |index| free.swap_remove(index));
         if host != *guest {
             let (old, new) = (slots[host], slots[*guest]);
-            slots[host] = StackSlot {
-                ty: Type::I8,
-                count: size(old).max(size(new)),
-                align: Some(align(old).max(align(new))),
-                role: old.role.max(new.role),
-            };
+            slots[host] = StackSlot::new(
+                Type::I8,
+                size(old).max(size(new)),
+                Some(align(old).max(align(new))),
+                old.role.max(new.role),
+            );
             hosts[*guest] = Some(host);
         }
         taken.push(Reverse((hull.end, host)));

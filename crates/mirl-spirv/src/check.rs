@@ -11,7 +11,7 @@ use crate::grammar::{self, Form};
 use crate::instruction::word_count;
 use crate::module::{BOUND, HEADER_WORDS};
 use crate::section::Section;
-use crate::{Error, ErrorKind, Id, Instruction, Op};
+use crate::{Cause, Error, Id, Instruction, Op};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
@@ -53,7 +53,7 @@ pub(crate) fn check(words: &[u32]) -> Result<Index, Error> {
     };
     let mut offset = HEADER_WORDS;
     while offset < words.len() {
-        let instruction = cut_out(words, offset).map_err(|kind| Error::new(offset, kind))?;
+        let instruction = cut_out(words, offset).map_err(|cause| Error::new(offset, cause))?;
         checker.instruction(instruction)?;
         offset = instruction.end();
     }
@@ -63,21 +63,21 @@ pub(crate) fn check(words: &[u32]) -> Result<Index, Error> {
 /// Gives the id bound.
 fn check_header(words: &[u32]) -> Result<u32, Error> {
     if words.first() != Some(&spirv::MAGIC_NUMBER) {
-        Err(Error::new(0, ErrorKind::NotSpirv))
+        Err(Error::new(0, Cause::NotSpirv))
     } else if words.len() < HEADER_WORDS {
-        Err(Error::new(words.len(), ErrorKind::CutHeader))
+        Err(Error::new(words.len(), Cause::CutHeader))
     } else {
         Ok(words[BOUND])
     }
 }
 
-fn cut_out(words: &[u32], offset: usize) -> Result<Instruction<'_>, ErrorKind> {
+fn cut_out(words: &[u32], offset: usize) -> Result<Instruction<'_>, Cause> {
     let op = Op::new(words[offset] as u16);
     match word_count(words[offset]) {
-        0 => Err(ErrorKind::ZeroLength(op)),
-        count if count > words.len() - offset => Err(ErrorKind::CutInstruction(op)),
+        0 => Err(Cause::ZeroLength(op)),
+        count if count > words.len() - offset => Err(Cause::CutInstruction(op)),
         count if grammar::form(op).is_some_and(|form| count < form.min_words) => {
-            Err(ErrorKind::MissingOperand(op))
+            Err(Cause::MissingOperand(op))
         }
         _ => Ok(Instruction::at(words, offset)),
     }
@@ -97,12 +97,12 @@ impl Checker {
             return Ok(());
         };
         self.has_memory_model |= op == Op::MemoryModel;
-        let misplaced = || Error::new(instruction.offset(), ErrorKind::Misplaced(op));
+        let misplaced = || Error::new(instruction.offset(), Cause::Misplaced(op));
         self.place = self.place.after(form.op).ok_or_else(misplaced)?;
         self.uses(instruction, form)?;
         let Some(id) = instruction.result() else { return Ok(()) };
         let offset = instruction.offset();
-        self.index.definitions.define(id, offset).map_err(|kind| Error::new(offset, kind))
+        self.index.definitions.define(id, offset).map_err(|cause| Error::new(offset, cause))
     }
 
     /// A section ends with its last known instruction, so an unknown one goes with what follows it.
@@ -131,20 +131,20 @@ impl Checker {
             note(instruction.offset() + 1, ty);
         }
         form.find_ids(operands, |index| note(first + index, operands[index]))
-            .map_err(|index| Error::new(first + index, ErrorKind::CutString(instruction.op())))
+            .map_err(|index| Error::new(first + index, Cause::CutString(instruction.op())))
     }
 
     fn finish(mut self, end: usize) -> Result<Index, Error> {
         if self.place != Place::Outside {
-            return Err(Error::new(end, ErrorKind::Missing(Op::FunctionEnd)));
+            return Err(Error::new(end, Cause::Missing(Op::FunctionEnd)));
         }
         if !self.has_memory_model {
-            return Err(Error::new(end, ErrorKind::Missing(Op::MemoryModel)));
+            return Err(Error::new(end, Cause::Missing(Op::MemoryModel)));
         }
         for &(offset, id) in &self.forward {
-            self.index.definitions.check_bounds(id).map_err(|kind| Error::new(offset, kind))?;
+            self.index.definitions.check_bounds(id).map_err(|cause| Error::new(offset, cause))?;
             if !self.has_unknown && self.index.definitions.offset(id).is_none() {
-                return Err(Error::new(offset, ErrorKind::Undefined(id)));
+                return Err(Error::new(offset, Cause::Undefined(id)));
             }
         }
         let first_open = self.section.max(Section::Declarations);

@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::section::Section;
-use crate::{ErrorKind, Id, Instruction, Module, Op};
+use crate::{Cause, Id, Instruction, Module, Op};
 
 /// An opcode, a result type if it has one, and operands.
 pub(crate) type Key = (Op, Option<Id>, Vec<u32>);
@@ -39,14 +39,14 @@ impl Declarations {
         &mut self,
         module: &Module,
         new: Instruction<'_>,
-    ) -> Result<(), ErrorKind> {
+    ) -> Result<(), Cause> {
         let Some(id) = new.result() else { return Ok(()) };
         self.written.insert(id);
         let Some(old) = module.definition(id).filter(|old| old.words() != new.words()) else {
             return Ok(());
         };
         if self.requested.contains(&id) {
-            return Err(ErrorKind::Refused(format!("the pass both reuses and changes %{id}")));
+            return Err(Cause::Refused(format!("the pass both reuses and changes %{id}")));
         }
         self.shared(module).remove(&key(old));
         Ok(())

@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{ErrorKind, Id};
+use crate::{Cause, Id};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Definitions {
@@ -19,18 +19,18 @@ impl Definitions {
         Self { bound, dense: vec![0; words.min(bound as usize)], sparse: FxHashMap::default() }
     }
 
-    pub(crate) fn check_bounds(&self, id: Id) -> Result<(), ErrorKind> {
-        if (1..self.bound).contains(&id) { Ok(()) } else { Err(ErrorKind::IdOutOfBounds(id)) }
+    pub(crate) fn check_bounds(&self, id: Id) -> Result<(), Cause> {
+        if (1..self.bound).contains(&id) { Ok(()) } else { Err(Cause::IdOutOfBounds(id)) }
     }
 
     pub(crate) fn offset(&self, id: Id) -> Option<usize> {
         self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().filter(|&it| it != 0)
     }
 
-    pub(crate) fn define(&mut self, id: Id, offset: usize) -> Result<(), ErrorKind> {
+    pub(crate) fn define(&mut self, id: Id, offset: usize) -> Result<(), Cause> {
         self.check_bounds(id)?;
         let slot =
             self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default());
-        if std::mem::replace(slot, offset) == 0 { Ok(()) } else { Err(ErrorKind::Redefined(id)) }
+        if std::mem::replace(slot, offset) == 0 { Ok(()) } else { Err(Cause::Redefined(id)) }
     }
 }

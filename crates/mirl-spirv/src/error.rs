@@ -4,15 +4,15 @@ use crate::{Id, Op};
 
 /// A cause, and the word at which it lies.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("word {offset}: {kind}")]
+#[error("word {offset}: {cause}")]
 pub struct Error {
     offset: usize,
-    kind: ErrorKind,
+    cause: Cause,
 }
 
 impl Error {
-    pub(crate) fn new(offset: usize, kind: ErrorKind) -> Self {
-        Self { offset, kind }
+    pub(crate) fn new(offset: usize, cause: Cause) -> Self {
+        Self { offset, cause }
     }
 
     /// The place in the module, in words from the magic number.
@@ -20,16 +20,16 @@ impl Error {
         self.offset
     }
 
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
-        &self.kind
+    /// What is wrong.
+    pub fn cause(&self) -> &Cause {
+        &self.cause
     }
 }
 
 /// The cause of an [`Error`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum Cause {
     /// The magic number is missing.
     #[error("this is not a SPIR-V binary; compile or assemble it first")]
     NotSpirv,
@@ -77,5 +77,5 @@ pub enum ErrorKind {
     Refused(String),
     /// A pass wrote a module that cannot be read. The offset is one in that module.
     #[error("in the output of the pass, {0}")]
-    BadOutput(Box<ErrorKind>),
+    BadOutput(Box<Cause>),
 }

@@ -1,7 +1,7 @@
 //! A view of one instruction's words, and how one is written.
 
 use crate::grammar::{self, Form};
-use crate::{Error, ErrorKind, Id, Op};
+use crate::{Cause, Error, Id, Op};
 
 /// An instruction of a [`Module`](crate::Module). It has every operand that its opcode demands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +87,7 @@ impl<'a> Instruction<'a> {
 
     /// The error with which a pass gives up at this instruction.
     pub fn refuse(self, reason: impl Into<String>) -> Error {
-        Error::new(self.offset, ErrorKind::Refused(reason.into()))
+        Error::new(self.offset, Cause::Refused(reason.into()))
     }
 }
 
@@ -96,12 +96,12 @@ pub(crate) fn word_count(first_word: u32) -> usize {
 }
 
 /// Appends an instruction, whose words after the first are `parts` joined.
-pub(crate) fn write(to: &mut Vec<u32>, op: Op, parts: &[&[u32]]) -> Result<(), ErrorKind> {
+pub(crate) fn write(to: &mut Vec<u32>, op: Op, parts: &[&[u32]]) -> Result<(), Cause> {
     let count = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
     if grammar::form(op).is_some_and(|form| count < form.min_words) {
-        return Err(ErrorKind::BadOutput(Box::new(ErrorKind::MissingOperand(op))));
+        return Err(Cause::BadOutput(Box::new(Cause::MissingOperand(op))));
     }
-    let count = u16::try_from(count).map_err(|_| ErrorKind::TooLong(op))?;
+    let count = u16::try_from(count).map_err(|_| Cause::TooLong(op))?;
     to.push(u32::from(count) << 16 | u32::from(op.number()));
     parts.iter().for_each(|part| to.extend_from_slice(part));
     Ok(())

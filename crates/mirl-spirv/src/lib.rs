@@ -41,7 +41,7 @@ pub mod passes;
 mod section;
 mod transformer;
 
-pub use crate::error::{Error, ErrorKind};
+pub use crate::error::{Cause, Error};
 pub use crate::instruction::Instruction;
 pub use crate::module::Module;
 pub use crate::op::Op;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::check::{Index, check};
 use crate::decorations::Decorations;
 use crate::section::Section;
-use crate::{Error, ErrorKind, Id, Instruction, Pass, pass};
+use crate::{Cause, Error, Id, Instruction, Pass, pass};
 
 pub(crate) const HEADER_WORDS: usize = 5;
 /// The offsets of two words of the header.
@@ -31,7 +31,7 @@ impl Module {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
         if !rest.is_empty() && words.first() == Some(&spirv::MAGIC_NUMBER) {
-            return Err(Error::new(words.len(), ErrorKind::CutWord));
+            return Err(Error::new(words.len(), Cause::CutWord));
         }
         Ok(Self { is_big_endian, ..Self::from_words(words)? })
     }
@@ -94,7 +94,7 @@ impl Module {
     /// Runs a pass, and gives the new module, in the same byte order.
     pub fn transform(&self, pass: &mut (impl Pass + ?Sized)) -> Result<Self, Error> {
         let module = Self::from_words(self.transform_to_words(pass)?).map_err(|error| {
-            Error::new(error.offset(), ErrorKind::BadOutput(Box::new(error.kind().clone())))
+            Error::new(error.offset(), Cause::BadOutput(Box::new(error.cause().clone())))
         })?;
         Ok(Self { is_big_endian: self.is_big_endian, ..module })
     }

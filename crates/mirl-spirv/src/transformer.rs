@@ -10,7 +10,7 @@ use crate::declarations::Declarations;
 use crate::instruction::{encode_string, write};
 use crate::module::{BOUND, HEADER_WORDS};
 use crate::section::Section;
-use crate::{Error, ErrorKind, Id, Instruction, Module, Op, grammar};
+use crate::{Cause, Error, Id, Instruction, Module, Op, grammar};
 
 /// The highest id bound that every consumer must take.
 const PORTABLE_BOUND: u32 = 0x3f_ffff;
@@ -70,7 +70,7 @@ impl<'a> Transformer<'a> {
         let is_portable = self.module.bound() <= PORTABLE_BOUND;
         let limit = if is_portable { PORTABLE_BOUND } else { u32::MAX };
         if self.bound == limit {
-            self.note(Err(ErrorKind::TooManyIds(limit)));
+            self.note(Err(Cause::TooManyIds(limit)));
             return limit;
         }
         let id = self.bound.max(1);
@@ -212,7 +212,7 @@ impl<'a> Transformer<'a> {
         }
     }
 
-    fn note(&mut self, outcome: Result<(), ErrorKind>) {
+    fn note(&mut self, outcome: Result<(), Cause>) {
         if let Err(kind) = outcome {
             self.fault.get_or_insert(Error::new(self.offset, kind));
         }
@@ -295,7 +295,8 @@ impl<'a> Transformer<'a> {
             let new: Vec<_> =
                 self.interface.iter().filter(|id| !listed.contains(id)).copied().collect();
             let offset = to.len();
-            write(to, at.op(), &[at.operands(), &new]).map_err(|kind| Error::new(offset, kind))?;
+            write(to, at.op(), &[at.operands(), &new])
+                .map_err(|cause| Error::new(offset, cause))?;
         }
         Ok(())
     }

@@ -63,7 +63,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     let (object, _debug_info) = builder.finish_for_file()?;
-    let bytes = object.write()?;
+    let bytes = object.to_bytes()?;
     println!("the object has {} symbols and {} bytes", object.symbols().len(), bytes.len());
     if let Some(path) = std::env::args_os().nth(1) {
         std::fs::write(path, bytes)?;

@@ -58,7 +58,7 @@ impl EncodedFunction<'_> {
         self.code.assumes_one_thread
     }
 
-    /// The line table and the locations of variables, if they were [asked for](crate::Generator::debug_info)
+    /// The line table and the locations of variables, if they were [asked for](crate::Generator::debug)
     /// and the body has a source location.
     pub fn debug_info(&self) -> Option<&mirl_dwarf::Function> {
         self.debug_info.as_deref()

@@ -9,7 +9,7 @@ use mirl_legal::MAX_TABLE_ENTRIES;
 #[non_exhaustive]
 pub enum EmitError {
     /// A function or data passes a limit.
-    #[error("`{symbol}` needs {needed} {}, and the limit is {}", limit.unit(), limit.most())]
+    #[error("`{symbol}` needs {needed} {}, and the limit is {}", limit.unit(), limit.maximum())]
     #[non_exhaustive]
     Limit {
         /// The name of the function or the data.
@@ -120,6 +120,7 @@ impl EmitError {
     }
 
     /// The error for the import `symbol`, if it states no module and `target` knows that its host lacks the name.
+    #[doc(hidden)]
     pub fn unknown_import(module: &Module, symbol: Symbol, target: &Target) -> Option<Self> {
         let (declaration, host) = (module.declaration(symbol), target.host()?);
         let name = match &declaration.import {
@@ -177,7 +178,7 @@ pub enum Limit {
 
 impl Limit {
     /// The most that is allowed.
-    pub fn most(self) -> u64 {
+    pub fn maximum(self) -> u64 {
         match self {
             Self::Locals => 50_000,
             Self::Parameters => 1_000,
@@ -202,7 +203,7 @@ impl Limit {
     }
 
     pub(crate) fn check(self, needed: u64, owner: Owner<'_>) -> Result<(), EmitError> {
-        if needed <= self.most() {
+        if needed <= self.maximum() {
             return Ok(());
         }
         Err(EmitError::Limit {

@@ -77,7 +77,7 @@ impl<'m> Generator<'m> {
 
     /// The same generator, with or without [debug info](EncodedFunction::debug_info). The code is the same.
     #[must_use]
-    pub fn debug_info(self, is_wanted: bool) -> Self {
+    pub fn debug(self, is_wanted: bool) -> Self {
         Self { makes_debug_info: is_wanted, ..self }
     }
 
@@ -104,6 +104,7 @@ impl<'m> Generator<'m> {
     }
 
     /// As [`function`](Self::function), and tells `done` of each phase as it ends.
+    #[doc(hidden)]
     pub fn function_in_phases(
         &mut self,
         function: LegalFunction<'_>,

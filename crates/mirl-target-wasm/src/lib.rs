@@ -23,7 +23,7 @@
 //! let mut builder = ObjectBuilder::new(&cx)?;
 //! builder.add_function(encoded)?;
 //! let (object, _) = builder.finish_for_file()?;
-//! assert!(object.write()?.starts_with(b"\0asm"));
+//! assert!(object.to_bytes()?.starts_with(b"\0asm"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -66,14 +66,15 @@ mod terminator;
 mod types;
 mod uses;
 
-pub use capabilities::check_target;
 pub use encoded::{EncodedFunction, LinkerSymbol, Relocation, RelocationTarget};
 pub use error::{EmitError, Limit};
-pub use generator::{Generator, Phase};
+pub use generator::Generator;
 pub use object::{ObjectBuilder, ObjectDebugInfo, source_map_url_section};
 
-/// What the crate `mirl` keeps between compilations. Nothing here is promised to stay.
+/// What only mirl's own pipeline needs. Nothing here is promised to stay.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::capabilities::check_target;
     pub use crate::encoded::DetachedFunction;
+    pub use crate::generator::Phase;
 }

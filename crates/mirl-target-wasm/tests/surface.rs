@@ -3,9 +3,9 @@
 use mirl_ir::{Capabilities, Features, Module, Target, Verifier};
 use mirl_legal::{Context, FunctionId, Legaliser};
 use mirl_object::{FuncType, Object, RelocKind, SymbolFlags, SymbolKind, ValType};
+use mirl_target_wasm::internal::check_target;
 use mirl_target_wasm::{
     EmitError, EncodedFunction, Generator, LinkerSymbol, ObjectBuilder, RelocationTarget,
-    check_target,
 };
 
 /// `first` and `second` have the same code, and `divide` calls a helper.
@@ -52,7 +52,7 @@ fn try_encode<'m>(
 }
 
 fn encode<'m>(cx: &'m Context<'m>, name: &str) -> EncodedFunction<'m> {
-    try_encode(cx, &mut Generator::new(cx).debug_info(true).verify_each(true), name).unwrap()
+    try_encode(cx, &mut Generator::new(cx).debug(true).verify_each(true), name).unwrap()
 }
 
 /// A builder that has the functions of these `names`, and no helper.
@@ -130,8 +130,8 @@ fn the_order_of_adding_does_not_show_in_the_object() {
     for name in ["compare", "second", "first"] {
         shuffled.add_function(encode(&cx, name)).unwrap();
     }
-    let [in_order, shuffled] =
-        [in_order, shuffled].map(|builder| builder.finish_for_file().unwrap().0.write().unwrap());
+    let [in_order, shuffled] = [in_order, shuffled]
+        .map(|builder| builder.finish_for_file().unwrap().0.to_bytes().unwrap());
     assert_eq!(in_order, shuffled);
     wasmparser::validate(&in_order).unwrap();
 }

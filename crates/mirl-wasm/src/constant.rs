@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wasmparser::Operator::*;
 
 use crate::declare::Declarer;
-use crate::error::{Error, ErrorKind, OrInvalid, Result};
+use crate::error::{Cause, Error, OrInvalid, Result};
 use crate::types::{V128, fields};
 
 /// `struct.new_default` stands for a step for each field, so a small module could fill the memory.
@@ -43,7 +43,7 @@ impl Declarer<'_, '_> {
                     self.default_fields += fields.len() as u64;
                     if self.default_fields > MAX_DEFAULT_FIELDS {
                         let what = "the number of default fields in all constants";
-                        let limit = ErrorKind::Limit { what, limit: MAX_DEFAULT_FIELDS };
+                        let limit = Cause::Limit { what, limit: MAX_DEFAULT_FIELDS };
                         return Err(Error::new(offset, limit));
                     }
                     operands.extend(steps.len()..steps.len() + fields.len());

@@ -22,7 +22,7 @@ pub enum Dropped {
     Names(&'static str),
     /// A section that cannot be read.
     #[non_exhaustive]
-    Damaged {
+    Malformed {
         /// Its name.
         section: &'static str,
         /// What is wrong with it.
@@ -49,7 +49,7 @@ impl fmt::Display for Dropped {
                 names.join("`, `")
             ),
             Self::Names(what) => write!(f, "the section `name` loses {what}"),
-            Self::Damaged { section, cause } => {
+            Self::Malformed { section, cause } => {
                 write!(f, "the section `{section}` is damaged, and is dropped: {cause}")
             }
         }
@@ -85,7 +85,7 @@ pub(crate) fn carry_over(
         None => dropped.push(Dropped::Dwarf(dwarf)),
         Some(Ok(_)) => dropped.push(Dropped::DwarfBesidesLines(dwarf)),
         Some(Err(error)) => dropped.extend([
-            Dropped::Damaged { section: ".debug_line", cause: error.to_string() },
+            Dropped::Malformed { section: ".debug_line", cause: error.to_string() },
             Dropped::Dwarf(dwarf),
         ]),
     }

@@ -2,11 +2,11 @@
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, with its place. It displays as its [`kind`](Self::kind).
+/// A refusal, with its place. It displays as its [`cause`](Self::cause).
 // Boxed, so that the results of the translator's many small functions fit in registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .0.1)]
-pub struct Error(Box<(usize, ErrorKind)>);
+pub struct Error(Box<(usize, Cause)>);
 
 impl Error {
     /// The offset of the byte at fault. It is at most the length of the module.
@@ -14,26 +14,26 @@ impl Error {
         self.0.0
     }
 
-    /// The cause.
-    pub fn kind(&self) -> &ErrorKind {
+    /// What is wrong.
+    pub fn cause(&self) -> &Cause {
         &self.0.1
     }
 
     #[cold]
-    pub(crate) fn new(offset: u64, kind: ErrorKind) -> Self {
-        Self(Box::new((offset as usize, kind)))
+    pub(crate) fn new(offset: u64, cause: Cause) -> Self {
+        Self(Box::new((offset as usize, cause)))
     }
 
     #[cold]
     pub(crate) fn unsupported(offset: u64, what: impl Into<String>) -> Self {
-        Self::new(offset, ErrorKind::Unsupported(what.into()))
+        Self::new(offset, Cause::Unsupported(what.into()))
     }
 }
 
 /// The cause of an [`Error`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum ErrorKind {
+pub enum Cause {
     /// The bytes are cut short, are malformed, or break this rule of validation.
     #[error("the module is invalid: {0}")]
     Invalid(String),
@@ -74,6 +74,6 @@ pub(crate) trait OrInvalid<T> {
 impl<T> OrInvalid<T> for wasmparser::Result<T> {
     #[inline]
     fn or_invalid(self) -> Result<T> {
-        self.map_err(|error| Error::new(error.offset(), ErrorKind::Invalid(error.message().into())))
+        self.map_err(|error| Error::new(error.offset(), Cause::Invalid(error.message().into())))
     }
 }

@@ -35,7 +35,7 @@ use mirl_ir::{BodyReader, Module, ModuleSource, Symbol};
 
 use crate::body::Translator;
 pub use crate::custom::Dropped;
-pub use crate::error::{Error, ErrorKind};
+pub use crate::error::{Cause, Error};
 use crate::index::Index;
 
 /// Whether `bytes` start as a module, an object or a component does.
@@ -90,7 +90,7 @@ impl WasmModule<'_> {
     /// Translates every body, and gives a module that no longer needs the bytes.
     ///
     /// # Errors
-    /// If a body exceeds a [limit](ErrorKind::Limit).
+    /// If a body exceeds a [limit](Cause::Limit).
     pub fn into_module(self) -> Result<Module, Error> {
         let mut reader = self.reader();
         let mut bodies = Vec::new();

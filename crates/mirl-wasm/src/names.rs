@@ -47,7 +47,7 @@ impl<'a> Names<'a> {
     pub(crate) fn new(sections: &Sections<'a>, dropped: &mut Vec<Dropped>) -> Self {
         let Some(section) = sections.find("name") else { return Self::default() };
         Self::read(NameSectionReader::new(section.data_reader()), dropped).unwrap_or_else(|error| {
-            dropped.push(Dropped::Damaged { section: "name", cause: error.to_string() });
+            dropped.push(Dropped::Malformed { section: "name", cause: error.to_string() });
             Self::default()
         })
     }

@@ -2,7 +2,7 @@
 
 use wasmparser::{CustomSectionReader, FunctionBody, Parser, Payload};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, Result};
 use crate::validate::{SUPPORTED, or_refused};
 
 #[derive(Default)]
@@ -19,14 +19,14 @@ impl<'a> Sections<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Result<Self> {
         // After the magic number and the version comes the layer.
         if let [0, b'a', b's', b'm', _, _, 1, 0, ..] = bytes {
-            return Err(Error::new(4, ErrorKind::Component));
+            return Err(Error::new(4, Cause::Component));
         }
         let (mut sections, mut parser) = (Self::default(), Parser::new(0));
         parser.set_features(SUPPORTED);
         for payload in parser.parse_all(bytes) {
             match or_refused(payload)? {
                 Payload::CustomSection(section) if section.name() == "linking" => {
-                    return Err(Error::new(section.range().start, ErrorKind::Object));
+                    return Err(Error::new(section.range().start, Cause::Object));
                 }
                 Payload::CustomSection(section) => sections.custom.push(section),
                 Payload::CodeSectionStart { unchecked_range, .. } => {

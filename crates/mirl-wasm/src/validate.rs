@@ -10,7 +10,7 @@ use wasmparser::{
     ValidPayload, Validator, ValidatorResources, WasmFeatures as Wasm,
 };
 
-use crate::error::{Error, ErrorKind, OrInvalid, Result};
+use crate::error::{Cause, Error, OrInvalid, Result};
 
 /// Each supported proposal with mirl's name for it. One comes before those that it includes or builds on.
 const PROPOSALS: [(Wasm, Features); 19] = [
@@ -114,9 +114,7 @@ fn widen<T>(used: &mut Wasm, mut check: impl FnMut(Wasm) -> wasmparser::Result<T
 pub(crate) fn or_refused<T>(result: wasmparser::Result<T>) -> Result<T> {
     let missing = |error: &wasmparser::Error| Some((error.offset(), error.missing_wasm_feature()?));
     match result.as_ref().err().and_then(missing) {
-        Some((offset, Wasm::LEGACY_EXCEPTIONS)) => {
-            Err(Error::new(offset, ErrorKind::LegacyExceptions))
-        }
+        Some((offset, Wasm::LEGACY_EXCEPTIONS)) => Err(Error::new(offset, Cause::LegacyExceptions)),
         Some((offset, missing))
             if let Some((name, _)) = missing.difference(SUPPORTED).iter_names().next() =>
         {

@@ -20,7 +20,7 @@ pub enum Error {
     Target(#[from] TargetError),
     /// The target does not allow something.
     #[error(transparent)]
-    Refused(LegalError),
+    Unsupported(LegalError),
     /// A secret of a constant-time function would show in its timing.
     #[error("{}", Lines(.0.findings()))]
     Leak(Report),
@@ -43,7 +43,7 @@ impl From<LegalError> for Error {
         if let Unsupported::InvalidDeclarations(errors) = error.cause() {
             return Self::Invalid(errors.clone());
         }
-        Self::Refused(error)
+        Self::Unsupported(error)
     }
 }
 

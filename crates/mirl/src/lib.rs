@@ -52,6 +52,7 @@ pub use mirl_ir::*;
 pub use mirl_legal::{LegalError, Unsupported, is_libcall};
 pub use mirl_link::{
     ExportScope, Input as LinkInput, LinkError, LinkWarning, Options as LinkOptions, Strip,
+    Unresolved,
 };
 pub use mirl_object::Contents;
 pub use mirl_target_wasm::{EmitError, Limit};

@@ -37,7 +37,7 @@ pub(crate) fn write_object(
         object.add_sections_with_symbols(debug_info.into_dwarf()?);
     }
     let sizes = options.report_sizes.then(|| Sizes::of_object(&object));
-    let contents = object.write_sparse().map_err(EmitError::from)?;
+    let contents = object.to_contents().map_err(EmitError::from)?;
     watch.lap("write");
     Ok(Output { contents, warnings: Vec::new(), source_map: None, sizes })
 }

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use mirl_ir::{Module, Symbol, Target, Threading};
-use mirl_legal::FunctionTable;
+use mirl_legal::internal::FunctionTable;
 use mirl_link::{ExportScope, Options as LinkOptions, Strip};
-use mirl_object::{DEFAULT_IMPORT_MODULE, FUNCTION_TABLE};
+use mirl_object::FUNCTION_TABLE;
+use mirl_object::internal::DEFAULT_IMPORT_MODULE;
 use rustc_hash::FxHashSet;
 
 use crate::options::{Options, OutputKind};

@@ -2,7 +2,8 @@
 
 use mirl_ir::{Module, ModuleSource, Symbol, Target};
 use mirl_legal::{Context, FunctionId};
-use mirl_target_wasm::{ObjectBuilder, check_target};
+use mirl_target_wasm::ObjectBuilder;
+use mirl_target_wasm::internal::check_target;
 
 use crate::compiled::Compiled;
 use crate::error::{Error, gather};

@@ -165,7 +165,7 @@ impl<'m, 'j> Steps<'m, 'j> {
                 legaliser,
             },
             generator: Generator::new(cx)
-                .debug_info(options.needs_debug_info())
+                .debug(options.needs_debug_info())
                 .verify_each(options.verify_each),
         }
     }

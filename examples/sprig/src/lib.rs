@@ -52,7 +52,7 @@ pub fn translate(source: &str, collector: Collector) -> Result<Module> {
     };
     module.set_features(features);
     // The runtime's files have found one another, so nothing else needs their names.
-    module.internalize(|_| false);
+    module.internalise(|_| false);
 
     let (prelude, forms) = (syntax::read(include_str!("prelude.sprig"))?, syntax::read(source)?);
     let program = Program::declare(&mut module, &mut *heap, prelude.iter().chain(&forms))?;

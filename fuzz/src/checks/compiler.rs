@@ -19,7 +19,10 @@ pub(super) fn llvm_ir(bytes: &[u8]) -> Checked {
     // A final module leaves zeros out, so bulky data costs it nothing.
     let options = Options::new().threads(1);
     _ = mirl::compile_source(&plain, &options).map_err(refused);
-    let described = mirl_llvm::read_with_debug(bytes).and_then(|module| module.into_module());
+    let described = mirl_llvm::ReadOptions::new()
+        .debug(true)
+        .read(bytes)
+        .and_then(|module| module.into_module());
     any_module(&described.map_err(refused)?)
 }
 

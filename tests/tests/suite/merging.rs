@@ -48,7 +48,7 @@ fn assert_is_inlined(runtime: &impl ModuleSource) {
             let wat = wasmprinter::print_bytes(compiled.bytes()).unwrap();
             assert!(level != inlining_level || !wat.contains("$alloc"), "{wat}");
         }
-        module.internalize(|_| false);
+        module.internalise(|_| false);
     }
 }
 

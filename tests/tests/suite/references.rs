@@ -20,7 +20,7 @@ fn assert_refused(lines: &str, cause: &str) {
     let error = mirl::compile(&module, &Options::new()).map(drop).unwrap_err();
     let offset = match &error {
         Error::Invalid(errors) => errors[0].offset(),
-        Error::Refused(error) => error.offset(),
+        Error::Unsupported(error) => error.offset(),
         _ => None,
     };
     assert!(error.to_string().contains(cause), "{error}");

@@ -47,7 +47,7 @@ fn run(text: &str, target: &Target) -> String {
 
 fn refusal(text: &str, target: &Target) -> (String, Unsupported) {
     match mirl::compile(Case::parse(text).module(), &Options::new().target(target.clone())) {
-        Err(Error::Refused(error)) => (error.symbol().to_owned(), error.cause().clone()),
+        Err(Error::Unsupported(error)) => (error.name().to_owned(), error.cause().clone()),
         other => panic!("it is not refused: {other:?}"),
     }
 }

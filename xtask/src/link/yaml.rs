@@ -13,7 +13,7 @@ use crate::{Result, tool};
 /// Checks every `step`th member.
 pub(super) fn check(cx: &TestContext, step: usize) -> Result {
     let bytes = fs::read(tool::installed(Path::new(LIBRARY_FOLDER).join("libc.a"), "wasi-libc")?)?;
-    let archive = Archive::read(&bytes)?.ok_or("libc.a is no archive")?;
+    let archive = Archive::from_bytes(&bytes)?.ok_or("libc.a is no archive")?;
     let members = archive.objects()?.into_iter().step_by(step);
     let count = members.len();
     let convert = |mut command: Command, input: &[u8]| -> Result<Vec<u8>> {

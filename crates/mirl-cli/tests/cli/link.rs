@@ -308,7 +308,7 @@ fn objects_with_the_collectors_types_go_through_yaml_link_and_run() {
 
     let folder = Folder::new();
     for (name, object) in [("user", user), ("owner", owner)] {
-        let bytes = object.write().unwrap();
+        let bytes = object.to_bytes().unwrap();
         std::fs::write(folder.0.path().join(format!("{name}.o")), &bytes).unwrap();
         folder.mirl(&format!("obj2yaml {name}.o -o {name}.yaml")).bytes();
         assert_eq!(folder.mirl(&format!("yaml2obj {name}.yaml -o -")).bytes(), bytes);

@@ -124,7 +124,8 @@ impl Loader {
     ///
     /// # Safety
     ///
-    /// As for [`load`](Self::load) and [`run_main`](Self::run_main).
+    /// As for [`load`](Self::load), and it must be sound to call `entry` as
+    /// `int entry(int argc, char **argv, char **envp)`.
     pub unsafe fn run<'data>(
         mut self,
         objects: impl IntoIterator<Item = Object<'data>>,
@@ -146,22 +147,6 @@ impl Loader {
     /// is dropped.
     pub fn symbol(&self, name: &str) -> Option<*mut c_void> {
         self.address(name).map(|address| ptr::with_exposed_provenance_mut(address as usize))
-    }
-
-    /// Runs `entry` as the `main` of a C program, and returns its result, for the process to exit with.
-    ///
-    /// As in such a program, the objects stay until the process exits, their destructors run then, and
-    /// `SIGPIPE` ends the process.
-    ///
-    /// # Safety
-    ///
-    /// It must be sound to call `entry` as `int entry(int argc, char **argv, char **envp)`.
-    pub unsafe fn run_main(self, entry: &str, arguments: Vec<CString>) -> Result<i32, Error> {
-        let entry = self.entry(entry)?;
-        Box::leak(Box::new(self));
-        lifetime::restore_sigpipe();
-        // SAFETY: the objects are never unmapped now, and the caller vouches for their code.
-        Ok(unsafe { Arguments::new(arguments).call_main(entry) })
     }
 
     /// Links and maps objects, and runs none of their code.
@@ -239,7 +224,7 @@ impl Loader {
             let export = Export {
                 address: image.symbols[name],
                 object: Arc::clone(&names[definition.member]),
-                common: common.map(|section| (section.size, section.alignment)),
+                common: common.map(|section| (section.size, section.align)),
             };
             self.exports.insert(name.into(), export);
         }

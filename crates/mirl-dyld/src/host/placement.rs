@@ -20,7 +20,7 @@ pub(super) fn place(
     linker: &mut Linker<'_>,
     resolver: impl FnMut(&str) -> Option<u64>,
 ) -> Result<Pages, Error> {
-    let alignment = linker.sections.iter().map(Section::alignment).max().unwrap_or(1);
+    let alignment = linker.sections.iter().map(Section::align).max().unwrap_or(1);
     let size = (linker.lay_out(0)? + alignment).next_multiple_of(region::page::size() as u64);
     let pages = map_near(anchor(linker, resolver), size)?;
     linker.lay_out(pages.extent().start.next_multiple_of(alignment))?;

@@ -45,7 +45,7 @@ fn common_symbols_take_the_greatest_size_and_alignment() {
     let files = [common_x(100, 4), common_x(8, 64), common_x(4, 4)];
     let linker = linker(&files).unwrap();
     let kept = linker.sections().iter().filter(|section| section.size() > 0);
-    assert_eq!(kept.map(|it| (it.size(), it.alignment())).collect::<Vec<_>>(), [(100, 64)]);
+    assert_eq!(kept.map(|it| (it.size(), it.align())).collect::<Vec<_>>(), [(100, 64)]);
 }
 
 #[test]

@@ -34,6 +34,7 @@ impl CallGraph {
     }
 
     /// The graph of bodies that are held elsewhere. `callees` gives `None` for a symbol without a body.
+    #[doc(hidden)]
     pub fn from_callees<C: IntoIterator<Item = Symbol>>(
         module: &Module,
         mut callees: impl FnMut(Symbol) -> Option<C>,
@@ -62,6 +63,7 @@ impl CallGraph {
 
     /// Whether `callee` has a body and lies on a lower level than `caller`.
     #[inline]
+    #[doc(hidden)]
     pub fn comes_before(&self, callee: Symbol, caller: Symbol) -> bool {
         (1..self.levels[caller]).contains(&self.levels[callee])
     }

@@ -69,6 +69,7 @@ impl Cfg {
 
     /// How many blocks the body has, reachable or not.
     #[inline]
+    #[doc(hidden)]
     pub fn block_count(&self) -> usize {
         self.rank.len()
     }

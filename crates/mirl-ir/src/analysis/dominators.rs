@@ -75,6 +75,7 @@ impl Dominators {
 
     /// How many blocks `block` dominates, itself included.
     #[inline]
+    #[doc(hidden)]
     pub fn subtree_size(&self, block: Block) -> u32 {
         self.tree[block.index()].size
     }

@@ -85,6 +85,7 @@ impl Loops {
     }
 
     /// Of the loops that hold `block`, the one at `depth`, where the outermost has depth 1.
+    #[doc(hidden)]
     pub fn at_depth(&self, block: Block, depth: u32) -> Option<Block> {
         let mut header = self.innermost(block)?;
         while self.depth(header) > depth {

@@ -31,6 +31,7 @@ use crate::{Block, Opcode, Signature, Slot, Type, Value};
 
 /// Room in the frame for `count` values of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct StackSlot {
     /// The type of an element.
     pub ty: Type,
@@ -40,6 +41,14 @@ pub struct StackSlot {
     pub align: Option<u32>,
     /// Where in the frame it belongs.
     pub role: SlotRole,
+}
+
+impl StackSlot {
+    /// A slot with these fields.
+    #[doc(hidden)]
+    pub fn new(ty: Type, count: u64, align: Option<u32>, role: SlotRole) -> Self {
+        Self { ty, count, align, role }
+    }
 }
 
 /// What a slot is to a stack protector. Slots lie in this order, so a buffer that overflows meets a canary first.

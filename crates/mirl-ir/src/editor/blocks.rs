@@ -24,8 +24,8 @@ impl BodyEditor<'_> {
         block
     }
 
-    /// Adds a parameter to `block`. Each edge that leads there needs an [argument](Self::append_arg) for it.
-    pub fn append_param(&mut self, block: Block, ty: Type) -> Value {
+    /// Adds a parameter to `block`. Each edge that leads there needs an [argument](Self::append_edge_arg) for it.
+    pub fn append_block_param(&mut self, block: Block, ty: Type) -> Value {
         if !self.owns_blocks([block]) {
             return self.body.any(ty);
         }
@@ -34,7 +34,7 @@ impl BodyEditor<'_> {
     }
 
     /// Adds an argument to `edge`, which leaves `from`.
-    pub fn append_arg(&mut self, from: Block, edge: Edge, arg: Value) {
+    pub fn append_edge_arg(&mut self, from: Block, edge: Edge, arg: Value) {
         if !self.owns_blocks([from]) || !self.owns(&[arg]) {
             return;
         }

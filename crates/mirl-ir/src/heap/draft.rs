@@ -42,7 +42,7 @@ impl HeapTypesDraft {
         Self::default()
     }
 
-    /// Adds a type. The result stands for it in this draft alone; [`HeapTypes::get`] tells what it is in the module.
+    /// Adds a type. The result stands for it in this draft alone; [`HeapTypeMap::get`] tells what it is in the module.
     pub fn declare(&mut self, name: &str) -> HeapType {
         self.names.push(name.to_owned());
         drafted(self.names.len() - 1)
@@ -64,9 +64,9 @@ impl HeapTypesDraft {
 
 /// What the types of a [draft](HeapTypesDraft) have become in their module.
 #[derive(Clone, Debug)]
-pub struct HeapTypes(Vec<HeapType>);
+pub struct HeapTypeMap(Vec<HeapType>);
 
-impl HeapTypes {
+impl HeapTypeMap {
     /// What a type of the draft has become. Any other stays as it is.
     pub fn get(&self, declared: HeapType) -> HeapType {
         position_of(declared).and_then(|position| self.0.get(position)).copied().unwrap_or(declared)
@@ -92,10 +92,10 @@ impl Module {
     ///
     /// # Errors
     /// The first rule that a type breaks. The module then stays as it was.
-    pub fn add_heap_types(&mut self, draft: HeapTypesDraft) -> Result<HeapTypes, HeapTypeError> {
+    pub fn add_heap_types(&mut self, draft: HeapTypesDraft) -> Result<HeapTypeMap, HeapTypeError> {
         let mut pending = Pending::new(self, draft)?;
         let mut types = self.types().fork();
-        let mut added = HeapTypes((0..pending.names.len()).map(drafted).collect());
+        let mut added = HeapTypeMap((0..pending.names.len()).map(drafted).collect());
         for group in pending.ordered_groups()? {
             pending.intern(&mut types, &group, &mut added)?;
         }
@@ -241,10 +241,10 @@ impl Pending {
         &self,
         types: &mut Types,
         group: &[usize],
-        added: &mut HeapTypes,
+        added: &mut HeapTypeMap,
     ) -> Result<(), HeapTypeError> {
         let first = types.heap.entries.len();
-        let number_from = |added: &mut HeapTypes, first: usize| {
+        let number_from = |added: &mut HeapTypeMap, first: usize| {
             group
                 .iter()
                 .zip(first..)

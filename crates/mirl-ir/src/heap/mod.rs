@@ -10,7 +10,7 @@ mod store;
 mod subtyping;
 
 pub use self::components::{components, visit_components};
-pub use self::draft::{HeapTypes, HeapTypesDraft};
+pub use self::draft::{HeapTypeMap, HeapTypesDraft};
 pub(crate) use self::store::{Entry, HeapStore, group_key};
 use crate::{Signature, Type};
 
@@ -258,6 +258,7 @@ impl HeapDefinition {
     }
 
     /// Replaces each of those types. A reference must stay one.
+    #[doc(hidden)]
     pub fn map_types(&mut self, change: impl Fn(Type) -> Type) {
         self.supertype = self.supertype.and_then(|above| change(above.reference()).heap_type());
         match &mut self.composite {

@@ -75,6 +75,7 @@ impl Types {
     }
 
     /// Whether a function with the signature `sub` can be called as one with `sup`.
+    #[doc(hidden)]
     pub fn is_subsignature(&self, sub: &Signature, sup: &Signature) -> bool {
         (sub.variadic, sub.convention) == (sup.variadic, sup.convention)
             && self.are_subtypes(&sup.params, &sub.params)
@@ -82,6 +83,7 @@ impl Types {
     }
 
     /// Whether values that travel as `sub` can be taken for those that travel as `sup`.
+    #[doc(hidden)]
     pub fn are_subtypes(&self, sub: &[Param], sup: &[Param]) -> bool {
         let fits = |(sub, sup): (&Param, &Param)| {
             sub.extension == sup.extension && self.is_subtype(sub.ty, sup.ty)

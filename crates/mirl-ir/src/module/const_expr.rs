@@ -48,6 +48,7 @@ pub enum ConstOp {
 
 impl ConstOp {
     /// How many operands it takes.
+    #[doc(hidden)]
     pub fn arity(self, types: &Types) -> usize {
         match self {
             Self::Number(..) | Self::Null(_) | Self::Function(_) | Self::Global(_) => 0,
@@ -81,6 +82,7 @@ impl ConstOp {
     }
 
     /// The heap type of the object that it makes, if it makes one.
+    #[doc(hidden)]
     pub fn allocated(self) -> Option<HeapType> {
         if let Self::Struct(heap) | Self::Array(heap) | Self::FixedArray(heap, _) = self {
             Some(heap)

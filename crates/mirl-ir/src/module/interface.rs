@@ -60,7 +60,7 @@ impl Module {
 
     /// Whether `symbol` is that global.
     #[inline]
-    pub fn is_root_frames(&self, symbol: Symbol) -> bool {
+    pub(crate) fn is_root_frames(&self, symbol: Symbol) -> bool {
         matches!(self.resolved_item(symbol), Some(Item::Global(global)) if global.root_frames)
     }
 

@@ -49,6 +49,7 @@ impl Declaration {
 
     /// Whether something may use the symbol that no body and no other declaration shows: another object, the host, the
     /// engine as it instantiates the module, or the legaliser.
+    #[doc(hidden)]
     pub fn has_unseen_uses(&self) -> bool {
         let by_kind = match &self.item {
             Item::Function(function) => function.start,

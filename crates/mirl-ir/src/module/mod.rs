@@ -344,6 +344,7 @@ impl Module {
     }
 
     /// The imports that have a body here, to be inlined.
+    #[doc(hidden)]
     pub fn inline_only_functions(&self) -> impl Iterator<Item = Symbol> {
         let is_inline_only =
             |found: &Declaration| found.needs_body() && !found.linkage.is_definition();

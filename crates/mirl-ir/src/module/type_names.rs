@@ -20,6 +20,7 @@ impl Module {
     }
 
     /// What a message calls `ty`: `$pair` if it [has a name](Self::name_type), and else `struct { i32, f64 }`.
+    #[doc(hidden)]
     pub fn type_name(&self, ty: Type) -> String {
         self.spell_type(ty, MAX_DEPTH)
     }

@@ -162,6 +162,7 @@ impl Opcode {
 
     /// Whether values of this opcode stand in no block: literals, parameters, the later results of a call, and what a handler gets.
     #[inline]
+    #[doc(hidden)]
     pub fn is_floating(self) -> bool {
         self.is(Properties::FLOATS)
     }
@@ -198,6 +199,7 @@ impl Opcode {
 
     /// The opcode that gives the same result with the first two operands exchanged.
     #[inline]
+    #[doc(hidden)]
     pub fn swapped(self) -> Option<Self> {
         use Opcode::*;
         const MIRRORS: [(Opcode, Opcode); 8] = [
@@ -215,6 +217,7 @@ impl Opcode {
 
     /// The comparison that gives the opposite answer.
     #[inline]
+    #[doc(hidden)]
     pub fn negated(self) -> Option<Self> {
         use Opcode::*;
         const OPPOSITES: [(Opcode, Opcode); 12] = [

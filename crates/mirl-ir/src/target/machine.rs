@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 /// The rules by which arguments and results travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CallingConvention {
+pub enum AbiKind {
     /// The Basic C ABI of WebAssembly/tool-conventions.
     BasicC,
 }
 
 /// What the machine's division does where mathematics has no answer that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum DivisionOutcome {
     /// The division traps.
     Traps,
     /// The division gives zero.
@@ -20,7 +20,7 @@ pub enum Outcome {
 
 /// Which NaN an arithmetic instruction gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Nan {
+pub enum NanRule {
     /// A quiet one of either sign: the canonical one, unless an operand is another NaN.
     Arithmetic,
 }

@@ -9,7 +9,7 @@ mod triple;
 use std::sync::OnceLock;
 
 pub use self::features::{Capabilities, Features};
-pub use self::machine::{CallingConvention, Host, Nan, Outcome};
+pub use self::machine::{AbiKind, DivisionOutcome, Host, NanRule};
 use self::row::{Row, ThreadLocalModel};
 use crate::Type;
 
@@ -187,27 +187,27 @@ impl Target {
     }
 
     /// How arguments and results travel: the row's `abi`.
-    pub fn calling_convention(&self) -> CallingConvention {
+    pub fn abi(&self) -> AbiKind {
         self.0.abi
     }
 
     /// What a division or a remainder by zero does.
-    pub fn division_by_zero(&self) -> Outcome {
+    pub fn division_by_zero(&self) -> DivisionOutcome {
         self.0.division.by_zero
     }
 
     /// What signed division of MIN by -1 does.
-    pub fn quotient_overflow(&self) -> Outcome {
+    pub fn quotient_overflow(&self) -> DivisionOutcome {
         self.0.division.quotient_overflow
     }
 
     /// What the signed remainder of MIN by -1 does.
-    pub fn remainder_overflow(&self) -> Outcome {
+    pub fn remainder_overflow(&self) -> DivisionOutcome {
         self.0.division.remainder_overflow
     }
 
     /// Which NaN the machine's arithmetic gives.
-    pub fn nan(&self) -> Nan {
+    pub fn nan(&self) -> NanRule {
         self.0.nan
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::{CallingConvention, Capabilities, Features, Host, Nan, Outcome, RelocationModel};
+use super::{AbiKind, Capabilities, DivisionOutcome, Features, Host, NanRule, RelocationModel};
 
 pub(super) const FORMAT: u32 = 1;
 
@@ -20,10 +20,10 @@ pub(super) struct Row {
     pub(super) features: Features,
     pub(super) layout: DataLayout,
     #[serde(with = "StoredAbi")]
-    pub(super) abi: CallingConvention,
+    pub(super) abi: AbiKind,
     pub(super) division: Division,
     #[serde(with = "StoredNan")]
-    pub(super) nan: Nan,
+    pub(super) nan: NanRule,
     #[serde(default)]
     pub(super) address_model: Option<AddressModel>,
     #[serde(default, deserialize_with = "host")]
@@ -48,11 +48,11 @@ pub(super) struct DataLayout {
 #[serde(deny_unknown_fields)]
 pub(super) struct Division {
     #[serde(with = "StoredOutcome")]
-    pub(super) by_zero: Outcome,
+    pub(super) by_zero: DivisionOutcome,
     #[serde(with = "StoredOutcome")]
-    pub(super) quotient_overflow: Outcome,
+    pub(super) quotient_overflow: DivisionOutcome,
     #[serde(with = "StoredOutcome")]
-    pub(super) remainder_overflow: Outcome,
+    pub(super) remainder_overflow: DivisionOutcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -72,20 +72,20 @@ pub(super) enum ThreadLocalModel {
 // The public types are read through these copies, so that serde is no part of the API.
 
 #[derive(Deserialize)]
-#[serde(remote = "CallingConvention", rename = "Abi")]
+#[serde(remote = "AbiKind", rename = "Abi")]
 enum StoredAbi {
     BasicC,
 }
 
 #[derive(Deserialize)]
-#[serde(remote = "Outcome", rename = "Outcome")]
+#[serde(remote = "DivisionOutcome", rename = "Outcome")]
 enum StoredOutcome {
     Traps,
     Zero,
 }
 
 #[derive(Deserialize)]
-#[serde(remote = "Nan", rename = "Nan")]
+#[serde(remote = "NanRule", rename = "Nan")]
 enum StoredNan {
     Arithmetic,
 }

@@ -105,8 +105,9 @@ fn a_pass_can_add_slots_parameters_and_indirect_calls() {
 
         let edge = editor.view().edges(entry).next().unwrap();
         let done = editor.view().destination(edge);
-        let (callee, passed) = (editor.append_param(done, Type::PTR), editor.address(report, 0));
-        editor.append_arg(entry, edge, passed);
+        let (callee, passed) =
+            (editor.append_block_param(done, Type::PTR), editor.address(report, 0));
+        editor.append_edge_arg(entry, edge, passed);
         let (ret, signature) =
             (editor.view().terminator(done).unwrap(), editor.module().signature(report));
         editor.call_indirect(ret, signature.unwrap(), callee, &[x]);

@@ -155,7 +155,7 @@ fn only_hidden_definitions_that_nothing_outside_needs_become_local() {
          export data @c = i8 1
          import hidden data @d",
     );
-    module.internalize(|name| name == "b");
+    module.internalise(|name| name == "b");
     let linkages: Vec<_> = module.symbols().map(|own| module.declaration(own).linkage).collect();
     assert_eq!(linkages, [Linkage::Local, Linkage::Export, Linkage::Export, Linkage::Import]);
     assert_eq!(module.declaration(module.find("a").unwrap()).comdat, None);

@@ -86,7 +86,7 @@ impl<'m> Emitter<'m> {
 
     pub(crate) fn add_slot(&mut self, size: u64, align: u32) -> Slot {
         let (align, role) = (Some(align), SlotRole::Plain);
-        self.legal.body.slots.push(StackSlot { ty: Type::I8, count: size, align, role })
+        self.legal.body.slots.push(StackSlot::new(Type::I8, size, align, role))
     }
 
     /// Whether the function will be refused for its size. From then on, lowering only has to end soon.

@@ -15,6 +15,7 @@ pub enum GraphError {
     Empty,
     /// An edge leads to a node that the graph lacks.
     #[error("an edge leads from node {from} to node {to}, which the graph lacks")]
+    #[non_exhaustive]
     NoSuchNode {
         /// The node that the edge leaves.
         from: usize,

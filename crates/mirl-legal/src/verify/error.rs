@@ -9,13 +9,13 @@ use crate::text::TypeList;
 /// Legal IR that breaks a rule. The fault is the legaliser's, and never the input's.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{function}`: {fault}")]
-pub struct InvalidFunction {
+pub struct RuleError {
     pub(super) function: String,
     pub(super) offset: Option<usize>,
     pub(super) fault: Box<Fault>,
 }
 
-impl InvalidFunction {
+impl RuleError {
     /// The name of the function.
     pub fn function(&self) -> &str {
         &self.function
@@ -79,12 +79,15 @@ pub enum Rule {
     Stage,
     /// Every value has a machine type.
     #[error("{value} has the type {found}, which is no machine type")]
+    #[non_exhaustive]
     MachineType { value: Value, found: Type },
     /// The operands have the types that the machine's instruction takes.
     #[error("the operands are {}, expected {}", TypeList(found), TypeList(expected))]
+    #[non_exhaustive]
     Operands { found: Vec<Type>, expected: Vec<Type> },
     /// The results have the types that the machine's instruction or the callee gives.
     #[error("the results are {}, expected {}", TypeList(found), TypeList(expected))]
+    #[non_exhaustive]
     Results { found: Vec<Type>, expected: Vec<Type> },
     /// The machine has the operation for the types and lanes that it is used on.
     #[error("the machine has no such operation on these types or lanes")]
@@ -115,12 +118,14 @@ pub enum Rule {
     Reference(&'static str),
     /// A call passes the parameters of its callee's machine type.
     #[error("the arguments are {}, expected {}", TypeList(found), TypeList(expected))]
+    #[non_exhaustive]
     Call { found: Vec<Type>, expected: Vec<Type> },
     /// A tail call stands last before `unreachable`, and its callee has the function's results.
     #[error("the call does not end its block, or its callee has other results than the function")]
     TailCall,
     /// The entry's parameters, and what a `ret` returns, are those of the function's machine type.
     #[error("the values are {}, expected {}", TypeList(found), TypeList(expected))]
+    #[non_exhaustive]
     Signature { found: Vec<Type>, expected: Vec<Type> },
     /// A block ends in its only terminator, and has the edges of that.
     #[error("the block does not end in one terminator with the right number of edges")]

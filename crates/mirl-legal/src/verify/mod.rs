@@ -21,17 +21,17 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, Features, Opcode, Signature, Stage, Type, Value};
 
 use self::error::{Fault, require};
-pub use self::error::{InvalidFunction, Rule};
+pub use self::error::{Rule, RuleError};
 use self::graph::Graph;
 use self::values::Definitions;
 use crate::{Context, LegalFunction};
 
 impl LegalFunction<'_> {
     /// Checks the function against every [`Rule`] of legal IR.
-    pub fn verify(self) -> Result<(), InvalidFunction> {
+    pub fn verify(self) -> Result<(), RuleError> {
         check(self).map_err(|fault| {
             let offset = fault.instruction.and_then(|(inst, _)| self.body().offset(inst));
-            InvalidFunction { function: self.name().into_owned(), offset, fault: Box::new(fault) }
+            RuleError { function: self.name().into_owned(), offset, fault: Box::new(fault) }
         })
     }
 }

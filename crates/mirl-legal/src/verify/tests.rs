@@ -7,7 +7,7 @@ use mirl_ir::{
 };
 
 use crate::legal::Legal;
-use crate::{Context, FunctionId, InvalidFunction, LegalFunction, Legaliser, Simd};
+use crate::{Context, FunctionId, LegalFunction, Legaliser, RuleError, Simd};
 
 const SOURCE: &str = "mirl 1
     import func @callee(i64) -> i32
@@ -50,10 +50,7 @@ fn threaded() -> Target {
 }
 
 /// Legalises the source with every feature, has `damage` change the result, and verifies that for `target`.
-fn verify(
-    target: &Target,
-    damage: impl FnOnce(&mut Legal),
-) -> std::result::Result<(), InvalidFunction> {
+fn verify(target: &Target, damage: impl FnOnce(&mut Legal)) -> std::result::Result<(), RuleError> {
     verify_text(SOURCE, target, damage)
 }
 
@@ -61,7 +58,7 @@ fn verify_text(
     source: &str,
     target: &Target,
     damage: impl FnOnce(&mut Legal),
-) -> std::result::Result<(), InvalidFunction> {
+) -> std::result::Result<(), RuleError> {
     let (module, full) = (Module::parse(source).unwrap(), threaded());
     let (symbol, mut verifier) = (module.find("f").unwrap(), Verifier::new());
     let cx = Context::new(&module, &full).unwrap();

@@ -108,9 +108,7 @@ fn invalid_declarations_and_constant_time_functions_get_no_context() {
     let target = Target::named("wasm32").unwrap();
     let invalid = Module::parse("mirl 1\nexport var @wide: i128 = 5").unwrap();
     let error = Context::allowing_constant_time(&invalid, &target).unwrap_err();
-    assert!(
-        matches!(error.cause(), Unsupported::InvalidDeclarations(_)) && error.symbol() == "wide"
-    );
+    assert!(matches!(error.cause(), Unsupported::InvalidDeclarations(_)) && error.name() == "wide");
 
     let secret = Module::parse("mirl 1\nfunc @f(%x: i1) constant_time [0] {\n ret\n}").unwrap();
     assert_eq!(Context::new(&secret, &target).unwrap_err().cause(), &Unsupported::ConstantTime);

@@ -94,5 +94,5 @@ fn deep_nesting_needs_no_stack() {
 #[test]
 fn what_is_no_graph_is_an_error() {
     assert_eq!(structure(&Vec::<Vec<usize>>::new()), Err(GraphError::Empty));
-    assert_eq!(structure(&[[1], [2]]), Err(GraphError::NoSuchNode { from: 1, to: 2 }));
+    assert!(matches!(structure(&[[1], [2]]), Err(GraphError::NoSuchNode { from: 1, to: 2, .. })));
 }

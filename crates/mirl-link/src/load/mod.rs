@@ -177,9 +177,11 @@ impl<'a> Loader<'a> {
         let malformed = |cause| LinkError::malformed(&input.name, &cause);
         let stored = match &input.source {
             Source::Object(object) => Stored::InInput(object),
-            Source::Bytes(bytes) => match Archive::read(bytes).map_err(malformed)? {
+            Source::Bytes(bytes) => match Archive::from_bytes(bytes).map_err(malformed)? {
                 Some(archive) => return self.add_archive(input, archive),
-                None if let Some(library) = SharedLibrary::read(bytes).map_err(malformed)? => {
+                None if let Some(library) =
+                    SharedLibrary::from_bytes(bytes).map_err(malformed)? =>
+                {
                     self.add_library(input, library);
                     return Ok(());
                 }
@@ -502,6 +504,6 @@ fn member_name(archive: &Input<'_>, member: Member<'_>) -> String {
 }
 
 fn read<'a>(name: &str, bytes: &'a [u8]) -> Result<Stored<'a>, LinkError> {
-    let object = Object::read(bytes).map_err(|cause| LinkError::malformed(name, &cause))?;
+    let object = Object::from_bytes(bytes).map_err(|cause| LinkError::malformed(name, &cause))?;
     Ok(Stored::Read(Box::new(object)))
 }

@@ -9,9 +9,10 @@ mod constants;
 use std::borrow::Cow;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use mirl_object::internal::COVERAGE_SECTIONS;
 use mirl_object::{
-    COVERAGE_SECTIONS, CustomSection, DataSegment, Feature, FeaturePolicy, Function, InitFunction,
-    Object, Producers, Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
+    CustomSection, DataSegment, Feature, FeaturePolicy, Function, InitFunction, Object, Producers,
+    Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

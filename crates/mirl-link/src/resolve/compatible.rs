@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT, FeaturePolicy, Symbol, SymbolKind};
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, FIRST_TABLE_SLOT};
+use mirl_object::{FeaturePolicy, Symbol, SymbolKind};
 
 use crate::error::LinkError;
 use crate::load::{Loaded, LoadedObject};

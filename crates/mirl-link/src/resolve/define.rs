@@ -2,10 +2,10 @@
 //!
 //! Invariant: a member of a comdat that lost gets no id, so nothing can reach it.
 
-use mirl_object::internal::Renumber;
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, Renumber};
 use mirl_object::{
-    DEFAULT_IMPORT_MODULE, DEFAULT_MEMORY, FUNCTION_TABLE, FuncType, GlobalType, Limits, Object,
-    PAGE_SIZE, RefType, Segment, SegmentFlags, Symbol, SymbolFlags, SymbolKind, TableType,
+    DEFAULT_MEMORY, FUNCTION_TABLE, FuncType, GlobalType, Limits, Object, PAGE_SIZE, RefType,
+    Segment, SegmentFlags, Symbol, SymbolFlags, SymbolKind, TableType,
 };
 
 use super::Resolver;

@@ -3,9 +3,8 @@
 //! Invariant: the address of such a symbol is read from one imported global, in code and for data alike, so all
 //! modules agree on it. As with `wasm-ld`, a call goes to the module's own definition unless that is weak.
 
-use mirl_object::{
-    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, GlobalType, SharedSymbol, SymbolFlags, Types,
-};
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION};
+use mirl_object::{GlobalType, SharedSymbol, SymbolFlags, Types};
 use rustc_hash::FxHashMap;
 
 use super::Resolver;

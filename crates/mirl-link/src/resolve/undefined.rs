@@ -5,10 +5,8 @@
 //! Imports are made in the order of their first reference.
 
 use cranelift_entity::SecondaryMap;
-use mirl_object::{
-    DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION, RelocValue, SharedSymbol, Symbol, SymbolFlags,
-    SymbolKind,
-};
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION};
+use mirl_object::{RelocValue, SharedSymbol, Symbol, SymbolFlags, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;

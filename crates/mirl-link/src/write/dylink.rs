@@ -1,6 +1,7 @@
 //! Writes `dylink.0`, the first section of a module that needs a dynamic loader.
 
-use mirl_object::{DEFAULT_IMPORT_MODULE, DYLINK_SECTION, GOT_DATA, GOT_FUNCTION};
+use mirl_object::DYLINK_SECTION;
+use mirl_object::internal::{DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION};
 use rustc_hash::FxHashSet;
 use wasm_encoder::Encode;
 

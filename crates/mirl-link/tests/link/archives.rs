@@ -37,7 +37,7 @@ fn archive_listing(objects: &[TestObject], is_listed: Option<impl Fn(&str) -> bo
             names.extend(symbol.name().bytes().chain([0]));
             offsets.push(members.len());
         }
-        members.extend(member(object.name, &object.write().unwrap()));
+        members.extend(member(object.name, &object.to_bytes().unwrap()));
     }
     let index = |start: usize| {
         let numbers =
@@ -58,7 +58,7 @@ fn calling(name: &'static str, function: &str, callees: &[(&str, SymbolFlags)]) 
 }
 
 fn file(object: &TestObject) -> Input<'static> {
-    Input::new(object.name, object.write().unwrap())
+    Input::new(object.name, object.to_bytes().unwrap())
 }
 
 fn command() -> Options {
@@ -215,7 +215,7 @@ fn a_damaged_archive_or_object_never_panics() {
     let members = [calling("other.o", "other", &[]), rich()];
     let mut alone = rich();
     alone.symbols_mut()[0].set_import_module(Some("host".into()));
-    for bytes in [archive(&members, true), archive(&members, false), alone.write().unwrap()] {
+    for bytes in [archive(&members, true), archive(&members, false), alone.to_bytes().unwrap()] {
         link_bytes(&bytes).unwrap();
         let survivors = (0..bytes.len()).filter(|&length| link_bytes(&bytes[..length]).is_ok());
         // Only a cut between the object's last sections, or of the archive's padding, can go unnoticed.

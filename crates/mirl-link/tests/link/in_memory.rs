@@ -18,7 +18,7 @@ fn an_object_links_as_its_file_does() {
     a.exports_visible = false;
     a.symbols_mut()[0].set_flags(VISIBLE);
     let both = |a: &TestObject| {
-        let inputs = [a.input(), Input::new(a.name, a.write().unwrap())];
+        let inputs = [a.input(), Input::new(a.name, a.to_bytes().unwrap())];
         inputs.map(|input| link(&[input], &options).map(|linked| linked.bytes))
     };
     let [in_memory, from_file] = both(&a);
@@ -154,7 +154,7 @@ fn an_object_that_is_edited_at_random_never_panics() {
         earlier.set_memory64(a.is_memory64());
 
         let is_sound = a.check().is_ok();
-        assert!(a.write().is_err() || is_sound, "{seed}");
+        assert!(a.to_bytes().is_err() || is_sound, "{seed}");
         match link_objects(&[earlier, a], &options) {
             Ok(_) if is_sound => linked += 1,
             Ok(_) => panic!("{seed}: a faulty object is linked"),

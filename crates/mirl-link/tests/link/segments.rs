@@ -31,12 +31,12 @@ fn an_extended_object_is_a_valid_module_that_reads_back() {
     a.globals_mut().swap(0, 1);
     a.symbols_mut()[4].set_kind(SymbolKind::Global(1));
     a.symbols_mut()[5].set_kind(SymbolKind::Global(0));
-    let bytes = a.write().unwrap();
+    let bytes = a.to_bytes().unwrap();
     wasmparser::Validator::new_with_features(WASM3).validate_all(&bytes).unwrap();
-    let read = Object::read(&bytes).unwrap();
+    let read = Object::from_bytes(&bytes).unwrap();
     assert!(read.extends_conventions() && !rich().extends_conventions());
     assert_eq!(Vec::from_iter(read.names()), Vec::from_iter(a.names()));
-    assert_eq!(read.write().unwrap(), bytes);
+    assert_eq!(read.to_bytes().unwrap(), bytes);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_damaged_extended_object_never_panics() {
     let mut standalone = extended();
     standalone.set_standalone(true);
     let (mut options, mut refused) = (Options::default(), 0);
-    let files = [extended().write().unwrap(), standalone.write().unwrap()];
+    let files = [extended().to_bytes().unwrap(), standalone.to_bytes().unwrap()];
     for seed in 0..6000 {
         let (mut bytes, mut rng) = (files[seed as usize % 2].clone(), Rng::with_seed(seed));
         for _ in 0..rng.u8(1..3) {

@@ -95,7 +95,7 @@ fn sections_of_reserved_names_go_where_their_readers_look() {
     for name in ["linking", PRODUCERS_SECTION, DYLINK_SECTION] {
         a.add_custom_section(CustomSection::new(name, b"", Vec::new()));
     }
-    assert!(matches!(a.write(), Err(ObjectError::ReservedSection { .. })));
+    assert!(matches!(a.to_bytes(), Err(ObjectError::ReservedSection { .. })));
     let module = link_objects(&[a], &Options::default()).unwrap().bytes;
     assert_in_order(
         &String::from_utf8(module).unwrap(),

@@ -361,7 +361,7 @@ pub(crate) fn wat_every_way(objects: &[TestObject], features: WasmFeatures) -> S
             Vec::from_iter(files.into_iter().map(|file| Input::new("file", file).export_visible()));
         wasmprinter::print_bytes(link(&inputs, &options).unwrap().bytes).unwrap()
     };
-    assert_eq!(of_files(objects.iter().map(|object| object.write().unwrap()).collect()), text);
+    assert_eq!(of_files(objects.iter().map(|object| object.to_bytes().unwrap()).collect()), text);
     assert_eq!(of_files(vec![link_objects(objects, &merging).unwrap().bytes]), text);
     text
 }

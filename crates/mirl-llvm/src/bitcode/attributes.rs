@@ -71,7 +71,7 @@ impl AttributeTable {
     #[inline]
     pub(super) fn list(&self, id: u64, at: usize) -> Result<&AttributeList> {
         entry(&self.lists, id)
-            .ok_or_else(|| Error::damaged(at, "a list of attributes is not defined"))
+            .ok_or_else(|| Error::malformed(at, "a list of attributes is not defined"))
     }
 
     pub(super) fn of_function(&self, list: &AttributeList) -> &FunctionAttributes {
@@ -110,7 +110,7 @@ impl AttributeTable {
         for id in ids.rest {
             match *groups
                 .get(id)
-                .ok_or_else(|| Error::damaged(ids.at, "a group of attributes is not defined"))?
+                .ok_or_else(|| Error::malformed(ids.at, "a group of attributes is not defined"))?
             {
                 Group::Function(position) => list.function = position,
                 Group::Value(OF_RESULT, attributes) => list.result = attributes,

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::codes::block;
 use super::stream::{Block, Container, Entry, Record};
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::error::{Cause, Error, Result, excerpt};
 use crate::limits::MAX_BITCODE_BYTES;
 
 const MAGIC: &[u8] = b"BC\xC0\xDE";
@@ -37,7 +37,7 @@ impl Producer {
         let named = self.0.as_deref().map(|name| format!("`{}`", excerpt(name)));
         Error::new(
             at,
-            ErrorKind::Version(
+            Cause::Version(
                 named.unwrap_or_else(|| "a producer that does not name itself".to_owned()),
             ),
         )
@@ -81,7 +81,7 @@ impl<'a> Envelope<'a> {
         // The symbol table only repeats what the module says, and an archive may pad what follows the string table.
         while stream.position() + 32 < end * 8 {
             let Entry::Block(inner) = stream.next(&mut record)? else {
-                return Err(Error::damaged(
+                return Err(Error::malformed(
                     record.at,
                     "something other than a block stands outside all blocks",
                 ));
@@ -103,7 +103,7 @@ impl<'a> Envelope<'a> {
         }
         match (module, &producer.0) {
             (Some(module), None) => Err(producer.refusal(module.start)),
-            _ => Err(Error::damaged(end * 8, "the file is cut short")),
+            _ => Err(Error::malformed(end * 8, "the file is cut short")),
         }
     }
 }
@@ -130,5 +130,5 @@ fn unwrapped(bytes: &[u8]) -> Result<Range<usize>> {
     };
     inner
         .filter(holds_bitcode)
-        .ok_or_else(|| Error::damaged(0, "its wrapper holds no whole bitcode"))
+        .ok_or_else(|| Error::malformed(0, "its wrapper holds no whole bitcode"))
 }

@@ -39,7 +39,7 @@ impl<'x> Expander<'x, '_> {
                 Err(self.file.types.misuse(ty, at))
             }
             Some(found) => Ok(found),
-            None => Err(Error::damaged(at, "a constant is not defined")),
+            None => Err(Error::malformed(at, "a constant is not defined")),
         }
     }
 
@@ -121,7 +121,7 @@ impl<'x> Expander<'x, '_> {
                 let [_, function, block] = operands.array()?;
                 let number = self.file.block_address(function, block);
                 Words::from_slice(&[number
-                    .ok_or_else(|| Error::damaged(at, "a block is not defined"))?
+                    .ok_or_else(|| Error::malformed(at, "a block is not defined"))?
                     .into()])
             }
             _ => return self.expression(code, operands, ty),

@@ -69,7 +69,9 @@ impl Kinds {
             match self.0.get(&kind) {
                 Some(Ok(attached)) => take(attached, node),
                 Some(Err(refusal)) => return Err(refusal.repeated_at(pairs.at)),
-                None => return Err(Error::damaged(pairs.at, "a kind of metadata is not defined")),
+                None => {
+                    return Err(Error::malformed(pairs.at, "a kind of metadata is not defined"));
+                }
             }
         }
         Ok(())
@@ -168,7 +170,7 @@ impl MetadataTable {
         let span =
             record.operands().iter().fold(0, |sum: u64, &distance| sum.saturating_add(distance));
         if !has_index || span > (record.at - at) as u64 {
-            return Err(Error::damaged(record.at, "the index of metadata is malformed"));
+            return Err(Error::malformed(record.at, "the index of metadata is malformed"));
         }
         for &distance in record.operands() {
             at += distance as usize;
@@ -179,7 +181,7 @@ impl MetadataTable {
 
     /// The bytes of the record hold the length of each string, and from a stated offset on, the strings.
     fn add_strings(&mut self, bytes: &[u8], record: &Record) -> Result<()> {
-        let malformed = || Error::damaged(record.at, "the strings of metadata are malformed");
+        let malformed = || Error::malformed(record.at, "the strings of metadata are malformed");
         let [count, offset] = record.reader().array()?;
         let (blob, mut end) = (&record.blob, (record.blob.start as u64).saturating_add(offset));
         if end > blob.end as u64 || count > offset * 8 / 6 {

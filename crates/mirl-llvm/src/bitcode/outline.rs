@@ -55,7 +55,7 @@ impl<'a> Outline<'a> {
             let [start, length] =
                 operands.array()?.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
             let name = envelope.strings.get(start..).and_then(|rest| rest.get(..length));
-            name.ok_or_else(|| Error::damaged(at, "a name lies outside the string table"))
+            name.ok_or_else(|| Error::malformed(at, "a name lies outside the string table"))
         };
         match record.code {
             module::VERSION if record.reader().next()? != VERSION => {
@@ -101,7 +101,7 @@ impl<'a> Outline<'a> {
 fn numbered<T>(table: &[T], number: u32, at: usize) -> Result<Option<&T>> {
     let find = |position: u32| {
         entry(table, position.into())
-            .ok_or_else(|| Error::damaged(at, "a section or a comdat is not defined"))
+            .ok_or_else(|| Error::malformed(at, "a section or a comdat is not defined"))
     };
     number.checked_sub(1).map(find).transpose()
 }

@@ -219,7 +219,7 @@ impl Stream<'_> {
     /// Goes on at the entry that starts `distance` bits after the position.
     pub(super) fn skip(&mut self, distance: u64) -> Result<()> {
         self.position += fitting(self.position, self.end, distance, 1)
-            .ok_or_else(|| Error::damaged(self.position, "an offset leads out of its block"))?;
+            .ok_or_else(|| Error::malformed(self.position, "an offset leads out of its block"))?;
         Ok(())
     }
 
@@ -307,7 +307,7 @@ fn end_block(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<()> {
     if bits.position() == end {
         Ok(())
     } else {
-        Err(Error::damaged(at, "a block does not have its stated length"))
+        Err(Error::malformed(at, "a block does not have its stated length"))
     }
 }
 
@@ -316,10 +316,10 @@ fn pass_block(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<Block> {
     bits.align();
     let words = bits.read(Encoding::fixed(32));
     if !(2..=Encoding::MAX_WIDTH.into()).contains(&width) {
-        return Err(Error::damaged(at, "a block's entries have no usable width"));
+        return Err(Error::malformed(at, "a block's entries have no usable width"));
     }
     let start = bits.position();
-    let cut_short = || Error::damaged(at, "a block is cut short");
+    let cut_short = || Error::malformed(at, "a block is cut short");
     bits.seek(start + 32 * fitting(start, end, words, 32).ok_or_else(cut_short)?);
     Ok(Block { id, start, end: bits.position(), width: width as u32 })
 }
@@ -364,7 +364,7 @@ impl Abbreviation {
     };
 
     fn read(bits: &mut Bits<'_>, at: usize, end: usize) -> Result<Self> {
-        let malformed = || Error::damaged(at, "an abbreviation is malformed");
+        let malformed = || Error::malformed(at, "an abbreviation is malformed");
         let count = bits.read(Encoding::variable(5));
         if count > MAX_ABBREVIATION_OPERANDS {
             return Err(Error::limit(
@@ -457,19 +457,19 @@ fn read_record(
     record.count = 0;
     let is_whole = match find(abbreviations, id) {
         Some(Abbreviation { tail: Tail::Malformed, .. }) => {
-            return Err(Error::damaged(record.at, "an abbreviation is malformed"));
+            return Err(Error::malformed(record.at, "an abbreviation is malformed"));
         }
         Some(abbreviation) => abbreviation.read_record(bits, end, record),
         None if id == UNABBREVIATED => {
             record.code = bits.read(VBR6);
             read_array(bits, end, VBR6, record)
         }
-        None => return Err(Error::damaged(record.at, "an abbreviation is not defined")),
+        None => return Err(Error::malformed(record.at, "an abbreviation is not defined")),
     };
     if is_whole && bits.position() <= end {
         Ok(())
     } else {
-        Err(Error::damaged(record.at, "a record is cut short"))
+        Err(Error::malformed(record.at, "a record is cut short"))
     }
 }
 
@@ -564,6 +564,6 @@ impl<'r> Operands<'r> {
 
     #[inline(always)]
     fn lacks_operand(&self) -> Error {
-        Error::damaged(self.at, "a record lacks an operand")
+        Error::malformed(self.at, "a record lacks an operand")
     }
 }

@@ -104,7 +104,7 @@ impl File<'_> {
             self.constants.push_global(kind);
         }
         match outline.bodies.get(self.bodies.len()) {
-            Some(extra) => Err(Error::damaged(extra.start, "a body belongs to no function")),
+            Some(extra) => Err(Error::malformed(extra.start, "a body belongs to no function")),
             None => Ok(globals),
         }
     }
@@ -213,7 +213,7 @@ impl File<'_> {
             let block = *outline
                 .bodies
                 .get(body)
-                .ok_or_else(|| Error::damaged(at, "its body is missing"))?;
+                .ok_or_else(|| Error::malformed(at, "its body is missing"))?;
             self.bodies.push(FunctionBody { block, value: number as u64, ty, first_node: 0 });
         }
         let symbol = declarer.function(FunctionHeader {

@@ -100,9 +100,9 @@ impl TypeTable {
             Some(Entry::Refused(error)) => error.repeated_at(at),
             Some(Entry::Unread) => Error::limit(at, "the nesting of a type", MAX_NESTING),
             Some(Entry::Value(_) | Entry::Void | Entry::Function(_)) => {
-                Error::damaged(at, "a type is of the wrong kind")
+                Error::malformed(at, "a type is of the wrong kind")
             }
-            None => Error::damaged(at, "a type is not defined"),
+            None => Error::malformed(at, "a type is not defined"),
         }
     }
 }

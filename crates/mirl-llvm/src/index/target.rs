@@ -3,7 +3,7 @@
 use mirl_ir::{Features, Module, RelocationModel, Type};
 
 use crate::attributes::{FeatureChanges, FunctionAttributes};
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::error::{Cause, Error, Result, excerpt};
 use crate::name::text_of;
 use crate::types::DataLayout;
 use crate::vocabulary::Class;
@@ -20,7 +20,7 @@ impl Target<'_> {
     pub(crate) fn apply(self, module: &mut Module) -> Result<DataLayout> {
         let [triple, layout] = [self.triple, self.layout]
             .map(|stated| Some(stated).filter(|(_, text)| !text.is_empty()));
-        let foreign = |at, text| Error::new(at, ErrorKind::Target(excerpt(text)));
+        let foreign = |at, text| Error::new(at, Cause::Target(excerpt(text)));
         let mut pointer_int = None;
         let is_emscripten = triple.is_some_and(|(_, it)| is_emscripten(it));
         let fp128_align = if is_emscripten { 8 } else { 16 };

@@ -4,7 +4,7 @@
 
 use memchr::memchr;
 
-use crate::error::{Error, ErrorKind, Result, excerpt};
+use crate::error::{Cause, Error, Result, excerpt};
 use crate::name::Name;
 
 /// All beyond ASCII counts as a letter, so a name in any script needs no quotes.
@@ -398,7 +398,7 @@ impl Cursor<'_> {
                 format!("`{}`", excerpt(&rest[..sigil + word.len()]))
             }
         };
-        Error::new(self.offset(), ErrorKind::Syntax { expected: what.to_owned(), found })
+        Error::new(self.offset(), Cause::Syntax { expected: what.to_owned(), found })
     }
 
     #[cold]

@@ -9,7 +9,7 @@ use mirl_text::{last_line_end, line_length};
 use rustc_hash::FxHashMap;
 
 use super::{Cursor, unescape};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, Result};
 use crate::index::admit_module_assembly;
 use crate::name::Name;
 use crate::vocabulary::Class;
@@ -106,7 +106,7 @@ impl<'a> Outline<'a> {
 fn start_of_text(text: &[u8]) -> Result<usize> {
     match text {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, ..] | [0, 1..=127, ..] => {
-            Err(Error::new(0, ErrorKind::Utf16))
+            Err(Error::new(0, Cause::Utf16))
         }
         _ => Ok(mirl_text::start(text)),
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Cursor;
 use super::outline::{Outline, end_of_string_or_comment};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, Result};
 use crate::name::Name;
 use crate::vocabulary::Class;
 
@@ -40,7 +40,7 @@ fn check_mention(
         (b'!', Name::Number(number)) if number < node_limit => Ok(()),
         (b'#', name) if groups.contains(&name) => Ok(()),
         (_, name @ Name::Number(_)) => {
-            Err(Error::new(at, ErrorKind::CutShort(format!("{}{name}", char::from(sigil)))))
+            Err(Error::new(at, Cause::Truncated(format!("{}{name}", char::from(sigil)))))
         }
         // A kind stands before its node. Other names are of records, nodes and named metadata.
         (b'!', Name::Text(kind)) if cursor.peek() == b'!' => Class::MetadataKind.admit(kind, at),

@@ -79,12 +79,7 @@ impl<'m> Emitter<'m> {
             Ty::Aggregate(_) => (Type::I8, self.types.layout(ty).size.saturating_mul(count)),
         };
         self.has_references |= ty.is_reference();
-        let slot = self.body.slots.push(StackSlot {
-            ty,
-            count,
-            align: Some(align),
-            role: SlotRole::Plain,
-        });
+        let slot = self.body.slots.push(StackSlot::new(ty, count, Some(align), SlotRole::Plain));
         self.body.slot_address(slot, 0)
     }
 }

@@ -76,7 +76,7 @@ impl Exposure {
 pub(super) fn apply(body: &mut Body, added: &Instrumentation, exposure: Option<Exposure>) {
     let protector = exposure.filter(|seen| seen.needs_protector(body)).map(|seen| seen.protector);
     let canary = protector.map(|protector| {
-        let slot = StackSlot { ty: Type::PTR, count: 1, align: None, role: SlotRole::Canary };
+        let slot = StackSlot::new(Type::PTR, 1, None, SlotRole::Canary);
         (protector, body.slots.push(slot))
     });
     let mut writer = Writer { block: body.entry(), body };

@@ -8,7 +8,7 @@ use mirl_ir::{Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, Result};
 use crate::types::Ty;
 
 type Few<T> = SmallVec<[T; 4]>;
@@ -98,7 +98,7 @@ fn check_types(body: &Body, values: &[Value], expected: &[Type], at: usize) -> R
     }
     let mut pairs = values.iter().map(|&value| body.ty(value)).zip(expected);
     match pairs.find(|(found, expected)| found != *expected) {
-        Some((found, &expected)) => Err(Error::new(at, ErrorKind::Mismatch { expected, found })),
+        Some((found, &expected)) => Err(Error::new(at, Cause::Mismatch { expected, found })),
         None => Ok(()),
     }
 }

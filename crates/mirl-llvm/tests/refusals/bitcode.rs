@@ -1,7 +1,7 @@
 //! Bitcode that is damaged, of another version, or beyond mirl.
 
 use mirl_ir::{BodyReader, ModuleSource};
-use mirl_llvm::ErrorKind;
+use mirl_llvm::Cause;
 
 use crate::{Random, refusal};
 
@@ -9,7 +9,11 @@ const CONTROL: &[u8] = include_bytes!("../bitcode/control.bc");
 
 /// Whether `bitcode` is refused, by the reader or by the verifier.
 fn is_refused(bitcode: &[u8]) -> bool {
-    match mirl_llvm::read_with_debug(bitcode).and_then(|file| file.into_module()) {
+    match mirl_llvm::ReadOptions::new()
+        .debug(true)
+        .read(bitcode)
+        .and_then(|file| file.into_module())
+    {
         Ok(module) => module.verify().is_err(),
         Err(error) => {
             assert!(error.offset() <= bitcode.len() * 8, "{error}");
@@ -23,7 +27,7 @@ fn bitcode_that_is_cut_short_anywhere_is_refused() {
     assert!(!is_refused(CONTROL));
     for length in 4..CONTROL.len() {
         let error = refusal(&CONTROL[..length]);
-        assert!(matches!(error.kind(), ErrorKind::Damaged(_)), "{length}: {error}");
+        assert!(matches!(error.cause(), Cause::Malformed(_)), "{length}: {error}");
     }
 }
 
@@ -48,7 +52,7 @@ fn a_wrapper_and_padding_change_nothing() {
     let text = |bytes: &[u8]| mirl_llvm::read(bytes).unwrap().into_module().unwrap().to_string();
     assert_eq!(text(&[&header, CONTROL, &[0; 12]].concat()), text(CONTROL));
     assert_eq!(text(&[CONTROL, b"\n"].concat()), text(CONTROL));
-    assert!(matches!(refusal(&[&header, &CONTROL[..100]].concat()).kind(), ErrorKind::Damaged(_)));
+    assert!(matches!(refusal(&[&header, &CONTROL[..100]].concat()).cause(), Cause::Malformed(_)));
     assert!(refusal(&CONTROL.repeat(2)).to_string().contains("several modules"));
 }
 
@@ -56,7 +60,7 @@ fn a_wrapper_and_padding_change_nothing() {
 fn another_version_is_refused_with_its_producer() {
     let error = refusal(include_bytes!("../bitcode/llvm-14.bc"));
     assert!(
-        matches!(error.kind(), ErrorKind::Version(name) if name.starts_with("`LLVM14.")),
+        matches!(error.cause(), Cause::Version(name) if name.starts_with("`LLVM14.")),
         "{error}"
     );
 
@@ -78,7 +82,10 @@ fn a_body_is_refused_in_the_words_of_text_and_with_its_function() {
     for function in module.defined_functions() {
         let [of_text, error] =
             readers.each_mut().map(|reader| reader.read(function).map(drop).unwrap_err());
-        assert_eq!((error.kind(), error.function()), (of_text.kind(), Some(module.name(function))));
+        assert_eq!(
+            (error.cause(), error.function()),
+            (of_text.cause(), Some(module.name(function)))
+        );
         assert!((last_offset + 1..bitcode.len() * 8).contains(&error.offset()));
         last_offset = error.offset();
     }

@@ -3,7 +3,7 @@
 mod bitcode;
 mod exceptions;
 
-use mirl_llvm::{Error, ErrorKind};
+use mirl_llvm::{Cause, Error};
 
 fn refusal(text: &[u8]) -> Error {
     mirl_llvm::read(text).and_then(|file| file.into_module()).expect_err("the text was accepted")
@@ -13,7 +13,7 @@ fn refusal(text: &[u8]) -> Error {
 #[track_caller]
 fn check(marked: &str, cause: &str) {
     let error = refusal(marked.replace('^', "").as_bytes());
-    assert_eq!((error.kind().to_string(), Some(error.offset())), (cause.into(), marked.find('^')));
+    assert_eq!((error.cause().to_string(), Some(error.offset())), (cause.into(), marked.find('^')));
 }
 
 #[track_caller]
@@ -23,8 +23,8 @@ fn check_body(marked: &str, cause: &str) {
 
 #[test]
 fn other_formats_and_machines() {
-    assert_eq!(refusal(b"\xFF\xFE;\0").kind(), &ErrorKind::Utf16);
-    assert_eq!(refusal(b";\0 \0").kind(), &ErrorKind::Utf16);
+    assert_eq!(refusal(b"\xFF\xFE;\0").cause(), &Cause::Utf16);
+    assert_eq!(refusal(b";\0 \0").cause(), &Cause::Utf16);
     check(
         r#"target triple = ^"x86_64-pc-linux-gnu""#,
         "the file is for `x86_64-pc-linux-gnu`, and mirl compiles only for wasm32 and wasm64: make it with `--target=wasm32-wasip1`",
@@ -166,7 +166,7 @@ fn limits() {
         "@a = global i4097 0".into(),
     ] {
         let error = refusal(text.as_bytes());
-        assert!(matches!(error.kind(), ErrorKind::Limit { .. }), "{error}");
+        assert!(matches!(error.cause(), Cause::Limit { .. }), "{error}");
     }
 }
 

@@ -66,6 +66,7 @@ impl Object<'_> {
     }
 
     /// Checks `sections` as if [`add_sections_with_symbols`](Self::add_sections_with_symbols) had appended them.
+    #[doc(hidden)]
     pub fn check_added_sections(&self, sections: &[CustomSection<'_>]) -> Result<(), ObjectError> {
         (self.custom_sections.len()..).zip(sections).try_for_each(|(index, section)| {
             self.check_custom_section(Place::CustomSection(index), section, sections.len())

@@ -326,7 +326,7 @@ fn an_altered_file_is_refused_or_survives() {
         };
         let written = file.to_bytes();
         assert_eq!(File::from_bytes(&written).unwrap().to_bytes(), written, "seed {seed}");
-        _ = Object::read(&bytes).and_then(|object| object.check());
+        _ = Object::from_bytes(&bytes).and_then(|object| object.check());
     }
     assert!((1000..4000).contains(&refused), "{refused}");
 }

@@ -70,6 +70,7 @@ impl<'a> Function<'a> {
 
     /// Whether `reloc`, which is one of this function's, is the operand of `ref.func` and not that of a call.
     #[inline]
+    #[doc(hidden)]
     pub fn is_ref_func(&self, reloc: &Reloc) -> bool {
         const REF_FUNC: u8 = 0xd2;
         reloc.kind == RelocKind::FunctionIndexLeb

@@ -25,7 +25,7 @@ impl<'a> Object<'a> {
     /// Reads the binary form, and borrows names, code and data from it.
     ///
     /// The result still has to pass [`check`](Self::check).
-    pub fn read(bytes: &'a [u8]) -> Result<Self, ObjectError> {
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, ObjectError> {
         let mut sections = File::from_bytes(bytes)?.sections;
         if !sections.iter().any(|section| matches!(section.payload, Payload::Linking(_))) {
             return Err(ObjectError::NotRelocatable);

@@ -24,6 +24,7 @@ impl Deref for Types {
 
 impl Types {
     /// Appends a recursion group, and returns the index of its first type.
+    #[doc(hidden)]
     pub fn push_group(&mut self, group: impl IntoIterator<Item = SubType>) -> u32 {
         let first = self.list.len() as u32;
         self.list.extend(group);
@@ -77,11 +78,13 @@ impl Types {
     ///
     /// Types count as equal only if their indices are, so the list must be sound and hold no group twice.
     #[inline]
+    #[doc(hidden)]
     pub fn is_below(&self, index: u32, of: u32) -> bool {
         self.ancestry(index).any(|ancestor| ancestor == of)
     }
 
-    /// Whether each value of the type `ty` is also of the type `of`, under the terms of [`is_below`](Self::is_below).
+    /// Whether each value of the type `ty` is also of the type `of`. Defined types are compared by their
+    /// indices and their declared supertypes, and not by their structure.
     pub fn is_subtype(&self, ty: ValType, of: ValType) -> bool {
         let (ValType::Ref(ty), ValType::Ref(of)) = (ty, of) else { return ty == of };
         let kind = |index: u32| self.list[index as usize].kind();

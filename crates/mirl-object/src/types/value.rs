@@ -31,6 +31,7 @@ impl ValType {
 
     /// The binary form, if that is one byte. It is for all but references that are concrete or never null.
     #[inline]
+    #[doc(hidden)]
     pub const fn byte(self) -> Option<u8> {
         match self {
             Self::I32 => Some(0x7f),

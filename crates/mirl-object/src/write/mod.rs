@@ -26,13 +26,13 @@ impl Object<'_> {
     /// # Errors
     /// If the object fails its [`check`](Self::check), has an [export name](crate::Symbol::export_name) or
     /// a [global's address](crate::Global::at_address) that the binary form cannot hold, or has more than 2 GiB of code and data.
-    pub fn write(&self) -> Result<Vec<u8>, ObjectError> {
-        self.write_sparse().map(Contents::into_vec)
+    pub fn to_bytes(&self) -> Result<Vec<u8>, ObjectError> {
+        self.to_contents().map(Contents::into_vec)
     }
 
-    /// As [`write`](Self::write). The format has no way to leave out zeros, but in this result long runs of them
+    /// As [`to_bytes`](Self::to_bytes). The format has no way to leave out zeros, but in this result long runs of them
     /// take no memory.
-    pub fn write_sparse(&self) -> Result<Contents<'static>, ObjectError> {
+    pub fn to_contents(&self) -> Result<Contents<'static>, ObjectError> {
         self.check()?;
         if let Some(index) = self.globals.iter().position(|global| global.address.is_some()) {
             return Err(ObjectError::GlobalAddress { at: Place::Global(index) });

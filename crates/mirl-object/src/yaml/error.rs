@@ -68,4 +68,4 @@ pub(super) enum Fault {
 /// A file holds something that the YAML form has no words for.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the YAML form cannot express {0}")]
-pub struct Inexpressible(pub(super) &'static str);
+pub struct YamlWriteError(pub(super) &'static str);

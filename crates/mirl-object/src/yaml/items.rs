@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::error::{Fault, Inexpressible, YamlError};
+use super::error::{Fault, YamlError, YamlWriteError};
 use super::scalars::{FlagWords, hex};
 use super::tree::Node;
 use super::{Fields, INDEX, Printer, Record, Scalar, records};
@@ -284,10 +284,10 @@ impl Body<'_> {
     }
 
     /// A list of locals drops any padding, so they stay bytes if relocations count on that.
-    pub(super) fn print(&self, has_relocs: bool, out: &mut Printer) -> Result<(), Inexpressible> {
+    pub(super) fn print(&self, has_relocs: bool, out: &mut Printer) -> Result<(), YamlWriteError> {
         let mut input = Reader::new(&self.0);
         let locals: Vec<Locals> =
-            input.read().or(Err(Inexpressible("the locals of a function")))?;
+            input.read().or(Err(YamlWriteError("the locals of a function")))?;
         let mut shortest = Vec::new();
         locals.write(&mut shortest);
         if has_relocs && shortest.len() != input.offset() {

@@ -18,7 +18,7 @@ mod types;
 use std::collections::BTreeMap;
 
 use self::error::Fault;
-pub use self::error::{Inexpressible, YamlError};
+pub use self::error::{YamlError, YamlWriteError};
 use self::fields::Fields;
 use self::printer::Printer;
 use self::sections::SectionParser;
@@ -86,7 +86,7 @@ impl File<'_> {
     }
 
     /// The YAML form. The names that LLVM's schema has no keys for follow in a second document, `--- !NAMES`.
-    pub fn to_yaml(&self) -> Result<String, Inexpressible> {
+    pub fn to_yaml(&self) -> Result<String, YamlWriteError> {
         let imported = self.sections.iter().find_map(|section| match &section.payload {
             Payload::Import(imports) => Some(Imported::new(imports)),
             _ => None,

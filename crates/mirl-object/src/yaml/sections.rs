@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::error::{Fault, Inexpressible, YamlError};
+use super::error::{Fault, YamlError, YamlWriteError};
 use super::{Fields, Printer, Record, Scalar};
 use crate::binary::leb_width;
 use crate::file::{
@@ -102,7 +102,7 @@ impl Section<'_> {
         &self,
         imported: &Imported<'_, '_>,
         out: &mut Printer,
-    ) -> Result<(), Inexpressible> {
+    ) -> Result<(), YamlWriteError> {
         out.put("Type", &self.payload.id());
         out.list("Relocations", &self.relocs);
         if self.size_width != Self::PADDED {
@@ -118,9 +118,9 @@ impl Section<'_> {
         &self,
         imported: &Imported<'_, '_>,
         out: &mut Printer,
-    ) -> Result<(), Inexpressible> {
+    ) -> Result<(), YamlWriteError> {
         let (mut outcome, mut tables) = (Ok(()), 0);
-        let mut note = |result: Result<(), Inexpressible>| outcome = outcome.clone().and(result);
+        let mut note = |result: Result<(), YamlWriteError>| outcome = outcome.clone().and(result);
         match &self.payload {
             Payload::Type(types) => types.print(out),
             Payload::Import(imports) => {

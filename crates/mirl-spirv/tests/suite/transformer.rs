@@ -1,6 +1,6 @@
 //! Where additions go, and which are shared.
 
-use mirl_spirv::{ErrorKind, Module, Op, Transformer};
+use mirl_spirv::{Cause, Module, Op, Transformer};
 
 use crate::{START, Visit, assert_same, module, words};
 
@@ -103,14 +103,14 @@ fn a_reused_constant_is_not_dropped_and_cannot_be_changed() {
 #[test]
 fn faults_of_a_pass_are_errors() {
     let input = module(&empty());
-    let kind = |error: mirl_spirv::Error| error.kind().clone();
+    let kind = |error: mirl_spirv::Error| error.cause().clone();
     let long = input.transform(&mut Visit(|_, out| out.name(9, &"x".repeat(1 << 18))));
-    assert_eq!(long.map_err(kind).err(), Some(ErrorKind::TooLong(Op::Name)));
+    assert_eq!(long.map_err(kind).err(), Some(Cause::TooLong(Op::Name)));
     let dropped = input.transform(&mut Visit(|_, _| {}));
-    assert!(matches!(dropped.map_err(kind), Err(ErrorKind::BadOutput(_))));
+    assert!(matches!(dropped.map_err(kind), Err(Cause::BadOutput(_))));
 
     let mut full = input.words().to_vec();
     full[3] = 0x3f_ffff;
     let more = Module::from_words(full).unwrap().transform(&mut Visit(|_, out| _ = out.fresh_id()));
-    assert_eq!(more.map_err(kind).err(), Some(ErrorKind::TooManyIds(0x3f_ffff)));
+    assert_eq!(more.map_err(kind).err(), Some(Cause::TooManyIds(0x3f_ffff)));
 }

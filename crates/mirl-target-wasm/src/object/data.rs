@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use std::ffi::CStr;
 
 use mirl_ir::{Comdat, Data, Difference, Item, Piece, Symbol};
-use mirl_object::{
-    COVERAGE_SECTIONS, Contents, CustomSection, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind,
-};
+use mirl_object::internal::COVERAGE_SECTIONS;
+use mirl_object::{Contents, CustomSection, Reloc, RelocKind, Segment, SegmentFlags, SymbolKind};
 use rustc_hash::FxHashMap;
 
 use super::assembly::Assembly;

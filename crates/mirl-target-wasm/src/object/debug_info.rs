@@ -15,7 +15,7 @@ use crate::error::EmitError;
 
 /// The debug info of an object, apart from it, so that the object can go to a linker first.
 ///
-/// It covers the functions that were encoded [with debug info](crate::Generator::debug_info). Its methods name a
+/// It covers the functions that were encoded [with debug info](crate::Generator::debug). Its methods name a
 /// function by its index among the object's [functions](Object::functions).
 #[derive(Debug)]
 pub struct ObjectDebugInfo<'m> {

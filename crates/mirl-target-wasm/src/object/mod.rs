@@ -126,7 +126,7 @@ impl<'m> ObjectBuilder<'m> {
         &self.missing_helpers
     }
 
-    /// The object, in a form that [`Object::write`] can hold, and its debug info.
+    /// The object, in a form that [`Object::to_bytes`] can hold, and its debug info.
     ///
     /// # Errors
     /// If a function or a helper is missing, or the module holds something that an object cannot.

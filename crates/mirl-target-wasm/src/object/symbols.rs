@@ -2,7 +2,8 @@
 
 use mirl_ir::{Global, Item, Linkage, RelocationModel, Symbol, Type, Visibility};
 use mirl_legal::Libcall;
-use mirl_object::{DEFAULT_IMPORT_MODULE, SymbolFlags, SymbolKind};
+use mirl_object::internal::DEFAULT_IMPORT_MODULE;
+use mirl_object::{SymbolFlags, SymbolKind};
 
 use super::assembly::Assembly;
 use super::data::{Sections, custom_section_of};

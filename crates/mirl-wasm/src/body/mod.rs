@@ -24,7 +24,7 @@ use self::code::Code;
 use self::control::Frame;
 use self::exceptions::Handlers;
 use self::locals::Locals;
-use crate::error::{Error, ErrorKind, OrInvalid, Result};
+use crate::error::{Cause, Error, OrInvalid, Result};
 use crate::index::Index;
 
 /// One operator can stand for a thousand values or edges, so a small body could fill the memory.
@@ -83,7 +83,7 @@ impl<'i, 'a> Translator<'i, 'a> {
             }
             if self.code.size() > MAX_SIZE {
                 let what = "the number of a function's values, edges and arguments";
-                return Err(Error::new(offset, ErrorKind::Limit { what, limit: MAX_SIZE as u64 }));
+                return Err(Error::new(offset, Cause::Limit { what, limit: MAX_SIZE as u64 }));
             }
         }
         self.locals.finish(&mut self.code);

@@ -85,7 +85,7 @@ impl Homes {
 }
 
 fn add_slot(body: &mut Body, count: u64, align: u32) -> Slot {
-    body.slots.push(StackSlot { ty: Type::I8, count, align: Some(align), role: SlotRole::Plain })
+    body.slots.push(StackSlot::new(Type::I8, count, Some(align), SlotRole::Plain))
 }
 
 /// Writes the blocks again, with new sites that leave room for the stores.

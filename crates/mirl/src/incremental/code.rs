@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cranelift_entity::SecondaryMap;
 use mirl_ct::internal::Summary;
 use mirl_ir::{Convention, Symbol};
-use mirl_legal::Arity;
+use mirl_legal::internal::Arity;
 use mirl_opt::internal::Function;
 use mirl_target_wasm::internal::DetachedFunction;
 use rustc_hash::FxHashSet;

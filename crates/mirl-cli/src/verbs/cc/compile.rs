@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use mirl::{Features, ModuleSource, OptLevel, Options, OutputKind, Target, Warning};
-use mirl_llvm::{ErrorKind, ReadOptions};
+use mirl_llvm::{Cause, ReadOptions};
 
 use super::command_line::{self, CommandLine};
 use super::jobs::Job;
@@ -139,7 +139,7 @@ pub(super) fn perform(job: &Job, parsed: Option<Vec<u8>>, line: &CommandLine<'_>
             explain(llvm, &cause);
             // With such a clang mirl would compile no file at all, and the user should know.
             let is_other_version =
-                matches!(&cause, Refusal::Unread(it) if matches!(it.kind(), ErrorKind::Version(_)));
+                matches!(&cause, Refusal::Unread(it) if matches!(it.cause(), Cause::Version(_)));
             if is_other_version && !settings.is_quiet {
                 failure::warn(format_args!("{llvm}: {cause}"));
             }

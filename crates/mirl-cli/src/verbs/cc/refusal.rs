@@ -45,7 +45,7 @@ impl Refusal {
     pub(super) fn position(&self) -> Option<&SourcePosition> {
         let Self::Error(error) = self else { return None };
         match &**error {
-            mirl::Error::Refused(error) => error.source_position(),
+            mirl::Error::Unsupported(error) => error.source_position(),
             mirl::Error::Invalid(errors) => errors.first()?.source_position(),
             _ => None,
         }
@@ -66,7 +66,7 @@ impl fmt::Display for Refusal {
             Self::Unread(error) => error.fmt(f),
             Self::Target(error) => error.fmt(f),
             Self::Error(error) => match &**error {
-                mirl::Error::Refused(refusal)
+                mirl::Error::Unsupported(refusal)
                     if let Unsupported::Feature(_, name) = refusal.cause() =>
                 {
                     write!(f, "{error}; `-m{name}` turns it on")

@@ -184,7 +184,7 @@ impl Compilation<'_> {
         let compiled = compiled.map_err(|error| format!("{name}: {error}"))?;
         compiled.warnings().iter().for_each(failure::warn);
         // Like those of the other inputs, the bytes stay until the process ends.
-        Ok(((*name).to_owned(), Object::read(compiled.into_bytes().leak())?))
+        Ok(((*name).to_owned(), Object::from_bytes(compiled.into_bytes().leak())?))
     }
 }
 

@@ -75,7 +75,7 @@ impl Module {
 
     /// Makes each hidden definition local, unless `is_needed` says that another object, the linker or a libcall uses
     /// its name. The optimiser then knows all its uses, and drops it or inlines it at its only call.
-    pub fn internalize(&mut self, mut is_needed: impl FnMut(&str) -> bool) {
+    pub fn internalise(&mut self, mut is_needed: impl FnMut(&str) -> bool) {
         for symbol in self.symbols() {
             let Declaration { linkage, visibility, .. } = *self.declaration(symbol);
             if linkage.is_external_definition()

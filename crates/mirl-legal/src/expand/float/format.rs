@@ -1,6 +1,6 @@
 //! The fields of an IEEE 754 binary format.
 
-use mirl_ir::{Nan, Type};
+use mirl_ir::{NanRule, Type};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Format {
@@ -37,9 +37,9 @@ impl Format {
     }
 
     /// The NaN that an expansion gives where it has to make one up: one that the machine's arithmetic could give.
-    pub(crate) fn nan(self, rule: Nan) -> u128 {
+    pub(crate) fn nan(self, rule: NanRule) -> u128 {
         match rule {
-            Nan::Arithmetic => self.infinity() | 1 << (self.fraction_bits - 1),
+            NanRule::Arithmetic => self.infinity() | 1 << (self.fraction_bits - 1),
         }
     }
 

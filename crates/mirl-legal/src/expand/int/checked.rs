@@ -1,7 +1,7 @@
 //! Shifts and divisions whose operands nobody vouched for.
 
 use mirl_ir::Opcode::{self, *};
-use mirl_ir::{Outcome, Type};
+use mirl_ir::{DivisionOutcome, Type};
 
 use crate::ops::Ops;
 use crate::val::{Upper, Val, Vals, container};
@@ -21,10 +21,10 @@ pub(crate) fn checked_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) 
     let overflow =
         if opcode == Sdiv { target.quotient_overflow() } else { target.remainder_overflow() };
     let fills_machine = matches!(a.bits(), 32 | 64);
-    if signed && !(fills_machine && overflow == Outcome::Traps) {
+    if signed && !(fills_machine && overflow == DivisionOutcome::Traps) {
         trap_on_overflow(ops, a, b);
     }
-    if a.is_wide() || target.division_by_zero() != Outcome::Traps {
+    if a.is_wide() || target.division_by_zero() != DivisionOutcome::Traps {
         let is_zero = ops.compare(Eq, b, 0);
         ops.trap_if(is_zero);
     }
@@ -43,7 +43,7 @@ pub(crate) fn checked_binary(ops: &mut Ops<'_>, opcode: Opcode, a: Val, b: Val) 
 pub(crate) fn wrapping_remainder(ops: &mut Ops<'_>, a: Val, b: Val) -> Val {
     let target = ops.cx.target;
     let outcomes = (target.remainder_overflow(), target.division_by_zero());
-    if matches!(a.bits(), 32 | 64) && outcomes == (Outcome::Zero, Outcome::Traps) {
+    if matches!(a.bits(), 32 | 64) && outcomes == (DivisionOutcome::Zero, DivisionOutcome::Traps) {
         return Val::whole(a.ty, ops.out.plain(Srem, &[a.value(), b.value()], a.ty));
     }
     let (is_minus_one, zero) = (ops.compare(Eq, b, -1), ops.int(a.ty, 0));

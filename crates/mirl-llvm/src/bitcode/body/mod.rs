@@ -127,7 +127,7 @@ impl<'m> BodyDecoder<'m> {
         }
         self.slots.block_count = self.out.code.body.block_count();
         if !self.block_has_ended || block_count != self.slots.block_count as u64 {
-            return Err(Error::damaged(record.at, "a body does not have its stated blocks"));
+            return Err(Error::malformed(record.at, "a body does not have its stated blocks"));
         }
         self.locate_last()
     }

@@ -60,7 +60,7 @@ impl<'m> BodyDecoder<'m> {
             (Some(value), _) => Ok(value),
             (None, Ty::Leaf(ty)) => self.other_value(operand.id, ty),
             (None, Ty::Aggregate(_)) => {
-                Err(Error::damaged(self.out.code.at, "an aggregate is used as a scalar"))
+                Err(Error::malformed(self.out.code.at, "an aggregate is used as a scalar"))
             }
         }
     }

@@ -80,7 +80,7 @@ impl Slots {
     /// Leaves the numbers `ids` to constants, whose block is at `at`.
     pub(super) fn skip_constants(&mut self, ids: Range<u32>, at: usize) -> Result<()> {
         if ids.start != self.next || self.slots.len() != (self.next - self.first) as usize {
-            return Err(Error::damaged(at, "constants follow instructions"));
+            return Err(Error::malformed(at, "constants follow instructions"));
         }
         self.next = ids.end;
         self.slots.resize((self.next - self.first) as usize, UNSEEN);
@@ -108,7 +108,7 @@ impl Names for Slots {
     fn block(&self, label: Label) -> Result<Block> {
         match (label.id as usize) < self.block_count {
             true => Ok(Block::from_bits(label.id)),
-            false => Err(Error::damaged(label.at, "a block is not defined")),
+            false => Err(Error::malformed(label.at, "a block is not defined")),
         }
     }
 
@@ -117,6 +117,6 @@ impl Names for Slots {
     }
 
     fn undefined(&self, at: usize) -> Error {
-        Error::damaged(at, "a value is not defined")
+        Error::malformed(at, "a value is not defined")
     }
 }

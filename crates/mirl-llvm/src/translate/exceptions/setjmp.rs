@@ -45,7 +45,7 @@ pub(super) fn lower(body: &mut Body, runtime: &Setjmp, pointer_int: Type) -> Res
     let follows_setjmp = blocks_after(body, calls.iter().map(|&(block, _)| block));
 
     body.cursor = origin;
-    let slot = StackSlot { ty: Type::I32, count: 1, align: None, role: SlotRole::Plain };
+    let slot = StackSlot::new(Type::I32, 1, None, SlotRole::Plain);
     let slot = body.slots.push(slot);
     let mut lowering = Lowering {
         runtime,

@@ -108,8 +108,7 @@ impl Repair {
             self.variables.define(var, home, value);
             Storage::Variable(var)
         } else {
-            let slot =
-                body.slots.push(StackSlot { ty, count: 1, align: None, role: SlotRole::Plain });
+            let slot = body.slots.push(StackSlot::new(ty, 1, None, SlotRole::Plain));
             let address = body.slot_address(slot, 0);
             let store = Inst::new(Opcode::Store, &[address, value]).with_flags(Flags::VOLATILE);
             self.stores.entry(home).or_default().push(body.make(store, Type::VOID));
