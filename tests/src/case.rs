@@ -101,9 +101,9 @@ impl Case {
     /// The function that each run calls, with its arguments as the interpreter takes them.
     pub fn calls(&self) -> Vec<(&str, Vec<Bits>)> {
         let call = |(name, args, _): (_, &str, _)| {
-            let exported = self.module.exports().iter().find(|export| export.name == name);
-            let symbol = exported
-                .map(|export| export.symbol)
+            let symbol = self
+                .module
+                .find_export(name)
                 .or(self.module.find(name))
                 .expect("a run names a symbol");
             let params = &self.module.signature(symbol).expect("a run names a function").params;

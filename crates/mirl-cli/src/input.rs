@@ -117,13 +117,12 @@ impl<'s> Input<'s> {
 /// The function with a body that the command line calls `name`, with or without its `@`, or that is exported so.
 pub(crate) fn defined_function(module: &Module, name: &str) -> Result<Symbol, Failure> {
     let symbol = module.find(name).or_else(|| module.find(name.strip_prefix('@')?));
-    let exported = || module.exports().iter().find(|export| export.name == name);
     let aliased = |symbol| match &module.declaration(symbol).item {
         Item::Alias(alias) => alias.of,
         _ => symbol,
     };
     symbol
-        .or_else(|| Some(exported()?.symbol))
+        .or_else(|| module.find_export(name))
         .map(aliased)
         .filter(|&symbol| module.declaration(symbol).needs_body())
         .ok_or_else(|| Failure::wrong_call(format_args!("the input defines no function `{name}`")))

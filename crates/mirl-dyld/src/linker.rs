@@ -90,7 +90,7 @@ impl<'data> Linker<'data> {
             // Skipping a whole page, not the rest of one, leaves no gap in a file of these sections.
             let changes = access.replace(section.access).is_some_and(|last| last != section.access);
             let start = end.saturating_add(if changes { target.machine.page_size } else { 0 });
-            let start = start.checked_next_multiple_of(section.align).unwrap_or(u64::MAX);
+            let start = start.checked_next_multiple_of(section.alignment).unwrap_or(u64::MAX);
             end = end_of(section, start, target)?;
             section.address = Some(start);
         }
@@ -141,7 +141,7 @@ impl<'data> Linker<'data> {
         self.sections[lost].size = 0;
         if let Some(kept) = self.common_section(winner) {
             let kept = &mut self.sections[kept];
-            (kept.size, kept.align) = (kept.size.max(size), kept.alignment.max(alignment));
+            (kept.size, kept.alignment) = (kept.size.max(size), kept.alignment.max(alignment));
         }
     }
 
@@ -159,7 +159,7 @@ impl<'data> Linker<'data> {
         for section in &self.sections {
             let start = section.address.ok_or_else(|| section.misplaced("has no address"))?;
             if start % section.alignment != 0 {
-                let reason = format!("at {start:#x} is not aligned to {}", section.align);
+                let reason = format!("at {start:#x} is not aligned to {}", section.alignment);
                 return Err(section.misplaced(reason));
             }
             addresses.push(start);

@@ -24,13 +24,9 @@ pub enum FunctionTable {
     Closed,
 }
 
-/// What a module says of its own collector.
+/// Which calls are known never to collect.
 #[derive(Debug, Default)]
 pub(crate) struct Collection {
-    /// The global that holds the innermost frame of roots.
-    pub(crate) frames: Option<Symbol>,
-    /// Whether a root may lie in the payload of an exception.
-    pub(crate) throws_roots: bool,
     never_collects: SecondaryMap<Symbol, bool>,
     collecting_arities: Option<BTreeSet<Arity>>,
 }
@@ -50,7 +46,7 @@ impl Context<'_> {
     pub fn find_collectors(&mut self, mut bodies: impl BodyReader, table: FunctionTable) {
         self.collection.never_collects.clear();
         self.collection.collecting_arities = None;
-        if self.collection.frames.is_none() {
+        if self.traits.root_frames.is_none() {
             return;
         }
         let (mut never, mut callers) = (SecondaryMap::<Symbol, bool>::new(), Callers::default());
@@ -152,6 +148,6 @@ impl Context<'_> {
     /// Whether `inst` makes its function a collector.
     pub(crate) fn reads_frames(&self, body: &Body, inst: Value) -> bool {
         body.opcode(inst) == Opcode::GlobalGet
-            && body.inst(inst).named_symbol() == self.collection.frames
+            && body.inst(inst).named_symbol() == self.traits.root_frames
     }
 }

@@ -6,8 +6,8 @@ use mirl_ir::internal::Origin;
 use mirl_ir::{Capabilities, Features, Item, Module, Signature, Symbol, Target};
 
 use crate::collectors::Collection;
-use crate::declarations::Counts;
 use crate::heap_types::HeapFacts;
+use crate::traits::Traits;
 use crate::{LegalError, Unsupported};
 
 /// A module whose declarations are verified, and the target that it is compiled for.
@@ -18,12 +18,8 @@ pub struct Context<'m> {
     pub(crate) abi: Abi,
     /// Whether any function asks for an error or a warning where it is called.
     pub(crate) has_call_diagnostics: bool,
-    /// Whether an exception may leave a call that promises not to throw.
-    pub(crate) has_forced_tags: bool,
-    /// Whether any function is constant-time.
-    pub(crate) has_constant_time: bool,
+    pub(crate) traits: Traits,
     pub(crate) heap: HeapFacts,
-    pub(crate) counts: Counts,
     pub(crate) collection: Collection,
     /// The definitions that the output leaves out.
     is_dead: SecondaryMap<Symbol, bool>,
@@ -72,34 +68,21 @@ impl<'m> Context<'m> {
             target,
             heap: HeapFacts::new(module.types(), &abi),
             abi,
-            counts: Counts::new(module),
-            has_constant_time: false,
+            traits: Traits::before_symbols(module),
             collection: Collection::default(),
             has_call_diagnostics: false,
-            has_forced_tags: false,
             is_dead: SecondaryMap::new(),
             fast_signatures: SecondaryMap::new(),
         };
-        let mut counts = cx.counts;
         for symbol in module.symbols() {
             let item = &module.declaration(symbol).item;
-            match item {
-                Item::Function(function) => {
-                    cx.has_call_diagnostics |= function.diagnoses_calls();
-                    cx.has_constant_time |= function.constant_time.is_some();
-                }
-                Item::Global(global) if global.root_frames => cx.collection.frames = Some(symbol),
-                Item::Tag(tag) => {
-                    cx.has_forced_tags |= tag.forced;
-                    cx.collection.throws_roots |=
-                        tag.payload.iter().any(|&ty| module.types().holds_roots(ty));
-                }
-                _ => {}
+            if let Item::Function(function) = item {
+                cx.has_call_diagnostics |= function.diagnoses_calls();
             }
-            cx.check_item(item, &mut counts)
-                .map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
+            cx.traits.add(module, symbol);
+            cx.check_item(item).map_err(|cause| cx.refuse(symbol, Origin::default(), cause))?;
         }
-        Ok(Self { counts, ..cx })
+        Ok(cx)
     }
 
     /// The declarations.

@@ -4,37 +4,23 @@
 
 use mirl_abi::Passing;
 use mirl_ir::{
-    ConstExpr, ConstOp, Convention, Data, Features, Global, Item, Module, Segment, Signature,
-    Symbol, Tag, Threading, Type,
+    ConstExpr, ConstOp, Convention, Data, Features, Global, Item, Segment, Signature, Symbol, Tag,
+    Threading, Type,
 };
 
 use crate::{Context, Unsupported};
-
-/// How many tables and memories the final module has so far.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Counts {
-    tables: usize,
-    memories: usize,
-}
-
-impl Counts {
-    /// The linker makes one of each, unless the module is standalone.
-    pub(crate) fn new(module: &Module) -> Self {
-        let count = usize::from(!module.is_standalone());
-        Self { tables: count, memories: count }
-    }
-}
 
 impl Context<'_> {
     /// Whether `symbol` is the only table or the only memory of the final module, so that its index is known to be zero.
     #[inline]
     #[doc(hidden)]
     pub fn is_sole(&self, symbol: Symbol) -> bool {
-        self.counts.memories == 1 && self.module.memory(symbol).is_some()
-            || self.counts.tables == 1 && self.module.table(symbol).is_some()
+        self.traits.memories == 1 && self.module.memory(symbol).is_some()
+            || self.traits.tables == 1 && self.module.table(symbol).is_some()
     }
 
-    pub(crate) fn check_item(&self, item: &Item, counts: &mut Counts) -> Result<(), Unsupported> {
+    /// The traits count `item` and those before it, so a second table or memory is refused where it stands.
+    pub(crate) fn check_item(&self, item: &Item) -> Result<(), Unsupported> {
         match item {
             Item::Function(function) => return self.check_signature(&function.signature),
             Item::Data(_) if self.module.is_standalone() => {
@@ -48,8 +34,7 @@ impl Context<'_> {
             Item::Tag(tag) => return self.check_tag(tag),
             Item::Alias(_) => return Ok(()),
             Item::Table(table) => {
-                counts.tables += 1;
-                if counts.tables > 1 || table.element != Type::FUNCREF {
+                if self.traits.tables > 1 || table.element != Type::FUNCREF {
                     self.require(Features::REFERENCE_TYPES, "a table")?;
                     self.check_type(table.element)?;
                 }
@@ -58,8 +43,7 @@ impl Context<'_> {
                 }
             }
             Item::Memory(memory) => {
-                counts.memories += 1;
-                if counts.memories > 1 {
+                if self.traits.memories > 1 {
                     self.require(Features::MULTIMEMORY, "a second memory")?;
                 }
                 if memory.shared {

@@ -61,7 +61,8 @@ impl<'m> Legaliser<'m> {
         scan(verified, &mut self.ops, &mut self.values, &mut self.bindings);
         let is_whole = self.ops.out.is_accepted();
         if is_whole
-            && (self.ops.roots.are_met() || cx.collection.frames.is_some() && source.has_handlers())
+            && (self.ops.roots.are_met()
+                || cx.traits.root_frames.is_some() && source.has_handlers())
         {
             let roots = self.values.roots(&self.ops, source);
             save_roots(&mut self.ops, &roots);

@@ -64,6 +64,7 @@ mod scan;
 mod simd;
 mod standalone;
 mod text;
+mod traits;
 mod val;
 mod verify;
 
@@ -85,4 +86,5 @@ pub mod internal {
     pub use crate::collectors::{Arity, FunctionTable};
     pub use crate::legal::Legal;
     pub use crate::regions::{MergeBlock, Regions};
+    pub use crate::traits::Traits;
 }

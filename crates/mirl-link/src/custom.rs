@@ -4,17 +4,13 @@
 //! gone holds a tombstone, a value that debuggers know to skip.
 
 use cranelift_entity::SecondaryMap;
-use mirl_object::internal::COVERAGE_SECTIONS;
 use mirl_object::{CustomSection, Reloc, RelocValue, SymbolKind};
-use rustc_hash::FxHashMap;
 
 use crate::layout::{Layout, Relocator};
 use crate::live::Live;
 use crate::program::{Address, ObjectFile, ObjectId, Program, Target};
+use crate::sections::{Place, Sections};
 use crate::tombstone::tombstone;
-
-/// Where `llvm-cov` expects each record to start. The format of objects cannot say so.
-pub(crate) const COVERAGE_ALIGNMENT: usize = 8;
 
 /// The `added` sections continue the list of their object.
 pub(crate) fn join<'s>(
@@ -26,12 +22,14 @@ pub(crate) fn join<'s>(
     let mut joined = Joined::default();
     for (id, file) in program.ranked_objects() {
         let parts = file.sections.iter().copied().chain(added[id].iter().map(Some));
-        let places: Vec<_> =
-            parts.clone().map(|part| Some(joined.append(part?, joins(program, part?)))).collect();
+        let places: Vec<_> = parts
+            .clone()
+            .map(|part| Some(joined.sections.append(program, part?.name(), part?)))
+            .collect();
         let values = Values { relocator: Relocator::new(program, layout), layout, live, file };
         for (part, place) in parts.zip(&places) {
             let (Some(part), Some(place)) = (part, place) else { continue };
-            let bytes = &mut joined.sections[place.section].1[place.start..];
+            let bytes = joined.sections.bytes_mut(*place);
             let tombstone = tombstone(part.name()).unwrap_or(u64::MAX);
             for reloc in part.relocs() {
                 let value = values.of(reloc, &places).unwrap_or(tombstone);
@@ -43,41 +41,12 @@ pub(crate) fn join<'s>(
     joined
 }
 
-/// Whether a part joins the others of its name. In a standalone module only the DWARF of several objects does.
-pub(crate) fn joins(program: &Program<'_>, part: &CustomSection<'_>) -> bool {
-    !program.is_standalone || program.objects.len() > 1 && part.name().starts_with(".debug_")
-}
-
 #[derive(Default)]
 pub(crate) struct Joined<'s> {
-    /// The name and bytes of each section of the module, in the order of their first parts.
-    pub(crate) sections: Vec<(&'s str, Vec<u8>)>,
-    positions: FxHashMap<&'s str, usize>,
+    /// The sections of the module, by name.
+    pub(crate) sections: Sections<&'s str>,
     /// Where each object's parts went, in the order of the objects' ranks.
     pub(crate) places: Vec<(ObjectId, Vec<Option<Place>>)>,
-}
-
-/// Where a part went.
-pub(crate) struct Place {
-    pub(crate) section: usize,
-    pub(crate) start: usize,
-}
-
-impl<'s> Joined<'s> {
-    fn append(&mut self, part: &'s CustomSection<'s>, joins: bool) -> Place {
-        let next = self.sections.len();
-        let section = if joins { *self.positions.entry(part.name()).or_insert(next) } else { next };
-        if section == next {
-            self.sections.push((part.name(), Vec::new()));
-        }
-        let bytes = &mut self.sections[section].1;
-        if COVERAGE_SECTIONS.contains(&part.name()) {
-            bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
-        }
-        let start = bytes.len();
-        bytes.extend_from_slice(part.bytes());
-        Place { section, start }
-    }
 }
 
 /// Finds the values of the relocations in one object's custom sections.

@@ -57,6 +57,7 @@ mod placement;
 mod prevail;
 mod program;
 mod resolve;
+mod sections;
 mod startup;
 mod tombstone;
 mod write;

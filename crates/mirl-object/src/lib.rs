@@ -94,6 +94,7 @@ pub mod internal {
     pub use crate::file::COVERAGE_SECTIONS;
     pub use crate::model::FIRST_TABLE_SLOT;
     pub use crate::name_list::{NameKind, NameList};
+    pub use crate::reloc::{NAMES_MEMORY, REF_FUNC};
     pub use crate::renumber::{Index, Renumber};
     pub use crate::symbol::{DEFAULT_IMPORT_MODULE, GOT_DATA, GOT_FUNCTION};
 

@@ -114,6 +114,12 @@ impl RelocValue {
     }
 }
 
+/// The opcode of `ref.func`. Before the site of a [`RelocKind::FunctionIndexLeb`], it tells a reference from a call.
+pub const REF_FUNC: u8 = 0xd2;
+/// The bit in the alignment of an access which says that the index of a memory follows, as a
+/// [`RelocKind::MemargMemoryLeb`] does.
+pub const NAMES_MEMORY: u8 = 0x40;
+
 /// The encoding of a relocation site.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocEncoding {

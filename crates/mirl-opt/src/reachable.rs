@@ -5,10 +5,9 @@
 use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, SegmentContents, Symbol};
+use mirl_ir::{Comdat, Declaration, Item, Linkage, Module, Symbol};
 
 use crate::function::{Function, Functions};
-use crate::usage::constant_offset;
 
 /// Whether a definition may go once nothing in the module names it.
 pub(crate) fn is_discardable(declaration: &Declaration) -> bool {
@@ -68,15 +67,9 @@ pub(crate) fn reachable_symbols(
 /// The table or the memory of `symbol`, if it is an active segment that is sure to fit there.
 #[inline]
 fn sure_target(module: &Module, symbol: Symbol) -> Option<Symbol> {
-    const PAGE_BYTES: u64 = 1 << 16;
     let segment = module.segment(symbol).filter(|_| !module.declaration(symbol).retained)?;
     let target = segment.placement.as_ref()?.0;
-    let (length, unit) = match &segment.contents {
-        SegmentContents::Bytes(bytes) => (bytes.len(), PAGE_BYTES),
-        SegmentContents::Elements(_, elements) => (elements.len(), 1),
-    };
-    let end = constant_offset(segment)?.checked_add(length as u64)?;
-    (end.div_ceil(unit) <= module.limits(target)?.minimum).then_some(target)
+    module.fitting_offset(segment).map(|_| target)
 }
 
 /// The functions that constant-time code may run. `read` is asked once for each that needs a body.

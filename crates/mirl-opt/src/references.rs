@@ -1,7 +1,7 @@
 //! What an instruction itself says of a reference.
 
 use mirl_ir::internal::{Body, Properties};
-use mirl_ir::{HeapField, Opcode, Type, Value};
+use mirl_ir::{Opcode, Type, Value};
 
 use crate::work::Context;
 
@@ -81,28 +81,6 @@ pub(crate) fn dereferenced(body: &Body, inst: Value) -> Option<Value> {
 pub(crate) fn traps_only_on_null(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(opcode, StructGet | StructSet | ArrayLen | I31GetS | I31GetU)
-}
-
-/// The field or the element that a `get` or a `set` accesses, unless its object is sure to be null.
-pub(crate) fn accessed_field<'m>(
-    cx: &Context<'m>,
-    body: &Body,
-    access: Value,
-) -> Option<&'m HeapField> {
-    let (types, inst) = (cx.module.types(), body.inst(access));
-    match inst.opcode {
-        Opcode::StructGet | Opcode::StructSet => {
-            types.heap_field(body.ty(inst.operand(0)), inst.immediate())
-        }
-        Opcode::ArrayGet | Opcode::ArraySet => types.heap_element(body.ty(inst.operand(0))),
-        _ => None,
-    }
-}
-
-/// Whether `inst` reads a part of an object that never changes.
-pub(crate) fn is_immutable_read(cx: &Context<'_>, body: &Body, inst: Value) -> bool {
-    matches!(body.opcode(inst), Opcode::ArrayLen | Opcode::I31GetS | Opcode::I31GetU)
-        || accessed_field(cx, body, inst).is_some_and(|field| !field.mutable)
 }
 
 /// The position of the field or the element that a `get` or a `set` accesses, if that is a constant.

@@ -10,7 +10,6 @@ use mirl_ir::{Block, Opcode, Value};
 
 use crate::alias::{Aliases, Clobber, Place, is_ordered};
 use crate::provenance::Provenance;
-use crate::references::is_immutable_read;
 use crate::work::{Context, Known, Work, is_movable};
 
 /// How many instructions a load passes within its block.
@@ -75,7 +74,8 @@ impl Sinker {
                 Users::In(user)
                     if user != block
                         && (is_movable(body, value)
-                            || !inst.has_effect() && is_immutable_read(cx, body, value)
+                            || !inst.has_effect()
+                                && body.is_immutable_read(cx.module.types(), value)
                             || work.has_references && is_unchecked_division(inst)
                             || (is_free_load || inst.opcode == Opcode::StructNew)
                                 && follows(user))

@@ -171,7 +171,7 @@ impl Usage {
             if !module.declaration(*table).linkage.is_definition() {
                 return self.entries.clear();
             }
-            let Some(start) = constant_offset(segment).filter(|_| self.unwritten.contains(table))
+            let Some(start) = segment.constant_offset().filter(|_| self.unwritten.contains(table))
             else {
                 unknown.insert(*table);
                 continue;
@@ -190,12 +190,4 @@ impl Usage {
 /// Whether only this module's instructions and declarations can use a symbol.
 pub(crate) fn is_private(declaration: &Declaration) -> bool {
     declaration.linkage == Linkage::Local && !declaration.has_unseen_uses()
-}
-
-/// Where an active segment goes, if that is a number.
-pub(crate) fn constant_offset(segment: &Segment) -> Option<u64> {
-    let &[ConstOp::Number(_, [offset, _])] = segment.placement.as_ref()?.1.ops() else {
-        return None;
-    };
-    Some(offset)
 }

@@ -4,8 +4,8 @@ use mirl_ir::internal::{OriginalCode, OriginalIndex};
 use mirl_ir::{HeapType, Item, Signature, Symbol};
 use mirl_legal::{Context, FunctionId};
 use mirl_object::RelocKind::{self, *};
+use mirl_object::internal::NAMES_MEMORY;
 
-use crate::encode::NAMES_MEMORY;
 use crate::encoded::{Code, EncodedFunction, Fixup, LocalName, Referent};
 use crate::types::func_type;
 

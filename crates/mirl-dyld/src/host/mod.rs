@@ -224,7 +224,7 @@ impl Loader {
             let export = Export {
                 address: image.symbols[name],
                 object: Arc::clone(&names[definition.member]),
-                common: common.map(|section| (section.size, section.align)),
+                common: common.map(|section| (section.size, section.alignment)),
             };
             self.exports.insert(name.into(), export);
         }

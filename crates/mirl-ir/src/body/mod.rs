@@ -8,6 +8,7 @@
 
 mod call;
 mod constants;
+mod fields;
 mod handlers;
 mod inst;
 mod origin;

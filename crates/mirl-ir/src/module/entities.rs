@@ -1,7 +1,10 @@
 //! The tables, memories and segments that a module declares, and which its instructions name as entities.
 
-use super::{ConstExpr, Declaration, Item, Linkage, Module, ModuleError};
+use super::{ConstExpr, ConstOp, Declaration, Item, Linkage, Module, ModuleError};
 use crate::{Symbol, Type};
+
+/// The bytes in a page of a memory.
+const PAGE_BYTES: u64 = 1 << 16;
 
 /// How large a table or a memory is, in entries or in pages of 64 KiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,6 +122,15 @@ impl Segment {
             SegmentContents::Elements(_, elements) => elements,
         }
     }
+
+    /// Where an active segment goes, if that is a number.
+    #[doc(hidden)]
+    pub fn constant_offset(&self) -> Option<u64> {
+        let &[ConstOp::Number(_, [offset, _])] = self.placement.as_ref()?.1.ops() else {
+            return None;
+        };
+        Some(offset)
+    }
 }
 
 /// Tables, memories and segments.
@@ -146,6 +158,19 @@ impl Module {
     /// Adds a segment, under a name of the module's choosing.
     pub fn declare_segment(&mut self, segment: Segment) -> Symbol {
         self.declare_numbered("segment", Declaration::new(segment, Linkage::Local))
+    }
+
+    /// Where an active segment goes, if that is a number and the segment is sure to fit there.
+    #[doc(hidden)]
+    pub fn fitting_offset(&self, segment: &Segment) -> Option<u64> {
+        let (length, unit) = match &segment.contents {
+            SegmentContents::Bytes(bytes) => (bytes.len(), PAGE_BYTES),
+            SegmentContents::Elements(_, elements) => (elements.len(), 1),
+        };
+        let start = segment.constant_offset()?;
+        let end = start.checked_add(length as u64)?;
+        let limits = self.limits(segment.placement.as_ref()?.0)?;
+        (end.div_ceil(unit) <= limits.minimum).then_some(start)
     }
 
     /// What `symbol` stands for, if it is a table of this module.

@@ -32,6 +32,11 @@ impl Module {
         &self.exports
     }
 
+    /// The symbol of the [added](Self::add_export) export called `name`. It searches the whole list.
+    pub fn find_export(&self, name: &str) -> Option<Symbol> {
+        self.exports.iter().find(|export| export.name == name).map(|export| export.symbol)
+    }
+
     /// Whether the final module has nothing but what this one declares. It then has no memory for pointers, and so no
     /// data, no stack, no function addresses and no libcalls.
     pub fn is_standalone(&self) -> bool {

@@ -55,7 +55,7 @@ impl Ops<'_> {
     /// A select of references that gives a `ty`. No arithmetic could replace it in constant-time code, so there it is a
     /// branch, which the check sees. So is one of exceptions, which are seldom on a hot path.
     pub(crate) fn select_reference(&mut self, ty: Type, condition: Val, yes: Val, no: Val) -> Val {
-        if !self.cx.has_constant_time && ty != Type::EXN {
+        if !self.cx.traits.has_constant_time && ty != Type::EXN {
             let condition = self.extend(condition, false).value();
             self.require_reference(ty);
             return Val::whole(ty, self.out.select_as(ty, condition, yes.value(), no.value()));

@@ -36,7 +36,7 @@ pub(super) fn field(ops: &Ops<'_>, address: Value, position: u64) -> Access {
 
 /// The innermost frame.
 pub(super) fn innermost(ops: &mut Ops<'_>) -> Val {
-    let frames = ops.cx.collection.frames.expect("a module with frames has a global for them");
+    let frames = ops.cx.traits.root_frames.expect("a module with frames has a global for them");
     Val::whole(
         ops.pointer,
         ops.out.emit(Inst::new(Opcode::GlobalGet, &[]).with_symbol(frames), ops.pointer),
@@ -44,7 +44,7 @@ pub(super) fn innermost(ops: &mut Ops<'_>) -> Val {
 }
 
 pub(super) fn set_innermost(ops: &mut Ops<'_>, frame: Val) {
-    let frames = ops.cx.collection.frames.expect("a module with frames has a global for them");
+    let frames = ops.cx.traits.root_frames.expect("a module with frames has a global for them");
     ops.out.emit(Inst::new(Opcode::GlobalSet, &[frame.value()]).with_symbol(frames), Type::VOID);
 }
 

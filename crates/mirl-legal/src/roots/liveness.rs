@@ -45,7 +45,7 @@ impl LiveRoots {
 
         let mut is_followed = SecondaryMap::<Value, bool>::new();
         let exceptions =
-            body.values().filter(|&value| cx.collection.throws_roots && is_exception(body, value));
+            body.values().filter(|&value| cx.traits.throws_roots && is_exception(body, value));
         let movable = roots.iter().copied().filter(|&root| !is_constant(cx, body, root));
         movable.chain(exceptions).for_each(|value| is_followed[value] = true);
         live.find_live_in(legal, &is_followed).ok_or_else(too_large)?;

@@ -76,13 +76,13 @@ fn try_to_save(ops: &mut Ops<'_>, roots: &[Value]) -> Result<(), Obstacle> {
     if let Some(call) = saving_call {
         let body = ops.out.body();
         let mut insts = body.blocks().flat_map(|block| body.insts(block));
-        if cx.collection.frames.is_none() {
+        if cx.traits.root_frames.is_none() {
             return Err((call, Unsupported::NoRootFrames));
         } else if insts.any(|&inst| cx.reads_frames(body, inst)) {
             return Err((call, Unsupported::RootInCollector));
         }
     }
-    let catches = cx.collection.frames.is_some()
+    let catches = cx.traits.root_frames.is_some()
         && live.first_safepoint.is_some()
         && ops.out.body().has_handlers();
     let mut links = Links::default();

@@ -64,7 +64,7 @@ impl Pads {
             |value| matches!(source.opcode(value), Opcode::StackAlloc | Opcode::StackRestore);
         Self {
             moves_stack: source.values().any(moves),
-            trusts_promises: !cx.has_forced_tags,
+            trusts_promises: !cx.traits.has_forced_tags,
             ..Self::default()
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Invariant: only in code does a relocation site shrink. Data and custom sections keep their length.
 
-use mirl_object::internal::{Index, Renumber};
+use mirl_object::internal::{Index, NAMES_MEMORY, Renumber};
 use mirl_object::{Contents, Function, Reloc, RelocEncoding, RelocKind, RelocValue};
 use wasm_encoder::Encode;
 
@@ -13,8 +13,6 @@ use crate::program::{Address, ObjectFile, ObjectId, Program, SegmentDef, Segment
 
 const CALL_INDIRECT: u8 = 0x11;
 const RETURN_CALL_INDIRECT: u8 = 0x13;
-/// In the first byte of a memarg, this says that the index of a memory follows.
-const HAS_MEMORY: u8 = 0x40;
 
 /// Everything that the value of a relocation depends on.
 #[derive(Clone, Copy)]
@@ -96,7 +94,7 @@ impl<'l> Relocator<'l> {
         match reloc.kind().encoding() {
             RelocEncoding::Leb32 if is_block_type(function, reloc) => (value as i64).encode(out),
             RelocEncoding::Leb32 if reloc.kind() == RelocKind::MemargMemoryLeb && value == 0 => {
-                out.last_mut().into_iter().for_each(|alignment| *alignment &= !HAS_MEMORY)
+                out.last_mut().into_iter().for_each(|alignment| *alignment &= !NAMES_MEMORY)
             }
             RelocEncoding::Leb32 => (value as u32).encode(out),
             RelocEncoding::Sleb32 => (value as i32).encode(out),

@@ -9,16 +9,15 @@ mod constants;
 use std::borrow::Cow;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use mirl_object::internal::COVERAGE_SECTIONS;
 use mirl_object::{
     CustomSection, DataSegment, Feature, FeaturePolicy, Function, InitFunction, Object, Producers,
     Reloc, RelocValue, Segment, Symbol, SymbolFlags, SymbolKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::custom::{COVERAGE_ALIGNMENT, joins};
 use crate::error::LinkError;
 use crate::program::{ObjectFile, ObjectId, Program};
+use crate::sections::{Place, Sections};
 use crate::tombstone::tombstone;
 
 pub(crate) fn merge<'o>(program: &'o Program<'o>) -> Result<Object<'o>, LinkError> {
@@ -28,8 +27,8 @@ pub(crate) fn merge<'o>(program: &'o Program<'o>) -> Result<Object<'o>, LinkErro
         parts: SecondaryMap::new(),
         comdats: FxHashMap::default(),
         externals: FxHashMap::default(),
-        sections: Vec::new(),
-        section_positions: FxHashMap::default(),
+        sections: Sections::default(),
+        section_links: Vec::new(),
     };
     merger.merged.set_memory64(program.memory64);
     merger.merged.set_standalone(program.is_standalone);
@@ -51,9 +50,10 @@ struct Merger<'o> {
     comdats: FxHashMap<&'o str, u32>,
     /// The symbols that are not local, by name: one for each kind and type, as a reference would state those.
     externals: FxHashMap<&'o str, Vec<(SymbolKind, u32)>>,
-    sections: Vec<JoinedSection<'o>>,
-    /// By name and comdat.
-    section_positions: FxHashMap<(&'o str, Option<u32>), usize>,
+    /// The custom sections, by name and comdat.
+    sections: Sections<(&'o str, Option<u32>)>,
+    /// One for each of those sections.
+    section_links: Vec<SectionLinks>,
 }
 
 /// The indices that one object's items have in the result. None for those that are left out.
@@ -67,18 +67,15 @@ struct Parts {
     first_memory: u32,
     first_element_segment: u32,
     first_data_segment: u32,
-    /// The joined section, and where the part starts in it.
-    sections: Vec<Option<(usize, usize)>>,
+    sections: Vec<Option<Place>>,
     symbols: Vec<Option<u32>>,
     /// By symbol: the local name that debug information has for a function which lost to another definition.
     own_copies: FxHashMap<u32, u32>,
 }
 
-struct JoinedSection<'o> {
-    name: &'o str,
-    comdat: Option<u32>,
+/// The symbol of a custom section, and its relocations.
+struct SectionLinks {
     symbol: u32,
-    bytes: Vec<u8>,
     relocs: Vec<Reloc>,
 }
 
@@ -126,7 +123,7 @@ impl<'o> Merger<'o> {
         }
         object.tags().iter().for_each(|&ty| _ = self.merged.add_tag(type_index(file, ty)));
         for part in &file.sections {
-            parts.sections.push(part.map(|part| self.append(part, name_of(part.comdat()))));
+            parts.sections.push(part.map(|part| self.add_section(part, name_of(part.comdat()))));
         }
         for (symbol, binding) in object.symbols().iter().zip(&file.symbols) {
             let kind = parts.definition(symbol.kind()).filter(|_| binding.prevails);
@@ -139,34 +136,16 @@ impl<'o> Merger<'o> {
         name.map(|name| *self.comdats.entry(name).or_insert_with(|| self.merged.add_comdat(name)))
     }
 
-    /// Returns the joined section that `part` goes to, and where it starts there.
-    fn append(&mut self, part: &'o CustomSection<'o>, comdat: Option<&'o str>) -> (usize, usize) {
-        let (name, comdat) = (part.name(), self.comdat(comdat));
-        let next = self.sections.len();
-        let position = match joins(self.program, part) {
-            true => *self.section_positions.entry((name, comdat)).or_insert(next),
-            false => next,
-        };
-        if position == next {
-            let symbol = self.merged.add_symbol(Symbol::new(
-                "",
-                SymbolKind::Section(next as u32),
-                SymbolFlags::LOCAL,
-            ));
-            self.sections.push(JoinedSection {
-                name,
-                comdat,
-                symbol,
-                bytes: Vec::new(),
-                relocs: Vec::new(),
-            });
+    /// Adds a part of a custom section. The first part of each brings the section's symbol.
+    fn add_section(&mut self, part: &'o CustomSection<'o>, comdat: Option<&'o str>) -> Place {
+        let key = (part.name(), self.comdat(comdat));
+        let place = self.sections.append(self.program, key, part);
+        if place.section == self.section_links.len() {
+            let kind = SymbolKind::Section(place.section as u32);
+            let symbol = self.merged.add_symbol(Symbol::new("", kind, SymbolFlags::LOCAL));
+            self.section_links.push(SectionLinks { symbol, relocs: Vec::new() });
         }
-        let bytes = &mut self.sections[position].bytes;
-        if COVERAGE_SECTIONS.contains(&name) {
-            bytes.resize(bytes.len().next_multiple_of(COVERAGE_ALIGNMENT), 0);
-        }
-        bytes.extend_from_slice(part.bytes());
-        (position, bytes.len() - part.bytes().len())
+        place
     }
 
     fn add_symbol(
@@ -258,16 +237,14 @@ impl<'o> Merger<'o> {
             }
         }
         for (position, part) in file.sections.iter().enumerate() {
-            let (Some(part), Some((index, start))) = (part, self.parts[id].sections[position])
-            else {
+            let (Some(part), Some(place)) = (part, self.parts[id].sections[position]) else {
                 continue;
             };
             for reloc in part.relocs() {
-                match self.translate(id, reloc, start) {
-                    Some(reloc) => self.sections[index].relocs.push(reloc),
+                match self.translate(id, reloc, place.start) {
+                    Some(reloc) => self.section_links[place.section].relocs.push(reloc),
                     None => {
-                        let site =
-                            &mut self.sections[index].bytes[start + reloc.offset() as usize..];
+                        let site = &mut self.sections.bytes_mut(place)[reloc.offset() as usize..];
                         reloc
                             .kind()
                             .encoding()
@@ -291,9 +268,9 @@ impl<'o> Merger<'o> {
         } else if value == RelocValue::DataIndex {
             parts.first_data_segment + own
         } else if let SymbolKind::Section(section) = symbol().kind() {
-            let (joined, part_start) = parts.sections[section as usize]?;
+            let Place { section: joined, start: part_start } = parts.sections[section as usize]?;
             addend = addend.wrapping_add(part_start as i64);
-            self.sections[joined].symbol
+            self.section_links[joined].symbol
         } else if value == RelocValue::FunctionOffset && !file.binding(reloc).prevails {
             let copy = Symbol::new(
                 symbol().name(),
@@ -319,8 +296,10 @@ impl<'o> Merger<'o> {
     }
 
     fn finish(self) -> Object<'o> {
-        let Self { program, mut merged, sections, .. } = self;
-        for JoinedSection { name, comdat, bytes, relocs, .. } in sections {
+        let Self { program, mut merged, sections, section_links, .. } = self;
+        for (((name, comdat), bytes), SectionLinks { relocs, .. }) in
+            sections.list.into_iter().zip(section_links)
+        {
             let mut section = CustomSection::new(name, bytes, relocs);
             section.set_comdat(comdat);
             merged.add_custom_section(section);

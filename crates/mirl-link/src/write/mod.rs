@@ -97,7 +97,7 @@ impl<'l> Writer<'l> {
     ) -> Vec<u8> {
         (self.module, self.positions) = (unfinished.module, unfinished.positions);
         let mut has_names = false;
-        for (name, bytes) in &joined.sections {
+        for (name, bytes) in &joined.sections.list {
             // LLVM wants the names before these, which a standalone object may state as bytes.
             if !has_names && [PRODUCERS_SECTION, FEATURES_SECTION].contains(name) {
                 self.names(live);

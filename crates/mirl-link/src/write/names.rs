@@ -25,47 +25,25 @@ impl<'l> Writer<'l> {
         program.objects.values().for_each(|file| self.add_given_names(&mut list, file, live));
 
         let nameless = nameless(program);
-        let mut add = |kind, index, target, name: Cow<'l, str>| {
-            if !name.is_empty() && !nameless.contains(&target) {
-                list.add(kind, index, name);
+        let mut add_space = |kind, space: &mut dyn Iterator<Item = Target>| {
+            for (index, target) in (0..).zip(space) {
+                let name = shown_name(program, target);
+                if !name.is_empty() && !nameless.contains(&target) {
+                    list.add(kind, index, name);
+                }
             }
         };
-        for (index, &id) in (0..).zip(&indices.functions.order) {
-            add(
-                NameKind::Function,
-                index,
-                Target::Function(id),
-                function_name(program, &program.functions[id]),
-            );
-        }
-        for (index, &id) in (0..).zip(&indices.tables.order).filter(|&(_, &id)| id != OWN_TABLE) {
-            add(
-                NameKind::Table,
-                index,
-                Target::Table(id),
-                program.demangle(program.tables[id].name),
-            );
-        }
-        for (index, &id) in (0..).zip(&indices.memories.order).filter(|&(_, &id)| id != OWN_MEMORY)
-        {
-            add(
-                NameKind::Memory,
-                index,
-                Target::Memory(id),
-                program.demangle(program.memories[id].name),
-            );
-        }
-        for (index, &id) in (0..).zip(&indices.globals.order) {
-            add(
-                NameKind::Global,
-                index,
-                Target::Global(id),
-                program.demangle(program.globals[id].name),
-            );
-        }
-        for (index, &id) in (0..).zip(&indices.tags.order) {
-            add(NameKind::Tag, index, Target::Tag(id), program.tags[id].name.into());
-        }
+        add_space(
+            NameKind::Function,
+            &mut indices.functions.order.iter().copied().map(Target::Function),
+        );
+        add_space(NameKind::Table, &mut indices.tables.order.iter().copied().map(Target::Table));
+        add_space(
+            NameKind::Memory,
+            &mut indices.memories.order.iter().copied().map(Target::Memory),
+        );
+        add_space(NameKind::Global, &mut indices.globals.order.iter().copied().map(Target::Global));
+        add_space(NameKind::Tag, &mut indices.tags.order.iter().copied().map(Target::Tag));
         for (index, run) in (0..).zip(&self.layout.image.runs) {
             if let Some(id) = run.named_section {
                 list.add(NameKind::DataSegment, index, program.named_sections[id]);
@@ -154,6 +132,20 @@ fn symbol_name<'l>(program: &Program<'l>, target: Target) -> &'l str {
         Target::Table(id) => program.tables[id].name,
         Target::Memory(id) => program.memories[id].name,
         Target::Data(_) | Target::Null | Target::Missing => "",
+    }
+}
+
+/// What the section calls an item that no object has named. It is empty for the linker's own table and memory.
+fn shown_name<'l>(program: &Program<'l>, target: Target) -> Cow<'l, str> {
+    match target {
+        Target::Function(id) => function_name(program, &program.functions[id]),
+        Target::Table(OWN_TABLE) | Target::Memory(OWN_MEMORY) => "".into(),
+        Target::Table(_) | Target::Memory(_) | Target::Global(_) => {
+            program.demangle(symbol_name(program, target))
+        }
+        Target::Tag(_) | Target::Data(_) | Target::Null | Target::Missing => {
+            symbol_name(program, target).into()
+        }
     }
 }
 

@@ -57,7 +57,7 @@ impl<'l> Writer<'l> {
             ("DATA", self.positions.data, table.of_data()),
         ];
         for ((&(name, _), position), relocs) in
-            joined.sections.iter().zip(&self.positions.custom).zip(table.of_custom(joined))
+            joined.sections.list.iter().zip(&self.positions.custom).zip(table.of_custom(joined))
         {
             sections.extend(position.map(|position| (name, position, relocs)));
         }
@@ -167,7 +167,7 @@ impl<'l> Table<'_, 'l> {
     /// By joined section. Those that were added to a placement have no relocations left.
     fn of_custom(&mut self, joined: &Joined<'_>) -> Vec<List> {
         let Writer { program, layout, ref positions, .. } = *self.writer;
-        let mut lists = Vec::from_iter(joined.sections.iter().map(|_| List::default()));
+        let mut lists = Vec::from_iter(joined.sections.list.iter().map(|_| List::default()));
         for (id, places) in &joined.places {
             let file = &program.objects[*id];
             for (part, place) in file.sections.iter().zip(places) {

@@ -7,6 +7,8 @@ use crate::file::Expression;
 
 /// The opcodes that constant expressions are made of.
 mod opcode {
+    pub(super) use crate::reloc::REF_FUNC;
+
     pub(super) const END: u8 = 0x0b;
     pub(super) const GLOBAL_GET: u8 = 0x23;
     pub(super) const I32_CONST: u8 = 0x41;
@@ -20,7 +22,6 @@ mod opcode {
     pub(super) const I64_SUB: u8 = 0x7d;
     pub(super) const I64_MUL: u8 = 0x7e;
     pub(super) const REF_NULL: u8 = 0xd0;
-    pub(super) const REF_FUNC: u8 = 0xd2;
     pub(super) const GC: u8 = 0xfb;
     pub(super) const VECTOR: u8 = 0xfd;
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::constant::{ConstExpr, ConstOp};
 use crate::contents::Contents;
 use crate::flags::flags;
-use crate::reloc::{Reloc, RelocKind};
+use crate::reloc::{REF_FUNC, Reloc, RelocKind};
 use crate::types::{GlobalType, ValType};
 
 /// Gives a definition the methods for its fields `relocs` and `comdat`.
@@ -72,7 +72,6 @@ impl<'a> Function<'a> {
     #[inline]
     #[doc(hidden)]
     pub fn is_ref_func(&self, reloc: &Reloc) -> bool {
-        const REF_FUNC: u8 = 0xd2;
         reloc.kind == RelocKind::FunctionIndexLeb
             && self.body.get((reloc.offset as usize).wrapping_sub(1)) == Some(&REF_FUNC)
     }

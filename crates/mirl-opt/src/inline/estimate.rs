@@ -8,7 +8,7 @@ use mirl_ir::internal::Body;
 use mirl_ir::{Block, ConstOp, Edge, HeapType, Item, Opcode, Value};
 
 use crate::function::{Function, cost};
-use crate::references::{accessed_position, initial_member, is_immutable_read};
+use crate::references::{accessed_position, initial_member};
 use crate::work::{Context, edge_for, made_member, mask};
 
 /// What a call through a pointer gains by becoming direct, which is mostly that it may be inlined in turn.
@@ -178,7 +178,9 @@ impl Estimator {
             }
             (_, Fact::Object(object), ..) => folded_for_object(cx, (caller, object), body, value),
             (Opcode::RefCast, Fact::Function | Fact::Closure, ..) => Some(a),
-            (Opcode::StructGet, Fact::Closure, ..) if is_immutable_read(cx, body, value) => {
+            (Opcode::StructGet, Fact::Closure, ..)
+                if body.is_immutable_read(cx.module.types(), value) =>
+            {
                 let top = body.ty(value).heap_type().map(|heap| cx.module.types().top(heap));
                 Some(if top == Some(HeapType::Func) { Fact::Function } else { Unknown })
             }
@@ -239,7 +241,7 @@ fn folded_for_object(
         Opcode::RefIsNull => Some(Fact::Constant(0)),
         Opcode::RefTest => Some(Fact::Constant(has_type(inst.tested_type()).into())),
         Opcode::RefCast => Some(Fact::Object(object)),
-        _ if is_immutable_read(cx, body, value) => {
+        _ if body.is_immutable_read(cx.module.types(), value) => {
             let member = initial_member(caller, object, accessed_position(body, value)?)?;
             Some(known_fact(cx, caller, member).unwrap_or(Fact::Unknown))
         }

@@ -12,9 +12,7 @@ use super::writes::LoopWrites;
 use crate::alias::{Aliases, Place, is_ordered};
 use crate::conditions::{Conditions, Oracle};
 use crate::interprocedural::Interprocedural;
-use crate::references::{
-    dereferenced, is_immutable_read, may_be_arbitrary, traps_only_on_null, uncast,
-};
+use crate::references::{dereferenced, may_be_arbitrary, traps_only_on_null, uncast};
 use crate::renaming::append_jump;
 use crate::work::{Context, Work, defined_in, is_movable};
 
@@ -146,7 +144,7 @@ impl Hoister {
                 (runs_first
                     || traps_only_on_null(inst.opcode)
                         && self.is_object(cx, work, header, inst.operand(0)))
-                    && (is_immutable_read(cx, body, value)
+                    && (body.is_immutable_read(cx.module.types(), value)
                         || Place::of_declared(cx, body, value).is_some_and(is_unchanged))
             }
             _ => {

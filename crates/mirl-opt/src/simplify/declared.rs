@@ -10,9 +10,7 @@ use mirl_ir::{Flags, Type, Value};
 use super::Walk;
 use super::memory::Version;
 use crate::alias::Place;
-use crate::references::{
-    accessed_field, accessed_position, initial_member, is_immutable_read, uncast,
-};
+use crate::references::{accessed_position, initial_member, uncast};
 use crate::work::is_movable;
 
 /// How many instructions a write looks back over, for its allocation or for a write that it makes dead.
@@ -26,7 +24,7 @@ impl Walk<'_> {
         let Some(place) = Place::of_declared(self.cx, self.body, read) else {
             return self.keep_effect(read);
         };
-        let is_immutable = is_immutable_read(self.cx, self.body, read);
+        let is_immutable = self.body.is_immutable_read(self.cx.module.types(), read);
         let version = if is_immutable { Version::default() } else { self.last_write(place) };
         let (inst, ty) = (*self.body.inst(read), self.body.ty(read));
         let known = match inst.opcode {
@@ -133,8 +131,10 @@ impl Walk<'_> {
 
     /// A subtype may narrow a field that is not mutable.
     fn narrow_result(&mut self, read: Value) {
-        if let Some(field) =
-            accessed_field(self.cx, self.body, read).filter(|it| it.ty != self.body.ty(read))
+        if let Some(field) = self
+            .body
+            .accessed_field(self.cx.module.types(), read)
+            .filter(|it| it.ty != self.body.ty(read))
         {
             self.body.set_type(read, field.ty);
             self.has_changed = true;

@@ -6,7 +6,7 @@ use mirl_ir::{ConstExpr, ConstOp, HeapType, Opcode, Symbol, Type, Value};
 use super::memory::Version;
 use super::{MAX_NESTING, Walk};
 use crate::alias::Place;
-use crate::references::{accessed_position, is_immutable_read, uncast};
+use crate::references::{accessed_position, uncast};
 use crate::usage::MAX_EXPRESSION;
 
 /// How many fields and globals are followed to a constant.
@@ -105,7 +105,7 @@ impl<'a> Walk<'a> {
             return ops.filter(|ops| ops.len() <= MAX_EXPRESSION);
         }
         let position = accessed_position(self.body, read)
-            .filter(|_| is_immutable_read(self.cx, self.body, read))?;
+            .filter(|_| self.body.is_immutable_read(self.cx.module.types(), read))?;
         let object = uncast(self.body, inst.operand(0));
         let (&last, operands) =
             self.expression_within(object, depth.checked_sub(1)?)?.split_last()?;

@@ -4,16 +4,13 @@ use mirl_abi::MachineType::{self, F32, F64, I32, I64, Reference, V128};
 use mirl_ir::internal::Inst;
 use mirl_ir::{Immediate, Opcode, Type, Value};
 use mirl_object::RelocKind;
-use mirl_object::internal::leb;
+use mirl_object::internal::{NAMES_MEMORY, leb};
 use wasm_encoder::{InstructionSink, MemArg, MemArgTarget};
 
 use super::Encoder;
 use crate::encoded::Referent;
 use crate::stackify::Step;
 use crate::types::machine_type;
-
-/// The bit of an alignment which says that the index of a memory follows.
-pub(crate) const NAMES_MEMORY: u8 = 0x40;
 
 /// The opcode of a plain load of `bytes` bytes as a `ty`.
 #[inline(always)]

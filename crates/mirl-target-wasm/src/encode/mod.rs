@@ -21,8 +21,6 @@ use mirl_legal::internal::Legal;
 use mirl_object::RelocKind;
 use wasm_encoder::{Encode, InstructionSink};
 
-pub(crate) use self::memory::NAMES_MEMORY;
-pub(crate) use self::references::REF_FUNC;
 pub(crate) use self::trace::{Trace, TracedBlock};
 use crate::check::{Instr, Listing, Op};
 use crate::control::{Item, Kind, Label, Outline, Results};

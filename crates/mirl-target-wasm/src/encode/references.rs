@@ -3,6 +3,7 @@
 use mirl_abi::MachineType;
 use mirl_ir::{Features, HeapType, Opcode, Symbol, Type, Value};
 use mirl_object::RelocKind;
+use mirl_object::internal::REF_FUNC;
 use wasm_encoder::Encode;
 
 use super::Encoder;
@@ -12,7 +13,6 @@ use crate::types::{heap_of, heap_type, val_type};
 
 const TYPED_SELECT: u8 = 0x1c;
 const REF_NULL: u8 = 0xd0;
-pub(crate) const REF_FUNC: u8 = 0xd2;
 const NULLABLE_TYPE: u8 = 0x63;
 const NON_NULL_TYPE: u8 = 0x64;
 

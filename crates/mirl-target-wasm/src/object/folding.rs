@@ -9,9 +9,9 @@ use cranelift_entity::SecondaryMap;
 use mirl_ir::{Declaration, Item, Linkage, Piece, Resolution, Symbol};
 use mirl_legal::Context;
 use mirl_object::RelocKind;
+use mirl_object::internal::REF_FUNC;
 use rustc_hash::FxHashMap;
 
-use crate::encode::REF_FUNC;
 use crate::encoded::{Code, EncodedFunction, Referent};
 
 /// How many levels of callers are folded.

@@ -6,13 +6,12 @@
 
 use std::ops::Range;
 
-use mirl_ir::{ConstOp, Segment, SegmentContents, Symbol};
+use mirl_ir::{Segment, SegmentContents, Symbol};
 use mirl_legal::Context;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::encoded::{EncodedFunction, Referent};
 
-const PAGE_BYTES: u64 = 1 << 16;
 /// Engines take no more data segments.
 const MAX_SEGMENTS: usize = 100_000;
 /// What a segment costs besides its bytes: its mode, its offset and its length. A longer run of zeros is left out.
@@ -24,26 +23,30 @@ pub(super) type Runs = FxHashMap<Symbol, (u64, Vec<Range<usize>>)>;
 pub(super) fn find(cx: &Context<'_>, functions: &[EncodedFunction<'_>]) -> Runs {
     let module = cx.module();
     let (mut placed, mut count) = (FxHashMap::<Symbol, Vec<_>>::default(), 0);
+    // The memories with a segment that may not fit.
+    let mut unsure = FxHashSet::default();
     for symbol in cx.definitions() {
-        let Some(Segment { contents: SegmentContents::Bytes(bytes), placement, .. }) =
+        let Some(segment @ Segment { contents: SegmentContents::Bytes(bytes), placement, .. }) =
             module.segment(symbol)
         else {
             continue;
         };
         count += 1;
-        let Some((memory, offset)) = placement else { continue };
-        let start = if let [ConstOp::Number(_, [at, _])] = *offset.ops() { at } else { u64::MAX };
-        placed.entry(*memory).or_default().push((start, &bytes[..], symbol));
+        let Some((memory, _)) = *placement else { continue };
+        match module.fitting_offset(segment) {
+            Some(start) => placed.entry(memory).or_default().push((start, &bytes[..], symbol)),
+            None => _ = unsure.insert(memory),
+        }
     }
     let mut segments = Vec::new();
     for (memory, mut own) in placed {
         own.sort_unstable_by_key(|&(start, bytes, _)| (start, bytes.len()));
-        let end = own.iter().try_fold(0, |end, &(start, bytes, _)| {
-            start.checked_add(bytes.len() as u64).filter(|&next| start >= end && next < u64::MAX)
-        });
-        let pages = module.limits(memory).expect("a verified segment lies in a memory").minimum;
-        let fits = end.is_some_and(|end| end.div_ceil(PAGE_BYTES) <= pages);
-        if fits && module.declaration(memory).linkage.is_definition() {
+        let lie_apart =
+            own.is_sorted_by(|(start, bytes, _), (next, ..)| start + bytes.len() as u64 <= *next);
+        if lie_apart
+            && !unsure.contains(&memory)
+            && module.declaration(memory).linkage.is_definition()
+        {
             segments.append(&mut own);
         }
     }

@@ -1,7 +1,7 @@
 //! The instructions that may move further than their opcodes say. Stackification only ever delays one.
 
 use mirl_ir::internal::Properties;
-use mirl_ir::{HeapField, Item, Module, Opcode, Value};
+use mirl_ir::{Item, Module, Opcode, Value};
 use mirl_legal::internal::Legal;
 
 use super::{Order, Uses};
@@ -32,22 +32,14 @@ pub(crate) fn is_trapping_load(legal: &Legal, value: Value) -> bool {
 
 /// Whether `value` allocates, or reads what never changes, and so does the same at any later time.
 pub(crate) fn ignores_writes(module: &Module, legal: &Legal, value: Value) -> bool {
-    let (inst, types) = (legal.body.inst(value), module.types());
-    let object = || legal.body.ty(inst.operand(0));
-    let is_constant = |field: Option<&HeapField>| field.is_some_and(|field| !field.mutable);
+    let inst = legal.body.inst(value);
     if inst.has_effect() || !legal.has_declared {
         false
-    } else if inst.opcode == Opcode::StructGet {
-        is_constant(types.heap_field(object(), inst.immediate()))
-    } else if inst.opcode == Opcode::ArrayGet {
-        is_constant(types.heap_element(object()))
     } else if inst.opcode == Opcode::GlobalGet {
         matches!(module.resolved_item(inst.symbol()), Some(Item::Global(global)) if !global.mutable)
     } else {
         inst.opcode.is(Properties::ALLOCATES)
-            || matches!(
-                inst.opcode,
-                Opcode::RefCast | Opcode::ArrayLen | Opcode::I31GetS | Opcode::I31GetU
-            )
+            || inst.opcode == Opcode::RefCast
+            || legal.body.is_immutable_read(module.types(), value)
     }
 }

@@ -5,7 +5,8 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::debug::Info;
 use mirl_ir::internal::Body;
-use mirl_ir::{Item, Module, Symbol, Target, Types};
+use mirl_ir::{Module, Symbol, Target, Types};
+use mirl_legal::internal::Traits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What has become of the symbols of the older module.
@@ -73,42 +74,6 @@ impl Changes {
     ) {
         self.bodies.iter().for_each(|&function| entries[function] = None);
         drop_naming(&self.declarations, entries, names);
-    }
-}
-
-/// What a module's declarations decide for functions that do not name them.
-#[derive(Default, PartialEq)]
-struct Traits {
-    is_standalone: bool,
-    has_forced_tags: bool,
-    has_constant_time: bool,
-    throws_roots: bool,
-    root_frames: Option<Symbol>,
-    /// The index of the only table or memory takes no relocation.
-    tables: usize,
-    memories: usize,
-}
-
-impl Traits {
-    fn of(module: &Module) -> Self {
-        let mut traits = Self { is_standalone: module.is_standalone(), ..Self::default() };
-        for symbol in module.symbols() {
-            match &module.declaration(symbol).item {
-                Item::Function(function) => {
-                    traits.has_constant_time |= function.constant_time.is_some()
-                }
-                Item::Global(global) if global.root_frames => traits.root_frames = Some(symbol),
-                Item::Tag(tag) => {
-                    traits.has_forced_tags |= tag.forced;
-                    traits.throws_roots |=
-                        tag.payload.iter().any(|&ty| module.types().holds_roots(ty));
-                }
-                Item::Table(_) => traits.tables += 1,
-                Item::Memory(_) => traits.memories += 1,
-                Item::Global(_) | Item::Data(_) | Item::Alias(_) | Item::Segment(_) => {}
-            }
-        }
-        traits
     }
 }
 

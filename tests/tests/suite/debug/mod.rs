@@ -201,7 +201,9 @@ fn scopes_nest_to_any_depth() {
 fn llvm_metadata_becomes_facts() {
     insta::glob!("cases/*.ll", |path| {
         let text = std::fs::read(path).unwrap();
-        let [plain, module] = [false, true].map(|debug| mirl_llvm::ReadOptions::new().debug(debug).read(&text).unwrap().into_module().unwrap());
+        let [plain, module] = [false, true].map(|debug| {
+            mirl_llvm::ReadOptions::new().debug(debug).read(&text).unwrap().into_module().unwrap()
+        });
         assert!(plain.debug().is_empty());
         insta::assert_snapshot!(module);
         assert_eq!(Module::parse(&module.to_string()).unwrap().to_string(), module.to_string());
