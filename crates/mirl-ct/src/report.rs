@@ -42,19 +42,19 @@ impl Report {
 pub enum Cause {
     /// A branch, a switch, a trap or the choice of a handler depends on a secret.
     Branch,
-    /// The address of an access does.
+    /// The address of an access depends on a secret.
     Address,
-    /// The target of a call does.
+    /// The target of a call depends on a secret.
     CallTarget,
-    /// The length of a copy, a fill or an allocation does.
+    /// The length of a copy, a fill or an allocation depends on a secret.
     Length,
-    /// An operand of a division or a remainder does.
+    /// An operand of a division or a remainder depends on a secret.
     Division,
-    /// An operand of a float operation does.
+    /// An operand of a float operation depends on a secret.
     Float,
-    /// What `memcmp` or `bcmp` compares does.
+    /// What `memcmp` or `bcmp` compares depends on a secret.
     Comparison,
-    /// An operand of an atomic operation that waits or tries again does.
+    /// An operand of an atomic operation that waits or tries again depends on a secret.
     Atomic,
     /// A secret may get to the function of this name, whose body is not there or may be replaced.
     Import(String),
@@ -71,7 +71,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Whether it is a leak, and not a place that could not be read.
+    /// Whether the cause is a leak, and not a place that could not be read.
     pub fn is_leak(&self) -> bool {
         !matches!(
             self,
@@ -84,7 +84,7 @@ impl Cause {
         )
     }
 
-    /// One word for it, which programs may rely on.
+    /// One word for the cause, which programs may rely on.
     pub fn name(&self) -> &'static str {
         self.words().0
     }
@@ -129,15 +129,15 @@ impl fmt::Display for Cause {
     }
 }
 
-/// An instruction.
+/// Where an instruction stands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Place {
-    /// The function that it is written in: that of the source if it has a location, and else the symbol.
+    /// The function that the instruction is written in: that of the source if it has a location, and else the symbol.
     pub function: String,
-    /// Its file and line, if it has a location.
+    /// The instruction's file and line, if it has a location.
     pub line: Option<(String, u32)>,
-    /// Its byte offset in the text of the IR, if it was read from one.
+    /// The instruction's byte offset in the text of the IR, if it was read from one.
     pub offset: Option<usize>,
 }
 
@@ -164,7 +164,7 @@ impl Finding {
         &self.cause
     }
 
-    /// Where.
+    /// The instruction at fault.
     pub fn place(&self) -> &Place {
         &self.place
     }

@@ -61,7 +61,7 @@ impl<'data> Image<'data> {
         Self { header, blocks, symbols, constructors, destructors, plain_destructors, dso_handle }
     }
 
-    /// Its sections, each of which has an address.
+    /// The image's sections, each of which has an address.
     pub fn sections(&self) -> impl ExactSizeIterator<Item = &Section<'data>> {
         self.blocks.iter().map(|block| &block.section)
     }

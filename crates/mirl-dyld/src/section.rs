@@ -36,37 +36,37 @@ pub struct Section<'data> {
 }
 
 impl<'data> Section<'data> {
-    /// Its name in calls to the linker and its images.
+    /// What stands for the section in calls to the linker and its images.
     pub fn id(&self) -> SectionId {
         self.id
     }
 
-    /// The name of its object.
+    /// The name of the section's object.
     pub fn object(&self) -> &'data str {
         self.object
     }
 
-    /// Its name in the object, such as `.text`.
+    /// The section's name in its object, such as `.text`.
     pub fn name(&self) -> &'data str {
         self.name
     }
 
-    /// What the program may do with it.
+    /// What the program may do with the section.
     pub fn access(&self) -> Access {
         self.access
     }
 
-    /// The room that it needs, with all the stubs that its branches could need.
+    /// The room that the section needs, with all the stubs that its branches could need.
     pub fn size(&self) -> u64 {
         self.size
     }
 
-    /// A power of two, of which its address must be a multiple.
+    /// A power of two, of which the section's address must be a multiple.
     pub fn align(&self) -> u64 {
         self.alignment
     }
 
-    /// Where it will run, once that has been said.
+    /// Where the section will run, once that has been said.
     pub fn address(&self) -> Option<u64> {
         self.address
     }

@@ -170,7 +170,7 @@ pub enum TypeError {
         "field {0}: a union cannot hold a root, since a collector could not tell whether it does"
     )]
     RootInUnion(usize),
-    /// The table is full.
+    /// The module's table of aggregates is full.
     #[error("a module holds at most {} aggregate types", Type::MAX_AGGREGATES)]
     TooMany,
     /// The table of heap types is full.

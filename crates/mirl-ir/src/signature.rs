@@ -71,7 +71,7 @@ pub enum Convention {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Param {
-    /// Its type.
+    /// The type of the parameter or the result.
     pub ty: Type,
     /// What the upper bits hold when a narrow integer travels in a wider one.
     pub extension: Extension,

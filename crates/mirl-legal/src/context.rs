@@ -85,13 +85,13 @@ impl<'m> Context<'m> {
         Ok(cx)
     }
 
-    /// The declarations.
+    /// The module, whose declarations are verified.
     #[inline]
     pub fn module(&self) -> &'m Module {
         self.module
     }
 
-    /// The row.
+    /// The target that the module is compiled for.
     #[inline]
     pub fn target(&self) -> &'m Target {
         self.target

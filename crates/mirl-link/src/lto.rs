@@ -39,11 +39,11 @@ pub trait IrCompilation<'a> {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct IrSymbols {
-    /// What it defines, except locals.
+    /// What the module defines, except locals.
     pub defined: Vec<IrDefinition>,
-    /// What it needs, except weakly.
+    /// What the module needs, except weakly.
     pub undefined: Vec<String>,
-    /// Its comdats that have members, local or not.
+    /// The module's comdats that have members, local or not.
     pub comdats: Vec<String>,
 }
 
@@ -53,9 +53,9 @@ pub struct IrSymbols {
 pub struct IrDefinition {
     /// The symbol.
     pub name: String,
-    /// Whether it gives way to a strong definition, and to an earlier weak one.
+    /// Whether the definition gives way to a strong one, and to an earlier weak one.
     pub is_weak: bool,
-    /// The comdat that it belongs to.
+    /// The comdat that the definition belongs to.
     pub comdat: Option<String>,
 }
 

@@ -231,9 +231,9 @@ pub enum Unresolved {
     Error,
     /// As [`Ignore`](Self::Ignore), with a warning.
     Warn,
-    /// It is null, and a call of it traps. Position-independent output imports it instead.
+    /// The symbol is null, and a call of it traps. Position-independent output imports it instead.
     Ignore,
-    /// It is imported, and so is its address. The module then needs a dynamic loader.
+    /// The symbol is imported, and so is its address. The module then needs a dynamic loader.
     ImportDynamic,
 }
 
@@ -243,9 +243,9 @@ pub enum Unresolved {
 pub enum ExportScope {
     /// The symbols that have the export flag in their objects.
     Marked,
-    /// Also every definition that is not hidden.
+    /// The marked symbols, and every definition that is not hidden.
     Visible,
-    /// Also the hidden ones, and the linker's own.
+    /// Every definition, hidden or not, and the linker's own symbols.
     All,
 }
 

@@ -6,7 +6,7 @@ use mirl_ir::Type;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, with its place. It displays as its [`cause`](Self::cause), after the function if that is known.
+/// Why a file cannot be read, with the place. It displays as its [`cause`](Self::cause), after the function if that is known.
 // Boxed, so that the results of the decoders' many small functions fit in registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Error(Box<Placed>);

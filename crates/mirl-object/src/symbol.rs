@@ -13,7 +13,7 @@ use crate::types::{GlobalType, Limits, TableType};
 pub const DEFAULT_IMPORT_MODULE: &str = "env";
 /// The module from which the address of data is imported, as an entry of the global offset table.
 pub const GOT_DATA: &str = "GOT.mem";
-/// The same for the address of a function.
+/// The module from which the address of a function is imported, as an entry of the global offset table.
 pub const GOT_FUNCTION: &str = "GOT.func";
 /// The name of the table of functions.
 pub const FUNCTION_TABLE: &str = "__indirect_function_table";

@@ -5,8 +5,7 @@
 use cranelift_entity::SecondaryMap;
 use mirl_ir::internal::Body;
 use mirl_ir::{
-    Callee, ConstExpr, ConstOp, Declaration, Global, Item, Linkage, Module, Opcode, Segment,
-    Symbol, Value,
+    Callee, ConstExpr, ConstOp, Declaration, Global, Item, Linkage, Module, Opcode, Symbol, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

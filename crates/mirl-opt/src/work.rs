@@ -22,9 +22,9 @@ pub(crate) const TAIL_FLAGS: Flags = Flags::TAIL.union(Flags::MUST_TAIL);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Goal {
-    /// Speed, at a moderate cost in size.
+    /// Fast code, at a moderate cost in size.
     Speed,
-    /// Size.
+    /// Small code, at some cost in speed.
     Size,
 }
 

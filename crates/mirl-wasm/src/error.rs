@@ -2,7 +2,7 @@
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// A refusal, with its place. It displays as its [`cause`](Self::cause).
+/// Why a file cannot be read, with the place. It displays as its [`cause`](Self::cause).
 // Boxed, so that the results of the translator's many small functions fit in registers.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .0.1)]

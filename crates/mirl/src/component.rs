@@ -7,9 +7,9 @@ use wit_component::ComponentEncoder;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ComponentKind {
-    /// It runs it once. The module's `_start` becomes the export `wasi:cli/run`.
+    /// The host runs the component once. The module's `_start` becomes the export `wasi:cli/run`.
     Command,
-    /// It calls the exports that the module's `component-type` sections describe.
+    /// The host calls the exports that the module's `component-type` sections describe.
     Reactor,
 }
 

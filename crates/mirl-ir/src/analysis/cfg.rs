@@ -14,7 +14,7 @@ const UNREACHED: u32 = u32::MAX;
 /// An edge, seen from its destination.
 #[derive(Clone, Copy, Debug)]
 pub struct Incoming {
-    /// The block that it leaves.
+    /// The block that the edge leaves.
     pub from: Block,
     /// The edge itself.
     pub edge: Edge,
@@ -35,7 +35,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// Analyses a body whose edges lead to its own blocks.
+    /// Makes this the graph of `body`, whose edges must lead to its own blocks. The buffers are reused.
     pub fn compute<'a>(&mut self, body: impl Into<BodyView<'a>>) {
         let body = body.into().storage();
         self.walk(body);

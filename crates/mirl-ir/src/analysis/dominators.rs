@@ -47,7 +47,7 @@ struct Vertex {
 }
 
 impl Dominators {
-    /// Analyses the reachable blocks.
+    /// Makes this the dominator tree of the reachable blocks of `cfg`. The buffers are reused.
     pub fn compute(&mut self, cfg: &Cfg) {
         if self.sweep(cfg).is_some() {
             self.number_tree(cfg);

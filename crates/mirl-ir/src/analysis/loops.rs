@@ -29,7 +29,7 @@ struct Node {
 }
 
 impl Loops {
-    /// Analyses the reachable blocks.
+    /// Finds the loops among the reachable blocks of `cfg`. The buffers are reused.
     pub fn compute(&mut self, cfg: &Cfg, dominators: &Dominators) {
         self.nodes.clear();
         self.nodes.extend((0..cfg.block_count()).map(Block::new).map(|block| Node {
@@ -62,7 +62,7 @@ impl Loops {
         self.nodes[block.index()].is_header
     }
 
-    /// The innermost loop that holds `block`.
+    /// The header of the innermost loop that holds `block`.
     #[inline]
     pub fn innermost(&self, block: Block) -> Option<Block> {
         if self.is_header(block) {
@@ -72,7 +72,7 @@ impl Loops {
         }
     }
 
-    /// The innermost loop that holds `block`, not counting one that it heads.
+    /// The header of the innermost loop that holds `block`, not counting a loop that `block` heads.
     #[inline]
     pub fn enclosing(&self, block: Block) -> Option<Block> {
         self.nodes[block.index()].enclosing.expand()

@@ -8,7 +8,7 @@ use crate::{Block, Edge, Opcode, Symbol, Type, Value};
 pub enum Catch {
     /// Those with this [tag](crate::Tag).
     Tag(Symbol),
-    /// All of them, those of the host included.
+    /// Every exception, the host's included.
     All,
 }
 

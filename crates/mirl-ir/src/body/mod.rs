@@ -40,7 +40,7 @@ pub struct StackSlot {
     pub count: u64,
     /// The alignment in bytes, a power of two, if it is not the type's.
     pub align: Option<u32>,
-    /// Where in the frame it belongs.
+    /// Where in the frame the slot belongs.
     pub role: SlotRole,
 }
 
@@ -55,11 +55,11 @@ impl StackSlot {
 /// What a slot is to a stack protector. Slots lie in this order, so a buffer that overflows meets a canary first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SlotRole {
-    /// Any other slot.
+    /// A slot that is neither a buffer nor a canary.
     Plain,
-    /// One that may be overrun.
+    /// A slot that may be overrun.
     Buffer,
-    /// One that is checked before the function returns.
+    /// A slot that is checked before the function returns.
     Canary,
 }
 

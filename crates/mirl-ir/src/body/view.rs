@@ -46,11 +46,11 @@ impl<'a> From<&'a Body> for BodyView<'a> {
 /// What defines a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Definition {
-    /// It is a constant or an address, and is defined everywhere.
+    /// The value is a constant or an address, and is defined everywhere.
     Literal,
-    /// It is the parameter at this position of a block.
+    /// The value is the parameter at this position of a block.
     Param(Block, u32),
-    /// It is the result at this position of an instruction. The first result is the instruction itself.
+    /// The value is the result at this position of an instruction. The first result is the instruction itself.
     Result(Value, u32),
     /// It is what a handler gets: an [`EdgeArg::Payload`] or an [`EdgeArg::Exception`].
     Caught,

@@ -8,11 +8,11 @@ use super::{File, InlinedCall, Scope, Variable};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Location {
-    /// The innermost scope around it.
+    /// The innermost scope around the place.
     pub scope: Scope,
-    /// Counted from 1. Zero is for code that no line stands for.
+    /// The line, counted from 1. Zero is for code that no line stands for.
     pub line: u32,
-    /// Counted from 1, or zero for the whole line.
+    /// The column, counted from 1, or zero for the whole line.
     pub column: u32,
     /// The file, if it is not that of the scope's function.
     pub file: Option<File>,
@@ -33,9 +33,9 @@ impl Location {
 pub struct SourcePosition {
     /// The path that the file was given.
     pub path: String,
-    /// Counted from 1.
+    /// The line, counted from 1.
     pub line: u32,
-    /// Counted from 1, or zero for the whole line.
+    /// The column, counted from 1, or zero for the whole line.
     pub column: u32,
 }
 
@@ -54,7 +54,7 @@ pub struct Part {
     pub inlined_at: Option<InlinedCall>,
     /// The variable.
     pub variable: Variable,
-    /// The offset and the number of its bytes, if not all are meant.
+    /// The offset and the number of the variable's bytes, if not all are meant.
     pub bytes: Option<(u32, u32)>,
 }
 

@@ -14,9 +14,9 @@ pub enum Encoding {
     Unsigned,
     /// An IEEE 754 number.
     Float,
-    /// Two such numbers.
+    /// Two IEEE 754 numbers: the real part and the imaginary one.
     Complex,
-    /// Zero is false.
+    /// A truth value, of which zero is false.
     Boolean,
     /// C's `char`.
     SignedChar,
@@ -30,11 +30,11 @@ pub enum Encoding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Member {
-    /// If it is empty, the member's own fields count as its owner's.
+    /// The member's name. If that is empty, the member's own fields count as its owner's.
     pub name: String,
-    /// Its type.
+    /// The member's type.
     pub ty: Type,
-    /// In bytes, from the start of its owner.
+    /// The offset in bytes from the start of the struct or the union.
     pub offset: u64,
     /// For a bit-field: its first bit, counted from `offset`, and its width.
     pub bits: Option<(u32, u32)>,

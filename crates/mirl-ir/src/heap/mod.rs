@@ -144,20 +144,20 @@ pub(crate) fn spell_reference(
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HeapDefinition {
-    /// What its objects hold.
+    /// What the type's objects hold.
     pub composite: Composite,
-    /// The open type that it extends.
+    /// The open type that this one extends.
     pub supertype: Option<HeapType>,
-    /// Whether other types may extend it.
+    /// Whether other types may extend this one.
     pub open: bool,
 }
 
 /// The three kinds of defined heap type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Composite {
-    /// These fields.
+    /// A struct with these fields.
     Struct(Vec<HeapField>),
-    /// Any number of such elements.
+    /// An array with any number of these elements.
     Array(HeapField),
     /// A function. The signature has no [heap type](Signature::heap_type) of its own.
     Function(Signature),
@@ -169,9 +169,9 @@ pub enum Composite {
 pub struct HeapField {
     /// `i8`, `i16`, `i32`, `i64`, `f32`, `f64`, `ptr`, a vector of 128 bits, or a reference.
     pub ty: Type,
-    /// Whether it may be written after its object is made.
+    /// Whether the field may be written after its object is made.
     pub mutable: bool,
-    /// What the text form and the name section call it. This is no part of the type's identity.
+    /// What the text form and the name section call the field. This is no part of the type's identity.
     pub name: Option<String>,
 }
 
@@ -211,12 +211,12 @@ impl HeapDefinition {
         Composite::Struct(fields.into_iter().map(Into::into).collect()).into()
     }
 
-    /// Such an array.
+    /// An array that extends nothing, and cannot be extended.
     pub fn array(element: impl Into<HeapField>) -> Self {
         Composite::Array(element.into()).into()
     }
 
-    /// Such a function type.
+    /// A function type that extends nothing, and cannot be extended.
     pub fn function(signature: Signature) -> Self {
         Composite::Function(Signature { heap_type: None, ..signature }).into()
     }
@@ -286,7 +286,7 @@ impl HeapTypeError {
         &self.name
     }
 
-    /// What is wrong with it.
+    /// What is wrong with the type.
     pub fn cause(&self) -> &HeapTypeCause {
         &self.cause
     }

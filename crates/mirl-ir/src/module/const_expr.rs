@@ -76,7 +76,7 @@ impl ConstOp {
         })
     }
 
-    /// The function or the global that it names.
+    /// The function or the global that the step names.
     pub fn symbol(self) -> Option<Symbol> {
         if let Self::Function(symbol) | Self::Global(symbol) = self { Some(symbol) } else { None }
     }

@@ -37,7 +37,7 @@ impl Limits {
 pub struct Table {
     /// The type of an entry, a reference.
     pub element: Type,
-    /// Its size.
+    /// The size at first and at most.
     pub limits: Limits,
     /// What each entry starts as, if not null. Only imported globals can be read here.
     pub initial: Option<ConstExpr>,
@@ -54,9 +54,9 @@ impl Table {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Memory {
-    /// Its size.
+    /// The size at first and at most.
     pub limits: Limits,
-    /// Whether threads share it. Then it has a maximum.
+    /// Whether threads share the memory. Then it has a maximum.
     pub shared: bool,
 }
 
@@ -71,7 +71,7 @@ impl Memory {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Segment {
-    /// What it holds.
+    /// The segment's bytes or references.
     pub contents: SegmentContents,
     /// For an *active* segment, the memory or the table and the offset there. Such segments are copied and dropped
     /// when the module is instantiated, in the order of their symbols. Any other is *passive*.

@@ -9,7 +9,7 @@ use crate::{HeapType, Symbol, Type};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Export {
-    /// What the host calls it.
+    /// What the host calls the export.
     pub name: String,
     /// A function, a global, a tag, a table or a memory, which may be an import.
     pub symbol: Symbol,
@@ -53,7 +53,7 @@ impl Module {
         self.display_name.as_deref()
     }
 
-    /// States that name.
+    /// States what the name section calls the final module.
     pub fn set_display_name(&mut self, name: &str) {
         self.display_name = Some(name.to_owned());
     }
@@ -63,7 +63,7 @@ impl Module {
         self.symbols().find(|&symbol| self.is_root_frames(symbol))
     }
 
-    /// Whether `symbol` is that global.
+    /// Whether `symbol` is the global that holds the frames of roots.
     #[inline]
     pub(crate) fn is_root_frames(&self, symbol: Symbol) -> bool {
         matches!(self.resolved_item(symbol), Some(Item::Global(global)) if global.root_frames)

@@ -10,21 +10,21 @@ use crate::{Comdat, HeapType, RelocationModel, Signature, Symbol, Type};
 pub struct Declaration {
     /// What the symbol stands for.
     pub item: Item,
-    /// How it binds across objects.
+    /// How the symbol binds across objects.
     pub linkage: Linkage,
-    /// Whether it shows outside the final module.
+    /// Whether the symbol shows outside the final module.
     pub visibility: Visibility,
-    /// The group that its definition belongs to.
+    /// The group that the definition belongs to.
     pub comdat: Option<Comdat>,
     /// Where a function, global, tag, table or memory without a definition comes from, if not from the target's host under its own name.
     pub import: Option<Import>,
-    /// A name under which the final module exports it, whatever its linkage.
+    /// A name under which the final module exports the symbol, whatever its linkage.
     pub export_name: Option<String>,
-    /// What the name section calls it, if not by its symbol. With an empty one it has no name there.
+    /// What the name section calls the item, if not by its symbol. With an empty one it has no name there.
     pub display_name: Option<String>,
-    /// Whether it is kept even if nothing refers to it.
+    /// Whether the symbol is kept even if nothing refers to it.
     pub retained: bool,
-    /// Whether its address is never compared, so that it may share one with an equal definition.
+    /// Whether the symbol's address is never compared, so that it may share one with an equal definition.
     pub unnamed_address: bool,
     #[doc(hidden)]
     pub origin: Origin,
@@ -65,7 +65,7 @@ impl Declaration {
             || self.linkage.is_external_definition()
     }
 
-    /// Whether it is a function that must be given a body.
+    /// Whether the symbol is a function that must be given a body.
     pub fn needs_body(&self) -> bool {
         matches!(&self.item, Item::Function(function) if self.linkage.is_definition() || function.inline_only)
     }
@@ -105,9 +105,10 @@ impl Declaration {
 pub enum Resolution {
     /// The symbol stands for this module's definition.
     Own,
-    /// It stands for that or another object's copy, which means the same but may have been compiled otherwise.
+    /// The symbol stands for this module's definition or for another object's copy, which means the same but may
+    /// have been compiled otherwise.
     Equivalent,
-    /// It stands for that or any other.
+    /// The symbol stands for this module's definition or for any other.
     Replaceable,
     /// The module has no definition.
     External,
@@ -161,9 +162,9 @@ impl Linkage {
 /// Whether a symbol that objects share also shows outside the final module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Visibility {
-    /// A final module exports it.
+    /// A final module exports the symbol.
     Default,
-    /// It stays inside.
+    /// The symbol stays inside the final module.
     Hidden,
 }
 
@@ -173,7 +174,7 @@ pub enum Visibility {
 pub struct Import {
     /// The module; by default the target's.
     pub module: Option<String>,
-    /// The name in it; by default the symbol's.
+    /// The name within that module; by default the symbol's.
     pub name: Option<String>,
 }
 
@@ -244,29 +245,29 @@ impl Item {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Function {
-    /// Its parameters and results.
+    /// The function's parameters and results.
     pub signature: Signature,
-    /// Whether calls to it may be replaced with its body.
+    /// Whether calls of the function may be replaced with its body.
     pub inlining: Inlining,
-    /// Whether it is seldom called, so that the paths to its calls are better small than fast.
+    /// Whether the function is seldom called, so that the paths to its calls are better small than fast.
     pub cold: bool,
-    /// Whether it promises to throw nothing, unless with a [forced](Tag::forced) tag.
+    /// Whether the function promises to throw nothing, unless with a [forced](Tag::forced) tag.
     pub nothrow: bool,
-    /// Whether it promises never to collect, so that roots need no saving around its calls. That is found out unasked
+    /// Whether the function promises never to collect, so that roots need no saving around its calls. That is found out unasked
     /// for a function whose body is known.
     pub nocollect: bool,
-    /// Whether the engine calls it when it instantiates the module. It then takes and gives nothing.
+    /// Whether the engine calls the function when it instantiates the module. The function then takes and gives nothing.
     pub start: bool,
     /// The positions of the parameters that are like C's `restrict` pointers: while the function runs, bytes that are
     /// written, and accessed through such a pointer, are accessed through no pointer that does not come from it.
     pub noalias: Vec<u32>,
-    /// If it is constant-time, its secrets. It then compiles only if none of them can show in its timing.
+    /// If the function is constant-time, its secrets. It then compiles only if none of them can show in its timing.
     pub constant_time: Option<Secrets>,
-    /// Whether it is an import that has a body here too, which does the same and serves only to be inlined.
+    /// Whether the function is an import that has a body here too, which does the same and serves only to be inlined.
     pub inline_only: bool,
-    /// If there is one, a direct call that outlives optimisation is an error with this message.
+    /// A message that makes each direct call of the function an error, if the call outlives optimisation.
     pub call_error: Option<String>,
-    /// If there is one, such a call gets a warning with this message.
+    /// The message of a warning for each direct call of the function that outlives optimisation.
     pub call_warning: Option<String>,
 }
 
@@ -301,9 +302,9 @@ impl Function {
 pub enum Inlining {
     /// The compiler decides.
     Auto,
-    /// Wherever it is possible.
+    /// The function is inlined wherever that is possible.
     Always,
-    /// Nowhere.
+    /// The function is never inlined.
     Never,
     /// The compiler decides, and takes a larger body than it otherwise would.
     Hint,
@@ -313,17 +314,17 @@ pub enum Inlining {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Data {
-    /// Its first contents, and so its size. Empty for an import.
+    /// The data's first contents, and so its size. Empty for an import.
     pub initializer: Initializer,
-    /// Its alignment in bytes, a power of two.
+    /// The alignment in bytes, a power of two.
     pub align: u32,
-    /// Whether it is never written.
+    /// Whether the data is never written.
     pub constant: bool,
-    /// Whether each thread has its own.
+    /// Whether each thread has its own copy.
     pub thread_local: bool,
-    /// The name of its segment, if not one made from the symbol's.
+    /// The name of the data's segment, if not one made from the symbol's.
     pub section: Option<String>,
-    /// Whether constant-time functions must treat its bytes as secret.
+    /// Whether constant-time functions must treat the bytes as secret.
     pub secret: bool,
 }
 
@@ -353,18 +354,18 @@ impl Data {
 pub struct Global {
     /// `i32`, `i64`, `f32`, `f64`, `ptr`, `root`, a vector of 128 bits or a reference.
     pub ty: Type,
-    /// Whether it may be written.
+    /// Whether the global may be written.
     pub mutable: bool,
-    /// The bits that it starts with, if it is defined here.
+    /// The bits that the global starts with, if it is defined here.
     pub initial: u64,
     /// For a `ptr`: the symbol whose address it starts as, and an offset from that, in place of `initial`.
     pub address: Option<(Symbol, i64)>,
-    /// What it starts as, in place of both. A reference without null needs one.
+    /// What the global starts as, in place of `initial` and `address`. A reference without null needs one.
     pub expression: Option<ConstExpr>,
-    /// Whether it is the mutable `ptr` in which mirl keeps the innermost frame of roots. A function that reads it is a
+    /// Whether the global is the mutable `ptr` in which mirl keeps the innermost frame of roots. A function that reads it is a
     /// collector: it is never inlined, and may move objects until it returns.
     pub root_frames: bool,
-    /// Whether constant-time functions must treat it as secret.
+    /// Whether constant-time functions must treat the global as secret.
     pub secret: bool,
 }
 
@@ -404,7 +405,7 @@ impl Global {
 pub struct Alias {
     /// A function or data that is defined here; not itself an alias.
     pub of: Symbol,
-    /// The distance from its start. Zero for a function.
+    /// The distance from the start of `of`. Zero for a function.
     pub offset: u64,
 }
 

@@ -284,7 +284,7 @@ impl Module {
         self.relocation_model
     }
 
-    /// States that model.
+    /// States the [relocation model](Self::relocation_model) of the module's objects.
     pub fn set_relocation_model(&mut self, model: RelocationModel) {
         self.relocation_model = model;
     }

@@ -69,7 +69,7 @@ pub enum Stage {
     Source,
     /// In legal IR alone.
     Legal,
-    /// In either.
+    /// In the IR of front ends and in legal IR.
     Both,
 }
 

@@ -46,7 +46,7 @@ relaxed! {
 }
 
 impl Relaxed {
-    /// Every one, in order.
+    /// Every instruction of relaxed SIMD, in order.
     pub fn all() -> impl Iterator<Item = Self> {
         ROWS.iter().map(|row| row.0)
     }

@@ -42,10 +42,10 @@ pub enum Threading {
 /// When the addresses of a module's data and functions are fixed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RelocationModel {
-    /// When it is linked.
+    /// Addresses are fixed when the module is linked.
     #[default]
     Static,
-    /// When it is loaded, perhaps beside other modules. The code is position-independent.
+    /// Addresses are fixed when the module is loaded, perhaps beside other modules. The code is position-independent.
     Pic,
 }
 
@@ -104,7 +104,7 @@ impl Target {
         rows.find(is_meant).cloned().ok_or_else(|| TargetError::Unknown(name.to_owned()))
     }
 
-    /// Reads a row.
+    /// Reads a row that is written in RON.
     pub fn from_ron(text: &str) -> Result<Self, TargetError> {
         read::row(text).map(Self)
     }

@@ -36,7 +36,7 @@ impl RuleError {
         self.offset
     }
 
-    /// The rule.
+    /// The rule that is broken.
     pub fn rule(&self) -> &Rule {
         &self.fault.rule
     }

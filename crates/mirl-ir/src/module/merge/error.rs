@@ -6,10 +6,10 @@ use crate::{TypeError, VerifyErrors};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum MergeError {
-    /// Both define the symbol of this name, and neither definition gives way.
+    /// Both modules define the symbol of this name, and neither definition gives way.
     #[error("@{0} is defined twice")]
     Duplicate(String),
-    /// The two disagree on what a symbol is.
+    /// The two modules disagree on what a symbol is.
     #[error("@{name} is {own} in the module, but {other} in what is added to it")]
     #[non_exhaustive]
     Mismatch {
@@ -20,7 +20,7 @@ pub enum MergeError {
         /// What the other says.
         other: String,
     },
-    /// The two lay types out differently.
+    /// The two modules lay types out differently.
     #[error("the module has the layout `{own}`, but what is added to it has `{other}`")]
     #[non_exhaustive]
     Layout {
@@ -38,7 +38,7 @@ pub enum MergeError {
     /// The patch was made for another module.
     #[error("the patch comes from a fork of another module")]
     ForeignPatch,
-    /// The two have too many types together.
+    /// The two modules have too many types together.
     #[error(transparent)]
     Type(#[from] TypeError),
     /// The other module breaks rules of the IR.
