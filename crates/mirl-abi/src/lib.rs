@@ -1,24 +1,4 @@
-//! How arguments and results travel: under WebAssembly's Basic C ABI, and under mirl's fast convention.
-//!
-//! Everything here is a pure function of a type and a target row, and can be read next to `BasicCABI.md`
-//! in WebAssembly/tool-conventions. The fast convention differs in one rule: a small aggregate that C passes by
-//! reference is [expanded](Passing::Expanded). A declaration, a definition and a call all ask the same [`Abi`].
-//! [`Abi::call`] answers for a whole call at once, and the other methods for one type each.
-//!
-//! ```
-//! use mirl_abi::{Abi, Passing};
-//! use mirl_ir::{Aggregate, Convention, Record, Target, Type, Types};
-//!
-//! let mut types = Types::default();
-//! let meters = types.intern(Aggregate::Struct(Record::new([Type::F32])))?;
-//! let point = types.intern(Aggregate::Struct(Record::new([meters, meters])))?;
-//!
-//! let abi = Abi::new(&types, &Target::named("wasm32")?);
-//! assert_eq!(abi.argument(meters), Passing::Direct(Type::F32));
-//! assert_eq!(abi.argument(point), Passing::ByReference);
-//! assert_eq!(abi.passing(Convention::Fast, point), Passing::Expanded);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 #![deny(clippy::wildcard_enum_match_arm)]
 

@@ -1,27 +1,4 @@
-//! Finds where a secret steers a branch, an address or a slow operation.
-//!
-//! Each [constant-time](mirl_ir::Function::constant_time) function is run on abstract values: whether a value
-//! is secret, what it may point to, and the range that it lies in. Memory is followed by ranges of bytes, and
-//! each callee once for each state that it is called in. The module's other code is followed as far as it may bring
-//! a secret to such a function.
-//!
-//! ```
-//! use mirl_ct::{Cause, Verdict};
-//! use mirl_ir::{Module, Target};
-//!
-//! let module = Module::parse(
-//!     "mirl 1
-//!      export func @look_up(%table: ptr, %key: i32) -> i8 constant_time [1] {
-//!        %entry = ptr.add %table, %key
-//!        %byte = load i8 %entry
-//!        ret %byte
-//!      }",
-//! )?;
-//! let report = mirl_ct::check(&module, &Target::named("wasm32")?).unwrap();
-//! assert_eq!(report.verdict(), Verdict::Leak);
-//! assert_eq!(report.findings()[0].cause(), &Cause::Address);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod contents;
 mod declassify;

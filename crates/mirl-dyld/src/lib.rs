@@ -1,23 +1,8 @@
-//! Links and loads native ELF objects at run time, with no system linker.
+#![doc = include_str!("../README.md")]
 //!
-//! - [`Object`] reads a relocatable file for x86-64, i386, ARM, AArch64 or MIPS32.
-//! - [`Linker`] gives sections any addresses, and relocates them into an [`Image`] for another process
-//!   or machine. It is safe code, and works on every host.
-//! - `Loader` runs objects in this process, on Linux for x86-64 and AArch64.
+//! # The source
 //!
-//! ```no_run
-//! use mirl_dyld::{Linker, Object};
-//!
-//! let file = std::fs::read("program.o")?;
-//! let mut linker = Linker::new();
-//! linker.add(Object::from_bytes("program.o", &file)?)?;
-//! linker.lay_out(0x10000)?;
-//! let image = linker.resolve(|name| (name == "uart").then_some(0x900_0000))?;
-//! std::fs::write("program", image.executable("main")?)?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! The crate depends on no other part of mirl. All its `unsafe` code is in the module `host`.
+//! All of the crate's `unsafe` code is in the module `host`.
 
 mod error;
 mod executable;

@@ -1,25 +1,4 @@
-//! Runs mirl IR directly: the definition of what each opcode means, and the oracle of the tests.
-//!
-//! It shares no code with the compiler but the IR itself, and prefers being plainly right to being fast.
-//! Where the IR allows an arbitrary value it gives a fixed one, most often zero.
-//! Nothing is collected, and a root is an address. Relaxed SIMD follows WebAssembly's deterministic profile.
-//!
-//! ```
-//! use mirl_interp::{Bits, Interpreter};
-//! use mirl_ir::{Module, Target};
-//!
-//! let module = Module::parse(
-//!     "mirl 1
-//!      export func @twice(%x: i7) -> i7 {
-//!      entry:
-//!        %sum = add %x, %x
-//!        ret %sum
-//!      }",
-//! )?;
-//! let mut interpreter = Interpreter::new(&module, &Target::named("wasm32")?)?;
-//! assert_eq!(interpreter.call("twice", &[Bits::from(100)])?, [Bits::from(72)]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod bits;
 mod error;

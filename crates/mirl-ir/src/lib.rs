@@ -1,15 +1,14 @@
-//! The intermediate representation of mirl, a compiler back end for WebAssembly.
+#![doc = include_str!("../README.md")]
 //!
-//! A [`Module`] declares functions and data. A function's body is SSA with block parameters and any
-//! control flow; its instructions are the rows of [`Opcode`]. A [`Target`] states what the machine allows.
+//! # Where to start
+//!
+//! A [`Module`] holds the declarations, each instruction has an [`Opcode`], and a [`Target`] states what the machine allows.
 //!
 //! A [`FunctionBuilder`] writes a body, a [`BodyView`] reads one, a [`BodyEditor`] changes one, and [`analysis`]
 //! answers questions about it. A [`ModuleSource`] gives bodies one at a time, for a module that is never whole in
 //! memory.
 //!
 //! A [`Fork`] of a module is built apart from it, on any thread, and [`Module::merge`] joins two modules.
-//!
-//! This crate knows nothing of how IR is optimised or compiled.
 
 mod aggregate;
 pub mod analysis;

@@ -1,31 +1,6 @@
-//! Rewrites mirl IR into what a target row allows.
+#![doc = include_str!("../README.md")]
 //!
-//! A [`Legaliser`] lowers one verified function at a time to machine types and machine operations, with the ABI
-//! applied, and finds a region tree for the result. A back end reads that as a [`LegalFunction`]. This crate knows
-//! nothing of operand stacks, locals or encodings. [`structure`] gives the region tree of any other graph.
-//!
-//! ```
-//! use mirl_ir::{Module, Target, Verifier};
-//! use mirl_legal::{Context, Legaliser};
-//!
-//! let module = Module::parse(
-//!     "mirl 1
-//!      export func @twice(%x: i128) -> i128 {
-//!        %sum = add %x, %x
-//!        ret %sum
-//!      }",
-//! )?;
-//! let target = Target::named("wasm32")?;
-//! let cx = Context::new(&module, &target)?;
-//! let (mut verifier, mut legaliser) = (Verifier::new(), Legaliser::new(&cx));
-//! for symbol in cx.functions() {
-//!     let source = verifier.function(&module, symbol, module.body(symbol).ok_or("no body")?)?;
-//!     let function = legaliser.function(source)?;
-//!     function.verify()?;
-//!     assert!(function.to_string().starts_with("func @twice(i32, i64, i64) {"));
-//! }
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! # The source
 //!
 //! The lowering stands in layers. Each calls only those below it, except that `ops` and `expand` call one another.
 //!

@@ -1,26 +1,9 @@
-//! A linker for WebAssembly objects: objects and libraries in; a final module, a shared library or one object out.
-//!
-//! An [`Input`] is the bytes of an object or an archive, or a [`mirl_object::Object`] that was built in memory.
-//!
-//! ```
-//! use mirl_link::{Input, Options, link};
-//!
-//! let empty_object = b"\0asm\x01\0\0\0\x00\x09\x07linking\x02";
-//! let mut options = Options::default();
-//! options.exports.push("__heap_base".into());
-//! let linked = link(&[Input::new("empty.o", empty_object)], &options)?;
-//! assert!(linked.bytes.starts_with(b"\0asm"));
-//! # Ok::<(), mirl_link::LinkError>(())
-//! ```
-//!
-//! A [`Linker`] does the same in two phases. Between them, a [`Placement`] tells where the code went and
-//! takes more custom sections, such as debug information.
-//!
-//! Every index and address of the module is decided here. The linker knows nothing of the IR, and does not
-//! validate code. Of an object's code it reads only the byte before a relocation site, which tells the type of a
-//! block from that of a call, and `ref.func` from `call`.
+#![doc = include_str!("../README.md")]
 //!
 //! # The steps
+//!
+//! Every index and address of the module is decided here. The linker knows nothing of the IR. Of an object's code it reads
+//! only the byte before a relocation site, which tells the type of a block from that of a call, and `ref.func` from `call`.
 //!
 //! Each step hands a named result to the next. Together they are linear in the input, but for a few sorts.
 //!

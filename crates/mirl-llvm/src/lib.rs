@@ -1,20 +1,6 @@
-//! Reads the LLVM IR that front ends write for WebAssembly, as text or as bitcode, and gives mirl IR.
+#![doc = include_str!("../README.md")]
 //!
-//! [`read`] indexes a file and declares its symbols. Bodies are read later, each on its own, so a
-//! compiler can read, compile and drop them one at a time on any number of threads.
-//!
-//! ```
-//! let text = "define i32 @twice(i32 %x) {
-//!               %sum = add i32 %x, %x
-//!               ret i32 %sum
-//!             }";
-//! let module = mirl_llvm::read(text.as_bytes())?.into_module()?;
-//! assert!(module.find("twice").is_some());
-//! # Ok::<(), mirl_llvm::Error>(())
-//! ```
-//!
-//! The reader checks what it needs in order to translate. Dominance and the typing rules of opcodes
-//! are left to mirl's verifier.
+//! # The source
 //!
 //! Two decoders, `text/` and `bitcode/`, know the formats and nothing else. They hand declarations to `index/`,
 //! instructions to `translate/` and metadata to `debug/`, which know what those mean and nothing of a format.

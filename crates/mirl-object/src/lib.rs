@@ -1,33 +1,4 @@
-//! WebAssembly objects and modules: in memory, in their binary form and as YAML.
-//!
-//! An [`Object`] is what a code generator builds and a linker takes: definitions with relocations in their
-//! bytes, and symbols that say what each relocation refers to. An [`Archive`] is a library of objects.
-//!
-//! ```
-//! use mirl_object::{FuncType, Function, Object, Symbol, SymbolFlags, SymbolKind, ValType};
-//!
-//! let mut object = Object::new();
-//! let ty = object.add_type(FuncType::new([], [ValType::I32]));
-//! // No locals, `i32.const 42`, `end`.
-//! let answer = object.add_function(Function::new(ty, &[0, 0x41, 42, 0x0b], Vec::new()));
-//! object.add_symbol(Symbol::new("answer", SymbolKind::Function(answer), SymbolFlags::empty()));
-//!
-//! let bytes = object.to_bytes()?;
-//! assert_eq!(Object::from_bytes(&bytes)?, object);
-//! # Ok::<(), mirl_object::ObjectError>(())
-//! ```
-//!
-//! A [`File`] mirrors the sections of any object or module, and is read from and written in two forms. The
-//! binary form is that of `Linking.md` in WebAssembly/tool-conventions, which `wasm-ld` reads. The YAML form is
-//! that of LLVM's `obj2yaml` and `yaml2obj`, and needs the cargo feature `yaml`.
-//!
-//! ```
-//! let bytes = b"\0asm\x01\0\0\0\x05\x03\x01\x00\x02";
-//! assert_eq!(mirl_object::File::from_bytes(bytes)?.to_bytes(), bytes);
-//! # Ok::<(), mirl_object::ReadError>(())
-//! ```
-//!
-//! This crate knows nothing of the IR, and decides no final index or address.
+#![doc = include_str!("../README.md")]
 //!
 //! # The source
 //!

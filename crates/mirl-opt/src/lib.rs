@@ -1,26 +1,4 @@
-//! Makes mirl IR better, for any target.
-//!
-//! A front end may hand over naive IR, with everything in stack slots. A [`Pipeline`] is a list of [`Pass`]es, which
-//! may have [`CustomPass`]es among them. It optimises each function once, callees first. Volatile and atomic accesses,
-//! traps and opaque values keep their order.
-//!
-//! ```
-//! use mirl_ir::{Module, Target};
-//! use mirl_opt::{Goal, Pipeline};
-//!
-//! let mut module = Module::parse(
-//!     "mirl 1
-//!      export func @answer() -> i32 {
-//!        %product = mul i32 6, 7
-//!        ret %product
-//!      }",
-//! )?;
-//! Pipeline::standard(Goal::Speed).run(&mut module, &Target::named("wasm32")?)?;
-//! assert!(module.to_string().contains("ret 42"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! This crate knows nothing of how WebAssembly is encoded, and starts no threads. The crate `mirl` runs a pipeline on all cores.
+#![doc = include_str!("../README.md")]
 
 mod alias;
 mod conditions;

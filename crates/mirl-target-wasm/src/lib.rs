@@ -1,34 +1,4 @@
-//! Turns legal mirl IR into WebAssembly objects.
-//!
-//! A [`Generator`] turns one legal function into bytes and relocations, and leaves its input as it was. An
-//! [`ObjectBuilder`] gathers such functions, in any order, with the module's data into a [`mirl_object::Object`].
-//!
-//! ```
-//! use mirl_ir::{Module, Target, Verifier};
-//! use mirl_legal::{Context, Legaliser};
-//! use mirl_target_wasm::{Generator, ObjectBuilder};
-//!
-//! let module = Module::parse("mirl 1\nexport func @same(%x: i32) -> i32 {\nret %x\n}")?;
-//! module.verify_declarations()?;
-//! let target = Target::named("wasm32")?;
-//! let cx = Context::new(&module, &target)?;
-//!
-//! let same = module.find("same").unwrap();
-//! let (mut verifier, mut legaliser) = (Verifier::new(), Legaliser::new(&cx));
-//! let verified = verifier.function(&module, same, module.body(same).unwrap())?;
-//! let encoded = Generator::new(&cx).function(legaliser.function(verified)?)?;
-//! // No locals, `local.get 0`, `end`.
-//! assert_eq!(encoded.bytes(), [0, 0x20, 0, 0x0b]);
-//!
-//! let mut builder = ObjectBuilder::new(&cx)?;
-//! builder.add_function(encoded)?;
-//! let (object, _) = builder.finish_for_file()?;
-//! assert!(object.to_bytes()?.starts_with(b"\0asm"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! No step here adds a branch on a value of the program, none decides a final index or address, and the
-//! crate knows no linker.
+#![doc = include_str!("../README.md")]
 //!
 //! # The steps
 //!

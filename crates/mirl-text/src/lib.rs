@@ -1,16 +1,4 @@
-//! Where a text starts and where its lines end, so that all of mirl's readers and messages agree.
-//!
-//! A byte-order mark is no part of the first line. A line ends in LF, CRLF or CR.
-//!
-//! ```
-//! use mirl_text::LineIndex;
-//!
-//! let text = "\u{feff}one\r\ntwo\rdré\n";
-//! let lines = LineIndex::new(text.as_bytes());
-//! assert_eq!(lines.line_of(text.find('d').unwrap()), 3);
-//! assert_eq!(&text[lines.range(1)], "one");
-//! assert_eq!(lines.offset(3, 4), text.len() - 1);
-//! ```
+#![doc = include_str!("../README.md")]
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -1,19 +1,4 @@
-//! Reads a core module of WebAssembly 3.0, with threads and wide arithmetic, and gives mirl IR.
-//!
-//! [`read`] validates a module and declares its symbols. Bodies are translated later, each on its own, so a
-//! compiler can read, compile and drop them one at a time on any number of threads.
-//!
-//! ```
-//! // (func (export "twice") (param i32) (result i32) local.get 0 local.get 0 i32.add)
-//! let bytes = b"\0asm\x01\0\0\0\x01\x06\x01\x60\x01\x7f\x01\x7f\x03\x02\x01\0\
-//!     \x07\x09\x01\x05twice\0\0\x0a\x09\x01\x07\0\x20\0\x20\0\x6a\x0b";
-//! let module = mirl_wasm::read(bytes)?.into_module()?;
-//! assert!(module.is_standalone() && module.find("twice").is_some());
-//! # Ok::<(), mirl_wasm::Error>(())
-//! ```
-//!
-//! The IR is [standalone](Module::is_standalone), states exactly the features that the module uses, and makes no promise
-//! that the module did not. Each place in it is the offset of a byte of the module.
+#![doc = include_str!("../README.md")]
 
 mod body;
 mod constant;

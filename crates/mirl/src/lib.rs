@@ -1,21 +1,9 @@
-//! A fast compiler back end for WebAssembly.
+#![doc = include_str!("../README.md")]
 //!
-//! A front end hands over a [`Module`] of SSA with ordinary gotos and C-level types, and gets back a
-//! runnable module or a linkable object.
+//! # Where to start
 //!
-//! ```
-//! let module = mirl::Module::parse(
-//!     "mirl 1
-//!      export func @twice(%x: i32) -> i32 {
-//!      entry:
-//!        %sum = add %x, %x
-//!        ret %sum
-//!      }",
-//! )?;
-//! let compiled = mirl::compile(&module, &mirl::Options::new())?;
-//! assert!(compiled.bytes().starts_with(b"\0asm"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! A [`FunctionBuilder`] gives each function of a [`Module`] its body, and [`compile`] takes the module and its [`Options`].
+//! [`compile_source`] reads bodies as it needs them, and a [`Compiler`] keeps compiled functions from one edit to the next.
 
 mod compiled;
 #[cfg(feature = "component")]
