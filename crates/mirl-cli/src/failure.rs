@@ -91,14 +91,13 @@ impl Failure {
                     format!("nothing defines `{name}`, which needs the feature `{feature}`");
                 return Self::at(source, *offset, with_feature_flag(cause, feature));
             }
-            mirl::Error::Emit(error) => error.offset(),
             mirl::Error::Read(error) if let Some(error) = error.downcast_ref() => {
                 return input::llvm_failure(source, error);
             }
             mirl::Error::Read(error) if let Some(error) = error.downcast_ref() => {
                 return input::wasm_failure(source, error);
             }
-            _ => None,
+            _ => error.offset(),
         };
         Self::at(source, offset, error)
     }

@@ -3,7 +3,6 @@
 //! Exit 0 is success, 1 a refused input, 2 a wrong call, 3 a constant-time check that could not see everything.
 
 mod arguments;
-mod demangle;
 mod failure;
 mod file_id;
 mod findings;
@@ -18,6 +17,8 @@ mod terminal;
 mod verbs;
 
 use std::process::ExitCode;
+
+use mirl::demangle;
 
 use crate::arguments::{Arguments, Verb};
 use crate::verbs::Language;

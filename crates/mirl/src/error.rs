@@ -38,6 +38,21 @@ pub enum Error {
     Read(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl Error {
+    /// Where the first fault is in the input that the module was read from, if that is known.
+    ///
+    /// For [`Error::Read`], ask the error that it holds.
+    pub fn offset(&self) -> Option<usize> {
+        match self {
+            Self::Invalid(errors) => errors.iter().next()?.offset(),
+            Self::Unsupported(error) => error.offset(),
+            Self::Leak(report) => report.findings().first()?.place().offset,
+            Self::Emit(error) => error.offset(),
+            Self::Target(_) | Self::Link(_) | Self::Optimise(_) | Self::Read(_) => None,
+        }
+    }
+}
+
 impl From<LegalError> for Error {
     fn from(error: LegalError) -> Self {
         if let Unsupported::InvalidDeclarations(errors) = error.cause() {

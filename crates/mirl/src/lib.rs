@@ -9,6 +9,8 @@ mod compiled;
 #[cfg(feature = "component")]
 mod component;
 mod constant_time;
+#[cfg(feature = "demangle")]
+pub mod demangle;
 mod dot;
 mod error;
 mod homes;

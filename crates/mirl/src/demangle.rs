@@ -1,4 +1,10 @@
 //! Turns the symbols of C++ and Rust back into the names that their source has.
+//!
+//! ```
+//! assert_eq!(mirl::demangle::readable("_Z4areaii"), "area(int, int)");
+//! // The name section and the linker's messages then have such names.
+//! let options = mirl::Options::new().link(|link| link.demangler = Some(mirl::demangle::symbol));
+//! ```
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -10,7 +16,7 @@ const MAX_BYTES: usize = 1 << 14;
 
 /// The readable form of `name`, if that is mangled. A function that identical ones were folded into has all
 /// their names, with `|` between them.
-pub(crate) fn symbol(name: &str) -> Option<String> {
+pub fn symbol(name: &str) -> Option<String> {
     if !name.starts_with("_Z") && !name.starts_with("_R") {
         return None;
     }
@@ -31,7 +37,7 @@ pub(crate) fn symbol(name: &str) -> Option<String> {
 }
 
 /// The name of a symbol, or of a segment such as `.rodata.SYMBOL`, with the symbol demangled if it can be.
-pub(crate) fn readable(name: &str) -> Cow<'_, str> {
+pub fn readable(name: &str) -> Cow<'_, str> {
     let start = if name.starts_with('.') { name.find("._").map_or(0, |dot| dot + 1) } else { 0 };
     let (section, own) = name.split_at(start);
     symbol(own).map_or(name.into(), |own| [section, &own].concat().into())
