@@ -1,5 +1,6 @@
 //! Reads S-expressions. Nothing here knows of mirl.
 
+use std::fmt;
 use std::iter::Peekable;
 use std::str::Chars;
 
@@ -30,10 +31,29 @@ pub enum Kind {
     List(Vec<Form>),
 }
 
+/// A mistake in the program, with its place.
+#[derive(Debug)]
+pub struct Mistake {
+    /// Its line, from 1.
+    pub line: u32,
+    /// Its column, from 1.
+    pub column: u32,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    }
+}
+
+impl std::error::Error for Mistake {}
+
 impl Form {
     /// An error at this place.
     pub fn fail<T>(&self, message: &str) -> Result<T> {
-        Err(format!("{}:{}: {message}", self.line, self.column).into())
+        Err(Mistake { line: self.line, column: self.column, message: message.to_owned() }.into())
     }
 
     /// The name that this must be.
@@ -120,6 +140,6 @@ impl Reader<'_> {
     }
 
     fn fail<T>(&self, message: &str) -> Result<T> {
-        Err(format!("{}:{}: {message}", self.line, self.column).into())
+        Err(Mistake { line: self.line, column: self.column, message: message.to_owned() }.into())
     }
 }
