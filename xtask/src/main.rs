@@ -21,6 +21,7 @@ mod golden;
 mod hosted;
 mod interop;
 mod link;
+mod playground;
 mod self_compile;
 mod spirv;
 mod tool;
@@ -98,6 +99,8 @@ enum Task {
     },
     /// Link C and C++ programs with mirl in the place of wasm-ld, and compare the YAML form with LLVM's.
     Link(link::Arguments),
+    /// Build the playground, and serve it on this machine.
+    Playground(playground::Arguments),
     /// Have mirl compile rustc's bitcode of the library, and compare that build's output with the native one's.
     SelfCompile {
         /// The mirl program to compile with, in place of a fresh release build.
@@ -128,6 +131,7 @@ fn main() -> ExitCode {
         Task::Hosted => hosted::run(&root),
         Task::Interop { seed } => interop::run(&root, seed),
         Task::Link(arguments) => link::run(&root, &arguments),
+        Task::Playground(arguments) => playground::run(&root, &arguments),
         Task::SelfCompile { mirl } => self_compile::run(&root, mirl),
         Task::Spirv(arguments) => spirv::run(&root, &arguments),
     };

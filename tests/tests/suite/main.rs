@@ -22,6 +22,7 @@ mod modules;
 mod optimiser;
 mod packages;
 mod pic;
+mod playground;
 mod random;
 mod references;
 mod roots;

@@ -21,7 +21,7 @@ use std::{env, fs};
 
 use self::corpus::Program;
 use self::measure::Tools;
-use crate::{Result, self_compile, tool};
+use crate::{Result, playground, self_compile, tool};
 
 /// Figures that are taken on their own.
 struct Group {
@@ -59,11 +59,16 @@ const GROUPS: &[Group] = &[
     Group { name: "link", heading: "Linking", measure: link::compare },
     Group { name: "cc", heading: "Whole builds", measure: builds::compare },
     Group { name: "self", heading: "mirl compiles itself", measure: self_compile::measure },
+    Group {
+        name: "playground",
+        heading: "The playground",
+        measure: |root, _| playground::measure(root),
+    },
 ];
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Measure only these programs, or these groups of other figures: `size`, `rewrite`, `exceptions`, `toy`, `collected`, `builder`, `rebuild`, `link`, `cc` and `self`.
+    /// Measure only these programs, or these groups of other figures: `size`, `rewrite`, `exceptions`, `toy`, `collected`, `builder`, `rebuild`, `link`, `cc`, `self` and `playground`.
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     only: Vec<String>,
     /// The mirl program to measure, in place of a fresh release build.

@@ -41,6 +41,7 @@ pub(crate) fn output_with_code(command: &mut Command, code: i32) -> Result<Strin
         (ErrorKind::NotFound, name @ "ninja") => missing(name, "ninja-build"),
         (ErrorKind::NotFound, name @ "pip3") => missing(name, "python3-pip"),
         (ErrorKind::NotFound, name @ "node") => missing(name, "nodejs"),
+        (ErrorKind::NotFound, name @ "npm") => missing(name, name),
         (ErrorKind::NotFound, name @ "glslangValidator") => missing(name, "glslang-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("spirv-") => missing(name, "spirv-tools"),
         (ErrorKind::NotFound, name) if name.starts_with("qemu-") => missing(name, "qemu-user"),

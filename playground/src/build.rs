@@ -1,0 +1,176 @@
+//! Compiles an input to the bytes that `mirl emit` would write, and keeps the flags that would make it do so.
+
+use std::collections::BTreeSet;
+
+use mirl::{Compiled, EmitError, Error, LinkError, OptLevel, Options, OutputKind, Warning};
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostics, Severity};
+use crate::input::{Input, Language, Source};
+
+/// How the page wants its input compiled.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    pub(crate) language: Language,
+    level: Level,
+    object: bool,
+    /// Whether each line that leaks a secret is accepted, as by `--allow`.
+    allow_leaks: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+enum Level {
+    O0,
+    O2,
+    Os,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    /// The input was refused before the check could run.
+    Unchecked,
+    /// No function of the output is constant-time.
+    Unmarked,
+    Clean,
+    Unread,
+    Leak,
+}
+
+pub(crate) struct Build {
+    pub(crate) level: OptLevel,
+    /// Also set if a module was wanted, but would need a library.
+    pub(crate) is_object: bool,
+    /// The function and the line of each leak that is accepted.
+    pub(crate) allowed: BTreeSet<(String, u32)>,
+    pub(crate) compiled: Option<Compiled>,
+    pub(crate) diagnostics: Diagnostics,
+    pub(crate) verdict: Verdict,
+    /// The first symbol for want of which there is no module.
+    pub(crate) undefined: Option<String>,
+}
+
+impl Build {
+    pub(crate) fn new(input: &Input, settings: &Settings) -> Self {
+        let mut build = Self {
+            level: match settings.level {
+                Level::O0 => OptLevel::None,
+                Level::O2 => OptLevel::Speed,
+                Level::Os => OptLevel::Size,
+            },
+            is_object: settings.object,
+            allowed: BTreeSet::new(),
+            compiled: None,
+            diagnostics: Diagnostics::default(),
+            verdict: Verdict::Unchecked,
+            undefined: None,
+        };
+        match input.read().and_then(|source| build.compile(input, &source, settings)) {
+            Ok(compiled) => build.accept(input, compiled),
+            Err(error) => {
+                if let Error::Leak(_) = error {
+                    build.verdict = Verdict::Leak;
+                }
+                build.diagnostics.error(input, &error);
+            }
+        }
+        build
+    }
+
+    /// The options that made the output.
+    pub(crate) fn options(&self) -> Options {
+        let kind = if self.is_object { OutputKind::Object } else { OutputKind::Module };
+        let options = Options::new().level(self.level).output(kind).threads(1);
+        let options = options.link(|link| link.demangler = Some(mirl::demangle::symbol));
+        self.allowed.iter().fold(options, |it, (function, line)| it.allow_leak(function, *line))
+    }
+
+    /// Tries again as long as a refusal has a remedy: to allow a leak, or to stop before the link.
+    fn compile(
+        &mut self,
+        input: &Input,
+        source: &Source<'_>,
+        settings: &Settings,
+    ) -> Result<Compiled, Error> {
+        if let Source::Wasm(module) = source {
+            module.dropped().iter().for_each(|it| self.diagnostics.warning(input, None, it));
+        }
+        loop {
+            let error = match source.compile(&self.options().report_sizes(true)) {
+                Ok(compiled) => return Ok(compiled),
+                Err(error) => error,
+            };
+            let has_remedy = (settings.allow_leaks && self.allow_leaks(input, &error))
+                || (!self.is_object && self.stop_before_link(input, &error));
+            if !has_remedy {
+                return Err(error);
+            }
+        }
+    }
+
+    /// Returns whether `error` names a line that was not allowed before.
+    fn allow_leaks(&mut self, input: &Input, error: &Error) -> bool {
+        let Error::Leak(report) = error else { return false };
+        let mut is_new = false;
+        for finding in report.findings().iter().filter(|it| it.cause().is_leak()) {
+            let place = finding.place();
+            if let Some((_, line)) = place.line
+                && self.allowed.insert((place.function.clone(), line))
+            {
+                self.diagnostics.findings(input, Severity::Warning, std::slice::from_ref(finding));
+                (self.verdict, is_new) = (Verdict::Leak, true);
+            }
+        }
+        is_new
+    }
+
+    /// Returns whether `error` is about a symbol that only a library could define.
+    fn stop_before_link(&mut self, input: &Input, error: &Error) -> bool {
+        let Some(name) = undefined_symbol(error) else { return false };
+        let message = format_args!(
+            "nothing defines `{name}`, and the playground has no C library to link with: \
+             the output is an object, as with `-c`"
+        );
+        self.diagnostics.warning(input, error.offset(), &message);
+        (self.is_object, self.undefined) = (true, Some(name.to_owned()));
+        true
+    }
+
+    fn accept(&mut self, input: &Input, compiled: Compiled) {
+        let (mut is_checked, mut is_unread) = (false, false);
+        for warning in compiled.warnings() {
+            match warning {
+                // The page says this beside the verdict.
+                Warning::ConstantTime => is_checked = true,
+                Warning::Unread(finding) => {
+                    is_unread = true;
+                    self.diagnostics.findings(
+                        input,
+                        Severity::Warning,
+                        std::slice::from_ref(finding),
+                    );
+                }
+                _ => self.diagnostics.warning(input, None, warning),
+            }
+        }
+        self.verdict = match self.verdict {
+            Verdict::Leak => Verdict::Leak,
+            _ if is_unread => Verdict::Unread,
+            _ if is_checked => Verdict::Clean,
+            _ => Verdict::Unmarked,
+        };
+        self.compiled = Some(compiled);
+    }
+}
+
+fn undefined_symbol(error: &Error) -> Option<&str> {
+    match error {
+        Error::Emit(EmitError::UnknownImport { name, .. }) => Some(name),
+        Error::Link(errors) => errors.each().iter().find_map(|error| match error {
+            LinkError::Undefined { shown_name, .. } => Some(shown_name.as_str()),
+            _ => None,
+        }),
+        _ => None,
+    }
+}
