@@ -6,7 +6,7 @@ use mirl::{Compiled, EmitError, Error, LinkError, OptLevel, Options, OutputKind,
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostics, Severity};
-use crate::input::{Input, Language, Source};
+use crate::input::{Input, Language};
 
 /// How the page wants its input compiled.
 #[derive(Debug, Deserialize)]
@@ -66,7 +66,7 @@ impl Build {
             verdict: Verdict::Unchecked,
             undefined: None,
         };
-        match input.read().and_then(|source| build.compile(input, &source, settings)) {
+        match build.compile(input, settings) {
             Ok(compiled) => build.accept(input, compiled),
             Err(error) => {
                 if let Error::Leak(_) = error {
@@ -79,25 +79,18 @@ impl Build {
     }
 
     /// The options that made the output.
-    pub(crate) fn options(&self) -> Options {
+    pub(crate) fn options(&self, input: &Input) -> Options {
         let kind = if self.is_object { OutputKind::Object } else { OutputKind::Module };
         let options = Options::new().level(self.level).output(kind).threads(1);
-        let options = options.link(|link| link.demangler = Some(mirl::demangle::symbol));
+        let demangler = input.front_ends.demangler;
+        let options = options.link(move |link| link.demangler = demangler);
         self.allowed.iter().fold(options, |it, (function, line)| it.allow_leak(function, *line))
     }
 
     /// Tries again as long as a refusal has a remedy: to allow a leak, or to stop before the link.
-    fn compile(
-        &mut self,
-        input: &Input,
-        source: &Source<'_>,
-        settings: &Settings,
-    ) -> Result<Compiled, Error> {
-        if let Source::Wasm(module) = source {
-            module.dropped().iter().for_each(|it| self.diagnostics.warning(input, None, it));
-        }
+    fn compile(&mut self, input: &Input, settings: &Settings) -> Result<Compiled, Error> {
         loop {
-            let error = match source.compile(&self.options().report_sizes(true)) {
+            let error = match input.compile(&self.options(input).report_sizes(true)) {
                 Ok(compiled) => return Ok(compiled),
                 Err(error) => error,
             };

@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 use std::panic;
 
-use crate::Session;
+use crate::{FrontEnds, Session};
 
 thread_local! {
     static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
@@ -39,11 +39,10 @@ extern "C" fn load() {
     INPUT.set(BUFFER.take());
 }
 
-/// Compiles that input with the settings in the buffer, which are JSON.
-#[unsafe(no_mangle)]
-extern "C" fn compile() {
+/// Compiles that input with the settings in the buffer, which are JSON. Each module exports this with its front ends.
+pub fn compile(front_ends: FrontEnds) {
     let settings = serde_json::from_slice(&BUFFER.take()).expect("the page sends settings");
-    SESSION.set(Some(Session::new(INPUT.take(), &settings)));
+    SESSION.set(Some(Session::new(INPUT.take(), &settings, front_ends)));
 }
 
 /// Replaces the query in the buffer with its answer. Both are JSON.

@@ -1,12 +1,12 @@
-//! Reads an input in any of the languages.
+//! Reads and compiles an input.
 
-use mirl::wasm::WasmModule;
 use mirl::{Compiled, Error, Module, Options};
-use mirl_llvm::LlvmModule;
 use serde::Deserialize;
 
+use crate::front_ends::FrontEnds;
+
 /// What messages and line tables call the input.
-const NAME: &str = "input";
+pub(crate) const NAME: &str = "input";
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "lowercase")]
@@ -21,13 +21,7 @@ pub(crate) enum Language {
 pub(crate) struct Input {
     pub(crate) language: Language,
     pub(crate) bytes: Vec<u8>,
-}
-
-/// The declarations of an input. As in `mirl emit`, bodies are read only as they are compiled.
-pub(crate) enum Source<'a> {
-    Whole(Box<Module>),
-    Llvm(Box<LlvmModule<'a>>),
-    Wasm(Box<WasmModule<'a>>),
+    pub(crate) front_ends: FrontEnds,
 }
 
 impl Input {
@@ -39,40 +33,13 @@ impl Input {
         str::from_utf8(&self.bytes).map_err(unreadable)
     }
 
-    pub(crate) fn read(&self) -> Result<Source<'_>, Error> {
-        Ok(match self.language {
-            Language::Mirl => {
-                let mut module = Module::parse(self.text()?).map_err(unreadable)?;
-                // A leak is reported, and allowed, by its line.
-                if module.constant_time_functions().next().is_some() {
-                    module.verify()?;
-                    module.describe_by_text(NAME, self.text()?);
-                }
-                Source::Whole(module.into())
-            }
-            Language::Toy => {
-                let translated = toy::translate(NAME, self.text()?);
-                Source::Whole(translated.map_err(toy_error)?.into())
-            }
-            Language::Binary if self.is_wasm() => {
-                Source::Wasm(mirl::wasm::read(&self.bytes).map_err(unreadable)?.into())
-            }
-            Language::Binary if !mirl_llvm::is_bitcode(&self.bytes) => {
-                return Err(unreadable("this is neither LLVM bitcode nor WebAssembly"));
-            }
-            Language::Llvm | Language::Binary => {
-                Source::Llvm(mirl_llvm::read(&self.bytes).map_err(unreadable)?.into())
-            }
-        })
+    pub(crate) fn compile(&self, options: &Options) -> Result<Compiled, Error> {
+        (self.front_ends.compile)(self, options)
     }
 
     /// The module with all its bodies.
     pub(crate) fn module(&self) -> Result<Module, Error> {
-        match self.read()? {
-            Source::Whole(module) => Ok(*module),
-            Source::Llvm(source) => source.into_module().map_err(unreadable),
-            Source::Wasm(source) => source.into_module().map_err(unreadable),
-        }
+        (self.front_ends.read)(self)
     }
 
     /// The module with debug info that names the lines of this very text, whatever other source that states.
@@ -90,23 +57,6 @@ impl Input {
     }
 }
 
-impl Source<'_> {
-    pub(crate) fn compile(&self, options: &Options) -> Result<Compiled, Error> {
-        match self {
-            Self::Whole(module) => mirl::compile(module, options),
-            Self::Llvm(source) => mirl::compile_source(&**source, options),
-            Self::Wasm(source) => mirl::compile_source(&**source, options),
-        }
-    }
-}
-
-fn unreadable(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+pub(crate) fn unreadable(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
     Error::Read(error.into())
-}
-
-fn toy_error(error: Box<dyn std::error::Error>) -> Error {
-    match error.downcast::<toy::syntax::Mistake>() {
-        Ok(mistake) => unreadable(*mistake),
-        Err(other) => unreadable(other.to_string()),
-    }
 }

@@ -32,7 +32,7 @@ pub(crate) fn after(input: &Input, build: &Build, step: &str) -> Answer<Listing>
     let print = |text: &str| {
         PRINTED.with_borrow_mut(|printed| [text, "\n"].into_iter().for_each(|it| printed.push(it)));
     };
-    let outcome = input.read()?.compile(&build.options().print_after([step], print));
+    let outcome = input.compile(&build.options(input).print_after([step], print));
     let listing = PRINTED.take();
     // A leak is found only after all is printed, and the IR helps to see why.
     match outcome {
@@ -46,7 +46,7 @@ pub(crate) fn module(input: &Input, build: &Build, optimised: bool) -> Result<Mo
     let mut module = input.module()?;
     module.verify()?;
     if optimised {
-        mirl::optimise(&mut module, &build.options())?;
+        mirl::optimise(&mut module, &build.options(input))?;
     }
     Ok(module)
 }

@@ -6,7 +6,8 @@
 mod build;
 mod diagnostic;
 #[cfg(target_family = "wasm")]
-mod exports;
+pub mod exports;
+mod front_ends;
 mod graph;
 mod input;
 mod interface;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::build::Build;
 pub use crate::build::Settings;
+pub use crate::front_ends::FrontEnds;
 use crate::input::Input;
 use crate::report::Report;
 
@@ -52,8 +54,8 @@ pub struct Session {
 
 impl Session {
     /// Compiles, and does no more, so the time of this call is the compiler's.
-    pub fn new(bytes: Vec<u8>, settings: &Settings) -> Self {
-        let input = Input { language: settings.language, bytes };
+    pub fn new(bytes: Vec<u8>, settings: &Settings, front_ends: FrontEnds) -> Self {
+        let input = Input { language: settings.language, bytes, front_ends };
         Self { build: Build::new(&input, settings), input }
     }
 
@@ -66,7 +68,7 @@ impl Session {
     pub fn answer(&self, query: &Query) -> String {
         let Self { input, build } = self;
         match query {
-            Query::Report => json(Report::new(build)),
+            Query::Report => json(Report::new(input, build)),
             Query::Wat => json(wat::print(input, build)),
             Query::Ir { step } => json(ir::after(input, build, step)),
             Query::Graph { function, optimised } => {

@@ -1,6 +1,5 @@
 //! What the page shows of every compilation, whichever view is open.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use mirl::PrintAfter;
@@ -8,6 +7,7 @@ use serde::Serialize;
 
 use crate::build::{Build, Verdict};
 use crate::diagnostic::Diagnostic;
+use crate::input::Input;
 use crate::interface::{self, Export};
 use crate::{Answer, ir};
 
@@ -20,17 +20,15 @@ pub(crate) struct Report<'a> {
     is_object: bool,
     undefined_symbol: Option<&'a str>,
     allowed_leaks: &'a BTreeSet<(String, u32)>,
-    function_sizes: Sizes<'a>,
-    data_sizes: Sizes<'a>,
+    function_sizes: Vec<(String, u64)>,
+    data_sizes: Vec<(String, u64)>,
     exports: Vec<Export<'a>>,
     /// The steps after which the IR can be shown.
     steps: Vec<&'static str>,
 }
 
-type Sizes<'a> = Vec<(Cow<'a, str>, u64)>;
-
 impl<'a> Report<'a> {
-    pub(crate) fn new(build: &'a Build) -> Answer<Self> {
+    pub(crate) fn new(input: &Input, build: &'a Build) -> Answer<Self> {
         let compiled = build.compiled.as_ref();
         let sizes = compiled.and_then(|compiled| compiled.sizes());
         let exports = compiled.map(|compiled| interface::exports(compiled.bytes())).transpose()?;
@@ -42,14 +40,18 @@ impl<'a> Report<'a> {
             is_object: build.is_object,
             undefined_symbol: build.undefined.as_deref(),
             allowed_leaks: &build.allowed,
-            function_sizes: readable(sizes.map_or(&[], |sizes| sizes.functions())),
-            data_sizes: readable(sizes.map_or(&[], |sizes| sizes.data())),
+            function_sizes: demangled(input, sizes.map_or(&[], |sizes| sizes.functions())),
+            data_sizes: demangled(input, sizes.map_or(&[], |sizes| sizes.data())),
             exports: exports.unwrap_or_default(),
             steps: [ir::INPUT, ir::OPTIMISED].into_iter().chain(passes).collect(),
         })
     }
 }
 
-fn readable(sizes: &[(String, u64)]) -> Sizes<'_> {
-    sizes.iter().map(|(name, size)| (mirl::demangle::readable(name), *size)).collect()
+fn demangled(input: &Input, sizes: &[(String, u64)]) -> Vec<(String, u64)> {
+    let demangle = |name: &String| input.front_ends.demangler?(name);
+    sizes
+        .iter()
+        .map(|(name, size)| (demangle(name).unwrap_or_else(|| name.clone()), *size))
+        .collect()
 }

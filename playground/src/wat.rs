@@ -38,7 +38,7 @@ fn source_map(input: &Input, build: &Build, output: &[u8]) -> Option<String> {
         return None;
     }
     let module = input.module_with_own_lines()?;
-    let mapped = mirl::compile(&module, &build.options().source_map("map")).ok()?;
+    let mapped = mirl::compile(&module, &build.options(input).source_map("map")).ok()?;
     // The code differs only if the text states variables of its own, which are uses at `-O0`.
     let map = mapped.source_map().filter(|_| through_code(mapped.bytes()) == through_code(output));
     map.map(str::to_owned)

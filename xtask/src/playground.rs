@@ -57,16 +57,13 @@ fn build(root: &Path) -> Result<PathBuf> {
 
     let scratch = tool::scratch("playground")?;
     let mut cargo = tool::cargo(root);
-    cargo.args([
-        "rustc",
-        "--package=mirl-playground",
-        "--crate-type=cdylib",
-        "--profile=playground",
-    ]);
+    cargo.args(["build", "--package=mirl-playground", "--examples", "--profile=playground"]);
     show(cargo.args(["--target", TRIPLE, "--target-dir"]).arg(&scratch).env("RUSTC", rustc))?;
     fs::create_dir_all(web.join("generated"))?;
-    let built = scratch.join(TRIPLE).join("playground/mirl_playground.wasm");
-    fs::copy(built, web.join("generated/compiler.wasm"))?;
+    for module in ["core_compiler.wasm", "full_compiler.wasm"] {
+        let built = scratch.join(TRIPLE).join("playground/examples").join(module);
+        fs::copy(built, web.join("generated").join(module))?;
+    }
 
     tool::output(&mut script(&web, "build"))?;
     Ok(web)

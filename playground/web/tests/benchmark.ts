@@ -1,4 +1,4 @@
-// Measures the compiler's module, and how soon the page shows the result of a key. It asserts no speed.
+// Measures the compiler's modules, and how soon the page shows the result of a key. It asserts no speed.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { brotliCompressSync, gzipSync } from "node:zlib";
@@ -10,15 +10,18 @@ function median(figures: number[]): number {
   return figures.toSorted((a, b) => a - b)[figures.length >> 1] ?? NaN;
 }
 
+function sizes(label: string, file: string): string {
+  const module = readFileSync(`generated/${file}`);
+  const forms = [module, gzipSync(module), brotliCompressSync(module)];
+  return `| ${label} | ${forms.map(({ length }) => length.toLocaleString("en")).join(" | ")} |`;
+}
+
 test("benchmark", async ({ playground, page, browser }) => {
-  const module = readFileSync("generated/compiler.wasm");
-  const sizes = [module, gzipSync(module), brotliCompressSync(module)].map(({ length }) =>
-    length.toLocaleString("en"),
-  );
   const lines = [
-    "| The compiler's module | Plain | gzip -6 | brotli -11 |",
+    "| Module | Bytes | gzip -6 | brotli -11 |",
     "|---|--:|--:|--:|",
-    `| Bytes | ${sizes.join(" | ")} |`,
+    sizes("The compiler, for mirl text", "core_compiler.wasm"),
+    sizes("With the other front ends, fetched on demand", "full_compiler.wasm"),
     "",
     `Milliseconds over ${EDITS} edits at \`-O2\`, in Chromium ${browser.version()}:`,
     "",

@@ -70,6 +70,9 @@ test("names are demangled as by mirl emit", async ({ playground, page }) => {
   const text = "define i32 @_Z4areaii(i32 %a, i32 %b) {\n  ret i32 %a\n}\n";
   await playground.write(text);
   await compareWithProgram(playground, text);
+  const translated = mirl("fmt -", text).toString();
+  await playground.write(translated);
+  await compareWithProgram(playground, translated);
   await playground.show("Sizes");
   await expect(page.getByRole("cell").first()).toHaveText("area(int, int)");
 });

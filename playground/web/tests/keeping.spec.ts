@@ -115,13 +115,11 @@ test("text is the same however it was saved", async ({ playground, page }) => {
     expect(await playground.read("Input")).toBe(MINE);
     await expect(playground.problems).toHaveCount(0);
   }
-  await page
-    .locator("#file")
-    .setInputFiles({
-      name: "picked",
-      mimeType: "text/plain",
-      buffer: Buffer.from(exampleText("collatz.ll")),
-    });
+  await page.locator("#file").setInputFiles({
+    name: "picked",
+    mimeType: "text/plain",
+    buffer: Buffer.from(exampleText("collatz.ll")),
+  });
   await expect(page.getByLabel("Language")).toHaveValue("llvm");
 });
 

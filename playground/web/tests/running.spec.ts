@@ -1,6 +1,6 @@
 // Programs that misbehave, and a compiler that does.
 
-import type { Page, Worker } from "@playwright/test";
+import type { Page, Route, Worker } from "@playwright/test";
 import { exampleText } from "./support/mirl";
 import { expect, test } from "./support/playground";
 
@@ -111,4 +111,28 @@ test("the next edit replaces a compilation that does not end", async ({ playgrou
   await expect(page.locator("#status")).toHaveText("Compiling…");
   await playground.write("(fn f () int 77)");
   expect(await playground.read("WAT")).toContain("i32.const 77");
+});
+
+test("only another language fetches the larger module, and a slow fetch shows nothing outdated", async ({
+  playground,
+  page,
+}) => {
+  const fetched = () =>
+    page.evaluate(() =>
+      performance
+        .getEntriesByType("resource")
+        .map(({ name }) => /\w+(?=_compiler)/.exec(name)?.[0])
+        .filter(Boolean),
+    );
+  await playground.choose("GC types");
+  expect(await fetched()).toEqual(["core"]);
+
+  const held = new Promise<Route>((resolve) => void page.route("**/full_compiler*", resolve));
+  await page.locator("#documents").selectOption("Toy: closures");
+  const route = await held;
+  await playground.choose("Exceptions");
+  await route.continue();
+  await expect.poll(fetched).toEqual(["core", "full"]);
+  await playground.run();
+  await expect(playground.outcome).toContainText("Returned 7 ");
 });

@@ -13,9 +13,10 @@ const VIEWS = {
 
 test("the picture of the manual", async ({ playground, page }) => {
   await page.setViewportSize(SCREENS.desktop);
+  await playground.choose("Exceptions");
   await playground.run();
   await expect(playground.outcome).toContainText("Returned");
-  await page.locator("#editor .cm-line", { hasText: "br_if %negative" }).click();
+  await page.locator("#editor .cm-line", { hasText: "invoke @checked_square" }).click();
   await page.screenshot({ path: "../../docs/playground.png" });
 });
 

@@ -1,6 +1,6 @@
 //! The compiler behind the playground. `cargo xtask playground --check` tests the page.
 
-use mirl_playground::Session;
+use mirl_playground::{FrontEnds, Session};
 use mirl_tests::{Runner, Val};
 use serde_json::{Value, from_str, from_value, json};
 
@@ -9,7 +9,7 @@ const LEAK: &str = include_str!("../../../playground/examples/leak.mirl");
 fn compile(language: &str, input: impl Into<Vec<u8>>, allow_leaks: bool) -> Session {
     let settings =
         json!({ "language": language, "level": "O2", "object": false, "allowLeaks": allow_leaks });
-    Session::new(input.into(), &from_value(settings).unwrap())
+    Session::new(input.into(), &from_value(settings).unwrap(), FrontEnds::ALL)
 }
 
 fn ask(session: &Session, query: Value) -> Value {

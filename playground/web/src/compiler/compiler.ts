@@ -1,11 +1,13 @@
 // Keeps a compilation of the open document, and the view that its tab shows, up to date.
 
-import compilerUrl from "../../generated/compiler.wasm?url";
 import { LatestWorker } from "../latest-worker";
 import type { State } from "../state/state";
 import type { Store } from "../state/store";
 import { messageOf } from "../words";
+import { editionFor, moduleOf } from "./modules";
 import type { Job, Query, Reply, Settings } from "./protocol";
+
+type Request = Omit<Job, "compiler">;
 
 interface Listener {
   start?(): void;
@@ -14,14 +16,15 @@ interface Listener {
 }
 
 export class Compiler {
-  private readonly module = load();
   private readonly listeners: Listener[] = [];
   private readonly worker = new LatestWorker<Reply>({
     start: () => new Worker(new URL("./worker.ts", import.meta.url), { type: "module" }),
-    finish: (reply) => this.finish(reply),
-    fail: (message) => this.finish({ failure: `The compiler's worker failed: ${message}` }),
+    finish: (reply) => this.finish(this.submitted, reply),
+    fail: (message) => this.finish(this.submitted, { failure: `The compiler's worker failed: ${message}` }),
   });
-  private job: Omit<Job, "compiler"> | undefined;
+  private job: Request | undefined;
+  /** The last job that the worker got. A later one may still wait for its module. */
+  private submitted: Request | undefined;
   private reply: Reply | undefined;
   private waiters: ((reply: Reply) => void)[] = [];
   private started = 0;
@@ -44,16 +47,22 @@ export class Compiler {
     const isCompiled = input === this.job?.input && isSame(settings, this.job.settings);
     if (isCompiled && isSame(query, this.job?.query)) return;
 
-    const job = { revision: (this.job?.revision ?? 0) + (isCompiled ? 0 : 1), input, settings, query };
+    const revision = (this.job?.revision ?? 0) + (isCompiled ? 0 : 1);
+    const job = { edition: editionFor(state), revision, input, settings, query };
     [this.job, this.reply, this.started] = [job, undefined, performance.now()];
     for (const listener of this.listeners) listener.start?.();
-    this.module.then(
-      (compiler) => this.worker.submit({ compiler, ...job } satisfies Job),
-      (error: unknown) => this.finish({ failure: `The compiler did not load: ${messageOf(error)}` }),
+    moduleOf(job.edition).then(
+      (compiler) => {
+        if (job !== this.job) return;
+        this.submitted = job;
+        this.worker.submit({ compiler, ...job } satisfies Job);
+      },
+      (error: unknown) => this.finish(job, { failure: `The compiler did not load: ${messageOf(error)}` }),
     );
   }
 
-  private finish(reply: Reply): void {
+  private finish(job: Request | undefined, reply: Reply): void {
+    if (job !== this.job) return;
     this.reply = reply;
     for (const listener of this.listeners) listener.finish(reply);
     for (const waiter of this.waiters.splice(0)) waiter(reply);
@@ -64,13 +73,6 @@ export class Compiler {
       detail: "build" in reply && reply.build.milliseconds,
     });
   }
-}
-
-/** Not by streaming, which would need the host to know the type of the file. */
-async function load(): Promise<WebAssembly.Module> {
-  const response = await fetch(compilerUrl);
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
 }
 
 function settingsOf({ binary, language, level, object, allowLeaks }: State): Settings {

@@ -1,4 +1,4 @@
-// Calls the compiler's module, whose functions are in `playground/src/exports.rs`.
+// Calls a module of the compiler, whose functions are in `playground/src/exports.rs`.
 
 import type { Build, Failure, Query, Report, Settings } from "./protocol";
 

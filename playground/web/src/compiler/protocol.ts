@@ -1,6 +1,7 @@
 // What the page and the compiler's worker tell each other. The crate in `playground/src` has the same types in Rust.
 
 import type { State } from "../state/state";
+import type { Edition } from "./modules";
 
 export interface Settings extends Pick<State, "level" | "object" | "allowLeaks"> {
   language: State["language"] | "binary";
@@ -69,6 +70,7 @@ export type View =
   | { view: "graph"; answer: Graph | Failure };
 
 export interface Job {
+  edition: Edition;
   compiler: WebAssembly.Module;
   /** Jobs of one revision have the same input and settings, and share one compilation. */
   revision: number;

@@ -2,6 +2,7 @@
 
 import { messageOf } from "../words";
 import { CompilerInstance } from "./instance";
+import type { Edition } from "./modules";
 import type { Build, Job, Reply, View } from "./protocol";
 
 /**
@@ -10,11 +11,11 @@ import type { Build, Job, Reply, View } from "./protocol";
  */
 const [SHORT_INPUT, SLOW_MS] = [16 << 10, 4];
 
-let instance: CompilerInstance | undefined;
+const instances: Partial<Record<Edition, CompilerInstance>> = {};
 let last: { revision: number; build: Build } | undefined;
 
-function perform({ compiler, revision, input, settings, query }: Job): Reply {
-  instance ??= new CompilerInstance(compiler);
+function perform({ edition, compiler, revision, input, settings, query }: Job): Reply {
+  const instance = (instances[edition] ??= new CompilerInstance(compiler));
   if (last?.revision !== revision) {
     let build = instance.compile(input, settings);
     if (input.length <= SHORT_INPUT && build.milliseconds >= SLOW_MS)
@@ -28,8 +29,8 @@ onmessage = ({ data }: MessageEvent<Job>) => {
   try {
     postMessage(perform(data));
   } catch (error) {
-    const panic = error instanceof WebAssembly.RuntimeError && instance?.panicMessage();
-    instance = last = undefined;
+    const panic = error instanceof WebAssembly.RuntimeError && instances[data.edition]?.panicMessage();
+    instances[data.edition] = last = undefined;
     postMessage({ failure: `The compiler crashed, which is a fault in mirl: ${panic || messageOf(error)}` });
   }
 };

@@ -15,6 +15,8 @@ export function connectRunForm(store: Store, compiler: Compiler): void {
   let exports: Export[] = [];
   /** Counts the documents that were opened, so that a run that waits for the compiler never starts another. */
   let opened = 0;
+  /** The count when `exports` were found. They outlast an error, but not their document. */
+  let openedAtExports = 0;
 
   function showEntry(): void {
     const entry = chosen(exports, store.state.entry);
@@ -63,7 +65,9 @@ export function connectRunForm(store: Store, compiler: Compiler): void {
   });
   compiler.subscribe({
     finish(reply) {
-      if ("build" in reply && reply.build.output) exports = reply.build.report.exports;
+      if ("build" in reply && reply.build.output)
+        [exports, openedAtExports] = [reply.build.report.exports, opened];
+      else if (openedAtExports !== opened) exports = [];
       showEntry();
     },
   });

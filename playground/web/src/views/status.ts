@@ -26,10 +26,14 @@ export function connectStatus(store: Store, compiler: Compiler): void {
   compiler.subscribe({
     start() {
       card.setAttribute("aria-busy", "true");
-      timer ??= window.setTimeout(() => say("Compiling…"), ANNOUNCE_AFTER_MS);
+      timer ??= window.setTimeout(() => {
+        say("Compiling…");
+        card.classList.add("slow");
+      }, ANNOUNCE_AFTER_MS);
     },
     finish(reply) {
       card.setAttribute("aria-busy", "false");
+      card.classList.remove("slow");
       clearTimeout(timer);
       timer = undefined;
       const build = "build" in reply ? reply.build : undefined;
