@@ -19,6 +19,8 @@ const OUTCOMES = {
 async function compareWithProgram(playground: Playground, input: string | Buffer): Promise<void> {
   const command = (await playground.page.locator("#command").innerText()).replace("mirl emit FILE", "emit -");
   expect((await playground.download()).equals(mirl(`${command} -o -`, input)), command).toBe(true);
+  // The program prints no object as text.
+  if (command.includes(" -c")) return;
   expect(await playground.read("WAT")).toBe(mirl(`${command} --wat`, input).toString());
 }
 
