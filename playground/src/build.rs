@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use mirl::{Compiled, EmitError, Error, LinkError, OptLevel, Options, OutputKind, Warning};
+use mirl::{
+    Compiled, EmitError, Error, ExportScope, LinkError, Linkage, OptLevel, Options, OutputKind,
+    Warning,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostics, Severity};
 use crate::input::{Input, Language};
+use crate::interface;
 
 /// How the page wants its input compiled.
 #[derive(Debug, Deserialize)]
@@ -40,15 +44,16 @@ pub(crate) enum Verdict {
 
 pub(crate) struct Build {
     pub(crate) level: OptLevel,
-    /// Also set if a module was wanted, but would need a library.
     pub(crate) is_object: bool,
+    /// Whether the link is that of `--export-all`.
+    pub(crate) exports_all: bool,
+    /// The first symbol that only a library could define. If there is one, the link is that of `--allow-undefined`.
+    pub(crate) undefined: Option<String>,
     /// The function and the line of each leak that is accepted.
     pub(crate) allowed: BTreeSet<(String, u32)>,
     pub(crate) compiled: Option<Compiled>,
     pub(crate) diagnostics: Diagnostics,
     pub(crate) verdict: Verdict,
-    /// The first symbol for want of which there is no module.
-    pub(crate) undefined: Option<String>,
 }
 
 impl Build {
@@ -60,11 +65,12 @@ impl Build {
                 Level::Os => OptLevel::Size,
             },
             is_object: settings.object,
+            exports_all: false,
+            undefined: None,
             allowed: BTreeSet::new(),
             compiled: None,
             diagnostics: Diagnostics::default(),
             verdict: Verdict::Unchecked,
-            undefined: None,
         };
         match build.compile(input, settings) {
             Ok(compiled) => build.accept(input, compiled),
@@ -83,23 +89,48 @@ impl Build {
         let kind = if self.is_object { OutputKind::Object } else { OutputKind::Module };
         let options = Options::new().level(self.level).output(kind).threads(1);
         let demangler = input.front_ends.demangler;
-        let options = options.link(move |link| link.demangler = demangler);
+        let (exports_all, allow_undefined) = (self.exports_all, self.undefined.is_some());
+        let options = options.link(move |link| {
+            link.demangler = demangler;
+            link.allow_undefined = allow_undefined;
+            if exports_all {
+                link.export_scope = ExportScope::All;
+            }
+        });
         self.allowed.iter().fold(options, |it, (function, line)| it.allow_leak(function, *line))
     }
 
-    /// Tries again as long as a refusal has a remedy: to allow a leak, or to stop before the link.
+    /// Tries again as long as one more flag would give the visitor more to see.
     fn compile(&mut self, input: &Input, settings: &Settings) -> Result<Compiled, Error> {
         loop {
-            let error = match input.compile(&self.options(input).report_sizes(true)) {
-                Ok(compiled) => return Ok(compiled),
-                Err(error) => error,
+            let outcome = input.compile(&self.options(input).report_sizes(true));
+            let has_new_flag = match &outcome {
+                Ok(compiled) => self.export_all(input, compiled),
+                Err(error) => {
+                    (settings.allow_leaks && self.allow_leaks(input, error))
+                        || self.allow_undefined(input, error)
+                }
             };
-            let has_remedy = (settings.allow_leaks && self.allow_leaks(input, &error))
-                || (!self.is_object && self.stop_before_link(input, &error));
-            if !has_remedy {
-                return Err(error);
+            if !has_new_flag {
+                return outcome;
             }
         }
+    }
+
+    /// clang hides every function, and the link drops those. Returns whether that has happened to `compiled`.
+    fn export_all(&mut self, input: &Input, compiled: &Compiled) -> bool {
+        let has_hidden_function = |module: mirl::Module| {
+            module.defined_functions().any(|own| module.declaration(own).linkage != Linkage::Local)
+        };
+        let is_needed = !(self.exports_all || self.is_object || input.is_wasm())
+            && interface::exports(compiled.bytes()).is_ok_and(|exports| exports.is_empty())
+            && input.module().is_ok_and(has_hidden_function);
+        if is_needed {
+            let message = "every function is hidden, so all are exported, as by `--export-all`";
+            self.diagnostics.warning(input, None, &message);
+            self.exports_all = true;
+        }
+        is_needed
     }
 
     /// Returns whether `error` names a line that was not allowed before.
@@ -118,15 +149,15 @@ impl Build {
         is_new
     }
 
-    /// Returns whether `error` is about a symbol that only a library could define.
-    fn stop_before_link(&mut self, input: &Input, error: &Error) -> bool {
-        let Some(name) = undefined_symbol(error) else { return false };
+    /// Returns whether `error` is the first about a symbol that only a library could define.
+    fn allow_undefined(&mut self, input: &Input, error: &Error) -> bool {
+        let (None, Some(name)) = (&self.undefined, undefined_symbol(error)) else { return false };
         let message = format_args!(
             "nothing defines `{name}`, and the playground has no C library to link with: \
-             the output is an object, as with `-c`"
+             the module is linked as by `--allow-undefined`, and cannot run"
         );
         self.diagnostics.warning(input, error.offset(), &message);
-        (self.is_object, self.undefined) = (true, Some(name.to_owned()));
+        self.undefined = Some(name.to_owned());
         true
     }
 

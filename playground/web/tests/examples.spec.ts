@@ -78,3 +78,24 @@ test("names are demangled as by mirl emit", async ({ playground, page }) => {
   await playground.show("Sizes");
   await expect(page.getByRole("cell").first()).toHaveText("area(int, int)");
 });
+
+test("what clang makes of a C program is shown, though it is hidden and needs a library", async ({
+  playground,
+  page,
+}) => {
+  const text = `target triple = "wasm32-unknown-wasip1"
+@stdout = external global ptr
+declare i32 @fflush(ptr)
+define hidden i32 @__main_argc_argv(i32 %count, ptr %words) {
+  %stream = load ptr, ptr @stdout
+  %code = call i32 @fflush(ptr %stream)
+  ret i32 %code
+}`;
+  await playground.write(text);
+  await expect(page.locator("#command")).toHaveText("mirl emit FILE -O2 --export-all --allow-undefined");
+  await compareWithProgram(playground, text);
+  await page.locator("#editor .cm-line", { hasText: "call i32 @fflush" }).click();
+  await expect(page.locator("#wat .lit", { hasText: "call $fflush" })).toBeVisible();
+  await playground.run();
+  await expect(playground.outcome).toContainText("The playground has no C library");
+});

@@ -44,16 +44,16 @@ fn a_leak_is_refused_unless_it_is_allowed() {
 }
 
 #[test]
-fn what_needs_a_library_becomes_an_object() {
+fn hidden_code_that_needs_a_library_is_still_shown() {
     let text = "target triple = \"wasm32-unknown-wasip1\"
         declare void @abort()
-        define void @f() {
+        define hidden void @f() {
           call void @abort()
           ret void
         }";
     let report = report(&compile("llvm", text, false));
     assert_eq!(report["undefinedSymbol"], "abort");
-    assert_eq!(report["isObject"], true);
+    assert!(report["exports"].as_array().unwrap().iter().any(|export| export["name"] == "f"));
 }
 
 #[test]

@@ -33,7 +33,9 @@ export interface Report {
   omittedDiagnostics: number;
   verdict: Verdict;
   isObject: boolean;
-  /** The symbol for want of which the output is an object. */
+  /** Whether the link is that of `--export-all`. */
+  exportsAll: boolean;
+  /** The first symbol that only a library could define. With one, the link is that of `--allow-undefined`. */
   undefinedSymbol: string | null;
   allowedLeaks: [name: string, line: number][];
   functionSizes: Size[];

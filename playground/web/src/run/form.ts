@@ -73,10 +73,9 @@ export function connectRunForm(store: Store, compiler: Compiler): void {
   });
 }
 
-function chosen(exports: Export[], wanted: string): Export | undefined {
-  return (
-    exports.find(({ name }) => name === wanted) ?? exports.find(({ name }) => name === START) ?? exports[0]
-  );
+function chosen(exports: Export[], entry: string): Export | undefined {
+  const named = (wanted: string) => exports.find(({ name }) => name === wanted);
+  return named(entry) ?? named(START) ?? exports.find(({ name }) => name !== "__wasm_call_ctors");
 }
 
 function signature({ name, params, results }: Export): string {
@@ -92,7 +91,6 @@ function callOf(reply: Reply, state: State): Call | string {
   }
   if (isObject) return "an object has to be linked first";
   const entry = chosen(exports, state.entry);
-  if (!entry)
-    return "the module exports no function. Only those with default visibility, or marked `export`, are exported";
+  if (!entry) return "the module exports no function";
   return { module: reply.build.output, entry, arguments: state.arguments, stdin: state.stdin };
 }

@@ -46,10 +46,16 @@ export function connectStatus(store: Store, compiler: Compiler): void {
 }
 
 /** The program does not read Toy. */
-function commandLine({ binary, language, level }: State, { isObject, allowedLeaks }: Report): string {
+function commandLine({ binary, language, level }: State, report: Report): string {
   if (!binary && language === "toy") return "";
-  const allowed = allowedLeaks.map(([name, line]) => ` --allow ${quote(`${name}:${line}`)}`);
-  return `mirl emit FILE -${level}${isObject ? " -c" : ""}${allowed.join("")}`;
+  const words = [
+    `mirl emit FILE -${level}`,
+    report.isObject && "-c",
+    report.exportsAll && "--export-all",
+    report.undefinedSymbol !== null && "--allow-undefined",
+    ...report.allowedLeaks.map(([name, line]) => `--allow ${quote(`${name}:${line}`)}`),
+  ];
+  return words.filter(Boolean).join(" ");
 }
 
 /** As one word of a POSIX shell. */
