@@ -18,7 +18,7 @@ export default defineConfig({
   globalSetup: "./tests/support/server.ts",
   reporter: "list",
   forbidOnly: true,
-  workers: 1,
+  workers: 2,
   // These only end a test that hangs. Speed is the benchmark's business.
   timeout: 120_000,
   expect: { timeout: 20_000 },
@@ -26,7 +26,10 @@ export default defineConfig({
     actionTimeout: 20_000,
     viewport: { width: 1280, height: 800 },
     permissions: ["clipboard-read", "clipboard-write"],
-    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: {
+      executablePath: findChromium(),
+      args: ["--disable-gpu", "--disable-quic"],
+    },
   },
   projects: [
     { name: "tests", testMatch: "*.spec.ts" },

@@ -16,7 +16,7 @@ test("the picture of the manual", async ({ playground, page }) => {
   await playground.choose("Exceptions");
   await playground.run();
   await expect(playground.outcome).toContainText("Returned");
-  await page.locator("#editor .cm-line", { hasText: "invoke @checked_square" }).click();
+  await page.locator("#editor .cm-line", { hasText: "throw @negative" }).click();
   await page.screenshot({ path: "../../docs/playground.png" });
 });
 

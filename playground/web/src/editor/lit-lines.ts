@@ -21,11 +21,9 @@ export function light(view: EditorView, lines: number[], reveal: boolean): void 
   const starts = lines.filter((line) => line <= doc.lines).map((line) => doc.line(line).from);
   view.dispatch({ effects: setStarts.of(starts) });
   if (!reveal || starts[0] === undefined) return;
-  const [{ top, bottom }, scroller] = [view.lineBlockAt(starts[0]), view.scrollDOM];
-  if (
-    top < scroller.scrollTop ||
-    bottom + view.defaultLineHeight > scroller.scrollTop + scroller.clientHeight
-  ) {
-    scroller.scrollTop = top - scroller.clientHeight / 3;
+  const [{ top }, { bottom }] = [view.lineBlockAt(starts[0]), view.lineBlockAt(starts.at(-1) ?? 0)];
+  const { scrollTop, clientHeight } = view.scrollDOM;
+  if (top < scrollTop || bottom + view.defaultLineHeight > scrollTop + clientHeight) {
+    view.scrollDOM.scrollTop = top - clientHeight / 3;
   }
 }

@@ -35,7 +35,12 @@ function table(heading: string, sizes: Size[]): HTMLElement[] {
   const rows = listed.map(([name, bytes]) => {
     const share = element("div", "share");
     share.title = share.style.width = `${((100 * bytes) / total).toFixed(1)}%`;
-    return row("td", name, bytes.toLocaleString("en"), share);
+    return row(
+      "td",
+      Object.assign(element("span", "", name), { title: name }),
+      bytes.toLocaleString("en"),
+      share,
+    );
   });
   return [
     element(
