@@ -13,7 +13,6 @@ mod ct;
 mod debug;
 mod docs;
 mod dyld;
-mod examples;
 mod fuzz;
 mod gdb;
 mod generated;
@@ -21,6 +20,7 @@ mod golden;
 mod hosted;
 mod interop;
 mod link;
+mod packages;
 mod playground;
 mod self_compile;
 mod spirv;
@@ -79,8 +79,6 @@ enum Task {
     },
     /// Load the native objects of clang and gcc, and run them on the host, under qemu and under gdb.
     Dyld(dyld::Arguments),
-    /// Build each crate's examples in a project outside the workspace.
-    Examples,
     /// Feed damaged inputs to every reader, and random programs to the compiler.
     Fuzz(fuzz::Arguments),
     /// Write the tables of the C ABI, and compare them with clang's answers.
@@ -99,6 +97,8 @@ enum Task {
     },
     /// Link C and C++ programs with mirl in the place of wasm-ld, and compare the YAML form with LLVM's.
     Link(link::Arguments),
+    /// Package each crate, and build the program and the examples from the packages.
+    Packages,
     /// Build the playground, and serve it on this machine.
     Playground(playground::Arguments),
     /// Have mirl compile rustc's bitcode of the library, and compare that build's output with the native one's.
@@ -125,12 +125,12 @@ fn main() -> ExitCode {
         Task::Debug(arguments) => debug::run(&root, &arguments),
         Task::Docs { check } => docs::run(&root, check),
         Task::Dyld(arguments) => dyld::run(&root, &arguments),
-        Task::Examples => examples::run(&root),
         Task::Fuzz(arguments) => fuzz::run(&root, &arguments),
         Task::Golden { check } => golden::run(&root, check),
         Task::Hosted => hosted::run(&root),
         Task::Interop { seed } => interop::run(&root, seed),
         Task::Link(arguments) => link::run(&root, &arguments),
+        Task::Packages => packages::run(&root),
         Task::Playground(arguments) => playground::run(&root, &arguments),
         Task::SelfCompile { mirl } => self_compile::run(&root, mirl),
         Task::Spirv(arguments) => spirv::run(&root, &arguments),

@@ -115,6 +115,7 @@ fn mistakes_have_a_place() {
 fn the_tutorials_quote_their_sources() {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let pages = [
+        include_str!("../../../README.md"),
         include_str!("../../../docs/tutorial.md"),
         include_str!("../../../docs/collected-language.md"),
     ];
