@@ -3,7 +3,7 @@
 #![cfg(target_family = "wasm")]
 #![allow(unsafe_code, reason = "an export needs its plain name")]
 
-use mirl_playground::{FrontEnds, exports};
+use playground::{FrontEnds, exports};
 
 #[unsafe(no_mangle)]
 extern "C" fn compile() {

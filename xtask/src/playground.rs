@@ -57,7 +57,7 @@ fn build(root: &Path) -> Result<PathBuf> {
 
     let scratch = tool::scratch("playground")?;
     let mut cargo = tool::cargo(root);
-    cargo.args(["build", "--package=mirl-playground", "--examples", "--profile=playground"]);
+    cargo.args(["build", "--package=playground", "--examples", "--profile=playground"]);
     show(cargo.args(["--target", TRIPLE, "--target-dir"]).arg(&scratch).env("RUSTC", rustc))?;
     fs::create_dir_all(web.join("generated"))?;
     for module in ["core_compiler.wasm", "full_compiler.wasm"] {

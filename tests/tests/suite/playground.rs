@@ -1,7 +1,7 @@
 //! The compiler behind the playground. `cargo xtask playground --check` tests the page.
 
-use mirl_playground::{FrontEnds, Session};
 use mirl_tests::{Runner, Val};
+use playground::{FrontEnds, Session};
 use serde_json::{Value, from_str, from_value, json};
 
 const LEAK: &str = include_str!("../../../playground/examples/leak.mirl");
